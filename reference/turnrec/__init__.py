@@ -1,0 +1,56 @@
+"""Portable, checkable records of conversations with language models."""
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from turnrec._core.errors import Error, InvalidRecord, Problem
+    from turnrec._core.record import Record
+    from turnrec._core.types import Entry, Part
+    from turnrec._files.drafts import seal
+    from turnrec._files.output import write
+    from turnrec._files.reading import read, stream, validate, verify
+    from turnrec._writer import Writer
+
+__all__ = [
+    "Entry",
+    "Error",
+    "InvalidRecord",
+    "Part",
+    "Problem",
+    "Record",
+    "Writer",
+    "read",
+    "seal",
+    "stream",
+    "validate",
+    "verify",
+    "write",
+]
+
+# Each name is imported on first use, so that a command pays only for what it runs.
+_HOMES = {
+    "Entry": "_core.types",
+    "Error": "_core.errors",
+    "InvalidRecord": "_core.errors",
+    "Part": "_core.types",
+    "Problem": "_core.errors",
+    "Record": "_core.record",
+    "Writer": "_writer",
+    "read": "_files.reading",
+    "seal": "_files.drafts",
+    "stream": "_files.reading",
+    "validate": "_files.reading",
+    "verify": "_files.reading",
+    "write": "_files.output",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'turnrec' has no attribute {name!r}")
+        return getattr(import_module(f"turnrec.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return __all__

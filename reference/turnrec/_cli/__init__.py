@@ -1,0 +1,83 @@
+"""The command line. Each command parses, calls the library and prints."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from turnrec._core.errors import Error, UsageError
+from turnrec._core.text import printable
+
+# Each command's module, in the order of --help. A module defines `<name>_command`, and is
+# imported only when it is needed.
+_COMMANDS = {
+    "validate": "validate",
+    "verify": "integrity",
+    "context": "context",
+    "lineage": "context",
+    "export": "export",
+    "seal": "integrity",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = import_module(f"turnrec._cli.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if hasattr(stream, "reconfigure"):  # Not every terminal can show every character.
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except Error as error:
+            _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+        except OSError as error:
+            if error.filename is None and sys.stdout is sys.__stdout__:
+                # Python would try again at exit to write what standard output has refused.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            _fail(describe_os_error(error), 2)
+
+
+def describe_os_error(error: OSError) -> str:
+    if isinstance(error, FileExistsError):
+        return f"{error.filename} exists; choose another name, or overwrite it with --force"
+    if isinstance(error, BrokenPipeError):
+        return "the output was closed before all of it was written"
+    cause = error.strerror or str(error)
+    return cause if error.filename is None else f"{error.filename}: {cause}"
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    for line in message.split("\n"):
+        click.echo(f"error: {printable(line)}", err=True)
+    sys.exit(status)
+
+
+@click.group("turnrec", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="turnrec", message="turnrec %(version)s (format 1.0)")
+def main() -> None:
+    """Portable, checkable records of conversations with language models.
+
+    \b
+    Example:
+      turnrec import chat.md -o chat.turnrec.jsonl
+      turnrec handoff chat.turnrec.jsonl --to openai/gpt-5.2 --window 32000 \\
+          --sign-with key -o next.turnrec.jsonl
+      turnrec verify next.turnrec.jsonl --trust key.pub
+
+    Exit status: 0 if all is well, 1 if the input fails, 2 for wrong usage or a file that cannot be
+    read or written. `-` is standard input or output.
+    """

@@ -1,0 +1,95 @@
+"""What the commands share: options, inputs and outputs."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, TYPE_CHECKING
+
+import click
+
+from turnrec._core.errors import UsageError
+from turnrec._core.record import Record
+from turnrec._core.text import counted, printable
+from turnrec._files.keys import private_key
+from turnrec._files.reading import read
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+FILE = click.Path(allow_dash=True, readable=False)
+
+record_argument = click.argument("path", metavar="RECORD", type=FILE)
+json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
+force_option = click.option("--force", is_flag=True, help="Overwrite OUT if it exists.")
+at_option = click.option("--at", metavar="ID", help="As of this entry, and not the record's end.")
+sign_option = click.option(
+    "--sign-with", metavar="PRIVATE", type=FILE, help="Sign with this Ed25519 key (OpenSSH or PEM)."
+)
+out_option = click.option(
+    "-o", "--output", "out", metavar="OUT", type=FILE, required=True, help="The record to write."
+)
+
+
+def source(path: str) -> str | IO[bytes]:
+    return sys.stdin.buffer if path == "-" else path
+
+
+def target(out: str, force: bool, *inputs: str | None) -> str | IO[bytes]:
+    """Where to write. Call it before the work, so that a refusal comes at once."""
+    from turnrec._files.output import refuse_existing
+
+    if out == "-":
+        return sys.stdout.buffer
+    for path in inputs:
+        if path and os.path.isfile(path) and os.path.exists(out) and os.path.samefile(path, out):
+            raise UsageError(f"{out} is also an input, which is never overwritten; choose another")
+    if not force:
+        refuse_existing(out)
+    return out
+
+
+@contextmanager
+def explaining(path: str) -> Iterator[None]:
+    """Where a file fails as a record because it is an original, says which format it is."""
+    yield
+
+
+def load(path: str) -> Record:
+    """Reads a record, and mentions what a later version has added to it."""
+    with explaining(path):
+        record = read(source(path))
+    if record.unknown:
+        places = counted(len(record.unknown), "member or type", "members or types")
+        warn(f"{path} has {places} of a later version, kept but not understood")
+    return record
+
+
+def load_or_import(path: str) -> Record:
+    """Reads a record, or imports an original and reports its losses."""
+    return load(path)
+
+
+def signing_key(path: str | None) -> "Ed25519PrivateKey | None":
+    def ask() -> str:
+        return str(click.prompt(f"Passphrase for {path}", hide_input=True, err=True))
+
+    return None if path is None else private_key(path, ask if sys.stdin.isatty() else None)
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    """Prints a line that may hold untrusted text. `err` is for when stdout carries a record."""
+    click.echo(printable(text), err=err)
+
+
+def say_json(report: object, *, err: bool = False) -> None:
+    click.echo(json.dumps(report), err=err)
+
+
+def warn(text: str) -> None:
+    say(f"warning: {text}", err=True)
+
+
+def some(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:10]) + (f" and {len(ids) - 10:,} more" if len(ids) > 10 else "")

@@ -1,0 +1,131 @@
+"""`turnrec verify` and `turnrec seal`."""
+
+import sys
+from contextlib import closing
+from dataclasses import asdict
+
+import click
+
+from turnrec._cli import common
+from turnrec._core.errors import InvalidRecord, UsageError
+from turnrec._core.text import counted
+from turnrec._core.types import Entry
+from turnrec._files.keys import PrivateKey
+from turnrec._files.reading import is_yaml, verify
+
+
+@click.command("verify")
+@common.record_argument
+@click.option(
+    "--trust",
+    metavar="PUBLIC",
+    multiple=True,
+    help="Accept a seal by this key: an OpenSSH or PEM file, or 64 hex digits. Repeatable.",
+)
+@click.option("--digest", metavar="HEX", multiple=True, help="Expect this digest. Repeatable.")
+@click.option("--at", metavar="SEAL", help="Verify up to this seal, and not the last entry.")
+@click.option("--allow-redacted", is_flag=True, help="Accept a context redacted after sealing.")
+@common.json_option
+def verify_command(
+    path: str,
+    trust: tuple[str, ...],
+    digest: tuple[str, ...],
+    at: str | None,
+    allow_redacted: bool,
+    as_json: bool,
+) -> None:
+    """Check that a record is the one you were meant to get.
+
+    It must be valid and end on a seal by a key that you trust, or with the digest that you were
+    told. If you give both, both must hold.
+
+    \b
+    Example:
+      turnrec verify next.turnrec.jsonl --trust sender.pub
+    """
+    if not trust and not digest:
+        raise click.UsageError("anyone can make a valid record, so give --trust or --digest.")
+    try:
+        with common.explaining(path):
+            found = verify(
+                common.source(path),
+                trust=trust,
+                digest=digest,
+                at=at,
+                allow_redacted=allow_redacted,
+            )
+    except InvalidRecord as error:
+        if as_json:
+            problems = [asdict(each) for each in error.problems]
+            common.say_json({"path": path, "verified": False, "problems": problems})
+        else:
+            for each in error.problems:
+                common.say(each.describe(path))
+            common.say(f"{path}: NOT verified")
+        sys.exit(1)
+    if as_json:
+        common.say_json({"path": path, "verified": True, "problems": [], **asdict(found)})
+        return
+    common.say(f"{path}: verified at seal {found.seal} (line {found.line})")
+    if found.key:
+        common.say(f"  signed by {found.key}" + ("" if trust else " (not checked against --trust)"))
+    common.say(f"  digest    {found.digest}")
+    if found.redacted:
+        common.say(f"  redacted in the context: {common.some(found.redacted)}")
+    if found.unsealed:
+        common.say(f"  not covered: {counted(found.unsealed, 'later entry', 'later entries')}")
+
+
+@click.command("seal")
+@common.record_argument
+@common.sign_option
+@click.option(
+    "-o", "--output", "out", metavar="OUT", type=common.FILE, help="Write a sealed copy here."
+)
+@common.force_option
+@common.json_option
+def seal_command(
+    path: str, sign_with: str | None, out: str | None, force: bool, as_json: bool
+) -> None:
+    """Mark a record as whole up to here, and sign it.
+
+    The seal is appended to RECORD. A record that is plain, YAML or packed has to be written anew,
+    and needs -o.
+
+    \b
+    Example:
+      ssh-keygen -t ed25519 -f key
+      turnrec seal trip.turnrec.jsonl --sign-with key
+    """
+    from turnrec._files.drafts import seal
+    from turnrec._files.output import write
+
+    key = common.signing_key(sign_with)
+    if out is None:
+        entry = _seal_in_place(path, key)
+    else:
+        target = common.target(out, force, path, sign_with)
+        record = seal(common.load(path), sign_with=key)
+        write(record, target, force=force)
+        entry = record[-1]
+    name, err = out or path, out == "-"
+    if as_json:
+        report = {"seal": entry["id"], "digest": entry["digest"], "key": entry.get("key")}
+        common.say_json({"path": name, **report}, err=err)
+        return
+    common.say(f"{name}: sealed by entry {entry['id']}", err=err)
+    if "key" in entry:
+        common.say(f"  signed by {entry['key']}", err=err)
+    common.say(f"  digest    {entry['digest']}", err=err)
+
+
+def _seal_in_place(path: str, key: PrivateKey | None) -> Entry:
+    from turnrec._files.appending import Appender
+    from turnrec._files.drafts import now
+
+    if path == "-" or is_yaml(path) or path.lower().endswith(".gz"):
+        raise UsageError(f"{path} cannot be appended to; write a sealed copy with -o OUT")
+    with common.explaining(path), closing(Appender(path)) as record:
+        if not record.checker.chained:
+            raise UsageError(f"{path} is plain, so sealing rewrites every entry; give -o OUT")
+        return record.append({"type": "seal", "time": now()}, key)

@@ -1,0 +1,85 @@
+"""Whether a valid record is the one that was meant: section 9 of the specification."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from turnrec._core.context import items_at
+from turnrec._core.errors import rejection
+from turnrec._core.graph import Graph, Link
+from turnrec._core.text import counted, quote
+from turnrec._core.types import Entry
+
+
+@dataclass(frozen=True)
+class Verified:
+    """The seal at which a record verified."""
+
+    seal: str
+    line: int
+    digest: str
+    key: str | None
+    # The items of the context there that have a redacted part.
+    redacted: tuple[str, ...]
+    # How many entries follow the seal. Nothing is proved of them.
+    unsealed: int
+
+
+def redactions_at(tip: Link | None) -> list[str]:
+    """The rule `seal-redactions`."""
+    return sorted({digest for item in items_at(tip) for digest in item.redacted})
+
+
+def seal_at(graph: Graph, at: str | None) -> tuple[Link, Entry]:
+    """The rule `anchor-seal`."""
+    last = graph.last()
+    link = last if at is None else graph.links.get(at)
+    if link is None:
+        raise rejection("anchor-seal", f"the record has no entry {quote(at)}", line=last.line)
+    if link.seal is not None:
+        return link, link.seal
+    seals = [each for each in graph.links.values() if each.seal]
+    if not seals:
+        advice = "the record has no seal, so it may be cut short; its sender can `turnrec seal` it"
+    elif at is None:
+        after = counted(
+            sum(each.line > seals[-1].line for each in graph.links.values()), "entry", "entries"
+        )
+        advice = (
+            f"the last seal, {seals[-1].id} on line {seals[-1].line}, is followed by {after}"
+            f" that it does not cover; `verify --at {seals[-1].id}` checks up to it"
+        )
+    else:
+        advice = f"the last seal is {seals[-1].id}"
+    raise rejection("anchor-seal", f"{quote(link.id)} is not a seal: {advice}", line=link.line)
+
+
+def check_anchor(
+    graph: Graph,
+    keys: Collection[str],
+    digests: Collection[str],
+    at: str | None,
+    allow_redacted: bool,
+) -> Verified:
+    link, seal = seal_at(graph, at)
+    if keys and seal.get("key") not in keys:
+        found = (
+            f"is signed by {seal['key']}, which is not trusted"
+            if "key" in seal
+            else "is not signed"
+        )
+        raise rejection("anchor-key", f"the seal {found}", "key", line=link.line)
+    if digests and seal["digest"] not in digests:
+        message = f"the seal's digest is {seal['digest']}, which is not the one expected"
+        raise rejection("anchor-digest", message, "digest", line=link.line)
+    redacted = [item for item in items_at(link.parent) if item.redacted]
+    declared = set(seal.get("redactions", ()))
+    for item in () if allow_redacted else redacted:
+        if not declared.issuperset(item.redacted):
+            message = (
+                f"a part of {quote(item.id)}, which is in the context, was redacted after seal"
+                f" {link.id} was made; if that is expected, allow it (--allow-redacted)"
+            )
+            raise rejection("anchor-redactions", message, "parts", line=item.line)
+    after = sum(each.line > link.line for each in graph.links.values())
+    ids = tuple(item.id for item in redacted)
+    return Verified(link.id, link.line, seal["digest"], seal.get("key"), ids, after)

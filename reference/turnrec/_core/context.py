@@ -1,0 +1,147 @@
+"""What the next model reads, and what became of each turn: section 7 of the specification."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from turnrec._core.graph import Graph, Link, path_to
+from turnrec._core.types import Recipient
+
+Fidelity = Literal["gap", "redacted", "summary", "edited", "verbatim"]
+Standing = Literal["testimony", "own", "inherited", "given"]
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    id: str
+    fidelity: Fidelity
+    depth: int
+    standing: Standing
+
+
+@dataclass(frozen=True)
+class Context:
+    tip: str | None
+    items: tuple[Item, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    """What became of a turn. `summaries` and `read_by` are set if it went into a summary."""
+
+    id: str
+    fate: Fidelity | Literal["dropped"]
+    summaries: int | None = None
+    read_by: str | None = None
+
+
+@dataclass(frozen=True)
+class Lineage:
+    turns: tuple[Fate, ...]
+
+
+def parse_recipient(name: str) -> Recipient:
+    """Reads PROVIDER/MODEL, or MODEL alone. A model's own name may hold further slashes."""
+    provider, _, model = name.partition("/")
+    return {"provider": provider, "model": model} if provider and model else {"model": name}
+
+
+def items_at(tip: Link | None) -> list[Link]:
+    """The rule `context`. Nothing before the path's last compaction or handoff can matter."""
+    turns = []
+    while tip is not None and tip.context is None:
+        turns.append(tip)
+        tip = tip.parent
+    items = list(tip.context or ()) if tip else []
+    places = {item: place for place, item in enumerate(items)}
+    for turn in reversed(turns):
+        if turn.replaces is None:
+            places[turn] = len(items)
+            items.append(turn)
+        elif turn.replaces in places:
+            places[turn] = places.pop(turn.replaces)
+            items[places[turn]] = turn
+    return items
+
+
+def fidelity(item: Link) -> Fidelity:
+    if item.kind == "gap":
+        return "gap"
+    if item.redacted:
+        return "redacted"
+    if item.depth:
+        return "summary"
+    return "edited" if item.replaces else "verbatim"
+
+
+def context(graph: Graph, at: str | None = None, recipient: str | None = None) -> Context:
+    tip = handoff = graph.tip_at(at)
+    recent = []
+    while handoff is not None and handoff.kind != "handoff":
+        if handoff.generated:
+            recent.append(handoff)
+        handoff = handoff.parent
+    quoted = _with_replacements(graph, handoff)
+    own = _own(recent, recipient)
+
+    def standing(item: Link) -> Standing:
+        if item.depth or item in quoted:
+            return "testimony"
+        if item in own:
+            return "own"
+        return "inherited" if item.seat == "assistant" else "given"
+
+    items = (Item(item.id, fidelity(item), item.depth, standing(item)) for item in items_at(tip))
+    return Context(tip.id if tip else None, tuple(items))
+
+
+def _with_replacements(graph: Graph, handoff: Link | None) -> set[Link]:
+    """What the handoff quoted, and whatever replaces that, directly or through a chain."""
+    quoted = {graph.links[id] for id in handoff.quoted} if handoff else set()
+    for link in graph.links.values() if quoted else ():
+        if link.replaces in quoted:
+            quoted.add(link)
+    return quoted
+
+
+def _own(recent: list[Link], recipient: str | None) -> set[Link]:
+    if recipient is not None:
+        named = parse_recipient(recipient)
+        name = (named.get("provider"), named.get("model"))
+    elif recent and recent[0].author:
+        name = recent[0].author[1:3]
+    else:
+        return set()
+    if name[1] is None:
+        return set()
+    return {t for t in recent if t.author and t.author[1:3] == name and not t.overridden}
+
+
+def lineage(graph: Graph, at: str | None = None) -> Lineage:
+    tip = graph.tip_at(at)
+    items = set(items_at(tip))
+    # The best route to each entry: (summaries, the line of the last one, its id). References
+    # only point back, so one pass from the end settles an entry before anything it leads to.
+    routes = dict.fromkeys(items, (0, 0, ""))
+
+    def reach(link: Link, route: tuple[int, int, str]) -> None:
+        if link not in routes or route < routes[link]:
+            routes[link] = route
+
+    for link in reversed(graph.links.values()):
+        if route := routes.get(link):
+            if link.replaces:
+                reach(link.replaces, route)
+            for source in link.sources:
+                reach(source, (route[0] + 1, link.line, link.id))
+
+    def fate(turn: Link) -> Fate:
+        if turn in items:
+            return Fate(turn.id, fidelity(turn))
+        if turn not in routes:
+            return Fate(turn.id, "dropped")
+        summaries, _, read_by = routes[turn]
+        return (
+            Fate(turn.id, "summary", summaries, read_by) if summaries else Fate(turn.id, "edited")
+        )
+
+    return Lineage(tuple(fate(t) for t in path_to(tip) if t.kind == "turn" and not t.replaces))

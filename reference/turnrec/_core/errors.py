@@ -1,0 +1,54 @@
+"""Problems, and the errors that carry them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from turnrec._core.text import printable
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One broken rule. `code` is the rule's id, and `pointer` a JSON Pointer into the entry."""
+
+    code: str
+    line: int
+    pointer: str
+    message: str
+
+    def describe(self, path: str | None = None) -> str:
+        place = f"{path}:{self.line}" if path else f"line {self.line}"
+        member = f" {self.pointer}:" if self.pointer else ""
+        return printable(f"{place}:{member} {self.message} [{self.code}]")
+
+    def __str__(self) -> str:
+        return self.describe()
+
+
+class Error(ValueError):
+    """The input cannot be used, and the message says why. The root of turnrec's errors."""
+
+
+class UsageError(Error):
+    """The fault is in the call and not in the input: an unknown id, say, or an unusable key."""
+
+
+class InvalidRecord(Error):
+    """A record breaks the specification, or does not verify. `problems` says where."""
+
+    def __init__(self, problems: Iterable[Problem], path: str | None = None) -> None:
+        self.problems = tuple(problems)
+        self.path = path
+        super().__init__(self.problems, path)
+
+    def __str__(self) -> str:
+        return "\n".join(problem.describe(self.path) for problem in self.problems)
+
+
+def problem(code: str, message: str, *path: str | int, line: int = 0) -> Problem:
+    """A problem at `path` within an entry. Whoever knows the entry's line fills it in."""
+    pointer = "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+    return Problem(code, line, pointer, message)
+
+
+def rejection(code: str, message: str, *path: str | int, line: int = 0) -> InvalidRecord:
+    return InvalidRecord([problem(code, message, *path, line=line)])

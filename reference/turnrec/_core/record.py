@@ -1,0 +1,116 @@
+"""A valid record, held in memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, overload
+
+from turnrec._core import values
+from turnrec._core.checker import Checker
+from turnrec._core.context import Context, Lineage, context, lineage
+from turnrec._core.errors import InvalidRecord, Problem, rejection
+from turnrec._core.graph import path_to
+from turnrec._core.types import Entry
+
+
+def no_entries() -> InvalidRecord:
+    message = "there are no entries; a record starts with a header, which `turnrec import` writes"
+    return rejection("header-first", message, line=1)
+
+
+def line_of(entry: object, line: int) -> bytes:
+    """The JSON that a writer stores for an entry, within the limits."""
+    try:
+        raw = values.encode(entry)
+        if len(raw) > values.MAX_BYTES:
+            raise values.too_large()
+    except InvalidRecord as error:
+        first = error.problems[0]
+        raise InvalidRecord([Problem(first.code, line, first.pointer, first.message)]) from None
+    return raw
+
+
+class Record(Sequence[Entry]):
+    """The entries of a valid record, in order. `Record(entries)` raises InvalidRecord if not.
+
+    Entries are plain dicts. Treat them as read-only: context and lineage were worked out when the
+    record was made, and whatever writes or verifies a record checks it again.
+    """
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        checker = Checker()
+        checked = (checker.add(line_of(e, line), line) for line, e in enumerate(entries, 1))
+        self._hold(list(checked), checker)
+
+    def _hold(self, entries: list[Entry], checker: Checker) -> None:
+        if not entries:
+            raise no_entries()
+        self._entries, self._checker = entries, checker
+        self._by_id = {entry["id"]: entry for entry in entries}
+
+    @overload
+    def __getitem__(self, key: int | str) -> Entry: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[Entry]: ...
+    def __getitem__(self, key: int | str | slice) -> Entry | list[Entry]:
+        """An entry by its position, or by its id."""
+        return self._by_id[key] if isinstance(key, str) else self._entries[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._by_id if isinstance(key, str) else key in self._entries
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __eq__(self, other: object) -> bool:
+        return self._entries == other._entries if isinstance(other, Record) else NotImplemented
+
+    def __repr__(self) -> str:
+        return f"<Record {self.id}: {len(self)} entries, tip {self.tip}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Record, (self._entries,)  # Pickling the links would recurse along the path.
+
+    @property
+    def id(self) -> str:
+        return self._entries[0]["id"]
+
+    @property
+    def digest(self) -> str | None:
+        """The last entry's digest, which covers the whole record. None if the record is plain."""
+        return self._checker.digest
+
+    @property
+    def tip(self) -> str | None:
+        tip = self._checker.graph.tip
+        return tip.id if tip else None
+
+    @property
+    def unknown(self) -> tuple[Problem, ...]:
+        """Where the record has members or types of a later 1.x, up to about 100 places."""
+        return tuple(self._checker.unknown)
+
+    def path(self, at: str | None = None) -> list[Entry]:
+        """The turns, compactions and handoffs from the root to the tip, or to the entry `at`."""
+        return [self._by_id[link.id] for link in path_to(self._checker.graph.tip_at(at))]
+
+    def context(self, at: str | None = None, recipient: str | None = None) -> Context:
+        """What the next model reads. `recipient` is PROVIDER/MODEL."""
+        return context(self._checker.graph, at, recipient)
+
+    def lineage(self, at: str | None = None) -> Lineage:
+        """What became of each turn on the path."""
+        return lineage(self._checker.graph, at)
+
+
+def checked_record(entries: list[Entry], checker: Checker) -> Record:
+    """The record of entries that `checker` has accepted. It takes both over."""
+    record = Record.__new__(Record)
+    record._hold(entries, checker)
+    return record
+
+
+def checker_of(record: Record) -> Checker:
+    """The state at the end of a record. Copy it before adding to it."""
+    return record._checker

@@ -1,0 +1,116 @@
+"""The rule `shape`. jsonschema-rs decides; jsonschema, the reference engine, explains a failure."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from turnrec._bundled import bundled
+from turnrec._core.errors import Problem, problem
+from turnrec._core.text import quote
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+_TYPE_NAMES = {
+    "string": "a string",
+    "integer": "a whole number",
+    "object": "an object",
+    "array": "an array",
+    "boolean": "true or false",
+    "null": "null",
+}
+# The schema picks a definition by these members, so that each `enum` lacks one of their values.
+_CHOSEN_APART = {"method": "summary", "kind": "model"}
+_MOST_ERRORS = 20
+
+
+@cache
+def schema(later: bool) -> dict[str, Any]:
+    name = "later.schema.json" if later else "entry.schema.json"
+    with open(bundled("schemas", "1.0", name), "rb") as file:
+        loaded: dict[str, Any] = json.load(file)
+    return loaded
+
+
+@cache
+def matcher(later: bool) -> Callable[[Any], bool]:
+    import jsonschema_rs
+
+    return jsonschema_rs.Draft202012Validator(schema(later)).is_valid
+
+
+def explain(entry: object, later: bool) -> list[Problem]:
+    """What is wrong with the shape of an entry: at most one problem a member."""
+    found: dict[str, Problem] = {}
+    for error in _errors(entry, later):
+        for each in _problems(error):
+            found.setdefault(each.pointer, each)
+    return list(found.values())[:_MOST_ERRORS]
+
+
+def unknown_members(entry: object) -> list[Problem]:
+    """What 1.0 does not define, in an entry that is valid under a later 1.x (`later-minor`)."""
+    message = "not defined in 1.0; it is kept and hashed, and reaches no model"
+    return [Problem("later-minor", 0, each.pointer, message) for each in explain(entry, False)]
+
+
+def _errors(entry: Any, later: bool) -> Iterator["ValidationError"]:
+    import jsonschema
+
+    return islice(jsonschema.Draft202012Validator(schema(later)).iter_errors(entry), _MOST_ERRORS)
+
+
+def _problems(error: "ValidationError") -> Iterator[Problem]:
+    path = list(error.absolute_path)
+    value: Any = error.instance
+    wanted: Any = error.validator_value
+    definition: Any = error.schema
+    if "propertyNames" in error.absolute_schema_path:
+        message = f"{quote(value)} may not stand beside `redacted`; remove it"
+        yield problem("shape", message, *path, value)
+    elif error.validator == "required":
+        for name in wanted:
+            if name not in value:
+                about = definition.get("properties", {}).get(name, {}).get("description")
+                message = f"`{name}` is missing; add it" + (f". {about}" if about else "")
+                yield problem("shape", message, *path, name)
+    elif error.validator == "dependentRequired":
+        for name, (other,) in wanted.items():
+            if name in value and other not in value:
+                message = f"`{name}` needs `{other}`; give both or neither"
+                yield problem("shape", message, *path, other)
+    elif error.validator == "additionalProperties":
+        for name in islice((k for k in value if k not in definition["properties"]), _MOST_ERRORS):
+            advice = _suggest(name, definition["properties"]) or "; move it to the entry's `meta`"
+            yield problem("shape", f"{quote(name)} is not a member here{advice}", *path, name)
+    else:
+        yield problem(
+            "shape", _message(str(error.validator), wanted, value, definition, path), *path
+        )
+
+
+def _message(keyword: str, wanted: Any, value: Any, definition: Any, path: list[Any]) -> str:
+    if keyword == "type":
+        names = [wanted] if isinstance(wanted, str) else wanted
+        advice = "; put it in quotes" if "string" in names and type(value) in (int, float) else ""
+        kinds = " or ".join(_TYPE_NAMES[name] for name in names)
+        return f"must be {kinds}, not {quote(value)}{advice}"
+    if keyword == "enum":
+        allowed = [*wanted, *([_CHOSEN_APART[path[-1]]] if path[-1] in _CHOSEN_APART else [])]
+        return f"must be one of {', '.join(allowed)}, not {quote(value)}{_suggest(value, allowed)}"
+    if keyword in ("minItems", "minLength"):
+        return "must not be empty"
+    if keyword == "uniqueItems":
+        return "lists a value twice; keep one"
+    if isinstance(value, dict):  # `anyOf` and `not`, which apply to no other object.
+        return "a file needs `data` or `uri`, never both, or else at least a `name`"
+    return f"{quote(value)} is not of the right form. {definition['description']}"
+
+
+def _suggest(word: object, known: Any) -> str:
+    import difflib
+
+    close = isinstance(word, str) and difflib.get_close_matches(word[:64].lower(), known, 1, 0.75)
+    return f"; did you mean `{close[0]}`?" if close else ""

@@ -1,0 +1,25 @@
+"""The rule `seal-signature`."""
+
+_P = 2**255 - 19
+_ORDER_8 = 0x05FC536D880238B13933C6D305ACDFD5F098EFF289F4C345B027B2C28F95E826
+_SMALL_ORDER = (0, 1, _P - 1, _ORDER_8, _P - _ORDER_8)
+
+
+def signed_message(digest: str) -> bytes:
+    return b"DSSEv1 28 application/vnd.turnrec.seal 64 " + digest.encode()
+
+
+def signature_holds(key: str, signature: str, digest: str) -> bool:
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    public, signed = bytes.fromhex(key), bytes.fromhex(signature)
+    for point in (public, signed[:32]):  # The two checks that OpenSSL does not make.
+        y = int.from_bytes(point, "little") % 2**255
+        if y >= _P or y in _SMALL_ORDER:
+            return False
+    try:
+        Ed25519PublicKey.from_public_bytes(public).verify(signed, signed_message(digest))
+    except InvalidSignature:
+        return False
+    return True

@@ -1,0 +1,28 @@
+"""Keeps untrusted text from acting on whatever shows it (`text-is-text`)."""
+
+import json
+import re
+
+# C0 and C1 controls, line separators, bidirectional overrides, and surrogates, which no
+# terminal encoding can write.
+_ACTIVE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def printable(text: str, keep: str = "") -> str:
+    """The text with its control characters, except those in `keep`, spelt as escapes."""
+    if text.isprintable():
+        return text
+    return re.sub(_ACTIVE, lambda m: m[0] if m[0] in keep else ascii(m[0])[1:-1], text)
+
+
+def quote(value: object) -> str:
+    """A short, harmless form of a value, for use in a message."""
+    if isinstance(value, dict | list):
+        return "an object" if isinstance(value, dict) else "an array"
+    if isinstance(value, str) and len(value) > 70:
+        value = value[:60] + "..."
+    return printable(json.dumps(value, ensure_ascii=False, default=repr))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,204 @@
+"""JSON values as section 2 of the specification restricts them, and their canonical form.
+
+Parsing and canonicalising each have a fast route, taken only where it gives what the exact one
+would. Only the exact route rejects anything.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from turnrec._core.errors import InvalidRecord, rejection
+from turnrec._core.text import quote
+
+MAX_BYTES = 64 * 1024 * 1024
+MAX_DEPTH = 128
+MAX_VALUES = 1_000_000
+MAX_NUMBER = 2**53 - 1
+
+_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
+
+
+def too_large() -> InvalidRecord:
+    return rejection("limit-size", "the entry is over 64 MiB; split it, or give a file by `uri`")
+
+
+def too_deep() -> InvalidRecord:
+    return rejection("limit-depth", f"values nest over {MAX_DEPTH} deep; store them as JSON text")
+
+
+def too_many() -> InvalidRecord:
+    return rejection("limit-values", "the entry has over 1,000,000 values; store them as JSON text")
+
+
+def parse(raw: bytes) -> Any:
+    """The value on a line. Unless it is `sortable`, the caller must still `check_values`."""
+    # Every value but the first takes at least two bytes, and follows a comma or a bracket.
+    if len(raw) < 2 * MAX_VALUES or sum(map(raw.count, b",[{")) < MAX_VALUES:
+        try:
+            value = orjson.loads(raw)
+            again = orjson.dumps(value)
+        except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+            return parse_exactly(raw)
+        # orjson keeps the last of two equal keys, and the lost key's quotes go missing with it.
+        if again == raw or again.count(b'"') == raw.count(b'"') + raw.count(b"\\u0022"):
+            return value
+    return parse_exactly(raw)
+
+
+def parse_exactly(raw: bytes) -> Any:
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError as error:
+        message = f"byte {error.start + 1} (0x{raw[error.start]:02X}) is not UTF-8"
+        raise rejection("utf8", message + "; save the file as UTF-8") from None
+    _check_limits(raw)
+    try:
+        value = json.loads(text, object_pairs_hook=_object, parse_int=_int, parse_constant=_refuse)
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").removesuffix(" starting").partition(" (")[0]
+        message = f"not JSON ({cause[0].lower()}{cause[1:]} at column {error.colno})"
+        raise rejection("json-syntax", message + "; a line holds one whole JSON object") from None
+    check_values(value)
+    return value
+
+
+def _check_limits(raw: bytes) -> None:
+    """Applies the limits to the text, before a parser spends memory or stack on it."""
+    values, depth, previous = 1, 0, b""
+    for match in re.finditer(_STRING + rb"|[\[\]{},]|[^\[\]{},\" \t\r]++", raw, re.DOTALL):
+        token = raw[match.start() : match.start() + 1]
+        closes = token in b"]}"
+        values += token == b"," or (previous in (b"[", b"{") and not closes)
+        depth += (token in b"[{") - closes
+        if depth > MAX_DEPTH:
+            raise too_deep()
+        if values > MAX_VALUES:
+            raise too_many()
+        if depth <= 0:
+            return  # The first value has ended, and the parser refuses whatever follows.
+        previous = token
+
+
+class _Repeats(dict[str, Any]):
+    """An object that had `key` twice, kept until its place in the entry is known."""
+
+    key: str
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in members:
+            repeats = _Repeats()
+            repeats.key = key
+            return repeats
+        members[key] = value
+    return members
+
+
+def _int(digits: str) -> int | float:
+    return int(digits) if len(digits) < 20 else float(digits)  # int() refuses very long numbers.
+
+
+def _refuse(name: str) -> None:
+    raise rejection("json-syntax", f"{name} is not JSON; write null or a string")
+
+
+def repeated_key(key: str, *path: str | int) -> InvalidRecord:
+    return rejection("duplicate-key", f"the key {quote(key)} occurs twice; keep one", *path, key)
+
+
+def check_values(entry: object) -> None:
+    """Raises for the first value that an entry may not hold."""
+    for count, (path, value) in enumerate(walk(entry)):
+        if count >= MAX_VALUES:
+            raise too_many()
+        if isinstance(value, str):
+            _check_string(value, path)
+        elif isinstance(value, int | float):
+            if not abs(value) <= MAX_NUMBER:  # True of NaN as well.
+                message = "the number is not within 2^53-1 of zero; write it as a string"
+                raise rejection("number-range", message, *path)
+        elif isinstance(value, dict | list | tuple):
+            if len(path) >= MAX_DEPTH:
+                raise too_deep()
+            if isinstance(value, _Repeats):
+                raise repeated_key(value.key, *path)
+            for key in value if isinstance(value, dict) else ():
+                _check_string(key, path)
+        elif value is not None:
+            raise rejection("json-syntax", f"a {type(value).__name__} is not a JSON value", *path)
+
+
+def _check_string(text: object, path: tuple[str | int, ...]) -> None:
+    if not isinstance(text, str):
+        raise rejection("json-syntax", f"the key {quote(text)} is not a string", *path)
+    if not text.isascii() and (half := re.search("[\ud800-\udfff]", text)):
+        message = f"\\u{ord(half[0]):x} is half of a surrogate pair; write U+FFFD in its place"
+        raise rejection("lone-surrogate", message, *path)
+
+
+def walk(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Every value within `value`, itself first, each with its path."""
+    yield path, value
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from walk(member, (*path, key))
+    elif isinstance(value, list | tuple):
+        for index, element in enumerate(value):
+            yield from walk(element, (*path, index))
+
+
+def sortable(value: Any, level: int = 1) -> bool:
+    """Whether an object or array at this level has `sorted_json` as its RFC 8785 form.
+
+    That rules out floats, and keys beyond the BMP, which sort differently in UTF-16. It also rules
+    out whatever breaks `number-range` or `limit-depth`.
+    """
+    if level > MAX_DEPTH:
+        return False
+    if type(value) is dict:
+        try:
+            keys = "".join(value)
+        except TypeError:
+            return False
+        if not keys.isascii() and max(keys) > "\uffff":
+            return False
+        value = value.values()
+    elif type(value) is not list:
+        return False
+    for member in value:
+        kind = type(member)
+        if kind is str or member is None or kind is bool:
+            continue
+        if not (abs(member) <= MAX_NUMBER if kind is int else sortable(member, level + 1)):
+            return False
+    return True
+
+
+def sorted_json(value: Any) -> bytes:
+    return orjson.dumps(value, None, orjson.OPT_SORT_KEYS)
+
+
+def canonical(value: Any) -> bytes:
+    """RFC 8785, for a value that has passed `check_values`."""
+    if sortable(value):
+        return sorted_json(value)
+    import rfc8785
+
+    return rfc8785.dumps(value)
+
+
+def encode(entry: object) -> bytes:
+    """An entry's line, without its LF. Nothing is coerced: what JSON cannot hold is refused."""
+    if not sortable(entry):
+        check_values(entry)
+    try:
+        return orjson.dumps(entry)
+    except orjson.JSONEncodeError as error:
+        check_values(entry)
+        raise rejection("json-syntax", f"the entry cannot be written as JSON: {error}") from None

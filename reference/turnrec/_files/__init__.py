@@ -1,0 +1,1 @@
+"""Records as files: stored forms, keys, writing, appending and recovery."""

@@ -1,0 +1,199 @@
+"""Reading the YAML form. ruamel.yaml gives the syntax; the values are resolved here, because its
+own resolver goes beyond the core schema."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import YAMLError
+
+from turnrec._core import values
+from turnrec._core.errors import InvalidRecord, Problem, problem, rejection
+from turnrec._core.text import quote
+from turnrec._files.jsonl import Stored
+from turnrec._files.streams import BOM, split_lines
+
+_MARKER = re.compile(rb"(---|\.\.\.)([ \t]|$)")
+_CONSTANTS = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_NUMBER = re.compile(
+    r"(?P<int>[-+]?[0-9]+)|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)"
+    r"|(?P<float>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
+    r"|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)"
+)
+
+
+class Documents:
+    """The documents of a YAML file as JSON, one at a time."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks = blocks
+        self._lines: dict[tuple[str | int, ...], int] = {}
+
+    def __iter__(self) -> Iterator[Stored]:
+        for first, text, size in _split(self._blocks):
+            self._lines = {(): first}
+            try:
+                if size > values.MAX_BYTES:
+                    raise values.too_large()
+                raw = self._convert(text, first)
+            except InvalidRecord as error:
+                yield self._lines[()], text, error
+            else:
+                if raw is not None:
+                    yield self._lines[()], raw, None
+
+    def locate(self, found: Problem) -> Problem:
+        """Moves a problem of the latest document to the line of its member, or the nearest one."""
+        lines = {problem("", "", *path).pointer: line for path, line in self._lines.items()}
+        pointer = found.pointer
+        while pointer not in lines:
+            pointer = pointer.rpartition("/")[0]
+        return replace(found, line=max(found.line, lines[pointer]))
+
+    def _convert(self, data: bytes, first: int) -> bytes | None:
+        try:
+            text = data.decode()
+        except UnicodeDecodeError as error:
+            message = f"the byte 0x{data[error.start]:02X} is not UTF-8; save the file as UTF-8"
+            raise rejection(
+                "utf8", message, line=first + data.count(b"\n", 0, error.start)
+            ) from None
+        if re.match(r"([ \t]*+(#.*+)?\n)*+%", text):
+            raise rejection("yaml-subset", "a record has no directives; remove the line with %")
+        hide, restore = _stand_ins(text)
+        try:
+            parsed = YAML(typ="safe", pure=True).parse(text.translate(hide) if hide else text)
+            found = _Builder(self._lines, first, restore).build(parsed)
+        except (YAMLError, ValueError, OverflowError) as error:
+            if isinstance(error, InvalidRecord):
+                raise
+            mark = getattr(error, "problem_mark", None)
+            cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+            line = first + min(mark.line if mark else 0, text.count("\n") - 1)
+            message = f"not YAML ({cause}); check the indentation, and put text in quotes"
+            raise rejection("yaml-syntax", message, line=line) from None
+        return values.encode(found[0]) if found else None
+
+
+def _split(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes, int]]:
+    """Each document's first line, text and size. A marker at the left edge is never content."""
+    first, size = 1, 0
+    text = bytearray()
+    for start, lines in split_lines(blocks):
+        if start == 1:
+            lines[0] = lines[0].removeprefix(BOM)
+        for number, line in enumerate(lines, start):
+            for piece in line.removesuffix(b"\r").split(b"\r"):
+                marker = _MARKER.match(piece)
+                if marker and marker[1] == b"---":
+                    yield first, bytes(text), size
+                    first, size, text = number, 0, bytearray()
+                size += len(piece) + 1
+                if size > values.MAX_BYTES:
+                    yield first, bytes(text[:4096]), size
+                    return  # Where so large a document ends is not worth finding out.
+                text += piece + b"\n"
+                if marker and marker[1] == b"...":
+                    yield first, bytes(text), size
+                    first, size, text = number + 1, 0, bytearray()
+    yield first, bytes(text), size
+
+
+def _stand_ins(text: str) -> tuple[dict[int, int], dict[int, int]]:
+    """Private characters for those that ruamel.yaml takes as line breaks, as YAML 1.1 did."""
+    breaks = [ord(each) for each in "\x85\u2028\u2029" if each in text]
+    if not breaks:
+        return {}, {}
+    taken = {
+        *map(ord, set(text)),
+        *(int(code, 16) for code in re.findall(r"\\U([0-9a-fA-F]{8})", text)),
+    }
+    hide = dict(zip(breaks, (c for c in range(0x10000, 0x110000) if c not in taken), strict=False))
+    return hide, {private: original for original, private in hide.items()}
+
+
+class _Builder:
+    """Makes one document's value from the parser's events, noting the line of each member."""
+
+    def __init__(self, lines: dict[tuple[Any, ...], int], first: int, restore: dict[int, int]):
+        self._lines, self._first, self._restore = lines, first, restore
+        self._count = 0
+
+    def build(self, parsed: Iterator[Any]) -> list[Any]:
+        """The document's value in a list, which is empty if the document is."""
+        found = []
+        for event in parsed:
+            if isinstance(event, events.NodeEvent):
+                self._lines[()] = self._line(event)
+                value = self._value(event, parsed, ())
+                if value is not None or getattr(event, "value", "") != "":
+                    found.append(value)
+        if len(found) > 1:
+            raise rejection("yaml-syntax", "two values in one document; put --- between entries")
+        return found
+
+    def _line(self, event: Any) -> int:
+        line: int = self._first + event.start_mark.line
+        return line
+
+    def _value(self, event: Any, parsed: Iterator[Any], path: tuple[Any, ...]) -> Any:
+        self._count += 1
+        if self._count > values.MAX_VALUES:
+            raise values.too_many()
+        self._check_subset(event, path)
+        if isinstance(event, events.ScalarEvent):
+            return self._scalar(event)
+        if len(path) >= values.MAX_DEPTH:
+            raise values.too_deep()
+        mapping = isinstance(event, events.MappingStartEvent)
+        members: dict[Any, Any] = {}
+        while not isinstance(inner := next(parsed), events.CollectionEndEvent):
+            key = self._key(inner, path) if mapping else len(members)
+            if len(path) < 6:  # Only `meta` goes deeper, and its own line is near enough.
+                self._lines[(*path, key)] = self._line(inner)
+            if key in members:
+                raise values.repeated_key(str(key), *path)
+            members[key] = self._value(next(parsed) if mapping else inner, parsed, (*path, key))
+        return members if mapping else list(members.values())
+
+    def _check_subset(self, event: Any, path: tuple[Any, ...]) -> None:
+        if event.anchor is not None:
+            message = "a record has no anchors or aliases; write the value out"
+        elif event.ctag is not None:
+            message = "a record has no tags; remove it, or put the text in quotes"
+        else:
+            return
+        raise rejection("yaml-subset", message, *path, line=self._line(event))
+
+    def _key(self, event: Any, path: tuple[Any, ...]) -> str:
+        self._check_subset(event, path)
+        key = self._scalar(event) if isinstance(event, events.ScalarEvent) else []
+        if not isinstance(key, str):
+            message = f"a key must be a string, not {quote(key)}; put it in quotes"
+        elif key == "<<" and not event.style:
+            message = "a record has no merges; write the members out"
+        else:
+            return key
+        raise rejection("yaml-subset", message, *path, line=self._line(event))
+
+    def _scalar(self, event: Any) -> Any:
+        """The rule `yaml-scalars`."""
+        text: str = event.value.translate(self._restore) if self._restore else event.value
+        if event.style:
+            return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        if text in _CONSTANTS:
+            return _CONSTANTS[text]
+        number = _NUMBER.fullmatch(text)
+        if not number:
+            return text
+        if number["based"]:
+            return int(text, 0)
+        if number["int"] and abs(float(text)) <= values.MAX_NUMBER:
+            return int(float(text))  # int() refuses a very long run of leading zeros.
+        return float(text) if number["int"] or number["float"] else float("nan")

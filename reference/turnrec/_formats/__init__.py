@@ -1,0 +1,1 @@
+"""Outside formats: importing originals, and rendering a record for other software."""

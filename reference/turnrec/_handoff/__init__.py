@@ -1,0 +1,1 @@
+"""Counting tokens, and fitting a context into a window."""

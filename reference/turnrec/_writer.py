@@ -1,0 +1,87 @@
+"""Recording a conversation as it happens."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from turnrec._core.errors import UsageError
+from turnrec._core.record import Record
+from turnrec._core.types import Author, Entry, Part, Role
+from turnrec._files.appending import Appender
+from turnrec._files.drafts import new_header, now
+from turnrec._files.keys import PrivateKey
+from turnrec._files.streams import PathLike
+
+
+class Writer:
+    """Creates a chained JSON Lines record, or resumes one. Several writers may share a file.
+
+    Each method appends one entry and returns it as stored, or raises InvalidRecord and appends
+    nothing. When it returns, the entry is on disk. With `fsync=False` it is only with the operating
+    system, which keeps it through a crash of the program but not of the machine. `meta` goes into
+    the header of a new record.
+    """
+
+    def __init__(
+        self, path: PathLike, *, meta: dict[str, Any] | None = None, fsync: bool = True
+    ) -> None:
+        header: Entry = {**new_header(), "time": now()}
+        if meta:
+            header["meta"] = meta
+        self._appender = Appender(path, header, fsync)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Closes the file. It does not seal the record."""
+        self._appender.close()
+
+    @property
+    def record(self) -> Record:
+        """The record as it is now. From the first use on, the writer holds it in memory."""
+        return self._appender.record()
+
+    def append(self, entry: Entry) -> Entry:
+        """Appends any entry. It gets an `id`, and the tip as its `parent`, unless it has them."""
+        return self._appender.append(entry)
+
+    def system(self, content: str | Sequence[Part]) -> Entry:
+        """Appends the harness's system prompt, which may hold a `tools` part."""
+        return self._supplied("system", {"kind": "harness"}, _parts(content))
+
+    def user(self, content: str | Sequence[Part], *, author: Author | None = None) -> Entry:
+        """Appends a turn in the user seat. A person wrote it, unless `author` says otherwise."""
+        return self._supplied("user", author or {"kind": "human"}, _parts(content))
+
+    def result(self, call: str, content: str | Sequence[Part], *, error: bool = False) -> Entry:
+        """Appends what a tool returned for `call`, which is the `call` of a `tool_call` part."""
+        part: Part = {"type": "tool_result", "call": call, "content": _parts(content)}
+        return self._supplied(
+            "tool", {"kind": "tool"}, [{**part, "error": True} if error else part]
+        )
+
+    def seal(self, *, sign_with: PrivateKey | None = None) -> Entry:
+        """Appends a seal, signed if a key is given. The record can still be continued."""
+        if self._appender.checker.chained is False:
+            path = self._appender.path
+            raise UsageError(f"{path} is plain, so sealing rewrites it: use turnrec.seal and write")
+        return self._appender.append({"type": "seal", "time": now()}, sign_with)
+
+    def _supplied(self, role: Role, author: Author, parts: list[Part]) -> Entry:
+        return self.append(
+            {
+                "type": "turn",
+                "time": now(),
+                "role": role,
+                "author": author,
+                "origin": "supplied",
+                "parts": parts,
+            }
+        )
+
+
+def _parts(content: str | Sequence[Part]) -> list[Part]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
