@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from turnrec._files.drafts import seal
     from turnrec._files.output import write
     from turnrec._files.reading import read, stream, validate, verify
+    from turnrec._formats.importing.conversations import each_from_format, from_format
+    from turnrec._files.redaction import redact
     from turnrec._writer import Writer
 
 __all__ = [
@@ -20,7 +22,10 @@ __all__ = [
     "Problem",
     "Record",
     "Writer",
+    "each_from_format",
+    "from_format",
     "read",
+    "redact",
     "seal",
     "stream",
     "validate",
@@ -37,7 +42,10 @@ _HOMES = {
     "Problem": "_core.errors",
     "Record": "_core.record",
     "Writer": "_writer",
+    "each_from_format": "_formats.importing.conversations",
+    "from_format": "_formats.importing.conversations",
     "read": "_files.reading",
+    "redact": "_files.redaction",
     "seal": "_files.drafts",
     "stream": "_files.reading",
     "validate": "_files.reading",

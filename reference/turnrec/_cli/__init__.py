@@ -13,12 +13,15 @@ from turnrec._core.text import printable
 # Each command's module, in the order of --help. A module defines `<name>_command`, and is
 # imported only when it is needed.
 _COMMANDS = {
+    "import": "importing",
     "validate": "validate",
     "verify": "integrity",
     "context": "context",
     "lineage": "context",
     "export": "export",
     "seal": "integrity",
+    "redact": "redact",
+    "recover": "recover",
 }
 
 

@@ -1,0 +1,58 @@
+"""What every importer builds on.
+
+An importer is the module `_formats/<name>/importer.py`, with two functions:
+
+    def split(original: Original) -> Iterable[T]:       # the material of each conversation
+    def build(material: T, builder: Builder) -> None:   # one conversation's entries
+
+A log is one conversation: its `split` is `return [original]`, and its `build` loops over
+`original.rows()`. An export or a set of requests has many: its `split` is
+`return original.documents()`, and its `build` gets one Row.
+
+The caller makes the Builder, and afterwards adds the header, the import's note and the seal. If
+`build` raises Error, or trips over a value of an unexpected type, that conversation is reported as
+unreadable and the others go on. `with builder.reading(row):` narrows that to one row.
+"""
+
+from turnrec._formats.importing.builder import TIP, Builder
+from turnrec._formats.importing.facts import (
+    HARNESS,
+    HUMAN,
+    TOOL,
+    UNKNOWN,
+    array,
+    file,
+    members,
+    model,
+    raw_json,
+    string,
+    text,
+    time,
+    usage,
+    vendor,
+)
+from turnrec._formats.importing.original import Original
+from turnrec._formats.importing.scanning import Row
+from turnrec._formats.importing.trees import parents_first
+
+__all__ = [
+    "HARNESS",
+    "HUMAN",
+    "TIP",
+    "TOOL",
+    "UNKNOWN",
+    "Builder",
+    "Original",
+    "Row",
+    "array",
+    "file",
+    "members",
+    "model",
+    "parents_first",
+    "raw_json",
+    "string",
+    "text",
+    "time",
+    "usage",
+    "vendor",
+]

@@ -1,0 +1,155 @@
+"""Runs an importer over an original, a conversation at a time."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from turnrec._core.errors import Error, UsageError
+from turnrec._core.record import Record
+from turnrec._core.text import printable, quote
+from turnrec._files.streams import name_of
+from turnrec._formats import table
+from turnrec._formats.detection import NoConversation
+from turnrec._formats.importing.builder import MISSHAPEN, Builder
+from turnrec._formats.importing.finishing import finish, is_empty
+from turnrec._formats.importing.losses import Losses
+from turnrec._formats.importing.original import Original
+from turnrec._formats.importing.scanning import Row
+from turnrec._formats.importing.sources import originals
+
+
+@dataclass
+class Outcome:
+    """What became of one conversation. With neither a record nor an error, it was empty."""
+
+    original: str
+    format: str | None = None
+    line: int | None = None
+    title: str | None = None
+    record: Record | None = None
+    error: str | None = None
+    losses: Losses = field(default_factory=Losses)
+    inferred: list[str] = field(default_factory=list)
+    taken: list[str] = field(default_factory=list)
+
+    def place(self) -> str:
+        line = f":{self.line}" if self.line else ""
+        return printable(self.original) + line + (f" ({quote(self.title)})" if self.title else "")
+
+
+def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[Outcome]:
+    """Each conversation's outcome. Raises NoConversation if the file is none that we know."""
+    found = False
+    try:
+        format = format or table.detect(original)
+        importer = table.importer(format)
+        for material in importer.split(original):
+            yield from _unreadable(original, format)
+            found = True
+            yield _outcome(original, format, importer, material, strict)
+    except (NoConversation, UsageError):
+        raise
+    except MISSHAPEN as error:
+        found = True
+        yield Outcome(original.name, format, error=_cause(error, format, original))
+    if not found and not original.unreadable:
+        yield Outcome(original.name, format, losses=original.losses)
+    yield from _unreadable(original, format)
+
+
+def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
+    while original.unreadable:
+        damage = original.unreadable.pop(0)
+        yield Outcome(original.name, format, damage.line, error=damage.cause)
+
+
+def _cause(error: Exception, format: str | None, original: Original) -> str:
+    if isinstance(error, Error):
+        return str(error).removeprefix(f"{original.name}: ")
+    return f"this does not have the shape of {format or 'a conversation'} ({error!r:.100})"
+
+
+def _outcome(
+    original: Original, format: str, importer: table.Importer, material: Any, strict: bool
+) -> Outcome:
+    builder = Builder(material.line if isinstance(material, Row) else None)
+    outcome = Outcome(original.name, format, builder.line, losses=builder.losses)
+    try:
+        importer.build(material, builder)
+        builder.losses.drain(original.losses)
+        builder.inferred.update(original.inferred)
+        if not is_empty(builder):
+            name = original.basename if original.name != "the input" else None
+            outcome.record = finish(builder, format, name)
+    except MISSHAPEN as error:
+        outcome.error = _cause(error, format, original)
+    outcome.title = builder.header.get("meta", {}).get("title")
+    outcome.inferred = list(builder.inferred)
+    if strict and builder.losses and not outcome.error:
+        lost = "; ".join(map(str, builder.losses.values()))
+        outcome.record, outcome.error = None, f"a strict import refuses to lose: {lost}"
+    if outcome.record:
+        outcome.taken = [each.name for each in builder.taken]
+    return outcome
+
+
+def outcomes_in(source: Any, format: str | None, strict: bool) -> Iterator[Outcome]:
+    """The outcomes of a file or an archive. Raises Error if it holds no conversation at all."""
+    if format:
+        table.importer(format)
+    try:
+        with originals(source) as (found, archived):
+            known = False
+            for original in found:
+                try:
+                    yield from outcomes(original, format, strict)
+                    known = True
+                except NoConversation:
+                    if not archived:
+                        raise
+            if not known:
+                raise NoConversation("the archive holds no conversation in a format that is read")
+    except UsageError:
+        raise
+    except Error as error:
+        raise type(error)(f"{printable(name_of(source) or 'the input')}: {error}") from None
+
+
+def each_from_format(
+    original: Any, format: str | None = None, *, strict: bool = False
+) -> Iterator[Record]:
+    """A sealed record for each conversation in an original, one at a time. See `from_format`.
+
+    Empty conversations are passed over. If any cannot be read, or none has a message, Error is
+    raised after the last record.
+    """
+    if isinstance(original, str | os.PathLike) and os.path.isdir(original):
+        raise UsageError(f"{os.fspath(original)} is a folder; give each of its files")
+    failed, records = [], 0
+    for outcome in outcomes_in(original, format, strict):
+        if outcome.record:
+            records += 1
+            yield outcome.record
+        elif outcome.error:
+            failed.append(f"{outcome.place()}: {outcome.error}")
+    if failed:
+        more = [f"and {len(failed) - 10:,} more"] if len(failed) > 10 else []
+        raise Error("\n".join([*failed[:10], *more]))
+    if not records:
+        raise Error(f"{printable(name_of(original) or 'the input')}: there is no message in it")
+
+
+def from_format(original: Any, format: str | None = None, *, strict: bool = False) -> Record:
+    """The sealed record of the one conversation in an original.
+
+    `original` is a path, an open file, bytes, or parsed JSON such as a list of messages. Its
+    format is detected unless it is named. What is not carried is listed in the record's note of
+    kind `import`, or with `strict` raises Error. So does an original with several conversations.
+    """
+    records = each_from_format(original, format, strict=strict)
+    record = next(records)
+    if next(records, None) is not None:
+        name = printable(name_of(original) or "the input")
+        raise Error(f"{name}: it holds several conversations; `each_from_format` reads them all")
+    return record

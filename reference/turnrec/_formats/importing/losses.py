@@ -1,0 +1,39 @@
+"""What an import does not carry, counted by kind."""
+
+from dataclasses import dataclass, field
+
+from turnrec._core.text import printable
+
+_MOST_LINES = 10
+_MOST_KINDS = 100  # A kind may quote a type from the original, which can hold any number of them.
+
+
+@dataclass
+class Loss:
+    kind: str
+    count: int = 0
+    lines: list[int] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        if not self.lines:
+            return f"{self.kind} ({self.count:,})"
+        lines = ", ".join(map(str, self.lines[:3])) + (", ..." if len(self.lines) > 3 else "")
+        return f"{self.kind} ({self.count:,}, at line{'s' * (len(self.lines) > 1)} {lines})"
+
+
+class Losses(dict[str, Loss]):
+    def add(self, kind: str, *lines: int | None, count: int = 1) -> None:
+        kind = printable(kind[:200])
+        if kind not in self and len(self) >= _MOST_KINDS:
+            kind = "further kinds"
+        loss = self.setdefault(kind, Loss(kind))
+        loss.count += count
+        for line in lines:
+            if line and len(loss.lines) < _MOST_LINES and line not in loss.lines:
+                loss.lines.append(line)
+
+    def drain(self, other: "Losses") -> None:
+        """Moves the other's losses here."""
+        for loss in other.values():
+            self.add(loss.kind, *loss.lines, count=loss.count)
+        other.clear()

@@ -1,0 +1,221 @@
+"""The JSON values in a text, one at a time, and the damage between them.
+
+The standard library's parser does the work, because it keeps every digit of an integer, accepts
+half a surrogate pair and NaN, and says where a value ends.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from turnrec._core.errors import Error
+
+# The most characters in one row or document, and in a whole file that is not JSON.
+MOST_CHARACTERS = 512 * 1024 * 1024
+
+_decode = json.JSONDecoder().raw_decode
+_BLANK = re.compile("[ \t\r\n\0\ufeff\x1a\x1e]*")
+_BETWEEN = re.compile("[ \t\r\n\0,]*")
+_FIRST_KEY = re.compile(r'\{\s{0,80}("[^"\\]{1,80}")')
+_UNREADABLE = (ValueError, RecursionError)
+_MOST_TRIES = 200
+_CONTAINERS = ("mapping", "chat_messages", "conversations", "messages", "contents", "steps")
+
+
+class Row(NamedTuple):
+    """A JSON value, and the line on which it starts."""
+
+    line: int
+    value: Any
+
+
+class Damage(NamedTuple):
+    line: int
+    cause: str
+
+
+# Each comes with the number of the outermost array that it is an element of, or with 0.
+Scanned = Iterator[tuple[Row | Damage, int]]
+
+
+def too_long() -> Error:
+    return Error(f"one line or conversation is over {MOST_CHARACTERS:,} characters long")
+
+
+class _Window:
+    """The part of the text that is being looked at."""
+
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self.pieces, self.text, self.at, self.line = pieces, "", 0, 1
+
+    def more(self) -> bool:
+        """Doubles what lies ahead, so that parsing it again takes linear time in all."""
+        ahead = [self.text[self.at :]]
+        wanted, size = max(len(ahead[0]), 1 << 20), 0
+        if wanted > MOST_CHARACTERS:
+            raise too_long()
+        for piece in self.pieces:
+            ahead.append(piece)
+            if (size := size + len(piece)) >= wanted:
+                break
+        if size:
+            self.text, self.at = "".join(ahead), 0
+        return size > 0
+
+    def move(self, to: int) -> None:
+        self.line += self.text.count("\n", self.at, to)
+        self.at = to
+
+    def skip(self, pattern: re.Pattern[str]) -> str:
+        """Passes over the pattern, and gives the next character, or nothing at the end."""
+        while True:
+            self.move(match.end() if (match := pattern.match(self.text, self.at)) else self.at)
+            if self.at < len(self.text) or not self.more():
+                return self.text[self.at : self.at + 1]
+
+    def value(self) -> Row | Damage:
+        """The value here, which is passed over unless it is damaged."""
+        while True:
+            try:
+                value, end = _decode(self.text, self.at)
+            except json.JSONDecodeError as error:
+                line = self.line + self.text.count("\n", self.at, error.pos)
+                if not _ran_out(error):
+                    return Damage(line, f"not JSON ({_cause(error)})")
+                if not self.more():
+                    return Damage(line, "the JSON is cut short")
+            except _UNREADABLE:
+                return Damage(self.line, "JSON that nests too deeply, or has too long a number")
+            else:
+                if end < len(self.text) or not self.more():
+                    row = Row(self.line, value)
+                    self.move(end)
+                    return row
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        while self.skip(_BLANK):
+            while (end := self.text.find("\n", self.at)) < 0 and self.more():
+                pass
+            end = len(self.text) if end < 0 else end
+            yield self.line, self.text[self.at : end]
+            self.at = end
+
+
+def _ran_out(error: json.JSONDecodeError) -> bool:
+    return error.msg.startswith("Unterminated") or len(error.doc) - error.pos < 12
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    return cause[0].lower() + cause[1:]
+
+
+def scan(pieces: Iterator[str]) -> Scanned:
+    """The values of JSON Lines, or of documents one after another. An array gives its elements."""
+    window = _Window(pieces)
+    window.skip(_BLANK)
+    if _is_lines(window.text[window.at :]):
+        for number, line in window.lines():
+            for each in _on_line(number, line):
+                yield each, 0
+        return
+    arrays = 0
+    while start := window.skip(_BLANK):
+        arrays += start == "["
+        if not (yield from _elements(window, arrays) if start == "[" else _document(window)):
+            return
+
+
+def _is_lines(head: str) -> bool:
+    if head.startswith("["):
+        return False
+    try:
+        return (head.startswith("{") and "\n" not in head[: _decode(head)[1]]) or _has_row(head, 0)
+    except json.JSONDecodeError as error:
+        return "\n" not in head.rstrip() if _ran_out(error) else _has_row(head, 1)
+    except _UNREADABLE:
+        return _has_row(head, 1)
+
+
+def _has_row(head: str, after: int) -> bool:
+    if not after and head.startswith("{"):
+        return False
+    return re.compile(r'(?m)^\{ ?".*\}[ \t\r]*$').search(head, after) is not None
+
+
+def _on_line(number: int, line: str) -> Iterator[Row | Damage]:
+    """A line's values: one, or several where a line feed was lost or a writer was interrupted."""
+    at = 0
+    while at < len(line):
+        try:
+            value, at = _decode(line, at)
+        except _UNREADABLE:
+            break
+        yield Row(number, value)
+        at = match.end() if (match := _BETWEEN.match(line, at)) else at
+    if line[at:].strip("\0\x1a \t\r"):
+        yield Damage(number, "a torn or damaged line")
+        yield from _after_tear(number, line.rstrip("\0 \t\r"), at)
+
+
+def _after_tear(number: int, line: str, tear: int) -> Iterator[Row]:
+    """The row that was appended to a torn one: the longest object that ends the line."""
+    for tries, start in enumerate(re.compile(r'\{ ?"').finditer(line, tear + 1)):
+        if tries >= _MOST_TRIES or not line.endswith("}"):
+            return
+        try:
+            value, end = _decode(line, start.start())
+        except _UNREADABLE:
+            continue
+        if end == len(line):
+            # Where a row is torn just after a member, that member ends the line too.
+            if not line[: start.start()].rstrip().endswith(('":', "[", "},")):
+                yield Row(number, value)
+            return
+
+
+def _document(window: _Window) -> Any:
+    start = window.text[window.at : window.at + 200]
+    found = window.value()
+    yield found, 0
+    return isinstance(found, Row) or (yield from _resume(window, start, 0))
+
+
+def _elements(window: _Window, number: int) -> Any:
+    window.move(window.at + 1)
+    while (next := window.skip(_BETWEEN)) != "]":
+        if not next:
+            yield Damage(window.line, "the JSON is cut short"), number
+            return False
+        start = window.text[window.at : window.at + 200]
+        found = window.value()
+        yield found, number
+        if isinstance(found, Damage) and not (yield from _resume(window, start, number)):
+            return False
+    window.move(window.at + 1)
+    return True
+
+
+def _resume(window: _Window, start: str, number: int) -> Any:
+    """Looks past damage for a whole conversation that opens with the same key."""
+    key = _FIRST_KEY.match(start)
+    opening = re.compile(r"\{\s{0,80}" + (re.escape(key[1]) if key else '"'))
+    window.move(window.at + 1)
+    failures = 0
+    while failures < _MOST_TRIES:
+        if not (match := opening.search(window.text, window.at)):
+            window.move(max(window.at, len(window.text) - 200))
+            if not window.more():
+                return False
+            continue
+        window.move(match.start())
+        found = window.value()
+        if isinstance(found, Damage):
+            failures += 1
+            window.move(window.at + 1)
+        elif any(isinstance(found.value.get(name), dict | list) for name in _CONTAINERS):
+            yield found, number
+            return True
+    yield Damage(window.line, "too much damage; the rest of the file was not read"), number
+    return False

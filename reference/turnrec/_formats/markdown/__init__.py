@@ -1,0 +1,1 @@
+"""Transcripts in Markdown or plain text."""
