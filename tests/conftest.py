@@ -3,6 +3,13 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import (
+    Encoding,
+    NoEncryption,
+    PrivateFormat,
+    PublicFormat,
+)
 
 from turnrec._cli import main
 
@@ -23,3 +30,14 @@ def run():
         return CliRunner().invoke(main, [str(a) for a in args], input, catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture
+def key(tmp_path):
+    """The path of a new private key in OpenSSH's form. Its public half has .pub added."""
+    private = Ed25519PrivateKey.generate()
+    path = tmp_path / "key"
+    path.write_bytes(private.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption()))
+    public = private.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
+    path.with_suffix(".pub").write_bytes(public + b" a comment\n")
+    return path

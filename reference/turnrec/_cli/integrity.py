@@ -49,8 +49,8 @@ def verify_command(
         with common.explaining(path):
             found = verify(
                 common.source(path),
-                trust=trust,
-                digest=digest,
+                trust=trust or None,
+                digest=digest or None,
                 at=at,
                 allow_redacted=allow_redacted,
             )

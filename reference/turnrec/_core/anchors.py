@@ -55,20 +55,20 @@ def seal_at(graph: Graph, at: str | None) -> tuple[Link, Entry]:
 
 def check_anchor(
     graph: Graph,
-    keys: Collection[str],
-    digests: Collection[str],
+    keys: Collection[str] | None,
+    digests: Collection[str] | None,
     at: str | None,
     allow_redacted: bool,
 ) -> Verified:
     link, seal = seal_at(graph, at)
-    if keys and seal.get("key") not in keys:
+    if keys is not None and seal.get("key") not in keys:
         found = (
             f"is signed by {seal['key']}, which is not trusted"
             if "key" in seal
             else "is not signed"
         )
         raise rejection("anchor-key", f"the seal {found}", "key", line=link.line)
-    if digests and seal["digest"] not in digests:
+    if digests is not None and seal["digest"] not in digests:
         message = f"the seal's digest is {seal['digest']}, which is not the one expected"
         raise rejection("anchor-digest", message, "digest", line=link.line)
     redacted = [item for item in items_at(link.parent) if item.redacted]

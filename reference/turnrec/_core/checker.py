@@ -79,13 +79,15 @@ class Checker:
         named = re.findall(_NAMED, text[: 2**20])
         self._rules.excused.update(self._rules.missing, (id.decode() for _, id in named))
         self._rules.missing.clear()
-        self._rules.nameless += all(member != b"id" for member, _ in named)
+        if all(member != b"id" for member, _ in named):
+            self._rules.nameless += 1
+            self._rules.calls_lost |= not named
         previous, self.digest, self._computed = self.digest, None, None
         self._started = True
         if code == "chain-whole":
             self.chained = None
         with suppress(InvalidRecord):
-            entry = values.parse(text)
+            entry = None if code.startswith("limit-") else values.parse(text)
             if isinstance(entry, dict):
                 self.minor = self._check_version(entry)
                 if code in ("entry-digest", "seal-signature"):

@@ -24,6 +24,8 @@ class Rules:
         self.excused: set[str] = set()
         # Damaged lines whose id could not be read. Each excuses one missing entry.
         self.nameless = 0
+        # Whether a line was so damaged that any call may have been on it.
+        self.calls_lost = False
         self.missing: list[str] = []
         self._authors: dict[AuthorKey, AuthorKey] = {}
         self._found: list[Problem] = []
@@ -146,7 +148,7 @@ class Rules:
     def _spawned(self, call: str, link: Link) -> None:
         if link.thread is None or (link.parent and link.parent.thread == link.thread):
             self._break("spawned-by", "only a thread's root can have it; remove it", "spawned_by")
-        elif call not in self.graph.calls and call not in self.excused:
+        elif call not in self.graph.calls and not self._call_excused(call):
             message = f"no earlier tool call has the id {quote(call)}; mend or remove it"
             self._break("spawned-by", message, "spawned_by")
 
@@ -217,12 +219,17 @@ class Rules:
         if link.seat != "tool" and link.seat != "assistant":
             self._break("part-seat", "a tool result belongs in a tool turn", "parts", index)
         call = part.get("call")
-        if not (call is None or call in self.graph.calls or call in calls or call in self.excused):
+        if not (
+            call is None or call in self.graph.calls or call in calls or self._call_excused(call)
+        ):
             message = f"no earlier tool call has the id {quote(call)}; an orphan has no `call`"
             self._break("result-call", message, "parts", index, "call")
         for place, piece in enumerate(part.get("content", ())):
             if piece["type"] == "file":
                 self._file(piece, "parts", index, "content", place)
+
+    def _call_excused(self, call: str) -> bool:
+        return self.calls_lost or call in self.excused
 
     def _file(self, file: Part, *path: str | int) -> None:
         if len(file.get("data", "")) % 4:

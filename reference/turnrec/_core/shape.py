@@ -82,6 +82,10 @@ def _problems(error: "ValidationError") -> Iterator[Problem]:
                 message = f"`{name}` needs `{other}`; give both or neither"
                 yield problem("shape", message, *path, other)
     elif error.validator == "additionalProperties":
+        for name in _CHOSEN_APART:
+            allowed = definition["properties"].get(name, {}).get("enum")
+            if allowed and value.get(name) not in allowed:
+                return  # Until that member is mended, nobody knows which others belong.
         for name in islice((k for k in value if k not in definition["properties"]), _MOST_ERRORS):
             advice = _suggest(name, definition["properties"]) or "; move it to the entry's `meta`"
             yield problem("shape", f"{quote(name)} is not a member here{advice}", *path, name)

@@ -6,7 +6,9 @@ would. Only the exact route rejects anything.
 
 import json
 import re
+from array import array
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import orjson
@@ -20,6 +22,8 @@ MAX_VALUES = 1_000_000
 MAX_NUMBER = 2**53 - 1
 
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # 1 and -1, as signed bytes.
+_NOT_BRACKETS = bytes(range(256)).translate(None, b"[{]}")
 
 
 def too_large() -> InvalidRecord:
@@ -68,19 +72,16 @@ def parse_exactly(raw: bytes) -> Any:
 
 def _check_limits(raw: bytes) -> None:
     """Applies the limits to the text, before a parser spends memory or stack on it."""
-    values, depth, previous = 1, 0, b""
-    for match in re.finditer(_STRING + rb"|[\[\]{},]|[^\[\]{},\" \t\r]++", raw, re.DOTALL):
-        token = raw[match.start() : match.start() + 1]
-        closes = token in b"]}"
-        values += token == b"," or (previous in (b"[", b"{") and not closes)
-        depth += (token in b"[{") - closes
-        if depth > MAX_DEPTH:
-            raise too_deep()
-        if values > MAX_VALUES:
-            raise too_many()
-        if depth <= 0:
-            return  # The first value has ended, and the parser refuses whatever follows.
-        previous = token
+    # A value has at most one key and two brackets, so more of either are too many values.
+    most = 2 * MAX_VALUES + 1
+    bare, strings = re.subn(_STRING, b"0", raw, count=most, flags=re.DOTALL)
+    bare = bare.translate(None, b" \t\r")
+    steps = bare.translate(_STEPS, _NOT_BRACKETS)[:most]
+    if strings < most and max(accumulate(array("b", steps)), default=0) > MAX_DEPTH:
+        raise too_deep()
+    values = 1 + sum(map(bare.count, b",[{")) - bare.count(b"[]") - bare.count(b"{}")
+    if strings == most or values > MAX_VALUES:
+        raise too_many()
 
 
 class _Repeats(dict[str, Any]):

@@ -20,9 +20,8 @@ def diagnose(first: Problem, head: bytes, yaml: bool) -> Problem | None:
 
 def _cause(head: bytes, yaml: bool) -> str | None:
     if head[:2] in (b"\xff\xfe", b"\xfe\xff") or re.match(rb"([^\0]\0){8}|(\0[^\0]){8}", head):
-        return (
-            "the file is UTF-16, and a record is UTF-8; convert it: iconv -f UTF-16 -t UTF-8 FILE"
-        )
+        name = "UTF-16BE" if not head[0] else "UTF-16" if head[1] else "UTF-16LE"
+        return f"the file is UTF-16, and a record is UTF-8; convert it: iconv -f {name} -t UTF-8"
     text = head.removeprefix(BOM).lstrip()
     entries = re.search(rb"""\btype["']?\s*:\s*["']?(header|turn)\b""", text)
     if text.startswith(b"PK\x03\x04"):

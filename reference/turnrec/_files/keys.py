@@ -71,7 +71,7 @@ def _public(key: PublicKey) -> list[str]:
         name, data = (name, str(key).encode()) if literal else (os.fspath(key), _contents(key))
         if b"PRIVATE KEY" in data:
             raise UsageError(f"{name} is a private key; give its public half (KEY.pub)")
-        data = re.sub(rb"(?m)^\s*#.*", b"", data)  # A key that is commented out is not trusted.
+        data = re.sub(rb"(?m)^[ \t]*[#@].*", b"", data)  # Commented out, or @revoked.
         try:
             loaded = [
                 *map(

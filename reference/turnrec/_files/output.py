@@ -87,20 +87,23 @@ def sync_folder(path: PathLike) -> None:
             os.close(folder)
 
 
+def stored(entry: Entry, raw: bytes, yaml: bool) -> bytes:
+    """The line or document of a checked entry, whose JSON is `raw`."""
+    if not yaml:
+        return raw + b"\n"
+    from turnrec._files.yaml_writing import document
+
+    if len(text := document(entry)) > MAX_BYTES:
+        raise too_large()
+    return text
+
+
 def serialise(entries: Iterable[Entry], yaml: bool) -> Iterator[bytes]:
     """Each entry as it is stored. The checker sees it first, so what is written can be read."""
     checker = Checker()
     for line, entry in enumerate(entries, 1):
         raw = line_of(entry, line)
-        checked = checker.add(raw, line)
-        if yaml:
-            from turnrec._files.yaml_writing import document
-
-            if len(text := document(checked)) > MAX_BYTES:
-                raise too_large()
-            yield text
-        else:
-            yield raw + b"\n"
+        yield stored(checker.add(raw, line), raw, yaml)
     if not checker.graph.links:
         raise no_entries()
 

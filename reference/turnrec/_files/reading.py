@@ -21,7 +21,8 @@ from turnrec._files.streams import PathLike, name_of, opened
 # A path, a file opened for bytes, or entries in memory (a Record, say).
 Source = PathLike | IO[bytes] | Iterable[Entry]
 
-_FATAL = ("version-major", "feature-known")
+# The problems after which a reader must read no further.
+FATAL = ("version-major", "feature-known")
 
 
 @dataclass
@@ -81,7 +82,8 @@ def scan(source: Source, checker: Checker) -> Iterator[Entry]:
                     problems.append(cause)
                     break
                 problems += map(_torn, found) if _is_torn(found[0], raw, form) else found
-                if found[0].code in _FATAL or len(problems) >= MOST_PROBLEMS:
+                # A line past the limit may have no end.
+                if found[0].code in (*FATAL, "limit-size") or len(problems) >= MOST_PROBLEMS:
                     break
                 checker.skip(raw, found[0].code)
             else:
@@ -143,8 +145,8 @@ def validate(source: Source, *, sealed: bool = False) -> list[Problem]:
 def verify(
     source: Source,
     *,
-    trust: PublicKey | Iterable[PublicKey] = (),
-    digest: str | Iterable[str] = (),
+    trust: PublicKey | Iterable[PublicKey] | None = None,
+    digest: str | Iterable[str] | None = None,
     at: str | None = None,
     allow_redacted: bool = False,
 ) -> Verified:
@@ -153,12 +155,17 @@ def verify(
     The last entry, or the entry `at`, must be a seal by one of the keys in `trust`, and have one
     of the digests in `digest`. Give either or both.
     """
-    keys = public_keys(trust)
-    digests = [each.strip().lower() for each in ([digest] if isinstance(digest, str) else digest)]
-    if not keys and not digests:
+    if trust is None and digest is None:
         raise UsageError("anyone can make a valid record: give a key to trust, or a digest")
+    keys = None if trust is None else public_keys(trust)
+    digests = None if digest is None else _digests([digest] if isinstance(digest, str) else digest)
+    with naming(source):
+        return check_anchor(check(source).graph, keys, digests, at, allow_redacted)
+
+
+def _digests(given: Iterable[str]) -> list[str]:
+    digests = [each.strip().lower() for each in given]
     for each in digests:
         if not re.fullmatch("[0-9a-f]{64}", each):
             raise UsageError(f"{quote(each)} is not a digest, which is 64 hex digits")
-    with naming(source):
-        return check_anchor(check(source).graph, keys, digests, at, allow_redacted)
+    return digests

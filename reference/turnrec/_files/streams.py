@@ -16,7 +16,7 @@ BOM = b"\xef\xbb\xbf"
 BLOCK = 1 << 18
 # Text packs about tenfold, and deflate stops near 1,000. Anyone can unpack a file past this.
 MOST_UNPACKED = 200
-_ALWAYS_UNPACKED = 2 * MAX_BYTES
+_ALWAYS_UNPACKED = MAX_BYTES + 2**20
 
 
 @contextmanager
@@ -85,26 +85,26 @@ def _unpack(blocks: Iterator[bytes], name: str | None) -> Iterator[bytes]:
         raise Error(f"{name}: the gzip data is cut short; `turnrec recover` keeps what is there")
 
 
-def split_lines(blocks: Iterator[bytes], first: int = 1) -> Iterator[tuple[int, list[bytes]]]:
-    """Batches of lines without their LF, each with the number of its first line (`lines`).
+def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """The same bytes in runs of whole lines, each run without its last LF (`lines`).
 
-    A line far past `limit-size` is cut, so that it is still too long but takes no more memory.
+    A line far past `limit-size` comes at once, cut so that it is still too long.
     """
     pending: list[bytes] = []
-    size = 0
+    size, cut = 0, False
     for block in blocks:
-        if b"\n" not in block:
-            if size <= MAX_BYTES + 8:
-                pending.append(block)
-                size += len(block)
-            continue
-        lines = block.split(b"\n")
-        pending.append(lines[0])
-        lines[0] = b"".join(pending)
-        pending = [lines.pop()]
-        size = len(pending[0])
-        yield first, lines
-        first += len(lines)
+        if cut:
+            _, ended, block = block.partition(b"\n")
+            cut = not ended
+        lines, ended, rest = block.rpartition(b"\n")
+        if ended:
+            lines, pending, size = b"".join([*pending, lines]), [], 0
+            yield lines
+        pending.append(rest)
+        size += len(rest)
+        if size > MAX_BYTES + 8:
+            lines, pending, size, cut = b"".join(pending), [], 0, True
+            yield lines
     if size:
-        lines, pending = [b"".join(pending)], []
-        yield first, lines
+        lines, pending = b"".join(pending), []
+        yield lines

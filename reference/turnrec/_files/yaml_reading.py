@@ -3,6 +3,7 @@ own resolver goes beyond the core schema."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,9 +14,10 @@ from turnrec._core import values
 from turnrec._core.errors import InvalidRecord, Problem, problem, rejection
 from turnrec._core.text import quote
 from turnrec._files.jsonl import Stored
-from turnrec._files.streams import BOM, split_lines
+from turnrec._files.streams import BOM, whole_lines
 
-_MARKER = re.compile(rb"(---|\.\.\.)([ \t]|$)")
+# Just before the line that starts a document, or the line that ends one.
+_MARKER = re.compile(rb"\n(?=---[ \t\n])|\n\.\.\.(?:[ \t].*)?(?=\n)")
 _CONSTANTS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -36,10 +38,10 @@ class Documents:
         self._lines: dict[tuple[str | int, ...], int] = {}
 
     def __iter__(self) -> Iterator[Stored]:
-        for first, text, size in _split(self._blocks):
+        for first, text in _split(self._blocks):
             self._lines = {(): first}
             try:
-                if size > values.MAX_BYTES:
+                if len(text) > values.MAX_BYTES:
                     raise values.too_large()
                 raw = self._convert(text, first)
             except InvalidRecord as error:
@@ -66,6 +68,7 @@ class Documents:
             ) from None
         if re.match(r"([ \t]*+(#.*+)?\n)*+%", text):
             raise rejection("yaml-subset", "a record has no directives; remove the line with %")
+        _count_values(text)
         hide, restore = _stand_ins(text)
         try:
             parsed = YAML(typ="safe", pure=True).parse(text.translate(hide) if hide else text)
@@ -81,28 +84,43 @@ class Documents:
         return values.encode(found[0]) if found else None
 
 
-def _split(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes, int]]:
-    """Each document's first line, text and size. A marker at the left edge is never content."""
-    first, size = 1, 0
-    text = bytearray()
-    for start, lines in split_lines(blocks):
-        if start == 1:
-            lines[0] = lines[0].removeprefix(BOM)
-        for number, line in enumerate(lines, start):
-            for piece in line.removesuffix(b"\r").split(b"\r"):
-                marker = _MARKER.match(piece)
-                if marker and marker[1] == b"---":
-                    yield first, bytes(text), size
-                    first, size, text = number, 0, bytearray()
-                size += len(piece) + 1
-                if size > values.MAX_BYTES:
-                    yield first, bytes(text[:4096]), size
-                    return  # Where so large a document ends is not worth finding out.
-                text += piece + b"\n"
-                if marker and marker[1] == b"...":
-                    yield first, bytes(text), size
-                    first, size, text = number + 1, 0, bytearray()
-    yield first, bytes(text), size
+def _split(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Each document's first line and text. A marker at the left edge is never content."""
+    first, text = 1, bytearray()
+    for index, run in enumerate(whole_lines(blocks)):
+        run = b"\n" + (run if index else run.removeprefix(BOM)) + b"\n"
+        run, start = run.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), 1
+        for marker in _MARKER.finditer(run):
+            end = marker.end() + marker[0].startswith(b"\n.")
+            text += run[start:end]
+            yield first, bytes(text)
+            first, text, start = first + text.count(b"\n"), bytearray(), end
+        text += run[start:]
+        if len(text) > values.MAX_BYTES:
+            break  # Where so large a document ends is not worth finding out.
+    yield first, bytes(text)
+
+
+def _count_values(text: str) -> None:
+    """Applies `limit-values` with libyaml, which is too lax to read with but many times as fast."""
+    if sum(map(text.count, ",-:?[{")) < values.MAX_VALUES:
+        return
+    count = 0
+    keys: list[bool | None] = []  # For each open mapping, whether a key is next. None for a list.
+    with suppress(YAMLError, UnicodeError):
+        for event in YAML(typ="safe", pure=False).parse(text):
+            if isinstance(event, events.CollectionEndEvent):
+                keys.pop()
+            elif isinstance(event, events.NodeEvent):
+                count += not (keys and keys[-1])
+                if keys and keys[-1] is not None:
+                    keys[-1] = not keys[-1]
+                if isinstance(event, events.CollectionStartEvent):
+                    keys.append(isinstance(event, events.MappingStartEvent) or None)
+            if len(keys) > values.MAX_DEPTH:
+                raise values.too_deep()
+            if count > values.MAX_VALUES:
+                raise values.too_many()
 
 
 def _stand_ins(text: str) -> tuple[dict[int, int], dict[int, int]]:

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ruamel.yaml import YAML, events
+from ruamel.yaml.tag import Tag
 
+_STRING = Tag(suffix="tag:yaml.org,2002:str")  # Never written, but the emitter looks at it.
 _PLAIN = re.compile(r"[A-Za-z]([A-Za-z0-9_ ./-]*[A-Za-z0-9_./-])?")
 _RESERVED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 # What would need an escape, or an indicator, or would not survive an editor that trims lines.
@@ -40,7 +42,7 @@ def _events(value: Any, key: bool = False) -> Iterator[Any]:
             yield from _events(element)
         yield events.SequenceEndEvent()
     elif isinstance(value, str):
-        yield events.ScalarEvent(None, None, (True, True, True), value, style=_style(value, key))
+        yield events.ScalarEvent(None, _STRING, (True, True, True), value, style=_style(value, key))
     else:
         # YAML 1.1 takes 1e-07 for a string unless it has a point.
         text = re.sub(r"^(-?[0-9]+)e", r"\1.0e", json.dumps(value))

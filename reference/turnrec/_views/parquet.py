@@ -1,0 +1,72 @@
+"""A table with a row a turn, from any number of records."""
+
+from collections.abc import Iterator
+from typing import IO, Any, Self
+
+from turnrec._core.checker import Checker
+from turnrec._core.context import lineage
+from turnrec._core.errors import UsageError
+from turnrec._files.reading import Source, scan
+
+_AUTHOR = ("provider", "model", "named_by")
+_USAGE = ("input", "output", "cache_read", "cache_write", "reasoning")
+_MEMBERS = ("id", "parent", "thread", "replaces", "time", "role", "origin", "stop")
+_TEXT_COLUMNS = ("path", "record", *_MEMBERS, "author", *_AUTHOR, "fate", "read_by")
+_NUMBER_COLUMNS = ("summaries", *(f"{name}_tokens" for name in _USAGE))
+_BATCH = 20_000
+
+Row = tuple[str | int | None, ...]
+
+
+def turn_rows(path: str, source: Source) -> Iterator[Row]:
+    """Checks the whole record, and only then yields its rows. No content is held meanwhile."""
+    checker, turns = Checker(), []
+    for entry in scan(source, checker):
+        if entry["type"] == "turn":
+            author, usage = entry["author"], entry.get("usage", {})
+            named = [author.get(name) if author["kind"] == "model" else None for name in _AUTHOR]
+            counts: list[Any] = [usage.get(name) for name in _USAGE]
+            members: Any = (*map(entry.get, _MEMBERS), author["kind"], *named)
+            turns.append((members, tuple(None if n is None else int(n) for n in counts)))
+    record = next(iter(checker.graph.links))
+    fates = {t.id: (t.fate, t.read_by, t.summaries) for t in lineage(checker.graph).turns}
+    for members, tokens in turns:
+        yield (path, record, *members, *fates.get(members[0], (None, None, None)), *tokens)
+
+
+class Table:
+    """A Parquet file that takes rows one at a time and writes them in batches."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        try:
+            import pyarrow
+            import pyarrow.parquet
+        except ImportError:
+            raise UsageError("Parquet needs the `parquet` extra: pip install pyarrow") from None
+        self._arrow = pyarrow
+        self._schema = pyarrow.schema(
+            [(name, pyarrow.string()) for name in _TEXT_COLUMNS]
+            + [(name, pyarrow.int64()) for name in _NUMBER_COLUMNS]
+        )
+        self._writer = pyarrow.parquet.ParquetWriter(file, self._schema, compression="zstd")
+        self._rows: list[Row] = []
+        self.count = 0
+
+    def add(self, row: Row) -> None:
+        self._rows.append(row)
+        self.count += 1
+        if len(self._rows) >= _BATCH:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._rows:
+            columns = [list(column) for column in zip(*self._rows, strict=True)]
+            self._writer.write_table(self._arrow.table(columns, schema=self._schema))
+            self._rows = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._flush()
+        self._writer.close()

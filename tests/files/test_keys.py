@@ -1,0 +1,79 @@
+import shutil
+import subprocess
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519
+from cryptography.hazmat.primitives.serialization import (
+    BestAvailableEncryption,
+    Encoding,
+    NoEncryption,
+    PrivateFormat,
+    PublicFormat,
+)
+
+import turnrec
+from records import chat, sealed
+from turnrec._files.keys import private_key, public_keys
+
+KEY = ed25519.Ed25519PrivateKey.generate()
+HEX = KEY.public_key().public_bytes_raw().hex()
+SSH = KEY.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
+PEM = KEY.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="OpenSSH is not installed")
+def test_a_key_from_ssh_keygen_signs_and_verifies(tmp_path):
+    subprocess.run(
+        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "k"], check=True
+    )
+    assert turnrec.verify(sealed(chat(), tmp_path / "k"), trust=tmp_path / "k.pub").line == 6
+
+
+@pytest.mark.parametrize("form", [PrivateFormat.OpenSSH, PrivateFormat.PKCS8])
+def test_a_passphrase_is_asked_for(tmp_path, form):
+    path = tmp_path / "k"
+    path.write_bytes(KEY.private_bytes(Encoding.PEM, form, BestAvailableEncryption(b"open")))
+    assert private_key(path, lambda: "open").private_bytes_raw() == KEY.private_bytes_raw()
+    with pytest.raises(turnrec.Error, match="passphrase"):
+        private_key(path)
+    with pytest.raises(turnrec.Error, match="cannot be opened"):
+        private_key(path, lambda: "wrong")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        SSH,
+        PEM.replace(b"\n", b"\r\n"),
+        HEX.upper().encode() + b"\n",
+        (SSH + b" me\r\n").decode().encode("utf-16"),
+        b"# Signers\nssh-rsa AAAA other\nme@example.org " + SSH + b"\n",
+    ],
+)
+def test_a_public_key_is_read_as_it_is_saved(tmp_path, data):
+    (tmp_path / "k.pub").write_bytes(data)
+    assert public_keys(tmp_path / "k.pub") == {HEX}
+
+
+def test_a_public_key_may_be_given_itself():
+    assert public_keys([HEX, SSH.decode(), PEM.decode(), KEY.public_key()]) == {HEX}
+
+
+@pytest.mark.parametrize("data", [b"# " + SSH, b"@revoked * " + SSH, b"hello", b"ssh-ed25519 AAAA"])
+def test_a_file_without_a_usable_public_key_is_refused(tmp_path, data):
+    (tmp_path / "k.pub").write_bytes(data)
+    with pytest.raises(turnrec.Error, match=r"k\.pub"):
+        public_keys(tmp_path / "k.pub")
+
+
+def test_the_wrong_kind_of_key_is_named(tmp_path, key):
+    other = ec.generate_private_key(ec.SECP256R1())
+    (tmp_path / "ec").write_bytes(
+        other.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    )
+    with pytest.raises(turnrec.Error, match="not an Ed25519 private key"):
+        private_key(tmp_path / "ec")
+    with pytest.raises(turnrec.Error, match="not a private key"):
+        private_key(key.with_suffix(".pub"))
+    with pytest.raises(turnrec.Error, match="is a private key"):
+        public_keys(key)
