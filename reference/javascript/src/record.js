@@ -1,0 +1,105 @@
+// Reads a record, and answers questions about it.
+
+import { describeContext, traceLineage } from "./context.js";
+import { mapInBatches, redactUnits } from "./digests.js";
+import { isNode } from "./links.js";
+import { validate } from "./validate.js";
+import { show } from "./values.js";
+import { checkAnchor } from "./verify.js";
+import { toText } from "./write.js";
+
+/** @import { Recipient } from "./context.js" */
+/** @import { Linked } from "./links.js" */
+/** @import { Problem, Unit } from "./types.js" */
+/** @import { VerifyOptions } from "./verify.js" */
+
+/** A valid record. Its entries are not to be changed. */
+export class ValidRecord {
+  #all;
+  #byId;
+
+  /** @param {Linked[]} all @param {{line: number, pointer: string}[]} unknown */
+  constructor(all, unknown) {
+    this.#all = all;
+    this.#byId = new Map(all.map((linked) => [linked.entry.id, linked]));
+    this.entries = all.map(({ entry }) => entry);
+    /** One for each entry of a chained record, all checked; none in a plain record. */
+    this.digests = this.entries.flatMap(({ digest }) => digest ?? []);
+    /** Each `key` has signed its seal. Whether it is to be trusted is for `verify` to say. */
+    this.seals = all
+      .filter(({ kind }) => kind === "seal")
+      .map(({ entry: { id, digest = "", key = null }, line }) => ({ id, line, digest, key }));
+    /** The members and types that a later 1.x added. They must not reach a model. */
+    this.unknown = unknown;
+  }
+
+  /** @param {string} id */
+  #find(id) {
+    const linked = this.#byId.get(id);
+    if (!linked) throw new RangeError(`no entry has the id ${show(id)}`);
+    return linked;
+  }
+
+  /** @param {string | undefined} at */
+  #tip(at) {
+    if (at === undefined) return this.#all.at(-1)?.tip;
+    const linked = this.#find(at);
+    return isNode(linked) ? linked : linked.tip;
+  }
+
+  /** The entry with this id, and its line. @param {string} id */
+  find(id) {
+    const { entry, line } = this.#find(id);
+    return { entry, line };
+  }
+
+  /** The tip, and what the recipient reads. @param {{at?: string, recipient?: Recipient}} options */
+  context({ at, recipient } = {}) {
+    const tip = this.#tip(at);
+    return { tip: tip?.entry.id ?? null, items: describeContext(this.#all, tip, recipient) };
+  }
+
+  /** What became of each turn on the path. @param {{at?: string}} options */
+  lineage({ at } = {}) {
+    return { turns: traceLineage(this.#all, this.#tip(at)) };
+  }
+
+  /** The record verifies if there are no problems. @param {VerifyOptions} options */
+  verify(options = {}) {
+    return { problems: checkAnchor(this.#all, options) };
+  }
+
+  /**
+   * Writes the record with these units in redacted form.
+   * @param {Iterable<{id: string, part?: number}>} units Without `part`, the entry's `meta`.
+   */
+  async redact(units) {
+    /** @type {Set<Unit>} */
+    const chosen = new Set();
+    for (const { id, part } of units) {
+      const { entry } = this.#find(id);
+      const unit = part === undefined ? entry.meta : Number.isInteger(part) && entry.parts?.[part];
+      if (!unit) {
+        throw new RangeError(
+          `"${id}" has no ${part === undefined ? "meta" : `part ${show(part)}`}`,
+        );
+      }
+      chosen.add(unit);
+    }
+    const written = toText(
+      await mapInBatches(this.entries, (entry) => redactUnits(entry, (unit) => chosen.has(unit))),
+    );
+    for (const problem of written.problems) problem.line = this.#all[problem.line - 1]?.line ?? 1;
+    return written;
+  }
+}
+
+/**
+ * Validates JSON Lines, digests and signatures included. There is a record only if it is valid.
+ * @param {Uint8Array | ArrayBuffer | string} source
+ * @returns {Promise<{record: ValidRecord | null, problems: Problem[]}>}
+ */
+export async function read(source) {
+  const { problems, all, unknown } = await validate(source);
+  return { record: problems.length > 0 ? null : new ValidRecord(all, unknown), problems };
+}

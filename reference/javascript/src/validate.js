@@ -1,0 +1,87 @@
+// Validates a whole file, in the order of `first-problem`.
+
+import { entryDigest, mapInBatches } from "./digests.js";
+import { parseLines } from "./lines.js";
+import { signatureHolds } from "./signatures.js";
+import { Validator } from "./validator.js";
+import { fault } from "./values.js";
+
+/** @import { Linked } from "./links.js" */
+/** @import { Problem } from "./types.js" */
+
+/** A file that is no record at all would give a problem for each of its lines. */
+const MAX_PROBLEMS = 100;
+
+/** @typedef {{linked: Linked, previous: string}} Claim An entry, and the digest stored before it. */
+
+/** Steps 1 to 10. @param {Uint8Array | ArrayBuffer | string} source */
+export function checkStructure(source) {
+  const validator = new Validator();
+  /** @type {Problem[]} */
+  const problems = [];
+  /** @type {Linked[]} */
+  const all = [];
+  /** @type {Claim[]} */
+  const claims = [];
+  /** @type {unknown} */
+  let previous = "";
+  for (const { line, value, fault: unreadable } of parseLines(source)) {
+    if (!value) validator.skip();
+    const faults = value ? validator.add(value, line) : [unreadable];
+    for (const each of faults) problems.push({ line, ...each });
+    const linked = validator.last;
+    if (linked && faults.length === 0) {
+      all.push(linked);
+      // After an entry with a problem, there is no telling which digest the next one follows.
+      if (linked.entry.digest && typeof previous === "string") claims.push({ linked, previous });
+    }
+    previous = faults.length === 0 ? value?.digest : undefined;
+    if (validator.stopped || problems.length > MAX_PROBLEMS) break;
+  }
+  if (all.length + problems.length === 0) {
+    problems.push({ line: 1, ...fault("header-first", "", "the file has no entries") });
+  }
+  return { problems, all, claims, unknown: validator.unknown };
+}
+
+/** Steps 11 and 12. @param {Claim[]} claims */
+async function checkIntegrity(claims) {
+  const results = await mapInBatches(claims, async ({ linked: { entry, line }, previous }) => {
+    const { type, key, signature = "", digest } = entry;
+    const computed = await entryDigest(entry, previous);
+    const signed = type === "seal" && key !== undefined && computed === digest;
+    const forged = signed && !(await signatureHolds(key, signature, computed));
+    return { entry, line, computed, forged };
+  });
+  /** @type {Problem[]} */
+  const problems = [];
+  for (const [index, { entry, line, computed, forged }] of results.entries()) {
+    if (forged) {
+      const message = "this is not a signature of the seal's digest by its key";
+      problems.push({ line, ...fault("seal-signature", "/signature", message) });
+    } else if (computed !== entry.digest) {
+      // If only the digest before was altered, this entry still follows from the true one.
+      const before = results[index - 1];
+      if (before && (await entryDigest(entry, before.computed)) === entry.digest) continue;
+      const cause = "the entry was changed, or one before it was added, moved or taken out";
+      const message = `the digest should be ${computed}: ${cause}`;
+      problems.push({ line, ...fault("entry-digest", "/digest", message) });
+    }
+    if (problems.length > MAX_PROBLEMS) break;
+  }
+  return problems;
+}
+
+/** Puts problems in line order, and cuts a long list short. @param {Problem[]} problems */
+export function report(problems) {
+  const kept = problems.toSorted((one, other) => one.line - other.line).slice(0, MAX_PROBLEMS);
+  const last = problems.length > MAX_PROBLEMS && kept.at(-1);
+  if (last) last.message += ` (only the first ${MAX_PROBLEMS} problems are listed)`;
+  return kept;
+}
+
+/** @param {Uint8Array | ArrayBuffer | string} source */
+export async function validate(source) {
+  const { problems, all, claims, unknown } = checkStructure(source);
+  return { problems: report(problems.concat(await checkIntegrity(claims))), all, unknown };
+}

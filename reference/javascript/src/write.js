@@ -1,0 +1,132 @@
+// Writes a record: plain, or chained, sealed and signed.
+
+import { Context, redactionsOf } from "./context.js";
+import { entryDigest } from "./digests.js";
+import { toHex } from "./hex.js";
+import { MAX_DEPTH } from "./json.js";
+import { formatLines } from "./lines.js";
+import { makeSigner } from "./signatures.js";
+import { checkStructure, report, validate } from "./validate.js";
+import { fault, isObject, step } from "./values.js";
+
+/** @import { Linked } from "./links.js" */
+/** @import { Fault, Problem } from "./types.js" */
+
+/** @typedef {{text: string | null, problems: Problem[]}} Written There is text only if it is valid. */
+
+/** Stand-ins of the right length, so that a record can be validated before it is hashed. */
+const [DIGEST, SIGNATURE] = ["0".repeat(64), "0".repeat(128)];
+
+/**
+ * Finds what JSON.stringify would drop or alter without a word. A member that is undefined is
+ * taken to be absent. `limit-depth` bounds the recursion, in a cycle too.
+ * @param {unknown} value
+ * @param {number} level
+ * @returns {Fault | undefined}
+ */
+function checkJson(value, level) {
+  if (value === null || typeof value === "string" || typeof value === "boolean") return undefined;
+  if (typeof value === "number") {
+    return Number.isFinite(value) ? undefined : fault("number-range", "", `${value} is not JSON`);
+  }
+  const tag = Object.prototype.toString.call(value).slice(8, -1);
+  if (tag !== "Object" && tag !== "Array") {
+    return fault("json-syntax", "", `a value of type ${tag} is not JSON`);
+  }
+  if (level > MAX_DEPTH) {
+    return fault("limit-depth", "", `the entry nests more than ${MAX_DEPTH} deep`);
+  }
+  const isArray = Array.isArray(value);
+  for (const [key, each] of isArray ? value.entries() : Object.entries(Object(value))) {
+    const found = each === undefined && !isArray ? undefined : checkJson(each, level + 1);
+    if (found) return { ...found, pointer: step(key) + found.pointer };
+  }
+  return undefined;
+}
+
+/** @param {unknown} unit */
+function salted(unit) {
+  if (!isObject(unit) || unit.salt !== undefined || unit.redacted !== undefined) return unit;
+  return { ...unit, salt: toHex(crypto.getRandomValues(new Uint8Array(16))) };
+}
+
+/**
+ * Gives a copy with salts and stand-ins. What has the wrong shape is left for the validator.
+ * @param {unknown} entry
+ * @param {string | undefined} key
+ */
+function draft(entry, key) {
+  // An entry that is chained already stays as it is, so that its seals keep their signers.
+  if (!isObject(entry) || entry.digest !== undefined) return entry;
+  const copy = { ...entry };
+  if (Array.isArray(entry.parts)) copy.parts = entry.parts.map(salted);
+  if (entry.meta !== undefined) copy.meta = salted(entry.meta);
+  if (entry.type === "seal") {
+    delete copy.redactions;
+    if (key) Object.assign(copy, { key, signature: SIGNATURE });
+  }
+  return { ...copy, digest: DIGEST };
+}
+
+/**
+ * Fills in the drafts' redactions, digests and signatures.
+ * @param {Linked[]} all
+ * @param {((digest: string) => Promise<string>) | undefined} sign
+ */
+async function finish(all, sign) {
+  const context = new Context();
+  let anyRedacted = false;
+  let previous = "";
+  for (const linked of all) {
+    const { entry, kind, tip } = linked;
+    anyRedacted ||= redactionsOf(linked).length > 0;
+    if (entry.digest !== DIGEST) {
+      previous = entry.digest ?? "";
+      continue;
+    }
+    if (kind === "seal" && anyRedacted) {
+      const redactions = new Set([...context.moveTo(tip).redacted].flatMap(redactionsOf));
+      if (redactions.size > 0) entry.redactions = [...redactions].sort();
+    }
+    previous = await entryDigest(entry, previous);
+    entry.digest = previous;
+    if (kind === "seal" && sign) entry.signature = await sign(previous);
+  }
+  return all.map(({ entry }) => entry);
+}
+
+/** @param {string} text @param {Problem[]} problems @returns {Written} */
+const written = (text, problems) => ({ text: problems.length > 0 ? null : text, problems });
+
+/** For entries whose digests and signatures are known to hold. @param {unknown[]} entries */
+export function toText(entries) {
+  const text = formatLines(entries);
+  return written(text, report(checkStructure(text).problems));
+}
+
+/**
+ * Writes entries as JSON Lines, one a line, and leaves the given ones unchanged.
+ * @param {Iterable<object>} entries
+ * @param {object} options
+ * @param {boolean} [options.chain] Give each entry without a digest its salts and its digest, and
+ *   a seal its `redactions`.
+ * @param {string} [options.privateKey] In hex. Signs the seals among those entries; needs `chain`.
+ * @returns {Promise<Written>}
+ */
+export async function write(entries, { chain = false, privateKey } = {}) {
+  if (privateKey !== undefined && !chain) throw new TypeError("privateKey needs chain: true");
+  const signer = privateKey === undefined ? undefined : await makeSigner(privateKey);
+  let values = /** @type {unknown[]} */ ([...entries]);
+  for (const [index, value] of values.entries()) {
+    const found = checkJson(value, 1);
+    if (found) return written("", [{ line: index + 1, ...found }]);
+  }
+  if (chain) {
+    const drafts = checkStructure(formatLines(values.map((each) => draft(each, signer?.key))));
+    if (drafts.problems.length > 0) return written("", report(drafts.problems));
+    values = await finish(drafts.all, signer?.sign);
+  }
+  // A writer must not write what a verifier rejects, so a verifier has the last word.
+  const text = formatLines(values);
+  return written(text, (await validate(text)).problems);
+}
