@@ -1,0 +1,73 @@
+"""What rendering gives."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from turnrec._core.types import Entry, Part, Role, Tool
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One way in which the output differs from the record.
+
+    `kind` is a short, stable name. `entry` is the id of the item concerned, if there is one.
+    `message` is the same for all changes of one sort, so that they can be counted together.
+    """
+
+    kind: str
+    entry: str | None
+    message: str
+
+
+class Changes(list[Change]):
+    def add(self, kind: str, entry: Entry | None, message: str) -> None:
+        self.append(Change(kind, entry.get("id") if entry else None, message))
+
+
+def grouped(changes: Iterable[Change]) -> dict[tuple[str, str], list[str | None]]:
+    """The entries concerned, by kind and message."""
+    groups: dict[tuple[str, str], list[str | None]] = {}
+    for change in changes:
+        groups.setdefault((change.kind, change.message), []).append(change.entry)
+    return groups
+
+
+@dataclass(slots=True)
+class Message:
+    """A repaired item. It is never empty, and neighbours in one seat are not merged.
+
+    Its parts are copies, and none is redacted or of a later version. A `tool` message follows the
+    assistant message with the calls, and holds one `tool_result` for each and nothing else. A
+    part's `call` and `name` are the ones to send. `opaque` is left only where it may be sent.
+
+    `entry` is the item that it comes from, and None for an added message. `framed` says that the
+    text is a labelled summary, gap or quotation, and so nobody's request.
+    """
+
+    role: Role
+    parts: list[Part]
+    entry: Entry | None = None
+    framed: bool = False
+
+
+@dataclass
+class Conversation:
+    messages: list[Message]
+    tools: list[Tool]
+    changes: Changes
+
+
+@dataclass(frozen=True)
+class Exported:
+    """What an exporter returns.
+
+    `value` is written as JSON if it is a dict, as JSON Lines if it is a list, and as it is if it
+    is text. `advice` is lines for the user, such as where to put the file and what to run.
+    `details` has the same for programs, and joins the `--json` report.
+    """
+
+    value: dict[str, Any] | list[Any] | str
+    changes: Sequence[Change] = ()
+    advice: Sequence[str] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
