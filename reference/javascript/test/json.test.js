@@ -1,0 +1,26 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { parseEntry } from "../src/json.js";
+
+const SAMPLE = String.raw`{"a":[1,-0.5e+2,true,null,{},[]],"bcd" : {"e":"\n\u00e9\\é"},"fghij":false}`;
+
+test("the parser agrees with JSON.parse on every edit of one character", () => {
+  const verdicts = new Set();
+  for (let at = 0; at <= SAMPLE.length; at++) {
+    for (const put of ["", ...'{}[]:,"\\/ \t\r\f\0\u00a0-+.0eEuxn']) {
+      for (const rest of [SAMPLE.slice(at), SAMPLE.slice(at + 1), ""]) {
+        const text = SAMPLE.slice(0, at) + put + rest;
+        let expected;
+        try {
+          expected = JSON.parse(text);
+        } catch {}
+        const { value, fault } = parseEntry(text);
+        verdicts.add(fault?.code);
+        // These rules are stricter than JSON.
+        if (fault?.code === "number-range" || fault?.code === "entry-object") continue;
+        assert.deepEqual(value, expected, text);
+      }
+    }
+  }
+  assert.ok(verdicts.has(undefined) && verdicts.has("json-syntax"));
+});
