@@ -1,7 +1,7 @@
 // Writes a record: plain, or chained, sealed and signed.
 
 import { Context, redactionsOf } from "./context.js";
-import { entryDigest, mapInBatches, redactUnits } from "./digests.js";
+import { entryDigest } from "./digests.js";
 import { toHex } from "./hex.js";
 import { MAX_DEPTH } from "./json.js";
 import { formatLines } from "./lines.js";
@@ -77,12 +77,7 @@ async function finish(all, sign) {
   const context = new Context();
   let anyRedacted = false;
   let previous = "";
-  // Units are hashed ahead, in batches. Only the entries have to wait for each other.
-  const hashed = await mapInBatches(all, async (linked) => ({
-    linked,
-    skeleton: await redactUnits(linked.entry, () => true),
-  }));
-  for (const { linked, skeleton } of hashed) {
+  for (const linked of all) {
     const { entry, kind, tip } = linked;
     anyRedacted ||= redactionsOf(linked).length > 0;
     if (entry.digest !== DIGEST) {
@@ -91,9 +86,9 @@ async function finish(all, sign) {
     }
     if (kind === "seal" && anyRedacted) {
       const redactions = new Set([...context.moveTo(tip).redacted].flatMap(redactionsOf));
-      if (redactions.size > 0) entry.redactions = skeleton.redactions = [...redactions].sort();
+      if (redactions.size > 0) entry.redactions = [...redactions].sort();
     }
-    previous = await entryDigest(skeleton, previous);
+    previous = await entryDigest(entry, previous);
     entry.digest = previous;
     if (kind === "seal" && sign) entry.signature = await sign(previous);
   }
