@@ -1,17 +1,19 @@
 """What the commands share: options, inputs and outputs."""
 
+import io
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING
 
 import click
 
-from turnrec._core.errors import UsageError
+from turnrec._core.errors import InvalidRecord, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import counted, printable
+from turnrec._files.diagnosis import FOREIGN
 from turnrec._files.keys import private_key
 from turnrec._files.reading import read
 
@@ -50,16 +52,27 @@ def target(out: str, force: bool, *inputs: str | None) -> str | IO[bytes]:
     return out
 
 
+def name(path: str) -> str:
+    return "<stdin>" if path == "-" else path
+
+
 @contextmanager
 def explaining(path: str) -> Iterator[None]:
     """Where a file fails as a record because it is an original, says which format it is."""
-    yield
+    try:
+        yield
+    except InvalidRecord as error:
+        if error.problems[0].code not in FOREIGN:
+            raise
+        from turnrec._cli.originals import explained
+
+        raise explained(error, path) from None
 
 
-def load(path: str) -> Record:
+def load(path: str, stream: IO[bytes] | None = None) -> Record:
     """Reads a record, and mentions what a later version has added to it."""
     with explaining(path):
-        record = read(source(path))
+        record = read(stream or source(path))
     if record.unknown:
         places = counted(len(record.unknown), "member or type", "members or types")
         warn(f"{path} has {places} of a later version, kept but not understood")
@@ -68,7 +81,24 @@ def load(path: str) -> Record:
 
 def load_or_import(path: str) -> Record:
     """Reads a record, or imports an original and reports its losses."""
-    return load(path)
+    stream = None
+    if path == "-" or not os.path.isfile(path):  # A pipe can be read only once.
+        with click.open_file(path, "rb") as pipe:
+            stream = io.BytesIO(pipe.read())
+        stream.name = name(path)
+    try:
+        return load(path, stream)
+    except InvalidRecord as error:
+        from turnrec._cli.originals import imported
+
+        return imported(io.BytesIO(stream.getvalue()) if stream else path, path, error)
+
+
+def warn_of_import(original: str, losses: Mapping[str, object], inferred: Iterable[str]) -> None:
+    for loss in losses.values():
+        warn(f"{original}: not carried: {loss}")
+    for what in dict.fromkeys(inferred):
+        say(f"note: {original}: inferred: {what}", err=True)
 
 
 def signing_key(path: str | None) -> "Ed25519PrivateKey | None":

@@ -1,5 +1,6 @@
 """Says what an original is, by its content and never by its name."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from itertools import islice
@@ -13,12 +14,11 @@ if TYPE_CHECKING:
 
 # A log may open with many rows of bookkeeping, and a data set with many plain conversations.
 _MOST_ROWS = 5000
-_RECORD = re.compile(
-    r"""\A[^\n]{0,200}["']turnrec["']\s*:\s*["']?\d|^turnrec\s*:\s*["']?\d"""
-    r"""|^\s*\{[^\n]*"type"\s*:\s*"(turn|compaction)"[^\n]*"parent"\s*:[^\n]*"author"\s*:"""
-    r"""|\A\s*[\[{][\s{]*"type"\s*:\s*"header"\s*,\s*"(turnrec|id)"\s*:"""
-    r"""|\A(\s*(#.*|---)\n)*\s*type\s*:\s*(header|turn)\s*$""",
-    re.MULTILINE,
+# How a record starts, even if it is torn, pretty-printed or in an array.
+_HEADER = re.compile(r'[\s\0\[]*\{\s*"type"\s*:\s*"header"|[\s\0\[]*\{[^{}]{0,300}"turnrec"\s*:')
+_YAML_ENTRY = re.compile(
+    r"""(?m)^["']?(turnrec["']?\s*:\s*["']?\d|type["']?\s*:\s*["']?(header|turn)["']?\s*$)"""
+    r"""|^(--- *)?\{ *type: *(header|turn)\b"""
 )
 _HELP = "`turnrec import --help` lists the formats"
 
@@ -36,9 +36,19 @@ class NotRead(Error):
 
 def is_record(head: str) -> bool:
     """Whether a text starts as a record does, whole or damaged. A transcript may quote one."""
-    first = re.sub(r"\A(\s*(#.*|---.*|%.*)\n)*\s*", "", head[:4096])
-    yaml = re.match(r"""["']?(type|turnrec|id|meta|time|digest)["']?\s*:""", first)
-    return bool(yaml or first[:1] in ("{", "[", '"')) and _RECORD.search(head[:16384]) is not None
+    above = re.split(r"(?m)^\s{0,8}(?:```|~~~)", head, maxsplit=1)[0]
+    lines = above.split("\n", 50)[:50]
+    return bool(_HEADER.match(head) or _YAML_ENTRY.search(above) or any(map(_is_entry, lines)))
+
+
+def _is_entry(line: str) -> bool:
+    try:
+        entry = json.loads(line)
+        kind = entry["type"]
+    except (ValueError, TypeError, LookupError, RecursionError):
+        return False
+    needs = ("turnrec",) if kind == "header" else ("id", "parent", "author", "origin")
+    return all(name in entry for name in needs)
 
 
 def detect(original: "Original", tests: Mapping[str, Callable[[Any], object]]) -> str:

@@ -1,6 +1,7 @@
 """Runs an importer over an original, a conversation at a time."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,13 +11,13 @@ from turnrec._core.record import Record
 from turnrec._core.text import printable, quote
 from turnrec._files.streams import name_of
 from turnrec._formats import table
-from turnrec._formats.detection import NoConversation
+from turnrec._formats.detection import NoConversation, NotRead
 from turnrec._formats.importing.builder import MISSHAPEN, Builder
 from turnrec._formats.importing.finishing import finish, is_empty
 from turnrec._formats.importing.losses import Losses
 from turnrec._formats.importing.original import Original
 from turnrec._formats.importing.scanning import Row
-from turnrec._formats.importing.sources import originals
+from turnrec._formats.importing.sources import UNNAMED, originals
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Outcome:
     losses: Losses = field(default_factory=Losses)
     inferred: list[str] = field(default_factory=list)
     taken: list[str] = field(default_factory=list)
+    done: float = 0  # How much of the file or archive has been read, from 0 to 1.
 
     def place(self) -> str:
         line = f":{self.line}" if self.line else ""
@@ -52,7 +54,7 @@ def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[O
         raise
     except MISSHAPEN as error:
         found = True
-        yield Outcome(original.name, format, error=_cause(error, format, original))
+        yield Outcome(original.name, format, error=_cause(error, format))
     if not found and not original.unreadable:
         yield Outcome(original.name, format, losses=original.losses)
     yield from _unreadable(original, format)
@@ -64,9 +66,11 @@ def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
         yield Outcome(original.name, format, damage.line, error=damage.cause)
 
 
-def _cause(error: Exception, format: str | None, original: Original) -> str:
-    if isinstance(error, Error):
-        return str(error).removeprefix(f"{original.name}: ")
+def _cause(error: Exception, format: str | None) -> str:
+    if isinstance(error, Error):  # An error from unpacking names the stream, or "the input".
+        return re.sub(r"^.*?: (?=the gzip data|it unpacks)", "", str(error)).partition(
+            "; `turnrec recover`"
+        )[0]
     return f"this does not have the shape of {format or 'a conversation'} ({error!r:.100})"
 
 
@@ -80,10 +84,9 @@ def _outcome(
         builder.losses.drain(original.losses)
         builder.inferred.update(original.inferred)
         if not is_empty(builder):
-            name = original.basename if original.name != "the input" else None
-            outcome.record = finish(builder, format, name)
+            outcome.record = finish(builder, format, original.basename or None)
     except MISSHAPEN as error:
-        outcome.error = _cause(error, format, original)
+        outcome.error = _cause(error, format)
     outcome.title = builder.header.get("meta", {}).get("title")
     outcome.inferred = list(builder.inferred)
     if strict and builder.losses and not outcome.error:
@@ -94,26 +97,46 @@ def _outcome(
     return outcome
 
 
-def outcomes_in(source: Any, format: str | None, strict: bool) -> Iterator[Outcome]:
-    """The outcomes of a file or an archive. Raises Error if it holds no conversation at all."""
+def outcomes_in(
+    source: Any, name: str, format: str | None, strict: bool, *, detected: bool = False
+) -> Iterator[Outcome]:
+    """The outcomes of a file or an archive. Raises Error if it holds no conversation at all.
+
+    `format` is forced on a file. Among files that were only found, in an archive or (`detected`)
+    in a folder, it picks those that are detected as that format.
+    """
     if format:
         table.importer(format)
-    try:
-        with originals(source) as (found, archived):
-            known = False
-            for original in found:
-                try:
-                    yield from outcomes(original, format, strict)
+    with originals(source, name) as (found, archived):
+        total, before, known = sum(each.size for each in found) or 1, 0, False
+        for original in found:
+            try:
+                if format and (archived or detected):
+                    _expect(original, format)
+                for outcome in outcomes(original, format, strict):
+                    outcome.done = min(1, (before + original.position) / total)
                     known = True
-                except NoConversation:
-                    if not archived:
-                        raise
-            if not known:
-                raise NoConversation("the archive holds no conversation in a format that is read")
-    except UsageError:
+                    yield outcome
+            except NoConversation:
+                if not archived:
+                    raise
+            before += original.size
+        if not known:
+            raise NoConversation("the archive holds no conversation in a format that is read")
+
+
+def _expect(original: Original, format: str) -> None:
+    try:
+        found = table.detect(original)
+    except NotRead:
+        found = None
+    except NoConversation:
         raise
-    except Error as error:
-        raise type(error)(f"{printable(name_of(source) or 'the input')}: {error}") from None
+    except Error:
+        return  # The importer reports the damage.
+    # Messages with nothing but text are valid in either.
+    if found != format and (found, format) != ("openai-chat", "anthropic"):
+        raise NoConversation(f"this is not in the format {format}")
 
 
 def each_from_format(
@@ -126,18 +149,23 @@ def each_from_format(
     """
     if isinstance(original, str | os.PathLike) and os.path.isdir(original):
         raise UsageError(f"{os.fspath(original)} is a folder; give each of its files")
-    failed, records = [], 0
-    for outcome in outcomes_in(original, format, strict):
-        if outcome.record:
-            records += 1
-            yield outcome.record
-        elif outcome.error:
-            failed.append(f"{outcome.place()}: {outcome.error}")
+    name, failed, records = name_of(original) or UNNAMED, [], 0
+    try:
+        for outcome in outcomes_in(original, name, format, strict):
+            if outcome.record:
+                records += 1
+                yield outcome.record
+            elif outcome.error:
+                failed.append(f"{outcome.place()}: {outcome.error}")
+    except UsageError:
+        raise
+    except Error as error:
+        failed.append(f"{printable(name)}: {error}")
     if failed:
         more = [f"and {len(failed) - 10:,} more"] if len(failed) > 10 else []
         raise Error("\n".join([*failed[:10], *more]))
     if not records:
-        raise Error(f"{printable(name_of(original) or 'the input')}: there is no message in it")
+        raise Error(f"{printable(name)}: there is no message in it")
 
 
 def from_format(original: Any, format: str | None = None, *, strict: bool = False) -> Record:
@@ -150,6 +178,6 @@ def from_format(original: Any, format: str | None = None, *, strict: bool = Fals
     records = each_from_format(original, format, strict=strict)
     record = next(records)
     if next(records, None) is not None:
-        name = printable(name_of(original) or "the input")
+        name = printable(name_of(original) or UNNAMED)
         raise Error(f"{name}: it holds several conversations; `each_from_format` reads them all")
     return record

@@ -38,14 +38,14 @@ class Original:
     """
 
     def __init__(
-        self, name: str, opener: Opener, folder: Folder | None = None, path: str = ""
+        self, name: str, size: int, opener: Opener, folder: Folder | None = None, path: str = ""
     ) -> None:
         self.name = name  # For messages, and to tell one file from another.
-        self.basename = posixpath.basename(path or name.replace("\\", "/"))
+        self.basename = posixpath.basename(path)  # Empty for a stream.
         self.losses = Losses()
         self.inferred: dict[str, None] = {}
         self.unreadable: list[Damage] = []  # What `documents` has passed over.
-        self.position = 0  # In the stored bytes, for a progress bar.
+        self.size, self.position = size, 0  # In the stored bytes, for a progress bar.
         self._opener, self._folder, self._path = opener, folder, path
         self._reported: set[tuple[str, int | None]] = set()
         self._prefix = ""

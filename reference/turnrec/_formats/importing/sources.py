@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import IO, Any, cast
 
 from turnrec._core.errors import Error, UsageError
@@ -18,9 +19,12 @@ from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import MOST_UNPACKED, name_of
 from turnrec._formats.importing.original import Original
 
+UNNAMED = "the input"
+
 _EXPORT = re.compile(r"conversations(-\d+)?\.json(\.gz)?", re.IGNORECASE)
 # ChatGPT's and Claude's exports have one of these beside their conversations.
 _ACCOUNT = ("user.json", "users.json", "export_manifest.json", "chat.html")
+_HIDDEN = re.compile(r"__MACOSX$|\.git$|\.turnrec-")
 
 
 def candidates(paths: list[str]) -> list[str]:
@@ -38,12 +42,16 @@ def candidates(paths: list[str]) -> list[str]:
     def wanted(path: str) -> bool:
         folder, name = posixpath.split(path)
         steps = folder.split("/") if folder else []
-        if name.startswith("._") or name == ".DS_Store" or {"__MACOSX", ".git"} & set(steps):
+        if name.startswith("._") or name == ".DS_Store" or any(map(_HIDDEN.match, steps)):
             return False
         in_export = any("/".join(steps[:n]) in exports for n in range(len(steps) + 1))
         return not in_export or _EXPORT.fullmatch(name) is not None
 
     return sorted(filter(wanted, paths))
+
+
+def _open(path: str) -> IO[bytes]:
+    return open(path, "rb")
 
 
 class _Disk:
@@ -72,7 +80,7 @@ class _Disk:
             return None
         if not full or not os.path.isfile(full):
             return None
-        return Original(full, lambda: open(full, "rb"), self, path)
+        return Original(full, os.path.getsize(full), partial(_open, full), self, path)
 
 
 class _Archive:
@@ -98,7 +106,8 @@ class _Archive:
     def original(self, path: str) -> Original | None:
         if path not in self.files:
             return None
-        return Original(f"{self.name}/{path}", lambda: self._open(path), self, path)
+        size = self.files[path].file_size
+        return Original(f"{self.name}/{path}", size, lambda: self._open(path), self, path)
 
     @contextmanager
     def _open(self, path: str) -> Iterator[IO[bytes]]:
@@ -164,18 +173,18 @@ def _stored(source: Any) -> Iterator[IO[bytes]]:
 @contextmanager
 def originals(source: Any, name: str | None = None) -> Iterator[tuple[list[Original], bool]]:
     """The originals in a source, and whether they are the members of an archive."""
-    name = name or name_of(source) or "the input"
+    name = name or name_of(source) or UNNAMED
     on_disk = isinstance(source, str | os.PathLike) and os.path.isfile(source)
     with open(source, "rb") if on_disk else _stored(source) as stream:
+        size = stream.seek(0, os.SEEK_END)
         stream.seek(0)
         if stream.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
             if on_disk:
                 folder, base = os.path.split(os.fsdecode(source))
-                yield [Original(name, lambda: open(source, "rb"), _Disk(folder), base)], False  # noqa: SIM115
+                yield [Original(name, size, partial(_open, source), _Disk(folder), base)], False
             else:
-                yield [Original(name, lambda: cast(IO[bytes], _View(stream)))], False
+                yield [Original(name, size, lambda: cast(IO[bytes], _View(stream)))], False
             return
-        size = stream.seek(0, os.SEEK_END)
         try:
             archive = _Archive(name, zipfile.ZipFile(stream), size)
         except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):

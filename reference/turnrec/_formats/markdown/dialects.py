@@ -1,9 +1,55 @@
-"""Which dialect a transcript is in."""
+"""Which dialect a transcript is in. Only that dialect's delimiter then parts its turns."""
 
 import re
 
+from turnrec._formats.detection import NotRead
 from turnrec._formats.importing import Original
+from turnrec._formats.markdown import exported, labelled, tools
+from turnrec._formats.markdown.labels import find_labels
+from turnrec._formats.markdown.transcript import Transcript, lines_of, outside_fences
+
+_UNREAD = {
+    "the text of Claude Code's /export": r"(?s)[^\w]{0,400}Claude Code.*\n[\u23fa\u25cf] ",
+    "a ChatML prompt": r"\s*<\|im_start\|>",
+}
+# These may have lines that look like labels, with markup all around them.
+_DOCUMENTS = {
+    "a web page": r"(?i)\s*<(!doctype html|html)",
+    "a Rich Text document": r"\{\\rtf",
+    "a PDF document": "%PDF-",
+}
 
 
 def recognise(original: Original) -> bool:
-    return re.search(r"(?im)^\W*(user|human)\W*:", original.head()) is not None
+    """Whether the start of a text is a transcript. Raises NotRead for a form that is not read."""
+    head = original.head(1 << 20)
+    found = bool(transcripts(head))
+    for what, sign in (_UNREAD | _DOCUMENTS if found else _UNREAD).items():
+        if re.match(sign, head):
+            raise NotRead(what)
+    return found
+
+
+def transcripts(text: str) -> list[Transcript]:
+    """A text's conversations. The dialect whose delimiter comes first is the text's own."""
+    lines = lines_of(text)
+    labels = find_labels(lines)
+    firsts = [(labels[0].at, labelled.read)] if labels else []
+    if any(line.strip() == exported.MARK for line in lines[: labels[0].at if labels else 20]):
+        return [Transcript(lines, 1, exported.read)]
+    copilot = any(line.lower().startswith("# github copilot chat log") for line in lines[:10])
+    if copilot and any(map(tools.REQUEST.match, lines)):
+        return [Transcript(lines, 1, tools.read_copilot)]
+    for sign, read in (
+        (tools.SPECSTORY, tools.read_specstory),
+        (tools.EXCHANGE, tools.read_exporter),
+    ):
+        marks = outside_fences(lines, {at for at, line in enumerate(lines) if sign.match(line)})
+        quoted = marks and any(line[:1] == ">" for line in lines[marks[0] : marks[0] + 4])
+        if quoted or (marks and sign is tools.SPECSTORY):
+            firsts.append((marks[0], read))
+    first = min(firsts, key=lambda each: each[0], default=None)
+    above = lines[: first[0] if first else None]
+    if outside_fences(above, {at for at, line in enumerate(above) if tools.AIDER.match(line)}):
+        return list(tools.aider_sessions(lines))
+    return [Transcript(lines, 1, first[1])] if first else []

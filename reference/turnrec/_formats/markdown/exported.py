@@ -1,0 +1,4 @@
+MARK = "<!-- turnrec transcript -->"
+
+
+def read(transcript, builder): ...

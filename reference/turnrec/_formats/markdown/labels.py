@@ -1,0 +1,140 @@
+"""Finding the speaker labels of a transcript: `User:`, `**Claude:**`, `## Assistant`."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from turnrec._core.types import Role
+from turnrec._formats.markdown.transcript import RULE, front_matter, outside_fences
+
+PEOPLE = ("human", "you", "me")
+_SEATS: dict[str, Role] = {
+    **dict.fromkeys(("user", "prompt", *PEOPLE), "user"),
+    **dict.fromkeys(("assistant", "ai", "ai assistant", "bot", "chatbot"), "assistant"),
+    **dict.fromkeys(("model", "agent", "response"), "assistant"),
+    **dict.fromkeys(("system", "system prompt"), "system"),
+    **dict.fromkeys(("tool", "plugin"), "tool"),
+    "developer": "developer",
+}
+# These are everyday headings too, so each is a label only if no better one fills its seat.
+_WEAK = ("prompt", "response", "model", "agent")
+_PRODUCT = re.compile(
+    r"(chat ?gpt|gpt|claude|gemini|bard|(github )?copilot|grok|deepseek|llama|mistral|qwen|glm|kimi"
+    r"|perplexity|cursor)([ -]?(v?\d[\w.]*|r\d|opus|sonnet|haiku|pro|flash|mini|code|turbo|chat))*"
+)
+
+_NAME = r"(?:[^\w\s*#>\[(`|\"'-]{1,4} ?)?(?P<name>[^\W\d_][\w .\-/]{0,39}?)(?: said)?"
+_DETAIL = r"(?: ?[(\[](?P<detail>[^()\[\]]{1,80})[)\]])?"
+_STAMP = r"(?:\[(?P<stamp>[\d :./TZ+-]{4,32})\] )?"
+_COLON = "[ \xa0]?[:\uff1a]"
+_REST = r"(?:[ \t\xa0]+(?P<rest>.*))?"
+_EMOJI = r"(?:[^\x00-\x7f\w]{1,4} )?"
+_STYLES = [
+    (style, re.compile(pattern + "$", re.DOTALL))
+    for style, pattern in (
+        ("heading", rf"(?P<level>#{{1,6}}) +\**{_NAME}\**{_DETAIL}:?\**:?\s*"),
+        ("bold", rf"{_STAMP}{_EMOJI}(\*\*|__){_NAME}{_DETAIL}{_COLON}\2[ \t\xa0]*(?P<rest>.*)"),
+        ("bold", rf"{_STAMP}{_EMOJI}(\*\*|__){_NAME}\2{_DETAIL}(?:{_COLON}{_REST}|\s*)"),
+        ("bold", rf"{_STAMP}{_EMOJI}(\*\*|__){_NAME}{_DETAIL}\2(?:{_COLON}{_REST}|\s*)"),
+        ("bracket", rf"\[{_NAME}{_DETAIL}\](?::{_REST}|\s*)"),
+        ("plain", rf"{_STAMP}{_NAME}{_DETAIL}{_COLON}(?:(?<=\uff1a)|(?!\S))\s*(?P<rest>.*)"),
+    )
+]
+
+
+@dataclass(frozen=True)
+class Label:
+    at: int  # The index of its line.
+    style: str
+    name: str
+    seat: Role | None
+    detail: str  # What stands in brackets: a time, say, or a model.
+    rest: str  # The start of the message, where that shares the line.
+    level: int
+    guessed: bool = False
+
+
+def _label(at: int, line: str) -> Label | None:
+    for style, pattern in _STYLES:
+        if match := pattern.match(line.removeprefix("\ufeff")):
+            found = match.groupdict("")
+            name = found["name"].strip()
+            product = _PRODUCT.fullmatch(name.lower())
+            seat = _SEATS.get(name.lower(), "assistant" if product else None)
+            detail = found["detail"] or found.get("stamp", "")
+            level = len(found.get("level", ""))
+            return Label(at, style, name, seat, detail, found.get("rest", ""), level)
+    return None
+
+
+def find_labels(lines: Sequence[str]) -> list[Label]:
+    """The labels that start turns. All have one style, so that a reply may quote another."""
+    start = front_matter(lines)[1]
+    every = {at: found for at in range(start, len(lines)) if (found := _label(at, lines[at]))}
+    known = [every[at] for at in outside_fences(lines, {at for at in every if every[at].seat})]
+    styles = dict.fromkeys(label.style for label in known if label.seat == "user")
+    styles.update(dict.fromkeys(label.style for label in known))
+    alone: list[Label] = []
+    for style in styles:
+        labels = _consistent([label for label in known if label.style == style])
+        if len(_sides(labels)) == 1:
+            others = {at for at, label in every.items() if label.style == style}
+            labels = _with_other_side(labels, [every[at] for at in outside_fences(lines, others)])
+        if len(_sides(labels)) == 2:
+            return labels
+        if labels and not alone and _opens(lines[start : labels[0].at], labels):
+            alone = labels
+    return alone
+
+
+def _sides(labels: list[Label]) -> set[Role | None]:
+    return {label.seat for label in labels} & {"user", "assistant"}
+
+
+def _opens(above: Sequence[str], labels: list[Label]) -> bool:
+    """Whether one side's labels make a transcript. `User: root` in a list of settings does not."""
+    strong = labels[0].name.lower() not in _WEAK and bool(_sides(labels))
+    return strong and all(re.match(r"\s*$|#|\*[^*]|---", line) for line in above)
+
+
+def _consistent(labels: list[Label]) -> list[Label]:
+    """Leaves out a reply's own headings, and a line such as `Model: x` above the first turn."""
+    strong = {label.seat for label in labels if label.name.lower() not in _WEAK}
+    levels: dict[Role | None, int] = {}
+    kept: list[Label] = []
+    for label in labels:
+        weak = label.name.lower() in _WEAK
+        if weak and (label.seat in strong or (label.seat == "assistant" and not kept)):
+            continue
+        if label.level == 1 and not kept and any(each.level > 1 for each in labels[:3]):
+            continue  # A title such as `# ChatGPT`.
+        if label.seat not in ("user", "assistant"):
+            if levels and label.level not in levels.values():
+                continue
+        elif levels.setdefault(label.seat, label.level) != label.level:
+            continue
+        kept.append(label)
+    return kept
+
+
+def _with_other_side(labels: list[Label], every: list[Label]) -> list[Label]:
+    """Adds the one name that takes turns with the known speaker, as `Aria:` does with `User:`."""
+    (side,) = _sides(labels)
+    own = [label for label in labels if label.seat == side]
+    unknown = [label for label in every if not label.seat and label.level == own[0].level]
+    for name, count in Counter(label.name.lower() for label in unknown).most_common(5):
+        seat: Role = "user" if side == "assistant" else "assistant"
+        named = [replace(u, seat=seat, guessed=True) for u in unknown if u.name.lower() == name]
+        both = sorted(own + named, key=lambda label: label.at)
+        changes = sum(a.seat != b.seat for a, b in pairwise(both))
+        marked = own[0].style != "plain" and len(unknown) == 1
+        if (count > 1 or len(own) > 1 or marked) and changes >= 0.8 * (len(both) - 1):
+            return sorted(labels + named, key=lambda label: label.at)
+    return labels
+
+
+def after_rule(lines: Sequence[str], label: Label) -> bool:
+    above = (lines[at] for at in range(label.at - 1, -1, -1) if lines[at].strip())
+    return RULE.match(next(above, "")) is not None

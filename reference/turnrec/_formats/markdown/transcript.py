@@ -1,0 +1,104 @@
+"""What the dialects share: lines, code fences, and the header above the first turn."""
+
+import re
+from collections.abc import Callable, Container, Sequence
+from typing import NamedTuple
+
+from turnrec._formats.importing import Builder
+
+RULE = re.compile(r" {0,3}(-{3,}|\*{3,}|_{3,})\s*$")
+_FENCE = re.compile(r"\s{0,8}(`{3,}(?=[^`]*$)|~{3,})\s*(.*)")
+_SHORT_PREAMBLE = 12
+
+
+class Transcript(NamedTuple):
+    """One conversation's lines, the number of the first, and the dialect's reader."""
+
+    lines: list[str]
+    first: int
+    read: Callable[["Transcript", Builder], None]
+
+
+def lines_of(text: str) -> list[str]:
+    """Splits at the file's own line end. U+2028 and a stray CR end no line."""
+    if "\n" not in text:
+        return text.split("\r")
+    windows = text.count("\r\n") * 2 > text.count("\n") or text.partition("\n")[0].endswith("\r")
+    own = text.startswith("<!-- turnrec") and not text.partition("\n")[0].endswith("\r")
+    return re.split(r"\r?\n", text) if windows and not own else text.split("\n")
+
+
+def trimmed(lines: Sequence[str]) -> list[str]:
+    """The lines without the blank ones at either end."""
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    return list(lines[filled[0] : filled[-1] + 1]) if filled else []
+
+
+def without_rule(lines: Sequence[str]) -> list[str]:
+    """The lines, trimmed, and without the rule that closes a turn."""
+    kept = trimmed(lines)
+    return trimmed(kept[:-1]) if kept and RULE.match(kept[-1]) else kept
+
+
+def outside_fences(lines: Sequence[str], marks: Container[int]) -> list[int]:
+    """Of the lines that look like the start of a turn, those that are not in a code block.
+
+    A reply may be cut off inside a block, which must not swallow the turns after it.
+    """
+    found, left_open = _outside(lines, marks, wary=False)
+    return _outside(lines, marks, wary=True)[0] if left_open else found
+
+
+def _outside(lines: Sequence[str], marks: Container[int], wary: bool) -> tuple[list[int], bool]:
+    found: list[int] = []
+    inside: list[int] = []
+    fence = ""
+    for at, line in enumerate(lines):
+        if at in marks:
+            (inside if fence else found).append(at)
+            # A block may open on the label's own line.
+            line = re.sub(r"^[^`]{1,80}?:\W{0,2}\s(?=```)", "", line) if not fence else ""
+        if not (match := _FENCE.match(line)):
+            continue
+        if not fence:
+            fence = match[1]
+        elif match[1].startswith(fence):
+            if inside and (match[2] or (wary and _seems_to_open(lines, at))):
+                found += inside
+                inside, fence = [], match[1]
+            elif not match[2]:
+                inside, fence = [], ""
+    return found + inside, bool(fence)
+
+
+def _seems_to_open(lines: Sequence[str], at: int) -> bool:
+    before, after = lines[at - 1].strip(), "".join(lines[at + 1 : at + 2]).strip()
+    return bool(after) and (not before or before.endswith((":", ":**")))
+
+
+def spans(starts: Sequence[int], end: int) -> list[tuple[int, int]]:
+    return list(zip(starts, [*starts[1:], end], strict=False))
+
+
+def front_matter(lines: Sequence[str]) -> tuple[dict[str, str], int]:
+    """The simple members of a YAML block at the top, and the number of lines that it takes."""
+    ends = (at for at, line in enumerate(lines[1:60], 1) if line.strip() == "---")
+    end = next(ends, 0) if lines and lines[0].strip() == "---" else 0
+    pairs = [re.match(r"([\w-]+):\s*(.*)", line) for line in lines[1:end]]
+    if not pairs or not pairs[0] or pairs[0][1].lower() in ("user", "human", "system"):
+        return {}, 0
+    return {pair[1].lower(): pair[2].strip().strip("\"'") for pair in pairs if pair}, end + 1
+
+
+def describe(preamble: Sequence[str], builder: Builder, first: int = 1) -> None:
+    """Keeps what stands above the first turn in the header, where no model reads it."""
+    matter, skipped = front_matter(preamble)
+    rest = without_rule(preamble[skipped:])
+    heading = next((line for line in rest if re.match(r"#{1,6} +\S", line)), None)
+    heading = heading or (rest[0] if len(rest) == 1 and len(rest[0]) < 200 else None)
+    title = matter.pop("title", None) or (heading or "").lstrip("#").strip()
+    rest = trimmed([line for line in rest if line is not heading])
+    meta = {"front_matter": matter or None, "preamble": "\n".join(rest) or None}
+    builder.describe(title=title, meta=meta)
+    if sum(bool(line.strip()) for line in rest) > _SHORT_PREAMBLE:
+        builder.lose("long text above the first label, kept in the header and in no turn", first)

@@ -1,0 +1,1 @@
+"""ShareGPT data sets, with the tool calls of LLaMA-Factory."""
