@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from turnrec._files.drafts import seal
     from turnrec._files.output import write
     from turnrec._files.reading import read, stream, validate, verify
+    from turnrec._formats.exporting import to_format
     from turnrec._formats.importing.conversations import each_from_format, from_format
     from turnrec._files.redaction import redact
     from turnrec._writer import Writer
@@ -28,6 +29,7 @@ __all__ = [
     "redact",
     "seal",
     "stream",
+    "to_format",
     "validate",
     "verify",
     "write",
@@ -48,6 +50,7 @@ _HOMES = {
     "redact": "_files.redaction",
     "seal": "_files.drafts",
     "stream": "_files.reading",
+    "to_format": "_formats.exporting",
     "validate": "_files.reading",
     "verify": "_files.reading",
     "write": "_files.output",

@@ -1,24 +1,112 @@
 """`turnrec export`."""
 
+import json
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+
 import click
 
 from turnrec._cli import common
+from turnrec._core.errors import UsageError
+from turnrec._core.text import counted, printable
 from turnrec._files.output import created, serialise
+from turnrec._formats import table
+from turnrec._formats.exporting import exported
+from turnrec._formats.rendering import Exported
+from turnrec._formats.rendering.model import grouped
+from turnrec._formats.rendering.vendor import compact
+
+# The record itself, whole, in another stored form.
+_FORMS = ["jsonl", "yaml"]
+_NAMES = [*_FORMS, *sorted(name for name, each in table.FORMATS.items() if each.exported)]
 
 
 @click.command("export")
 @common.record_argument
-@click.option("--format", "name", required=True, type=click.Choice(["jsonl", "yaml"]))
-@click.option("-o", "--output", "out", metavar="OUT", type=common.FILE, default="-")
+@click.option(
+    "--format",
+    "name",
+    required=True,
+    metavar="F",
+    type=click.Choice(_NAMES, case_sensitive=False),
+    help=f"One of {', '.join(_NAMES)}.",
+)
+@click.option("--next", metavar="TEXT", help="Add this as the user's next message.")
+@click.option("--history", is_flag=True, help="The whole path, and not only the context.")
+@click.option(
+    "--recipient",
+    metavar="PROVIDER/MODEL",
+    help="The model that will read it. By default, the last handoff's.",
+)
+@click.option(
+    "-o",
+    "--output",
+    "out",
+    metavar="OUT",
+    type=common.FILE,
+    default="-",
+    help="The file to write. By default, standard output.",
+)
 @common.force_option
-def export_command(path: str, name: str, out: str, force: bool) -> None:
-    """Write a record in another form.
+@common.json_option
+def export_command(
+    path: str,
+    name: str,
+    next: str | None,
+    history: bool,
+    recipient: str | None,
+    out: str,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Write a record as an API's request, an agent's log, or in another form.
+
+    RECORD may also be a file that `turnrec import` reads. A request holds the keyword arguments
+    of the maker's SDK, without `model`. Each change that the format needs is reported.
 
     \b
     Example:
+      turnrec export trip.turnrec.jsonl --format anthropic --next "And back?"
       turnrec export trip.turnrec.jsonl --format yaml -o trip.turnrec.yaml
     """
+    if name in _FORMS and (next is not None or recipient is not None):
+        raise UsageError(f"{name} holds the record as it is, so takes no --next or --recipient")
     target = common.target(out, force, path)
     record = common.load_or_import(path)
+    if name in _FORMS:
+        result = Exported("")
+        chunks = serialise(record, name == "yaml")
+    else:
+        result = exported(record, name, next=next, history=history, recipient=recipient)
+        chunks = _encoded(result, out)
     with created(target, force) as file:
-        file.writelines(serialise(record, name == "yaml"))
+        file.writelines(chunks)
+    _report(result, name, out, as_json)
+
+
+def _encoded(result: Exported, out: str) -> Iterator[bytes]:
+    value, shown = result.value, out == "-" and sys.stdout.isatty()
+    if isinstance(value, str):
+        yield (printable(value, keep="\n\t") if shown else value).encode()
+    elif isinstance(value, dict) and (shown or os.path.splitext(out)[1].lower() == ".json"):
+        # On a terminal, JSON's own escapes keep control characters from acting.
+        yield json.dumps(value, ensure_ascii=shown, indent=2).encode() + b"\n"
+    else:  # A value a line, so that several exports together are JSON Lines.
+        for row in value if isinstance(value, list) else [value]:
+            yield (json.dumps(row) if shown else compact(row)).encode() + b"\n"
+
+
+def _report(result: Exported, name: str, out: str, as_json: bool) -> None:
+    if as_json:
+        changes = [asdict(change) for change in result.changes]
+        report = {"format": name, "path": out, "changes": changes, **result.details}
+        common.say_json(report, err=out == "-")
+        return
+    for (_, message), entries in grouped(result.changes).items():
+        ids = list(dict.fromkeys(filter(None, entries)))
+        where = common.some(ids) if len(ids) <= 5 else counted(len(ids), "entry", "entries")
+        common.say(f"changed: {message}" + (f" ({where})" if ids else ""), err=True)
+    for line in result.advice:
+        common.say(line, err=out == "-")

@@ -193,11 +193,8 @@ class Calls:
         used.add(call["call"])
         if call["call"] != wanted:
             self.changes.add("call-id", item, "a call was given an id that the target takes")
-        special = self._own(call) and type_of(call) not in ("", "function", "function_call")
-        if not special:
-            if type_of(call) not in ("", "function") and is_from(call, self.profile.format):
-                del call["vendor"]
-            call["name"] = self._name(call["name"], item)
+        special = self._own(call) and type_of(call) in FREE_TEXT
+        call["name"] = self._name(call["name"], item)
         as_it_came = special or (self.selection.goes_back and self._own(call))
         if not self.profile.object_arguments or (as_it_came and self._takes_raw_text()):
             return

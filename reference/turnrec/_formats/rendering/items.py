@@ -28,6 +28,19 @@ def _only(part: Any, members: Sequence[str]) -> Part:
     return cast(Part, {name: part[name] for name in members if name in part})
 
 
+def _spaces_joined(parts: Iterator[Part]) -> list[Part]:
+    """White space between two cited passages is a part of its own, which no API takes back."""
+    joined: list[Part] = []
+    for part in parts:
+        pair = [*joined[-1:], part]
+        plain = all(p["type"] == "text" and "text" in p and "opaque" not in p for p in pair)
+        if joined and plain and part["text"].isspace() and "vendor" not in part:
+            joined[-1]["text"] += part["text"]
+        else:
+            joined.append(part)
+    return joined
+
+
 class Items:
     def __init__(self, selection: Selection, profile: Profile, changes: Changes) -> None:
         self.selection, self.profile, self.changes = selection, profile, changes
@@ -38,6 +51,7 @@ class Items:
         # Those of them that go back as they came, and of those the ones that have been seen.
         self._native: set[str] = set()
         self._open: set[str] = set()
+        self._whole: dict[str, bool] = {}
         self._find_calls()
 
     def _find_calls(self) -> None:
@@ -60,13 +74,29 @@ class Items:
                             answered.add(call)
                     else:
                         spoilt.add(call)
-                if item["id"] in self.selection.quoted or not self._own(part):
+                if call in self.hosted and not (self._own(part) and self._intact(item)):
                     spoilt.add(call)
         self._native = answered - spoilt
 
     def _own(self, part: Part) -> bool:
         """Whether the part's vendor data is of use: same format, and same maker."""
         return is_from(part, self.profile.format) and self.selection.is_for_maker(self.profile)
+
+    def _intact(self, item: Entry) -> bool:
+        if item["id"] not in self._whole:
+            parts = item["parts"]
+            self._whole[item["id"]] = (
+                item["id"] not in self.selection.quoted
+                and any(map(self._own, parts))
+                and item["id"] in self._unchanged
+                and all(
+                    not ("opaque" in part and self._refusal(part, item))
+                    and self._keeps_reasoning(part, item)
+                    for part in parts
+                    if part["type"] == "reasoning"
+                )
+            )
+        return self._whole[item["id"]]
 
     @cached_property
     def _unchanged(self) -> set[str]:
@@ -234,16 +264,17 @@ class Items:
             self.changes.add("other", item, "a part that only its own format can hold was left out")
 
     def _turn(self, item: Entry) -> Message:
-        known = list(self._known(item))
+        known = _spaces_joined(self._known(item))
         if self.selection.history and "replaces" in item:
             self.changes.add("replaced", item, "a replacement stands in its original's place")
         parts = [kept for part in known if (kept := self._part(part, item)) is not None]
-        if self.profile.reasoning_needs:  # Such reasoning also needs the item that followed it.
+        # Such reasoning also needs the item that followed it.
+        if self.profile.reasoning_needs and not self.selection.goes_back:
             while parts and parts[-1]["type"] == "reasoning":
                 self._drop(parts.pop(), item)
         if not parts and not any(part["type"] == "tools" for part in item["parts"]):
             self.changes.add("empty", item, "a turn with nothing to send was left out")
-        return Message(item["role"], parts, item)
+        return Message(item["role"], parts, item, intact=self._intact(item))
 
     def _part(self, part: Part, item: Entry) -> Part | None:
         kind, seat = part["type"], item["role"]

@@ -42,13 +42,16 @@ class Message:
     part's `call` and `name` are the ones to send. `opaque` is left only where it may be sent.
 
     `entry` is the item that it comes from, and None for an added message. `framed` says that the
-    text is a labelled summary, gap or quotation, and so nobody's request.
+    text is a labelled summary, gap or quotation, and so nobody's request. `intact` says that a
+    reply from the target's own format goes back whole, behind what it followed at first, so that
+    the provider's ids and citations in it still hold.
     """
 
     role: Role
     parts: list[Part]
     entry: Entry | None = None
     framed: bool = False
+    intact: bool = False
 
 
 @dataclass

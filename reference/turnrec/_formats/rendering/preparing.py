@@ -68,7 +68,7 @@ def _add_ends(messages: list[Message], profile: Profile, changes: Changes) -> No
         changes.add("opening", first.entry, "a labelled user message was added at the start")
         messages.insert(spoken[0], Message("user", [text(wording.OPENING)]))
     if profile.ends_on_user and (last.framed or last.role not in ("user", "tool")):
-        message = "no request ends the context, so a labelled one was added; give yours as `next`"
+        message = "no request ends the context, so a labelled one was added; give yours with --next"
         changes.add("closing", last.entry, message)
         messages.append(Message("user", [text(wording.CLOSING)]))
 

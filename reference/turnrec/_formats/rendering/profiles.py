@@ -38,6 +38,7 @@ class Profile:
     # It ends on a request or on results. If not, a labelled message is added.
     ends_on_user: bool = False
     user_after_tool: bool = True
+    text_with_calls: bool = True
     system_midway: bool = True
     developer: bool = True
     # Patterns for the whole of a call's id and a tool's name.
@@ -98,7 +99,7 @@ OPENAI_CHAT = replace(
     media_in_results=False,
     error_flag=False,
 )
-# Other makers' servers that speak Chat Completions. Mistral's are the strictest known.
+# Other makers' servers that speak Chat Completions.
 STRICT_CHAT = replace(
     OPENAI_CHAT,
     user_after_tool=False,
@@ -109,6 +110,8 @@ STRICT_CHAT = replace(
     media=IMAGES,
     plain=True,
 )
+# Mistral's older tokenizers refuse a message that has both. Its newer ones join the two again.
+MISTRAL = replace(STRICT_CHAT, text_with_calls=False)
 OPENAI_RESPONSES = replace(
     _API,
     format="openai-responses",
@@ -168,5 +171,5 @@ def provider_of(recipient: Recipient) -> str | None:
 def profile_for(format: str, recipient: Recipient) -> Profile:
     """The rules of one of the four APIs, as this recipient's server applies them."""
     if format == "openai-chat" and provider_of(recipient) not in (None, "openai"):
-        return STRICT_CHAT
+        return MISTRAL if provider_of(recipient) in ("mistral", "mistralai") else STRICT_CHAT
     return APIS[format]

@@ -9,6 +9,8 @@ does not hold already. `type` is left out where it is the usual one.
   Anthropic's redacted thinking is reasoning without `text`.
 - Text: `message` has the members of the enclosing message, such as `id` and `phase`, on the
   message's first part. `"content": []` there says that a lone text came as a list.
+- A result: `content` lists the further members of each piece, if it came as a list.
+- `"json": true`, on a part or piece, says that its text is the JSON of a block that fits no type.
 - `other`: the whole block or item, less `opaque`. An encrypted summary is `{"type": "compaction"}`
   with its `id`, if it has one.
 - A declaration: `type` for a tool that the provider defines, such as `web_search`.
