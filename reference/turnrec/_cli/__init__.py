@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls the library and prints."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -22,10 +23,20 @@ _COMMANDS = {
     "seal": "integrity",
     "redact": "redact",
     "recover": "recover",
+    "conformance": "conformance",
 }
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # A record is millions of objects with next to no cycles. Looking for those as often as
+        # Python does by default, and once more on the way out, costs up to a third of the time.
+        gc.set_threshold(200_000, 50, 50)
+        try:
+            return self.main(*args, **kwargs)
+        finally:
+            gc.freeze()
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

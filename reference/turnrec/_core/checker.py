@@ -33,6 +33,7 @@ class Checker:
         # What a later 1.x has added. These are not problems.
         self.unknown: list[Problem] = []
         self._rules = Rules(self.graph)
+        self._fits = shape.matcher(False)
         self._started = False
         # What the previous entry's digest should have been, if it was wrong.
         self._computed: str | None = None
@@ -50,7 +51,7 @@ class Checker:
         """Accepts an entry's JSON, or raises InvalidRecord and stays as it was."""
         try:
             entry: Any = values.parse(raw)
-            fits = shape.matcher(False)(entry)
+            fits = self._fits(entry)
             form = _check_values(entry, fits)
             minor = self.minor
             if not fits or not self._started or "turnrec" in entry or "requires" in entry:

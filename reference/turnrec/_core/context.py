@@ -73,7 +73,9 @@ def fidelity(item: Link) -> Fidelity:
     return "edited" if item.replaces else "verbatim"
 
 
-def context(graph: Graph, at: str | None = None, recipient: str | None = None) -> Context:
+def context(
+    graph: Graph, at: str | None = None, recipient: str | Recipient | None = None
+) -> Context:
     tip = handoff = graph.tip_at(at)
     recent = []
     while handoff is not None and handoff.kind != "handoff":
@@ -103,9 +105,9 @@ def _with_replacements(graph: Graph, handoff: Link | None) -> set[Link]:
     return quoted
 
 
-def _own(recent: list[Link], recipient: str | None) -> set[Link]:
+def _own(recent: list[Link], recipient: str | Recipient | None) -> set[Link]:
     if recipient is not None:
-        named = parse_recipient(recipient)
+        named = parse_recipient(recipient) if isinstance(recipient, str) else recipient
         name = (named.get("provider"), named.get("model"))
     elif recent and recent[0].author:
         name = recent[0].author[1:3]

@@ -43,7 +43,9 @@ def entry_digest(entry: Entry, previous: str, form: Canonical = canonical) -> st
     if entry["type"] == "seal":
         skeleton.pop("signature", None)
     if "parts" in entry:
-        skeleton["parts"] = [redacted_part(part, form) for part in entry["parts"]]
+        parts = skeleton["parts"] = []
+        for part in entry["parts"]:  # A comprehension would cost a call for each entry.
+            parts.append(redacted_part(part, form))
     if "meta" in entry:
         skeleton["meta"] = redacted_meta(entry["meta"], form)
     return sha256(b"turnrec/1 entry\n" + previous.encode() + form(skeleton)).hexdigest()

@@ -8,7 +8,7 @@ from turnrec._core.checker import Checker
 from turnrec._core.context import Context, Lineage, context, lineage
 from turnrec._core.errors import InvalidRecord, Problem, rejection
 from turnrec._core.graph import path_to
-from turnrec._core.types import Entry
+from turnrec._core.types import Entry, Recipient
 
 
 def no_entries() -> InvalidRecord:
@@ -95,8 +95,8 @@ class Record(Sequence[Entry]):
         """The turns, compactions and handoffs from the root to the tip, or to the entry `at`."""
         return [self._by_id[link.id] for link in path_to(self._checker.graph.tip_at(at))]
 
-    def context(self, at: str | None = None, recipient: str | None = None) -> Context:
-        """What the next model reads. `recipient` is PROVIDER/MODEL."""
+    def context(self, at: str | None = None, recipient: str | Recipient | None = None) -> Context:
+        """What the next model reads. `recipient` is PROVIDER/MODEL, or like a handoff's `to`."""
         return context(self._checker.graph, at, recipient)
 
     def lineage(self, at: str | None = None) -> Lineage:

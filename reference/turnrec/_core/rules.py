@@ -14,6 +14,9 @@ from turnrec._core.types import Author, Entry, Part
 
 # Stands for an entry that has been reported already. Every rule lets a reference to it pass.
 _DAMAGED = Link("", "damaged", 0)
+_OTHER_AUTHORS = {
+    kind: (kind, None, None, None) for kind in ("human", "tool", "harness", "unknown")
+}
 _FIRST = ("id-unique", "reference-earlier")  # `first-problem`
 
 
@@ -82,7 +85,9 @@ class Rules:
         return parent
 
     def _node(self, entry: Entry, kind: str, line: int) -> Link:
-        parent, thread = self._parent(entry), entry.get("thread")
+        parent, thread = self.graph.tip, entry.get("thread")
+        if parent is None or parent.id != entry["parent"]:  # Most nodes follow the tip.
+            parent = self._parent(entry)
         if thread is not None:
             thread = intern(thread)
         elif parent is not None and parent.thread is not None:
@@ -101,9 +106,9 @@ class Rules:
         return items
 
     def _author(self, author: Author) -> AuthorKey:
-        key: AuthorKey = (author["kind"], None, None, None)
-        if key[0] == "model":
-            key = ("model", author.get("provider"), author.get("model"), author.get("named_by"))
+        if author["kind"] != "model":
+            return _OTHER_AUTHORS[author["kind"]]
+        key = ("model", author.get("provider"), author.get("model"), author.get("named_by"))
         return self._authors.setdefault(key, key)
 
     def _turn(self, entry: Entry, line: int) -> Link:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, reduce
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +38,20 @@ def schema(later: bool) -> dict[str, Any]:
 def matcher(later: bool) -> Callable[[Any], bool]:
     import jsonschema_rs
 
-    return jsonschema_rs.Draft202012Validator(schema(later)).is_valid
+    return jsonschema_rs.Draft202012Validator(_tuned(schema(later))).is_valid
+
+
+def _tuned(node: Any) -> Any:
+    """The same schema, arranged so that jsonschema-rs does less work."""
+    if not isinstance(node, dict):
+        return node
+    node = {name: _tuned(value) for name, value in node.items()}
+    if node.get("not", {}).get("pattern") == "\\n":
+        del node["not"]  # Here `$` is the end of the text, so no line feed can slip through.
+    if cases := node.pop("allOf", None):
+        # Each is a case for one `type`, so the first that applies is the only one.
+        node["allOf"] = [reduce(lambda rest, case: {**case, "else": rest}, reversed(cases))]
+    return node
 
 
 def explain(entry: object, later: bool) -> list[Problem]:

@@ -13,7 +13,7 @@ from turnrec._core.values import MAX_BYTES
 PathLike = str | os.PathLike[str]
 
 BOM = b"\xef\xbb\xbf"
-BLOCK = 1 << 18
+BLOCK = 1 << 16  # Larger blocks are mapped afresh by malloc each time, which is slower.
 # Text packs about tenfold, and deflate stops near 1,000. Anyone can unpack a file past this.
 MOST_UNPACKED = 200
 _ALWAYS_UNPACKED = MAX_BYTES + 2**20
