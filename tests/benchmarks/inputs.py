@@ -10,16 +10,18 @@ from turnrec._core.digests import entry_digest, with_units
 
 MODEL = {"kind": "model", "provider": "anthropic", "model": "m-1", "named_by": "response"}
 AUTHORS = {"user": {"kind": "human"}, "assistant": MODEL, "tool": {"kind": "tool"}}
-_WORDS = (
-    'the of to and a in is for that with test file error value return self def import if not "name" '
-    "None path/to/module.py 404 x=1 config result → café {} [] (request) line\n done.\n \tcode\n"
-).split(" ")
-_PROSE = " ".join(random.Random(0).choices(_WORDS, k=200_000))
+_PLAIN = "the of to and a in is for that with test file error value"
+_MIXED = _PLAIN + ' def if "name" path/to/a.py 404 x=1 → café {} (request) line\n done.\n \tcode\n'
+# Text with escapes and some non-ASCII, as agents' logs have, and the floor's best case.
+TEXTS = {
+    name: " ".join(random.Random(0).choices(words.split(" "), k=200_000))
+    for name, words in (("mixed", _MIXED), ("plain", _PLAIN))
+}
 
 
-def prose(chance, size):
-    start = chance.randrange(len(_PROSE) - size)
-    return _PROSE[start : start + size]
+def prose(chance, size, kind="mixed"):
+    start = chance.randrange(len(TEXTS[kind]) - size)
+    return TEXTS[kind][start : start + size]
 
 
 def turn(number, role, parts, **members):
@@ -40,16 +42,16 @@ def text(words):
     return {"type": "text", "text": words}
 
 
-def agent(count):
+def agent(count, kind="mixed"):
     """A request, then five calls with their results, over and over. Entries average 2 KB."""
     chance = random.Random(1)
     for number in range(count):
-        words, place = prose(chance, chance.randint(300, 2350)), number % 11
+        words, place = prose(chance, chance.randint(300, 2500), kind), number % 11
         meta = {"uuid": f"{chance.getrandbits(128):032x}"}
         if place == 0:
             yield turn(number, "user", [text(words)], meta=meta)
         elif place % 2:
-            arguments = json.dumps({"command": prose(chance, 60)})
+            arguments = json.dumps({"command": prose(chance, 60, kind)})
             call = {"type": "tool_call", "call": f"k{number}", "name": "sh", "arguments": arguments}
             usage = {"input": 9000 + number, "output": 300, "cache_read": 9000}
             yield turn(

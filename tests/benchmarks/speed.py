@@ -71,6 +71,14 @@ def validate(folder, options):
         row(name, f"{seconds:.2f}", *ratios, f"{peak:.0f}")
 
 
+def plain_text(folder, _):
+    path = folder / "plain.turnrec.jsonl"
+    inputs.write_record(path, inputs.agent(ENTRIES, "plain"))
+    commands = [sys.executable, BASELINES, "floor", path], [*TURNREC, "validate", path]
+    (floor, _), (ours, _) = measure(*commands, runs=9)
+    print(f"\nASCII without escapes: {ours:.2f} s, {ours / floor:.2f} times the floor")
+
+
 def start_up(folder, _):
     path = folder / "small.turnrec.jsonl"
     inputs.write_record(path, inputs.agent(5))
@@ -116,7 +124,7 @@ def scaling(folder, _):
 
 if __name__ == "__main__":
     # `append` is last because it grows this process, and a child's peak starts at its parent's.
-    parts = {part.__name__: part for part in (validate, start_up, scaling, append)}
+    parts = {part.__name__: part for part in (validate, plain_text, start_up, scaling, append)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--peers", metavar="PYTHON", help="a Python that has harbor and agent-scroll"

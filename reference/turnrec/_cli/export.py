@@ -9,6 +9,7 @@ from dataclasses import asdict
 import click
 
 from turnrec._cli import common
+from turnrec._cli.parquet import export_parquet
 from turnrec._core.errors import UsageError
 from turnrec._core.text import counted, printable
 from turnrec._files.output import created, serialise
@@ -20,11 +21,15 @@ from turnrec._formats.rendering.vendor import compact
 
 # The record itself, whole, in another stored form.
 _FORMS = ["jsonl", "yaml"]
-_NAMES = [*_FORMS, *sorted(name for name, each in table.FORMATS.items() if each.exported)]
+_NAMES = [
+    *_FORMS,
+    "parquet",
+    *sorted(name for name, each in table.FORMATS.items() if each.exported),
+]
 
 
 @click.command("export")
-@common.record_argument
+@click.argument("paths", metavar="RECORD", nargs=-1, required=True, type=common.FILE)
 @click.option(
     "--format",
     "name",
@@ -52,7 +57,7 @@ _NAMES = [*_FORMS, *sorted(name for name, each in table.FORMATS.items() if each.
 @common.force_option
 @common.json_option
 def export_command(
-    path: str,
+    paths: tuple[str, ...],
     name: str,
     next: str | None,
     history: bool,
@@ -65,14 +70,21 @@ def export_command(
 
     RECORD may also be a file that `turnrec import` reads. A request holds the keyword arguments
     of the maker's SDK, without `model`. Each change that the format needs is reported.
+    Parquet, a table with a row a turn, takes any number of records and folders.
 
     \b
     Example:
       turnrec export trip.turnrec.jsonl --format anthropic --next "And back?"
       turnrec export trip.turnrec.jsonl --format yaml -o trip.turnrec.yaml
     """
-    if name in _FORMS and (next is not None or recipient is not None):
+    if name in (*_FORMS, "parquet") and (next is not None or recipient is not None):
         raise UsageError(f"{name} holds the record as it is, so takes no --next or --recipient")
+    if name == "parquet":
+        export_parquet(paths, out, force, as_json)
+        return
+    if len(paths) > 1:
+        raise UsageError(f"{name} holds one record; only parquet takes several")
+    (path,) = paths
     target = common.target(out, force, path)
     record = common.load_or_import(path)
     if name in _FORMS:

@@ -24,9 +24,10 @@ class Verified:
     unsealed: int
 
 
-def redactions_at(tip: Link | None) -> list[str]:
+def redactions_at_tip(graph: Graph) -> list[str]:
     """The rule `seal-redactions`."""
-    return sorted({digest for item in items_at(tip) for digest in item.redacted})
+    items = items_at(graph.tip) if graph.redacted else ()
+    return sorted({digest for item in items for digest in item.redacted})
 
 
 def seal_at(graph: Graph, at: str | None) -> tuple[Link, Entry]:

@@ -48,11 +48,15 @@ class Graph:
     links: dict[str, Link] = field(default_factory=dict)
     calls: set[str] = field(default_factory=set)
     tip: Link | None = None
+    # Whether any part is redacted. Until one is, a seal need not work out the context.
+    redacted: bool = False
 
     def add(self, link: Link) -> None:
         self.links[link.id] = link
         if link.calls:
             self.calls.update(link.calls)
+        if link.redacted:
+            self.redacted = True
         if link.kind in NODES:  # The rule `tip`.
             if link.thread is None:
                 self.tip = link
@@ -60,7 +64,7 @@ class Graph:
             self.tip = link.parent
 
     def copy(self) -> "Graph":
-        return Graph(self.links.copy(), self.calls.copy(), self.tip)
+        return Graph(self.links.copy(), self.calls.copy(), self.tip, self.redacted)
 
     def link(self, id: str) -> Link:
         if id not in self.links:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from turnrec._core import values
-from turnrec._core.anchors import redactions_at
+from turnrec._core.anchors import redactions_at_tip
 from turnrec._core.checker import VERSION, Checker
 from turnrec._core.digests import entry_digest, with_units
 from turnrec._core.graph import Graph
@@ -51,7 +51,7 @@ def compose(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = 
     entry = {**start, **entry}
     if checker.chained is False:
         return line_of(entry, line)
-    if type == "seal" and (redactions := redactions_at(graph.tip)):
+    if type == "seal" and (redactions := redactions_at_tip(graph)):
         entry["redactions"] = redactions
     signer = None if key is None else private_key(key)
     if signer:

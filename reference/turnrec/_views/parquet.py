@@ -1,6 +1,5 @@
 """A table with a row a turn, from any number of records."""
 
-from collections.abc import Iterator
 from typing import IO, Any, Self
 
 from turnrec._core.checker import Checker
@@ -18,8 +17,8 @@ _BATCH = 20_000
 Row = tuple[str | int | None, ...]
 
 
-def turn_rows(path: str, source: Source) -> Iterator[Row]:
-    """Checks the whole record, and only then yields its rows. No content is held meanwhile."""
+def turn_rows(path: str, source: Source) -> list[Row]:
+    """The rows of a valid record. None of its content is held in memory."""
     checker, turns = Checker(), []
     for entry in scan(source, checker):
         if entry["type"] == "turn":
@@ -30,12 +29,12 @@ def turn_rows(path: str, source: Source) -> Iterator[Row]:
             turns.append((members, tuple(None if n is None else int(n) for n in counts)))
     record = next(iter(checker.graph.links))
     fates = {t.id: (t.fate, t.read_by, t.summaries) for t in lineage(checker.graph).turns}
-    for members, tokens in turns:
-        yield (path, record, *members, *fates.get(members[0], (None, None, None)), *tokens)
+    none = (None, None, None)
+    return [(path, record, *each, *fates.get(each[0], none), *tokens) for each, tokens in turns]
 
 
 class Table:
-    """A Parquet file that takes rows one at a time and writes them in batches."""
+    """A Parquet file that writes its rows in batches."""
 
     def __init__(self, file: IO[bytes]) -> None:
         try:
@@ -52,9 +51,9 @@ class Table:
         self._rows: list[Row] = []
         self.count = 0
 
-    def add(self, row: Row) -> None:
-        self._rows.append(row)
-        self.count += 1
+    def extend(self, rows: list[Row]) -> None:
+        self._rows += rows
+        self.count += len(rows)
         if len(self._rows) >= _BATCH:
             self._flush()
 

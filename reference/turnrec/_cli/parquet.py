@@ -1,0 +1,42 @@
+"""`turnrec export --format parquet`, the one export that takes many records."""
+
+import sys
+
+from turnrec._cli import common, describe_os_error
+from turnrec._cli.many import files_in, with_progress
+from turnrec._core.errors import Error, UsageError
+from turnrec._core.text import counted
+from turnrec._files.output import created
+from turnrec._views.parquet import Row, Table, turn_rows
+
+
+def export_parquet(paths: tuple[str, ...], out: str, force: bool, as_json: bool) -> None:
+    if out == "-" and sys.stdout.isatty():
+        raise UsageError("Parquet is binary; give a file with -o")
+    files, failed = files_in(paths), {}
+    with created(common.target(out, force, *files), force) as file, Table(file) as table:
+        for path in with_progress(files, len(files), "exporting"):
+            try:
+                rows = _rows(path)
+            except (Error, OSError) as error:
+                failed[path] = 2 if isinstance(error, OSError) else 1
+                cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
+                common.say(f"error: {cause.splitlines()[0]}", err=True)
+            else:
+                table.extend(rows)
+        if len(failed) == len(files):
+            sys.exit(max(failed.values()))  # This leaves no file.
+    done = len(files) - len(failed)
+    if as_json:
+        report = {"format": "parquet", "path": out, "records": done, "turns": table.count}
+        common.say_json({**report, "failed": list(failed)}, err=out == "-")
+    else:
+        left = f"; {counted(len(failed), 'file')} left out" if failed else ""
+        turns = counted(table.count, "turn")
+        common.say(f"{out}: {turns} from {counted(done, 'record')}{left}", err=out == "-")
+    sys.exit(max(failed.values(), default=0))
+
+
+def _rows(path: str) -> list[Row]:
+    with common.explaining(path):
+        return turn_rows(path, common.source(path))
