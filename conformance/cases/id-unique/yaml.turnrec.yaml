@@ -1,0 +1,11 @@
+type: header
+turnrec: "1.0"
+id: r
+---
+type: note
+id: r
+kind: test
+---
+type: note
+id: n2
+kind: test

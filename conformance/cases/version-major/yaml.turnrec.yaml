@@ -1,0 +1,3 @@
+type: header
+turnrec: "2.0"
+id: r

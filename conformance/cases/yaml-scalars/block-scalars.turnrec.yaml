@@ -1,0 +1,25 @@
+type: header
+turnrec: "1.0"
+id: r
+---
+type: note
+id: n1
+kind: test
+meta:
+  x:
+  - |
+    a
+     b
+
+  - |+
+    a
+
+  - |-
+    12
+  - >
+    a
+    b
+
+    c
+  - |2-
+      a

@@ -1,0 +1,15 @@
+type: header
+turnrec: "1.0"
+id: r
+---
+type: note
+id: n1
+kind: test
+meta:
+  x:
+  - true
+  - True
+  - TRUE
+  - false
+  - False
+  - FALSE

@@ -1,0 +1,12 @@
+type: header
+turnrec: "1.0"
+id: r
+---
+type: note
+id: n1
+kind: test
+meta:
+  x:
+  - 0o10
+  - 0x1F
+  - 0xa

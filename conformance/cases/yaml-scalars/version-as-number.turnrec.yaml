@@ -1,0 +1,3 @@
+type: header
+turnrec: 1.0
+id: r

@@ -1,0 +1,13 @@
+type: header
+turnrec: "1.0"
+id: r
+...
+%YAML 1.2
+---
+type: note
+id: n1
+kind: test
+---
+type: note
+id: n2
+kind: test

@@ -1,0 +1,9 @@
+%TAG !e! tag:example.com,2026:
+---
+type: header
+turnrec: "1.0"
+id: r
+---
+type: note
+id: n2
+kind: test

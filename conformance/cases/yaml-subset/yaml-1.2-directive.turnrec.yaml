@@ -1,0 +1,9 @@
+%YAML 1.2
+---
+type: header
+turnrec: "1.0"
+id: r
+---
+type: note
+id: n2
+kind: test
