@@ -1,0 +1,163 @@
+"""Asks an adapter questions, and survives whatever it does instead of answering."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO, Self, cast
+
+from turnrec._conformance.cases import FEATURES, LEVELS, Json
+from turnrec._core.errors import UsageError
+from turnrec._core.text import quote
+
+_LONGEST_ANSWER = 16 * 2**20
+# An adapter that lets its first questions all time out would hold up every other case too.
+_PATIENCE = 3
+
+
+class Crash(Exception):
+    """The adapter gave no answer."""
+
+
+class TimedOut(Crash):
+    pass
+
+
+class _Process:
+    def __init__(self, arguments: Sequence[str], timeout: float) -> None:
+        self._timeout = timeout
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (`stop` closes it.)
+        try:
+            self._popen = subprocess.Popen(
+                arguments,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._errors,
+                env={"TURNREC_PYTHON": sys.executable, **os.environ},
+                start_new_session=True,  # So that `stop` reaches what a script has started.
+            )
+        except OSError:
+            self._errors.close()
+            raise
+        self._input = cast(IO[bytes], self._popen.stdin)
+        self._output = cast(IO[bytes], self._popen.stdout)
+        self._reader: threading.Thread | None = None
+
+    def answer(self, question: bytes | None) -> Json:
+        """The line that answers a question. Without one, all that is printed before exit."""
+        received: list[bytes] = []
+
+        def exchange() -> None:
+            with suppress(OSError):  # It has exited, which its output shows.
+                if question is None:
+                    self._input.close()
+                else:
+                    self._input.write(question)
+                    self._input.flush()
+            read = self._output.read if question is None else self._output.readline
+            data = read(_LONGEST_ANSWER)
+            if len(data) < _LONGEST_ANSWER and not (question and data.endswith(b"\n")):
+                self._popen.wait()
+            received.append(data)
+
+        self._reader = threading.Thread(target=exchange, daemon=True)
+        self._reader.start()
+        self._reader.join(self._timeout)
+        if not received:
+            raise TimedOut(f"no answer within {self._timeout:g} seconds{self._last_words()}")
+        if len(received[0]) >= _LONGEST_ANSWER:
+            raise Crash("it printed more than 16 MiB")
+        if status := self._popen.returncode:
+            how = f"exit status {status}" if status > 0 else f"signal {-status}"
+            raise Crash(f"it ended with {how}{self._last_words()}")
+        with suppress(ValueError, RecursionError):
+            if isinstance(answer := json.loads(received[0].decode()), dict):
+                return answer
+        printed = quote(received[0][:200].decode(errors="replace")) if received[0] else "nothing"
+        raise Crash(f"it printed {printed}, and not one JSON object{self._last_words()}")
+
+    def _last_words(self) -> str:
+        self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 300))
+        words = " ".join(self._errors.read().decode(errors="replace").split())
+        return f"; its standard error ends: {words}" if words else ""
+
+    def stop(self, grace: float = 0) -> None:
+        if grace:
+            with suppress(OSError, subprocess.TimeoutExpired):
+                self._input.close()
+                self._popen.wait(grace)
+        with suppress(OSError):
+            if sys.platform == "win32":
+                self._popen.kill()
+            else:
+                os.killpg(self._popen.pid, signal.SIGKILL)
+        self._popen.wait()
+        with suppress(OSError):
+            self._input.close()
+        if not (self._reader and self._reader.is_alive()):  # Closing would wait for the reader.
+            self._output.close()
+        self._errors.close()
+
+
+class Command:
+    """An implementation, with the level and features that it declares."""
+
+    def __init__(self, arguments: Sequence[str], timeout: float) -> None:
+        self.arguments, self._timeout = list(arguments), timeout
+        self._server: _Process | None = None
+        self._answered, self._time_outs = False, 0
+        advice = 'an adapter answers it with, say, {"level": "reader", "features": []}'
+        try:
+            described = self._once("describe")
+        except Crash as crash:
+            raise UsageError(f"`describe` failed: {crash}\n{advice}") from None
+        level, features = described.get("level"), described.get("features", [])
+        if level not in LEVELS:
+            raise UsageError(f"`describe` gave the level {quote(level)}\n{advice}")
+        if not isinstance(features, list) or any(each not in FEATURES for each in features):
+            raise UsageError("`describe` must give as features a list of `write` and `yaml`")
+        self.level: str = level
+        self.features: list[str] = features
+        self._serves = described.get("serve") is True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._server:
+            self._server.stop(grace=2)
+
+    def ask(self, operation: str, file: str, options: Json) -> Json:
+        if not self._answered and self._time_outs >= _PATIENCE:
+            raise Crash("not asked, as the first questions timed out; is each answer flushed?")
+        try:
+            if self._serves:
+                answer = self._served({"operation": operation, "file": file, "options": options})
+            else:
+                answer = self._once(operation, file, json.dumps(options))
+        except TimedOut:
+            self._time_outs += 1
+            raise
+        self._answered = True
+        return answer
+
+    def _once(self, *arguments: str) -> Json:
+        process = _Process([*self.arguments, *arguments], self._timeout)
+        try:
+            return process.answer(None)
+        finally:
+            process.stop()
+
+    def _served(self, question: Json) -> Json:
+        self._server = self._server or _Process([*self.arguments, "serve"], self._timeout)
+        try:
+            return self._server.answer(json.dumps(question).encode() + b"\n")
+        except BaseException:
+            self._server.stop()
+            self._server = None
+            raise
