@@ -30,7 +30,7 @@ def by(author: Author, part: Part) -> Part:
     return {**part, "author": author, "origin": "supplied"}
 
 
-def declaration(name: str, description: object, schema: object) -> Tool:
+def declaration(name: object, description: object, schema: object) -> Tool:
     tool: Tool = {"name": facts.string(name) or ""}
     if known := facts.string(description):
         tool["description"] = known

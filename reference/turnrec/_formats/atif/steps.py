@@ -1,0 +1,121 @@
+"""A step's content, as parts."""
+
+import mimetypes
+from typing import Any
+
+from turnrec._core.types import Author, Part, Usage
+from turnrec._formats.importing import (
+    HARNESS,
+    Builder,
+    Original,
+    array,
+    file,
+    members,
+    model,
+    string,
+    text,
+    usage,
+    vendor,
+)
+from turnrec._formats.importing.agents import declaration, unknown
+from turnrec._formats.rendering.profiles import maker_of
+
+Step = dict[str, Any]
+
+
+def ours(holder: Step) -> Step:
+    """What turnrec's exporter put in `extra`, because ATIF has no member for it."""
+    return members(members(holder.get("extra")).get("turnrec"))
+
+
+def stated_author(step: Step) -> Author | None:
+    author = members(ours(step).get("author"))
+    kind, named_by = author.get("kind"), author.get("named_by")
+    if kind == "model":
+        known: Any = named_by if named_by in ("response", "setting") else "request"
+        return model(author.get("model"), known, author.get("provider"))
+    return {"kind": kind} if kind in ("human", "tool", "harness", "unknown") else None
+
+
+def agent_author(step: Step, agent: Step) -> Author:
+    if step.get("llm_call_count") == 0:
+        return HARNESS
+    own, default = string(step.get("model_name")), string(agent.get("model_name"))
+    provider, name = _split(own or default)
+    if provider is None and _split(default)[1] == name:
+        provider = _split(default)[0]
+    return model(name, "request" if own else "setting", provider)
+
+
+def _split(name: str | None) -> tuple[str | None, str | None]:
+    """A prefix is a provider only if it is the model's maker. Others may be part of the name."""
+    prefix, _, rest = (name or "").partition("/")
+    maker = "google" if prefix == "gemini" else prefix
+    return (maker, rest) if maker_of(rest) == maker else (None, name)
+
+
+def usage_of(step: Step) -> Usage | None:
+    metrics = members(step.get("metrics"))
+    extra = members(metrics.get("extra"))
+    return usage(
+        metrics.get("prompt_tokens"),
+        metrics.get("completion_tokens"),
+        cache_read=metrics.get("cached_tokens"),
+        cache_write=extra.get("cache_creation_input_tokens"),
+        reasoning=extra.get("reasoning_tokens", extra.get("reasoning_output_tokens")),
+    )
+
+
+def content(holder: Step, member: str, original: Original, builder: Builder) -> list[Part]:
+    value = holder.get(member)
+    if not isinstance(value, list):
+        return [] if value in (None, "") else [text(value)]
+    parts, files = [], members(ours(holder).get("files"))
+    for place, block in enumerate(value):
+        with builder.reading(what="part"):
+            if kept := members(files.get(str(place))):
+                names = ("data", "uri", "name", "media_type")
+                parts.append(file(**{name: kept.get(name) for name in names}))
+            elif block["type"] == "text":
+                parts.append(text(block["text"]))
+            elif "source" in block:
+                parts.append(_media(block["source"], original, builder))
+            else:
+                builder.lose(unknown("part", block["type"]))
+    return parts
+
+
+def _media(source: Step, original: Original, builder: Builder) -> Part:
+    path, kind = source["path"], source.get("media_type")
+    # A trajectory must not be able to pull some other file of its folder into the record.
+    by_name = mimetypes.guess_type(path)[0] or ("image/" if path.endswith(".webp") else "")
+    beside = original.sibling(path) if by_name.startswith(("image/", "audio/", "video/")) else None
+    if beside and (data := beside.data()) is not None:
+        return file(data=data, name=beside.basename, media_type=kind)
+    if "://" not in path and not path.startswith("data:"):
+        builder.lose("data of a file that is not beside the trajectory")
+    return file(uri=path, media_type=kind)
+
+
+def calls(step: Step, builder: Builder) -> list[Part]:
+    parts = []
+    for each in array(step.get("tool_calls")):
+        with builder.reading(what="call"):
+            key = string(each.get("tool_call_id"))
+            parts.append(builder.call(each.get("function_name"), each.get("arguments"), key))
+            if key:
+                parts[-1]["vendor"] = vendor("atif", {"id": key})
+    return parts
+
+
+def tools(agent: Step) -> list[Part]:
+    given = map(members, array(agent.get("tool_definitions")))
+    declared = [
+        declaration(
+            tool.get("name") or tool.get("type"),
+            tool.get("description"),
+            tool.get("parameters", tool.get("input_schema")),
+        )
+        for tool in (members(each.get("function")) or each for each in given)
+    ]
+    return [{"type": "tools", "tools": declared}] if declared else []

@@ -1,0 +1,125 @@
+"""One file's rows, sorted by what they are for."""
+
+from collections import defaultdict
+from typing import Any
+
+from turnrec._core.types import Part
+from turnrec._formats.importing import Builder, Original, Row, array, members, string, text
+from turnrec._formats.importing.agents import BOOKKEEPING, declaration, unknown
+from turnrec._formats.importing.trees import parents_first
+
+_IN_TREE = ("user", "assistant", "system", "attachment")
+_BOOKKEEPING = frozenset(
+    {
+        *("progress", "file-history-snapshot", "file-history-delta", "attribution-snapshot"),
+        *("queue-operation", "permission-mode", "mode", "pr-link", "tag", "tools-used"),
+        *("cost-state", "atis-latch", "api-request-route", "worktree-state"),
+        *("agent-name", "agent-color", "agent-setting"),
+    }
+)
+# The better title comes later.
+_TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
+
+
+class Log:
+    def __init__(self, original: Original, builder: Builder) -> None:
+        self.original, self._builder = original, builder
+        self.rows: dict[str, Row] = {}  # The tree, by uuid.
+        self.replacements: dict[str, Any] = {}  # What is sent in place of a call's result.
+        self.agents: dict[str, str | None] = {}  # For a sub-agent's id, its call's.
+        self.copies: defaultdict[str, int] = defaultdict(int)  # Of each sub-agent's messages.
+        self.leaf: str | None = None  # Named after the last message.
+        self.rendered = False  # Whether attachments come with their wording.
+        self._titles: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._shapes: dict[str, list[Part]] = {}
+        self._requests: dict[str, str] = {}
+        self._last: str | None = None
+        for row in original.rows():
+            with builder.reading(row):
+                self._sort(row)
+
+    def _sort(self, row: Row) -> None:
+        value, type = row.value, row.value.get("type")
+        uuid = string(value.get("uuid"))
+        if uuid is None and type in ("user", "assistant"):
+            self._builder.infer("the place of a message without a uuid, from the order of rows")
+            uuid = f"{self.original.basename}:{row.line}:{len(self.rows)}"
+            value.update(uuid=uuid, parentUuid=self._last)
+        if uuid in self.rows:
+            if value.get("message") != self.rows[uuid].value.get("message"):
+                self._builder.lose("message that repeats an earlier uuid")
+            return
+        if uuid:
+            value["parentUuid"] = string(value.get("parentUuid"))
+            # Any other row only has to hold the chain together.
+            link = {name: value.get(name) for name in ("uuid", "parentUuid", "isSidechain")}
+            self.rows[uuid] = row if type in _IN_TREE else Row(row.line, link)
+        if uuid and type in _IN_TREE:
+            self._last = uuid
+            self.leaf = self.leaf if value.get("isSidechain") else None
+            self.rendered = self.rendered or "rendered" in value
+        else:
+            self._other(value, type)
+
+    def _other(self, value: dict[str, Any], type: Any) -> None:
+        data = members(value.get("data"))
+        if type in _TITLES:
+            self._titles[type].append(value)
+        elif type == "last-prompt":
+            self.leaf = string(value.get("leafUuid")) or self.leaf
+        elif type == "api-request-shape":
+            self._shapes[value["shapeHash"]] = _prompt(value["shape"])
+        elif type == "api-request":
+            self._requests[value["id"]] = value["shapeHash"]
+        elif type == "content-replacement":
+            for each in value["replacements"]:
+                self.replacements[each["toolUseId"]] = each["replacement"]
+        elif data.get("type") == "agent_progress" and (agent := string(data.get("agentId"))):
+            self.agents.setdefault(agent, string(value.get("parentToolUseID")))
+            self.copies[agent] += 1
+        elif type in _BOOKKEEPING or type in _IN_TREE:
+            self._builder.lose(BOOKKEEPING)
+        elif type != "api-request-blob":  # A copy of a message, as it was sent.
+            self._builder.lose(unknown("row", type))
+
+    def title(self) -> object:
+        # A `summary` row may be the title of another session.
+        self._titles["summary"] = [
+            row for row in self._titles["summary"] if string(row.get("leafUuid")) in self.rows
+        ]
+        given = [row.get(name) for type, name in _TITLES.items() for row in self._titles[type]]
+        return given[-1] if given else None
+
+    def prompt(self, response: dict[str, Any]) -> list[Part]:
+        """The system prompt and tools of the request that a response answers, if it is logged."""
+        request = string(response.get("requestRef")) or ""
+        return self._shapes.get(string(self._requests.get(request)) or "", [])
+
+    def lines(self) -> list[list[Row]]:
+        """The main line's rows, and then each inline sub-agent's. Parents come first."""
+        parents = {uuid: row.value["parentUuid"] for uuid, row in self.rows.items()}
+        rows = [self.rows[uuid] for uuid in parents_first(parents)]
+        if all(row.value.get("isSidechain") for row in rows if "message" in row.value):
+            return [rows]  # A sub-agent's own file.
+        lines: dict[str | None, list[Row]] = {None: []}
+        line_of: dict[str, str | None] = {}
+        for row in rows:
+            value, line = row.value, None
+            if value.get("isSidechain"):
+                above = value["parentUuid"] or string(value.get("logicalParentUuid")) or ""
+                line = line_of.get(above) or string(value.get("agentId")) or value["uuid"]
+            line_of[value["uuid"]] = line
+            lines.setdefault(line, []).append(row)
+        return list(lines.values())
+
+
+def _prompt(shape: dict[str, Any]) -> list[Part]:
+    system = shape.get("system")
+    parts = [text(system)] if string(system) else [text(each["text"]) for each in array(system)]
+    if tools := array(shape.get("tools")):
+        declared = [
+            declaration(tool["name"], tool.get("description"), tool.get("input_schema"))
+            for tool in tools
+        ]
+        parts.append({"type": "tools", "tools": declared})
+    return parts

@@ -1,0 +1,341 @@
+"""Follows one rollout's rows, and keeps the context as Codex does."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from turnrec._core.types import Author, Part, Usage
+from turnrec._formats.codex import items
+from turnrec._formats.codex.items import Item
+from turnrec._formats.importing import (
+    HARNESS,
+    HUMAN,
+    TOOL,
+    UNKNOWN,
+    Builder,
+    Row,
+    array,
+    members,
+    model,
+    string,
+    text,
+    usage,
+)
+from turnrec._formats.importing.agents import BOOKKEEPING, attributed, unknown
+from turnrec._formats.rendering.profiles import maker_of
+
+_BOOKKEEPING = ("world_state", "inter_agent_communication_metadata", "state", "event_msg")
+_REPEATS = (
+    *("agent_reasoning", "agent_reasoning_raw_content", "context_compacted"),
+    *("item_completed", "exec_command_end", "patch_apply_end", "mcp_tool_call_end"),
+)
+_WRAPPED = re.compile(r"\s*<([a-z_]+)[ >].*</\1>\s*", re.DOTALL)
+# Without a replacement history, Codex keeps 20,000 tokens of requests, at four bytes each.
+_LEGACY_BYTES = 80_000
+
+
+def _start(words: str) -> str:
+    """Enough of a text to match an event with its item, which may have markup of its own."""
+    return words.strip()[:32]
+
+
+def _typed(event: Item) -> list[str] | None:
+    if event.get("type") == "user_message":
+        return [string(event.get("message")) or ""]
+    item = members(event.get("item"))
+    return items.words(item) if item.get("type") == "UserMessage" else None
+
+
+def _usage(counts: Item) -> Usage | None:
+    return usage(
+        counts.get("input_tokens"),
+        counts.get("output_tokens"),
+        cache_read=counts.get("cached_input_tokens"),
+        cache_write=counts.get("cache_write_input_tokens"),
+        reasoning=counts.get("reasoning_output_tokens"),
+    )
+
+
+class Rollout:
+    """`speaker` writes the requests: a person, or for a sub-agent the model that started it."""
+
+    MISSING = "missing base"  # The type of a row of ours, which stands for a fork's absent start.
+
+    def __init__(self, builder: Builder, rows: list[Row], about: Item, speaker: Author) -> None:
+        self.builder, self._rows, self.about, self._speaker = builder, rows, about, speaker
+        self.tips: dict[str, str | None] = {}  # By the ordinal of the next row.
+        self.callers: dict[str, Author] = {}  # By the original's call id.
+        self._provider = (string(about.get("model_provider")) or "").lower()
+        self._model: str | None = None
+        self._time: object = None
+        self._open: str | None = None  # The response that the next item may belong to.
+        self._unpriced: str | None = None  # The latest response, while it has no usage.
+        self._early: Usage | None = None  # Early versions count a response before they log it.
+        self._left: list[str | None] = []  # The live tip, while a dead branch is being added.
+        self._total: object = None
+        self._recorded = False  # Whether usage comes in rows of its own.
+        self._requests: set[str] = set()
+        self._contents: dict[str, list[tuple[Item, list[Part]]]] = defaultdict(list)
+        # A fork's rows start with a copy of its parent's, in which a person may have typed.
+        self._copied = sum(row.value["type"] == "session_meta" for row in rows) > 1
+        payloads = [(row.value["type"], members(row.value.get("payload"))) for row in rows]
+        events = [_typed(payload) for type, payload in payloads if type == "event_msg"]
+        self._has_events = any(each is not None for each in events)
+        self._typed = {_start(words) for each in events for words in each or ()}
+        messages = (payload for type, payload in payloads if type == "response_item")
+        self._logged = {_start(words) for item in messages for words in items.words(item)}
+
+    def build(self) -> None:
+        builder = self.builder
+        prompt = self.about.get("base_instructions")
+        prompt = string(prompt) or string(members(prompt).get("text"))
+        self._system = [id for id in builder.context()[:1] if self._role(id) == "system"]
+        if prompt and not self._system:
+            self._system = [builder.turn("system", HARNESS, [text(prompt)])]
+        for row in self._rows:
+            self._time = row.value.get("timestamp")
+            type, payload = row.value["type"], row.value.get("payload", {})
+            if type != "event_msg" or members(payload).get("type") == "thread_rolled_back":
+                self._return()
+            with builder.reading(row):
+                self._row(type, payload)
+            if isinstance(ordinal := row.value.get("ordinal"), int):
+                self.tips[str(ordinal + 1)] = self._left[0] if self._left else builder.tip
+        self._return()
+
+    def _role(self, id: str) -> str | None:
+        return self.builder.entries[id].get("role")
+
+    def _author(self) -> Author:
+        own = "openai" if maker_of(self._model) == "openai" else None
+        return model(self._model, "request", self._provider or own)
+
+    def _row(self, type: str, payload: Item) -> None:
+        if type == "response_item":
+            self._item(payload)
+        elif type == self.MISSING:
+            self.builder.gap(meta={"missing": payload})
+        elif type == "turn_context":
+            self._model = string(payload.get("model")) or self._model
+        elif type == "compacted":
+            self._compacted(payload)
+        elif type == "token_usage_record":
+            self._recorded = True
+            self._price(_usage(payload["usage"]), payload)
+        elif type == "inter_agent_communication":
+            sealed = [payload] if payload.get("encrypted_content") else []
+            content = [*filter(None, [payload.get("content")]), *sealed]
+            self._item({"type": "agent_message", "content": content})
+        elif type == "event_msg" and self._event(payload["type"], payload):
+            pass
+        elif type != "session_meta":
+            self.builder.lose(BOOKKEEPING if type in _BOOKKEEPING else unknown("row", type))
+
+    def _event(self, type: str, event: Item) -> bool:
+        """False if it is of no use, and repeats no item either."""
+        if type == "token_count":
+            info = members(event.get("info"))
+            # The same figures are given again and again. Only a new total is a new response.
+            if info and info.get("total_token_usage") != self._total and not self._recorded:
+                self._total = info.get("total_token_usage")
+                self._price(_usage(members(info.get("last_token_usage"))), {})
+        elif type == "thread_rolled_back":
+            self._roll_back(int(event["num_turns"]))
+        elif type in ("user_message", "agent_message"):
+            self._only_shown(type, string(event.get("message")) or "")
+        elif type in ("task_started", "task_complete", "turn_aborted"):
+            self._open = self._unpriced = self._early = None
+            # Ids start with their time, so a fork's own turns have later ids than the fork has.
+            if (string(event.get("turn_id")) or "") > (string(self.about.get("id")) or "~"):
+                self._copied = False
+            return False
+        else:
+            return type in _REPEATS
+        return True
+
+    def _only_shown(self, type: str, words: str) -> None:
+        """A message that is in no item is on a dead branch: a fork leaves out its parent's."""
+        if not words.strip() or _start(words) in self._logged:
+            return
+        builder = self.builder
+        self._left = self._left or [builder.tip]
+        if type == "user_message":
+            builder.turn("user", self._requester(), [text(words)], time=self._time)
+        else:
+            builder.turn("assistant", self._author(), [text(words)], time=self._time)
+
+    def _return(self) -> None:
+        if self._left:
+            self.builder.rewind(self._left.pop())
+
+    def _price(self, counts: Usage | None, record: Item) -> None:
+        self._open, id, self._unpriced = None, self._unpriced, None
+        self._early = None if id else counts
+        if id and counts:
+            entry = self.builder.entries[id]
+            entry["usage"] = counts
+            if name := string(record.get("model")):
+                entry["author"] = model(name, "request", entry["author"].get("provider"))
+            if response := string(record.get("response_id")):
+                entry.setdefault("meta", {}).setdefault("original", {})["response"] = response
+
+    def _item(self, item: Item) -> None:
+        if item["type"] == "ghost_snapshot":
+            self.builder.lose(BOOKKEEPING)
+        elif item["type"] in items.COMPACTIONS:  # The server made it. Codex still sends the rest.
+            self._summary(item, self.builder.context(), [], self.builder.context())
+        elif (id := self._turn(item)) and self._role(id) == "user":
+            self._unpriced = self._early = None
+            if self.builder.entries[id]["author"] != HARNESS:
+                self._requests.add(id)
+
+    def _parts(self, item: Item) -> list[Part]:
+        return items.parts(item, self.builder, self._author().get("provider", "unknown"))
+
+    def _turn(self, item: Item, copy: bool = False) -> str:
+        builder, role, parts = self.builder, items.seat(item), self._parts(item)
+        if role == "assistant" and self._open == builder.tip and self._open:
+            id = self._open
+            builder.entries[id]["parts"] += parts
+        elif role == "assistant" and copy:
+            id = self._open = builder.turn(role, model(), parts, origin="supplied")
+        elif role == "assistant":
+            id = builder.turn(role, self._author(), parts, time=self._time, usage=self._early)
+            self._open, self._unpriced, self._early = id, None if self._early else id, None
+        else:
+            author = TOOL if role == "tool" else HARNESS
+            if role == "user":
+                pieces = [(self._writer(item, n, part), part) for n, part in enumerate(parts)]
+                author, parts = attributed(pieces)
+            time = None if copy else self._time
+            id = builder.turn(role, author, parts, time=time, meta={"id": item.get("id")})
+        if role == "assistant" and (key := string(item.get("call_id"))):
+            self.callers[key] = self._author()
+        self._contents[id].append((item, parts))
+        return id
+
+    def _requester(self) -> Author:
+        return HUMAN if self._copied else self._speaker
+
+    def _writer(self, item: Item, place: int, part: Part) -> Author:
+        if item["type"] == "agent_message":
+            return model()
+        stated, words = items.stated_author(item, place, part), part.get("text")
+        if stated == HARNESS:
+            return HARNESS
+        if stated or words is None or _start(words) in self._typed:
+            return self._requester()
+        if _WRAPPED.fullmatch(words):
+            return HARNESS
+        return UNKNOWN if self._has_events else self._requester()
+
+    def _roll_back(self, turns: int) -> None:
+        builder, node = self.builder, self.builder.tip
+        to, self._open = node, None
+        while node and turns > 0:
+            above = builder.entries[node]["parent"]
+            if node in self._requests:
+                to, turns = above, turns - 1
+            node = above
+        # What the harness put in for that turn goes with it.
+        while to != builder.tip and to and self._role(to) in ("developer", "user"):
+            if builder.entries[to]["author"] != HARNESS:
+                break
+            to = builder.entries[to]["parent"]
+        builder.rewind(to, time=self._time)
+
+    def _compacted(self, payload: Item) -> None:
+        builder, self._open, self._unpriced = self.builder, None, None
+        message, history = string(payload.get("message")), payload.get("replacement_history")
+        author, reply = None, builder.entries[builder.tip] if builder.tip else None
+        if reply and reply.get("role") == "assistant" and message:
+            said = "".join(p["text"] for p in reply["parts"] if p["type"] == "text").strip()
+            if said and message.rstrip().endswith(said):
+                # The summariser's reply is logged as a turn. It is no source of itself.
+                author = reply["author"]
+                builder.rewind(reply["parent"])
+        sources = builder.context()
+        if history is None:
+            builder.infer("the requests that a compaction kept, by Codex's rule of 20,000 tokens")
+            summary: Item = {"type": "message", "role": "user", "content": message or []}
+            self._summary(
+                summary, self._system + self._newest_requests(sources), [], sources, author
+            )
+            return
+        history = [item for item in map(members, array(history)) if "type" in item]
+        history = [item for item in history if item["type"] != "ghost_snapshot"]
+        found = self._find(history, sources)
+        new = [n for n, item in enumerate(history) if not found[n] and _is_summary(item, message)]
+        if message and not new:
+            builder.note("codex-summary", {"message": message}, time=self._time)  # Never sent.
+        if not new:
+            builder.trim(self._system + self._kept(history, found), time=self._time)
+            return
+        at = new[-1]
+        before = self._system + self._kept(history[:at], found[:at])
+        after = self._kept(history[at + 1 :], found[at + 1 :])
+        self._summary(history[at], before, after, sources, author)
+
+    def _summary(
+        self,
+        item: Item,
+        before: list[str],
+        after: list[str],
+        sources: list[str],
+        author: Author | None = None,
+    ) -> None:
+        parts, self._open = self._parts(item), None
+        author = author or model(provider=self._author().get("provider"))
+        id = self.builder.summary(
+            parts, author, before=before, after=after, sources=sources, time=self._time
+        )
+        self._contents[id].append((item, parts))
+
+    def _newest_requests(self, context: list[str]) -> list[str]:
+        kept, left = [], _LEGACY_BYTES
+        for id in reversed(context):
+            if left > 0 and id in self._requests:
+                kept.append(id)
+                said = (part.get("text", "") for part in self.builder.entries[id]["parts"])
+                left -= len("".join(said).encode(errors="replace"))
+        return kept[::-1]
+
+    def _find(self, history: list[Item], context: list[str]) -> list[Any]:
+        """For each item, the entry that it is a copy of and its parts there, or None."""
+        known: defaultdict[str, list[tuple[str, list[Part]]]] = defaultdict(list)
+        by_id = {}
+        for id in context:
+            for item, parts in self._contents[id]:
+                known[items.fingerprint(item)].append((id, parts))
+                by_id[string(item.get("id")), items.fingerprint(item)] = id, parts
+        found = []
+        for item in reversed(history):  # Of two equal requests, Codex keeps the later.
+            own, mark = string(item.get("id")), items.fingerprint(item)
+            same = known[mark]
+            found.append((own and by_id.get((own, mark))) or (same.pop() if same else None))
+        return found[::-1]
+
+    def _kept(self, history: list[Item], found: list[Any]) -> list[str]:
+        """The items' entries. One is added for fresh text, and for a turn that is kept in part."""
+        builder, kept = self.builder, defaultdict[str, list[Part]](list)
+        fresh = set()
+        for item, copy in zip(history, found, strict=True):
+            with builder.reading(what="item"):
+                if copy:
+                    self._open = None
+                    kept[copy[0]] += copy[1]
+                else:
+                    fresh.add(id := self._turn(item, copy=True))
+                    kept[id] = []
+        ids = []
+        for id, parts in kept.items():
+            whole = id in fresh or len(parts) >= len(builder.entries[id]["parts"])
+            ids.append(id if whole else builder.replace(id, parts))
+        self._open = None
+        return ids
+
+
+def _is_summary(item: Item, message: str | None) -> bool:
+    said = "".join(items.words(item))
+    local = item.get("role") == "user" and (said == message or said.startswith(items.SUMMARY))
+    return local or item["type"] in items.COMPACTIONS

@@ -1,0 +1,140 @@
+"""pi's messages, as parts."""
+
+from typing import Any
+
+from turnrec._core.types import Author, Part, Usage
+from turnrec._formats.importing import (
+    HUMAN,
+    Builder,
+    array,
+    file,
+    members,
+    model,
+    string,
+    text,
+    usage,
+    vendor,
+)
+from turnrec._formats.importing.agents import by, declaration, unknown
+from turnrec._formats.rendering.vendor import json_object
+
+Message = dict[str, Any]
+
+_RESPONSES = "openai-responses"
+_FORMATS = {
+    "anthropic-messages": "anthropic",
+    "openai-completions": "openai-chat",
+    "google-generative-ai": "gemini",
+    "google-vertex": "gemini",
+    "google-gemini-cli": "gemini",
+}
+
+
+def author(message: Message) -> Author:
+    provider = (string(message.get("provider")) or "").lower()
+    provider = "openai" if provider == "openai-codex" else provider  # Another way to pay.
+    if served := string(message.get("responseModel")):
+        return model(served, "response", provider)
+    return model(message.get("model"), "request", provider)
+
+
+def usage_of(holder: Message) -> Usage | None:
+    counts = members(holder.get("usage"))
+    if not any(counts.get(name) for name in ("input", "output", "cacheRead", "cacheWrite")):
+        return None  # pi writes zeros where it was told nothing.
+    return usage(
+        counts.get("input"),
+        counts.get("output"),
+        cache_read=counts.get("cacheRead"),
+        cache_write=counts.get("cacheWrite"),
+        reasoning=counts.get("reasoning"),
+        cache_apart=True,
+    )
+
+
+def content(value: Any, builder: Builder, reply: Message | None = None) -> list[Part]:
+    """Only the content of a `reply` gives other parts than text and files."""
+    parts = []
+    for block in value if isinstance(value, list) else [] if value is None else [value]:
+        with builder.reading(what="block"):
+            block = {"type": "text", "text": block} if isinstance(block, str) else block
+            if block.get("type") == "image":
+                parts.append(file(data=block.get("data"), media_type=block.get("mimeType")))
+            elif reply and block.get("type") in ("text", "thinking", "toolCall"):
+                parts.append(_generated(block, reply, builder))
+            elif block.get("type") == "text":
+                parts.append(text(block["text"]))
+            else:
+                builder.lose(unknown("block", block.get("type")))
+    return parts
+
+
+def _generated(block: Message, reply: Message, builder: Builder) -> Part:
+    api = string(reply.get("api")) or "pi"
+    format = _RESPONSES if api.endswith("-responses") else _FORMATS.get(api, "pi")
+    names = ("thinkingSignature", "textSignature", "thoughtSignature")
+    signature = next(filter(None, (string(block.get(name)) for name in names)), None)
+    # For the Responses API, a signature is the JSON of what else the item had.
+    item = json_object(signature or "") if format == _RESPONSES else None
+    data: Message = {}
+    if block["type"] == "toolCall":
+        key = string(block.get("id"))
+        part = builder.call(block.get("name"), block.get("arguments"), key)
+        call, _, id = (key or "").partition("|")
+        data = {"call_id": call, "id": id} if format == _RESPONSES else {"id": key}
+        data["namespace"] = block.get("namespace")
+    elif block["type"] == "text":
+        part = text(block["text"])
+        if format == _RESPONSES and signature:
+            kept = {name: item[name] for name in ("id", "phase") if name in item} if item else None
+            data, signature = {"message": kept or {"id": signature}}, None
+    else:
+        part = {"type": "reasoning"}
+        if not block.get("redacted"):
+            part["text"] = text(block.get("thinking") or "")["text"]
+        if item:
+            data, signature = {"id": item.get("id")}, string(item.get("encrypted_content"))
+        elif format == "openai-chat" and signature and signature.isidentifier():
+            data, signature = {"field": signature}, None  # The member that it came in.
+    if signature:
+        part["opaque"] = {"issuer": author(reply).get("provider", "unknown"), "data": signature}
+    if data := {name: value for name, value in data.items() if value}:
+        part["vendor"] = vendor(format, data)
+    return part
+
+
+def command(message: Message) -> list[Part]:
+    """A command that the person ran, and its output, laid out as the model reads them."""
+    output, code = string(message.get("output")), message.get("exitCode")
+    lines = [f"```\n{output}\n```" if output else "(no output)"]
+    if message.get("cancelled"):
+        lines.append("(command cancelled)")
+    elif code:
+        lines.append(f"Command exited with code {code}")
+    if message.get("truncated"):
+        path = string(message.get("fullOutputPath"))
+        lines.append(f"[Output truncated{f'. Full output: {path}' if path else ''}]")
+    return [by(HUMAN, text(f"Ran `{message['command']}`\n")), text("\n\n".join(lines))]
+
+
+def patched(state: Message, message: Message) -> Message:
+    """The system prompt after one more system message."""
+    own = message.get("content")
+    texts = [own] if isinstance(own, str) else [block["text"] for block in array(own)]
+    tools = dict(state.get("tools", {}))
+    for tool in array(message.get("toolsRemoved")):
+        tools.pop(tool["name"], None)
+    tools |= {tool["name"]: tool for tool in array(message.get("toolsAdded"))}
+    sections = state.get("sections", {}) | members(message.get("sections"))
+    sections = {name: words for name, words in sections.items() if words is not None}
+    return {"texts": [*state.get("texts", ()), *texts], "sections": sections, "tools": tools}
+
+
+def prompt(state: Message) -> list[Part]:
+    parts = [text(words) for words in (*state["texts"], *state["sections"].values()) if words]
+    if tools := state["tools"].values():
+        declared = [
+            declaration(t["name"], t.get("description"), t.get("parameters")) for t in tools
+        ]
+        parts.append({"type": "tools", "tools": declared})
+    return parts
