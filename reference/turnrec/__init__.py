@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from turnrec._formats.exporting import to_format
     from turnrec._formats.importing.conversations import each_from_format, from_format
     from turnrec._files.redaction import redact
+    from turnrec._handoff.handing import hand_off
     from turnrec._writer import Writer
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Writer",
     "each_from_format",
     "from_format",
+    "hand_off",
     "read",
     "redact",
     "seal",
@@ -46,6 +48,7 @@ _HOMES = {
     "Writer": "_writer",
     "each_from_format": "_formats.importing.conversations",
     "from_format": "_formats.importing.conversations",
+    "hand_off": "_handoff.handing",
     "read": "_files.reading",
     "redact": "_files.redaction",
     "seal": "_files.drafts",

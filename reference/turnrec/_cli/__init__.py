@@ -20,6 +20,7 @@ _COMMANDS = {
     "context": "context",
     "lineage": "context",
     "export": "export",
+    "handoff": "handoff",
     "seal": "integrity",
     "redact": "redact",
     "recover": "recover",

@@ -1,0 +1,128 @@
+"""`turnrec handoff`."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from turnrec._cli import common
+from turnrec._core.text import counted
+from turnrec._files.output import write
+from turnrec._handoff.handing import FORMATS, handed
+from turnrec._handoff.summarising import command
+from turnrec._handoff.writing import Handed
+from turnrec._views.labels import author_label
+
+
+@click.command("handoff")
+@common.record_argument
+@click.option("--to", metavar="PROVIDER/MODEL", required=True, help="The model that reads next.")
+@click.option("--window", metavar="N", type=int, required=True, help="Its window, in tokens.")
+@click.option("--reserve", metavar="N", type=int, help="Tokens to leave free. [default: a quarter]")
+@click.option(
+    "--format",
+    metavar="F",
+    help=f"What it will be exported as: {', '.join(FORMATS)}. [default: the provider's API]",
+)
+@click.option(
+    "--pin",
+    "pins",
+    metavar="ID",
+    multiple=True,
+    help="Always carry this word for word. Repeatable.",
+)
+@click.option("--quote", is_flag=True, help="Hand the history over as quoted testimony.")
+@click.option(
+    "--summarize-with",
+    metavar="CMD",
+    help="A shell command that reads a prompt with the transcript, and prints a summary.",
+)
+@click.option("--summarized-by", metavar="PROVIDER/MODEL", help="The model behind that command.")
+@click.option(
+    "--count-with",
+    metavar="TOKENIZER",
+    help="A tiktoken encoding, Hugging Face model or tokenizer.json. [default: an estimate]",
+)
+@click.option("--redact-history", is_flag=True, help="Redact all that is not in the new context.")
+@common.sign_option
+@common.out_option
+@common.force_option
+@common.json_option
+def handoff_command(
+    path: str,
+    summarize_with: str | None,
+    sign_with: str | None,
+    out: str,
+    force: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Fit a conversation into the next model's window, and seal it.
+
+    If it does not fit, old tool output is cleared, oversized results are cut, and then the oldest
+    turns are summarised or left out. OUT is the same record, continued. RECORD may be an original.
+
+    \b
+    Example:
+      turnrec handoff trip.turnrec.jsonl --to openai/gpt-5.2 --window 32000 \\
+          --pin t2 -o next.turnrec.jsonl
+      turnrec export next.turnrec.jsonl --format openai-responses
+    """
+    target, err = common.target(out, force, path, sign_with), out == "-"
+    key = common.signing_key(sign_with)
+    summarize = None if summarize_with is None else command(summarize_with)
+    done = handed(common.load_or_import(path), summarize=summarize, sign_with=key, **options)
+    write(done.record, target, force=force)
+    for warning in done.warnings:
+        common.warn(warning)
+    if as_json:
+        common.say_json({"path": out, **_report(done)}, err=err)
+        return
+    common.say(f"{out}: handed to {options['to']}", err=err)
+    for label, text in _lines(done, options["redact_history"]):
+        common.say(f"  {label:<9} {text}", err=err)
+
+
+def _report(done: Handed) -> dict[str, object]:
+    handoff, seal = done.record[-2:]
+    return {
+        "handoff": handoff["id"],
+        "to": handoff["to"],
+        "budget": handoff["budget"],
+        "pins": handoff.get("pins", []),
+        "quoted": handoff.get("quoted", []),
+        **{field.name: getattr(done, field.name) for field in fields(done)[1:]},
+        "seal": seal["id"],
+        "digest": seal["digest"],
+        "key": seal.get("key"),
+    }
+
+
+def _lines(done: Handed, redacted: bool) -> Iterator[tuple[str, str]]:
+    handoff, seal = done.record[-2:]
+    budget = handoff["budget"]
+    used = f"{budget['used']:,} of {budget['window']:,} tokens, {budget['reserve']:,} in reserve"
+    yield "uses", f"{used} ({budget['format']}, counted by {budget['counter']})"
+    carried = _tally(unchanged=done.unchanged, shortened=done.shortened, restored=done.restored)
+    yield "carried", carried + ", and a briefing" * bool(done.briefing)
+    if "pins" in handoff:
+        yield "pinned", common.some(handoff["pins"])
+    if "quoted" in handoff:
+        yield "quoted", counted(len(handoff["quoted"]), "item")
+    if done.summary:
+        summary = done.record[done.summary]
+        sources = counted(len(summary["sources"]), "source")
+        yield "summary", f"{done.summary}, by {author_label(summary['author'])}, from {sources}"
+    yield "left", _tally(summarised=done.summarised, dropped=done.dropped)
+    yield "history", "redacted" if redacted else "still in the file (see --redact-history)"
+    if "key" in seal:
+        yield "signed by", seal["key"]
+    yield "digest", seal["digest"]
+
+
+def _tally(**groups: list[str]) -> str:
+    if not any(groups.values()):
+        return "nothing"
+    counts = ", ".join(f"{len(ids):,} {name}" for name, ids in groups.items() if ids)
+    return f"{counted(sum(map(len, groups.values())), 'item')} ({counts})"
