@@ -56,8 +56,24 @@ class Writer:
         """Appends a turn in the user seat. A person wrote it, unless `author` says otherwise."""
         return self._supplied("user", author or {"kind": "human"}, _parts(content))
 
+    def response(self, reply: Any, format: str) -> Entry:
+        """Appends a reply from `anthropic`, `openai-chat`, `openai-responses` or `gemini`.
+
+        `reply` is the API's JSON, the SDK's response or its `model_dump()`. Model, usage and origin
+        come from it. A compaction in it becomes a summary, and further choices become branches.
+        Returns the assistant's turn, or the summary if there is no more. Raises Error, and appends
+        nothing, if it is no reply in that format.
+        """
+        from turnrec._formats.apis.replies import append_reply, read_reply
+
+        return append_reply(read_reply(reply, format), self._appender.record, self.append)
+
     def result(self, call: str, content: str | Sequence[Part], *, error: bool = False) -> Entry:
-        """Appends what a tool returned for `call`, which is the `call` of a `tool_call` part."""
+        """Appends what a tool returned. `call` is a `tool_call` part's, or the provider's id."""
+        if call not in self._appender.checker.graph.calls:
+            from turnrec._formats.apis.replies import find_call
+
+            call = find_call(self.record, call) or call
         part: Part = {"type": "tool_result", "call": call, "content": _parts(content)}
         return self._supplied(
             "tool", {"kind": "tool"}, [{**part, "error": True} if error else part]

@@ -10,7 +10,7 @@ from turnrec._formats.rendering import Exported, Message, Selection
 from turnrec._formats.rendering.spelling import Json, Speller, described, is_image, parsed
 from turnrec._formats.rendering.vendor import json_object, run_by_provider
 
-_CITABLE = {"title": str, "context": str, "citations": dict}
+_CITABLE: dict[str, type] = {"title": str, "context": str, "citations": dict}
 
 
 def export(selection: Selection) -> Exported:
@@ -65,7 +65,7 @@ class _Anthropic(Speller):
             case "text":
                 if data.get("json") and (block := json_object(part["text"])):
                     return block
-                safe = {"citations": list} if message.intact else {}
+                safe: dict[str, type] = {"citations": list} if message.intact else {}
                 return _piece(part) | self.extras(data, message, safe, "type")
             case "reasoning" if "text" not in part:
                 return {"type": "redacted_thinking", "data": part["opaque"]["data"]}
@@ -75,7 +75,7 @@ class _Anthropic(Speller):
             case "file":
                 source = _source(part, members(data.get("source")).get("type"))
                 kind = data.get("type", "image" if is_image(part) else "document")
-                safe = _CITABLE if kind == "document" else {}
+                safe = dict(_CITABLE) if kind == "document" else {}
                 extras = self.extras(data, message, safe, "type", "source")
                 return {"type": kind, "source": source} | extras
             case "tool_call":
@@ -126,7 +126,7 @@ class _Anthropic(Speller):
     def _tool(self, tool: Tool) -> Json:
         data = self.data(tool)
         if "schema" not in tool and data.get("type") not in (None, "function"):
-            return data | ({} if data.get("type") == "mcp_toolset" else described(tool))
+            return ({} if data.pop("json", None) else described(tool)) | data
         schema = (
             parsed(tool["schema"]) if "schema" in tool else {"type": "object", "properties": {}}
         )

@@ -144,6 +144,7 @@ class _Chat(Speller):
     def _tool(self, tool: Tool) -> Json:
         data = self.data(tool)
         if "schema" not in tool and data.get("type") not in (None, "function"):
+            data.pop("json", None)
             if data["type"] == "custom":
                 data["custom"] = described(tool) | members(data.get("custom"))
             return data

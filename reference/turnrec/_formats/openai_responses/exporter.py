@@ -134,7 +134,9 @@ class _Responses(Speller):
         words = part.get("text", "")
         item["summary"] = [{"type": "summary_text", "text": words}] if words else []
         lengths = {name: data[name] for name in ("summary", "content") if name in data}
-        sizes = [n for each in lengths.values() for n in (each if type(each) is list else [None])]
+        sizes: list[Any] = [
+            n for each in lengths.values() for n in (each if type(each) is list else [None])
+        ]
         if all(type(n) is int for n in sizes) and sum(sizes) + 2 * len(sizes[1:]) == len(words):
             start = 0
             for name, each in lengths.items():
@@ -204,7 +206,7 @@ class _Responses(Speller):
     def _tool(self, tool: Tool) -> Json:
         data = self.data(tool)
         if "schema" not in tool and data.get("type") not in (None, "function"):
-            named = data["type"] in ("custom", "namespace") or tool["name"] != data["type"]
+            named = not data.pop("json", None) and tool["name"] != data["type"]
             return (described(tool) if named else {}) | data
         schema = (
             parsed(tool["schema"]) if "schema" in tool else {"type": "object", "properties": {}}

@@ -152,7 +152,7 @@ class _Anthropic(_Checker):
         for block in self.blocks(request["system"]) if "system" in request else ():
             self.need(block["type"] == "text", "shape")
             self.text(block["text"])
-        roles = []
+        roles: list[str] = []
         for message in self.each("messages", request["messages"]):
             role, blocks = message["role"], self.blocks(message["content"])
             self.need(role in ("user", "assistant") or (self.history and role == "system"), "role")
@@ -356,8 +356,8 @@ class _Gemini(_Checker):
                 unsigned.clear()
             roles.append(role)
         self.ends(roles)
-        for self.place in () if self.history else unsigned:
-            self.need(False, "signature")
+        if not self.history:
+            self.faults += [Fault("signature", place) for place in unsigned]
         declared = (f for t in config.get("tools", ()) for f in t.get("functionDeclarations", ()))
         self.functions(
             (f["name"], f.get("parametersJsonSchema", f.get("parameters"))) for f in declared

@@ -100,7 +100,7 @@ class Items:
 
     @cached_property
     def _unchanged(self) -> set[str]:
-        return unchanged_prefixes(self.selection, self.items, self.profile.binds_system)
+        return unchanged_prefixes(self.selection, self.items, self.profile)
 
     def _unreadable(self, item: Entry) -> bool:
         """Whether the item is a summary with nothing in it but ciphertext for someone else."""

@@ -116,25 +116,27 @@ def is_block(part: Part) -> bool:
     return type_of(part) == "compaction" or (part["type"] == "other" and "opaque" in part)
 
 
-def unchanged_prefixes(selection: Selection, items: Sequence[Entry], whole: bool) -> set[str]:
+def unchanged_prefixes(selection: Selection, items: Sequence[Entry], profile: Profile) -> set[str]:
     """The turns that stand behind exactly what stood before them when they were written.
 
-    With `whole`, the system prompt and tools of that time must be known as well. A list is
-    compared by a sum of hashes, which one replacement updates in constant time.
+    A list is compared by a sum of hashes, which one replacement updates in constant time.
     """
     before = _prefixes(selection)
-    unknown = _imported_replies(selection.record) if whole else set()
+    imported = _imported_replies(selection.record, profile.format if selection.goes_back else None)
+    # Whether an imported reply may have seen more than the record holds.
+    doubt = profile.binds_system
     unchanged: set[str] = set()
     total, tools = 0, None
     for place, item in enumerate(items):
         parts = parts_of(item)
         if any("redacted" in part for part in parts):
             break
-        if before.get(item["id"]) == total and item["id"] not in unknown:
+        if before.get(item["id"]) == total and not (doubt and item["id"] in imported):
             unchanged.add(item["id"])
+        doubt = doubt or (item["type"] == "compaction" and item["method"] == "gap")
         total += hash((place, item["id"], item["id"] in selection.quoted))
         for part in parts:
-            if whole and part["type"] == "tools" and part["tools"] != tools:
+            if profile.binds_system and part["type"] == "tools" and part["tools"] != tools:
                 tools = part["tools"]
                 unchanged.clear()  # Declarations are sent ahead of every message.
     return unchanged
@@ -174,12 +176,13 @@ def _server_side(node: Entry) -> bool:
     return first_gap or any(map(is_block, parts_of(node)))
 
 
-def _imported_replies(record: Record) -> set[str]:
+def _imported_replies(record: Record, unless_from: str | None) -> set[str]:
     """Replies from a log, which rarely holds the system prompt and tools that the model saw."""
     found: set[str] = set()
     imported = False
-    for entry in reversed(record[:]):
-        imported = imported or (entry["type"] == "note" and entry["kind"] == "import")
+    for entry in reversed(record):
+        if entry["type"] == "note" and entry["kind"] == "import":
+            imported = unless_from is None or entry.get("meta", {}).get("format") != unless_from
         generated = entry["type"] == "turn" and entry["origin"] == "generated"
         if imported and generated and not entry.get("context_complete"):
             found.add(entry["id"])
