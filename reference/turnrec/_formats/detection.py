@@ -60,10 +60,10 @@ def detect(original: "Original", tests: Mapping[str, Callable[[Any], object]]) -
     if head.startswith(("(µ/ý", "(\ufffd/\ufffd")):
         raise NoConversation("this is packed with Zstandard; unpack it first: zstd -d FILE")
     as_json = re.match(r'[\s\0]*(\{\s*["}]|\[\s*[\[\]{])', head) is not None
-    if not as_json and len(re.findall("[\1-\x08\x0e-\x1a\ufffd]", head[:4096])) > 40:
-        raise NoConversation(f"this is a binary file; {_HELP}")
     if not as_json and _is_markdown(original):
         return "markdown"
+    if not as_json and len(re.findall("[\1-\x08\x0e-\x1a\ufffd]", head[:4096])) > 40:
+        raise NoConversation(f"this is a binary file; {_HELP}")
     if as_json or re.search(r'(?m)^\{ ?".*\}\s*$', head):
         return _json_format(original, tests, as_json)
     raise NoConversation(f"this is text without speaker labels such as `User:`; {_HELP}")

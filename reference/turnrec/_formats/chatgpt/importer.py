@@ -195,7 +195,7 @@ def _parts(message: Json, assets: Assets, builder: Builder) -> Iterator[Part]:
     """A message's words and files."""
     content, metadata = message["content"], members(message.get("metadata"))
     content = {"parts": [content]} if isinstance(content, str) else content
-    kind = content.get("content_type")
+    kind = string(content.get("content_type")) or ""
     uploads = {each.get("id"): each for each in map(members, array(metadata.get("attachments")))}
     for part in array(content.get("parts")):
         if not isinstance(part, dict):

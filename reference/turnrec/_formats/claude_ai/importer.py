@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from turnrec._core.errors import Error
@@ -80,7 +80,7 @@ def _in_order(messages: list[Json], builder: Builder) -> list[Json]:
     if not any(message.get("parent_message_uuid") for message in messages):
         builder.infer("the order is that of the times, so an edit or a retry is an ordinary turn")
     seen: Counter[tuple[str, bool]] = Counter()
-    keys = []
+    keys: list[tuple[timedelta, int, bool, int]] = []
     for message in messages:
         if not (created := time(message.get("created_at"))):
             return messages

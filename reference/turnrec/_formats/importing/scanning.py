@@ -19,6 +19,7 @@ _BLANK = re.compile("[ \t\r\n\0\ufeff\x1a\x1e]*")
 _BETWEEN = re.compile("[ \t\r\n\0,]*")
 _FIRST_KEY = re.compile(r'\{\s{0,80}("[^"\\]{1,80}")')
 _UNREADABLE = (ValueError, RecursionError)
+_CUT = "the JSON is cut short"
 _MOST_TRIES = 200
 _CONTAINERS = ("mapping", "chat_messages", "conversations", "messages", "contents", "steps")
 
@@ -84,7 +85,9 @@ class _Window:
                 if not _ran_out(error):
                     return Damage(line, f"not JSON ({_cause(error)})")
                 if not self.more():
-                    return Damage(line, "the JSON is cut short")
+                    closed = re.search(r"[\]}]", self.text[error.pos : error.pos + 12])
+                    whole = closed and not error.msg.startswith("Unterminated")
+                    return Damage(line, f"not JSON ({_cause(error)})" if whole else _CUT)
             except _UNREADABLE:
                 return Damage(self.line, "JSON that nests too deeply, or has too long a number")
             else:
@@ -186,7 +189,7 @@ def _elements(window: _Window, number: int) -> Any:
     window.move(window.at + 1)
     while (next := window.skip(_BETWEEN)) != "]":
         if not next:
-            yield Damage(window.line, "the JSON is cut short"), number
+            yield Damage(window.line, _CUT), number
             return False
         start = window.text[window.at : window.at + 200]
         found = window.value()

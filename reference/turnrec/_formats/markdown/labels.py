@@ -29,6 +29,8 @@ _NAME = r"(?:[^\w\s*#>\[(`|\"'-]{1,4} ?)?(?P<name>[^\W\d_][\w .\-/]{0,39}?)(?: s
 _DETAIL = r"(?: ?[(\[](?P<detail>[^()\[\]]{1,80})[)\]])?"
 _STAMP = r"(?:\[(?P<stamp>[\d :./TZ+-]{4,32})\] )?"
 _COLON = "[ \xa0]?[:\uff1a]"
+# Only a capital may follow a colon at once: `user:name` and `file://` are no labels.
+_SPACE = r"(?:(?<=\uff1a)|(?![^\sA-Z]))\s*"
 _REST = r"(?:[ \t\xa0]+(?P<rest>.*))?"
 _EMOJI = r"(?:[^\x00-\x7f\w]{1,4} )?"
 _STYLES = [
@@ -39,7 +41,7 @@ _STYLES = [
         ("bold", rf"{_STAMP}{_EMOJI}(\*\*|__){_NAME}\2{_DETAIL}(?:{_COLON}{_REST}|\s*)"),
         ("bold", rf"{_STAMP}{_EMOJI}(\*\*|__){_NAME}{_DETAIL}\2(?:{_COLON}{_REST}|\s*)"),
         ("bracket", rf"\[{_NAME}{_DETAIL}\](?::{_REST}|\s*)"),
-        ("plain", rf"{_STAMP}{_NAME}{_DETAIL}{_COLON}(?:(?<=\uff1a)|(?!\S))\s*(?P<rest>.*)"),
+        ("plain", rf"{_STAMP}{_NAME}{_DETAIL}{_COLON}{_SPACE}(?P<rest>.*)"),
     )
 ]
 

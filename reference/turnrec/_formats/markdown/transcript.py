@@ -20,12 +20,13 @@ class Transcript(NamedTuple):
 
 
 def lines_of(text: str) -> list[str]:
-    """Splits at the file's own line end. U+2028 and a stray CR end no line."""
-    if "\n" not in text:
-        return text.split("\r")
-    windows = text.count("\r\n") * 2 > text.count("\n") or text.partition("\n")[0].endswith("\r")
-    own = text.startswith("<!-- turnrec") and not text.partition("\n")[0].endswith("\r")
-    return re.split(r"\r?\n", text) if windows and not own else text.split("\n")
+    """Splits at the file's own line end, which U+2028 is not, and takes off a common indent."""
+    first, found, _ = text.partition("\n")
+    lines = re.split(r"\r?\n" if first.endswith("\r") else "\n" if found else "\r", text)
+    if not first.startswith("<!-- turnrec"):  # Our own keeps each message's line ends.
+        lines = [line.removesuffix("\r") for line in lines]
+    indent = min((len(line) - len(line.lstrip(" \t")) for line in lines if line.strip()), default=0)
+    return [line[indent:] for line in lines] if indent else lines
 
 
 def trimmed(lines: Sequence[str]) -> list[str]:

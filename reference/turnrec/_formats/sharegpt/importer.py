@@ -42,7 +42,9 @@ def split(original: Original) -> Iterator[Row]:
 
 
 def build(row: Row, builder: Builder) -> None:
-    whole = {"conversations": row.value} if isinstance(row.value, list) else members(row.value)
+    whole: Json = (
+        {"conversations": row.value} if isinstance(row.value, list) else members(row.value)
+    )
     messages = next((whole[name] for name in _LISTS if isinstance(whole.get(name), list)), None)
     if messages is None:
         raise Error("it has no `conversations`, which a ShareGPT conversation has")
