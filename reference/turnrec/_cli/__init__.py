@@ -19,6 +19,7 @@ _COMMANDS = {
     "verify": "integrity",
     "context": "context",
     "lineage": "context",
+    "show": "show",
     "export": "export",
     "handoff": "handoff",
     "seal": "integrity",

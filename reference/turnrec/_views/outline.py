@@ -1,0 +1,145 @@
+"""A record laid out for reading: the path in order, with branches and threads where they start."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import TypedDict
+
+from turnrec._core.graph import NODES, Link
+from turnrec._core.record import Record, checker_of
+from turnrec._core.text import counted, printable
+from turnrec._core.types import Budget
+from turnrec._views.labels import author_label
+from turnrec._views.pieces import gist
+from turnrec._views.rows import Row, recipient_label, rows_of
+
+
+class Side(TypedDict):
+    """Nodes off the path that follow one another: a branch, or a thread."""
+
+    label: str
+    ids: list[str]
+
+
+class Window(TypedDict):
+    handoff: str
+    budget: Budget
+    # Whether the context is still the one that was counted.
+    current: bool
+
+
+class Outline(TypedDict):
+    title: str
+    # What to know about the record as a whole.
+    facts: list[str]
+    rows: list[Row]
+    history: list[str | Side]
+    context: list[str]
+    # The turns that have a lineage.
+    turns: list[str]
+    # The model that has taken over, and the one whose turns are `own`.
+    successor: str | None
+    recipient: str | None
+    window: Window | None
+
+
+def outline(record: Record) -> Outline:
+    rows, path = rows_of(record), record.path()
+    history = _history(record, rows)
+    handoff = recipient = None
+    for node in path:
+        if node["type"] == "handoff":
+            handoff, recipient = node, None
+        elif node["type"] == "turn" and node["origin"] == "generated":
+            recipient = printable(author_label(node["author"]))
+    context = [item.id for item in record.context().items]
+    window: Window | None = None
+    if handoff and "budget" in handoff:
+        current = handoff["context"] == context
+        window = {"handoff": handoff["id"], "budget": handoff["budget"], "current": current}
+    named = handoff and "model" in handoff["to"]
+    title = record[0].get("meta", {}).get("title")
+    return {
+        "title": (isinstance(title, str) and gist(title)) or record.id,
+        "facts": list(_facts(record, rows, history)),
+        "rows": list(rows.values()),
+        "history": history,
+        "context": context,
+        "turns": [n["id"] for n in path if n["type"] == "turn" and "replaces" not in n],
+        "successor": recipient or recipient_label(handoff["to"]) if handoff and named else None,
+        "recipient": recipient,
+        "window": window,
+    }
+
+
+def _facts(record: Record, rows: dict[str, Row], history: list[str | Side]) -> Iterator[str]:
+    kinds = Counter(row["kind"] for row in rows.values())
+    links = checker_of(record).graph.links.values()
+    threads = len({link.thread for link in links if link.thread})
+    branches = sum(not isinstance(b, str) and b["label"].startswith("Branch") for b in history)
+    redacted = sum(len(link.redacted) for link in links)
+    for number, *nouns in (
+        (kinds["summary"], "summary", "summaries"),
+        (kinds["handoff"], "handoff", ""),
+        (kinds["gap"], "gap", ""),
+        (branches, "other branch", "other branches"),
+        (threads, "thread", ""),
+        (redacted, "redacted part", ""),
+    ):
+        if number:
+            yield counted(number, *nouns)
+    seals = [place for place, entry in enumerate(record) if entry["type"] == "seal"]
+    if not seals:
+        yield "not sealed"
+        return
+    signed = [place for place in seals if "key" in record[place]]
+    # Each is said with what it leaves uncovered: anyone can append to a signed record.
+    for place in dict.fromkeys((*signed[-1:], seals[-1])):
+        key, after = record[place].get("key"), len(record) - 1 - place
+        fact = f"signed by key {key[:8]}..." if key else "sealed, not signed"
+        yield fact + (f", but for the last {counted(after, 'entry', 'entries')}" if after else "")
+
+
+def _history(record: Record, rows: dict[str, Row]) -> list[str | Side]:
+    """Sides follow the entry that they start from. They are never nested, however deep they go."""
+    links = checker_of(record).graph.links
+    on_path = {node["id"] for node in record.path()}
+    # Off the path, a node is continued by its latest child in the same thread.
+    heirs = {n.parent: n for n in links.values() if _continues(n) and n.id not in on_path}
+    main: list[str] = []
+    sides: dict[Link, Side] = {}
+    after: defaultdict[str | None, list[Side]] = defaultdict(list)
+    callers: dict[str, str] = {}
+    for id in rows:
+        link, parent = links[id], links[id].parent
+        for call in link.calls:
+            callers.setdefault(call, id)
+        if id in on_path or link.kind not in NODES:
+            main.append(id)
+        elif parent in sides and heirs.get(parent) is link:
+            sides[link] = sides[parent]
+            sides[link]["ids"].append(id)
+        else:
+            caller = callers.get(record[id].get("spawned_by", "")) if link.kind == "turn" else None
+            starts = {"spawned by": caller, "follows": parent.id if parent else None}
+            rows[id].setdefault("links", []).extend((w, to) for w, to in starts.items() if to)
+            sides[link] = {"label": _side_label(link), "ids": [id]}
+            anchor = caller or starts["follows"] or (main[-1] if main else None)
+            after[anchor].append(sides[link])
+    history: list[str | Side] = []
+    pending: list[str | Side] = [*reversed(main), *reversed(after[None])]
+    while pending:
+        history.append(block := pending.pop())
+        for id in reversed([block] if isinstance(block, str) else block["ids"]):
+            pending += reversed(after.get(id, ()))
+    return history
+
+
+def _continues(link: Link) -> bool:
+    return link.kind in NODES and link.parent is not None and link.parent.thread == link.thread
+
+
+def _side_label(first: Link) -> str:
+    if first.thread and not _continues(first):
+        return f"Thread {first.thread}"
+    start = f"from {first.parent.id}" if first.parent else "from the start"
+    return f"Branch {start}" + (f" in thread {first.thread}" if first.thread else "")

@@ -1,0 +1,42 @@
+"""A record as one web page that needs nothing else.
+
+The record travels as JSON, and the script puts it into the page as text nodes. The page's policy
+allows that script and that style alone, no markup made from strings, and no request.
+"""
+
+import base64
+import hashlib
+import html
+import json
+import re
+from importlib.resources import files
+from string import Template
+
+from turnrec._views.outline import Outline
+
+# Modules, each after those that it imports. They are joined into one, so their names must differ.
+_SCRIPTS = ("dom.js", "record.js", "strip.js", "flows.js", "picture.js", "rows.js", "main.js")
+
+
+def page(view: Outline) -> bytes:
+    style = _asset("page.css")
+    script = re.sub(r"(?m)^import [^;]*;\n", "", "".join(map(_asset, _SCRIPTS)))
+    data = json.dumps(view, ensure_ascii=False, separators=(",", ":"))
+    filled = Template(_asset("page.html")).substitute(
+        title=html.escape(view["title"]),
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        # Without a <, nothing can end the element or open a comment in it (`text-is-text`).
+        data=data.replace("<", "\\u003c"),
+    )
+    return filled.encode()
+
+
+def _asset(name: str) -> str:
+    return files(__name__).joinpath(name).read_text("utf-8")
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

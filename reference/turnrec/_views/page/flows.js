@@ -1,0 +1,148 @@
+// How the turns reach the context: directly, or through summaries.
+
+import { counted, fitting, label, shortened, svg } from "./dom.js";
+import { address, items, rows, turns } from "./record.js";
+import { fateBar } from "./strip.js";
+
+const NODE = 40;
+
+/** Where each item stands in the context's bar. It is on the strip's scale as far as it can be. */
+export function placeItems(left, width) {
+  const summaries = items.filter((item) => item.depth > 0).length;
+  const others = items.length - summaries;
+  const wide = Math.min(130, (width * (others ? 0.3 : 1)) / Math.max(1, summaries));
+  const natural = Math.max((others * width) / Math.max(1, turns.length), Math.min(others * 24, width * 0.4));
+  const rest = Math.min(natural, width - wide * summaries);
+  const total = rest + wide * summaries;
+  const places = new Map();
+  const start = left + (width - total) / 2;
+  let x = start;
+  for (const item of items) {
+    const end = x + (item.depth > 0 ? wide : rest / others);
+    places.set(item.id, [x, end]);
+    x = end;
+  }
+  return { places, start, total };
+}
+
+export function contextBar(places, top, height) {
+  const runs = [];
+  for (const item of items) {
+    if (item.depth === 0 && runs.at(-1)?.[0].depth === 0) runs.at(-1).push(item);
+    else runs.push([item]);
+  }
+  return runs.flatMap((run) => {
+    const [from] = places.get(run[0].id);
+    const width = Math.max(4, places.get(run.at(-1).id)[1] - from);
+    const what = run[0].depth ? "summary" : counted(run.length, run[0].kind === "gap" ? "item" : "turn");
+    return [
+      svg("a", { href: address(run[0].id, "context"), tabindex: -1 }, fateBar(run, from, width, top, height)),
+      label(from + width / 2, top + height + 15, fitting(width, what), "soft middle"),
+    ];
+  });
+}
+
+/** The summaries that lead to the context, each with the stretch of the strip that it read. */
+export function readSummaries(edge) {
+  const spans = new Map();
+  turns.forEach((turn, index) => {
+    if (turn.fate !== "summary") return;
+    const [all, from, to] = [spans.get(turn.into) ?? [], edge(index), edge(index + 1)];
+    if (all.length > 0 && from - all.at(-1)[1] < 3) all.at(-1)[1] = to;
+    else all.push([from, to]);
+    spans.set(turn.into, all);
+  });
+  return [...rows.values()]
+    .filter((row) => row.kind === "summary" && (row.standing || row.into))
+    .map((row) => ({ row, spans: spans.get(row.id) ?? [] }));
+}
+
+/** Puts each summary under the middle of what it read, then pushes them apart. */
+function placeNodes(nodes, places, left, width) {
+  const step = Math.min(200, width / nodes.length);
+  let least = left;
+  for (const node of nodes) {
+    const [from, to] = node.spans.length
+      ? [node.spans[0][0], node.spans.at(-1)[1]]
+      : (places.get(node.row.id) ?? [least, least]);
+    node.width = step * (nodes.length > 1 ? 0.86 : 1);
+    node.x = Math.max(least, (from + to - node.width) / 2);
+    least = node.x + step;
+  }
+  let most = left + width;
+  for (const node of nodes.toReversed()) {
+    node.x = Math.min(node.x, most - node.width);
+    most = node.x + node.width - step;
+  }
+}
+
+function ribbon(style, [a, b], top, [c, d], bottom) {
+  const y = (top + bottom) / 2;
+  const down = `M${a} ${top}C${a} ${y} ${c} ${y} ${c} ${bottom}`;
+  return svg("path", {
+    class: `ribbon ${style}`,
+    d: `${down}H${d}C${d} ${y} ${b} ${y} ${b} ${top}z`,
+  });
+}
+
+function keptRibbons(edge, places, top, bottom) {
+  const runs = [];
+  turns.forEach((turn, index) => {
+    const to = places.get(turn.fate === "edited" ? turn.into : turn.id);
+    if (!to) return;
+    const last = runs.at(-1);
+    if (last && edge(index) - last.from[1] < 3 && Math.abs(to[0] - last.to[1]) < 3) {
+      [last.from[1], last.to[1]] = [edge(index + 1), to[1]];
+    } else runs.push({ from: [edge(index), edge(index + 1)], to: [...to] });
+  });
+  return runs.map(({ from, to }) => ribbon("kept", from, top, to, bottom));
+}
+
+function nodeShape({ row, x, width }, y) {
+  const gone = row.pieces.some((piece) => piece.kind === "redacted");
+  const opaque = !row.pieces.some((piece) => piece.kind === "text");
+  const what = gone ? "Redacted summary" : opaque ? "Opaque summary" : "Summary";
+  const author = row.author.slice(row.author.indexOf("/") + 1);
+  const name = fitting(width - 8, `${what} ${row.id}`, what, row.id);
+  return svg(
+    "a",
+    { href: address(row.id), tabindex: -1 },
+    svg("title", {}, `${what} ${row.id}, by ${row.author}`),
+    svg("rect", { class: "node", x, y, width, height: NODE, rx: Math.min(7, width / 4) }),
+    label(x + width / 2, y + 17, name, "strong middle"),
+    width > 70 && label(x + width / 2, y + 32, shortened(width - 8, `by ${author}`), "soft middle"),
+  );
+}
+
+/** An arrow from a summary to the later one that read it. */
+function arrow(from, to, adjacent, y) {
+  const [a, b] = [from.x + from.width / 2, to.x + to.width / 2];
+  const d = adjacent
+    ? `M${from.x + from.width} ${y + NODE / 2}H${to.x}`
+    : `M${a} ${y + NODE}C${a} ${y + NODE + 26} ${b} ${y + NODE + 26} ${b} ${y + NODE}`;
+  const head = to.x - from.x - from.width > 9 ? { "marker-end": "url(#arrowhead)" } : {};
+  return svg("path", { class: "arrow", d, ...head });
+}
+
+export function flows(nodes, places, { left, width, edge }, top, bottom) {
+  placeNodes(nodes, places, left, width);
+  const y = (top + bottom - NODE) / 2;
+  const order = new Map(nodes.map((node, index) => [node.row.id, index]));
+  const shapes = keptRibbons(edge, places, top, bottom);
+  for (const [index, node] of nodes.entries()) {
+    const inset = Math.min(7, node.width / 4);
+    const mouth = [node.x + inset, node.x + node.width - inset];
+    const whole = node.spans.reduce((sum, [from, to]) => sum + to - from, 0);
+    let x = mouth[0];
+    for (const span of node.spans) {
+      const end = x + ((span[1] - span[0]) / whole) * (mouth[1] - mouth[0]);
+      shapes.push(ribbon("read", span, top, [x, end], y));
+      x = end;
+    }
+    const { id, into = id } = node.row;
+    const next = order.get(into);
+    if (node.row.summaries > 0) shapes.push(arrow(node, nodes[next], next === index + 1, y));
+    else shapes.push(ribbon("read", mouth, y + NODE, places.get(into), bottom));
+  }
+  return [...shapes, ...nodes.map((node) => nodeShape(node, y))];
+}
