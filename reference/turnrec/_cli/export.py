@@ -95,7 +95,7 @@ def export_command(
         chunks = _encoded(result, out)
     with created(target, force) as file:
         file.writelines(chunks)
-    _report(result, name, out, as_json)
+    _report(result.saved(out) if result.saved else result, name, out, as_json)
 
 
 def _encoded(result: Exported, out: str) -> Iterator[bytes]:

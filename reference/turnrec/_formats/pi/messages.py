@@ -20,6 +20,7 @@ from turnrec._formats.rendering.vendor import json_object
 
 Message = dict[str, Any]
 
+UNNAMED = "unknown"  # What the exporter writes where pi needs a name and the record has none.
 _RESPONSES = "openai-responses"
 _FORMATS = {
     "anthropic-messages": "anthropic",
@@ -31,6 +32,7 @@ _FORMATS = {
 
 
 def author(message: Message) -> Author:
+    message = {name: value for name, value in message.items() if value != UNNAMED}
     provider = (string(message.get("provider")) or "").lower()
     provider = "openai" if provider == "openai-codex" else provider  # Another way to pay.
     if served := string(message.get("responseModel")):

@@ -1,6 +1,6 @@
 """What rendering gives."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,10 +67,12 @@ class Exported:
 
     `value` is written as JSON if it is a dict, as JSON Lines if it is a list, and as it is if it
     is text. `advice` is lines for the user, such as where to put the file and what to run.
-    `details` has the same for programs, and joins the `--json` report.
+    `details` has the same for programs, and joins the `--json` report. Where those depend on the
+    file's name, `saved` gives the same export for a name.
     """
 
     value: dict[str, Any] | list[Any] | str
     changes: Sequence[Change] = ()
     advice: Sequence[str] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
+    saved: "Callable[[str], Exported] | None" = None

@@ -71,7 +71,7 @@ def select(
     if recipient:
         to = parse_recipient(recipient)
     if history:
-        return Selection(record, _history(path), frozenset(), to, True, next)
+        return Selection(record, history_of(path), frozenset(), to, True, next)
     items = [record[item.id] for item in record.context().items]
     return Selection(record, items, _quoted(record, handoffs[-1:]), to, False, next)
 
@@ -91,7 +91,7 @@ def _quoted(record: Record, handoffs: Iterable[Entry]) -> frozenset[str]:
     return frozenset(quoted)
 
 
-def _history(path: list[Entry]) -> list[Entry]:
+def history_of(path: list[Entry]) -> list[Entry]:
     """The path's items. A replacement stands in its original's place: it may hide a secret."""
     items: list[Entry] = []
     places: dict[str, int] = {}
