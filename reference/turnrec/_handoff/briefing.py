@@ -50,8 +50,8 @@ class Briefer:
             lines.append(f"Left out: {counted(len(omitted), 'earlier turn')}.")
             if any(item["id"] == NEW_SUMMARY for item in items):
                 lines.append("The summary after this note tells of them.")
-            elif any(map(self.history.is_summary, items)):
-                lines.append("An earlier summary may tell of some of them.")
+            elif told := len(self.history.summarised(items).intersection(omitted)):
+                lines.append(f"An earlier summary, which you have, was made from {told:,} of them.")
             if any(seat(item) not in SYSTEM for item in items[:place]):
                 lines.append("What stands before this note was kept from that earlier part.")
         if cut := sum(item["id"].startswith((CUT, "cut of ")) for item in items):

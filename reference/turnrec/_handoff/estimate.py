@@ -47,7 +47,7 @@ def _price(piece: str) -> float:
     returns, piece = piece.count("\r"), piece.replace("\r", "")
     core = piece.strip(" \t\n")
     if not core:
-        return returns + (_space(piece) if piece else 0)
+        return 1.6 * returns + (_space(piece) if piece else 0)
     if not "!" <= core[0] <= "~":
         return _character(core, spaced=len(piece) > 1)
     if core.isdigit():

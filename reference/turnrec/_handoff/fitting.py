@@ -28,6 +28,9 @@ class Target:
         selection = candidate(record, items, quoted, self.recipient)
         return self.costs.request(prepare(selection, self.profile))
 
+    def gets_nothing(self, record: Record, items: Sequence[Entry]) -> bool:
+        return not prepare(candidate(record, items, (), self.recipient), self.profile).messages
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -257,8 +260,9 @@ class Fitter:
         most = len(self._essentials)
         kept = furthest(0, most, lambda n: self.fits(replace(plan, essentials=n)))
         plan = self._grown(lambda limit: replace(plan, essentials=kept, essential=limit), LEAST)
-        if not self.context(replace(plan, briefing=None)):
-            raise self._refusal(self.count(replace(plan, essentials=1)) - self.target.room)
+        if self.target.gets_nothing(self.history.record, self.context(plan)):
+            least = replace(plan, essential=LEAST, briefing=0)
+            raise self._refusal(self.count(least) - self.target.room)
         return plan
 
     def _refusal(self, over: int) -> Error:

@@ -196,8 +196,8 @@ def _starting_items(
                 kept.append(item)
             elif parts:
                 kept.append(replacement(item, parts))
-    if not kept:
-        raise Error("the context is empty, so there is nothing to hand over")
+    if target.gets_nothing(history.record, kept):
+        raise Error("the context holds no message, so there is nothing to hand over")
     return kept
 
 

@@ -111,6 +111,16 @@ class History:
         authors = (p.get("author", item["author"]) for p in item["parts"] if "redacted" not in p)
         return any(author["kind"] not in ("harness", "tool") for author in authors)
 
+    def summarised(self, items: Iterable[Entry]) -> set[str]:
+        """The first ids of all that went into the summaries among the items, at any depth."""
+        pending = [self.first(item) for item in items if self.is_summary(item)]
+        reached: set[str] = set()
+        while pending:
+            sources = {self._first.get(s.id, s.id) for s in self.links[pending.pop()].sources}
+            pending += sources - reached
+            reached |= sources
+        return reached
+
     def pins(self, asked: Iterable[str]) -> dict[str, Entry]:
         """What is pinned now or was at any handoff on the path."""
         present = {item["id"] for item in self.context}
