@@ -30,7 +30,7 @@ _ROLES = ("user", "assistant", "assistant", "assistant", "tool", "system", "deve
 _KINDS = (
     *("turn",) * 7,
     *("replacement", "summary") * 3,
-    *("handoff", "handoff", "trim", "gap", "rewind", "note", "seal", "unknown"),
+    *("handoff", "handoff", "trim", "gap", "rewind", "note", "seal", "seal", "unknown"),
 )
 _IDS = ("__proto__", "constructor", "null", "0", "1e3", "A.b:c-d_", "x" * 64)
 _USAGE = ("input", "output", "cache_read", "cache_write", "reasoning")
@@ -80,7 +80,7 @@ class _Builder:
         return {name: self.draw(each) for name, each in members.items() if self._one_in(odds)}
 
     def add(self, entry: Json) -> None:
-        if self._one_in(16):
+        if self._one_in(16 if self.entries else 5):
             self._minor += self._pick((1, 0, 9))
             entry["turnrec"] = f"1.{self._minor}"
         if self._one_in(4):
@@ -92,7 +92,7 @@ class _Builder:
             entry["meta"] = redacted_meta(meta) if self._one_in(6) else meta
         for index, part in enumerate(entry.get("parts", ()) if self.chained else ()):
             part["salt"] = salt(f"{entry['id']} {index}")
-            if self._one_in(8):
+            if self._one_in(5):
                 entry["parts"][index] = redacted_part(part)
         self.entries.append(entry)
 

@@ -1,0 +1,52 @@
+"""Runs the very code and commands of "Write a reader"."""
+
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+GUIDE = (Path(__file__).parents[2] / "spec" / "guides" / "write-a-reader.md").read_text("utf-8")
+PYTHON = [sys.executable, "-S"]  # Without site-packages: it needs only the standard library.
+
+
+def block(title):
+    return re.search(rf'```\w+ title="{title}"\n(.*?)```', GUIDE, re.S)[1]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_the_reader(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("reader.py").write_text(block("reader.py"))
+
+
+def test_the_reader_is_under_60_lines():
+    assert block("reader.py").count("\n") < 60
+
+
+@pytest.mark.parametrize("command", re.findall(r"```sh\nturnrec (.*)\n```", GUIDE))
+def test_the_reader_passes(run, command):
+    done = run(
+        *(w for word in shlex.split(command) for w in (PYTHON if word == "python" else [word]))
+    )
+    assert done.exit_code == 0, done.output
+    assert re.search(r"reader: [1-9]\d+ passed, 0 failed, 0 crashed", done.stdout)
+    assert [path.name for path in Path().iterdir()] == ["reader.py"]
+
+
+def test_the_failure_is_as_shown(run):
+    Path("reader.py").write_text(
+        re.sub(r' +elif node\["replaces"\].*\n.*\n', "", block("reader.py"))
+    )
+    done = run("conformance", "--only", "context/replacement-in-*", "--", *PYTHON, "reader.py")
+    assert done.exit_code == 1
+    assert done.stdout.startswith(block("failure"))
+
+
+def test_the_generators_work_as_shown():
+    Path("test_generated.py").write_text(block("test_generated.py"))
+    shown = runpy.run_path("test_generated.py")
+    shown["test_valid"]()
+    shown["test_faulty"]()

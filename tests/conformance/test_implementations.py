@@ -1,0 +1,41 @@
+"""Both implementations against the suite, and against each other."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from turnrec._conformance.cases import load_cases
+from turnrec._conformance.command import Command
+
+ADAPTERS = Path(__file__).parents[2] / "conformance" / "adapters"
+
+
+def report(run, *arguments):
+    done = run("conformance", "--json", *arguments)
+    found = json.loads(done.stdout)
+    assert (found["failures"], done.exit_code) == ([], 0)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("name", "features"), [("python", ["write", "yaml"]), ("javascript", ["write"])]
+)
+def test_it_passes_every_case_of_its_features(run, name, features):
+    found = report(run, "--", ADAPTERS / name)
+    assert (found["level"], found["features"]) == ("verifier", features)
+    assert found["passed"] == sum(set(case.features) <= set(features) for case in load_cases())
+
+
+@pytest.mark.parametrize("name", ["python", "javascript"])
+def test_generated_records_give_no_disagreement(run, tmp_path, name):
+    found = report(run, "--fuzz", 60, "--seed", 1, "--save", tmp_path, "--", ADAPTERS / name)
+    assert (found["passed"], found["skipped"], found["seed"]) == (60, 0, 1)
+
+
+def test_the_python_adapter_runs_as_a_module_with_a_process_a_question():
+    case = next(case for case in load_cases() if case.name == "tip/rewind")
+    with Command([sys.executable, "-m", "turnrec._conformance.adapter"], 60) as command:
+        command._serves = False
+        assert command.ask("context", str(case.file), {})["tip"] == "a1"

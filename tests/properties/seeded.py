@@ -1,0 +1,18 @@
+"""Settings that make a property quick, and the same on every run."""
+
+import os
+
+from hypothesis import HealthCheck, settings
+
+
+def seeded(examples, **more):
+    """TURNREC_EXAMPLES=20 tries twenty times as many examples, and new ones on each run."""
+    factor = int(os.environ.get("TURNREC_EXAMPLES", "1"))
+    return settings(
+        max_examples=examples * factor,
+        derandomize=factor == 1,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+        **more,
+    )
