@@ -26,6 +26,9 @@ UNREAD = {
 # Where a correct import differs from the manifest: each count's right value, and the reason.
 DISPLAY = "tool activity is shown as prose, with input and output run together, and stays text"
 EXCEPTIONS = {
+    "atif/terminus2-summarization.json": {
+        "compactions": (0, "the summary is in the continuation, so this file alone ends in a gap")
+    },
     "chatgpt/o1-reasoning-as-tool.json": {"tool_results": (0, "the tool row is o1's reasoning")},
     "markdown/specstory-tools.md": {"tool_calls": (0, DISPLAY)},
     "markdown/specstory-legacy.md": {"tool_calls": (0, DISPLAY), "tool_results": (0, DISPLAY)},
