@@ -52,6 +52,18 @@ def validate(request, format):
     assert fault is None, fault
 
 
+def validate_for_mistral(request):
+    """Raises unless mistral-common takes a Chat Completions request, by each version's rules."""
+    from mistral_common.protocol.instruct import validator
+    from mistral_common.protocol.instruct.request import ChatCompletionRequest
+    from mistral_common.tokens.tokenizers.base import TokenizerVersion
+
+    parsed = ChatCompletionRequest.from_openai(model="a-model", **request)
+    for version in ("v3", "v7", "v11", "v13"):
+        mode = validator.ValidationMode.serving
+        validator.get_validator(TokenizerVersion(version), mode).validate_request(parsed)
+
+
 @cache
 def _members(kind):
     hints = typing_extensions.get_type_hints(kind, include_extras=True)
@@ -63,23 +75,35 @@ def _members(kind):
     return hints, required
 
 
+@cache
+def _tagged(members, tag):
+    """The members of a union that may have this `type`, or all of them if none may."""
+
+    def takes(member):
+        hints = _members(member)[0] if typing_extensions.is_typeddict(member) else {}
+        return "type" not in hints or _fault(tag, hints["type"], "", set()) is None
+
+    return [member for member in members if takes(member)] or members
+
+
 def _fault(value, kind, path, allowed):
     """Where the value is not of the type, or None."""
     origin, args = typing.get_origin(kind), typing.get_args(kind)
-    wrong = f"{path}: not {getattr(kind, '__name__', kind)}"
+    wrong = f"{path}: not {getattr(kind, '__name__', 'of its type')}"
     if isinstance(kind, typing_extensions.TypeAliasType):
         return _fault(value, kind.__value__, path, allowed)
     if origin in _WRAPPERS:
         return _fault(value, args[0], path, allowed)
     if origin in (typing.Union, types.UnionType):
         faults = []
-        for member in args:
+        tag = value.get("type") if isinstance(value, dict) else None
+        for member in _tagged(args, tag) if isinstance(tag, str) else args:
             if (fault := _fault(value, member, path, allowed)) is None:
                 return None
             faults.append(fault)
         return max(faults, key=lambda fault: fault.partition(":")[0].count("/"))
     if origin in (typing.Literal, typing_extensions.Literal):
-        return None if value in args else f"{path}: not one of {args}"
+        return None if value in args else wrong
     if typing_extensions.is_typeddict(kind):
         if not isinstance(value, dict):
             return wrong

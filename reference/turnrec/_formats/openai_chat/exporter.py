@@ -71,7 +71,8 @@ class _Chat(Speller):
         if self.profile.plain and all(part.get("text", "x").isspace() for part in said):
             said = []
         if said:
-            spelt["content"] = self._content(said, message, self.exact and "content" in shape)
+            listed = self.exact and shape.get("content") == []
+            spelt["content"] = self._content(said, message, listed)
         if said and calls and not self.profile.text_with_calls:
             self.changes.add("split", message.entry, "text and calls were put in a message each")
             yield spelt

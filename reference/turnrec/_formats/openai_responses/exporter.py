@@ -81,23 +81,25 @@ class _Responses(Speller):
 
     def _message(self, parts: list[Part], message: Message) -> Json:
         shape, role = self.enclosing(parts[0]), message.role
-        listed = self.exact and ("content" in shape or len(parts) > 1)
-        stored = role == "assistant" and message.intact and isinstance(shape.get("id"), str)
-        safe: dict[str, type] = {"phase": str} if role == "assistant" else {}
-        item: Json = {"role": role}
-        if stored and not self.exact:
-            item |= {"type": "message", "status": "completed"}
-            safe |= {"id": str, "status": str}
-        item |= self.extras(shape, message, safe, "role", "content", "type")
-        if self.exact and "type" in shape:
-            item["type"] = "message"
-        if self.exact and not message.intact and role == "assistant":
-            item.pop("id", None)
-            listed = listed and "id" not in shape
-        as_one = len(parts) == 1 or role == "assistant"
-        if as_one and _all_text(parts) and not listed and not (stored and not self.exact):
+        replied, named = role == "assistant", "id" in shape
+        # An id names a stored message, which has to be given whole, and behind its reasoning.
+        stored = replied and named and message.intact
+        as_it_came = self.exact and ("content" in shape or not named)
+        if as_it_came and (stored or not (replied and named)):
+            item, listed = {"role": role} | shape, "content" in shape
+        else:
+            safe: dict[str, type] = {"phase": str} if replied else {}
+            safe |= {"id": str, "status": str} if stored else {}
+            item = {"role": role} | ({"type": "message", "status": "completed"} if stored else {})
+            item |= self.safe(shape, message, safe, "role", "content", "type")
+            listed = stored
+        if not listed and _all_text(parts) and (len(parts) == 1 or replied):
             return item | {"content": joined(parts)}
-        return item | {"content": [self._piece(part, message) for part in parts]}
+        pieces = [self._piece(part, message) for part in parts]
+        for piece in () if as_it_came else pieces:
+            if piece["type"] == "output_text":
+                piece.setdefault("annotations", [])
+        return item | {"content": pieces}
 
     def _piece(self, part: Part, message: Message | None = None) -> Json:
         data = self.data(part)
@@ -111,7 +113,6 @@ class _Responses(Speller):
                 piece = {"type": "refusal", "refusal": part["text"]}
             else:
                 piece = {"type": "output_text", "text": part["text"]}
-                piece |= {} if self.exact else {"annotations": []}
             return piece | self.extras(data, message, {"annotations": list}, "type")
         image = data["type"] == "input_image" if "type" in data else is_image(part)
         piece = {"type": "input_image" if image else "input_file"}

@@ -151,6 +151,8 @@ class _Responses(Reader):
         seat, meta = self.seat(item.get("role"))
         given, shape = item.get("content"), without(item, "role", "content")
         parts = self.parts(given, self._piece)
+        if self._author and seat != "assistant":  # A copy's id is not taken as input.
+            meta = (meta or {}) | {"id": shape.pop("id", None)}
         if isinstance(given, list):
             shape["content"] = []
         follows = seat == "assistant" and self._reply and self._reply[-1]["type"] == "text"

@@ -38,9 +38,15 @@ class Speller:
         self, data: Json, message: Message | None, safe: Mapping[str, type], *used: str
     ) -> Json:
         """The members of `data` to send, apart from those that the caller has `used`."""
-        rest = {k: v for k, v in data.items() if k not in _HINTS and k not in used}
         if self.exact:
-            return rest
+            return {k: v for k, v in data.items() if k not in _HINTS and k not in used}
+        return self.safe(data, message, safe, *used)
+
+    def safe(
+        self, data: Json, message: Message | None, safe: Mapping[str, type], *used: str
+    ) -> Json:
+        """Those of them that `safe` names, with their types."""
+        rest = {k: v for k, v in data.items() if k not in _HINTS and k not in used}
         kept = {k: v for k, v in rest.items() if k in safe and isinstance(v, safe[k])}
         if any(value for name, value in rest.items() if name not in kept):
             words = "provider's details (ids, citations, hints) that may not hold were left out"
