@@ -78,6 +78,8 @@ def test_a_real_file(row, corpus, run, tmp_path):
     found = counts(records, empty=sum(each["status"] == "empty" for each in reports))
     expected = {column: int(row[column]) for column in found if row[column].isdigit()}
     expected["models"] = row["models"]
+    if name.endswith("-request.json"):
+        expected["models"] = ""  # A request's model is asked next, and wrote none of its turns.
     for column, (value, reason) in EXCEPTIONS.get(name, {}).items():
         assert value != expected[column], f"this is no exception any more: {reason}"
         expected[column] = value

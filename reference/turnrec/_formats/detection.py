@@ -20,6 +20,7 @@ _YAML_ENTRY = re.compile(
     r"""(?m)^["']?(turnrec["']?\s*:\s*["']?\d|type["']?\s*:\s*["']?(header|turn)["']?\s*$)"""
     r"""|^(--- *)?\{ *type: *(header|turn)\b"""
 )
+_JSON = r'(\{\s*["}]|\[\s*[\[\]{])'
 _HELP = "`turnrec import --help` lists the formats"
 
 
@@ -59,8 +60,10 @@ def detect(original: "Original", tests: Mapping[str, Callable[[Any], object]]) -
         raise NoConversation("this is a turnrec record already; `turnrec validate` checks it")
     if head.startswith(("(µ/ý", "(\ufffd/\ufffd")):
         raise NoConversation("this is packed with Zstandard; unpack it first: zstd -d FILE")
-    as_json = re.match(r'[\s\0]*(\{\s*["}]|\[\s*[\[\]{])', head) is not None
-    if not as_json and _is_markdown(original):
+    from turnrec._formats.importing.scanning import PREFACE
+
+    as_json = re.match(PREFACE.pattern + _JSON, head) is not None
+    if not re.match(r"[\s\0]*" + _JSON, head) and _is_markdown(original):
         return "markdown"
     if not as_json and len(re.findall("[\1-\x08\x0e-\x1a\ufffd]", head[:4096])) > 40:
         raise NoConversation(f"this is a binary file; {_HELP}")

@@ -70,6 +70,8 @@ def test_the_same_however_it_is_saved(saved):
         "**User:** Is it open?\n\n**Aria:** It is.",
         "User\uff1aIs it open?\nAssistant\uff1aIt is.",
         "  User: Is it open?\n  Assistant: It is.",
+        "\x1b[32mUser:\x1b[0m Is it open?\n\x1b[1mAI\x1b[0m: It is.",
+        "## User\nIs it open?\n\n**Claude:** It is.",
         "User:Is it open?\nAssistant:It is.",
     ],
 )
@@ -128,6 +130,7 @@ def test_text_above_the_first_turn_is_kept_and_if_long_reported():
     assert record[0]["meta"]["title"] == "Hours"
     assert record[0]["meta"]["original"] == {"preamble": "Saved by Ann"}
     assert losses(record) == {}
+    assert losses(imported("An unlabelled prompt.\nAI: B\nUser: C"))
     assert losses(imported("words\n" * 20 + "User: A\nAI: B"))
 
 

@@ -72,6 +72,7 @@ def test_every_way_of_giving_an_original(tmp_path):
     path.write_bytes(gzip.compress(text.encode("utf-16")))
     given = [value, [value], value["conversations"], text.encode("cp1252"), path, str(path)]
     given += [io.StringIO(text), io.BytesIO(text.encode()), zipped({"a/b.json": text, "c": "?"})]
+    given += [f"```json\n{json.dumps(value, indent=1)}\n```\n".encode(), f"// A\n{text}".encode()]
     for each in given:
         record = turnrec.from_format(each)
         assert said(record) == [("user", "Is the café open?"), ("assistant", "It is.")]
@@ -97,6 +98,7 @@ def test_a_stray_byte_in_utf8_is_a_loss_and_strict_refuses_it():
         (b"(\xb5/\xfd\0", "Zstandard"),
         (gzip.compress(VOICE.encode())[:-9], "the input: the gzip data is cut short$"),
         (zipped({"a": VOICE})[:-9], "damaged or cut short"),
+        (zipped({"a": VOICE})[:40] + zipped({"a": VOICE})[50:], "place is outside it"),
         (zipped({"a": "words"}), "holds no conversation"),
         (b'{"type":"header","turnrec":"1.0","id":"r"}', "record already"),
         ([sharegpt(), sharegpt()], "several conversations"),
@@ -111,7 +113,7 @@ def test_a_stray_byte_in_utf8_is_a_loss_and_strict_refuses_it():
         ({"chunkedPrompt": {}}, "AI Studio"),
         ({1, 2}, "give a path"),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_a_refusal_names_its_cause(original, cause):
     with pytest.raises(turnrec.Error, match=cause):

@@ -15,7 +15,9 @@ from turnrec._core.errors import Error
 MOST_CHARACTERS = 512 * 1024 * 1024
 
 _decode = json.JSONDecoder().raw_decode
-_BLANK = re.compile("[ \t\r\n\0\ufeff\x1a\x1e]*")
+# JSON that was copied from a page may still have its code fence, or a comment above it.
+PREFACE = re.compile(r"(?:[\s\0]*+(?://|#|/\*|```)[^\n]{0,200}\n)*+[\s\0]*+")
+_BLANK = re.compile("(?:[ \t\r\n\0\ufeff\x1a\x1e]++|```[a-z]{0,6}(?![^\r\n]))*+")
 _BETWEEN = re.compile("[ \t\r\n\0,]*")
 _FIRST_KEY = re.compile(r'\{\s{0,80}("[^"\\]{1,80}")')
 _UNREADABLE = (ValueError, RecursionError)
@@ -118,6 +120,7 @@ def scan(pieces: Iterator[str]) -> Scanned:
     """The values of JSON Lines, or of documents one after another. An array gives its elements."""
     window = _Window(pieces)
     window.skip(_BLANK)
+    window.skip(PREFACE)
     if _is_lines(window.text[window.at :]):
         for number, line in window.lines():
             for each in _on_line(number, line):

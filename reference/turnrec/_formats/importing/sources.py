@@ -24,6 +24,7 @@ UNNAMED = "the input"
 _EXPORT = re.compile(r"conversations(-\d+)?\.json(\.gz)?", re.IGNORECASE)
 # ChatGPT's and Claude's exports have one of these beside their conversations.
 _ACCOUNT = ("user.json", "users.json", "export_manifest.json", "chat.html")
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 _HIDDEN = re.compile(r"__MACOSX$|\.git$|\.turnrec-")
 
 
@@ -85,7 +86,7 @@ class _Disk:
 
 class _Archive:
     def __init__(self, name: str, archive: zipfile.ZipFile, size: int) -> None:
-        self.name, self.archive = name, archive
+        self.name, self.archive, self.size = name, archive, size
         files = [each for each in archive.infolist() if not each.is_dir()]
         # `zipfile` stops at the size that a member declares.
         if sum(each.file_size for each in files) > max(2 * MAX_BYTES, MOST_UNPACKED * size):
@@ -117,10 +118,12 @@ class _Archive:
         # The other methods unpack without a bound on memory.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Error("the archive is not packed with deflate; unpack it and import the folder")
+        if not 0 <= member.header_offset < self.size:
+            raise Error("the archive is damaged (a file's place is outside it)")
         try:
             with self.archive.open(member) as stream:
                 yield stream
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        except _DAMAGED as error:
             raise Error(f"the archive is damaged ({error})") from None
 
 
@@ -187,7 +190,7 @@ def originals(source: Any, name: str | None = None) -> Iterator[tuple[list[Origi
             return
         try:
             archive = _Archive(name, zipfile.ZipFile(stream), size)
-        except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+        except _DAMAGED:
             raise Error("the ZIP archive is damaged or cut short; download it again") from None
         found = map(archive.original, candidates(list(archive.files)))
         yield [each for each in found if each], True

@@ -9,7 +9,7 @@ from turnrec._formats.markdown.labels import find_labels
 from turnrec._formats.markdown.transcript import Transcript, lines_of, outside_fences
 
 _UNREAD = {
-    "the text of Claude Code's /export": r"(?s)[^\w]{0,400}Claude Code.*\n[\u23fa\u25cf] ",
+    "the text of Claude Code's /export": r"(?s)[^\w#]{0,400}Claude Code.*\n[\u23fa\u25cf] ",
     "a ChatML prompt": r"\s*<\|im_start\|>",
 }
 # These may have lines that look like labels, with markup all around them.

@@ -11,6 +11,7 @@ from turnrec._formats.markdown.transcript import (
     RULE,
     Transcript,
     describe,
+    front_matter,
     spans,
     trimmed,
     without_rule,
@@ -27,6 +28,9 @@ def read(transcript: Transcript, builder: Builder) -> None:
     preamble = lines[: labels[0].at]
     requested = _voice_header(preamble, builder)
     describe(preamble, builder)
+    unlabelled = preamble[front_matter(preamble)[1] :] if labels[0].seat == "assistant" else []
+    if any(re.match(r"\s*\w", line) for line in unlabelled):
+        builder.lose("text above the first reply, kept in the header and in no turn", 1)
     ruled = [label for label in labels[1:] if after_rule(lines, label)]
     exact = requested is not None and after_rule(lines, labels[0]) and not labels[0].rest
     if exact:  # The script puts a rule above each label, and each label alone on its line.

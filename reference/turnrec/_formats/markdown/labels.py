@@ -22,9 +22,10 @@ _SEATS: dict[str, Role] = {
 _WEAK = ("prompt", "response", "model", "agent")
 _PRODUCT = re.compile(
     r"(chat ?gpt|gpt|claude|gemini|bard|(github )?copilot|grok|deepseek|llama|mistral|qwen|glm|kimi"
-    r"|perplexity|cursor)([ -]?(v?\d[\w.]*|r\d|opus|sonnet|haiku|pro|flash|mini|code|turbo|chat))*"
+    r"|perplexity|cursor)([ -]?(v?\d[\w.]*+|r\d|opus|sonnet|haiku|pro|flash|mini|code|turbo|chat))*"
 )
 
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _NAME = r"(?:[^\w\s*#>\[(`|\"'-]{1,4} ?)?(?P<name>[^\W\d_][\w .\-/]{0,39}?)(?: said)?"
 _DETAIL = r"(?: ?[(\[](?P<detail>[^()\[\]]{1,80})[)\]])?"
 _STAMP = r"(?:\[(?P<stamp>[\d :./TZ+-]{4,32})\] )?"
@@ -59,8 +60,12 @@ class Label:
 
 
 def _label(at: int, line: str) -> Label | None:
+    line = line.removeprefix("\ufeff")
+    if "\x1b" in line:  # A terminal's log may colour its labels.
+        name, colon, rest = line.partition(":")
+        line = _COLOUR.sub("", name) + colon + re.sub(f"^{_COLOUR.pattern}", "", rest)
     for style, pattern in _STYLES:
-        if match := pattern.match(line.removeprefix("\ufeff")):
+        if match := pattern.match(line):
             found = match.groupdict("")
             name = found["name"].strip()
             product = _PRODUCT.fullmatch(name.lower())
@@ -88,7 +93,15 @@ def find_labels(lines: Sequence[str]) -> list[Label]:
             return labels
         if labels and not alone and _opens(lines[start : labels[0].at], labels):
             alone = labels
-    return alone
+    mixed = _one_style_a_seat(known)
+    return mixed if len(_sides(mixed)) == 2 and _opens(lines[start : mixed[0].at], mixed) else alone
+
+
+def _one_style_a_seat(known: list[Label]) -> list[Label]:
+    """For a transcript that has `## User` on one side, say, and `**Claude:**` on the other."""
+    styles: dict[Role | None, str] = {}
+    strong = (label for label in known if label.name.lower() not in _WEAK)
+    return [label for label in strong if styles.setdefault(label.seat, label.style) == label.style]
 
 
 def _sides(labels: list[Label]) -> set[Role | None]:

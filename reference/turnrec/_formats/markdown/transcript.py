@@ -22,7 +22,7 @@ class Transcript(NamedTuple):
 def lines_of(text: str) -> list[str]:
     """Splits at the file's own line end, which U+2028 is not, and takes off a common indent."""
     first, found, _ = text.partition("\n")
-    lines = re.split(r"\r?\n" if first.endswith("\r") else "\n" if found else "\r", text)
+    lines = re.split("\r" if not found else r"\r?\n" if first.endswith("\r") else "\n", text)
     if not first.startswith("<!-- turnrec"):  # Our own keeps each message's line ends.
         lines = [line.removesuffix("\r") for line in lines]
     indent = min((len(line) - len(line.lstrip(" \t")) for line in lines if line.strip()), default=0)
