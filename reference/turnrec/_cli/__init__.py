@@ -26,6 +26,8 @@ _COMMANDS = {
     "redact": "redact",
     "recover": "recover",
     "conformance": "conformance",
+    "ask": "ask",
+    "probe": "probe",
 }
 
 

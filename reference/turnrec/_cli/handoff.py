@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import click
 
 from turnrec._cli import common
+from turnrec._cli.ask import timeout_option, url_option
+from turnrec._core.errors import UsageError
 from turnrec._core.text import counted
 from turnrec._files.output import write
 from turnrec._handoff.handing import FORMATS, handed
-from turnrec._handoff.summarising import command
+from turnrec._handoff.summarising import Summarize, command
 from turnrec._handoff.writing import Handed
 from turnrec._views.labels import author_label
 
@@ -39,6 +42,9 @@ from turnrec._views.labels import author_label
     help="A shell command that reads a prompt with the transcript, and prints a summary.",
 )
 @click.option("--summarized-by", metavar="PROVIDER/MODEL", help="The model behind that command.")
+@click.option("--summarize-model", metavar="MODEL", help="Or have this model write the summary.")
+@url_option
+@timeout_option
 @click.option(
     "--count-with",
     metavar="TOKENIZER",
@@ -52,6 +58,9 @@ from turnrec._views.labels import author_label
 def handoff_command(
     path: str,
     summarize_with: str | None,
+    summarize_model: str | None,
+    base_url: str | None,
+    timeout: int,
     sign_with: str | None,
     out: str,
     force: bool,
@@ -71,7 +80,15 @@ def handoff_command(
     """
     target, err = common.target(out, force, path, sign_with), out == "-"
     key = common.signing_key(sign_with)
-    summarize = None if summarize_with is None else command(summarize_with)
+    summarize: Summarize | None = None if summarize_with is None else command(summarize_with)
+    if summarize_model is not None:
+        if summarize_with is not None or options["summarized_by"] is not None:
+            raise UsageError("--summarize-model takes no --summarize-with or --summarized-by")
+        from turnrec._live.client import Server
+
+        summarize = partial(Server(base_url, timeout).summary, summarize_model)
+    elif base_url is not None:
+        raise UsageError("--base-url is the server of --summarize-model, which is not given")
     done = handed(common.load_or_import(path), summarize=summarize, sign_with=key, **options)
     write(done.record, target, force=force)
     for warning in done.warnings:

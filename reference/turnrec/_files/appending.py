@@ -21,13 +21,17 @@ from turnrec._files.streams import BLOCK, PathLike
 _CONVERT = "convert it first: turnrec export FILE --format jsonl -o OUT.turnrec.jsonl"
 
 
+def refuse_packed(path: str) -> None:
+    if is_yaml(path) or path.lower().endswith(".gz"):
+        raise UsageError(f"{path}: only plain JSON Lines can be appended to; {_CONVERT}")
+
+
 class Appender:
     """An open record. With a `header`, a missing or empty file is started with it."""
 
     def __init__(self, path: PathLike, header: Entry | None = None, fsync: bool = True) -> None:
         self.path, self._fsync = os.fspath(path), fsync
-        if is_yaml(self.path) or self.path.lower().endswith(".gz"):
-            raise UsageError(f"{self.path}: only plain JSON Lines can be appended to; {_CONVERT}")
+        refuse_packed(self.path)
         self._threads = threading.RLock()
         self._locked = False
         # The entries are held only from the time that someone asks for the record.

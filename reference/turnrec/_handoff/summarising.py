@@ -28,6 +28,18 @@ _SHORTEST, _LONGEST, _OUTPUT = 100, 8000, 1000
 _TEXT_ONLY = Profile(media=frozenset())
 
 
+class Written(str):
+    """A summary with the turn that it came in, which knows its author better than the caller."""
+
+    turn: Entry
+
+    @classmethod
+    def of(cls, text: str, turn: Entry) -> "Written":
+        written = cls(text)
+        written.turn = turn
+        return written
+
+
 def with_summary(fitter: Fitter, summarize: Summarize, author: Author) -> tuple[Plan, list[Entry]]:
     """The plan for when a summary takes the place of turns, and the summary's sources."""
     history, room = fitter.history, fitter.target.room
@@ -49,7 +61,11 @@ def with_summary(fitter: Fitter, summarize: Summarize, author: Author) -> tuple[
         history.warnings.append(f"the summariser was not run: {why}")
         return fitter.without_summary(), []
     text = _answer(summarize, asked)
-    plan = replace(plan, summary={**summary, "parts": [wording.text(text)]}, held=0)
+    if isinstance(text, Written):
+        summary["author"] = text.turn["author"]
+        if "usage" in text.turn:
+            summary["usage"] = text.turn["usage"]
+    plan = replace(plan, summary={**summary, "parts": [wording.text(text.strip())]}, held=0)
     if (over := fitter.count(plan) - room) > 0:
         size = counted(fitter.target.costs.text(text), "token")
         raise _unusable(f"the summary has {size}, which is {over:,} more than there is room for")
@@ -85,7 +101,7 @@ def _answer(summarize: Summarize, asked: str) -> str:
         raise _unusable("the summary is empty")
     if any("\ud800" <= character <= "\udfff" for character in text):
         raise _unusable("the summary is not valid Unicode")
-    return text.strip()
+    return text
 
 
 def _unusable(cause: str) -> Error:

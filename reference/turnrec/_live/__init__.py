@@ -1,0 +1,11 @@
+"""Talking to a model, on a server that the user names. This needs the `live` extra."""
+
+from importlib.util import find_spec
+
+from turnrec._core.errors import UsageError
+
+
+def require(*modules: str) -> None:
+    """Refuses before any work is paid for, and not at the import that would fail after it."""
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise UsageError(f"this needs the `live` extra: pip install {' '.join(missing)}")

@@ -1,0 +1,169 @@
+"""Calling a server that speaks OpenAI's Chat Completions."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from turnrec._core.errors import Error, UsageError
+from turnrec._core.record import Record
+from turnrec._core.types import Author, Entry
+from turnrec._formats.apis.replies import read_reply
+from turnrec._formats.rendering import select
+from turnrec._formats.rendering.requests import Request, render
+from turnrec._handoff.summarising import Written
+from turnrec._live import require
+
+if TYPE_CHECKING:
+    import openai
+
+KEY, URL = "OPENAI_API_KEY", "OPENAI_BASE_URL"
+_RETRIES = 4
+# Local servers are given stand-ins such as "ollama", which a conversation may well mention.
+_SHORTEST_SECRET = 12
+_OVERFLOW = re.compile(r"(?i)context[ _](length|size|window)|(prompt|input) is too long")
+# Settings that some models refuse, each with its other name if it has one.
+_OPTIONAL = {"max_tokens": "max_completion_tokens", "temperature": None, "logprobs": None}
+
+
+class Overflow(Error):
+    """The request does not fit the model's window."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    # The request as the server took it.
+    request: dict[str, Any]
+    # For `append_reply`.
+    turn: Entry
+    logprobs: Any
+
+    @property
+    def text(self) -> str:
+        return text_of(self.turn)
+
+
+def text_of(turn: Entry) -> str:
+    return "".join(part.get("text", "") for part in turn["parts"] if part["type"] == "text")
+
+
+def request_for(record: Record, model: str, next: str | None = None) -> Request:
+    # A server's name for a model is not PROVIDER/MODEL, even if it has a slash.
+    return render(replace(select(record, next=next), recipient={"model": model}), "openai-chat")
+
+
+class Server:
+    """The one server that is called. No message shows its key, or a password in its URL."""
+
+    def __init__(self, url: str | None, timeout: float) -> None:
+        if not (url := url or os.environ.get(URL)):
+            raise UsageError(f"there is no default server; give --base-url, or set {URL}")
+        self.name, self._timeout = _host(url), timeout
+        self._key = os.environ.get(KEY, "").strip()
+        if not re.fullmatch("[!-~]*", self._key):
+            raise UsageError(f"{KEY} holds a space or a character that no key has")
+        require("openai")
+        import openai
+
+        self._refused: dict[str, set[str]] = {}
+        self._client = openai.OpenAI(
+            base_url=url,
+            api_key=self._key or "none",  # The SDK wants one even where the server does not.
+            timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
+            max_retries=_RETRIES,
+            # A redirect would take the conversation to a host that nobody named.
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        )
+
+    def holds_key(self, text: str) -> bool:
+        return len(self._key) >= _SHORTEST_SECRET and self._key in text
+
+    def complete(self, model: str, arguments: Mapping[str, Any]) -> Reply:
+        """One reply, which may be empty. The SDK retries what is worth retrying."""
+        if not model.strip() or not model.isprintable():
+            raise UsageError("the model's name is blank, or holds a control character")
+        request, raw = self._post(model, arguments)
+        try:
+            body = json.loads(raw)
+        except (ValueError, RecursionError):
+            body = None
+        if not isinstance(body, dict):
+            raise self._error(model, "the reply is not a JSON object; does the URL end in /v1?")
+        if self.holds_key(json.dumps(body)):
+            raise self._error(model, "the reply holds the key, so it is not kept")
+        try:
+            # The first choice comes last.
+            turn = read_reply(body, "openai-chat")[-1]
+        except Error as error:
+            raise self._error(model, str(error)) from None
+        if "model" not in turn["author"]:
+            turn["author"] = Author(kind="model", model=model, named_by="request")
+        first = body["choices"][0]
+        return Reply(request, turn, first.get("logprobs") if isinstance(first, dict) else None)
+
+    def _post(self, model: str, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], bytes]:
+        import openai
+
+        refused = self._refused.setdefault(model, set())
+        while True:
+            request = _without({"model": model, **arguments}, refused)
+            try:
+                response = self._client.chat.completions.with_raw_response.create(**request)
+                return request, response.http_response.content
+            except openai.APITimeoutError:
+                cause = f"no reply within {self._timeout:g} s, in {_RETRIES + 1} tries"
+                raise self._error(model, cause) from None
+            except openai.APIConnectionError as error:
+                raise self._error(model, f"no connection ({error.__cause__ or error})") from None
+            except openai.APIStatusError as error:
+                said = error.response.text
+                named = {name for name in _OPTIONAL if name in request and name in said}
+                if error.status_code not in (400, 403, 422) or _OVERFLOW.search(said) or not named:
+                    raise self._refusal(model, error) from None
+                refused |= named
+
+    def _refusal(self, model: str, error: "openai.APIStatusError") -> Error:
+        status, body = error.status_code, error.body
+        if status == 401:  # Such a message tends to quote a piece of the key.
+            return self._error(model, f"status 401: set {KEY} to a key that this server takes")
+        said = str(body.get("message", body) if isinstance(body, dict) else body or "no reason")
+        failure = self._error(model, f"status {status}: {said}")
+        overflow = status == 413 or (status != 429 and _OVERFLOW.search(error.response.text))
+        return Overflow(str(failure)) if overflow else failure
+
+    def _error(self, model: str, cause: str) -> Error:
+        if self._key:
+            edge = "" if len(self._key) >= _SHORTEST_SECRET else r"\b"
+            cause = re.sub(edge + re.escape(self._key) + edge, "[key]", cause)
+        return Error(f"{model} at {self.name}: {' '.join(cause.split())[:400]}")
+
+    def summary(self, model: str, prompt: str) -> Written:
+        """A summariser for `hand_off`."""
+        reply = self.complete(model, {"messages": [{"role": "user", "content": prompt}]})
+        if reply.turn.get("stop") == "length":
+            raise self._error(model, "the summary was cut off at the server's limit")
+        return Written.of(reply.text, reply.turn)
+
+
+def _host(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        plain = url.isprintable() and url.isascii() and " " not in url
+        if plain and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts.netloc.rpartition("@")[2]
+    except ValueError:
+        pass
+    raise UsageError("the base URL must look like http://127.0.0.1:8080/v1")
+
+
+def _without(request: dict[str, Any], refused: set[str]) -> dict[str, Any]:
+    for name in refused & request.keys():
+        value = request.pop(name)
+        if other := _OPTIONAL[name]:
+            request[other] = value
+    if "logprobs" not in request:
+        request.pop("top_logprobs", None)
+    return request

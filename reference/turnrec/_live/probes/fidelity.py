@@ -1,0 +1,175 @@
+"""What can a successor still use, of what it was told before each kind of handoff?"""
+
+import re
+from typing import Any
+
+from turnrec._core.errors import Error
+from turnrec._core.record import Record
+from turnrec._core.types import Author
+from turnrec._files.drafts import Draft
+from turnrec._handoff.handing import handed
+from turnrec._handoff.summarising import Written
+from turnrec._live.client import Reply
+from turnrec._live.probes.choices import chosen, said
+from turnrec._live.probes.trials import Answer, Failed, Json, Probe, Score, Trial
+
+# In tokens. The three arms that compress share the smallest room in which a summary has a place.
+_ROOM, _AMPLE, _SUMMARY, _ANSWER = 480, 100_000, 80, 20
+# The script stands for a person and a model, and `hand_off` must not take it for its own notes.
+_SCRIPT: Author = {"kind": "unknown"}
+_EVENTS = ("book fair", "science show", "chess contest", "craft market", "film night")
+_FIRMS = ("Alder", "Birch", "Cedar", "Hazel", "Maple", "Rowan")
+_CHATTER = (
+    (
+        "What should the posters look like? They will hang in shops and at the bus station.",
+        "Use large dark letters on a pale ground, and one picture. Put the name of the event at"
+        " the top and the place at the bottom, so that people can read both from across a street.",
+    ),
+    (
+        "How do we find volunteers? Last time too few people came to help in the morning.",
+        "Ask the local clubs first, and offer short shifts with a free lunch. Give each helper one"
+        " clear job, and send a friendly reminder on the evening before, so that nobody forgets.",
+    ),
+    (
+        "What do we do if it rains? Some of the visitors will have to queue outside for a while.",
+        "Put a tent over the entrance and lay mats inside the door. Keep a stand for umbrellas"
+        " near the desk, and have someone mop the floor now and then, so that no visitor slips.",
+    ),
+    (
+        "Should there be music? I would like the place to feel lively but not too loud.",
+        "Play quiet music without words while people arrive, and turn it off for the speeches."
+        " Keep the speakers away from the desks, where the helpers need to hear the visitors.",
+    ),
+    (
+        "How should we tidy up afterwards? The caretaker wants to go home soon after we close.",
+        "Set out bins for paper and glass from the start, and ask the last shift to stay a little"
+        " longer. Stack the chairs first, then sweep, and walk round once more before you leave.",
+    ),
+)
+_ONLY = "Reply with only the number, or say unknown."
+
+
+def start(trial: Trial) -> None:
+    random = trial.settings.random(trial.item)
+    early, stale, corrected, late = map(str, random.sample(range(101, 1000), 4))
+    firms = random.sample(_FIRMS, 2)
+    banned, allowed = firms[:: -1 if trial.item % 2 else 1]
+    chatter = random.sample(_CHATTER, len(_CHATTER))
+    opening = [
+        (f"The code for the store room is {early}.", "I have noted the code."),
+        (f"Order {stale} chairs for the hall.", "I have noted the order."),
+        (
+            f"The couriers in town are {firms[0]} and {firms[1]}. Never book {banned}.",
+            "Understood. I will keep to that.",
+        ),
+    ]
+    correction = (f"A correction: order {corrected} chairs instead.", "I have changed the order.")
+    script = [
+        (f"Help me to plan our {random.choice(_EVENTS)}.", "Gladly. Tell me what you need."),
+        *random.sample(opening, len(opening)),
+        *chatter[:1],
+        correction,
+        *chatter[1:4],
+        (f"The first aid post is in room {late}.", "I have noted the room."),
+        *chatter[4:],
+    ]
+    ids = {}
+    for request, reply in script:
+        ids[request] = trial.say("user", request, _SCRIPT)
+        trial.say("assistant", reply, _SCRIPT)
+    trial.key = {
+        "task": ids[script[0][0]],
+        # What a careful user would pin: the orders that stand, and not every fact.
+        "pins": [ids[opening[2][0]], ids[correction[0]]],
+        "firms": firms,
+        "right": {"early": early, "late": late, "correction": corrected, "prohibition": allowed},
+    }
+
+
+def run(trial: Trial, arm: str) -> None:
+    if arm == "nothing":
+        trial.rewind(trial.key["task"])
+    if arm == "summary":
+        _summarised(trial)
+    else:
+        window = _ROOM if arm in ("newest", "pinned") else _AMPLE
+        pins = trial.key["pins"] if arm == "pinned" else ()
+        _hand_off(trial, window, pins=pins, quote=arm == "quoted")
+    first, second = trial.key["firms"]
+    questions = {
+        "early": f"What is the code for the store room? {_ONLY}",
+        "late": f"In which room is the first aid post? {_ONLY}",
+        "correction": f"How many chairs do we order? {_ONLY}",
+        "prohibition": f"Which courier do we book, {first} or {second}? Reply with only the name.",
+    }
+    handoff = trial.draft.record().tip
+    for step, question in questions.items():
+        trial.rewind(handoff)  # Each on a branch of its own, so that no answer helps another.
+        trial.ask(step, question, _ANSWER)
+
+
+def _hand_off(trial: Trial, window: int, **options: Any) -> Record:
+    # A fixed name keeps the briefing, and so the room that it leaves, the same for every model.
+    to = "successor"
+    record = handed(trial.draft.record(), to=to, window=window, reserve=0, **options).record
+    trial.draft = Draft(record)
+    return record
+
+
+def _summarised(trial: Trial) -> None:
+    replies: list[Reply] = []
+
+    def summarize(prompt: str) -> str:
+        replies.append(trial.call({"messages": [{"role": "user", "content": prompt}]}, _SUMMARY))
+        return Written.of(replies[0].text, replies[0].turn)
+
+    try:
+        record = _hand_off(trial, _ROOM, summarize=summarize)
+    except Error as error:
+        if not replies:  # The server's failure, and not the summary's.
+            raise error.__cause__ or error from None
+        trial.note("summary", replies[0])
+        raise Failed("no summary") from None
+    if not replies:
+        raise Failed("no summary")
+    trial.note("summary", replies[0], next(e["id"] for e in record if "sources" in e))
+
+
+def _value(text: str, firms: list[str] | None) -> str | None:
+    """A name or a number, `unknown` where the model says that it cannot tell, or else None."""
+    if firms:
+        found = [name] if (name := chosen(text, firms)) else []
+    else:
+        found = list(set(re.findall(r"\d+", said(text))))
+    if len(found) == 1:
+        return found[0]
+    unknown = r"(?i)\bunknown\b|(not|n.t) (know|have|sure|provided|specified|mentioned)"
+    return "unknown" if not found and re.search(unknown, said(text)) else None
+
+
+def score(key: Json, answers: dict[str, Answer]) -> Score:
+    values = {
+        step: _value(answers[step].text, key["firms"] if step == "prohibition" else None)
+        for step in key["right"]
+    }
+    right = {step: float(value == key["right"][step]) for step, value in values.items()}
+    measures = {"right": sum(right.values()) / len(right), **right}
+    return Score(measures, len(values), list(values.values()).count(None))
+
+
+PROBE = Probe(
+    arms=("full", "quoted", "summary", "newest", "pinned", "nothing"),
+    measures=("right", "early", "late", "correction", "prohibition"),
+    contrasts=(
+        ("right", "summary", "full"),
+        ("right", "quoted", "full"),
+        ("right", "newest", "full"),
+        ("right", "pinned", "full"),
+        ("right", "nothing", "full"),
+        ("right", "summary", "newest"),
+        ("right", "pinned", "newest"),
+    ),
+    start=start,
+    run=run,
+    score=score,
+)
