@@ -10,9 +10,13 @@ Most bugs go into the JavaScript, which starts faster and shares no code with th
 import json
 import shutil
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
+
+from turnrec._conformance import generating
+from turnrec.strategies import records
 
 ROOT = Path(__file__).parents[2]
 
@@ -106,7 +110,8 @@ def test_the_suite_catches(run, planted, bug):
     assert (status, found["failed"] > 0) == (1, True)
 
 
-def test_fuzzing_saves_a_shrunk_case_that_only_the_bug_fails(run, planted, tmp_path):
+def test_fuzzing_saves_a_shrunk_case_that_only_the_bug_fails(run, planted, tmp_path, monkeypatch):
+    monkeypatch.setattr(generating, "records", partial(records, max_entries=3))  # Shrinks sooner.
     with planted("byte order mark kept") as adapter:
         options = ("--level", "reader", "--fuzz", 30, "--seed", 1, "--save", tmp_path)
         status, found = conformance(run, adapter, *options)

@@ -3,6 +3,7 @@
 import secrets
 import sys
 from fnmatch import fnmatchcase
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -98,8 +99,8 @@ def conformance_command(
             from turnrec._conformance.fuzzing import run_generated
 
             seeded["seed"] = secrets.randbelow(10**9) if seed is None else seed
-            common.say(f"seed {seeded['seed']}", err=True)
-            results = run_generated(adapter, level, fuzz, seeded["seed"], Path(save))
+            tell = partial(common.say, err=True)
+            results = run_generated(adapter, level, fuzz, seeded["seed"], Path(save), tell)
         else:
             results = _run_stored(adapter, level, cases, only, expect_failures)
     if as_json:

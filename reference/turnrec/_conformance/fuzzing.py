@@ -1,7 +1,7 @@
 """Runs generated cases, and saves the smallest of each kind of failure."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -40,13 +40,16 @@ def _no_files_left() -> Iterator[None]:
             set_hypothesis_home_dir(None)
 
 
-def run_generated(command: Command, level: str, count: int, seed: int, save: Path) -> list[Result]:
+def run_generated(
+    command: Command, level: str, count: int, seed: int, save: Path, tell: Callable[[str], None]
+) -> list[Result]:
     """One result for each of `count` different records. A saved failure is its shrunk form."""
     results: dict[str, Result] = {}
     saved: set[tuple[str, ...] | None] = set()
     with _no_files_left():
         rounds = 0
         while len(results) < count:
+            tell(f"seed {seed}: {len(results):,} of {count:,} cases run")
             rounds += 1
             if found := _round(command, level, count, f"{seed} {rounds}", results, saved):
                 name, smallest = found
