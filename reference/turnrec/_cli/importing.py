@@ -215,6 +215,7 @@ def _as_json(stored: Stored) -> dict[str, object]:
         "original": outcome.original,
         "line": outcome.line,
         "format": outcome.format,
+        "id": outcome.id,
         "title": outcome.title,
         "status": "failed" if stored.os_error else stored.status,
         "record": stored.path,

@@ -54,7 +54,7 @@ def codex(row: Any) -> bool:
 def pi(row: Any) -> bool:
     if _has(row, "id", "parentId") and row.get("type") == "message":  # The header may be torn.
         return _has(row.get("message"), "role")
-    return _has(row, "id", "cwd") and row.get("type") == "session"
+    return _has(row, "id", "cwd") and _word(row, "type") == "session"
 
 
 def atif(value: Any) -> bool:
@@ -78,8 +78,8 @@ def sharegpt(value: Any) -> bool:
 
 def gemini(value: Any) -> bool:
     if any(_has(each, "parts") for each in _messages(value, "contents")):
-        roles = (None, "", "user", "model", "function", "tool")
-        return all(each.get("role") in roles for each in _messages(value, "contents"))
+        roles = ("", "user", "model", "function", "tool")
+        return all(_word(m, "role").strip().lower() in roles for m in _messages(value, "contents"))
     answered = any(_has(each, "content") for each in _objects(_at(value, "candidates")))
     names = ("usageMetadata", "usage_metadata", "promptFeedback", "prompt_feedback")
     told = any(_has(value, name) for name in names) and not _has(value, "content")

@@ -22,6 +22,11 @@ def test_voice_takes_only_its_whole_delimiter():
     assert [seat for seat, _ in said(imported(quoting))] == ["user", "assistant"]
 
 
+def test_joined_voice_files_keep_their_own_models():
+    both = turnrec.each_from_format((VOICE + VOICE.replace("m-1", "m-2")).encode())
+    assert [turns(each)[-1]["author"]["model"] for each in both] == ["m-1", "m-2"]
+
+
 def test_voice_with_an_empty_reply_and_no_time():
     text = (
         "# Voice Conversation: m\n\n---\n\n**USER:**\n\nHi\n\n---\n\n**ASSISTANT:**\n\n\n\n---\n\n"

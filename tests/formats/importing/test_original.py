@@ -65,6 +65,13 @@ def test_one_damaged_conversation_does_not_stop_the_others(indent):
     assert titles == ["T0", "T2"]
 
 
+def test_a_gzip_file_that_is_cut_short_gives_what_it_has():
+    text = "".join(f"User: {n}\nAI: {n * n}\n" for n in range(600))
+    record = imported(gzip.compress(text.encode())[:-20])
+    assert said(record)[1001] == ("assistant", "250000")
+    assert "cut short" in note(record)["losses"][0]["kind"]
+
+
 def test_every_way_of_giving_an_original(tmp_path):
     value = sharegpt()
     text = json.dumps(value, ensure_ascii=False)

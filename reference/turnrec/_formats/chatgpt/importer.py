@@ -125,6 +125,8 @@ def _message(
     parts = list(_parts(message, assets, builder))
     meta = {"id": key, "name": name, "channel": message.get("channel")}
     meta |= _filled(metadata, _REPEATED)
+    about = (members(part).get("metadata") for part in array(content.get("parts")))
+    meta["files"] = [known for each in about if (known := _filled(members(each), ""))] or None
     if message.get("status") != "finished_successfully":
         meta["status"] = message.get("status")
     if message.get("weight") != 1:

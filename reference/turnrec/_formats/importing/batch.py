@@ -14,7 +14,7 @@ from hashlib import sha256
 from typing import Any
 
 from turnrec._core.errors import Error
-from turnrec._core.record import Record, line_of
+from turnrec._core.record import line_of
 from turnrec._files.output import created, serialise
 from turnrec._formats.detection import NoConversation
 from turnrec._formats.importing.conversations import Outcome, outcomes_in
@@ -100,22 +100,18 @@ def _store(outcome: Outcome, plan: Plan) -> Stored:
         lines = (line_of(entry, 0) + b"\n" for entry in record)
         file.writelines(serialise(record, yaml=True) if plan.yaml else lines)
     turns = sum(entry["type"] == "turn" for entry in record)
-    stem = _stem(record, outcome.original)
+    stem = _stem(outcome)
     return Stored(replace(outcome, record=None), "imported", path, stem, turns, record.digest)
 
 
-def _stem(record: Record, original: str) -> str:
+def _stem(outcome: Outcome) -> str:
     """The title, or else the file's name, and the original's id, which outlasts a new export."""
-    meta = record[0].get("meta", {})
-    file = re.sub(r"(?i)(\.\w{1,5})?(\.gz)?$", "", os.path.basename(original))
-    stem = _slug(meta.get("title", "")) or _slug(file) or "conversation"
-    id = meta.get("original", {}).get("id")
-    if (
-        isinstance(id, str | int)
-        and (slug := _slug(str(id)))
-        and (len(slug) < 8 or slug not in stem)
-    ):
-        stem += "-" + (slug if len(slug) <= 16 else sha256(str(id).encode()).hexdigest()[:8])
+    file = re.sub(r"(?i)(\.\w{1,5})?(\.gz)?$", "", os.path.basename(outcome.original))
+    stem = _slug(outcome.title or "") or _slug(file) or "conversation"
+    id = _slug(outcome.id or "")
+    if id and (len(id) < 8 or id not in stem):
+        short = sha256(str(outcome.id).encode(errors="replace")).hexdigest()[:8]
+        stem += f"-{id if len(id) <= 16 else short}"
     return f"{stem}-chat" if _DEVICES.fullmatch(stem) else stem
 
 

@@ -28,6 +28,7 @@ class Outcome:
     format: str | None = None
     line: int | None = None
     title: str | None = None
+    id: str | None = None  # The original's own.
     record: Record | None = None
     error: str | None = None
     losses: Losses = field(default_factory=Losses)
@@ -37,7 +38,8 @@ class Outcome:
 
     def place(self) -> str:
         line = f":{self.line}" if self.line else ""
-        return printable(self.original) + line + (f" ({quote(self.title)})" if self.title else "")
+        known = self.title or self.id  # A whole export may be on one line.
+        return printable(self.original) + line + (f" ({quote(known)})" if known else "")
 
 
 def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[Outcome]:
@@ -57,6 +59,9 @@ def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[O
         yield Outcome(original.name, format, error=_cause(error, format))
     if not found and not original.unreadable:
         yield Outcome(original.name, format, losses=original.losses)
+    elif original.losses:  # These came to light after the last conversation.
+        lost = "; ".join(map(str, original.losses.values()))
+        yield Outcome(original.name, format, error=f"not read: {lost}")
     yield from _unreadable(original, format)
 
 
@@ -87,7 +92,10 @@ def _outcome(
             outcome.record = finish(builder, format, original.basename or None)
     except MISSHAPEN as error:
         outcome.error = _cause(error, format)
-    outcome.title = builder.header.get("meta", {}).get("title")
+        builder.losses.drain(original.losses)
+    meta = builder.header.get("meta", {})
+    outcome.title, id = meta.get("title"), meta.get("original", {}).get("id")
+    outcome.id = str(id) if isinstance(id, str | int) else None
     outcome.inferred = list(builder.inferred)
     if strict and builder.losses and not outcome.error:
         lost = "; ".join(map(str, builder.losses.values()))

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, closing
 from fnmatch import fnmatchcase
 from typing import IO, Protocol
 
+from turnrec._core.errors import Error
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import opened
 from turnrec._formats.importing.decoding import decoded
@@ -121,8 +122,16 @@ class Original:
             if not quietly:
                 self._lose(kind, line)
 
+        def until_cut(blocks: Iterator[bytes]) -> Iterator[bytes]:
+            try:
+                yield from blocks
+            except Error as error:
+                if "the gzip data is cut short" not in str(error):
+                    raise
+                lose("the end of the gzip data, which is cut short", None)
+
         with self._opener() as stream, opened(stream) as (head, blocks):
-            for piece in decoded(head, blocks, lose, self.inferred.setdefault):
+            for piece in decoded(head, until_cut(blocks), lose, self.inferred.setdefault):
                 self.position = stream.tell()
                 yield piece
 

@@ -52,4 +52,6 @@ def transcripts(text: str) -> list[Transcript]:
     above = lines[: first[0] if first else None]
     if outside_fences(above, {at for at, line in enumerate(above) if tools.AIDER.match(line)}):
         return list(tools.aider_sessions(lines))
+    if first and first[1] is labelled.read:
+        return labelled.conversations(lines)
     return [Transcript(lines, 1, first[1])] if first else []

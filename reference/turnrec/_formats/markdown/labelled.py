@@ -12,6 +12,7 @@ from turnrec._formats.markdown.transcript import (
     Transcript,
     describe,
     front_matter,
+    outside_fences,
     spans,
     trimmed,
     without_rule,
@@ -20,6 +21,15 @@ from turnrec._formats.markdown.transcript import (
 _VOICE = re.compile(r"#+ *Voice Conversation: *(\S*)\s*$", re.IGNORECASE)
 _MODEL_ID = re.compile(r"(?=.*\d)[a-z][\w.:-]*(/[\w.:-]+)?")
 _TIME_ELEMENT = re.compile(r'<time datetime="([^"]+)"[^<>]*>[^<>]*</time>\s*$')
+
+
+def conversations(lines: list[str]) -> list[Transcript]:
+    """One, unless Voice Conversations were joined: each title names the model of its own."""
+    titles = outside_fences(lines, {at for at, line in enumerate(lines) if _VOICE.match(line)})
+    starts = [at for at in titles[1:] if after_rule(lines, at)]
+    found = [Transcript(lines[a:b], a + 1, read) for a, b in spans([0, *starts], len(lines))]
+    whole = not starts or not all(find_labels(each.lines) for each in found)
+    return [Transcript(lines, 1, read)] if whole else found
 
 
 def read(transcript: Transcript, builder: Builder) -> None:
@@ -31,8 +41,8 @@ def read(transcript: Transcript, builder: Builder) -> None:
     unlabelled = preamble[front_matter(preamble)[1] :] if labels[0].seat == "assistant" else []
     if any(re.match(r"\s*\w", line) for line in unlabelled):
         builder.lose("text above the first reply, kept in the header and in no turn", 1)
-    ruled = [label for label in labels[1:] if after_rule(lines, label)]
-    exact = requested is not None and after_rule(lines, labels[0]) and not labels[0].rest
+    ruled = [label for label in labels[1:] if after_rule(lines, label.at)]
+    exact = requested is not None and after_rule(lines, labels[0].at) and not labels[0].rest
     if exact:  # The script puts a rule above each label, and each label alone on its line.
         ruled = [label for label in ruled if not label.rest.strip()]
         exact = bool(ruled) or len(labels) == 1

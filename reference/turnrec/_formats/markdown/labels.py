@@ -150,6 +150,6 @@ def _with_other_side(labels: list[Label], every: list[Label]) -> list[Label]:
     return labels
 
 
-def after_rule(lines: Sequence[str], label: Label) -> bool:
-    above = (lines[at] for at in range(label.at - 1, -1, -1) if lines[at].strip())
+def after_rule(lines: Sequence[str], below: int) -> bool:
+    above = (lines[at] for at in range(below - 1, -1, -1) if lines[at].strip())
     return RULE.match(next(above, "")) is not None
