@@ -29,6 +29,7 @@ class Log:
         self.agents: dict[str, str | None] = {}  # For a sub-agent's id, its call's.
         self.copies: defaultdict[str, int] = defaultdict(int)  # Of each sub-agent's messages.
         self.leaf: str | None = None  # Named after the last message.
+        self.rewound = False  # Whether the user went back to that leaf.
         self.rendered = False  # Whether attachments come with their wording.
         self._titles: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._shapes: dict[str, list[Part]] = {}
@@ -66,7 +67,9 @@ class Log:
         if type in _TITLES:
             self._titles[type].append(value)
         elif type == "last-prompt":
-            self.leaf = string(value.get("leafUuid")) or self.leaf
+            leaf = string(value.get("leafUuid")) or self.leaf
+            self.rewound = value.get("explicit") is True or (self.rewound and leaf == self.leaf)
+            self.leaf = leaf
         elif type == "api-request-shape":
             self._shapes[value["shapeHash"]] = _prompt(value["shape"])
         elif type == "api-request":

@@ -7,6 +7,8 @@ it becomes one chain, and what follows any of its rows follows the whole of it.
 
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
+from datetime import datetime
+from math import nan
 from typing import Any
 
 from turnrec._core.types import Author, Part
@@ -16,6 +18,14 @@ from turnrec._formats.importing import HARNESS, TOOL, Builder, Row, array, membe
 from turnrec._formats.importing.agents import BOOKKEEPING, SystemPrompts, attributed, by
 
 Value = dict[str, Any]
+_BRIDGED_SECONDS = 5
+
+
+def _seconds(value: Value) -> float:
+    try:
+        return datetime.fromisoformat(value["timestamp"]).timestamp()
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return nan
 
 
 @dataclass
@@ -53,6 +63,7 @@ class Tree:
         self._versions: dict[str, str] = {}  # For a turn, its latest replacement.
         self._kept: dict[str, tuple[str, str]] = {}  # For a preserved row: the summary, its item.
         self._summary_rows: dict[str, Value] = {}  # By the uuid of their boundary.
+        self._moment = nan  # Of the row before.
         self._first_prompt: list[Part] | None = None
         boundary = None
         for value in (row.value for row in rows):
@@ -75,7 +86,7 @@ class Tree:
             if not builder.knows(uuid):
                 self._pass(row.value)
             if "type" in row.value and (last is None or row.line >= last.line):
-                last = row
+                last, self._moment = row, _seconds(row.value)
         if last:
             builder.rewind(self._after(self._leaf(last.value["uuid"])))
         builder.rewind(self._replace_results(self.log.replacements, builder.tip))
@@ -85,6 +96,8 @@ class Tree:
         named, above = self.log.leaf, last
         if named is None or not self.builder.knows(named):
             return last
+        if self.log.rewound:
+            return named
         for _ in self.rows:  # A leaf that has been continued since is no longer one.
             if above == named or above not in self.log.rows:
                 break
@@ -101,9 +114,11 @@ class Tree:
     def _parent(self, value: Value) -> str | None:
         builder, above = self.builder, value["parentUuid"]
         if above is not None and not builder.knows(above):
-            # The rows before it stay on the path, for history. The agent no longer finds them.
-            prompt = self.session.prompts.at(builder.tip)
-            builder.gap(before=prompt, key=above, meta={"missing": above})
+            # Claude Code goes on from a row of the last five seconds, if there is one. If not,
+            # the earlier rows are only history.
+            bridged = 0 <= _seconds(value) - self._moment <= _BRIDGED_SECONDS
+            before = None if bridged else self.session.prompts.at(builder.tip)
+            builder.gap(before=before, key=above, meta={"missing": above})
         return self._after(above)
 
     def _after(self, uuid: str | None) -> str | None:
