@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from api_samples import text
-from turnrec._formats.rendering.checker import RULES, check
+from turnrec._formats.rendering.checker import check
+from turnrec._formats.rendering.checker.common import RULES
 from turnrec._formats.rendering.profiles import (
     ANTHROPIC,
     GEMINI,

@@ -165,7 +165,7 @@ def test_a_bad_message_or_block_is_reported_and_the_rest_is_read():
     assert len(losses(record)) == 3
     request = to_format(record, "anthropic")
     assert request["messages"][0]["content"] == [text("Kept"), text("Also kept")]
-    assert kinds(request) == ["other"]
+    assert kinds(request) == ["other", "merged"]
 
 
 def test_a_batch_line_is_unwrapped():
@@ -186,3 +186,23 @@ def test_gemini_results_pair_by_name_and_order_in_either_spelling():
 def test_an_error_body_is_refused_with_its_message(format):
     with pytest.raises(turnrec.Error, match="Overloaded"):
         from_format({"error": {"message": "Overloaded"}}, format)
+
+
+@pytest.mark.parametrize("format", ["anthropic", "openai-chat", "openai-responses"])
+def test_null_text_is_no_text_and_keywords_may_have_capitals(format):
+    messages = [{"role": "User ", "content": [text(None), {"type": "Text", "text": "Rain?"}]}]
+    (turn,) = turns(from_format(messages, format, strict=True))
+    assert [part["text"] for part in turn["parts"]] == ["", "Rain?"]
+
+
+def test_geminis_roles_may_have_capitals():
+    contents = [{"role": role, "parts": [{"text": "Hi"}]} for role in ("USER", "Model")]
+    assert [turn["role"] for turn in turns(from_format(contents))] == ["user", "assistant"]
+
+
+def test_a_number_that_is_not_json_costs_only_its_member():
+    tool = {"name": "web_search", "type": "web_search_20250305"}
+    request = {"system": "Hi", "messages": [user("Hi")], "tools": [tool | {"max_uses": 1e999}]}
+    record = from_format(json.dumps(request).encode())
+    assert len(losses(record)) == 1
+    assert to_format(record, "anthropic")["tools"] == [tool]

@@ -9,6 +9,7 @@ from api_samples import (
     APIS,
     PNG,
     REQUESTS,
+    SCHEMA,
     call,
     handoff,
     kinds,
@@ -75,7 +76,12 @@ def test_every_call_gets_one_result_directly_after_it(format):
         turn("r", "tool", result("k2", "First"), result("k2", "Second"), result(None, "Stray")),
     )
     request = render(chat, format)
-    assert sorted(kinds(request)) == ["no-result", "orphan", "orphan", "result-moved"]
+    assert sorted(kind for kind in kinds(request) if kind != "merged") == [
+        "no-result",
+        "orphan",
+        "orphan",
+        "result-moved",
+    ]
     places = [said(request).index(words) for words in ("First", "Hurry.", "Second", "Stray")]
     assert places == sorted(places)
     assert said(request).index(wording.NO_RESULT) < places[1]
@@ -301,10 +307,17 @@ def test_cited_passages_run_on_and_keep_their_spaces():
     assert render(spaced, "anthropic")["messages"][1]["content"] == [text("One "), text("two")]
 
 
-def test_a_request_that_cannot_be_repaired_is_refused():
-    chat = record(ASK, turn("a", "assistant", thought("google", "not base64!"), "Dry."))
-    with pytest.raises(turnrec.Error, match=r"contents\[1\].*signature"):
-        render(chat, "gemini")
+@pytest.mark.parametrize("signature", ["not base64!", "c2lnb", "a+b_", ""])
+def test_a_malformed_signature_is_left_out(signature):
+    chat = record(ASK, turn("a", "assistant", thought("google", signature), "Dry."))
+    assert kinds(render(chat, "gemini", next="Sure?")) == ["reasoning"]
+
+
+def test_a_request_that_fails_the_checker_is_refused():
+    block = {"format": "anthropic", "data": '{"type":"tool_result","tool_use_id":"a"}'}
+    chat = record(turn("u", "user", {"type": "other", "vendor": block}))
+    with pytest.raises(turnrec.Error, match=r"messages\[0\].*orphan"):
+        render(chat, "anthropic")
 
 
 def test_the_result_shares_nothing_with_the_record():
@@ -319,3 +332,10 @@ def test_the_sdk_types_are_walked_to_the_last_block():
     block = {"type": "tool_result", "tool_use_id": "a", "content": [{"type": "text", "text": 1}]}
     with pytest.raises(AssertionError, match="messages/0/content/0/content/0/text"):
         sdk_types.validate({"messages": [{"role": "user", "content": [block]}]}, "anthropic")
+
+
+def test_geminis_own_kind_of_schema_becomes_json_schema():
+    schema = {"type": "OBJECT", "properties": {"city": {"type": "STRING"}}}
+    tools = [{"function_declarations": [{"name": "f", "parameters": schema}]}]
+    chat = turnrec.from_format({"contents": "Rain?", "tools": tools})
+    assert render(chat, "anthropic")["tools"] == [{"name": "f", "input_schema": SCHEMA}]

@@ -123,7 +123,8 @@ def test_a_paused_search_is_answered_in_the_next_reply(log):
     asked = {"type": "server_tool_use", "id": "srv_1", "name": "web_search", "input": {}}
     found = {"type": "web_search_tool_result", "tool_use_id": "srv_1", "content": []}
     log.response(REPLIES["anthropic"] | {"content": [asked]}, "anthropic")
-    assert to_format(log.record, "anthropic", history=True)["messages"][-1]["content"] == [asked]
+    assert to_format(log.record, "anthropic")["messages"][-1]["content"] == [asked]
+    assert "server_tool_use" not in said(to_format(log.record, "anthropic", next="Stop."))
     log.response(REPLIES["anthropic"] | {"content": [found]}, "anthropic")
     request = to_format(log.record, "anthropic", next="Go on.")
     assert request["messages"][1]["content"] == [asked, found]
@@ -135,3 +136,12 @@ def test_another_makers_reasoning_goes_back_to_it_alone(log):
     for recipient, gets in [("deepseek/deepseek-chat", True), ("mistral/large", False)]:
         request = to_format(log.record, "openai-chat", recipient=recipient)
         assert ("One city." in said(request)) == gets
+
+
+def test_a_shell_that_the_provider_ran_is_answered_once(log):
+    output = [
+        {"type": "shell_call", "call_id": "id_1", "action": {"commands": ["pwd"]}},
+        {"type": "shell_call_output", "call_id": "id_1", "output": []},
+    ]
+    log.response(REPLIES["openai-responses"] | {"output": output}, "openai-responses")
+    assert to_format(log.record, "openai-responses")["input"][1:] == output

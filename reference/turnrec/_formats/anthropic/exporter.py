@@ -26,12 +26,14 @@ class _Anthropic(Speller):
             blocks = [self._block(part, each) for each in opening for part in each.parts]
             request["system"] = self._content(blocks, self.enclosing(opening[0].parts[0]))
         groups: list[tuple[Json, list[Json]]] = []
-        for message in self.messages[len(opening) :]:
+        for place, message in enumerate(self.messages[len(opening) :], len(opening)):
             role = "user" if message.role == "tool" else message.role
             apart = self.exact and "message" in self.data(message.parts[0])
             if not groups or groups[-1][0]["role"] != role or apart:
                 shape = self.enclosing(message.parts[0]) if self.exact else {}
                 groups.append((shape | {"role": role}, []))
+            else:
+                self.merging(message, self.messages[place - 1])
             groups[-1][1].extend(self._block(part, message) for part in self._ordered(message))
         messages = [
             {"role": shape["role"]} | shape | {"content": self._content(blocks, shape)}

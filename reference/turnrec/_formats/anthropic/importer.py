@@ -5,7 +5,7 @@ from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Author, Part, Role, Usage
-from turnrec._formats.apis.reading import Json, Reader, from_sdk, refuse_errors, without
+from turnrec._formats.apis.reading import Json, Reader, from_sdk, refuse_errors, without, words
 from turnrec._formats.importing import (
     Builder,
     Original,
@@ -38,8 +38,8 @@ def build(material: Row, builder: Builder) -> None:
 
 def reply(body: Json, builder: Builder) -> None:
     refuse_errors(body)
-    if body.get("role") != "assistant" or "content" not in body or "stop_reason" not in body:
-        raise Error("this is not an Anthropic response, which has `content` and `stop_reason`")
+    if not isinstance(body.get("content"), list) or body.get("role", "assistant") != "assistant":
+        raise Error("this is not an Anthropic response, which has a list `content`")
     _Anthropic(builder).response(from_sdk(body))
 
 
@@ -118,9 +118,9 @@ class _Anthropic(Reader):
     def _block(self, block: Json) -> Part:
         kind = string(block.get("type")) or ("text" if "text" in block else "")
         if kind == "text":
-            return self.marked(text(block["text"]), without(block, "type", "text"))
+            return self.marked(words(block["text"]), without(block, "type", "text"))
         if kind == "thinking":
-            thought: Part = {"type": "reasoning", "text": text(block["thinking"])["text"]}
+            thought: Part = {"type": "reasoning", "text": words(block["thinking"])["text"]}
             return self.sealed(thought, block.get("signature"))
         if kind == "redacted_thinking":
             return self.sealed({"type": "reasoning"}, block["data"])
@@ -138,7 +138,7 @@ class _Anthropic(Reader):
             return self._result(block)
         if kind == "compaction" and string(block.get("content")):
             member = "signature" if block.get("signature") else "encrypted_content"
-            part = self.marked(text(block["content"]), without(block, "content", member))
+            part = self.marked(words(block["content"]), without(block, "content", member))
             if member != "signature" and block.get(member):
                 self.marked(part, {"field": member})
             return self.sealed(part, block.get(member))

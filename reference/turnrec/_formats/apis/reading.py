@@ -1,5 +1,6 @@
 """Reading a request or a response. `rendering/vendor.py` says what goes in `vendor.data`."""
 
+import json
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
@@ -28,7 +29,16 @@ Holder = TypeVar("Holder", Part, Tool)
 
 # Members that hold the caller's or the model's own JSON, whose nulls and names are content.
 FREE = frozenset(
-    {"input", "args", "response", "parameters", "parametersJsonSchema", "input_schema"}
+    {
+        "input",
+        "args",
+        "response",
+        "parameters",
+        "parametersJsonSchema",
+        "input_schema",
+        "responseSchema",
+        "responseJsonSchema",
+    }
 )
 # Members that an API wants back even when they are null.
 _NULLABLE = ("code", "outputs", "result")
@@ -41,6 +51,11 @@ _AUTHORS: Mapping[str, Author] = {"system": HARNESS, "developer": HARNESS, "tool
 
 def without(value: Mapping[str, Any], *names: str) -> Json:
     return {name: member for name, member in value.items() if name not in names}
+
+
+def words(value: object) -> Part:
+    """A text part, which is empty where the text is null."""
+    return text("" if value is None else value)
 
 
 def from_sdk(value: Any) -> Any:
@@ -109,8 +124,15 @@ class Reader:
 
     def marked(self, holder: Holder, data: Mapping[str, Any]) -> Holder:
         """Adds to the vendor data, if there is anything to add."""
-        if data:
-            holder["vendor"] = vendor(self.format, data_of(holder) | dict(data))
+        known = json.loads(holder["vendor"]["data"]) if "vendor" in holder else {}
+        for name, value in data.items():
+            try:
+                json.dumps(value, allow_nan=False)
+                known[name] = value
+            except ValueError:
+                self.builder.lose("member that holds NaN or Infinity, which JSON does not have")
+        if known:
+            holder["vendor"] = vendor(self.format, known)
         return holder
 
     def own(self, part: Part) -> Part:
@@ -140,6 +162,8 @@ class Reader:
         found = []
         for block in content if isinstance(content, list) else [content]:
             with self.builder.reading(what="block"):
+                if isinstance(block, dict) and string(block.get("type")):
+                    block = block | {"type": block["type"].strip().lower()}
                 if block is not None:
                     found.append(read(block) if isinstance(block, dict) else text(block))
         return found
@@ -232,5 +256,5 @@ class Reader:
 
 def refuse_errors(body: Json) -> None:
     if error := body.get("error"):
-        words = members(error).get("message", error)
-        raise Error(f"this is an error from the API, and not a reply: {quote(words)}")
+        message = members(error).get("message", error)
+        raise Error(f"this is an error from the API, and not a reply: {quote(message)}")

@@ -50,7 +50,7 @@ def append_reply(
     # What a compaction hands back to be kept. These are copies of turns, and not new ones.
     retained: list[Entry] = []
     for entry in entries:
-        if entry.get("role", "assistant") != "assistant":
+        if entry.get("role") in ("system", "developer", "user"):
             retained.append(entry)
             stored[entry["id"]] = stored[entry["parent"]]
             continue
@@ -63,7 +63,7 @@ def append_reply(
         stored[entry["id"]] = added[-1]["id"]
     if not added:
         raise Error("the reply holds nothing that a model wrote")
-    return next((entry for entry in reversed(added) if entry["type"] == "turn"), added[-1])
+    return next((each for each in reversed(added) if each.get("role") == "assistant"), added[-1])
 
 
 def _renamed(parts: list[Part], record: Record, calls: dict[str, str]) -> Iterator[Part]:

@@ -33,6 +33,7 @@ class _Gemini(Speller):
                 contents[-1]["parts"][at:at] = parts
             elif before == message.role and not self._stays_apart(message, parts):
                 contents[-1]["parts"] += parts
+                self.merging(message, messages[place - 1])
             else:
                 role = "model" if message.role == "assistant" else "user"
                 contents.append({"role": role, "parts": parts})

@@ -153,7 +153,8 @@ class _Gemini(Reader):
         elif "text" in rest or not without(rest, "thought"):
             part = text(rest.pop("text", ""))
             if rest.get("thought"):
-                part = self.own({"type": "reasoning", "text": part["text"]})
+                part = {"type": "reasoning", "text": part["text"]}
+                part = self.own(part) if part["text"].strip() else part
                 del rest["thought"]
         else:
             part, rest = self.unknown({"type": next(iter(rest))} | rest), {}

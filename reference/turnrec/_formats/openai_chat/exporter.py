@@ -41,7 +41,7 @@ class _Chat(Speller):
         for message in self.messages:
             if self.profile.plain and merged and merged[-1].role == message.role:
                 merged[-1].parts += [{"type": "text", "text": "\n\n"}, *message.parts]
-                self.changes.add("merged", message.entry, "a turn joined the one before it")
+                self.merging(message, merged[-1])
             else:
                 merged.append(message)
         return merged

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Part, Role, Tool
-from turnrec._formats.apis.reading import Json, Reader, from_sdk, refuse_errors, without
+from turnrec._formats.apis.reading import Json, Reader, from_sdk, refuse_errors, without, words
 from turnrec._formats.importing import (
     Builder,
     Original,
@@ -59,7 +59,9 @@ class _Chat(Reader):
             self.supplied("system", system)
         for message in self.each(body["messages"], "messages"):
             with self.builder.reading(what="message"):
-                seat, meta = self.seat(message.get("role"), tool="tool", function="tool")
+                calls = message.get("tool_calls") or message.get("function_call")
+                role = "assistant" if calls else message.get("role")
+                seat, meta = self.seat(role, tool="tool", function="tool")
                 if seat == "tool":
                     self.supplied(seat, [self._result(message)])
                 else:
@@ -165,11 +167,11 @@ class _Chat(Reader):
     def _piece(self, block: Json) -> Part:
         kind = block.get("type", "text" if "text" in block else None)
         if kind in ("text", "input_text", "output_text"):
-            return self.marked(text(block["text"]), without(block, "type", "text"))
+            return self.marked(words(block["text"]), without(block, "type", "text"))
         if kind == "refusal":
-            return self.marked(text(block["refusal"]), {"type": kind})
+            return self.marked(words(block["refusal"]), {"type": kind})
         if kind == "thinking":  # Mistral's holds a list of texts.
-            thoughts = self.parts(block["thinking"], lambda piece: text(piece["text"]))
+            thoughts = self.parts(block["thinking"], lambda piece: words(piece["text"]))
             if block.get("signature"):
                 self.builder.lose("signature of a thinking block")
             return {"type": "reasoning", "text": "".join(each["text"] for each in thoughts)}

@@ -5,7 +5,7 @@ from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Author, Part
-from turnrec._formats.apis.reading import Json, Reader, from_sdk, refuse_errors, without
+from turnrec._formats.apis.reading import Json, Reader, from_sdk, refuse_errors, without, words
 from turnrec._formats.importing import (
     Builder,
     Original,
@@ -130,9 +130,9 @@ class _Responses(Reader):
             self._message(item)
         elif kind == "reasoning":
             self._reply.append(self._reasoning(item))
-        elif kind.endswith("_call"):
+        elif kind.endswith("_call") and kind != "tool_search_call":
             self._reply += self._call(item)
-        elif kind.endswith("_call_output") and not self._author:
+        elif kind.endswith("_call_output"):
             self._end_reply()
             self.supplied("tool", [self._output(item)])
         elif kind in _COMPACTIONS and string(item.get("encrypted_content")):
@@ -140,7 +140,9 @@ class _Responses(Reader):
             self._compaction(item)
         elif kind == "item_reference":
             self._end_reply()
-            self.builder.gap(meta={"missing": item["id"]})
+            tip = self.builder.tip
+            if tip is None or self.builder.entries[tip].get("method") != "gap":
+                self.builder.gap(meta={"missing": item["id"]})
         elif kind.endswith(("_response", "_trigger")):
             self._end_reply()
             self.supplied("user", [self.unknown(item)])
@@ -172,9 +174,9 @@ class _Responses(Reader):
             rest = without(block, "type", "text")
             if self._author and not rest.get("logprobs"):
                 rest.pop("logprobs", None)
-            return self.marked(text(block["text"]), rest)
+            return self.marked(words(block["text"]), rest)
         if kind == "refusal":
-            return self.marked(text(block["refusal"]), {"type": kind})
+            return self.marked(words(block["refusal"]), {"type": kind})
         if kind not in ("input_image", "input_file"):
             return self.unknown(block, field="content")
         sources = ("image_url", "file_data", "file_url", "file_id")
@@ -191,7 +193,9 @@ class _Responses(Reader):
         texts: list[str] = []
         for name in ("summary", "content"):
             if isinstance(item.get(name), list):
-                found = [each["text"] for each in self.parts(item[name], lambda p: text(p["text"]))]
+                found = [
+                    each["text"] for each in self.parts(item[name], lambda p: words(p["text"]))
+                ]
                 data[name] = [len(each) for each in found]
                 texts += found
         part: Part = {"type": "reasoning"}

@@ -22,6 +22,8 @@ from turnrec._formats.rendering.wording import text
 
 # The one key under which arguments go that are not a JSON object.
 _INPUT = "input"
+# Gemini's own kind of schema spells its types so.
+_CAPITAL_TYPE = re.compile(r'"type":\s*"(OBJECT|ARRAY|STRING|NUMBER|INTEGER|BOOLEAN|NULL)"')
 _FREE_TEXT_SCHEMA = compact(
     {"type": "object", "properties": {_INPUT: {"type": "string"}}, "required": [_INPUT]}
 )
@@ -95,8 +97,11 @@ class Calls:
         return declared
 
     def _schema(self, raw: str, item: Entry) -> str:
+        raw, lowered = _CAPITAL_TYPE.subn(lambda found: found[0].lower(), raw)
+        if lowered:
+            self.changes.add("tools", item, "a schema's types were put in lower case")
         schema = json_object(raw)
-        if schema is None or schema.get("type", "object") not in ("object", "OBJECT"):
+        if schema is None or schema.get("type", "object") != "object":
             self.changes.add("tools", item, "a schema that is not an object's was left out")
             return compact({"type": "object", "properties": {}})
         refused = [word for word in self.profile.schema_refuses if word in schema]
@@ -150,6 +155,7 @@ class Calls:
             before, calling = calling, bool(self._calls(message))
             if before and calling:
                 joined[-1].parts.extend(message.parts)
+                joined[-1].intact &= message.intact
                 self.changes.add("merged", message.entry, "calls joined those of the turn before")
             else:
                 joined.append(message)

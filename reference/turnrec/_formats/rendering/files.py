@@ -42,7 +42,8 @@ def fitted(
 
 
 def _kept_by_provider(file: Part) -> bool:
-    return "type" in data_of(file) and bool(file.get("data") or file.get("uri"))
+    whole = file.get("uri") or (file.get("data") and "media_type" in file)
+    return "type" in data_of(file) and bool(whole)
 
 
 def _image_type(data: str) -> str | None:

@@ -1,5 +1,6 @@
 """Turns each item into a message that holds only what the target may be given."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, cast
@@ -9,7 +10,13 @@ from turnrec._formats.rendering import files, wording
 from turnrec._formats.rendering.model import Changes, Message
 from turnrec._formats.rendering.profiles import Profile, provider_of
 from turnrec._formats.rendering.selection import Selection, is_block, parts_of, unchanged_prefixes
-from turnrec._formats.rendering.vendor import data_of, is_from, run_by_provider, type_of
+from turnrec._formats.rendering.vendor import (
+    attributes_text,
+    data_of,
+    is_from,
+    run_by_provider,
+    type_of,
+)
 from turnrec._formats.rendering.wording import text
 
 _COMMON = ("type", "author", "origin", "vendor", "opaque", "redacted")
@@ -56,6 +63,9 @@ class Items:
 
     def _find_calls(self) -> None:
         answered, spoilt = set(), set()
+        # The provider has yet to answer a call in this item, if only results follow it.
+        spoken = (item for item in reversed(self.items) if item.get("role") != "tool")
+        paused = next(spoken, None) if self.selection.next is None else None
         for item in self.items:
             for part in parts_of(item):
                 if part["type"] not in ("tool_call", "tool_result") or "call" not in part:
@@ -70,7 +80,7 @@ class Items:
                     self.names[call] = part["name"]
                     if run_by_provider(part):
                         self.hosted.add(call)
-                        if is_from(part, "openai-responses") or item is self.items[-1]:
+                        if is_from(part, "openai-responses") or item is paused:
                             answered.add(call)
                     else:
                         spoilt.add(call)
@@ -289,6 +299,8 @@ class Items:
                 self.changes.add("reasoning", item, f"reasoning was left out: {reason}")
                 return None
         if kind == "text":
+            if self.profile.answers_calls and not self._own(part) and attributes_text(part):
+                self.changes.add("vendor", item, "a citation or a speaker's name was left out")
             if part["text"].strip() or "opaque" in part or self._blank_is_kept(part, item):
                 return part
             if len(item["parts"]) > 1:
@@ -326,18 +338,21 @@ class Items:
         """Why the part's opaque state cannot be sent, if it cannot."""
         if not self.selection.can_read(part, self.profile, item):
             return "the recipient is not known to be its issuer"
-        if item["role"] != "assistant" or not part["opaque"]["data"]:
+        carries = part["type"] in (self.profile.opaque_on or _MEMBERS)
+        if item["role"] != "assistant" or not carries:
             return "it cannot be sent in this place"
-        if item["id"] not in self._unchanged:
-            return "what came before it has changed, or is not all known"
-        if self.profile.binds_system and self._follows_quoted_block(item):
+        if not re.fullmatch(self.profile.opaque_form, part["opaque"]["data"]):
+            return "it is malformed"
+        if item["id"] not in self._unchanged or self._follows_quoted_block(item):
             return "what came before it has changed, or is not all known"
         return None
 
     def _follows_quoted_block(self, item: Entry) -> bool:
         """Whether the turn came in one reply with a compaction block that now goes as text."""
         parent = self.selection.record[item["parent"]] if item["parent"] else None
-        if self.selection.history or parent is None or parent["type"] != "compaction":
+        if self.selection.history or not self.profile.binds_system:
+            return False
+        if parent is None or parent["type"] != "compaction":
             return False
         return any(is_block(part) and "opaque" not in part for part in parts_of(parent))
 
@@ -345,7 +360,7 @@ class Items:
         profile, selection = self.profile, self.selection
         if "opaque" in part:
             data = data_of(part, profile.format)
-            return all(isinstance(data.get(name), str) for name in profile.reasoning_needs)
+            return all(data.get(n) and isinstance(data[n], str) for n in profile.reasoning_needs)
         if profile.shows_reasoning:
             return bool(part.get("text", "").strip())
         if not is_from(part, profile.format):

@@ -42,7 +42,11 @@ def _system_placed(
         if message.role == "developer" and not profile.developer:
             message.role = "system"
             changes.add("system", message.entry, "a developer turn is given as system text")
-        as_it_came = selection.goes_back and is_from(message.parts[0], profile.format)
+        as_it_came = (
+            selection.goes_back
+            and profile.format == "anthropic"
+            and is_from(message.parts[0], "anthropic")
+        )
         if message.role not in SYSTEM or (rest and (profile.system_midway or as_it_came)):
             rest.append(message)
         elif not answered:
@@ -67,7 +71,8 @@ def _add_ends(messages: list[Message], profile: Profile, changes: Changes) -> No
     if profile.opens_on_user and first and first.role == "assistant" and not first.framed:
         changes.add("opening", first.entry, "a labelled user message was added at the start")
         messages.insert(spoken[0], Message("user", [text(wording.OPENING)]))
-    if profile.ends_on_user and (last.framed or last.role not in ("user", "tool")):
+    paused = profile.pauses and last.parts[-1]["type"] == "tool_call"
+    if profile.ends_on_user and not paused and (last.framed or last.role not in ("user", "tool")):
         message = "no request ends the context, so a labelled one was added; give yours with --next"
         changes.add("closing", last.entry, message)
         messages.append(Message("user", [text(wording.CLOSING)]))

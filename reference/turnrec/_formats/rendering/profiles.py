@@ -26,6 +26,9 @@ class Profile:
     issuer: str | None = None
     # Opaque state holds only if the system prompt and tools are as they were, so must be known.
     binds_system: bool = False
+    # The types of part that can carry opaque state. None: any.
+    opaque_on: tuple[str, ...] | None = None
+    opaque_form: str = "(?s).+"
     # Members of `vendor.data` without which reasoning cannot be sent.
     reasoning_needs: tuple[str, ...] = ()
     # Readable reasoning is kept, whoever wrote it.
@@ -37,6 +40,8 @@ class Profile:
     opens_on_user: bool = False
     # It ends on a request or on results. If not, a labelled message is added.
     ends_on_user: bool = False
+    # It may also end on a call that the provider has yet to run, and then carries on from there.
+    pauses: bool = False
     user_after_tool: bool = True
     text_with_calls: bool = True
     system_midway: bool = True
@@ -78,6 +83,8 @@ ANTHROPIC = replace(
     format="anthropic",
     issuer="anthropic",
     binds_system=True,
+    opaque_on=("reasoning",),
+    pauses=True,
     system_midway=False,
     developer=False,
     call_id="[A-Za-z0-9_-]{1,128}",
@@ -91,6 +98,7 @@ ANTHROPIC = replace(
 OPENAI_CHAT = replace(
     _API,
     format="openai-chat",
+    opaque_on=("reasoning", "tool_call"),
     returns_reasoning=True,
     call_id=r"[!-~]{1,40}",
     unique_ids=False,
@@ -116,6 +124,7 @@ OPENAI_RESPONSES = replace(
     _API,
     format="openai-responses",
     issuer="openai",
+    opaque_on=("reasoning", "other"),
     reasoning_needs=("id",),
     call_id=r"[!-~]{1,64}",
     media=IMAGES | PDF,
@@ -126,6 +135,10 @@ GEMINI = replace(
     _API,
     format="gemini",
     issuer="google",
+    opaque_form="|".join(
+        f"(?:{digit}{{4}})*(?:{digit}{{2,4}})={{0,2}}"
+        for digit in ("[A-Za-z0-9+/]", "[A-Za-z0-9_-]")
+    ),
     returns_reasoning=True,
     system_midway=False,
     developer=False,

@@ -73,6 +73,11 @@ class Speller:
             blocks.append(block | shape)
         return blocks
 
+    def merging(self, message: Message, before: Message) -> None:
+        """Reports that two turns go as one message. Results and added messages are no turns."""
+        if message.entry and before.entry and message.role == before.role and not before.framed:
+            self.changes.add("merged", message.entry, "a turn joined the one before it")
+
     def checked(self, request: Json, conversation: list[Json]) -> Exported:
         if not conversation:
             raise Error(f"there is no message to give to {self.format}; add one with --next")

@@ -86,3 +86,11 @@ def run_by_provider(call: Part) -> bool:
         by_client = kind in CLIENT_CALLS or data_of(call).get("execution") == "client"
         return kind.endswith("_call") and not by_client
     return kind in ("server_tool_use", "mcp_tool_use", "executableCode")
+
+
+def attributes_text(part: Part) -> bool:
+    """Whether the vendor data says where a text is from, which only its own format can carry."""
+    data = data_of(part)
+    message = data.get("message")
+    named = isinstance(message, dict) and message.get("name")
+    return bool(named or data.get("citations") or data.get("annotations"))
