@@ -1,0 +1,90 @@
+# No plugin but the built-in search, no hooks and no theme overrides: another builder that reads
+# this file can then take over.
+site_name: turnrec
+site_description: An open format for portable records of conversations with language models
+# Only the 404 page and the sitemap need it. Every other link is relative.
+site_url: !ENV [SITE_URL, ""]
+docs_dir: spec
+watch: [conformance/README.md, conformance/cases/README.md]
+not_in_nav: /examples/
+exclude_docs: node_modules/
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false # The theme would fetch its fonts from another host.
+  logo: assets/logo.svg
+  favicon: assets/logo.svg
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.sections
+    - navigation.tabs
+    - search.highlight
+    - toc.follow
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-night, name: Switch to dark }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-sunny, name: Switch to light }
+
+extra_css: [assets/site.css]
+
+markdown_extensions:
+  - attr_list
+  - md_in_html
+  - tables
+  - toc: { permalink: true }
+  - pymdownx.highlight:
+      extend_pygments_lang: [{ name: jsonl, lang: json }]
+      pygments_lang_class: true
+  - pymdownx.snippets: { base_path: [!relative $config_dir], check_paths: true }
+  - pymdownx.superfences
+
+nav:
+  - Home:
+      - index.md
+      - Install: install.md
+      - Comparison: comparison.md
+      - Contributing: contributing.md
+  - Specification:
+      - turnrec 1.0: 1.0/index.md
+      - Rationale: rationale.md
+      - Conformance protocol: conformance/README.md
+      - Conformance cases: conformance/cases/README.md
+  - Guides:
+      - guides/validate-in-ci.md
+      - guides/record-a-live-agent.md
+      - guides/hand-off-and-verify.md
+      - guides/redact-a-secret.md
+      - guides/resume-in-another-agent.md
+      - guides/analyse-an-archive.md
+      - guides/write-a-reader.md
+  - Manual:
+      - manual/import.md
+      - manual/formats-chat.md
+      - manual/formats-agents.md
+      - manual/formats-api.md
+      - manual/export.md
+      - manual/handoff.md
+      - manual/records.md
+      - manual/viewer.md
+      - manual/ask.md
+      - manual/speed.md
+  - Reference:
+      - reference/fields.md
+      - reference/problems.md
+      - reference/commands.md
+      - reference/python.md
+  - Validator: validator.md

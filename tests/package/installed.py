@@ -1,0 +1,185 @@
+"""turnrec as its users get it. These install from registries, so they run only when named:
+
+pytest tests/package/installed.py -k wheel    # The working tree's. This part is in CI.
+pytest tests/package/installed.py             # Also the last commit's, by a git URL and a clone.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from docs.pages import ROOT, blocks
+from package.editor import Editor
+from turnrec._conformance.cases import load_cases
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+INSTALL = blocks((ROOT / "spec" / "install.md").read_text("utf-8"))
+
+
+def sh(command, folder, venv=None, status=0):
+    """Runs a shell command, with only the system's programs and those of `venv` on the PATH."""
+    ours = os.path.dirname(sys.executable)
+    path = [each for each in os.environ["PATH"].split(os.pathsep) if each != ours]
+    variables = {
+        **{name: value for name, value in os.environ.items() if not name.startswith("PYTHON")},
+        "PATH": os.pathsep.join([str(venv / "bin"), *path] if venv else path),
+        "PRE_COMMIT_HOME": str(folder.parent / "pre-commit"),
+        **{f"GIT_{who}_NAME": "test" for who in ("AUTHOR", "COMMITTER")},
+        **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},
+    }
+    done = subprocess.run(
+        ["bash", "-ec", command], cwd=folder, env=variables, capture_output=True, text=True
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def new_venv(folder, requirement):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "bin" / "python"]
+    subprocess.run([*pip, "install", "-q", "--no-compile", requirement], check=True)
+    return folder
+
+
+def left_to_this_file(page):
+    found = blocks((ROOT / page).read_text("utf-8"))
+    return [each.text for each in found if each.run_by == "tests/package/installed.py"]
+
+
+def tracked(*paths):
+    listed = subprocess.check_output(["git", "ls-files", "-z", *paths], cwd=ROOT, text=True)
+    return set(listed.split("\0")[:-1])
+
+
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory):
+    """The sdist, and the wheel that is built from it."""
+    out = tmp_path_factory.mktemp("dist")
+    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "-o", out, ROOT], check=True)
+    return next(out.glob("*.tar.gz")), next(out.glob("*.whl"))
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def venv(request, tmp_path_factory):
+    source = (
+        f"git+{ROOT.as_uri()}" if request.param == "git" else request.getfixturevalue("dist")[1]
+    )
+    return new_venv(tmp_path_factory.mktemp("venv"), source)
+
+
+@pytest.fixture
+def outside(tmp_path):
+    shutil.copytree(ROOT / "spec" / "examples", tmp_path / "spec" / "examples")
+    return tmp_path
+
+
+@pytest.fixture
+def clone(tmp_path):
+    sh(f"git clone -q --bare '{ROOT}' origin && git clone -q origin turnrec", tmp_path)
+    return tmp_path / "turnrec"
+
+
+def test_the_wheels_sdist_loses_no_file_and_unpacks_whole(dist, tmp_path):
+    with tarfile.open(dist[0]) as archive:
+        archive.extractall(tmp_path, filter="data")
+        assert [name for name in archive.getnames() if "node_modules" in name] == []
+    (top,) = tmp_path.iterdir()
+    wanted = tracked(*PROJECT["tool"]["hatch"]["build"]["targets"]["sdist"]["only-include"])
+    assert [name for name in wanted if not (top / name).exists()] == []
+
+
+def test_the_wheel_holds_the_package_and_its_data_and_no_more(dist):
+    held = {name for name in zipfile.ZipFile(dist[1]).namelist() if ".dist-info/" not in name}
+    present = ["--cached", "--others", "--exclude-standard"]
+    code = {name.removeprefix("reference/") for name in tracked(*present, "reference/turnrec")}
+    data = tracked(*present, "schemas", "conformance", ":!conformance/adapters")
+    assert held == code | {f"turnrec/_data/{name}" for name in data}
+    assert {"turnrec/py.typed", "turnrec/_data/schemas/1.0/entry.schema.json"} <= held
+    assert [name for name in held if re.search(r"node_modules|/tests?[/_]|\.pyc$", name)] == []
+
+
+def test_the_readmes_main_job_and_the_viewer(venv, outside):
+    job = left_to_this_file("README.md")[0].rpartition("&&")[2].replace(".venv/bin/", "")
+    assert "handed to" in sh(job, outside, venv).stdout
+    assert "sealed" in sh("turnrec validate next.turnrec.jsonl --sealed", outside, venv).stdout
+    sh("turnrec show next.turnrec.jsonl --html next.html", outside, venv)
+    assert "Ljubljana" in (outside / "next.html").read_text("utf-8")
+    where = sh("python -c 'import turnrec; print(turnrec.__file__)'", outside, venv).stdout
+    assert Path(where.strip()).is_relative_to(venv)
+
+
+def test_the_conformance_suite(venv, outside):
+    command = "turnrec conformance --json -- python -m turnrec._conformance.adapter"
+    assert json.loads(sh(command, outside, venv).stdout)["passed"] == len(load_cases())
+
+
+HAND_OFF = "turnrec handoff spec/examples/trip.md --to a/b --window 9000 -o out.turnrec.jsonl"
+
+
+@pytest.mark.parametrize(
+    ("extra", "command", "status"),
+    [
+        ("parquet", "turnrec export spec/examples/trip.md --format parquet -o out.parquet", 2),
+        ("tiktoken", f"{HAND_OFF} --count-with o200k_base", 2),
+        ("tokenizers", f"{HAND_OFF} --count-with tokenizer.json", 2),
+        ("hypothesis", "turnrec conformance --fuzz 1 -- true", 2),
+        ("hypothesis", "python -c 'import turnrec.strategies'", 1),
+    ],
+    ids=["parquet", "tiktoken", "tokenizers", "fuzz", "strategies"],
+)
+def test_a_missing_extra_gives_the_command_that_installs_it(venv, outside, extra, command, status):
+    (requirement,) = PROJECT["project"]["optional-dependencies"][extra]
+    package = re.match(r"[\w-]+", requirement)[0]
+    last = sh(command, outside, venv, status).stderr.splitlines()[-1]
+    assert re.search(rf"pip install '?({package}|turnrec\[{extra}\])", last)
+
+
+@pytest.mark.parametrize("page", ["README.md", "spec/install.md"])
+def test_the_installs_in_a_clone(page, clone):
+    commands = [each for each in left_to_this_file(page) if "pre-commit" not in each]
+    sh("".join(commands), clone)
+    assert sh(".venv/bin/turnrec --version", clone).stdout.startswith("turnrec ")
+
+
+def test_the_site_is_published_from_a_clone(clone, tmp_path):
+    venv = new_venv(tmp_path / "venv", f"{clone}[docs]")
+    sh("".join(left_to_this_file("spec/contributing.md")), clone, venv)
+    published = sh("git show gh-pages:1.0/entry.schema.json", tmp_path / "origin").stdout
+    assert published == (clone / "schemas" / "1.0" / "entry.schema.json").read_text("utf-8")
+
+
+def shown(title):
+    return next(block.text for block in INSTALL if block.title == title)
+
+
+def test_the_hook_refuses_a_commit_with_an_invalid_record(clone, tmp_path):
+    venv, project = new_venv(tmp_path / "venv", "pre-commit"), tmp_path / "project"
+    sh("git init -q project", tmp_path)
+    (project / ".pre-commit-config.yaml").write_text(shown(".pre-commit-config.yaml"))
+    sh(next(e for e in left_to_this_file("spec/install.md") if "pre-commit" in e), project, venv)
+    (project / "good.turnrec.jsonl").write_text('{"type":"header","turnrec":"1.0","id":"a"}\n')
+    (project / "other.jsonl").write_text("not a record\n")
+    assert "Passed" in sh("git add . && git commit -m good", project, venv).stderr
+    (project / "bad.turnrec.yaml").write_text("type: header\nid: a\n")
+    assert "[shape]" in sh("git add . && git commit -m bad", project, venv, status=1).stderr
+
+
+def test_the_editor_completes_and_marks_a_later_entry(tmp_path):
+    sh("npm install --prefix . --no-audit --no-fund yaml-language-server@1.25.0", tmp_path)
+    shutil.copy(ROOT / "schemas" / "1.0" / "entry.schema.json", tmp_path)
+    settings = {"schemas": json.loads(shown(".vscode/settings.json"))["yaml.schemas"]}
+    header = 'type: header\nturnrec: "1.0"\nid: a\n---\n'
+    with Editor(tmp_path, settings) as editor:
+        assert "assistant" in editor.completions("a.turnrec.yaml", header + "type: turn\nrole: ")
+        assert "pins" in editor.completions("b.turnrec.yaml", header + "type: handoff\npi")
+        assert editor.marks("c.turnrec.yaml", header + "type: rewind\nid: b\nparent: null\n") == []
+        assert "parent" in editor.marks("d.turnrec.yaml", header + "type: rewind\nid: b\n")[0]
