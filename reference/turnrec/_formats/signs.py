@@ -46,7 +46,7 @@ def claude_code(row: Any) -> bool:
 
 def codex(row: Any) -> bool:
     if _has(row, "id", "timestamp", "instructions") and not _has(row, "object"):
-        return row.keys() <= {"id", "timestamp", "instructions", "git"}  # Before September 2025.
+        return set(row) <= {"id", "timestamp", "instructions", "git"}  # Before September 2025.
     kinds = ("session_meta", "response_item", "turn_context")
     return _at(row, "type") in kinds and _has(row.get("payload"))
 
