@@ -13,6 +13,7 @@ from turnrec._cli.parquet import export_parquet
 from turnrec._core.errors import UsageError
 from turnrec._core.text import counted, printable
 from turnrec._files.output import created, serialise
+from turnrec._files.reading import is_yaml
 from turnrec._formats import table
 from turnrec._formats.exporting import exported
 from turnrec._formats.rendering import Exported
@@ -85,6 +86,9 @@ def export_command(
     if len(paths) > 1:
         raise UsageError(f"{name} holds one record; only parquet takes several")
     (path,) = paths
+    misnamed = is_yaml(out) if name == "jsonl" else out.lower().endswith((".jsonl", ".jsonl.gz"))
+    if name in _FORMS and misnamed:  # A record's form is told by its name.
+        raise UsageError(f"{out} would not be read back as {name}; end its name in .{name}")
     target = common.target(out, force, path)
     record = common.load_or_import(path)
     if name in _FORMS:

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -60,3 +62,20 @@ def test_a_refusal_leaves_no_file(run, tmp_path):
 )
 def test_wrong_usage(run, path, options):
     assert run("export", path, "--format", *options).exit_code == 2
+
+
+@pytest.mark.parametrize(("format", "name"), [("yaml", "b.jsonl"), ("jsonl", "b.yaml")])
+def test_a_record_is_not_written_under_the_other_forms_name(run, path, format, name):
+    result = run("export", path, "--format", format, "-o", path.with_name(name))
+    assert (result.exit_code, path.with_name(name).exists()) == (2, False)
+
+
+def test_the_manual_lists_every_kind_of_change():
+    root = Path(__file__).parents[3]
+    folders = ["rendering", *(format.replace("-", "_") for format in REQUESTS)]
+    files = [p for f in folders for p in (root / "reference/turnrec/_formats" / f).glob("*.py")]
+    source = "".join(p.read_text("utf-8") for p in files if p.name != "resuming.py")
+    manual = (root / "spec/manual/export.md").read_text("utf-8").partition("## Changes")[2]
+    listed = " ".join(re.findall(r"(?m)^\| (`.*?) \|", manual))
+    used = set(re.findall(r'changes\.add\(\s*"([\w-]+)"', source))
+    assert used == set(re.findall("`(.*?)`", listed)) - {"kind"}
