@@ -179,7 +179,6 @@ UNREAD: dict[str, Callable[[Any], object]] = {
     "the event stream of `claude --print`": lambda v: (
         _has(v, "session_id") and (v.get("type"), v.get("subtype")) == ("system", "init")
     ),
-    "a Codex log from before September 2025": lambda v: _at(v, "record_type") == "state",
     "a streamed response in chunks": lambda v: (
         _at(v, "object") == "chat.completion.chunk"
         or _at(v, "type") in ("message_start", "response.created")
