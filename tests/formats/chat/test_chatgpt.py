@@ -133,3 +133,11 @@ def test_what_nobody_has_seen_is_counted_and_the_rest_read():
         "message of an unexpected shape": 1,
         "half of a surrogate pair, replaced by U+FFFD": 1,
     }
+
+
+def test_a_member_without_a_place_is_kept():
+    code = {"content_type": "code", "language": "python", "text": "1"}
+    asked = node("a", "root", "assistant", code, metadata={"request_id": "r"}, update_time=5)
+    kept = turns(imported(chatgpt(asked)))[0]["meta"]["original"]
+    assert (kept["request_id"], kept["update_time"]) == ("r", 5)
+    assert kept["content"] == {"language": "python"}

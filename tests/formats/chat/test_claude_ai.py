@@ -82,3 +82,13 @@ def test_a_compaction():
     )
     assert order(record) == "Scd"
     assert record[record.context().items[0].id]["inferred"]
+
+
+def test_a_member_without_a_place_is_kept_or_counted():
+    block = {"type": "text", "text": "a", "flags": ["new"], "display_content": {"text": "a"}}
+    first = message("a", "human", content=[block], truncated=True)
+    record = conversation(first, settings={"style": "brief"}, account={"uuid": "me"})
+    kept = turns(record)[0]["meta"]["original"]
+    assert (kept["truncated"], kept["blocks"]) == (True, [{"type": "text", "flags": ["new"]}])
+    assert record[0]["meta"]["original"] == {"id": "c", "settings": {"style": "brief"}}
+    assert list(losses(record)) == ["copy of a block for the screen (display_content)"]

@@ -18,6 +18,7 @@ from turnrec._formats.importing import (
     array,
     members,
     model,
+    others,
     parents_first,
     string,
     text,
@@ -40,10 +41,10 @@ _WORDS = {
     "reasoning_recap": ("content",),
 }
 # Metadata that pads a stream, or says again what the turn says.
-_REPEATED = {
-    *("pad", "timestamp_", "request_id", "parent_id", "is_complete", "finish_details"),
-    *("model_slug", "default_model_slug", "attachments", "aggregate_result"),
-}
+_REPEATED = "pad timestamp_ parent_id is_complete finish_details model_slug attachments"
+_OF_MESSAGE = "id author content metadata create_time recipient channel status weight"
+# The interpreter's account of a run repeats the call and its output.
+_OF_RUN = "code messages jupyter_messages final_expression_output"
 _REASONER = "a8km123"  # The "tool" under which o1's reasoning summaries are stored.
 
 
@@ -66,7 +67,7 @@ def build(row: Row, builder: Builder) -> None:
         meta={
             "id": conversation.get("conversation_id") or conversation.get("id"),
             "updated": time(conversation.get("update_time")),
-            **_filled(conversation, "title create_time update_time mapping current_node id"),
+            **others(conversation, "title create_time update_time mapping current_node id"),
             "conversation_id": None,
         },
     )
@@ -105,11 +106,6 @@ def _created(node: Json) -> str:
     return (time(members(node.get("message")).get("create_time")) or "").removesuffix("Z")
 
 
-def _filled(value: Json, without: str | set[str]) -> Json:
-    names = without.split() if isinstance(without, str) else without
-    return {name: member for name, member in value.items() if member and name not in names}
-
-
 def _message(
     key: str,
     message: Json,
@@ -124,9 +120,13 @@ def _message(
     kind, recipient = content.get("content_type"), string(message.get("recipient")) or "all"
     parts = list(_parts(message, assets, builder))
     meta = {"id": key, "name": name, "channel": message.get("channel")}
-    meta |= _filled(metadata, _REPEATED)
+    meta |= others(metadata, _REPEATED) | others(message, _OF_MESSAGE)
+    meta["aggregate_result"] = others(members(meta.get("aggregate_result")), _OF_RUN) or None
+    meta["author"] = others(message["author"], "role name") or None
+    if kind in _WORDS:
+        meta["content"] = others(content, f"content_type {' '.join(_WORDS[kind])}") or None
     about = (members(part).get("metadata") for part in array(content.get("parts")))
-    meta["files"] = [known for each in about if (known := _filled(members(each), ""))] or None
+    meta["files"] = [known for each in about if (known := others(members(each), ""))] or None
     if message.get("status") != "finished_successfully":
         meta["status"] = message.get("status")
     if message.get("weight") != 1:
@@ -216,7 +216,7 @@ def _parts(message: Json, assets: Assets, builder: Builder) -> Iterator[Part]:
         yield from _words(thought, ("summary", "content"))
     yield from _words(content, _WORDS.get(kind, ("text",)))
     if kind not in (*_WORDS, "thoughts") and "parts" not in content:
-        rest = _filled(content, "content_type text")
+        rest = others(content, "content_type text")
         if rest:
             builder.lose(f"content of the unknown type {quote(kind)}")
     for output in map(members, array(members(metadata.get("aggregate_result")).get("messages"))):

@@ -20,6 +20,7 @@ from turnrec._formats.importing import (
     file,
     members,
     model,
+    others,
     parents_first,
     string,
     text,
@@ -29,6 +30,16 @@ from turnrec._formats.importing import (
 Json = dict[str, Any]
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
+# The members that have a place of their own in a record. Any other goes into `meta`.
+_OF_CONVERSATION = "uuid name created_at updated_at chat_messages model current_leaf_message_uuid"
+_OF_MESSAGE = (
+    "uuid sender created_at text content attachments files files_v2 index parent_message_uuid"
+    " stop_reason compaction_summary"
+)
+_OF_BLOCK = (
+    "type text prompt thinking signature name input content is_error citations summaries"
+    " display_content"
+)
 
 
 def split(original: Original) -> Iterator[Row]:
@@ -43,7 +54,8 @@ def build(row: Row, builder: Builder) -> None:
         meta={
             "id": conversation.get("uuid"),
             "updated": time(conversation.get("updated_at")),
-            **{name: conversation.get(name) or None for name in ("summary", "project_uuid")},
+            **others(conversation, _OF_CONVERSATION),
+            "account": None,  # It is no part of the conversation, and records are passed on.
         },
     )
     if not isinstance(conversation.get("chat_messages"), list):
@@ -105,13 +117,17 @@ def _message(
         prompt = [parent] if reply and parent else []
         parent = builder.summary(summary, model(provider="anthropic"), after=prompt, parent=parent)
     parts: list[Part] = []
-    meta: Json = {"id": message.get("uuid")}
+    meta: Json = {"id": message.get("uuid"), **others(message, _OF_MESSAGE)}
     if not reply and sender != "human":
         meta["sender"] = sender
     blocks = message.get("content")
     for block in [{"type": "text", "text": blocks}] if isinstance(blocks, str) else array(blocks):
         with builder.reading(what="block"):
             parts += _block(block, reply, parts, builder)
+            if block.get("display_content"):
+                builder.lose("copy of a block for the screen (display_content)")
+            if rest := others(block, _OF_BLOCK):
+                meta["blocks"] = [*array(meta.get("blocks")), {"type": block.get("type"), **rest}]
             for name in ("citations", "summaries"):
                 meta[name] = [*(meta.get(name) or ()), *array(block.get(name))] or None
     # `text` is a flattened copy of the blocks, where there are any.

@@ -165,3 +165,9 @@ def safe(value: Any, level: int = 0) -> Any:
     if isinstance(value, list):
         return [safe(element, level + 1) for element in value]
     return value
+
+
+def others(value: dict[str, Any], carried: str) -> dict[str, Any]:
+    """The members that are not empty, but for those that `carried` names, with spaces between."""
+    names = carried.split()
+    return {name: member for name, member in value.items() if member and name not in names}
