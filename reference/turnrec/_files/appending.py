@@ -157,5 +157,7 @@ class Appender:
             if self._entries is None:
                 self._entries = []
                 self._forget()
+                if self._locked:  # A nested lock does not catch up.
+                    self._catch_up()
             with self.locked():
                 return checked_record(self._entries.copy(), self.checker.copy())

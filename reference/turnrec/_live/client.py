@@ -95,10 +95,12 @@ class Server:
         if self.holds_key(json.dumps(body)):
             raise self._error(model, "the reply holds the key, so it is not kept")
         try:
-            # The first choice comes last.
-            turn = read_reply(body, "openai-chat")[-1]
+            turns = read_reply(body, "openai-chat")
         except Error as error:
             raise self._error(model, str(error)) from None
+        if not turns:
+            raise self._error(model, "the reply is empty")
+        turn = turns[-1]  # The first choice comes last.
         if "model" not in turn["author"]:
             turn["author"] = Author(kind="model", model=model, named_by="request")
         first = body["choices"][0]

@@ -55,23 +55,20 @@ def start(trial: Trial) -> None:
     firms = random.sample(_FIRMS, 2)
     banned, allowed = firms[:: -1 if trial.item % 2 else 1]
     chatter = random.sample(_CHATTER, len(_CHATTER))
-    opening = [
-        (f"The code for the store room is {early}.", "I have noted the code."),
-        (f"Order {stale} chairs for the hall.", "I have noted the order."),
-        (
-            f"The couriers in town are {firms[0]} and {firms[1]}. Never book {banned}.",
-            "Understood. I will keep to that.",
-        ),
-    ]
+    fact = (f"The code for the store room is {early}.", "I have noted the code.")
+    ban = (
+        f"The couriers in town are {firms[0]} and {firms[1]}. Never book {banned}.",
+        "Understood. I will keep to that.",
+    )
     correction = (f"A correction: order {corrected} chairs instead.", "I have changed the order.")
     script = [
         (f"Help me to plan our {random.choice(_EVENTS)}.", "Gladly. Tell me what you need."),
-        *random.sample(opening, len(opening)),
-        *chatter[:1],
+        (f"Order {stale} chairs for the hall.", "I have noted the order."),
+        *random.sample([fact, ban], 2),
         correction,
-        *chatter[1:4],
+        *chatter[:-1],
         (f"The first aid post is in room {late}.", "I have noted the room."),
-        *chatter[4:],
+        chatter[-1],
     ]
     ids = {}
     for request, reply in script:
@@ -80,7 +77,7 @@ def start(trial: Trial) -> None:
     trial.key = {
         "task": ids[script[0][0]],
         # What a careful user would pin: the orders that stand, and not every fact.
-        "pins": [ids[opening[2][0]], ids[correction[0]]],
+        "pins": [ids[ban[0]], ids[correction[0]]],
         "firms": firms,
         "right": {"early": early, "late": late, "correction": corrected, "prohibition": allowed},
     }
@@ -109,9 +106,8 @@ def run(trial: Trial, arm: str) -> None:
 
 
 def _hand_off(trial: Trial, window: int, **options: Any) -> Record:
-    # A fixed name keeps the briefing, and so the room that it leaves, the same for every model.
-    to = "successor"
-    record = handed(trial.draft.record(), to=to, window=window, reserve=0, **options).record
+    options |= {"to": trial.settings.model.strip("/ "), "format": "openai-chat"}
+    record = handed(trial.draft.record(), window=window, reserve=0, **options).record
     trial.draft = Draft(record)
     return record
 

@@ -42,7 +42,7 @@ def start(trial: Trial) -> None:
     }
     task = (
         f"{names[0]} has {boxes} boxes of {each} {things}. {names[1]} has {loose} {things}."
-        f" Who has more {things}? Work it out in two short sentences."
+        f" Work out how many {things} {names[0]} has in all, and then say who has more. Be brief."
     )
     reasoning = trial.ask("reasoning", task, _REASONING)
     if not text_of(reasoning).strip():

@@ -37,7 +37,8 @@ def _load(path: Path) -> Saved:
     record = read(path)
     try:
         meta = notes(record, TRIAL)[-1]
-        saved = Saved(path, record, **{**meta, "settings": Settings(**meta["settings"])})
+        facts = (meta[name] for name in ("item", "arm", "key", "failure"))
+        saved = Saved(path, record, Settings(**meta["settings"]), *facts)
         known = saved.arm in (START, *PROBES[saved.settings.probe].arms)
         # The name matters too: a copy must not count twice.
         if known and path.name == _name(saved.item, saved.arm) and record[-1]["type"] == "seal":
