@@ -1,5 +1,6 @@
 """Runs generated cases, and saves the smallest of each kind of failure."""
 
+import gc
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -57,6 +58,7 @@ def run_generated(
                 case = replace(smallest.case, file=file, generated=None)
                 results[name] = replace(smallest, case=case)
                 saved.add(_kind(smallest))
+            gc.collect()  # A round leaves large cycles, which the command line seldom collects.
     return list(results.values())
 
 
