@@ -23,7 +23,6 @@ theme:
   features:
     - content.code.copy
     - navigation.footer
-    - navigation.sections
     - navigation.tabs
     - search.highlight
     - toc.follow
@@ -43,18 +42,18 @@ extra_css: [assets/site.css]
 
 markdown_extensions:
   - attr_list
-  - md_in_html
   - tables
   - toc: { permalink: true }
   - pymdownx.highlight:
       extend_pygments_lang: [{ name: jsonl, lang: json }]
+      line_spans: line
       pygments_lang_class: true
   - pymdownx.snippets: { base_path: [!relative $config_dir], check_paths: true }
   - pymdownx.superfences
 
 nav:
   - Home:
-      - index.md
+      - Overview: index.md
       - Install: install.md
       - Comparison: comparison.md
       - Contributing: contributing.md
@@ -81,6 +80,7 @@ nav:
       - manual/records.md
       - manual/viewer.md
       - manual/ask.md
+      - probes.md
       - manual/speed.md
   - Reference:
       - reference/fields.md

@@ -90,7 +90,13 @@ def script(block):
     if block.language == "python":
         name = f"../line_{block.line}.py"
         return f"printf %s {shlex.quote(block.text)} >{name}; python {name}\n"
-    return re.sub(r"(?m) +# exits (\d)$", r" && exit 1 || [ $? = \1 ]", block.text)
+    return re.sub(r"(?:.*\\\n)*.*\n", lambda command: checked(command[0]), block.text)
+
+
+def checked(command):
+    if failing := re.search(r" +# exits (\d)$", command):
+        return f"{command[: failing.start()]} && exit 1 || [ $? = {failing[1]} ]\n"
+    return command + "[ $? = 0 ]\n" * (" && " in command)  # `bash -e` lets `false && x` pass.
 
 
 def run(found, scratch, **variables):

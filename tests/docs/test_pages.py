@@ -36,6 +36,7 @@ def test_the_front_pages_record_is_the_one_in_its_picture():
     [
         "```sh\nfalse\ntrue\n```",
         "```sh\nfalse | cat\n```",
+        "```sh\nfalse && \\\n  true\ntrue\n```",
         "```sh\nif\n```",
         "```sh\nexit 0\n```\n```sh\ntrue\n```",
         "```sh\ntrue  # exits 1\n```",
