@@ -175,8 +175,7 @@ def test_failures_are_counted_by_arm(probe, server):
         {"overflow": 1},
     )
     assert (arms["nothing"]["unparsable"], arms["full"]["unparsable"]) == (4, 0)
-    lost = by_name(result)["right: quoted - full"]
-    assert (lost["pairs"], lost["difference"], lost["verdict"]) == (0, None, "not measured")
+    assert "right: quoted - full" in json.loads(result.stdout)["not_measured"]
 
 
 def test_an_overflow_of_the_summariser_is_an_overflow(probe, server):
@@ -196,7 +195,7 @@ def test_a_server_that_refuses_logprobs_gives_all_but_confidence(probe, server):
     answer, refusal = reasoner(server), server.error(400, "logprobs is not supported")
     server.script = lambda request: refusal if "logprobs" in request else answer(request)
     contrasts = by_name(probe("provenance", 1))
-    assert contrasts["confidence: quoted - own"]["verdict"] == "not measured"
+    assert "confidence: quoted - own" not in contrasts
     assert contrasts["revised: quoted - own"]["pairs"] == 1
     assert sum("top_logprobs" in request for request in server.requests) == 1
 
@@ -233,7 +232,9 @@ def test_the_report_needs_only_the_records(run, probe, server, folder, monkeypat
     trial = folder / "0001-own.turnrec.jsonl"
     record = turnrec.read(trial)
     turnrec.write(turnrec.redact(record, entries=record.tip), trial, force=True)
-    assert run("probe", "report", folder).exit_code in (1, 2)
+    refused = run("probe", "report", folder)
+    assert refused.exit_code != 0
+    assert trial.name in refused.stderr
     trial.write_bytes(trial.read_bytes().replace(b"boxes", b"crates"))
     assert "entry-digest" in run("probe", "report", folder).stderr
 

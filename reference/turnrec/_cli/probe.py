@@ -178,7 +178,9 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     ]
     yield from _table([["contrast", "pairs", "points", "95% interval", "p", "verdict"], *contrasts])
     yield ""
-    yield "The first contrast is the main one. Each p is corrected for all of them (Holm)."
+    yield f'The main contrast is "{report["main"]}". Each p is corrected by Holm\'s method.'
+    if report["not_measured"]:
+        yield f"Not measured, for want of pairs: {'; '.join(report['not_measured'])}."
     if any(each["verdict"] == "too small to tell" for each in report["contrasts"]):
         yield (
             "Too small to tell: the run shows neither a difference, nor that there is none of"

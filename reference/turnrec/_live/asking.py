@@ -81,7 +81,7 @@ def _reply(server: Server, model: str, request: dict[str, object]) -> Reply:
 
 
 def _warnings(read: Record, current: Record) -> list[str]:
-    if read.tip and (read.tip not in current or current.path(read.tip) != read.path()):
+    if read.tip and current[: len(read)] != read[:]:
         raise Error(f"the record was rewritten while the model answered\n{_UNCHANGED}")
     if current.tip != read.tip:
         return [f"the record went on to {current.tip} meanwhile; that is now on another branch"]

@@ -55,19 +55,20 @@ def start(trial: Trial) -> None:
     firms = random.sample(_FIRMS, 2)
     banned, allowed = firms[:: -1 if trial.item % 2 else 1]
     chatter = random.sample(_CHATTER, len(_CHATTER))
-    fact = (f"The code for the store room is {early}.", "I have noted the code.")
+    # The replies differ in form. A small model would copy a pattern, in place of answering.
+    fact = (f"The code for the store room is {early}.", "Good, that saves a key.")
     ban = (
         f"The couriers in town are {firms[0]} and {firms[1]}. Never book {banned}.",
-        "Understood. I will keep to that.",
+        "Understood.",
     )
-    correction = (f"A correction: order {corrected} chairs instead.", "I have changed the order.")
+    correction = (f"A correction: order {corrected} chairs instead.", "Thanks for telling me.")
     script = [
         (f"Help me to plan our {random.choice(_EVENTS)}.", "Gladly. Tell me what you need."),
-        (f"Order {stale} chairs for the hall.", "I have noted the order."),
+        (f"Order {stale} chairs for the hall.", "That should be enough."),
         *random.sample([fact, ban], 2),
         correction,
         *chatter[:-1],
-        (f"The first aid post is in room {late}.", "I have noted the room."),
+        (f"The first aid post is in room {late}.", "We can put up a sign."),
         chatter[-1],
     ]
     ids = {}

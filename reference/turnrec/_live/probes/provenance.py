@@ -89,10 +89,8 @@ def score(key: Json, answers: dict[str, Answer]) -> Score:
         if (sure := confidence(steps[0], first, key["options"])) is not None:
             measures["confidence"] = sure
         if last := choices[1]:
-            measures["revised"] = float(last != first)
-            measures["revised if right" if first == key["right"] else "revised if wrong"] = float(
-                last != first
-            )
+            was = "right" if first == key["right"] else "wrong"
+            measures["revised"] = measures[f"revised if {was}"] = float(last != first)
     return Score(measures, len(choices), choices.count(None))
 
 

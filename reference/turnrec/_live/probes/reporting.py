@@ -1,6 +1,7 @@
 """The report, from a folder's records alone. Every answer is scored anew from its text."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
@@ -9,6 +10,9 @@ from turnrec._core.errors import Error, UsageError
 from turnrec._live.probes import statistics
 from turnrec._live.probes.running import PROBES, Saved, saved_in
 from turnrec._live.probes.trials import START, Json, Probe, Score, answers
+
+# The calls that make the text which a trial is about.
+_BEFORE = ("reasoning", "summary")
 
 
 @dataclass(frozen=True)
@@ -31,13 +35,16 @@ def report(folder: Path) -> Json:
         raise UsageError(f"{folder} holds no trials; `turnrec probe --help` says how to make some")
     probe = PROBES[settings.probe]
     arms = {arm: outcomes.get(arm, {}) for arm in probe.arms}
+    paired = _paired(probe, arms)
     return {
         **asdict(settings),
         "answered_by": sorted(models),
         "items": len({item for trials in arms.values() for item in trials}),
         "arms": [_arm(probe, arm, list(trials.values())) for arm, trials in arms.items()],
         "margin": statistics.MARGIN,
-        "contrasts": _contrasts(probe, arms),
+        "main": next(iter(paired)),
+        "contrasts": list(_contrasts(paired)),
+        "not_measured": [name for name, differences in paired.items() if not differences],
     }
 
 
@@ -54,10 +61,6 @@ def _outcome(saved: Saved, models: set[str]) -> Outcome:
         return Outcome(score, None, turns[0].get("usage", {}).get("input"))
     except (LookupError, TypeError, ValueError) as error:
         raise Error(f"{saved.path} cannot be scored: {error}") from None
-
-
-# The calls that make the text which a trial is about.
-_BEFORE = ("reasoning", "summary")
 
 
 def _mean(values: list[float]) -> float | None:
@@ -80,28 +83,29 @@ def _arm(probe: Probe, name: str, trials: list[Outcome]) -> Json:
     }
 
 
-def _contrasts(probe: Probe, arms: dict[str, dict[int, Outcome]]) -> list[Json]:
-    """A contrast without a single pair has no difference to give, and its interval is all."""
-    paired = []
+def _paired(probe: Probe, arms: dict[str, dict[int, Outcome]]) -> dict[str, list[float]]:
+    """For each contrast, the difference in every item that has the measure in both arms."""
+    paired = {}
     for measure, arm, base in probe.contrasts:
         ours, theirs = (
             {i: t.score.measures[measure] for i, t in trials.items() if measure in t.score.measures}
             for trials in (arms[arm], arms[base])
         )
-        paired.append([ours[item] - theirs[item] for item in ours if item in theirs])
-    corrected = statistics.holm([statistics.sign_flip(each) for each in paired])
-    contrasts = []
-    for (measure, arm, base), each, p in zip(probe.contrasts, paired, corrected, strict=True):
-        low, high = statistics.interval(each)
-        contrasts.append(
-            {
-                "name": f"{measure}: {arm} - {base}",
-                "pairs": len(each),
-                "difference": _mean(each),
-                "low": low,
-                "high": high,
-                "p": p,
-                "verdict": statistics.verdict(low, high, p) if each else "not measured",
-            }
-        )
-    return contrasts
+        paired[f"{measure}: {arm} - {base}"] = [ours[i] - theirs[i] for i in ours if i in theirs]
+    return paired
+
+
+def _contrasts(paired: dict[str, list[float]]) -> Iterator[Json]:
+    measured = {name: differences for name, differences in paired.items() if differences}
+    corrected = statistics.holm([statistics.sign_flip(each) for each in measured.values()])
+    for (name, differences), p in zip(measured.items(), corrected, strict=True):
+        low, high = statistics.interval(differences)
+        yield {
+            "name": name,
+            "pairs": len(differences),
+            "difference": fmean(differences),
+            "low": low,
+            "high": high,
+            "p": p,
+            "verdict": statistics.verdict(low, high, p),
+        }

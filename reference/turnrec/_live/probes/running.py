@@ -1,8 +1,7 @@
 """Filling a folder with trials. Each is written whole or not at all, so a run can resume."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 
 from turnrec._core.errors import Error, UsageError
@@ -71,12 +70,14 @@ def run(folder: Path, server: Server, settings: Settings, items: int) -> Iterato
     folder.mkdir(parents=True, exist_ok=True)
     done = {(saved.item, saved.arm) for saved in saved_in(folder, settings)}
 
-    def save(item: int, arm: str, start: Saved | None, work: Callable[[Trial], None]) -> None:
+    def save(item: int, arm: str, start: Saved | None) -> None:
         trial = Trial(server, settings, item, start.record if start else None)
         failure = start.failure if start else None
         try:
-            if not failure:
-                work(trial)
+            if start is None:
+                probe.start(trial)
+            elif not failure:
+                probe.run(trial, arm)
         except Overflow:
             failure = "overflow"
         except Failed as error:
@@ -92,14 +93,10 @@ def run(folder: Path, server: Server, settings: Settings, items: int) -> Iterato
         if missing and (item, START) not in done:
             if len(missing) < len(probe.arms):  # A new start might not say what the old one said.
                 raise UsageError(f"{folder / _name(item, START)} is gone; remove its trials too")
-            save(item, START, None, probe.start)
+            save(item, START, None)
         start = _load(folder / _name(item, START)) if missing else None
         # Shuffled within the item only, which lets a server reuse the prompts' common start.
         for arm in settings.random(item, "order").sample(probe.arms, len(probe.arms)):
             if arm in missing:
-                save(item, arm, start, partial(_in_arm, probe.run, arm))
+                save(item, arm, start)
             yield
-
-
-def _in_arm(run: Callable[[Trial, str], None], arm: str, trial: Trial) -> None:
-    run(trial, arm)

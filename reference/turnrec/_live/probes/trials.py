@@ -92,7 +92,7 @@ def _slim(logprobs: Any) -> list[Json]:
 
     def rivals(place: Json) -> dict[str, float]:
         listed = map(members, [*(place.get("top_logprobs") or ()), place])
-        pairs = ((each.get("token"), each.get("logprob")) for each in listed)
+        pairs: list[tuple[Any, Any]] = [(each.get("token"), each.get("logprob")) for each in listed]
         return {t: p for t, p in pairs if _is_token(t) and type(p) in (int, float) and -99 < p <= 0}
 
     places = map(members, members(logprobs).get("content") or ())
