@@ -1,5 +1,7 @@
 """`turnrec show`."""
 
+import os
+
 import click
 
 from turnrec._cli import common
@@ -24,7 +26,7 @@ def show_command(path: str, out: str | None, force: bool) -> None:
       turnrec show next.turnrec.jsonl --html next.html
     """
     target = None if out is None else common.target(out, force, path)
-    view = outline(common.load_or_import(path))
+    view = outline(common.load_or_import(path), os.path.basename(common.name(path)))
     if target is None:
         lines = (click.style(line, bold=True) if bold else line for line, bold in transcript(view))
         click.echo("\n".join(lines))

@@ -12,9 +12,11 @@ from turnrec._views.labels import author_label
 from turnrec._views.pieces import gist
 from turnrec._views.rows import Row, recipient_label, rows_of
 
+_CUTS = "Replacements"
+
 
 class Side(TypedDict):
-    """Nodes off the path that follow one another: a branch, or a thread."""
+    """Nodes off the path that follow one another: a branch, a thread, or replacements."""
 
     label: str
     ids: list[str]
@@ -31,6 +33,8 @@ class Outline(TypedDict):
     title: str
     # What to know about the record as a whole.
     facts: list[str]
+    # Where the turns' fates alone would give a wrong idea of what the next model knows.
+    caveats: list[str]
     rows: list[Row]
     history: list[str | Side]
     context: list[str]
@@ -42,7 +46,8 @@ class Outline(TypedDict):
     window: Window | None
 
 
-def outline(record: Record) -> Outline:
+def outline(record: Record, name: str) -> Outline:
+    """`name` heads a record that has no title."""
     rows, path = rows_of(record), record.path()
     history = _history(record, rows)
     handoff = recipient = None
@@ -56,16 +61,18 @@ def outline(record: Record) -> Outline:
     if handoff and "budget" in handoff:
         current = handoff["context"] == context
         window = {"handoff": handoff["id"], "budget": handoff["budget"], "current": current}
-    named = handoff and "model" in handoff["to"]
+    named = recipient_label(handoff["to"]) if handoff and "model" in handoff["to"] else None
+    successor = (recipient or named) if handoff else None
     title = record[0].get("meta", {}).get("title")
     return {
-        "title": (isinstance(title, str) and gist(title)) or record.id,
+        "title": (isinstance(title, str) and gist(title)) or printable(name),
         "facts": list(_facts(record, rows, history)),
+        "caveats": list(_caveats([rows[id] for id in context], rows)),
         "rows": list(rows.values()),
         "history": history,
         "context": context,
         "turns": [n["id"] for n in path if n["type"] == "turn" and "replaces" not in n],
-        "successor": recipient or recipient_label(handoff["to"]) if handoff and named else None,
+        "successor": successor,
         "recipient": recipient,
         "window": window,
     }
@@ -99,6 +106,21 @@ def _facts(record: Record, rows: dict[str, Row], history: list[str | Side]) -> I
         yield fact + (f", but for the last {counted(after, 'entry', 'entries')}" if after else "")
 
 
+def _caveats(items: list[Row], rows: dict[str, Row]) -> Iterator[str]:
+    if gaps := sum(item["kind"] == "gap" for item in items):
+        yield f"History is known to be missing in {counted(gaps, 'place')}."
+    if quoted := sum(item["standing"] == "testimony" and not item["depth"] for item in items):
+        yield f"The handoff quotes {counted(quoted, 'item')} as testimony."
+    for item in items:
+        if item["depth"] and "redacted" in item:
+            yield f"The summary {item['id']} is redacted."
+        elif item["depth"] and not any(piece["kind"] == "text" for piece in item["pieces"]):
+            yield f"The summary {item['id']} has no readable text."
+    read = (row for row in rows.values() if "standing" in row or "into" in row)
+    if vague := [row["id"] for row in read if row.get("sources") == []]:
+        yield f"The summary {vague[-1]} lists no sources, so what it tells of is not known."
+
+
 def _history(record: Record, rows: dict[str, Row]) -> list[str | Side]:
     """Sides follow the entry that they start from. They are never nested, however deep they go."""
     links = checker_of(record).graph.links
@@ -123,8 +145,11 @@ def _history(record: Record, rows: dict[str, Row]) -> list[str | Side]:
             starts = {"spawned by": caller, "follows": parent.id if parent else None}
             rows[id].setdefault("links", []).extend((w, to) for w, to in starts.items() if to)
             sides[link] = {"label": _side_label(link), "ids": [id]}
-            anchor = caller or starts["follows"] or (main[-1] if main else None)
-            after[anchor].append(sides[link])
+            # A handoff writes its cuts beside the path. They belong where they were written.
+            anchor = None if link.replaces else caller or starts["follows"]
+            after[anchor or (main[-1] if main else None)].append(sides[link])
+        if link in sides and sides[link]["label"] == _CUTS and not link.replaces:
+            sides[link]["label"] = _branch_label(links[sides[link]["ids"][0]])
     history: list[str | Side] = []
     pending: list[str | Side] = [*reversed(main), *reversed(after[None])]
     while pending:
@@ -141,5 +166,9 @@ def _continues(link: Link) -> bool:
 def _side_label(first: Link) -> str:
     if first.thread and not _continues(first):
         return f"Thread {first.thread}"
+    return _CUTS if first.replaces and not first.thread else _branch_label(first)
+
+
+def _branch_label(first: Link) -> str:
     start = f"from {first.parent.id}" if first.parent else "from the start"
     return f"Branch {start}" + (f" in thread {first.thread}" if first.thread else "")

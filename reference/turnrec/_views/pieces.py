@@ -1,6 +1,8 @@
 """Parts, worded for people. The terminal and the page show the same pieces."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping
+from itertools import groupby
 from typing import Literal, Required, TypedDict
 
 from turnrec._core.text import counted, printable
@@ -26,7 +28,7 @@ class Piece(TypedDict, total=False):
 
 
 def harmless(text: str) -> str:
-    return printable(text.replace("\r\n", "\n"), keep="\n\t")
+    return printable(text.strip("\r\n").replace("\r\n", "\n"), keep="\n\t")
 
 
 def gist(text: str) -> str:
@@ -34,21 +36,37 @@ def gist(text: str) -> str:
     return printable(words if len(words) <= 160 else words[:157] + "...")
 
 
-def pieces_of(item: Entry, tool_names: Mapping[str, str]) -> Iterator[Piece]:
+def pieces_of(item: Entry, tool_names: Mapping[str, str]) -> list[Piece]:
     """The pieces of a turn or summary. `tool_names` has the name of each call."""
+    pieces: list[Piece] = []
     for part in item["parts"]:
         piece = _piece(part, tool_names)
         author = author_label(part["author"]) if "author" in part else None
         if by := [word for word in (author, part.get("origin")) if word]:
             piece["by"] = printable(", ".join(by))
-        yield piece
+        if piece.get("text") != "" or piece["kind"] != "text":
+            pieces.append(piece)
+    return pieces
+
+
+def with_redactions_joined(pieces: list[Piece]) -> list[Piece]:
+    """Redacted units that follow one another share a line."""
+    joined: list[Piece] = []
+    for (kind, _), run in groupby(pieces, lambda piece: (piece["kind"], piece.get("by"))):
+        first, *rest = run
+        if kind == "redacted":
+            counts = Counter(piece["gist"] for piece in (first, *rest))
+            names = (name if n == 1 else f"{name} ({n:,})" for name, n in counts.items())
+            first["gist"], rest = ", ".join(names), []
+        joined += (first, *rest)
+    return joined
 
 
 def _piece(part: Part, tool_names: Mapping[str, str]) -> Piece:
     # Only what 1.0 defines for the type is read: any other member may have any shape.
     type = part["type"]
     if "redacted" in part:
-        return {"kind": "redacted", "label": f"redacted {type.replace('_', ' ')}"}
+        return {"kind": "redacted", "label": "redacted", "gist": type.replace("_", " ")}
     if type == "text":
         return {"kind": "text", "text": harmless(part["text"])}
     if type == "tool_call":

@@ -9,8 +9,9 @@ from turnrec._core.graph import ITEMS, Link
 from turnrec._core.record import Record, checker_of
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Budget, Entry, Recipient
+from turnrec._handoff.history import BRIEFING
 from turnrec._views.labels import author_label
-from turnrec._views.pieces import Piece, gist, harmless, pieces_of
+from turnrec._views.pieces import Piece, gist, harmless, pieces_of, with_redactions_joined
 
 
 class Row(TypedDict, total=False):
@@ -35,6 +36,10 @@ class Row(TypedDict, total=False):
     standing: str
     depth: int
     pinned: bool
+    # The note that a handoff wrote for its successor.
+    briefing: bool
+    # One of its parts is redacted, whatever its fate.
+    redacted: bool
     # The next entry on its route to the context, and the number of summaries on that route.
     into: str
     summaries: int
@@ -68,7 +73,10 @@ def rows_of(record: Record) -> dict[str, Row]:
         else:
             _describe_event(row, entry)
         if "redacted" in entry.get("meta", {}):
-            row.setdefault("facts", []).append("meta redacted")
+            meta: Piece = {"kind": "redacted", "label": "redacted", "gist": "meta"}
+            row.setdefault("pieces", []).append(meta)
+        if "pieces" in row:
+            row["pieces"] = with_redactions_joined(row["pieces"])
     _trace(record, rows)
     return rows
 
@@ -78,6 +86,10 @@ def _describe_item(row: Row, item: Entry, link: Link, names: dict[str, str]) -> 
     row["author"] = printable(author_label(item["author"]))
     row["by_model"] = item["author"]["kind"] == "model"
     row["fate"], row["depth"] = "aside", link.depth
+    if link.redacted:
+        row["redacted"] = True
+    if link.id.startswith(BRIEFING) and item["author"]["kind"] == "harness":
+        row["briefing"] = True
     facts = row["facts"] = []
     if link.kind == "gap":
         row["pieces"] = [{"kind": "mark", "label": "gap", "gist": "history is missing here"}]
@@ -85,7 +97,7 @@ def _describe_item(row: Row, item: Entry, link: Link, names: dict[str, str]) -> 
     for part in item["parts"]:
         if part["type"] == "tool_call" and "redacted" not in part:
             names[part["call"]] = part["name"]
-    row["pieces"] = list(pieces_of(item, names))
+    row["pieces"] = pieces_of(item, names)
     if link.kind == "summary":
         row["sources"] = item["sources"]
         facts += ["sources inferred"] * bool(item.get("inferred"))

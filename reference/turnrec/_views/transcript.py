@@ -39,6 +39,8 @@ def transcript(view: Outline) -> Iterator[tuple[str, bool]]:
     fates = Counter(rows[id]["fate"] for id in view["turns"])
     if tally := [f"{fates[fate]:,} {words}" for fate, words in _FATES.items() if fates[fate]]:
         yield f"Of {counted(fates.total(), 'turn')}: {', '.join(tally)}.", False
+    for caveat in view["caveats"]:
+        yield caveat, False
     if window := view["window"]:
         yield f"At {window['handoff']}, a {budget_label(window['budget'])}.", False
 

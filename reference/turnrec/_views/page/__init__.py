@@ -16,10 +16,11 @@ from turnrec._views.outline import Outline
 
 # Modules, each after those that it imports. They are joined into one, so their names must differ.
 _SCRIPTS = ("dom.js", "record.js", "strip.js", "flows.js", "picture.js", "rows.js", "main.js")
+_STYLES = ("page.css", "picture.css", "rows.css")
 
 
 def page(view: Outline) -> bytes:
-    style = _asset("page.css")
+    style = "".join(map(_asset, _STYLES))
     script = re.sub(r"(?m)^import [^;]*;\n", "", "".join(map(_asset, _SCRIPTS)))
     data = json.dumps(view, ensure_ascii=False, separators=(",", ":"))
     filled = Template(_asset("page.html")).substitute(

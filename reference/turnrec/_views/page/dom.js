@@ -22,12 +22,10 @@ export const counted = (value, noun, plural = `${noun}s`) =>
 export const box = (x, y, width, height) => `M${x} ${y}h${width}v${height}h${-width}z`;
 
 const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
 
 /** The width of a label in the picture. */
-export function widthOf(text) {
-  ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
-  return ruler.measureText(text).width;
-}
+export const widthOf = (text) => ruler.measureText(text).width;
 
 /** The first of the texts that fits. */
 export const fitting = (room, ...texts) => texts.find((text) => widthOf(text) <= room) ?? "";

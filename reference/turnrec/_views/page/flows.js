@@ -1,43 +1,56 @@
 // How the turns reach the context: directly, or through summaries.
 
 import { counted, fitting, label, shortened, svg } from "./dom.js";
-import { address, items, rows, turns } from "./record.js";
+import { address, items, rows, turns, withoutProvider } from "./record.js";
 import { fateBar } from "./strip.js";
 
 const NODE = 40;
 
+/** A summary or a briefing has a named block of its own. This is its width, against the other's. */
+const weight = (item) => (item.depth > 0 ? 1 : item.briefing ? 0.5 : 0);
+
 /** Where each item stands in the context's bar. It is on the strip's scale as far as it can be. */
 export function placeItems(left, width) {
-  const summaries = items.filter((item) => item.depth > 0).length;
-  const others = items.length - summaries;
-  const wide = Math.min(130, (width * (others ? 0.3 : 1)) / Math.max(1, summaries));
-  const natural = Math.max((others * width) / Math.max(1, turns.length), Math.min(others * 24, width * 0.4));
-  const rest = Math.min(natural, width - wide * summaries);
-  const total = rest + wide * summaries;
+  const weights = items.reduce((sum, item) => sum + weight(item), 0);
+  const others = items.filter((item) => !weight(item)).length;
+  const wide = Math.min(130, (width * (others ? 0.4 : 1)) / Math.max(1, weights));
+  const scaled = (others * width) / Math.max(1, turns.length);
+  const least = Math.min(others * 24, width * 0.3);
+  const rest = Math.min(Math.max(scaled, least), width - wide * weights);
+  const total = rest + wide * weights;
   const places = new Map();
   const start = left + (width - total) / 2;
   let x = start;
   for (const item of items) {
-    const end = x + (item.depth > 0 ? wide : rest / others);
+    const end = x + (wide * weight(item) || rest / others);
     places.set(item.id, [x, end]);
     x = end;
   }
   return { places, start, total };
 }
 
+function runNames(run) {
+  if (run[0].depth > 0) return ["summary"];
+  if (run[0].briefing) return ["briefing"];
+  if (run.every((item) => item.pinned)) return ["pinned", "pin"];
+  if (run.every((item) => item.kind === "gap")) return ["gap"];
+  return [counted(run.filter((item) => item.kind !== "gap").length, "turn")];
+}
+
 export function contextBar(places, top, height) {
   const runs = [];
   for (const item of items) {
-    if (item.depth === 0 && runs.at(-1)?.[0].depth === 0) runs.at(-1).push(item);
+    const last = runs.at(-1);
+    if (last && !weight(item) && !weight(last[0])) last.push(item);
     else runs.push([item]);
   }
   return runs.flatMap((run) => {
     const [from] = places.get(run[0].id);
     const width = Math.max(4, places.get(run.at(-1).id)[1] - from);
-    const what = run[0].depth ? "summary" : counted(run.length, run[0].kind === "gap" ? "item" : "turn");
+    const link = { href: address(run[0].id, "context"), tabindex: -1 };
     return [
-      svg("a", { href: address(run[0].id, "context"), tabindex: -1 }, fateBar(run, from, width, top, height)),
-      label(from + width / 2, top + height + 15, fitting(width, what), "soft middle"),
+      svg("a", link, fateBar(run, from, width, top, height)),
+      label(from + width / 2, top + height + 15, fitting(width, ...runNames(run)), "soft middle"),
     ];
   });
 }
@@ -57,16 +70,17 @@ export function readSummaries(edge) {
     .map((row) => ({ row, spans: spans.get(row.id) ?? [] }));
 }
 
-/** Puts each summary under the middle of what it read, then pushes them apart. */
+/** Puts each summary between what it read and where it goes, then pushes them apart. */
 function placeNodes(nodes, places, left, width) {
-  const step = Math.min(200, width / nodes.length);
+  const step = Math.min(nodes.length > 1 ? 200 : 170, width * 0.4, width / nodes.length);
   let least = left;
   for (const node of nodes) {
-    const [from, to] = node.spans.length
-      ? [node.spans[0][0], node.spans.at(-1)[1]]
-      : (places.get(node.row.id) ?? [least, least]);
-    node.width = step * (nodes.length > 1 ? 0.86 : 1);
-    node.x = Math.max(least, (from + to - node.width) / 2);
+    const { id, into = id, summaries } = node.row;
+    const read = node.spans.length > 0 ? [node.spans[0][0], node.spans.at(-1)[1]] : [];
+    const ends = [...read, ...(summaries ? [] : places.get(into))];
+    const middle = ends.reduce((sum, x) => sum + x, 0) / (ends.length || 1);
+    node.width = step * (nodes.length > 1 ? 0.84 : 1);
+    node.x = Math.max(least, middle - node.width / 2);
     least = node.x + step;
   }
   let most = left + width;
@@ -89,7 +103,8 @@ function keptRibbons(edge, places, top, bottom) {
   const runs = [];
   turns.forEach((turn, index) => {
     const to = places.get(turn.fate === "edited" ? turn.into : turn.id);
-    if (!to) return;
+    // A briefing is written last and read first. Its ribbon would cross all the others.
+    if (!to || turn.briefing) return;
     const last = runs.at(-1);
     if (last && edge(index) - last.from[1] < 3 && Math.abs(to[0] - last.to[1]) < 3) {
       [last.from[1], last.to[1]] = [edge(index + 1), to[1]];
@@ -99,10 +114,10 @@ function keptRibbons(edge, places, top, bottom) {
 }
 
 function nodeShape({ row, x, width }, y) {
-  const gone = row.pieces.some((piece) => piece.kind === "redacted");
-  const opaque = !row.pieces.some((piece) => piece.kind === "text");
-  const what = gone ? "Redacted summary" : opaque ? "Opaque summary" : "Summary";
-  const author = row.author.slice(row.author.indexOf("/") + 1);
+  const opaque = row.standing && !row.pieces.some((piece) => piece.kind === "text");
+  const flaw = { redacted: "Redacted", edited: "Edited" }[row.fate] ?? (opaque && "Opaque");
+  const what = flaw ? `${flaw} summary` : "Summary";
+  const author = withoutProvider(row.author);
   const name = fitting(width - 8, `${what} ${row.id}`, what, row.id);
   return svg(
     "a",

@@ -31,7 +31,13 @@ class Listing {
       ` ${counted(ids.length, "entry", "entries")}, ${read ? number(read) : "none"} in the context `,
       html("span", { class: "gist" }, preview(rows.get(ids[0]))),
     ];
-    const side = fold("side", heading, () => html("div", {}, ids.map((id) => this.#row(id))));
+    const side = fold("side", heading, () =>
+      html(
+        "div",
+        {},
+        ids.map((id) => this.#row(id)),
+      ),
+    );
     side.element.open = folding.open;
     for (const id of ids) this.#sides.set(id, side);
     return side.element;
@@ -78,11 +84,16 @@ function introduceContext() {
     html(
       "li",
       {},
-      html("span", { class: `standing ${standing}` }, `${number(counts.get(standing) ?? 0)} ${standing}`),
+      html(
+        "span",
+        { class: `standing ${standing}` },
+        `${number(counts.get(standing) ?? 0)} ${standing}`,
+      ),
       ` ${meaning}`,
     ),
   );
-  const whose = view.recipient && !view.successor && ` Standing is as for ${view.recipient}, which wrote last.`;
+  const whose =
+    view.recipient && !view.successor && ` Standing is as for ${view.recipient}, which wrote last.`;
   const lead = html("p", {}, `${successor} is given this, in this order.`, whose);
   byId("context-view").append(html("div", { class: "intro" }, lead, html("ul", {}, standings)));
 }
@@ -90,7 +101,8 @@ function introduceContext() {
 function reveal(row, block) {
   // Its chunk is laid out for good, or the row would move once the browser got round to that.
   const chunk = row.closest(".chunk");
-  for (const each of [chunk.previousSibling, chunk, chunk.nextSibling]) each?.classList.remove("later");
+  for (const each of [chunk.previousSibling, chunk, chunk.nextSibling])
+    each?.classList.remove("later");
   row.scrollIntoView({ block });
   row.focus({ preventScroll: true });
 }
@@ -121,7 +133,8 @@ function step(by) {
   const all = [...listings.get(shown).section.querySelectorAll(".row:not(.side:not([open]) *)")];
   const at = all.indexOf(document.activeElement.closest(".row"));
   const inSight = (row) =>
-    row.closest(".chunk").getBoundingClientRect().bottom > 60 && row.getBoundingClientRect().bottom > 60;
+    row.closest(".chunk").getBoundingClientRect().bottom > 60 &&
+    row.getBoundingClientRect().bottom > 60;
   const row = at < 0 ? all.find(inSight) : all[at + by];
   if (row) reveal(row, "nearest");
 }

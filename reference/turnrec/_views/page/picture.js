@@ -2,25 +2,38 @@
 
 import { box, byId, counted, fitting, html, label, number, svg, widthOf } from "./dom.js";
 import { contextBar, flows, placeItems, readSummaries } from "./flows.js";
-import { address, distance, fateWords, items, preview, rows, successor, tally, turns, view } from "./record.js";
-import { fateBar, lanes } from "./strip.js";
+import {
+  address,
+  distance,
+  fateWords,
+  items,
+  preview,
+  rows,
+  successor,
+  tally,
+  turns,
+  view,
+} from "./record.js";
+import { droppedLabels, fateBar, lanes } from "./strip.js";
 
 const BAR = 30;
 const FATES = [
   ["verbatim", "verbatim", "read word for word"],
   ["edited", "edited", "read cut or altered"],
-  ["redacted", "redacted", "read with parts taken out"],
+  ["redacted", "redacted", "read with parts missing"],
   ["summary", "in a summary", "known only second-hand"],
-  ["dropped", "dropped", "not read, and in no summary"],
+  ["dropped", "dropped", "not read in any form"],
 ];
-const HINT = "Point at a turn, or move along the strip with the arrow keys. Click or Enter opens it.";
+const HINT = "Pick a turn on the strip: click, or use arrows and Enter.";
 
 export function describe() {
   const counts = tally(turns.map((turn) => turn.fate));
   const [whole, all] = [counts.get("verbatim") ?? 0, counted(turns.length, "turn")];
   const share = whole === turns.length && whole > 1 ? `all ${all}` : `${number(whole)} of ${all}`;
-  byId("headline").append(html("b", {}, successor), ` reads ${share} word for word`);
+  const reads = turns.length > 0 ? `${share} word for word` : "no turn";
+  byId("headline").append(html("b", {}, successor), ` reads ${reads}`);
   byId("facts").append(...[all, ...view.facts].map((fact) => html("li", {}, fact)));
+  byId("caveats").append(view.caveats.join(" "));
   const distant = turns.filter((turn) => turn.summaries > 1).length;
   for (const [fate, name, meaning] of FATES) {
     const first = turns.find((turn) => turn.fate === fate);
@@ -35,7 +48,7 @@ export function describe() {
         "small",
         {},
         deep && html("i", { class: "swatch distant" }),
-        deep ? `${number(distant)} in a summary of a summary` : meaning,
+        deep ? `${number(distant)} in a summary’s summary` : meaning,
       ),
     );
     byId("fates").append(html("li", {}, tile));
@@ -47,7 +60,13 @@ function definitions() {
   const pattern = (id, size, angle, ink) =>
     svg(
       "pattern",
-      { id, width: size, height: size, patternUnits: "userSpaceOnUse", patternTransform: `rotate(${angle})` },
+      {
+        id,
+        width: size,
+        height: size,
+        patternUnits: "userSpaceOnUse",
+        patternTransform: `rotate(${angle})`,
+      },
       svg("path", { class: "ground", d: box(0, 0, size, size) }),
       svg("path", { class: "ink", d: ink }),
     );
@@ -67,8 +86,8 @@ function definitions() {
   );
 }
 
-/** A line across the strip for each handoff and compaction. The latest get their names first. */
-function events({ left, width, edge }, top, bottom) {
+/** A line across the strip for each handoff and compaction. Handoffs get their names first. */
+function events({ left, edge }, top, bottom) {
   const marks = [];
   let passed = 0;
   for (const id of view.history) {
@@ -77,17 +96,29 @@ function events({ left, width, edge }, top, bottom) {
     else if (["handoff", "summary", "trim", "gap"].includes(row?.kind)) {
       const x = Math.round(edge(passed));
       if (marks.at(-1)?.x !== x) marks.push({ x, row });
-      else if (marks.at(-1).row.kind !== "handoff" || row.kind === "handoff") marks.at(-1).row = row;
+      else if (marks.at(-1).row.kind !== "handoff" || row.kind === "handoff")
+        marks.at(-1).row = row;
     }
   }
-  return marks.map(({ x, row }, index) => {
-    const room = x - (marks[index - 1]?.x ?? left) - 12;
-    const name = fitting(Math.min(room, width), row.event ?? `${row.kind} ${row.id}`, row.kind);
+  const taken = [];
+  const rank = (mark) => (mark.row.kind === "handoff" ? 0 : 1);
+  marks.sort((a, b) => rank(a) - rank(b) || b.x - a.x);
+  return marks.map(({ x, row }) => {
+    const before = taken.filter(([from]) => from < x).map(([, to]) => to);
+    const room = x - Math.max(left - 8, ...before) - 12;
+    const name = fitting(
+      room,
+      row.kind === "handoff" ? row.event : `${row.kind} ${row.id}`,
+      row.kind,
+    );
+    // A line that meets another's name stops below it.
+    const start = room < -12 ? top + 16 : top;
+    taken.push([name ? x - 5 - widthOf(name) : x, x]);
     return svg(
       "a",
       { href: address(row.id), tabindex: -1, class: `event ${row.kind}` },
       svg("title", {}, row.event ?? `${row.kind} ${row.id}`),
-      svg("path", { d: `M${x} ${top}V${bottom}` }),
+      svg("path", { d: `M${x} ${start}V${bottom}` }),
       label(x - 5, top + 10, name, row.kind === "handoff" ? "strong end" : "soft end"),
     );
   });
@@ -131,7 +162,12 @@ function scrubber({ left, width, edge }, top, bottom) {
   const area = svg("rect", {
     class: "scrubber",
     ...{ x: left, y: top, width, height: bottom - top, tabindex: 0, role: "slider" },
-    ...{ "aria-label": "Turn", "aria-valuemin": 1, "aria-valuemax": turns.length, "aria-valuenow": 1 },
+    ...{
+      "aria-label": "Turn",
+      "aria-valuemin": 1,
+      "aria-valuemax": turns.length,
+      "aria-valuenow": 1,
+    },
   });
   let at = 0;
   const pick = (index) => {
@@ -164,7 +200,14 @@ function scrubber({ left, width, edge }, top, bottom) {
   });
   area.addEventListener("keydown", (event) => {
     const [page, all] = [Math.ceil(turns.length / 20), turns.length];
-    const steps = { ArrowRight: 1, ArrowLeft: -1, PageDown: page, PageUp: -page, End: all, Home: -all };
+    const steps = {
+      ArrowRight: 1,
+      ArrowLeft: -1,
+      PageDown: page,
+      PageUp: -page,
+      End: all,
+      Home: -all,
+    };
     if (event.key === "Enter") open();
     else if (event.key in steps) pick(at + steps[event.key]);
     else return;
@@ -185,8 +228,8 @@ export function draw() {
       ? [label(0, y + 12, name, "strong"), label(0, y + 27, detail, "soft")]
       : [label(0, y - 6, `${name}: ${detail}`, "strong halo")];
 
-  const authors = lanes(left, width, 16);
-  const strip = 16 + authors.height + (left ? 8 : 24);
+  const authors = lanes(left, width, 18);
+  const strip = 18 + authors.height + (left ? 10 : 24);
   const nodes = readSummaries(scale.edge);
   const { places, start, total } = placeItems(left, width);
   const context = strip + BAR + (nodes.length > 0 ? 136 : 64);
@@ -199,9 +242,16 @@ export function draw() {
     flows(nodes, places, scale, strip + BAR, context),
     fateBar(turns, left, width, strip, BAR),
     events(scale, 0, strip + BAR),
+    authors.names,
+    droppedLabels(scale, strip + BAR / 2 + 4),
     caption(strip, "What happened", counted(turns.length, "turn")),
     budget && windowBar(scale, meter, { start, total, bottom: context + BAR }),
-    budget && caption(meter, current ? "Its window" : `Window at ${handoff}`, counted(budget.window, "token")),
+    budget &&
+      caption(
+        meter,
+        current ? "Its window" : `Window at ${handoff}`,
+        counted(budget.window, "token"),
+      ),
     contextBar(places, context, BAR),
     caption(context, "What it reads", counted(items.length, "item")),
   ];

@@ -24,6 +24,8 @@ export function authorClass({ author, by_model }) {
   return models.includes(author) ? `by-${models.indexOf(author)}` : "by-other";
 }
 
+export const withoutProvider = (author) => author.slice(author.indexOf("/") + 1);
+
 /** The pattern of a row's fate. A summary of a summary has a fainter one. */
 export function fateClass(row) {
   const summaries = row.standing ? row.depth : row.summaries;

@@ -97,7 +97,12 @@ export function rowElement(row) {
   if (row.event) {
     const body = html("div", { class: "body" }, html("b", {}, row.event), facts(row), pieces);
     const style = `row event is-${row.kind}`;
-    return html("article", { class: style, ...attributes }, html("div", { class: "who" }, id, time), body);
+    return html(
+      "article",
+      { class: style, ...attributes },
+      html("div", { class: "who" }, id, time),
+      body,
+    );
   }
   const said = row.pieces.some((each) => each.kind === "text");
   const who = html(

@@ -1,7 +1,7 @@
 // The turns along a strip: a lane for each author, and a bar of their fates.
 
-import { box, label, shortened, svg } from "./dom.js";
-import { authorClass, fateClass, models, tally, turns } from "./record.js";
+import { box, fitting, label, number, shortened, svg } from "./dom.js";
+import { authorClass, fateClass, models, tally, turns, withoutProvider } from "./record.js";
 
 const STACKED = ["verbatim", "edited", "redacted", "gap", "summary", "distant", "dropped"];
 
@@ -27,6 +27,7 @@ export function fateBar(list, left, width, top, height) {
     for (const fate of STACKED.filter((each) => counts.has(each))) {
       const share = 4 + ((height - 4 * counts.size) * counts.get(fate)) / cell.held.length;
       y -= share;
+      if (fate === "dropped" && counts.size > 1) continue;
       const last = boxes.get(fate).at(-1);
       if (last && last[0] + last[2] === cell.x && last[1] === y && last[3] === share) {
         last[2] += cell.width;
@@ -40,29 +41,47 @@ export function fateBar(list, left, width, top, height) {
     );
 }
 
+/** Names each long stretch of dropped turns, which would otherwise be an empty space. */
+export function droppedLabels({ edge, width }, y) {
+  if (width / turns.length >= 9) return [];
+  const labels = [];
+  let from = 0;
+  for (let to = 0; to <= turns.length; to++) {
+    if (turns[to]?.fate === "dropped") continue;
+    const room = edge(to) - edge(from) - 12;
+    const name = room > 40 && fitting(room, `${number(to - from)} dropped`);
+    if (name) labels.push(label((edge(from) + edge(to)) / 2, y, name, "soft middle halo"));
+    from = to + 1;
+  }
+  return labels;
+}
+
 function laneOf({ author, by_model }) {
   if (by_model) return models.includes(author) ? author : "other models";
   return author === "human" || author === "unknown" ? author : "tool or harness";
 }
 
-/** The lanes, and their height. With no room beside a lane, its name stands above it. */
+/** The lanes, their names and their height. With no room beside a lane, its name stands above it. */
 export function lanes(left, width, top) {
   const order = ["human", ...models, "other models", "unknown", "tool or harness"];
   const samples = new Map(turns.map((turn) => [laneOf(turn), turn]));
-  const names = order.filter((name) => samples.has(name));
-  const step = left ? 17 : 26;
-  const all = cells(turns, left, width);
-  const shapes = names.flatMap((name, lane) => {
+  const all = order
+    .filter((name) => samples.has(name))
+    .map((name) => [name, authorClass(samples.get(name)), (turn) => laneOf(turn) === name]);
+  if (turns.some((turn) => turn.redacted)) {
+    all.push(["redacted in this file", "redacted", (turn) => turn.redacted]);
+  }
+  const [step, room] = [left ? 17 : 26, (left || width) - 10];
+  const strip = cells(turns, left, width);
+  const [shapes, names] = [[], []];
+  for (const [lane, [name, style, has]] of all.entries()) {
     const y = top + (lane + 1) * step - 10;
-    const own = all.filter(({ held }) => held.some((turn) => laneOf(turn) === name));
-    return [
-      label(0, left ? y + 8 : y - 4, shortened((left || width) - 10, name), "soft"),
-      svg("path", { class: "track", d: box(left, y, width, 8) }),
-      svg("path", {
-        class: `lane ${authorClass(samples.get(name))}`,
-        d: own.map((cell) => box(cell.x, y, cell.width, 8)).join(""),
-      }),
-    ];
-  });
-  return { shapes, height: names.length * step };
+    const own = strip.filter(({ held }) => held.some(has));
+    const d = own.map((cell) => box(cell.x, y, cell.width, 8)).join("");
+    shapes.push(svg("path", { class: "track", d: box(left, y, width, 8) }));
+    shapes.push(svg("path", { class: `lane ${style}`, d }));
+    const short = fitting(room, name) || shortened(room, withoutProvider(name));
+    names.push(label(0, left ? y + 8 : y - 4, short, "soft halo"));
+  }
+  return { shapes, names, height: all.length * step };
 }

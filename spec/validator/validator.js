@@ -1,0 +1,97 @@
+// Takes a record from the box or from a file, and has it checked. turnrec/ is a link to the
+// JavaScript implementation's source.
+
+import { example } from "./example.js";
+import { invalid, unchecked, valid } from "./report.js";
+import { read } from "./turnrec/index.js";
+
+/** A box that holds more than this makes the page slow. */
+const MOST_SHOWN = 500_000;
+
+const [root, box, picker, verdict, report] = ["tool", "text", "file", "verdict", "report"].map(
+  (suffix) => document.getElementById(`validator-${suffix}`),
+);
+let latest = 0;
+let typing;
+
+function select(line) {
+  const lines = box.value.split("\n");
+  const start = lines.slice(0, line - 1).reduce((sum, each) => sum + each.length + 1, 0);
+  box.focus();
+  box.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
+  box.scrollTo(0, (line - 2) * Number.parseFloat(getComputedStyle(box).lineHeight));
+}
+
+async function judge(source, name) {
+  if (/\.ya?ml$/i.test(name) || /^(---\r?\n)?type: /.test(box.value)) {
+    return unchecked("This page does not read YAML. Use turnrec validate.");
+  }
+  if (source[0] === 0x1f && source[1] === 0x8b) {
+    return unchecked("This file is packed. Unpack it, or use turnrec validate.");
+  }
+  const { record, problems } = await read(source);
+  return record ? valid(record) : invalid(problems, box.value ? select : undefined);
+}
+
+function display({ state = "", words = [], details = [] }) {
+  root.dataset.state = state;
+  verdict.replaceChildren(...words);
+  report.replaceChildren(...details);
+}
+
+/** `load` gives the record, and may be overtaken by newer input, whose verdict then stands. */
+async function check(load, name = "") {
+  clearTimeout(typing);
+  const run = ++latest;
+  display({ state: "busy", words: ["Checking…"] });
+  let result = {};
+  try {
+    const source = await load();
+    if (run !== latest) return;
+    if (typeof source !== "string") show(source);
+    else if (source !== box.value) box.value = source;
+    if (name || source.trim()) result = await judge(source, name);
+  } catch (error) {
+    const insecure = "A browser checks digests only on HTTPS or localhost.";
+    result = unchecked(crypto.subtle ? `The browser could not do it: ${error.message}` : insecure);
+  }
+  if (run !== latest) return;
+  if (name) result.words.push(` (${name})`);
+  display(result);
+}
+
+/** A file is judged by its bytes. The box shows it only if its lines would be the same there. */
+function show(bytes) {
+  const text = bytes.length > MOST_SHOWN ? "" : new TextDecoder().decode(bytes);
+  box.value = /\r(?!\n)|\0/.test(text) ? "" : text;
+}
+
+const checkFile = (file) => check(async () => new Uint8Array(await file.arrayBuffer()), file.name);
+
+box.addEventListener("input", () => {
+  clearTimeout(typing);
+  latest++;
+  root.dataset.state = "busy";
+  typing = setTimeout(() => check(() => box.value), 200);
+});
+document.getElementById("validator-example").addEventListener("click", () => check(example));
+document.getElementById("validator-choose").addEventListener("click", () => picker.click());
+picker.addEventListener("change", () => {
+  if (picker.files.length > 0) checkFile(picker.files[0]);
+  picker.value = ""; // So that the same file can be chosen again, once it is mended.
+});
+
+// A file may be dropped anywhere, since a near miss would make the browser leave the page.
+addEventListener("dragover", (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  root.classList.add("dropping");
+});
+addEventListener("dragleave", () => root.classList.remove("dropping"));
+addEventListener("drop", (event) => {
+  root.classList.remove("dropping");
+  if (event.dataTransfer.files.length === 0) return;
+  event.preventDefault();
+  checkFile(event.dataTransfer.files[0]);
+});
+check(() => box.value); // A browser may have put back what was typed before.
