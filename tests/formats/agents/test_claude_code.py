@@ -285,3 +285,18 @@ def test_the_long_real_log(corpus, run):
     fates = json.loads(run("lineage", path, "--json").stdout)["turns"]
     read_by = [turn["id"] for turn in fates if turn.get("read_by") == summary["id"]]
     assert read_by == main[: main.index(summary["parent"]) + 1]
+
+
+def test_a_stale_leaf_does_not_undo_a_compaction():
+    record = read(*TWO, *boundary(5, 4), {"type": "last-prompt", "leafUuid": uuid(2)})
+    assert context_of(record) == ["Summary"]
+
+
+@pytest.mark.parametrize(("between", "responses"), [({"isMeta": True}, 1), ({}, 2)])
+def test_only_a_person_parts_the_rows_of_one_id(between, responses):
+    record = read(
+        *(TWO[0], reply(2, 1, use("a"), "m"), result(3, 2, "a", "R1")),
+        *(user(4, 3, "Between", **between), reply(5, 4, use("b"), "m"), result(6, 5, "b", "R2")),
+    )
+    assert sum("usage" in turn for turn in turns(record)) == responses
+    assert sorted(context_of(record)) == ["Between", "Q1", "R1", "R2", "call", "call"]

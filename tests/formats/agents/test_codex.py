@@ -174,3 +174,22 @@ def test_a_log_without_envelopes():
     header = {"id": SESSION, "timestamp": samples.TIME, "instructions": None}
     record = read(header, {"record_type": "state"}, message("user", "Q"), message("assistant", "A"))
     assert (note(record)["format"], context_of(record)) == ("codex", ["Q", "A"])
+
+
+def test_an_unknown_item_is_kept_and_is_no_models():
+    record = read(meta(), GPT, *exchange(1, item({"type": "hologram", "beam": 1})))
+    assert (record[2]["author"], record[2]["parts"][0]["type"]) == ({"kind": "unknown"}, "other")
+    assert json.loads(record[2]["parts"][0]["vendor"]["data"])["beam"] == 1
+
+
+def test_a_typed_message_whose_event_reads_differently():
+    record = read(meta(), item(message("user", "Scrubbed")), event("user_message", message="Q"))
+    assert record[1]["author"] == {"kind": "human"}
+    assert context_of(record) == ["Scrubbed"]
+
+
+def test_a_copy_is_known_by_its_words():
+    copy = message("user", "Q1")
+    copy["content"][0]["annotations"] = []
+    record = read(*START, line("compacted", replacement_history=[copy]))
+    assert [item.id for item in record.context().items] == [record[1]["id"]]

@@ -42,3 +42,19 @@ def spoil(value, wrong):
             copy = value.copy()
             copy[key] = new
             yield copy
+
+
+@pytest.mark.parametrize(
+    ("agent", "name"), [("claude-code", "a compaction"), ("codex", "calls"), ("pi", "edits")]
+)
+def test_labels_in_another_letter_case(agent, name):
+    rows, expected = samples.SAMPLES[agent][name]
+    original = samples.jsonl(rows)
+    for label in ("assistant", "message", "toolResult"):
+        original = original.replace(f': "{label}"', f': "{label.upper()}"')
+    assert samples.context_of(turnrec.from_format(original.encode(), agent)) == expected
+
+
+def test_null_is_no_text():
+    rows = [samples.user(1, None, [samples.text(None), samples.text("Q1")])]
+    assert samples.context_of(turnrec.from_format(rows)) == ["", "Q1"]

@@ -21,7 +21,7 @@ from turnrec._formats.importing import (
     string,
     text,
 )
-from turnrec._formats.importing.agents import NO_SUBAGENT
+from turnrec._formats.importing.agents import NO_SUBAGENT, label
 
 _ABOUT = ("schema_version", "session_id", "trajectory_id", "notes", "final_metrics", "extra")
 _ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")
@@ -136,6 +136,9 @@ class _Run:
 
     def _step(self, step: Step) -> None:
         results = [members(each) for each in array(members(step.get("observation")).get("results"))]
+        step = {**step, "source": label(step.get("source"))}
+        if step["source"] not in ("system", "user", "agent"):
+            self.builder.lose("source of a step, which is not system, user or agent")
         if step["source"] == "system" and _replaces_context(step, results):
             self._close()
             self._compaction(step, results)

@@ -17,7 +17,7 @@ from turnrec._formats.importing import (
     usage,
     vendor,
 )
-from turnrec._formats.importing.agents import declaration, unknown
+from turnrec._formats.importing.agents import declaration, unknown, words_of
 from turnrec._formats.rendering.profiles import maker_of
 
 Step = dict[str, Any]
@@ -77,7 +77,7 @@ def content(holder: Step, member: str, original: Original, builder: Builder) -> 
                 names = ("data", "uri", "name", "media_type")
                 parts.append(file(**{name: kept.get(name) for name in names}))
             elif block["type"] == "text":
-                parts.append(text(block["text"]))
+                parts.append(words_of(block))
             elif "source" in block:
                 parts.append(_media(block["source"], original, builder))
             else:

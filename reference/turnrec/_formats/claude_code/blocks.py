@@ -14,7 +14,7 @@ from turnrec._formats.importing import (
     usage,
     vendor,
 )
-from turnrec._formats.importing.agents import unknown
+from turnrec._formats.importing.agents import unknown, words_of
 from turnrec._formats.rendering.profiles import maker_of
 
 _API = "anthropic"
@@ -60,7 +60,7 @@ def _piece(block: Any) -> Part | None:
     if isinstance(block, str):
         return text(block)
     if block.get("type") == "text":
-        return text(block["text"])
+        return words_of(block)
     source = members(block.get("source"))
     if block.get("type") not in ("image", "document") or source.get("type") == "content":
         return None

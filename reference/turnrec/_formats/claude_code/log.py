@@ -5,7 +5,7 @@ from typing import Any
 
 from turnrec._core.types import Part
 from turnrec._formats.importing import Builder, Original, Row, array, members, string, text
-from turnrec._formats.importing.agents import BOOKKEEPING, declaration, unknown
+from turnrec._formats.importing.agents import BOOKKEEPING, declaration, label, unknown
 from turnrec._formats.importing.trees import parents_first
 
 _IN_TREE = ("user", "assistant", "system", "attachment")
@@ -40,11 +40,12 @@ class Log:
                 self._sort(row)
 
     def _sort(self, row: Row) -> None:
-        value, type = row.value, row.value.get("type")
+        value = row.value
+        type = value["type"] = label(value.get("type"))
         uuid = string(value.get("uuid"))
-        if uuid is None and type in ("user", "assistant"):
-            self._builder.infer("the place of a message without a uuid, from the order of rows")
-            uuid = f"{self.original.basename}:{row.line}:{len(self.rows)}"
+        if type in ("user", "assistant") and (uuid is None or "parentUuid" not in value):
+            self._builder.infer("the place of a message without links, from the order of rows")
+            uuid = uuid or f"{self.original.basename}:{row.line}:{len(self.rows)}"
             value.update(uuid=uuid, parentUuid=self._last)
         if uuid in self.rows:
             if value.get("message") != self.rows[uuid].value.get("message"):

@@ -58,7 +58,7 @@ class Tree:
     def __init__(self, session: Session, log: Log, rows: list[Row], speaker: Author) -> None:
         self.session, self.builder, self.log = session, session.builder, log
         self.rows, self.speaker = rows, speaker
-        self._round: Round | None = None  # The latest.
+        self._round: Round | None = None  # The latest, until somebody speaks.
         self._results: dict[str, str] = {}  # For the original's call id, the turn that answers it.
         self._versions: dict[str, str] = {}  # For a turn, its latest replacement.
         self._kept: dict[str, tuple[str, str]] = {}  # For a preserved row: the summary, its item.
@@ -101,7 +101,8 @@ class Tree:
         for _ in self.rows:  # A leaf that has been continued since is no longer one.
             if above == named or above not in self.log.rows:
                 break
-            above = self.log.rows[above].value["parentUuid"]
+            value = self.log.rows[above].value
+            above = value["parentUuid"] or string(value.get("logicalParentUuid")) or ""
         return last if above == named else named
 
     def _pass(self, value: Value) -> None:
@@ -158,10 +159,12 @@ class Tree:
         uuid, identity = value["uuid"], (message.get("id"), value.get("requestId"))
         author = blocks.author(message)
         round = session.rounds.get(value["parentUuid"])
-        if self._round and self._round.identity == identity and round is None:
-            # The rest of a response whose earlier row is lost, or is behind a harness's row.
-            near = session.node(value["parentUuid"]) == self._round.end == builder.tip
-            round = self._round if near else None
+        if round is None and self._round and identity[0] and self._round.identity == identity:
+            # The rest of a response, beside its first row or behind a row of the harness.
+            above = session.node(value["parentUuid"])
+            if above in (builder.tip, builder.entries[self._round.response]["parent"]):
+                round = self._round
+                round.end = builder.tip or round.end
         parts = blocks.parts(message["content"], builder, author.get("provider", "unknown"))
         if round is None or round.identity != identity or identity[0] is None:
             parent = session.prompts.set(self.log.prompt(value), self._parent(value))
@@ -240,6 +243,8 @@ class Tree:
             # The harness speaks between the results of one round, as when a skill is loaded.
             if not (round and author == HARNESS and round.waiting and parent == round.end):
                 round = None
+        if author != HARNESS:
+            self._round = None
         if parent is None and self._first_prompt:
             parent, self._first_prompt = session.prompts.set(self._first_prompt, None), []
         meta = {"uuids": [uuid], "attachment": members(value.get("attachment")).get("type")}

@@ -19,7 +19,7 @@ from turnrec._formats.importing import (
     raw_json,
     string,
 )
-from turnrec._formats.importing.agents import NO_SUBAGENT
+from turnrec._formats.importing.agents import NO_SUBAGENT, label
 
 _ABOUT = (
     *("id", "forked_from_id", "cwd", "originator", "cli_version"),
@@ -50,9 +50,10 @@ def _rows(original: Original) -> list[Row]:
             if "record_type" in value:
                 type = "state"
             else:
-                type = "response_item" if "type" in value else "session_meta"
+                type = "response_item" if "type" in value or "id" not in value else "session_meta"
             value.update(payload=dict(value), type=type)
-        value["type"] = string(value.get("type"))
+        for holder in (value, members(value["payload"])):
+            holder["type"] = label(holder.get("type"))
     return rows
 
 

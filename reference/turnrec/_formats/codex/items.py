@@ -16,13 +16,14 @@ from turnrec._formats.importing import (
     text,
     vendor,
 )
-from turnrec._formats.importing.agents import OUR_WORDING, unknown
+from turnrec._formats.importing.agents import OUR_WORDING, label, unknown, words_of
 
 Item = dict[str, Any]
 
 API = "openai-responses"
 COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
 SUMMARY = "Another language model started to solve this problem"
+_SEATS: dict[str, Role] = {"system": "system", "developer": "developer", "assistant": "assistant"}
 _OWN = "internal_chat_message_metadata_passthrough"  # Codex's, and never sent.
 _HARNESS = re.compile(
     r"\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions|turn_aborted"
@@ -34,16 +35,17 @@ _HARNESS = re.compile(
 def seat(item: Item) -> Role:
     type = item["type"]
     if type == "message":
-        return item["role"] if item["role"] in ("system", "developer", "assistant") else "user"
+        return _SEATS.get(label(item["role"]), "user")
     if type.endswith("_output"):
         return "tool"
-    return "user" if type == "agent_message" else "assistant"
+    return "assistant" if type == "reasoning" or type.endswith("_call") else "user"
 
 
 def fingerprint(item: Item) -> str:
     """What a copy of an item has in common with it, where items have no ids."""
-    names = ("role", "content", "encrypted_content", "call_id", "arguments", "action", "output")
-    return raw_json([item.get(name) for name in names])
+    names = ("role", "encrypted_content", "call_id", "arguments", "action", "output")
+    images = [members(block).get("image_url") for block in array(item.get("content"))]
+    return raw_json([words(item), images, *(item.get(name) for name in names)])
 
 
 def words(item: Item) -> list[str]:
@@ -107,7 +109,7 @@ def _content(content: Any, builder: Builder, issuer: str | None = None) -> list[
     for block in content if isinstance(content, list) else [content]:
         with builder.reading(what="block"):
             if isinstance(block, str) or "text" in block:
-                found.append(text(block if isinstance(block, str) else block["text"]))
+                found.append(text(block) if isinstance(block, str) else words_of(block))
             elif uri := block.get("image_url") or block.get("audio_url") or block.get("file_id"):
                 kind = "audio/*" if "audio_url" in block else "image/*"
                 found.append(file(uri=uri, media_type=kind))

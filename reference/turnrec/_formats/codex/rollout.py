@@ -79,7 +79,9 @@ class Rollout:
         # A fork's rows start with a copy of its parent's, in which a person may have typed.
         self._copied = sum(row.value["type"] == "session_meta" for row in rows) > 1
         payloads = [(row.value["type"], members(row.value.get("payload"))) for row in rows]
-        events = [_typed(payload) for type, payload in payloads if type == "event_msg"]
+        events = [_typed(payload) if type == "event_msg" else None for type, payload in payloads]
+        pairs = zip(payloads, events[1:], strict=False)  # A typed item's event follows it at once.
+        self._announced = {id(item) for (_, item), event in pairs if event is not None}
         self._has_events = any(each is not None for each in events)
         self._typed = {_start(words) for each in events for words in each or ()}
         messages = (payload for type, payload in payloads if type == "response_item")
@@ -186,7 +188,7 @@ class Rollout:
             self._summary(item, self.builder.context(), [], self.builder.context())
         elif (id := self._turn(item)) and self._role(id) == "user":
             self._unpriced = self._early = None
-            if self.builder.entries[id]["author"] != HARNESS:
+            if self.builder.entries[id]["author"] != HARNESS and item["type"].endswith("message"):
                 self._requests.add(id)
 
     def _parts(self, item: Item) -> list[Part]:
@@ -218,12 +220,12 @@ class Rollout:
         return HUMAN if self._copied else self._speaker
 
     def _writer(self, item: Item, place: int, part: Part) -> Author:
-        if item["type"] == "agent_message":
-            return model()
+        if item["type"] != "message":
+            return model() if item["type"] == "agent_message" else UNKNOWN
         stated, words = items.stated_author(item, place, part), part.get("text")
         if stated == HARNESS:
             return HARNESS
-        if stated or words is None or _start(words) in self._typed:
+        if stated or words is None or id(item) in self._announced or _start(words) in self._typed:
             return self._requester()
         if _WRAPPED.fullmatch(words):
             return HARNESS

@@ -1,6 +1,6 @@
 """What the importers of agents' logs share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from turnrec._core.types import Author, Part, Tool
 from turnrec._formats.importing import facts
@@ -19,10 +19,20 @@ def unknown(what: str, type: object) -> str:
     return f"{what} of the unknown type {facts.raw_json(type)[:60]}"
 
 
+def label(value: object) -> str:
+    """A type or role, whatever its letter case."""
+    return (facts.string(value) or "").strip().lower()
+
+
+def words_of(block: Mapping[str, object]) -> Part:
+    """A text block, whose text may be null."""
+    return facts.text("" if block["text"] is None else block["text"])
+
+
 def attributed(pieces: Sequence[tuple[Author, Part]]) -> tuple[Author, list[Part]]:
     """A turn's author and parts. What the harness put beside another's words is marked."""
     authors = (author for author, _ in pieces if author != facts.HARNESS)
-    main = next(authors, facts.HARNESS)
+    main = next(authors, facts.HARNESS if pieces else facts.UNKNOWN)
     return main, [part if author == main else by(author, part) for author, part in pieces]
 
 

@@ -24,6 +24,7 @@ from turnrec._formats.importing.agents import (
     SystemPrompts,
     attributed,
     by,
+    label,
     unknown,
 )
 from turnrec._formats.pi import messages
@@ -78,6 +79,7 @@ def _keyed(rows: list[Row], builder: Builder) -> dict[str, Row]:
     last = None
     for index, row in enumerate(rows, 1):
         value = row.value
+        value["type"] = label(value.get("type"))
         key = string(value.get("id")) or f"row {index}"
         value.setdefault("parentId", last)
         if "firstKeptEntryIndex" in value:
@@ -104,7 +106,7 @@ class _Session:
         node, system = (above.node, above.system) if above else (None, {})
         entry = self.entries[key] = _Entry(key, row.value, above, node, system)
         with builder.reading(row):
-            self._read(entry, row.value, row.value.get("type"))
+            self._read(entry, row.value, row.value["type"])
 
     def _read(self, entry: _Entry, value: Message, type: object) -> None:
         if type == "message":
@@ -127,7 +129,7 @@ class _Session:
         return {"parent": entry.node, "time": entry.value.get("timestamp"), "meta": about}
 
     def _message(self, entry: _Entry, message: Message) -> None:
-        builder, role, sent = self.builder, message["role"], True
+        builder, role, sent = self.builder, label(message["role"]), True
         reply = message if role == "assistant" else None
         if role == "system":
             self._system(entry, entry.system, message)
@@ -141,17 +143,17 @@ class _Session:
             author = messages.author(reply)
             id = builder.turn("assistant", author, parts, usage=usage, stop=stop, **placed)
             sent = stop not in ("aborted", "error")
-        elif role == "toolResult":
+        elif role == "toolresult":
             key, name = string(message.get("toolCallId")), string(message.get("toolName"))
             result = builder.result(parts, key, name=name, error=message.get("isError") is True)
             id = builder.turn("tool", TOOL, [result], **self._placed(entry))
-        elif role == "bashExecution":
+        elif role == "bashexecution":
             id = builder.turn("user", TOOL, messages.command(message), **self._placed(entry))
             sent = not message.get("excludeFromContext")
         elif role == "user":
             author, parts = attributed([(_typist(part), part) for part in parts])
             id = builder.turn("user", author, parts, **self._placed(entry))
-        elif role in ("custom", "hookMessage"):
+        elif role in ("custom", "hookmessage"):
             placed = self._placed(entry, type=message.get("customType"))
             id = builder.turn("user", HARNESS, parts, **placed)
         else:

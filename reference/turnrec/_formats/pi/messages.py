@@ -15,7 +15,7 @@ from turnrec._formats.importing import (
     usage,
     vendor,
 )
-from turnrec._formats.importing.agents import by, declaration, unknown
+from turnrec._formats.importing.agents import by, declaration, unknown, words_of
 from turnrec._formats.rendering.vendor import json_object
 
 Message = dict[str, Any]
@@ -65,7 +65,7 @@ def content(value: Any, builder: Builder, reply: Message | None = None) -> list[
             elif reply and block.get("type") in ("text", "thinking", "toolCall"):
                 parts.append(_generated(block, reply, builder))
             elif block.get("type") == "text":
-                parts.append(text(block["text"]))
+                parts.append(words_of(block))
             else:
                 builder.lose(unknown("block", block.get("type")))
     return parts
@@ -86,7 +86,7 @@ def _generated(block: Message, reply: Message, builder: Builder) -> Part:
         data = {"call_id": call, "id": id} if format == _RESPONSES else {"id": key}
         data["namespace"] = block.get("namespace")
     elif block["type"] == "text":
-        part = text(block["text"])
+        part = words_of(block)
         if format == _RESPONSES and signature:
             kept = {name: item[name] for name in ("id", "phase") if name in item} if item else None
             data, signature = {"message": kept or {"id": signature}}, None

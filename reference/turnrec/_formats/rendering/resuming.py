@@ -22,6 +22,10 @@ from turnrec._formats.rendering.selection import Selection
 
 # An agent sends nothing until the user has spoken. This stands in for that, and is not written.
 _TO_COME = "(the next request)"
+_UNSIGNED = {
+    "reasoning": "reasoning was left out: it would not hold behind the agent's own prompt",
+    "opaque": "opaque state was left out: it would not hold behind the agent's own prompt",
+}
 
 
 def for_agent(selection: Selection, changes: Changes) -> Selection:
@@ -58,7 +62,9 @@ def plain_messages(selection: Selection, profile: Profile, changes: Changes) -> 
     chosen = for_agent(selection, changes)
     profile = replace(profile, format=None, issuer="", ends_on_user=False, developer=True)
     conversation = prepare(chosen, profile)
-    changes.extend(conversation.changes)
+    for change in conversation.changes:
+        words = _UNSIGNED.get(change.kind, change.message)
+        changes.append(replace(change, message=words))
     messages = conversation.messages[: None if selection.next else -1]
     for message in messages:
         if message.role in SYSTEM:
