@@ -8,9 +8,11 @@
 
 Each sample is 4,000 characters. The figures are estimate / real count: least, median, greatest.
 The prices were fitted to Llama 3 and Tekken. Llama 4 is a tokenizer that they have not seen.
+Two prices, for capitals and for ruled tables, were corrected on the texts marked *.
 """
 
 import base64
+import gettext
 import gzip
 import json
 import random
@@ -61,6 +63,13 @@ def read(folder, *patterns):
     return re.sub(r"\x1b\[[0-9;]*m", "", b"\n".join(data).decode(errors="ignore"))
 
 
+def countries(language):
+    names = json.loads(read(SHARE / "iso-codes/json", "iso_3166-1.json"))["3166-1"]
+    catalogue = gettext.translation("iso_3166-1", SHARE / "locale", [language])
+    translated = (catalogue.gettext(country["name"]) for country in names)
+    return ", ".join(name for name in translated if not name.isascii())
+
+
 def texts():
     npm = Path(shutil.which("npm")).resolve().parents[1]
     fortunes, tutor = SHARE / "games/fortunes", "vim*/tutor/tutor.{}.utf-8".format
@@ -68,18 +77,21 @@ def texts():
     noise = chance.randbytes(100_000)
     prose = ("literature", "science", "people", "wisdom", "work", "politics", "law", "education")
     yield "English, quotations", read(fortunes, *prose)
-    yield "English, licences", read(SHARE / "common-licenses", "*-[0-9]*")
+    yield "English, licences*", read(SHARE / "common-licenses", "*-[0-9]*")
     yield "English, manuals", read(npm, "docs/content/**/*.md")
     yield "Code, Python", read(Path(sysconfig.get_path("stdlib")), "*.py")
     yield "Code, JavaScript", read(npm, "lib/**/*.js")
     yield "Code, Perl", read(SHARE / "perl", "*/[A-T]*/*.pm")
     yield "JSON, packages", read(npm, "node_modules/*/package.json")
     yield "JSON, tables", read(SHARE / "iso-codes/json", "iso_*.json")
-    yield "Chinese, simplified", read(SHARE / "debian-reference", "*.zh-cn.txt.gz")
-    yield "Chinese, traditional", read(SHARE / "debian-reference", "*.zh-tw.txt.gz")
+    yield "Chinese, simplified*", read(SHARE / "debian-reference", "*.zh-cn.txt.gz")
+    yield "Chinese, traditional*", read(SHARE / "debian-reference", "*.zh-tw.txt.gz")
+    yield "Chinese, tutorial", read(SHARE / "vim", tutor("zh_cn"), tutor("zh_tw"))
     yield "Chinese, classical verse", read(fortunes, "tang300", "song100")
     yield "Japanese, Korean", read(SHARE / "vim", tutor("ja"), tutor("ko"))
     yield "Cyrillic, Greek", read(SHARE / "vim", *map(tutor, ("ru", "uk", "bg", "el")))
+    scripts = ("ar", "fa", "he", "hi", "bn", "ta", "th", "ka", "hy", "am", "km", "my")
+    yield "Names in 12 other scripts", "\n".join(map(countries, scripts))
     latin = ("de", "fr", "es", "it", "pt", "nl", "sv", "pl", "cs", "hu", "tr", "vi", "lv", "hr")
     yield "14 languages in Latin script", read(SHARE / "vim", *map(tutor, latin))
     yield "Base64", base64.b64encode(noise).decode()

@@ -17,7 +17,8 @@ GRID = list(product(RECIPIENTS.values(), (8000, 32_000, 200_000)))
 @pytest.mark.parametrize("format", FORMATS)
 def test_every_conversation_fits_every_api(format, corpus):
     whole = bool(os.environ.get("TURNREC_WHOLE_GRID"))
-    paths = sorted((corpus / format).iterdir())
+    # An AI Studio prompt is not a format that turnrec reads.
+    paths = sorted(p for p in (corpus / format).iterdir() if p.name != "aistudio-prompt.json")
     assert paths
     for number, path in enumerate(paths):
         records = list(turnrec.each_from_format(path))

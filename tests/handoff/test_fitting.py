@@ -155,6 +155,15 @@ def test_a_request_larger_than_the_window_is_cut_with_a_warning():
     assert "x ends" in sent(handed)
 
 
+def test_the_room_of_a_file_that_cannot_fit_goes_to_other_turns():
+    image = {"type": "file", "media_type": "image/png", "data": "AAAA"}
+    record = linked(turn("ask", None, "user", [text("See."), image]), *rounds(100))
+    with pytest.warns(UserWarning, match="the newest request"):
+        handed = hand_off(record, window=4000)
+    assert "r99" in ids(handed)
+    assert used(handed) > 2800
+
+
 def test_tools_are_counted_and_given_up_last():
     tools = [{"name": f"tool{n}", "description": words("it", 100)} for n in range(40)]
     system = turn("system", None, "system", [{"type": "tools", "tools": tools}])
@@ -215,6 +224,12 @@ def test_an_encrypted_summary_without_its_originals_leaves_a_gap():
     for record in (encrypted([]), lost):
         items = hand_off(record, RECIPIENTS["gemini"], window=8000).context().items
         assert [item.fidelity for item in items[1:]] == ["verbatim", "gap", "verbatim"]
+
+
+def test_a_pin_comes_back_before_a_new_gap():
+    items = hand_off(encrypted([]), RECIPIENTS["gemini"], window=8000, pins="r0").context().items
+    assert [item.id for item in items[1:4]] == ["first", "a0", "r0"]
+    assert items[4].fidelity == "gap"
 
 
 def test_quoting_spares_the_system_prompt_and_the_open_request():

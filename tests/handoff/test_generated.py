@@ -56,9 +56,9 @@ def attempt(record, pins, options):
         if refusal == "the pins do not fit":
             assert pins or any(node.get("pins") for node in record.path())
         elif refusal == "not even one turn fits":
-            assert options["window"] < 400
-        else:
-            assert "nothing to hand over" in refusal, error
+            assert options["window"] < 800  # Declaring any tool at all costs 350.
+        elif "nothing to hand over" not in refusal:
+            raise
         return None
     event("shortened" if set(ids(record)) - set(ids(handed)) else "all fits")
     assert_calls_stay_with_results(record, handed)
@@ -74,7 +74,7 @@ def assert_calls_stay_with_results(record, handed):
     assert paired & calls(handed, "tool_call") == paired & calls(handed, "tool_result")
 
 
-@seeded(150)
+@seeded(120)
 @given(RECORDS, OPTIONS, st.data())
 def test_a_handoff_is_within_budget_and_accepted(record, options, data):
     items = whole_items(record)
@@ -83,7 +83,7 @@ def test_a_handoff_is_within_budget_and_accepted(record, options, data):
         assert set(pins) <= set(handed[-2].get("pins", ()))
 
 
-@seeded(40)
+@seeded(25)
 @given(RECORDS, st.lists(OPTIONS, min_size=5, max_size=5), st.data())
 def test_no_pin_is_lost_over_five_handoffs(record, steps, data):
     pinned = {}

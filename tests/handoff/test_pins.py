@@ -100,5 +100,5 @@ def test_pins_that_do_not_fit_are_refused_with_the_exact_shortfall():
         hand_off(record, window=3000, **options)
     short = int(re.search(r"([\d,]+) more", str(refusal.value))[1].replace(",", ""))
     assert "rule" in ids(hand_off(record, window=3000 + short, **options))
-    with pytest.raises(turnrec.Error, match="which is 1 more"):
+    with pytest.raises(turnrec.Error, match="needs 1 more"):
         hand_off(record, window=2999 + short, **options)

@@ -27,6 +27,7 @@ from turnrec._views.labels import author_label
     "--format",
     metavar="F",
     help=f"What it will be exported as: {', '.join(FORMATS)}. [default: the provider's API]",
+    shell_complete=lambda _, __, start: [name for name in FORMATS if name.startswith(start)],
 )
 @click.option(
     "--pin",

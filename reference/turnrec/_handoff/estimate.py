@@ -65,7 +65,7 @@ def _word(piece: str) -> float:
     word = piece.lstrip(" _.")
     price = (1.36 if piece[0] in "_." else 1) + 0.75 * max(0, len(word) - 12)
     if word.isupper():
-        price += 0.14 * (len(word) - 1)
+        price += (0.3 if piece[0] == " " else 0.14) * (len(word) - 1)
     elif word[0].isupper():
         price += 0.1
     if len(word) > 1:
@@ -79,7 +79,8 @@ def _punctuation(run: str) -> float:
     changes = sum(a != b for a, b in pairwise(run))
     ruled = sum(a == b and a in "-=*" for a, b in pairwise(run))
     repeats = len(run) - 1 - changes - ruled
-    return 1 + 0.58 * min(changes, 2) + 0.73 * max(0, changes - 2) + 0.04 * ruled + 0.51 * repeats
+    rules = ruled * (0.1 if changes else 0.04)  # A plain line of dashes is cheaper than a table's.
+    return 1 + 0.58 * min(changes, 2) + 0.73 * max(0, changes - 2) + rules + 0.51 * repeats
 
 
 def _space(run: str) -> float:

@@ -249,7 +249,8 @@ class Fitter:
         """Cuts the essential groups, and gives them up only if that is not enough."""
         alone = replace(plan, essentials=0, essential=LEAST, briefing=None, cleared=self._end)
         if (over := self.count(alone) - self.target.room) > 0:
-            raise self._refusal(over)
+            what = "the pins do not fit" if self.pins else "not even one turn fits"
+            raise self._refusal(f"{what}: the request needs {over:,} more")
         if self.fits(short := replace(plan, briefing=0)):
             return short
         plan = replace(plan, essential=LEAST, briefing=0)
@@ -260,16 +261,17 @@ class Fitter:
         most = len(self._essentials)
         kept = furthest(0, most, lambda n: self.fits(replace(plan, essentials=n)))
         plan = self._grown(lambda limit: replace(plan, essentials=kept, essential=limit), LEAST)
+        if (
+            self.count(plan) < 0.9 * self.target.room
+        ):  # What could not be cut, such as a file, went.
+            plan = self.filled(self.leaving_out(plan))
         if self.target.gets_nothing(self.history.record, self.context(plan)):
-            least = replace(plan, essential=LEAST, briefing=0)
-            raise self._refusal(self.count(least) - self.target.room)
+            raise self._refusal("not even one turn fits: each needs more")
         return plan
 
-    def _refusal(self, over: int) -> Error:
-        what = "the pins do not fit" if self.pins else "not even one turn fits"
-        room = self.target.room
+    def _refusal(self, cause: str) -> Error:
+        room = counted(self.target.room, "token")
         return Error(
-            f"{what}: the request needs {counted(room + over, 'token')}, which is {over:,} more"
-            f" than the {room:,} that the window leaves after the reserve;"
+            f"{cause} than the {room} that the window leaves after the reserve;"
             " give a larger window or a smaller reserve"
         )

@@ -12,6 +12,8 @@ from turnrec._formats.rendering.selection import parts_of
 
 # A handoff marks what it writes by the start of the id, which outlasts redaction.
 BRIEFING, CUT = "briefing-", "cut-"
+# Until a new gap is written, its id names the item that it stands for.
+_GAP = "gap for "
 SYSTEM = ("system", "developer")
 
 
@@ -95,7 +97,7 @@ class History:
         return self.current(fullest["id"])
 
     def position(self, item: Entry) -> int:
-        return self.links[self.first(item)].line
+        return self.links[self.first(item).removeprefix(_GAP)].line
 
     def is_briefing(self, item: Entry) -> bool:
         return self.first(item).startswith(BRIEFING) and item["author"]["kind"] == "harness"
@@ -223,7 +225,7 @@ class History:
                 continue
             seen.add(item["id"])
             if not missing:
-                id = f"gap for {item['id']}"
+                id = _GAP + item["id"]
                 placed[id], missing = {**gap, "id": id}, True
         return list(placed.values())
 
