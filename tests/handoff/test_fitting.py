@@ -160,7 +160,7 @@ def test_the_room_of_a_file_that_cannot_fit_goes_to_other_turns():
     record = linked(turn("ask", None, "user", [text("See."), image]), *rounds(100))
     with pytest.warns(UserWarning, match="the newest request"):
         handed = hand_off(record, window=4000)
-    assert "r99" in ids(handed)
+    assert "output99 ends" in sent(handed)
     assert used(handed) > 2800
 
 
