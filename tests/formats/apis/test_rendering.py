@@ -339,3 +339,24 @@ def test_geminis_own_kind_of_schema_becomes_json_schema():
     tools = [{"function_declarations": [{"name": "f", "parameters": schema}]}]
     chat = turnrec.from_format({"contents": "Rain?", "tools": tools})
     assert render(chat, "anthropic")["tools"] == [{"name": "f", "input_schema": SCHEMA}]
+
+
+def test_a_signed_reply_keeps_the_added_message_that_it_answered():
+    chat = record(ASK, summary("c", ["c"], ["u"], "They spoke of rain."))
+    answered = record(turn("a", "assistant", thought(), call("k1")), after=chat)
+    request = render(answered, "anthropic")
+    assert request["messages"][:1] == render(chat, "anthropic")["messages"]
+    assert "c2ln" in said(request)
+
+
+def test_a_reply_is_replayed_only_if_a_seal_shows_that_it_saw_the_redaction():
+    hidden = turnrec.Record(with_units(e, redacted_part, dict) for e in record(ASK))
+    reply = turn("a", "assistant", thought(), "Dry.")
+    assert "c2ln" not in said(render(record(reply, after=hidden), "anthropic"))
+    assert "c2ln" in said(render(record({"type": "seal"}, reply, after=hidden), "anthropic"))
+
+
+def test_an_image_that_its_own_api_refuses_is_not_replayed():
+    image = {"type": "input_image", "image_url": "data:image/bmp;base64,Qk0="}
+    chat = turnrec.from_format([{"role": "user", "content": [image]}])
+    assert kinds(render(chat, "openai-responses")) == ["file"]

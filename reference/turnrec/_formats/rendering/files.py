@@ -43,7 +43,9 @@ def fitted(
 
 def _kept_by_provider(file: Part) -> bool:
     whole = file.get("uri") or (file.get("data") and "media_type" in file)
-    return "type" in data_of(file) and bool(whole)
+    data = data_of(file)
+    common = data.get("type") == "input_image" and data.get("field") != "file_id"
+    return "type" in data and bool(whole) and not common
 
 
 def _image_type(data: str) -> str | None:

@@ -25,6 +25,8 @@ def prepare(selection: Selection, profile: Profile) -> Conversation:
     if selection.next is not None:
         messages.append(Message("user", [text(selection.next)]))
     if messages and not selection.history:
+        if profile.binds_system and profile.ends_on_user:
+            messages = list(_closings_repeated(messages, profile, changes))
         _add_ends(messages, profile, changes)
     if not profile.user_after_tool:
         messages = list(_results_acknowledged(messages, changes))
@@ -63,6 +65,26 @@ def _system_placed(
     return opening + rest
 
 
+def _awaits_reply(last: Message, profile: Profile) -> bool:
+    paused = profile.pauses and last.parts[-1]["type"] == "tool_call"
+    return paused or (last.role in ("user", "tool") and not last.framed)
+
+
+def _closings_repeated(
+    messages: list[Message], profile: Profile, changes: Changes
+) -> Iterator[Message]:
+    """A reply to a request that needed a closing message is signed with it in its prefix."""
+    for before, message in zip([None, *messages], messages, strict=False):
+        signed = message.role == "assistant" and any("opaque" in part for part in message.parts)
+        if signed and before and message.entry and message.entry.get("origin") == "generated":
+            same_reply = before.framed and before.role == "assistant"
+            if not same_reply and not _awaits_reply(before, profile):
+                words = "the labelled message that a signed reply answered is given again"
+                changes.add("closing", message.entry, words)
+                yield Message("user", [text(wording.CLOSING)])
+        yield message
+
+
 def _add_ends(messages: list[Message], profile: Profile, changes: Changes) -> None:
     spoken = [place for place, message in enumerate(messages) if message.role not in SYSTEM]
     first = messages[spoken[0]] if spoken else None
@@ -71,8 +93,7 @@ def _add_ends(messages: list[Message], profile: Profile, changes: Changes) -> No
     if profile.opens_on_user and first and first.role == "assistant" and not first.framed:
         changes.add("opening", first.entry, "a labelled user message was added at the start")
         messages.insert(spoken[0], Message("user", [text(wording.OPENING)]))
-    paused = profile.pauses and last.parts[-1]["type"] == "tool_call"
-    if profile.ends_on_user and not paused and (last.framed or last.role not in ("user", "tool")):
+    if profile.ends_on_user and not _awaits_reply(last, profile):
         message = "no request ends the context, so a labelled one was added; give yours with --next"
         changes.add("closing", last.entry, message)
         messages.append(Message("user", [text(wording.CLOSING)]))

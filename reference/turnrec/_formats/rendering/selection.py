@@ -1,5 +1,6 @@
 """Which items are to be written, for whom, and whose opaque state is still good."""
 
+import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -127,11 +128,14 @@ def unchanged_prefixes(selection: Selection, items: Sequence[Entry], profile: Pr
     doubt = profile.binds_system
     unchanged: set[str] = set()
     total, tools = 0, None
+    links, sealed = checker_of(selection.record).graph.links, _sealed_redactions(selection.record)
+    since = 0.0  # The line by which all redactions so far are known to have been made.
     for place, item in enumerate(items):
         parts = parts_of(item)
-        if any("redacted" in part for part in parts):
-            break
-        if before.get(item["id"]) == total and not (doubt and item["id"] in imported):
+        for digest in (part["redacted"] for part in parts if "redacted" in part):
+            since = max(since, sealed.get(digest, math.inf))
+        same = before.get(item["id"]) == total and links[item["id"]].line > since
+        if same and not (doubt and item["id"] in imported):
             unchanged.add(item["id"])
         doubt = doubt or (item["type"] == "compaction" and item["method"] == "gap")
         total += hash((place, item["id"], item["id"] in selection.quoted))
@@ -140,6 +144,15 @@ def unchanged_prefixes(selection: Selection, items: Sequence[Entry], profile: Pr
                 tools = part["tools"]
                 unchanged.clear()  # Declarations are sent ahead of every message.
     return unchanged
+
+
+def _sealed_redactions(record: Record) -> dict[str, float]:
+    """For each part that a seal lists as redacted, the line of the first such seal."""
+    lines: dict[str, float] = {}
+    for link in checker_of(record).graph.links.values():
+        for digest in link.seal.get("redactions", ()) if link.seal else ():
+            lines.setdefault(digest, link.line)
+    return lines
 
 
 def _prefixes(selection: Selection) -> dict[str, int]:
