@@ -66,14 +66,17 @@ class Writer:
         """
         from turnrec._formats.apis.replies import append_reply, read_reply
 
-        return append_reply(read_reply(reply, format), self._appender.record, self.append)
+        entries = read_reply(reply, format)
+        with self._appender.locked():
+            return append_reply(entries, self._appender.held, self.append)
 
     def result(self, call: str, content: str | Sequence[Part], *, error: bool = False) -> Entry:
         """Appends what a tool returned. `call` is a `tool_call` part's, or the provider's id."""
         if call not in self._appender.checker.graph.calls:
             from turnrec._formats.apis.replies import find_call
 
-            call = find_call(self.record, call) or call
+            with self._appender.locked():
+                call = find_call(self._appender.held(), call) or call
         part: Part = {"type": "tool_result", "call": call, "content": _parts(content)}
         return self._supplied(
             "tool", {"kind": "tool"}, [{**part, "error": True} if error else part]

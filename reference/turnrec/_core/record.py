@@ -39,10 +39,10 @@ class Record(Sequence[Entry]):
         checker = Checker()
         checked = (checker.add(line_of(e, line), line) for line, e in enumerate(entries, 1))
         self._hold(list(checked), checker)
+        if not self._entries:
+            raise no_entries()
 
     def _hold(self, entries: list[Entry], checker: Checker) -> None:
-        if not entries:
-            raise no_entries()
         self._entries, self._checker = entries, checker
         self._by_id = {entry["id"]: entry for entry in entries}
 
@@ -109,6 +109,12 @@ def checked_record(entries: list[Entry], checker: Checker) -> Record:
     record = Record.__new__(Record)
     record._hold(entries, checker)
     return record
+
+
+def grow(record: Record, entry: Entry) -> None:
+    """Adds an entry that the record's checker has just accepted. Only its maker may do so."""
+    record._entries.append(entry)
+    record._by_id[entry["id"]] = entry
 
 
 def checker_of(record: Record) -> Checker:

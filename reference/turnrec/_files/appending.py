@@ -9,7 +9,7 @@ import portalocker
 
 from turnrec._core.checker import Checker
 from turnrec._core.errors import InvalidRecord, UsageError
-from turnrec._core.record import Record, checked_record
+from turnrec._core.record import Record, checked_record, grow
 from turnrec._core.types import Entry
 from turnrec._files.drafts import compose
 from turnrec._files.jsonl import stored_lines
@@ -35,7 +35,7 @@ class Appender:
         self._threads = threading.RLock()
         self._locked = False
         # The entries are held only from the time that someone asks for the record.
-        self._entries: list[Entry] | None = None
+        self._held: Record | None = None
         self._forget()
         self._create = header is not None
         self._open()
@@ -61,8 +61,8 @@ class Appender:
         self._size = 0
         self._line = 1  # The line on which the byte at `_size` is.
         self._ends_line = True
-        if self._entries is not None:
-            self._entries = []
+        if self._held is not None:
+            self._held = checked_record([], self.checker)
 
     def close(self) -> None:
         self._file.close()
@@ -118,8 +118,8 @@ class Appender:
 
     def _accept(self, raw: bytes, line: int) -> Entry:
         entry = self.checker.add(raw, line)
-        if self._entries is not None:
-            self._entries.append(entry)
+        if self._held is not None:
+            grow(self._held, entry)
         return entry
 
     def append(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
@@ -150,14 +150,18 @@ class Appender:
         if self._fsync:
             os.fsync(self._file.fileno())
 
-    def record(self) -> Record:
-        with self._threads:
-            if self._file.closed:
-                return read(self.path)
-            if self._entries is None:
-                self._entries = []
+    def held(self) -> Record:
+        """The record itself, in constant time. It changes with the file: use it under the lock."""
+        with self.locked():
+            if self._held is None:
+                self._held = checked_record([], self.checker)
                 self._forget()
-                if self._locked:  # A nested lock does not catch up.
-                    self._catch_up()
-            with self.locked():
-                return checked_record(self._entries.copy(), self.checker.copy())
+                self._catch_up()
+            return self._held
+
+    def record(self) -> Record:
+        """A copy of the record as it is now."""
+        if self._file.closed:
+            return read(self.path)
+        with self.locked():
+            return checked_record(list(self.held()), self.checker.copy())

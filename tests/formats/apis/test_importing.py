@@ -206,3 +206,9 @@ def test_a_number_that_is_not_json_costs_only_its_member():
     record = from_format(json.dumps(request).encode())
     assert len(losses(record)) == 1
     assert to_format(record, "anthropic")["tools"] == [tool]
+
+
+@each_api
+def test_a_responses_other_members_are_kept(format):
+    reply = REPLIES[format] | {"tier": "flex"}
+    assert turns(from_format(reply, format))[-1]["meta"]["original"]["tier"] == "flex"

@@ -94,7 +94,7 @@ class _Anthropic(Reader):
         self._credit_fallbacks(parts, author)
         counts = members(body.get("usage"))
         facts: Json = {"usage": _usage(counts), "stop": body.get("stop_reason")}
-        facts["meta"] = {"id": body.get("id"), "stop_details": body.get("stop_details")}
+        facts["meta"] = self.about(body, "content model usage stop_reason")
         before, summary, parts = _around_summary(parts)
         if before:
             self.builder.turn("assistant", author, before)

@@ -16,6 +16,7 @@ from turnrec._formats.importing import (
     Builder,
     members,
     model,
+    others,
     raw_json,
     string,
     text,
@@ -121,6 +122,13 @@ class Reader:
             maker = None
         self.issuer = maker or "unknown"
         return model(name, "response", maker)
+
+    def about(self, body: Json, carried: str) -> Json:
+        """A response's members for `meta`: all but those that are carried or echo the request."""
+        if body.keys() & {"messages", "input", "contents"}:  # The header has the settings.
+            return others({"id": body.get("id")}, "")
+        rest: Json = self.public(others(body, f"{carried} type object role tools instructions"))
+        return rest
 
     def marked(self, holder: Holder, data: Mapping[str, Any]) -> Holder:
         """Adds to the vendor data, if there is anything to add."""

@@ -16,10 +16,17 @@ from turnrec._formats.importing import (
     array,
     file,
     members,
+    others,
     raw_json,
     string,
     text,
     usage,
+)
+
+# What has a place of its own in a turn, and what the SDK adds: HTTP headers, a copy of the history.
+_OF_RESPONSE = (
+    "candidates modelVersion usageMetadata createTime responseId"
+    " sdkHttpResponse automaticFunctionCallingHistory"
 )
 
 
@@ -116,7 +123,8 @@ class _Gemini(Reader):
         created = body.get("createTime")
         # Candidates are alternatives. The first is added last, and so is the one that continues.
         for candidate in reversed(body["candidates"]):
-            sources = {k: candidate.get(k) for k in ("groundingMetadata", "citationMetadata")}
+            meta = self.about(body, _OF_RESPONSE)
+            meta |= others(candidate, "content finishReason index")
             self.builder.turn(
                 "assistant",
                 author,
@@ -125,7 +133,7 @@ class _Gemini(Reader):
                 time=created.isoformat() if isinstance(created, datetime) else created,
                 usage=total if candidate is body["candidates"][0] else None,
                 stop=candidate.get("finishReason"),
-                meta={"id": body.get("responseId")} | sources,
+                meta={"id": body.get("responseId")} | meta,
             )
 
     def _part(self, given: Json) -> Part:
@@ -168,6 +176,8 @@ class _Gemini(Reader):
         files = self.parts(
             given.get("parts"), lambda p: _file(p.get("inlineData") or p["fileData"])
         )
+        if others(given, "id name response parts"):
+            self.builder.lose("scheduling or other members of a function's response")
         # A client may give a result an id that its call did not have.
         id = given.get("id") if self.builder.find_call(given.get("id")) else None
         name, failed = string(given.get("name")), key == "error"

@@ -12,6 +12,7 @@ from turnrec._formats.importing import (
     array,
     file,
     members,
+    others,
     raw_json,
     string,
     text,
@@ -103,7 +104,8 @@ class _Chat(Reader):
                 time=body.get("created"),
                 usage=total if choice is choices[0] else None,
                 stop=choice.get("finish_reason"),
-                meta={"id": body.get("id")} | {name: v for name, v in rest.items() if v},
+                meta=self.about(body, "choices model usage created")
+                | others(choice | rest, "message finish_reason index"),
             )
 
     def _parts(self, message: Json, by_assistant: bool) -> tuple[list[Part], Json]:

@@ -19,6 +19,7 @@ from turnrec._formats.importing import (
     time,
     usage,
 )
+from turnrec._formats.importing.facts import safe
 from turnrec._formats.rendering.vendor import CLIENT_CALLS
 
 _COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
@@ -108,8 +109,8 @@ class _Responses(Reader):
         stop = string(members(body.get("incomplete_details")).get("reason") or body.get("status"))
         if stop and entry["type"] == "turn":
             entry["stop"] = stop
-        if string(body.get("id")):
-            entry["meta"] = {"original": {"id": body["id"]}}
+        if about := self.about(body, "output model usage created_at status"):
+            entry["meta"] = {"original": safe(about)}
 
     def _items(self, items: object) -> None:
         for item in self.each(items, "items"):
