@@ -119,7 +119,8 @@ def _progress(name: str, trials: Iterator[None], total: int) -> None:
                 click.echo("\r" * live + line, err=True, nl=not live)
                 shown = time.monotonic()
     except KeyboardInterrupt:
-        common.say(f"stopped after {done:,} of {total:,}; the same command resumes", err=True)
+        line = f"stopped after {done:,} of {total:,} trials; the same command resumes"
+        click.echo("\n" * live + line, err=True, nl=not live)
         sys.exit(130)
     finally:
         click.echo(err=True, nl=live)
