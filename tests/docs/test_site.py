@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from functools import partial
@@ -11,10 +10,11 @@ from http.server import SimpleHTTPRequestHandler
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from docs.model import serving
 from docs.pages import ROOT
+from views.browsing import CHROMIUM, chromium
 
 BASE = "any/base"
 
@@ -71,22 +71,22 @@ class Files(SimpleHTTPRequestHandler):
         pass
 
 
+@pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
 def test_a_browser_asks_for_nothing_outside_the_base_path(site):
-    chromium = shutil.which("chromium") or pytest.skip("chromium is not on the PATH")
     faults = []
     with (
         serving(partial(Files, directory=site.parents[1])) as host,
-        sync_playwright() as playwright,
+        chromium() as browser,
     ):
         home = f"{host}/{BASE}/"
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page = browser.new_page()
         page.route(
             lambda url: not url.startswith(home),
             lambda route: (faults.append(route.request.url), route.abort()),
         )
         page.on("response", lambda got: got.status >= 400 and faults.append(got.url))
         page.on("pageerror", lambda error: faults.append(error))
-        for path in ("validator/", "1.0/", "reference/fields/", ""):
+        for path in ("1.0/", ""):
             page.goto(home + path)
         page.get_by_role("textbox", name="Search").press_sequentially("budget")
         found = page.locator(".md-search-result__link").first

@@ -17,11 +17,13 @@ from pathlib import Path
 
 import pytest
 
+from docs import model
 from docs.pages import ROOT, blocks
 from package.editor import Editor
 from turnrec._conformance.cases import load_cases
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+EXTRAS = PROJECT["project"]["optional-dependencies"]
 INSTALL = blocks((ROOT / "spec" / "install.md").read_text("utf-8"))
 
 
@@ -122,25 +124,29 @@ def test_the_conformance_suite(venv, outside):
     assert json.loads(sh(command, outside, venv).stdout)["passed"] == len(load_cases())
 
 
-HAND_OFF = "turnrec handoff spec/examples/trip.md --to a/b --window 9000 -o out.turnrec.jsonl"
-
-
-@pytest.mark.parametrize(
-    ("extra", "command", "status"),
-    [
-        ("parquet", "turnrec export spec/examples/trip.md --format parquet -o out.parquet", 2),
-        ("tiktoken", f"{HAND_OFF} --count-with o200k_base", 2),
-        ("tokenizers", f"{HAND_OFF} --count-with tokenizer.json", 2),
-        ("hypothesis", "turnrec conformance --fuzz 1 -- true", 2),
-        ("hypothesis", "python -c 'import turnrec.strategies'", 1),
+HAND_OFF = "turnrec handoff spec/examples/trip.md --to a/b --window 600 -o out.turnrec.jsonl"
+NEEDING = {
+    "parquet": ["turnrec export spec/examples/trip.md --format parquet -o out.parquet"],
+    "tiktoken": [f"{HAND_OFF} --count-with o200k_base"],
+    "tokenizers": [f"{HAND_OFF} --count-with tokenizer.json"],
+    "hypothesis": ["turnrec conformance --fuzz 1 -- true", "python -c 'import turnrec.strategies'"],
+    "live": [
+        "turnrec ask new.turnrec.jsonl Hello --model m",
+        "turnrec probe fidelity --model m -o out",
+        f"{HAND_OFF} --summarize-model m",
     ],
-    ids=["parquet", "tiktoken", "tokenizers", "fuzz", "strategies"],
-)
-def test_a_missing_extra_gives_the_command_that_installs_it(venv, outside, extra, command, status):
-    (requirement,) = PROJECT["project"]["optional-dependencies"][extra]
-    package = re.match(r"[\w-]+", requirement)[0]
-    last = sh(command, outside, venv, status).stderr.splitlines()[-1]
-    assert re.search(rf"pip install '?({package}|turnrec\[{extra}\])", last)
+}
+
+
+@pytest.mark.parametrize("extra", sorted(EXTRAS.keys() - {"docs", "test", "dev"}))
+def test_a_missing_extra_gives_the_command_that_installs_it(venv, outside, extra, monkeypatch):
+    assert f"| `{extra}` |" in (ROOT / "spec" / "install.md").read_text("utf-8")
+    names = {f"'turnrec[{extra}]'", *(re.match(r"[\w-]+", each)[0] for each in EXTRAS[extra])}
+    with model.serving(model.Handler) as url:
+        monkeypatch.setenv("OPENAI_BASE_URL", url)
+        for command in NEEDING[extra]:
+            said = sh(command, outside, venv, 2 if command.startswith("turnrec") else 1).stderr
+            assert set(re.search("pip install (.+)$", said)[1].split()) <= names
 
 
 @pytest.mark.parametrize("page", ["README.md", "spec/install.md"])
@@ -151,7 +157,7 @@ def test_the_installs_in_a_clone(page, clone):
 
 
 def test_the_site_is_published_from_a_clone(clone, tmp_path):
-    venv = new_venv(tmp_path / "venv", f"{clone}[docs]")
+    venv = new_venv(tmp_path / "venv", "pip")
     sh("".join(left_to_this_file("spec/contributing.md")), clone, venv)
     published = sh("git show gh-pages:1.0/entry.schema.json", tmp_path / "origin").stdout
     assert published == (clone / "schemas" / "1.0" / "entry.schema.json").read_text("utf-8")
