@@ -116,7 +116,8 @@ def test_time(value, expected):
 def test_usage_counts_cache_and_reasoning_within():
     counts = usage(1, 2, cache_read=10, reasoning=20, cache_apart=True, reasoning_apart=True)
     assert counts == {"input": 11, "output": 22, "cache_read": 10, "reasoning": 20}
-    assert usage("1", -1, cache_read=True, reasoning=float("inf")) is None
+    assert usage("12") == {"input": 12}
+    assert usage("many", -1, cache_read=True, reasoning=float("inf")) is None
 
 
 def test_a_data_url_is_unpacked():

@@ -141,6 +141,9 @@ def usage(
         "cache_write": cache_write,
         "reasoning": reasoning,
     }
+    for name, count in given.items():
+        if isinstance(count, str) and re.fullmatch("[0-9]{1,16}", count):
+            given[name] = int(count)  # As Protocol Buffers' JSON writes a 64-bit number.
     counts = {
         name: int(count)
         for name, count in given.items()
