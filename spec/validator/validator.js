@@ -11,6 +11,7 @@ const MOST_SHOWN = 500_000;
 const [root, box, picker, verdict, report] = ["tool", "text", "file", "verdict", "report"].map(
   (suffix) => document.getElementById(`validator-${suffix}`),
 );
+const invitation = box.placeholder;
 let latest = 0;
 let typing;
 
@@ -43,6 +44,7 @@ function display({ state = "", words = [], details = [] }) {
 async function check(load, name = "") {
   clearTimeout(typing);
   const run = ++latest;
+  box.placeholder = invitation;
   display({ state: "busy", words: ["Checking…"] });
   let result = {};
   try {
@@ -64,6 +66,7 @@ async function check(load, name = "") {
 function show(bytes) {
   const text = bytes.length > MOST_SHOWN ? "" : new TextDecoder().decode(bytes);
   box.value = /\r(?!\n)|\0/.test(text) ? "" : text;
+  if (bytes.length > 0 && !box.value) box.placeholder = "The file is checked, but not shown here";
 }
 
 const checkFile = (file) => check(async () => new Uint8Array(await file.arrayBuffer()), file.name);

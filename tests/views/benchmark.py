@@ -52,6 +52,7 @@ def steps(browser, record, page):
         "move by a key": lambda: tab.keyboard.press("j"),
         "switch to the context": lambda: tab.keyboard.press("v"),
         "switch back": lambda: tab.keyboard.press("v"),
+        "unfold all": lambda: tab.evaluate("document.querySelector('#unfold').click()"),
     }.items():
         start = time.perf_counter()
         act()

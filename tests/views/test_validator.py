@@ -31,7 +31,7 @@ def page(site, server, tab):
     if not tab.url.endswith("/validator/"):
         tab.goto(f"{server.url}/some/base/validator/", wait_until="networkidle")
         assert all(url.startswith(f"{server.url}/some/base/") for url in tab.requests_made)
-    tab.locator("#validator-text").fill("")
+    tab.locator("#validator-text").fill(" ")
     expect(tab.locator("#validator-tool")).to_have_attribute("data-state", "")
     tab.requests_made.clear()
     server.asked.clear()

@@ -10,7 +10,7 @@ const NODE = 40;
 const weight = (item) => (item.depth > 0 ? 1 : item.briefing ? 0.5 : 0);
 
 /** Where each item stands in the context's bar. It is on the strip's scale as far as it can be. */
-export function placeItems(left, width) {
+export function placeItems(nodes, { left, width, edge }) {
   const weights = items.reduce((sum, item) => sum + weight(item), 0);
   const others = items.filter((item) => !weight(item)).length;
   const wide = Math.min(130, (width * (others ? 0.4 : 1)) / Math.max(1, weights));
@@ -18,11 +18,21 @@ export function placeItems(left, width) {
   const least = Math.min(others * 24, width * 0.3);
   const rest = Math.min(Math.max(scaled, least), width - wide * weights);
   const total = rest + wide * weights;
+  const size = (item) => wide * weight(item) || rest / others;
+
+  // The bar stands under what it comes from, so that ribbons are short and seldom cross.
+  const origins = new Map(turns.map((turn, index) => [turn.id, edge(index + 0.5)]));
+  for (const { row, spans } of nodes) {
+    if (spans.length > 0) origins.set(row.id, (spans[0][0] + spans.at(-1)[1]) / 2);
+  }
+  const traced = items.filter((item) => origins.has(item.id) && !item.briefing);
+  const sum = (value) => traced.reduce((all, item) => all + size(item) * value(item), 0);
+  const middle = sum((item) => origins.get(item.id)) / sum(() => 1) || left + width / 2;
+  const start = Math.max(left, Math.min(middle - total / 2, left + width - total));
   const places = new Map();
-  const start = left + (width - total) / 2;
   let x = start;
   for (const item of items) {
-    const end = x + (wide * weight(item) || rest / others);
+    const end = x + size(item);
     places.set(item.id, [x, end]);
     x = end;
   }
@@ -72,18 +82,21 @@ export function readSummaries(edge) {
 
 /** Puts each summary between what it read and where it goes, then pushes them apart. */
 function placeNodes(nodes, places, left, width) {
-  const step = Math.min(nodes.length > 1 ? 200 : 170, width * 0.4, width / nodes.length);
+  const read = nodes.flatMap(({ spans }) => spans.at(-1)?.[1] ?? []);
+  const room = nodes.length > 3 ? Math.max(width * 0.6, Math.max(...read) - left) : width;
+  const step = Math.min(nodes.length > 1 ? 200 : 170, width * 0.4, room / nodes.length);
+  const gap = nodes.length > 1 ? Math.min(step / 3, 22) : 0;
   let least = left;
   for (const node of nodes) {
     const { id, into = id, summaries } = node.row;
-    const read = node.spans.length > 0 ? [node.spans[0][0], node.spans.at(-1)[1]] : [];
-    const ends = [...read, ...(summaries ? [] : places.get(into))];
+    const span = node.spans.length > 0 ? [node.spans[0][0], node.spans.at(-1)[1]] : [];
+    const ends = [...span, ...(summaries ? [] : places.get(into))];
     const middle = ends.reduce((sum, x) => sum + x, 0) / (ends.length || 1);
-    node.width = step * (nodes.length > 1 ? 0.84 : 1);
+    node.width = step - gap;
     node.x = Math.max(least, middle - node.width / 2);
     least = node.x + step;
   }
-  let most = left + width;
+  let most = left + room;
   for (const node of nodes.toReversed()) {
     node.x = Math.min(node.x, most - node.width);
     most = node.x + node.width - step;
@@ -119,13 +132,14 @@ function nodeShape({ row, x, width }, y) {
   const what = flaw ? `${flaw} summary` : "Summary";
   const author = withoutProvider(row.author);
   const name = fitting(width - 8, `${what} ${row.id}`, what, row.id);
+  const by = width > 70 && shortened(width - 8, `by ${author}`);
   return svg(
     "a",
     { href: address(row.id), tabindex: -1 },
     svg("title", {}, `${what} ${row.id}, by ${row.author}`),
     svg("rect", { class: "node", x, y, width, height: NODE, rx: Math.min(7, width / 4) }),
-    label(x + width / 2, y + 17, name, "strong middle"),
-    width > 70 && label(x + width / 2, y + 32, shortened(width - 8, `by ${author}`), "soft middle"),
+    label(x + width / 2, y + (by ? 17 : 24), name, "strong middle"),
+    label(x + width / 2, y + 32, by, "soft middle"),
   );
 }
 

@@ -231,7 +231,7 @@ export function draw() {
   const authors = lanes(left, width, 18);
   const strip = 18 + authors.height + (left ? 10 : 24);
   const nodes = readSummaries(scale.edge);
-  const { places, start, total } = placeItems(left, width);
+  const { places, start, total } = placeItems(nodes, scale);
   const context = strip + BAR + (nodes.length > 0 ? 136 : 64);
   const meter = context + BAR + 46;
   const height = view.window ? meter + 38 : context + BAR + 20;
@@ -252,6 +252,9 @@ export function draw() {
         current ? "Its window" : `Window at ${handoff}`,
         counted(budget.window, "token"),
       ),
+    left > 0 &&
+      nodes.length > 1 &&
+      caption(strip + BAR + 52, "On the way", counted(nodes.length, "summary", "summaries")),
     contextBar(places, context, BAR),
     caption(context, "What it reads", counted(items.length, "item")),
   ];
