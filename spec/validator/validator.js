@@ -11,6 +11,13 @@ const MOST_SHOWN = 500_000;
 const [root, box, picker, verdict, report] = ["tool", "text", "file", "verdict", "report"].map(
   (suffix) => document.getElementById(`validator-${suffix}`),
 );
+
+// A page of the site cannot write its own head. The theme needs its inline scripts and styles.
+const policy = document.createElement("meta");
+policy.httpEquiv = "Content-Security-Policy";
+policy.content = "default-src 'self' 'unsafe-inline' data:; form-action 'none'";
+document.head.append(policy);
+
 const invitation = box.placeholder;
 let latest = 0;
 let typing;

@@ -126,6 +126,15 @@ def test_hostile_markup_stays_text(page, server):
     expect(page.locator("#validator-report")).to_contain_text(r"<img src=x>\u202e")
 
 
+def test_the_policy_stops_a_request_to_another_origin(page, server):
+    fetch = "(url) => fetch(url, { mode: 'no-cors' }).then(() => 'done', () => 'stopped')"
+    with page.expect_console_message():
+        assert page.evaluate(fetch, f"http://localhost:{server.server_port}/") == "stopped"
+    page.evaluate("() => new Promise((done) => setTimeout(done))")
+    assert any("Content Security Policy" in fault for fault in page.faults)
+    page.faults.clear()
+
+
 def test_what_the_page_cannot_read_gets_no_verdict(page):
     choose(page, b"type: header\nturnrec: '1.0'\nid: r\n", "r.turnrec.yaml")
     expect(verdict(page)).to_contain_text("Not checked. This page does not read YAML.")
