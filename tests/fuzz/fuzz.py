@@ -87,7 +87,7 @@ def seeds(group):
             yield path.read_bytes()[:MOST_BYTES]
         yield gzip.compress(b'{"type":"header","turnrec":"1.0","id":"r"}')
         return
-    for path in Path(os.environ["TURNREC_CORPUS"]).glob("*/*"):
+    for path in Path(os.environ["TURNREC_CORPUS"]).glob("*/*.*"):
         try:
             rows = rows_of(path.read_bytes())
         except ValueError:
