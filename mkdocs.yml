@@ -80,7 +80,6 @@ nav:
       - manual/records.md
       - manual/viewer.md
       - manual/ask.md
-      - probes.md
       - manual/speed.md
   - Reference:
       - reference/fields.md
