@@ -11,8 +11,9 @@ from random import Random
 import pytest
 
 import turnrec
-from turnrec._live.probes.choices import chosen
+from turnrec._live.probes.choices import chosen, confidence
 from turnrec._live.probes.fidelity import _value
+from turnrec._live.probes.trials import Answer
 
 
 def prompt(request):
@@ -282,3 +283,22 @@ def test_a_choice_is_read(text, choice):
 )
 def test_a_number_is_read(text, value):
     assert _value(text, None) == value
+
+
+@pytest.mark.parametrize(
+    ("tokens", "choice", "share"),
+    [
+        (["Kim", "."], "Kim", 0.75),
+        (["A", "my"], "Amy", 0.25),
+        (["It", " is", " A", "my"], "Amy", 0.25),
+        (["<think>", "Amy", "</think>", "Kim"], "Kim", 0.75),
+        (["Unlike", " Amy", ",", " Kim"], "Kim", None),
+        ([], "Kim", None),
+    ],
+)
+def test_confidence_allows_for_names_of_several_tokens(tokens, choice, share):
+    odds = {"Kim": 0.5, " K": 0.1, "A": 0.2, "a": 0.1, "It": 0.05, " ": 0.05}
+    top = {token: math.log(p) for token, p in odds.items()}
+    named = next((t for t in reversed(tokens) if t.strip() in ("Kim", "A")), None)
+    places = [{"token": token, "top": top if token == named else {}} for token in tokens]
+    assert confidence(Answer("", places, {}), choice, ["Kim", "Amy"]) == pytest.approx(share)

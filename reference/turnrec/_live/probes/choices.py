@@ -2,7 +2,9 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 from turnrec._live.probes.trials import Answer
 
@@ -23,17 +25,22 @@ def chosen(text: str, options: Sequence[str], verb: str = "") -> str | None:
 
 
 def confidence(answer: Answer, choice: str, options: Sequence[str]) -> float | None:
-    """The choice's share of the options' probability, at the first token that is an option."""
+    """The choice's share of the options' probability, where the reply first names an option.
 
-    def word(token: str) -> str:
-        return re.sub(r"\W", "", token).lower()
+    A name may be several tokens, so its first stands for it. The options' initials must differ.
+    """
 
-    names = [option.lower() for option in options]
+    def begun(token: str) -> str | None:
+        start = re.sub(r"^\W+", "", token)
+        return next((o for o in options if start and o.startswith(start)), None)
+
     tokens = [place["token"] for place in answer.logprobs]
-    after = tokens.index("</think>") if "</think>" in tokens else 0
-    place = next((p for p in answer.logprobs[after:] if word(p["token"]) in names), None)
-    if place is None or word(place["token"]) != choice.lower():
+    text = "".join(tokens)
+    names = "|".join(map(re.escape, options))
+    named = re.compile(rf"\b({names})\b").search(text, len(text) - len(said(text)))
+    if not named or named[0] != choice:
         return None
-    odds = [(word(token), math.exp(logprob)) for token, logprob in place["top"].items()]
-    total = sum(p for name, p in odds if name in names)
-    return sum(p for name, p in odds if name == choice.lower()) / total if total else None
+    top = answer.logprobs[bisect_right(list(accumulate(map(len, tokens))), named.start())]["top"]
+    odds = [(begun(token), math.exp(logprob)) for token, logprob in top.items()]
+    total = sum(p for option, p in odds if option)
+    return sum(p for option, p in odds if option == choice) / total if total else None

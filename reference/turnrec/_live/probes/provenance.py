@@ -7,7 +7,7 @@ from turnrec._live.client import text_of
 from turnrec._live.probes.choices import chosen, confidence
 from turnrec._live.probes.trials import Answer, Failed, Json, Probe, Score, Trial
 
-# Short and common, so that each is likely to be one token.
+# Each has an initial of its own, so that its first token tells it from the others.
 _NAMES = ("Tom", "Ben", "Sam", "Max", "Dan", "Joe", "Kim", "Amy")
 _THINGS = ("pens", "eggs", "cards", "nails", "coins")
 _QUESTIONS = (
