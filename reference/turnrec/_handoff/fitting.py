@@ -29,7 +29,8 @@ class Target:
         return self.costs.request(prepare(selection, self.profile))
 
     def gets_nothing(self, record: Record, items: Sequence[Entry]) -> bool:
-        return not prepare(candidate(record, items, (), self.recipient), self.profile).messages
+        tries = (candidate(record, some, (), self.recipient) for some in (items[-20:], items))
+        return not any(prepare(each, self.profile).messages for each in tries)
 
 
 @dataclass(frozen=True)
@@ -175,6 +176,11 @@ class Fitter:
 
     def keeping_all(self) -> Plan | None:
         """The plan that leaves no turn out, if there is one."""
+        least, newest = self._least_output(), 256
+        while newest < self._end // 2:  # Rendering all of a long record takes long, so try its end.
+            if not self.fits(replace(least, start=self._end - newest, briefing=None)):
+                return None
+            newest *= 8
         plan = Plan(briefing=self._list_room())
         unchanged = self.items == self.history.context and not self._quoted_firsts
         replies = (item for item in self.items if seat(item) == "assistant")
@@ -184,7 +190,6 @@ class Fitter:
             whole = [plan, Plan(briefing=0), *[Plan(briefing=None)] * unchanged]
         if found := next(filter(self.fits, whole), None):
             return found
-        least = self._least_output()
         if not self.fits(least):
             return None
         plan = replace(plan, cleared=least.cleared)
