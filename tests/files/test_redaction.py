@@ -5,7 +5,7 @@ import re
 import pytest
 
 import turnrec
-from records import HEADER, chat, jsonl, sealed, summary, text, turn
+from records import HEADER, MODEL, chat, jsonl, sealed, summary, text, turn
 
 SECRET = 'pä"ss\\wörd😀'
 PATTERN = re.escape(SECRET)
@@ -77,6 +77,63 @@ def test_a_greedy_pattern_leaves_arguments_as_json():
     record = turnrec.Record([HEADER, turn("t", None, "assistant", [call])])
     (rest,) = in_context(turnrec.redact(record, match=r"sk-\S+", keep_rest=True))
     assert rest["parts"][0]["arguments"] == '{"key":"[redacted]","n":12345678901234567890}'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "pattern", "rest"),
+    [
+        ('{"a": 1, "password": "hunter2"}', "password.*", '{"a": 1, "[redacted]": "[redacted]"}'),
+        ('["--token", "abc"]', "token.*", '["--[redacted]", "[redacted]"]'),
+        ('{"pin": 998877, "a": 1}', "998877", '{"pin": "[redacted]", "a": 1}'),
+        ('{"pw": "abc def"}', ["abc", 'pw": "abc def'], '{"[redacted]": "[redacted]"}'),
+        ('{"a": "x\\nope"}', "nope", '{"a": "[redacted]"}'),
+        ('run "x" 998877', "998877", 'run "x" [redacted]'),
+    ],
+)
+def test_all_of_a_match_leaves_the_arguments(arguments, pattern, rest):
+    call = {**CALL, "arguments": arguments}
+    record = turnrec.Record([HEADER, turn("t", None, "assistant", [call])])
+    (clean,) = in_context(turnrec.redact(record, match=pattern, keep_rest=True))
+    assert clean["parts"][0]["arguments"] == rest
+
+
+def test_a_secret_is_found_across_the_texts_of_a_result():
+    result = {"type": "tool_result", "content": [text("a sk-"), text("123 b"), text("c")]}
+    record = turnrec.Record([HEADER, turn("t", None, "tool", [result])])
+    (clean,) = in_context(turnrec.redact(record, match="sk-123", keep_rest=True))
+    assert clean["parts"][0]["content"] == [text("a [redacted]"), text("[redacted] b"), text("c")]
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "tool_result", "content": [{**text("kept"), "new": "sk-123"}]},
+        {"type": "tools", "tools": [{"name": "f", "new": "sk-123"}]},
+    ],
+)
+def test_a_later_versions_member_does_not_carry_a_secret_into_the_replacement(part):
+    record = turnrec.Record([{**HEADER, "turnrec": "1.1"}, turn("t", None, "tool", [part])])
+    assert b"sk-123" not in jsonl(turnrec.redact(record, match="sk-123", keep_rest=True))
+
+
+@pytest.mark.parametrize(
+    ("member", "entry"),
+    [
+        ("call", turn("t", None, "assistant", [{**CALL, "call": "sk-123"}])),
+        ("author", turn("t", None, parts=[{**text("a"), "author": {**MODEL, "model": "sk-123"}}])),
+        ("new", turn("t", None, turnrec="1.1", new={"sk-123": 1})),
+    ],
+)
+def test_a_match_in_what_a_skeleton_keeps_is_said(member, entry):
+    with pytest.raises(turnrec.Error, match=f"`{member}` of t matches"):
+        turnrec.redact(turnrec.Record([HEADER, entry]), match="sk-123")
+
+
+def test_what_a_redacted_replacement_replaces_is_named():
+    entries = [*chat(1), turn("a", "t1", replaces="t1"), turn("b", "a", replaces="a")]
+    with pytest.warns(UserWarning, match="may still hold") as caught:
+        turnrec.redact(turnrec.Record(entries), entries=["b"])
+    assert [str(w.message).split(",")[0] for w in caught] == ["b replaces a", "b replaces t1"]
 
 
 def test_a_replacement_in_a_thread_stays_in_it():

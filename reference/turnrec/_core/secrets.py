@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from turnrec._core.types import Part
 from turnrec._core.values import walk
 
 Patterns = Sequence[re.Pattern[str]]
+Spans = list[tuple[int, int]]
 
 MARK = "[redacted]"
 _BY_HARNESS: Any = {"author": {"kind": "harness"}, "origin": "supplied"}
@@ -18,12 +20,12 @@ _NOT_CONTENT = ("type", "call", "author", "origin", "salt", "redacted")
 _ESCAPE = (
     r'\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]'
 )
-_JSON_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_JSON_SCALAR = r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"|([^\s"\[\]{},:]+)'
 # JSON within JSON within JSON is common in tool calls. Each level doubles the backslashes.
 _MOST_LEVELS = 6
 
 
-def spans(text: str, patterns: Patterns, levels: int = _MOST_LEVELS) -> list[tuple[int, int]]:
+def spans(text: str, patterns: Patterns, levels: int = _MOST_LEVELS) -> Spans:
     """Where the patterns match, as the text stands or with its JSON escapes decoded."""
     found = [m.span() for pattern in patterns for m in pattern.finditer(text) if m[0]]
     if levels and "\\" in text:
@@ -32,13 +34,25 @@ def spans(text: str, patterns: Patterns, levels: int = _MOST_LEVELS) -> list[tup
             # Each escape, and each other character, gives one character of the decoded text.
             starts = [*(m.start() for m in re.finditer(f"(?s){_ESCAPE}|.", text)), len(text)]
             found += [(starts[start], starts[end]) for start, end in inner]
-    merged: list[tuple[int, int]] = []
+    return _merged(found)
+
+
+def _merged(found: Spans) -> Spans:
+    merged: Spans = []
     for start, end in sorted(found):
         if merged and start <= merged[-1][1]:
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
         else:
             merged.append((start, end))
     return merged
+
+
+def _within(found: Spans, start: int, end: int) -> Spans:
+    """What merged spans cover of a stretch of the text, counted from its start."""
+    first = bisect_right(found, start, key=lambda span: span[1])
+    last = bisect_left(found, end, key=lambda span: span[0])
+    cut = ((max(a, start) - start, min(b, end) - start) for a, b in found[first:last])
+    return [(a, b) for a, b in cut if a < b]
 
 
 def in_value(value: Any, patterns: Patterns) -> bool:
@@ -66,7 +80,7 @@ def in_part(part: Any, patterns: Patterns) -> bool:
         if name in _NOT_CONTENT:
             continue
         if (type, name) == ("tool_result", "content"):
-            found = any(in_part(piece, patterns) for piece in value)
+            found = bool(matching_parts(value, patterns))
         elif (type, name) == ("file", "data"):
             found = bool(spans(base64.b64decode(value).decode(errors="replace"), patterns))
         elif name in ("vendor", "opaque") and isinstance(value, dict):
@@ -82,12 +96,12 @@ def in_part(part: Any, patterns: Patterns) -> bool:
     return False
 
 
-def matching_parts(parts: Sequence[Part], patterns: Patterns) -> dict[int, list[tuple[int, int]]]:
+def matching_parts(parts: Sequence[Part], patterns: Patterns) -> dict[int, Spans]:
     """The parts that match, by index, each with the spans of its own `text` if it is a text part.
 
     Neighbouring text parts are searched as one too, since citations split a reply anywhere.
     """
-    found: dict[int, list[tuple[int, int]]] = {}
+    found: dict[int, Spans] = {}
     run: list[int] = []
     for index, part in enumerate([*parts, Part(type="end")]):
         if in_part(part, patterns):
@@ -98,15 +112,15 @@ def matching_parts(parts: Sequence[Part], patterns: Patterns) -> dict[int, list[
         joined, offset = spans("".join(parts[each]["text"] for each in run), patterns), 0
         for each in run:
             size = len(text := parts[each]["text"])
-            across = [(max(a - offset, 0), min(b - offset, size)) for a, b in joined]
-            if own := sorted({(a, b) for a, b in across if a < b} | set(spans(text, patterns))):
+            own = spans(text, patterns) if each in found else []
+            if own := _merged(own + _within(joined, offset, offset + size)):
                 found[each] = own
             offset += size
         run = []
     return found
 
 
-def cleaned(part: Part, patterns: Patterns, text_spans: list[tuple[int, int]]) -> list[Part]:
+def cleaned(part: Part, patterns: Patterns, text_spans: Spans) -> list[Part]:
     """What stands for a matching part in a replacement: all of it but the matches."""
     kept: Any = {name: value for name, value in part.items() if name not in ("opaque", "vendor")}
     if part["type"] == "text":
@@ -153,41 +167,69 @@ def _mark() -> Part:
 def _clean_members(value: dict[str, Any], patterns: Patterns) -> Any:
     clean = {}
     for name, member in value.items():
-        if name in ("content", "tools"):
-            member = [_clean_piece(piece, patterns) for piece in member]
+        if name == "content":
+            member = _clean_content(member, patterns)
+        elif name == "tools":
+            member = [_clean_members(tool, patterns) for tool in member]
         elif name in ("arguments", "schema"):
             member = _clean_json(member, patterns)
         elif name in ("text", "name", "description"):
-            member = _clean_text(member, patterns)
-        elif name == "vendor" and in_value(member["data"], patterns):
-            continue
+            member = _marked(member, spans(member, patterns))
+        elif in_part({"type": "other", name: member}, patterns):
+            continue  # `vendor`, or a member of a later version.
         clean[name] = member
     return clean
 
 
-def _clean_piece(piece: dict[str, Any], patterns: Patterns) -> Any:
-    if piece.get("type", "text") != "text" and in_part(piece, patterns):
-        return {"type": "text", "text": MARK}
-    return _clean_members(piece, patterns) if piece.get("type", "text") == "text" else piece
+def _clean_content(pieces: list[Any], patterns: Patterns) -> list[Any]:
+    clean = pieces.copy()
+    for index, found in matching_parts(pieces, patterns).items():
+        text = _marked(pieces[index]["text"], found) if found else MARK
+        clean[index] = {"type": "text", "text": text}
+    return clean
 
 
-def _clean_text(text: str, patterns: Patterns) -> str:
+def _marked(text: str, found: Spans) -> str:
     pieces, position = [], 0
-    for start, end in spans(text, patterns):
+    for start, end in found:
         pieces += [text[position:start], MARK]
         position = end
     return "".join(pieces) + text[position:]
 
 
 def _clean_json(text: str, patterns: Patterns) -> str:
-    """Cleans string by string first, so that a greedy pattern does not eat the JSON around it."""
+    """Takes out all that a match covers but the punctuation, so that JSON stays JSON."""
+    if not _is_json(text):
+        return _marked(text, spans(text, patterns))
+    found = _merged([span for pattern in patterns for span in _spans_in_json(text, pattern)])
 
     def clean(match: re.Match[str]) -> str:
-        try:
-            value = json.loads(match[0])
-        except ValueError:
+        group = match.lastindex or 0
+        own = _merged(_within(found, *match.span(group)) + spans(match[group], patterns))
+        if not own:
             return match[0]
-        return json.dumps(_clean_text(value, patterns)) if spans(value, patterns) else match[0]
+        string = f'"{_marked(match[group], own)}"'
+        return string if _is_json(string) else f'"{MARK}"'  # A match may cut an escape in two.
 
-    text = re.sub(_JSON_STRING, clean, text)
-    return MARK.join(_clean_text(piece, patterns) for piece in text.split(MARK))
+    return re.sub(_JSON_SCALAR, clean, text)
+
+
+def _spans_in_json(text: str, pattern: re.Pattern[str]) -> Spans:
+    r"""A match within a member's value ends with it, or `sk-\S+` would take all later members."""
+    found: Spans = []
+    pieces, position = [], 0
+    for match in re.finditer(rf"(:\s*)?(?:{_JSON_SCALAR})", text):
+        offset = match.start(2)
+        for start, end in spans(match[2], [pattern]) if match[1] and match[2] else ():
+            found.append((offset + start, offset + end))
+            pieces += [text[position : offset + start], "\0" * (end - start)]
+            position = offset + end
+    return found + spans("".join(pieces) + text[position:], [pattern])
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text, parse_int=str)
+    except (ValueError, RecursionError):
+        return False
+    return True

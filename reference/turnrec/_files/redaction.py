@@ -17,7 +17,7 @@ from turnrec._files.drafts import Draft, now
 Pattern = str | re.Pattern[str]
 
 # Members outside units that hold free text, which a careless writer may have put a secret in.
-_FREE_TEXT = ("id", "thread", "stop", "kind", "author", "to")
+_FREE_TEXT = ("id", "thread", "stop", "kind", "author", "to", "budget")
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ def redaction(
         if rest is not None and graph.links[entry["id"]].kind in ("turn", "summary"):
             rests[entry["id"]] = rest
     found = [*_outside_units(record, patterns), *_derived(graph, rests, whole)]
+    found += _originals(graph, entries, whole)
     if not redacted:
         raise Error("\n".join(["no part or `meta` matches, so nothing was redacted", *found]))
     found += _unmatched(record, patterns, redacted)
@@ -148,12 +149,44 @@ def _derived(graph: Graph, redacted: Iterable[str], whole: set[str]) -> Iterable
                 )
 
 
+def _originals(graph: Graph, entries: list[Entry], whole: set[str]) -> Iterable[str]:
+    """Warnings for what a wholly redacted replacement was made from."""
+    copies = {graph.links[id]: id for id in whole}
+    for entry in reversed(entries):
+        link = graph.links[entry["id"]]
+        if link not in copies:
+            continue
+        if link.replaces:
+            copies.setdefault(link.replaces, copies[link])
+        if any("redacted" not in part for part in entry.get("parts", ())):
+            yield (
+                f"{copies[link]} replaces {link.id}, which may still hold what was redacted;"
+                f" read it, or redact it too (--entry {link.id})"
+            )
+
+
 def _outside_units(record: Record, patterns: secrets.Patterns) -> Iterable[str]:
-    for name in _FREE_TEXT:
-        members = ((entry["id"], entry.get(name)) for entry in record)
-        values = ((id, list(v.values()) if isinstance(v, dict) else v) for id, v in members)
-        if id := next((id for id, value in values if secrets.in_value(value, patterns)), None):
-            yield f"`{name}` of {id} matches too, and only parts and `meta` can be redacted"
+    first: dict[str, str] = {}
+    for entry in record if patterns else ():
+        for name, value in _kept_text(entry):
+            if name not in first and secrets.in_value(value, patterns):
+                first[name] = entry["id"]
+    for name, id in first.items():
+        yield f"`{name}` of {id} matches too, and it stays when a part or `meta` is redacted"
+
+
+def _kept_text(entry: Entry) -> Iterable[tuple[str, object]]:
+    """The members of an entry's skeleton that are free text, or are of a later version."""
+    members = [
+        (k, v) for k, v in entry.items() if k in _FREE_TEXT or k not in Entry.__annotations__
+    ]
+    for part in entry.get("parts", ()):
+        members += ((k, v) for k, v in part.items() if k in ("call", "author"))
+    for name, value in members:
+        yield (
+            name,
+            list(value.values()) if name in _FREE_TEXT and isinstance(value, dict) else value,
+        )
 
 
 def _unmatched(record: Record, patterns: secrets.Patterns, ids: Iterable[str]) -> Iterable[str]:
