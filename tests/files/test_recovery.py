@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 
 import pytest
 
@@ -69,6 +70,30 @@ def test_links_into_the_lost_part_are_mended_and_no_entry_is_dropped(recover):
     assert "call" not in rest["b"]["parts"][0]
     assert "s" in rest
     assert [json.loads(e["meta"]["entry"]) for e in rest if e["type"] == "note"] == [entries[4]]
+
+
+@pytest.mark.parametrize(
+    ("middle", "ids", "unreadable"),
+    [(LINES[3].strip(), ["t3", "t4", "t5", "t6"], 0), (LINES[3][:50], ["t4", "t5", "t6"], 1)],
+)
+def test_what_shares_a_line_is_saved_or_counted_as_lost(recover, middle, ids, unreadable):
+    report, _ = recover(b"".join([*LINES[:3], middle, *LINES[4:]]))
+    assert [item.id for item in turnrec.read(report["rest"]).context().items[1:]] == ids
+    assert report["unreadable"] == unreadable
+
+
+def test_a_small_gzip_file_that_is_cut_short_is_recovered(recover):
+    report, out = recover(gzip.compress(b"".join(LINES), 0)[:-30], "in.turnrec.jsonl.gz")
+    assert (report["kept"], report["unreadable"]) == (7, 1)
+    assert out.read_bytes().startswith(b"".join(LINES[:7]))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/null")
+def test_no_file_is_made_beside_a_device(run, tmp_path):
+    (tmp_path / "null").symlink_to(os.devnull)
+    result = run("recover", "-", "-o", tmp_path / "null", input=b"".join(LINES[:2] + LINES[3:]))
+    assert (result.exit_code, os.listdir(tmp_path)) == (0, ["null"])
+    assert "saved only when OUT is a file" in result.stderr
 
 
 def test_a_lost_header_is_survived(recover):

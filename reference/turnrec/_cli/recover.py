@@ -10,7 +10,7 @@ import click
 
 from turnrec._cli import common
 from turnrec._core.text import counted
-from turnrec._files.output import created
+from turnrec._files.output import created, is_special
 from turnrec._files.reading import is_yaml, naming
 from turnrec._files.recovery import recover
 
@@ -33,7 +33,7 @@ def recover_command(path: str, out: str, force: bool, as_json: bool) -> None:
     target, err = common.target(out, force, path), out == "-"
     rest = (
         None
-        if err
+        if err or is_special(out)
         else re.sub(r"((\.turnrec)?\.(jsonl|ya?ml))?(\.gz)?$", r".rest\g<0>", out, count=1)
     )
 
@@ -55,7 +55,7 @@ def recover_command(path: str, out: str, force: bool, as_json: bool) -> None:
         return
     common.say(f"damage: {done.damage.describe(path)}", err=True)
     if done.unreadable:
-        common.say(f"lost: {counted(done.unreadable, 'line')} that could not be read", err=True)
+        common.say(f"lost: all or part of {counted(done.unreadable, 'line')}", err=True)
     common.say(f"{out}: kept {kept}, and added a note of the loss", err=err)
     if done.moved and rest:
         common.say(f"{rest}: {counted(done.moved, 'later entry', 'later entries')}, behind a gap")

@@ -25,8 +25,7 @@ def created(target: PathLike | IO[bytes], force: bool = False) -> Iterator[IO[by
         target.flush()
         return
     name = os.fspath(target)
-    # A device or a named pipe, such as /dev/stdout, must be written to and not replaced.
-    special = os.path.exists(name) and not os.path.isfile(name)
+    special = is_special(name)
     with failing_as(name), open(name, "wb") if special else _atomic(name, force) as file:
         if name.lower().endswith(".gz"):
             import gzip
@@ -35,6 +34,11 @@ def created(target: PathLike | IO[bytes], force: bool = False) -> Iterator[IO[by
                 yield cast(IO[bytes], packed)
         else:
             yield file
+
+
+def is_special(name: str) -> bool:
+    """Whether a name is no file's: a device or named pipe is written to, and a folder refused."""
+    return not os.path.basename(name) or (os.path.exists(name) and not os.path.isfile(name))
 
 
 @contextmanager

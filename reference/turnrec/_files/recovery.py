@@ -29,7 +29,7 @@ class Recovery:
     kept: int = 0
     # Readable entries after it, which went to the separate record.
     moved: int = 0
-    # Lines or documents that hold no readable entry.
+    # Lines or documents of which all or part could not be read.
     unreadable: int = 0
 
 
@@ -59,13 +59,12 @@ def recover(
                     out.write(text if text and not yaml else stored(entry, raw, yaml))
                     continue
             # Without a header, only known types tell a record from some other JSON Lines.
-            found = None if unreadable else _readable(raw, any_type=done.kept > 0)
-            if found is None:
-                done.unreadable += 1
-                continue
-            rest = rest or _Rest(stack.enter_context(open_rest()), yaml, checker.minor)
-            rest.add(found)
-            done.moved += 1
+            found, lost = ([], True) if unreadable else _readable(raw, any_type=done.kept > 0)
+            done.unreadable += lost
+            for each in found:
+                rest = rest or _Rest(stack.enter_context(open_rest()), yaml, checker.minor)
+                rest.add(each)
+                done.moved += 1
         if not done.kept and not done.moved:
             raise InvalidRecord([done.damage]) if done.damage else no_entries()
         if done.damage:
@@ -100,14 +99,29 @@ def _pieces(source: PathLike | IO[bytes], done: Recovery) -> Iterator[tuple[byte
             done.damage = done.damage or Problem("json-syntax", line + 1, "", str(error))
 
 
-def _readable(raw: bytes, any_type: bool) -> dict[str, Any] | None:
-    """The entry on a line, also where it was written on to the end of a torn one."""
-    starts = [0, *(match.start() for match in re.finditer(_ENTRY_START, raw))]
-    for start in starts[:1] + starts[1:][-3:]:
-        with suppress(InvalidRecord):
-            entry = values.parse_exactly(raw[start:])
-            if isinstance(entry, dict) and (any_type or entry.get("type") in _TYPES):
-                return entry
+def _readable(raw: bytes, any_type: bool) -> tuple[list[dict[str, Any]], bool]:
+    """The entries on a line, which may have lost its LF, and whether more than those was on it."""
+    if (whole := _entry(raw, any_type)) is not None:
+        return [whole], False
+    cuts = sorted({0, *(match.start() for match in re.finditer(_ENTRY_START, raw)), len(raw)})
+    found, lost, start = [], False, 0
+    while start < len(cuts) - 1:
+        # Something in an entry's `meta` may look like the start of the next.
+        for end in range(start + 1, min(start + 5, len(cuts))):
+            if (entry := _entry(raw[cuts[start] : cuts[end]], any_type)) is not None:
+                found.append(entry)
+                start = end
+                break
+        else:
+            lost, start = True, start + 1
+    return found, lost
+
+
+def _entry(raw: bytes, any_type: bool) -> dict[str, Any] | None:
+    with suppress(InvalidRecord):
+        entry = values.parse_exactly(raw)
+        if isinstance(entry, dict) and (any_type or entry.get("type") in _TYPES):
+            return entry
     return None
 
 

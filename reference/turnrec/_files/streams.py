@@ -43,14 +43,21 @@ def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def _peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    head = b""
-    for block in blocks:
-        head += block
-        if len(head) >= 4096:
-            break
+    head, failure = b"", None
+    try:
+        for block in blocks:
+            head += block
+            if len(head) >= 4096:
+                break
+    except Error as error:  # What came before the damage can still be recovered.
+        if b"\n" not in head:
+            raise
+        failure = error
 
     def again() -> Iterator[bytes]:
         yield head
+        if failure:
+            raise failure
         yield from blocks
 
     return head, again()
