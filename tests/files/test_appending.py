@@ -1,3 +1,4 @@
+import gzip
 import os
 import random
 import signal
@@ -188,3 +189,23 @@ log.user("second")
 """
     assert python(script, path).communicate()[0].decode().strip() == str(path)
     assert words(turnrec.read(path)) == ["first", "second"]
+
+
+def test_a_writer_outlives_a_change_of_working_directory(path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    with turnrec.Writer(path.name) as log:
+        monkeypatch.chdir(path.parent.parent)
+        log.user("Still here.")
+    assert words(log.record) == words(turnrec.read(path)) == ["Still here."]
+
+
+def test_the_callers_own_salt_is_refused_and_not_overwritten(path):
+    with turnrec.Writer(path) as log, pytest.raises(turnrec.InvalidRecord, match="/meta/salt"):
+        log.append({"type": "note", "kind": "recipe", "meta": {"salt": "1 tsp"}})
+    assert len(turnrec.read(path)) == 1
+
+
+def test_a_packed_record_is_refused_as_such_whatever_its_name(path):
+    path.write_bytes(gzip.compress(jsonl(chat())))
+    with pytest.raises(turnrec.Error, match="packed files cannot be appended to"):
+        turnrec.Writer(path)

@@ -23,7 +23,11 @@ _CONVERT = "convert it first: turnrec export FILE --format jsonl -o OUT.turnrec.
 
 def refuse_packed(path: str) -> None:
     if is_yaml(path) or path.lower().endswith(".gz"):
-        raise UsageError(f"{path}: only plain JSON Lines can be appended to; {_CONVERT}")
+        raise _not_appendable(path)
+
+
+def _not_appendable(path: str) -> UsageError:
+    return UsageError(f"{path}: YAML and packed files cannot be appended to; {_CONVERT}")
 
 
 class Appender:
@@ -32,13 +36,14 @@ class Appender:
     def __init__(self, path: PathLike, header: Entry | None = None, fsync: bool = True) -> None:
         self.path, self._fsync = os.fspath(path), fsync
         refuse_packed(self.path)
+        self._real = os.path.realpath(path)  # An agent may change its working directory.
         self._threads = threading.RLock()
         self._locked = False
         # The entries are held only from the time that someone asks for the record.
         self._held: Record | None = None
         self._forget()
         self._create = header is not None
-        self._open()
+        self._open(self.path)
         try:
             with self.locked():
                 if not self.checker.graph.links:
@@ -51,9 +56,9 @@ class Appender:
             self.close()
             raise
 
-    def _open(self) -> None:
+    def _open(self, path: str) -> None:
         # Unbuffered, so that no half line waits in this process after a failed write.
-        self._file = open(self.path, "a+b" if self._create else "r+b", buffering=0)  # noqa: SIM115
+        self._file = open(path, "a+b" if self._create else "r+b", buffering=0)  # noqa: SIM115
         self._process = os.getpid()
 
     def _forget(self) -> None:
@@ -78,7 +83,7 @@ class Appender:
                 raise UsageError(f"{self.path}: the writer is closed")
             if self._process != os.getpid():  # After a fork, parent and child would share one lock.
                 self._file.close()
-                self._open()
+                self._open(self._real)
             portalocker.lock(self._file, portalocker.LockFlags.EXCLUSIVE)
             self._locked = True
             try:
@@ -90,7 +95,7 @@ class Appender:
 
     def _catch_up(self) -> None:
         status = os.fstat(self._file.fileno())
-        if not os.path.samestat(status, os.stat(self.path)):
+        if not os.path.samestat(status, os.stat(self._real)):
             raise UsageError(f"{self.path}: another file has taken this name; open it again")
         if status.st_size == self._size:
             return
@@ -106,6 +111,7 @@ class Appender:
             if isinstance(error, InvalidRecord):
                 self._file.seek(0)
                 check(self._file)  # Raises with every problem, and with advice.
+                raise _not_appendable(self.path) from None  # It is valid, in another form.
             raise
 
     def _new_blocks(self) -> Iterator[bytes]:
@@ -162,6 +168,6 @@ class Appender:
     def record(self) -> Record:
         """A copy of the record as it is now."""
         if self._file.closed:
-            return read(self.path)
+            return read(self._real)
         with self.locked():
             return checked_record(list(self.held()), self.checker.copy())

@@ -1,6 +1,7 @@
 """Making new entries: ids, salts, digests and seals."""
 
 import os
+import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -34,6 +35,8 @@ def new_id(graph: Graph, type: str) -> str:
 
 
 def _salted(unit: Any) -> Any:
+    if "salt" in unit and not re.fullmatch("[0-9a-f]{32}", str(unit["salt"])):
+        return unit  # This is the caller's data, to be refused and not overwritten.
     # A copied unit gets a new salt too: with the old one, a redacted twin could be guessed.
     return unit if "redacted" in unit else {**unit, "salt": os.urandom(16).hex()}  # `salt-random`
 
