@@ -125,3 +125,16 @@ def test_an_empty_list_of_keys_trusts_nobody():
         turnrec.verify(RECORD, trust=[], digest=RECORD.digest)
     with pytest.raises(turnrec.Error, match="give a key"):
         turnrec.verify(RECORD)
+
+
+@pytest.mark.parametrize(
+    ("data", "ending"),
+    [
+        (jsonl(chat()) * 2, "keep each record in its own file"),
+        (jsonl(chat()).replace(b"\n", b"\r"), r"tr '\r' '\n' < FILE"),
+        (jsonl(chat()) + b"// a comment\n", "a line holds one whole JSON object"),
+    ],
+)
+def test_one_cause_gives_one_problem_with_the_advice_that_fits(data, ending):
+    (problem,) = turnrec.validate(io.BytesIO(data))
+    assert problem.message.endswith(ending)

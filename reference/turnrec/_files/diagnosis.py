@@ -39,6 +39,8 @@ def _cause(head: bytes, yaml: bool) -> str | None:
         )
     if re.match(rb"\{\s*\n", text) and not yaml:
         return "this is pretty-printed JSON, but an entry is one line; convert it: jq -c . FILE"
+    if not yaml and re.match(rb"\{[^\n]*\}\r+\{", text):
+        return "the lines end in CR, and a record's end in LF; convert it: tr '\\r' '\\n' < FILE"
     if yaml and re.match(rb"\{.*\}\s*\n\{", text):
         return "this is JSON Lines under a YAML name; rename it to end in .turnrec.jsonl"
     if not yaml and looks_like_yaml(head):

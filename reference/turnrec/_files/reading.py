@@ -85,6 +85,8 @@ def scan(source: Source, checker: Checker) -> Iterator[Entry]:
                 # A line past the limit may have no end.
                 if found[0].code in (*FATAL, "limit-size") or len(problems) >= MOST_PROBLEMS:
                     break
+                if found[0].code == "header-first" and checker.graph.links:
+                    break  # What follows is another record, whose ids and digests would clash.
                 checker.skip(raw, found[0].code)
             else:
                 if not problems:
@@ -94,7 +96,8 @@ def scan(source: Source, checker: Checker) -> Iterator[Entry]:
 
 
 def _is_torn(found: Problem, raw: bytes, form: Form) -> bool:
-    return found.code in ("json-syntax", "utf8") and not form.yaml and raw[:1] + raw[-1:] != b"{}"
+    unfinished = raw.lstrip().startswith((b"{", b"\0")) and raw[:1] + raw[-1:] != b"{}"
+    return found.code in ("json-syntax", "utf8") and not form.yaml and unfinished
 
 
 def _torn(found: Problem) -> Problem:
