@@ -58,7 +58,9 @@ def test_validate_searches_a_folder_and_one_bad_file_stops_nothing(run, folder, 
 
 def test_a_folder_without_records_does_not_pass(run, folder):
     (folder / "empty").mkdir()
-    assert run("validate", "empty").exit_code == 2
+    result = run("validate", "empty", "plain.turnrec.jsonl")
+    assert (result.exit_code, "plain.turnrec.jsonl: valid" in result.stdout) == (2, True)
+    assert "empty: holds no file named" in result.stderr
 
 
 def test_validate_starts_without_the_slow_imports():

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
@@ -36,6 +37,7 @@ class _Commands(click.Group):
         # A record is millions of objects with next to no cycles. Looking for those as often as
         # Python does by default, and once more on the way out, costs up to a third of the time.
         gc.set_threshold(200_000, 50, 50)
+        _prepare_process()
         try:
             return self.main(*args, **kwargs)
         finally:
@@ -67,6 +69,24 @@ class _Commands(click.Group):
                 # Python would try again at exit to write what standard output has refused.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             _fail(describe_os_error(error), 2)
+        except MemoryError:
+            _fail("there is not enough memory", 2)
+        except (KeyboardInterrupt, click.Abort):  # click's status, 1, would blame the input.
+            click.echo("\ninterrupted", err=True)
+            sys.exit(128 + signal.SIGINT)
+
+
+def _prepare_process() -> None:
+    # Leaving by an exception, and not at once, removes an unfinished output.
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+    for name, mode in (("stdin", "r"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The caller has closed it.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if not sys.stdout:
+        _fail("standard output is closed; to discard it, send it to /dev/null", 2)
 
 
 def describe_os_error(error: OSError) -> str:

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING
 
 import click
@@ -44,12 +44,19 @@ def target(out: str, force: bool, *inputs: str | None) -> str | IO[bytes]:
 
     if out == "-":
         return sys.stdout.buffer
-    for path in inputs:
-        if path and os.path.isfile(path) and os.path.exists(out) and os.path.samefile(path, out):
-            raise UsageError(f"{out} is also an input, which is never overwritten; choose another")
+    if not os.path.basename(out) or os.path.isdir(out):
+        raise UsageError(f"{out or '.'} is a folder; give the name of a file to write")
+    if os.path.isfile(out) and any(_is_same(path, out) for path in inputs if path):
+        raise UsageError(f"{out} is also an input, which is never overwritten; choose another")
     if not force:
         refuse_existing(out)
     return out
+
+
+def _is_same(path: str, out: str) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(os.stat(sys.stdin.fileno() if path == "-" else path), os.stat(out))
+    return False
 
 
 def name(path: str) -> str:

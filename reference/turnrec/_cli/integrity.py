@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 import click
 
-from turnrec._cli import common
-from turnrec._core.errors import InvalidRecord, UsageError
+from turnrec._cli import common, describe_os_error
+from turnrec._core.errors import Error, InvalidRecord, UsageError
 from turnrec._core.text import counted
 from turnrec._core.types import Entry
 from turnrec._files.keys import PrivateKey
@@ -63,6 +63,11 @@ def verify_command(
                 common.say(each.describe(path))
             common.say(f"{path}: NOT verified")
         sys.exit(1)
+    except (Error, OSError) as error:
+        if as_json and not isinstance(error, UsageError):
+            cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
+            common.say_json({"path": path, "verified": False, "problems": [], "error": cause})
+        raise
     if as_json:
         common.say_json({"path": path, "verified": True, "problems": [], **asdict(found)})
         return

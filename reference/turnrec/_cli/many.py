@@ -1,13 +1,15 @@
 """Working through many files: finding them, sharing them among processes, showing progress."""
 
+import errno
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import click
 
-from turnrec._core.errors import UsageError
+from turnrec._cli import common
 
 T = TypeVar("T")
 
@@ -26,27 +28,36 @@ jobs_option = click.option(
 
 
 def files_in(paths: Iterable[str]) -> list[str]:
-    """The paths, with each folder replaced by the records in and below it."""
+    """The paths, with each folder replaced by the records in and below it.
 
-    def fail(error: OSError) -> None:
-        raise error
-
+    A folder that is unreadable or has no record stays in the list, for `record_source` to refuse.
+    """
     files = []
     for path in paths:
-        if not os.path.isdir(path):
-            files.append(path)
-            continue
-        found = sorted(
+        unread: list[OSError] = []
+        found = [
             os.path.join(folder, name)
-            for folder, _, names in os.walk(path, onerror=fail)
+            for folder, _, names in (
+                os.walk(path, onerror=unread.append) if _is_folder(path) else ()
+            )
             for name in names
             # macOS leaves ._NAME beside each file that it copies to a foreign disk.
             if name.lower().endswith(_RECORDS) and not name.startswith("._")
-        )
-        if not found:
-            raise UsageError(f"{path} holds no file named *.turnrec.jsonl or *.turnrec.yaml")
-        files += found
+        ]
+        files += sorted(found + [error.filename for error in unread]) or [path]
     return files
+
+
+def _is_folder(path: str) -> bool:
+    return path != "-" and os.path.isdir(path)
+
+
+def record_source(path: str) -> str | IO[bytes]:
+    """What to read for one of `files_in`."""
+    if _is_folder(path):
+        os.listdir(path)
+        raise OSError(errno.ENOENT, "holds no file named *.turnrec.jsonl or *.turnrec.yaml", path)
+    return common.source(path)
 
 
 def in_parallel(
@@ -57,15 +68,29 @@ def in_parallel(
     if jobs == 1 or len(calls) < 2 or any(call[0] == "-" for call in calls):
         yield from with_progress((work(*call) for call in calls), len(calls), label)
         return
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import active_children
 
-    pool = ProcessPoolExecutor(min(jobs, len(calls)))
+    others = set(active_children())
+    pool = ProcessPoolExecutor(min(jobs, len(calls)), initializer=_start_worker)
     try:
         batch = max(1, min(32, len(calls) // (8 * jobs)))
         results = pool.map(work, *zip(*calls, strict=True), chunksize=batch)
         yield from with_progress(results, len(calls), label)
+    except BrokenExecutor:
+        raise OSError("a worker was killed, perhaps for lack of memory; try fewer --jobs") from None
+    except BaseException:
+        for worker in set(active_children()) - others:  # One file may take minutes.
+            worker.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    # Ctrl-C reaches every process of the command. The first one answers it, and ends the others.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def with_progress(results: Iterable[T], length: int, label: str) -> Iterator[T]:

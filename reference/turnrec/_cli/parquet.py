@@ -1,9 +1,10 @@
 """`turnrec export --format parquet`, the one export that takes many records."""
 
+import os
 import sys
 
 from turnrec._cli import common, describe_os_error
-from turnrec._cli.many import files_in, with_progress
+from turnrec._cli.many import files_in, record_source, with_progress
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import counted
 from turnrec._files.output import created
@@ -39,4 +40,5 @@ def export_parquet(paths: tuple[str, ...], out: str, force: bool, as_json: bool)
 
 def _rows(path: str) -> list[Row]:
     with common.explaining(path):
-        return turn_rows(path, common.source(path))
+        # Parquet's text is UTF-8, and a file's name need not be.
+        return turn_rows(os.fsencode(path).decode(errors="backslashreplace"), record_source(path))

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import click
 
 from turnrec._cli import common, describe_os_error
-from turnrec._cli.many import files_in, in_parallel, jobs_option
+from turnrec._cli.many import files_in, in_parallel, jobs_option, record_source
 from turnrec._core.checker import MOST_PROBLEMS
 from turnrec._core.errors import Error, InvalidRecord, Problem
 from turnrec._core.text import counted
@@ -61,7 +61,7 @@ def validate_command(paths: tuple[str, ...], sealed: bool, jobs: int, as_json: b
 def _validate(path: str, sealed: bool) -> Outcome:
     try:
         with common.explaining(path):
-            checker = check(common.source(path), sealed=sealed)
+            checker = check(record_source(path), sealed=sealed)
     except InvalidRecord as error:
         count = len(error.problems)
         found = (
