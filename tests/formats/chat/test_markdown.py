@@ -78,6 +78,8 @@ def test_the_same_however_it_is_saved(saved):
         "\x1b[32mUser:\x1b[0m Is it open?\n\x1b[1mAI\x1b[0m: It is.",
         "## User\nIs it open?\n\n**Claude:** It is.",
         "User:Is it open?\nAssistant:It is.",
+        "```\nUser: Is it open?\nAssistant: It is.\n```\n",
+        "# Hours\n\n```text\nUser: Is it open?\nAssistant: It is.\n```",
     ],
 )
 def test_speaker_labels(text):
@@ -94,6 +96,10 @@ def test_speaker_labels(text):
         "Model: a weak label\nResponse: another",
         "One\u2028User: not a new line",
         "> User: quoted",
+        "They differ.\n\nClaude: good at code\nGemini: a long window",
+        "Set this.\n\nuser: root\npassword: x",
+        "You have:\n\nSystem: Debian",
+        "Portal\nDeveloper: Valve\nYear: 2007",
     ],
 )
 def test_a_reply_may_quote_a_label(reply):
@@ -105,6 +111,19 @@ def test_a_reply_may_quote_a_label(reply):
 def test_a_reply_cut_off_in_a_fence_swallows_nothing(later):
     found = said(imported(f"User: Go.\nAI:\n```python\nx =\nUser: More.\nAI:\n{later}\nUser: Ta."))
     assert [words for _, words in found] == ["Go.", "```python\nx =", "More.", later, "Ta."]
+
+
+@pytest.mark.parametrize(
+    ("text", "seats"),
+    [
+        ("User: Hi\nAssistant: Hello.\nSystem: Be brief.\nUser: So?", "user assistant system user"),
+        ("User: Hi\nAssistant: I will look:\nTool: Open\nAI: Yes", "user assistant tool assistant"),
+        ("User: Hi\nClaude: One.\nGemini: Two.", "user assistant assistant"),
+        ("User: Hi\nAssistant: One.\nuser: So?\nASSISTANT: Two.", "user assistant user assistant"),
+    ],
+)
+def test_a_label_after_a_reply_that_is_in_no_list_starts_a_turn(text, seats):
+    assert [seat for seat, _ in said(imported(text))] == seats.split()
 
 
 def test_a_heading_of_another_level_is_the_replys_own():

@@ -6,7 +6,7 @@ from turnrec._formats.detection import NotRead
 from turnrec._formats.importing import Original
 from turnrec._formats.markdown import exported, labelled, tools
 from turnrec._formats.markdown.labels import find_labels
-from turnrec._formats.markdown.transcript import Transcript, lines_of, outside_fences
+from turnrec._formats.markdown.transcript import Transcript, lines_of, outside_fences, unfenced
 
 _UNREAD = {
     "the text of Claude Code's /export": r"(?s)[^\w#]{0,400}Claude Code.*\n[\u23fa\u25cf] ",
@@ -34,6 +34,8 @@ def transcripts(text: str) -> list[Transcript]:
     """A text's conversations. The dialect whose delimiter comes first is the text's own."""
     lines = lines_of(text)
     labels = find_labels(lines)
+    if not labels and (bare := unfenced(lines)) is not lines and (labels := find_labels(bare)):
+        lines = bare
     firsts = [(labels[0].at, labelled.read)] if labels else []
     if any(line.strip() == exported.MARK for line in lines[: labels[0].at if labels else 20]):
         return [Transcript(lines, 1, exported.read)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from turnrec._core.types import Role
-from turnrec._formats.markdown.transcript import RULE, front_matter, outside_fences
+from turnrec._formats.markdown.transcript import RULE, front_matter, outside_fences, trimmed
 
 PEOPLE = ("human", "you", "me")
 _SEATS: dict[str, Role] = {
@@ -90,11 +90,42 @@ def find_labels(lines: Sequence[str]) -> list[Label]:
             others = {at for at, label in every.items() if label.style == style}
             labels = _with_other_side(labels, [every[at] for at in outside_fences(lines, others)])
         if len(_sides(labels)) == 2:
-            return labels
+            return _without_lists(labels, every, lines)
         if labels and not alone and _opens(lines[start : labels[0].at], labels):
             alone = labels
     mixed = _one_style_a_seat(known)
     return mixed if len(_sides(mixed)) == 2 and _opens(lines[start : mixed[0].at], mixed) else alone
+
+
+def _without_lists(
+    labels: list[Label], every: dict[int, Label], lines: Sequence[str]
+) -> list[Label]:
+    """Leaves out the lines of a reply's own list: `Claude: good at code`, `System: Debian`."""
+    answers = {b.name.lower() for a, b in pairwise(labels) if a.seat != "assistant"}
+    starts = {label.at for label in labels if label.seat in ("user", "assistant")}
+    kept = labels[:1]
+    for label, after in zip(labels[1:], [*labels[2:], labels[-1]], strict=True):
+        last, name = kept[-1], label.name.lower()
+        if last.seat != "assistant" or label.guessed:
+            listed = False
+        elif label.seat == "assistant":
+            listed = last.name.lower() in _SEATS and name not in _SEATS and name not in answers
+        elif label.seat == "user":  # A setting, as in `user: root`, and then the real label.
+            listed = label.name == name == after.name.lower() != after.name
+        else:
+            beside = (every.get(at) for at in (label.at - 1, label.at + 1) if at not in starts)
+            above = trimmed([last.rest, *lines[last.at + 1 : label.at]])
+            listed = (
+                label.seat != "tool"
+                and label.style != "heading"
+                and (
+                    any(each and each.style == label.style and not each.seat for each in beside)
+                    or "".join(above[-1:]).rstrip().endswith(":")
+                )
+            )
+        if not listed:
+            kept.append(label)
+    return kept
 
 
 def _one_style_a_seat(known: list[Label]) -> list[Label]:

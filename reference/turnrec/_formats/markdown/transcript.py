@@ -41,6 +41,16 @@ def without_rule(lines: Sequence[str]) -> list[str]:
     return trimmed(kept[:-1]) if kept and RULE.match(kept[-1]) else kept
 
 
+def unfenced(lines: list[str]) -> list[str]:
+    """The lines, with the fence blanked if one block holds all but a title."""
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    filled = filled[1:] if filled and lines[filled[0]].startswith("#") else filled
+    opening = _FENCE.match(lines[filled[0]]) if filled else None
+    if not opening or lines[filled[-1]].strip() != opening[1]:
+        return lines
+    return ["" if at in (filled[0], filled[-1]) else line for at, line in enumerate(lines)]
+
+
 def outside_fences(lines: Sequence[str], marks: Container[int]) -> list[int]:
     """Of the lines that look like the start of a turn, those that are not in a code block.
 
