@@ -93,7 +93,7 @@ class _Anthropic(Reader):
         parts = self.parts(body["content"], self._block)
         self._credit_fallbacks(parts, author)
         counts = members(body.get("usage"))
-        facts: Json = {"usage": _usage(counts), "stop": body.get("stop_reason")}
+        facts: Json = {"usage": usage_of(counts), "stop": body.get("stop_reason")}
         facts["meta"] = self.about(body, "content model usage stop_reason")
         before, summary, parts = _around_summary(parts)
         if before:
@@ -101,7 +101,7 @@ class _Anthropic(Reader):
         if summary:
             steps = (s for s in array(counts.get("iterations")) if s.get("type") == "compaction")
             meta = None if parts else facts["meta"]
-            self.compacted(summary, author, usage=_usage(next(steps, {})), meta=meta)
+            self.compacted(summary, author, usage=usage_of(next(steps, {})), meta=meta)
         if parts or not summary:
             self.builder.turn("assistant", author, parts, **facts)
 
@@ -196,7 +196,7 @@ def _around_summary(parts: list[Part]) -> tuple[list[Part], Part | None, list[Pa
     return [], None, parts
 
 
-def _usage(counts: dict[str, Any]) -> Usage | None:
+def usage_of(counts: dict[str, Any]) -> Usage | None:
     return usage(
         counts.get("input_tokens"),
         counts.get("output_tokens"),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from turnrec._core.types import Author, Part, Usage
+from turnrec._core.types import Author, Part
 from turnrec._formats.importing import (
     HARNESS,
     Builder,
@@ -11,7 +11,6 @@ from turnrec._formats.importing import (
     model,
     string,
     text,
-    usage,
     vendor,
 )
 from turnrec._formats.importing.agents import unknown, words_of
@@ -26,18 +25,6 @@ def author(message: dict[str, Any]) -> Author:
         return HARNESS
     # Claude Code can be pointed at any server, so only a Claude model shows the provider.
     return model(name, "response", _API if maker_of(name) == _API else None)
-
-
-def usage_of(message: dict[str, Any]) -> Usage | None:
-    counts = members(message.get("usage"))
-    return usage(
-        counts.get("input_tokens"),
-        counts.get("output_tokens"),
-        cache_read=counts.get("cache_read_input_tokens"),
-        cache_write=counts.get("cache_creation_input_tokens"),
-        reasoning=members(counts.get("output_tokens_details")).get("thinking_tokens"),
-        cache_apart=True,
-    )
 
 
 def parts(content: Any, builder: Builder, issuer: str | None = None) -> list[Part]:

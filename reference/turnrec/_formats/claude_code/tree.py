@@ -12,6 +12,7 @@ from math import nan
 from typing import Any
 
 from turnrec._core.types import Author, Part
+from turnrec._formats.anthropic.importer import usage_of
 from turnrec._formats.claude_code import authors, blocks
 from turnrec._formats.claude_code.log import Log
 from turnrec._formats.importing import HARNESS, TOOL, Builder, Row, array, members, model, string
@@ -176,7 +177,7 @@ class Tree:
         entry = builder.entries[round.response]
         entry["parts"] += parts
         entry["meta"]["original"]["uuids"].append(uuid)
-        if author != HARNESS and (usage := blocks.usage_of(message)):
+        if author != HARNESS and (usage := usage_of(members(message.get("usage")))):
             entry["usage"] = usage  # Each row repeats it, and the last has the final figures.
         if author != HARNESS and (stop := string(message.get("stop_reason"))):
             entry["stop"] = stop
