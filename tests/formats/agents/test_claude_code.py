@@ -117,6 +117,13 @@ def test_images_and_large_integers():
         ("<system-reminder>Mind</system-reminder>", {}, "harness"),
         ("<task-notification>Done</task-notification>", {}, "harness"),
         ("[Request interrupted by user for tool use]", {}, "harness"),
+        ("Stop hook feedback:\n- lint failed", {}, "harness"),
+        ("Stop hook feedback: why do I get none?", {}, "human"),
+        (
+            "This session is being continued from a previous conversation that ran out of context.",
+            {},
+            "harness",
+        ),
     ],
 )
 def test_who_sits_in_the_user_seat(words, more, kind):
