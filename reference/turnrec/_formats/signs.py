@@ -47,6 +47,8 @@ def claude_code(row: Any) -> bool:
 def codex(row: Any) -> bool:
     if _has(row, "id", "timestamp", "instructions") and not _has(row, "object"):
         return set(row) <= {"id", "timestamp", "instructions", "git"}  # Before September 2025.
+    if row == {"record_type": "state"}:  # Of the same time, when the first row had many forms.
+        return True
     kinds = ("session_meta", "response_item", "turn_context")
     return _at(row, "type") in kinds and _has(row.get("payload"))
 
@@ -73,7 +75,9 @@ def claude_ai(value: Any) -> bool:
 
 def sharegpt(value: Any) -> bool:
     lists = (_messages(value, name) for name in ("conversations", "conversation", "items"))
-    return any(_has(message, "from", "value") for each in lists for message in each)
+    listed = _messages(value, "conversations") if isinstance(value, dict) else []
+    renamed = any(set(message) == {"role", "content"} for message in listed) and not messages(value)
+    return renamed or any(_has(message, "from", "value") for each in lists for message in each)
 
 
 def gemini(value: Any) -> bool:

@@ -193,3 +193,32 @@ def test_a_copy_is_known_by_its_words():
     copy["content"][0]["annotations"] = []
     record = read(*START, line("compacted", replacement_history=[copy]))
     assert [item.id for item in record.context().items] == [record[1]["id"]]
+
+
+def test_a_log_without_envelopes_is_known_whatever_its_first_row_holds():
+    first = {"id": SESSION, "timestamp": "2025-08-08T15:34:46Z", "cwd": "/"}
+    record = read(first, {"record_type": "state"}, message("user", "Q1"))
+    assert (note(record)["format"], context_of(record)) == ("codex", ["Q1"])
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\n",
+        "\n# Files mentioned by the user:\n\n## a.py: /a.py\n\n## My request:\n",
+    ],
+)
+def test_what_the_editor_puts_above_a_request_is_not_the_persons(above):
+    asked = message("user", above + "Fix it.")
+    record = read(
+        meta(),
+        item(asked),
+        event("user_message", message=above + "Fix it."),
+        line("compacted", message="", replacement_history=[asked]),
+    )
+    (turn,) = seated(record, "user")
+    assert [each.id for each in record.context().items] == [turn["id"]]
+    assert [(p.get("author", turn["author"])["kind"], p["text"]) for p in turn["parts"]] == [
+        ("harness", above),
+        ("human", "Fix it."),
+    ]

@@ -67,3 +67,9 @@ def test_export_pairs_by_position_and_reports_what_it_leaves_out():
     assert (first, third) == ("a", "c")
     assert "no result" in missing
     assert {change.kind for change in exported.changes} == {"reasoning", "no-result"}
+
+
+def test_messages_may_have_role_and_content():
+    rows = [{"role": "user", "content": "A"}, {"role": "assistant", "content": "B"}]
+    record = imported(json.dumps({"conversations": rows}))
+    assert said(record) == [("user", "A"), ("assistant", "B")]

@@ -30,6 +30,8 @@ _HARNESS = re.compile(
     r"|user_shell_command|user_action|skill|subagent_notification|hook_prompt)[ >]"
     r"|</?image(?: name=[^\n]*)?>$|Warning: apply_patch was requested via)"
 )
+# The editor and the app put what is open or attached above the request, in the same text.
+_ABOVE = re.compile(r"\s*# .*?\n## My request(?: for Codex)?:\n(?=.)", re.DOTALL)
 
 
 def seat(item: Item) -> Role:
@@ -67,6 +69,14 @@ def stated_author(item: Item, place: int, part: Part) -> Author | None:
         if string(kind) and kind != "unknown":
             return HUMAN if kind.startswith("user.") else HARNESS
     return None
+
+
+def pieces(part: Part, writer: Author) -> list[tuple[Author, Part]]:
+    """A part in the user seat with its author. Text is cut where the request itself starts."""
+    above = _ABOVE.match(part.get("text", "")) if writer != HARNESS else None
+    if above is None:
+        return [(writer, part)]
+    return [(HARNESS, text(above[0])), (writer, text(part["text"][above.end() :]))]
 
 
 def parts(item: Item, builder: Builder, issuer: str) -> list[Part]:

@@ -207,8 +207,8 @@ class Rollout:
         else:
             author = TOOL if role == "tool" else HARNESS
             if role == "user":
-                pieces = [(self._writer(item, n, part), part) for n, part in enumerate(parts)]
-                author, parts = attributed(pieces)
+                cut = (items.pieces(p, self._writer(item, n, p)) for n, p in enumerate(parts))
+                author, parts = attributed([piece for pieces in cut for piece in pieces])
             time = None if copy else self._time
             id = builder.turn(role, author, parts, time=time, meta={"id": item.get("id")})
         if role == "assistant" and (key := string(item.get("call_id"))):
