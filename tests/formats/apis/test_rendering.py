@@ -230,6 +230,26 @@ def test_an_encrypted_summary_gives_way_to_its_sources_or_to_a_gap(format):
             assert found == (["Rain", "Dry", "Sure"] if sources else ["Rain", "Sure", "missing"])
 
 
+def encrypted(*later):
+    sealed = {"type": "other", "opaque": {"issuer": "openai", "data": "Y21w"}}
+    start = ASK, turn("a", "assistant", "The key is hunter2."), turn("u2", "user", "Sure?")
+    return record(*start, summary("c", ["u2", "c"], ["u", "a", "u2"], sealed), *later)
+
+
+def test_the_sources_of_an_encrypted_summary_come_back_as_they_were_edited():
+    edit = turn("e", "assistant", "The key is gone.") | {"replaces": "a", "origin": "supplied"}
+    found = re.findall(r"Rain|hunter2|gone|Sure", said(render(encrypted(edit), "anthropic")))
+    assert found == ["Rain", "gone", "Sure"]
+
+
+def test_sources_that_a_handoff_did_not_count_are_reported():
+    handed = turnrec.hand_off(encrypted(), to="openai/gpt-5.2", window=8000)
+    for chat, warned in (encrypted(), False), (handed, True):
+        changes = turnrec.to_format(chat, "gemini").changes
+        (change,) = (each for each in changes if each.kind == "encrypted-summary")
+        assert ("may not fit" in change.message) == warned
+
+
 @each_api
 def test_redacted_parts_are_marked_and_no_call_is_invented(format):
     chat = record(

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from turnrec._core.types import Entry, Part, Role
 from turnrec._formats.rendering import files, wording
+from turnrec._formats.rendering.blocks import Blocks
 from turnrec._formats.rendering.model import Changes, Message
 from turnrec._formats.rendering.profiles import Profile, provider_of
 from turnrec._formats.rendering.selection import Selection, is_block, parts_of, unchanged_prefixes
@@ -51,7 +52,8 @@ def _spaces_joined(parts: Iterator[Part]) -> list[Part]:
 class Items:
     def __init__(self, selection: Selection, profile: Profile, changes: Changes) -> None:
         self.selection, self.profile, self.changes = selection, profile, changes
-        self.items = selection.items if selection.history else self._with_originals()
+        self._blocks = Blocks(selection, profile)
+        self.items = selection.items if selection.history else self._blocks.opened(changes)
         self.names: dict[str, str] = {}
         # Calls that the provider ran. They and their results stay in the assistant's message.
         self.hosted: set[str] = set()
@@ -112,57 +114,6 @@ class Items:
     def _unchanged(self) -> set[str]:
         return unchanged_prefixes(self.selection, self.items, self.profile)
 
-    def _unreadable(self, item: Entry) -> bool:
-        """Whether the item is a summary with nothing in it but ciphertext for someone else."""
-        if not self.selection.is_summary(item):
-            return False
-        parts = item["parts"]
-        return (
-            any(part["type"] == "other" and "opaque" in part for part in parts)
-            and not any(part["type"] == "text" and part.get("text", "").strip() for part in parts)
-            and not any(self._sends_block(part, item, True) for part in parts)
-        )
-
-    def _sends_block(self, part: Part, item: Entry, first: bool) -> bool:
-        if part["type"] not in ("text", "other") or not is_block(part):
-            return False
-        if item["id"] in self.selection.quoted:
-            return False
-        if "opaque" in part and not self.selection.can_read(part, self.profile, item):
-            return False
-        if part["type"] == "other":
-            return "opaque" in part and self.profile.format in (None, "openai-responses")
-        # Anthropic's server ignores whatever stands before the block, and takes it only as a
-        # beta. Labelled text is safer wherever the block need not go back as it is.
-        needed = self.selection.history or (first and "opaque" in part)
-        return self.profile.format == "anthropic" and self._own(part) and needed
-
-    def _with_originals(self) -> Sequence[Entry]:
-        """The items, with what each unreadable summary was made from in its place."""
-        record = self.selection.record
-        placed: dict[str, Entry] = {}
-        opened: set[str] = set()
-        pending = [(item, False) for item in reversed(self.selection.items)]
-        while pending:
-            item, brought_back = pending.pop()
-            if item["id"] in opened:
-                continue
-            unreadable = item["type"] == "compaction" and self._unreadable(item)
-            sources = [record[id] for id in item["sources"]] if unreadable else []
-            if any("redacted" not in part for source in sources for part in parts_of(source)):
-                opened.add(item["id"])
-                message = "an encrypted summary that the recipient cannot read gave way to its "
-                self.changes.add("encrypted-summary", item, message + "sources")
-                pending.extend((source, True) for source in reversed(sources))
-                continue
-            if brought_back:  # One that was kept as well moves, so that the order is the first.
-                placed.pop(item["id"], None)
-            placed.setdefault(item["id"], item)
-        if not opened:
-            return self.selection.items
-        replaced = {item.get("replaces") for item in placed.values() if item["type"] == "turn"}
-        return [item for id, item in placed.items() if id not in replaced]
-
     def messages(self) -> Iterator[Message]:
         first, quoting = True, False
         for item in self.items:
@@ -208,12 +159,12 @@ class Items:
         return Message("user", [text(wording.GAP)], item, framed=True)
 
     def _summary(self, item: Entry, first: bool) -> Message:
-        if self._unreadable(item):
+        if self._blocks.unreadable(item):
             message = "an encrypted summary that the recipient cannot read was left out"
             self.changes.add("encrypted-summary", item, message)
             covered = self.selection.history and item["type"] != "turn" and item["sources"]
             return Message("user", [], item) if covered else self._gap(item)
-        if blocks := [part for part in item["parts"] if self._sends_block(part, item, first)]:
+        if blocks := [part for part in item["parts"] if self._blocks.sends(part, item, first)]:
             block = _only(blocks[0], (*_COMMON, *_MEMBERS[blocks[0]["type"]]))
             if len(item["parts"]) > 1:
                 self.changes.add("summary", item, "only the provider's own block of it was sent")
