@@ -5,7 +5,7 @@ import json
 import pytest
 
 import turnrec
-from originals import VOICE, chatgpt, imported, note, said, sharegpt, zipped
+from originals import VOICE, chatgpt, imported, losses, note, said, sharegpt, zipped
 from turnrec._formats.importing.sources import originals
 
 ROWS = [{"n": 1, "text": "a\u2028b"}, {"n": 2**70, "inner": {"n": 0}}, {"n": 3}]
@@ -103,7 +103,7 @@ def test_a_stray_byte_in_utf8_is_a_loss_and_strict_refuses_it():
         (bytes(range(256)) * 9, "binary"),
         (b'{\n"mapping": {\n"a": oops}}', "line 3: not JSON"),
         (b"(\xb5/\xfd\0", "Zstandard"),
-        (gzip.compress(VOICE.encode())[:-9], "the input: the gzip data is cut short$"),
+        (gzip.compress(VOICE.encode())[:20], "the input: the gzip data is cut short$"),
         (zipped({"a": VOICE})[:-9], "damaged or cut short"),
         (zipped({"a": VOICE})[:40] + zipped({"a": VOICE})[50:], "place is outside it"),
         (zipped({"a": "words"}), "holds no conversation"),
@@ -153,3 +153,9 @@ def test_a_path_never_leads_out_of_the_folder(tmp_path):
         outside = ("../secret", "..\\secret", str(tmp_path / "secret"), "link", "up/secret")
         for path in (*outside, "sub", "file:log", "a\0", "\ud800", "x" * 9999, None):
             assert original.sibling(path) is None
+
+
+def test_a_small_gzip_file_that_is_cut_short_gives_what_it_holds():
+    record = turnrec.from_format(gzip.compress(VOICE.encode())[:-9])
+    assert said(record) == said(imported(VOICE))
+    assert losses(record) == {"the end of the gzip data, which is cut short": 1}
