@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from turnrec._core.types import Role
-from turnrec._formats.markdown.transcript import RULE, front_matter, outside_fences, trimmed
+from turnrec._formats.markdown.transcript import RULE, front_matter, outside_fences
 
 PEOPLE = ("human", "you", "me")
 _SEATS: dict[str, Role] = {
@@ -102,7 +102,6 @@ def _without_lists(
 ) -> list[Label]:
     """Leaves out the lines of a reply's own list: `Claude: good at code`, `System: Debian`."""
     answers = {b.name.lower() for a, b in pairwise(labels) if a.seat != "assistant"}
-    starts = {label.at for label in labels if label.seat in ("user", "assistant")}
     kept = labels[:1]
     for label, after in zip(labels[1:], [*labels[2:], labels[-1]], strict=True):
         last, name = kept[-1], label.name.lower()
@@ -113,19 +112,20 @@ def _without_lists(
         elif label.seat == "user":  # A setting, as in `user: root`, and then the real label.
             listed = label.name == name == after.name.lower() != after.name
         else:
-            beside = (every.get(at) for at in (label.at - 1, label.at + 1) if at not in starts)
-            above = trimmed([last.rest, *lines[last.at + 1 : label.at]])
-            listed = (
-                label.seat != "tool"
-                and label.style != "heading"
-                and (
-                    any(each and each.style == label.style and not each.seat for each in beside)
-                    or "".join(above[-1:]).rstrip().endswith(":")
-                )
-            )
+            listed = label.seat != "tool" and _is_listed(label, last, every, lines)
         if not listed:
             kept.append(label)
     return kept
+
+
+def _is_listed(label: Label, reply: Label, every: dict[int, Label], lines: Sequence[str]) -> bool:
+    """Whether the line follows a colon, or stands beside one such as `Year: 2007`."""
+    beside = (every.get(at) for at in (label.at - 1, label.at + 1) if at != reply.at)
+    above = (lines[at] for at in range(label.at - 1, reply.at, -1) if lines[at].strip())
+    return label.style != "heading" and (
+        next(above, reply.rest).rstrip().endswith(":")
+        or any(each and each.style == label.style and not each.seat for each in beside)
+    )
 
 
 def _one_style_a_seat(known: list[Label]) -> list[Label]:
