@@ -96,6 +96,16 @@ def test_no_file_is_made_beside_a_device(run, tmp_path):
     assert "saved only when OUT is a file" in result.stderr
 
 
+def test_yaml_keeps_its_comments_and_layout(run, tmp_path):
+    prefix = b"# Mine\n---\n{type: header, turnrec: '1.0', id: r}  # first\n...\n"
+    prefix += b"type: note\nid: n\nkind: k\nmeta:\n  a: |+\n    b\n\n"
+    (tmp_path / "in.yaml").write_bytes(prefix + b'---\ntype: "tu')
+    assert run("recover", tmp_path / "in.yaml", "-o", tmp_path / "out.yaml").exit_code == 0
+    assert (tmp_path / "out.yaml").read_bytes().startswith(prefix)
+    _, mine, loss = turnrec.read(tmp_path / "out.yaml")
+    assert (mine["meta"], loss["kind"]) == ({"a": "b\n\n"}, "recovery")
+
+
 def test_a_lost_header_is_survived(recover):
     report, out = recover(b"".join(LINES)[20:])
     assert [entry["type"] for entry in turnrec.read(out)] == ["header", "note"]

@@ -43,7 +43,7 @@ def recover(
     done, checker, line = Recovery(), Checker(), 0
     with ExitStack() as stack:
         rest: _Rest | None = None
-        for text, (line, raw, unreadable) in _pieces(source, done):
+        for text, (line, raw, unreadable) in _pieces(source, done, yaml):
             if done.damage is None:
                 try:
                     if unreadable:
@@ -56,7 +56,7 @@ def recover(
                     done.damage = replace(first, line=first.line or line)
                 else:
                     done.kept += 1
-                    out.write(text if text and not yaml else stored(entry, raw, yaml))
+                    out.write(text or stored(entry, raw, yaml))
                     continue
             # Without a header, only known types tell a record from some other JSON Lines.
             found, lost = ([], True) if unreadable else _readable(raw, any_type=done.kept > 0)
@@ -72,25 +72,27 @@ def recover(
     return done
 
 
-def _pieces(source: PathLike | IO[bytes], done: Recovery) -> Iterator[tuple[bytes | None, Stored]]:
-    """Each stored entry, with the very bytes of its line and of the blank lines before it."""
-    line = 0
+def _pieces(
+    source: PathLike | IO[bytes], done: Recovery, yaml: bool
+) -> Iterator[tuple[bytes | None, Stored]]:
+    """Each stored entry and, if the form stays, its text with the blanks and comments before it."""
+    line, text = 0, bytearray()
     with opened(source) as (head, blocks):
         try:
             if is_yaml(name_of(source), head):
                 from turnrec._files.yaml_reading import Documents
 
-                for each in Documents(blocks):
+                for each in Documents(blocks, text):
                     line = each[0]
-                    yield None, each
+                    yield bytes(text) if yaml else None, each
+                    text.clear()
                 return
-            text = bytearray()
             for lines in whole_lines(blocks):
                 for data in lines.split(b"\n"):
                     line += 1
                     text += data + b"\n"
                     for each in stored_lines(iter([data + b"\n"]), line):
-                        yield bytes(text), each
+                        yield None if yaml else bytes(text), each
                         text.clear()
         except Error as error:  # Packed data that ends or breaks part-way.
             if not line:

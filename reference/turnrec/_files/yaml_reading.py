@@ -33,13 +33,16 @@ _NUMBER = re.compile(
 class Documents:
     """The documents of a YAML file as JSON, one at a time."""
 
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks = blocks
+    def __init__(self, blocks: Iterator[bytes], copy: bytearray | None = None) -> None:
+        """The text of each document, empty ones too, is added to `copy` as it is read."""
+        self._blocks, self._copy = blocks, copy
         self._lines: dict[tuple[str | int, ...], int] = {}
 
     def __iter__(self) -> Iterator[Stored]:
         for first, text in _split(self._blocks):
             self._lines = {(): first}
+            if self._copy is not None:
+                self._copy += text
             try:
                 if len(text) > values.MAX_BYTES:
                     raise values.too_large()
