@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import turnrec
-from records import chat, jsonl, sealed
+from records import chat, jsonl, sealed, text, turn
 from turnrec._cli.many import in_parallel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and names")
@@ -121,3 +121,16 @@ def test_parquet_takes_a_name_that_is_not_utf8(run):
     Path(name).write_bytes(jsonl(chat(1)))
     assert run("export", name, "--format", "parquet", "-o", "t.parquet").exit_code == 0
     assert parquet.read_table("t.parquet")["path"].to_pylist() == ["caf\\xe9.turnrec.jsonl"]
+
+
+def test_a_pattern_is_read_as_utf8_where_the_locale_is_ascii(run):
+    data = jsonl([*chat(0), turn("t", None, parts=[text("Café")])])
+    command = ("redact", "-", "-o", "-", "--match")
+    result = run(*command, "Caf\udcc3\udca9", input=data)
+    assert "redacted" in json.loads(result.stdout.splitlines()[1])["parts"][0]
+    assert run(*command, "Caf\udce9", input=data).exit_code == 2
+
+
+def test_the_report_stays_out_of_a_record_on_dev_stdout(run):
+    lines = run("seal", RECORD, "-o", "/dev/stdout").stdout.splitlines()
+    assert len(turnrec.Record(map(json.loads, lines))) == 7

@@ -36,7 +36,7 @@ def test_a_passphrase_is_asked_for(tmp_path, form):
     assert private_key(path, lambda: "open").private_bytes_raw() == KEY.private_bytes_raw()
     with pytest.raises(turnrec.Error, match="passphrase"):
         private_key(path)
-    with pytest.raises(turnrec.Error, match="cannot be opened"):
+    with pytest.raises(turnrec.Error, match="the passphrase is wrong"):
         private_key(path, lambda: "wrong")
 
 

@@ -186,3 +186,9 @@ def test_a_seal_declares_what_was_redacted_before_it():
         turnrec.verify(clean, digest=clean.digest)
     again = turnrec.seal(clean)
     assert turnrec.verify(again, digest=again.digest).redacted == ("t1",)
+
+
+@pytest.mark.parametrize("pattern", ["t[[:digit:]]", "t{99999999999999999999}"])
+def test_a_pattern_that_python_would_misread_is_refused(pattern):
+    with pytest.raises(turnrec.Error, match=r"Python's syntax|not a regular expression"):
+        turnrec.redact(turnrec.Record(chat()), match=["words", pattern])

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -20,7 +20,14 @@ from turnrec._files.reading import read
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-FILE = click.Path(allow_dash=True, readable=False)
+
+class _File(click.Path):
+    def convert(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        # Under either name, a command's report must not get into the record that it writes there.
+        return super().convert("-" if value == "/dev/stdout" else value, *args, **kwargs)
+
+
+FILE = _File(allow_dash=True, readable=False)
 
 record_argument = click.argument("path", metavar="RECORD", type=FILE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")

@@ -39,7 +39,7 @@ def redact_command(
         raise click.UsageError("say what to redact, with --match or --entry.")
     target, err = common.target(out, force, path), out == "-"
     record = common.load(path)
-    done = redaction(record, match, ids, keep_rest)
+    done = redaction(record, map(_decoded, match), ids, keep_rest)
     write(done.record, target, force=force)
     for warning in done.warnings:
         common.warn(warning)
@@ -62,3 +62,11 @@ def redact_command(
             f" or check it with `verify --at {record[-1]['id']} --allow-redacted`.",
             err=True,
         )
+
+
+def _decoded(pattern: str) -> str:
+    """Bytes that the locale could not decode would match nothing, so they are read as UTF-8."""
+    try:
+        return pattern.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise click.UsageError("a pattern is neither UTF-8 nor in the locale's encoding.") from None

@@ -43,7 +43,10 @@ def private_key(
                     raise
                 if passphrase is None:
                     raise ValueError("it has a passphrase") from None
-                loaded = load(data, passphrase().encode())
+                try:
+                    loaded = load(data, passphrase().encode())
+                except ValueError:
+                    raise ValueError("the passphrase is wrong") from None
         except (TypeError, ValueError, UnsupportedAlgorithm) as error:
             raise UsageError(f"{name}: the key cannot be opened: {error}") from None
     if not isinstance(loaded, Ed25519PrivateKey):

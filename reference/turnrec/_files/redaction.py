@@ -79,9 +79,12 @@ def redaction(
 
 
 def _compile(pattern: Pattern) -> re.Pattern[str]:
+    if isinstance(pattern, str) and (posix := re.search(r"(?<!\\)\[:[a-z]{4,6}:\]", pattern)):
+        # Python would take it for a list of characters, and miss what was meant.
+        raise UsageError(f"{posix[0]} is not in Python's syntax; write a range, such as [0-9]")
     try:
         return re.compile(pattern)
-    except re.error as error:
+    except (re.error, OverflowError) as error:
         message = f"{quote(pattern)} is not a regular expression: {error}"
         raise UsageError(message + "; put \\ before a character that stands for itself") from None
 
