@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from turnrec._files.drafts import seal
     from turnrec._files.output import write
     from turnrec._files.reading import read, stream, validate, verify
+    from turnrec._files.redaction import redact
     from turnrec._formats.exporting import to_format
     from turnrec._formats.importing.conversations import each_from_format, from_format
-    from turnrec._files.redaction import redact
     from turnrec._handoff.handing import hand_off
     from turnrec._writer import Writer
 

@@ -138,3 +138,17 @@ def test_an_empty_list_of_keys_trusts_nobody():
 def test_one_cause_gives_one_problem_with_the_advice_that_fits(data, ending):
     (problem,) = turnrec.validate(io.BytesIO(data))
     assert problem.message.endswith(ending)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        turnrec.seal,
+        lambda path: turnrec.redact(path, match="a"),
+        lambda path: turnrec.to_format(path, "anthropic"),
+        lambda path: turnrec.hand_off(path, to="acme/m", window=99),
+    ],
+)
+def test_a_path_in_place_of_a_record_says_what_to_give(call):
+    with pytest.raises(turnrec.Error, match="takes a Record"):
+        call("a.turnrec.jsonl")

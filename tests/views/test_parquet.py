@@ -53,3 +53,9 @@ def test_no_file_is_left_if_nothing_was_read_or_the_extra_is_missing(run, tmp_pa
     result = run(*command)
     assert (result.exit_code, "pip install pyarrow" in result.stderr) == (2, True)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_original_is_imported(run, tmp_path):
+    out = tmp_path / "t.parquet"
+    run("export", "-", "--format", "parquet", "-o", out, input="User: Hi\n\nAssistant: Hello\n")
+    assert pyarrow.parquet.read_table(out)["role"].to_pylist() == ["user", "assistant"]

@@ -4,18 +4,18 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from turnrec._core.errors import InvalidRecord, UsageError
+from turnrec._core.errors import InvalidRecord, Problem, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import counted, printable
 from turnrec._files.diagnosis import FOREIGN
 from turnrec._files.keys import private_key
-from turnrec._files.reading import read
+from turnrec._files.reading import Source, read
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -26,6 +26,8 @@ class _File(click.Path):
         # Under either name, a command's report must not get into the record that it writes there.
         return super().convert("-" if value == "/dev/stdout" else value, *args, **kwargs)
 
+
+T = TypeVar("T")
 
 FILE = _File(allow_dash=True, readable=False)
 
@@ -83,29 +85,41 @@ def explaining(path: str) -> Iterator[None]:
         raise explained(error, path) from None
 
 
-def load(path: str, stream: IO[bytes] | None = None) -> Record:
+def load(path: str) -> Record:
     """Reads a record, and mentions what a later version has added to it."""
     with explaining(path):
-        record = read(stream or source(path))
-    if record.unknown:
-        places = counted(len(record.unknown), "member or type", "members or types")
-        warn(f"{path} has {places} of a later version, kept but not understood")
+        record = read(source(path))
+    warn_of_unknown(path, record.unknown)
     return record
 
 
 def load_or_import(path: str) -> Record:
-    """Reads a record, or imports an original and reports its losses."""
+    """The same for a record or an original."""
+    record = using(path, lambda given: given if isinstance(given, Record) else read(given))
+    warn_of_unknown(path, record.unknown)
+    return record
+
+
+def using(path: str, use: Callable[[Source], T]) -> T:
+    """Calls `use` on a record's file. If that is an original, calls it again on the import."""
     stream = None
     if path == "-" or not os.path.isfile(path):  # A pipe can be read only once.
         with click.open_file(path, "rb") as pipe:
             stream = io.BytesIO(pipe.read())
         stream.name = name(path)
     try:
-        return load(path, stream)
+        with explaining(path):
+            return use(stream or path)
     except InvalidRecord as error:
         from turnrec._cli.originals import imported
 
-        return imported(io.BytesIO(stream.getvalue()) if stream else path, path, error)
+        return use(imported(io.BytesIO(stream.getvalue()) if stream else path, path, error))
+
+
+def warn_of_unknown(path: str, unknown: Sequence[Problem]) -> None:
+    if unknown:
+        places = counted(len(unknown), "member or type", "members or types")
+        warn(f"{path} has {places} of a later version, kept but not understood")
 
 
 def warn_of_import(original: str, losses: Mapping[str, object], inferred: Iterable[str]) -> None:

@@ -7,10 +7,16 @@ from collections.abc import Iterable, Sequence
 import click
 
 from turnrec._cli import common
-from turnrec._core.context import Fate
+from turnrec._core.checker import Checker
+from turnrec._core.context import Fate, lineage
+from turnrec._core.context import context as context_of
+from turnrec._core.graph import ITEMS, Graph
 from turnrec._core.text import counted
+from turnrec._files.reading import Source, scan
 from turnrec._views.labels import author_label, preview, seat_label
 from turnrec._views.tables import table
+
+Labels = dict[str, tuple[str, str, str]]
 
 
 @click.command("context")
@@ -29,8 +35,8 @@ def context_command(path: str, at: str | None, recipient: str | None, as_json: b
     Example:
       turnrec context trip.turnrec.jsonl --recipient openai/gpt-5.2
     """
-    record = common.load_or_import(path)
-    context = record.context(at, recipient)
+    graph, labels = _outline(path, labelled=not as_json)
+    context = context_of(graph, at, recipient)
     if as_json:
         items = [
             {"id": i.id, "fidelity": i.fidelity, "depth": i.depth, "standing": i.standing}
@@ -40,10 +46,9 @@ def context_command(path: str, at: str | None, recipient: str | None, as_json: b
         return
     rows = []
     for item in context.items:
-        entry = record[item.id]
+        seat, author, text = labels[item.id]
         fidelity = f"{item.fidelity} (depth {item.depth})" if item.depth > 1 else item.fidelity
-        author = author_label(entry["author"])
-        rows.append((item.id, seat_label(entry), author, fidelity, item.standing, preview(entry)))
+        rows.append((item.id, seat, author, fidelity, item.standing, text))
     _print(("ID", "SEAT", "AUTHOR", "FIDELITY", "STANDING", "TEXT"), rows)
     tip = f" at {context.tip}" if context.tip else ""
     common.say(counted(len(rows), "item") + tip + _tally(item.fidelity for item in context.items))
@@ -62,20 +67,34 @@ def lineage_command(path: str, at: str | None, as_json: bool) -> None:
     Example:
       turnrec lineage next.turnrec.jsonl
     """
-    record = common.load_or_import(path)
-    turns = record.lineage(at).turns
+    graph, labels = _outline(path, labelled=not as_json)
+    turns = lineage(graph, at).turns
     if as_json:
         common.say_json({"turns": [_report(turn) for turn in turns]})
         return
     rows = []
     for turn in turns:
-        entry = record[turn.id]
+        seat, author, text = labels[turn.id]
         fate: str = turn.fate
         if turn.summaries:
             fate += f" {turn.read_by}" + (f" ({turn.summaries} deep)" if turn.summaries > 1 else "")
-        rows.append((turn.id, entry["role"], author_label(entry["author"]), fate, preview(entry)))
+        rows.append((turn.id, seat, author, fate, text))
     _print(("ID", "SEAT", "AUTHOR", "FATE", "TEXT"), rows)
     common.say(counted(len(rows), "turn") + _tally(turn.fate for turn in turns))
+
+
+def _outline(path: str, labelled: bool) -> tuple[Graph, Labels]:
+    """A record's links and, for a table, each item's seat, author and first words."""
+
+    def outline(source: Source) -> tuple[Graph, Labels]:
+        checker, labels = Checker(), {}
+        for item in scan(source, checker):
+            if labelled and checker.graph.links[item["id"]].kind in ITEMS:
+                labels[item["id"]] = seat_label(item), author_label(item["author"]), preview(item)
+        common.warn_of_unknown(path, checker.unknown)
+        return checker.graph, labels
+
+    return common.using(path, outline)
 
 
 def _report(turn: Fate) -> dict[str, object]:

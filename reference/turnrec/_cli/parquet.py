@@ -39,6 +39,7 @@ def export_parquet(paths: tuple[str, ...], out: str, force: bool, as_json: bool)
 
 
 def _rows(path: str) -> list[Row]:
-    with common.explaining(path):
-        # Parquet's text is UTF-8, and a file's name need not be.
-        return turn_rows(os.fsencode(path).decode(errors="backslashreplace"), record_source(path))
+    record_source(path)  # It says why, if this is a folder without records.
+    # Parquet's text is UTF-8, and a file's name need not be.
+    name = os.fsencode(path).decode(errors="backslashreplace")
+    return common.using(path, lambda source: turn_rows(name, source))

@@ -6,7 +6,7 @@ from typing import Any, overload
 from turnrec._core import values
 from turnrec._core.checker import Checker
 from turnrec._core.context import Context, Lineage, context, lineage
-from turnrec._core.errors import InvalidRecord, Problem, rejection
+from turnrec._core.errors import InvalidRecord, Problem, UsageError, rejection
 from turnrec._core.graph import path_to
 from turnrec._core.types import Entry, Recipient
 
@@ -119,4 +119,7 @@ def grow(record: Record, entry: Entry) -> None:
 
 def checker_of(record: Record) -> Checker:
     """The state at the end of a record. Copy it before adding to it."""
+    if not isinstance(record, Record):
+        given = type(record).__name__
+        raise UsageError(f"this takes a Record, as `read` and `from_format` give, not a {given}")
     return record._checker

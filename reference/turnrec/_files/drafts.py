@@ -82,7 +82,7 @@ class Draft:
         self.entries: list[Entry] = []
         self.checker = Checker()
         self._line = 0
-        if record is not None and record.digest is not None:
+        if record is not None and checker_of(record).chained:
             self.entries, self.checker = list(record), checker_of(record).copy()
             self._line = self.checker.graph.last().line
         else:

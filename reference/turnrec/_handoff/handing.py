@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from turnrec._core.context import parse_recipient
 from turnrec._core.digests import fully_redacted
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.record import Record
+from turnrec._core.record import Record, checker_of
 from turnrec._core.text import counted, quote
 from turnrec._core.types import Entry, Recipient
 from turnrec._files.drafts import Draft, now
@@ -93,8 +93,7 @@ def handed(
 ) -> Handed:
     """`hand_off`, with its report."""
     # Whatever can be refused is refused before a summariser is paid for.
-    if not isinstance(record, Record):
-        raise UsageError("a handoff takes a Record, as `read` and `from_format` give")
+    checker_of(record)
     recipient = _model(to)
     if summarized_by is not None and _model(summarized_by) and summarize is None:
         raise UsageError("a summary's author is named, but no summariser is given")

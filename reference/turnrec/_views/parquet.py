@@ -67,5 +67,5 @@ class Table:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._flush()
-        self._writer.close()
+        with self._writer:
+            self._flush()

@@ -66,6 +66,7 @@ def select(
         raise UsageError("the next message is blank; give it some text, or leave it out")
     if next is not None and any("\ud800" <= c <= "\udfff" for c in next):
         raise UsageError("the next message is not valid Unicode; give it as UTF-8")
+    checker_of(record)  # It refuses anything but a Record.
     path = record.path()
     handoffs = [node for node in path if node["type"] == "handoff"]
     to = handoffs[-1]["to"] if handoffs else Recipient()
