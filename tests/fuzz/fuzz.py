@@ -1,6 +1,6 @@
 """Fuzzes with atheris: python tests/fuzz/fuzz.py records|importers FOLDER [libFuzzer's flags].
 
-FOLDER keeps the inputs between runs, and any that fails. Put that one into test_finds.py.
+FOLDER keeps the inputs between runs, and any that fails. Make that one a test.
 """
 
 import gzip
