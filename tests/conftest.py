@@ -41,3 +41,8 @@ def key(tmp_path):
     public = private.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
     path.with_suffix(".pub").write_bytes(public + b" a comment\n")
     return path
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Bytes hold salts and keys that differ from run to run, and parallel workers must agree."""
+    return argname if isinstance(val, bytes) else None
