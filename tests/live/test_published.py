@@ -1,0 +1,32 @@
+"""The figures of spec/probes.md are those of the records that they were made from."""
+
+import re
+import shlex
+import tarfile
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+PAGE = (HERE.parents[1] / "spec" / "probes.md").read_text("utf-8")
+BLOCKS = dict(re.findall(r'(?ms)^```\w+ title="(\w+)"\n(.*?)^```', PAGE))
+
+
+@pytest.mark.parametrize("name", ["provenance", "fidelity"])
+def test_the_page_shows_what_the_records_give(run, tmp_path, name):
+    (tmp_path / name).mkdir()
+    with tarfile.open(HERE / "published.tar.xz") as archive:
+        for member in archive:
+            if member.isfile() and member.name.startswith(name):
+                (tmp_path / member.name).write_bytes(archive.extractfile(member).read())
+    printed = run("probe", "report", tmp_path / name).stdout
+    assert printed.startswith(BLOCKS[name])
+    items = re.search(r"(\d+) items, seed (\d+)", printed)
+    assert re.search(rf"probe {name} .* --items {items[1]} --seed {items[2]} ", BLOCKS["runs"])
+
+
+def test_the_commands_run(run, server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    _, *commands = re.sub(r"--items \d+", "--items 1", BLOCKS["runs"]).splitlines()
+    assert [run(*shlex.split(command)[1:]).exit_code for command in commands] == [0, 0, 0]
