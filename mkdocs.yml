@@ -80,6 +80,7 @@ nav:
       - manual/records.md
       - manual/viewer.md
       - manual/ask.md
+      - probes.md
       - manual/speed.md
   - Reference:
       - reference/fields.md
