@@ -220,7 +220,17 @@ class Fitter:
 
     def leaving_out(self, plan: Plan) -> Plan:
         """From a plan that fits, the one that keeps as many of the newest groups as will."""
-        start = furthest(plan.start, 0, lambda n: self.fits(replace(plan, start=n)))
+        # Guessing from the mean size of the groups so far saves most of the search's renderings.
+        room, base = self.target.room - plan.held, self.count(plan)
+        start, limit, more = plan.start, 0, 16
+        while start > limit and more > 1:
+            guess = max(start - more, limit)
+            if (used := self.count(replace(plan, start=guess))) > room:
+                limit = guess + 1
+                break
+            start, kept = guess, plan.start - guess
+            more = min(8 * kept, (room - used) * kept // max(used - base, 1) * 99 // 100)
+        start = furthest(start, limit, lambda n: self.fits(replace(plan, start=n)))
         return replace(plan, start=start)
 
     def without_summary(self) -> Plan:
