@@ -116,7 +116,7 @@ def scaling(folder, _):
             for path, size in sizes.items():
                 inputs.write_claude_code(path.with_suffix(".log"), make(size))
             pairs.append([[*TURNREC, "import", path.with_suffix(".log"), *out] for path in sizes])
-        times = (measure(*pair, runs=1 if count > ENTRIES else 3) for pair in pairs)
+        times = (measure(*pair, runs=3) for pair in pairs)
         row(
             f"{make.__name__}, {count:,}", *(f"{b / a:.1f} ({b:.1f} s)" for (a, _), (b, _) in times)
         )

@@ -36,7 +36,8 @@ class _Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         # A record is millions of objects with next to no cycles. Looking for those as often as
         # Python does by default, and once more on the way out, costs up to a third of the time.
-        gc.set_threshold(200_000, 50, 50)
+        # Looking again at those that survive makes a long record cost more for each entry.
+        gc.set_threshold(200_000, 1000, 50)
         _prepare_process()
         try:
             return self.main(*args, **kwargs)
