@@ -219,12 +219,15 @@ def test_no_fate_is_told_by_colour_alone(visit):
     assert len(shapes) == len(set(shapes)) == 6
 
 
-def test_a_narrow_page_does_not_scroll_sideways(visit):
+@pytest.mark.parametrize("font", ["system-ui", "monospace"])  # The second is wider than most.
+@pytest.mark.parametrize("width", [320, 360])
+def test_a_narrow_page_does_not_scroll_sideways(visit, width, font):
     tab = visit(samples.hostile("x" * 300, "https://example.invalid"))
-    tab.set_viewport_size({"width": 360, "height": 700})
+    tab.evaluate("(font) => { document.body.style.fontFamily = font; }", font)
+    tab.set_viewport_size({"width": width, "height": 700})
     tab.get_by_role("button", name="Unfold all").click()
     tab.wait_for_function("() => document.querySelector('svg').width.baseVal.value < 360")
-    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    assert tab.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_a_long_record_keeps_its_one_pin_in_sight_and_every_row_in_reach(visit):
