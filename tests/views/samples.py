@@ -78,7 +78,7 @@ def hostile(words, url):
         {"type": "tools", "tools": [{"name": words, "description": words}]},
         call("k1", words, words),
     ]
-    budget = {"window": 9, "used": 1, "reserve": 1, "counter": words}
+    budget = {"window": 10**7, "used": 10**6, "reserve": 10**6, "counter": words}
     context = ["__proto__", "constructor", "record", "c1"]
     return [
         {**HEADER, "meta": {"title": words}},

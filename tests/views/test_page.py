@@ -228,6 +228,9 @@ def test_a_narrow_page_does_not_scroll_sideways(visit, width, font):
     tab.get_by_role("button", name="Unfold all").click()
     tab.wait_for_function("() => document.querySelector('svg').width.baseVal.value < 360")
     assert tab.evaluate("document.documentElement.scrollWidth") == width
+    # What leaves the picture is cut off by the page's edge, and does not make it scroll.
+    ends = "(all) => all.map((each) => each.getBoundingClientRect().right)"
+    assert max(tab.locator("svg text").evaluate_all(ends)) <= width
 
 
 def test_a_long_record_keeps_its_one_pin_in_sight_and_every_row_in_reach(visit):

@@ -143,17 +143,19 @@ function windowBar({ left, width }, top, context) {
     const percent = left ? ` (${Math.round((100 * tokens) / (size || 1))}%)` : "";
     return `${number(tokens)} ${name}${percent}`;
   });
-  let [x, least] = [left, left];
+  const needed = (from) => names.slice(from).reduce((sum, each) => sum + widthOf(each) + 24, -10);
+  const stacked = needed(0) > width;
+  let [x, least, y] = [left, left, top + 23];
   for (const [index, [name, tokens]] of shares.entries()) {
     // A name stands under its share, unless the others need the room.
-    const rest = names.slice(index).reduce((sum, each) => sum + widthOf(each) + 24, -10);
-    const at = Math.max(least, Math.min(x, left + width - rest));
-    const d = (tokens ? box(x, top, scaled(tokens), 16) : "") + box(at, top + 23, 10, 10);
-    shapes.push(svg("path", { class: `share ${name}`, d }), label(at + 14, top + 32, names[index]));
+    const at = stacked ? left : Math.max(least, Math.min(x, left + width - needed(index)));
+    if (stacked && index > 0) y += 16;
+    const d = (tokens ? box(x, top, scaled(tokens), 16) : "") + box(at, y, 10, 10);
+    shapes.push(svg("path", { class: `share ${name}`, d }), label(at + 14, y + 9, names[index]));
     least = at + widthOf(names[index]) + 24;
     x += scaled(tokens);
   }
-  return shapes;
+  return { shapes, bottom: y + 15 };
 }
 
 /** Lets a pointer or the arrow keys pick a turn of the strip. */
@@ -234,8 +236,9 @@ export function draw() {
   const { places, start, total } = placeItems(nodes, scale);
   const context = strip + BAR + (nodes.length > 0 ? 136 : 64);
   const meter = context + BAR + 46;
-  const height = view.window ? meter + 38 : context + BAR + 20;
   const { budget, handoff, current } = view.window ?? {};
+  const gauge = budget && windowBar(scale, meter, { start, total, bottom: context + BAR });
+  const height = gauge?.bottom ?? context + BAR + 20;
   const shapes = [
     definitions(),
     authors.shapes,
@@ -245,7 +248,7 @@ export function draw() {
     authors.names,
     droppedLabels(scale, strip + BAR / 2 + 4),
     caption(strip, "What happened", counted(turns.length, "turn")),
-    budget && windowBar(scale, meter, { start, total, bottom: context + BAR }),
+    gauge?.shapes,
     budget &&
       caption(
         meter,
