@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from docs.pages import ROOT, blocks
+
 HERE = Path(__file__).parent
-PAGE = (HERE.parents[1] / "spec" / "probes.md").read_text("utf-8")
-BLOCKS = dict(re.findall(r'(?ms)^```\w+ title="(\w+)"\n(.*?)^```', PAGE))
+PAGE = (ROOT / "spec" / "probes.md").read_text("utf-8")
+BLOCKS = {block.title: block.text for block in blocks(PAGE)}
 
 
 @pytest.mark.parametrize("name", ["provenance", "fidelity"])
