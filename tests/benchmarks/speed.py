@@ -117,9 +117,8 @@ def scaling(folder, _):
                 inputs.write_claude_code(path.with_suffix(".log"), make(size))
             pairs.append([[*TURNREC, "import", path.with_suffix(".log"), *out] for path in sizes])
         times = (measure(*pair, runs=3) for pair in pairs)
-        row(
-            f"{make.__name__}, {count:,}", *(f"{b / a:.1f} ({b:.1f} s)" for (a, _), (b, _) in times)
-        )
+        cells = (f"{b / a:.1f} ({b:.1f} s, {peak:.0f} MB)" for (a, _), (b, peak) in times)
+        row(f"{make.__name__}, {count:,}", *cells)
 
 
 if __name__ == "__main__":
