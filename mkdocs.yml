@@ -7,7 +7,9 @@ site_url: !ENV [SITE_URL, ""]
 docs_dir: spec
 watch: [conformance/README.md, conformance/cases/README.md]
 not_in_nav: /examples/
-exclude_docs: node_modules/
+exclude_docs: |
+  /generate/
+  node_modules/
 
 validation:
   omitted_files: warn

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import turnrec
-from records import HEADER, chat, jsonl, sealed, summary, text, turn
+from support.records import HEADER, chat, jsonl, sealed, summary, text, turn
 from turnrec._cli import main
 
 COMMAND = [sys.executable, "-m", "turnrec"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import turnrec
-from records import jsonl, sealed, turn
+from support.records import jsonl, sealed, turn
 from turnrec._core.digests import redacted_part
 
 EXAMPLE = Path(__file__).parents[2] / "spec" / "examples" / "trip.md"

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-import records
 import turnrec
-from originals import VOICE, chatgpt, node, said, sharegpt, zipped
+from support import records
+from support.originals import VOICE, chatgpt, node, said, sharegpt, zipped
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import turnrec
-from records import chat, jsonl, sealed, text, turn
+from support.records import chat, jsonl, sealed, text, turn
 from turnrec._cli.many import in_parallel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and names")

@@ -35,7 +35,7 @@ def test_the_cases_have_not_drifted(tmp_path):
         found = (path for path in folder.rglob("*") if path.is_file() and path.name != "README.md")
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
-    subprocess.run([sys.executable, Path(__file__).parent / "generate", tmp_path], check=True)
+    subprocess.run([sys.executable, FOLDER.with_name("generate"), tmp_path], check=True)
     made, stored = files(tmp_path), files(FOLDER)
     assert [name for name in made | stored if made.get(name) != stored.get(name)] == []
 

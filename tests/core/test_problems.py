@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 import turnrec
-from records import HEADER, chat, jsonl, problems, sealed, summary, turn
+from support.records import HEADER, chat, jsonl, problems, sealed, summary, turn
 
 
 @pytest.mark.parametrize(

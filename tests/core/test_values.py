@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import turnrec
-from records import HEADER, MODEL, chat, jsonl, sealed, summary, text, turn
+from support.records import HEADER, MODEL, chat, jsonl, sealed, summary, text, turn
 from turnrec._core import shape, values
 from turnrec._core.digests import entry_digest
 

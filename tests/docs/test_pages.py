@@ -5,8 +5,8 @@ import io
 import pytest
 
 import turnrec
-from docs import model
-from docs.pages import PAGES, ROOT, blocks, run, shows, unrun
+from support import model
+from support.pages import PAGES, ROOT, blocks, run, shows, unrun
 
 FOUND = {str(page.relative_to(ROOT)): blocks(page.read_text("utf-8")) for page in PAGES}
 

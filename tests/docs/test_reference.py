@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import turnrec
-from docs import generate
-from docs.pages import ROOT
+from spec.generate import reference as generate
+from support.pages import ROOT
 from turnrec._conformance.cases import load_cases
 
 EXAMPLES = {

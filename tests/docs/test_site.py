@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from docs.model import serving
-from docs.pages import ROOT
-from views.browsing import CHROMIUM, chromium
+from support.browsing import CHROMIUM, chromium
+from support.model import serving
+from support.pages import ROOT
 
 BASE = "any/base"
 

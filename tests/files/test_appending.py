@@ -9,7 +9,7 @@ import threading
 import pytest
 
 import turnrec
-from records import chat, jsonl, sealed, turn
+from support.records import chat, jsonl, sealed, turn
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 

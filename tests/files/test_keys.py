@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.serialization import (
 )
 
 import turnrec
-from records import chat, sealed
+from support.records import chat, sealed
 from turnrec._files.keys import private_key, public_keys
 
 KEY = ed25519.Ed25519PrivateKey.generate()

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from records import HEADER, jsonl
+from support.records import HEADER, jsonl
 
 resource = pytest.importorskip("resource")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the caps")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import turnrec
-from records import HEADER, chat, jsonl, problems, sealed, text, turn
+from support.records import HEADER, chat, jsonl, problems, sealed, text, turn
 from turnrec._files import streams
 
 RECORD = sealed([*chat(2), turn("t3", "t2", parts=[text("a\u2028b\x85c é 😀")])])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 import turnrec
-from records import HEADER
+from support.records import HEADER
 from turnrec._files.output import serialise
 
 START = 'type: header\nturnrec: "1.0"\nid: r\n'

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import turnrec
-from handoffs import GPT, ids, sent, session, stored
+from support.handoffs import GPT, ids, sent, session, stored
 
 TO = ("--to", GPT, "--window", 4000)
 

@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 import turnrec
-from handoffs import RECIPIENTS, hand_off, ids, stored
+from support.handoffs import RECIPIENTS, hand_off, ids, stored
 from turnrec._formats.table import FORMATS
 
 GRID = list(product(RECIPIENTS.values(), (8000, 32_000, 200_000)))

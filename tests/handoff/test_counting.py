@@ -8,8 +8,8 @@ from importlib.resources import files
 import pytest
 
 import turnrec
-from handoffs import GPT, RECIPIENTS, hand_off, linked, session, strings
-from records import text, turn
+from support.handoffs import GPT, RECIPIENTS, hand_off, linked, session, strings
+from support.records import text, turn
 from turnrec._handoff.counters import counter
 from turnrec._handoff.estimate import estimate
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 import turnrec
-from handoffs import (
+from support.handoffs import (
     GPT,
     RECIPIENTS,
     briefing,
@@ -21,7 +21,7 @@ from handoffs import (
     session,
     words,
 )
-from records import summary, text, turn
+from support.records import summary, text, turn
 from turnrec._handoff.estimate import estimate
 
 TOOLS = {"type": "tools", "tools": [{"name": "run", "schema": '{"type":"object"}'}]}

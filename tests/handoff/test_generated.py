@@ -5,8 +5,8 @@ from hypothesis import event, given
 from hypothesis import strategies as st
 
 import turnrec
-from handoffs import RECIPIENTS, continued, hand_off, ids, said, words
-from properties.seeded import seeded
+from support.handoffs import RECIPIENTS, continued, hand_off, ids, said, words
+from support.seeded import seeded
 from turnrec.strategies import records
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

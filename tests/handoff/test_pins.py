@@ -3,7 +3,7 @@ import re
 import pytest
 
 import turnrec
-from handoffs import (
+from support.handoffs import (
     GPT,
     call,
     continued,
@@ -17,7 +17,7 @@ from handoffs import (
     session,
     words,
 )
-from records import summary, turn
+from support.records import summary, turn
 from turnrec._files.redaction import redaction
 
 

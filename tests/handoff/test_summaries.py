@@ -3,7 +3,7 @@ import re
 import pytest
 
 import turnrec
-from handoffs import (
+from support.handoffs import (
     GPT,
     continued,
     fates,

@@ -3,13 +3,11 @@
 import re
 import shlex
 import tarfile
-from pathlib import Path
 
 import pytest
 
-from docs.pages import ROOT, blocks
+from support.pages import ROOT, blocks
 
-HERE = Path(__file__).parent
 PAGE = (ROOT / "spec" / "probes.md").read_text("utf-8")
 BLOCKS = {block.title: block.text for block in blocks(PAGE)}
 
@@ -17,7 +15,7 @@ BLOCKS = {block.title: block.text for block in blocks(PAGE)}
 @pytest.mark.parametrize("name", ["provenance", "fidelity"])
 def test_the_page_shows_what_the_records_give(run, tmp_path, name):
     (tmp_path / name).mkdir()
-    with tarfile.open(HERE / "published.tar.xz") as archive:
+    with tarfile.open(ROOT / "spec" / "assets" / "probe-results.tar.xz") as archive:
         for member in archive:
             if member.isfile() and member.name.startswith(name):
                 (tmp_path / member.name).write_bytes(archive.extractfile(member).read())

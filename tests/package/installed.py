@@ -17,9 +17,9 @@ from pathlib import Path
 
 import pytest
 
-from docs import model
-from docs.pages import ROOT, blocks
 from package.editor import Editor
+from support import model
+from support.pages import ROOT, blocks
 from turnrec._conformance.cases import load_cases
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
@@ -103,7 +103,7 @@ def test_the_wheel_holds_the_package_and_its_data_and_no_more(dist):
     held = {name for name in zipfile.ZipFile(dist[1]).namelist() if ".dist-info/" not in name}
     present = ["--cached", "--others", "--exclude-standard"]
     code = {name.removeprefix("reference/") for name in tracked(*present, "reference/turnrec")}
-    data = tracked(*present, "schemas", "conformance", ":!conformance/adapters")
+    data = tracked(*present, "schemas/1.0", "conformance/cases*", "conformance/README.md")
     assert held == code | {f"turnrec/_data/{name}" for name in data}
     assert {"turnrec/py.typed", "turnrec/_data/schemas/1.0/entry.schema.json"} <= held
     assert [name for name in held if re.search(r"node_modules|/tests?[/_]|\.pyc$", name)] == []

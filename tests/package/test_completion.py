@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from docs.pages import ROOT, blocks
+from support.pages import ROOT, blocks
 
 pty = pytest.importorskip("pty")
 

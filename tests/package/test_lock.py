@@ -1,6 +1,6 @@
 """The lock file pins by name, version and hash, so that it installs from any registry."""
 
-from docs.pages import ROOT
+from support.pages import ROOT
 
 
 def test_it_names_no_host():

@@ -3,8 +3,8 @@ import json
 import jsonschema
 import pytest
 
-from records import HEADER, turn
 from schemas.derive_later import SCHEMAS, derive
+from support.records import HEADER, turn
 from turnrec._core import shape, types
 from turnrec._core.values import walk
 

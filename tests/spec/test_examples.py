@@ -10,7 +10,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 import turnrec
-from records import jsonl
+from support.records import jsonl
 
 ROOT = Path(__file__).parents[2]
 SPEC = (ROOT / "spec" / "1.0" / "index.md").read_text("utf-8")

@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from views.browsing import CHROMIUM, chromium
+from support.browsing import CHROMIUM, chromium
 
 
 # Not for the session: Playwright holds the thread's event loop, which other tests need.

@@ -5,8 +5,8 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
-from records import HEADER, MODEL, chat, jsonl, summary, text, turn
-from views import samples
+from support import view_samples as samples
+from support.records import HEADER, MODEL, chat, jsonl, summary, text, turn
 
 NUMBERS = count()
 # The least contrast of any text with what is behind it, as WCAG defines it.

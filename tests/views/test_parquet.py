@@ -4,7 +4,7 @@ import sys
 import pyarrow.parquet
 
 import turnrec
-from records import chat, summary, turn
+from support.records import chat, summary, turn
 from turnrec._views import parquet
 
 

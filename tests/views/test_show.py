@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 import turnrec
-from records import HEADER, chat, jsonl, sealed, summary, text, turn
+from spec.generate import picture
+from support import view_samples as samples
+from support.records import HEADER, chat, jsonl, sealed, summary, text, turn
 from turnrec._bundled import bundled
 from turnrec._views.outline import outline
-from views import picture, samples
 
 
 @pytest.fixture

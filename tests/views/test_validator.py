@@ -10,8 +10,8 @@ from mkdocs.config import load_config
 from playwright.sync_api import expect
 
 import turnrec
-from records import HEADER, chat, jsonl, sealed, turn
-from views import samples
+from support import view_samples as samples
+from support.records import HEADER, chat, jsonl, sealed, turn
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -1,0 +1,224 @@
+import json
+
+import pytest
+
+import turnrec
+from support import agent_samples as samples
+from support.agent_samples import (
+    PNG,
+    SESSION,
+    START,
+    context_of,
+    event,
+    exchange,
+    function,
+    item,
+    jsonl,
+    line,
+    message,
+    meta,
+)
+from support.originals import note, parts
+
+CHILD = "0199aaaa-0005-7000-8000-000000000002"
+SPAWNED = {"subagent": {"thread_spawn": {"parent_thread_id": SESSION, "depth": 1}}}
+GPT = line("turn_context", model="gpt-5.5")
+
+
+def read(*rows):
+    return turnrec.from_format(jsonl(rows).encode())
+
+
+def seated(record, role):
+    return [entry for entry in record if entry.get("role") == role]
+
+
+def count(total, last):
+    usage = {"input_tokens": last, "cached_input_tokens": 1, "output_tokens": 2}
+    info = {"total_token_usage": {"input_tokens": total}, "last_token_usage": usage}
+    return event("token_count", info=info)
+
+
+def test_a_response_is_one_turn_by_the_model_that_was_asked():
+    summary = [{"type": "summary_text", "text": words} for words in ("One", "Two")]
+    thought = {"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": "gAAA"}
+    other = line("turn_context", model="gpt-5.3-codex")
+    record = read(meta(), GPT, *exchange(1, item(thought), *function("c")), other, *exchange(2))
+    first, _, last = seated(record, "assistant")
+    by = {"kind": "model", "provider": "openai", "model": "gpt-5.5", "named_by": "request"}
+    assert (first["author"], last["author"]["model"]) == (by, "gpt-5.3-codex")
+    reasoning, call = first["parts"]
+    assert reasoning["opaque"] == {"issuer": "openai", "data": "gAAA"}
+    assert call["arguments"] == '{"a": 1}'
+    assert thought in turnrec.to_format(record, "openai-responses")["input"]
+
+
+@pytest.mark.parametrize("early", [False, True])
+def test_each_response_is_counted_once(early):
+    call, output = function("c")
+    answer, ask = item(message("assistant", "A1")), item(message("user", "Q1"))
+    first, second = count(10, 10), count(30, 20)
+    late = [call, first, output, first, answer, second, second]
+    rows = [first, call, output, second, answer] if early else late
+    record = read(meta(), ask, event("token_count", info=None), *rows)
+    assert [turn["usage"]["input"] for turn in seated(record, "assistant")] == [10, 20]
+
+
+def test_a_usage_record_names_the_model():
+    usage = line("token_usage_record", model="gpt-6", usage={"input_tokens": 7})
+    (turn,) = seated(read(meta(), GPT, *exchange(1)[:-1], usage, count(99, 99)), "assistant")
+    assert (turn["usage"], turn["author"]["model"]) == ({"input": 7}, "gpt-6")
+
+
+def test_every_kind_of_call():
+    image = {"type": "input_image", "image_url": f"data:image/png;base64,{PNG}"}
+    items = [
+        {"type": "custom_tool_call", "call_id": "a", "name": "apply_patch", "input": "*** Patch"},
+        {"type": "custom_tool_call_output", "call_id": "a", "output": [image]},
+        {"type": "local_shell_call", "call_id": "b", "action": {"command": ["ls"]}},
+        {"type": "function_call_output", "call_id": "b", "output": "notes"},
+        {"type": "tool_search_call", "call_id": "c", "execution": "client", "arguments": {}},
+        {"type": "tool_search_output", "call_id": "c", "tools": [{"name": "map"}]},
+        {"type": "web_search_call", "status": "completed", "action": {"query": "ferry"}},
+        {"type": "image_generation_call", "id": "ig_1", "status": "completed", "result": PNG},
+    ]
+    record = read(meta(), *map(item, items))
+    calls, results = parts(record, "tool_call"), parts(record, "tool_result")
+    names = ["apply_patch", "local_shell", "tool_search", "web_search", "image_generation"]
+    assert [call["name"] for call in calls] == names
+    assert [result["call"] for result in results] == [calls[n]["call"] for n in (0, 1, 2, 4)]
+    assert calls[0]["arguments"] == "*** Patch"
+    assert results[0]["content"][0]["data"] == results[3]["content"][0]["data"] == PNG
+    assert note(record)["losses"] == []
+
+
+def stated(**about):
+    return {**message("user", "Words"), "internal_chat_message_metadata_passthrough": about}
+
+
+@pytest.mark.parametrize(
+    ("payload", "kind"),
+    [
+        (message("user", "Q1"), "human"),
+        (message("user", "No event shows who wrote this"), "unknown"),
+        (message("user", "# AGENTS.md instructions for /"), "harness"),
+        (message("user", "<environment_context>/</environment_context>"), "harness"),
+        (message("user", "<new_wrapper>x</new_wrapper>"), "harness"),
+        (message("developer", "Rules"), "harness"),
+        (stated(content_item_kinds=["user.text"]), "human"),
+        (stated(content_item_metadata=[{"provenance": {"type": "skills"}}]), "harness"),
+        ({"type": "agent_message", "content": [{"type": "input_text", "text": "Done"}]}, "model"),
+    ],
+)
+def test_who_wrote_a_message(payload, kind):
+    assert read(meta(), item(payload), *exchange(1))[1]["author"]["kind"] == kind
+
+
+def test_a_local_compaction_copies_nothing_and_names_its_author():
+    rows = samples.CODEX["a local compaction"][0]
+    record = read(meta(base_instructions={"text": "Prompt"}), GPT, *rows[1:])
+    (summary,) = (entry for entry in record if entry["type"] == "compaction")
+    assert summary["author"]["model"] == "gpt-5.5"
+    assert len(seated(record, "user")) == 3
+    assert record[summary["context"][0]]["role"] == "system"
+    assert record[summary["sources"][-1]]["parts"][0]["text"] == "A2"
+
+
+def test_an_encrypted_compaction_has_no_text():
+    record = read(meta(model_provider="openai"), *samples.CODEX["a remote compaction"][0][1:])
+    (part,) = record[record.tip]["parts"]
+    assert (part["type"], part["opaque"]) == ("other", {"issuer": "openai", "data": "sealed"})
+
+
+def test_a_reply_that_is_kept_in_part_is_a_replacement():
+    thought = item({"type": "reasoning", "summary": [], "encrypted_content": "gAAA"})
+    history = [message("assistant", "A1"), samples.SEALED]
+    record = read(meta(), *exchange(1, thought), line("compacted", replacement_history=history))
+    kept, _ = record.context().items
+    assert kept.fidelity == "edited"
+    assert [part["type"] for part in record[kept.id]["parts"]] == ["text"]
+
+
+def test_a_fork_has_its_base_or_a_gap(tmp_path):
+    numbered = [{**row, "ordinal": n} for n, row in enumerate(START)]
+    base = {"thread_id": SESSION, "end_ordinal_exclusive": 8}
+    fork = tmp_path / "fork.jsonl"
+    fork.write_text(jsonl([meta(CHILD, history_base=base), *exchange(3)]))
+    alone = turnrec.from_format(fork)
+    assert [item.fidelity for item in alone.context().items] == ["gap", "verbatim", "verbatim"]
+    (tmp_path / f"rollout-1-{SESSION}.jsonl").write_text(jsonl(numbered))
+    assert context_of(turnrec.from_format(fork)) == ["Q1", "call", "R1", "A1", "Q3", "A3"]
+
+
+def test_a_sub_agent_beside_the_log_is_a_thread(tmp_path):
+    spawn = function("c", "spawn_agent", json.dumps({"agent_id": CHILD}))
+    (tmp_path / "a.jsonl").write_text(jsonl([meta(), GPT, *exchange(1, *spawn)]))
+    losses = note(turnrec.from_format(tmp_path / "a.jsonl"))["losses"]
+    assert "sub-agent whose file is not beside the log" in [loss["kind"] for loss in losses]
+    (tmp_path / "b.jsonl").write_text(jsonl([meta(CHILD, source=SPAWNED), *exchange(2)]))
+    record = turnrec.from_format(tmp_path / "a.jsonl")
+    prompt, _ = (entry for entry in record if "thread" in entry)
+    assert prompt["spawned_by"] == parts(record, "tool_call")[0]["call"]
+    assert (prompt["author"]["model"], prompt["origin"]) == ("gpt-5.5", "supplied")
+
+
+def test_in_a_forked_sub_agent_only_the_copied_request_is_a_persons():
+    earlier, own = exchange(1)[1:], exchange(2)[1:]
+    before, after = (event("task_started", turn_id=id) for id in (SESSION, CHILD[:-1] + "9"))
+    record = read(meta(CHILD, source=SPAWNED), meta(), before, *earlier, after, *own)
+    assert [turn["author"]["kind"] for turn in seated(record, "user")] == ["human", "model"]
+    assert record[0]["meta"]["original"]["id"] == CHILD
+
+
+def test_a_log_without_envelopes():
+    header = {"id": SESSION, "timestamp": samples.TIME, "instructions": None}
+    record = read(header, {"record_type": "state"}, message("user", "Q"), message("assistant", "A"))
+    assert (note(record)["format"], context_of(record)) == ("codex", ["Q", "A"])
+
+
+def test_an_unknown_item_is_kept_and_is_no_models():
+    record = read(meta(), GPT, *exchange(1, item({"type": "hologram", "beam": 1})))
+    assert (record[2]["author"], record[2]["parts"][0]["type"]) == ({"kind": "unknown"}, "other")
+    assert json.loads(record[2]["parts"][0]["vendor"]["data"])["beam"] == 1
+
+
+def test_a_typed_message_whose_event_reads_differently():
+    record = read(meta(), item(message("user", "Scrubbed")), event("user_message", message="Q"))
+    assert record[1]["author"] == {"kind": "human"}
+    assert context_of(record) == ["Scrubbed"]
+
+
+def test_a_copy_is_known_by_its_words():
+    copy = message("user", "Q1")
+    copy["content"][0]["annotations"] = []
+    record = read(*START, line("compacted", replacement_history=[copy]))
+    assert [item.id for item in record.context().items] == [record[1]["id"]]
+
+
+def test_a_log_without_envelopes_is_known_whatever_its_first_row_holds():
+    first = {"id": SESSION, "timestamp": "2025-08-08T15:34:46Z", "cwd": "/"}
+    record = read(first, {"record_type": "state"}, message("user", "Q1"))
+    assert (note(record)["format"], context_of(record)) == ("codex", ["Q1"])
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\n",
+        "\n# Files mentioned by the user:\n\n## a.py: /a.py\n\n## My request:\n",
+    ],
+)
+def test_what_the_editor_puts_above_a_request_is_not_the_persons(above):
+    asked = message("user", above + "Fix it.")
+    record = read(
+        meta(),
+        item(asked),
+        event("user_message", message=above + "Fix it."),
+        line("compacted", message="", replacement_history=[asked]),
+    )
+    (turn,) = seated(record, "user")
+    assert [each.id for each in record.context().items] == [turn["id"]]
+    assert [(p.get("author", turn["author"])["kind"], p["text"]) for p in turn["parts"]] == [
+        ("harness", above),
+        ("human", "Fix it."),
+    ]

@@ -1,0 +1,161 @@
+import gzip
+import io
+import json
+
+import pytest
+
+import turnrec
+from support.originals import VOICE, chatgpt, imported, losses, note, said, sharegpt, zipped
+from turnrec._formats.importing.sources import originals
+
+ROWS = [{"n": 1, "text": "a\u2028b"}, {"n": 2**70, "inner": {"n": 0}}, {"n": 3}]
+A, B, C = (json.dumps(row, ensure_ascii=False) for row in ROWS)
+
+
+def rows(text):
+    with originals(text.encode() if isinstance(text, str) else text) as ((original,), _):
+        list(original.rows())  # Damage counts once, however often it is read.
+        found = [(line, ROWS.index(value)) for line, value in original.rows()]
+    return found, {loss.kind: loss.lines for loss in original.losses.values()}
+
+
+TORN = "a torn or damaged line"
+
+
+@pytest.mark.parametrize(
+    ("text", "found", "lost"),
+    [
+        (f"\ufeff{A}\r\n\r\n{B}\r\n{C}", [(1, 0), (3, 1), (4, 2)], {}),
+        (f"{A}{B}\n{C}\n", [(1, 0), (1, 1), (2, 2)], {}),
+        (f"{A}\n\0\0\0{B}\n{C}\0\0", [(1, 0), (2, 1), (3, 2)], {}),
+        (f"[\n{A},\n{B},\n{C},\n]", [(2, 0), (3, 1), (4, 2)], {}),
+        (f"{A}\n{B[:20]}", [(1, 0)], {TORN: [2]}),
+        (f"{A}\n{B[:-1]}\n{C}", [(1, 0), (3, 2)], {TORN: [2]}),
+        (f"{A[:18]}{B}\n{C}", [(1, 1), (2, 2)], {TORN: [1]}),
+        (f"{A[9:]}\n{B}\n{C}", [(2, 1), (3, 2)], None),
+        (f"{A}\n7\n{C}", [(1, 0), (3, 2)], {"a row that is not a JSON object": [2]}),
+        (f"{A}\n{'[' * 9999}\n{C}", [(1, 0), (3, 2)], {TORN: [2]}),
+    ],
+    ids=range(10),
+)
+def test_rows(text, found, lost):
+    read, reported = rows(text)
+    assert read == found
+    assert reported == lost if lost is not None else reported[TORN] == [1]
+
+
+def test_values_across_blocks_have_their_lines():
+    many = [sharegpt(("human", "é" * 40_000 + str(n))) for n in range(70)]
+    for text, step in (json.dumps(many, indent=1), 8), ("\n".join(map(json.dumps, many)), 1):
+        with originals(text.encode()) as ((original,), _):
+            found = list(original.documents())
+        assert [row.value for row in found] == many
+        assert found[-1].line - found[0].line == 69 * step
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_one_damaged_conversation_does_not_stop_the_others(indent):
+    whole = json.dumps([chatgpt(title=f"T{n}") for n in range(4)], indent=indent)
+    damaged = whole.replace('"T1"', '"T1" oops')[:-30]
+    titles = []
+    with pytest.raises(turnrec.Error, match=r"(?s)not JSON.*cut short"):
+        titles.extend(
+            each[0]["meta"]["title"] for each in turnrec.each_from_format(damaged.encode())
+        )
+    assert titles == ["T0", "T2"]
+
+
+def test_a_gzip_file_that_is_cut_short_gives_what_it_has():
+    text = "".join(f"User: {n}\nAI: {n * n}\n" for n in range(600))
+    record = imported(gzip.compress(text.encode())[:-20])
+    assert said(record)[1001] == ("assistant", "250000")
+    assert "cut short" in note(record)["losses"][0]["kind"]
+
+
+def test_every_way_of_giving_an_original(tmp_path):
+    value = sharegpt()
+    text = json.dumps(value, ensure_ascii=False)
+    path = tmp_path / "no-ending"
+    path.write_bytes(gzip.compress(text.encode("utf-16")))
+    given = [value, [value], value["conversations"], text.encode("cp1252"), path, str(path)]
+    given += [io.StringIO(text), io.BytesIO(text.encode()), zipped({"a/b.json": text, "c": "?"})]
+    given += [f"```json\n{json.dumps(value, indent=1)}\n```\n".encode(), f"// A\n{text}".encode()]
+    for each in given:
+        record = turnrec.from_format(each)
+        assert said(record) == [("user", "Is the café open?"), ("assistant", "It is.")]
+    assert note(turnrec.from_format(path))["file"] == "no-ending"
+
+
+def test_a_stray_byte_in_utf8_is_a_loss_and_strict_refuses_it():
+    damaged = VOICE.encode().replace(b"nine", b"n\xffne")
+    (loss,) = note(imported(damaged))["losses"]
+    assert (loss["count"], loss["lines"]) == (1, [18])
+    with pytest.raises(turnrec.Error, match="strict import refuses to lose: bytes"):
+        turnrec.from_format(damaged, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("original", "cause"),
+    [
+        (b"", "empty"),
+        (b"[]", "no conversation"),
+        (b'{"a": 1}', "no conversation"),
+        (bytes(range(256)) * 9, "binary"),
+        (b'{\n"mapping": {\n"a": oops}}', "line 3: not JSON"),
+        (b"(\xb5/\xfd\0", "Zstandard"),
+        (gzip.compress(VOICE.encode())[:20], "the input: the gzip data is cut short$"),
+        (zipped({"a": VOICE})[:-9], "damaged or cut short"),
+        (zipped({"a": VOICE})[:40] + zipped({"a": VOICE})[50:], "place is outside it"),
+        (zipped({"a": "words"}), "holds no conversation"),
+        (b'{"type":"header","turnrec":"1.0","id":"r"}', "record already"),
+        ([sharegpt(), sharegpt()], "several conversations"),
+        (sharegpt(("human", " ")), "no message"),
+        ({"type": "meta", "meta": {"schema_version": "ATIF-v2.0"}}, "ATIF 2"),
+        ({"sessionId": "s", "projectHash": "p", "messages": []}, "Gemini CLI"),
+        ({"info": {"id": "ses_1"}, "messages": []}, "OpenCode"),
+        ({"agents": [], "blocks": [], "tools": []}, "Letta"),
+        ({"eval": {"task": "t", "model": "m"}}, "Inspect"),
+        ({"resourceSpans": []}, "OpenTelemetry"),
+        ({"history": {"messages": {}}, "messages": [{"role": "user", "content": "A"}]}, "WebUI"),
+        ({"chunkedPrompt": {}}, "AI Studio"),
+        ({1, 2}, "give a path"),
+    ],
+    ids=range(22),
+)
+def test_a_refusal_names_its_cause(original, cause):
+    with pytest.raises(turnrec.Error, match=cause):
+        turnrec.from_format(original)
+
+
+def test_a_named_format_is_not_detected_and_must_exist():
+    with pytest.raises(turnrec.Error, match="no `mapping`"):
+        turnrec.from_format(sharegpt(), "chatgpt")
+    with pytest.raises(turnrec.Error, match="choose from"):
+        turnrec.from_format(sharegpt(), "os")
+
+
+def test_an_archive_that_unpacks_too_far_is_refused():
+    with pytest.raises(turnrec.Error, match="200 times"):
+        turnrec.from_format(zipped({"conversations.json": b" " * (129 << 20)}))
+
+
+def test_a_path_never_leads_out_of_the_folder(tmp_path):
+    inner = tmp_path / "logs"
+    (inner / "sub").mkdir(parents=True)
+    for path in tmp_path / "secret", inner / "log", inner / "sub" / "side":
+        path.write_text("{}")
+    (inner / "link").symlink_to(tmp_path / "secret")
+    (inner / "up").symlink_to(tmp_path)
+    with originals(inner / "log") as ((original,), _):
+        assert original.sibling("sub/../sub/side").basename == "side"
+        assert [each.basename for each in original.siblings("sub/s*")] == ["side"]
+        assert original.siblings("*") == original.siblings("up/*") == []
+        outside = ("../secret", "..\\secret", str(tmp_path / "secret"), "link", "up/secret")
+        for path in (*outside, "sub", "file:log", "a\0", "\ud800", "x" * 9999, None):
+            assert original.sibling(path) is None
+
+
+def test_a_small_gzip_file_that_is_cut_short_gives_what_it_holds():
+    record = turnrec.from_format(gzip.compress(VOICE.encode())[:-9])
+    assert said(record) == said(imported(VOICE))
+    assert losses(record) == {"the end of the gzip data, which is cut short": 1}

@@ -1,0 +1,157 @@
+"""Each of the checker's rules can fail, in each API that has it."""
+
+from dataclasses import replace
+
+import pytest
+
+from support.api_samples import text
+from turnrec._formats.rendering.checker import check
+from turnrec._formats.rendering.checker.common import RULES
+from turnrec._formats.rendering.profiles import (
+    ANTHROPIC,
+    GEMINI,
+    MISTRAL,
+    OPENAI_CHAT,
+    OPENAI_RESPONSES,
+    STRICT_CHAT,
+)
+
+
+def user(*content):
+    return {"role": "user", "content": list(content) or "Hi"}
+
+
+def assistant(*content, **more):
+    return {"role": "assistant", "content": list(content) or "Hi", **more}
+
+
+U, A = user(), assistant()
+SYSTEM = {"role": "system", "content": "Be brief."}
+
+
+def messages(*each, **more):
+    return {"messages": list(each), **more}
+
+
+def items(*each, **more):
+    return {"input": list(each), **more}
+
+
+def contents(*each):
+    roles = ["user", "model"] * len(each)
+    return {"contents": [{"role": roles[n], "parts": parts} for n, parts in enumerate(each)]}
+
+
+def use(id="a", name="f", input=None):
+    return {"type": "tool_use", "id": id, "name": name, "input": input or {}}
+
+
+def answer(id="a", **more):
+    return {"type": "tool_result", "tool_use_id": id, **more}
+
+
+def image(kind):
+    return {"type": "image", "source": {"type": "base64", "media_type": kind, "data": "AAAA"}}
+
+
+def calls(*ids, name="f", arguments="{}", content=None):
+    function = {"name": name, "arguments": arguments}
+    listed = [{"id": id, "type": "function", "function": function} for id in ids]
+    return {"role": "assistant", "content": content, "tool_calls": listed}
+
+
+def tool(id="a"):
+    return {"role": "tool", "tool_call_id": id, "content": ""}
+
+
+def function_call(id="a", name="f", arguments="{}"):
+    return {"type": "function_call", "call_id": id, "name": name, "arguments": arguments}
+
+
+def output(id="a"):
+    return {"type": "function_call_output", "call_id": id, "output": ""}
+
+
+NINE = "abcdefghi"
+TOOL = {"name": "f", "input_schema": {"type": "object"}}
+THOUGHT = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "x"}
+HI = {"text": "Hi"}
+UNSIGNED = {"functionCall": {"name": "f", "args": {}}}
+CALL = UNSIGNED | {"thoughtSignature": "c2ln"}
+RESPONSE = {"functionResponse": {"name": "f", "response": {}}}
+PICTURE = {"type": "image_url", "image_url": {"url": "https://example.org/a"}}
+
+CASES = [
+    ("shape", ANTHROPIC, messages({"role": "user"})),
+    ("encoding", ANTHROPIC, messages(user(text("\ud83d")))),
+    ("count", replace(ANTHROPIC, max_messages=2), messages(U, A, U)),
+    ("role", ANTHROPIC, messages(U, SYSTEM, U)),
+    ("opening", ANTHROPIC, messages(A, U)),
+    ("ending", ANTHROPIC, messages(U, A)),
+    ("empty", ANTHROPIC, messages(user(text(" \n")))),
+    ("empty", ANTHROPIC, messages({"role": "user", "content": []})),
+    ("call-id", ANTHROPIC, messages(U, assistant(use("a|b")), user(answer("a|b")))),
+    ("call-unique", ANTHROPIC, messages(U, *[assistant(use()), user(answer())] * 2)),
+    ("unanswered", ANTHROPIC, messages(U, assistant(use()), U)),
+    ("orphan", ANTHROPIC, messages(U, A, user(answer()))),
+    ("orphan", ANTHROPIC, messages(U, assistant(answer(type="web_search_tool_result")), U)),
+    ("results-first", ANTHROPIC, messages(U, assistant(use()), user(text("a"), answer()))),
+    ("tool-name", ANTHROPIC, messages(U, assistant(use(name="a.b")), user(answer()))),
+    ("tool-unique", ANTHROPIC, messages(U, tools=[TOOL, TOOL])),
+    ("schema", ANTHROPIC, messages(U, tools=[TOOL | {"input_schema": {}}])),
+    ("arguments", ANTHROPIC, messages(U, assistant(use(input="x")), user(answer()))),
+    ("media", ANTHROPIC, messages(user(image("image/tiff")))),
+    ("error-content", ANTHROPIC, messages(U, assistant(use()), user(answer(is_error=True)))),
+    ("signature", ANTHROPIC, messages(U, assistant({"type": "thinking", "thinking": "a"}), U)),
+    ("unanswered", OPENAI_CHAT, messages(U, calls("a", "b"), tool())),
+    ("orphan", OPENAI_CHAT, messages(U, calls("a"), tool(), tool())),
+    ("call-id", OPENAI_CHAT, messages(U, calls("a" * 41), tool("a" * 41))),
+    ("call-unique", OPENAI_CHAT, messages(U, calls("a", "a"), tool(), tool())),
+    ("tool-name", OPENAI_CHAT, messages(U, calls("a", name="f" * 65), tool())),
+    ("arguments", OPENAI_CHAT, messages(U, calls("a", arguments='{"a":NaN}'), tool())),
+    ("empty", OPENAI_CHAT, messages(U, assistant(tool_calls=[]), U)),
+    ("empty", OPENAI_CHAT, messages(U, {"role": "assistant"}, U)),
+    ("media", OPENAI_CHAT, messages(U, calls("a"), tool() | {"content": [PICTURE]})),
+    ("ending", OPENAI_CHAT, messages(U, A)),
+    ("call-id", STRICT_CHAT, messages(U, calls("a"), tool())),
+    ("order", STRICT_CHAT, messages(U, calls(NINE), tool(NINE), U)),
+    ("role", STRICT_CHAT, messages(U, A, SYSTEM, U)),
+    ("role", STRICT_CHAT, messages(SYSTEM | {"role": "developer"}, U)),
+    ("text-with-calls", MISTRAL, messages(U, calls(NINE, content="Hi"), tool(NINE))),
+    ("unanswered", OPENAI_RESPONSES, items(U, function_call(), U)),
+    ("orphan", OPENAI_RESPONSES, items(U, output())),
+    ("call-id", OPENAI_RESPONSES, items(U, function_call("a" * 65), output("a" * 65))),
+    ("arguments", OPENAI_RESPONSES, items(U, function_call(arguments="[]"), output())),
+    ("text-type", OPENAI_RESPONSES, items(U, assistant({"type": "input_text", "text": "a"}), U)),
+    ("reasoning-alone", OPENAI_RESPONSES, items(U, THOUGHT, U)),
+    ("signature", OPENAI_RESPONSES, items(U, THOUGHT | {"encrypted_content": None}, A, U)),
+    ("empty", GEMINI, contents([])),
+    ("ending", GEMINI, contents([HI], [HI])),
+    ("unanswered", GEMINI, contents([HI], [CALL, UNSIGNED], [RESPONSE])),
+    ("orphan", GEMINI, contents([HI], [HI], [RESPONSE])),
+    ("results-last", GEMINI, contents([HI], [CALL], [RESPONSE, HI])),
+    ("signature", GEMINI, contents([HI], [UNSIGNED], [RESPONSE])),
+    ("signature", GEMINI, contents([HI], [HI | {"thoughtSignature": "no!"}], [HI])),
+    (
+        "order",
+        GEMINI,
+        {
+            "contents": contents([HI], [HI])["contents"]
+            + contents([], [CALL], [RESPONSE])["contents"][1:]
+        },
+    ),
+]
+
+
+@pytest.mark.parametrize(("rule", "profile", "request_"), CASES)
+def test_a_request_with_one_fault(rule, profile, request_):
+    assert [fault.rule for fault in check(request_, profile)] == [rule]
+
+
+def test_every_rule_has_a_case():
+    assert {rule for rule, _, _ in CASES} == set(RULES)
+
+
+def test_a_history_may_start_and_end_anywhere_but_not_skip_a_result():
+    assert not check(messages(A, U, assistant(use())), ANTHROPIC, history=True)
+    assert check(messages(assistant(use()), U), ANTHROPIC, history=True)

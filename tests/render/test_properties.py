@@ -1,0 +1,53 @@
+"""Whatever valid record comes in, each API gets a request that it takes."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import turnrec
+from support import sdk_types
+from support.api_samples import APIS, REQUESTS, handoff, record
+from turnrec.strategies import records
+
+EXAMPLES = settings(max_examples=120, deadline=None, suppress_health_check=list(HealthCheck))
+IMPORTED = [turnrec.from_format(request) for request in REQUESTS.values()]
+
+
+def check_all(record, **options):
+    before = repr(list(record))
+    targets = [(format, None) for format in APIS] + [("openai-chat", "mistral/large")]
+    for format, recipient in targets:
+        request = turnrec.to_format(record, format, recipient=recipient, **options)
+        sdk_types.validate(request, format)
+        if recipient and not options.get("history"):
+            sdk_types.validate_for_mistral(request)
+    assert repr(list(record)) == before
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _sdks_loaded():
+    check_all(IMPORTED[0])
+
+
+@EXAMPLES
+@given(records(), st.booleans(), st.sampled_from([None, "Go on."]))
+def test_generated_records(entries, history, next):
+    try:
+        check_all(turnrec.Record(entries), history=history, next=next)
+    except turnrec.Error as error:
+        refusal = str(error)
+    else:
+        return
+    assert next is None, refusal
+    assert "there is no message" in refusal
+
+
+@EXAMPLES
+@given(st.sampled_from(IMPORTED), st.data())
+def test_real_turns_in_any_order_and_any_of_them_quoted(imported, data):
+    ids = [item.id for item in imported.context().items]
+    start = ids[: data.draw(st.integers(0, len(ids)))]
+    more = data.draw(st.lists(st.sampled_from(ids), unique=True))
+    context = list(dict.fromkeys(start + more))
+    quoted = [id for id in context if data.draw(st.integers(0, 5)) == 5]
+    check_all(record(handoff(context, quoted=quoted), after=imported), next="Go on.")

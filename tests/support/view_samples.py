@@ -1,0 +1,96 @@
+"""Records for the tests of both pages and of the transcript."""
+
+import base64
+
+import turnrec
+from support.records import HEADER, MODEL, sealed, summary, text, turn
+
+OTHER = {**MODEL, "model": "m2"}
+ESCAPES = "\x1b[2J\x1b]0;title\x07\x9b31m\u202egnp.exe\rover\x08"
+# One pixel.
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="  # noqa: E501
+
+
+def call(id, name, arguments):
+    return {"type": "tool_call", "call": id, "name": name, "arguments": arguments}
+
+
+def result(id, *content, **members):
+    return {"type": "tool_result", "call": id, "content": list(content), **members}
+
+
+def handoff(id, parent, context, **members):
+    to = {"provider": "acme", "model": "m2"}
+    return {"type": "handoff", "id": id, "parent": parent, "to": to, "context": context, **members}
+
+
+def story(key=None):
+    """Every fate and standing, a branch, a thread, a redaction and a seal."""
+    budget = {"window": 1000, "used": 500, "reserve": 300}
+    context = ["t1", "c2", "t6", "e7", "t8"]
+    entries = [
+        {**HEADER, "meta": {"title": "A story"}},
+        turn("t1", None, parts=[text("No flights.")]),
+        turn("t2", "t1", "assistant"),
+        turn("b1", "t1", "assistant"),
+        turn("b2", "b1"),
+        summary("c1", "t2", ["t1", "c1"], ["t2"]),
+        turn("t3", "c1"),
+        turn("t4", "t3", "assistant"),
+        summary("c2", "t4", ["t1", "c2"], ["c1", "t3", "t4"], "Chose the train."),
+        turn("t5", "c2"),
+        turn("t6", "t5", "assistant", [call("k1", "search", '{"for":"trains","n":2}')]),
+        turn("s1", None, thread="helper", spawned_by="k1"),
+        turn("s2", "s1", "assistant", thread="helper"),
+        turn("t7", "t6", "tool", [result("k1", text("first line\nsecond line"))]),
+        turn("e7", "t7", "tool", [result("k1", text("cleared"))], replaces="t7"),
+        turn("t8", "e7", parts=[text("My card:"), text("4111 1111")]),
+        handoff("h1", "t8", context, pins=["t1"], budget=budget),
+        turn("t9", "h1", "assistant", author=OTHER),
+    ]
+    return turnrec.seal(turnrec.redact(sealed(entries), match="4111 1111"), sign_with=key)
+
+
+def markup(url):
+    """Text that would run a script or fetch from `url` if anything took it for markup."""
+    return (
+        f"</script></title></textarea><!--<script>alert(1)</script><img src={url}/img>"
+        f"<svg onload=alert(1)><image href='{url}/svg'/></svg><a href='javascript:alert(1)'>a</a>"
+        f'" onfocus="alert(1)" ![a]({url}/md) <style>@import "{url}/css";</style> $data ${{script}}'
+    )
+
+
+def hostile(words, url):
+    """A record with `words` in every place that takes free text, and ids that objects have."""
+    author = {**MODEL, "provider": words, "model": words}
+    drawing = f"<svg xmlns='http://www.w3.org/2000/svg'><image href='{url}/in-svg'/></svg>"
+    files = [
+        {"type": "file", "name": words, "media_type": "image/png", "uri": f"{url}/uri"},
+        {"type": "file", "uri": "javascript:alert(1)"},
+        {"type": "file", "media_type": "image/svg+xml", "data": _encoded(drawing)},
+        {"type": "file", "media_type": words, "data": PNG},
+    ]
+    said = [
+        text(words),
+        {"type": "reasoning", "text": words, "author": author},
+        {"type": "other", "opaque": {"issuer": words, "data": "x"}},
+        {"type": "other", "vendor": {"format": words, "data": "{}"}},
+        {"type": "tools", "tools": [{"name": words, "description": words}]},
+        call("k1", words, words),
+    ]
+    budget = {"window": 10**7, "used": 10**6, "reserve": 10**6, "counter": words}
+    context = ["__proto__", "constructor", "record", "c1"]
+    return [
+        {**HEADER, "meta": {"title": words}},
+        turn("__proto__", None, parts=[text(words), *files]),
+        turn("constructor", "__proto__", "assistant", said, author=author),
+        turn("toString", "__proto__", parts=[text(words)]),
+        turn("record", "constructor", "tool", [result("k1", text(words), *files)]),
+        {**summary("c1", "record", ["c1"], ["record"], words), "author": author},
+        handoff("h1", "c1", context, to={"provider": words, "model": words}, budget=budget),
+        {"type": "note", "id": "n1", "kind": "custom", "meta": {words: words}},
+    ]
+
+
+def _encoded(words):
+    return base64.b64encode(words.encode()).decode()
