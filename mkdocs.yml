@@ -57,6 +57,7 @@ nav:
   - Home:
       - Overview: index.md
       - Install: install.md
+      - Glossary: glossary.md
       - Comparison: comparison.md
       - Contributing: contributing.md
   - Specification:
