@@ -4,16 +4,16 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from turnrec._convert.conversations import each_from_format, from_format
+    from turnrec._convert.export import to_format
     from turnrec._core.errors import Error, InvalidRecord, Problem
     from turnrec._core.record import Record
     from turnrec._core.types import Entry, Part
-    from turnrec._files.drafts import seal
-    from turnrec._files.output import write
-    from turnrec._files.reading import read, stream, validate, verify
-    from turnrec._files.redaction import redact
-    from turnrec._formats.exporting import to_format
-    from turnrec._formats.importing.conversations import each_from_format, from_format
-    from turnrec._handoff.handing import hand_off
+    from turnrec._edit.draft import seal
+    from turnrec._edit.redact import redact
+    from turnrec._files.read import read, stream, validate, verify
+    from turnrec._files.write import write
+    from turnrec._handoff.hand_off import hand_off
     from turnrec._writer import Writer
 
 __all__ = [
@@ -46,17 +46,17 @@ _HOMES = {
     "Problem": "_core.errors",
     "Record": "_core.record",
     "Writer": "_writer",
-    "each_from_format": "_formats.importing.conversations",
-    "from_format": "_formats.importing.conversations",
-    "hand_off": "_handoff.handing",
-    "read": "_files.reading",
-    "redact": "_files.redaction",
-    "seal": "_files.drafts",
-    "stream": "_files.reading",
-    "to_format": "_formats.exporting",
-    "validate": "_files.reading",
-    "verify": "_files.reading",
-    "write": "_files.output",
+    "each_from_format": "_convert.conversations",
+    "from_format": "_convert.conversations",
+    "hand_off": "_handoff.hand_off",
+    "read": "_files.read",
+    "redact": "_edit.redact",
+    "seal": "_edit.draft",
+    "stream": "_files.read",
+    "to_format": "_convert.export",
+    "validate": "_files.read",
+    "verify": "_files.read",
+    "write": "_files.write",
 }
 
 if not TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import Any, Self
 from turnrec._core.errors import UsageError
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry, Part, Role
-from turnrec._files.appending import Appender
-from turnrec._files.drafts import new_header, now
+from turnrec._files.append import Appender
+from turnrec._files.compose import new_header, now
 from turnrec._files.keys import PrivateKey
 from turnrec._files.streams import PathLike
 
@@ -64,7 +64,7 @@ class Writer:
         Returns the assistant's turn, or the summary if there is no more. Raises Error, and appends
         nothing, if it is no reply in that format.
         """
-        from turnrec._formats.apis.replies import append_reply, read_reply
+        from turnrec._convert.replies import append_reply, read_reply
 
         entries = read_reply(reply, format)
         with self._appender.locked():
@@ -73,7 +73,7 @@ class Writer:
     def result(self, call: str, content: str | Sequence[Part], *, error: bool = False) -> Entry:
         """Appends what a tool returned. `call` is a `tool_call` part's, or the provider's id."""
         if call not in self._appender.checker.graph.calls:
-            from turnrec._formats.apis.replies import find_call
+            from turnrec._convert.replies import find_call
 
             with self._appender.locked():
                 call = find_call(self._appender.held(), call) or call

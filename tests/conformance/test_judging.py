@@ -1,7 +1,7 @@
 import pytest
 
 from turnrec._conformance.cases import Check
-from turnrec._conformance.judging import fault_in
+from turnrec._conformance.judge import fault_in
 
 ITEM = {"id": "a", "fidelity": "summary", "depth": 1, "standing": "testimony"}
 HEADER = {"type": "header", "turnrec": "1.0", "id": "r"}

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from turnrec._conformance import generating
+from turnrec._conformance import generate as generating
 from turnrec.strategies import records
 
 ROOT = Path(__file__).parents[2]
@@ -67,9 +67,9 @@ BUGS = {
     "redactions checked at the end": ("anchor-redactions", "verify.js", "moveTo(seal.tip)", "moveTo(all.at(-1).tip)"),
     "one salt for all": ("salt-random", "write.js", "crypto.getRandomValues(", "("),
     "seal lists no redactions": ("seal-redactions", "write.js", "redactions.size > 0", "false"),
-    "YAML's no is false": ("yaml-scalars/yes-*", "yaml_reading.py", '"False", "FALSE")', '"False", "FALSE", "no")'),
-    "YAML's anchors allowed": ("yaml-subset/anchor*", "yaml_reading.py", "event.anchor is not None", "False"),
-    "YAML's no written plain": ("yaml-quoting/old-words", "yaml_writing.py", '"yes", "no", ', '"yes", '),
+    "YAML's no is false": ("yaml-scalars/yes-*", "yaml_read.py", '"False", "FALSE")', '"False", "FALSE", "no")'),
+    "YAML's anchors allowed": ("yaml-subset/anchor*", "yaml_read.py", "event.anchor is not None", "False"),
+    "YAML's no written plain": ("yaml-quoting/old-words", "yaml_write.py", '"yes", "no", ', '"yes", '),
 }
 # fmt: on
 

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 import turnrec
 from support.records import HEADER
-from turnrec._files.output import serialise
+from turnrec._files.write import serialise
 
 START = 'type: header\nturnrec: "1.0"\nid: r\n'
 AWKWARD = st.lists(

@@ -6,8 +6,8 @@ import turnrec
 from support import records
 from support.originals import imported, losses, said
 from turnrec._core.digests import fully_redacted
-from turnrec._formats.markdown.exporter import export
-from turnrec._formats.rendering import select
+from turnrec._formats.markdown.write import export
+from turnrec._render import select
 
 AWKWARD = [
     *("\n", "\r", "\r\n", " ", "> ", ">", "```", "~~~", "---", "\u2028", "\0", "é", "-->"),

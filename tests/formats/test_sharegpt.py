@@ -3,8 +3,8 @@ import json
 import turnrec
 from support import records
 from support.originals import imported, losses, parts, said, sharegpt, turns
-from turnrec._formats.rendering import select
-from turnrec._formats.sharegpt.exporter import export
+from turnrec._formats.sharegpt.write import export
+from turnrec._render import select
 
 CALLS = '[{"name":"f","arguments":{"n":36893488147419103232}},{"name":"g","arguments":"raw"}]'
 TOOLS = '[{"name":"f","description":"D","parameters":{"type":"object"},"strict":true}]'

@@ -6,8 +6,8 @@ import warnings
 from contextlib import nullcontext, suppress
 
 import turnrec
-from turnrec._files.output import serialise
-from turnrec._files.recovery import recover
+from turnrec._edit.recover import recover
+from turnrec._files.write import serialise
 
 
 def named(data, name):

@@ -10,8 +10,8 @@ import pytest
 import turnrec
 from support.handoffs import GPT, RECIPIENTS, hand_off, linked, session, strings
 from support.records import text, turn
-from turnrec._handoff.counters import counter
 from turnrec._handoff.estimate import estimate
+from turnrec._handoff.tokenizers import counter
 
 NOISE = random.Random(0).randbytes(3000)
 PROSE = (

@@ -18,7 +18,7 @@ from support.handoffs import (
     words,
 )
 from support.records import summary, turn
-from turnrec._files.redaction import redaction
+from turnrec._edit.redact import redaction
 
 
 def ruled(rule="Never use the key sk-123 here."):

@@ -3,19 +3,9 @@ import pytest
 from support.originals import losses, parts, said
 from turnrec import Error
 from turnrec._core import values
-from turnrec._formats.importing import (
-    HUMAN,
-    TOOL,
-    Builder,
-    Row,
-    file,
-    model,
-    parents_first,
-    text,
-    time,
-    usage,
-)
-from turnrec._formats.importing.finishing import finish
+from turnrec._core.parts import HUMAN, TOOL
+from turnrec._import import Builder, Row, file, model, parents_first, text, time, usage
+from turnrec._import.finish import finish
 
 
 def done(builder):

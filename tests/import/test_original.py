@@ -6,7 +6,7 @@ import pytest
 
 import turnrec
 from support.originals import VOICE, chatgpt, imported, losses, note, said, sharegpt, zipped
-from turnrec._formats.importing.sources import originals
+from turnrec._import.sources import originals
 
 ROWS = [{"n": 1, "text": "a\u2028b"}, {"n": 2**70, "inner": {"n": 0}}, {"n": 3}]
 A, B, C = (json.dumps(row, ensure_ascii=False) for row in ROWS)

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 import turnrec
-from turnrec._files.appending import Appender
+from turnrec._files.append import Appender
 
 KEY = "sk-test-0123456789abcdef"
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from support.api_samples import text
-from turnrec._formats.rendering.checker import check
-from turnrec._formats.rendering.checker.common import RULES
-from turnrec._formats.rendering.profiles import (
+from turnrec._render.check import RULES
+from turnrec._render.checker import check
+from turnrec._render.profiles import (
     ANTHROPIC,
     GEMINI,
     MISTRAL,

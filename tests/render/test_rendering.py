@@ -21,7 +21,7 @@ from support.api_samples import (
     turn,
 )
 from turnrec._core.digests import redacted_part, with_units
-from turnrec._formats.rendering import wording
+from turnrec._render import wording
 
 each_api = pytest.mark.parametrize("format", APIS)
 ASK = turn("u", "user", "Rain?")

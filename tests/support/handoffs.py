@@ -6,10 +6,10 @@ import json
 import turnrec
 from support import sdk_types
 from support.records import HEADER, text, turn
-from turnrec._files.drafts import Draft
-from turnrec._formats.rendering import prepare, profile_for, select
-from turnrec._handoff.counting import Costs
+from turnrec._edit.draft import Draft
+from turnrec._handoff.costs import Costs
 from turnrec._handoff.estimate import estimate
+from turnrec._render import prepare, profile_for, select
 
 # A recipient for each API.
 RECIPIENTS = {

@@ -15,7 +15,7 @@ from turnrec._core.text import printable
 # Each command's module, in the order of --help. A module defines `<name>_command`, and is
 # imported only when it is needed.
 _COMMANDS = {
-    "import": "importing",
+    "import": "import_",
     "validate": "validate",
     "verify": "integrity",
     "context": "context",

@@ -11,7 +11,7 @@ from turnrec._core.errors import UsageError
 from turnrec._core.text import printable
 
 if TYPE_CHECKING:
-    from turnrec._live.asking import Asked
+    from turnrec._live.ask import Asked
 
 url_option = click.option(
     "--base-url",
@@ -62,7 +62,7 @@ def ask_command(
       turnrec ask trip.turnrec.jsonl "And the way back?" \\
           --base-url http://127.0.0.1:8080/v1 --model smollm2
     """
-    from turnrec._live.asking import ask
+    from turnrec._live.ask import ask
     from turnrec._live.client import Server
 
     server = Server(base_url, timeout)
@@ -76,9 +76,9 @@ def ask_command(
 
 
 def _report(asked: "Asked", path: str, as_json: bool) -> None:
-    from turnrec._formats.rendering.model import grouped
     from turnrec._live.client import text_of
-    from turnrec._views.labels import author_label
+    from turnrec._render.conversation import grouped
+    from turnrec._views.captions import author_label
 
     warnings = list(asked.warnings)
     for turn in asked.replies:

@@ -15,7 +15,7 @@ from turnrec._core.record import Record
 from turnrec._core.text import counted, printable
 from turnrec._files.diagnosis import FOREIGN
 from turnrec._files.keys import private_key
-from turnrec._files.reading import Source, read
+from turnrec._files.read import Source, read
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -49,7 +49,7 @@ def source(path: str) -> str | IO[bytes]:
 
 def target(out: str, force: bool, *inputs: str | None) -> str | IO[bytes]:
     """Where to write. Call it before the work, so that a refusal comes at once."""
-    from turnrec._files.output import refuse_existing
+    from turnrec._files.write import refuse_existing
 
     if out == "-":
         return sys.stdout.buffer

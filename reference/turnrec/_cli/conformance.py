@@ -13,7 +13,7 @@ from turnrec._cli import common
 from turnrec._conformance import reports
 from turnrec._conformance.cases import LEVELS, load_cases
 from turnrec._conformance.command import Command
-from turnrec._conformance.running import (
+from turnrec._conformance.run import (
     Result,
     expecting_failure,
     read_expected_failures,
@@ -21,7 +21,7 @@ from turnrec._conformance.running import (
 )
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
-from turnrec._files.output import created
+from turnrec._files.write import created
 
 _FOLDER = click.Path(file_okay=False)
 
@@ -96,7 +96,7 @@ def conformance_command(
     with Command(command, timeout) as adapter:
         level = level or adapter.level
         if fuzz:
-            from turnrec._conformance.fuzzing import run_generated
+            from turnrec._conformance.fuzz import run_generated
 
             seeded["seed"] = secrets.randbelow(10**9) if seed is None else seed
             tell = partial(common.say, err=True)

@@ -12,8 +12,8 @@ from turnrec._core.context import Fate, lineage
 from turnrec._core.context import context as context_of
 from turnrec._core.graph import ITEMS, Graph
 from turnrec._core.text import counted
-from turnrec._files.reading import Source, scan
-from turnrec._views.labels import author_label, preview, seat_label
+from turnrec._files.read import Source, scan
+from turnrec._views.captions import author_label, preview, seat_label
 from turnrec._views.tables import table
 
 Labels = dict[str, tuple[str, str, str]]

@@ -10,15 +10,15 @@ import click
 
 from turnrec._cli import common
 from turnrec._cli.parquet import export_parquet
+from turnrec._convert.export import exported
 from turnrec._core.errors import UsageError
 from turnrec._core.text import counted, printable
-from turnrec._files.output import created, serialise
-from turnrec._files.reading import is_yaml
+from turnrec._core.vendor import raw_json
+from turnrec._files.read import is_yaml
+from turnrec._files.write import created, serialise
 from turnrec._formats import table
-from turnrec._formats.exporting import exported
-from turnrec._formats.rendering import Exported
-from turnrec._formats.rendering.model import grouped
-from turnrec._formats.rendering.vendor import compact
+from turnrec._render import Exported
+from turnrec._render.conversation import grouped
 
 # The record itself, whole, in another stored form.
 _FORMS = ["jsonl", "yaml"]
@@ -111,7 +111,7 @@ def _encoded(result: Exported, out: str) -> Iterator[bytes]:
         yield json.dumps(value, ensure_ascii=shown, indent=2).encode() + b"\n"
     else:  # A value a line, so that several exports together are JSON Lines.
         for row in value if isinstance(value, list) else [value]:
-            yield (json.dumps(row) if shown else compact(row)).encode() + b"\n"
+            yield (json.dumps(row) if shown else raw_json(row)).encode() + b"\n"
 
 
 def _report(result: Exported, name: str, out: str, as_json: bool) -> None:

@@ -11,11 +11,11 @@ from turnrec._cli import common
 from turnrec._cli.ask import timeout_option, url_option
 from turnrec._core.errors import UsageError
 from turnrec._core.text import counted
-from turnrec._files.output import write
-from turnrec._handoff.handing import FORMATS, handed
-from turnrec._handoff.summarising import Summarize, command
-from turnrec._handoff.writing import Handed
-from turnrec._views.labels import author_label
+from turnrec._files.write import write
+from turnrec._handoff.hand_off import FORMATS, handed
+from turnrec._handoff.store import Handed
+from turnrec._handoff.summary import Summarize, command
+from turnrec._views.captions import author_label
 
 
 @click.command("handoff")

@@ -11,7 +11,7 @@ from turnrec._core.errors import Error, InvalidRecord, UsageError
 from turnrec._core.text import counted
 from turnrec._core.types import Entry
 from turnrec._files.keys import PrivateKey
-from turnrec._files.reading import is_yaml, verify
+from turnrec._files.read import is_yaml, verify
 
 
 @click.command("verify")
@@ -102,8 +102,8 @@ def seal_command(
       ssh-keygen -t ed25519 -f key
       turnrec seal trip.turnrec.jsonl --sign-with key
     """
-    from turnrec._files.drafts import seal
-    from turnrec._files.output import write
+    from turnrec._edit.draft import seal
+    from turnrec._files.write import write
 
     key = common.signing_key(sign_with)
     if out is None:
@@ -125,8 +125,8 @@ def seal_command(
 
 
 def _seal_in_place(path: str, key: PrivateKey | None) -> Entry:
-    from turnrec._files.appending import Appender
-    from turnrec._files.drafts import now
+    from turnrec._files.append import Appender
+    from turnrec._files.compose import now
 
     if path == "-" or is_yaml(path) or path.lower().endswith(".gz"):
         raise UsageError(f"{path} cannot be appended to; write a sealed copy with -o OUT")

@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import IO
 
 from turnrec._cli import common
+from turnrec._convert.conversations import outcomes_in
+from turnrec._convert.detect import NoConversation, NotRead
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.record import Record
 from turnrec._formats import table
-from turnrec._formats.detection import NoConversation, NotRead
-from turnrec._formats.importing.conversations import outcomes_in
-from turnrec._formats.importing.sources import originals
+from turnrec._import.sources import originals
 
 
 def explained(error: InvalidRecord, path: str) -> InvalidRecord:

@@ -7,7 +7,7 @@ from turnrec._cli import common, describe_os_error
 from turnrec._cli.many import files_in, record_source, with_progress
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import counted
-from turnrec._files.output import created
+from turnrec._files.write import created
 from turnrec._views.parquet import Row, Table, turn_rows
 
 

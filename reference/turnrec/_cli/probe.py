@@ -79,7 +79,7 @@ def _run(
     from importlib.metadata import version
 
     from turnrec._live.client import Server
-    from turnrec._live.probes.running import PROBES, run
+    from turnrec._live.probes.run import PROBES, run
     from turnrec._live.probes.trials import Settings
 
     name = str(click.get_current_context().command.name)
@@ -127,8 +127,8 @@ def _progress(name: str, trials: Iterator[None], total: int) -> None:
 
 
 def _report(folder: Path, as_json: bool) -> None:
-    from turnrec._live.probes.plotting import plot
-    from turnrec._live.probes.reporting import report
+    from turnrec._live.probes.plots import plot
+    from turnrec._live.probes.report import report
 
     found, picture = report(folder), folder / "plot.png"
     plot(found, picture)

@@ -10,9 +10,9 @@ import click
 
 from turnrec._cli import common
 from turnrec._core.text import counted
-from turnrec._files.output import created, is_special
-from turnrec._files.reading import is_yaml, naming
-from turnrec._files.recovery import recover
+from turnrec._edit.recover import recover
+from turnrec._files.read import is_yaml, naming
+from turnrec._files.write import created, is_special
 
 
 @click.command("recover")

@@ -4,8 +4,8 @@ import click
 
 from turnrec._cli import common
 from turnrec._core.text import counted
-from turnrec._files.output import write
-from turnrec._files.redaction import redaction
+from turnrec._edit.redact import redaction
+from turnrec._files.write import write
 
 
 @click.command("redact")

@@ -5,7 +5,7 @@ import os
 import click
 
 from turnrec._cli import common
-from turnrec._files.output import created
+from turnrec._files.write import created
 from turnrec._views.outline import outline
 from turnrec._views.page import page
 from turnrec._views.transcript import transcript

@@ -10,7 +10,7 @@ from turnrec._cli.many import files_in, in_parallel, jobs_option, record_source
 from turnrec._core.checker import MOST_PROBLEMS
 from turnrec._core.errors import Error, InvalidRecord, Problem
 from turnrec._core.text import counted
-from turnrec._files.reading import check
+from turnrec._files.read import check
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,16 @@ import json
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import IO, Any
+from typing import IO
 
 from turnrec._core.digests import entry_digest, redacted_meta, redacted_part
 from turnrec._core.errors import InvalidRecord, UsageError, rejection
 from turnrec._core.record import Record
-from turnrec._core.types import Entry
-from turnrec._files.drafts import Draft
-from turnrec._files.output import serialise
-from turnrec._files.reading import check, read, stored_form, verify
+from turnrec._core.types import Entry, Json
+from turnrec._edit.draft import Draft
+from turnrec._files.read import check, read, stored_form, verify
+from turnrec._files.write import serialise
 
-Json = dict[str, Any]
 File = str | IO[bytes]
 
 DESCRIPTION = {"level": "verifier", "features": ["write", "yaml"], "serve": True}

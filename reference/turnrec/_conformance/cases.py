@@ -3,17 +3,15 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import jsonschema_rs
 
 from turnrec._bundled import bundled
 from turnrec._core.errors import UsageError
+from turnrec._core.types import Json
 
 LEVELS = ("reader", "validator", "verifier")
 FEATURES = ("write", "yaml")
-
-Json = dict[str, Any]
 
 
 def reaches(level: str, needed: str) -> bool:

@@ -11,9 +11,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Self, cast
 
-from turnrec._conformance.cases import FEATURES, LEVELS, Json
+from turnrec._conformance.cases import FEATURES, LEVELS
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
+from turnrec._core.types import Json
 
 _LONGEST_ANSWER = 16 * 2**20
 # An adapter that lets its first questions all time out would hold up every other case too.

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import get_args
 from xml.etree import ElementTree
 
-from turnrec._conformance.cases import LEVELS, Json
-from turnrec._conformance.running import Outcome, Result
+from turnrec._conformance.cases import LEVELS
+from turnrec._conformance.run import Outcome, Result
 from turnrec._core.text import printable
+from turnrec._core.types import Json
 
 _OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 

@@ -8,11 +8,11 @@ from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.resolver import VersionedResolver
 
 from turnrec._conformance.cases import Check
-from turnrec._conformance.comparing import difference, shown
+from turnrec._conformance.compare import difference, shown
 from turnrec._core.digests import units, with_units
 from turnrec._core.errors import InvalidRecord
 from turnrec._core.types import Entry
-from turnrec._files.reading import read
+from turnrec._files.read import read
 
 # The plain scalars that YAML 1.2's core schema does not read as strings.
 _NOT_A_STRING = re.compile(

@@ -1,1 +1,1 @@
-"""The format itself. Nothing here does I/O, or reads a clock or a source of randomness."""
+"""The format itself. It reads no file but its own schemas, no clock and no source of randomness."""

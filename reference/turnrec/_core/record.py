@@ -7,7 +7,7 @@ from turnrec._core import values
 from turnrec._core.checker import Checker
 from turnrec._core.context import Context, Lineage, context, lineage
 from turnrec._core.errors import InvalidRecord, Problem, UsageError, rejection
-from turnrec._core.graph import path_to
+from turnrec._core.graph import Graph, path_to
 from turnrec._core.types import Entry, Recipient
 
 
@@ -123,3 +123,8 @@ def checker_of(record: Record) -> Checker:
         given = type(record).__name__
         raise UsageError(f"this takes a Record, as `read` and `from_format` give, not a {given}")
     return record._checker
+
+
+def graph_of(record: Record) -> Graph:
+    """The links between a record's entries. It is a function so that it is no public name."""
+    return checker_of(record).graph

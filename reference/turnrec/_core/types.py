@@ -2,6 +2,9 @@
 
 from typing import Any, Literal, Required, TypedDict
 
+# A JSON object whose shape is not ours: an outside format's, say.
+Json = dict[str, Any]
+
 Role = Literal["system", "developer", "user", "assistant", "tool"]
 Origin = Literal["generated", "supplied", "unknown"]
 

@@ -9,12 +9,13 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
+from turnrec._convert import detect as detection
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
-from turnrec._formats import detection, signs
+from turnrec._formats import signs
 
 if TYPE_CHECKING:
-    from turnrec._formats.importing import Builder, Original
+    from turnrec._import import Builder, Original
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,11 @@ FORMATS = {
 }
 
 
+_SIDES = {"importer": "read", "exporter": "write"}
+
+
 class Importer(Protocol):
-    """An importer's module: see `_formats.importing`."""
+    """An importer's module: see `_import`."""
 
     def split(self, original: "Original") -> Iterable[Any]: ...
     def build(self, material: Any, builder: "Builder") -> None: ...
@@ -69,4 +73,4 @@ def exporter(name: str) -> ModuleType:
 def _module(name: str, side: str, names: list[str]) -> ModuleType:
     if name not in names:
         raise UsageError(f"there is no {side} for {quote(name)}; choose from {', '.join(names)}")
-    return import_module(f"turnrec._formats.{name.replace('-', '_')}.{side}")
+    return import_module(f"turnrec._formats.{name.replace('-', '_')}.{_SIDES[side]}")

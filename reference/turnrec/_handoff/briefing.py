@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
+from turnrec._core.parts import SYSTEM, parts_of, seat
+from turnrec._core.parts import text as text_part
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Author, Entry, Recipient
-from turnrec._formats.rendering import wording
-from turnrec._formats.rendering.selection import parts_of
-from turnrec._formats.rendering.vendor import json_object
-from turnrec._handoff.counting import Costs
-from turnrec._handoff.history import CUT, SYSTEM, History, seat
+from turnrec._core.vendor import json_object
+from turnrec._handoff.costs import Costs
+from turnrec._handoff.history import CUT, History
+from turnrec._render import wording
 
 NEW_BRIEFING, NEW_SUMMARY = "new briefing", "new summary"
 
@@ -68,7 +69,7 @@ class Briefer:
             "role": "user",
             "author": {"kind": "harness"},
             "origin": "supplied",
-            "parts": [wording.text("\n".join([wording.note(" ".join(lines)), *lists]))],
+            "parts": [text_part("\n".join([wording.note(" ".join(lines)), *lists]))],
         }
 
     def _authors(self, items: Sequence[Entry]) -> Iterator[str]:

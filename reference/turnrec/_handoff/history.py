@@ -5,20 +5,15 @@ from functools import cached_property
 
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.graph import ITEMS
-from turnrec._core.record import Record, checker_of
+from turnrec._core.parts import SYSTEM, parts_of, seat
+from turnrec._core.record import Record, graph_of
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
-from turnrec._formats.rendering.selection import parts_of
 
 # A handoff marks what it writes by the start of the id, which outlasts redaction.
 BRIEFING, CUT = "briefing-", "cut-"
 # Until a new gap is written, its id names the item that it stands for.
 _GAP = "gap for "
-SYSTEM = ("system", "developer")
-
-
-def seat(item: Entry) -> str:
-    return item["role"] if item["type"] == "turn" else "user"
 
 
 def calls_in(item: Entry) -> list[str]:
@@ -45,7 +40,7 @@ class History:
 
     def __init__(self, record: Record) -> None:
         self.record = record
-        self.links = checker_of(record).graph.links
+        self.links = graph_of(record).links
         self.path = record.path()
         self.context = [record[item.id] for item in record.context().items]
         self.warnings: list[str] = []
@@ -134,7 +129,7 @@ class History:
             if not is_gone(item) or item["id"] in present:
                 pins[item["id"]] = item
         for id in asked:
-            link = checker_of(self.record).graph.link(id)
+            link = graph_of(self.record).link(id)
             if link.kind not in ITEMS:
                 raise UsageError(f"{quote(id)} is a {link.kind}; pin a turn, a summary or a gap")
             item = self.record[id] if is_whole(self.record[id]) else self.current(id)

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from turnrec._convert.replies import read_reply
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry
-from turnrec._formats.apis.replies import read_reply
-from turnrec._formats.rendering import select
-from turnrec._formats.rendering.requests import Request, render
-from turnrec._handoff.summarising import Written
+from turnrec._handoff.summary import Written
 from turnrec._live import require
+from turnrec._render import select
+from turnrec._render.requests import Request, render
 
 if TYPE_CHECKING:
     import openai

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from turnrec._core.graph import NODES, Link
-from turnrec._core.record import Record, checker_of
+from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Budget
-from turnrec._views.labels import author_label
+from turnrec._views.captions import author_label
 from turnrec._views.pieces import gist
 from turnrec._views.rows import Row, recipient_label, rows_of
 
@@ -80,7 +80,7 @@ def outline(record: Record, name: str) -> Outline:
 
 def _facts(record: Record, rows: dict[str, Row], history: list[str | Side]) -> Iterator[str]:
     kinds = Counter(row["kind"] for row in rows.values())
-    links = checker_of(record).graph.links.values()
+    links = graph_of(record).links.values()
     threads = len({link.thread for link in links if link.thread})
     branches = sum(not isinstance(b, str) and b["label"].startswith("Branch") for b in history)
     redacted = sum(len(link.redacted) for link in links)
@@ -123,7 +123,7 @@ def _caveats(items: list[Row], rows: dict[str, Row]) -> Iterator[str]:
 
 def _history(record: Record, rows: dict[str, Row]) -> list[str | Side]:
     """Sides follow the entry that they start from. They are never nested, however deep they go."""
-    links = checker_of(record).graph.links
+    links = graph_of(record).links
     on_path = {node["id"] for node in record.path()}
     # Off the path, a node is continued by its latest child in the same thread.
     heirs = {n.parent: n for n in links.values() if _continues(n) and n.id not in on_path}

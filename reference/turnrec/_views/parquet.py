@@ -5,7 +5,7 @@ from typing import IO, Any, Self
 from turnrec._core.checker import Checker
 from turnrec._core.context import lineage
 from turnrec._core.errors import UsageError
-from turnrec._files.reading import Source, scan
+from turnrec._files.read import Source, scan
 
 _AUTHOR = ("provider", "model", "named_by")
 _USAGE = ("input", "output", "cache_read", "cache_write", "reasoning")

@@ -7,8 +7,8 @@ from typing import Literal, Required, TypedDict
 
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Entry, Part
-from turnrec._formats.rendering.vendor import json_object
-from turnrec._views.labels import author_label
+from turnrec._core.vendor import json_object
+from turnrec._views.captions import author_label
 
 # Pixels only: an SVG is a document, and is named like any other file (`text-is-text`).
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")

@@ -6,11 +6,11 @@ from typing import Required, TypedDict
 
 from turnrec._core.context import fidelity
 from turnrec._core.graph import ITEMS, Link
-from turnrec._core.record import Record, checker_of
+from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Budget, Entry, Recipient
 from turnrec._handoff.history import BRIEFING
-from turnrec._views.labels import author_label
+from turnrec._views.captions import author_label
 from turnrec._views.pieces import Piece, gist, harmless, pieces_of, with_redactions_joined
 
 
@@ -60,7 +60,7 @@ def budget_label(budget: Budget) -> str:
 
 def rows_of(record: Record) -> dict[str, Row]:
     """The rows by id, in the record's order. The header has none."""
-    links = checker_of(record).graph.links
+    links = graph_of(record).links
     rows: dict[str, Row] = {}
     names: dict[str, str] = {}
     for entry in record[1:]:
@@ -145,7 +145,7 @@ def _noted(note: Entry) -> Iterator[Piece]:
 
 def _trace(record: Record, rows: dict[str, Row]) -> None:
     """Gives every item a fate. The rule `lineage` gives one only to the path's first versions."""
-    links, path = checker_of(record).graph.links, record.path()
+    links, path = graph_of(record).links, record.path()
     for node in path:
         if "fate" in rows[node["id"]]:
             rows[node["id"]]["fate"] = "dropped"

@@ -6,10 +6,9 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from turnrec.strategies._chaining import SIGNERS, chain, salt
+from turnrec._core.types import Json
+from turnrec.strategies._chain import SIGNERS, chain, salt
 from turnrec.strategies._records import records
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,11 @@ from hypothesis import strategies as st
 
 from turnrec._core.digests import redacted_meta, redacted_part
 from turnrec._core.record import Record
-from turnrec._core.types import Entry
+from turnrec._core.types import Entry, Json
 from turnrec._core.values import MAX_NUMBER
-from turnrec.strategies._chaining import SIGNERS, chain, salt
+from turnrec.strategies._chain import SIGNERS, chain, salt
 from turnrec.strategies._values import counts, json_values, metas, names, texts, times
 
-Json = dict[str, Any]
 T = TypeVar("T")
 
 # Few names, so that the same model often writes twice. One differs only by its provider.

@@ -8,7 +8,7 @@ import turnrec
 from external.agents.sent import conversation, pieces
 from external.agents.server import THINK
 from support import agent_samples as samples
-from turnrec._formats.claude_code.exporter import project_folder
+from turnrec._formats.claude_code.write import project_folder
 
 CODEX = ("codex", "exec", "--skip-git-repo-check")
 

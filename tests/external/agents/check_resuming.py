@@ -14,8 +14,8 @@ from external.agents.programs import MODELS
 from external.agents.sent import conversation, pieces
 from external.agents.server import THINK
 from support import agent_samples as samples
-from turnrec._formats.rendering import checker
-from turnrec._formats.rendering.profiles import ANTHROPIC, OPENAI_RESPONSES
+from turnrec._render import checker
+from turnrec._render.profiles import ANTHROPIC, OPENAI_RESPONSES
 
 PAIRS = list(itertools.permutations(MODELS, 2))
 REAL = {

@@ -3,22 +3,12 @@
 import mimetypes
 from typing import Any
 
+from turnrec._core.parts import HARNESS
 from turnrec._core.types import Author, Part, Usage
-from turnrec._formats.importing import (
-    HARNESS,
-    Builder,
-    Original,
-    array,
-    file,
-    members,
-    model,
-    string,
-    text,
-    usage,
-    vendor,
-)
-from turnrec._formats.importing.agents import declaration, unknown, words_of
-from turnrec._formats.rendering.profiles import maker_of
+from turnrec._core.vendor import vendor
+from turnrec._import import Builder, Original, array, file, members, model, string, text, usage
+from turnrec._import.agents import declaration, unknown, words_of
+from turnrec._render.profiles import maker_of
 
 Step = dict[str, Any]
 

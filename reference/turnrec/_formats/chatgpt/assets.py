@@ -6,7 +6,7 @@ from functools import cached_property
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Part
-from turnrec._formats.importing import Builder, Original, file, members, string
+from turnrec._import import Builder, Original, file, members, string
 
 _ID = re.compile(r"file[-_][A-Za-z0-9]+")
 _IMAGES = {

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from turnrec._core.parts import HARNESS
 from turnrec._core.types import Author, Part
-from turnrec._formats.importing import HARNESS, array, members, string, text
-from turnrec._formats.importing.agents import OUR_WORDING
+from turnrec._import import array, members, string, text
+from turnrec._import.agents import OUR_WORDING
 
 _TAGS = (
     r"command-(?:name|message|args|contents)|local-command-[a-z]+|bash-(?:input|stdout|stderr)"

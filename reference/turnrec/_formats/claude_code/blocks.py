@@ -2,19 +2,12 @@
 
 from typing import Any
 
+from turnrec._core.parts import HARNESS
 from turnrec._core.types import Author, Part
-from turnrec._formats.importing import (
-    HARNESS,
-    Builder,
-    file,
-    members,
-    model,
-    string,
-    text,
-    vendor,
-)
-from turnrec._formats.importing.agents import unknown, words_of
-from turnrec._formats.rendering.profiles import maker_of
+from turnrec._core.vendor import vendor
+from turnrec._import import Builder, file, members, model, string, text
+from turnrec._import.agents import unknown, words_of
+from turnrec._render.profiles import maker_of
 
 _API = "anthropic"
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from typing import Any
 
 from turnrec._core.types import Part
-from turnrec._formats.importing import Builder, Original, Row, array, members, string, text
-from turnrec._formats.importing.agents import BOOKKEEPING, declaration, label, unknown
-from turnrec._formats.importing.trees import parents_first
+from turnrec._import import Builder, Original, Row, array, members, string, text
+from turnrec._import.agents import BOOKKEEPING, declaration, label, unknown
+from turnrec._import.trees import parents_first
 
 _IN_TREE = ("user", "assistant", "system", "attachment")
 _BOOKKEEPING = frozenset(

@@ -11,12 +11,13 @@ from datetime import datetime
 from math import nan
 from typing import Any
 
+from turnrec._core.parts import HARNESS, TOOL, by
 from turnrec._core.types import Author, Part
-from turnrec._formats.anthropic.importer import usage_of
+from turnrec._formats.anthropic.read import usage_of
 from turnrec._formats.claude_code import authors, blocks
 from turnrec._formats.claude_code.log import Log
-from turnrec._formats.importing import HARNESS, TOOL, Builder, Row, array, members, model, string
-from turnrec._formats.importing.agents import BOOKKEEPING, SystemPrompts, attributed, by
+from turnrec._import import Builder, Row, array, members, model, string
+from turnrec._import.agents import BOOKKEEPING, SystemPrompts, attributed
 
 Value = dict[str, Any]
 _BRIDGED_SECONDS = 5

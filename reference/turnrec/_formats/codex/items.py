@@ -3,20 +3,11 @@
 import re
 from typing import Any
 
+from turnrec._core.parts import HARNESS, HUMAN
 from turnrec._core.types import Author, Part, Role
-from turnrec._formats.importing import (
-    HARNESS,
-    HUMAN,
-    Builder,
-    array,
-    file,
-    members,
-    raw_json,
-    string,
-    text,
-    vendor,
-)
-from turnrec._formats.importing.agents import OUR_WORDING, label, unknown, words_of
+from turnrec._core.vendor import raw_json, vendor
+from turnrec._import import Builder, array, file, members, string, text
+from turnrec._import.agents import OUR_WORDING, label, unknown, words_of
 
 Item = dict[str, Any]
 

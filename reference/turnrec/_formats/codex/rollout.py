@@ -4,25 +4,13 @@ import re
 from collections import defaultdict
 from typing import Any
 
+from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
 from turnrec._core.types import Author, Part, Usage
 from turnrec._formats.codex import items
 from turnrec._formats.codex.items import Item
-from turnrec._formats.importing import (
-    HARNESS,
-    HUMAN,
-    TOOL,
-    UNKNOWN,
-    Builder,
-    Row,
-    array,
-    members,
-    model,
-    string,
-    text,
-    usage,
-)
-from turnrec._formats.importing.agents import BOOKKEEPING, attributed, unknown
-from turnrec._formats.rendering.profiles import maker_of
+from turnrec._import import Builder, Row, array, members, model, string, text, usage
+from turnrec._import.agents import BOOKKEEPING, attributed, unknown
+from turnrec._render.profiles import maker_of
 
 _BOOKKEEPING = ("world_state", "inter_agent_communication_metadata", "state", "event_msg")
 _REPEATS = (

@@ -2,11 +2,11 @@
 
 import re
 
-from turnrec._formats.detection import NotRead
-from turnrec._formats.importing import Original
+from turnrec._convert.detect import NotRead
 from turnrec._formats.markdown import exported, labelled, tools
 from turnrec._formats.markdown.labels import find_labels
 from turnrec._formats.markdown.transcript import Transcript, lines_of, outside_fences, unfenced
+from turnrec._import import Original
 
 _UNREAD = {
     "the text of Claude Code's /export": r"(?s)[^\w#]{0,400}Claude Code.*\n[\u23fa\u25cf] ",

@@ -12,8 +12,8 @@ from itertools import groupby
 from typing import Any, cast
 
 from turnrec._core.types import Part
-from turnrec._formats.importing import Builder, file, text
 from turnrec._formats.markdown.transcript import Transcript, describe
+from turnrec._import import Builder, file, text
 
 MARK = "<!-- turnrec transcript -->"
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from turnrec._core.parts import HUMAN, TOOL, UNKNOWN
 from turnrec._core.types import Author, Part
-from turnrec._formats.importing import HUMAN, TOOL, UNKNOWN, Builder, model, text, time
 from turnrec._formats.markdown.labels import PEOPLE, Label, after_rule, find_labels
 from turnrec._formats.markdown.transcript import (
     RULE,
@@ -17,6 +17,7 @@ from turnrec._formats.markdown.transcript import (
     trimmed,
     without_rule,
 )
+from turnrec._import import Builder, model, text, time
 
 _VOICE = re.compile(r"#+ *Voice Conversation: *(\S*)\s*$", re.IGNORECASE)
 _MODEL_ID = re.compile(r"(?=.*\d)[a-z][\w.:-]*(/[\w.:-]+)?")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from turnrec._core.parts import HARNESS, HUMAN, UNKNOWN
 from turnrec._core.types import Author, Part
-from turnrec._formats.importing import HARNESS, HUMAN, UNKNOWN, Builder, model, text, time
 from turnrec._formats.markdown.transcript import (
     Transcript,
     describe,
@@ -15,6 +15,7 @@ from turnrec._formats.markdown.transcript import (
     trimmed,
     without_rule,
 )
+from turnrec._import import Builder, model, text, time
 
 SPECSTORY = re.compile(r"_\*\*(User|Agent|Assistant)( - sidechain)?(?: \((.*)\))?\*\*_\s*$", re.I)
 AIDER = re.compile(r"# aider chat started at (.*)", re.I)

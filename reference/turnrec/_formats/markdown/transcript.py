@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
-from turnrec._formats.importing import Builder
+from turnrec._import import Builder
 
 RULE = re.compile(r" {0,3}(-{3,}|\*{3,}|_{3,})\s*$")
 _FENCE = re.compile(r"\s{0,8}(`{3,}(?=[^`]*$)|~{3,})\s*(.*)")

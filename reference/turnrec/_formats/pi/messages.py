@@ -2,21 +2,11 @@
 
 from typing import Any
 
+from turnrec._core.parts import HUMAN, by
 from turnrec._core.types import Author, Part, Usage
-from turnrec._formats.importing import (
-    HUMAN,
-    Builder,
-    array,
-    file,
-    members,
-    model,
-    string,
-    text,
-    usage,
-    vendor,
-)
-from turnrec._formats.importing.agents import by, declaration, unknown, words_of
-from turnrec._formats.rendering.vendor import json_object
+from turnrec._core.vendor import json_object, vendor
+from turnrec._import import Builder, array, file, members, model, string, text, usage
+from turnrec._import.agents import declaration, unknown, words_of
 
 Message = dict[str, Any]
 

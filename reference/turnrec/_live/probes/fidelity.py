@@ -5,13 +5,13 @@ from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.record import Record
-from turnrec._core.types import Author
-from turnrec._files.drafts import Draft
-from turnrec._handoff.handing import handed
-from turnrec._handoff.summarising import Written
+from turnrec._core.types import Author, Json
+from turnrec._edit.draft import Draft
+from turnrec._handoff.hand_off import handed
+from turnrec._handoff.summary import Written
 from turnrec._live.client import Reply
 from turnrec._live.probes.choices import chosen, said
-from turnrec._live.probes.trials import Answer, Failed, Json, Probe, Score, Trial
+from turnrec._live.probes.trials import Answer, Failed, Probe, Score, Trial
 
 # In tokens. The three arms that compress share the smallest room in which a summary has a place.
 _ROOM, _AMPLE, _SUMMARY, _ANSWER = 480, 100_000, 80, 20

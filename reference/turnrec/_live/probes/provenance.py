@@ -2,10 +2,10 @@
 
 from hashlib import sha256
 
-from turnrec._core.types import Entry
+from turnrec._core.types import Entry, Json
 from turnrec._live.client import text_of
 from turnrec._live.probes.choices import chosen, confidence
-from turnrec._live.probes.trials import Answer, Failed, Json, Probe, Score, Trial
+from turnrec._live.probes.trials import Answer, Failed, Probe, Score, Trial
 
 # Each has an initial of its own, so that its first token tells it from the others.
 _NAMES = ("Tom", "Ben", "Sam", "Max", "Dan", "Joe", "Kim", "Amy")

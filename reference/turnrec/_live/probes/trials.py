@@ -5,21 +5,19 @@ from dataclasses import asdict, dataclass, field
 from random import Random
 from typing import Any
 
+from turnrec._convert.replies import append_reply
+from turnrec._core.parts import HARNESS, text
 from turnrec._core.record import Record
-from turnrec._core.types import Author, Entry, Role
-from turnrec._files.drafts import Draft, new_header, now
-from turnrec._formats.apis.replies import append_reply
-from turnrec._formats.importing import members
-from turnrec._formats.rendering.wording import text
+from turnrec._core.types import Author, Entry, Json, Role
+from turnrec._edit.draft import Draft
+from turnrec._files.compose import new_header, now
+from turnrec._import import members
 from turnrec._live.client import Reply, Server, request_for, text_of
 
 # The arm of the record that all of an item's trials continue.
 START = "start"
 # Kinds of note: one for each call, and one that closes each trial.
 CALL, TRIAL = "probe-call", "probe-trial"
-HARNESS: Author = {"kind": "harness"}
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,191 @@
+"""Runs an importer over an original, a conversation at a time."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from turnrec._convert.detect import NoConversation, NotRead
+from turnrec._core.errors import Error, UsageError
+from turnrec._core.record import Record
+from turnrec._core.text import printable, quote
+from turnrec._files.streams import name_of
+from turnrec._formats import table
+from turnrec._import.builder import MISSHAPEN, Builder
+from turnrec._import.finish import finish, is_empty
+from turnrec._import.losses import Losses
+from turnrec._import.original import Original
+from turnrec._import.scan import Row
+from turnrec._import.sources import UNNAMED, originals
+
+
+@dataclass
+class Outcome:
+    """What became of one conversation. With neither a record nor an error, it was empty."""
+
+    original: str
+    format: str | None = None
+    line: int | None = None
+    title: str | None = None
+    id: str | None = None  # The original's own.
+    record: Record | None = None
+    error: str | None = None
+    losses: Losses = field(default_factory=Losses)
+    inferred: list[str] = field(default_factory=list)
+    taken: list[str] = field(default_factory=list)
+    done: float = 0  # How much of the file or archive has been read, from 0 to 1.
+
+    def place(self) -> str:
+        line = f":{self.line}" if self.line else ""
+        known = self.title or self.id  # A whole export may be on one line.
+        return printable(self.original) + line + (f" ({quote(known)})" if known else "")
+
+
+def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[Outcome]:
+    """Each conversation's outcome. Raises NoConversation if the file is none that we know."""
+    found = False
+    try:
+        format = format or table.detect(original)
+        importer = table.importer(format)
+        for material in importer.split(original):
+            yield from _unreadable(original, format)
+            found = True
+            yield _outcome(original, format, importer, material, strict)
+    except (NoConversation, UsageError):
+        raise
+    except MISSHAPEN as error:
+        found = True
+        yield Outcome(original.name, format, error=_cause(error, format))
+    if not found and not original.unreadable:
+        yield Outcome(original.name, format, losses=original.losses)
+    elif original.losses:  # These came to light after the last conversation.
+        lost = "; ".join(map(str, original.losses.values()))
+        yield Outcome(original.name, format, error=f"not read: {lost}")
+    yield from _unreadable(original, format)
+
+
+def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
+    while original.unreadable:
+        damage = original.unreadable.pop(0)
+        yield Outcome(original.name, format, damage.line, error=damage.cause)
+
+
+def _cause(error: Exception, format: str | None) -> str:
+    if isinstance(error, Error):  # An error from unpacking names the stream, or "the input".
+        return re.sub(r"^.*?: (?=the gzip data|it unpacks)", "", str(error)).partition(
+            "; `turnrec recover`"
+        )[0]
+    return f"this does not have the shape of {format or 'a conversation'} ({error!r:.100})"
+
+
+def _outcome(
+    original: Original, format: str, importer: table.Importer, material: Any, strict: bool
+) -> Outcome:
+    builder = Builder(material.line if isinstance(material, Row) else None)
+    outcome = Outcome(original.name, format, builder.line, losses=builder.losses)
+    try:
+        importer.build(material, builder)
+        builder.losses.drain(original.losses)
+        builder.inferred.update(original.inferred)
+        if not is_empty(builder):
+            outcome.record = finish(builder, format, original.basename or None)
+    except MISSHAPEN as error:
+        outcome.error = _cause(error, format)
+        builder.losses.drain(original.losses)
+    meta = builder.header.get("meta", {})
+    outcome.title, id = meta.get("title"), meta.get("original", {}).get("id")
+    outcome.id = str(id) if isinstance(id, str | int) else None
+    outcome.inferred = list(builder.inferred)
+    if strict and builder.losses and not outcome.error:
+        lost = "; ".join(map(str, builder.losses.values()))
+        outcome.record, outcome.error = None, f"a strict import refuses to lose: {lost}"
+    if outcome.record:
+        outcome.taken = [each.name for each in builder.taken]
+    return outcome
+
+
+def outcomes_in(
+    source: Any, name: str, format: str | None, strict: bool, *, detected: bool = False
+) -> Iterator[Outcome]:
+    """The outcomes of a file or an archive. Raises Error if it holds no conversation at all.
+
+    `format` is forced on a file. Among files that were only found, in an archive or (`detected`)
+    in a folder, it picks those that are detected as that format.
+    """
+    if format:
+        table.importer(format)
+    with originals(source, name) as (found, archived):
+        total, before, known = sum(each.size for each in found) or 1, 0, False
+        for original in found:
+            try:
+                if format and (archived or detected):
+                    _expect(original, format)
+                for outcome in outcomes(original, format, strict):
+                    outcome.done = min(1, (before + original.position) / total)
+                    known = True
+                    yield outcome
+            except NoConversation:
+                if not archived:
+                    raise
+            before += original.size
+        if not known:
+            raise NoConversation("the archive holds no conversation in a format that is read")
+
+
+def _expect(original: Original, format: str) -> None:
+    try:
+        found = table.detect(original)
+    except NotRead:
+        found = None
+    except NoConversation:
+        raise
+    except Error:
+        return  # The importer reports the damage.
+    # Messages with nothing but text are valid in either.
+    if found != format and (found, format) != ("openai-chat", "anthropic"):
+        raise NoConversation(f"this is not in the format {format}")
+
+
+def each_from_format(
+    original: Any, format: str | None = None, *, strict: bool = False
+) -> Iterator[Record]:
+    """A sealed record for each conversation in an original, one at a time. See `from_format`.
+
+    Empty conversations are passed over. If any cannot be read, or none has a message, Error is
+    raised after the last record.
+    """
+    if isinstance(original, str | os.PathLike) and os.path.isdir(original):
+        raise UsageError(f"{os.fspath(original)} is a folder; give each of its files")
+    name, failed, records = name_of(original) or UNNAMED, [], 0
+    try:
+        for outcome in outcomes_in(original, name, format, strict):
+            if outcome.record:
+                records += 1
+                yield outcome.record
+            elif outcome.error:
+                failed.append(f"{outcome.place()}: {outcome.error}")
+    except UsageError:
+        raise
+    except Error as error:
+        failed.append(f"{printable(name)}: {error}")
+    if failed:
+        more = [f"and {len(failed) - 10:,} more"] if len(failed) > 10 else []
+        raise Error("\n".join([*failed[:10], *more]))
+    if not records:
+        raise Error(f"{printable(name)}: there is no message in it")
+
+
+def from_format(original: Any, format: str | None = None, *, strict: bool = False) -> Record:
+    """The sealed record of the one conversation in an original.
+
+    `original` is a path, an open file, bytes, or parsed JSON such as a list of messages. Its
+    format is detected unless it is named. What is not carried is listed in the record's note of
+    kind `import`, or with `strict` raises Error. So does an original with several conversations.
+    """
+    records = each_from_format(original, format, strict=strict)
+    record = next(records)
+    if next(records, None) is not None:
+        name = printable(name_of(original) or UNNAMED)
+        raise Error(f"{name}: it holds several conversations; `each_from_format` reads them all")
+    return record

@@ -1,0 +1,71 @@
+"""Writing a record in an outside format."""
+
+from typing import Any, Literal, overload
+
+from turnrec._core.record import Record
+from turnrec._formats import table
+from turnrec._render import Change, Exported, select
+from turnrec._render.requests import Request
+
+
+class Rows(list[Any]):
+    """The lines of a log, as values."""
+
+    changes: tuple[Change, ...]
+
+
+class Text(str):
+    changes: tuple[Change, ...]
+
+
+def exported(
+    record: Record, format: str, *, next: str | None, history: bool, recipient: str | None
+) -> Exported:
+    exporter = table.exporter(format)
+    result: Exported = exporter.export(
+        select(record, history=history, next=next, recipient=recipient)
+    )
+    return result
+
+
+@overload
+def to_format(
+    record: Record,
+    format: Literal["anthropic", "openai-chat", "openai-responses", "gemini"],
+    *,
+    next: str | None = None,
+    history: bool = False,
+    recipient: str | None = None,
+) -> Request: ...
+@overload
+def to_format(
+    record: Record,
+    format: str,
+    *,
+    next: str | None = None,
+    history: bool = False,
+    recipient: str | None = None,
+) -> Any: ...
+def to_format(
+    record: Record,
+    format: str,
+    *,
+    next: str | None = None,
+    history: bool = False,
+    recipient: str | None = None,
+) -> Request | Rows | Text:
+    """The record's context in another format, or with `history` its whole path.
+
+    For an API this is a dict of its SDK's keyword arguments, without `model`. A document is a dict
+    too, a log is a list of rows, and Markdown is text. Each has `changes`, which lists every way
+    in which it differs from the record, each with a `kind`, an `entry` and a `message`.
+
+    `next` is a further message from the user. `recipient` is PROVIDER/MODEL, and defaults to the
+    last handoff's `to`. Raises Error if no request can be made that the API would take.
+    """
+    result = exported(record, format, next=next, history=history, recipient=recipient)
+    if isinstance(result.value, dict):
+        return Request(result.value, result.changes)
+    value = Text(result.value) if isinstance(result.value, str) else Rows(result.value)
+    value.changes = tuple(result.changes)
+    return value

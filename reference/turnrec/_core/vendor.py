@@ -1,0 +1,96 @@
+"""A part's `vendor.data`, which may hold any text at all and is read with that in mind.
+
+For the four APIs it is a JSON object: the members of the API's own block or item that the part
+does not hold already. `type` is left out where it is the usual one.
+
+- A call: its id, as `call_id` for `openai-responses` (where `id` is the item's) and else as `id`.
+  `type` for a call that is not a plain function's, such as `custom_tool_call` or `server_tool_use`.
+- Reasoning: `id` for `openai-responses`. The signature or ciphertext is the part's `opaque`.
+  Anthropic's redacted thinking is reasoning without `text`.
+- Text: `message` has the members of the enclosing message, such as `id` and `phase`, on the
+  message's first part. `"content": []` there says that a lone text came as a list.
+- A result: `content` lists the further members of each piece, if it came as a list.
+- `"json": true`, on a part or piece, says that its text is the JSON of a block that fits no type.
+- `other`: the whole block or item, less `opaque`. An encrypted summary is `{"type": "compaction"}`
+  with its `id`, if it has one.
+- A declaration: `type` for a tool that the provider defines, such as `web_search`.
+"""
+
+import json
+from typing import Any
+
+from turnrec._core.types import Part, Tool, Vendor
+
+_MAX_DEPTH = 100
+# Calls that the caller answers. Any other `*_call` item is run by the provider.
+CLIENT_CALLS = frozenset(
+    f"{kind}_call"
+    for kind in ("function", "custom_tool", "computer", "local_shell", "shell", "apply_patch")
+)
+FREE_TEXT = ("custom", "custom_tool_call")
+
+
+def json_object(text: str) -> dict[str, Any] | None:
+    """The object that the text spells, if it is one that an SDK can send on."""
+    try:
+        value = json.loads(text)
+        # This refuses NaN, a number too large for a double, and half of a surrogate pair.
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(value, dict):
+        return None
+    level: list[Any] = [value]
+    for _ in range(_MAX_DEPTH):
+        inside = (v for each in level for v in (each.values() if type(each) is dict else each))
+        if not (level := [v for v in inside if isinstance(v, dict | list)]):
+            return value
+    return None
+
+
+def raw_json(value: object) -> str:
+    """JSON text that keeps the order of keys and every digit of an integer."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def vendor(format: str, data: object) -> Vendor:
+    return {"format": format, "data": raw_json(data)}
+
+
+def is_from(holder: Part | Tool, format: str | None) -> bool:
+    return "vendor" in holder and holder["vendor"]["format"] == format
+
+
+def data_of(holder: Part | Tool, format: str | None = None) -> dict[str, Any]:
+    """A fresh copy of the vendor data, or {} if there is none for `format` (None: for any)."""
+    if "vendor" not in holder or (format is not None and not is_from(holder, format)):
+        return {}
+    return json_object(holder["vendor"]["data"]) or {}
+
+
+def type_of(holder: Part | Tool) -> str:
+    kind = data_of(holder).get("type")
+    return kind if isinstance(kind, str) else ""
+
+
+def original_id(call: Part) -> str | None:
+    data = data_of(call)
+    id = data.get("call_id" if is_from(call, "openai-responses") else "id", data.get("call_id"))
+    return id if isinstance(id, str) else None
+
+
+def run_by_provider(call: Part) -> bool:
+    """Whether a call's own type says that nobody but the provider will answer it."""
+    kind = type_of(call)
+    if is_from(call, "openai-responses"):
+        by_client = kind in CLIENT_CALLS or data_of(call).get("execution") == "client"
+        return kind.endswith("_call") and not by_client
+    return kind in ("server_tool_use", "mcp_tool_use", "executableCode")
+
+
+def attributes_text(part: Part) -> bool:
+    """Whether the vendor data says where a text is from, which only its own format can carry."""
+    data = data_of(part)
+    message = data.get("message")
+    named = isinstance(message, dict) and message.get("name")
+    return bool(named or data.get("citations") or data.get("annotations"))

@@ -1,0 +1,1 @@
+"""What makes a new record of an old one: drafts, redaction and recovery."""

@@ -1,0 +1,51 @@
+"""A record that grows in memory, and sealing one."""
+
+from turnrec._core.checker import Checker
+from turnrec._core.record import Record, checked_record, checker_of
+from turnrec._core.types import Entry
+from turnrec._files.compose import compose, new_id, now
+from turnrec._files.keys import PrivateKey
+
+
+class Draft:
+    """A chained record that grows in memory. It starts empty, or continues a copy of a record.
+
+    A plain record is chained first.
+    """
+
+    def __init__(self, record: Record | None = None) -> None:
+        self.entries: list[Entry] = []
+        self.checker = Checker()
+        self._line = 0
+        if record is not None and checker_of(record).chained:
+            self.entries, self.checker = list(record), checker_of(record).copy()
+            self._line = self.checker.graph.last().line
+        else:
+            for entry in record or ():
+                self.add(entry)
+
+    def next_id(self, type: str) -> str:
+        """The id that the next entry will get, for a summary or gap that names itself."""
+        return new_id(self.checker.graph, type)
+
+    def add(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
+        """Adds the entry as `compose` completes it. A refused entry changes nothing."""
+        line = self._line + 1
+        added = self.checker.add(compose(self.checker, entry, line, key), line)
+        self.entries.append(added)
+        self._line = line
+        return added
+
+    def seal(self, key: PrivateKey | None = None) -> Entry:
+        return self.add({"type": "seal", "time": now()}, key)
+
+    def record(self) -> Record:
+        """The record so far. This takes time in proportion to its length."""
+        return checked_record(self.entries.copy(), self.checker.copy())
+
+
+def seal(record: Record, *, sign_with: PrivateKey | None = None) -> Record:
+    """The record with a seal at its end, signed if a key is given. A plain one is chained first."""
+    draft = Draft(record)
+    draft.seal(sign_with)
+    return draft.record()

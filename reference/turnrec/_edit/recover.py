@@ -1,0 +1,204 @@
+"""Saving what can be saved of a damaged record: the rule `recovery`."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, suppress
+from dataclasses import asdict, dataclass, replace
+from typing import IO, Any
+
+from turnrec._core import values
+from turnrec._core.checker import Checker
+from turnrec._core.errors import Error, InvalidRecord, Problem
+from turnrec._core.parts import without
+from turnrec._core.record import line_of, no_entries
+from turnrec._core.types import Entry
+from turnrec._files.compose import compose, new_header, now
+from turnrec._files.jsonl import Stored, stored_lines
+from turnrec._files.read import FATAL, is_yaml
+from turnrec._files.streams import PathLike, name_of, opened, whole_lines
+from turnrec._files.write import stored
+
+_TYPES = ("header", "turn", "compaction", "handoff", "rewind", "note", "seal")
+_ENTRY_START = rb'\{\s*"type"\s*:\s*"(%s)"' % "|".join(_TYPES).encode()
+
+
+@dataclass
+class Recovery:
+    # The first problem, or None if the record was whole.
+    damage: Problem | None = None
+    # Entries of the valid prefix.
+    kept: int = 0
+    # Readable entries after it, which went to the separate record.
+    moved: int = 0
+    # Lines or documents of which all or part could not be read.
+    unreadable: int = 0
+
+
+def recover(
+    source: PathLike | IO[bytes],
+    out: IO[bytes],
+    open_rest: Callable[[], AbstractContextManager[IO[bytes]]],
+    yaml: bool,
+) -> Recovery:
+    """Writes the valid prefix and a note to `out`. `open_rest` is called if entries follow."""
+    done, checker, line = Recovery(), Checker(), 0
+    with ExitStack() as stack:
+        rest: _Rest | None = None
+        for text, (line, raw, unreadable) in _pieces(source, done, yaml):
+            if done.damage is None:
+                try:
+                    if unreadable:
+                        raise unreadable
+                    entry = checker.add(raw, line)
+                except InvalidRecord as error:
+                    first = error.problems[0]
+                    if first.code in FATAL:  # Not damage: this release cannot read on.
+                        raise
+                    done.damage = replace(first, line=first.line or line)
+                else:
+                    done.kept += 1
+                    out.write(text or stored(entry, raw, yaml))
+                    continue
+            # Without a header, only known types tell a record from some other JSON Lines.
+            found, lost = ([], True) if unreadable else _readable(raw, any_type=done.kept > 0)
+            done.unreadable += lost
+            for each in found:
+                rest = rest or _Rest(stack.enter_context(open_rest()), yaml, checker.minor)
+                rest.add(each)
+                done.moved += 1
+        if not done.kept and not done.moved:
+            raise InvalidRecord([done.damage]) if done.damage else no_entries()
+        if done.damage:
+            _add_note(checker, done, out, yaml)
+    return done
+
+
+def _pieces(
+    source: PathLike | IO[bytes], done: Recovery, yaml: bool
+) -> Iterator[tuple[bytes | None, Stored]]:
+    """Each stored entry and, if the form stays, its text with the blanks and comments before it."""
+    line, text = 0, bytearray()
+    with opened(source) as (head, blocks):
+        try:
+            if is_yaml(name_of(source), head):
+                from turnrec._files.yaml_read import Documents
+
+                for each in Documents(blocks, text):
+                    line = each[0]
+                    yield bytes(text) if yaml else None, each
+                    text.clear()
+                return
+            for lines in whole_lines(blocks):
+                for data in lines.split(b"\n"):
+                    line += 1
+                    text += data + b"\n"
+                    for each in stored_lines(iter([data + b"\n"]), line):
+                        yield None if yaml else bytes(text), each
+                        text.clear()
+        except Error as error:  # Packed data that ends or breaks part-way.
+            if not line:
+                raise
+            done.unreadable += 1
+            done.damage = done.damage or Problem("json-syntax", line + 1, "", str(error))
+
+
+def _readable(raw: bytes, any_type: bool) -> tuple[list[dict[str, Any]], bool]:
+    """The entries on a line, which may have lost its LF, and whether more than those was on it."""
+    if (whole := _entry(raw, any_type)) is not None:
+        return [whole], False
+    cuts = sorted({0, *(match.start() for match in re.finditer(_ENTRY_START, raw)), len(raw)})
+    found, lost, start = [], False, 0
+    while start < len(cuts) - 1:
+        # Something in an entry's `meta` may look like the start of the next.
+        for end in range(start + 1, min(start + 5, len(cuts))):
+            if (entry := _entry(raw[cuts[start] : cuts[end]], any_type)) is not None:
+                found.append(entry)
+                start = end
+                break
+        else:
+            lost, start = True, start + 1
+    return found, lost
+
+
+def _entry(raw: bytes, any_type: bool) -> dict[str, Any] | None:
+    with suppress(InvalidRecord):
+        entry = values.parse_exactly(raw)
+        if isinstance(entry, dict) and (any_type or entry.get("type") in _TYPES):
+            return entry
+    return None
+
+
+def _add_note(checker: Checker, done: Recovery, out: IO[bytes], yaml: bool) -> None:
+    loss = asdict(done)
+    del loss["damage"]["message"]  # It may quote content, and its wording is not stable.
+    note: Entry = {"type": "note", "time": now(), "kind": "recovery", "meta": {"recovery": loss}}
+    for entry in [note] if done.kept else [new_header(), note]:
+        raw = compose(checker, entry, 0)
+        out.write(stored(checker.add(raw, 0), raw, yaml))
+
+
+class _Rest:
+    """The plain record of what follows the damage. It claims no integrity, so it may mend links."""
+
+    def __init__(self, file: IO[bytes], yaml: bool, minor: int) -> None:
+        self._file, self._yaml = file, yaml
+        self._checker = Checker()
+        self._gaps: dict[tuple[str, str | None], str] = {}
+        self._write({**new_header(), "turnrec": f"1.{minor}"})
+        self._first_gap = self._gap(None)
+
+    def add(self, entry: dict[str, Any]) -> None:
+        try:
+            self._write(self._mended(entry))
+        except (InvalidRecord, TypeError, KeyError, AttributeError):
+            # A seal, an entry with a redacted part, or one that breaks a rule of its own.
+            text = values.encode(entry).decode()
+            self._write(
+                {"type": "note", "id": self._id(), "kind": "unplaced", "meta": {"entry": text}}
+            )
+
+    def _write(self, entry: Any) -> None:
+        raw = line_of(entry, 0)
+        self._file.write(stored(self._checker.add(raw, 0), raw, self._yaml))
+
+    def _id(self) -> str:
+        return f"recovery:{len(self._checker.graph.links)}"
+
+    def _gap(self, thread: str | None) -> str:
+        id = self._id()
+        gap = {"type": "compaction", "id": id, "parent": None, "method": "gap", "context": [id]}
+        self._write(
+            {**gap, "author": {"kind": "harness"}, **({"thread": thread} if thread else {})}
+        )
+        return id
+
+    def _mended(self, old: dict[str, Any]) -> dict[str, Any]:
+        links, calls = self._checker.graph.links, self._checker.graph.calls
+        entry = without(old, "digest")
+        if "meta" in entry:
+            entry["meta"] = without(entry["meta"], "salt", "redacted")
+        if "parts" in entry:
+            own = {part.get("call") for part in entry["parts"] if part["type"] == "tool_call"}
+            entry["parts"] = [
+                without(
+                    part,
+                    "salt",
+                    *([] if part.get("call") in calls or part.get("call") in own else ["call"]),
+                )
+                for part in entry["parts"]
+            ]
+        for name, known in (("about", links), ("spawned_by", calls)):
+            if name in entry and entry[name] not in known:
+                del entry[name]
+        for name in ("context", "sources", "quoted", "pins"):
+            if name in entry:
+                stand_in = [self._first_gap] if name in ("context", "sources") else []
+                ids = ([id] if id in links or id == entry["id"] else stand_in for id in entry[name])
+                entry[name] = list(dict.fromkeys(id for some in ids for id in some))
+        if entry.get("parent") is not None and entry["parent"] not in links:
+            key = (entry["parent"], entry.get("thread"))
+            if key not in self._gaps:
+                reuse = key[1] is None and self._first_gap not in self._gaps.values()
+                self._gaps[key] = self._first_gap if reuse else self._gap(key[1])
+            entry["parent"] = self._gaps[key]
+        return entry

@@ -1,0 +1,203 @@
+"""Redacting a record by text or by entry."""
+
+import re
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from turnrec._core.digests import redacted_meta, redacted_part, units
+from turnrec._core.errors import Error, UsageError
+from turnrec._core.graph import NODES, Graph, Link
+from turnrec._core.record import Record, graph_of
+from turnrec._core.text import quote
+from turnrec._core.types import Entry, Part
+from turnrec._edit import secrets
+from turnrec._edit.draft import Draft
+from turnrec._files.compose import now
+
+Pattern = str | re.Pattern[str]
+
+# Members outside units that hold free text, which a careless writer may have put a secret in.
+_FREE_TEXT = ("id", "thread", "stop", "kind", "author", "to", "budget")
+
+
+@dataclass(frozen=True)
+class Redaction:
+    record: Record
+    # The JSON Pointers of the redacted units, by entry.
+    redacted: dict[str, list[str]]
+    # The cleaned replacement of each entry that has one.
+    replacements: dict[str, str]
+    warnings: list[str]
+
+
+def redact(
+    record: Record,
+    *,
+    match: Pattern | Iterable[Pattern] = (),
+    entries: str | Iterable[str] = (),
+    keep_rest: bool = False,
+) -> Record:
+    """Redacts each unit in which a regular expression matches, and all units of `entries`.
+
+    No digest changes, but a plain record is chained first. `keep_rest` appends replacements that
+    hold all but the matches. Raises Error if there is nothing to redact, and warns where the text
+    may live on, as in a summary.
+    """
+    done = redaction(record, match, entries, keep_rest)
+    for warning in done.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return done.record
+
+
+def redaction(
+    record: Record, match: Pattern | Iterable[Pattern], ids: str | Iterable[str], keep_rest: bool
+) -> Redaction:
+    patterns = [
+        _compile(each) for each in ([match] if isinstance(match, str | re.Pattern) else match)
+    ]
+    graph = graph_of(record)
+    whole = {graph.link(id).id for id in ([ids] if isinstance(ids, str) else ids)}
+    if not patterns and not whole:
+        raise UsageError("say what to redact: a pattern to match, or an entry")
+    entries, redacted, rests = [], {}, {}
+    for entry in Draft(record).entries:
+        new, rest = _redact_entry(entry, patterns, entry["id"] in whole)
+        entries.append(new)
+        pairs = zip(units(entry), units(new), strict=True)
+        if paths := [path for (path, old), (_, unit) in pairs if old is not unit]:
+            redacted[entry["id"]] = ["/" + "/".join(map(str, path)) for path in paths]
+        if rest is not None and graph.links[entry["id"]].kind in ("turn", "summary"):
+            rests[entry["id"]] = rest
+    found = [*_outside_units(record, patterns), *_derived(graph, rests, whole)]
+    found += _originals(graph, entries, whole)
+    if not redacted:
+        raise Error("\n".join(["no part or `meta` matches, so nothing was redacted", *found]))
+    found += _unmatched(record, patterns, redacted)
+    draft = Draft(Record(entries))
+    replacements = _replace(draft, record, rests) if keep_rest else {}
+    return Redaction(draft.record(), redacted, replacements, found)
+
+
+def _compile(pattern: Pattern) -> re.Pattern[str]:
+    if isinstance(pattern, str) and (posix := re.search(r"(?<!\\)\[:[a-z]{4,6}:\]", pattern)):
+        # Python would take it for a list of characters, and miss what was meant.
+        raise UsageError(f"{posix[0]} is not in Python's syntax; write a range, such as [0-9]")
+    try:
+        return re.compile(pattern)
+    except (re.error, OverflowError) as error:
+        message = f"{quote(pattern)} is not a regular expression: {error}"
+        raise UsageError(message + "; put \\ before a character that stands for itself") from None
+
+
+def _redact_entry(
+    entry: Entry, patterns: secrets.Patterns, whole: bool
+) -> tuple[Entry, list[Part] | None]:
+    """The entry after redaction and, if that took a part, the parts of its cleaned replacement."""
+    new = entry.copy()
+    if "meta" in entry and (whole or secrets.in_meta(entry["meta"], patterns)):
+        new["meta"] = redacted_meta(entry["meta"])
+    parts = entry.get("parts", [])
+    if whole:
+        hits: dict[int, list[tuple[int, int]]] = {
+            index: [] for index, part in enumerate(parts) if "redacted" not in part
+        }
+    else:
+        hits = secrets.matching_parts(parts, patterns)
+    if not hits:
+        return new, None
+    new["parts"] = [redacted_part(part) if i in hits else part for i, part in enumerate(parts)]
+    rest = []
+    for index, part in enumerate(parts):
+        if "redacted" in part or (whole and index in hits):
+            rest += secrets.blank(part)
+        else:
+            rest += secrets.cleaned(part, patterns, hits[index]) if index in hits else [part]
+    return new, rest
+
+
+def _replace(draft: Draft, record: Record, rests: dict[str, list[Part]]) -> dict[str, str]:
+    graph = graph_of(record)
+    ends = {link.thread: link.id for link in graph.links.values() if link.kind in NODES}
+    replacements = {}
+    for id, parts in rests.items():
+        old = graph.links[id]
+        turn: Entry = {
+            "type": "turn",
+            "time": now(),
+            "replaces": id,
+            "role": record[id]["role"] if old.kind == "turn" else "user",
+            "author": record[id]["author"],
+            "origin": "supplied",
+            "parts": parts,
+        }
+        if old.thread:
+            turn["parent"], turn["thread"] = ends[old.thread], old.thread
+        replacements[id] = ends[old.thread] = draft.add(turn)["id"]
+    return replacements
+
+
+def _derived(graph: Graph, redacted: Iterable[str], whole: set[str]) -> Iterable[str]:
+    """Warnings for summaries and copies that were made from what is now redacted."""
+    origins: dict[Link, str] = {graph.links[id]: id for id in redacted}
+    for link in graph.links.values():
+        read = [*link.sources, *([link.replaces] if link.replaces else [])]
+        if origin := next((origins[each] for each in read if each in origins), None):
+            origins.setdefault(link, origin)
+            # A pattern finds the same words in a copy, but not their paraphrase in a summary.
+            if link.id not in whole and (link.depth or origin in whole):
+                what = "summary" if link.depth else "replacement"
+                yield (
+                    f"the {what} {link.id} was made from {origin} and may still tell what was"
+                    f" redacted; read it, or redact it too (--entry {link.id})"
+                )
+
+
+def _originals(graph: Graph, entries: list[Entry], whole: set[str]) -> Iterable[str]:
+    """Warnings for what a wholly redacted replacement was made from."""
+    copies = {graph.links[id]: id for id in whole}
+    for entry in reversed(entries):
+        link = graph.links[entry["id"]]
+        if link not in copies:
+            continue
+        if link.replaces:
+            copies.setdefault(link.replaces, copies[link])
+        if any("redacted" not in part for part in entry.get("parts", ())):
+            yield (
+                f"{copies[link]} replaces {link.id}, which may still hold what was redacted;"
+                f" read it, or redact it too (--entry {link.id})"
+            )
+
+
+def _outside_units(record: Record, patterns: secrets.Patterns) -> Iterable[str]:
+    first: dict[str, str] = {}
+    for entry in record if patterns else ():
+        for name, value in _kept_text(entry):
+            if name not in first and secrets.in_value(value, patterns):
+                first[name] = entry["id"]
+    for name, id in first.items():
+        yield f"`{name}` of {id} matches too, and it stays when a part or `meta` is redacted"
+
+
+def _kept_text(entry: Entry) -> Iterable[tuple[str, object]]:
+    """The members of an entry's skeleton that are free text, or are of a later version."""
+    members = [
+        (k, v) for k, v in entry.items() if k in _FREE_TEXT or k not in Entry.__annotations__
+    ]
+    for part in entry.get("parts", ()):
+        members += ((k, v) for k, v in part.items() if k in ("call", "author"))
+    for name, value in members:
+        yield (
+            name,
+            list(value.values()) if name in _FREE_TEXT and isinstance(value, dict) else value,
+        )
+
+
+def _unmatched(record: Record, patterns: secrets.Patterns, ids: Iterable[str]) -> Iterable[str]:
+    for number, pattern in enumerate(patterns, 1):
+        if not any(
+            secrets.matching_parts(record[id].get("parts", []), [pattern])
+            or secrets.in_meta(record[id].get("meta", {}), [pattern])
+            for id in ids
+        ):
+            yield f"pattern {number} matches nothing"  # The pattern itself may be the secret.

@@ -1,0 +1,173 @@
+"""Appending to a JSON Lines record that others may append to as well: the rule `append`."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import portalocker
+
+from turnrec._core.checker import Checker
+from turnrec._core.errors import InvalidRecord, UsageError
+from turnrec._core.record import Record, checked_record, grow
+from turnrec._core.types import Entry
+from turnrec._files.compose import compose
+from turnrec._files.jsonl import stored_lines
+from turnrec._files.keys import PrivateKey
+from turnrec._files.read import check, is_yaml, naming, read
+from turnrec._files.streams import BLOCK, PathLike
+from turnrec._files.write import failing_as, sync_folder
+
+_CONVERT = "convert it first: turnrec export FILE --format jsonl -o OUT.turnrec.jsonl"
+
+
+def refuse_packed(path: str) -> None:
+    if is_yaml(path) or path.lower().endswith(".gz"):
+        raise _not_appendable(path)
+
+
+def _not_appendable(path: str) -> UsageError:
+    return UsageError(f"{path}: YAML and packed files cannot be appended to; {_CONVERT}")
+
+
+class Appender:
+    """An open record. With a `header`, a missing or empty file is started with it."""
+
+    def __init__(self, path: PathLike, header: Entry | None = None, fsync: bool = True) -> None:
+        self.path, self._fsync = os.fspath(path), fsync
+        refuse_packed(self.path)
+        self._real = os.path.realpath(path)  # An agent may change its working directory.
+        self._threads = threading.RLock()
+        self._locked = False
+        # The entries are held only from the time that someone asks for the record.
+        self._held: Record | None = None
+        self._forget()
+        self._create = header is not None
+        self._open(self.path)
+        try:
+            with self.locked():
+                if not self.checker.graph.links:
+                    if header is None:
+                        check(self.path)
+                    else:
+                        self.append(header)
+                        sync_folder(self.path)
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self, path: str) -> None:
+        # Unbuffered, so that no half line waits in this process after a failed write.
+        self._file = open(path, "a+b" if self._create else "r+b", buffering=0)  # noqa: SIM115
+        self._process = os.getpid()
+
+    def _forget(self) -> None:
+        self.checker = Checker()
+        self._size = 0
+        self._line = 1  # The line on which the byte at `_size` is.
+        self._ends_line = True
+        if self._held is not None:
+            self._held = checked_record([], self.checker)
+
+    def close(self) -> None:
+        self._file.close()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Holds the lock, with `checker` at the file's end. It may be nested."""
+        with self._threads:
+            if self._locked:
+                yield
+                return
+            if self._file.closed:
+                raise UsageError(f"{self.path}: the writer is closed")
+            if self._process != os.getpid():  # After a fork, parent and child would share one lock.
+                self._file.close()
+                self._open(self._real)
+            portalocker.lock(self._file, portalocker.LockFlags.EXCLUSIVE)
+            self._locked = True
+            try:
+                self._catch_up()
+                yield
+            finally:
+                self._locked = False
+                portalocker.unlock(self._file)
+
+    def _catch_up(self) -> None:
+        status = os.fstat(self._file.fileno())
+        if not os.path.samestat(status, os.stat(self._real)):
+            raise UsageError(f"{self.path}: another file has taken this name; open it again")
+        if status.st_size == self._size:
+            return
+        if status.st_size < self._size or not self._ends_line:
+            self._forget()
+        try:
+            for line, raw, unreadable in stored_lines(self._new_blocks(), self._line):
+                if unreadable:
+                    raise unreadable
+                self._accept(raw, line)
+        except BaseException as error:
+            self._forget()
+            if isinstance(error, InvalidRecord):
+                self._file.seek(0)
+                check(self._file)  # Raises with every problem, and with advice.
+                raise _not_appendable(self.path) from None  # It is valid, in another form.
+            raise
+
+    def _new_blocks(self) -> Iterator[bytes]:
+        self._file.seek(self._size)
+        while block := self._file.read(BLOCK):
+            self._size += len(block)
+            self._line += block.count(b"\n")
+            self._ends_line = block.endswith(b"\n")
+            yield block
+
+    def _accept(self, raw: bytes, line: int) -> Entry:
+        entry = self.checker.add(raw, line)
+        if self._held is not None:
+            grow(self._held, entry)
+        return entry
+
+    def append(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
+        """Completes the entry as `compose` does and appends it, or raises and appends nothing."""
+        with self.locked(), naming(self.path), failing_as(self.path):
+            line = self._line + (not self._ends_line)
+            raw = compose(self.checker, entry, line, key)
+            data = (b"" if self._ends_line else b"\n") + raw + b"\n"
+            size = self._size
+            try:
+                added = self._accept(raw, line)
+                self._write(data)
+                self._size, self._line, self._ends_line = size + len(data), line + 1, True
+            except InvalidRecord:
+                raise
+            except BaseException:
+                self._forget()
+                with suppress(OSError):
+                    self._file.truncate(size)  # A full disk must not leave a torn line.
+                raise
+            return added
+
+    def _write(self, data: bytes) -> None:
+        self._file.seek(self._size)
+        rest = memoryview(data)
+        while rest:
+            rest = rest[self._file.write(rest) :]
+        if self._fsync:
+            os.fsync(self._file.fileno())
+
+    def held(self) -> Record:
+        """The record itself, in constant time. It changes with the file: use it under the lock."""
+        with self.locked():
+            if self._held is None:
+                self._held = checked_record([], self.checker)
+                self._forget()
+                self._catch_up()
+            return self._held
+
+    def record(self) -> Record:
+        """A copy of the record as it is now."""
+        if self._file.closed:
+            return read(self._real)
+        with self.locked():
+            return checked_record(list(self.held()), self.checker.copy())

@@ -1,0 +1,72 @@
+"""Completing a new entry: its id, salts, digest and signature."""
+
+import os
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from turnrec._core import values
+from turnrec._core.anchors import redactions_at_tip
+from turnrec._core.checker import VERSION, Checker
+from turnrec._core.digests import entry_digest, with_units
+from turnrec._core.graph import Graph
+from turnrec._core.record import line_of
+from turnrec._core.signatures import signed_message
+from turnrec._core.types import Entry
+from turnrec._files.keys import PrivateKey, private_key
+
+_NODES = ("turn", "compaction", "handoff")
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def new_header() -> Entry:
+    return {"type": "header", "turnrec": VERSION, "id": f"rec-{os.urandom(8).hex()}"}
+
+
+def new_id(graph: Graph, type: str) -> str:
+    """The type's initial and the entry's position, so that t12 is on line 12 of a new record."""
+    number = len(graph.links) + 1
+    while f"{type[:1]}{number}" in graph.links:
+        number += 1
+    return f"{type[:1]}{number}"
+
+
+def _salted(unit: Any) -> Any:
+    if "salt" in unit and not re.fullmatch("[0-9a-f]{32}", str(unit["salt"])):
+        return unit  # This is the caller's data, to be refused and not overwritten.
+    # A copied unit gets a new salt too: with the old one, a redacted twin could be guessed.
+    return unit if "redacted" in unit else {**unit, "salt": os.urandom(16).hex()}  # `salt-random`
+
+
+def compose(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = None) -> bytes:
+    """The line that continues a record with `entry`, for the checker to accept or refuse.
+
+    An entry without `id` gets one, and a node without `parent` follows the tip. A new record is
+    chained, and a plain one stays plain. A seal gets its `redactions`, and is signed by `key`.
+    """
+    graph, type = checker.graph, entry.get("type")
+    start: Entry = {"type": type, "id": new_id(graph, str(type))}
+    if type in _NODES:
+        start["parent"] = graph.tip.id if graph.tip else None
+    entry = {**start, **entry}
+    if checker.chained is False:
+        return line_of(entry, line)
+    if type == "seal" and (redactions := redactions_at_tip(graph)):
+        entry["redactions"] = redactions
+    signer = None if key is None else private_key(key)
+    if signer:
+        entry["key"] = signer.public_key().public_bytes_raw().hex()
+    entry = values.parse(line_of(entry, line))
+    entry.pop("digest", None)
+    try:
+        entry = with_units(entry, _salted, _salted)
+        digest = entry_digest(entry, checker.digest or "")
+    except (TypeError, KeyError, ValueError):
+        return line_of(entry, line)  # Its shape is wrong, and the checker will say how.
+    if signer:
+        entry["signature"] = signer.sign(signed_message(digest)).hex()
+    entry["digest"] = digest
+    return line_of(entry, line)

@@ -1,0 +1,174 @@
+"""Reading, validating and verifying a record, wherever it is."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import IO, cast
+
+from turnrec._core.anchors import Verified, check_anchor, seal_at
+from turnrec._core.checker import MOST_PROBLEMS, Checker
+from turnrec._core.errors import InvalidRecord, Problem, UsageError
+from turnrec._core.record import Record, checked_record, line_of, no_entries
+from turnrec._core.text import quote
+from turnrec._core.types import Entry
+from turnrec._files.diagnosis import diagnose, looks_like_yaml
+from turnrec._files.jsonl import Stored, stored_lines
+from turnrec._files.keys import PublicKey, public_keys
+from turnrec._files.streams import PathLike, name_of, opened
+
+# A path, a file opened for bytes, or entries in memory (a Record, say).
+Source = PathLike | IO[bytes] | Iterable[Entry]
+
+# The problems after which a reader must read no further.
+FATAL = ("version-major", "feature-known")
+
+
+@dataclass
+class Form:
+    """A record's entries, not yet checked, with what is needed to report on them."""
+
+    entries: Iterator[Stored]
+    yaml: bool = False
+    head: bytes | None = None
+    locate: Callable[[Problem], Problem] = lambda found: found
+
+
+def is_yaml(name: str | None, head: bytes = b"") -> bool:
+    """The name decides on the stored form. Where it says nothing, the content does."""
+    ending = re.search(r"\.(jsonl|yaml|yml)(\.gz)?$", name or "", re.IGNORECASE)
+    return ending[1].lower() != "jsonl" if ending else looks_like_yaml(head)
+
+
+@contextmanager
+def stored_form(source: Source) -> Iterator[Form]:
+    if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
+        yield Form(_in_memory(source))
+        return
+    with opened(cast(PathLike | IO[bytes], source)) as (head, blocks):
+        if is_yaml(name_of(source), head):
+            from turnrec._files.yaml_read import Documents
+
+            documents = Documents(blocks)
+            yield Form(iter(documents), True, head, documents.locate)
+        else:
+            yield Form(stored_lines(blocks), False, head)
+
+
+def _in_memory(entries: Iterable[Entry]) -> Iterator[Stored]:
+    if isinstance(entries, bytes | bytearray | dict):
+        raise UsageError("give a path, a file opened for bytes (io.BytesIO), or a list of entries")
+    for line, entry in enumerate(entries, 1):
+        try:
+            yield line, line_of(entry, line), None
+        except InvalidRecord as error:
+            yield line, b"", error
+
+
+def scan(source: Source, checker: Checker) -> Iterator[Entry]:
+    """The entries up to the first problem. The rest is then read only to report all problems."""
+    problems: list[Problem] = []
+    with stored_form(source) as form:
+        for line, raw, unreadable in form.entries:
+            try:
+                if unreadable:
+                    raise unreadable
+                entry = checker.add(raw, line)
+            except InvalidRecord as error:
+                found = [form.locate(replace(p, line=p.line or line)) for p in error.problems]
+                first = not problems and not checker.graph.links
+                if first and form.head and (cause := diagnose(found[0], form.head, form.yaml)):
+                    problems.append(cause)
+                    break
+                problems += map(_torn, found) if _is_torn(found[0], raw, form) else found
+                # A line past the limit may have no end.
+                if found[0].code in (*FATAL, "limit-size") or len(problems) >= MOST_PROBLEMS:
+                    break
+                if found[0].code == "header-first" and checker.graph.links:
+                    break  # What follows is another record, whose ids and digests would clash.
+                checker.skip(raw, found[0].code)
+            else:
+                if not problems:
+                    yield entry
+    if problems or not checker.graph.links:
+        raise InvalidRecord(problems[:MOST_PROBLEMS] or no_entries().problems, name_of(source))
+
+
+def _is_torn(found: Problem, raw: bytes, form: Form) -> bool:
+    unfinished = raw.lstrip().startswith((b"{", b"\0")) and raw[:1] + raw[-1:] != b"{}"
+    return found.code in ("json-syntax", "utf8") and not form.yaml and unfinished
+
+
+def _torn(found: Problem) -> Problem:
+    advice = ". If the line was cut short, `turnrec recover` keeps the entries before it"
+    return replace(found, message=found.message + advice)
+
+
+def check(source: Source, *, sealed: bool = False) -> Checker:
+    """The state at the end of a valid record, for which no content is held in memory."""
+    checker = Checker()
+    for _ in scan(source, checker):
+        pass
+    if sealed:
+        with naming(source):
+            seal_at(checker.graph, None)
+    return checker
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Adds the file's name to problems that were found without it."""
+    try:
+        yield
+    except InvalidRecord as error:
+        raise InvalidRecord(error.problems, error.path or name_of(source)) from None
+
+
+def read(source: Source) -> Record:
+    """Reads a whole record into memory. Raises InvalidRecord."""
+    checker = Checker()
+    return checked_record(list(scan(source, checker)), checker)
+
+
+def stream(source: Source) -> Iterator[Entry]:
+    """Yields each entry once it is checked, and holds no content. May raise InvalidRecord."""
+    return scan(source, Checker())
+
+
+def validate(source: Source, *, sealed: bool = False) -> list[Problem]:
+    """A record's problems, at most 100. `sealed` asks that it ends on a seal, too."""
+    try:
+        check(source, sealed=sealed)
+    except InvalidRecord as error:
+        return list(error.problems)
+    return []
+
+
+def verify(
+    source: Source,
+    *,
+    trust: PublicKey | Iterable[PublicKey] | None = None,
+    digest: str | Iterable[str] | None = None,
+    at: str | None = None,
+    allow_redacted: bool = False,
+) -> Verified:
+    """Checks that a record is the one you were meant to get. Raises InvalidRecord if it is not.
+
+    The last entry, or the entry `at`, must be a seal by one of the keys in `trust`, and have one
+    of the digests in `digest`. Give either or both.
+    """
+    if trust is None and digest is None:
+        raise UsageError("anyone can make a valid record: give a key to trust, or a digest")
+    keys = None if trust is None else public_keys(trust)
+    digests = None if digest is None else _digests([digest] if isinstance(digest, str) else digest)
+    with naming(source):
+        return check_anchor(check(source).graph, keys, digests, at, allow_redacted)
+
+
+def _digests(given: Iterable[str]) -> list[str]:
+    digests = [each.strip().lower() for each in given]
+    for each in digests:
+        if not re.fullmatch("[0-9a-f]{64}", each):
+            raise UsageError(f"{quote(each)} is not a digest, which is 64 hex digits")
+    return digests

@@ -1,0 +1,121 @@
+"""Writing a file whole or not at all."""
+
+import errno
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, cast
+
+from turnrec._core.checker import Checker
+from turnrec._core.record import line_of, no_entries
+from turnrec._core.types import Entry
+from turnrec._core.values import MAX_BYTES, too_large
+from turnrec._files.read import is_yaml
+from turnrec._files.streams import PathLike, name_of
+
+
+@contextmanager
+def created(target: PathLike | IO[bytes], force: bool = False) -> Iterator[IO[bytes]]:
+    """A file to write, which appears under its name only once it is complete and on disk.
+
+    A name that ends in .gz is packed. An open file is used as it is.
+    """
+    if not isinstance(target, str | os.PathLike):
+        yield target
+        target.flush()
+        return
+    name = os.fspath(target)
+    special = is_special(name)
+    with failing_as(name), open(name, "wb") if special else _atomic(name, force) as file:
+        if name.lower().endswith(".gz"):
+            import gzip
+
+            with gzip.GzipFile(name, "wb", 6, file, mtime=0) as packed:
+                yield cast(IO[bytes], packed)
+        else:
+            yield file
+
+
+def is_special(name: str) -> bool:
+    """Whether a name is no file's: a device or named pipe is written to, and a folder refused."""
+    return not os.path.basename(name) or (os.path.exists(name) and not os.path.isfile(name))
+
+
+@contextmanager
+def failing_as(name: str) -> Iterator[None]:
+    """Names the file in an error that has no name, as that of a full disk has not."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None or str(error.filename).endswith(".part"):
+            error.filename, error.filename2 = name, None
+        raise
+
+
+def refuse_existing(name: PathLike) -> None:
+    if os.path.isfile(name):
+        raise FileExistsError(
+            errno.EEXIST, "the file exists, and overwriting needs force", os.fspath(name)
+        )
+
+
+@contextmanager
+def _atomic(name: str, force: bool) -> Iterator[IO[bytes]]:
+    if not force:
+        refuse_existing(name)
+    real = os.path.realpath(name)
+    partial = os.path.join(os.path.dirname(real), f".turnrec-{os.urandom(6).hex()}.part")
+    try:
+        with open(partial, "xb") as file:
+            if os.path.exists(real):  # What was private stays private.
+                os.chmod(partial, os.stat(real).st_mode & 0o777)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if not force:
+            refuse_existing(name)
+        os.replace(partial, real)
+        sync_folder(real)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(partial)
+
+
+def sync_folder(path: PathLike) -> None:
+    """Makes a new name durable. Windows and some file systems cannot, and need not."""
+    with suppress(OSError):
+        folder = os.open(os.path.dirname(os.path.abspath(path)), os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def stored(entry: Entry, raw: bytes, yaml: bool) -> bytes:
+    """The line or document of a checked entry, whose JSON is `raw`."""
+    if not yaml:
+        return raw + b"\n"
+    from turnrec._files.yaml_write import document
+
+    if len(text := document(entry)) > MAX_BYTES:
+        raise too_large()
+    return text
+
+
+def serialise(entries: Iterable[Entry], yaml: bool) -> Iterator[bytes]:
+    """Each entry as it is stored. The checker sees it first, so what is written can be read."""
+    checker = Checker()
+    for line, entry in enumerate(entries, 1):
+        raw = line_of(entry, line)
+        yield stored(checker.add(raw, line), raw, yaml)
+    if not checker.graph.links:
+        raise no_entries()
+
+
+def write(entries: Iterable[Entry], target: PathLike | IO[bytes], *, force: bool = False) -> None:
+    """Stores a record, as YAML if the name ends in .yaml and otherwise as JSON Lines.
+
+    Raises InvalidRecord, or FileExistsError without `force`, and then leaves no file behind.
+    """
+    with created(target, force) as file:
+        file.writelines(serialise(entries, is_yaml(name_of(target))))

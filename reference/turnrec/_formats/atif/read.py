@@ -1,0 +1,250 @@
+"""Reads a trajectory, with its continuations and sub-agents."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from turnrec._core.errors import Error
+from turnrec._core.parts import HARNESS, TOOL, UNKNOWN
+from turnrec._core.types import Author, Part, Role
+from turnrec._core.vendor import raw_json
+from turnrec._formats.atif import steps
+from turnrec._formats.atif.steps import Step
+from turnrec._import import Builder, Original, array, members, model, string, text
+from turnrec._import.agents import NO_SUBAGENT, label
+
+_ABOUT = ("schema_version", "session_id", "trajectory_id", "notes", "final_metrics", "extra")
+_ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")
+_DEEPEST = 50
+Document = tuple[Original, Step]
+
+
+def split(original: Original) -> Iterator[Document]:
+    return ((original, row.value) for row in original.documents())
+
+
+def build(document: Document, builder: Builder) -> None:
+    original, trajectory = document
+    if not isinstance(trajectory, dict) or not isinstance(trajectory.get("steps"), list):
+        raise Error("a trajectory has a list of `steps`, and this has none")
+    about = {name: trajectory.get(name) for name in _ABOUT}
+    agent = {k: v for k, v in members(trajectory.get("agent")).items() if k != "tool_definitions"}
+    builder.describe(meta={**about, "agent": agent or None})
+    # ATIF does not say whether a user step is a person's words or the harness's template.
+    _Run(builder, {original.name}, UNKNOWN, 0).read(document)
+
+
+@dataclass
+class _Cut:
+    """A compaction whose summary and kept steps may still follow."""
+
+    step: Step
+    summary: list[Part]
+    author: Author
+    kept: list[str]
+    later: list[str] = field(default_factory=list)
+    exchange: list[str] = field(default_factory=list)  # Kept, unless copies of it follow.
+
+
+class _Run:
+    """One agent's steps, over as many files as they take."""
+
+    def __init__(self, builder: Builder, seen: set[str], speaker: Author, depth: int) -> None:
+        self.builder, self.seen, self.speaker, self.depth = builder, seen, speaker, depth
+        self._cut: _Cut | None = None
+        self._earlier: defaultdict[str, deque[list[str]]] = defaultdict(deque)
+        self._opening: list[str] = []  # The system prompt, which every compaction keeps.
+        self._task: list[str] = []
+        self.turns: list[str] = []
+
+    def read(self, document: Document | None) -> None:
+        builder, first = self.builder, True
+        while document:
+            self._original, trajectory = document
+            self._agent = members(trajectory.get("agent"))
+            listed = map(members, array(trajectory.get("subagent_trajectories")))
+            self._embedded = {
+                string(each.get("trajectory_id")) or n: each for n, each in enumerate(listed)
+            }
+            opening = members(next(iter(array(trajectory.get("steps"))), None))
+            if first and (tools := steps.tools(self._agent)):
+                self._opening.append(builder.turn("system", HARNESS, tools))
+            if opening.get("is_copied_context") and first and not self.depth:
+                builder.gap()
+            elif opening.get("is_copied_context") and not first:
+                self._cut = self._cut or _Cut({}, [], model(), [])
+            for step in array(trajectory.get("steps")):
+                with builder.reading(what="step"):
+                    self._step(step)
+            for each in list(self._embedded.values()):
+                self._thread((self._original, each), None, model())
+            reference = trajectory.get("continued_trajectory_ref")
+            document, first = self._file(reference), False
+            if reference and not document:
+                builder.lose("continuation whose file is not beside the trajectory")
+                self._close()
+                if builder.tip is None or builder.entries[builder.tip].get("method") != "gap":
+                    builder.gap(meta={"missing": reference})
+        self._close()
+
+    def _file(self, path: object) -> Document | None:
+        file = self._original.sibling(path)
+        if file is None or file.name in self.seen:
+            return None
+        try:
+            value = members(next(file.documents(quietly=True)).value)
+        except (StopIteration, Error, OSError):
+            return None
+        if not array(value.get("steps")):
+            return None
+        self.seen.add(file.name)
+        self.builder.take(file)
+        return file, value
+
+    def _thread(self, document: Document, call: str | None, speaker: Author) -> list[str]:
+        if self.depth >= _DEEPEST:
+            self.builder.lose("sub-agent that is nested too deep")
+            return []
+        run = _Run(self.builder, self.seen, speaker, self.depth + 1)
+        with self.builder.thread(object(), spawned_by=call):
+            run.read(document)
+        return run.turns
+
+    def _subagents(self, result: Step, call: str | None, speaker: Author) -> list[list[str]]:
+        threads = []
+        for reference in array(result.get("subagent_trajectory_ref")):
+            embedded = self._embedded.pop(string(reference.get("trajectory_id")) or "", None)
+            path = reference.get("trajectory_path")
+            document = (self._original, embedded) if embedded else self._file(path)
+            threads.append(self._thread(document, call, speaker) if document else [])
+            if not document:
+                self.builder.lose(NO_SUBAGENT)
+        return threads
+
+    def _content(self, holder: Step, member: str) -> list[Part]:
+        return steps.content(holder, member, self._original, self.builder)
+
+    def _step(self, step: Step) -> None:
+        results = [members(each) for each in array(members(step.get("observation")).get("results"))]
+        step = {**step, "source": label(step.get("source"))}
+        if step["source"] not in ("system", "user", "agent"):
+            self.builder.lose("source of a step, which is not system, user or agent")
+        if step["source"] == "system" and _replaces_context(step, results):
+            self._close()
+            self._compaction(step, results)
+            return
+        cut, copied = self._cut, step.get("is_copied_context")
+        mark = raw_json([step["source"], step.get("message"), step.get("tool_calls")])
+        if cut and copied:
+            cut.exchange = []
+        if cut and copied and self._earlier[mark]:
+            (cut.later if cut.summary else cut.kept).extend(self._earlier[mark].pop())
+            return
+        if cut and not cut.summary and step["source"] == "user":
+            cut.summary = self._content(step, "message")
+            return
+        self._close()
+        count = len(self.turns)
+        self._turns(step, results)
+        self._earlier[mark].append(self.turns[count:])
+
+    def _compaction(self, step: Step, results: list[Step]) -> None:
+        said = [part for result in results for part in self._content(result, "content")]
+        helpers = [each for result in results for each in self._subagents(result, None, HARNESS)]
+        cut = self._cut = _Cut(step, said, steps.stated_author(step) or model(), [])
+        if helpers and helpers[0]:
+            last = self.builder.entries[helpers[0][-1]]
+            cut.author = last["author"] if last["author"]["kind"] == "model" else cut.author
+        # Terminus keeps its task and the exchange with its second helper. No step says so.
+        if self._agent.get("name") == "terminus-2":
+            cut.kept = list(self._task)
+            cut.exchange = helpers[1] if len(helpers) == 3 else []
+
+    def _close(self) -> None:
+        cut, self._cut, builder = self._cut, None, self.builder
+        if cut is None:
+            return
+        before, time = self._opening + cut.kept + cut.exchange, cut.step.get("timestamp")
+        meta = {"message": cut.step.get("message") or None, "extra": _extra(cut.step)}
+        if cut.summary:
+            id = builder.summary(
+                cut.summary, cut.author, before=before, after=cut.later, time=time, meta=meta
+            )
+            self.turns.append(id)
+        elif cut.step:
+            builder.gap(before=before, time=time, meta=meta)
+        else:
+            builder.trim(before)
+
+    def _turns(self, step: Step, results: list[Step]) -> None:
+        builder, source = self.builder, step["source"]
+        parts, calls = self._content(step, "message"), steps.calls(step, builder)
+        metrics = members(step.get("metrics"))
+        if any(metrics.get(name) for name in _ARRAYS):
+            builder.lose("token ids and log-probabilities of a step")
+        role: Role = "assistant" if source == "agent" or calls else "user"
+        role = "system" if source == "system" and not calls else role
+        author = {"system": HARNESS, "user": self.speaker}.get(source, UNKNOWN)
+        author = steps.agent_author(step, self._agent) if source == "agent" else author
+        author = steps.stated_author(step) or author
+        if thought := string(step.get("reasoning_content")):
+            parts.insert(0, {**text(thought), "type": "reasoning"})
+        supplied = step.get("is_copied_context") or steps.ours(step).get("origin") == "supplied"
+        merged = step.get("llm_call_count")
+        meta = {
+            "step": step.get("step_id"),
+            "cost_usd": metrics.get("cost_usd"),
+            "reasoning_effort": step.get("reasoning_effort"),
+            "llm_call_count": None if merged == 1 else merged,
+            "extra": _extra(step),
+        }
+        id = builder.turn(
+            role,
+            author,
+            parts + calls,
+            origin="supplied" if supplied else None,
+            time=step.get("timestamp"),
+            usage=steps.usage_of(step),
+            meta=meta,
+        )
+        if role == "system" and self.turns[-1:] in ([], self._opening[-1:]):
+            self._opening.append(id)
+        self._task = self._task or ([id] if role == "user" else [])
+        self.turns.append(id)
+        self._results(results, [call["call"] for call in calls], step, author)
+
+    def _results(self, results: list[Step], calls: list[str], step: Step, author: Author) -> None:
+        builder = self.builder
+        keys = {string(members(call).get("tool_call_id")) for call in array(step.get("tool_calls"))}
+        # Results without ids pair by order only where that cannot go wrong.
+        by_order = len(calls) == 1 or len(calls) == len(results)
+        parts = []
+        for result in results:
+            key, said = string(result.get("source_call_id")), self._content(result, "content")
+            failed = steps.ours(result).get("error") or members(result.get("extra")).get("is_error")
+            part: Part = {"type": "tool_result", "content": said}
+            if (key and key in keys) or (not key and calls and by_order):
+                part = builder.result(said, key)
+                if not key:
+                    builder.infer("which call a result without an id answers, from their order")
+            parts.append({**part, "error": True} if failed is True else part)
+        if parts:
+            extras = [_extra(result) for result in results]
+            meta = {"extra": extras if any(extras) else None}
+            self.turns.append(builder.turn("tool", TOOL, parts, meta=meta))
+        for result, part in zip(results, parts, strict=True):
+            self._subagents(result, part.get("call"), author)
+
+
+def _extra(holder: Step) -> Step | None:
+    return {k: v for k, v in members(holder.get("extra")).items() if k != "turnrec"} or None
+
+
+def _replaces_context(step: Step, results: list[Step]) -> bool:
+    if marker := members(members(step.get("extra")).get("context_management")):
+        default = "replace" if marker.get("type") == "compaction" else None
+        return marker.get("boundary", default) in ("replace", "truncate")
+    # Before the marker, there were only the step's wording and its references.
+    references = [result.get("subagent_trajectory_ref") for result in results]
+    worded = (string(step.get("message")) or "").startswith("Performed context summarization")
+    return worded or "summarization-" in raw_json(references)

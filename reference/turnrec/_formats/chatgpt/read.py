@@ -1,0 +1,227 @@
+"""Imports ChatGPT's conversations: every branch, with the visible one as the tip."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from turnrec._core.errors import Error
+from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
+from turnrec._core.text import quote
+from turnrec._core.types import Author, Json, Part, Role
+from turnrec._formats.chatgpt.assets import Assets
+from turnrec._import import (
+    Builder,
+    Original,
+    Row,
+    array,
+    members,
+    model,
+    others,
+    parents_first,
+    string,
+    text,
+    time,
+)
+
+# The members that hold words, for each type of content without `parts`.
+_WORDS = {
+    "code": ("text",),
+    "execution_output": ("text",),
+    "system_error": ("name", "text"),
+    "tether_browsing_code": ("text",),
+    "tether_browsing_display": ("result", "summary"),
+    "tether_quote": ("title", "url", "text"),
+    "sonic_webpage": ("title", "url", "snippet", "text"),
+    "user_editable_context": ("user_profile", "user_instructions"),
+    "model_editable_context": ("model_set_context", "repo_summary", "structured_context"),
+    "reasoning_recap": ("content",),
+}
+# Metadata that pads a stream, or says again what the turn says.
+_REPEATED = "pad timestamp_ parent_id is_complete finish_details model_slug attachments"
+_OF_MESSAGE = "id author content metadata create_time recipient channel status weight"
+# The interpreter's account of a run repeats the call and its output.
+_OF_RUN = "code messages jupyter_messages final_expression_output"
+_REASONER = "a8km123"  # The "tool" under which o1's reasoning summaries are stored.
+
+
+class _Call(NamedTuple):
+    id: str
+    name: str
+    turn: str
+
+
+def split(original: Original) -> Iterator[Row]:
+    assets = Assets(original)
+    return (Row(row.line, (row.value, assets)) for row in original.documents())
+
+
+def build(row: Row, builder: Builder) -> None:
+    conversation, assets = members(row.value[0]), row.value[1]
+    builder.describe(
+        title=conversation.get("title"),
+        time=conversation.get("create_time"),
+        meta={
+            "id": conversation.get("conversation_id") or conversation.get("id"),
+            "updated": time(conversation.get("update_time")),
+            **others(conversation, "title create_time update_time mapping current_node id"),
+            "conversation_id": None,
+        },
+    )
+    if not isinstance(conversation.get("mapping"), dict):
+        raise Error("it has no `mapping`, which a ChatGPT conversation has")
+    nodes = {key: members(node) for key, node in conversation["mapping"].items()}
+    listed = {
+        c: key for key, node in nodes.items() for c in array(node.get("children")) if string(c)
+    }
+    parents = {key: string(node.get("parent", listed.get(key))) for key, node in nodes.items()}
+    calls: dict[str | None, _Call | None] = {}  # By node: the call that a result there answers.
+    order = parents_first(parents)
+    for key in order:
+        above = parents[key]
+        parent = (
+            None if above == "client-created-root" and above not in nodes else builder.after(above)
+        )
+        builder.alias(key, parent)
+        calls[key] = calls.get(above)
+        if nodes[key].get("message") is not None:
+            with builder.reading(what="message"):
+                calls[key] = _message(
+                    key, nodes[key]["message"], parent, calls[key], assets, builder
+                )
+    current = string(conversation.get("current_node"))
+    if current not in nodes and nodes:
+        inner = set(parents.values())
+        leaves = [key for key in reversed(order) if key not in inner] or order
+        if len(leaves) > 1:
+            builder.infer("the active branch is the one with the newest last message")
+        current = max(leaves, key=lambda key: _created(nodes[key]))
+    builder.rewind(builder.find(current))
+
+
+def _created(node: Json) -> str:
+    return (time(members(node.get("message")).get("create_time")) or "").removesuffix("Z")
+
+
+def _message(
+    key: str,
+    message: Json,
+    parent: str | None,
+    call: _Call | None,
+    assets: Assets,
+    builder: Builder,
+) -> _Call | None:
+    """Adds a node's turn, and gives the call that a result below it would answer."""
+    role, name = message["author"]["role"], string(message["author"].get("name"))
+    content, metadata = members(message.get("content")), members(message.get("metadata"))
+    kind, recipient = content.get("content_type"), string(message.get("recipient")) or "all"
+    parts = list(_parts(message, assets, builder))
+    meta = {"id": key, "name": name, "channel": message.get("channel")}
+    meta |= others(metadata, _REPEATED) | others(message, _OF_MESSAGE)
+    meta["aggregate_result"] = others(members(meta.get("aggregate_result")), _OF_RUN) or None
+    meta["author"] = others(message["author"], "role name") or None
+    if kind in _WORDS:
+        meta["content"] = others(content, f"content_type {' '.join(_WORDS[kind])}") or None
+    about = (members(part).get("metadata") for part in array(content.get("parts")))
+    meta["files"] = [known for each in about if (known := others(members(each), ""))] or None
+    if message.get("status") != "finished_successfully":
+        meta["status"] = message.get("status")
+    if message.get("weight") != 1:
+        meta["weight"] = message.get("weight")
+    if kind == "reasoning_recap":  # The app's label for the time spent.
+        builder.note("label", {**meta, "text": _joined(parts)}, about=parent)
+        return call
+    seat: Role = role if role in ("system", "developer", "user", "assistant", "tool") else "user"
+    author = _author(role, kind, metadata)
+    if seat != role:
+        meta["role"] = role
+    if role == "tool" and name == _REASONER:
+        seat, author, kind = "assistant", _author("assistant", kind, metadata), "thoughts"
+    made = None
+    if kind == "thoughts" and seat == "assistant":
+        parts = [{**p, "type": "reasoning"} if p["type"] == "text" else p for p in parts]
+    elif seat == "assistant" and recipient != "all":
+        made = builder.call(recipient, _joined(parts))
+        parts = [made, *(part for part in parts if part["type"] != "text")]
+    elif seat == "tool":
+        parts = [_result(parts, name, call, parent, kind == "system_error")]
+    if not parts:  # The app leaves blank nodes in every conversation.
+        return call
+    id = builder.turn(
+        seat,
+        author,
+        parts,
+        parent=parent,
+        key=key,
+        time=message.get("create_time"),
+        stop=members(metadata.get("finish_details")).get("type") if role == "assistant" else None,
+        meta=meta,
+    )
+    return _Call(made["call"], recipient, id) if made else None if seat == "user" else call
+
+
+def _author(role: object, kind: object, metadata: Json) -> Author:
+    if kind in ("user_editable_context", "model_editable_context") or role in (
+        "system",
+        "developer",
+    ):
+        return HARNESS
+    if role == "assistant":
+        return model(metadata.get("model_slug"), "response", "openai")
+    if role == "user" and not metadata.get("is_visually_hidden_from_conversation"):
+        return HUMAN
+    return TOOL if role == "tool" else UNKNOWN
+
+
+def _result(
+    content: list[Part], name: str | None, call: _Call | None, parent: str | None, error: bool
+) -> Part:
+    """There are no call ids. A result answers the nearest call above it, if that is its tool's."""
+    part: Part = {"type": "tool_result"}
+    if call and (call.turn == parent or (name or "").split(".")[0] == call.name.split(".")[0]):
+        part["call"] = call.id
+    part["content"] = content
+    if error:
+        part["error"] = True
+    return part
+
+
+def _joined(parts: list[Part]) -> str:
+    return "\n".join(part["text"] for part in parts if part["type"] == "text")
+
+
+def _parts(message: Json, assets: Assets, builder: Builder) -> Iterator[Part]:
+    """A message's words and files."""
+    content, metadata = message["content"], members(message.get("metadata"))
+    content = {"parts": [content]} if isinstance(content, str) else content
+    kind = string(content.get("content_type")) or ""
+    uploads = {each.get("id"): each for each in map(members, array(metadata.get("attachments")))}
+    for part in array(content.get("parts")):
+        if not isinstance(part, dict):
+            yield from [text(part)] if part not in ("", None) else []
+            continue
+        inner = [part, *map(members, (part.get("audio_asset_pointer"),))]
+        inner += map(members, array(part.get("frames_asset_pointers")))
+        pointers = [pointer for each in inner if (pointer := string(each.get("asset_pointer")))]
+        for pointer in pointers:
+            yield assets.file(pointer, uploads.pop(pointer.rpartition("/")[2], {}), builder)
+        if string(part.get("text")):
+            yield text(part["text"])
+        elif not pointers and part.get("content_type") != "audio_transcription":
+            builder.lose(f"part of the unknown type {quote(part.get('content_type'))}")
+    for thought in map(members, array(content.get("thoughts"))):
+        yield from _words(thought, ("summary", "content"))
+    yield from _words(content, _WORDS.get(kind, ("text",)))
+    if kind not in (*_WORDS, "thoughts") and "parts" not in content:
+        rest = others(content, "content_type text")
+        if rest:
+            builder.lose(f"content of the unknown type {quote(kind)}")
+    for output in map(members, array(members(metadata.get("aggregate_result")).get("messages"))):
+        if pointer := string(output.get("image_url")):
+            yield assets.file(pointer, {}, builder)
+    for id, upload in uploads.items():
+        if string(id) or string(upload.get("name")):
+            yield assets.file(string(id) or "", upload, builder)
+
+
+def _words(content: Json, names: tuple[str, ...]) -> list[Part]:
+    found = [text(content[name])["text"] for name in names if content.get(name)]
+    return [text("\n\n".join(found))] if found else []

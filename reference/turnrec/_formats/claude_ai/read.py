@@ -1,0 +1,190 @@
+"""Imports Claude.ai's conversations."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from turnrec._core.errors import Error
+from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
+from turnrec._core.text import quote
+from turnrec._core.types import Author, Json, Part
+from turnrec._import import (
+    Builder,
+    Original,
+    Row,
+    array,
+    file,
+    members,
+    model,
+    others,
+    parents_first,
+    string,
+    text,
+    time,
+)
+
+_ROOT = "00000000-0000-4000-8000-000000000000"
+# The members that have a place of their own in a record. Any other goes into `meta`.
+_OF_CONVERSATION = "uuid name created_at updated_at chat_messages model current_leaf_message_uuid"
+_OF_MESSAGE = (
+    "uuid sender created_at text content attachments files files_v2 index parent_message_uuid"
+    " stop_reason compaction_summary"
+)
+_OF_BLOCK = (
+    "type text prompt thinking signature name input content is_error citations summaries"
+    " display_content"
+)
+
+
+def split(original: Original) -> Iterator[Row]:
+    return original.documents()
+
+
+def build(row: Row, builder: Builder) -> None:
+    conversation = members(row.value)
+    builder.describe(
+        title=conversation.get("name"),
+        time=conversation.get("created_at"),
+        meta={
+            "id": conversation.get("uuid"),
+            "updated": time(conversation.get("updated_at")),
+            **others(conversation, _OF_CONVERSATION),
+            "account": None,  # It is no part of the conversation, and records are passed on.
+        },
+    )
+    if not isinstance(conversation.get("chat_messages"), list):
+        raise Error("it has no `chat_messages`, which a Claude.ai conversation has")
+    messages = _in_order([members(each) for each in conversation["chat_messages"]], builder)
+    places = {string(message.get("uuid")): place for place, message in enumerate(messages)}
+    parents: dict[int | str, int | str | None] = {}
+    for place, message in enumerate(messages):
+        named = string(message.get("parent_message_uuid"))
+        if named:
+            parents[place] = None if named == _ROOT else places.get(named, named)
+        else:
+            parents[place] = place - 1 if place else None
+    author = model(conversation.get("model"), "setting", "anthropic")
+    for key in parents_first(parents):
+        parent = builder.after(parents[key])
+        builder.alias(key, parent)
+        with builder.reading(what="message"):
+            _message(messages[int(key)], key, parent, author, builder)
+    leaf = string(conversation.get("current_leaf_message_uuid"))
+    inner = set(parents.values())
+    leaves = [place for place in range(len(messages)) if place not in inner]
+    if leaf and leaf in places:
+        builder.rewind(builder.find(places[leaf]))
+    elif len(leaves) > 1:
+        builder.infer("the active branch is the one with the newest last message")
+        builder.rewind(builder.find(leaves[-1]))
+
+
+def _in_order(messages: list[Json], builder: Builder) -> list[Json]:
+    """Oldest first. The array's own order is not to be trusted."""
+    if all(type(message.get("index")) is int for message in messages):
+        return sorted(messages, key=lambda message: message["index"])
+    if not any(message.get("parent_message_uuid") for message in messages):
+        builder.infer("the order is that of the times, so an edit or a retry is an ordinary turn")
+    seen: Counter[tuple[str, bool]] = Counter()
+    keys: list[tuple[timedelta, int, bool, int]] = []
+    for message in messages:
+        if not (created := time(message.get("created_at"))):
+            return messages
+        moment = datetime.fromisoformat(created)
+        offset = moment.utcoffset()
+        moment = moment.replace(tzinfo=None)
+        since = moment - datetime.min - offset if offset else moment - datetime.min
+        # A prompt and its reply may share a time, and so may several such pairs.
+        reply = message.get("sender") != "human"
+        seen[str(since), reply] += 1
+        keys.append((since, seen[str(since), reply], reply, len(keys)))
+    return [messages[key[-1]] for key in sorted(keys)]
+
+
+def _message(
+    message: Json, key: int | str, parent: str | None, claude: Author, builder: Builder
+) -> None:
+    sender = message["sender"]
+    reply = sender == "assistant"
+    if summary := [text(b["text"]) for b in array(message.get("compaction_summary")) if b["text"]]:
+        builder.infer("a summary covers what came before its exchange")
+        prompt = [parent] if reply and parent else []
+        parent = builder.summary(summary, model(provider="anthropic"), after=prompt, parent=parent)
+    parts: list[Part] = []
+    meta: Json = {"id": message.get("uuid"), **others(message, _OF_MESSAGE)}
+    if not reply and sender != "human":
+        meta["sender"] = sender
+    blocks = message.get("content")
+    for block in [{"type": "text", "text": blocks}] if isinstance(blocks, str) else array(blocks):
+        with builder.reading(what="block"):
+            parts += _block(block, reply, parts, builder)
+            if block.get("display_content"):
+                builder.lose("copy of a block for the screen (display_content)")
+            if rest := others(block, _OF_BLOCK):
+                meta["blocks"] = [*array(meta.get("blocks")), {"type": block.get("type"), **rest}]
+            for name in ("citations", "summaries"):
+                meta[name] = [*(meta.get(name) or ()), *array(block.get(name))] or None
+    # `text` is a flattened copy of the blocks, where there are any.
+    if not parts and string(message.get("text")):
+        parts.append(text(message["text"]))
+    builder.turn(
+        "assistant" if reply else "user",
+        claude if reply else HUMAN if sender == "human" else UNKNOWN,
+        [*_files(message), *parts],
+        parent=parent,
+        key=key,
+        time=message.get("created_at"),
+        stop=message.get("stop_reason") if reply else None,
+        meta=meta,
+    )
+
+
+def _block(block: Json, reply: bool, earlier: list[Part], builder: Builder) -> list[Part]:
+    kind = block.get("type")
+    if kind == "thinking":
+        part: Part = {"type": "reasoning", "text": string(block.get("thinking")) or ""}
+        if signature := string(block.get("signature")):
+            part["opaque"] = {"issuer": "anthropic", "data": signature}
+        return [part]
+    if kind == "tool_use" and reply:
+        return [builder.call(block.get("name"), block.get("input"), string(block.get("id")))]
+    if kind == "tool_result" and reply:
+        # The app ran the tool, so the result stays in the assistant's turn (`part-seat`).
+        content = block.get("content")
+        items = [_item(each) for each in (content if isinstance(content, list) else [content])]
+        id, name = string(block.get("tool_use_id")), string(block.get("name"))
+        id = id if builder.find_call(id) else None
+        part = builder.result(filter(None, items), id, name=name, error=bool(block.get("is_error")))
+        if not id and not any(each["type"] == "tool_call" for each in reversed(earlier)):
+            part.pop("call", None)
+        return [{**part, "author": TOOL, "origin": "supplied"}]
+    words = string(block.get("text")) or string(block.get("prompt"))
+    if words and kind == "injected_prompt_block":
+        return [{**text(words), "author": HARNESS, "origin": "supplied"}]
+    if not words and kind not in ("text", "token_budget"):
+        builder.lose(f"block of the unknown type {quote(kind)}")
+    return [text(words)] if words else []
+
+
+def _item(item: object) -> Part | None:
+    """A piece of a result. One of an unknown type is kept as JSON text."""
+    if not isinstance(item, dict):
+        return text(item) if item else None
+    if item.get("type") == "local_resource" and (name := item.get("file_path") or item.get("name")):
+        return file(name=name, media_type=item.get("mime_type"))
+    if item.get("type") == "knowledge":
+        words = (string(item.get(name)) for name in ("title", "url", "text"))
+        return text("\n\n".join(filter(None, words)))
+    return text(item.get("text") or "") if item.get("type") == "text" else text(item)
+
+
+def _files(message: Json) -> Iterator[Part]:
+    """Uploads have a name and no bytes. An attachment has the text that the model saw of it."""
+    for attachment in map(members, array(message.get("attachments"))):
+        if name := string(attachment.get("file_name")):
+            yield file(name=name)
+        if words := string(attachment.get("extracted_content")):
+            yield {**text(words), "author": UNKNOWN, "origin": "supplied"}
+    for upload in map(members, array(message.get("files_v2")) or array(message.get("files"))):
+        if name := string(upload.get("file_name")) or string(upload.get("file_uuid")):
+            yield file(name=name)

@@ -1,0 +1,85 @@
+"""Writes a log that `claude --resume` continues from."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from uuid import uuid4
+
+from turnrec._core.types import Json, Part
+from turnrec._files.compose import now
+from turnrec._render import Exported, Message, Selection, resume
+from turnrec._render.conversation import Changes
+from turnrec._render.profiles import ANTHROPIC
+from turnrec._render.write import is_image, parsed
+
+_LONGEST_FOLDER = 200
+
+
+def export(selection: Selection) -> Exported:
+    changes, session, time, cwd = Changes(), str(uuid4()), now(), os.getcwd()
+    rows: list[Json] = []
+    for message in resume.plain_messages(selection, replace(ANTHROPIC, links=frozenset()), changes):
+        for row in _rows(message, selection.next):
+            # Without `uuid` and `parentUuid`, only the last message would be sent.
+            link = {"uuid": str(uuid4()), "parentUuid": rows[-1]["uuid"] if rows else None}
+            rows.append({**row, **link, "sessionId": session, "timestamp": time, "cwd": cwd})
+    folder = '"${CLAUDE_CONFIG_DIR:-$HOME/.claude}"/projects/' + project_folder(cwd)
+    command = f"claude --resume {session}{resume.model_option(selection, changes)}"
+    return resume.resumable(
+        rows,
+        changes,
+        session,
+        lambda log: [*resume.copying(log, folder, f"{session}.jsonl"), command],
+    )
+
+
+def project_folder(cwd: str) -> str:
+    """Claude Code's name for a project. It counts in UTF-16 code units, as JavaScript does."""
+    wide = unicodedata.normalize("NFC", cwd).encode("utf-16-be", "surrogatepass")
+    units = [int.from_bytes(wide[at : at + 2]) for at in range(0, len(wide), 2)]
+    name = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
+    if len(name) <= _LONGEST_FOLDER:
+        return name
+    number = 0
+    for unit in units:
+        number = (number * 31 + unit) % 2**32
+    number, digits = min(number, 2**32 - number), ""
+    while number or not digits:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"{name[:_LONGEST_FOLDER]}-{digits}"
+
+
+def _rows(message: Message, next: str | None) -> Iterator[Json]:
+    if message.role == "assistant":
+        author = message.entry["author"] if message.entry else {"kind": "harness"}
+        name = "<synthetic>" if author["kind"] == "harness" else author.get("model")
+        parts = sorted(message.parts, key=lambda part: part["type"] == "tool_call")
+        reply = {"id": f"msg_{uuid4().hex}", "role": "assistant", "content": _blocks(parts)}
+        yield {"type": "assistant", "message": {**reply, "model": name} if name else reply}
+    elif message.role == "tool":
+        yield {"type": "user", "message": {"role": "user", "content": _blocks(message.parts)}}
+    else:
+        for typed, parts in resume.by_typist(message, next):
+            row = {"type": "user", "message": {"role": "user", "content": _blocks(parts)}}
+            yield row if typed else {**row, "isMeta": True}
+
+
+def _blocks(parts: list[Part]) -> list[Json]:
+    return [_block(part) for part in parts if part.get("text", "-").strip()]
+
+
+def _block(part: Part) -> Json:
+    if part["type"] == "text":
+        return {"type": "text", "text": part["text"]}
+    if part["type"] == "file":
+        source = {"type": "base64", "media_type": part["media_type"], "data": part["data"]}
+        return {"type": "image" if is_image(part) else "document", "source": source}
+    if part["type"] == "tool_call":
+        call = {"id": part["call"], "name": part["name"], "input": parsed(part["arguments"])}
+        return {"type": "tool_use", **call}
+    result: Json = {"type": "tool_result", "tool_use_id": part["call"]}
+    result["content"] = _blocks(part["content"]) or ""
+    return {**result, "is_error": True} if part.get("error") else result

@@ -1,0 +1,81 @@
+"""Writes a rollout that `codex resume` continues from. Its items are a Responses request's."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+from uuid import uuid4
+
+from turnrec._core.parts import parts_of
+from turnrec._files.compose import now
+from turnrec._formats.codex.items import Item, words
+from turnrec._render import Exported, Selection, resume, wording
+from turnrec._render.conversation import Changes
+from turnrec._render.requests import render
+
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
+# Codex passes over a row that it cannot parse, and says nothing.
+_KNOWN = (
+    *("message", "reasoning", "compaction", "web_search_call", "image_generation_call", *_CALLS),
+    *("function_call_output", "custom_tool_call_output", "tool_search_output"),
+)
+
+
+def export(selection: Selection) -> Exported:
+    changes, session, time = Changes(), str(uuid4()), now()
+    request = render(resume.for_agent(selection, changes), "openai-responses")
+    changes.extend(request.changes)
+    items = request["input"][: None if selection.next else -1]
+    if "instructions" in request:
+        items.insert(0, {"role": "developer", "content": request["instructions"]})
+    typed = {selection.next} | {
+        part.get("text")
+        for item in selection.items
+        for part in parts_of(item)
+        if resume.is_typed(part, item)
+    }
+    about = {"id": session, "timestamp": time, "cwd": os.getcwd(), "source": "cli"}
+    rows = [("session_meta", {**about, "originator": "turnrec", "cli_version": "0.0.0"})]
+    for item in items:
+        rows.extend(_rows({"type": "message", **item}, typed, changes))
+    folder = '"${CODEX_HOME:-$HOME/.codex}"/sessions/' + time[:10].replace("-", "/")
+    name = f"rollout-{time[:19].replace(':', '-')}-{session}.jsonl"
+    command = f"codex resume {session}{resume.model_option(selection, changes)}"
+    return resume.resumable(
+        [{"timestamp": time, "type": type, "payload": payload} for type, payload in rows],
+        changes,
+        session,
+        lambda log: [*resume.copying(log, folder, name), command],
+    )
+
+
+def _rows(item: Item, typed: set[str | None], changes: Changes) -> Iterator[tuple[str, Any]]:
+    """The item, and for a message the event from which Codex draws its transcript."""
+    if item["type"] not in _KNOWN:
+        changes.add("other", None, "an item that Codex does not read was left out")
+        return
+    if isinstance(item.get("output"), list):
+        item["output"] = [_block(block, "input_text", changes) for block in item["output"]]
+    if item["type"] != "message":
+        yield "response_item", item
+        return
+    role, content = item["role"], item["content"]
+    kind = "output_text" if role == "assistant" else "input_text"
+    blocks = [{"text": content}] if isinstance(content, str) else content
+    item["role"] = "developer" if role == "system" else role
+    item["content"] = [_block(block, kind, changes) for block in blocks]
+    yield "response_item", item
+    if role == "assistant":
+        yield "event_msg", {"type": "agent_message", "message": "".join(words(item))}
+    elif role == "user":
+        for said in filter(typed.__contains__, words(item)):
+            yield "event_msg", {"type": "user_message", "message": said}
+
+
+def _block(block: Item, kind: str, changes: Changes) -> Item:
+    if block.get("image_url"):
+        return {"type": "input_image", "image_url": block["image_url"]}
+    said = block.get("text", block.get("refusal"))
+    if not isinstance(said, str):
+        changes.add("file", None, "a file that Codex cannot hold is named in a note")
+        said = wording.missing_file({"type": "file", "name": block.get("filename", "")})
+    return {"type": kind, "text": said}

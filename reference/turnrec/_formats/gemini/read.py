@@ -1,0 +1,213 @@
+"""Reads a request, a list of contents or a response, as the API or its Python SDK spells them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+from turnrec._core.errors import Error
+from turnrec._core.parts import without
+from turnrec._core.text import quote
+from turnrec._core.types import Json, Part, Role, Tool
+from turnrec._core.vendor import raw_json
+from turnrec._import import (
+    Builder,
+    Original,
+    Row,
+    array,
+    file,
+    members,
+    others,
+    string,
+    text,
+    usage,
+)
+from turnrec._import.api import FREE, Reader, from_sdk, refuse_errors
+
+# What has a place of its own in a turn, and what the SDK adds: HTTP headers, a copy of the history.
+_OF_RESPONSE = (
+    "candidates modelVersion usageMetadata createTime responseId"
+    " sdkHttpResponse automaticFunctionCallingHistory"
+)
+
+
+def split(original: Original) -> Iterable[Row]:
+    return original.documents()
+
+
+def build(material: Row, builder: Builder) -> None:
+    reader, body = _Gemini(builder), material.value
+    if isinstance(body, list):
+        body = {"contents": body}
+    if "contents" in members(body):
+        reader.request(from_sdk(_camel(body)))
+    else:
+        reader.missing_request()
+    if "contents" not in body or body.get("candidates"):
+        reply(body, builder)
+
+
+def reply(body: Json, builder: Builder) -> None:
+    refuse_errors(body)
+    body = from_sdk(_camel(body))
+    if blocked := members(body.get("promptFeedback")).get("blockReason"):
+        raise Error(f"the prompt was blocked ({quote(blocked)}), so there is no reply")
+    if not array(body.get("candidates")):
+        raise Error("this is not a Gemini response, which has `candidates`")
+    _Gemini(builder).response(body)
+
+
+def _camel(value: Any) -> Any:
+    """The API takes `function_call` for `functionCall`, and the SDK writes it so."""
+    if isinstance(value, list):
+        return [_camel(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    named = ((re.sub("_([a-z])", lambda m: m[1].upper(), k), v) for k, v in value.items())
+    return {name: member if name in FREE else _camel(member) for name, member in named}
+
+
+class _Gemini(Reader):
+    format = "gemini"
+
+    def request(self, body: Json) -> None:
+        body = members(body.get("config")) | without(body, "config")
+        self.addressed(body, "contents", "systemInstruction", "tools", "candidates")
+        self.declare(body.get("tools"), self._tools)
+        system = body.get("systemInstruction")
+        if parts := self.parts(members(system).get("parts", system) or None, self._part):
+            if shape := without(members(system), "parts") if "parts" in members(system) else {}:
+                self.marked(parts[0], {"message": shape})
+            self.supplied("system", parts)
+        if body.get("cachedContent"):
+            self.builder.gap(meta={"missing": "cachedContent"})
+        before = None
+        contents: Any = body.get("contents")
+        for content in contents if isinstance(contents, list) else [contents]:
+            with self.builder.reading(what="message"):
+                if isinstance(content, str) or ("parts" not in content and "role" not in content):
+                    content = {"role": "user", "parts": [content]}
+                before = self._content(content, before)
+
+    def _content(self, content: Json, before: Role | None) -> Role:
+        seat, meta = self.seat(content.get("role") or "user", function="user", tool="user")
+        parts = self.parts(content.get("parts"), self._part)
+        if parts and (seat == before or "role" not in content):
+            self.marked(parts[0], {"message": {} if "role" in content else {"role": ""}})
+        if seat == "assistant":
+            self.supplied(seat, parts)
+            return seat
+        if calls := [part for part in parts if part["type"] == "tool_call"]:
+            self.builder.lose("tool call outside a model's turn", count=len(calls))
+        results = [part for part in parts if part["type"] == "tool_result"]
+        rest = [part for part in parts if part["type"] not in ("tool_result", "tool_call")]
+        if results:
+            self.supplied("tool", results)
+        if results and rest:
+            self.marked(rest[0], {"joins": "before" if parts[0] is rest[0] else "after"})
+        if rest or not results:
+            self.supplied(seat, rest, meta)
+        return seat if rest else "tool"
+
+    def response(self, body: Json) -> None:
+        author, parent = self.author(body.get("modelVersion")), self.builder.tip
+        counts = members(body.get("usageMetadata"))
+        given, more = counts.get("promptTokenCount"), counts.get("toolUsePromptTokenCount")
+        thought = counts.get("thoughtsTokenCount")
+        total = usage(
+            given + more if isinstance(given, int) and isinstance(more, int) else given,
+            counts.get("candidatesTokenCount", 0 if thought else None),
+            cache_read=counts.get("cachedContentTokenCount"),
+            reasoning=thought,
+            reasoning_apart=True,
+        )
+        created = body.get("createTime")
+        # Candidates are alternatives. The first is added last, and so is the one that continues.
+        for candidate in reversed(body["candidates"]):
+            meta = self.about(body, _OF_RESPONSE)
+            meta |= others(candidate, "content finishReason index")
+            self.builder.turn(
+                "assistant",
+                author,
+                self.parts(members(candidate.get("content")).get("parts"), self._part),
+                parent=parent,
+                time=created.isoformat() if isinstance(created, datetime) else created,
+                usage=total if candidate is body["candidates"][0] else None,
+                stop=candidate.get("finishReason"),
+                meta={"id": body.get("responseId")} | meta,
+            )
+
+    def _part(self, given: Json) -> Part:
+        rest = without(given, "thoughtSignature")
+        part: Part
+        if "functionCall" in rest:
+            call = rest.pop("functionCall")
+            arguments = raw_json(call.get("args", {}))
+            part = self.builder.call(call["name"], arguments, call.get("id"))
+            rest |= {"id": call["id"]} if "id" in call else {}
+        elif "functionResponse" in rest:
+            part = self._response(rest.pop("functionResponse"))
+        elif "executableCode" in rest:
+            part = self.builder.call("code_execution", raw_json(rest.pop("executableCode")))
+            rest["type"] = "executableCode"
+        elif "codeExecutionResult" in rest:
+            result = rest.pop("codeExecutionResult")
+            content = [text(result["output"])] if "output" in result else []
+            failed = result.get("outcome", "OUTCOME_OK") != "OUTCOME_OK"
+            part = self.builder.result(content, name="code_execution", error=failed)
+            rest |= {"type": "codeExecutionResult"} | without(result, "output")
+        elif member := next((name for name in ("inlineData", "fileData") if name in rest), None):
+            part = _file(rest.pop(member))
+            rest["type"] = member
+        elif "text" in rest or not without(rest, "thought"):
+            part = text(rest.pop("text", ""))
+            if rest.get("thought"):
+                part = {"type": "reasoning", "text": part["text"]}
+                part = self.own(part) if part["text"].strip() else part
+                del rest["thought"]
+        else:
+            part, rest = self.unknown({"type": next(iter(rest))} | rest), {}
+        return self.sealed(self.marked(part, rest), given.get("thoughtSignature"))
+
+    def _response(self, given: Json) -> Part:
+        response = given.get("response", {})
+        key = next(iter(response)) if len(members(response)) == 1 else None
+        plain = key in ("output", "error") and isinstance(response[key], str)
+        content = [text(response[key] if plain else response)]
+        files = self.parts(
+            given.get("parts"), lambda p: _file(p.get("inlineData") or p["fileData"])
+        )
+        if others(given, "id name response parts"):
+            self.builder.lose("scheduling or other members of a function's response")
+        # A client may give a result an id that its call did not have.
+        id = given.get("id") if self.builder.find_call(given.get("id")) else None
+        name, failed = string(given.get("name")), key == "error"
+        part = self.builder.result(content + files, id, name=name, error=failed)
+        return self.marked(part, {} if plain else {"json": True})
+
+    def _tools(self, declared: Json) -> Iterator[Tool]:
+        for function in self.each(declared.get("functionDeclarations"), "functions"):
+            if "parameters" in function:
+                tool = self.tool(function, "parameters", field="parameters")
+                tool["schema"] = raw_json(_without_nulls(function["parameters"]))
+                yield tool
+            else:
+                yield self.tool(function, "parametersJsonSchema")
+        for name, settings in without(declared, "functionDeclarations").items():
+            yield self.marked(Tool(name=name), {"type": name, name: self.public(settings)})
+
+
+def _without_nulls(schema: Any) -> Any:
+    """Gemini's own kind of schema, in which the SDK writes every unused keyword as null."""
+    if isinstance(schema, dict):
+        return {k: _without_nulls(v) for k, v in schema.items() if v is not None}
+    return [_without_nulls(each) for each in schema] if isinstance(schema, list) else schema
+
+
+def _file(given: Json) -> Part:
+    return file(
+        data=given.get("data"),
+        uri=given.get("fileUri"),
+        name=given.get("displayName"),
+        media_type=given.get("mimeType"),
+    )

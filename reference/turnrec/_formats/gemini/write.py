@@ -1,0 +1,131 @@
+"""Writes the arguments of `models.generate_content`."""
+
+from itertools import takewhile
+from typing import Any
+
+from turnrec._core.types import Json, Part
+from turnrec._core.vendor import json_object, run_by_provider
+from turnrec._render import Exported, Message, Selection
+from turnrec._render.profiles import UNSIGNED_CALL
+from turnrec._render.write import Speller, described, joined, parsed
+
+
+def export(selection: Selection) -> Exported:
+    return _Gemini(selection, "gemini").export()
+
+
+class _Gemini(Speller):
+    def export(self) -> Exported:
+        opening = list(takewhile(lambda message: message.role == "system", self.messages))
+        messages = self.messages[len(opening) :]
+        self._calls: dict[str, Json] = {}
+        # Only the steps since the user last spoke are checked for signatures.
+        spoke = max((n for n, each in enumerate(messages) if each.role == "user"), default=-1)
+        contents: list[Json] = []
+        before = None
+        for place, message in enumerate(messages):
+            parts = [self._part(part, message) for part in self._ordered(message)]
+            if place > spoke and not self.exact:
+                self._sign(parts, message)
+            joins = self.data(message.parts[0]).get("joins") if self.exact else None
+            if before == "tool" and message.role == "user" and joins:
+                at = 0 if joins == "before" else len(contents[-1]["parts"])
+                contents[-1]["parts"][at:at] = parts
+            elif before == message.role and not self._stays_apart(message, parts):
+                contents[-1]["parts"] += parts
+                self.merging(message, messages[place - 1])
+            else:
+                role = "model" if message.role == "assistant" else "user"
+                contents.append({"role": role, "parts": parts})
+                if self.exact and self.enclosing(message.parts[0]).get("role") == "":
+                    del contents[-1]["role"]
+            before = message.role
+        config: Json = {}
+        if opening:
+            parts = [self._part(part, each) for each in opening for part in each.parts]
+            shape = self.enclosing(opening[0].parts[0]) if self.exact else {}
+            config["systemInstruction"] = shape | {"parts": parts}
+        if self.tools:
+            config["tools"] = self._declarations()
+        request: Json = {"contents": contents}
+        return self.checked(request | {"config": config} if config else request, contents)
+
+    def _stays_apart(self, message: Message, parts: list[Json]) -> bool:
+        calls = any("functionCall" in part for part in parts)
+        return self.exact and not calls and "message" in self.data(message.parts[0])
+
+    def _ordered(self, message: Message) -> list[Part]:
+        """Without ids, results are matched to their calls by order."""
+        if message.role != "tool" or all("id" in self._calls[p["call"]] for p in message.parts):
+            return message.parts
+        return sorted(message.parts, key=lambda part: self._calls[part["call"]]["place"])
+
+    def _sign(self, parts: list[Json], message: Message) -> None:
+        first = next((part for part in parts if "functionCall" in part), None)
+        if first is not None and "thoughtSignature" not in first:
+            first["thoughtSignature"] = UNSIGNED_CALL
+            words = "an unsigned call was given Google's placeholder for a signature"
+            self.changes.add("signature", message.entry, words)
+
+    def _part(self, part: Part, message: Message) -> Json:
+        data = self.data(part)
+        spelt: Json
+        match part["type"]:
+            case "text":
+                spelt = {"text": part["text"]}
+            case "reasoning":
+                spelt = {"text": part.get("text", ""), "thought": True}
+            case "file":
+                member, where = (
+                    ("inlineData", "data") if "data" in part else ("fileData", "fileUri")
+                )
+                file = {where: part.get("data") or part["uri"]}
+                file |= {"mimeType": part["media_type"]} if "media_type" in part else {}
+                file |= {"displayName": part["name"]} if data and "name" in part else {}
+                spelt = {member: file}
+            case "tool_call" if run_by_provider(part):
+                spelt = {"executableCode": parsed(part["arguments"])}
+            case "tool_call":
+                spelt = {"functionCall": self._call(part, data)}
+            case "tool_result" if message.role == "assistant":
+                result = {name: data.pop(name) for name in ("outcome", "id") if name in data}
+                output = {"output": joined(p for p in part["content"] if "text" in p)}
+                spelt = {"codeExecutionResult": result | (output if part["content"] else {})}
+            case "tool_result":
+                spelt = {"functionResponse": self._response(part, data)}
+            case _:
+                spelt = {
+                    k: data.pop(k) for k in list(data) if k not in ("type", "message", "joins")
+                }
+        spelt |= self.extras(data, message, {"videoMetadata": dict}, "type", "id")
+        return spelt | {"thoughtSignature": part["opaque"]["data"]} if "opaque" in part else spelt
+
+    def _call(self, part: Part, data: Json) -> Json:
+        # Vertex has refused ids, so a call has one only if it came from Gemini with one.
+        known = {"name": part["name"]} | ({"id": part["call"]} if "id" in data else {})
+        self._calls[part["call"]] = known | {"place": len(self._calls)}
+        return known | {"args": parsed(part["arguments"])}
+
+    def _response(self, part: Part, data: Json) -> Json:
+        call = {k: v for k, v in self._calls.pop(part["call"]).items() if k != "place"}
+        words = joined(part["content"])
+        # Any other result goes as a string, in which no `$ref` is taken for a reference to media.
+        response: Any = json_object(words) if data.get("json") else None
+        if response is None:
+            response = {"error" if part.get("error") else "output": words}
+        return call | {"response": response}
+
+    def _declarations(self) -> list[Json]:
+        functions, others = [], []
+        for tool in self.tools:
+            data = self.data(tool)
+            if "schema" not in tool and data.pop("type", None) not in (None, "function"):
+                others.append(data)
+                continue
+            function = described(tool)
+            if "schema" in tool:
+                # `parameters` takes only a subset of JSON Schema.
+                own = data.get("field") == "parameters"
+                function["parameters" if own else "parametersJsonSchema"] = parsed(tool["schema"])
+            functions.append(function | self.extras(data, None, {}, "type"))
+        return ([{"functionDeclarations": functions}] if functions else []) + others

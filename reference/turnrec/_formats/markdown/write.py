@@ -1,0 +1,133 @@
+"""Writes a transcript for people to read, which `exported.py` reads back.
+
+No model takes this as a request, so the items are written as they are, without repairs.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from turnrec._core.parts import REDACTED, parts_of
+from turnrec._core.text import printable
+from turnrec._core.types import Author, Entry, Part
+from turnrec._formats.markdown.exported import MARK
+from turnrec._render import Exported, Selection
+from turnrec._render.conversation import Changes
+
+# A viewer would run or fetch these, so text that has one is shown as code (`text-is-text`).
+_ACTIVE = re.compile(r"<[A-Za-z/!?]|!\[")
+_FILE = ("name", "uri", "media_type")
+
+
+def export(selection: Selection) -> Exported:
+    changes = Changes()
+    blocks = [MARK]
+    if isinstance(title := selection.record[0].get("meta", {}).get("title"), str):
+        blocks.append(_captioned(f"# {_plain(title)}", {"title": title}))
+    for item in selection.items:
+        blocks.append(_heading(item, selection, changes))
+        for part in parts_of(item):
+            blocks += _part(part, item, changes)
+    if selection.next is not None:
+        facts = {"item": "user", "author": {"kind": "unknown"}, "origin": "supplied"}
+        blocks += [_captioned("## User", facts), *_words("", {"type": "text"}, selection.next)]
+    return Exported("\n\n".join(blocks) + "\n", changes)
+
+
+def _plain(name: str) -> str:
+    """A name on one line, without any markup."""
+    return re.sub(r"[\\`*_\[\]<>&#]", r"\\\g<0>", printable(name[:200]))
+
+
+def _captioned(caption: str, facts: Mapping[str, Any]) -> str:
+    stated = json.dumps(facts, separators=(",", ":"))
+    stated = re.sub("[<>]|-(?=-)", lambda match: f"\\u{ord(match[0]):04x}", stated)
+    return f"{caption}\n<!-- {stated} -->".lstrip()
+
+
+def _some(value: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value[name] for name in names if name in value}
+
+
+def _authorship(value: Entry | Part) -> dict[str, Any]:
+    facts = _some(value, "author", "origin")
+    if "author" in facts:  # A later version may have added members.
+        named = ("provider", "model", "named_by") if value["author"]["kind"] == "model" else ()
+        facts["author"] = _some(value["author"], "kind", *named)
+    return facts
+
+
+def _who(author: Author) -> str:
+    if author["kind"] != "model":
+        return author["kind"]
+    return _plain("/".join(filter(None, (author.get("provider"), author.get("model", "a model")))))
+
+
+def _heading(item: Entry, selection: Selection, changes: Changes) -> str:
+    kind: str = item["role"] if item["type"] == "turn" else item["method"]
+    kind = "summary" if selection.is_summary(item) else kind
+    facts = {"item": kind, **_authorship(item), **_some(item, "time")}
+    if kind == "gap":
+        return _captioned("## History is missing here", facts)
+    if kind == "summary" and selection.history:
+        facts["cuts"] = True
+    about = [] if item["author"]["kind"] in ("unknown", kind) else [_who(item["author"])]
+    if item["id"] in selection.quoted:
+        about.append("quoted as testimony")
+    if item["type"] == "turn" and "replaces" in item:
+        about.append("edited")
+        changes.add("replaced", item, "a replacement stands in its original's place")
+    return _captioned(f"## {kind.title()}" + (f" ({', '.join(about)})" if about else ""), facts)
+
+
+def _part(part: Part, item: Entry, changes: Changes, within: bool = False) -> Iterator[str]:
+    kind = part["type"]
+    facts = {"type": kind} if within else {"type": kind, **_authorship(part)}
+    if "opaque" in part:
+        changes.add("opaque", item, "opaque state was left out")
+    if "redacted" in part:
+        changes.add("redacted", item, "a redacted part is marked")
+        marker = {"type": "text", "author": {"kind": "harness"}, "origin": "supplied"}
+        yield from _words("", marker, REDACTED)
+    elif kind == "text":
+        by = f"*From: {_who(part['author'])}*" if "author" in facts else ""
+        yield from _words(by, facts, part["text"], code=within)
+    elif kind == "reasoning" and "text" in part:
+        yield from _words("**Reasoning**", facts, part["text"])
+    elif kind == "tool_call":
+        caption = f"**Call {_plain(part['call'])}: {_plain(part['name'])}**"
+        yield from _words(
+            caption, facts | _some(part, "call", "name"), part["arguments"], code=True
+        )
+    elif kind == "tool_result":
+        content = [each for each in part["content"] if each["type"] in ("text", "file")]
+        if len(content) < len(part["content"]):
+            changes.add("later-version", item, "a piece of a later version was left out")
+        facts |= {**_some(part, "call"), "items": len(content)}
+        facts |= {"error": True} if part.get("error") else {}
+        of = f" of call {_plain(part['call'])}" if "call" in part else ""
+        yield _captioned(f"**{'Error' if part.get('error') else 'Result'}{of}**", facts)
+        for each in content:
+            yield from _part(each, item, changes, within=True)
+    elif kind == "file":
+        facts |= _some(part, *_FILE)
+        if "data" in part:
+            changes.add("file", item, "a file's data was left out")
+            facts.setdefault("name", "unnamed")
+        yield _captioned(f"**File: {_plain(', '.join(_some(facts, *_FILE).values()))}**", facts)
+    elif kind == "tools":
+        changes.add("tools", item, "declarations of tools were left out")
+    elif "opaque" not in part:
+        changes.add("other", item, "a part without readable text was left out")
+
+
+def _words(caption: str, facts: dict[str, Any], words: str, code: bool = False) -> Iterator[str]:
+    if code or _ACTIVE.search(words):
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", words)), default=0))
+        facts, words = {**facts, "fenced": True}, f"{fence}\n{words}\n{fence}"
+    if facts != {"type": "text"}:
+        yield _captioned(caption, facts)
+    # To a viewer, a CR on its own ends a line too.
+    lines = (re.sub(r"\r(?!\Z)", "\r> ", line) for line in words.split("\n"))
+    yield "\n".join(f"> {line}" if line else ">" for line in lines)

@@ -1,0 +1,210 @@
+"""Reads a request, a list of messages, a line of a training set or a response."""
+
+from collections.abc import Iterable
+
+from turnrec._core.errors import Error
+from turnrec._core.parts import without
+from turnrec._core.types import Json, Part, Role, Tool
+from turnrec._core.vendor import data_of, raw_json
+from turnrec._import import (
+    Builder,
+    Original,
+    Row,
+    array,
+    file,
+    members,
+    others,
+    string,
+    text,
+    usage,
+)
+from turnrec._import.api import Reader, from_sdk, refuse_errors, words
+
+_REASONING = ("reasoning_content", "reasoning")
+
+
+def split(original: Original) -> Iterable[Row]:
+    return original.documents()
+
+
+def build(material: Row, builder: Builder) -> None:
+    reader = _Chat(builder)
+    body = reader.unwrapped(material.value)
+    if isinstance(body, list):
+        body = {"messages": body}
+    if "messages" in members(body):
+        reader.request(body)
+    elif "choices" in members(body) or "error" in members(body):
+        reader.missing_request()
+    else:
+        raise Error("this has neither `messages` nor `choices`")
+    if "messages" not in body or body.get("choices"):
+        reply(body, builder)
+
+
+def reply(body: Json, builder: Builder) -> None:
+    refuse_errors(body)
+    if not any(members(choice).get("message") for choice in array(body.get("choices"))):
+        raise Error("this is not a whole Chat Completions response: no choice has a `message`")
+    _Chat(builder).response(from_sdk(body))
+
+
+class _Chat(Reader):
+    format = "openai-chat"
+
+    def request(self, body: Json) -> None:
+        self.addressed(body, "messages", "tools", "functions", "system", "choices", "usage")
+        functions = [{"functions": each} for each in self.each(body.get("functions"), "functions")]
+        self.declare([*self.each(body.get("tools"), "tools"), *functions], self._tool)
+        if system := self.parts(body.get("system") or None, self._piece):
+            self.supplied("system", system)
+        for message in self.each(body["messages"], "messages"):
+            with self.builder.reading(what="message"):
+                calls = message.get("tool_calls") or message.get("function_call")
+                role = "assistant" if calls else message.get("role")
+                seat, meta = self.seat(role, tool="tool", function="tool")
+                if seat == "tool":
+                    self.supplied(seat, [self._result(message)])
+                else:
+                    self._message(message, seat, meta)
+
+    def _message(self, message: Json, seat: Role, meta: Json | None) -> None:
+        parts, shape = self._parts(message, seat == "assistant")
+        given = message.get("content")
+        if isinstance(given, list):
+            shape["content"] = []
+        elif "content" in message and not given:
+            shape["content"] = given
+        if not parts and given == "":
+            parts = [text("")]
+        if parts and (shape or not parts[0].get("text", "x").strip()):
+            self.marked(parts[0], {"message": shape})
+        elif shape:
+            meta = (meta or {}) | shape
+        self.supplied(seat, parts, meta)
+
+    def response(self, body: Json) -> None:
+        author, parent = self.author(body.get("model")), self.builder.tip
+        counts = members(body.get("usage"))
+        total = usage(
+            counts.get("prompt_tokens"),
+            counts.get("completion_tokens"),
+            cache_read=members(counts.get("prompt_tokens_details")).get("cached_tokens"),
+            reasoning=members(counts.get("completion_tokens_details")).get("reasoning_tokens"),
+        )
+        choices = [choice for choice in body["choices"] if members(choice).get("message")]
+        # Choices are alternatives. The first is added last, and so is the one that continues.
+        for choice in reversed(choices):
+            parts, rest = self._parts(choice["message"], True)
+            self.builder.turn(
+                "assistant",
+                author,
+                parts,
+                parent=parent,
+                time=body.get("created"),
+                usage=total if choice is choices[0] else None,
+                stop=choice.get("finish_reason"),
+                meta=self.about(body, "choices model usage created")
+                | others(choice | rest, "message finish_reason index"),
+            )
+
+    def _parts(self, message: Json, by_assistant: bool) -> tuple[list[Part], Json]:
+        """A message's parts, and its members that they do not hold."""
+        rest = without(message, "role", "content")
+        given = message.get("content")
+        said = self.parts(None if given == "" else given, self._piece)
+        if not by_assistant:
+            return said, rest
+        parts: list[Part] = []
+        for field in _REASONING:
+            if isinstance(rest.get(field), str):
+                thought: Part = {"type": "reasoning", "text": rest.pop(field)}
+                parts.append(self.marked(thought, {"field": field}))
+        if rest.get("reasoning_details"):  # Signatures, of whichever model a router chose.
+            details = self.marked(Part(type="reasoning"), {"field": "reasoning_details"})
+            details["opaque"] = {
+                "issuer": "unknown",
+                "data": raw_json(rest.pop("reasoning_details")),
+            }
+            parts.append(details)
+        parts += said
+        if string(rest.get("refusal")):
+            parts.append(self.marked(text(rest.pop("refusal")), {"field": "refusal"}))
+        if spoken := string(members(rest.get("audio")).get("transcript")):
+            parts.append(text(spoken))
+            if rest["audio"].get("data"):
+                parts.append(file(data=rest["audio"]["data"]))
+            rest["audio"] = without(rest["audio"], "transcript", "data")
+        if rest.get("function_call"):
+            old = rest.pop("function_call")
+            call = self.builder.call(old["name"], old.get("arguments"))
+            parts.append(self.marked(call, {"field": "function_call"}))
+        if rest.get("tool_calls") is not None:
+            parts += self.parts(rest.pop("tool_calls"), self._call)
+        return parts, rest
+
+    def _call(self, call: Json) -> Part:
+        kind = "custom" if call.get("custom") else "function"
+        inner = call.get(kind) or call  # Some training sets leave the wrapper out.
+        arguments = inner.get("input" if kind == "custom" else "arguments")
+        part = self.builder.call(inner["name"], arguments, call.get("id"))
+        data = without(call, kind, "type", "name", "arguments")
+        extra = members(members(call.get("extra_content")).get("google"))
+        if signature := string(extra.get("thought_signature")):
+            part["opaque"] = {"issuer": "google", "data": signature}
+            del data["extra_content"]
+        return self.own(self.marked(part, data | ({"type": kind} if kind == "custom" else {})))
+
+    def _result(self, message: Json) -> Part:
+        given, data = message.get("content"), Json()
+        if isinstance(given, list):
+            content, data["content"] = self.pieces(given, self._piece)
+        else:
+            content = [] if given is None else [text(given)]
+        if shape := without(message, "role", "content", "tool_call_id"):
+            data["message"] = shape
+        key, name = message.get("tool_call_id"), string(message.get("name"))
+        return self.marked(self.builder.result(content, key, name=name), data)
+
+    def _piece(self, block: Json) -> Part:
+        kind = block.get("type", "text" if "text" in block else None)
+        if kind in ("text", "input_text", "output_text"):
+            return self.marked(words(block["text"]), without(block, "type", "text"))
+        if kind == "refusal":
+            return self.marked(words(block["refusal"]), {"type": kind})
+        if kind == "thinking":  # Mistral's holds a list of texts.
+            thoughts = self.parts(block["thinking"], lambda piece: words(piece["text"]))
+            if block.get("signature"):
+                self.builder.lose("signature of a thinking block")
+            return {"type": "reasoning", "text": "".join(each["text"] for each in thoughts)}
+        if kind not in ("image_url", "input_audio", "file"):
+            return self.unknown(block)
+        inner = block[kind] if isinstance(block[kind], dict) else {"url": block[kind]}
+        data = without(block, "type", kind)
+        if kind == "image_url":
+            part, rest = file(uri=inner["url"], media_type="image/*"), without(inner, "url")
+        elif kind == "input_audio":
+            media = "audio/mpeg" if inner["format"] == "mp3" else f"audio/{inner['format']}"
+            part, rest = (
+                file(data=inner["data"], media_type=media),
+                without(inner, "data", "format"),
+            )
+        else:
+            given, name = string(inner.get("file_data")), inner.get("filename")
+            raw = given if given and not given.startswith("data:") else None
+            part = file(data=raw, uri=given or inner.get("file_id"), name=name)
+            rest = without(inner, "file_data", "file_id", "filename")
+            data["type"] = kind
+        return self.marked(part, data | ({kind: rest} if rest else {}))
+
+    def _tool(self, declared: Json) -> list[Tool]:
+        kind = next((k for k in ("function", "functions", "custom") if declared.get(k)), None)
+        if kind is None:
+            return [self.tool(declared, "parameters")]
+        tool = self.tool(declared[kind], "parameters")
+        inner, data = data_of(tool), without(declared, kind, "type")
+        tool.pop("vendor", None)
+        if inner:
+            data["custom" if kind == "custom" else "function"] = inner
+        hint = {"custom": {"type": kind}, "functions": {"field": kind}}.get(kind, {})
+        return [self.marked(tool, data | hint)]

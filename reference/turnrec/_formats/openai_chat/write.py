@@ -1,0 +1,158 @@
+"""Writes the arguments of `chat.completions.create`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from turnrec._core.types import Json, Part, Tool
+from turnrec._core.vendor import data_of, json_object
+from turnrec._import.facts import members
+from turnrec._render import Exported, Message, Selection
+from turnrec._render.write import Speller, data_url, described, is_image, joined, parsed
+
+
+def export(selection: Selection) -> Exported:
+    return _Chat(selection, "openai-chat").export()
+
+
+class _Chat(Speller):
+    def export(self) -> Exported:
+        # The names of calls in the form from before tools, which has no ids.
+        self._legacy: dict[str, str] = {}
+        messages = [each for message in self._merged() for each in self._messages(message)]
+        request: Json = {"messages": messages}
+        for tool in self.tools:
+            if self.exact and self.data(tool).get("field") == "functions":
+                request.setdefault("functions", []).append(self._tool(tool)["function"])
+            else:
+                request.setdefault("tools", []).append(self._tool(tool))
+        return self.checked(request, messages)
+
+    def _merged(self) -> list[Message]:
+        """Many servers' templates want the seats to alternate."""
+        merged: list[Message] = []
+        for message in self.messages:
+            if self.profile.plain and merged and merged[-1].role == message.role:
+                merged[-1].parts += [{"type": "text", "text": "\n\n"}, *message.parts]
+                self.merging(message, merged[-1])
+            else:
+                merged.append(message)
+        return merged
+
+    def _messages(self, message: Message) -> Iterator[Json]:
+        if message.role == "tool":
+            yield from (self._result(part, message) for part in message.parts)
+            return
+        shape = self.enclosing(message.parts[0])
+        spelt: Json = {"role": message.role} | self.extras(shape, message, {"name": str}, "role")
+        said: list[Part] = []
+        calls: list[Json] = []
+        for part in message.parts:
+            data = self.data(part)
+            if part["type"] == "reasoning":
+                spelt |= _reasoning(part)
+            elif part["type"] != "tool_call":
+                if self.exact and part["type"] == "text" and data.get("field") == "refusal":
+                    spelt["refusal"] = part["text"]
+                else:
+                    said.append(part)
+            elif self.exact and data.get("field") == "function_call":
+                spelt["function_call"] = {"name": part["name"], "arguments": part["arguments"]}
+                self._legacy[part["call"]] = part["name"]
+            else:
+                calls.append(self._call(part, data, message))
+        if self.profile.plain and all(part.get("text", "x").isspace() for part in said):
+            said = []
+        if said:
+            listed = self.exact and shape.get("content") == []
+            spelt["content"] = self._content(said, message, listed)
+        if said and calls and not self.profile.text_with_calls:
+            self.changes.add("split", message.entry, "text and calls were put in a message each")
+            yield spelt
+            spelt = {"role": message.role}
+        if calls:
+            spelt["tool_calls"] = calls
+        if said or calls or self.exact:
+            yield spelt
+        else:
+            self.changes.add("empty", message.entry, "a turn with nothing to send was left out")
+
+    def _content(self, parts: list[Part], message: Message, listed: bool) -> str | list[Json]:
+        only_text = all(part["type"] == "text" for part in parts)
+        as_one = (
+            len(parts) == 1 or self.profile.plain or (message.role != "user" and not self.exact)
+        )
+        if only_text and as_one and not listed:
+            return joined(parts)
+        spoken = (part for part in parts if self.exact or part.get("text", "x").strip())
+        return [self._piece(part, message) for part in spoken]
+
+    def _piece(self, part: Part, message: Message | None = None) -> Json:
+        data = self.data(part)
+        if part["type"] == "other":
+            return {name: value for name, value in data.items() if name != "message"}
+        if part["type"] == "text":
+            if self.exact and data.get("type") == "refusal":
+                return {"type": "refusal", "refusal": part["text"]}
+            return {"type": "text", "text": part["text"]} | self.extras(data, message, {}, "type")
+        media = part.get("media_type", "")
+        kind = "image_url" if is_image(part) else "input_audio" if "audio/" in media else "file"
+        if data.get("type") in ("image_url", "input_audio", "file"):
+            kind = data["type"]
+        inner: Json
+        if kind == "image_url":
+            inner = {"url": data_url(part)}
+        elif kind == "input_audio":
+            inner = {"data": part.get("data"), "format": "wav" if "wav" in media else "mp3"}
+        elif "data" in part:
+            inner = {"filename": part.get("name", "document.pdf"), "file_data": data_url(part)}
+        else:
+            inner = {"file_id": part["uri"]} | (
+                {"filename": part["name"]} if "name" in part else {}
+            )
+        inner |= self.extras(members(data.get(kind)), message, {"detail": str})
+        return {"type": kind, kind: inner} | self.extras(data, message, {}, "type", kind)
+
+    def _call(self, part: Part, data: Json, message: Message) -> Json:
+        kind, member = (
+            ("custom", "input") if data.get("type") == "custom" else ("function", "arguments")
+        )
+        call = {
+            "id": part["call"],
+            "type": kind,
+            kind: {"name": part["name"], member: part["arguments"]},
+        }
+        if "opaque" in part:
+            call["extra_content"] = {"google": {"thought_signature": part["opaque"]["data"]}}
+        return call | self.extras(data, message, {}, "id", "type")
+
+    def _result(self, part: Part, message: Message) -> Json:
+        content: Any = self.pieces(part, "content", self._piece) if self.exact else None
+        if content is None:
+            content = joined(part["content"])
+        if part["call"] in self._legacy:
+            return {"role": "function", "name": self._legacy.pop(part["call"]), "content": content}
+        result = {"role": "tool", "tool_call_id": part["call"], "content": content}
+        return self.extras(self.enclosing(part), message, {}) | result
+
+    def _tool(self, tool: Tool) -> Json:
+        data = self.data(tool)
+        if "schema" not in tool and data.get("type") not in (None, "function"):
+            data.pop("json", None)
+            if data["type"] == "custom":
+                data["custom"] = described(tool) | members(data.get("custom"))
+            return data
+        function = described(tool)
+        if "schema" in tool:
+            function["parameters"] = parsed(tool["schema"])
+        elif self.profile.plain:
+            function["parameters"] = {"type": "object", "properties": {}}
+        function |= self.extras(members(data.get("function")), None, {"strict": bool})
+        extras = self.extras(data, None, {}, "type", "function")
+        return {"type": "function", "function": function} | extras
+
+
+def _reasoning(part: Part) -> Json:
+    field = data_of(part).get("field")
+    if field == "reasoning_details" and "opaque" in part:
+        return {field: (json_object(f'{{"list":{part["opaque"]["data"]}}}') or {}).get("list")}
+    return {"reasoning" if field == "reasoning" else "reasoning_content": part.get("text", "")}

@@ -1,0 +1,122 @@
+"""Imports ShareGPT conversations.
+
+`human` and `gpt` name seats. Data sets are often written by a model or from a template on both
+sides, so neither says who the author is.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from turnrec._core.errors import Error
+from turnrec._core.parts import TOOL, UNKNOWN
+from turnrec._core.types import Json, Part, Role, Tool
+from turnrec._core.vendor import raw_json, vendor
+from turnrec._import import Builder, Original, Row, members, string, text
+
+_SEATS: dict[str, Role] = {
+    **dict.fromkeys(("human", "user"), "user"),
+    **dict.fromkeys(("gpt", "assistant", "chatgpt", "bing", "bard", "claude"), "assistant"),
+    **dict.fromkeys(("model", "bot", "function_call", "function-call"), "assistant"),
+    **dict.fromkeys(("observation", "tool", "function", "function_response"), "tool"),
+    "function-response": "tool",
+    "system": "system",
+}
+_LISTS = ("conversations", "conversation", "items")
+_CARRIED = (*_LISTS, "title", "system", "tools", "chosen", "rejected")
+
+
+def split(original: Original) -> Iterator[Row]:
+    return original.documents()
+
+
+def build(row: Row, builder: Builder) -> None:
+    whole: Json = (
+        {"conversations": row.value} if isinstance(row.value, list) else members(row.value)
+    )
+    messages = next((whole[name] for name in _LISTS if isinstance(whole.get(name), list)), None)
+    if messages is None:
+        raise Error("it has no `conversations`, which a ShareGPT conversation has")
+    rest = {name: value for name, value in whole.items() if name not in _CARRIED}
+    builder.describe(title=whole.get("title"), meta=rest)
+    opening = [text(whole["system"])] if whole.get("system") else []
+    with builder.reading(what="list of tools"):
+        if tools := [_tool(each) for each in _listed(whole.get("tools") or [])]:
+            opening.append({"type": "tools", "tools": tools})
+    if opening:
+        builder.turn("system", UNKNOWN, opening)
+    for message in messages:
+        with builder.reading(what="message"):
+            _message(message, builder)
+    fork = builder.tip
+    for name in (
+        "rejected",
+        "chosen",
+    ):  # Two replies to one prompt, with the chosen one as the tip.
+        if reply := whole.get(name):
+            builder.rewind(fork)
+            with builder.reading(what="message"):
+                reply = {"from": "gpt", "value": reply} if isinstance(reply, str) else reply
+                _message({**reply, "preference": name}, builder)
+
+
+def _listed(value: object) -> list[Any]:
+    """An array, or one object, which may be stored as JSON text."""
+    parsed = json.loads(value) if isinstance(value, str) else value
+    return parsed if isinstance(parsed, list) else [parsed]
+
+
+def _tool(declared: Json) -> Tool:
+    function = declared.get("function", declared)
+    if not string(function.get("name")):
+        raise Error("a tool has no name")
+    tool: Tool = {"name": function["name"]}
+    if description := string(function.get("description")):
+        tool["description"] = description
+    if "parameters" in function:
+        tool["schema"] = raw_json(function["parameters"])
+    if rest := {
+        k: v for k, v in function.items() if k not in ("name", "description", "parameters")
+    }:
+        tool["vendor"] = vendor("sharegpt", rest)
+    return tool
+
+
+def _message(message: Json, builder: Builder) -> None:
+    speaker = message["from"] if "from" in message else message["role"]
+    value = message["value"] if "value" in message else message["content"]
+    said = speaker.strip().lower()
+    seat = _SEATS.get(said)
+    meta = {k: v for k, v in message.items() if k not in ("from", "value", "role", "content")}
+    if said not in ("human", "gpt", "system", "function_call", "observation"):
+        meta["from"] = speaker
+    if seat is None:
+        builder.infer("a speaker whose name is not known sits in the user seat")
+    parts = [text(value)] if value not in (None, "") else []
+    if seat == "tool":
+        parts = _results(value, parts, builder)
+    elif said.startswith("function"):
+        parts = _calls(value, builder) or parts
+    builder.turn(seat or "user", TOOL if seat == "tool" else UNKNOWN, parts, meta=meta)
+
+
+def _calls(value: object, builder: Builder) -> list[Part]:
+    try:
+        calls = [(each["name"], each.get("arguments")) for each in _listed(value)]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        builder.lose("structure of a function call that is not JSON, which is kept as text")
+        return []
+    return [builder.call(name, arguments) for name, arguments in calls]
+
+
+def _results(value: object, parts: list[Part], builder: Builder) -> list[Part]:
+    """Parallel calls have one observation: an array, with an element for each."""
+    above = builder.entries[builder.tip].get("parts", []) if builder.tip else []
+    calls = sum(part["type"] == "tool_call" for part in above)
+    try:
+        each = _listed(value) if calls > 1 else []
+    except (ValueError, RecursionError):
+        each = []
+    if calls > 1 and len(each) == calls:
+        return [builder.result([text(one)]) for one in each]
+    return [builder.result(parts)]

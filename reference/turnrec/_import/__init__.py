@@ -1,0 +1,38 @@
+"""What every importer builds on.
+
+An importer is the module `_formats/<name>/importer.py`, with two functions:
+
+    def split(original: Original) -> Iterable[T]:       # the material of each conversation
+    def build(material: T, builder: Builder) -> None:   # one conversation's entries
+
+A log is one conversation: its `split` is `return [original]`, and its `build` loops over
+`original.rows()`. An export or a set of requests has many: its `split` is
+`return original.documents()`, and its `build` gets one Row.
+
+The caller makes the Builder, and afterwards adds the header, the import's note and the seal. If
+`build` raises Error, or trips over a value of an unexpected type, that conversation is reported as
+unreadable and the others go on. `with builder.reading(row):` narrows that to one row.
+"""
+
+from turnrec._import.builder import TIP, Builder
+from turnrec._import.facts import array, file, members, model, others, string, text, time, usage
+from turnrec._import.original import Original
+from turnrec._import.scan import Row
+from turnrec._import.trees import parents_first
+
+__all__ = [
+    "TIP",
+    "Builder",
+    "Original",
+    "Row",
+    "array",
+    "file",
+    "members",
+    "model",
+    "others",
+    "parents_first",
+    "string",
+    "text",
+    "time",
+    "usage",
+]

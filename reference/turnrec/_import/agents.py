@@ -1,0 +1,78 @@
+"""What the importers of agents' logs share."""
+
+from collections.abc import Mapping, Sequence
+
+from turnrec._core.parts import HARNESS, UNKNOWN, by
+from turnrec._core.types import Author, Part, Tool
+from turnrec._core.vendor import raw_json
+from turnrec._import import facts
+from turnrec._import.builder import Builder
+
+# Kinds of loss. Known rows are counted together, so that they do not bury what matters.
+BOOKKEEPING = "row of bookkeeping that no model read"
+NO_SUBAGENT = "sub-agent whose file is not beside the log"
+
+# How the text starts that turnrec's own exporters put in the user seat.
+OUR_WORDING = ("[Harness note: ", "<quoted ", "<quoted-")
+
+
+def unknown(what: str, type: object) -> str:
+    """The kind of loss for a row or block that nobody has seen yet."""
+    return f"{what} of the unknown type {raw_json(type)[:60]}"
+
+
+def label(value: object) -> str:
+    """A type or role, whatever its letter case."""
+    return (facts.string(value) or "").strip().lower()
+
+
+def words_of(block: Mapping[str, object]) -> Part:
+    """A text block, whose text may be null."""
+    return facts.text("" if block["text"] is None else block["text"])
+
+
+def attributed(pieces: Sequence[tuple[Author, Part]]) -> tuple[Author, list[Part]]:
+    """A turn's author and parts. What the harness put beside another's words is marked."""
+    authors = (author for author, _ in pieces if author != HARNESS)
+    main = next(authors, HARNESS if pieces else UNKNOWN)
+    return main, [part if author == main else by(author, part) for author, part in pieces]
+
+
+def declaration(name: object, description: object, schema: object) -> Tool:
+    tool: Tool = {"name": facts.string(name) or ""}
+    if known := facts.string(description):
+        tool["description"] = known
+    if schema is not None:
+        tool["schema"] = raw_json(schema)
+    return tool
+
+
+class SystemPrompts:
+    """An agent sends one system prompt, first in every request, and may change it on the way."""
+
+    def __init__(self, builder: Builder) -> None:
+        self._builder = builder
+        self._in_force: dict[str | None, list[str]] = {None: []}
+
+    def at(self, node: str | None) -> list[str]:
+        """The system turn that is in force at a node, if there is one."""
+        below = []
+        while node is not None and node not in self._in_force:
+            below.append(node)
+            node = self._builder.entries[node]["parent"]
+        self._in_force.update(dict.fromkeys(below, self._in_force[node]))
+        return self._in_force[node]
+
+    def set(self, parts: list[Part], parent: str | None, time: object = None) -> str | None:
+        """Puts a prompt in force, unless it is already. Gives the parent of what follows."""
+        builder, old = self._builder, self.at(parent)
+        if not parts or (old and builder.entries[old[0]]["parts"] == parts):
+            return parent
+        if old:
+            id = builder.replace(old[0], parts, parent=parent, time=time)
+        else:
+            id = builder.turn("system", HARNESS, parts, parent=parent, time=time)
+        self._in_force[id] = [id]
+        if old or parent is None:
+            return id
+        return builder.trim([id, *builder.context(parent)], parent=id)

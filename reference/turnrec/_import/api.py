@@ -1,0 +1,252 @@
+"""Reading a request or a response. `rendering/vendor.py` says what goes in `vendor.data`."""
+
+import json
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import Enum
+from typing import Any, TypeVar
+
+from turnrec._core.errors import Error
+from turnrec._core.parts import HARNESS, TOOL, UNKNOWN, without
+from turnrec._core.text import quote
+from turnrec._core.types import Author, Json, Origin, Part, Role, Tool
+from turnrec._core.vendor import data_of, raw_json, vendor
+from turnrec._import import Builder, members, model, others, string, text
+from turnrec._render.profiles import APIS, maker_of
+
+Holder = TypeVar("Holder", Part, Tool)
+
+# Members that hold the caller's or the model's own JSON, whose nulls and names are content.
+FREE = frozenset(
+    {
+        "input",
+        "args",
+        "response",
+        "parameters",
+        "parametersJsonSchema",
+        "input_schema",
+        "responseSchema",
+        "responseJsonSchema",
+    }
+)
+# Members that an API wants back even when they are null.
+_NULLABLE = ("code", "outputs", "result")
+# What an SDK adds to a response for its caller.
+_SDK_ONLY = ("parsed", "parsed_output", "parsed_arguments", "created_by", "sdk_http_response")
+_SECRETS = ("authorization", "authorization_token", "headers", "api_key", "extra_headers")
+# A request does not say who wrote a turn: the user seat also holds what programs put there.
+_AUTHORS: Mapping[str, Author] = {"system": HARNESS, "developer": HARNESS, "tool": TOOL}
+
+
+def words(value: object) -> Part:
+    """A text part, which is empty where the text is null."""
+    return text("" if value is None else value)
+
+
+def from_sdk(value: Any) -> Any:
+    """A response as the API sent it, from an SDK's dump with its nulls, bytes and enums."""
+    if isinstance(value, dict):
+        return {
+            name: member if name in FREE else from_sdk(member)
+            for name, member in value.items()
+            if (member is not None or name in _NULLABLE) and name not in _SDK_ONLY
+        }
+    if isinstance(value, list | tuple):
+        return [from_sdk(each) for each in value]
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    return value.value if isinstance(value, Enum) else value
+
+
+class Reader:
+    """One request or response. An API's importer extends it."""
+
+    format = ""
+
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self.issuer = "unknown"
+
+    def unwrapped(self, value: Any) -> Any:
+        """The request or response in a line of a batch file, or else the value itself."""
+        if "custom_id" not in members(value):
+            return value
+        self.builder.describe(meta={"custom_id": value["custom_id"]})
+        response, result = members(value.get("response")), members(value.get("result"))
+        inner = (
+            value.get("body"),
+            value.get("params"),
+            response.get("body"),
+            result.get("message"),
+        )
+        return next(filter(None, inner), value)
+
+    def addressed(self, request: Json, *read: str) -> None:
+        """Keeps a request's settings. Its `model` is asked next, and wrote none of the turns."""
+        self.builder.describe(meta={"request": self.public(without(request, *read)) or None})
+        maker, name = APIS[self.format].issuer, string(request.get("model"))
+        if maker and (name is None or maker_of(name) == maker):
+            self.issuer = maker
+
+    def public(self, value: Any, level: int = 0) -> Any:
+        """Settings without the credentials that a tool's server may need."""
+        if isinstance(value, list) and level < 3:
+            return [self.public(each, level + 1) for each in value]
+        if not isinstance(value, dict) or level >= 3:
+            return value
+        if any(value.get(name) for name in _SECRETS):
+            self.builder.lose("credentials in a request's settings")
+            value = without(value, *_SECRETS)
+        return {name: self.public(each, level + 1) for name, each in value.items()}
+
+    def author(self, name: object) -> Author:
+        """Who wrote a response. Other makers' servers use these shapes too."""
+        maker = maker_of(string(name))
+        if maker != (APIS[self.format].issuer or "openai"):
+            maker = None
+        self.issuer = maker or "unknown"
+        return model(name, "response", maker)
+
+    def about(self, body: Json, carried: str) -> Json:
+        """A response's members for `meta`: all but those that are carried or echo the request."""
+        if body.keys() & {"messages", "input", "contents"}:  # The header has the settings.
+            return others({"id": body.get("id")}, "")
+        rest: Json = self.public(others(body, f"{carried} type object role tools instructions"))
+        return rest
+
+    def marked(self, holder: Holder, data: Mapping[str, Any]) -> Holder:
+        """Adds to the vendor data, if there is anything to add."""
+        known = json.loads(holder["vendor"]["data"]) if "vendor" in holder else {}
+        for name, value in data.items():
+            try:
+                json.dumps(value, allow_nan=False)
+                known[name] = value
+            except ValueError:
+                self.builder.lose("member that holds NaN or Infinity, which JSON does not have")
+        if known:
+            holder["vendor"] = vendor(self.format, known)
+        return holder
+
+    def own(self, part: Part) -> Part:
+        """Marks a part as this format's, even if there is no more to say of it."""
+        part.setdefault("vendor", vendor(self.format, {}))
+        return part
+
+    def sealed(self, part: Part, data: object) -> Part:
+        if known := string(data):
+            self.own(part)["opaque"] = {"issuer": self.issuer, "data": known}
+        return part
+
+    def unknown(self, block: Json, **hints: Any) -> Part:
+        """A block that no part fits. It is kept whole, for its own format."""
+        self.builder.infer(f"a block of type {quote(block.get('type'))} is kept as `other`")
+        return self.marked(Part(type="other"), block | hints)
+
+    def each(self, values: object, what: str) -> Iterator[Any]:
+        """The elements of a list. Anything else but null is a loss."""
+        if isinstance(values, list):
+            yield from values
+        elif values is not None:
+            self.builder.lose(f"{what} that are not in a list")
+
+    def parts(self, content: object, read: Callable[[Json], Part]) -> list[Part]:
+        """A message's content: a string, a block, a list of them, or nothing."""
+        found = []
+        for block in content if isinstance(content, list) else [content]:
+            with self.builder.reading(what="block"):
+                if isinstance(block, dict) and string(block.get("type")):
+                    block = block | {"type": block["type"].strip().lower()}
+                if block is not None:
+                    found.append(read(block) if isinstance(block, dict) else text(block))
+        return found
+
+    def pieces(
+        self, blocks: list[Any], read: Callable[[Json], Part]
+    ) -> tuple[list[Part], list[Json]]:
+        """A result's content, and for each piece the members that it cannot hold."""
+        content: list[Part] = []
+        shapes: list[Json] = []
+        for block in blocks:
+            piece: Part = text(block)
+            shape: Json = {}
+            if isinstance(block, dict):
+                secret = {k: v for k, v in block.items() if k.startswith("encrypted_")}
+                piece, shape = text(without(block, *secret)), {"json": True} | secret
+                with self.builder.reading(what="block"):
+                    part = read(block)
+                    data = data_of(part)
+                    simple = not data.keys() & {"source", "json", "field"}
+                    if part["type"] in ("text", "file") and simple:
+                        part.pop("vendor", None)
+                        piece, shape = part, without(data, "type")
+            content.append(piece)
+            shapes.append(shape)
+        return content, shapes
+
+    def tool(self, declared: Json, schema: str, **hints: Any) -> Tool:
+        """A function's declaration. `schema` is the member that holds its schema."""
+        tool: Tool = {"name": string(declared.get("name")) or ""}
+        read = ["name"]
+        if isinstance(declared.get("description"), str):
+            tool["description"] = declared["description"]
+            read.append("description")
+        if declared.get(schema) is not None:
+            tool["schema"] = raw_json(declared[schema])
+            read.append(schema)
+        if not tool["name"]:  # One of the provider's own.
+            names = (declared.get(name) for name in ("server_label", "mcp_server_name", "type"))
+            if not (name := next(filter(string, names), None)):
+                raise Error("it has no name")
+            return self.marked(Tool(name=name), self.public(declared) | {"json": True})
+        return self.marked(tool, self.public(without(declared, *read)) | hints)
+
+    def declare(self, declared: object, read: Callable[[Json], Iterable[Tool]]) -> None:
+        tools: list[Tool] = []
+        for each in self.each(declared, "tools"):
+            with self.builder.reading(what="tool"):
+                tools.extend(read(each))
+        if tools:
+            self.builder.turn("system", HARNESS, [{"type": "tools", "tools": tools}])
+
+    def supplied(self, role: Role, parts: list[Part], meta: Json | None = None) -> str:
+        """A request's turn. A signature shows that a model wrote it, but not which, or where."""
+        author = _AUTHORS.get(role, UNKNOWN)
+        if any("opaque" in part for part in parts):
+            self.builder.infer("the issuer of opaque state is the API that the request is for")
+            author = model() if role == "assistant" else author
+        origin: Origin = "unknown" if role == "assistant" else "supplied"
+        return self.builder.turn(role, author, parts, origin=origin, meta=meta)
+
+    def seat(self, role: object, **aliases: Role) -> tuple[Role, Json | None]:
+        """The seat for a role, and the `meta` that keeps a role which is none."""
+        seats: dict[str, Role] = {"system": "system", "developer": "developer", "user": "user"}
+        seats |= {
+            "human": "user",
+            "assistant": "assistant",
+            "model": "assistant",
+            "ai": "assistant",
+        }
+        if found := (seats | aliases).get(str(role).strip().lower()):
+            return found, None
+        self.builder.lose("the seat of a message with an unknown role, which is put in the user's")
+        return "user", {"role": role}
+
+    def system_items(self) -> list[str]:
+        entries = self.builder.entries
+        seats = ("system", "developer")
+        return [id for id in self.builder.context() if entries[id].get("role") in seats]
+
+    def compacted(self, part: Part, author: Author, keep: Iterable[str] = (), **facts: Any) -> None:
+        """A server's summary of all before it, but for the system prompt and `keep`."""
+        kept = dict.fromkeys([*self.system_items(), *keep])
+        read = [id for id in self.builder.context() if id not in kept]
+        self.builder.summary([part], author, before=kept, sources=read, **facts)
+
+    def missing_request(self) -> None:
+        self.builder.gap(meta={"missing": "the request that this response answers"})
+
+
+def refuse_errors(body: Json) -> None:
+    if error := body.get("error"):
+        message = members(error).get("message", error)
+        raise Error(f"this is an error from the API, and not a reply: {quote(message)}")

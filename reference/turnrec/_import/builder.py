@@ -1,0 +1,364 @@
+"""Builds one conversation's entries. It knows no format."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Literal, cast
+
+from turnrec._core.context import items_at
+from turnrec._core.errors import Error
+from turnrec._core.graph import Link
+from turnrec._core.parts import HARNESS, UNKNOWN
+from turnrec._core.types import Author, Entry, Origin, Part, Role, Usage
+from turnrec._import import facts
+from turnrec._import.losses import Losses
+from turnrec._import.original import Original
+from turnrec._import.pairs import Calls
+from turnrec._import.scan import Row
+
+# What code raises that meets a value of another type than the format has there.
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
+
+
+class _Default(Enum):
+    TIP = 0
+
+
+TIP = _Default.TIP
+Parent = str | None | Literal[_Default.TIP]
+Meta = Mapping[str, Any] | None
+
+
+@dataclass
+class _Thread:
+    label: str | None
+    tip: str | None = None
+    spawned_by: str | None = None
+
+
+class Builder:
+    """An *id* is the record's, and is what these methods give and take. A *key* is the original's.
+
+    The methods that add a node share these arguments:
+
+    - `parent`: an id, or None for a root. Left out, it is the tip of the current thread.
+    - `key`: lets `find` and `after` reach the node. It is not stored; put it in `meta` for that.
+    - `time`: as the original has it (see `facts.time`).
+    - `meta`: foreign data. Members that are None are left out, and the rest is made safe and
+      nested under `original`.
+
+    Nothing is hashed until the end, so `entries[id]` may still be changed: to add the parts of a
+    response that is split over rows, say. Half a surrogate pair is dealt with at the end, too.
+    """
+
+    def __init__(self, line: int | None = None) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.header: Entry = {"type": "header"}
+        self.line = line  # Where a loss is, unless `lose` is told otherwise.
+        self.lines: dict[str, int | None] = {}
+        self.losses = Losses()
+        self.inferred: dict[str, None] = {}
+        self.taken: list[Original] = []
+        self._links: dict[str, Link] = {}
+        self._keys: dict[Hashable, str | None] = {}
+        self._calls = Calls()
+        self._thread = _Thread(None)
+        self._threads: dict[Hashable, _Thread] = {}
+
+    def describe(self, *, title: object = None, time: object = None, meta: Meta = None) -> None:
+        """Adds to the header, at any time. The title names the record's file."""
+        if known := facts.string(title):
+            self.header.setdefault("meta", {})["title"] = known
+        if known := facts.time(time):
+            self.header["time"] = known
+        if foreign := _foreign(meta):
+            self.header.setdefault("meta", {}).setdefault("original", {}).update(foreign)
+
+    def lose(self, kind: str, line: int | None = None, count: int = 1) -> None:
+        """Counts something that is not carried. `kind` is a noun phrase, without any content."""
+        self.losses.add(kind, line or self.line, count=count)
+
+    def infer(self, what: str) -> None:
+        """Says in the import's note what was worked out and not read. It is no loss."""
+        self.inferred[what] = None
+
+    def take(self, sibling: Original) -> None:
+        """Says that this record holds all of another file, which so needs no record of its own."""
+        self.taken.append(sibling)
+
+    @contextmanager
+    def reading(self, row: Row | None = None, what: str = "row") -> Iterator[None]:
+        """Makes an Error, or a value of an unexpected type, the loss of this one row or block."""
+        if row:
+            self.line = row.line
+        try:
+            yield
+        except Error as error:
+            self.lose(f"unreadable {what}: {error}")
+        except MISSHAPEN:
+            self.lose(f"{what} of an unexpected shape")
+
+    # Finding nodes
+
+    @property
+    def tip(self) -> str | None:
+        """The latest node of the current thread, or where `rewind` went."""
+        return self._thread.tip
+
+    def alias(self, key: Hashable, id: str | None) -> None:
+        """Lets a key stand for a node. A row that makes no entry stands for its own parent."""
+        self._keys[key] = id
+
+    def knows(self, key: Hashable) -> bool:
+        return key in self._keys
+
+    def find(self, key: Hashable) -> str | None:
+        return self._keys.get(key)
+
+    def after(self, key: Hashable) -> str | None:
+        """The parent for a row whose parent has this key. A lost parent becomes a gap, once."""
+        if key is not None and key not in self._keys:
+            self.gap(parent=None, key=key, meta={"missing": str(key)})
+        return self._keys.get(key)
+
+    def context(self, at: Parent = TIP) -> list[str]:
+        """The ids that a model reads after a node. The time taken grows with their number."""
+        id = self.tip if at is TIP else at
+        return [link.id for link in items_at(self._links[id] if id else None)]
+
+    @contextmanager
+    def thread(
+        self, key: Hashable, *, spawned_by: str | None = None, parent: str | None = None
+    ) -> Iterator[None]:
+        """Puts the nodes that are added meanwhile in a sub-agent's thread.
+
+        The same key enters the same thread again. `spawned_by` is from `find_call`, and `parent`
+        is for a fork.
+        """
+        if key not in self._threads:
+            self._threads[key] = _Thread(f"thread-{len(self._threads) + 1}", parent, spawned_by)
+        outer, self._thread = self._thread, self._threads[key]
+        try:
+            yield
+        finally:
+            self._thread = outer
+
+    # Calls
+
+    def call(self, name: object, arguments: object, key: Hashable = None) -> Part:
+        """A call, under an id of the record's own. Arguments that are a string stay as they are."""
+        name = facts.string(name) or ""
+        call = self._calls.add(self._thread.label, None if key == "" else key, name)
+        raw = "" if arguments is None else facts.text(arguments)["text"]
+        return {"type": "tool_call", "call": call, "name": name, "arguments": raw}
+
+    def find_call(self, key: Hashable) -> str | None:
+        """The record's id for the latest call with this key."""
+        return self._calls.find(key)
+
+    def result(
+        self,
+        content: str | Iterable[Part],
+        key: Hashable = None,
+        *,
+        name: str | None = None,
+        error: bool = False,
+    ) -> Part:
+        """A result, paired with its call, or an orphan if there is none.
+
+        With a key, the call is the latest to have it. Without one, it is among the calls of the
+        latest response that made any: the first unanswered one of that `name`, or of any name if
+        none is given. To pair in another way, set or delete the part's `call`.
+        """
+        part: Part = {"type": "tool_result"}
+        if call := self._calls.answer(self._thread.label, None if key == "" else key, name):
+            part["call"] = call
+        part["content"] = [facts.text(content)] if isinstance(content, str) else list(content)
+        if error:
+            part["error"] = True
+        return part
+
+    # Adding entries
+
+    def turn(
+        self,
+        role: Role,
+        author: Author,
+        parts: Iterable[Part],
+        *,
+        origin: Origin | None = None,
+        parent: Parent = TIP,
+        key: Hashable = None,
+        time: object = None,
+        usage: Usage | None = None,
+        stop: object = None,
+        context_complete: bool = False,
+        meta: Meta = None,
+    ) -> str:
+        """Adds a turn. Unless `origin` is given, a model in the assistant seat has `generated` it,
+        an unknown author there has an `unknown` origin, and everything else is `supplied`.
+        """
+        if origin is None and role == "assistant" and author["kind"] in ("model", "unknown"):
+            origin = "generated" if author["kind"] == "model" else "unknown"
+        entry = self._node("turn", parent)
+        entry.update({"role": role, "author": author, "origin": origin or "supplied"})
+        entry["parts"] = list(parts)
+        if usage:
+            entry["usage"] = usage
+        if known := facts.string(stop):
+            entry["stop"] = known
+        if context_complete:
+            entry["context_complete"] = True
+        self._calls.end_round(self._thread.label)
+        return self._add(entry, key, time, meta)
+
+    def replace(
+        self,
+        old: str,
+        parts: Iterable[Part],
+        *,
+        parent: Parent = TIP,
+        key: Hashable = None,
+        time: object = None,
+        meta: Meta = None,
+    ) -> str:
+        """Adds a replacement of a turn or summary. Mark inserted text by its part's `author`."""
+        entry, was = self._node("turn", parent), self.entries[old]
+        entry.update({"replaces": old, "role": was.get("role", "user"), "author": was["author"]})
+        entry.update({"origin": "supplied", "parts": list(parts)})
+        return self._add(entry, key, time, meta)
+
+    def summary(
+        self,
+        parts: Iterable[Part],
+        author: Author,
+        *,
+        before: Iterable[str] = (),
+        after: Iterable[str] = (),
+        sources: Iterable[str] | None = None,
+        inferred: bool = True,
+        parent: Parent = TIP,
+        key: Hashable = None,
+        time: object = None,
+        usage: Usage | None = None,
+        meta: Meta = None,
+    ) -> str:
+        """Adds a summary. The context becomes `before`, the summary itself, and `after`.
+
+        `sources` is the context at the parent, unless it is given.
+        """
+        entry = self._compaction("summary", parent, author, before, after, inferred)
+        entry["sources"] = self._items(self.context(parent) if sources is None else sources)
+        entry["parts"] = list(parts) or [{"type": "other"}]
+        if usage:
+            entry["usage"] = usage
+        return self._add(entry, key, time, meta)
+
+    def trim(
+        self,
+        context: Iterable[str],
+        *,
+        inferred: bool = True,
+        parent: Parent = TIP,
+        key: Hashable = None,
+        time: object = None,
+        meta: Meta = None,
+    ) -> str:
+        """Cuts the context down to these ids."""
+        entry = self._compaction("trim", parent, HARNESS, context, (), inferred)
+        return self._add(entry, key, time, meta)
+
+    def gap(
+        self,
+        *,
+        before: Iterable[str] | None = None,
+        after: Iterable[str] = (),
+        parent: Parent = TIP,
+        key: Hashable = None,
+        time: object = None,
+        meta: Meta = None,
+    ) -> str:
+        """Says that history is missing here: after the parent's context, or after `before`."""
+        before = self.context(parent) if before is None else before
+        entry = self._compaction("gap", parent, UNKNOWN, before, after, True)
+        return self._add(entry, key, time, meta)
+
+    def rewind(self, to: str | None, *, time: object = None) -> None:
+        """Moves the tip, if it is elsewhere: to the active branch, or back over a rollback."""
+        if to != self.tip and self._thread.label is None:
+            if to and self._links[to].thread:
+                return
+            self._add({"type": "rewind", "id": self._next_id("rewind"), "parent": to}, None, time)
+        self._thread.tip = to
+
+    def note(self, kind: str, meta: Meta, *, about: str | None = None, time: object = None) -> str:
+        """Keeps what no model read."""
+        entry: Entry = {"type": "note", "id": self._next_id("note"), "kind": kind}
+        if about:
+            entry["about"] = about
+        return self._add(entry, None, time, meta)
+
+    def _next_id(self, type: str) -> str:
+        return f"{type[0]}{len(self.entries) + 2}"  # Its line, after the header.
+
+    def _node(self, type: str, parent: Parent) -> Entry:
+        above = self.tip if parent is TIP else parent
+        entry: Entry = {"type": type, "id": self._next_id(type), "parent": above}
+        inherited = self._links[above].thread if above else None
+        if label := self._thread.label or inherited:  # `thread-kept`
+            entry["thread"] = label
+            if type == "turn" and label != inherited and self._thread.spawned_by:
+                entry["spawned_by"] = self._thread.spawned_by
+        return entry
+
+    def _compaction(
+        self,
+        method: Literal["summary", "trim", "gap"],
+        parent: Parent,
+        author: Author,
+        before: Iterable[str],
+        after: Iterable[str],
+        inferred: bool,
+    ) -> Entry:
+        entry = self._node("compaction", parent)
+        own = [] if method == "trim" else [entry["id"]]
+        context = list(dict.fromkeys([*self._items(before), *own, *self._items(after)]))
+        entry.update({"method": method, "context": context, "author": author})
+        if inferred:
+            entry["inferred"] = True
+        return entry
+
+    def _items(self, ids: Iterable[str]) -> list[str]:
+        return [id for id in dict.fromkeys(ids) if id and self._links[id].kind != "trim"]
+
+    def _add(self, entry: Entry, key: Hashable, time: object, meta: Meta = None) -> str:
+        id = entry["id"]
+        if known := facts.time(time):
+            entry["time"] = known
+        elif time:
+            self.lose("unreadable time")
+        if foreign := _foreign(meta):
+            entry["meta"] = {"original": foreign}
+        if key is not None:
+            self._keys[key] = id
+        if entry["type"] in ("turn", "compaction"):
+            self._link(entry)
+        self.entries[id], self.lines[id] = entry, self.line
+        return id
+
+    def _link(self, entry: Entry) -> None:
+        id, links = entry["id"], self._links
+        parent = links[entry["parent"]] if entry["parent"] else None
+        link = links[id] = Link(id, entry.get("method", "turn"), 0, parent, entry.get("thread"))
+        if "context" in entry:
+            link.context = [links[each] for each in entry["context"]]
+        if "replaces" in entry:
+            link.replaces = links[entry["replaces"]]
+        if link.thread == self._thread.label:
+            self._thread.tip = id
+
+
+def _foreign(meta: Meta) -> dict[str, Any]:
+    given = {name: value for name, value in (meta or {}).items() if value is not None}
+    return cast(dict[str, Any], facts.safe(given))

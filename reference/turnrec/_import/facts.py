@@ -1,0 +1,162 @@
+"""An original's values, in the record's terms. Each function takes any JSON value.
+
+What is absent or unusable gives None, never a default (`nothing-invented`).
+"""
+
+import base64
+import re
+from datetime import UTC, datetime
+from typing import Any, Literal, cast
+
+from turnrec._core.errors import Error
+from turnrec._core.types import Author, Part, Usage
+from turnrec._core.values import MAX_NUMBER
+from turnrec._core.vendor import raw_json
+
+_TIME = re.compile(
+    r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d)(\.\d+)?\s?"
+    r"(?:([Zz]|UTC)|([+-](?:[01]\d|2[0-3])):?([0-5]\d)?)?",
+    re.ASCII,
+)
+_DEEPEST_META = 100
+
+
+def members(value: object) -> dict[str, Any]:
+    """The value if it is an object, and otherwise an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
+def array(value: object) -> list[Any]:
+    """The value if it is an array, and otherwise an empty one."""
+    return value if isinstance(value, list) else []
+
+
+def string(value: object) -> str | None:
+    """The value if it is a string that is not empty."""
+    return value if isinstance(value, str) and value else None
+
+
+def model(
+    name: object = None,
+    named_by: Literal["response", "request", "setting"] = "response",
+    provider: object = None,
+) -> Author:
+    """A model as an author, with as much of its name as is known."""
+    author: Author = {"kind": "model"}
+    if known := string(provider):
+        author["provider"] = known
+    if known := string(name):
+        author["model"], author["named_by"] = known, named_by
+    return author
+
+
+def text(value: object) -> Part:
+    """A text part or item. A value that is not a string is kept as JSON text."""
+    return {"type": "text", "text": value if isinstance(value, str) else raw_json(value)}
+
+
+def file(
+    *, data: object = None, uri: object = None, name: object = None, media_type: object = None
+) -> Part:
+    """A file part or item. `data` is bytes, or base64 in either alphabet; a data URL is unpacked.
+
+    Raises Error if `data` is not base64, or if there is neither data nor a URI nor a name.
+    """
+    if isinstance(uri, str) and (url := re.match(r"data:([^,]*?);base64,", uri)):
+        data, media_type, uri = uri[url.end() :], url[1] or media_type, None
+    part: Part = {"type": "file"}
+    if known := string(media_type):
+        part["media_type"] = known
+    if known := string(name):
+        part["name"] = known
+    if isinstance(data, bytes):
+        part["data"] = base64.b64encode(data).decode()
+    elif isinstance(data, str):
+        digits = "".join(data.split()).replace("-", "+").replace("_", "/").rstrip("=")
+        if len(digits) % 4 == 1 or not re.fullmatch("[A-Za-z0-9+/]*", digits):
+            raise Error("a file's data is not base64")
+        part["data"] = digits + "=" * (-len(digits) % 4)
+    elif known := string(uri):
+        part["uri"] = known
+    elif "name" not in part:
+        raise Error("a file has no data, address or name")
+    return part
+
+
+def time(value: object) -> str | None:
+    """The record's form of an ISO time, or of seconds or milliseconds since 1970.
+
+    A time without an offset stays without one.
+    """
+    try:
+        if isinstance(value, str) and re.fullmatch(r"[0-9]{9,13}(\.[0-9]+)?", value):
+            value = float(value)
+        if isinstance(value, int | float) and not isinstance(value, bool) and value > 0:
+            # As seconds, 1e11 is in the year 5138; as milliseconds, in 1973.
+            moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+            return re.sub(r"(?:(\.\d{3})000)?\+00:00", r"\1Z", moment.isoformat())
+        if isinstance(value, str) and (match := _TIME.fullmatch(value.strip())):
+            day, clock, fraction, utc, hours, minutes = match.groups("")
+            datetime.fromisoformat(f"{day}T{clock}")
+            offset = "Z" if utc else f"{hours}:{minutes or '00'}" if hours else ""
+            return f"{day}T{clock}{fraction}{offset}"
+    except (ValueError, OverflowError, OSError):
+        pass
+    return None
+
+
+def usage(
+    input: object = None,
+    output: object = None,
+    *,
+    cache_read: object = None,
+    cache_write: object = None,
+    reasoning: object = None,
+    cache_apart: bool = False,
+    reasoning_apart: bool = False,
+) -> Usage | None:
+    """Token counts by `usage-totals`.
+
+    `cache_apart` says that the original's input leaves cached tokens out, and `reasoning_apart`
+    that its output leaves reasoning out.
+    """
+    given = {
+        "input": input,
+        "output": output,
+        "cache_read": cache_read,
+        "cache_write": cache_write,
+        "reasoning": reasoning,
+    }
+    for name, count in given.items():
+        if isinstance(count, str) and re.fullmatch("[0-9]{1,16}", count):
+            given[name] = int(count)  # As Protocol Buffers' JSON writes a 64-bit number.
+    counts = {
+        name: int(count)
+        for name, count in given.items()
+        if isinstance(count, int | float) and not isinstance(count, bool)
+        if 0 <= count <= MAX_NUMBER // 4 and count == int(count)
+    }
+    if cache_apart and "input" in counts:
+        counts["input"] += counts.get("cache_read", 0) + counts.get("cache_write", 0)
+    if reasoning_apart and "output" in counts:
+        counts["output"] += counts.get("reasoning", 0)
+    return cast(Usage, counts) or None
+
+
+def safe(value: Any, level: int = 0) -> Any:
+    """Foreign data as `meta` can hold it: what is too large or too deep becomes a string."""
+    if isinstance(value, int | float):
+        return value if abs(value) <= MAX_NUMBER else raw_json(value)
+    if isinstance(value, dict | list) and level > _DEEPEST_META:
+        return raw_json(value)
+    if isinstance(value, dict):
+        return {key: safe(member, level + 1) for key, member in value.items()}
+    if isinstance(value, list):
+        return [safe(element, level + 1) for element in value]
+    return value
+
+
+def others(value: dict[str, Any], carried: str) -> dict[str, Any]:
+    """The members that are not empty, but for those that `carried` names, with spaces between."""
+    names = carried.split()
+    return {name: member for name, member in value.items() if member and name not in names}

@@ -1,0 +1,90 @@
+"""Turns what a builder holds into a sealed record."""
+
+import json
+import re
+from dataclasses import asdict
+from typing import Any
+
+from turnrec._core.errors import Error, InvalidRecord
+from turnrec._core.record import Record, checked_record
+from turnrec._core.types import Entry
+from turnrec._edit.draft import Draft
+from turnrec._files.compose import new_header, now
+from turnrec._import.builder import Builder
+
+_HALF = re.compile("[\ud800-\udfff]")
+
+
+def is_empty(builder: Builder) -> bool:
+    """Whether nobody said anything. Ids and times alone make no conversation."""
+    return not any(
+        part["type"] != "text" or part["text"].strip() or "opaque" in part
+        for entry in builder.entries.values()
+        for part in entry.get("parts", ())
+    )
+
+
+def finish(builder: Builder, format: str, name: str | None) -> Record:
+    """The header, the entries, the import's note and a seal."""
+    draft = Draft()
+    _add(draft, {**new_header(), **builder.header}, builder)
+    for id, entry in builder.entries.items():
+        builder.line = builder.lines[id]
+        _unpair(entry, draft)
+        _add(draft, entry, builder)
+    about: dict[str, Any] = {
+        "format": format,
+        "file": name,
+        "with": [each.basename for each in builder.taken],
+        "inferred": list(builder.inferred),
+        "losses": [asdict(loss) for loss in builder.losses.values()],
+    }
+    meta = {name: value for name, value in about.items() if value or name == "losses"}
+    draft.add(_whole({"type": "note", "kind": "import", "time": now(), "meta": meta})[0])
+    draft.seal()
+    return checked_record(draft.entries, draft.checker)
+
+
+def _unpair(entry: Entry, draft: Draft) -> None:
+    """Drops each reference to a call that was made but is in no earlier part (`result-call`)."""
+    earlier, here = draft.checker.graph.calls, set()
+    if "spawned_by" in entry and entry["spawned_by"] not in earlier:
+        del entry["spawned_by"]
+    for part in entry.get("parts", ()):
+        if part["type"] == "tool_call":
+            here.add(part["call"])
+        elif "call" in part and part["call"] not in earlier and part["call"] not in here:
+            del part["call"]
+
+
+def _add(draft: Draft, entry: Entry, builder: Builder) -> None:
+    try:
+        draft.add(entry)
+    except InvalidRecord as error:
+        first = error.problems[0]
+        if first.code == "lone-surrogate":
+            entry, halves = _whole(entry)
+            if halves:
+                builder.lose("half of a surrogate pair, replaced by U+FFFD", count=halves)
+        elif first.code != "limit-size" or not _drop_largest_file(entry):
+            place = f"line {builder.line}: " if builder.line else ""
+            raise Error(f"{place}a message cannot be stored: {first.message}") from None
+        else:
+            builder.lose("data of a file that is too large for an entry")
+        _add(draft, entry, builder)
+
+
+def _whole(entry: Entry) -> tuple[Entry, int]:
+    """The entry without lone surrogates, and their number. Halves that were parted join again."""
+    wide = json.dumps(entry, ensure_ascii=False).encode("utf-16-le", "surrogatepass")
+    text, halves = _HALF.subn("\ufffd", wide.decode("utf-16-le", "surrogatepass"))
+    return json.loads(text), halves
+
+
+def _drop_largest_file(entry: Entry) -> bool:
+    parts = [each for part in entry.get("parts", ()) for each in (part, *part.get("content", ()))]
+    largest = max((p for p in parts if "data" in p), key=lambda p: len(p["data"]), default=None)
+    if largest:
+        del largest["data"]
+        largest.setdefault("name", "(too large)")
+    return largest is not None

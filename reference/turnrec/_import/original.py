@@ -1,0 +1,182 @@
+"""A file in another format, as people really save it."""
+
+import posixpath
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, closing
+from fnmatch import fnmatchcase
+from typing import IO, Protocol
+
+from turnrec._core.errors import Error
+from turnrec._core.values import MAX_BYTES
+from turnrec._files.streams import opened
+from turnrec._import.decoding import decoded
+from turnrec._import.losses import Losses
+from turnrec._import.scan import MOST_CHARACTERS, Damage, Row, scan, too_long
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+# An object with one of these is a request, a response or a conversation, and not a message.
+_WHOLE = (
+    "messages mapping chat_messages conversations contents candidates choices steps object body"
+)
+
+
+class Folder(Protocol):
+    """Where an original's siblings are: on disk, or in an archive. Paths have forward slashes."""
+
+    def names(self, path: str) -> list[str]:
+        """What is directly in the folder at `path`."""
+
+    def original(self, path: str) -> "Original | None":
+        """The file at `path`, if there is one and no link leads out of the folder."""
+
+
+class Original:
+    """One file. It can be read any number of times, and is never held in memory whole.
+
+    Gzip, a byte order mark, UTF-16 and Windows-1252 are dealt with here. Damage is counted, and
+    reaches the import's note without the importer's help.
+    """
+
+    def __init__(
+        self, name: str, size: int, opener: Opener, folder: Folder | None = None, path: str = ""
+    ) -> None:
+        self.name = name  # For messages, and to tell one file from another.
+        self.basename = posixpath.basename(path)  # Empty for a stream.
+        self.losses = Losses()
+        self.inferred: dict[str, None] = {}
+        self.unreadable: list[Damage] = []  # What `documents` has passed over.
+        self.size, self.position = size, 0  # In the stored bytes, for a progress bar.
+        self._opener, self._folder, self._path = opener, folder, path
+        self._reported: set[tuple[str, int | None]] = set()
+        self._prefix = ""
+
+    def rows(self) -> Iterator[Row]:
+        """Each object of a log: a line of JSON Lines, or an element of an array.
+
+        Glued lines are parted. A torn line, or a value that is not an object, is a loss.
+        """
+        for found, _ in scan(self.pieces()):
+            if isinstance(found, Damage):
+                self._lose(found.cause, found.line)
+            elif isinstance(found.value, dict):
+                yield found
+            else:
+                self._lose("a row that is not a JSON object", found.line)
+
+    def documents(self, *, quietly: bool = False) -> Iterator[Row]:
+        """Each conversation's JSON: the whole file, a line of it, or an element of its array.
+
+        A bare list of messages, or a file with a message a line, is one document, whose value is a
+        list. A damaged document is reported as an unreadable conversation, unless `quietly`.
+        """
+        gathered: Row | None = None
+        previous = None
+        for found, array in scan(self.pieces(quietly=quietly)):
+            if gathered and array != previous:
+                yield gathered
+                gathered = None
+            if isinstance(found, Damage):
+                if gathered and not quietly:
+                    self._lose(found.cause, found.line)
+                elif not quietly:
+                    self.unreadable.append(found)
+                continue
+            if array != previous and _is_message(found.value):
+                gathered = Row(found.line, [])
+            previous = array
+            if gathered:
+                gathered.value.append(found.value)
+            else:
+                yield found
+        if gathered:
+            yield gathered
+
+    def text(self) -> str:
+        """The whole text, with its line ends as they are."""
+        pieces, size = [], 0
+        for piece in self.pieces():
+            pieces.append(piece)
+            if (size := size + len(piece)) > MOST_CHARACTERS:
+                raise too_long()
+        return "".join(pieces)
+
+    def head(self, size: int = 1 << 18) -> str:
+        """The start of the text."""
+        head = ""
+        with closing(self.pieces(quietly=True)) as pieces:
+            for piece in pieces:
+                if len(head := head + piece) >= size:
+                    break
+        return head[:size]
+
+    def data(self) -> bytes | None:
+        """The bytes of an attachment, or None if they would not fit in an entry."""
+        most = MAX_BYTES // 2
+        with self._opener() as stream:
+            data = stream.read(most + 1)
+        return data if len(data) <= most else None
+
+    def pieces(self, *, quietly: bool = False) -> Generator[str, None, None]:
+        def lose(kind: str, line: int | None) -> None:
+            if not quietly:
+                self._lose(kind, line)
+
+        def until_cut(blocks: Iterator[bytes]) -> Iterator[bytes]:
+            try:
+                yield from blocks
+            except Error as error:
+                if "the gzip data is cut short" not in str(error):
+                    raise
+                lose("the end of the gzip data, which is cut short", None)
+
+        with self._opener() as stream, opened(stream) as (head, blocks):
+            for piece in decoded(head, until_cut(blocks), lose, self.inferred.setdefault):
+                self.position = stream.tell()
+                yield piece
+
+    def sibling(self, path: object) -> "Original | None":
+        """The file at a path that is relative to this one's folder, and that stays within it.
+
+        None if there is no such file, as for standard input. Its damage counts as this file's.
+        """
+        inside = self._inside(path)
+        found = self._folder.original(inside) if self._folder and inside else None
+        if found:
+            found.losses, found.inferred = self.losses, self.inferred
+            found._prefix = f"{found.basename}: "
+        return found
+
+    def siblings(self, pattern: str) -> list["Original"]:
+        """The other files that match, by name. Only the pattern's last step may have wildcards."""
+        folder, last = posixpath.split(pattern)
+        names = [name for name in self.listing(folder) if fnmatchcase(name, last)]
+        found = (self.sibling(posixpath.join(folder, name)) for name in names)
+        return [each for each in found if each and each._path != self._path]
+
+    def listing(self, folder: str = "") -> list[str]:
+        """The names in this file's folder, or in one below it."""
+        inside = self._inside(folder or ".")
+        return self._folder.names(inside) if self._folder and inside else []
+
+    def _inside(self, path: object) -> str | None:
+        if not isinstance(path, str) or "\0" in path or ":" in path:
+            return None
+        path = posixpath.normpath(path.replace("\\", "/"))
+        if path.startswith("/") or path.partition("/")[0] == "..":
+            return None
+        return posixpath.normpath(posixpath.join(posixpath.dirname(self._path), path))
+
+    def _lose(self, kind: str, line: int | None) -> None:
+        if (kind, line) not in self._reported:  # An importer may read the file twice.
+            self._reported.add((kind, line))
+            self.losses.add(self._prefix + kind, line)
+
+
+def _is_message(value: object) -> bool:
+    if not isinstance(value, dict) or any(name in value for name in _WHOLE.split()):
+        return False
+    if value.get("type") == "message" and "stop_reason" in value:
+        return False
+    item = "type" in value and any(name in value for name in ("call_id", "encrypted_content"))
+    return item or any(name in value for name in ("role", "from", "parts"))

@@ -1,0 +1,105 @@
+"""Putting a question to one model or several, and recording it with their replies."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+from turnrec._convert.replies import append_reply
+from turnrec._core.errors import Error, UsageError
+from turnrec._core.parts import text as text_part
+from turnrec._core.record import Record
+from turnrec._core.types import Entry
+from turnrec._files.append import Appender, refuse_packed
+from turnrec._files.compose import new_header, now
+from turnrec._live.client import Overflow, Reply, Server, request_for
+from turnrec._render import Change
+
+_UNCHANGED = "nothing was appended"
+
+
+@dataclass(frozen=True)
+class Asked:
+    question: Entry
+    # In the order of the models. The first is the tip.
+    replies: list[Entry]
+    changes: list[Change]
+    warnings: list[str]
+
+
+def ask(path: str, text: str, server: Server, models: Sequence[str], limit: int | None) -> Asked:
+    """Appends the question and every reply, or nothing. A missing record is started."""
+    if server.holds_key(text):
+        raise UsageError("the question holds the key, which must not reach a record")
+    header: Entry = {**new_header(), "time": now()}
+    with ExitStack() as stack:
+        # Whatever keeps the file from taking the replies should show before they are paid for.
+        log = stack.enter_context(closing(Appender(path))) if _exists(path) else None
+        read = log.record() if log else Record([header])
+        question: Entry = {"type": "turn", "parent": read.tip, "time": now(), "role": "user"}
+        question |= {"author": {"kind": "human"}, "origin": "supplied", "parts": [text_part(text)]}
+        requests = [request_for(read, model, text) for model in models]
+        settings = {"max_tokens": limit} if limit else {}
+        # The lock is not held meanwhile: other writers would wait for as long as the models take.
+        replies = [
+            _reply(server, model, request | settings)
+            for model, request in zip(models, requests, strict=True)
+        ]
+        log = log or stack.enter_context(closing(Appender(path, header)))
+        with log.locked():
+            warnings = _warnings(read, log.record())
+            question, *turns = _append(log, question, replies)
+    changes = dict.fromkeys(change for request in requests for change in request.changes)
+    return Asked(question, turns, list(changes), warnings)
+
+
+def _exists(path: str) -> bool:
+    if os.path.isfile(path):
+        return os.path.getsize(path) > 0
+    refuse_packed(path)
+    if path == "-" or os.path.exists(path):
+        raise UsageError(f"{path}: the record is appended to, so it must be a file")
+    if not os.access(os.path.dirname(os.path.realpath(path)), os.W_OK):
+        raise UsageError(f"{path}: its folder does not exist, or cannot be written to")
+    return False
+
+
+def _reply(server: Server, model: str, request: dict[str, object]) -> Reply:
+    try:
+        reply = server.complete(model, request)
+    except UsageError:
+        raise
+    except Overflow as error:
+        advice = "fit the record into the window with `turnrec handoff`, and ask again"
+        raise Error(f"{error}\n{_UNCHANGED}; {advice}") from None
+    except Error as error:
+        raise Error(f"{error}\n{_UNCHANGED}") from None
+    if not reply.text.strip() and all(p["type"] != "tool_call" for p in reply.turn["parts"]):
+        why = f" (it stopped for: {reply.turn['stop']})" if "stop" in reply.turn else ""
+        raise Error(f"{model} at {server.name}: the reply is empty{why}\n{_UNCHANGED}")
+    return reply
+
+
+def _warnings(read: Record, current: Record) -> list[str]:
+    if read.tip and current[: len(read)] != read[:]:
+        raise Error(f"the record was rewritten while the model answered\n{_UNCHANGED}")
+    if current.tip != read.tip:
+        return [f"the record went on to {current.tip} meanwhile; that is now on another branch"]
+    if "signature" in current[-1]:
+        return ["the record ended on a signed seal, which does not cover the new turns"]
+    return []
+
+
+def _append(log: Appender, question: Entry, replies: list[Reply]) -> list[Entry]:
+    size = os.path.getsize(log.path)
+    try:
+        question = log.append(question)
+
+        def sibling(turn: Entry) -> Entry:
+            return log.append({**turn, "parent": question["id"]})
+
+        turns = [append_reply([reply.turn], log.record, sibling) for reply in reversed(replies)]
+    except BaseException:
+        os.truncate(log.path, size)  # The lock is still held, so these bytes are all ours.
+        raise
+    return [question, *reversed(turns)]

@@ -1,0 +1,127 @@
+"""The rules, and those checks that the APIs have in common."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from turnrec._core.text import quote
+from turnrec._render.profiles import Profile
+
+RULES = {
+    "shape": "a member is missing, or is of the wrong type",
+    "encoding": "it cannot be sent as JSON in UTF-8",
+    "count": "there are too many messages",
+    "role": "this role is not taken here",
+    "opening": "the first message must be the user's",
+    "ending": "the last message must be the user's, or results",
+    "order": "this may not follow the message before it",
+    "empty": "a message or text may not be empty",
+    "call-id": "a call's id is not of the right form",
+    "call-unique": "two calls have one id",
+    "unanswered": "a call has no result directly after it",
+    "orphan": "a result answers no call directly before it",
+    "results-first": "results must come before anything else in their message",
+    "results-last": "text may not follow results in their message",
+    "tool-name": "a tool's name is not of the right form",
+    "tool-unique": "two tools have one name",
+    "schema": "a tool's schema must be that of an object",
+    "arguments": "arguments must be a JSON object",
+    "media": "this file is not taken here",
+    "error-content": "a failed result must have text, and nothing else",
+    "signature": "a signature or ciphertext is missing or malformed",
+    "reasoning-alone": "reasoning needs the item that followed it",
+    "text-type": "this type of text is not taken from this role",
+    "text-with-calls": "a message may have text or calls, not both",
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    rule: str
+    place: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {RULES[self.rule]} [{self.rule}]"
+
+
+class Checker:
+    def __init__(self, profile: Profile, history: bool) -> None:
+        self.profile, self.history = profile, history
+        self.faults: list[Fault] = []
+        self.place = "the request"
+        self.ids: set[str] = set()
+        self.waiting: Counter[Any] = Counter()
+
+    def request(self, request: Any) -> None:
+        raise NotImplementedError
+
+    def need(self, holds: object, rule: str) -> None:
+        if not holds:
+            self.faults.append(Fault(rule, self.place))
+
+    def each(self, name: str, values: list[Any]) -> Iterable[Any]:
+        self.place = name
+        self.need(isinstance(values, list) and values, "empty")
+        self.need(len(values) <= (self.profile.max_messages or len(values)), "count")
+        for index, value in enumerate(values):
+            self.place = f"{name}[{index}]"
+            yield value
+
+    def text(self, text: str, *, blank_in_history: bool = False) -> None:
+        self.need(text.strip() or (blank_in_history and self.history), "empty")
+
+    def name(self, name: str) -> None:
+        self.need(re.fullmatch(self.profile.tool_name, name), "tool-name")
+
+    def call(self, id: str) -> None:
+        self.need(re.fullmatch(self.profile.call_id, id), "call-id")
+        again = self.waiting[id] or (id in self.ids and self.profile.unique_ids)
+        self.need(not again, "call-unique")
+        self.ids.add(id)
+        self.waiting[id] += 1
+
+    def result(self, id: Any) -> None:
+        self.need(self.waiting[id], "orphan")
+        self.waiting[id] = max(self.waiting[id] - 1, 0)
+
+    def settled(self) -> None:
+        self.need(not self.waiting.total(), "unanswered")
+        self.waiting.clear()
+
+    def arguments(self, text: str) -> None:
+        try:
+            value = json.loads(text, parse_constant=int)
+        except (ValueError, RecursionError):
+            value = None
+        self.need(isinstance(value, dict) or self.history, "arguments")
+
+    def media(self, kind: str) -> None:
+        self.need(self.history or kind in (self.profile.media or ()), "media")
+
+    def url(self, url: str) -> None:
+        if url.startswith("data:"):
+            self.media(url[5:].partition(";")[0])
+        else:
+            self.need(self.history or url.startswith(("http://", "https://")), "media")
+
+    def ends(self, roles: list[str]) -> None:
+        """`roles` are those of the messages, without the system's."""
+        if not self.history:
+            self.settled()
+            self.need(roles and roles[-1] in ("user", "tool"), "ending")
+            self.place = "the first message"
+            self.need(roles and roles[0] == "user", "opening")
+
+    def functions(self, declared: Iterable[tuple[str, Any]]) -> None:
+        names: set[str] = set()
+        for name, schema in declared:
+            self.place = f"the tool {quote(name)}"
+            self.name(name)
+            self.need(name not in names, "tool-unique")
+            names.add(name)
+            if schema is not None and not self.history:
+                refused = any(word in schema for word in self.profile.schema_refuses)
+                self.need(schema.get("type") in ("object", "OBJECT") and not refused, "schema")

@@ -1,0 +1,199 @@
+"""Which items are to be written, for whom, and whose opaque state is still good."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from turnrec._core.context import parse_recipient
+from turnrec._core.errors import UsageError
+from turnrec._core.parts import parts_of
+from turnrec._core.record import Record, graph_of
+from turnrec._core.types import Entry, Part, Recipient
+from turnrec._core.vendor import is_from, type_of
+from turnrec._render.profiles import Profile, provider_of
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Items to write. `record` is there to look things up in; the items need not all be in it."""
+
+    record: Record
+    items: Sequence[Entry]
+    quoted: Collection[str] = frozenset()
+    recipient: Recipient = field(default_factory=lambda: Recipient())
+    # The items are the whole path. No turn is added at either end.
+    history: bool = False
+    # The user's next message.
+    next: str | None = None
+
+    def is_summary(self, item: Entry) -> bool:
+        """Whether the item is a summary, or replaces one."""
+        replaced = graph_of(self.record).links.get(item.get("replaces", ""))
+        if item["type"] == "turn":
+            return replaced is not None and replaced.depth > 0
+        return item["method"] == "summary"
+
+    def is_for_maker(self, profile: Profile) -> bool:
+        """Whether the request goes to the format's own maker, as far as anyone has said."""
+        return provider_of(self.recipient) in (None, profile.issuer or "openai")
+
+    def can_read(self, part: Part, profile: Profile, item: Entry | None = None) -> bool:
+        """Whether the part's opaque state would reach its issuer, in a format that can hold it."""
+        if "opaque" not in part:
+            return False
+        issuer, provider = part["opaque"]["issuer"], provider_of(self.recipient)
+        if issuer != "unknown" and profile.issuer is not None:
+            return issuer == profile.issuer and provider in (None, issuer)
+        if issuer != "unknown" and profile.format is None:
+            return issuer == provider
+        if not is_from(part, profile.format):
+            return False
+        # Nobody knows whose it is, but it can go back where it came from.
+        model = self.recipient.get("model")
+        by_recipient = item is not None and model and item["author"].get("model") == model
+        return bool(by_recipient or issuer == provider != "unknown" or self.goes_back)
+
+    @property
+    def goes_back(self) -> bool:
+        """Whether this is a history for no one in particular, which is written as it came."""
+        return self.history and not self.recipient
+
+
+def select(
+    record: Record, *, history: bool = False, next: str | None = None, recipient: str | None = None
+) -> Selection:
+    """The record's context, or its whole path. The recipient defaults to the last handoff's."""
+    if next is not None and not next.strip():
+        raise UsageError("the next message is blank; give it some text, or leave it out")
+    if next is not None and any("\ud800" <= c <= "\udfff" for c in next):
+        raise UsageError("the next message is not valid Unicode; give it as UTF-8")
+    graph_of(record)  # It refuses anything but a Record.
+    path = record.path()
+    handoffs = [node for node in path if node["type"] == "handoff"]
+    to = handoffs[-1]["to"] if handoffs else Recipient()
+    if recipient:
+        to = parse_recipient(recipient)
+    if history:
+        return Selection(record, history_of(path), frozenset(), to, True, next)
+    items = [record[item.id] for item in record.context().items]
+    return Selection(record, items, _quoted(record, handoffs[-1:]), to, False, next)
+
+
+def candidate(
+    record: Record, items: Sequence[Entry], quoted: Collection[str], recipient: Recipient
+) -> Selection:
+    """A context that a handoff at the record's tip might give. New items need an `id` only."""
+    return Selection(record, items, frozenset(quoted), recipient)
+
+
+def _quoted(record: Record, handoffs: Iterable[Entry]) -> frozenset[str]:
+    quoted = {id for handoff in handoffs for id in handoff.get("quoted", ())}
+    for entry in record if quoted else ():
+        if entry["type"] == "turn" and entry.get("replaces") in quoted:
+            quoted.add(entry["id"])
+    return frozenset(quoted)
+
+
+def history_of(path: list[Entry]) -> list[Entry]:
+    """The path's items. A replacement stands in its original's place: it may hide a secret."""
+    items: list[Entry] = []
+    places: dict[str, int] = {}
+    for node in path:
+        if node["type"] == "turn" and "replaces" in node:
+            if node["replaces"] in places:
+                places[node["id"]] = places[node["replaces"]]
+                items[places[node["id"]]] = node
+        elif node["type"] == "turn" or (node["type"] == "compaction" and node["method"] != "trim"):
+            places[node["id"]] = len(items)
+            items.append(node)
+    return items
+
+
+def is_block(part: Part) -> bool:
+    """Whether a summary's part came as an API's own compaction block or item."""
+    return type_of(part) == "compaction" or (part["type"] == "other" and "opaque" in part)
+
+
+def unchanged_prefixes(selection: Selection, items: Sequence[Entry], profile: Profile) -> set[str]:
+    """The turns that stand behind exactly what stood before them when they were written.
+
+    A list is compared by a sum of hashes, which one replacement updates in constant time.
+    """
+    before = _prefixes(selection)
+    imported = _imported_replies(selection.record, profile.format if selection.goes_back else None)
+    # Whether an imported reply may have seen more than the record holds.
+    doubt = profile.binds_system
+    unchanged: set[str] = set()
+    total, tools = 0, None
+    links, sealed = graph_of(selection.record).links, _sealed_redactions(selection.record)
+    since = 0.0  # The line by which all redactions so far are known to have been made.
+    for place, item in enumerate(items):
+        parts = parts_of(item)
+        for digest in (part["redacted"] for part in parts if "redacted" in part):
+            since = max(since, sealed.get(digest, math.inf))
+        same = before.get(item["id"]) == total and links[item["id"]].line > since
+        if same and not (doubt and item["id"] in imported):
+            unchanged.add(item["id"])
+        doubt = doubt or (item["type"] == "compaction" and item["method"] == "gap")
+        total += hash((place, item["id"], item["id"] in selection.quoted))
+        for part in parts:
+            if profile.binds_system and part["type"] == "tools" and part["tools"] != tools:
+                tools = part["tools"]
+                unchanged.clear()  # Declarations are sent ahead of every message.
+    return unchanged
+
+
+def _sealed_redactions(record: Record) -> dict[str, float]:
+    """For each part that a seal lists as redacted, the line of the first such seal."""
+    lines: dict[str, float] = {}
+    for link in graph_of(record).links.values():
+        for digest in link.seal.get("redactions", ()) if link.seal else ():
+            lines.setdefault(digest, link.line)
+    return lines
+
+
+def _prefixes(selection: Selection) -> dict[str, int]:
+    """For each turn on the path, the sum for the context at its parent (the rule `context`)."""
+    before: dict[str, int] = {}
+    places: dict[str, int] = {}
+    quoted: set[str] = set()
+    total = 0
+    for node in selection.record.path():
+        id = node["id"]
+        if node["type"] == "turn" and "replaces" in node:
+            old = node["replaces"]
+            if old in quoted:
+                quoted.add(id)
+            if old in places:
+                place = places[id] = places.pop(old)
+                total += hash((place, id, id in quoted)) - hash((place, old, old in quoted))
+        elif node["type"] == "turn" or (selection.history and _server_side(node)):
+            before[id], places[id] = total, len(places)
+            total += hash((places[id], id, False))
+        else:
+            if node["type"] == "handoff":
+                quoted = set(node.get("quoted", ()))
+            places = {item: place for place, item in enumerate(node["context"])}
+            total = sum(hash((place, item, item in quoted)) for item, place in places.items())
+    return before
+
+
+def _server_side(node: Entry) -> bool:
+    """Whether the server cut the context here, so that a request could still hold all of it."""
+    if node["type"] != "compaction":
+        return False
+    first_gap = node["method"] == "gap" and node["parent"] is None
+    return first_gap or any(map(is_block, parts_of(node)))
+
+
+def _imported_replies(record: Record, unless_from: str | None) -> set[str]:
+    """Replies from a log, which rarely holds the system prompt and tools that the model saw."""
+    found: set[str] = set()
+    imported = False
+    for entry in reversed(record):
+        if entry["type"] == "note" and entry["kind"] == "import":
+            imported = unless_from is None or entry.get("meta", {}).get("format") != unless_from
+        generated = entry["type"] == "turn" and entry["origin"] == "generated"
+        if imported and generated and not entry.get("context_complete"):
+            found.add(entry["id"])
+    return found
