@@ -1,4 +1,4 @@
-"""Prints the figures of spec/manual/viewer.md. Each is the median of five runs, by the clock."""
+"""Prints the figures of the web page in spec/manual/speed.md: medians of five runs."""
 
 import json
 import subprocess
