@@ -4,7 +4,7 @@ from support.originals import losses, parts, said
 from turnrec import Error
 from turnrec._core import values
 from turnrec._core.parts import HUMAN, TOOL
-from turnrec._import import Builder, Row, file, model, parents_first, text, time, usage
+from turnrec._import import Builder, Row, as_text, file, model, parents_first, time, usage
 from turnrec._import.finish import finish
 
 
@@ -36,8 +36,8 @@ def test_a_thread_can_be_left_and_entered_again():
     b.turn("assistant", model(), [b.call("task", {}, "x")])
     for words in "ab":
         with b.thread("child", spawned_by=b.find_call("x")):
-            last = b.turn("user", model(), [text(words)])
-        b.turn("user", HUMAN, [text("main")])
+            last = b.turn("user", model(), [as_text(words)])
+        b.turn("user", HUMAN, [as_text("main")])
     record = done(b)
     root, second = record.path(last)
     assert (root["spawned_by"], root["origin"]) == ("k1", "supplied")
@@ -47,12 +47,12 @@ def test_a_thread_can_be_left_and_entered_again():
 
 def test_the_builders_context_is_the_records():
     b = Builder()
-    a, c, d = (b.turn("user", HUMAN, [text(words)]) for words in "acd")
-    summary = b.summary([text("s")], model(), before=[a], after=[d, a])
-    edited = b.replace(d, [text("D")])
+    a, c, d = (b.turn("user", HUMAN, [as_text(words)]) for words in "acd")
+    summary = b.summary([as_text("s")], model(), before=[a], after=[d, a])
+    edited = b.replace(d, [as_text("D")])
     b.trim([summary, edited])
     kept = b.gap()
-    b.turn("user", HUMAN, [text("undone")])
+    b.turn("user", HUMAN, [as_text("undone")])
     b.rewind(kept)
     record = done(b)
     assert b.context() == [item.id for item in record.context().items] == [summary, edited, kept]
@@ -71,9 +71,9 @@ def test_a_row_that_cannot_be_read_is_one_loss():
 def test_an_entry_that_is_too_large_loses_its_files_or_fails(monkeypatch):
     monkeypatch.setattr(values, "MAX_BYTES", 1000)
     b = Builder(line=7)
-    b.turn("user", HUMAN, [text("Look."), file(data=bytes(1000), name="a")])
+    b.turn("user", HUMAN, [as_text("Look."), file(data=bytes(1000), name="a")])
     assert list(losses(done(b))) == ["data of a file that is too large for an entry"]
-    b.turn("user", HUMAN, [text("x" * 1000)])
+    b.turn("user", HUMAN, [as_text("x" * 1000)])
     with pytest.raises(Error, match="line 7: a message cannot be stored"):
         done(b)
 

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.parts import parts_of
+from turnrec._core.parts import SYSTEM, parts_of
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
@@ -50,7 +50,7 @@ def append_reply(
     # What a compaction hands back to be kept. These are copies of turns, and not new ones.
     retained: list[Entry] = []
     for entry in entries:
-        if entry.get("role") in ("system", "developer", "user"):
+        if entry.get("role") in (*SYSTEM, "user"):
             retained.append(entry)
             stored[entry["id"]] = stored[entry["parent"]]
             continue
@@ -100,8 +100,7 @@ def _place_summary(summary: Entry, record: Record, retained: list[Entry]) -> Non
 
     items = [record[item.id] for item in record.context().items]
     copies = set(map(words, retained))
-    system = ("system", "developer")
-    kept = [item["id"] for item in items if item.get("role") in system or words(item) in copies]
+    kept = [item["id"] for item in items if item.get("role") in SYSTEM or words(item) in copies]
     summary["id"] = new_id(graph_of(record), "compaction")
     summary["context"] = [*kept, summary["id"]]
-    summary["sources"] = [item["id"] for item in items if item.get("role") not in system]
+    summary["sources"] = [item["id"] for item in items if item.get("role") not in SYSTEM]

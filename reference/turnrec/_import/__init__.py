@@ -15,7 +15,7 @@ unreadable and the others go on. `with builder.reading(row):` narrows that to on
 """
 
 from turnrec._import.builder import TIP, Builder
-from turnrec._import.facts import array, file, members, model, others, string, text, time, usage
+from turnrec._import.facts import array, as_text, file, members, model, others, string, time, usage
 from turnrec._import.original import Original
 from turnrec._import.scan import Row
 from turnrec._import.trees import parents_first
@@ -26,13 +26,13 @@ __all__ = [
     "Original",
     "Row",
     "array",
+    "as_text",
     "file",
     "members",
     "model",
     "others",
     "parents_first",
     "string",
-    "text",
     "time",
     "usage",
 ]

@@ -1,6 +1,6 @@
 """What the importers of agents' logs share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from turnrec._core.parts import HARNESS, UNKNOWN, by
 from turnrec._core.types import Author, Part, Tool
@@ -12,9 +12,6 @@ from turnrec._import.builder import Builder
 BOOKKEEPING = "row of bookkeeping that no model read"
 NO_SUBAGENT = "sub-agent whose file is not beside the log"
 
-# How the text starts that turnrec's own exporters put in the user seat.
-OUR_WORDING = ("[Harness note: ", "<quoted ", "<quoted-")
-
 
 def unknown(what: str, type: object) -> str:
     """The kind of loss for a row or block that nobody has seen yet."""
@@ -24,11 +21,6 @@ def unknown(what: str, type: object) -> str:
 def label(value: object) -> str:
     """A type or role, whatever its letter case."""
     return (facts.string(value) or "").strip().lower()
-
-
-def words_of(block: Mapping[str, object]) -> Part:
-    """A text block, whose text may be null."""
-    return facts.text("" if block["text"] is None else block["text"])
 
 
 def attributed(pieces: Sequence[tuple[Author, Part]]) -> tuple[Author, list[Part]]:

@@ -1,4 +1,4 @@
-"""Reading a request or a response. `rendering/vendor.py` says what goes in `vendor.data`."""
+"""Reading a request or a response. `_core/vendor.py` says what goes in `vendor.data`."""
 
 import json
 from base64 import b64encode
@@ -7,11 +7,11 @@ from enum import Enum
 from typing import Any, TypeVar
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, TOOL, UNKNOWN, without
+from turnrec._core.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, without
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Origin, Part, Role, Tool
 from turnrec._core.vendor import data_of, raw_json, vendor
-from turnrec._import import Builder, members, model, others, string, text
+from turnrec._import import Builder, as_text, members, model, others, string
 from turnrec._render.profiles import APIS, maker_of
 
 Holder = TypeVar("Holder", Part, Tool)
@@ -36,11 +36,6 @@ _SDK_ONLY = ("parsed", "parsed_output", "parsed_arguments", "created_by", "sdk_h
 _SECRETS = ("authorization", "authorization_token", "headers", "api_key", "extra_headers")
 # A request does not say who wrote a turn: the user seat also holds what programs put there.
 _AUTHORS: Mapping[str, Author] = {"system": HARNESS, "developer": HARNESS, "tool": TOOL}
-
-
-def words(value: object) -> Part:
-    """A text part, which is empty where the text is null."""
-    return text("" if value is None else value)
 
 
 def from_sdk(value: Any) -> Any:
@@ -157,7 +152,7 @@ class Reader:
                 if isinstance(block, dict) and string(block.get("type")):
                     block = block | {"type": block["type"].strip().lower()}
                 if block is not None:
-                    found.append(read(block) if isinstance(block, dict) else text(block))
+                    found.append(read(block) if isinstance(block, dict) else as_text(block))
         return found
 
     def pieces(
@@ -167,11 +162,11 @@ class Reader:
         content: list[Part] = []
         shapes: list[Json] = []
         for block in blocks:
-            piece: Part = text(block)
+            piece = as_text("null" if block is None else block)
             shape: Json = {}
             if isinstance(block, dict):
                 secret = {k: v for k, v in block.items() if k.startswith("encrypted_")}
-                piece, shape = text(without(block, *secret)), {"json": True} | secret
+                piece, shape = as_text(without(block, *secret)), {"json": True} | secret
                 with self.builder.reading(what="block"):
                     part = read(block)
                     data = data_of(part)
@@ -233,8 +228,7 @@ class Reader:
 
     def system_items(self) -> list[str]:
         entries = self.builder.entries
-        seats = ("system", "developer")
-        return [id for id in self.builder.context() if entries[id].get("role") in seats]
+        return [id for id in self.builder.context() if entries[id].get("role") in SYSTEM]
 
     def compacted(self, part: Part, author: Author, keep: Iterable[str] = (), **facts: Any) -> None:
         """A server's summary of all before it, but for the system prompt and `keep`."""

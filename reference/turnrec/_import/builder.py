@@ -9,12 +9,12 @@ from typing import Any, Literal, cast
 from turnrec._core.context import items_at
 from turnrec._core.errors import Error
 from turnrec._core.graph import Link
-from turnrec._core.parts import HARNESS, UNKNOWN
-from turnrec._core.types import Author, Entry, Origin, Part, Role, Usage
+from turnrec._core.parts import HARNESS, UNKNOWN, text
+from turnrec._core.types import Author, Entry, Json, Origin, Part, Role, Usage
 from turnrec._import import facts
 from turnrec._import.losses import Losses
 from turnrec._import.original import Original
-from turnrec._import.pairs import Calls
+from turnrec._import.pairs import Pairs
 from turnrec._import.scan import Row
 
 # What code raises that meets a value of another type than the format has there.
@@ -62,7 +62,7 @@ class Builder:
         self.taken: list[Original] = []
         self._links: dict[str, Link] = {}
         self._keys: dict[Hashable, str | None] = {}
-        self._calls = Calls()
+        self._pairs = Pairs()
         self._thread = _Thread(None)
         self._threads: dict[Hashable, _Thread] = {}
 
@@ -149,13 +149,13 @@ class Builder:
     def call(self, name: object, arguments: object, key: Hashable = None) -> Part:
         """A call, under an id of the record's own. Arguments that are a string stay as they are."""
         name = facts.string(name) or ""
-        call = self._calls.add(self._thread.label, None if key == "" else key, name)
-        raw = "" if arguments is None else facts.text(arguments)["text"]
+        call = self._pairs.add(self._thread.label, None if key == "" else key, name)
+        raw = facts.as_text(arguments)["text"]
         return {"type": "tool_call", "call": call, "name": name, "arguments": raw}
 
     def find_call(self, key: Hashable) -> str | None:
         """The record's id for the latest call with this key."""
-        return self._calls.find(key)
+        return self._pairs.find(key)
 
     def result(
         self,
@@ -172,9 +172,9 @@ class Builder:
         none is given. To pair in another way, set or delete the part's `call`.
         """
         part: Part = {"type": "tool_result"}
-        if call := self._calls.answer(self._thread.label, None if key == "" else key, name):
+        if call := self._pairs.answer(self._thread.label, None if key == "" else key, name):
             part["call"] = call
-        part["content"] = [facts.text(content)] if isinstance(content, str) else list(content)
+        part["content"] = [text(content)] if isinstance(content, str) else list(content)
         if error:
             part["error"] = True
         return part
@@ -210,7 +210,7 @@ class Builder:
             entry["stop"] = known
         if context_complete:
             entry["context_complete"] = True
-        self._calls.end_round(self._thread.label)
+        self._pairs.end_round(self._thread.label)
         return self._add(entry, key, time, meta)
 
     def replace(
@@ -359,6 +359,6 @@ class Builder:
             self._thread.tip = id
 
 
-def _foreign(meta: Meta) -> dict[str, Any]:
+def _foreign(meta: Meta) -> Json:
     given = {name: value for name, value in (meta or {}).items() if value is not None}
-    return cast(dict[str, Any], facts.safe(given))
+    return cast(Json, facts.safe(given))

@@ -9,19 +9,20 @@ from datetime import UTC, datetime
 from typing import Any, Literal, cast
 
 from turnrec._core.errors import Error
-from turnrec._core.types import Author, Part, Usage
+from turnrec._core.parts import text
+from turnrec._core.types import Author, Json, Part, Usage
 from turnrec._core.values import MAX_NUMBER
 from turnrec._core.vendor import raw_json
 
 _TIME = re.compile(
-    r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d)(\.\d+)?\s?"
+    r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d)(?:(:\d\d)(\.\d+)?)?\s?"
     r"(?:([Zz]|UTC)|([+-](?:[01]\d|2[0-3])):?([0-5]\d)?)?",
     re.ASCII,
 )
 _DEEPEST_META = 100
 
 
-def members(value: object) -> dict[str, Any]:
+def members(value: object) -> Json:
     """The value if it is an object, and otherwise an empty one."""
     return value if isinstance(value, dict) else {}
 
@@ -50,9 +51,9 @@ def model(
     return author
 
 
-def text(value: object) -> Part:
-    """A text part or item. A value that is not a string is kept as JSON text."""
-    return {"type": "text", "text": value if isinstance(value, str) else raw_json(value)}
+def as_text(value: object) -> Part:
+    """Any value as a text part. Null says nothing, and what is no string is kept as JSON text."""
+    return text(value if isinstance(value, str) else "" if value is None else raw_json(value))
 
 
 def file(
@@ -86,7 +87,8 @@ def file(
 def time(value: object) -> str | None:
     """The record's form of an ISO time, or of seconds or milliseconds since 1970.
 
-    A time without an offset stays without one.
+    A time without an offset stays without one. One without seconds gets `:00`, since a record's
+    time must have them.
     """
     try:
         if isinstance(value, str) and re.fullmatch(r"[0-9]{9,13}(\.[0-9]+)?", value):
@@ -96,7 +98,8 @@ def time(value: object) -> str | None:
             moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
             return re.sub(r"(?:(\.\d{3})000)?\+00:00", r"\1Z", moment.isoformat())
         if isinstance(value, str) and (match := _TIME.fullmatch(value.strip())):
-            day, clock, fraction, utc, hours, minutes = match.groups("")
+            day, clock, seconds, fraction, utc, hours, minutes = match.groups("")
+            clock += seconds or ":00"
             datetime.fromisoformat(f"{day}T{clock}")
             offset = "Z" if utc else f"{hours}:{minutes or '00'}" if hours else ""
             return f"{day}T{clock}{fraction}{offset}"
@@ -156,7 +159,7 @@ def safe(value: Any, level: int = 0) -> Any:
     return value
 
 
-def others(value: dict[str, Any], carried: str) -> dict[str, Any]:
+def others(value: Json, carried: str) -> Json:
     """The members that are not empty, but for those that `carried` names, with spaces between."""
     names = carried.split()
     return {name: member for name, member in value.items() if member and name not in names}

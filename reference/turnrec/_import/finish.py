@@ -3,11 +3,10 @@
 import json
 import re
 from dataclasses import asdict
-from typing import Any
 
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.record import Record, checked_record
-from turnrec._core.types import Entry
+from turnrec._core.types import Entry, Json
 from turnrec._edit.draft import Draft
 from turnrec._files.compose import new_header, now
 from turnrec._import.builder import Builder
@@ -32,7 +31,7 @@ def finish(builder: Builder, format: str, name: str | None) -> Record:
         builder.line = builder.lines[id]
         _unpair(entry, draft)
         _add(draft, entry, builder)
-    about: dict[str, Any] = {
+    about: Json = {
         "format": format,
         "file": name,
         "with": [each.basename for each in builder.taken],

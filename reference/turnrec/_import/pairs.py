@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable
 
 
-class Calls:
+class Pairs:
     def __init__(self) -> None:
         self._count = 0
         self._answered: set[str] = set()

@@ -5,9 +5,16 @@ from hashlib import sha256
 from turnrec._core.text import printable
 from turnrec._core.types import Author, Part
 
+_NOTE, _TAG = "[Harness note: ", "quoted"
+
+
+def is_ours(words: str) -> bool:
+    """Whether a text starts as a note or a quotation does. An agent's log may hand one back."""
+    return words.startswith((_NOTE, f"<{_TAG} ", f"<{_TAG}-"))
+
 
 def note(words: str) -> str:
-    return f"[Harness note: {words}]"
+    return f"{_NOTE}{words}]"
 
 
 OPENING = note("the conversation starts with the assistant's message below.")
@@ -44,7 +51,7 @@ def quotation(words: str, **attributes: str) -> str:
     Words that hold anything like a tag get tags named after their own digest, which they cannot
     contain.
     """
-    tag = "quoted"
+    tag = _TAG
     if "<" in words or tag in words.lower():
         tag += "-" + sha256(words.encode()).hexdigest()[:16]
     listed = "".join(f' {name}="{label(value)}"' for name, value in attributes.items())

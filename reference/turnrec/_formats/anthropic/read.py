@@ -1,14 +1,24 @@
 """Reads a request, a list of messages or a response."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import without
 from turnrec._core.types import Author, Json, Part, Role, Usage
 from turnrec._core.vendor import data_of, raw_json, type_of
-from turnrec._import import Builder, Original, Row, array, file, members, model, string, text, usage
-from turnrec._import.api import Reader, from_sdk, refuse_errors, words
+from turnrec._import import (
+    Builder,
+    Original,
+    Row,
+    array,
+    as_text,
+    file,
+    members,
+    model,
+    string,
+    usage,
+)
+from turnrec._import.api import Reader, from_sdk, refuse_errors
 
 
 def split(original: Original) -> Iterable[Row]:
@@ -107,16 +117,16 @@ class _Anthropic(Reader):
     def _block(self, block: Json) -> Part:
         kind = string(block.get("type")) or ("text" if "text" in block else "")
         if kind == "text":
-            return self.marked(words(block["text"]), without(block, "type", "text"))
+            return self.marked(as_text(block["text"]), without(block, "type", "text"))
         if kind == "thinking":
-            thought: Part = {"type": "reasoning", "text": words(block["thinking"])["text"]}
+            thought: Part = {"type": "reasoning", "text": as_text(block["thinking"])["text"]}
             return self.sealed(thought, block.get("signature"))
         if kind == "redacted_thinking":
             return self.sealed({"type": "reasoning"}, block["data"])
         if kind in ("image", "document") and (found := self._file(block)):
             return found
         if kind in ("document", "search_result"):
-            return self.marked(text(block), {"json": True})
+            return self.marked(as_text(block), {"json": True})
         if kind.endswith("tool_use"):
             call = self.builder.call(
                 block["name"], raw_json(block.get("input", {})), block.get("id")
@@ -127,7 +137,7 @@ class _Anthropic(Reader):
             return self._result(block)
         if kind == "compaction" and string(block.get("content")):
             member = "signature" if block.get("signature") else "encrypted_content"
-            part = self.marked(words(block["content"]), without(block, "content", member))
+            part = self.marked(as_text(block["content"]), without(block, "content", member))
             if member != "signature" and block.get(member):
                 self.marked(part, {"field": member})
             return self.sealed(part, block.get(member))
@@ -163,10 +173,10 @@ class _Anthropic(Reader):
             content, data["content"] = self.pieces(given, self._piece)
         elif isinstance(given, dict):
             secret = {k: v for k, v in given.items() if k.startswith("encrypted_")}
-            content, data["content"] = [text(without(given, *secret))], secret
+            content, data["content"] = [as_text(without(given, *secret))], secret
             failed = failed or str(given.get("type")).endswith("_error")
         elif given is not None:
-            content = [text(given)]
+            content = [as_text(given)]
         part = self.builder.result(content, block.get("tool_use_id"), error=failed)
         if "call" not in part and "tool_use_id" in block:
             data["tool_use_id"] = block["tool_use_id"]
@@ -185,7 +195,7 @@ def _around_summary(parts: list[Part]) -> tuple[list[Part], Part | None, list[Pa
     return [], None, parts
 
 
-def usage_of(counts: dict[str, Any]) -> Usage | None:
+def usage_of(counts: Json) -> Usage | None:
     return usage(
         counts.get("input_tokens"),
         counts.get("output_tokens"),

@@ -4,6 +4,7 @@ from base64 import b64decode
 from itertools import takewhile
 from typing import Any
 
+from turnrec._core.parts import without
 from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import json_object, run_by_provider
 from turnrec._import.facts import members
@@ -20,7 +21,7 @@ def export(selection: Selection) -> Exported:
 class _Anthropic(Speller):
     def export(self) -> Exported:
         opening = list(takewhile(lambda message: message.role == "system", self.messages))
-        self._ids: dict[str, Any] = {}
+        self._ids: Json = {}
         request: Json = {}
         if opening:
             blocks = [self._block(part, each) for each in opening for part in each.parts]
@@ -84,22 +85,19 @@ class _Anthropic(Speller):
                 call = {"name": part["name"], "input": parsed(part["arguments"])}
                 if run_by_provider(part):
                     self._ids[part["call"]] = data.get("id")
-                    return self._whole(data) | call
+                    return without(data, "message") | call
                 extras = self.extras(data, message, {"caller": dict}, "id", "type")
                 return {"type": "tool_use", "id": part["call"]} | call | extras
             case "tool_result" if message.role == "assistant":
                 return self._hosted_result(part, data)
             case "tool_result":
                 return self._result(part, data, message)
-        return self._whole(data)
-
-    def _whole(self, data: Json) -> Json:
-        return {name: value for name, value in data.items() if name != "message"}
+        return without(data, "message")
 
     def _compaction(self, part: Part, data: Json) -> Json:
         member = str(data.pop("field", "signature"))
         sealed = {member: part["opaque"]["data"]} if "opaque" in part else {}
-        return self._whole(data) | {"content": part["text"]} | sealed
+        return without(data, "message") | {"content": part["text"]} | sealed
 
     def _hosted_result(self, part: Part, data: Json) -> Json:
         content: Any = self.pieces(part, "content", _piece)
@@ -107,7 +105,10 @@ class _Anthropic(Speller):
             words = "".join(piece.get("text", "") for piece in part["content"])
             shape = data.get("content")
             content = parsed(words) | shape if isinstance(shape, dict) else words
-        return self._whole(data) | {"tool_use_id": self._ids[part["call"]], "content": content}
+        return without(data, "message") | {
+            "tool_use_id": self._ids[part["call"]],
+            "content": content,
+        }
 
     def _result(self, part: Part, data: Json, message: Message) -> Json:
         block: Json = {"type": "tool_result", "tool_use_id": part["call"]}

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, TOOL, UNKNOWN
-from turnrec._core.types import Author, Part, Role
+from turnrec._core.parts import HARNESS, TOOL, UNKNOWN, without
+from turnrec._core.types import Author, Json, Part, Role
 from turnrec._core.vendor import raw_json
 from turnrec._formats.atif import steps
-from turnrec._formats.atif.steps import Step
-from turnrec._import import Builder, Original, array, members, model, string, text
+from turnrec._import import Builder, Original, array, as_text, members, model, string
 from turnrec._import.agents import NO_SUBAGENT, label
 
 _ABOUT = ("schema_version", "session_id", "trajectory_id", "notes", "final_metrics", "extra")
 _ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")
 _DEEPEST = 50
-Document = tuple[Original, Step]
+Document = tuple[Original, Json]
 
 
 def split(original: Original) -> Iterator[Document]:
@@ -28,7 +27,7 @@ def build(document: Document, builder: Builder) -> None:
     if not isinstance(trajectory, dict) or not isinstance(trajectory.get("steps"), list):
         raise Error("a trajectory has a list of `steps`, and this has none")
     about = {name: trajectory.get(name) for name in _ABOUT}
-    agent = {k: v for k, v in members(trajectory.get("agent")).items() if k != "tool_definitions"}
+    agent = without(members(trajectory.get("agent")), "tool_definitions")
     builder.describe(meta={**about, "agent": agent or None})
     # ATIF does not say whether a user step is a person's words or the harness's template.
     _Run(builder, {original.name}, UNKNOWN, 0).read(document)
@@ -38,7 +37,7 @@ def build(document: Document, builder: Builder) -> None:
 class _Cut:
     """A compaction whose summary and kept steps may still follow."""
 
-    step: Step
+    step: Json
     summary: list[Part]
     author: Author
     kept: list[str]
@@ -110,7 +109,7 @@ class _Run:
             run.read(document)
         return run.turns
 
-    def _subagents(self, result: Step, call: str | None, speaker: Author) -> list[list[str]]:
+    def _subagents(self, result: Json, call: str | None, speaker: Author) -> list[list[str]]:
         threads = []
         for reference in array(result.get("subagent_trajectory_ref")):
             embedded = self._embedded.pop(string(reference.get("trajectory_id")) or "", None)
@@ -121,10 +120,10 @@ class _Run:
                 self.builder.lose(NO_SUBAGENT)
         return threads
 
-    def _content(self, holder: Step, member: str) -> list[Part]:
+    def _content(self, holder: Json, member: str) -> list[Part]:
         return steps.content(holder, member, self._original, self.builder)
 
-    def _step(self, step: Step) -> None:
+    def _step(self, step: Json) -> None:
         results = [members(each) for each in array(members(step.get("observation")).get("results"))]
         step = {**step, "source": label(step.get("source"))}
         if step["source"] not in ("system", "user", "agent"):
@@ -148,7 +147,7 @@ class _Run:
         self._turns(step, results)
         self._earlier[mark].append(self.turns[count:])
 
-    def _compaction(self, step: Step, results: list[Step]) -> None:
+    def _compaction(self, step: Json, results: list[Json]) -> None:
         said = [part for result in results for part in self._content(result, "content")]
         helpers = [each for result in results for each in self._subagents(result, None, HARNESS)]
         cut = self._cut = _Cut(step, said, steps.stated_author(step) or model(), [])
@@ -176,7 +175,7 @@ class _Run:
         else:
             builder.trim(before)
 
-    def _turns(self, step: Step, results: list[Step]) -> None:
+    def _turns(self, step: Json, results: list[Json]) -> None:
         builder, source = self.builder, step["source"]
         parts, calls = self._content(step, "message"), steps.calls(step, builder)
         metrics = members(step.get("metrics"))
@@ -188,7 +187,7 @@ class _Run:
         author = steps.agent_author(step, self._agent) if source == "agent" else author
         author = steps.stated_author(step) or author
         if thought := string(step.get("reasoning_content")):
-            parts.insert(0, {**text(thought), "type": "reasoning"})
+            parts.insert(0, {**as_text(thought), "type": "reasoning"})
         supplied = step.get("is_copied_context") or steps.ours(step).get("origin") == "supplied"
         merged = step.get("llm_call_count")
         meta = {
@@ -213,7 +212,7 @@ class _Run:
         self.turns.append(id)
         self._results(results, [call["call"] for call in calls], step, author)
 
-    def _results(self, results: list[Step], calls: list[str], step: Step, author: Author) -> None:
+    def _results(self, results: list[Json], calls: list[str], step: Json, author: Author) -> None:
         builder = self.builder
         keys = {string(members(call).get("tool_call_id")) for call in array(step.get("tool_calls"))}
         # Results without ids pair by order only where that cannot go wrong.
@@ -236,11 +235,11 @@ class _Run:
             self._subagents(result, part.get("call"), author)
 
 
-def _extra(holder: Step) -> Step | None:
-    return {k: v for k, v in members(holder.get("extra")).items() if k != "turnrec"} or None
+def _extra(holder: Json) -> Json | None:
+    return without(members(holder.get("extra")), "turnrec") or None
 
 
-def _replaces_context(step: Step, results: list[Step]) -> bool:
+def _replaces_context(step: Json, results: list[Json]) -> bool:
     if marker := members(members(step.get("extra")).get("context_management")):
         default = "replace" if marker.get("type") == "compaction" else None
         return marker.get("boundary", default) in ("replace", "truncate")

@@ -4,21 +4,19 @@ import mimetypes
 from typing import Any
 
 from turnrec._core.parts import HARNESS
-from turnrec._core.types import Author, Part, Usage
+from turnrec._core.types import Author, Json, Part, Usage
 from turnrec._core.vendor import vendor
-from turnrec._import import Builder, Original, array, file, members, model, string, text, usage
-from turnrec._import.agents import declaration, unknown, words_of
+from turnrec._import import Builder, Original, array, as_text, file, members, model, string, usage
+from turnrec._import.agents import declaration, unknown
 from turnrec._render.profiles import maker_of
 
-Step = dict[str, Any]
 
-
-def ours(holder: Step) -> Step:
+def ours(holder: Json) -> Json:
     """What turnrec's exporter put in `extra`, because ATIF has no member for it."""
     return members(members(holder.get("extra")).get("turnrec"))
 
 
-def stated_author(step: Step) -> Author | None:
+def stated_author(step: Json) -> Author | None:
     author = members(ours(step).get("author"))
     kind, named_by = author.get("kind"), author.get("named_by")
     if kind == "model":
@@ -27,7 +25,7 @@ def stated_author(step: Step) -> Author | None:
     return {"kind": kind} if kind in ("human", "tool", "harness", "unknown") else None
 
 
-def agent_author(step: Step, agent: Step) -> Author:
+def agent_author(step: Json, agent: Json) -> Author:
     if step.get("llm_call_count") == 0:
         return HARNESS
     own, default = string(step.get("model_name")), string(agent.get("model_name"))
@@ -44,7 +42,7 @@ def _split(name: str | None) -> tuple[str | None, str | None]:
     return (maker, rest) if maker_of(rest) == maker else (None, name)
 
 
-def usage_of(step: Step) -> Usage | None:
+def usage_of(step: Json) -> Usage | None:
     metrics = members(step.get("metrics"))
     extra = members(metrics.get("extra"))
     return usage(
@@ -56,10 +54,10 @@ def usage_of(step: Step) -> Usage | None:
     )
 
 
-def content(holder: Step, member: str, original: Original, builder: Builder) -> list[Part]:
+def content(holder: Json, member: str, original: Original, builder: Builder) -> list[Part]:
     value = holder.get(member)
     if not isinstance(value, list):
-        return [] if value in (None, "") else [text(value)]
+        return [] if value in (None, "") else [as_text(value)]
     parts, files = [], members(ours(holder).get("files"))
     for place, block in enumerate(value):
         with builder.reading(what="part"):
@@ -67,7 +65,7 @@ def content(holder: Step, member: str, original: Original, builder: Builder) -> 
                 names = ("data", "uri", "name", "media_type")
                 parts.append(file(**{name: kept.get(name) for name in names}))
             elif block["type"] == "text":
-                parts.append(words_of(block))
+                parts.append(as_text(block["text"]))
             elif "source" in block:
                 parts.append(_media(block["source"], original, builder))
             else:
@@ -75,7 +73,7 @@ def content(holder: Step, member: str, original: Original, builder: Builder) -> 
     return parts
 
 
-def _media(source: Step, original: Original, builder: Builder) -> Part:
+def _media(source: Json, original: Original, builder: Builder) -> Part:
     path, kind = source["path"], source.get("media_type")
     # A trajectory must not be able to pull some other file of its folder into the record.
     by_name = mimetypes.guess_type(path)[0] or ("image/" if path.endswith(".webp") else "")
@@ -87,7 +85,7 @@ def _media(source: Step, original: Original, builder: Builder) -> Part:
     return file(uri=path, media_type=kind)
 
 
-def calls(step: Step, builder: Builder) -> list[Part]:
+def calls(step: Json, builder: Builder) -> list[Part]:
     parts = []
     for each in array(step.get("tool_calls")):
         with builder.reading(what="call"):
@@ -98,7 +96,7 @@ def calls(step: Step, builder: Builder) -> list[Part]:
     return parts
 
 
-def tools(agent: Step) -> list[Part]:
+def tools(agent: Json) -> list[Part]:
     given = map(members, array(agent.get("tool_definitions")))
     declared = [
         declaration(

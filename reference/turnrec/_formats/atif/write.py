@@ -5,6 +5,7 @@ from collections import deque
 from copy import deepcopy
 
 from turnrec._core.errors import Error
+from turnrec._core.parts import HARNESS
 from turnrec._core.types import Entry, Json, Part, Usage
 from turnrec._core.vendor import json_object, original_id
 from turnrec._render import Exported, Message, Profile, Selection, wording
@@ -105,7 +106,7 @@ class _Trajectory:
         self._content(step, "message", message.parts, item)
         if "time" in item and item["time"][:4] != "0000" and item["time"][17:19] != "60":
             step["timestamp"] = item["time"]  # Harbor takes no year 0 and no leap second.
-        author = {"kind": "harness"} if message.framed else item["author"]
+        author = HARNESS if message.framed else item["author"]
         _ours(step)["author"] = dict(author)
         if message.role == "assistant":
             self._reply(step, message.parts, item)

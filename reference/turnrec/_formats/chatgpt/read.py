@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
+from turnrec._core.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Part, Role
 from turnrec._formats.chatgpt.assets import Assets
@@ -13,12 +13,12 @@ from turnrec._import import (
     Original,
     Row,
     array,
+    as_text,
     members,
     model,
     others,
     parents_first,
     string,
-    text,
     time,
 )
 
@@ -129,7 +129,7 @@ def _message(
     if kind == "reasoning_recap":  # The app's label for the time spent.
         builder.note("label", {**meta, "text": _joined(parts)}, about=parent)
         return call
-    seat: Role = role if role in ("system", "developer", "user", "assistant", "tool") else "user"
+    seat: Role = role if role in (*SYSTEM, "user", "assistant", "tool") else "user"
     author = _author(role, kind, metadata)
     if seat != role:
         meta["role"] = role
@@ -159,10 +159,7 @@ def _message(
 
 
 def _author(role: object, kind: object, metadata: Json) -> Author:
-    if kind in ("user_editable_context", "model_editable_context") or role in (
-        "system",
-        "developer",
-    ):
+    if kind in ("user_editable_context", "model_editable_context") or role in SYSTEM:
         return HARNESS
     if role == "assistant":
         return model(metadata.get("model_slug"), "response", "openai")
@@ -196,7 +193,7 @@ def _parts(message: Json, assets: Assets, builder: Builder) -> Iterator[Part]:
     uploads = {each.get("id"): each for each in map(members, array(metadata.get("attachments")))}
     for part in array(content.get("parts")):
         if not isinstance(part, dict):
-            yield from [text(part)] if part not in ("", None) else []
+            yield from [as_text(part)] if part not in ("", None) else []
             continue
         inner = [part, *map(members, (part.get("audio_asset_pointer"),))]
         inner += map(members, array(part.get("frames_asset_pointers")))
@@ -204,7 +201,7 @@ def _parts(message: Json, assets: Assets, builder: Builder) -> Iterator[Part]:
         for pointer in pointers:
             yield assets.file(pointer, uploads.pop(pointer.rpartition("/")[2], {}), builder)
         if string(part.get("text")):
-            yield text(part["text"])
+            yield as_text(part["text"])
         elif not pointers and part.get("content_type") != "audio_transcription":
             builder.lose(f"part of the unknown type {quote(part.get('content_type'))}")
     for thought in map(members, array(content.get("thoughts"))):
@@ -223,5 +220,5 @@ def _parts(message: Json, assets: Assets, builder: Builder) -> Iterator[Part]:
 
 
 def _words(content: Json, names: tuple[str, ...]) -> list[Part]:
-    found = [text(content[name])["text"] for name in names if content.get(name)]
-    return [text("\n\n".join(found))] if found else []
+    found = [as_text(content[name])["text"] for name in names if content.get(name)]
+    return [as_text("\n\n".join(found))] if found else []

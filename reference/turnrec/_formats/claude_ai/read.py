@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
+from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Part
 from turnrec._import import (
@@ -13,13 +13,13 @@ from turnrec._import import (
     Original,
     Row,
     array,
+    as_text,
     file,
     members,
     model,
     others,
     parents_first,
     string,
-    text,
     time,
 )
 
@@ -106,7 +106,9 @@ def _message(
 ) -> None:
     sender = message["sender"]
     reply = sender == "assistant"
-    if summary := [text(b["text"]) for b in array(message.get("compaction_summary")) if b["text"]]:
+    if summary := [
+        as_text(b["text"]) for b in array(message.get("compaction_summary")) if b["text"]
+    ]:
         builder.infer("a summary covers what came before its exchange")
         prompt = [parent] if reply and parent else []
         parent = builder.summary(summary, model(provider="anthropic"), after=prompt, parent=parent)
@@ -126,7 +128,7 @@ def _message(
                 meta[name] = [*(meta.get(name) or ()), *array(block.get(name))] or None
     # `text` is a flattened copy of the blocks, where there are any.
     if not parts and string(message.get("text")):
-        parts.append(text(message["text"]))
+        parts.append(as_text(message["text"]))
     builder.turn(
         "assistant" if reply else "user",
         claude if reply else HUMAN if sender == "human" else UNKNOWN,
@@ -157,25 +159,25 @@ def _block(block: Json, reply: bool, earlier: list[Part], builder: Builder) -> l
         part = builder.result(filter(None, items), id, name=name, error=bool(block.get("is_error")))
         if not id and not any(each["type"] == "tool_call" for each in reversed(earlier)):
             part.pop("call", None)
-        return [{**part, "author": TOOL, "origin": "supplied"}]
+        return [by(TOOL, part)]
     words = string(block.get("text")) or string(block.get("prompt"))
     if words and kind == "injected_prompt_block":
-        return [{**text(words), "author": HARNESS, "origin": "supplied"}]
+        return [by(HARNESS, as_text(words))]
     if not words and kind not in ("text", "token_budget"):
         builder.lose(f"block of the unknown type {quote(kind)}")
-    return [text(words)] if words else []
+    return [as_text(words)] if words else []
 
 
 def _item(item: object) -> Part | None:
     """A piece of a result. One of an unknown type is kept as JSON text."""
     if not isinstance(item, dict):
-        return text(item) if item else None
+        return as_text(item) if item else None
     if item.get("type") == "local_resource" and (name := item.get("file_path") or item.get("name")):
         return file(name=name, media_type=item.get("mime_type"))
     if item.get("type") == "knowledge":
         words = (string(item.get(name)) for name in ("title", "url", "text"))
-        return text("\n\n".join(filter(None, words)))
-    return text(item.get("text") or "") if item.get("type") == "text" else text(item)
+        return as_text("\n\n".join(filter(None, words)))
+    return as_text(item.get("text") or "") if item.get("type") == "text" else as_text(item)
 
 
 def _files(message: Json) -> Iterator[Part]:
@@ -184,7 +186,7 @@ def _files(message: Json) -> Iterator[Part]:
         if name := string(attachment.get("file_name")):
             yield file(name=name)
         if words := string(attachment.get("extracted_content")):
-            yield {**text(words), "author": UNKNOWN, "origin": "supplied"}
+            yield by(UNKNOWN, as_text(words))
     for upload in map(members, array(message.get("files_v2")) or array(message.get("files"))):
         if name := string(upload.get("file_name")) or string(upload.get("file_uuid")):
             yield file(name=name)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from turnrec._core.parts import HARNESS
-from turnrec._core.types import Author, Part
-from turnrec._import import array, members, string, text
-from turnrec._import.agents import OUR_WORDING
+from turnrec._core.types import Author, Json, Part
+from turnrec._import import array, as_text, members, string
+from turnrec._render.wording import is_ours
 
 _TAGS = (
     r"command-(?:name|message|args|contents)|local-command-[a-z]+|bash-(?:input|stdout|stderr)"
@@ -26,7 +26,7 @@ _BESIDE = re.compile(r"\s*<(system-reminder|ide_[a-z_]+)>.*?</\1>\s*", re.DOTALL
 _REMINDER, _END = "\n<system-reminder>", "</system-reminder>"
 
 
-def from_harness(row: dict[str, Any]) -> bool:
+def from_harness(row: Json) -> bool:
     kind = members(row.get("origin")).get("kind", "human")
     return bool(row.get("isMeta")) or row.get("rowSource") == "harness" or kind != "human"
 
@@ -42,7 +42,7 @@ def pieces(part: Part, speaker: Author) -> Iterator[tuple[Author, Part]]:
     end = words.find(_REMINDER, start) if words.rstrip().endswith(_END) else -1
     end = len(words) if end < 0 else end
     own = words[start:end]
-    if speaker == HARNESS or _NOTICE.match(own) or own.startswith(OUR_WORDING) or start == end > 0:
+    if speaker == HARNESS or _NOTICE.match(own) or is_ours(own) or start == end > 0:
         yield HARNESS, part
     else:
         yield from _around(words[:start], own, words[end:], speaker)
@@ -50,24 +50,24 @@ def pieces(part: Part, speaker: Author) -> Iterator[tuple[Author, Part]]:
 
 def _around(before: str, own: str, after: str, speaker: Author) -> Iterator[tuple[Author, Part]]:
     if before:
-        yield HARNESS, text(before)
-    yield speaker, text(own)
+        yield HARNESS, as_text(before)
+    yield speaker, as_text(own)
     if after:
-        yield HARNESS, text(after)
+        yield HARNESS, as_text(after)
 
 
 def queued(wording: str, typed: str, speaker: Author) -> Iterator[tuple[Author, Part]]:
     """What was typed while the model worked, inside the harness's wording."""
     before, found, after = wording.partition(typed)
-    yield from _around(before, found, after, speaker) if found else [(HARNESS, text(wording))]
+    yield from _around(before, found, after, speaker) if found else [(HARNESS, as_text(wording))]
 
 
-def is_typed(attachment: dict[str, Any]) -> bool:
+def is_typed(attachment: Json) -> bool:
     typed = attachment.get("commandMode", "prompt") == "prompt" and not from_harness(attachment)
     return attachment.get("type") == "queued_command" and typed
 
 
-def substance(attachment: dict[str, Any]) -> Any:
+def substance(attachment: Json) -> Any:
     """The content of an attachment from before logs held the harness's exact wording."""
     if attachment.get("type") == "queued_command":
         return attachment.get("prompt")

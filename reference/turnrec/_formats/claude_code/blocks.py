@@ -3,16 +3,16 @@
 from typing import Any
 
 from turnrec._core.parts import HARNESS
-from turnrec._core.types import Author, Part
+from turnrec._core.types import Author, Json, Part
 from turnrec._core.vendor import vendor
-from turnrec._import import Builder, file, members, model, string, text
-from turnrec._import.agents import unknown, words_of
+from turnrec._import import Builder, as_text, file, members, model, string
+from turnrec._import.agents import unknown
 from turnrec._render.profiles import maker_of
 
 _API = "anthropic"
 
 
-def author(message: dict[str, Any]) -> Author:
+def author(message: Json) -> Author:
     name = string(message.get("model"))
     if name == "<synthetic>":
         return HARNESS
@@ -38,9 +38,9 @@ def parts(content: Any, builder: Builder, issuer: str | None = None) -> list[Par
 
 def _piece(block: Any) -> Part | None:
     if isinstance(block, str):
-        return text(block)
+        return as_text(block)
     if block.get("type") == "text":
-        return words_of(block)
+        return as_text(block["text"])
     source = members(block.get("source"))
     if block.get("type") not in ("image", "document") or source.get("type") == "content":
         return None
@@ -53,23 +53,23 @@ def _piece(block: Any) -> Part | None:
     )
 
 
-def _result(block: dict[str, Any], builder: Builder) -> Part | None:
+def _result(block: Json, builder: Builder) -> Part | None:
     if block.get("type") != "tool_result":
         return None
     content, pieces = block.get("content") or [], []
     for each in content if isinstance(content, list) else [content]:
         with builder.reading(what="block"):
-            pieces.append(_piece(each) or text(each))
+            pieces.append(_piece(each) or as_text(each))
     key = string(block.get("tool_use_id"))
     return builder.result(pieces, key, error=block.get("is_error") is True)
 
 
-def _reply(block: dict[str, Any], builder: Builder, issuer: str) -> Part | None:
+def _reply(block: Json, builder: Builder, issuer: str) -> Part | None:
     type, part = string(block.get("type")) or "", None
     if type in ("thinking", "redacted_thinking"):
         part = Part(type="reasoning")
         if type == "thinking":
-            part["text"] = text(block.get("thinking") or "")["text"]
+            part["text"] = as_text(block.get("thinking") or "")["text"]
         if sealed := string(block.get("signature")) or string(block.get("data")):
             part["opaque"] = {"issuer": issuer, "data": sealed}
         if issuer == "unknown":
@@ -81,7 +81,7 @@ def _reply(block: dict[str, Any], builder: Builder, issuer: str) -> Part | None:
     elif type.endswith("_tool_result"):  # Of a tool that the provider ran.
         content = block.get("content")
         listed = content if isinstance(content, list) else [content]
-        part = builder.result(map(text, listed), string(block.get("tool_use_id")))
+        part = builder.result(map(as_text, listed), string(block.get("tool_use_id")))
         shape = [{"json": True}] * len(listed) if listed is content else {}
         part["vendor"] = vendor(_API, {"type": type, "content": None if string(content) else shape})
     return part

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from turnrec._core.types import Part
-from turnrec._import import Builder, Original, Row, array, members, string, text
+from turnrec._core.types import Json, Part
+from turnrec._import import Builder, Original, Row, array, as_text, members, string
 from turnrec._import.agents import BOOKKEEPING, declaration, label, unknown
 from turnrec._import.trees import parents_first
 
@@ -25,13 +25,13 @@ class Log:
     def __init__(self, original: Original, builder: Builder) -> None:
         self.original, self._builder = original, builder
         self.rows: dict[str, Row] = {}  # The tree, by uuid.
-        self.replacements: dict[str, Any] = {}  # What is sent in place of a call's result.
+        self.replacements: Json = {}  # What is sent in place of a call's result.
         self.agents: dict[str, str | None] = {}  # For a sub-agent's id, its call's.
         self.copies: defaultdict[str, int] = defaultdict(int)  # Of each sub-agent's messages.
         self.leaf: str | None = None  # Named after the last message.
         self.rewound = False  # Whether the user went back to that leaf.
         self.rendered = False  # Whether attachments come with their wording.
-        self._titles: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._titles: dict[str, list[Json]] = defaultdict(list)
         self._shapes: dict[str, list[Part]] = {}
         self._requests: dict[str, str] = {}
         self._last: str | None = None
@@ -63,7 +63,7 @@ class Log:
         else:
             self._other(value, type)
 
-    def _other(self, value: dict[str, Any], type: Any) -> None:
+    def _other(self, value: Json, type: Any) -> None:
         data = members(value.get("data"))
         if type in _TITLES:
             self._titles[type].append(value)
@@ -94,7 +94,7 @@ class Log:
         given = [row.get(name) for type, name in _TITLES.items() for row in self._titles[type]]
         return given[-1] if given else None
 
-    def prompt(self, response: dict[str, Any]) -> list[Part]:
+    def prompt(self, response: Json) -> list[Part]:
         """The system prompt and tools of the request that a response answers, if it is logged."""
         request = string(response.get("requestRef")) or ""
         return self._shapes.get(string(self._requests.get(request)) or "", [])
@@ -117,9 +117,11 @@ class Log:
         return list(lines.values())
 
 
-def _prompt(shape: dict[str, Any]) -> list[Part]:
+def _prompt(shape: Json) -> list[Part]:
     system = shape.get("system")
-    parts = [text(system)] if string(system) else [text(each["text"]) for each in array(system)]
+    parts = (
+        [as_text(system)] if string(system) else [as_text(each["text"]) for each in array(system)]
+    )
     if tools := array(shape.get("tools")):
         declared = [
             declaration(tool["name"], tool.get("description"), tool.get("input_schema"))

@@ -9,21 +9,19 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from datetime import datetime
 from math import nan
-from typing import Any
 
 from turnrec._core.parts import HARNESS, TOOL, by
-from turnrec._core.types import Author, Part
+from turnrec._core.types import Author, Json, Part
 from turnrec._formats.anthropic.read import usage_of
 from turnrec._formats.claude_code import authors, blocks
 from turnrec._formats.claude_code.log import Log
 from turnrec._import import Builder, Row, array, members, model, string
 from turnrec._import.agents import BOOKKEEPING, SystemPrompts, attributed
 
-Value = dict[str, Any]
 _BRIDGED_SECONDS = 5
 
 
-def _seconds(value: Value) -> float:
+def _seconds(value: Json) -> float:
     try:
         return datetime.fromisoformat(value["timestamp"]).timestamp()
     except (KeyError, TypeError, ValueError, OverflowError):
@@ -64,7 +62,7 @@ class Tree:
         self._results: dict[str, str] = {}  # For the original's call id, the turn that answers it.
         self._versions: dict[str, str] = {}  # For a turn, its latest replacement.
         self._kept: dict[str, tuple[str, str]] = {}  # For a preserved row: the summary, its item.
-        self._summary_rows: dict[str, Value] = {}  # By the uuid of their boundary.
+        self._summary_rows: dict[str, Json] = {}  # By the uuid of their boundary.
         self._moment = nan  # Of the row before.
         self._first_prompt: list[Part] | None = None
         boundary = None
@@ -107,14 +105,14 @@ class Tree:
             above = value["parentUuid"] or string(value.get("logicalParentUuid")) or ""
         return last if above == named else named
 
-    def _pass(self, value: Value) -> None:
+    def _pass(self, value: Json) -> None:
         """A row that adds nothing to the context stands for its parent."""
         uuid, above = value["uuid"], value["parentUuid"]
         self.builder.alias(uuid, self._parent(value))
         if above in self.session.rounds and above not in self._kept:
             self.session.rounds[uuid] = self.session.rounds[above]
 
-    def _parent(self, value: Value) -> str | None:
+    def _parent(self, value: Json) -> str | None:
         builder, above = self.builder, value["parentUuid"]
         if above is not None and not builder.knows(above):
             # Claude Code goes on from a row of the last five seconds, if there is one. If not,
@@ -132,7 +130,7 @@ class Tree:
         end = max(context.index(item), context.index(summary)) + 1
         return summary if end == len(context) else self.builder.trim(context[:end], parent=summary)
 
-    def _row(self, value: Value) -> None:
+    def _row(self, value: Json) -> None:
         type, subtype = value.get("type"), value.get("subtype")
         if type == "assistant":
             self._response(value)
@@ -156,7 +154,7 @@ class Tree:
     def _parts(self, content: object) -> list[Part]:
         return blocks.parts(content, self.builder)
 
-    def _response(self, value: Value) -> None:
+    def _response(self, value: Json) -> None:
         builder, session, message = self.builder, self.session, value["message"]
         uuid, identity = value["uuid"], (message.get("id"), value.get("requestId"))
         author = blocks.author(message)
@@ -196,7 +194,7 @@ class Tree:
             builder.alias(uuid, round.response)
             session.rounds[uuid], session.items[uuid] = round, [round.response]
 
-    def _user(self, value: Value) -> None:
+    def _user(self, value: Json) -> None:
         content = value["message"]["content"]
         parts = self._parts(content)
         results = [part for part in parts if part["type"] == "tool_result"]
@@ -209,7 +207,7 @@ class Tree:
         if pieces:
             self._say(value, pieces)
 
-    def _answer(self, value: Value, results: list[Part], keys: list[str]) -> None:
+    def _answer(self, value: Json, results: list[Part], keys: list[str]) -> None:
         builder, session, uuid, above = (
             self.builder,
             self.session,
@@ -235,7 +233,7 @@ class Tree:
         if agent := string(members(value.get("toolUseResult")).get("agentId")):
             self.log.agents[agent] = self.log.agents.get(agent) or keys[0]
 
-    def _say(self, value: Value, pieces: list[tuple[Author, Part]]) -> None:
+    def _say(self, value: Json, pieces: list[tuple[Author, Part]]) -> None:
         builder, session, uuid = self.builder, self.session, value["uuid"]
         author, parts = attributed(pieces)
         if uuid in session.items:  # It stands beside results, in their row.
@@ -256,7 +254,7 @@ class Tree:
         if round:
             round.end, session.rounds[uuid] = id, round
 
-    def _attachment(self, value: Value) -> None:
+    def _attachment(self, value: Json) -> None:
         attachment = value["attachment"]
         pieces: list[tuple[Author, Part]] = []
         speaker = self.speaker if authors.is_typed(attachment) else HARNESS
@@ -278,7 +276,7 @@ class Tree:
         else:
             self.builder.lose("attachment whose text is not in the log")
 
-    def _compaction(self, boundary: Value, summary: Value | None) -> None:
+    def _compaction(self, boundary: Json, summary: Json | None) -> None:
         builder, session, uuid = self.builder, self.session, boundary["uuid"]
         above = string(boundary.get("logicalParentUuid")) or boundary["parentUuid"]
         # The row that it names may never have been written.
@@ -308,7 +306,7 @@ class Tree:
             item = ids[-1] if ids else item
             self._kept[row] = id, item
 
-    def _preserved(self, about: Value) -> tuple[object, list[str]]:
+    def _preserved(self, about: Json) -> tuple[object, list[str]]:
         """The row after which earlier rows are put back, and those rows."""
         listed = members(about.get("preservedMessages"))
         if uuids := array(listed.get("uuids")):
@@ -335,7 +333,7 @@ class Tree:
             id = self._versions[id]
         return id
 
-    def _replace_results(self, contents: Value, parent: str | None) -> str | None:
+    def _replace_results(self, contents: Json, parent: str | None) -> str | None:
         """Old output that the harness has cleared, or has swapped for a preview."""
         for key, content in contents.items():
             if key in self._results:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from uuid import uuid4
 
+from turnrec._core.parts import HARNESS
 from turnrec._core.types import Json, Part
 from turnrec._files.compose import now
 from turnrec._render import Exported, Message, Selection, resume
@@ -54,7 +55,7 @@ def project_folder(cwd: str) -> str:
 
 def _rows(message: Message, next: str | None) -> Iterator[Json]:
     if message.role == "assistant":
-        author = message.entry["author"] if message.entry else {"kind": "harness"}
+        author = message.entry["author"] if message.entry else HARNESS
         name = "<synthetic>" if author["kind"] == "harness" else author.get("model")
         parts = sorted(message.parts, key=lambda part: part["type"] == "tool_call")
         reply = {"id": f"msg_{uuid4().hex}", "role": "assistant", "content": _blocks(parts)}

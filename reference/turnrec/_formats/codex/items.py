@@ -4,12 +4,11 @@ import re
 from typing import Any
 
 from turnrec._core.parts import HARNESS, HUMAN
-from turnrec._core.types import Author, Part, Role
+from turnrec._core.types import Author, Json, Part, Role
 from turnrec._core.vendor import raw_json, vendor
-from turnrec._import import Builder, array, file, members, string, text
-from turnrec._import.agents import OUR_WORDING, label, unknown, words_of
-
-Item = dict[str, Any]
+from turnrec._import import Builder, array, as_text, file, members, string
+from turnrec._import.agents import label, unknown
+from turnrec._render.wording import is_ours
 
 API = "openai-responses"
 COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
@@ -25,7 +24,7 @@ _HARNESS = re.compile(
 _ABOVE = re.compile(r"\s*# .*?\n## My request(?: for Codex)?:\n(?=.)", re.DOTALL)
 
 
-def seat(item: Item) -> Role:
+def seat(item: Json) -> Role:
     type = item["type"]
     if type == "message":
         return _SEATS.get(label(item["role"]), "user")
@@ -34,23 +33,23 @@ def seat(item: Item) -> Role:
     return "assistant" if type == "reasoning" or type.endswith("_call") else "user"
 
 
-def fingerprint(item: Item) -> str:
+def fingerprint(item: Json) -> str:
     """What a copy of an item has in common with it, where items have no ids."""
     names = ("role", "encrypted_content", "call_id", "arguments", "action", "output")
     images = [members(block).get("image_url") for block in array(item.get("content"))]
     return raw_json([words(item), images, *(item.get(name) for name in names)])
 
 
-def words(item: Item) -> list[str]:
+def words(item: Json) -> list[str]:
     content = item.get("content")
     blocks = [{"text": content}] if isinstance(content, str) else array(content)
     return [said for block in blocks if (said := string(members(block).get("text")))]
 
 
-def stated_author(item: Item, place: int, part: Part) -> Author | None:
+def stated_author(item: Json, place: int, part: Part) -> Author | None:
     """Whether a part in the user seat is the harness's or typed, if the item shows it."""
     said = part.get("text", "")
-    if _HARNESS.match(said) or said.startswith((SUMMARY, *OUR_WORDING)):
+    if _HARNESS.match(said) or said.startswith(SUMMARY) or is_ours(said):
         return HARNESS
     about = members(item.get(_OWN))
     for each in array(about.get("content_item_metadata"))[place : place + 1]:
@@ -67,10 +66,10 @@ def pieces(part: Part, writer: Author) -> list[tuple[Author, Part]]:
     above = _ABOVE.match(part.get("text", "")) if writer != HARNESS else None
     if above is None:
         return [(writer, part)]
-    return [(HARNESS, text(above[0])), (writer, text(part["text"][above.end() :]))]
+    return [(HARNESS, as_text(above[0])), (writer, as_text(part["text"][above.end() :]))]
 
 
-def parts(item: Item, builder: Builder, issuer: str) -> list[Part]:
+def parts(item: Json, builder: Builder, issuer: str) -> list[Part]:
     type = item["type"]
     if type in ("message", "agent_message"):
         found = _content(item["content"], builder, issuer)
@@ -90,15 +89,15 @@ def parts(item: Item, builder: Builder, issuer: str) -> list[Part]:
     return [{"type": "other", "vendor": vendor(API, _without(item))}]
 
 
-def _only(item: Item, *names: str) -> Item:
+def _only(item: Json, *names: str) -> Json:
     return {name: item[name] for name in names if item.get(name) is not None}
 
 
-def _without(item: Item, *names: str) -> Item:
+def _without(item: Json, *names: str) -> Json:
     return {name: value for name, value in item.items() if name not in (_OWN, *names)}
 
 
-def _sealed(part: Part, item: Item, issuer: str) -> Part:
+def _sealed(part: Part, item: Json, issuer: str) -> Part:
     if data := string(item.get("encrypted_content")):
         part["opaque"] = {"issuer": issuer, "data": data}
     return part
@@ -110,18 +109,18 @@ def _content(content: Any, builder: Builder, issuer: str | None = None) -> list[
     for block in content if isinstance(content, list) else [content]:
         with builder.reading(what="block"):
             if isinstance(block, str) or "text" in block:
-                found.append(text(block) if isinstance(block, str) else words_of(block))
+                found.append(as_text(block) if isinstance(block, str) else as_text(block["text"]))
             elif uri := block.get("image_url") or block.get("audio_url") or block.get("file_id"):
                 kind = "audio/*" if "audio_url" in block else "image/*"
                 found.append(file(uri=uri, media_type=kind))
             elif issuer and "encrypted_content" in block:
                 found.append(_sealed({"type": "other"}, block, issuer))
             else:
-                found.append(text(block))
+                found.append(as_text(block))
     return found
 
 
-def _reasoning(item: Item) -> Part:
+def _reasoning(item: Json) -> Part:
     texts = {
         name: [each["text"] for each in array(item.get(name))] for name in ("summary", "content")
     }
@@ -135,7 +134,7 @@ def _reasoning(item: Item) -> Part:
     return part
 
 
-def _call(item: Item, builder: Builder) -> list[Part]:
+def _call(item: Json, builder: Builder) -> list[Part]:
     type, key = item["type"], string(item.get("call_id")) or string(item.get("id"))
     data = _only(item, "type", "id", "call_id", "namespace")
     if type == "function_call":
@@ -154,11 +153,11 @@ def _call(item: Item, builder: Builder) -> list[Part]:
     return [call]
 
 
-def _output(item: Item, builder: Builder) -> Part:
+def _output(item: Json, builder: Builder) -> Part:
     key, output = string(item.get("call_id")), item.get("output")
     if output is None:
         data = _only(item, "type", "id", "call_id", "status", "execution")
-        result = builder.result([text(_without(item, *data))], key)
+        result = builder.result([as_text(_without(item, *data))], key)
         result["vendor"] = vendor(API, {**data, "json": True})
         return result
     failed = members(output).get("success") is False

@@ -6,9 +6,8 @@ from glob import escape
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS, HUMAN
-from turnrec._core.types import Author
+from turnrec._core.types import Author, Json
 from turnrec._core.vendor import raw_json
-from turnrec._formats.codex.items import Item
 from turnrec._formats.codex.rollout import Rollout
 from turnrec._import import Builder, Original, Row, members, model, string
 from turnrec._import.agents import NO_SUBAGENT, label
@@ -49,21 +48,21 @@ def _rows(original: Original) -> list[Row]:
     return rows
 
 
-def _about(rows: list[Row]) -> Item:
+def _about(rows: list[Row]) -> Json:
     """The file's own `session_meta`. A later one is a copy of its parent's."""
     own = (row.value["payload"] for row in rows if row.value["type"] == "session_meta")
     return members(next(own, None))
 
 
-def _subagent(about: Item) -> object:
+def _subagent(about: Json) -> object:
     return members(about.get("source")).get("subagent")
 
 
-def _spawn(about: Item) -> Item:
+def _spawn(about: Json) -> Json:
     return members(members(_subagent(about)).get("thread_spawn"))
 
 
-def _speaker(about: Item, caller: Author | None) -> Author:
+def _speaker(about: Json, caller: Author | None) -> Author:
     if _spawn(about):
         return caller or model()
     return HARNESS if _subagent(about) else HUMAN

@@ -5,10 +5,9 @@ from collections import defaultdict
 from typing import Any
 
 from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
-from turnrec._core.types import Author, Part, Usage
+from turnrec._core.types import Author, Json, Part, Usage
 from turnrec._formats.codex import items
-from turnrec._formats.codex.items import Item
-from turnrec._import import Builder, Row, array, members, model, string, text, usage
+from turnrec._import import Builder, Row, array, as_text, members, model, string, usage
 from turnrec._import.agents import BOOKKEEPING, attributed, unknown
 from turnrec._render.profiles import maker_of
 
@@ -27,14 +26,14 @@ def _start(words: str) -> str:
     return words.strip()[:32]
 
 
-def _typed(event: Item) -> list[str] | None:
+def _typed(event: Json) -> list[str] | None:
     if event.get("type") == "user_message":
         return [string(event.get("message")) or ""]
     item = members(event.get("item"))
     return items.words(item) if item.get("type") == "UserMessage" else None
 
 
-def _usage(counts: Item) -> Usage | None:
+def _usage(counts: Json) -> Usage | None:
     return usage(
         counts.get("input_tokens"),
         counts.get("output_tokens"),
@@ -49,7 +48,7 @@ class Rollout:
 
     MISSING = "missing base"  # The type of a row of ours, which stands for a fork's absent start.
 
-    def __init__(self, builder: Builder, rows: list[Row], about: Item, speaker: Author) -> None:
+    def __init__(self, builder: Builder, rows: list[Row], about: Json, speaker: Author) -> None:
         self.builder, self._rows, self.about, self._speaker = builder, rows, about, speaker
         self.tips: dict[str, str | None] = {}  # By the ordinal of the next row.
         self.callers: dict[str, Author] = {}  # By the original's call id.
@@ -63,7 +62,7 @@ class Rollout:
         self._total: object = None
         self._recorded = False  # Whether usage comes in rows of its own.
         self._requests: set[str] = set()
-        self._contents: dict[str, list[tuple[Item, list[Part]]]] = defaultdict(list)
+        self._contents: dict[str, list[tuple[Json, list[Part]]]] = defaultdict(list)
         # A fork's rows start with a copy of its parent's, in which a person may have typed.
         self._copied = sum(row.value["type"] == "session_meta" for row in rows) > 1
         payloads = [(row.value["type"], members(row.value.get("payload"))) for row in rows]
@@ -81,7 +80,7 @@ class Rollout:
         prompt = string(prompt) or string(members(prompt).get("text"))
         self._system = [id for id in builder.context()[:1] if self._role(id) == "system"]
         if prompt and not self._system:
-            self._system = [builder.turn("system", HARNESS, [text(prompt)])]
+            self._system = [builder.turn("system", HARNESS, [as_text(prompt)])]
         for row in self._rows:
             self._time = row.value.get("timestamp")
             type, payload = row.value["type"], row.value.get("payload", {})
@@ -100,7 +99,7 @@ class Rollout:
         own = "openai" if maker_of(self._model) == "openai" else None
         return model(self._model, "request", self._provider or own)
 
-    def _row(self, type: str, payload: Item) -> None:
+    def _row(self, type: str, payload: Json) -> None:
         if type == "response_item":
             self._item(payload)
         elif type == self.MISSING:
@@ -121,7 +120,7 @@ class Rollout:
         elif type != "session_meta":
             self.builder.lose(BOOKKEEPING if type in _BOOKKEEPING else unknown("row", type))
 
-    def _event(self, type: str, event: Item) -> bool:
+    def _event(self, type: str, event: Json) -> bool:
         """False if it is of no use, and repeats no item either."""
         if type == "token_count":
             info = members(event.get("info"))
@@ -150,15 +149,15 @@ class Rollout:
         builder = self.builder
         self._left = self._left or [builder.tip]
         if type == "user_message":
-            builder.turn("user", self._requester(), [text(words)], time=self._time)
+            builder.turn("user", self._requester(), [as_text(words)], time=self._time)
         else:
-            builder.turn("assistant", self._author(), [text(words)], time=self._time)
+            builder.turn("assistant", self._author(), [as_text(words)], time=self._time)
 
     def _return(self) -> None:
         if self._left:
             self.builder.rewind(self._left.pop())
 
-    def _price(self, counts: Usage | None, record: Item) -> None:
+    def _price(self, counts: Usage | None, record: Json) -> None:
         self._open, id, self._unpriced = None, self._unpriced, None
         self._early = None if id else counts
         if id and counts:
@@ -169,7 +168,7 @@ class Rollout:
             if response := string(record.get("response_id")):
                 entry.setdefault("meta", {}).setdefault("original", {})["response"] = response
 
-    def _item(self, item: Item) -> None:
+    def _item(self, item: Json) -> None:
         if item["type"] == "ghost_snapshot":
             self.builder.lose(BOOKKEEPING)
         elif item["type"] in items.COMPACTIONS:  # The server made it. Codex still sends the rest.
@@ -179,10 +178,10 @@ class Rollout:
             if self.builder.entries[id]["author"] != HARNESS and item["type"].endswith("message"):
                 self._requests.add(id)
 
-    def _parts(self, item: Item) -> list[Part]:
+    def _parts(self, item: Json) -> list[Part]:
         return items.parts(item, self.builder, self._author().get("provider", "unknown"))
 
-    def _turn(self, item: Item, copy: bool = False) -> str:
+    def _turn(self, item: Json, copy: bool = False) -> str:
         builder, role, parts = self.builder, items.seat(item), self._parts(item)
         if role == "assistant" and self._open == builder.tip and self._open:
             id = self._open
@@ -207,7 +206,7 @@ class Rollout:
     def _requester(self) -> Author:
         return HUMAN if self._copied else self._speaker
 
-    def _writer(self, item: Item, place: int, part: Part) -> Author:
+    def _writer(self, item: Json, place: int, part: Part) -> Author:
         if item["type"] != "message":
             return model() if item["type"] == "agent_message" else UNKNOWN
         stated, words = items.stated_author(item, place, part), part.get("text")
@@ -234,7 +233,7 @@ class Rollout:
             to = builder.entries[to]["parent"]
         builder.rewind(to, time=self._time)
 
-    def _compacted(self, payload: Item) -> None:
+    def _compacted(self, payload: Json) -> None:
         builder, self._open, self._unpriced = self.builder, None, None
         message, history = string(payload.get("message")), payload.get("replacement_history")
         author, reply = None, builder.entries[builder.tip] if builder.tip else None
@@ -247,7 +246,7 @@ class Rollout:
         sources = builder.context()
         if history is None:
             builder.infer("the requests that a compaction kept, by Codex's rule of 20,000 tokens")
-            summary: Item = {"type": "message", "role": "user", "content": message or []}
+            summary: Json = {"type": "message", "role": "user", "content": message or []}
             self._summary(
                 summary, self._system + self._newest_requests(sources), [], sources, author
             )
@@ -268,7 +267,7 @@ class Rollout:
 
     def _summary(
         self,
-        item: Item,
+        item: Json,
         before: list[str],
         after: list[str],
         sources: list[str],
@@ -290,7 +289,7 @@ class Rollout:
                 left -= len("".join(said).encode(errors="replace"))
         return kept[::-1]
 
-    def _find(self, history: list[Item], context: list[str]) -> list[Any]:
+    def _find(self, history: list[Json], context: list[str]) -> list[Any]:
         """For each item, the entry that it is a copy of and its parts there, or None."""
         known: defaultdict[str, list[tuple[str, list[Part]]]] = defaultdict(list)
         by_id = {}
@@ -305,7 +304,7 @@ class Rollout:
             found.append((own and by_id.get((own, mark))) or (same.pop() if same else None))
         return found[::-1]
 
-    def _kept(self, history: list[Item], found: list[Any]) -> list[str]:
+    def _kept(self, history: list[Json], found: list[Any]) -> list[str]:
         """The items' entries. One is added for fresh text, and for a turn that is kept in part."""
         builder, kept = self.builder, defaultdict[str, list[Part]](list)
         fresh = set()
@@ -325,7 +324,7 @@ class Rollout:
         return ids
 
 
-def _is_summary(item: Item, message: str | None) -> bool:
+def _is_summary(item: Json, message: str | None) -> bool:
     said = "".join(items.words(item))
     local = item.get("role") == "user" and (said == message or said.startswith(items.SUMMARY))
     return local or item["type"] in items.COMPACTIONS

@@ -6,8 +6,9 @@ from typing import Any
 from uuid import uuid4
 
 from turnrec._core.parts import parts_of
+from turnrec._core.types import Json
 from turnrec._files.compose import now
-from turnrec._formats.codex.items import Item, words
+from turnrec._formats.codex.items import words
 from turnrec._render import Exported, Selection, resume, wording
 from turnrec._render.conversation import Changes
 from turnrec._render.requests import render
@@ -48,7 +49,7 @@ def export(selection: Selection) -> Exported:
     )
 
 
-def _rows(item: Item, typed: set[str | None], changes: Changes) -> Iterator[tuple[str, Any]]:
+def _rows(item: Json, typed: set[str | None], changes: Changes) -> Iterator[tuple[str, Any]]:
     """The item, and for a message the event from which Codex draws its transcript."""
     if item["type"] not in _KNOWN:
         changes.add("other", None, "an item that Codex does not read was left out")
@@ -71,7 +72,7 @@ def _rows(item: Item, typed: set[str | None], changes: Changes) -> Iterator[tupl
             yield "event_msg", {"type": "user_message", "message": said}
 
 
-def _block(block: Item, kind: str, changes: Changes) -> Item:
+def _block(block: Json, kind: str, changes: Changes) -> Json:
     if block.get("image_url"):
         return {"type": "input_image", "image_url": block["image_url"]}
     said = block.get("text", block.get("refusal"))

@@ -15,11 +15,11 @@ from turnrec._import import (
     Original,
     Row,
     array,
+    as_text,
     file,
     members,
     others,
     string,
-    text,
     usage,
 )
 from turnrec._import.api import FREE, Reader, from_sdk, refuse_errors
@@ -152,7 +152,7 @@ class _Gemini(Reader):
             rest["type"] = "executableCode"
         elif "codeExecutionResult" in rest:
             result = rest.pop("codeExecutionResult")
-            content = [text(result["output"])] if "output" in result else []
+            content = [as_text(result["output"])] if "output" in result else []
             failed = result.get("outcome", "OUTCOME_OK") != "OUTCOME_OK"
             part = self.builder.result(content, name="code_execution", error=failed)
             rest |= {"type": "codeExecutionResult"} | without(result, "output")
@@ -160,7 +160,7 @@ class _Gemini(Reader):
             part = _file(rest.pop(member))
             rest["type"] = member
         elif "text" in rest or not without(rest, "thought"):
-            part = text(rest.pop("text", ""))
+            part = as_text(rest.pop("text", ""))
             if rest.get("thought"):
                 part = {"type": "reasoning", "text": part["text"]}
                 part = self.own(part) if part["text"].strip() else part
@@ -173,7 +173,7 @@ class _Gemini(Reader):
         response = given.get("response", {})
         key = next(iter(response)) if len(members(response)) == 1 else None
         plain = key in ("output", "error") and isinstance(response[key], str)
-        content = [text(response[key] if plain else response)]
+        content = [as_text(response[key] if plain else response)]
         files = self.parts(
             given.get("parts"), lambda p: _file(p.get("inlineData") or p["fileData"])
         )

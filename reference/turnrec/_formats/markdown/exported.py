@@ -9,15 +9,14 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any, cast
+from typing import cast
 
-from turnrec._core.types import Part
+from turnrec._core.types import Json, Part
 from turnrec._formats.markdown.transcript import Transcript, describe
-from turnrec._import import Builder, file, text
+from turnrec._import import Builder, as_text, file
 
 MARK = "<!-- turnrec transcript -->"
 
-Facts = dict[str, Any]
 
 _COMMENT = re.compile(r"<!-- (\{.*\}) -->\s*$")
 
@@ -26,7 +25,7 @@ def read(transcript: Transcript, builder: Builder) -> None:
     lines = transcript.lines
     start = next(at for at, line in enumerate(lines) if line.strip() == MARK)
     describe(lines[:start], builder)
-    items: list[tuple[int, Facts, deque[Facts | str]]] = []
+    items: list[tuple[int, Json, deque[Json | str]]] = []
     for line, block in _blocks(lines, start + 1, builder):
         if isinstance(block, dict) and "title" in block:
             builder.describe(title=block["title"])
@@ -41,7 +40,7 @@ def read(transcript: Transcript, builder: Builder) -> None:
             _item(facts, blocks, builder)
 
 
-def _blocks(lines: list[str], start: int, builder: Builder) -> Iterator[tuple[int, Facts | str]]:
+def _blocks(lines: list[str], start: int, builder: Builder) -> Iterator[tuple[int, Json | str]]:
     """Each comment's facts and each quotation's text, with its line."""
     for quoted, run in groupby(range(start, len(lines)), lambda at: lines[at][:1] == ">"):
         places = list(run)
@@ -59,7 +58,7 @@ def _blocks(lines: list[str], start: int, builder: Builder) -> Iterator[tuple[in
                 builder.lose("a line that is not quoted with `>`, and so in no turn", at + 1)
 
 
-def _item(facts: Facts, blocks: deque[Facts | str], builder: Builder) -> None:
+def _item(facts: Json, blocks: deque[Json | str], builder: Builder) -> None:
     parts = []
     while blocks:
         parts.append(_part(blocks, builder))
@@ -74,10 +73,10 @@ def _item(facts: Facts, blocks: deque[Facts | str], builder: Builder) -> None:
         builder.turn(kind, facts["author"], parts, origin=facts["origin"], time=when)
 
 
-def _part(blocks: deque[Facts | str], builder: Builder) -> Part:
+def _part(blocks: deque[Json | str], builder: Builder) -> Part:
     facts = blocks.popleft()
     if isinstance(facts, str):
-        return text(facts)
+        return as_text(facts)
     kind = facts["type"]
     if kind == "file":
         part = file(
@@ -92,7 +91,7 @@ def _part(blocks: deque[Facts | str], builder: Builder) -> Part:
         if kind == "tool_call":
             part = builder.call(facts["name"], words, facts["call"])
         else:
-            part = {**text(words), "type": "reasoning" if kind == "reasoning" else "text"}
+            part = {**as_text(words), "type": "reasoning" if kind == "reasoning" else "text"}
     return cast(
         Part, {**part, **{name: facts[name] for name in ("author", "origin") if name in facts}}
     )

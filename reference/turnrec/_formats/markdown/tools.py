@@ -15,7 +15,7 @@ from turnrec._formats.markdown.transcript import (
     trimmed,
     without_rule,
 )
-from turnrec._import import Builder, model, text, time
+from turnrec._import import Builder, as_text, model, time
 
 SPECSTORY = re.compile(r"_\*\*(User|Agent|Assistant)( - sidechain)?(?: \((.*)\))?\*\*_\s*$", re.I)
 AIDER = re.compile(r"# aider chat started at (.*)", re.I)
@@ -43,7 +43,7 @@ def _above_contents(lines: Sequence[str]) -> list[str]:
 
 
 def _texts(lines: Sequence[str]) -> list[Part]:
-    return [text("\n".join(kept))] if (kept := trimmed(lines)) else []
+    return [as_text("\n".join(kept))] if (kept := trimmed(lines)) else []
 
 
 def _with_display(

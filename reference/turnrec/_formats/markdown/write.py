@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from turnrec._core.parts import REDACTED, parts_of
+from turnrec._core.parts import HARNESS, REDACTED, UNKNOWN, parts_of
 from turnrec._core.text import printable
-from turnrec._core.types import Author, Entry, Part
+from turnrec._core.types import Author, Entry, Json, Part
 from turnrec._formats.markdown.exported import MARK
 from turnrec._render import Exported, Selection
 from turnrec._render.conversation import Changes
@@ -30,7 +30,7 @@ def export(selection: Selection) -> Exported:
         for part in parts_of(item):
             blocks += _part(part, item, changes)
     if selection.next is not None:
-        facts = {"item": "user", "author": {"kind": "unknown"}, "origin": "supplied"}
+        facts = {"item": "user", "author": UNKNOWN, "origin": "supplied"}
         blocks += [_captioned("## User", facts), *_words("", {"type": "text"}, selection.next)]
     return Exported("\n\n".join(blocks) + "\n", changes)
 
@@ -46,11 +46,11 @@ def _captioned(caption: str, facts: Mapping[str, Any]) -> str:
     return f"{caption}\n<!-- {stated} -->".lstrip()
 
 
-def _some(value: Mapping[str, Any], *names: str) -> dict[str, Any]:
+def _some(value: Mapping[str, Any], *names: str) -> Json:
     return {name: value[name] for name in names if name in value}
 
 
-def _authorship(value: Entry | Part) -> dict[str, Any]:
+def _authorship(value: Entry | Part) -> Json:
     facts = _some(value, "author", "origin")
     if "author" in facts:  # A later version may have added members.
         named = ("provider", "model", "named_by") if value["author"]["kind"] == "model" else ()
@@ -88,7 +88,7 @@ def _part(part: Part, item: Entry, changes: Changes, within: bool = False) -> It
         changes.add("opaque", item, "opaque state was left out")
     if "redacted" in part:
         changes.add("redacted", item, "a redacted part is marked")
-        marker = {"type": "text", "author": {"kind": "harness"}, "origin": "supplied"}
+        marker = {"type": "text", "author": HARNESS, "origin": "supplied"}
         yield from _words("", marker, REDACTED)
     elif kind == "text":
         by = f"*From: {_who(part['author'])}*" if "author" in facts else ""
@@ -122,7 +122,7 @@ def _part(part: Part, item: Entry, changes: Changes, within: bool = False) -> It
         changes.add("other", item, "a part without readable text was left out")
 
 
-def _words(caption: str, facts: dict[str, Any], words: str, code: bool = False) -> Iterator[str]:
+def _words(caption: str, facts: Json, words: str, code: bool = False) -> Iterator[str]:
     if code or _ACTIVE.search(words):
         fence = "`" * max(3, 1 + max(map(len, re.findall("`+", words)), default=0))
         facts, words = {**facts, "fenced": True}, f"{fence}\n{words}\n{fence}"

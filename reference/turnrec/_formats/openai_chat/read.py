@@ -11,14 +11,14 @@ from turnrec._import import (
     Original,
     Row,
     array,
+    as_text,
     file,
     members,
     others,
     string,
-    text,
     usage,
 )
-from turnrec._import.api import Reader, from_sdk, refuse_errors, words
+from turnrec._import.api import Reader, from_sdk, refuse_errors
 
 _REASONING = ("reasoning_content", "reasoning")
 
@@ -76,7 +76,7 @@ class _Chat(Reader):
         elif "content" in message and not given:
             shape["content"] = given
         if not parts and given == "":
-            parts = [text("")]
+            parts = [as_text("")]
         if parts and (shape or not parts[0].get("text", "x").strip()):
             self.marked(parts[0], {"message": shape})
         elif shape:
@@ -129,9 +129,9 @@ class _Chat(Reader):
             parts.append(details)
         parts += said
         if string(rest.get("refusal")):
-            parts.append(self.marked(text(rest.pop("refusal")), {"field": "refusal"}))
+            parts.append(self.marked(as_text(rest.pop("refusal")), {"field": "refusal"}))
         if spoken := string(members(rest.get("audio")).get("transcript")):
-            parts.append(text(spoken))
+            parts.append(as_text(spoken))
             if rest["audio"].get("data"):
                 parts.append(file(data=rest["audio"]["data"]))
             rest["audio"] = without(rest["audio"], "transcript", "data")
@@ -160,7 +160,7 @@ class _Chat(Reader):
         if isinstance(given, list):
             content, data["content"] = self.pieces(given, self._piece)
         else:
-            content = [] if given is None else [text(given)]
+            content = [] if given is None else [as_text(given)]
         if shape := without(message, "role", "content", "tool_call_id"):
             data["message"] = shape
         key, name = message.get("tool_call_id"), string(message.get("name"))
@@ -169,11 +169,11 @@ class _Chat(Reader):
     def _piece(self, block: Json) -> Part:
         kind = block.get("type", "text" if "text" in block else None)
         if kind in ("text", "input_text", "output_text"):
-            return self.marked(words(block["text"]), without(block, "type", "text"))
+            return self.marked(as_text(block["text"]), without(block, "type", "text"))
         if kind == "refusal":
-            return self.marked(words(block["refusal"]), {"type": kind})
+            return self.marked(as_text(block["refusal"]), {"type": kind})
         if kind == "thinking":  # Mistral's holds a list of texts.
-            thoughts = self.parts(block["thinking"], lambda piece: words(piece["text"]))
+            thoughts = self.parts(block["thinking"], lambda piece: as_text(piece["text"]))
             if block.get("signature"):
                 self.builder.lose("signature of a thinking block")
             return {"type": "reasoning", "text": "".join(each["text"] for each in thoughts)}

@@ -1,14 +1,24 @@
 """Reads a request, a list of items, a response, or what the compact endpoint returns."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import without
 from turnrec._core.types import Author, Json, Part
 from turnrec._core.vendor import CLIENT_CALLS, raw_json
-from turnrec._import import Builder, Original, Row, file, members, model, string, text, time, usage
-from turnrec._import.api import Reader, from_sdk, refuse_errors, words
+from turnrec._import import (
+    Builder,
+    Original,
+    Row,
+    as_text,
+    file,
+    members,
+    model,
+    string,
+    time,
+    usage,
+)
+from turnrec._import.api import Reader, from_sdk, refuse_errors
 from turnrec._import.facts import safe
 
 _COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
@@ -65,7 +75,7 @@ class _Responses(Reader):
         if isinstance(body.get("instructions"), list):
             self._items(body["instructions"])
         elif body.get("instructions"):
-            self.supplied("system", [text(body["instructions"])])
+            self.supplied("system", [as_text(body["instructions"])])
 
     def request(self, body: Json) -> None:
         self.opening(body)
@@ -164,9 +174,9 @@ class _Responses(Reader):
             rest = without(block, "type", "text")
             if self._author and not rest.get("logprobs"):
                 rest.pop("logprobs", None)
-            return self.marked(words(block["text"]), rest)
+            return self.marked(as_text(block["text"]), rest)
         if kind == "refusal":
-            return self.marked(words(block["refusal"]), {"type": kind})
+            return self.marked(as_text(block["refusal"]), {"type": kind})
         if kind not in ("input_image", "input_file"):
             return self.unknown(block, field="content")
         sources = ("image_url", "file_data", "file_url", "file_id")
@@ -184,7 +194,7 @@ class _Responses(Reader):
         for name in ("summary", "content"):
             if isinstance(item.get(name), list):
                 found = [
-                    each["text"] for each in self.parts(item[name], lambda p: words(p["text"]))
+                    each["text"] for each in self.parts(item[name], lambda p: as_text(p["text"]))
                 ]
                 data[name] = [len(each) for each in found]
                 texts += found
@@ -215,16 +225,16 @@ class _Responses(Reader):
 
     def _output(self, item: Json) -> Part:
         kind, given = item["type"], item.get("output")
-        data: dict[str, Any] = without(item, "call_id", "output", "type")
+        data: Json = without(item, "call_id", "output", "type")
         if kind in ("function_call_output", "custom_tool_call_output"):
             if isinstance(given, list):
                 content, data["output"] = self.pieces(given, self._piece)
             else:
-                content = [] if given is None else [text(given)]
+                content = [] if given is None else [as_text(given)]
         elif picture := string(members(given).get("image_url")):
             content, data["type"] = [file(uri=picture, media_type="image/*")], kind
         else:
-            content = [text(without(item, *_ENVELOPE))]
+            content = [as_text(without(item, *_ENVELOPE))]
             data = {name: item[name] for name in ("type", "id", "status") if name in item}
         key = item.get("call_id", item.get("id"))
         return self.marked(self.builder.result(content, key), data)

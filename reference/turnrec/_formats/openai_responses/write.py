@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from turnrec._core.parts import without
 from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import CLIENT_CALLS, json_object, run_by_provider
 from turnrec._render import Exported, Message, Selection
@@ -96,7 +97,7 @@ class _Responses(Speller):
     def _piece(self, part: Part, message: Message | None = None) -> Json:
         data = self.data(part)
         if part["type"] == "other":
-            return {k: v for k, v in data.items() if k not in ("message", "field")}
+            return without(data, "message", "field")
         piece: Json
         if part["type"] == "text":
             if message is None or message.role != "assistant":
@@ -147,7 +148,7 @@ class _Responses(Speller):
     def _call(self, part: Part, data: Json, message: Message) -> Json:
         kind = data.get("type")
         if run_by_provider(part):
-            return parsed(part["arguments"]) | {k: v for k, v in data.items() if k != "json"}
+            return parsed(part["arguments"]) | without(data, "json")
         item: Json
         if kind == "custom_tool_call":
             item = {"name": part["name"], "input": part["arguments"]}
@@ -183,7 +184,7 @@ class _Responses(Speller):
         kind, content = self._types[part["call"]], part["content"]
         item: Json = {"type": f"{kind}_output", "call_id": part["call"]}
         if kind not in ("function_call", "custom_tool_call"):
-            item = {k: v for k, v in data.items() if k != "json"} | item
+            item = without(data, "json") | item
             if content[0]["type"] == "text":
                 return parsed(content[0]["text"]) | item
             return item | {

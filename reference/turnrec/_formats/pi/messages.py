@@ -3,12 +3,10 @@
 from typing import Any
 
 from turnrec._core.parts import HUMAN, by
-from turnrec._core.types import Author, Part, Usage
+from turnrec._core.types import Author, Json, Part, Usage
 from turnrec._core.vendor import json_object, vendor
-from turnrec._import import Builder, array, file, members, model, string, text, usage
-from turnrec._import.agents import declaration, unknown, words_of
-
-Message = dict[str, Any]
+from turnrec._import import Builder, array, as_text, file, members, model, string, usage
+from turnrec._import.agents import declaration, unknown
 
 UNNAMED = "unknown"  # What the exporter writes where pi needs a name and the record has none.
 _RESPONSES = "openai-responses"
@@ -21,7 +19,7 @@ _FORMATS = {
 }
 
 
-def author(message: Message) -> Author:
+def author(message: Json) -> Author:
     message = {name: value for name, value in message.items() if value != UNNAMED}
     provider = (string(message.get("provider")) or "").lower()
     provider = "openai" if provider == "openai-codex" else provider  # Another way to pay.
@@ -30,7 +28,7 @@ def author(message: Message) -> Author:
     return model(message.get("model"), "request", provider)
 
 
-def usage_of(holder: Message) -> Usage | None:
+def usage_of(holder: Json) -> Usage | None:
     counts = members(holder.get("usage"))
     if not any(counts.get(name) for name in ("input", "output", "cacheRead", "cacheWrite")):
         return None  # pi writes zeros where it was told nothing.
@@ -44,7 +42,7 @@ def usage_of(holder: Message) -> Usage | None:
     )
 
 
-def content(value: Any, builder: Builder, reply: Message | None = None) -> list[Part]:
+def content(value: Any, builder: Builder, reply: Json | None = None) -> list[Part]:
     """Only the content of a `reply` gives other parts than text and files."""
     parts = []
     for block in value if isinstance(value, list) else [] if value is None else [value]:
@@ -55,20 +53,20 @@ def content(value: Any, builder: Builder, reply: Message | None = None) -> list[
             elif reply and block.get("type") in ("text", "thinking", "toolCall"):
                 parts.append(_generated(block, reply, builder))
             elif block.get("type") == "text":
-                parts.append(words_of(block))
+                parts.append(as_text(block["text"]))
             else:
                 builder.lose(unknown("block", block.get("type")))
     return parts
 
 
-def _generated(block: Message, reply: Message, builder: Builder) -> Part:
+def _generated(block: Json, reply: Json, builder: Builder) -> Part:
     api = string(reply.get("api")) or "pi"
     format = _RESPONSES if api.endswith("-responses") else _FORMATS.get(api, "pi")
     names = ("thinkingSignature", "textSignature", "thoughtSignature")
     signature = next(filter(None, (string(block.get(name)) for name in names)), None)
     # For the Responses API, a signature is the JSON of what else the item had.
     item = json_object(signature or "") if format == _RESPONSES else None
-    data: Message = {}
+    data: Json = {}
     if block["type"] == "toolCall":
         key = string(block.get("id"))
         part = builder.call(block.get("name"), block.get("arguments"), key)
@@ -76,14 +74,14 @@ def _generated(block: Message, reply: Message, builder: Builder) -> Part:
         data = {"call_id": call, "id": id} if format == _RESPONSES else {"id": key}
         data["namespace"] = block.get("namespace")
     elif block["type"] == "text":
-        part = words_of(block)
+        part = as_text(block["text"])
         if format == _RESPONSES and signature:
             kept = {name: item[name] for name in ("id", "phase") if name in item} if item else None
             data, signature = {"message": kept or {"id": signature}}, None
     else:
         part = {"type": "reasoning"}
         if not block.get("redacted"):
-            part["text"] = text(block.get("thinking") or "")["text"]
+            part["text"] = as_text(block.get("thinking") or "")["text"]
         if item:
             data, signature = {"id": item.get("id")}, string(item.get("encrypted_content"))
         elif format == "openai-chat" and signature and signature.isidentifier():
@@ -95,7 +93,7 @@ def _generated(block: Message, reply: Message, builder: Builder) -> Part:
     return part
 
 
-def command(message: Message) -> list[Part]:
+def command(message: Json) -> list[Part]:
     """A command that the person ran, and its output, laid out as the model reads them."""
     output, code = string(message.get("output")), message.get("exitCode")
     lines = [f"```\n{output}\n```" if output else "(no output)"]
@@ -106,10 +104,10 @@ def command(message: Message) -> list[Part]:
     if message.get("truncated"):
         path = string(message.get("fullOutputPath"))
         lines.append(f"[Output truncated{f'. Full output: {path}' if path else ''}]")
-    return [by(HUMAN, text(f"Ran `{message['command']}`\n")), text("\n\n".join(lines))]
+    return [by(HUMAN, as_text(f"Ran `{message['command']}`\n")), as_text("\n\n".join(lines))]
 
 
-def patched(state: Message, message: Message) -> Message:
+def patched(state: Json, message: Json) -> Json:
     """The system prompt after one more system message."""
     own = message.get("content")
     texts = [own] if isinstance(own, str) else [block["text"] for block in array(own)]
@@ -122,8 +120,8 @@ def patched(state: Message, message: Message) -> Message:
     return {"texts": [*state.get("texts", ()), *texts], "sections": sections, "tools": tools}
 
 
-def prompt(state: Message) -> list[Part]:
-    parts = [text(words) for words in (*state["texts"], *state["sections"].values()) if words]
+def prompt(state: Json) -> list[Part]:
+    parts = [as_text(words) for words in (*state["texts"], *state["sections"].values()) if words]
     if tools := state["tools"].values():
         declared = [
             declaration(t["name"], t.get("description"), t.get("parameters")) for t in tools

@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
-from turnrec._core.types import Author, Part
+from turnrec._core.types import Author, Json, Part
 from turnrec._formats.pi import messages
-from turnrec._formats.pi.messages import Message
-from turnrec._import import Builder, Original, Row, model, parents_first, string, text
+from turnrec._import import Builder, Original, Row, as_text, model, parents_first, string
 from turnrec._import.agents import (
     BOOKKEEPING,
-    OUR_WORDING,
     SystemPrompts,
     attributed,
     label,
     unknown,
 )
+from turnrec._render.wording import is_ours
 
 _BOOKKEEPING = ("model_change", "thinking_level_change", "usage", "custom", "label", "session")
 _ABOUT = ("id", "version", "cwd", "parentSession", "branchedFrom")
@@ -27,10 +25,10 @@ class _Entry:
     """One of pi's entries, and what it came to."""
 
     key: str
-    value: dict[str, Any]
+    value: Json
     above: "_Entry | None" = field(repr=False)
     node: str | None  # What its children follow.
-    system: Message
+    system: Json
     item: str | None = None  # What it adds to the context, or for an edit puts in another's place.
     edits: int = 0
 
@@ -96,7 +94,7 @@ class _Session:
         with builder.reading(row):
             self._read(entry, row.value, row.value["type"])
 
-    def _read(self, entry: _Entry, value: Message, type: object) -> None:
+    def _read(self, entry: _Entry, value: Json, type: object) -> None:
         if type == "message":
             self._message(entry, value["message"])
         elif type == "custom_message":
@@ -112,11 +110,11 @@ class _Session:
         else:
             self.builder.lose(BOOKKEEPING if type in _BOOKKEEPING else unknown("row", type))
 
-    def _placed(self, entry: _Entry, **meta: object) -> dict[str, Any]:
+    def _placed(self, entry: _Entry, **meta: object) -> Json:
         about = {"id": entry.value.get("id"), **meta}
         return {"parent": entry.node, "time": entry.value.get("timestamp"), "meta": about}
 
-    def _message(self, entry: _Entry, message: Message) -> None:
+    def _message(self, entry: _Entry, message: Json) -> None:
         builder, role, sent = self.builder, label(message["role"]), True
         reply = message if role == "assistant" else None
         if role == "system":
@@ -152,7 +150,7 @@ class _Session:
         if sent:  # If not, it is a sibling that nothing follows.
             entry.node = entry.item = id
 
-    def _system(self, entry: _Entry, state: Message, message: Message) -> None:
+    def _system(self, entry: _Entry, state: Json, message: Json) -> None:
         entry.system = messages.patched(state, message)
         parts = messages.prompt(entry.system)
         entry.node = self.prompts.set(parts, entry.node, entry.value.get("timestamp"))
@@ -160,7 +158,7 @@ class _Session:
     def _summary(self, entry: _Entry, before: list[str], after: list[str], read: list[str]) -> None:
         value = entry.value
         entry.node = entry.item = self.builder.summary(
-            [text(value["summary"])],
+            [as_text(value["summary"])],
             UNKNOWN if value.get("fromHook") else model(),
             before=before,
             after=after,
@@ -248,4 +246,4 @@ def _items(entries: list[_Entry]) -> list[str]:
 def _typist(part: Part) -> Author:
     words = part.get("text", "")
     skill = words.startswith("<skill name=") and words.rstrip().endswith("</skill>")
-    return HARNESS if skill or words.startswith(OUR_WORDING) else HUMAN
+    return HARNESS if skill or is_ours(words) else HUMAN

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from uuid import uuid4
 
+from turnrec._core.parts import HARNESS
 from turnrec._core.types import Json, Part
 from turnrec._files.compose import now
 from turnrec._formats.pi.messages import UNNAMED
@@ -51,7 +52,7 @@ def _messages(message: Message, names: dict[str, str], next: str | None) -> Iter
     if message.role == "assistant":
         calls = {part["call"]: part["name"] for part in message.parts if "call" in part}
         names.update(calls)
-        author = message.entry["author"] if message.entry else {"kind": "harness"}
+        author = message.entry["author"] if message.entry else HARNESS
         yield {
             "role": "assistant",
             "content": _blocks(sorted(message.parts, key=lambda part: "call" in part)),

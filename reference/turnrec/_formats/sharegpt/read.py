@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import TOOL, UNKNOWN
+from turnrec._core.parts import TOOL, UNKNOWN, without
 from turnrec._core.types import Json, Part, Role, Tool
 from turnrec._core.vendor import raw_json, vendor
-from turnrec._import import Builder, Original, Row, members, string, text
+from turnrec._import import Builder, Original, Row, as_text, members, string
 
 _SEATS: dict[str, Role] = {
     **dict.fromkeys(("human", "user"), "user"),
@@ -37,9 +37,9 @@ def build(row: Row, builder: Builder) -> None:
     messages = next((whole[name] for name in _LISTS if isinstance(whole.get(name), list)), None)
     if messages is None:
         raise Error("it has no `conversations`, which a ShareGPT conversation has")
-    rest = {name: value for name, value in whole.items() if name not in _CARRIED}
+    rest = without(whole, *_CARRIED)
     builder.describe(title=whole.get("title"), meta=rest)
-    opening = [text(whole["system"])] if whole.get("system") else []
+    opening = [as_text(whole["system"])] if whole.get("system") else []
     with builder.reading(what="list of tools"):
         if tools := [_tool(each) for each in _listed(whole.get("tools") or [])]:
             opening.append({"type": "tools", "tools": tools})
@@ -75,9 +75,7 @@ def _tool(declared: Json) -> Tool:
         tool["description"] = description
     if "parameters" in function:
         tool["schema"] = raw_json(function["parameters"])
-    if rest := {
-        k: v for k, v in function.items() if k not in ("name", "description", "parameters")
-    }:
+    if rest := without(function, "name", "description", "parameters"):
         tool["vendor"] = vendor("sharegpt", rest)
     return tool
 
@@ -87,12 +85,12 @@ def _message(message: Json, builder: Builder) -> None:
     value = message["value"] if "value" in message else message["content"]
     said = speaker.strip().lower()
     seat = _SEATS.get(said)
-    meta = {k: v for k, v in message.items() if k not in ("from", "value", "role", "content")}
+    meta = without(message, "from", "value", "role", "content")
     if said not in ("human", "gpt", "system", "function_call", "observation"):
         meta["from"] = speaker
     if seat is None:
         builder.infer("a speaker whose name is not known sits in the user seat")
-    parts = [text(value)] if value not in (None, "") else []
+    parts = [as_text(value)] if value not in (None, "") else []
     if seat == "tool":
         parts = _results(value, parts, builder)
     elif said.startswith("function"):
@@ -118,5 +116,5 @@ def _results(value: object, parts: list[Part], builder: Builder) -> list[Part]:
     except (ValueError, RecursionError):
         each = []
     if calls > 1 and len(each) == calls:
-        return [builder.result([text(one)]) for one in each]
+        return [builder.result([as_text("null" if one is None else one)]) for one in each]
     return [builder.result(parts)]

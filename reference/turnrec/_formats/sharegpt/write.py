@@ -1,12 +1,10 @@
 """Writes one line of a ShareGPT data set, with tool calls as LLaMA-Factory spells them."""
 
-import json
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
 
-from turnrec._core.types import Part, Tool
-from turnrec._core.vendor import data_of, is_from, raw_json
+from turnrec._core.types import Json, Part, Tool
+from turnrec._core.vendor import data_of, is_from, json_object, raw_json
 from turnrec._render import Exported, Message, Profile, Selection, prepare
 from turnrec._render.conversation import Changes
 
@@ -24,7 +22,7 @@ def export(selection: Selection) -> Exported:
     for message in conversation.messages:
         said += _message(message, calls, conversation.changes)
         calls = [part["call"] for part in message.parts if part["type"] == "tool_call"]
-    line: dict[str, Any] = {"id": selection.record.id, "conversations": said}
+    line: Json = {"id": selection.record.id, "conversations": said}
     if conversation.tools:
         line["tools"] = raw_json([_tool(tool) for tool in conversation.tools])
     return Exported([line], conversation.changes)
@@ -35,7 +33,9 @@ def _message(message: Message, calls: list[str], changes: Changes) -> Iterator[d
     for kind, run in groupby(message.parts, key=lambda part: part["type"]):
         parts = list(run)
         if kind == "tool_call":
-            made = [{"name": p["name"], "arguments": _parsed(p["arguments"])} for p in parts]
+            made = [
+                {"name": p["name"], "arguments": _object_or_text(p["arguments"])} for p in parts
+            ]
             yield {"from": "function_call", "value": raw_json(made if made[1:] else made[0])}
         elif kind == "tool_result":
             parts.sort(key=lambda part: places.get(part.get("call", ""), 0))
@@ -51,20 +51,15 @@ def _joined(parts: list[Part]) -> str:
     return "\n\n".join(part["text"] for part in parts)
 
 
-def _parsed(raw: str) -> Any:
-    """The object that the text spells, or else the text."""
-    try:
-        value = json.loads(raw)
-        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
-    except (ValueError, RecursionError):
-        return raw
-    return value if isinstance(value, dict) else raw
+def _object_or_text(raw: str) -> Json | str:
+    value = json_object(raw)
+    return raw if value is None else value
 
 
-def _tool(tool: Tool) -> dict[str, Any]:
-    declared: dict[str, Any] = {"name": tool["name"]}
+def _tool(tool: Tool) -> Json:
+    declared: Json = {"name": tool["name"]}
     if "description" in tool:
         declared["description"] = tool["description"]
     if "schema" in tool:
-        declared["parameters"] = _parsed(tool["schema"])
+        declared["parameters"] = _object_or_text(tool["schema"])
     return {**declared, **data_of(tool)} if is_from(tool, "sharegpt") else declared
