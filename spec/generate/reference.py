@@ -6,7 +6,7 @@ import json
 import re
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 import click
@@ -218,7 +218,8 @@ def commands():
 
 @cache
 def source(module):
-    return ast.parse(Path(find_spec(module).origin).read_bytes())
+    path = Path(find_spec(module).origin)
+    return ast.parse((path.with_suffix(".pyi") if module == "turnrec" else path).read_bytes())
 
 
 @cache
@@ -231,9 +232,9 @@ def find(module, name):
         if name in (getattr(node, "name", None), *targets) and "overload" not in decorators(node):
             return module, node
     for node in ast.walk(source(module)):
-        ours = isinstance(node, ast.ImportFrom) and node.module.startswith("turnrec")
-        if ours and name in (each.name for each in node.names):
-            return find(node.module, name)
+        if isinstance(node, ast.ImportFrom) and name in (each.name for each in node.names):
+            home = resolve_name("." * node.level + node.module, module)
+            return find(home, name) if home.startswith("turnrec") else None
     return None
 
 
@@ -281,35 +282,36 @@ def declared(name, node):
     return blocks
 
 
+def public():
+    """The public names of each module. `turnrec.types` repeats a few of `turnrec`'s."""
+    types = [name for name in vars(import_module("turnrec.types")) if not name.startswith("_")]
+    return {
+        "turnrec": import_module("turnrec").__all__,
+        "turnrec.types": types,
+        "turnrec.strategies": import_module("turnrec.strategies").__all__,
+    }
+
+
 def python():
     yield "# Python"
     yield "Functions and classes are imported from `turnrec`, unless a heading says otherwise."
-    public = {
-        name: find(module, name)
-        for module in ("turnrec", "turnrec.strategies")
-        for name in import_module(module).__all__
-    }
-    sections = {"Functions": [], "Classes": [], "turnrec.strategies": [], "Other types": []}
-    queue, known = list(public.items()), set(public)
-    for name, (module, node) in queue:
-        blocks = declared(name, node)
-        for word in re.findall(r"\b[A-Z]\w+", "".join(b for b in blocks if b.startswith("```"))):
-            if word not in known and (found := find(module, word)):
-                known.add(word)
-                queue.append((word, found))
-        title = "Functions" if isinstance(node, ast.FunctionDef) else "Classes"
-        if name not in public:
-            title = "Other types"
-        elif module.startswith("turnrec.strategies"):
-            title = "turnrec.strategies"
-        sections[title].append((name, blocks))
+    sections, names = {"Functions": [], "Classes": []}, public()
+    repeated = sorted(set(names["turnrec"]) & set(names["turnrec.types"]))
+    for module in names:
+        for name in sorted(names[module]):
+            _, node = find(module, name)
+            if module == "turnrec":
+                title = "Functions" if isinstance(node, ast.FunctionDef) else "Classes"
+                sections[title].append((name, node))
+            elif name not in repeated:
+                sections.setdefault(module, []).append((name, node))
     for title, named in sections.items():
         yield f"## {title}"
-        if title == "Other types":
-            yield "The signatures above use these, which are not there to be imported."
-        for name, blocks in sorted(named):
+        if title == "turnrec.types":
+            yield f"Every type that a signature names. The module also has {codes(repeated)}."
+        for name, node in named:
             yield f"### `{name}`"
-            yield from blocks
+            yield from declared(name, node)
 
 
 PAGES = {"fields.md": fields, "problems.md": problems, "commands.md": commands, "python.md": python}

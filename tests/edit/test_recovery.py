@@ -93,7 +93,7 @@ def test_no_file_is_made_beside_a_device(run, tmp_path):
     (tmp_path / "null").symlink_to(os.devnull)
     result = run("recover", "-", "-o", tmp_path / "null", input=b"".join(LINES[:2] + LINES[3:]))
     assert (result.exit_code, os.listdir(tmp_path)) == (0, ["null"])
-    assert "saved only when OUT is a file" in result.stderr
+    assert "saved only when the output is a named file" in result.stderr
 
 
 def test_yaml_keeps_its_comments_and_layout(run, tmp_path):

@@ -6,7 +6,7 @@ import warnings
 from contextlib import nullcontext, suppress
 
 import turnrec
-from turnrec._edit.recover import recover
+from turnrec._edit.recover import salvage
 from turnrec._files.write import serialise
 
 
@@ -23,7 +23,9 @@ def records(data):
         kept, rest = io.BytesIO(), io.BytesIO()
         try:
             problems = turnrec.validate(named(data, name))
-            done = recover(named(data, name), kept, lambda rest=rest: nullcontext(rest), yaml=False)
+            _, done = salvage(
+                named(data, name), kept, lambda rest=rest: nullcontext(rest), yaml=False
+            )
         except turnrec.Error:
             continue
         assert (done.damage is None) == (not problems)

@@ -70,9 +70,9 @@ def test_a_pin_holds_through_compactions_and_a_redacted_history():
 @pytest.mark.parametrize("prepare", [lambda record: record, compacted])
 def test_a_pin_follows_the_cleaned_replacement(prepare):
     record = prepare(hand_off(ruled(), window=8000, pins=["rule"]))
-    cleaned = redaction(record, ["sk-123"], [], keep_rest=True)
-    handed = hand_off(cleaned.record, window=4000)
-    assert handed[-2]["pins"] == [cleaned.replacements["rule"]]
+    cleaned, report = redaction(record, ["sk-123"], [], keep_rest=True)
+    handed = hand_off(cleaned, window=4000)
+    assert handed[-2]["pins"] == [report.replacements["rule"]]
     assert "rule" not in ids(handed)
     assert "Never use the key" in sent(handed)
     assert "sk-123" not in sent(handed)

@@ -5,12 +5,12 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from turnrec._core.errors import InvalidRecord, Problem, UsageError
+from turnrec._core.errors import InvalidRecord, Problem
 from turnrec._core.record import Record
 from turnrec._core.text import counted, printable
 from turnrec._files.diagnosis import FOREIGN
@@ -49,23 +49,12 @@ def source(path: str) -> str | IO[bytes]:
 
 def target(out: str, force: bool, *inputs: str | None) -> str | IO[bytes]:
     """Where to write. Call it before the work, so that a refusal comes at once."""
-    from turnrec._files.write import refuse_existing
+    from turnrec._files.write import check_target
 
     if out == "-":
         return sys.stdout.buffer
-    if not os.path.basename(out) or os.path.isdir(out):
-        raise UsageError(f"{out or '.'} is a folder; give the name of a file to write")
-    if os.path.isfile(out) and any(_is_same(path, out) for path in inputs if path):
-        raise UsageError(f"{out} is also an input, which is never overwritten; choose another")
-    if not force:
-        refuse_existing(out)
+    check_target(out, force, [source(path) for path in inputs if path])
     return out
-
-
-def _is_same(path: str, out: str) -> bool:
-    with suppress(OSError):
-        return os.path.samestat(os.stat(sys.stdin.fileno() if path == "-" else path), os.stat(out))
-    return False
 
 
 def name(path: str) -> str:

@@ -1,18 +1,13 @@
 """`turnrec recover`."""
 
-import os
-import re
-from contextlib import AbstractContextManager
 from dataclasses import asdict
-from typing import IO
 
 import click
 
 from turnrec._cli import common
+from turnrec._core.parts import without
 from turnrec._core.text import counted
-from turnrec._edit.recover import recover
-from turnrec._files.read import is_yaml, naming
-from turnrec._files.write import created, is_special
+from turnrec._edit.recover import recovery
 
 
 @click.command("recover")
@@ -31,23 +26,12 @@ def recover_command(path: str, out: str, force: bool, as_json: bool) -> None:
       turnrec recover torn.turnrec.jsonl -o mended.turnrec.jsonl
     """
     target, err = common.target(out, force, path), out == "-"
-    rest = (
-        None
-        if err or is_special(out)
-        else re.sub(r"((\.turnrec)?\.(jsonl|ya?ml))?(\.gz)?$", r".rest\g<0>", out, count=1)
-    )
-
-    def open_rest() -> AbstractContextManager[IO[bytes]]:
-        return created(common.target(rest or os.devnull, force, path), force)
-
-    with common.explaining(path), naming(path), created(target, force) as file:
-        done = recover(common.source(path), file, open_rest, is_yaml(out))
-    if done.moved and not rest:
-        common.warn("the entries after the damage are saved only when OUT is a file")
+    with common.explaining(path):
+        _, done = recovery(common.source(path), target, force)
+    for warning in done.warnings:
+        common.warn(warning)
     if as_json:
-        common.say_json(
-            {"path": out, **asdict(done), "rest": rest if done.moved else None}, err=err
-        )
+        common.say_json({"path": out, **without(asdict(done), "warnings")}, err=err)
         return
     kept = counted(done.kept, "entry", "entries")
     if done.damage is None:
@@ -57,5 +41,6 @@ def recover_command(path: str, out: str, force: bool, as_json: bool) -> None:
     if done.unreadable:
         common.say(f"lost: all or part of {counted(done.unreadable, 'line')}", err=True)
     common.say(f"{out}: kept {kept}, and added a note of the loss", err=err)
-    if done.moved and rest:
-        common.say(f"{rest}: {counted(done.moved, 'later entry', 'later entries')}, behind a gap")
+    if done.rest:
+        later = counted(done.moved, "later entry", "later entries")
+        common.say(f"{done.rest}: {later}, behind a gap")

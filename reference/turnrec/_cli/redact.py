@@ -39,8 +39,8 @@ def redact_command(
         raise click.UsageError("say what to redact, with --match or --entry.")
     target, err = common.target(out, force, path), out == "-"
     record = common.load(path)
-    done = redaction(record, map(_decoded, match), ids, keep_rest)
-    write(done.record, target, force=force)
+    redacted, done = redaction(record, map(_decoded, match), ids, keep_rest)
+    write(redacted, target, force=force)
     for warning in done.warnings:
         common.warn(warning)
     if as_json:
@@ -54,12 +54,10 @@ def redact_command(
     common.say(
         f"{out}: redacted {count} in {counted(len(done.redacted), 'entry', 'entries')}", err=err
     )
-    was_whole = {item.id for item in record.context().items if item.fidelity != "redacted"}
-    hit = any(i.fidelity == "redacted" and i.id in was_whole for i in done.record.context().items)
-    if record[-1]["type"] == "seal" and (hit or done.replacements):
+    if seal := done.outdated_seal:
         common.say(
-            f"The context has changed since seal {record[-1]['id']}. Seal the new record,"
-            f" or check it with `verify --at {record[-1]['id']} --allow-redacted`.",
+            f"The context has changed since seal {seal}. Seal the new record,"
+            f" or check it with `verify --at {seal} --allow-redacted`.",
             err=True,
         )
 

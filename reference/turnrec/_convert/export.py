@@ -9,9 +9,15 @@ from turnrec._render.requests import Request
 
 
 class Rows(list[Any]):
-    """The lines of a log, as values."""
+    """The lines of a log, as values.
+
+    An agent's log has its `session` id, and the shell `commands` that resume the session once the
+    log is saved as session.jsonl in the current folder.
+    """
 
     changes: tuple[Change, ...]
+    session: str | None = None
+    commands: tuple[str, ...] = ()
 
 
 class Text(str):
@@ -68,4 +74,7 @@ def to_format(
         return Request(result.value, result.changes)
     value = Text(result.value) if isinstance(result.value, str) else Rows(result.value)
     value.changes = tuple(result.changes)
+    if isinstance(value, Rows):
+        value.session = result.details.get("session")
+        value.commands = tuple(result.details.get("commands", ()))
     return value

@@ -1,5 +1,6 @@
-"""Problems, and the errors that carry them."""
+"""Problems, the errors that carry them, and warnings."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -42,6 +43,18 @@ class InvalidRecord(Error):
 
     def __str__(self) -> str:
         return "\n".join(problem.describe(self.path) for problem in self.problems)
+
+
+class RecordWarning(UserWarning):
+    """The work was done, but the result may not be what you meant. The text names the record."""
+
+
+def warn(record_id: str, texts: Iterable[str]) -> None:
+    """Warns whoever called the public function that calls this."""
+    for text in texts:
+        # Python shows one text only once, so each record's must differ. The id comes last, since
+        # a filter matches the start.
+        warnings.warn(printable(f"{text} (record {record_id})"), RecordWarning, stacklevel=3)
 
 
 def problem(code: str, message: str, *path: str | int, line: int = 0) -> Problem:

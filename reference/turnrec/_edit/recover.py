@@ -1,5 +1,6 @@
 """Saving what can be saved of a damaged record: the rule `recovery`."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, suppress
@@ -8,40 +9,103 @@ from typing import IO, Any
 
 from turnrec._core import values
 from turnrec._core.checker import Checker
-from turnrec._core.errors import Error, InvalidRecord, Problem
+from turnrec._core.errors import Error, InvalidRecord, Problem, warn
 from turnrec._core.parts import without
 from turnrec._core.record import line_of, no_entries
 from turnrec._core.types import Entry
 from turnrec._files.compose import compose, new_header, now
+from turnrec._files.endings import marked
 from turnrec._files.jsonl import Stored, stored_lines
-from turnrec._files.read import FATAL, is_yaml
+from turnrec._files.read import FATAL, is_yaml, naming
 from turnrec._files.streams import PathLike, name_of, opened, whole_lines
-from turnrec._files.write import stored
+from turnrec._files.write import check_target, created, is_special, stored
 
 _TYPES = ("header", "turn", "compaction", "handoff", "rewind", "note", "seal")
 _ENTRY_START = rb'\{\s*"type"\s*:\s*"(%s)"' % "|".join(_TYPES).encode()
 
 
+@dataclass(frozen=True)
+class RecoveryReport:
+    """What a recovery saved.
+
+    `damage` is the first problem, or None if the record was whole. `kept` counts the entries before
+    the damage, and `moved` the readable entries after it, which are in the file `rest`.
+    `unreadable` counts the lines of which all or part was lost.
+    """
+
+    damage: Problem | None
+    kept: int
+    moved: int
+    unreadable: int
+    rest: str | None
+    warnings: tuple[str, ...]
+
+
 @dataclass
-class Recovery:
-    # The first problem, or None if the record was whole.
+class _Tally:
+    """What the note of the loss says."""
+
     damage: Problem | None = None
-    # Entries of the valid prefix.
     kept: int = 0
-    # Readable entries after it, which went to the separate record.
     moved: int = 0
-    # Lines or documents of which all or part could not be read.
     unreadable: int = 0
 
 
 def recover(
     source: PathLike | IO[bytes],
+    target: PathLike | IO[bytes],
+    *,
+    force: bool = False,
+    report: Callable[[RecoveryReport], object] | None = None,
+) -> None:
+    """Stores the entries before a record's damage in `target`, with a note of the loss.
+
+    A `Writer` can go on from there. Readable entries after the damage go to a plain record beside
+    `target`, with `.rest` in its name. If `target` is an open file, they are not saved, and a
+    warning says so. `report` is called with what was done.
+
+    Raises InvalidRecord if nothing can be saved, or FileExistsError without `force`. The source is
+    never overwritten.
+    """
+    id, done = recovery(source, target, force)
+    if report is not None:
+        report(done)
+    warn(id, done.warnings)
+
+
+def recovery(
+    source: PathLike | IO[bytes], target: PathLike | IO[bytes], force: bool
+) -> tuple[str, RecoveryReport]:
+    """The id of the record that was stored in `target`, and the report."""
+    rest = None
+    if isinstance(target, str | os.PathLike):
+        name = os.fspath(target)
+        check_target(name, force, [source])
+        rest = None if is_special(name) else marked(name, "rest")
+
+    def open_rest() -> AbstractContextManager[IO[bytes]]:
+        if rest:
+            check_target(rest, force, [source])
+        return created(rest or os.devnull, force)
+
+    with naming(source), created(target, force) as file:
+        id, done = salvage(source, file, open_rest, is_yaml(name_of(target)))
+    unsaved = "the entries after the damage are saved only when the output is a named file"
+    return id, RecoveryReport(
+        **vars(done),
+        rest=rest if done.moved else None,
+        warnings=(unsaved,) if done.moved and not rest else (),
+    )
+
+
+def salvage(
+    source: PathLike | IO[bytes],
     out: IO[bytes],
     open_rest: Callable[[], AbstractContextManager[IO[bytes]]],
     yaml: bool,
-) -> Recovery:
+) -> tuple[str, _Tally]:
     """Writes the valid prefix and a note to `out`. `open_rest` is called if entries follow."""
-    done, checker, line = Recovery(), Checker(), 0
+    done, checker, line = _Tally(), Checker(), 0
     with ExitStack() as stack:
         rest: _Rest | None = None
         for text, (line, raw, unreadable) in _pieces(source, done, yaml):
@@ -70,11 +134,11 @@ def recover(
             raise InvalidRecord([done.damage]) if done.damage else no_entries()
         if done.damage:
             _add_note(checker, done, out, yaml)
-    return done
+    return next(iter(checker.graph.links)), done
 
 
 def _pieces(
-    source: PathLike | IO[bytes], done: Recovery, yaml: bool
+    source: PathLike | IO[bytes], done: _Tally, yaml: bool
 ) -> Iterator[tuple[bytes | None, Stored]]:
     """Each stored entry and, if the form stays, its text with the blanks and comments before it."""
     line, text = 0, bytearray()
@@ -128,7 +192,7 @@ def _entry(raw: bytes, any_type: bool) -> dict[str, Any] | None:
     return None
 
 
-def _add_note(checker: Checker, done: Recovery, out: IO[bytes], yaml: bool) -> None:
+def _add_note(checker: Checker, done: _Tally, out: IO[bytes], yaml: bool) -> None:
     loss = asdict(done)
     del loss["damage"]["message"]  # It may quote content, and its wording is not stable.
     note: Entry = {"type": "note", "time": now(), "kind": "recovery", "meta": {"recovery": loss}}

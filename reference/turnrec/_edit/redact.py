@@ -1,12 +1,11 @@
 """Redacting a record by text or by entry."""
 
 import re
-import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from turnrec._core.digests import redacted_meta, redacted_part, units
-from turnrec._core.errors import Error, UsageError
+from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.graph import NODES, Graph, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import quote
@@ -22,13 +21,18 @@ _FREE_TEXT = ("id", "thread", "stop", "kind", "author", "to", "budget")
 
 
 @dataclass(frozen=True)
-class Redaction:
-    record: Record
-    # The JSON Pointers of the redacted units, by entry.
+class RedactionReport:
+    """What a redaction did.
+
+    `redacted` has the JSON Pointers of the redacted parts and `meta` objects, by entry id.
+    `replacements` has the id of each cleaned replacement, by the id of the entry that it replaces.
+    `outdated_seal` is the seal at the old record's end, if the context has changed since.
+    """
+
     redacted: dict[str, list[str]]
-    # The cleaned replacement of each entry that has one.
     replacements: dict[str, str]
-    warnings: list[str]
+    warnings: tuple[str, ...]
+    outdated_seal: str | None
 
 
 def redact(
@@ -37,22 +41,24 @@ def redact(
     match: Pattern | Iterable[Pattern] = (),
     entries: str | Iterable[str] = (),
     keep_rest: bool = False,
+    report: Callable[[RedactionReport], object] | None = None,
 ) -> Record:
     """Redacts each unit in which a regular expression matches, and all units of `entries`.
 
     No digest changes, but a plain record is chained first. `keep_rest` appends replacements that
     hold all but the matches. Raises Error if there is nothing to redact, and warns where the text
-    may live on, as in a summary.
+    may live on, as in a summary. `report` is called with what was done.
     """
-    done = redaction(record, match, entries, keep_rest)
-    for warning in done.warnings:
-        warnings.warn(warning, stacklevel=2)
-    return done.record
+    redacted, done = redaction(record, match, entries, keep_rest)
+    if report is not None:
+        report(done)
+    warn(record.id, done.warnings)
+    return redacted
 
 
 def redaction(
     record: Record, match: Pattern | Iterable[Pattern], ids: str | Iterable[str], keep_rest: bool
-) -> Redaction:
+) -> tuple[Record, RedactionReport]:
     patterns = [
         _compile(each) for each in ([match] if isinstance(match, str | re.Pattern) else match)
     ]
@@ -76,7 +82,15 @@ def redaction(
     found += _unmatched(record, patterns, redacted)
     draft = Draft(Record(entries))
     replacements = _replace(draft, record, rests) if keep_rest else {}
-    return Redaction(draft.record(), redacted, replacements, found)
+    result, seal = draft.record(), None
+    if record[-1]["type"] == "seal" and (replacements or _redacts_context(record, result)):
+        seal = record[-1]["id"]
+    return result, RedactionReport(redacted, replacements, tuple(found), seal)
+
+
+def _redacts_context(old: Record, new: Record) -> bool:
+    was_whole = {item.id for item in old.context().items if item.fidelity != "redacted"}
+    return any(item.fidelity == "redacted" and item.id in was_whole for item in new.context().items)
 
 
 def _compile(pattern: Pattern) -> re.Pattern[str]:

@@ -7,9 +7,11 @@ from contextlib import contextmanager, suppress
 from typing import IO, cast
 
 from turnrec._core.checker import Checker
+from turnrec._core.errors import UsageError
 from turnrec._core.record import line_of, no_entries
 from turnrec._core.types import Entry
 from turnrec._core.values import MAX_BYTES, too_large
+from turnrec._files.endings import is_packed
 from turnrec._files.read import is_yaml
 from turnrec._files.streams import PathLike, name_of
 
@@ -27,7 +29,7 @@ def created(target: PathLike | IO[bytes], force: bool = False) -> Iterator[IO[by
     name = os.fspath(target)
     special = is_special(name)
     with failing_as(name), open(name, "wb") if special else _atomic(name, force) as file:
-        if name.lower().endswith(".gz"):
+        if is_packed(name):
             import gzip
 
             with gzip.GzipFile(name, "wb", 6, file, mtime=0) as packed:
@@ -57,6 +59,23 @@ def refuse_existing(name: PathLike) -> None:
         raise FileExistsError(
             errno.EEXIST, "the file exists, and overwriting needs force", os.fspath(name)
         )
+
+
+def check_target(name: str, force: bool, inputs: Iterable[PathLike | IO[bytes]]) -> None:
+    """Raises if a file that is made from `inputs` may not be written under this name."""
+    if not os.path.basename(name) or os.path.isdir(name):
+        raise UsageError(f"{name or '.'} is a folder; give the name of a file to write")
+    if os.path.isfile(name) and any(_is_same(each, name) for each in inputs):
+        raise UsageError(f"{name} is also an input, which is never overwritten; choose another")
+    if not force:
+        refuse_existing(name)
+
+
+def _is_same(source: PathLike | IO[bytes], name: str) -> bool:
+    with suppress(OSError):
+        file = source if isinstance(source, str | os.PathLike) else source.fileno()
+        return os.path.samestat(os.stat(file), os.stat(name))
+    return False
 
 
 @contextmanager

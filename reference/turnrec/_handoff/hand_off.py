@@ -1,12 +1,11 @@
 """`hand_off`: the same record, continued for a new recipient."""
 
 import os
-import warnings
 from collections.abc import Iterable
 
 from turnrec._core.context import parse_recipient
 from turnrec._core.digests import fully_redacted
-from turnrec._core.errors import Error, UsageError
+from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.parts import SYSTEM, parts_of, seat
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, quote
@@ -72,8 +71,7 @@ def hand_off(
         redact_history=redact_history,
         sign_with=sign_with,
     )
-    for warning in done.warnings:
-        warnings.warn(warning, stacklevel=2)
+    warn(record.id, done.warnings)
     return done.record
 
 

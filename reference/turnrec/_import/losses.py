@@ -10,6 +10,8 @@ _MOST_KINDS = 100  # A kind may quote a type from the original, which can hold a
 
 @dataclass
 class Loss:
+    """One kind of thing that an import did not carry: how many, and the first lines."""
+
     kind: str
     count: int = 0
     lines: list[int] = field(default_factory=list)

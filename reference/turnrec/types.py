@@ -1,0 +1,37 @@
+"""Every type that a public signature names, for annotations and `isinstance`."""
+
+from turnrec._convert.conversations import ImportReport as ImportReport
+from turnrec._convert.export import Rows as Rows
+from turnrec._convert.export import Text as Text
+from turnrec._core.anchors import Verified as Verified
+from turnrec._core.context import Context as Context
+from turnrec._core.context import Fate as Fate
+from turnrec._core.context import Fidelity as Fidelity
+from turnrec._core.context import Item as Item
+from turnrec._core.context import Lineage as Lineage
+from turnrec._core.context import Standing as Standing
+from turnrec._core.errors import Problem as Problem
+from turnrec._core.record import Record as Record
+from turnrec._core.types import Author as Author
+from turnrec._core.types import Budget as Budget
+from turnrec._core.types import Entry as Entry
+from turnrec._core.types import Opaque as Opaque
+from turnrec._core.types import Origin as Origin
+from turnrec._core.types import Part as Part
+from turnrec._core.types import Recipient as Recipient
+from turnrec._core.types import Role as Role
+from turnrec._core.types import Tool as Tool
+from turnrec._core.types import Usage as Usage
+from turnrec._core.types import Vendor as Vendor
+from turnrec._edit.recover import RecoveryReport as RecoveryReport
+from turnrec._edit.redact import Pattern as Pattern
+from turnrec._edit.redact import RedactionReport as RedactionReport
+from turnrec._files.keys import PrivateKey as PrivateKey
+from turnrec._files.keys import PublicKey as PublicKey
+from turnrec._files.read import Source as Source
+from turnrec._files.streams import PathLike as PathLike
+from turnrec._handoff.summary import Summarize as Summarize
+from turnrec._handoff.tokenizers import Count as Count
+from turnrec._import.losses import Loss as Loss
+from turnrec._render.conversation import Change as Change
+from turnrec._render.requests import Request as Request
