@@ -14,7 +14,7 @@ from turnrec._convert.export import exported
 from turnrec._core.errors import UsageError
 from turnrec._core.text import counted, printable
 from turnrec._core.vendor import raw_json
-from turnrec._files.read import is_yaml
+from turnrec._files.endings import form_of
 from turnrec._files.write import created, serialise
 from turnrec._formats import table
 from turnrec._render import Exported
@@ -86,8 +86,7 @@ def export_command(
     if len(paths) > 1:
         raise UsageError(f"{name} holds one record; only parquet takes several")
     (path,) = paths
-    misnamed = is_yaml(out) if name == "jsonl" else out.lower().endswith((".jsonl", ".jsonl.gz"))
-    if name in _FORMS and misnamed:  # A record's form is told by its name.
+    if name in _FORMS and form_of(out) not in (None, name):  # A record's form is told by its name.
         raise UsageError(f"{out} would not be read back as {name}; end its name in .{name}")
     target = common.target(out, force, path)
     record = common.load_or_import(path)

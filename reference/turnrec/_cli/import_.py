@@ -1,31 +1,22 @@
 """`turnrec import`."""
 
-import os
-import re
-import shutil
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from itertools import groupby
-from typing import IO
 
 import click
 
 from turnrec._cli import common, describe_os_error
 from turnrec._cli.many import in_parallel, jobs_option
 from turnrec._convert import batch
-from turnrec._convert.batch import Plan, Stored
-from turnrec._core.errors import UsageError
+from turnrec._convert.batch import Plan, Status, Stored
 from turnrec._core.text import counted
-from turnrec._files.read import is_yaml
-from turnrec._files.write import created, sync_folder
 from turnrec._formats.table import FORMATS
 from turnrec._import.losses import Losses
 
-_EXITS = {"failed": 1, "unreadable": 2}
+_EXITS: dict[Status, int] = {"failed": 1, "os-error": 2}
 
 
 @click.command("import")
@@ -69,15 +60,12 @@ def import_command(
       turnrec import chatgpt-export.zip logs/ -o records/ --jobs 4
     """
     files = batch.files_in(paths)
-    target = _single_target(out, force, [path for path, _ in files])
-    with _staging(out if target is None else None) as staging:
-        plan = Plan(staging, format, strict, bool(target) and is_yaml(out), target is not None)
+    single = batch.is_single(out)
+    target = common.target(out, force, *(path for path, _ in files)) if single else out
+    with batch.staging_for(out, single) as staging:
+        plan = Plan(out, single, staging, format, strict)
         stored = list(_stage_all(files, plan, jobs))
-        batch.leave_out_included(stored)
-        if target is None:
-            _place_all(stored, out, force)
-        else:
-            _place_one(stored, target, out, force)
+        batch.place(stored, plan, target, force)
     _report(stored, as_json, beside_record=out == "-")
     status = max((_EXITS.get(each.status, 0) for each in stored), default=0)
     if not status and not any(each.status == "imported" for each in stored):
@@ -86,32 +74,6 @@ def import_command(
         )
         status = 1
     sys.exit(status)
-
-
-def _single_target(out: str, force: bool, inputs: list[str]) -> str | IO[bytes] | None:
-    """Where the one record goes. None if OUT is a folder."""
-    if out != "-" and os.path.isdir(out):
-        return None
-    device = os.path.exists(out) and not os.path.isfile(out)
-    if out == "-" or device or re.search(r"(?i)\.(jsonl|yaml|yml)(\.gz)?$", out):
-        return common.target(out, force, *inputs)
-    if not out or os.path.exists(out) or re.search(r"(?i)\.(json|md|txt|zip|gz|turnrec)$", out):
-        raise UsageError(f"OUT is a .turnrec.jsonl or .turnrec.yaml file, or a folder; not {out}")
-    return None
-
-
-@contextmanager
-def _staging(folder: str | None) -> Iterator[str]:
-    new = folder is not None and not os.path.isdir(folder)
-    if folder is not None:
-        os.makedirs(folder, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(prefix=".turnrec-", dir=folder) as staging:
-            yield staging
-    finally:
-        if folder and new:
-            with suppress(OSError):  # It goes only if it is empty.
-                os.rmdir(folder)
 
 
 def _stage(path: str, named: bool, plan: Plan) -> list[Stored]:
@@ -131,39 +93,6 @@ def _stage_all(files: list[tuple[str, bool]], plan: Plan, jobs: int) -> Iterator
 
         yield from batch.stage(common.source(path), common.name(path), named, plan, progress)
         progress(1)
-
-
-def _place_one(stored: list[Stored], target: str | IO[bytes], out: str, force: bool) -> None:
-    records = [each for each in stored if each.path]
-    if len(records) > 1:
-        raise UsageError(
-            "there are several conversations, and a record holds one; give a folder: -o records/"
-        )
-    for each in records:
-        with open(str(each.path), "rb") as staged, created(target, force) as file:
-            shutil.copyfileobj(staged, file)
-        each.path = out
-
-
-def _place_all(stored: list[Stored], folder: str, force: bool) -> None:
-    records = [each for each in stored if each.path]
-    inputs = {each.outcome.original for each in stored if each.status != "skipped"}
-    inputs = set(map(os.path.realpath, inputs))
-    for each, name in zip(records, batch.names(each.stem for each in records), strict=True):
-        staged, each.path = str(each.path), os.path.join(folder, name)
-        try:
-            if os.path.lexists(each.path):
-                if os.path.realpath(each.path) in inputs:
-                    raise OSError(0, "it is also an input, which is never overwritten", each.path)
-                if not force:
-                    raise FileExistsError(0, "", each.path)
-                with suppress(FileNotFoundError):  # What was private stays private.
-                    shutil.copymode(each.path, staged)
-            os.replace(staged, each.path)
-        except OSError as error:
-            error.filename = each.path
-            each.status, each.path, each.os_error = "unreadable", None, error
-    sync_folder(os.path.join(folder, "a record"))
 
 
 def _report(stored: list[Stored], as_json: bool, beside_record: bool) -> None:
@@ -188,7 +117,7 @@ def _report(stored: list[Stored], as_json: bool, beside_record: bool) -> None:
         counts = Counter(each.status for each in stored)
         others = {
             "empty": counts["empty"],
-            "failed": counts["failed"] + counts["unreadable"],
+            "failed": counts["failed"] + counts["os-error"],
             "included in another": counts["included"],
         }
         tally = "".join(f", {count:,} {what}" for what, count in others.items() if count)

@@ -10,8 +10,9 @@ from turnrec._cli import common, describe_os_error
 from turnrec._core.errors import Error, InvalidRecord, UsageError
 from turnrec._core.text import counted
 from turnrec._core.types import Entry
+from turnrec._files.endings import is_appendable
 from turnrec._files.keys import PrivateKey
-from turnrec._files.read import is_yaml, verify
+from turnrec._files.read import verify
 
 
 @click.command("verify")
@@ -128,7 +129,7 @@ def _seal_in_place(path: str, key: PrivateKey | None) -> Entry:
     from turnrec._files.append import Appender
     from turnrec._files.compose import now
 
-    if path == "-" or is_yaml(path) or path.lower().endswith(".gz"):
+    if path == "-" or not is_appendable(path):
         raise UsageError(f"{path} cannot be appended to; write a sealed copy with -o OUT")
     with common.explaining(path), closing(Appender(path)) as record:
         if not record.checker.chained:

@@ -10,12 +10,9 @@ from typing import IO, Any, TypeVar
 import click
 
 from turnrec._cli import common
+from turnrec._files.endings import names_a_record
 
 T = TypeVar("T")
-
-_RECORDS = tuple(
-    f".turnrec.{form}{packed}" for form in ("jsonl", "yaml", "yml") for packed in ("", ".gz")
-)
 
 jobs_option = click.option(
     "-j",
@@ -42,7 +39,7 @@ def files_in(paths: Iterable[str]) -> list[str]:
             )
             for name in names
             # macOS leaves ._NAME beside each file that it copies to a foreign disk.
-            if name.lower().endswith(_RECORDS) and not name.startswith("._")
+            if names_a_record(name) and not name.startswith("._")
         ]
         files += sorted(found + [error.filename for error in unread]) or [path]
     return files

@@ -1,7 +1,6 @@
 """Originals, where a command expects a record."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +11,7 @@ from turnrec._convert.conversations import outcomes_in
 from turnrec._convert.detect import NoConversation, NotRead
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.record import Record
+from turnrec._files.endings import names_a_record
 from turnrec._formats import table
 from turnrec._import.sources import originals
 
@@ -36,7 +36,7 @@ def explained(error: InvalidRecord, path: str) -> InvalidRecord:
 
 def imported(source: str | IO[bytes], path: str, as_record: InvalidRecord) -> Record:
     """The record of an original's one conversation. Raises `as_record` if it is no original."""
-    if re.search(r"(?i)\.turnrec\.(jsonl|yaml|yml)(\.gz)?$", path):
+    if names_a_record(path):
         raise as_record
     name, found = common.name(path), None
     with _naming(name, as_record):

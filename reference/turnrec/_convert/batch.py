@@ -6,30 +6,39 @@ another log has taken in, and the names come out the same however the work was s
 
 import os
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from hashlib import sha256
-from typing import Any
+from typing import IO, Any, Literal
 
 from turnrec._convert.conversations import Outcome, outcomes_in
 from turnrec._convert.detect import NoConversation
-from turnrec._core.errors import Error
+from turnrec._convert.file_names import distinct_names, stem_of
+from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import line_of
-from turnrec._files.write import created, serialise
+from turnrec._files.endings import form_of
+from turnrec._files.write import created, serialise, sync_folder
 from turnrec._import.sources import candidates
 
-_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # Windows lets no file have these names.
+Status = Literal[
+    "imported",
+    "empty",
+    "failed",
+    "os-error",  # The original could not be read, or its record could not be written.
+    "skipped",  # A file that was only found in a folder, and holds no conversation.
+    "included",  # Another record holds this conversation as well.
+]
 
 
 @dataclass(frozen=True)
 class Plan:
+    out: str
+    single: bool  # Whether `out` is one record's file, and not a folder.
     staging: str
     format: str | None
     strict: bool
-    yaml: bool
-    single: bool  # Whether there is room for one record only.
 
 
 @dataclass(slots=True)
@@ -37,7 +46,7 @@ class Stored:
     """An outcome without its record, which is in a file by now."""
 
     outcome: Outcome
-    status: str  # imported, empty, failed, unreadable, skipped or included
+    status: Status
     path: str | None = None
     stem: str = ""
     turns: int = 0
@@ -67,6 +76,33 @@ def files_in(paths: Iterable[str]) -> list[tuple[str, bool]]:
     return list(files.values())
 
 
+def is_single(out: str) -> bool:
+    """Whether `out` names one record's file or a stream. Otherwise it names a folder."""
+    if out != "-" and os.path.isdir(out):
+        return False
+    device = os.path.exists(out) and not os.path.isfile(out)
+    if out == "-" or device or form_of(out):
+        return True
+    if not out or os.path.exists(out) or re.search(r"(?i)\.(json|md|txt|zip|gz|turnrec)$", out):
+        raise UsageError(f"OUT is a .turnrec.jsonl or .turnrec.yaml file, or a folder; not {out}")
+    return False
+
+
+@contextmanager
+def staging_for(out: str, single: bool) -> Iterator[str]:
+    """A folder to stage records in. It is inside the folder `out`, so that they can be renamed."""
+    new = not single and not os.path.isdir(out)
+    if new:
+        os.makedirs(out, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".turnrec-", dir=None if single else out) as folder:
+            yield folder
+    finally:
+        if new:
+            with suppress(OSError):  # It goes only if it is empty.
+                os.rmdir(out)
+
+
 def stage(
     source: Any, name: str, named: bool, plan: Plan, progress: Callable[[float], None] | None = None
 ) -> list[Stored]:
@@ -82,11 +118,11 @@ def stage(
             if plan.single and records > 1 and outcome.line:
                 break
     except Error as error:
-        status = "skipped" if isinstance(error, NoConversation) and not named else "failed"
-        stored.append(Stored(Outcome(name, error=str(error)), status))
+        skipped = isinstance(error, NoConversation) and not named
+        stored.append(Stored(Outcome(name, error=str(error)), "skipped" if skipped else "failed"))
     except OSError as error:
         error.filename = error.filename or name
-        stored.append(Stored(Outcome(name), "unreadable", os_error=error))
+        stored.append(Stored(Outcome(name), "os-error", os_error=error))
     return stored
 
 
@@ -98,31 +134,23 @@ def _store(outcome: Outcome, plan: Plan) -> Stored:
     with created(path) as file:
         # The entries were checked as they were made, a moment ago.
         lines = (line_of(entry, 0) + b"\n" for entry in record)
-        file.writelines(serialise(record, yaml=True) if plan.yaml else lines)
+        yaml = plan.single and form_of(plan.out) == "yaml"
+        file.writelines(serialise(record, yaml=True) if yaml else lines)
     turns = sum(entry["type"] == "turn" for entry in record)
-    stem = _stem(outcome)
+    stem = stem_of(outcome)
     return Stored(replace(outcome, record=None), "imported", path, stem, turns, record.digest)
 
 
-def _stem(outcome: Outcome) -> str:
-    """The title, or else the file's name, and the original's id, which outlasts a new export."""
-    file = re.sub(r"(?i)(\.\w{1,5})?(\.gz)?$", "", os.path.basename(outcome.original))
-    stem = _slug(outcome.title or "") or _slug(file) or "conversation"
-    id = _slug(outcome.id or "")
-    if id and (len(id) < 8 or id not in stem):
-        short = sha256(str(outcome.id).encode(errors="replace")).hexdigest()[:8]
-        stem += f"-{id if len(id) <= 16 else short}"
-    return f"{stem}-chat" if _DEVICES.fullmatch(stem) else stem
+def place(stored: list[Stored], plan: Plan, target: str | IO[bytes], force: bool) -> None:
+    """Gives the staged records their names. `target` is `plan.out`, or the stream that it names."""
+    _leave_out_included(stored)
+    if plan.single:
+        _place_one(stored, target, plan.out, force)
+    else:
+        _place_all(stored, plan.out, force)
 
 
-def _slug(title: str) -> str:
-    """Letters, digits and hyphens, in one case, since some file systems know no other."""
-    plain = unicodedata.normalize("NFKC", title[:200]).casefold()
-    kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
-    return "-".join(kept.split()).encode()[:80].decode(errors="ignore").strip("-")
-
-
-def leave_out_included(stored: list[Stored]) -> None:
+def _leave_out_included(stored: list[Stored]) -> None:
     """Marks each record whose original another record holds as well."""
     holders: dict[str, list[Stored]] = {}
     for each in stored:
@@ -135,14 +163,34 @@ def leave_out_included(stored: list[Stored]) -> None:
             each.status, each.path = "included", None
 
 
-def names(stems: Iterable[str]) -> list[str]:
-    """A distinct file name for each stem."""
-    used: dict[str, None] = {}
-    counts: Counter[str] = Counter()
-    for stem in stems:
-        name = stem
-        while name in used:
-            counts[stem] += 1
-            name = f"{stem}-{counts[stem] + 1}"
-        used[name] = None
-    return [f"{name}.turnrec.jsonl" for name in used]
+def _place_one(stored: list[Stored], target: str | IO[bytes], out: str, force: bool) -> None:
+    records = [each for each in stored if each.path]
+    if len(records) > 1:
+        raise UsageError(
+            "there are several conversations, and a record holds one; give a folder: -o records/"
+        )
+    for each in records:
+        with open(str(each.path), "rb") as staged, created(target, force) as file:
+            shutil.copyfileobj(staged, file)
+        each.path = out
+
+
+def _place_all(stored: list[Stored], folder: str, force: bool) -> None:
+    records = [each for each in stored if each.path]
+    inputs = {each.outcome.original for each in stored if each.status != "skipped"}
+    inputs = set(map(os.path.realpath, inputs))
+    for each, name in zip(records, distinct_names(each.stem for each in records), strict=True):
+        staged, each.path = str(each.path), os.path.join(folder, name)
+        try:
+            if os.path.lexists(each.path):
+                if os.path.realpath(each.path) in inputs:
+                    raise OSError(0, "it is also an input, which is never overwritten", each.path)
+                if not force:
+                    raise FileExistsError(0, "", each.path)
+                with suppress(FileNotFoundError):  # What was private stays private.
+                    shutil.copymode(each.path, staged)
+            os.replace(staged, each.path)
+        except OSError as error:
+            error.filename = each.path
+            each.status, each.path, each.os_error = "os-error", None, error
+    sync_folder(os.path.join(folder, "a record"))

@@ -14,7 +14,7 @@ from turnrec._core.parts import without
 from turnrec._core.record import line_of, no_entries
 from turnrec._core.types import Entry
 from turnrec._files.compose import compose, new_header, now
-from turnrec._files.endings import marked
+from turnrec._files.endings import form_of, marked
 from turnrec._files.jsonl import Stored, stored_lines
 from turnrec._files.read import FATAL, is_yaml, naming
 from turnrec._files.streams import PathLike, name_of, opened, whole_lines
@@ -89,7 +89,7 @@ def recovery(
         return created(rest or os.devnull, force)
 
     with naming(source), created(target, force) as file:
-        id, done = salvage(source, file, open_rest, is_yaml(name_of(target)))
+        id, done = salvage(source, file, open_rest, form_of(name_of(target)) == "yaml")
     unsaved = "the entries after the damage are saved only when the output is a named file"
     return id, RecoveryReport(
         **vars(done),

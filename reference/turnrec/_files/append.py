@@ -12,9 +12,10 @@ from turnrec._core.errors import InvalidRecord, UsageError
 from turnrec._core.record import Record, checked_record, grow
 from turnrec._core.types import Entry
 from turnrec._files.compose import compose
+from turnrec._files.endings import is_appendable
 from turnrec._files.jsonl import stored_lines
 from turnrec._files.keys import PrivateKey
-from turnrec._files.read import check, is_yaml, naming, read
+from turnrec._files.read import check, naming, read
 from turnrec._files.streams import BLOCK, PathLike
 from turnrec._files.write import failing_as, sync_folder
 
@@ -22,7 +23,7 @@ _CONVERT = "convert it first: turnrec export FILE --format jsonl -o OUT.turnrec.
 
 
 def refuse_packed(path: str) -> None:
-    if is_yaml(path) or path.lower().endswith(".gz"):
+    if not is_appendable(path):
         raise _not_appendable(path)
 
 

@@ -27,6 +27,11 @@ def is_packed(name: str) -> bool:
     return bool(_ending(name)["packed"])
 
 
+def is_appendable(name: str) -> bool:
+    """Only plain JSON Lines can grow by a line: the rule `append`."""
+    return form_of(name) != "yaml" and not is_packed(name)
+
+
 def names_a_record(name: str) -> bool:
     """Whether the name says that the file is a record, and not just any JSON Lines or YAML."""
     return bool(_ending(name)["ours"])

@@ -14,6 +14,7 @@ from turnrec._core.record import Record, checked_record, line_of, no_entries
 from turnrec._core.text import quote
 from turnrec._core.types import Entry
 from turnrec._files.diagnosis import diagnose, looks_like_yaml
+from turnrec._files.endings import form_of
 from turnrec._files.jsonl import Stored, stored_lines
 from turnrec._files.keys import PublicKey, public_keys
 from turnrec._files.streams import PathLike, name_of, opened
@@ -35,10 +36,10 @@ class Form:
     locate: Callable[[Problem], Problem] = lambda found: found
 
 
-def is_yaml(name: str | None, head: bytes = b"") -> bool:
+def is_yaml(name: str | None, head: bytes) -> bool:
     """The name decides on the stored form. Where it says nothing, the content does."""
-    ending = re.search(r"\.(jsonl|yaml|yml)(\.gz)?$", name or "", re.IGNORECASE)
-    return ending[1].lower() != "jsonl" if ending else looks_like_yaml(head)
+    form = form_of(name)
+    return form == "yaml" if form else looks_like_yaml(head)
 
 
 @contextmanager

@@ -11,8 +11,7 @@ from turnrec._core.errors import UsageError
 from turnrec._core.record import line_of, no_entries
 from turnrec._core.types import Entry
 from turnrec._core.values import MAX_BYTES, too_large
-from turnrec._files.endings import is_packed
-from turnrec._files.read import is_yaml
+from turnrec._files.endings import form_of, is_packed
 from turnrec._files.streams import PathLike, name_of
 
 
@@ -137,4 +136,4 @@ def write(entries: Iterable[Entry], target: PathLike | IO[bytes], *, force: bool
     Raises InvalidRecord, or FileExistsError without `force`, and then leaves no file behind.
     """
     with created(target, force) as file:
-        file.writelines(serialise(entries, is_yaml(name_of(target))))
+        file.writelines(serialise(entries, form_of(name_of(target)) == "yaml"))

@@ -8,6 +8,7 @@ from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import quote
 from turnrec._core.types import Json
+from turnrec._files import endings
 from turnrec._files.read import read
 from turnrec._files.write import write
 from turnrec._live.client import Overflow, Server
@@ -15,7 +16,6 @@ from turnrec._live.probes import fidelity, provenance
 from turnrec._live.probes.trials import START, TRIAL, Failed, Settings, Trial, notes
 
 PROBES = {"provenance": provenance.PROBE, "fidelity": fidelity.PROBE}
-_SUFFIX = ".turnrec.jsonl"
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Saved:
 
 
 def _name(item: int, arm: str) -> str:
-    return f"{item:04}-{arm}{_SUFFIX}"
+    return f"{item:04}-{arm}{endings.USUAL}"
 
 
 def _load(path: Path) -> Saved:
@@ -50,7 +50,7 @@ def _load(path: Path) -> Saved:
 
 def saved_in(folder: Path, settings: Settings | None = None) -> Iterator[Saved]:
     """The folder's records, which must all have been made with the same settings."""
-    for path in sorted(path for path in folder.iterdir() if path.name.endswith(_SUFFIX)):
+    for path in sorted(path for path in folder.iterdir() if path.name.endswith(endings.USUAL)):
         saved = _load(path)
         settings = settings or saved.settings
         if saved.settings != settings:
