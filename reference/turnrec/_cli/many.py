@@ -5,12 +5,15 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import IO, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
 from turnrec._cli import common
 from turnrec._files.endings import names_a_record
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 T = TypeVar("T")
 
@@ -94,14 +97,15 @@ def with_progress(results: Iterable[T], length: int, label: str) -> Iterator[T]:
     if length < 2 or not sys.stderr.isatty():
         yield from results
         return
-    bar: Any = click.progressbar(length=length, label=label, show_pos=True, file=sys.stderr)
-    for result in results:
-        click.echo("\r\x1b[K", nl=False, err=True)  # The caller may print, where the bar was.
-        yield result
-        bar.make_step(1)
-        click.echo(
-            "\r" + f"{label}  {bar.format_progress_line().removeprefix(label).strip()}",
-            nl=False,
-            err=True,
-        )
-    click.echo("\r\x1b[K", nl=False, err=True)
+    with progress_bar(label, length, unit="file") as bar:
+        for result in results:
+            with bar.external_write_mode(sys.stderr):  # The caller may print, where the bar was.
+                yield result
+            bar.update()
+
+
+def progress_bar(label: str, total: int, **options: Any) -> "tqdm[NoReturn]":
+    """A bar on standard error, which is wiped at the end. Only a bar pays for importing tqdm."""
+    from tqdm import tqdm
+
+    return tqdm(desc=label, total=total, file=sys.stderr, **{"leave": False, **options})

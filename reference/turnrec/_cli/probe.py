@@ -1,8 +1,7 @@
 """`turnrec probe`."""
 
 import sys
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,10 @@ import click
 
 from turnrec._cli import common
 from turnrec._cli.ask import timeout_option, url_option
+from turnrec._cli.many import progress_bar
 from turnrec._core.text import counted
 from turnrec._live import require
+from turnrec._views.tables import table
 
 _PROBES = {
     "provenance": "Does a model treat its reasoning otherwise when it is quoted?",
@@ -109,21 +110,20 @@ def report_command(folder: Path, as_json: bool) -> None:
 
 
 def _progress(name: str, trials: Iterator[None], total: int) -> None:
-    """On a terminal, one line that is rewritten. In a log, a line now and then."""
-    live, shown, done = sys.stderr.isatty(), time.monotonic(), 0
-    click.echo(f"{name}: {total:,} trials", err=True, nl=not live)
+    """A run takes hours, so a log gets the bar too, though less often."""
+    pause = 0.1 if sys.stderr.isatty() else 10
+    bar = progress_bar(name, total, unit="trial", leave=True, mininterval=pause)
+    done = 0
     try:
-        for done, _ in enumerate(trials, 1):
-            if live or done == total or time.monotonic() > shown + 10:
-                line = f"{name}: {done:,} of {total:,} trials"
-                click.echo("\r" * live + line, err=True, nl=not live)
-                shown = time.monotonic()
+        with bar:
+            for _ in trials:
+                done += 1
+                bar.update()
     except KeyboardInterrupt:
-        line = f"stopped after {done:,} of {total:,} trials; the same command resumes"
-        click.echo("\n" * live + line, err=True, nl=not live)
+        common.say(
+            f"stopped after {done:,} of {total:,} trials; the same command resumes", err=True
+        )
         sys.exit(130)
-    finally:
-        click.echo(err=True, nl=live)
 
 
 def _report(folder: Path, as_json: bool) -> None:
@@ -164,7 +164,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         ]
         for arm in report["arms"]
     ]
-    yield from _table([["arm", *measures, "tokens", "unparsable", "failed"], *arms])
+    yield from table(["arm", *measures, "tokens", "unparsable", "failed"], arms, figures=True)
     yield ""
     contrasts = [
         [
@@ -177,7 +177,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         ]
         for each in report["contrasts"]
     ]
-    yield from _table([["contrast", "pairs", "points", "95% interval", "p", "verdict"], *contrasts])
+    heads = ["contrast", "pairs", "points", "95% interval", "p", "verdict"]
+    yield from table(heads, contrasts, figures=True)
     yield ""
     yield f'The main contrast is "{report["main"]}". Each p is corrected by Holm\'s method.'
     if report["not_measured"]:
@@ -187,10 +188,3 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
             "Too small to tell: the run shows neither a difference, nor that there is none of"
             f" {report['margin'] * 100:g} points. Raise --items."
         )
-
-
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for first, *middle, last in rows:
-        cells = (cell.rjust(width) for cell, width in zip(middle, widths[1:-1], strict=True))
-        yield "  ".join([first.ljust(widths[0]), *cells, last])
