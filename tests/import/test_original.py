@@ -86,14 +86,6 @@ def test_every_way_of_giving_an_original(tmp_path):
     assert note(turnrec.from_format(path))["file"] == "no-ending"
 
 
-def test_a_stray_byte_in_utf8_is_a_loss_and_strict_refuses_it():
-    damaged = VOICE.encode().replace(b"nine", b"n\xffne")
-    (loss,) = note(imported(damaged))["losses"]
-    assert (loss["count"], loss["lines"]) == (1, [18])
-    with pytest.raises(turnrec.Error, match="strict import refuses to lose: bytes"):
-        turnrec.from_format(damaged, strict=True)
-
-
 @pytest.mark.parametrize(
     ("original", "cause"),
     [

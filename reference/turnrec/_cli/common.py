@@ -43,6 +43,22 @@ out_option = click.option(
 )
 
 
+def _known_encoding(_context: object, _option: object, name: str | None) -> str | None:
+    if name is not None:
+        from turnrec._import.sources import check_encoding
+
+        check_encoding(name)
+    return name
+
+
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    callback=_known_encoding,
+    help="Read an original in this encoding, and do not detect it.",
+)
+
+
 def source(path: str) -> str | IO[bytes]:
     return sys.stdin.buffer if path == "-" else path
 
@@ -82,14 +98,16 @@ def load(path: str) -> Record:
     return record
 
 
-def load_or_import(path: str) -> Record:
+def load_or_import(path: str, encoding: str | None) -> Record:
     """The same for a record or an original."""
-    record = using(path, lambda given: given if isinstance(given, Record) else read(given))
+    record = using(
+        path, lambda given: given if isinstance(given, Record) else read(given), encoding
+    )
     warn_of_unknown(path, record.unknown)
     return record
 
 
-def using(path: str, use: Callable[[Source], T]) -> T:
+def using(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
     """Calls `use` on a record's file. If that is an original, calls it again on the import."""
     stream = None
     if path == "-" or not os.path.isfile(path):  # A pipe can be read only once.
@@ -102,7 +120,9 @@ def using(path: str, use: Callable[[Source], T]) -> T:
     except InvalidRecord as error:
         from turnrec._cli.originals import imported
 
-        return use(imported(io.BytesIO(stream.getvalue()) if stream else path, path, error))
+        return use(
+            imported(io.BytesIO(stream.getvalue()) if stream else path, path, error, encoding)
+        )
 
 
 def warn_of_unknown(path: str, unknown: Sequence[Problem]) -> None:

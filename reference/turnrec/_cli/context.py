@@ -23,8 +23,11 @@ Labels = dict[str, tuple[str, str, str]]
 @common.record_argument
 @common.at_option
 @click.option("--recipient", metavar="PROVIDER/MODEL", help="The model that reads next.")
+@common.encoding_option
 @common.json_option
-def context_command(path: str, at: str | None, recipient: str | None, as_json: bool) -> None:
+def context_command(
+    path: str, at: str | None, recipient: str | None, encoding: str | None, as_json: bool
+) -> None:
     """List what the next model reads.
 
     Each item has a fidelity (verbatim, edited, summary, redacted or gap) and a standing: the
@@ -35,7 +38,7 @@ def context_command(path: str, at: str | None, recipient: str | None, as_json: b
     Example:
       turnrec context trip.turnrec.jsonl --recipient openai/gpt-5.2
     """
-    graph, labels = _outline(path, labelled=not as_json)
+    graph, labels = _outline(path, encoding, labelled=not as_json)
     context = context_of(graph, at, recipient)
     if as_json:
         items = [
@@ -57,8 +60,9 @@ def context_command(path: str, at: str | None, recipient: str | None, as_json: b
 @click.command("lineage")
 @common.record_argument
 @common.at_option
+@common.encoding_option
 @common.json_option
-def lineage_command(path: str, at: str | None, as_json: bool) -> None:
+def lineage_command(path: str, at: str | None, encoding: str | None, as_json: bool) -> None:
     """Say what became of each turn.
 
     Its fate is verbatim, edited, redacted, summary or dropped. RECORD may be an original.
@@ -67,7 +71,7 @@ def lineage_command(path: str, at: str | None, as_json: bool) -> None:
     Example:
       turnrec lineage next.turnrec.jsonl
     """
-    graph, labels = _outline(path, labelled=not as_json)
+    graph, labels = _outline(path, encoding, labelled=not as_json)
     turns = lineage(graph, at).turns
     if as_json:
         common.say_json({"turns": [_report(turn) for turn in turns]})
@@ -83,7 +87,7 @@ def lineage_command(path: str, at: str | None, as_json: bool) -> None:
     common.say(counted(len(rows), "turn") + _tally(turn.fate for turn in turns))
 
 
-def _outline(path: str, labelled: bool) -> tuple[Graph, Labels]:
+def _outline(path: str, encoding: str | None, labelled: bool) -> tuple[Graph, Labels]:
     """A record's links and, for a table, each item's seat, author and first words."""
 
     def outline(source: Source) -> tuple[Graph, Labels]:
@@ -94,7 +98,7 @@ def _outline(path: str, labelled: bool) -> tuple[Graph, Labels]:
         common.warn_of_unknown(path, checker.unknown)
         return checker.graph, labels
 
-    return common.using(path, outline)
+    return common.using(path, outline, encoding)
 
 
 def _report(turn: Fate) -> dict[str, object]:

@@ -55,6 +55,7 @@ _NAMES = [
     default="-",
     help="The file to write. By default, standard output.",
 )
+@common.encoding_option
 @common.force_option
 @common.json_option
 def export_command(
@@ -64,6 +65,7 @@ def export_command(
     history: bool,
     recipient: str | None,
     out: str,
+    encoding: str | None,
     force: bool,
     as_json: bool,
 ) -> None:
@@ -81,7 +83,7 @@ def export_command(
     if name in (*_FORMS, "parquet") and (next is not None or recipient is not None):
         raise UsageError(f"{name} holds the record as it is, so takes no --next or --recipient")
     if name == "parquet":
-        export_parquet(paths, out, force, as_json)
+        export_parquet(paths, out, encoding, force, as_json)
         return
     if len(paths) > 1:
         raise UsageError(f"{name} holds one record; only parquet takes several")
@@ -89,7 +91,7 @@ def export_command(
     if name in _FORMS and form_of(out) not in (None, name):  # A record's form is told by its name.
         raise UsageError(f"{out} would not be read back as {name}; end its name in .{name}")
     target = common.target(out, force, path)
-    record = common.load_or_import(path)
+    record = common.load_or_import(path, encoding)
     if name in _FORMS:
         result = Exported("")
         chunks = serialise(record, name == "yaml")

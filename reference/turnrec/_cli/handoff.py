@@ -54,6 +54,7 @@ from turnrec._views.captions import author_label
 @click.option("--redact-history", is_flag=True, help="Redact all that is not in the new context.")
 @common.sign_option
 @common.out_option
+@common.encoding_option
 @common.force_option
 @common.json_option
 def handoff_command(
@@ -64,6 +65,7 @@ def handoff_command(
     timeout: int,
     sign_with: str | None,
     out: str,
+    encoding: str | None,
     force: bool,
     as_json: bool,
     **options: Any,
@@ -90,7 +92,9 @@ def handoff_command(
         summarize = partial(Server(base_url, timeout).summary, summarize_model)
     elif base_url is not None:
         raise UsageError("--base-url is the server of --summarize-model, which is not given")
-    done = handed(common.load_or_import(path), summarize=summarize, sign_with=key, **options)
+    done = handed(
+        common.load_or_import(path, encoding), summarize=summarize, sign_with=key, **options
+    )
     write(done.record, target, force=force)
     for warning in done.warnings:
         common.warn(warning)

@@ -9,7 +9,7 @@ from itertools import groupby
 import click
 
 from turnrec._cli import common, describe_os_error
-from turnrec._cli.many import in_parallel, jobs_option
+from turnrec._cli.many import in_parallel, jobs_option, progress_bar
 from turnrec._convert import batch
 from turnrec._convert.batch import Plan, Status, Stored
 from turnrec._core.text import counted
@@ -37,6 +37,7 @@ _EXITS: dict[Status, int] = {"failed": 1, "os-error": 2}
     help=f"Read as this format, and do not detect it: {', '.join(FORMATS)}.",
 )
 @click.option("--strict", is_flag=True, help="Refuse a conversation that would lose anything.")
+@common.encoding_option
 @jobs_option
 @common.force_option
 @common.json_option
@@ -45,6 +46,7 @@ def import_command(
     out: str,
     format: str | None,
     strict: bool,
+    encoding: str | None,
     jobs: int,
     force: bool,
     as_json: bool,
@@ -63,7 +65,7 @@ def import_command(
     single = batch.is_single(out)
     target = common.target(out, force, *(path for path, _ in files)) if single else out
     with batch.staging_for(out, single) as staging:
-        plan = Plan(out, single, staging, format, strict)
+        plan = Plan(out, single, staging, format, strict, encoding)
         stored = list(_stage_all(files, plan, jobs))
         batch.place(stored, plan, target, force)
     _report(stored, as_json, beside_record=out == "-")
@@ -86,13 +88,12 @@ def _stage_all(files: list[tuple[str, bool]], plan: Plan, jobs: int) -> Iterator
             yield from stored
         return
     ((path, named),) = files
-    with click.progressbar(length=1000, label="importing", file=sys.stderr) as bar:
+    with progress_bar("importing", 1, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
 
         def progress(done: float) -> None:
-            bar.update(max(0, int(done * 1000) - bar.pos))
+            bar.update(max(0, done - bar.n))
 
         yield from batch.stage(common.source(path), common.name(path), named, plan, progress)
-        progress(1)
 
 
 def _report(stored: list[Stored], as_json: bool, beside_record: bool) -> None:

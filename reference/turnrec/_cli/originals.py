@@ -34,13 +34,15 @@ def explained(error: InvalidRecord, path: str) -> InvalidRecord:
     return InvalidRecord([replace(error.problems[0], pointer="", message=message)], error.path)
 
 
-def imported(source: str | IO[bytes], path: str, as_record: InvalidRecord) -> Record:
+def imported(
+    source: str | IO[bytes], path: str, as_record: InvalidRecord, encoding: str | None
+) -> Record:
     """The record of an original's one conversation. Raises `as_record` if it is no original."""
     if names_a_record(path):
         raise as_record
     name, found = common.name(path), None
     with _naming(name, as_record):
-        for outcome in outcomes_in(source, name, None, strict=False):
+        for outcome in outcomes_in(source, name, None, strict=False, encoding=encoding):
             if outcome.error or (outcome.record and found):
                 cause = outcome.error or "it holds several conversations"
                 advice = "; make a record of each first: turnrec import FILE -o records/"
@@ -48,7 +50,7 @@ def imported(source: str | IO[bytes], path: str, as_record: InvalidRecord) -> Re
             found = outcome if outcome.record else found
         if not found or not found.record:
             raise Error("there is no message in it")
-    common.warn_of_import(name, found.losses, [])
+    common.warn_of_import(name, found.losses, found.guesses)
     return found.record
 
 

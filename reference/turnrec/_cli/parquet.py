@@ -11,14 +11,16 @@ from turnrec._files.write import created
 from turnrec._views.parquet import Row, Table, turn_rows
 
 
-def export_parquet(paths: tuple[str, ...], out: str, force: bool, as_json: bool) -> None:
+def export_parquet(
+    paths: tuple[str, ...], out: str, encoding: str | None, force: bool, as_json: bool
+) -> None:
     if out == "-" and sys.stdout.isatty():
         raise UsageError("Parquet is binary; give a file with -o")
     files, failed = files_in(paths), {}
     with created(common.target(out, force, *files), force) as file, Table(file) as table:
         for path in with_progress(files, len(files), "exporting"):
             try:
-                rows = _rows(path)
+                rows = _rows(path, encoding)
             except (Error, OSError) as error:
                 failed[path] = 2 if isinstance(error, OSError) else 1
                 cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
@@ -38,8 +40,8 @@ def export_parquet(paths: tuple[str, ...], out: str, force: bool, as_json: bool)
     sys.exit(max(failed.values(), default=0))
 
 
-def _rows(path: str) -> list[Row]:
+def _rows(path: str, encoding: str | None) -> list[Row]:
     record_source(path)  # It says why, if this is a folder without records.
     # Parquet's text is UTF-8, and a file's name need not be.
     name = os.fsencode(path).decode(errors="backslashreplace")
-    return common.using(path, lambda source: turn_rows(name, source))
+    return common.using(path, lambda source: turn_rows(name, source), encoding)

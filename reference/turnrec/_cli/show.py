@@ -14,8 +14,9 @@ from turnrec._views.transcript import transcript
 @click.command("show")
 @common.record_argument
 @click.option("--html", "out", metavar="OUT", type=common.FILE, help="Write one web page instead.")
+@common.encoding_option
 @common.force_option
-def show_command(path: str, out: str | None, force: bool) -> None:
+def show_command(path: str, out: str | None, encoding: str | None, force: bool) -> None:
     """Print a transcript, or write it as a page.
 
     Every turn has its seat and author, and says what the next model gets of it. The page adds a
@@ -26,7 +27,7 @@ def show_command(path: str, out: str | None, force: bool) -> None:
       turnrec show next.turnrec.jsonl --html next.html
     """
     target = None if out is None else common.target(out, force, path)
-    view = outline(common.load_or_import(path), os.path.basename(common.name(path)))
+    view = outline(common.load_or_import(path, encoding), os.path.basename(common.name(path)))
     if target is None:
         lines = (click.style(line, bold=True) if bold else line for line, bold in transcript(view))
         click.echo("\n".join(lines))

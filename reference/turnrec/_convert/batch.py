@@ -39,6 +39,7 @@ class Plan:
     staging: str
     format: str | None
     strict: bool
+    encoding: str | None
 
 
 @dataclass(slots=True)
@@ -110,7 +111,9 @@ def stage(
     stored: list[Stored] = []
     records = 0
     try:
-        for outcome in outcomes_in(source, name, plan.format, plan.strict, detected=not named):
+        for outcome in outcomes_in(
+            source, name, plan.format, plan.strict, detected=not named, encoding=plan.encoding
+        ):
             stored.append(_store(outcome, plan))
             records += outcome.record is not None
             if progress:

@@ -1,7 +1,6 @@
 """Runs an importer over an original, a conversation at a time."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -53,6 +52,7 @@ class Outcome:
     error: str | None = None
     losses: Losses = field(default_factory=Losses)
     inferred: list[str] = field(default_factory=list)
+    guesses: list[str] = field(default_factory=list)  # The inferences about encodings.
     taken: list[str] = field(default_factory=list)
     done: float = 0  # How much of the file or archive has been read, from 0 to 1.
 
@@ -105,10 +105,8 @@ def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
 
 
 def _cause(error: Exception, format: str | None) -> str:
-    if isinstance(error, Error):  # An error from unpacking names the stream, or "the input".
-        return re.sub(r"^.*?: (?=the gzip data|it unpacks)", "", str(error)).partition(
-            "; `turnrec recover`"
-        )[0]
+    if isinstance(error, Error):
+        return str(error)
     return f"this does not have the shape of {format or 'a conversation'} ({error!r:.100})"
 
 
@@ -129,7 +127,7 @@ def _outcome(
     meta = builder.header.get("meta", {})
     outcome.title, id = meta.get("title"), meta.get("original", {}).get("id")
     outcome.id = str(id) if isinstance(id, str | int) else None
-    outcome.inferred = list(builder.inferred)
+    outcome.inferred, outcome.guesses = list(builder.inferred), list(original.inferred)
     if strict and builder.losses and not outcome.error:
         lost = "; ".join(map(str, builder.losses.values()))
         outcome.record, outcome.error = None, f"a strict import refuses to lose: {lost}"
@@ -139,7 +137,13 @@ def _outcome(
 
 
 def outcomes_in(
-    source: Any, name: str, format: str | None, strict: bool, *, detected: bool = False
+    source: Any,
+    name: str,
+    format: str | None,
+    strict: bool,
+    *,
+    detected: bool = False,
+    encoding: str | None = None,
 ) -> Iterator[Outcome]:
     """The outcomes of a file or an archive. Raises Error if it holds no conversation at all.
 
@@ -148,7 +152,7 @@ def outcomes_in(
     """
     if format:
         table.importer(format)
-    with originals(source, name) as (found, archived):
+    with originals(source, name, encoding) as (found, archived):
         total, before, known = sum(each.size for each in found) or 1, 0, False
         for original in found:
             try:
@@ -185,6 +189,7 @@ def each_from_format(
     format: str | None = None,
     *,
     strict: bool = False,
+    encoding: str | None = None,
     report: Callable[[ImportReport], object] | None = None,
 ) -> Iterator[Record]:
     """A sealed record for each conversation in an original, one at a time. See `from_format`.
@@ -199,7 +204,7 @@ def each_from_format(
 
     def attempts() -> Iterator[Outcome]:
         try:
-            yield from outcomes_in(original, name, format, strict)
+            yield from outcomes_in(original, name, format, strict, encoding=encoding)
         except UsageError:
             raise
         except Error as error:
@@ -225,6 +230,7 @@ def from_format(
     format: str | None = None,
     *,
     strict: bool = False,
+    encoding: str | None = None,
     report: Callable[[ImportReport], object] | None = None,
 ) -> Record:
     """The sealed record of the one conversation in an original.
@@ -232,9 +238,10 @@ def from_format(
     `original` is a path, an open file, bytes, or parsed JSON such as a list of messages. Its
     format is detected unless it is named. What is not carried is listed in the record's note of
     kind `import`, or with `strict` raises Error. So does an original with several conversations.
-    `report` is called with what was done.
+    The `encoding` of a file or of bytes is detected unless it is named. `report` is called with
+    what was done.
     """
-    records = each_from_format(original, format, strict=strict, report=report)
+    records = each_from_format(original, format, strict=strict, encoding=encoding, report=report)
     record = next(records)
     if next(records, None) is not None:
         name = printable(name_of(original) or UNNAMED)

@@ -58,7 +58,7 @@ def detect(original: "Original", tests: Mapping[str, Callable[[Any], object]]) -
         raise NoConversation("the file is empty")
     if is_record(head):
         raise NoConversation("this is a turnrec record already; `turnrec validate` checks it")
-    if head.startswith(("(µ/ý", "(\ufffd/\ufffd")):
+    if original.media_type == "application/zstd":
         raise NoConversation("this is packed with Zstandard; unpack it first: zstd -d FILE")
     from turnrec._import.scan import PREFACE
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from turnrec._core.errors import UsageError
-from turnrec._files.streams import BOM, PathLike
+from turnrec._files.streams import PathLike, sniff
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric import ed25519
@@ -38,9 +38,7 @@ def private_key(
         try:
             try:
                 loaded = load(data, None)
-            except (TypeError, ValueError) as error:
-                if "password" not in str(error).lower():
-                    raise
+            except TypeError:  # This is how `cryptography` asks for a passphrase.
                 if passphrase is None:
                     raise ValueError("it has a passphrase") from None
                 try:
@@ -100,6 +98,5 @@ def _public(key: PublicKey) -> list[str]:
 def _contents(path: PathLike) -> bytes:
     with open(path, "rb") as file:
         data = file.read(1 << 20)
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):  # As PowerShell's > saves it.
-        data = data.decode("utf-16", "replace").encode()
-    return data.removeprefix(BOM).replace(b"\r\n", b"\n")
+    text = data.decode(sniff(data)[0], "replace")  # PowerShell's > saves UTF-16.
+    return text.replace("\r\n", "\n").encode()

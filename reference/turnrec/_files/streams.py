@@ -1,5 +1,6 @@
 """Opening a stored record, and splitting it into lines."""
 
+import gzip
 import io
 import os
 import zlib
@@ -19,6 +20,25 @@ MOST_UNPACKED = 200
 _ALWAYS_UNPACKED = MAX_BYTES + 2**20
 
 
+class BadPacking(Error):
+    """Gzip data that cannot be unpacked. `cause` is the message without the file's name."""
+
+    advice = ""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(name, cause)
+        self.name, self.cause = name, cause
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.cause}{self.advice}"
+
+
+class Truncated(BadPacking):
+    """Gzip data that ends too early. All that came before the end is sound."""
+
+    advice = "; `turnrec recover` keeps what is there"
+
+
 @contextmanager
 def opened(file: PathLike | IO[bytes]) -> Iterator[tuple[bytes, Iterator[bytes]]]:
     """The start of a file, and all of it in blocks. Gzip is known by its content, and unpacked."""
@@ -29,7 +49,25 @@ def opened(file: PathLike | IO[bytes]) -> Iterator[tuple[bytes, Iterator[bytes]]
             yield result
         return
     head, rest = _peek(blocks_of(file))
-    yield _peek(_unpack(rest, name_of(file))) if head.startswith(b"\x1f\x8b") else (head, rest)
+    packed = head.startswith(b"\x1f\x8b")
+    yield _peek(_unpack(rest, name_of(file) or "the input")) if packed else (head, rest)
+
+
+def sniff(start: bytes) -> tuple[str, str | None]:
+    """The encoding and the media type of a file that starts so."""
+    import chardet  # It takes a tenth of a second, which reading a record does not pay.
+
+    found = chardet.detect(
+        start,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        # A terminal's escapes can pass for ISO-2022. Shift JIS 2004 has no backslash, and JSON has.
+        exclude_encodings=("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "shift_jis_2004"),
+        prefer_superset=False,  # Or else ASCII is called Windows-1252.
+        compat_names=False,
+    )
+    # ASCII is how most UTF-8 starts, and a log that is padded with NULs counts as binary.
+    name = found["encoding"]
+    return "utf-8" if name is None or name == "ascii" else name, found["mime_type"]
 
 
 def name_of(source: Any) -> str | None:
@@ -63,33 +101,39 @@ def _peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     return head, again()
 
 
-def _unpack(blocks: Iterator[bytes], name: str | None) -> Iterator[bytes]:
-    name = name or "the input"
-    packed = unpacked = 0
-    member = zlib.decompressobj(wbits=31)
-    for data in blocks:
-        packed += len(data)
-        while True:
-            if member.eof:  # A gzip file may be several members, one after another.
-                if not (data := data.lstrip(b"\0")):
-                    break
-                member = zlib.decompressobj(wbits=31)
-            try:
-                block = member.decompress(data, BLOCK)
-            except zlib.error as error:
-                raise Error(f"{name}: the gzip data is damaged ({error})") from None
-            data = member.unused_data if member.eof else member.unconsumed_tail
-            unpacked += len(block)
-            if unpacked > max(_ALWAYS_UNPACKED, MOST_UNPACKED * packed):
-                raise Error(
-                    f"{name}: it unpacks to over {MOST_UNPACKED} times its size;"
-                    " if you trust it, unpack it with gunzip first"
-                )
-            if not block and not data:
-                break
-            yield block
-    if not member.eof:
-        raise Error(f"{name}: the gzip data is cut short; `turnrec recover` keeps what is there")
+class _Packed(io.RawIOBase):
+    """Blocks as a file, which counts the bytes that it has given."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._block, self.count = blocks, io.BytesIO(), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not (size := self._block.readinto(buffer)):
+            self._block = io.BytesIO(next(self._blocks, b""))
+            size = self._block.readinto(buffer)
+        self.count += size
+        return size
+
+
+def _unpack(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    packed = _Packed(blocks)
+    try:
+        with gzip.GzipFile(fileobj=io.BufferedReader(packed), mode="rb") as file:
+            while block := file.read1(BLOCK):  # `read` would lose the data just before a cut.
+                if file.tell() > max(_ALWAYS_UNPACKED, MOST_UNPACKED * packed.count):
+                    raise BadPacking(
+                        name,
+                        f"it unpacks to over {MOST_UNPACKED} times its size;"
+                        " if you trust it, unpack it with gunzip first",
+                    )
+                yield block
+    except EOFError:
+        raise Truncated(name, "the gzip data is cut short") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise BadPacking(name, f"the gzip data is damaged ({error})") from None
 
 
 def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:

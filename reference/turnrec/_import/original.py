@@ -1,19 +1,25 @@
 """A file in another format, as people really save it."""
 
+import codecs
 import posixpath
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, closing
 from fnmatch import fnmatchcase
-from typing import IO, Protocol
+from functools import cached_property
+from typing import IO, Protocol, cast
 
 from turnrec._core.errors import Error
 from turnrec._core.values import MAX_BYTES
-from turnrec._files.streams import opened
-from turnrec._import.decoding import decoded
+from turnrec._files.streams import BadPacking, Truncated, opened, sniff
 from turnrec._import.losses import Losses
 from turnrec._import.scan import MOST_CHARACTERS, Damage, Row, scan, too_long
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+_SAMPLE = 200_000  # As many bytes as chardet looks at.
+# Undecodable bytes become half a surrogate pair, which no text holds, so their lines can be found.
+_UNDECODED = "\udfff"
+codecs.register_error("turnrec", lambda error: (_UNDECODED, cast(UnicodeDecodeError, error).end))
 
 # An object with one of these is a request, a response or a conversation, and not a message.
 _WHOLE = (
@@ -34,8 +40,8 @@ class Folder(Protocol):
 class Original:
     """One file. It can be read any number of times, and is never held in memory whole.
 
-    Gzip, a byte order mark, UTF-16 and Windows-1252 are dealt with here. Damage is counted, and
-    reaches the import's note without the importer's help.
+    Gzip and the text's encoding are dealt with here. Damage is counted, and reaches the import's
+    note without the importer's help.
     """
 
     def __init__(
@@ -43,6 +49,7 @@ class Original:
     ) -> None:
         self.name = name  # For messages, and to tell one file from another.
         self.basename = posixpath.basename(path)  # Empty for a stream.
+        self.encoding: str | None = None  # If the user has named one.
         self.losses = Losses()
         self.inferred: dict[str, None] = {}
         self.unreadable: list[Damage] = []  # What `documents` has passed over.
@@ -117,23 +124,62 @@ class Original:
             data = stream.read(most + 1)
         return data if len(data) <= most else None
 
+    @property
+    def media_type(self) -> str | None:
+        """What the first bytes show the file to be, such as `application/zstd`."""
+        return None if self.encoding else self._sniffed[1]
+
     def pieces(self, *, quietly: bool = False) -> Generator[str, None, None]:
-        def lose(kind: str, line: int | None) -> None:
-            if not quietly:
-                self._lose(kind, line)
+        """The text in pieces, without a byte order mark."""
+        encoding = self.encoding or self._sniffed[0]
+        guessed = not self.encoding and not encoding.startswith("utf")
+        shown = encoding.upper().removesuffix("-SIG")
+        line, started = 1, False
+        for piece in self._decoded(encoding, quietly):
+            if piece and not started:
+                piece, started = piece.lstrip("\ufeff"), True
+            if guessed and not piece.isascii():
+                self.inferred[
+                    f"{self._prefix}the encoding was guessed to be {encoding}; if the text looks"
+                    " wrong, name the right one with --encoding (in Python, encoding=)"
+                ] = None
+            if _UNDECODED in piece:
+                for at, text in enumerate(piece.split("\n"), line):
+                    if _UNDECODED in text and not quietly:
+                        self._lose(f"bytes that are not {shown}, replaced by U+FFFD", at)
+                piece = piece.replace(_UNDECODED, "\ufffd")
+            line += piece.count("\n")
+            yield piece
 
-        def until_cut(blocks: Iterator[bytes]) -> Iterator[bytes]:
-            try:
-                yield from blocks
-            except Error as error:
-                if "the gzip data is cut short" not in str(error):
-                    raise
-                lose("the end of the gzip data, which is cut short", None)
+    @cached_property
+    def _sniffed(self) -> tuple[str, str | None]:
+        start = b""
+        with closing(self._blocks(quietly=True)) as blocks:
+            for block in blocks:
+                if len(start := start + block) > _SAMPLE:
+                    break
+        return sniff(start)
 
-        with self._opener() as stream, opened(stream) as (head, blocks):
-            for piece in decoded(head, until_cut(blocks), lose, self.inferred.setdefault):
-                self.position = stream.tell()
-                yield piece
+    def _decoded(self, encoding: str, quietly: bool) -> Iterator[str]:
+        decoder = codecs.getincrementaldecoder(encoding)("turnrec")
+        try:
+            yield from map(decoder.decode, self._blocks(quietly))
+            yield decoder.decode(b"", final=True)
+        except UnicodeError as error:  # The name utf-16, say, needs a byte order mark.
+            raise Error(f"the text cannot be read as {encoding}: {error}") from None
+
+    def _blocks(self, quietly: bool) -> Generator[bytes, None, None]:
+        try:
+            with self._opener() as stream, opened(stream) as (_, blocks):
+                try:
+                    for block in blocks:
+                        self.position = stream.tell()
+                        yield block
+                except Truncated:
+                    if not quietly:
+                        self._lose("the end of the gzip data, which is cut short", None)
+        except BadPacking as error:  # The import's report names the file.
+            raise Error(error.cause) from None
 
     def sibling(self, path: object) -> "Original | None":
         """The file at a path that is relative to this one's folder, and that stays within it.
@@ -144,6 +190,7 @@ class Original:
         found = self._folder.original(inside) if self._folder and inside else None
         if found:
             found.losses, found.inferred = self.losses, self.inferred
+            found.encoding = self.encoding
             found._prefix = f"{found.basename}: "
         return found
 

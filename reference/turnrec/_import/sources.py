@@ -15,6 +15,7 @@ from functools import partial
 from typing import IO, Any, cast
 
 from turnrec._core.errors import Error, UsageError
+from turnrec._core.text import quote
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import MOST_UNPACKED, name_of
 from turnrec._import.original import Original
@@ -173,9 +174,37 @@ def _stored(source: Any) -> Iterator[IO[bytes]]:
         yield io.BytesIO(text.encode())
 
 
+def check_encoding(name: str | None) -> None:
+    try:
+        "a".encode("utf-8" if name is None else name)
+    except (LookupError, ValueError, TypeError):
+        raise UsageError(
+            f"{quote(str(name))} is not an encoding; give one such as utf-8, cp1252 or cp932"
+        ) from None
+
+
 @contextmanager
-def originals(source: Any, name: str | None = None) -> Iterator[tuple[list[Original], bool]]:
+def originals(
+    source: Any, name: str | None = None, encoding: str | None = None
+) -> Iterator[tuple[list[Original], bool]]:
     """The originals in a source, and whether they are the members of an archive."""
+    check_encoding(encoding)
+    if not _is_bytes(source):
+        encoding = "utf-8"  # As `_stored` writes it.
+    with _originals(source, name) as (found, archived):
+        for original in found:
+            original.encoding = encoding
+        yield found, archived
+
+
+def _is_bytes(source: Any) -> bool:
+    if hasattr(source, "read"):
+        return not isinstance(source.read(0), str)
+    return isinstance(source, bytes | bytearray | memoryview | str | os.PathLike)
+
+
+@contextmanager
+def _originals(source: Any, name: str | None) -> Iterator[tuple[list[Original], bool]]:
     name = name or name_of(source) or UNNAMED
     on_disk = isinstance(source, str | os.PathLike) and os.path.isfile(source)
     with open(source, "rb") if on_disk else _stored(source) as stream:
