@@ -41,7 +41,47 @@ TEXTS = st.recursive(
 seeded = settings(max_examples=400, derandomize=True, deadline=None)
 
 
-def test_the_rfc_8785_vectors(corpus):
+# Each canonical form is worked out from the text of RFC 8785, section 3.2.
+VECTORS = {
+    "white space goes": (' { "b" :\t[ 1 ,\r\n 2 ] , "a" : { } } ', '{"a":{},"b":[1,2]}'),
+    "literals": ("[null, true, false, []]", "[null,true,false,[]]"),
+    "lists keep their order, and objects in them are sorted": (
+        '[3, {"y": {"n": 1, "m": 2}, "x": 0}, 1]',
+        '[3,{"x":0,"y":{"m":2,"n":1}},1]',
+    ),
+    "keys sort as text, with no locale": (
+        '{"b":0, "\u00e4":0, "ab":0, "a":0, "Z":0, "9":0, "10":0, "":0}',
+        '{"":0,"10":0,"9":0,"Z":0,"a":0,"ab":0,"b":0,"\u00e4":0}',
+    ),
+    "keys sort by UTF-16 code units": (
+        '{"\uff21":1, "\U0001f682":2, "\ud7ff":3}',
+        '{"\ud7ff":3,"\U0001f682":2,"\uff21":1}',
+    ),
+    "keys sort before they are escaped": (r'{"A":1, "\"":2, "\t":3}', r'{"\t":3,"\"":2,"A":1}'),
+    "short escapes": (r'"\u0008\u0009\u000A\u000C\u000D\u0022\u005C"', r'"\b\t\n\f\r\"\\"'),
+    "other controls are in lower case": (r'"\u0000\u000B\u001F"', r'"\u0000\u000b\u001f"'),
+    "nothing else is escaped": (r'"\/\u007f\u2028\ud83d\ude82"', '"/\x7f\u2028\U0001f682"'),
+    "text is not normalised": (r'["e\u0301", "\u00e9"]', '["e\u0301","\u00e9"]'),
+    "whole numbers have no point": ("[7.0, 7e2, 0.7E+1, -0.0, -0]", "[7,700,7,0,0]"),
+    "fractions take the fewest digits": (
+        "[2.500, 0.10000000000000001, 0.30000000000000004]",
+        "[2.5,0.1,0.30000000000000004]",
+    ),
+    "an exponent starts below 1e-6": ("[1e-6, 0.00000099, 5E-324]", "[0.000001,9.9e-7,5e-324]"),
+    "the largest safe numbers": (
+        "[9007199254740991, -9.007199254740991e15]",
+        "[9007199254740991,-9007199254740991]",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", VECTORS)
+def test_the_canonical_form_is_rfc_8785s(name):
+    source, expected = VECTORS[name]
+    assert values.canonical(values.parse(source.encode())) == expected.encode()
+
+
+def test_the_rfcs_own_vectors(corpus):
     inputs = sorted((corpus / "jcs" / "input").iterdir())
     assert len(inputs) == 6
     for path in inputs:
