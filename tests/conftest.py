@@ -18,7 +18,7 @@ from turnrec._cli import main
 def corpus():
     """A folder of real files that other tools wrote. They are not ours to ship."""
     if not os.environ.get("TURNREC_CORPUS"):
-        pytest.skip("TURNREC_CORPUS does not name a folder of real files")
+        pytest.skip("TURNREC_CORPUS names no folder of real files")
     return Path(os.environ["TURNREC_CORPUS"]).resolve()
 
 

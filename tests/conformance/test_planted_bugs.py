@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from support.programs import need
 from turnrec._conformance import generate as generating
 from turnrec.strategies import records
 
@@ -86,6 +87,8 @@ def planted(tmp_path_factory):
         _, name, right, wrong = BUGS[bug]
         language = "python" if name.endswith(".py") else "javascript"
         folder = "turnrec/_files" if language == "python" else "javascript/src"
+        if language == "javascript":
+            need("node")
         file = copy / "reference" / folder / name
         source = file.read_text("utf-8")
         assert right in source, f"{name} has changed: plant this bug anew"

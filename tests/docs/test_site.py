@@ -12,9 +12,10 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import CHROMIUM, chromium
+from support.browsing import NAMES, chromium
 from support.model import serving
 from support.pages import ROOT
+from support.programs import need
 
 BASE = "any/base"
 
@@ -57,6 +58,10 @@ def test_every_address_is_relative_and_leads_to_a_file(site):
                 assert target.exists(), (path, url.path)
 
 
+def test_the_generators_are_left_out(site):
+    assert list(site.rglob("*.py")) == []
+
+
 def test_the_schemas_and_every_rule_have_their_addresses(site):
     for name in ("entry.schema.json", "later.schema.json"):
         assert (site / "1.0" / name).read_bytes() == (ROOT / "schemas" / "1.0" / name).read_bytes()
@@ -71,8 +76,8 @@ class Files(SimpleHTTPRequestHandler):
         pass
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
 def test_a_browser_asks_for_nothing_outside_the_base_path(site):
+    need(*NAMES)
     faults = []
     with (
         serving(partial(Files, directory=site.parents[1])) as host,

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pytest
@@ -12,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import (
 )
 
 import turnrec
+from support.programs import need
 from support.records import chat, sealed
 from turnrec._files.keys import private_key, public_keys
 
@@ -21,10 +21,9 @@ SSH = KEY.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
 PEM = KEY.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
 
 
-@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="OpenSSH is not installed")
 def test_a_key_from_ssh_keygen_signs_and_verifies(tmp_path):
     subprocess.run(
-        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "k"], check=True
+        [need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "k"], check=True
     )
     assert turnrec.verify(sealed(chat(), tmp_path / "k"), trust=tmp_path / "k.pub").line == 6
 

@@ -8,6 +8,7 @@ import pytest
 
 import turnrec
 from support.handoffs import RECIPIENTS, hand_off, ids, stored
+from support.programs import need
 from turnrec._formats.table import FORMATS
 
 GRID = list(product(RECIPIENTS.values(), (8000, 32_000, 200_000)))
@@ -33,7 +34,7 @@ def test_every_conversation_fits_every_api(format, corpus):
 
 def test_a_long_log_is_handed_over_redacted_and_signed(corpus, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "key"], check=True)
+    subprocess.run([need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", "key"], check=True)
     run("import", corpus / "claude-code/long-manual-compact.jsonl", "-o", "log.jsonl")
     options = [
         "--to",

@@ -1,4 +1,3 @@
-import os
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -6,14 +5,14 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import CHROMIUM, chromium
+from support.browsing import NAMES, chromium
+from support.programs import need
 
 
 # Not for the session: Playwright holds the thread's event loop, which other tests need.
 @pytest.fixture(scope="module")
 def browser():
-    if not CHROMIUM and os.environ.get("CI") != "true":
-        pytest.skip("there is no chromium on PATH")
+    need(*NAMES)
     with chromium() as browser:
         yield browser.new_context()
 
