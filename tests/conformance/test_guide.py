@@ -8,28 +8,27 @@ from pathlib import Path
 
 import pytest
 
-GUIDE = (Path(__file__).parents[2] / "spec" / "guides" / "write-a-reader.md").read_text("utf-8")
+from support.pages import ROOT, blocks, left_to
+
+GUIDE = blocks((ROOT / "spec" / "guides" / "write-a-reader.md").read_text("utf-8"))
+READER, *COMMANDS, GENERATORS = left_to(__file__, "spec/guides/write-a-reader.md")
 PYTHON = [sys.executable, "-S"]  # Without site-packages: it needs only the standard library.
-
-
-def block(title):
-    return re.search(rf'```\w+ title="{title}"\n(.*?)```', GUIDE, re.S)[1]
 
 
 @pytest.fixture(autouse=True)
 def _in_a_folder_with_the_reader(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("reader.py").write_text(block("reader.py"))
+    Path("reader.py").write_text(READER.text)
 
 
 def test_the_reader_is_under_60_lines():
-    assert block("reader.py").count("\n") < 60
+    assert READER.text.count("\n") < 60
 
 
-@pytest.mark.parametrize("command", re.findall(r"```sh\nturnrec (.*)\n```", GUIDE))
+@pytest.mark.parametrize("command", [each.text.strip() for each in COMMANDS])
 def test_the_reader_passes(run, command):
     done = run(
-        *(w for word in shlex.split(command) for w in (PYTHON if word == "python" else [word]))
+        *(w for word in shlex.split(command)[1:] for w in (PYTHON if word == "python" else [word]))
     )
     assert done.exit_code == 0, done.output
     assert re.search(r"reader: [1-9]\d+ passed, 0 failed, 0 crashed", done.stdout)
@@ -37,16 +36,14 @@ def test_the_reader_passes(run, command):
 
 
 def test_the_failure_is_as_shown(run):
-    Path("reader.py").write_text(
-        re.sub(r' +elif node\["replaces"\].*\n.*\n', "", block("reader.py"))
-    )
+    Path("reader.py").write_text(re.sub(r' +elif node\["replaces"\].*\n.*\n', "", READER.text))
     done = run("conformance", "--only", "context/replacement-in-*", "--", *PYTHON, "reader.py")
     assert done.exit_code == 1
-    assert done.stdout.startswith(block("failure"))
+    assert done.stdout.startswith(next(each.text for each in GUIDE if each.title == "failure"))
 
 
 def test_the_generators_work_as_shown():
-    Path("test_generated.py").write_text(block("test_generated.py"))
+    Path("test_generated.py").write_text(GENERATORS.text)
     shown = runpy.run_path("test_generated.py")
     shown["test_valid"]()
     shown["test_faulty"]()

@@ -1,19 +1,26 @@
 """Both implementations against the suite, and against each other."""
 
 import json
+import shlex
 import sys
-from pathlib import Path
 
 import pytest
 
+from support.pages import ROOT, left_to
+from support.programs import need
 from turnrec._conformance.cases import load_cases
 from turnrec._conformance.command import Command
 
-ADAPTERS = Path(__file__).parents[2] / "conformance" / "adapters"
+(SUITE,) = left_to(__file__, "conformance/README.md")
+(FUZZ,) = left_to(__file__, "conformance/cases/README.md")
 
 
-def report(run, *arguments):
-    done = run("conformance", "--json", *arguments)
+def report(run, block, name, *options):
+    """Runs the page's command on this implementation's adapter, with these options added."""
+    if name == "javascript":
+        need("node")
+    shown = shlex.split(block.text.partition(" -- ")[0])[1:]
+    done = run(*shown, "--json", *options, "--", ROOT / "conformance" / "adapters" / name)
     found = json.loads(done.stdout)
     assert (found["failures"], done.exit_code) == ([], 0)
     return found
@@ -23,14 +30,14 @@ def report(run, *arguments):
     ("name", "features"), [("python", ["write", "yaml"]), ("javascript", ["write"])]
 )
 def test_it_passes_every_case_of_its_features(run, name, features):
-    found = report(run, "--", ADAPTERS / name)
+    found = report(run, SUITE, name)
     assert (found["level"], found["features"]) == ("verifier", features)
     assert found["passed"] == sum(set(case.features) <= set(features) for case in load_cases())
 
 
 @pytest.mark.parametrize("name", ["python", "javascript"])
 def test_generated_records_give_no_disagreement(run, tmp_path, name):
-    found = report(run, "--fuzz", 60, "--seed", 1, "--save", tmp_path, "--", ADAPTERS / name)
+    found = report(run, FUZZ, name, "--fuzz", 60, "--save", tmp_path)
     assert (found["passed"], found["skipped"], found["seed"]) == (60, 0, 1)
 
 

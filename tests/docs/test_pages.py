@@ -18,7 +18,7 @@ def test_the_page_works_as_shown(page, tmp_path):
 
 
 def test_every_block_is_run_or_says_what_runs_it():
-    assert [f"{page}: {fault}" for page in FOUND for fault in unrun(FOUND[page])] == []
+    assert [f"{page}: {fault}" for page in FOUND for fault in unrun(FOUND[page], page)] == []
 
 
 def test_the_front_pages_record_is_the_one_in_its_picture():
@@ -57,10 +57,15 @@ def test_the_harness_fails_a_wrong_page(page, tmp_path):
         "```\nls\n```",
         '```python title="unused.py"\npass\n```',
         "<!-- run by: nobody -->\n```sh\nls\n```",
+        "<!-- run by: tests/core/test_values.py -->\n```sh\nls\n```",
+        "<!-- run by: tests/fuzz/fuzz.py -->\n```sh\npython tests/fuzz/fuzz.py\n```",
+        "<!-- run by: tests/conformance/test_guide.py -->\n```sh\nls\n```",
+        "<!-- run by: .ci/run -->\n```sh\nls\n```",
+        "<!-- run by hand: tests/fuzz/fuzz.py -->\n```sh\nls\n```",
     ],
 )
 def test_the_harness_finds_a_block_that_nothing_runs(page):
-    assert len(list(unrun(blocks(page)))) == 1
+    assert len(list(unrun(blocks(page), "spec/index.md"))) == 1
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 
 import turnrec
 from spec.generate import reference as generate
-from support.pages import ROOT
+from support.pages import ROOT, left_to
 from turnrec._conformance.cases import load_cases
 
 EXAMPLES = {
@@ -43,6 +43,11 @@ def test_every_member_of_the_schema_is_listed():
     members = {name for each in schema["$defs"].values() for name in each.get("properties", ())}
     page = generate.page("fields.md")
     assert {name for name in members if f"| `{name}` |" not in page} == set()
+
+
+def test_the_page_shows_the_examples_that_are_run_below():
+    shown = "".join(block.text for block in left_to(__file__, "spec/reference/commands.md"))
+    assert shown.split() == "\n".join(EXAMPLES.values()).split()
 
 
 def lay_out_inputs(example, key):

@@ -6,10 +6,11 @@ import tarfile
 
 import pytest
 
-from support.pages import ROOT, blocks
+from support.pages import ROOT, blocks, left_to
 
 PAGE = (ROOT / "spec" / "probes.md").read_text("utf-8")
 BLOCKS = {block.title: block.text for block in blocks(PAGE)}
+(RUNS,) = left_to(__file__, "spec/probes.md")
 
 
 @pytest.mark.parametrize("name", ["provenance", "fidelity"])
@@ -22,11 +23,11 @@ def test_the_page_shows_what_the_records_give(run, tmp_path, name):
     printed = run("probe", "report", tmp_path / name).stdout
     assert printed.startswith(BLOCKS[name])
     items = re.search(r"(\d+) items, seed (\d+)", printed)
-    assert re.search(rf"probe {name} .* --items {items[1]} --seed {items[2]} ", BLOCKS["runs"])
+    assert re.search(rf"probe {name} .* --items {items[1]} --seed {items[2]} ", RUNS.text)
 
 
 def test_the_commands_run(run, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-    _, *commands = re.sub(r"--items \d+", "--items 1", BLOCKS["runs"]).splitlines()
+    _, *commands = re.sub(r"--items \d+", "--items 1", RUNS.text).splitlines()
     assert [run(*shlex.split(command)[1:]).exit_code for command in commands] == [0, 0, 0]

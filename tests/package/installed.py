@@ -19,12 +19,15 @@ import pytest
 
 from package.editor import Editor
 from support import model
-from support.pages import ROOT, blocks
+from support.pages import ROOT, blocks, left_to
 from turnrec._conformance.cases import load_cases
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 EXTRAS = PROJECT["project"]["optional-dependencies"]
 INSTALL = blocks((ROOT / "spec" / "install.md").read_text("utf-8"))
+(MAIN_JOB,) = left_to(__file__, "README.md")
+*INSTALLS, HOOK = left_to(__file__, "spec/install.md")
+SITE = left_to(__file__, "spec/contributing.md")
 
 
 def sh(command, folder, venv=None, status=0):
@@ -50,11 +53,6 @@ def new_venv(folder, requirement):
     pip = [sys.executable, "-m", "pip", "--python", folder / "bin" / "python"]
     subprocess.run([*pip, "install", "-q", "--no-compile", requirement], check=True)
     return folder
-
-
-def left_to_this_file(page):
-    found = blocks((ROOT / page).read_text("utf-8"))
-    return [each.text for each in found if each.run_by == "tests/package/installed.py"]
 
 
 def tracked(*paths):
@@ -110,7 +108,7 @@ def test_the_wheel_holds_the_package_and_its_data_and_no_more(dist):
 
 
 def test_the_readmes_main_job_and_the_viewer(venv, outside):
-    job = left_to_this_file("README.md")[0].rpartition("&&")[2].replace(".venv/bin/", "")
+    job = MAIN_JOB.text.rpartition("&&")[2].replace(".venv/bin/", "")
     assert "handed to" in sh(job, outside, venv).stdout
     assert "sealed" in sh("turnrec validate next.turnrec.jsonl --sealed", outside, venv).stdout
     sh("turnrec show next.turnrec.jsonl --html next.html", outside, venv)
@@ -149,16 +147,15 @@ def test_a_missing_extra_gives_the_command_that_installs_it(venv, outside, extra
             assert set(re.search("pip install (.+)$", said)[1].split()) <= names
 
 
-@pytest.mark.parametrize("page", ["README.md", "spec/install.md"])
-def test_the_installs_in_a_clone(page, clone):
-    commands = [each for each in left_to_this_file(page) if "pre-commit" not in each]
-    sh("".join(commands), clone)
+@pytest.mark.parametrize("installs", [[MAIN_JOB], INSTALLS], ids=["README.md", "install.md"])
+def test_the_installs_in_a_clone(installs, clone):
+    sh("".join(block.text for block in installs), clone)
     assert sh(".venv/bin/turnrec --version", clone).stdout.startswith("turnrec ")
 
 
 def test_the_site_is_published_from_a_clone(clone, tmp_path):
     venv = new_venv(tmp_path / "venv", "pip")
-    sh("".join(left_to_this_file("spec/contributing.md")), clone, venv)
+    sh("".join(block.text for block in SITE), clone, venv)
     published = sh("git show gh-pages:1.0/entry.schema.json", tmp_path / "origin").stdout
     assert published == (clone / "schemas" / "1.0" / "entry.schema.json").read_text("utf-8")
 
@@ -171,7 +168,7 @@ def test_the_hook_refuses_a_commit_with_an_invalid_record(clone, tmp_path):
     venv, project = new_venv(tmp_path / "venv", "pre-commit"), tmp_path / "project"
     sh("git init -q project", tmp_path)
     (project / ".pre-commit-config.yaml").write_text(shown(".pre-commit-config.yaml"))
-    sh(next(e for e in left_to_this_file("spec/install.md") if "pre-commit" in e), project, venv)
+    sh(HOOK.text, project, venv)
     (project / "good.turnrec.jsonl").write_text('{"type":"header","turnrec":"1.0","id":"a"}\n')
     (project / "other.jsonl").write_text("not a record\n")
     assert "Passed" in sh("git add . && git commit -m good", project, venv).stderr

@@ -1,18 +1,19 @@
 """Presses Tab in real shells, after the lines that spec/install.md gives."""
 
 import os
+import re
 import select
-import shutil
 import subprocess
 import sys
 
 import pytest
 
-from support.pages import ROOT, blocks
+from support.pages import left_to
+from support.programs import need
 
 pty = pytest.importorskip("pty")
 
-LINES = blocks((ROOT / "spec" / "install.md").read_text("utf-8"))
+LINES = left_to(__file__, "spec/install.md")
 SHELLS = {
     "bash": (["--norc", "--noprofile", "-i"], ""),
     "zsh": (["-f", "-i"], "autoload -U compinit; compinit -u; "),
@@ -27,10 +28,14 @@ def wait_for(terminal, text):
         seen += os.read(terminal, 4096)
 
 
-@pytest.mark.parametrize("shell", SHELLS)
-def test_tab_completes_a_command_an_option_and_a_file(shell, tmp_path):
-    program = shutil.which(shell) or pytest.skip(f"{shell} is not on the PATH")
-    (line,) = (block.text for block in LINES if (block.title or "").startswith(shell))
+def shell_of(block):
+    return re.match(r"\w+", block.title)[0]
+
+
+@pytest.mark.parametrize("block", LINES, ids=shell_of)
+def test_tab_completes_a_command_an_option_and_a_file(block, tmp_path):
+    shell, line = shell_of(block), block.text
+    program = need(shell)
     arguments, first = SHELLS[shell]
     (tmp_path / "empty.turnrec.jsonl").touch()
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])

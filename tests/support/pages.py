@@ -10,6 +10,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.programs import need
+
 ROOT = Path(__file__).parents[2]
 PAGES = [
     ROOT / "README.md",
@@ -20,10 +22,12 @@ CODE = ("sh", "python")
 DATA = ("text", "json", "jsonl", "yaml", "toml", "markdown", "pyi")
 
 _FENCE = re.compile(
-    r"^(?: *<!-- run by: (?P<run_by>[^\n]*?) -->\n+)?"
+    r"^(?: *<!-- run by(?P<by_hand> hand)?: (?P<run_by>[^\n]*?) -->\n+)?"
     r"(?P<fence> *(?:```+|~~~+))(?P<info>[^\n]*)\n(?P<text>.*?)^(?P=fence) *$",
     re.M | re.S,
 )
+# What a page may call that a system with only a shell and its usual tools lacks.
+_PROGRAMS = re.compile(r"(?m)(?:^|[|&(] *)(ssh-keygen|git|node|jq)\b")
 # What differs from one run to the next: digests, keys, UUIDs and times, whole or cut short.
 _VARYING = re.compile(
     r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{12,}\b(…|\.\.\.)?"
@@ -38,6 +42,7 @@ class Block:
     title: str | None
     text: str
     run_by: str | None
+    by_hand: bool
     output: str | None = None
 
     @property
@@ -58,7 +63,8 @@ def blocks(page):
             match["info"].partition(" ")[0],
             title and title[1],
             textwrap.dedent(match["text"]) if match["fence"][0] == " " else match["text"],
-            match["run_by"],
+            match["run_by"] and match["run_by"].split()[0].rstrip(","),
+            bool(match["by_hand"]),
         )
         same_section = found and "\n#" not in page[end : match.start()]
         if same_section and block.language == "text" and not (block.title or block.run_by):
@@ -68,18 +74,41 @@ def blocks(page):
     return found
 
 
-def unrun(found):
+def left_to(runner, page):
+    """The page's blocks that are marked as run by the file `runner`, which must run them all."""
+    path = Path(runner).relative_to(ROOT).as_posix()
+    return [block for block in blocks((ROOT / page).read_text("utf-8")) if block.run_by == path]
+
+
+def unrun(found, page):
     """A complaint for each block that is neither data, nor run, nor marked with what runs it."""
     commands = "".join(block.text for block in found if block.runs_here)
     for block in found:
         if block.run_by:
-            path = block.run_by.split()[0].rstrip(",")
-            if not (ROOT / path).is_file():
-                yield f"line {block.line}: {path} is not a file of the repository"
+            if fault := _false_mark(block, page):
+                yield f"line {block.line}: {block.run_by} {fault}"
         elif block.language not in CODE + DATA:
             yield f"line {block.line}: nothing runs a block in the language {block.language!r}"
         elif block.language in CODE and block.is_file and block.title not in commands:
             yield f"line {block.line}: no command here runs {block.title}"
+
+
+def _false_mark(block, page):
+    """Why the file that a block's mark names cannot be what runs the block, if it cannot."""
+    runner, ci = ROOT / block.run_by, ROOT / ".ci" / "run"
+    if not runner.is_file():
+        return "is not a file of the repository"
+    if block.by_hand and block.run_by in block.text:
+        return None
+    collected = block.run_by.startswith("tests/") and runner.match("test_*.py")
+    if not (block.by_hand or collected or runner == ci or block.run_by in _code(ci)):
+        return "does not run in CI; mark the block `run by hand`"
+    wanted = f" {page}" if runner == ci else f'left_to(__file__, "{page}")'
+    return None if wanted in _code(runner) else f"does not take the block: it lacks `{wanted}`"
+
+
+def _code(path):
+    return re.sub(r"(?m)^ *#.*", "", path.read_text("utf-8"))
 
 
 def script(block):
@@ -101,6 +130,9 @@ def checked(command):
 
 def run(found, scratch, **variables):
     """Runs the blocks in one shell, and raises AssertionError at the first that goes wrong."""
+    commands = "".join(block.text for block in found if block.runs_here and block.language == "sh")
+    for program in sorted(set(_PROGRAMS.findall(commands))):
+        need(program)
     folder = shutil.copytree(ROOT / "spec" / "examples", scratch / "folder")
     chosen = [block for block in found if block.runs_here or block.is_file]
     steps = (
@@ -108,7 +140,7 @@ def run(found, scratch, **variables):
     )
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     done = subprocess.run(
-        ["bash", "-e", "-o", "pipefail", "-c", "\n".join(steps)],
+        [need("bash"), "-e", "-o", "pipefail", "-c", "\n".join(steps)],
         cwd=folder,
         env={"PATH": path, "HOME": str(scratch), "LC_ALL": "C.UTF-8", **variables},
         stdin=subprocess.DEVNULL,
