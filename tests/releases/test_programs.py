@@ -1,0 +1,71 @@
+"""A program written against a release keeps working, and the release reads what we write now."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from releases import interface, samples
+from support.pages import ROOT
+from support.programs import need
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/program.py"))
+
+
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda path: path.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def ran(release, tmp_path_factory):
+    """The folder in which the release's program has run on today's code, and its reports."""
+    folder = tmp_path_factory.mktemp("program")
+    return folder, interface.run_program(release / "program.py", folder)[1]
+
+
+@pytest.fixture
+def source(release, tmp_path):
+    """The folder that holds the release's own package."""
+    command = [need("git"), "archive", "--format=zip", release.name, "reference/turnrec", "schemas"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True)
+    if done.returncode:
+        pytest.skip(f"this copy of the repository lacks the commit {release.name}")
+    zipfile.ZipFile(io.BytesIO(done.stdout)).extractall(tmp_path / "release")
+    return tmp_path / "release" / "reference"
+
+
+def promised(release):
+    return set((release / "interface.txt").read_text("utf-8").splitlines())
+
+
+def test_no_name_parameter_or_flag_is_gone_and_none_is_newly_required(release):
+    then = {line for line in promised(release) if " --json ." not in line}
+    now = {*interface.python(), *interface.commands()}
+    assert sorted(line for line in then - now if " needs " not in line) == []
+    added = (line.partition(" needs ") for line in now - then)
+    assert [(name, what) for name, needs, what in added if needs and name in then] == []
+
+
+def test_the_program_runs_and_no_member_of_a_report_is_gone(release, ran):
+    _, reports = ran
+    assert sorted(line for line in promised(release) - reports if " --json ." in line) == []
+
+
+def test_the_release_reads_the_records_that_we_write_now(source, ran, tmp_path, monkeypatch):
+    def python(*arguments):
+        variables = {**os.environ, "PYTHONPATH": str(source)}
+        done = subprocess.run([sys.executable, *arguments], env=variables, capture_output=True)
+        assert done.returncode == 0, (done.stdout + done.stderr).decode()
+        return done.stdout.decode()
+
+    monkeypatch.chdir(tmp_path)
+    assert python("-c", "import turnrec; print(turnrec.__file__)").startswith(str(source))
+    written = [*samples.store(tmp_path / "samples"), *ran[0].rglob("*.turnrec.*")]
+    reports = python("-m", "turnrec", "validate", "--json", *written).splitlines()
+    assert [json.loads(line)["valid"] for line in reports] == [True] * len(written)
