@@ -1,6 +1,6 @@
-from ._convert.conversations import each_from_format as each_from_format
-from ._convert.conversations import from_format as from_format
 from ._convert.export import to_format as to_format
+from ._convert.from_format import each_from_format as each_from_format
+from ._convert.from_format import from_format as from_format
 from ._core.errors import Error as Error
 from ._core.errors import InvalidRecord as InvalidRecord
 from ._core.errors import Problem as Problem

@@ -1,8 +1,8 @@
 """Every type that a public signature names, for annotations and `isinstance`."""
 
-from turnrec._convert.conversations import ImportReport as ImportReport
 from turnrec._convert.export import Rows as Rows
 from turnrec._convert.export import Text as Text
+from turnrec._convert.from_format import ImportReport as ImportReport
 from turnrec._core.anchors import Verified as Verified
 from turnrec._core.context import Context as Context
 from turnrec._core.context import Fate as Fate

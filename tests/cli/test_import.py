@@ -162,7 +162,14 @@ def test_other_commands_take_an_original(run):
     save("many.json", [sharegpt()] * 2)
     result = run("lineage", "many.json")
     assert result.exit_code == 1
-    assert "many.json: it holds several conversations" in result.stderr
+    assert "many.json: it holds several conversations; make a record of each" in result.stderr
+
+
+def test_a_damaged_conversation_is_named_by_its_line(run):
+    data = json.dumps(sharegpt()).encode() + b'\n{"conversations": [oops\n'
+    result = run("context", "-", input=data)
+    assert result.exit_code == 1
+    assert "<stdin>:2: a torn or damaged line; make a record of each" in result.stderr
 
 
 WHOLE = records.jsonl(records.chat(2))

@@ -14,6 +14,7 @@ from turnrec._core.errors import InvalidRecord, Problem
 from turnrec._core.record import Record
 from turnrec._core.text import counted, printable
 from turnrec._files.diagnosis import FOREIGN
+from turnrec._files.endings import names_a_record
 from turnrec._files.keys import private_key
 from turnrec._files.read import Source, read
 
@@ -85,7 +86,7 @@ def explaining(path: str) -> Iterator[None]:
     except InvalidRecord as error:
         if error.problems[0].code not in FOREIGN:
             raise
-        from turnrec._cli.originals import explained
+        from turnrec._convert.explain import explained
 
         raise explained(error, path) from None
 
@@ -118,11 +119,20 @@ def using(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
         with explaining(path):
             return use(stream or path)
     except InvalidRecord as error:
-        from turnrec._cli.originals import imported
+        from turnrec._convert.detect import NoConversation
+        from turnrec._convert.from_format import only_conversation
 
-        return use(
-            imported(io.BytesIO(stream.getvalue()) if stream else path, path, error, encoding)
-        )
+        if names_a_record(path):
+            raise
+        if stream:
+            stream.seek(0)
+        advice = "make a record of each first: turnrec import FILE -o records/"
+        try:
+            record, outcome = only_conversation(stream or path, advice, encoding=encoding)
+        except NoConversation:
+            raise error from None
+    warn_of_import(name(path), outcome.losses, outcome.guesses)
+    return use(record)
 
 
 def warn_of_unknown(path: str, unknown: Sequence[Problem]) -> None:

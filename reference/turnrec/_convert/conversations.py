@@ -1,42 +1,20 @@
 """Runs an importer over an original, a conversation at a time."""
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from turnrec._convert.detect import NoConversation, NotRead
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import printable, quote
-from turnrec._files.streams import name_of
 from turnrec._formats import table
 from turnrec._import.builder import MISSHAPEN, Builder
 from turnrec._import.finish import finish, is_empty
-from turnrec._import.losses import Loss, Losses
+from turnrec._import.losses import Losses
 from turnrec._import.original import Original
 from turnrec._import.scan import Row
-from turnrec._import.sources import UNNAMED, originals
-
-
-@dataclass(frozen=True)
-class ImportReport:
-    """What became of one conversation, or of a file in which none could be read.
-
-    `original` names the file, and `line` is where the conversation starts. `id` and `title` are the
-    original's own. `losses` is what was not carried, and `inferred` what the original did not say
-    outright. `error` says why the import failed.
-    """
-
-    status: Literal["imported", "empty", "failed"]
-    original: str
-    line: int | None
-    format: str | None
-    id: str | None
-    title: str | None
-    losses: tuple[Loss, ...]
-    inferred: tuple[str, ...]
-    error: str | None
+from turnrec._import.sources import originals
 
 
 @dataclass
@@ -55,19 +33,6 @@ class Outcome:
     guesses: list[str] = field(default_factory=list)  # The inferences about encodings.
     taken: list[str] = field(default_factory=list)
     done: float = 0  # How much of the file or archive has been read, from 0 to 1.
-
-    def report(self) -> ImportReport:
-        return ImportReport(
-            "imported" if self.record else "failed" if self.error else "empty",
-            self.original,
-            self.line,
-            self.format,
-            self.id,
-            self.title,
-            tuple(self.losses.values()),
-            tuple(self.inferred),
-            self.error,
-        )
 
     def place(self) -> str:
         line = f":{self.line}" if self.line else ""
@@ -182,68 +147,3 @@ def _expect(original: Original, format: str) -> None:
     # Messages with nothing but text are valid in either.
     if found != format and (found, format) != ("openai-chat", "anthropic"):
         raise NoConversation(f"this is not in the format {format}")
-
-
-def each_from_format(
-    original: Any,
-    format: str | None = None,
-    *,
-    strict: bool = False,
-    encoding: str | None = None,
-    report: Callable[[ImportReport], object] | None = None,
-) -> Iterator[Record]:
-    """A sealed record for each conversation in an original, one at a time. See `from_format`.
-
-    Empty conversations are passed over. If any cannot be read, or none has a message, Error is
-    raised after the last record. `report` is called for each conversation as it is read, and
-    for the empty and failed ones too.
-    """
-    if isinstance(original, str | os.PathLike) and os.path.isdir(original):
-        raise UsageError(f"{os.fspath(original)} is a folder; give each of its files")
-    name, failed, records = name_of(original) or UNNAMED, [], 0
-
-    def attempts() -> Iterator[Outcome]:
-        try:
-            yield from outcomes_in(original, name, format, strict, encoding=encoding)
-        except UsageError:
-            raise
-        except Error as error:
-            yield Outcome(name, error=str(error))
-
-    for outcome in attempts():
-        if report is not None:
-            report(outcome.report())
-        if outcome.record:
-            records += 1
-            yield outcome.record
-        elif outcome.error:
-            failed.append(f"{outcome.place()}: {outcome.error}")
-    if failed:
-        more = [f"and {len(failed) - 10:,} more"] if len(failed) > 10 else []
-        raise Error("\n".join([*failed[:10], *more]))
-    if not records:
-        raise Error(f"{printable(name)}: there is no message in it")
-
-
-def from_format(
-    original: Any,
-    format: str | None = None,
-    *,
-    strict: bool = False,
-    encoding: str | None = None,
-    report: Callable[[ImportReport], object] | None = None,
-) -> Record:
-    """The sealed record of the one conversation in an original.
-
-    `original` is a path, an open file, bytes, or parsed JSON such as a list of messages. Its
-    format is detected unless it is named. What is not carried is listed in the record's note of
-    kind `import`, or with `strict` raises Error. So does an original with several conversations.
-    The `encoding` of a file or of bytes is detected unless it is named. `report` is called with
-    what was done.
-    """
-    records = each_from_format(original, format, strict=strict, encoding=encoding, report=report)
-    record = next(records)
-    if next(records, None) is not None:
-        name = printable(name_of(original) or UNNAMED)
-        raise Error(f"{name}: it holds several conversations; `each_from_format` reads them all")
-    return record
