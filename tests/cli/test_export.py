@@ -72,9 +72,9 @@ def test_a_record_is_not_written_under_the_other_forms_name(run, path, format, n
 
 def test_the_manual_lists_every_kind_of_change():
     root = Path(__file__).parents[2]
-    folders = ["rendering", *(format.replace("-", "_") for format in REQUESTS)]
-    files = [p for f in folders for p in (root / "reference/turnrec/_formats" / f).glob("*.py")]
-    source = "".join(p.read_text("utf-8") for p in files if p.name != "resuming.py")
+    folders = ["_render", *("_formats/" + format.replace("-", "_") for format in REQUESTS)]
+    files = [p for f in folders for p in (root / "reference/turnrec" / f).glob("*.py")]
+    source = "".join(p.read_text("utf-8") for p in files if p.name != "resume.py")
     manual = (root / "spec/manual/export.md").read_text("utf-8").partition("## Changes")[2]
     listed = " ".join(re.findall(r"(?m)^\| (`.*?) \|", manual))
     used = set(re.findall(r'changes\.add\(\s*"([\w-]+)"', source))
