@@ -58,9 +58,8 @@ class Reader:
 
     format = ""
 
-    def __init__(self, builder: Builder) -> None:
-        self.builder = builder
-        self.issuer = "unknown"
+    def __init__(self, builder: Builder, issuer: str = "unknown") -> None:
+        self.builder, self.issuer = builder, issuer
 
     def unwrapped(self, value: Any) -> Any:
         """The request or response in a line of a batch file, or else the value itself."""
@@ -195,13 +194,17 @@ class Reader:
             return self.marked(Tool(name=name), self.public(declared) | {"json": True})
         return self.marked(tool, self.public(without(declared, *read)) | hints)
 
-    def declare(self, declared: object, read: Callable[[Json], Iterable[Tool]]) -> None:
+    def declarations(self, declared: object, read: Callable[[Json], Iterable[Tool]]) -> list[Part]:
+        """The part that holds these tools, if there are any."""
         tools: list[Tool] = []
         for each in self.each(declared, "tools"):
             with self.builder.reading(what="tool"):
                 tools.extend(read(each))
-        if tools:
-            self.builder.turn("system", HARNESS, [{"type": "tools", "tools": tools}])
+        return [{"type": "tools", "tools": tools}] if tools else []
+
+    def declare(self, declarations: list[Part]) -> None:
+        if declarations:
+            self.builder.turn("system", HARNESS, declarations)
 
     def supplied(self, role: Role, parts: list[Part], meta: Json | None = None) -> str:
         """A request's turn. A signature shows that a model wrote it, but not which, or where."""

@@ -203,7 +203,7 @@ class Builder:
             origin = "generated" if author["kind"] == "model" else "unknown"
         entry = self._node("turn", parent)
         entry.update({"role": role, "author": author, "origin": origin or "supplied"})
-        entry["parts"] = list(parts)
+        entry["parts"] = self._seated(role, parts)
         if usage:
             entry["usage"] = usage
         if known := facts.string(stop):
@@ -226,7 +226,7 @@ class Builder:
         """Adds a replacement of a turn or summary. Mark inserted text by its part's `author`."""
         entry, was = self._node("turn", parent), self.entries[old]
         entry.update({"replaces": old, "role": was.get("role", "user"), "author": was["author"]})
-        entry.update({"origin": "supplied", "parts": list(parts)})
+        entry.update({"origin": "supplied", "parts": self._seated(entry["role"], parts)})
         return self._add(entry, key, time, meta)
 
     def summary(
@@ -250,7 +250,7 @@ class Builder:
         """
         entry = self._compaction("summary", parent, author, before, after, inferred)
         entry["sources"] = self._items(self.context(parent) if sources is None else sources)
-        entry["parts"] = list(parts) or [{"type": "other"}]
+        entry["parts"] = self._seated("user", parts) or [{"type": "other"}]
         if usage:
             entry["usage"] = usage
         return self._add(entry, key, time, meta)
@@ -298,6 +298,18 @@ class Builder:
         if about:
             entry["about"] = about
         return self._add(entry, None, time, meta)
+
+    def _seated(self, role: Role, parts: Iterable[Part]) -> list[Part]:
+        """The parts that may stand in this seat (`part-seat`). Any other is a loss."""
+        kept = []
+        for part in parts:
+            if part["type"] == "tool_call" and role != "assistant":
+                self.lose("tool call outside an assistant message")
+            elif part["type"] == "tool_result" and role not in ("assistant", "tool"):
+                self.lose("tool result in a place that holds none")
+            else:
+                kept.append(part)
+        return kept
 
     def _next_id(self, type: str) -> str:
         return f"{type[0]}{len(self.entries) + 2}"  # Its line, after the header.

@@ -4,7 +4,7 @@ from base64 import b64decode
 from itertools import takewhile
 from typing import Any
 
-from turnrec._core.parts import without
+from turnrec._core.parts import only, without
 from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import json_object, run_by_provider
 from turnrec._import.facts import members
@@ -69,7 +69,7 @@ class _Anthropic(Speller):
                 if data.get("json") and (block := json_object(part["text"])):
                     return block
                 safe: dict[str, type] = {"citations": list} if message.intact else {}
-                return _piece(part) | self.extras(data, message, safe, "type")
+                return _plain(part) | self.extras(data, message, safe, "type")
             case "reasoning" if "text" not in part:
                 return {"type": "redacted_thinking", "data": part["opaque"]["data"]}
             case "reasoning":
@@ -82,12 +82,10 @@ class _Anthropic(Speller):
                 extras = self.extras(data, message, safe, "type", "source")
                 return {"type": kind, "source": source} | extras
             case "tool_call":
-                call = {"name": part["name"], "input": parsed(part["arguments"])}
                 if run_by_provider(part):
                     self._ids[part["call"]] = data.get("id")
-                    return without(data, "message") | call
-                extras = self.extras(data, message, {"caller": dict}, "id", "type")
-                return {"type": "tool_use", "id": part["call"]} | call | extras
+                    return without(data, "message") | only(_plain(part), "name", "input")
+                return _plain(part) | self.extras(data, message, {"caller": dict}, "id", "type")
             case "tool_result" if message.role == "assistant":
                 return self._hosted_result(part, data)
             case "tool_result":
@@ -100,7 +98,7 @@ class _Anthropic(Speller):
         return without(data, "message") | {"content": part["text"]} | sealed
 
     def _hosted_result(self, part: Part, data: Json) -> Json:
-        content: Any = self.pieces(part, "content", _piece)
+        content: Any = self.pieces(part, "content", _plain)
         if content is None:
             words = "".join(piece.get("text", "") for piece in part["content"])
             shape = data.get("content")
@@ -111,9 +109,8 @@ class _Anthropic(Speller):
         }
 
     def _result(self, part: Part, data: Json, message: Message) -> Json:
-        block: Json = {"type": "tool_result", "tool_use_id": part["call"]}
-        content = part["content"]
-        if (listed := self.pieces(part, "content", _piece)) is not None and (
+        block, content = _plain(part), part["content"]
+        if (listed := self.pieces(part, "content", _plain)) is not None and (
             self.exact or all(piece.get("text", "x").strip() for piece in listed)
         ):
             block["content"] = listed
@@ -121,10 +118,10 @@ class _Anthropic(Speller):
             block["content"] = (
                 content[0]["text"] if self.exact or content[0]["text"].strip() else ""
             )
-        elif said := [_piece(piece) for piece in content if piece.get("text", "x").strip()]:
-            block["content"] = said
-        block |= self.extras(data, message, {}, "type", "content", "tool_use_id")
-        return block | {"is_error": True} if part.get("error") else block
+        elif not block["content"]:
+            del block["content"]
+        extras = self.extras(data, message, {}, "type", "content", "tool_use_id")
+        return block | extras | only(block, "is_error")
 
     def _tool(self, tool: Tool) -> Json:
         data = self.data(tool)
@@ -137,7 +134,19 @@ class _Anthropic(Speller):
         return described(tool) | {"input_schema": schema} | self.extras(data, None, safe)
 
 
-def _piece(part: Part) -> Json:
+def plain_blocks(parts: list[Part]) -> list[Json]:
+    """Texts, files, calls and results as blocks, without blank text and any vendor's details."""
+    return [_plain(part) for part in parts if part.get("text", "x").strip()]
+
+
+def _plain(part: Part) -> Json:
+    if part["type"] == "tool_call":
+        call = {"id": part["call"], "name": part["name"], "input": parsed(part["arguments"])}
+        return {"type": "tool_use"} | call
+    if part["type"] == "tool_result":
+        result: Json = {"type": "tool_result", "tool_use_id": part["call"]}
+        result["content"] = plain_blocks(part["content"]) or ""
+        return result | {"is_error": True} if part.get("error") else result
     if part["type"] == "text":
         return {"type": "text", "text": part["text"]}
     if "data" not in part and "uri" not in part:

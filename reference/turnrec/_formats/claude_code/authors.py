@@ -1,12 +1,13 @@
-"""Who wrote what sits in the user seat."""
+"""Who wrote a reply, and who wrote what sits in the user seat."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from turnrec._core.parts import HARNESS
+from turnrec._core.parts import HARNESS, text
 from turnrec._core.types import Author, Json, Part
-from turnrec._import import array, as_text, members, string
+from turnrec._import import array, members, model, string
+from turnrec._render.profiles import maker_of
 from turnrec._render.wording import is_ours
 
 _TAGS = (
@@ -24,6 +25,14 @@ _NOTICE = re.compile(
 # These stand beside a person's words, in the same text too.
 _BESIDE = re.compile(r"\s*<(system-reminder|ide_[a-z_]+)>.*?</\1>\s*", re.DOTALL)
 _REMINDER, _END = "\n<system-reminder>", "</system-reminder>"
+
+
+def of_reply(message: Json) -> Author:
+    name = string(message.get("model"))
+    if name == "<synthetic>":
+        return HARNESS
+    # Claude Code can be pointed at any server, so only a Claude model shows the provider.
+    return model(name, "response", "anthropic" if maker_of(name) == "anthropic" else None)
 
 
 def from_harness(row: Json) -> bool:
@@ -45,21 +54,21 @@ def pieces(part: Part, speaker: Author) -> Iterator[tuple[Author, Part]]:
     if speaker == HARNESS or _NOTICE.match(own) or is_ours(own) or start == end > 0:
         yield HARNESS, part
     else:
-        yield from _around(words[:start], own, words[end:], speaker)
+        yield from _around(words[:start], {**part, "text": own}, words[end:], speaker)
 
 
-def _around(before: str, own: str, after: str, speaker: Author) -> Iterator[tuple[Author, Part]]:
+def _around(before: str, own: Part, after: str, speaker: Author) -> Iterator[tuple[Author, Part]]:
     if before:
-        yield HARNESS, as_text(before)
-    yield speaker, as_text(own)
+        yield HARNESS, text(before)
+    yield speaker, own
     if after:
-        yield HARNESS, as_text(after)
+        yield HARNESS, text(after)
 
 
 def queued(wording: str, typed: str, speaker: Author) -> Iterator[tuple[Author, Part]]:
     """What was typed while the model worked, inside the harness's wording."""
     before, found, after = wording.partition(typed)
-    yield from _around(before, found, after, speaker) if found else [(HARNESS, as_text(wording))]
+    yield from _around(before, text(found), after, speaker) if found else [(HARNESS, text(wording))]
 
 
 def is_typed(attachment: Json) -> bool:

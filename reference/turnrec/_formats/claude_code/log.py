@@ -4,8 +4,9 @@ from collections import defaultdict
 from typing import Any
 
 from turnrec._core.types import Json, Part
-from turnrec._import import Builder, Original, Row, array, as_text, members, string
-from turnrec._import.agents import BOOKKEEPING, declaration, label, unknown
+from turnrec._formats.anthropic.blocks import Blocks
+from turnrec._import import Builder, Original, Row, members, string
+from turnrec._import.agents import BOOKKEEPING, label, unknown
 from turnrec._import.trees import parents_first
 
 _IN_TREE = ("user", "assistant", "system", "attachment")
@@ -72,7 +73,9 @@ class Log:
             self.rewound = value.get("explicit") is True or (self.rewound and leaf == self.leaf)
             self.leaf = leaf
         elif type == "api-request-shape":
-            self._shapes[value["shapeHash"]] = _prompt(value["shape"])
+            blocks, shape = Blocks(self._builder), value["shape"]
+            prompt = blocks.content(shape.get("system") or None) + blocks.tools(shape.get("tools"))
+            self._shapes[value["shapeHash"]] = prompt
         elif type == "api-request":
             self._requests[value["id"]] = value["shapeHash"]
         elif type == "content-replacement":
@@ -115,17 +118,3 @@ class Log:
             line_of[value["uuid"]] = line
             lines.setdefault(line, []).append(row)
         return list(lines.values())
-
-
-def _prompt(shape: Json) -> list[Part]:
-    system = shape.get("system")
-    parts = (
-        [as_text(system)] if string(system) else [as_text(each["text"]) for each in array(system)]
-    )
-    if tools := array(shape.get("tools")):
-        declared = [
-            declaration(tool["name"], tool.get("description"), tool.get("input_schema"))
-            for tool in tools
-        ]
-        parts.append({"type": "tools", "tools": declared})
-    return parts

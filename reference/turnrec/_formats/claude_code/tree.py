@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from math import nan
 
-from turnrec._core.parts import HARNESS, TOOL, by
+from turnrec._core.parts import HARNESS, TOOL, by, without
 from turnrec._core.types import Author, Json, Part
-from turnrec._formats.anthropic.read import usage_of
-from turnrec._formats.claude_code import authors, blocks
+from turnrec._formats.anthropic.blocks import Blocks, usage_of
+from turnrec._formats.claude_code import authors
 from turnrec._formats.claude_code.log import Log
 from turnrec._import import Builder, Row, array, members, model, string
-from turnrec._import.agents import BOOKKEEPING, SystemPrompts, attributed
+from turnrec._import.agents import BOOKKEEPING, SystemPrompts, attributed, label
 
 _BRIDGED_SECONDS = 5
 
@@ -26,6 +26,10 @@ def _seconds(value: Json) -> float:
         return datetime.fromisoformat(value["timestamp"]).timestamp()
     except (KeyError, TypeError, ValueError, OverflowError):
         return nan
+
+
+def _blocks(content: object, type: str) -> list[Json]:
+    return [block for block in map(members, array(content)) if label(block.get("type")) == type]
 
 
 @dataclass
@@ -152,12 +156,12 @@ class Tree:
             self.builder.lose(BOOKKEEPING)
 
     def _parts(self, content: object) -> list[Part]:
-        return blocks.parts(content, self.builder)
+        return Blocks(self.builder).content(content)
 
     def _response(self, value: Json) -> None:
         builder, session, message = self.builder, self.session, value["message"]
         uuid, identity = value["uuid"], (message.get("id"), value.get("requestId"))
-        author = blocks.author(message)
+        author = authors.of_reply(message)
         round = session.rounds.get(value["parentUuid"])
         if round is None and self._round and identity[0] and self._round.identity == identity:
             # The rest of a response, beside its first row or behind a row of the harness.
@@ -165,7 +169,7 @@ class Tree:
             if above in (builder.tip, builder.entries[self._round.response]["parent"]):
                 round = self._round
                 round.end = builder.tip or round.end
-        parts = blocks.parts(message["content"], builder, author.get("provider", "unknown"))
+        parts = Blocks(builder, author.get("provider", "unknown")).content(message["content"])
         if round is None or round.identity != identity or identity[0] is None:
             parent = session.prompts.set(self.log.prompt(value), self._parent(value))
             meta = {"uuids": [], "id": message.get("id"), "request": value.get("requestId")}
@@ -180,8 +184,8 @@ class Tree:
             entry["usage"] = usage  # Each row repeats it, and the last has the final figures.
         if author != HARNESS and (stop := string(message.get("stop_reason"))):
             entry["stop"] = stop
-        for block in map(members, array(message["content"])):
-            if block.get("type") == "tool_use" and (key := string(block.get("id"))):
+        for block in _blocks(message["content"], "tool_use"):
+            if key := string(block.get("id")):
                 round.calls.add(key)
                 round.waiting.add(key)
                 call = builder.find_call(key) or ""
@@ -199,7 +203,7 @@ class Tree:
         parts = self._parts(content)
         results = [part for part in parts if part["type"] == "tool_result"]
         if results:
-            answers = (b for b in map(members, content) if b.get("type") == "tool_result")
+            answers = _blocks(content, "tool_result")
             self._answer(value, results, [string(b.get("tool_use_id")) or "" for b in answers])
         speaker = HARNESS if authors.from_harness(value) else self.speaker
         said = (part for part in parts if part["type"] != "tool_result")
@@ -231,7 +235,7 @@ class Tree:
         if "toolUseResult" in value:
             builder.lose("copy of a result for the screen (toolUseResult)")
         if agent := string(members(value.get("toolUseResult")).get("agentId")):
-            self.log.agents[agent] = self.log.agents.get(agent) or keys[0]
+            self.log.agents[agent] = self.log.agents.get(agent) or next(iter(keys), None)
 
     def _say(self, value: Json, pieces: list[tuple[Author, Part]]) -> None:
         builder, session, uuid = self.builder, self.session, value["uuid"]
@@ -339,8 +343,11 @@ class Tree:
             if key in self._results:
                 old, call = self._latest(self._results[key]), self.builder.find_call(key)
                 new = self._parts(content) if string(content) else []
+                # The vendor data describes the old content, and may hold some of it.
                 parts = [
-                    by(HARNESS, {**part, "content": new}) if part.get("call") == call else part
+                    by(HARNESS, {**without(part, "vendor"), "content": new})
+                    if part.get("call") == call
+                    else part
                     for part in self.builder.entries[old]["parts"]
                 ]
                 parent = self._versions[old] = self.builder.replace(old, parts, parent=parent)

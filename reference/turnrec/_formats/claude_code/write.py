@@ -8,12 +8,12 @@ from dataclasses import replace
 from uuid import uuid4
 
 from turnrec._core.parts import HARNESS
-from turnrec._core.types import Json, Part
+from turnrec._core.types import Json
 from turnrec._files.compose import now
+from turnrec._formats.anthropic.write import plain_blocks
 from turnrec._render import Exported, Message, Selection, resume
 from turnrec._render.conversation import Changes
 from turnrec._render.profiles import ANTHROPIC
-from turnrec._render.write import is_image, parsed
 
 _LONGEST_FOLDER = 200
 
@@ -58,29 +58,11 @@ def _rows(message: Message, next: str | None) -> Iterator[Json]:
         author = message.entry["author"] if message.entry else HARNESS
         name = "<synthetic>" if author["kind"] == "harness" else author.get("model")
         parts = sorted(message.parts, key=lambda part: part["type"] == "tool_call")
-        reply = {"id": f"msg_{uuid4().hex}", "role": "assistant", "content": _blocks(parts)}
+        reply = {"id": f"msg_{uuid4().hex}", "role": "assistant", "content": plain_blocks(parts)}
         yield {"type": "assistant", "message": {**reply, "model": name} if name else reply}
     elif message.role == "tool":
-        yield {"type": "user", "message": {"role": "user", "content": _blocks(message.parts)}}
+        yield {"type": "user", "message": {"role": "user", "content": plain_blocks(message.parts)}}
     else:
         for typed, parts in resume.by_typist(message, next):
-            row = {"type": "user", "message": {"role": "user", "content": _blocks(parts)}}
+            row = {"type": "user", "message": {"role": "user", "content": plain_blocks(parts)}}
             yield row if typed else {**row, "isMeta": True}
-
-
-def _blocks(parts: list[Part]) -> list[Json]:
-    return [_block(part) for part in parts if part.get("text", "-").strip()]
-
-
-def _block(part: Part) -> Json:
-    if part["type"] == "text":
-        return {"type": "text", "text": part["text"]}
-    if part["type"] == "file":
-        source = {"type": "base64", "media_type": part["media_type"], "data": part["data"]}
-        return {"type": "image" if is_image(part) else "document", "source": source}
-    if part["type"] == "tool_call":
-        call = {"id": part["call"], "name": part["name"], "input": parsed(part["arguments"])}
-        return {"type": "tool_use", **call}
-    result: Json = {"type": "tool_result", "tool_use_id": part["call"]}
-    result["content"] = _blocks(part["content"]) or ""
-    return {**result, "is_error": True} if part.get("error") else result

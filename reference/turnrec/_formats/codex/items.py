@@ -1,17 +1,15 @@
 """A rollout's response items, as parts in a seat."""
 
 import re
-from typing import Any
 
-from turnrec._core.parts import HARNESS, HUMAN
+from turnrec._core.parts import HARNESS, HUMAN, only, text
 from turnrec._core.types import Author, Json, Part, Role
-from turnrec._core.vendor import raw_json, vendor
-from turnrec._import import Builder, array, as_text, file, members, string
-from turnrec._import.agents import label, unknown
+from turnrec._core.vendor import raw_json
+from turnrec._formats.openai_responses.items import COMPACTIONS, Items
+from turnrec._import import array, file, members, string
+from turnrec._import.agents import label
 from turnrec._render.wording import is_ours
 
-API = "openai-responses"
-COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
 SUMMARY = "Another language model started to solve this problem"
 _SEATS: dict[str, Role] = {"system": "system", "developer": "developer", "assistant": "assistant"}
 _OWN = "internal_chat_message_metadata_passthrough"  # Codex's, and never sent.
@@ -66,100 +64,40 @@ def pieces(part: Part, writer: Author) -> list[tuple[Author, Part]]:
     above = _ABOVE.match(part.get("text", "")) if writer != HARNESS else None
     if above is None:
         return [(writer, part)]
-    return [(HARNESS, as_text(above[0])), (writer, as_text(part["text"][above.end() :]))]
+    return [(HARNESS, text(above[0])), (writer, {**part, "text": part["text"][above.end() :]})]
 
 
-def parts(item: Json, builder: Builder, issuer: str) -> list[Part]:
-    type = item["type"]
-    if type in ("message", "agent_message"):
-        found = _content(item["content"], builder, issuer)
-        if found and item.get("role") == "assistant" and (kept := _only(item, "id", "phase")):
-            found[0]["vendor"] = vendor(API, {"message": kept})
-        return found
-    if type == "reasoning":
-        return [_sealed(_reasoning(item), item, issuer)]
-    if type in COMPACTIONS:
-        data = {"type": type.removesuffix("_summary"), **_only(item, "id")}
-        return [_sealed({"type": "other", "vendor": vendor(API, data)}, item, issuer)]
-    if type.endswith("_call"):
-        return _call(item, builder)
-    if type.endswith("_output"):
-        return [_output(item, builder)]
-    builder.lose(unknown("meaning of an item", type))
-    return [{"type": "other", "vendor": vendor(API, _without(item))}]
+class Logged(Items):
+    """The API's items, with what Codex adds to them and what its early versions wrote."""
 
+    def item(self, logged: Json) -> list[Part]:
+        item = {k: v for k, v in logged.items() if v is not None and k != _OWN}
+        type = item["type"]
+        if type in ("message", "agent_message"):
+            parts = self.parts(item["content"], self.piece)
+            # Codex spells a message more loosely than the API documents, so that is not kept.
+            if parts and seat(item) == "assistant" and (kept := only(item, "id", "phase")):
+                self.marked(parts[0], {"message": kept})
+            return parts
+        if type == "reasoning":
+            return [self.reasoning(item)]
+        if type in COMPACTIONS:
+            return [self.compaction(item | {"type": type.removesuffix("_summary")})]
+        if type == "custom_tool_call":  # A request has no `status` for it.
+            return self.call(without(item, "status"))
+        if type.endswith("_call"):
+            return self.call(item)
+        return [self.output(item) if type.endswith("_output") else self.unknown(item)]
 
-def _only(item: Json, *names: str) -> Json:
-    return {name: item[name] for name in names if item.get(name) is not None}
+    def piece(self, block: Json) -> Part:
+        if uri := block.get("audio_url"):
+            return file(uri=uri, media_type="audio/*")
+        if "encrypted_content" in block:
+            return self.sealed({"type": "other"}, block["encrypted_content"])
+        return super().piece(block)
 
-
-def _without(item: Json, *names: str) -> Json:
-    return {name: value for name, value in item.items() if name not in (_OWN, *names)}
-
-
-def _sealed(part: Part, item: Json, issuer: str) -> Part:
-    if data := string(item.get("encrypted_content")):
-        part["opaque"] = {"issuer": issuer, "data": data}
-    return part
-
-
-def _content(content: Any, builder: Builder, issuer: str | None = None) -> list[Part]:
-    """Without an issuer it is a result's content, which holds only text and files."""
-    found = []
-    for block in content if isinstance(content, list) else [content]:
-        with builder.reading(what="block"):
-            if isinstance(block, str) or "text" in block:
-                found.append(as_text(block) if isinstance(block, str) else as_text(block["text"]))
-            elif uri := block.get("image_url") or block.get("audio_url") or block.get("file_id"):
-                kind = "audio/*" if "audio_url" in block else "image/*"
-                found.append(file(uri=uri, media_type=kind))
-            elif issuer and "encrypted_content" in block:
-                found.append(_sealed({"type": "other"}, block, issuer))
-            else:
-                found.append(as_text(block))
-    return found
-
-
-def _reasoning(item: Json) -> Part:
-    texts = {
-        name: [each["text"] for each in array(item.get(name))] for name in ("summary", "content")
-    }
-    part: Part = {"type": "reasoning"}
-    data = _only(item, "id")
-    if every := texts["summary"] + texts["content"]:
-        part["text"] = "\n\n".join(every)
-    if len(every) > 1 or texts["content"]:
-        data |= {name: list(map(len, each)) for name, each in texts.items() if each}
-    part["vendor"] = vendor(API, data)
-    return part
-
-
-def _call(item: Json, builder: Builder) -> list[Part]:
-    type, key = item["type"], string(item.get("call_id")) or string(item.get("id"))
-    data = _only(item, "type", "id", "call_id", "namespace")
-    if type == "function_call":
-        call = builder.call(item.get("name"), item.get("arguments"), key)
-        del data["type"]
-    elif type == "custom_tool_call":
-        call = builder.call(item.get("name"), item.get("input"), key)
-    else:
-        data |= {**_only(item, "status", "execution"), "json": True}
-        call = builder.call(type.removesuffix("_call"), _without(item, "result", *data), key)
-    call["vendor"] = vendor(API, data)
-    if drawn := string(item.get("result")):
-        result = builder.result([file(data=drawn, media_type="image/*")], key)
-        result["call"], result["vendor"] = call["call"], vendor(API, {})
-        return [call, result]
-    return [call]
-
-
-def _output(item: Json, builder: Builder) -> Part:
-    key, output = string(item.get("call_id")), item.get("output")
-    if output is None:
-        data = _only(item, "type", "id", "call_id", "status", "execution")
-        result = builder.result([as_text(_without(item, *data))], key)
-        result["vendor"] = vendor(API, {**data, "json": True})
-        return result
-    failed = members(output).get("success") is False
-    content = members(output).get("content", output)  # Early versions wrap it.
-    return builder.result(_content(content, builder), key, error=failed)
+    def output(self, item: Json) -> Part:
+        wrapper = members(item.get("output"))
+        item = item | {"output": wrapper["content"]} if "content" in wrapper else item
+        part = super().output(item)
+        return {**part, "error": True} if wrapper.get("success") is False else part

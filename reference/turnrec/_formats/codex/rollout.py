@@ -7,6 +7,7 @@ from typing import Any
 from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
 from turnrec._core.types import Author, Json, Part, Usage
 from turnrec._formats.codex import items
+from turnrec._formats.openai_responses.items import COMPACTIONS
 from turnrec._import import Builder, Row, array, as_text, members, model, string, usage
 from turnrec._import.agents import BOOKKEEPING, attributed, unknown
 from turnrec._render.profiles import maker_of
@@ -171,7 +172,7 @@ class Rollout:
     def _item(self, item: Json) -> None:
         if item["type"] == "ghost_snapshot":
             self.builder.lose(BOOKKEEPING)
-        elif item["type"] in items.COMPACTIONS:  # The server made it. Codex still sends the rest.
+        elif item["type"] in COMPACTIONS:  # The server made it. Codex still sends the rest.
             self._summary(item, self.builder.context(), [], self.builder.context())
         elif (id := self._turn(item)) and self._role(id) == "user":
             self._unpriced = self._early = None
@@ -179,7 +180,7 @@ class Rollout:
                 self._requests.add(id)
 
     def _parts(self, item: Json) -> list[Part]:
-        return items.parts(item, self.builder, self._author().get("provider", "unknown"))
+        return items.Logged(self.builder, self._author().get("provider", "unknown")).item(item)
 
     def _turn(self, item: Json, copy: bool = False) -> str:
         builder, role, parts = self.builder, items.seat(item), self._parts(item)
@@ -327,4 +328,4 @@ class Rollout:
 def _is_summary(item: Json, message: str | None) -> bool:
     said = "".join(items.words(item))
     local = item.get("role") == "user" and (said == message or said.startswith(items.SUMMARY))
-    return local or item["type"] in items.COMPACTIONS
+    return local or item["type"] in COMPACTIONS

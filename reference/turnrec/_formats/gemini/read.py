@@ -73,7 +73,7 @@ class _Gemini(Reader):
     def request(self, body: Json) -> None:
         body = members(body.get("config")) | without(body, "config")
         self.addressed(body, "contents", "systemInstruction", "tools", "candidates")
-        self.declare(body.get("tools"), self._tools)
+        self.declare(self.declarations(body.get("tools"), self._tools))
         system = body.get("systemInstruction")
         if parts := self.parts(members(system).get("parts", system) or None, self._part):
             if shape := without(members(system), "parts") if "parts" in members(system) else {}:
@@ -97,10 +97,8 @@ class _Gemini(Reader):
         if seat == "assistant":
             self.supplied(seat, parts)
             return seat
-        if calls := [part for part in parts if part["type"] == "tool_call"]:
-            self.builder.lose("tool call outside a model's turn", count=len(calls))
         results = [part for part in parts if part["type"] == "tool_result"]
-        rest = [part for part in parts if part["type"] not in ("tool_result", "tool_call")]
+        rest = [part for part in parts if part["type"] != "tool_result"]
         if results:
             self.supplied("tool", results)
         if results and rest:

@@ -55,7 +55,8 @@ class _Chat(Reader):
     def request(self, body: Json) -> None:
         self.addressed(body, "messages", "tools", "functions", "system", "choices", "usage")
         functions = [{"functions": each} for each in self.each(body.get("functions"), "functions")]
-        self.declare([*self.each(body.get("tools"), "tools"), *functions], self._tool)
+        tools = [*self.each(body.get("tools"), "tools"), *functions]
+        self.declare(self.declarations(tools, self._tool))
         if system := self.parts(body.get("system") or None, self._piece):
             self.supplied("system", system)
         for message in self.each(body["messages"], "messages"):

@@ -5,25 +5,20 @@ from collections.abc import Iterable
 from turnrec._core.errors import Error
 from turnrec._core.parts import without
 from turnrec._core.types import Author, Json, Part
-from turnrec._core.vendor import CLIENT_CALLS, raw_json
+from turnrec._formats.openai_responses.items import COMPACTIONS, Items
 from turnrec._import import (
     Builder,
     Original,
     Row,
     as_text,
-    file,
     members,
     model,
     string,
     time,
     usage,
 )
-from turnrec._import.api import Reader, from_sdk, refuse_errors
+from turnrec._import.api import from_sdk, refuse_errors
 from turnrec._import.facts import safe
-
-_COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
-# What identifies an item, as against what the model wrote in it.
-_ENVELOPE = ("type", "id", "call_id", "status")
 
 
 def split(original: Original) -> Iterable[Row]:
@@ -60,9 +55,7 @@ def reply(body: Json, builder: Builder) -> None:
     _Responses(builder).response(from_sdk(body))
 
 
-class _Responses(Reader):
-    format = "openai-responses"
-
+class _Responses(Items):
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
         # The assistant's items so far, which together are one turn.
@@ -71,7 +64,8 @@ class _Responses(Reader):
         self._last: str | None = None
 
     def opening(self, body: Json) -> None:
-        self.declare(body.get("tools"), lambda tool: [self.tool(tool, "parameters")])
+        tools = self.declarations(body.get("tools"), lambda tool: [self.tool(tool, "parameters")])
+        self.declare(tools)
         if isinstance(body.get("instructions"), list):
             self._items(body["instructions"])
         elif body.get("instructions"):
@@ -129,13 +123,13 @@ class _Responses(Reader):
         if kind == "message":
             self._message(item)
         elif kind == "reasoning":
-            self._reply.append(self._reasoning(item))
+            self._reply.append(self.reasoning(item))
         elif kind.endswith("_call") and kind != "tool_search_call":
-            self._reply += self._call(item)
+            self._reply += self.call(item)
         elif kind.endswith("_call_output"):
             self._end_reply()
-            self.supplied("tool", [self._output(item)])
-        elif kind in _COMPACTIONS and string(item.get("encrypted_content")):
+            self.supplied("tool", [self.output(item)])
+        elif kind in COMPACTIONS and string(item.get("encrypted_content")):
             self._end_reply()
             self._compaction(item)
         elif kind == "item_reference":
@@ -152,7 +146,7 @@ class _Responses(Reader):
     def _message(self, item: Json) -> None:
         seat, meta = self.seat(item.get("role"))
         given, shape = item.get("content"), without(item, "role", "content")
-        parts = self.parts(given, self._piece)
+        parts = self.parts(given, self.piece)
         if self._author and seat != "assistant":  # A copy's id is not taken as input.
             meta = (meta or {}) | {"id": shape.pop("id", None)}
         if isinstance(given, list):
@@ -168,83 +162,14 @@ class _Responses(Reader):
             self._end_reply()
             self.supplied(seat, parts, meta)
 
-    def _piece(self, block: Json) -> Part:
-        kind = block.get("type", "text" if "text" in block else None)
-        if kind in ("input_text", "output_text", "text"):
-            rest = without(block, "type", "text")
-            if self._author and not rest.get("logprobs"):
-                rest.pop("logprobs", None)
-            return self.marked(as_text(block["text"]), rest)
-        if kind == "refusal":
-            return self.marked(as_text(block["refusal"]), {"type": kind})
-        if kind not in ("input_image", "input_file"):
-            return self.unknown(block, field="content")
-        sources = ("image_url", "file_data", "file_url", "file_id")
-        member = next(filter(block.get, sources), "file_id")
-        given, name = block[member], block.get("filename")
-        raw = given if member == "file_data" and not given.startswith("data:") else None
-        media = "image/*" if kind == "input_image" else None
-        part = file(data=raw, uri=given, name=name, media_type=media)
-        hint = {"field": member} if member == "file_id" else {}
-        return self.marked(part, without(block, member, "filename") | hint)
-
-    def _reasoning(self, item: Json) -> Part:
-        data = without(item, "type", "summary", "content", "encrypted_content")
-        texts: list[str] = []
-        for name in ("summary", "content"):
-            if isinstance(item.get(name), list):
-                found = [
-                    each["text"] for each in self.parts(item[name], lambda p: as_text(p["text"]))
-                ]
-                data[name] = [len(each) for each in found]
-                texts += found
-        part: Part = {"type": "reasoning"}
-        if texts:
-            part["text"] = "\n\n".join(texts)
-        return self.sealed(self.own(self.marked(part, data)), item.get("encrypted_content"))
-
-    def _call(self, item: Json) -> list[Part]:
-        kind, key = item["type"], item.get("call_id")
-        if kind in ("function_call", "custom_tool_call"):
-            member, usual = ("arguments", ["type"]) if kind == "function_call" else ("input", [])
-            call = self.builder.call(item["name"], item.get(member), key)
-            return [self.own(self.marked(call, without(item, "name", member, *usual)))]
-        picture = string(item.get("result")) if kind == "image_generation_call" else None
-        said = without(item, *_ENVELOPE, *(["result"] if picture else []))
-        envelope = {name: item[name] for name in _ENVELOPE if name in item} | {"json": True}
-        name = string(item.get("name")) if kind not in CLIENT_CALLS else None
-        call = self.builder.call(name or kind.removesuffix("_call"), raw_json(said), key)
-        parts = [self.marked(call, envelope)]
-        if picture:
-            media = f"image/{string(item.get('output_format')) or '*'}"
-            content = [file(data=picture, media_type=media)]
-            parts.append(
-                self.own({"type": "tool_result", "call": call["call"], "content": content})
-            )
-        return parts
-
-    def _output(self, item: Json) -> Part:
-        kind, given = item["type"], item.get("output")
-        data: Json = without(item, "call_id", "output", "type")
-        if kind in ("function_call_output", "custom_tool_call_output"):
-            if isinstance(given, list):
-                content, data["output"] = self.pieces(given, self._piece)
-            else:
-                content = [] if given is None else [as_text(given)]
-        elif picture := string(members(given).get("image_url")):
-            content, data["type"] = [file(uri=picture, media_type="image/*")], kind
-        else:
-            content = [as_text(without(item, *_ENVELOPE))]
-            data = {name: item[name] for name in ("type", "id", "status") if name in item}
-        key = item.get("call_id", item.get("id"))
-        return self.marked(self.builder.result(content, key), data)
+    def piece(self, block: Json) -> Part:
+        padded = self._author and not block.get("logprobs")
+        return super().piece(without(block, "logprobs") if padded else block)
 
     def _compaction(self, item: Json) -> None:
-        part = self.marked(Part(type="other"), without(item, "encrypted_content"))
-        self.sealed(part, item["encrypted_content"])
         system = set(self.system_items())
         rest = [id for id in self.builder.context() if id not in system]
         # The compact endpoint returns the user's messages and then the summary, to be sent whole.
         retained = all(self.builder.entries[id].get("role") == "user" for id in rest)
-        self.compacted(part, self._author or model(), rest if retained else ())
+        self.compacted(self.compaction(item), self._author or model(), rest if retained else ())
         self._last = self._last or self.builder.tip

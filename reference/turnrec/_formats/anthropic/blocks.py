@@ -1,0 +1,100 @@
+"""Reads Anthropic's content blocks, in a request, a response or an agent's log."""
+
+from turnrec._core.parts import without
+from turnrec._core.types import Json, Part, Usage
+from turnrec._core.vendor import raw_json
+from turnrec._import import as_text, file, members, string, usage
+from turnrec._import.api import Reader
+
+
+class Blocks(Reader):
+    format = "anthropic"
+
+    def content(self, content: object) -> list[Part]:
+        return self.parts(content, self._block)
+
+    def tools(self, declared: object) -> list[Part]:
+        return self.declarations(declared, lambda tool: [self.tool(tool, "input_schema")])
+
+    def _block(self, block: Json) -> Part:
+        kind = string(block.get("type")) or ("text" if "text" in block else "")
+        if kind == "text":
+            return self.marked(as_text(block["text"]), without(block, "type", "text"))
+        if kind == "thinking":
+            thought: Part = {"type": "reasoning", "text": as_text(block["thinking"])["text"]}
+            return self.sealed(thought, block.get("signature"))
+        if kind == "redacted_thinking":
+            return self.sealed({"type": "reasoning"}, block["data"])
+        if kind in ("image", "document") and (found := self._file(block)):
+            return found
+        if kind in ("document", "search_result"):
+            return self.marked(as_text(block), {"json": True})
+        if kind.endswith("tool_use"):
+            call = self.builder.call(
+                block["name"], raw_json(block.get("input", {})), block.get("id")
+            )
+            usual = ("type",) if kind == "tool_use" else ()
+            return self.marked(call, without(block, "name", "input", *usual))
+        if kind.endswith("tool_result"):
+            return self._result(block)
+        if kind == "compaction" and string(block.get("content")):
+            member = "signature" if block.get("signature") else "encrypted_content"
+            part = self.marked(as_text(block["content"]), without(block, "content", member))
+            if member != "signature" and block.get(member):
+                self.marked(part, {"field": member})
+            return self.sealed(part, block.get(member))
+        # The SDK cannot name a member `from`.
+        return self.unknown({"from" if k == "from_" else k: v for k, v in block.items()})
+
+    def _file(self, block: Json) -> Part | None:
+        source, data = block["source"], without(block, "type", "source")
+        kind = source.get("type")
+        assumed = "image/*" if block["type"] == "image" else "application/pdf"
+        if kind == "base64":
+            part = file(data=source["data"], media_type=source.get("media_type"))
+        elif kind == "url":
+            part = file(uri=source["url"], media_type=assumed)
+        elif kind == "file":
+            part = file(uri=source["file_id"])
+        elif kind == "text":
+            part = file(data=source["data"].encode(errors="replace"), media_type="text/plain")
+        else:
+            return None
+        if kind in ("file", "text"):
+            data |= {"type": block["type"], "source": {"type": kind}}
+        return self.marked(part, data)
+
+    def _result(self, block: Json) -> Part:
+        given = block.get("content")
+        data = without(block, "content", "tool_use_id")
+        failed = block.get("is_error") is True
+        if block["type"] == "tool_result":
+            data = without(data, "type", *(["is_error"] if failed else []))
+        content: list[Part] = []
+        if isinstance(given, list):
+            content, data["content"] = self.pieces(given, self._piece)
+        elif isinstance(given, dict):
+            secret = {k: v for k, v in given.items() if k.startswith("encrypted_")}
+            content, data["content"] = [as_text(without(given, *secret))], secret
+            failed = failed or str(given.get("type")).endswith("_error")
+        elif given is not None:
+            content = [as_text(given)]
+        part = self.builder.result(content, block.get("tool_use_id"), error=failed)
+        if "call" not in part and "tool_use_id" in block:
+            data["tool_use_id"] = block["tool_use_id"]
+        return self.marked(part, data)
+
+    def _piece(self, block: Json) -> Part:
+        simple = block.get("type") in ("text", "image", "document")
+        return self._block(block) if simple else {"type": "other"}
+
+
+def usage_of(counts: Json) -> Usage | None:
+    return usage(
+        counts.get("input_tokens"),
+        counts.get("output_tokens"),
+        cache_read=counts.get("cache_read_input_tokens"),
+        cache_write=counts.get("cache_creation_input_tokens"),
+        reasoning=members(counts.get("output_tokens_details")).get("thinking_tokens"),
+        cache_apart=True,
+    )

@@ -1,0 +1,87 @@
+"""Reads the items of the Responses API, in a request, a response or an agent's log."""
+
+from turnrec._core.parts import only, without
+from turnrec._core.types import Json, Part
+from turnrec._core.vendor import CLIENT_CALLS, raw_json
+from turnrec._import import as_text, file, members, string
+from turnrec._import.api import Reader
+
+COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
+# What identifies an item, as against what the model wrote in it.
+_ENVELOPE = ("type", "id", "call_id", "status", "execution")
+
+
+class Items(Reader):
+    format = "openai-responses"
+
+    def piece(self, block: Json) -> Part:
+        kind = block.get("type", "text" if "text" in block else None)
+        if kind in ("input_text", "output_text", "text"):
+            return self.marked(as_text(block["text"]), without(block, "type", "text"))
+        if kind == "refusal":
+            return self.marked(as_text(block["refusal"]), {"type": kind})
+        if kind not in ("input_image", "input_file"):
+            return self.unknown(block, field="content")
+        sources = ("image_url", "file_data", "file_url", "file_id")
+        member = next(filter(block.get, sources), "file_id")
+        given, name = block[member], block.get("filename")
+        raw = given if member == "file_data" and not given.startswith("data:") else None
+        media = "image/*" if kind == "input_image" else None
+        part = file(data=raw, uri=given, name=name, media_type=media)
+        hint = {"field": member} if member == "file_id" else {}
+        return self.marked(part, without(block, member, "filename") | hint)
+
+    def reasoning(self, item: Json) -> Part:
+        data = without(item, "type", "summary", "content", "encrypted_content")
+        texts: list[str] = []
+        for name in ("summary", "content"):
+            if isinstance(item.get(name), list):
+                found = [
+                    each["text"] for each in self.parts(item[name], lambda p: as_text(p["text"]))
+                ]
+                data[name] = [len(each) for each in found]
+                texts += found
+        part: Part = {"type": "reasoning"}
+        if texts:
+            part["text"] = "\n\n".join(texts)
+        return self.sealed(self.own(self.marked(part, data)), item.get("encrypted_content"))
+
+    def call(self, item: Json) -> list[Part]:
+        kind, key = item["type"], item.get("call_id") or item.get("id")
+        if kind in ("function_call", "custom_tool_call"):
+            member, usual = ("arguments", ["type"]) if kind == "function_call" else ("input", [])
+            call = self.builder.call(item["name"], item.get(member), key)
+            return [self.own(self.marked(call, without(item, "name", member, *usual)))]
+        picture = string(item.get("result")) if kind == "image_generation_call" else None
+        said = without(item, *_ENVELOPE, *(["result"] if picture else []))
+        envelope = only(item, *_ENVELOPE) | {"json": True}
+        name = string(item.get("name")) if kind not in CLIENT_CALLS else None
+        call = self.builder.call(name or kind.removesuffix("_call"), raw_json(said), key)
+        parts = [self.marked(call, envelope)]
+        if picture:
+            media = f"image/{string(item.get('output_format')) or '*'}"
+            content = [file(data=picture, media_type=media)]
+            parts.append(
+                self.own({"type": "tool_result", "call": call["call"], "content": content})
+            )
+        return parts
+
+    def output(self, item: Json) -> Part:
+        kind, given = item["type"], item.get("output")
+        data: Json = without(item, "call_id", "output", "type")
+        if kind in ("function_call_output", "custom_tool_call_output"):
+            if isinstance(given, list):
+                content, data["output"] = self.pieces(given, self.piece)
+            else:
+                content = [] if given is None else [as_text(given)]
+        elif picture := string(members(given).get("image_url")):
+            content, data["type"] = [file(uri=picture, media_type="image/*")], kind
+        else:
+            content = [as_text(without(item, *_ENVELOPE))]
+            data = without(only(item, *_ENVELOPE), "call_id")
+        key = item.get("call_id", item.get("id"))
+        return self.marked(self.builder.result(content, key), data)
+
+    def compaction(self, item: Json) -> Part:
+        part = self.marked(Part(type="other"), without(item, "encrypted_content"))
+        return self.sealed(part, item.get("encrypted_content"))
