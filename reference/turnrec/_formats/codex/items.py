@@ -2,7 +2,7 @@
 
 import re
 
-from turnrec._core.parts import HARNESS, HUMAN, only, text
+from turnrec._core.parts import HARNESS, HUMAN, only, text, without
 from turnrec._core.types import Author, Json, Part, Role
 from turnrec._core.vendor import raw_json
 from turnrec._formats.openai_responses.items import COMPACTIONS, Items
