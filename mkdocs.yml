@@ -80,6 +80,7 @@ nav:
       - manual/formats-api.md
       - manual/export.md
       - manual/handoff.md
+      - manual/counting.md
       - manual/records.md
       - manual/viewer.md
       - manual/ask.md

@@ -90,7 +90,7 @@ def test_a_tiktoken_encoding_counts_special_tokens_as_text(monkeypatch):
         "b", pat_str=".", mergeable_ranks=ranks, special_tokens={"<e>": 256}
     )
     monkeypatch.setattr(tiktoken, "get_encoding", {"o200k_base": encoding}.get)
-    name, count = counter("o200k_base")
+    name, count = counter("o200k_base", {})
     assert (name, count("a<e>")) == ("tiktoken:o200k_base", 4)
 
 
@@ -101,7 +101,7 @@ def test_a_tokenizer_file_counts_past_its_own_length_limit(tmp_path):
     tokenizer["pre_tokenizer"] = {"type": "Whitespace"}
     (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer))
     for path in (tmp_path, tmp_path / "tokenizer.json"):
-        name, count = counter(path)
+        name, count = counter(path, {})
         assert (name, count("word " * 100)) == ("huggingface:file", 100)
 
 
@@ -118,4 +118,4 @@ def test_a_missing_extra_gives_the_command_that_installs_it(name, extra, monkeyp
 )
 def test_an_unknown_tokenizer_is_explained(name, message):
     with pytest.raises(turnrec.Error, match=message):
-        counter(name)
+        counter(name, {})

@@ -299,7 +299,7 @@ def test_redacting_the_history_leaves_only_the_context():
         ({"to": ""}, "PROVIDER/MODEL"),
         ({"to": "openai/"}, "PROVIDER/MODEL"),
         ({"window": 0}, "above 0"),
-        ({"window": "8000"}, "above 0"),
+        ({"window": "8.000"}, "above 0"),
         ({"reserve": 8000}, "below the window"),
         ({"format": "markdown"}, "choose from"),
         ({"pins": ["nowhere"]}, 'no entry "nowhere"'),

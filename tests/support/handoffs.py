@@ -7,9 +7,8 @@ import turnrec
 from support import sdk_types
 from support.records import HEADER, text, turn
 from turnrec._edit.draft import Draft
-from turnrec._handoff.costs import Costs
-from turnrec._handoff.estimate import estimate
-from turnrec._render import prepare, profile_for, select
+from turnrec._handoff.target import target_for
+from turnrec._render import prepare, select
 
 # A recipient for each API.
 RECIPIENTS = {
@@ -117,9 +116,8 @@ def hand_off(record, to=GPT, **options):
     assert {entry["id"] for entry in new if entry["type"] == "turn"} <= needed
 
     if budget["format"] in RECIPIENTS:
-        selection = select(handed)
-        rendered = prepare(selection, profile_for(budget["format"], selection.recipient))
-        assert Costs(estimate).request(rendered) == budget["used"]
+        target = target_for(to, window=budget["window"], format=budget["format"])
+        assert target.costs.request(prepare(select(handed), target.profile)) == budget["used"]
         # Rendering runs the checker.
         sdk_types.validate(turnrec.to_format(handed, budget["format"]), budget["format"])
     return handed

@@ -12,17 +12,18 @@ from turnrec._cli.ask import timeout_option, url_option
 from turnrec._core.errors import UsageError
 from turnrec._core.text import counted
 from turnrec._files.write import write
-from turnrec._handoff.hand_off import FORMATS, handed
+from turnrec._handoff.hand_off import handed
 from turnrec._handoff.store import Handed
 from turnrec._handoff.summary import Summarize, command
+from turnrec._handoff.target import FORMATS
 from turnrec._views.captions import author_label
 
 
 @click.command("handoff")
 @common.record_argument
 @click.option("--to", metavar="PROVIDER/MODEL", required=True, help="The model that reads next.")
-@click.option("--window", metavar="N", type=int, required=True, help="Its window, in tokens.")
-@click.option("--reserve", metavar="N", type=int, help="Tokens to leave free. [default: a quarter]")
+@click.option("--window", metavar="N", required=True, help="Its window in tokens, as 32000 or 32k.")
+@click.option("--reserve", metavar="N", help="Tokens to leave free. [default: a quarter]")
 @click.option(
     "--format",
     metavar="F",

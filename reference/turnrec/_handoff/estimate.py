@@ -8,9 +8,12 @@ measures them on other text.
 import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
+
+from turnrec._core.types import Recipient
 
 _PIECE = re.compile(
     r"[ _.]?(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))"  # a word, or one hump of a name in camel case
@@ -35,6 +38,15 @@ _ALPHABETS = (
     (0x1EA0, 0x1EF9, 1.0),  # Vietnamese
     (0xAC00, 0xD7A3, 1.1),  # Hangul
 )
+
+
+def estimator(recipient: Recipient) -> Callable[[str], int]:
+    model = recipient.get("model", "")
+    if "claude" not in model:
+        return estimate
+    # Claude's tokenizers give more tokens, and that of 4.7 and later many more.
+    older = re.search(r"claude-3|-4([-.][0-6])?($|[-@]\d{8})", model)
+    return lambda text: math.ceil((1.15 if older else 1.6) * estimate(text))
 
 
 def estimate(text: str) -> int:

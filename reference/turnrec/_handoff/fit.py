@@ -6,31 +6,12 @@ from itertools import pairwise
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import SYSTEM, parts_of, seat
-from turnrec._core.record import Record
 from turnrec._core.text import counted
-from turnrec._core.types import Entry, Recipient
+from turnrec._core.types import Entry
 from turnrec._handoff.briefing import Briefer, is_by
-from turnrec._handoff.costs import Costs
 from turnrec._handoff.cuts import CLEARED, LEAST, Cutter
 from turnrec._handoff.history import History, calls_in
-from turnrec._render import Profile, candidate, prepare
-
-
-@dataclass(frozen=True)
-class Target:
-    recipient: Recipient
-    profile: Profile
-    costs: Costs
-    # The window less the reserve.
-    room: int
-
-    def count(self, record: Record, items: Sequence[Entry], quoted: Collection[str]) -> int:
-        selection = candidate(record, items, quoted, self.recipient)
-        return self.costs.request(prepare(selection, self.profile))
-
-    def gets_nothing(self, record: Record, items: Sequence[Entry]) -> bool:
-        tries = (candidate(record, some, (), self.recipient) for some in (items[-20:], items))
-        return not any(prepare(each, self.profile).messages for each in tries)
+from turnrec._handoff.target import Target
 
 
 @dataclass(frozen=True)

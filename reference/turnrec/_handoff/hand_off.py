@@ -3,38 +3,32 @@
 import os
 from collections.abc import Iterable
 
-from turnrec._core.context import parse_recipient
 from turnrec._core.digests import fully_redacted
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.parts import SYSTEM, parts_of, seat
 from turnrec._core.record import Record, graph_of
-from turnrec._core.text import counted, quote
-from turnrec._core.types import Entry, Recipient
+from turnrec._core.text import counted
+from turnrec._core.types import Entry
 from turnrec._edit.draft import Draft
 from turnrec._files.compose import now
 from turnrec._files.keys import PrivateKey, private_key
-from turnrec._handoff.costs import Costs
 from turnrec._handoff.cuts import replacement
-from turnrec._handoff.fit import Fitter, Target
+from turnrec._handoff.fit import Fitter
 from turnrec._handoff.history import History, has_words
+from turnrec._handoff.recipient import model_named
 from turnrec._handoff.store import Handed, report, write_items
 from turnrec._handoff.summary import Summarize, summariser_named, with_summary
-from turnrec._handoff.tokenizers import Count, counter
-from turnrec._render import candidate, profile_for
-from turnrec._render.profiles import APIS, provider_of
-
-_BY_PROVIDER = {"anthropic": "anthropic", "openai": "openai-responses", "google": "gemini"}
-# The API that each agent speaks. pi speaks the recipient's.
-_AGENTS = {"claude-code": "anthropic", "codex": "openai-responses", "pi": None}
-FORMATS = (*APIS, *_AGENTS)
+from turnrec._handoff.target import AGENTS, Target, target_for
+from turnrec._handoff.tokenizers import Count
+from turnrec._render import candidate
 
 
 def hand_off(
     record: Record,
     *,
     to: str,
-    window: int,
-    reserve: int | None = None,
+    window: int | str,
+    reserve: int | str | None = None,
     format: str | None = None,
     pins: str | Iterable[str] = (),
     quote: bool = False,
@@ -79,8 +73,8 @@ def handed(
     record: Record,
     *,
     to: str,
-    window: int,
-    reserve: int | None = None,
+    window: int | str,
+    reserve: int | str | None = None,
     format: str | None = None,
     pins: str | Iterable[str] = (),
     quote: bool = False,
@@ -93,18 +87,15 @@ def handed(
     """`hand_off`, with its report."""
     # Whatever can be refused is refused before a summariser is paid for.
     graph_of(record)
-    recipient = _model(to)
-    if summarized_by is not None and _model(summarized_by) and summarize is None:
+    target = target_for(to, window=window, reserve=reserve, format=format, count_with=count_with)
+    if summarized_by is not None and model_named(summarized_by) and summarize is None:
         raise UsageError("a summary's author is named, but no summariser is given")
-    reserve = _reserve(window, reserve)
-    format, api = _formats(format, recipient)
     key = None if sign_with is None else private_key(sign_with)
-    counter_name, count_text = counter(count_with)
-    target = Target(recipient, profile_for(api, recipient), Costs(count_text), window - reserve)
 
     history = History(record)
+    history.warnings += target.warnings
     pinned = history.pins([pins] if isinstance(pins, str) else pins)
-    items = _starting_items(history, pinned, target, format, quote)
+    items = _starting_items(history, pinned, target, quote)
     fitter = Fitter(history, items, pinned, quote, target)
     plan, sources = fitter.keeping_all(), list[Entry]()
     if plan is None and summarize is not None:
@@ -118,7 +109,7 @@ def handed(
     if redact_history:
         kept = set(context)
         draft = Draft(Record(e if e["id"] in kept else fully_redacted(e) for e in draft.entries))
-    handoff: Entry = {"type": "handoff", "time": now(), "to": recipient, "context": context}
+    handoff: Entry = {"type": "handoff", "time": now(), "to": target.recipient, "context": context}
     handoff["parent"] = tip
     if quoted := [ids.get(id, id) for id in fitter.quoted(chosen)]:
         handoff["quoted"] = quoted
@@ -126,42 +117,15 @@ def handed(
         handoff["pins"] = [id for id in context if id in pinned]
     written = draft.record()
     used = target.count(written, [written[id] for id in context], quoted)
-    handoff["budget"] = {"window": window, "used": used, "reserve": reserve}
-    handoff["budget"] |= {"counter": counter_name, "format": format}
+    handoff["budget"] = {"window": target.window, "used": used, "reserve": target.reserve}
+    handoff["budget"] |= {"counter": target.counter, "format": target.format}
     draft.add(handoff)
     draft.seal(key)
     return report(draft.record(), history, chosen, sources, ids)
 
 
-def _model(name: str) -> Recipient:
-    whole = isinstance(name, str) and name.isprintable() and name == name.strip("/ ")
-    if not whole or not name:
-        raise UsageError(f"{quote(name)} is not PROVIDER/MODEL, as openai/gpt-5.2 is")
-    return parse_recipient(name)
-
-
-def _reserve(window: int, reserve: int | None) -> int:
-    if type(window) is not int or not 0 < window < 2**53:
-        raise UsageError(f"the window is a number of tokens above 0, not {quote(window)}")
-    if reserve is None:
-        return window // 4
-    if type(reserve) is not int or not 0 <= reserve < window:
-        raise UsageError(f"the reserve must be from 0 to below the window, not {quote(reserve)}")
-    return reserve
-
-
-def _formats(format: str | None, recipient: Recipient) -> tuple[str, str]:
-    """The format, and the API by which it reaches the recipient."""
-    usual = _BY_PROVIDER.get(provider_of(recipient) or "", "openai-chat")
-    if format is None:
-        return usual, usual
-    if format not in FORMATS:
-        raise UsageError(f"no model reads {quote(format)}; choose from {', '.join(FORMATS)}")
-    return format, _AGENTS.get(format, format) or usual
-
-
 def _starting_items(
-    history: History, pins: dict[str, Entry], target: Target, format: str, quote: bool
+    history: History, pins: dict[str, Entry], target: Target, quote: bool
 ) -> list[Entry]:
     """What the recipient would be given if the window had no end."""
     reader = candidate(history.record, (), (), target.recipient)
@@ -170,7 +134,7 @@ def _starting_items(
         blocks = [p for p in parts_of(item) if p["type"] == "other" and "opaque" in p]
         if not blocks or not history.is_summary(item) or has_words(item["parts"]):
             return False
-        sent = format in ("openai-responses", "codex") and not quote
+        sent = target.format in ("openai-responses", "codex") and not quote
         sent = sent and history.first(item) not in history.quoted
         if sent and any(reader.can_read(block, target.profile, item) for block in blocks):
             return False
@@ -185,7 +149,7 @@ def _starting_items(
             kept.append(item)
         elif history.is_briefing(item):
             continue  # The new briefing says all that an earlier one said and that still holds.
-        elif format not in _AGENTS:
+        elif target.format not in AGENTS:
             kept.append(item)
         elif seat(item) not in SYSTEM or item["author"]["kind"] != "harness":
             # The next agent brings its own system prompt and tools.

@@ -8,15 +8,18 @@ from typing import Any
 
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
-from turnrec._handoff.estimate import estimate
+from turnrec._core.types import Recipient
+from turnrec._handoff.estimate import estimator
 
 Count = Callable[[str], int]
 
 
-def counter(choice: str | os.PathLike[str] | Count | None) -> tuple[str, Count]:
+def counter(
+    choice: str | os.PathLike[str] | Count | None, recipient: Recipient
+) -> tuple[str, Count]:
     """The name for the handoff's `budget`, and the function."""
     if choice is None or choice == "estimate":
-        return "estimate", estimate
+        return "estimate", estimator(recipient)
     if callable(choice):
         return "custom", choice
     name = os.fspath(choice)
