@@ -7,6 +7,7 @@ from support import records
 from support.originals import imported, losses, said
 from turnrec._core.digests import fully_redacted
 from turnrec._formats.markdown.write import export
+from turnrec._formats.table import terms
 from turnrec._render import select
 
 AWKWARD = [
@@ -51,7 +52,7 @@ def items(record):
 @given(texts, texts)
 def test_it_imports_again_to_the_same_turns(a, b):
     record = conversation(a, b)
-    page = export(select(record)).value
+    page = export(select(record, terms())).value
     again = imported(page)
     assert items(again) == items(record)
     assert again[0]["meta"]["title"] == f"T{a}"
@@ -66,7 +67,7 @@ def test_it_imports_again_to_the_same_turns(a, b):
 
 
 def test_it_reads_well_and_outlasts_an_editor():
-    page = export(select(turnrec.Record(records.chat(2)), next="More.")).value
+    page = export(select(turnrec.Record(records.chat(2)), terms(), next="More.")).value
     assert "## Assistant (acme/m1)\n" in page
     assert "\n\n> words of t2\n\n" in page
     saved = imported(page.replace("\n", "\r\n").encode("utf-16"))
@@ -76,7 +77,7 @@ def test_it_reads_well_and_outlasts_an_editor():
 
 def test_a_history_keeps_its_summaries():
     entries = [*records.chat(2), records.summary("c1", "t2", ["c1"], ["t1", "t2"])]
-    again = imported(export(select(turnrec.Record(entries), history=True)).value)
+    again = imported(export(select(turnrec.Record(entries), terms(), history=True)).value)
     assert said(again) == [("summary", "A summary.")]
     assert [turn.fate for turn in again.lineage().turns] == ["summary", "summary"]
 
@@ -85,7 +86,9 @@ def test_what_it_leaves_out_is_reported():
     signed = {"type": "reasoning", "opaque": {"issuer": "acme", "data": "SECRET"}}
     parts = [signed, {"type": "file", "data": "AAAA"}]
     sealed = records.sealed([*records.chat(1), records.turn("t2", "t1", "assistant", parts)])
-    exported = export(select(turnrec.Record([sealed[0], fully_redacted(sealed[1]), sealed[2]])))
+    exported = export(
+        select(turnrec.Record([sealed[0], fully_redacted(sealed[1]), sealed[2]]), terms())
+    )
     assert [change.kind for change in exported.changes] == ["redacted", "opaque", "file"]
     assert "> [redacted]" in exported.value
     assert "SECRET" not in exported.value

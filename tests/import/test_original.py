@@ -6,6 +6,7 @@ import pytest
 
 import turnrec
 from support.originals import VOICE, chatgpt, imported, losses, note, said, sharegpt, zipped
+from turnrec._formats.table import layouts
 from turnrec._import.sources import originals
 
 ROWS = [{"n": 1, "text": "a\u2028b"}, {"n": 2**70, "inner": {"n": 0}}, {"n": 3}]
@@ -13,7 +14,7 @@ A, B, C = (json.dumps(row, ensure_ascii=False) for row in ROWS)
 
 
 def rows(text):
-    with originals(text.encode() if isinstance(text, str) else text) as ((original,), _):
+    with originals(text.encode() if isinstance(text, str) else text, layouts()) as ((original,), _):
         list(original.rows())  # Damage counts once, however often it is read.
         found = [(line, ROWS.index(value)) for line, value in original.rows()]
     return found, {loss.kind: loss.lines for loss in original.losses.values()}
@@ -47,7 +48,7 @@ def test_rows(text, found, lost):
 def test_values_across_blocks_have_their_lines():
     many = [sharegpt(("human", "é" * 40_000 + str(n))) for n in range(70)]
     for text, step in (json.dumps(many, indent=1), 8), ("\n".join(map(json.dumps, many)), 1):
-        with originals(text.encode()) as ((original,), _):
+        with originals(text.encode(), layouts()) as ((original,), _):
             found = list(original.documents())
         assert [row.value for row in found] == many
         assert found[-1].line - found[0].line == 69 * step
@@ -138,7 +139,7 @@ def test_a_path_never_leads_out_of_the_folder(tmp_path):
         path.write_text("{}")
     (inner / "link").symlink_to(tmp_path / "secret")
     (inner / "up").symlink_to(tmp_path)
-    with originals(inner / "log") as ((original,), _):
+    with originals(inner / "log", layouts()) as ((original,), _):
         assert original.sibling("sub/../sub/side").basename == "side"
         assert [each.basename for each in original.siblings("sub/s*")] == ["side"]
         assert original.siblings("*") == original.siblings("up/*") == []

@@ -5,16 +5,28 @@ from dataclasses import replace
 import pytest
 
 from support.api_samples import text
+from turnrec._formats.anthropic import PROFILE as ANTHROPIC
+from turnrec._formats.anthropic.check import AnthropicCheck
+from turnrec._formats.gemini import PROFILE as GEMINI
+from turnrec._formats.gemini.check import GeminiCheck
+from turnrec._formats.openai_chat import MISTRAL
+from turnrec._formats.openai_chat import PROFILE as OPENAI_CHAT
+from turnrec._formats.openai_chat import STRICT as STRICT_CHAT
+from turnrec._formats.openai_chat.check import ChatCheck
+from turnrec._formats.openai_responses import PROFILE as OPENAI_RESPONSES
+from turnrec._formats.openai_responses.check import ResponsesCheck
 from turnrec._render.check import RULES
-from turnrec._render.checker import check
-from turnrec._render.profiles import (
-    ANTHROPIC,
-    GEMINI,
-    MISTRAL,
-    OPENAI_CHAT,
-    OPENAI_RESPONSES,
-    STRICT_CHAT,
-)
+
+CHECKS = {
+    "anthropic": AnthropicCheck,
+    "gemini": GeminiCheck,
+    "openai-chat": ChatCheck,
+    "openai-responses": ResponsesCheck,
+}
+
+
+def check(request, profile, history=False):
+    return CHECKS[profile.format](profile, history).run(request)
 
 
 def user(*content):

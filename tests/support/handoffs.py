@@ -7,6 +7,7 @@ import turnrec
 from support import sdk_types
 from support.records import HEADER, text, turn
 from turnrec._edit.draft import Draft
+from turnrec._formats.table import terms
 from turnrec._handoff.target import target_for
 from turnrec._render import prepare, select
 
@@ -117,7 +118,9 @@ def hand_off(record, to=GPT, **options):
 
     if budget["format"] in RECIPIENTS:
         target = target_for(to, window=budget["window"], format=budget["format"])
-        assert target.costs.request(prepare(select(handed), target.profile)) == budget["used"]
+        assert (
+            target.costs.request(prepare(select(handed, terms()), target.profile)) == budget["used"]
+        )
         # Rendering runs the checker.
         sdk_types.validate(turnrec.to_format(handed, budget["format"]), budget["format"])
     return handed

@@ -12,10 +12,10 @@ from turnrec._cli.ask import timeout_option, url_option
 from turnrec._core.errors import UsageError
 from turnrec._core.text import counted
 from turnrec._files.write import write
+from turnrec._formats.table import targets
 from turnrec._handoff.hand_off import handed
 from turnrec._handoff.store import Handed
 from turnrec._handoff.summary import Summarize, command
-from turnrec._handoff.target import FORMATS
 from turnrec._views.captions import author_label
 
 
@@ -27,8 +27,8 @@ from turnrec._views.captions import author_label
 @click.option(
     "--format",
     metavar="F",
-    help=f"What it will be exported as: {', '.join(FORMATS)}. [default: the provider's API]",
-    shell_complete=lambda _, __, start: [name for name in FORMATS if name.startswith(start)],
+    help=f"What it will be exported as: {', '.join(targets())}. [default: the provider's API]",
+    shell_complete=lambda _, __, start: [name for name in targets() if name.startswith(start)],
 )
 @click.option(
     "--pin",

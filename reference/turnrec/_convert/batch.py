@@ -20,6 +20,7 @@ from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import line_of
 from turnrec._files.endings import form_of
 from turnrec._files.write import created, serialise, sync_folder
+from turnrec._formats import table
 from turnrec._import.sources import candidates
 
 Status = Literal[
@@ -71,7 +72,7 @@ def files_in(paths: Iterable[str]) -> list[tuple[str, bool]]:
             for folder, _, names in os.walk(path, onerror=fail)
             for name in names
         ]
-        for relative in candidates(below):
+        for relative in candidates(below, table.layouts()):
             if os.path.isfile(file := os.path.normpath(os.path.join(path, relative))):
                 files.setdefault(os.path.realpath(file), (file, False))
     return list(files.values())

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from turnrec._convert.detect import NoConversation, NotRead
+from turnrec._convert.detect import NoConversation, NotRead, detect
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import printable, quote
 from turnrec._formats import table
+from turnrec._formats.row import Importer
 from turnrec._import.builder import MISSHAPEN, Builder
 from turnrec._import.finish import finish, is_empty
 from turnrec._import.losses import Losses
@@ -44,7 +45,7 @@ def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[O
     """Each conversation's outcome. Raises NoConversation if the file is none that we know."""
     found = False
     try:
-        format = format or table.detect(original)
+        format = format or detect(original).name
         importer = table.importer(format)
         for material in importer.split(original):
             yield from _unreadable(original, format)
@@ -76,7 +77,7 @@ def _cause(error: Exception, format: str | None) -> str:
 
 
 def _outcome(
-    original: Original, format: str, importer: table.Importer, material: Any, strict: bool
+    original: Original, format: str, importer: Importer, material: object, strict: bool
 ) -> Outcome:
     builder = Builder(material.line if isinstance(material, Row) else None)
     outcome = Outcome(original.name, format, builder.line, losses=builder.losses)
@@ -117,7 +118,7 @@ def outcomes_in(
     """
     if format:
         table.importer(format)
-    with originals(source, name, encoding) as (found, archived):
+    with originals(source, table.layouts(), name, encoding) as (found, archived):
         total, before, known = sum(each.size for each in found) or 1, 0, False
         for original in found:
             try:
@@ -137,13 +138,13 @@ def outcomes_in(
 
 def _expect(original: Original, format: str) -> None:
     try:
-        found = table.detect(original)
+        found = detect(original)
     except NotRead:
         found = None
     except NoConversation:
         raise
     except Error:
         return  # The importer reports the damage.
-    # Messages with nothing but text are valid in either.
-    if found != format and (found, format) != ("openai-chat", "anthropic"):
+    wanted = table.FORMATS[format]
+    if found not in (wanted, *wanted.resembles):
         raise NoConversation(f"this is not in the format {format}")

@@ -2,15 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, Any
 
 from turnrec._core.errors import Error
-from turnrec._formats import signs
-
-if TYPE_CHECKING:
-    from turnrec._import import Original
+from turnrec._formats import table, unread
+from turnrec._formats.row import Format
+from turnrec._import import Original
+from turnrec._import.scan import PREFACE, Damage
 
 # A log may open with many rows of bookkeeping, and a data set with many plain conversations.
 _MOST_ROWS = 5000
@@ -52,7 +50,8 @@ def _is_entry(line: str) -> bool:
     return all(name in entry for name in needs)
 
 
-def detect(original: "Original", tests: Mapping[str, Callable[[Any], object]]) -> str:
+def detect(original: Original) -> Format:
+    """The original's format. Raises Error if it is none that is read."""
     head = original.head()
     if not head.strip("\0 \t\r\n"):
         raise NoConversation("the file is empty")
@@ -60,43 +59,38 @@ def detect(original: "Original", tests: Mapping[str, Callable[[Any], object]]) -
         raise NoConversation("this is a turnrec record already; `turnrec validate` checks it")
     if original.media_type == "application/zstd":
         raise NoConversation("this is packed with Zstandard; unpack it first: zstd -d FILE")
-    from turnrec._import.scan import PREFACE
-
     as_json = re.match(PREFACE.pattern + _JSON, head) is not None
-    if not re.match(r"[\s\0]*" + _JSON, head) and _is_markdown(original):
-        return "markdown"
+    if not re.match(r"[\s\0]*" + _JSON, head) and (row := _text_format(original)):
+        return row
     if not as_json and len(re.findall("[\1-\x08\x0e-\x1a\ufffd]", head[:4096])) > 40:
         raise NoConversation(f"this is a binary file; {_HELP}")
     if as_json or re.search(r'(?m)^\{ ?".*\}\s*$', head):
-        return _json_format(original, tests, as_json)
+        return _json_format(original, as_json)
     raise NoConversation(f"this is text without speaker labels such as `User:`; {_HELP}")
 
 
-def _is_markdown(original: "Original") -> bool:
-    from turnrec._formats.markdown.dialects import recognise
+def _text_format(original: Original) -> Format | None:
+    head = original.head(1 << 20)
+    found = next((row for row in table.FORMATS.values() if row.shows_text(head)), None)
+    if what := unread.of_text(head, like_transcript=found is not None):
+        raise NotRead(what)
+    return found
 
-    return recognise(original)
 
-
-def _json_format(
-    original: "Original", tests: Mapping[str, Callable[[Any], object]], as_json: bool
-) -> str:
-    from turnrec._import.scan import Damage, scan
-
-    plain = False
+def _json_format(original: Original, as_json: bool) -> Format:
+    rows, likely = table.FORMATS.values(), None
     for _, value in islice(original.documents(quietly=True), _MOST_ROWS):
-        for what, shows in signs.UNREAD.items():
-            if shows(value):
-                raise NotRead(what)
-        for name, shows in tests.items():
-            if shows(value):
-                return name
-        plain = plain or signs.messages(value)
-        if plain and original.position > 1 << 24:
+        if what := unread.of_json(value):
+            raise NotRead(what)
+        for row in rows:
+            if row.shows(value):
+                return row
+        likely = likely or next((row for row in rows if row.suggests(value)), None)
+        if likely and original.position > 1 << 24:
             break
-    if plain:
-        return "openai-chat"
-    for found, _ in islice(scan(original.pieces(quietly=True)), 1):
+    if likely:
+        return likely
+    for found, _ in islice(original.values(quietly=True), 1):
         if isinstance(found, Damage) and as_json:
             raise Error(f"line {found.line}: {found.cause}")
     raise NoConversation(f"this is JSON, but no conversation was found in it; {_HELP}")

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from turnrec._convert.detect import NotRead
+from turnrec._convert.detect import NotRead, detect
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._formats import table
 from turnrec._import.sources import originals
@@ -14,8 +14,8 @@ def explained(error: InvalidRecord, path: str) -> InvalidRecord:
     message = None
     if os.path.isfile(path):
         try:
-            with originals(path) as (found, archived):
-                what = None if archived else table.FORMATS[table.detect(found[0])].what
+            with originals(path, table.layouts()) as (found, archived):
+                what = None if archived else detect(found[0]).what
             if what:
                 message = f"this is {what}, not a record; convert it: turnrec import FILE -o OUT"
         except NotRead as unread:

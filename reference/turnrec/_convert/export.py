@@ -28,10 +28,9 @@ def exported(
     record: Record, format: str, *, next: str | None, history: bool, recipient: str | None
 ) -> Exported:
     exporter = table.exporter(format)
-    result: Exported = exporter.export(
-        select(record, history=history, next=next, recipient=recipient)
+    return exporter.export(
+        select(record, table.terms(), history=history, next=next, recipient=recipient)
     )
-    return result
 
 
 @overload

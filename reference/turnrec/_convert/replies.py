@@ -7,26 +7,23 @@ from typing import Any
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.parts import SYSTEM, parts_of
 from turnrec._core.record import Record, graph_of
-from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
-from turnrec._core.vendor import data_of, original_id
+from turnrec._core.vendor import data_of
 from turnrec._files.compose import new_id, now
 from turnrec._formats import table
 from turnrec._import.builder import MISSHAPEN, Builder
 from turnrec._import.finish import finish
-from turnrec._render.profiles import APIS
+from turnrec._traits.terms import terms_of
 
 
 def read_reply(reply: Any, format: str) -> list[Entry]:
     """The reply's turns and summaries, as a record of their own would hold them."""
-    if format not in APIS:
-        raise UsageError(f"{quote(format)} is not an API's format; choose from {', '.join(APIS)}")
+    importer = table.api_importer(format)
     if hasattr(reply, "model_dump"):
         reply = reply.model_dump()
     if not isinstance(reply, Mapping):
         raise UsageError(f"a reply is a dict or an SDK's response, not {type(reply).__name__}")
     builder = Builder()
-    importer: Any = table.importer(format)
     try:
         importer.reply(dict(reply), builder)
     except Error:
@@ -87,9 +84,10 @@ def _answers(result: Part) -> str:
 
 def find_call(record: Record, id: str) -> str | None:
     """The record's own id for the latest call that its provider knows by `id`."""
+    terms = table.terms()
     for entry in reversed(record):
         for part in reversed(parts_of(entry) if entry["type"] == "turn" else []):
-            if part["type"] == "tool_call" and original_id(part) == id:
+            if part["type"] == "tool_call" and terms_of(part, terms).original_id(part) == id:
                 return part["call"]
     return None
 

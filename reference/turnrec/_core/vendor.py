@@ -1,12 +1,12 @@
 """A part's `vendor.data`, which may hold any text at all and is read with that in mind.
 
-For the four APIs it is a JSON object: the members of the API's own block or item that the part
-does not hold already. `type` is left out where it is the usual one.
+For an API it is a JSON object: the members of the API's own block or item that the part does not
+hold already. `type` is left out where it is the usual one.
 
-- A call: its id, as `call_id` for `openai-responses` (where `id` is the item's) and else as `id`.
-  `type` for a call that is not a plain function's, such as `custom_tool_call` or `server_tool_use`.
-- Reasoning: `id` for `openai-responses`. The signature or ciphertext is the part's `opaque`.
-  Anthropic's redacted thinking is reasoning without `text`.
+- A call: its id, and `type` for a call that is not a plain function's. The format's `Terms` say
+  how those are spelt.
+- Reasoning: its `id`, if it has one. The signature or ciphertext is the part's `opaque`. Reasoning
+  that the provider has withheld has no `text`.
 - Text: `message` has the members of the enclosing message, such as `id` and `phase`, on the
   message's first part. `"content": []` there says that a lone text came as a list.
 - A result: `content` lists the further members of each piece, if it came as a list.
@@ -22,12 +22,6 @@ from typing import Any
 from turnrec._core.types import Part, Tool, Vendor
 
 _MAX_DEPTH = 100
-# Calls that the caller answers. Any other `*_call` item is run by the provider.
-CLIENT_CALLS = frozenset(
-    f"{kind}_call"
-    for kind in ("function", "custom_tool", "computer", "local_shell", "shell", "apply_patch")
-)
-FREE_TEXT = ("custom", "custom_tool_call")
 
 
 def json_object(text: str) -> dict[str, Any] | None:
@@ -71,21 +65,6 @@ def data_of(holder: Part | Tool, format: str | None = None) -> dict[str, Any]:
 def type_of(holder: Part | Tool) -> str:
     kind = data_of(holder).get("type")
     return kind if isinstance(kind, str) else ""
-
-
-def original_id(call: Part) -> str | None:
-    data = data_of(call)
-    id = data.get("call_id" if is_from(call, "openai-responses") else "id", data.get("call_id"))
-    return id if isinstance(id, str) else None
-
-
-def run_by_provider(call: Part) -> bool:
-    """Whether a call's own type says that nobody but the provider will answer it."""
-    kind = type_of(call)
-    if is_from(call, "openai-responses"):
-        by_client = kind in CLIENT_CALLS or data_of(call).get("execution") == "client"
-        return kind.endswith("_call") and not by_client
-    return kind in ("server_tool_use", "mcp_tool_use", "executableCode")
 
 
 def attributes_text(part: Part) -> bool:

@@ -1,76 +1,104 @@
-"""The outside formats. Each has a folder, with `importer.py` and perhaps `exporter.py`.
+"""The formats, and the ways to look one up."""
 
-Nothing here imports a format's code until it is asked for.
-"""
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING, Any, Protocol, cast
-
-from turnrec._convert import detect as detection
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
-from turnrec._formats import signs
+from turnrec._core.types import Recipient
+from turnrec._formats import (
+    anthropic,
+    atif,
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    gemini,
+    markdown,
+    openai_chat,
+    openai_responses,
+    pi,
+    sharegpt,
+)
+from turnrec._formats.row import ApiImporter, Exporter, Format, Importer
+from turnrec._traits.layout import Layout
+from turnrec._traits.makers import provider_of
+from turnrec._traits.profile import Profile
+from turnrec._traits.terms import Terms
 
-if TYPE_CHECKING:
-    from turnrec._import import Builder, Original
-
-
-@dataclass(frozen=True)
-class Format:
-    name: str
-    what: str  # Completes "this is ...".
-    shows: Callable[[Any], object]  # Whether a row or document is in this format.
-    exported: bool = True
-
-
-# In the order in which they are tried. Text-only messages are valid in several API formats, and
-# are read as `openai-chat`, which then names no provider.
-FORMATS = {
-    format.name: format
-    for format in (
-        Format("claude-code", "a Claude Code log", signs.claude_code),
-        Format("codex", "a Codex log", signs.codex),
-        Format("pi", "a pi log", signs.pi),
-        Format("atif", "an ATIF trajectory", signs.atif),
-        Format("chatgpt", "a ChatGPT export", signs.chatgpt, exported=False),
-        Format("claude-ai", "a Claude.ai export", signs.claude_ai, exported=False),
-        Format("sharegpt", "a ShareGPT data set", signs.sharegpt),
-        Format("gemini", "a Gemini request or response", signs.gemini),
-        Format("openai-responses", "an OpenAI Responses request or response", signs.responses),
-        Format("anthropic", "an Anthropic request or response", signs.anthropic),
-        Format("openai-chat", "a Chat Completions request or response", signs.openai_chat),
-        Format("markdown", "a Markdown transcript", lambda _: False),
+# In the order in which they are tried.
+FORMATS: dict[str, Format] = {
+    row.name: row
+    for row in (
+        claude_code.FORMAT,
+        codex.FORMAT,
+        pi.FORMAT,
+        atif.FORMAT,
+        chatgpt.FORMAT,
+        claude_ai.FORMAT,
+        sharegpt.FORMAT,
+        gemini.FORMAT,
+        openai_responses.FORMAT,
+        anthropic.FORMAT,
+        openai_chat.FORMAT,
+        markdown.FORMAT,
     )
 }
 
 
-_SIDES = {"importer": "read", "exporter": "write"}
+def layouts() -> list[Layout]:
+    return [row.layout for row in FORMATS.values()]
 
 
-class Importer(Protocol):
-    """An importer's module: see `_import`."""
-
-    def split(self, original: "Original") -> Iterable[Any]: ...
-    def build(self, material: Any, builder: "Builder") -> None: ...
+def terms() -> dict[str, Terms]:
+    return {name: row.terms for name, row in FORMATS.items()}
 
 
-def detect(original: "Original") -> str:
-    """The original's format, by its content. Raises Error if it is none that is read."""
-    return detection.detect(original, {name: each.shows for name, each in FORMATS.items()})
+def apis() -> list[str]:
+    return sorted(name for name, row in FORMATS.items() if row.api)
+
+
+def targets() -> list[str]:
+    """The formats that reach a model: the APIs, and then the agents."""
+    return apis() + sorted(name for name, row in FORMATS.items() if row.agent)
 
 
 def importer(name: str) -> Importer:
-    return cast(Importer, _module(name, "importer", list(FORMATS)))
+    return _row(name, list(FORMATS), "there is no importer for {}").importer()
 
 
-def exporter(name: str) -> ModuleType:
-    return _module(name, "exporter", [each.name for each in FORMATS.values() if each.exported])
+def api_importer(name: str) -> ApiImporter:
+    return cast(ApiImporter, _row(name, apis(), "{} is not an API's format").importer())
 
 
-def _module(name: str, side: str, names: list[str]) -> ModuleType:
+def exporter(name: str) -> Exporter:
+    names = [name for name, row in FORMATS.items() if row.exported]
+    return _row(name, names, "there is no exporter for {}").exporter()
+
+
+def target(name: str | None, recipient: Recipient) -> tuple[Format, Profile]:
+    """The API or agent of that name, and the rules by which it reaches the recipient.
+
+    Without a name, it is the usual API of the recipient's provider.
+    """
+    usual = _usual_api(provider_of(recipient))
+    row = usual if name is None else _row(name, targets(), "no model reads {}")
+    api = (row.agent.speaks if row.agent else row.api) or usual.api
+    assert api is not None
+    profile = api.profile_for(recipient)
+    if row.agent and not row.agent.keeps_opaque:
+        profile = replace(profile, encrypted_summaries=False)
+    return row, profile
+
+
+def _usual_api(provider: str | None) -> Format:
+    rows = FORMATS.values()
+    own = [row for row in rows if row.api and provider and row.api.provider == provider]
+    return (own or [row for row in rows if row.api and row.api.for_other_providers])[0]
+
+
+def _row(name: str, names: Sequence[str], refusal: str) -> Format:
     if name not in names:
-        raise UsageError(f"there is no {side} for {quote(name)}; choose from {', '.join(names)}")
-    return import_module(f"turnrec._formats.{name.replace('-', '_')}.{_SIDES[side]}")
+        raise UsageError(f"{refusal.format(quote(name))}; choose from {', '.join(names)}")
+    return FORMATS[name]

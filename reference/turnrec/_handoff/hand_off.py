@@ -12,13 +12,14 @@ from turnrec._core.types import Entry
 from turnrec._edit.draft import Draft
 from turnrec._files.compose import now
 from turnrec._files.keys import PrivateKey, private_key
+from turnrec._formats import table
 from turnrec._handoff.cuts import replacement
 from turnrec._handoff.fit import Fitter
 from turnrec._handoff.history import History, has_words
 from turnrec._handoff.recipient import model_named
 from turnrec._handoff.store import Handed, report, write_items
 from turnrec._handoff.summary import Summarize, summariser_named, with_summary
-from turnrec._handoff.target import AGENTS, Target, target_for
+from turnrec._handoff.target import Target, target_for
 from turnrec._handoff.tokenizers import Count
 from turnrec._render import candidate
 
@@ -128,13 +129,13 @@ def _starting_items(
     history: History, pins: dict[str, Entry], target: Target, quote: bool
 ) -> list[Entry]:
     """What the recipient would be given if the window had no end."""
-    reader = candidate(history.record, (), (), target.recipient)
+    reader = candidate(history.record, table.terms(), (), (), target.recipient)
 
     def unreadable(item: Entry) -> bool:
         blocks = [p for p in parts_of(item) if p["type"] == "other" and "opaque" in p]
         if not blocks or not history.is_summary(item) or has_words(item["parts"]):
             return False
-        sent = target.format in ("openai-responses", "codex") and not quote
+        sent = target.profile.encrypted_summaries and not quote
         sent = sent and history.first(item) not in history.quoted
         if sent and any(reader.can_read(block, target.profile, item) for block in blocks):
             return False
@@ -149,7 +150,7 @@ def _starting_items(
             kept.append(item)
         elif history.is_briefing(item):
             continue  # The new briefing says all that an earlier one said and that still holds.
-        elif target.format not in AGENTS:
+        elif not target.for_agent:
             kept.append(item)
         elif seat(item) not in SYSTEM or item["author"]["kind"] != "harness":
             # The next agent brings its own system prompt and tools.

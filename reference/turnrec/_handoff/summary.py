@@ -11,6 +11,7 @@ from turnrec._core.parts import text as text_part
 from turnrec._core.record import Record
 from turnrec._core.text import counted
 from turnrec._core.types import Author, Entry
+from turnrec._formats import table
 from turnrec._handoff.briefing import NEW_SUMMARY
 from turnrec._handoff.fit import Fitter, Plan
 from turnrec._handoff.history import has_words
@@ -81,7 +82,7 @@ def summariser_named(name: str | None) -> Author:
 
 def _transcript(record: Record, items: Sequence[Entry], tokens: int) -> tuple[str, list[Entry]]:
     """What the summariser reads, and those of the items that are in it."""
-    selection = candidate(record, items, {item["id"] for item in items}, {})
+    selection = candidate(record, table.terms(), items, {item["id"] for item in items}, {})
     messages = prepare(selection, _TEXT_ONLY).messages
     texts = (part["text"] for message in messages for part in message.parts)
     quotations = "\n".join(text.removeprefix(f"{wording.TESTIMONY}\n") for text in texts)

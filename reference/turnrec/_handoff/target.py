@@ -8,17 +8,12 @@ from turnrec._core.errors import UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Recipient
+from turnrec._formats import table
 from turnrec._handoff.costs import Costs
 from turnrec._handoff.recipient import model_named
 from turnrec._handoff.tokenizers import Count, counter
 from turnrec._handoff.windows import tokens_in, window_size
-from turnrec._render import Profile, candidate, prepare, profile_for
-from turnrec._render.profiles import APIS, provider_of
-
-_BY_PROVIDER = {"anthropic": "anthropic", "openai": "openai-responses", "google": "gemini"}
-# The API that each agent speaks. pi speaks the recipient's.
-AGENTS = {"claude-code": "anthropic", "codex": "openai-responses", "pi": None}
-FORMATS = (*APIS, *AGENTS)
+from turnrec._render import Profile, candidate, prepare
 
 
 @dataclass(frozen=True)
@@ -31,6 +26,8 @@ class Target:
     # The names of the format and the counter, as `budget` has them.
     format: str
     counter: str
+    # An agent brings its own system prompt and tools.
+    for_agent: bool
     warnings: tuple[str, ...] = ()
 
     @property
@@ -38,11 +35,14 @@ class Target:
         return self.window - self.reserve
 
     def count(self, record: Record, items: Sequence[Entry], quoted: Collection[str]) -> int:
-        selection = candidate(record, items, quoted, self.recipient)
+        selection = candidate(record, table.terms(), items, quoted, self.recipient)
         return self.costs.request(prepare(selection, self.profile))
 
     def gets_nothing(self, record: Record, items: Sequence[Entry]) -> bool:
-        tries = (candidate(record, some, (), self.recipient) for some in (items[-20:], items))
+        tries = (
+            candidate(record, table.terms(), some, (), self.recipient)
+            for some in (items[-20:], items)
+        )
         return not any(prepare(each, self.profile).messages for each in tries)
 
 
@@ -58,23 +58,14 @@ def target_for(
     recipient = model_named(to)
     window = window_size(window)
     reserve = window // 4 if reserve is None else _reserve(reserve, window)
-    format, api = _formats(format, recipient)
+    row, profile = table.target(format, recipient)
     name, count = counter(count_with, recipient)
-    profile = profile_for(api, recipient)
-    return Target(recipient, profile, Costs(count), window, reserve, format, name)
+    return Target(
+        recipient, profile, Costs(count), window, reserve, row.name, name, bool(row.agent)
+    )
 
 
 def _reserve(value: int | str, window: int) -> int:
     if (size := tokens_in(value)) is None or size >= window:
         raise UsageError(f"the reserve must be from 0 to below the window, not {quote(value)}")
     return size
-
-
-def _formats(format: str | None, recipient: Recipient) -> tuple[str, str]:
-    """The format, and the API by which it reaches the recipient."""
-    usual = _BY_PROVIDER.get(provider_of(recipient) or "", "openai-chat")
-    if format is None:
-        return usual, usual
-    if format not in FORMATS:
-        raise UsageError(f"no model reads {quote(format)}; choose from {', '.join(FORMATS)}")
-    return format, AGENTS.get(format, format) or usual

@@ -12,7 +12,8 @@ from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Origin, Part, Role, Tool
 from turnrec._core.vendor import data_of, raw_json, vendor
 from turnrec._import import Builder, as_text, members, model, others, string
-from turnrec._render.profiles import APIS, maker_of
+from turnrec._traits.makers import maker_of
+from turnrec._traits.profile import Profile
 
 Holder = TypeVar("Holder", Part, Tool)
 
@@ -56,10 +57,11 @@ def from_sdk(value: Any) -> Any:
 class Reader:
     """One request or response. An API's importer extends it."""
 
-    format = ""
+    profile: Profile
 
     def __init__(self, builder: Builder, issuer: str = "unknown") -> None:
-        self.builder, self.issuer = builder, issuer
+        assert self.profile.format
+        self.builder, self.format, self.issuer = builder, self.profile.format, issuer
 
     def unwrapped(self, value: Any) -> Any:
         """The request or response in a line of a batch file, or else the value itself."""
@@ -78,7 +80,7 @@ class Reader:
     def addressed(self, request: Json, *read: str) -> None:
         """Keeps a request's settings. Its `model` is asked next, and wrote none of the turns."""
         self.builder.describe(meta={"request": self.public(without(request, *read)) or None})
-        maker, name = APIS[self.format].issuer, string(request.get("model"))
+        maker, name = self.profile.issuer, string(request.get("model"))
         if maker and (name is None or maker_of(name) == maker):
             self.issuer = maker
 
@@ -96,7 +98,7 @@ class Reader:
     def author(self, name: object) -> Author:
         """Who wrote a response. Other makers' servers use these shapes too."""
         maker = maker_of(string(name))
-        if maker != (APIS[self.format].issuer or "openai"):
+        if maker != self.profile.maker:
             maker = None
         self.issuer = maker or "unknown"
         return model(name, "response", maker)

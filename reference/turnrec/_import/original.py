@@ -2,7 +2,7 @@
 
 import codecs
 import posixpath
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -12,7 +12,8 @@ from turnrec._core.errors import Error
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import BadPacking, Truncated, opened, sniff
 from turnrec._import.losses import Losses
-from turnrec._import.scan import MOST_CHARACTERS, Damage, Row, scan, too_long
+from turnrec._import.scan import MOST_CHARACTERS, Damage, Row, Scanned, scan, too_long
+from turnrec._traits.layout import Layout
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -20,11 +21,6 @@ _SAMPLE = 200_000  # As many bytes as chardet looks at.
 # Undecodable bytes become half a surrogate pair, which no text holds, so their lines can be found.
 _UNDECODED = "\udfff"
 codecs.register_error("turnrec", lambda error: (_UNDECODED, cast(UnicodeDecodeError, error).end))
-
-# An object with one of these is a request, a response or a conversation, and not a message.
-_WHOLE = (
-    "messages mapping chat_messages conversations contents candidates choices steps object body"
-)
 
 
 class Folder(Protocol):
@@ -50,6 +46,7 @@ class Original:
         self.name = name  # For messages, and to tell one file from another.
         self.basename = posixpath.basename(path)  # Empty for a stream.
         self.encoding: str | None = None  # If the user has named one.
+        self.layouts: Sequence[Layout] = ()  # Of every format that it may be in.
         self.losses = Losses()
         self.inferred: dict[str, None] = {}
         self.unreadable: list[Damage] = []  # What `documents` has passed over.
@@ -63,7 +60,7 @@ class Original:
 
         Glued lines are parted. A torn line, or a value that is not an object, is a loss.
         """
-        for found, _ in scan(self.pieces()):
+        for found, _ in self.values():
             if isinstance(found, Damage):
                 self._lose(found.cause, found.line)
             elif isinstance(found.value, dict):
@@ -79,7 +76,7 @@ class Original:
         """
         gathered: Row | None = None
         previous = None
-        for found, array in scan(self.pieces(quietly=quietly)):
+        for found, array in self.values(quietly=quietly):
             if gathered and array != previous:
                 yield gathered
                 gathered = None
@@ -89,7 +86,7 @@ class Original:
                 elif not quietly:
                     self.unreadable.append(found)
                 continue
-            if array != previous and _is_message(found.value):
+            if array != previous and self._is_message(found.value):
                 gathered = Row(found.line, [])
             previous = array
             if gathered:
@@ -98,6 +95,10 @@ class Original:
                 yield found
         if gathered:
             yield gathered
+
+    def values(self, *, quietly: bool = False) -> Scanned:
+        """The JSON values, and the damage between them."""
+        return scan(self.pieces(quietly=quietly), self._containers)
 
     def text(self) -> str:
         """The whole text, with its line ends as they are."""
@@ -190,7 +191,7 @@ class Original:
         found = self._folder.original(inside) if self._folder and inside else None
         if found:
             found.losses, found.inferred = self.losses, self.inferred
-            found.encoding = self.encoding
+            found.encoding, found.layouts = self.encoding, self.layouts
             found._prefix = f"{found.basename}: "
         return found
 
@@ -206,6 +207,17 @@ class Original:
         inside = self._inside(folder or ".")
         return self._folder.names(inside) if self._folder and inside else []
 
+    @cached_property
+    def _containers(self) -> frozenset[str]:
+        return frozenset(name for layout in self.layouts for name in layout.containers)
+
+    def _is_message(self, value: object) -> bool:
+        if not isinstance(value, dict) or not self._containers.isdisjoint(value):
+            return False
+        if any(layout.is_document(value) for layout in self.layouts):
+            return False
+        return any(layout.is_message(value) for layout in self.layouts)
+
     def _inside(self, path: object) -> str | None:
         if not isinstance(path, str) or "\0" in path or ":" in path:
             return None
@@ -218,12 +230,3 @@ class Original:
         if (kind, line) not in self._reported:  # An importer may read the file twice.
             self._reported.add((kind, line))
             self.losses.add(self._prefix + kind, line)
-
-
-def _is_message(value: object) -> bool:
-    if not isinstance(value, dict) or any(name in value for name in _WHOLE.split()):
-        return False
-    if value.get("type") == "message" and "stop_reason" in value:
-        return False
-    item = "type" in value and any(name in value for name in ("call_id", "encrypted_content"))
-    return item or any(name in value for name in ("role", "from", "parts"))

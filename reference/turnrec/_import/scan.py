@@ -6,7 +6,7 @@ half a surrogate pair and NaN, and says where a value ends.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from turnrec._core.errors import Error
@@ -23,7 +23,6 @@ _FIRST_KEY = re.compile(r'\{\s{0,80}("[^"\\]{1,80}")')
 _UNREADABLE = (ValueError, RecursionError)
 _CUT = "the JSON is cut short"
 _MOST_TRIES = 200
-_CONTAINERS = ("mapping", "chat_messages", "conversations", "messages", "contents", "steps")
 
 
 class Row(NamedTuple):
@@ -116,8 +115,11 @@ def _cause(error: json.JSONDecodeError) -> str:
     return cause[0].lower() + cause[1:]
 
 
-def scan(pieces: Iterator[str]) -> Scanned:
-    """The values of JSON Lines, or of documents one after another. An array gives its elements."""
+def scan(pieces: Iterator[str], containers: Collection[str]) -> Scanned:
+    """The values of JSON Lines, or of documents one after another. An array gives its elements.
+
+    After damage in a document, it goes on at the next object that has one of `containers`.
+    """
     window = _Window(pieces)
     window.skip(_BLANK)
     window.skip(PREFACE)
@@ -129,7 +131,10 @@ def scan(pieces: Iterator[str]) -> Scanned:
     arrays = 0
     while start := window.skip(_BLANK):
         arrays += start == "["
-        if not (yield from _elements(window, arrays) if start == "[" else _document(window)):
+        values = (
+            _elements(window, arrays, containers) if start == "[" else _document(window, containers)
+        )
+        if not (yield from values):
             return
 
 
@@ -181,14 +186,14 @@ def _after_tear(number: int, line: str, tear: int) -> Iterator[Row]:
             return
 
 
-def _document(window: _Window) -> Any:
+def _document(window: _Window, containers: Collection[str]) -> Any:
     start = window.text[window.at : window.at + 200]
     found = window.value()
     yield found, 0
-    return isinstance(found, Row) or (yield from _resume(window, start, 0))
+    return isinstance(found, Row) or (yield from _resume(window, start, 0, containers))
 
 
-def _elements(window: _Window, number: int) -> Any:
+def _elements(window: _Window, number: int, containers: Collection[str]) -> Any:
     window.move(window.at + 1)
     while (next := window.skip(_BETWEEN)) != "]":
         if not next:
@@ -197,13 +202,15 @@ def _elements(window: _Window, number: int) -> Any:
         start = window.text[window.at : window.at + 200]
         found = window.value()
         yield found, number
-        if isinstance(found, Damage) and not (yield from _resume(window, start, number)):
+        if isinstance(found, Damage) and not (
+            yield from _resume(window, start, number, containers)
+        ):
             return False
     window.move(window.at + 1)
     return True
 
 
-def _resume(window: _Window, start: str, number: int) -> Any:
+def _resume(window: _Window, start: str, number: int, containers: Collection[str]) -> Any:
     """Looks past damage for a whole conversation that opens with the same key."""
     key = _FIRST_KEY.match(start)
     opening = re.compile(r"\{\s{0,80}" + (re.escape(key[1]) if key else '"'))
@@ -220,7 +227,7 @@ def _resume(window: _Window, start: str, number: int) -> Any:
         if isinstance(found, Damage):
             failures += 1
             window.move(window.at + 1)
-        elif any(isinstance(found.value.get(name), dict | list) for name in _CONTAINERS):
+        elif any(isinstance(found.value.get(name), dict | list) for name in containers):
             yield found, number
             return True
     yield Damage(window.line, "too much damage; the rest of the file was not read"), number

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any, cast
@@ -19,26 +19,31 @@ from turnrec._core.text import quote
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import MOST_UNPACKED, name_of
 from turnrec._import.original import Original
+from turnrec._traits.layout import Layout
 
 UNNAMED = "the input"
 
-_EXPORT = re.compile(r"conversations(-\d+)?\.json(\.gz)?", re.IGNORECASE)
-# ChatGPT's and Claude's exports have one of these beside their conversations.
-_ACCOUNT = ("user.json", "users.json", "export_manifest.json", "chat.html")
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 _HIDDEN = re.compile(r"__MACOSX$|\.git$|\.turnrec-")
 
 
-def candidates(paths: list[str]) -> list[str]:
+def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
     """Of the paths within a folder or archive, those that may hold conversations.
 
     The other files of an account's export are its attachments and settings, whatever they hold.
     """
     known = set(paths)
-    exports = {
-        folder
+    exports = [
+        (re.compile(rf"(?i)(?:{layout.account_conversations})(\.gz)?"), layout.account_files)
+        for layout in layouts
+        if layout.account_conversations
+    ]
+    # Each folder that is an export, with the pattern of its files of conversations.
+    patterns = {
+        folder: pattern
         for folder, name in map(posixpath.split, paths)
-        if _EXPORT.fullmatch(name) and any(posixpath.join(folder, n) in known for n in _ACCOUNT)
+        for pattern, beside in exports
+        if pattern.fullmatch(name) and any(posixpath.join(folder, n) in known for n in beside)
     }
 
     def wanted(path: str) -> bool:
@@ -46,8 +51,9 @@ def candidates(paths: list[str]) -> list[str]:
         steps = folder.split("/") if folder else []
         if name.startswith("._") or name == ".DS_Store" or any(map(_HIDDEN.match, steps)):
             return False
-        in_export = any("/".join(steps[:n]) in exports for n in range(len(steps) + 1))
-        return not in_export or _EXPORT.fullmatch(name) is not None
+        above = ("/".join(steps[:n]) for n in range(len(steps) + 1))
+        within = [patterns[each] for each in above if each in patterns]
+        return not within or within[-1].fullmatch(name) is not None
 
     return sorted(filter(wanted, paths))
 
@@ -185,15 +191,15 @@ def check_encoding(name: str | None) -> None:
 
 @contextmanager
 def originals(
-    source: Any, name: str | None = None, encoding: str | None = None
+    source: Any, layouts: Sequence[Layout], name: str | None = None, encoding: str | None = None
 ) -> Iterator[tuple[list[Original], bool]]:
     """The originals in a source, and whether they are the members of an archive."""
     check_encoding(encoding)
     if not _is_bytes(source):
         encoding = "utf-8"  # As `_stored` writes it.
-    with _originals(source, name) as (found, archived):
+    with _originals(source, layouts, name) as (found, archived):
         for original in found:
-            original.encoding = encoding
+            original.encoding, original.layouts = encoding, layouts
         yield found, archived
 
 
@@ -204,7 +210,9 @@ def _is_bytes(source: Any) -> bool:
 
 
 @contextmanager
-def _originals(source: Any, name: str | None) -> Iterator[tuple[list[Original], bool]]:
+def _originals(
+    source: Any, layouts: Sequence[Layout], name: str | None
+) -> Iterator[tuple[list[Original], bool]]:
     name = name or name_of(source) or UNNAMED
     on_disk = isinstance(source, str | os.PathLike) and os.path.isfile(source)
     with open(source, "rb") if on_disk else _stored(source) as stream:
@@ -221,5 +229,5 @@ def _originals(source: Any, name: str | None) -> Iterator[tuple[list[Original], 
             archive = _Archive(name, zipfile.ZipFile(stream), size)
         except _DAMAGED:
             raise Error("the ZIP archive is damaged or cut short; download it again") from None
-        found = map(archive.original, candidates(list(archive.files)))
+        found = map(archive.original, candidates(list(archive.files), layouts))
         yield [each for each in found if each], True

@@ -12,10 +12,11 @@ from turnrec._convert.replies import read_reply
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry
+from turnrec._formats import openai_chat, table
 from turnrec._handoff.summary import Written
 from turnrec._live import require
 from turnrec._render import select
-from turnrec._render.requests import Request, render
+from turnrec._render.requests import Request
 
 if TYPE_CHECKING:
     import openai
@@ -52,7 +53,10 @@ def text_of(turn: Entry) -> str:
 
 def request_for(record: Record, model: str, next: str | None = None) -> Request:
     # A server's name for a model is not PROVIDER/MODEL, even if it has a slash.
-    return render(replace(select(record, next=next), recipient={"model": model}), "openai-chat")
+    selection = replace(select(record, table.terms(), next=next), recipient={"model": model})
+    exported = openai_chat.FORMAT.exporter().export(selection)
+    assert isinstance(exported.value, dict)
+    return Request(exported.value, exported.changes)
 
 
 class Server:
@@ -95,7 +99,7 @@ class Server:
         if self.holds_key(json.dumps(body)):
             raise self._error(model, "the reply holds the key, so it is not kept")
         try:
-            turns = read_reply(body, "openai-chat")
+            turns = read_reply(body, openai_chat.FORMAT.name)
         except Error as error:
             raise self._error(model, str(error)) from None
         if not turns:

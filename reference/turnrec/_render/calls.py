@@ -7,22 +7,15 @@ from itertools import count
 
 from turnrec._core.parts import parts_of, text
 from turnrec._core.types import Entry, Part, Tool
-from turnrec._core.vendor import (
-    FREE_TEXT,
-    is_from,
-    json_object,
-    original_id,
-    raw_json,
-    type_of,
-)
+from turnrec._core.vendor import is_from, json_object, raw_json, type_of
 from turnrec._render import wording
 from turnrec._render.conversation import Changes, Message
-from turnrec._render.profiles import Profile
 from turnrec._render.select import Selection
+from turnrec._traits.profile import Profile
 
 # The one key under which arguments go that are not a JSON object.
 _INPUT = "input"
-# Gemini's own kind of schema spells its types so.
+# A schema that came in OpenAPI's style may spell its types so.
 _CAPITAL_TYPE = re.compile(r'"type":\s*"(OBJECT|ARRAY|STRING|NUMBER|INTEGER|BOOLEAN|NULL)"')
 _FREE_TEXT_SCHEMA = raw_json(
     {"type": "object", "properties": {_INPUT: {"type": "string"}}, "required": [_INPUT]}
@@ -35,7 +28,7 @@ def _first_fit(seed: str, prefix: str, free: Callable[[str], bool]) -> str:
     return next(filter(free, names))
 
 
-class Calls:
+class CallRepairs:
     def __init__(
         self, selection: Selection, profile: Profile, changes: Changes, hosted: Collection[str]
     ) -> None:
@@ -84,7 +77,7 @@ class Calls:
         kind = "" if "schema" in tool else type_of(tool)
         if not self.profile.object_arguments or (kind not in ("", "function") and self._own(tool)):
             return declared
-        if kind in FREE_TEXT:
+        if kind in self.selection.terms_of(tool).free_text:
             self.changes.add("tools", item, "a free-text tool is declared as a function")
             declared["schema"] = _FREE_TEXT_SCHEMA
             del declared["vendor"]
@@ -194,23 +187,21 @@ class Calls:
         def free(id: str) -> bool:
             return id not in used and re.fullmatch(self.profile.call_id, id) is not None
 
-        wanted = original_id(call) or call["call"]
+        terms = self.selection.terms_of(call)
+        wanted = terms.original_id(call) or call["call"]
         call["call"] = wanted if free(wanted) else _first_fit(call["call"], "", free)
         used.add(call["call"])
         if call["call"] != wanted:
             self.changes.add("call-id", item, "a call was given an id that the target takes")
-        special = self._own(call) and type_of(call) in FREE_TEXT
+        special = self._own(call) and type_of(call) in terms.free_text
         call["name"] = self._name(call["name"], item)
         as_it_came = special or (self.selection.goes_back and self._own(call))
-        if not self.profile.object_arguments or (as_it_came and self._takes_raw_text()):
+        if not self.profile.object_arguments or (as_it_came and self.profile.arguments_as_text):
             return
         if json_object(call["arguments"]) is None:
             blank = not call["arguments"].strip()
             call["arguments"] = "{}" if blank else raw_json({_INPUT: call["arguments"]})
             self.changes.add("arguments", item, "arguments that are not an object were put in one")
-
-    def _takes_raw_text(self) -> bool:
-        return self.profile.format in ("openai-chat", "openai-responses")
 
     def _fit(self, result: Part, item: Entry | None) -> list[Part]:
         """Fits a result to the target, and returns what has to follow in a user message."""

@@ -1,4 +1,4 @@
-"""The rules, and those checks that the APIs have in common."""
+"""Why a provider would refuse a request: the rules, and the checks that APIs have in common."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from turnrec._core.text import quote
-from turnrec._render.profiles import Profile
+from turnrec._traits.profile import Profile
 
 RULES = {
     "shape": "a member is missing, or is of the wrong type",
@@ -39,7 +39,7 @@ RULES = {
 
 
 @dataclass(frozen=True)
-class Fault:
+class Refusal:
     rule: str
     place: str
 
@@ -47,20 +47,37 @@ class Fault:
         return f"{self.place}: {RULES[self.rule]} [{self.rule}]"
 
 
-class Checker:
-    def __init__(self, profile: Profile, history: bool) -> None:
+class RequestCheck:
+    """One check of one request. An API's `check.py` extends it with `request`.
+
+    It reads the finished request alone, and shares nothing with the renderer but the profile. With
+    `history`, the request is an account of what was said, and may start and end anywhere.
+    """
+
+    def __init__(self, profile: Profile, history: bool = False) -> None:
         self.profile, self.history = profile, history
-        self.faults: list[Fault] = []
+        self.refusals: list[Refusal] = []
         self.place = "the request"
         self.ids: set[str] = set()
         self.waiting: Counter[Any] = Counter()
+
+    def run(self, request: Any) -> list[Refusal]:
+        try:
+            json.dumps(request, allow_nan=False, ensure_ascii=False).encode()
+        except (TypeError, ValueError):
+            self.need(False, "encoding")
+        try:
+            self.request(request)
+        except (AttributeError, LookupError, TypeError):
+            self.need(False, "shape")
+        return self.refusals
 
     def request(self, request: Any) -> None:
         raise NotImplementedError
 
     def need(self, holds: object, rule: str) -> None:
         if not holds:
-            self.faults.append(Fault(rule, self.place))
+            self.refusals.append(Refusal(rule, self.place))
 
     def each(self, name: str, values: list[Any]) -> Iterable[Any]:
         self.place = name

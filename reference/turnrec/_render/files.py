@@ -7,7 +7,7 @@ from turnrec._core.types import Entry, Part
 from turnrec._core.vendor import data_of
 from turnrec._render import wording
 from turnrec._render.conversation import Changes
-from turnrec._render.profiles import IMAGES, Profile
+from turnrec._traits.profile import IMAGES, Profile
 
 _MAGIC = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
 _TEXTS = ("text/", "application/json", "application/xml", "application/yaml")
@@ -21,7 +21,7 @@ def fitted(
     `allowed`: its seat can hold a file. `own`: it came from the API and maker that it goes to,
     so a file id or an unusual type is known to be good.
     """
-    if profile.media is None or (own and allowed and _kept_by_provider(file)):
+    if profile.media is None or (own and allowed and _kept_by_provider(file, profile)):
         return file
     stated = file.get("media_type", "").split(";")[0].strip().lower()
     data = file.get("data")
@@ -42,10 +42,10 @@ def fitted(
     return text(wording.missing_file(file))
 
 
-def _kept_by_provider(file: Part) -> bool:
+def _kept_by_provider(file: Part, profile: Profile) -> bool:
     whole = file.get("uri") or (file.get("data") and "media_type" in file)
     data = data_of(file)
-    common = data.get("type") == "input_image" and data.get("field") != "file_id"
+    common = data.get("type") in profile.checked_blocks and data.get("field") != "file_id"
     return "type" in data and bool(whole) and not common
 
 

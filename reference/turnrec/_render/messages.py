@@ -7,18 +7,13 @@ from typing import Any, cast
 
 from turnrec._core.parts import REDACTED, parts_of, text
 from turnrec._core.types import Entry, Part, Role
-from turnrec._core.vendor import (
-    attributes_text,
-    data_of,
-    is_from,
-    run_by_provider,
-    type_of,
-)
+from turnrec._core.vendor import attributes_text, data_of, is_from, type_of
 from turnrec._render import files, wording
 from turnrec._render.conversation import Changes, Message
-from turnrec._render.profiles import Profile, provider_of
 from turnrec._render.select import Selection, is_block, unchanged_prefixes
 from turnrec._render.summaries import Blocks
+from turnrec._traits.makers import provider_of
+from turnrec._traits.profile import Profile
 
 _COMMON = ("type", "author", "origin", "vendor", "opaque", "redacted")
 _MEMBERS = {
@@ -80,9 +75,10 @@ class Items:
                         spoilt.add(call)
                 elif part["type"] == "tool_call" and "name" in part:
                     self.names[call] = part["name"]
-                    if run_by_provider(part):
+                    terms = self.selection.terms_of(part)
+                    if terms.run_by_provider(part):
                         self.hosted.add(call)
-                        if is_from(part, "openai-responses") or item is paused:
+                        if terms.self_contained or item is paused:
                             answered.add(call)
                     else:
                         spoilt.add(call)
@@ -272,9 +268,7 @@ class Items:
         return None
 
     def _blank_is_kept(self, part: Part, item: Entry) -> bool:
-        """OpenAI's formats take blank text, so a history that came with some goes back with it."""
-        tolerant = self.profile.format in ("openai-chat", "openai-responses")
-        return tolerant and self.selection.goes_back and self._own(part)
+        return self.profile.blank_text and self.selection.goes_back and self._own(part)
 
     def _redacted(self, part: Part, seat: Role) -> Part | None:
         if part["type"] in ("reasoning", "other"):
@@ -316,13 +310,13 @@ class Items:
             return bool(part.get("text", "").strip())
         if not is_from(part, profile.format):
             return False
-        if selection.goes_back and profile.format != "anthropic":
+        if selection.goes_back and not profile.signed_reasoning_only:
             return True
         model = item["author"].get("model")
-        wanted = provider_of(selection.recipient) in (None, profile.issuer, "deepseek") or (
+        wanted = provider_of(selection.recipient) in (None, *profile.returns_reasoning_to) or (
             model is not None and model == selection.recipient.get("model")
         )
-        return profile.returns_reasoning and wanted and "text" in part
+        return bool(profile.returns_reasoning_to) and wanted and "text" in part
 
     def _tool_part(self, part: Part, item: Entry) -> Part:
         call = part.get("call", "")

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from turnrec._core.parts import SYSTEM, text
 from turnrec._core.vendor import is_from
 from turnrec._render import wording
-from turnrec._render.calls import Calls
+from turnrec._render.calls import CallRepairs
 from turnrec._render.conversation import Changes, Conversation, Message
 from turnrec._render.messages import Items
-from turnrec._render.profiles import Profile
 from turnrec._render.select import Selection
+from turnrec._traits.profile import Profile
 
 
 def prepare(selection: Selection, profile: Profile) -> Conversation:
     """The selection as messages that obey the profile. It takes linear time."""
     changes = Changes()
     items = Items(selection, profile, changes)
-    calls = Calls(selection, profile, changes, items.hosted)
+    calls = CallRepairs(selection, profile, changes, items.hosted)
     tools = calls.declarations(items.items)
     messages = list(calls.paired(list(items.messages())))
     messages = _system_placed(messages, selection, profile, changes)
@@ -44,8 +44,8 @@ def _system_placed(
             changes.add("system", message.entry, "a developer turn is given as system text")
         as_it_came = (
             selection.goes_back
-            and profile.format == "anthropic"
-            and is_from(message.parts[0], "anthropic")
+            and profile.system_in_history
+            and is_from(message.parts[0], profile.format)
         )
         if message.role not in SYSTEM or (rest and (profile.system_midway or as_it_came)):
             rest.append(message)

@@ -1,11 +1,9 @@
-"""Requests for the four APIs."""
+"""A request, as a caller gets it."""
 
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from typing import Any
 
-from turnrec._render.conversation import Change, Exported
-from turnrec._render.select import Selection
+from turnrec._render.conversation import Change
 
 
 class Request(dict[str, Any]):
@@ -16,11 +14,3 @@ class Request(dict[str, Any]):
     def __init__(self, arguments: Mapping[str, Any], changes: Sequence[Change] = ()) -> None:
         super().__init__(arguments)
         self.changes = tuple(changes)
-
-
-def render(selection: Selection, format: str) -> Request:
-    """The checked request for a format in `profiles.APIS`. Raises Error if there can be none."""
-    exporter = import_module(f"turnrec._formats.{format.replace('-', '_')}.write")
-    exported: Exported = exporter.export(selection)
-    assert isinstance(exported.value, dict)
-    return Request(exported.value, exported.changes)

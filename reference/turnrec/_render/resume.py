@@ -17,9 +17,9 @@ from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
 from turnrec._render import wording
 from turnrec._render.conversation import Changes, Exported, Message
-from turnrec._render.profiles import Profile
 from turnrec._render.repair import prepare
 from turnrec._render.select import Selection
+from turnrec._traits.profile import Profile
 
 # An agent sends nothing until the user has spoken. This stands in for that, and is not written.
 _TO_COME = "(the next request)"

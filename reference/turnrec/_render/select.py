@@ -1,16 +1,18 @@
 """Which items are to be written, for whom, and whose opaque state is still good."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from turnrec._core.context import parse_recipient
 from turnrec._core.errors import UsageError
 from turnrec._core.parts import parts_of
 from turnrec._core.record import Record, graph_of
-from turnrec._core.types import Entry, Part, Recipient
+from turnrec._core.types import Entry, Part, Recipient, Tool
 from turnrec._core.vendor import is_from, type_of
-from turnrec._render.profiles import Profile, provider_of
+from turnrec._traits.makers import provider_of
+from turnrec._traits.profile import Profile
+from turnrec._traits.terms import Terms, terms_of
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Selection:
 
     record: Record
     items: Sequence[Entry]
+    # Each format's terms, by its name. They tell what a part's vendor data means.
+    terms: Mapping[str, Terms]
     quoted: Collection[str] = frozenset()
     recipient: Recipient = field(default_factory=lambda: Recipient())
     # The items are the whole path. No turn is added at either end.
@@ -33,9 +37,12 @@ class Selection:
             return replaced is not None and replaced.depth > 0
         return item["method"] == "summary"
 
+    def terms_of(self, holder: Part | Tool) -> Terms:
+        return terms_of(holder, self.terms)
+
     def is_for_maker(self, profile: Profile) -> bool:
         """Whether the request goes to the format's own maker, as far as anyone has said."""
-        return provider_of(self.recipient) in (None, profile.issuer or "openai")
+        return provider_of(self.recipient) in (None, profile.maker)
 
     def can_read(self, part: Part, profile: Profile, item: Entry | None = None) -> bool:
         """Whether the part's opaque state would reach its issuer, in a format that can hold it."""
@@ -60,7 +67,12 @@ class Selection:
 
 
 def select(
-    record: Record, *, history: bool = False, next: str | None = None, recipient: str | None = None
+    record: Record,
+    terms: Mapping[str, Terms],
+    *,
+    history: bool = False,
+    next: str | None = None,
+    recipient: str | None = None,
 ) -> Selection:
     """The record's context, or its whole path. The recipient defaults to the last handoff's."""
     if next is not None and not next.strip():
@@ -74,16 +86,20 @@ def select(
     if recipient:
         to = parse_recipient(recipient)
     if history:
-        return Selection(record, history_of(path), frozenset(), to, True, next)
+        return Selection(record, history_of(path), terms, frozenset(), to, True, next)
     items = [record[item.id] for item in record.context().items]
-    return Selection(record, items, _quoted(record, handoffs[-1:]), to, False, next)
+    return Selection(record, items, terms, _quoted(record, handoffs[-1:]), to, False, next)
 
 
 def candidate(
-    record: Record, items: Sequence[Entry], quoted: Collection[str], recipient: Recipient
+    record: Record,
+    terms: Mapping[str, Terms],
+    items: Sequence[Entry],
+    quoted: Collection[str],
+    recipient: Recipient,
 ) -> Selection:
     """A context that a handoff at the record's tip might give. New items need an `id` only."""
-    return Selection(record, items, frozenset(quoted), recipient)
+    return Selection(record, items, terms, frozenset(quoted), recipient)
 
 
 def _quoted(record: Record, handoffs: Iterable[Entry]) -> frozenset[str]:

@@ -7,8 +7,8 @@ from turnrec._core.parts import parts_of
 from turnrec._core.types import Entry, Part
 from turnrec._core.vendor import is_from
 from turnrec._render.conversation import Changes
-from turnrec._render.profiles import Profile
 from turnrec._render.select import Selection, is_block
+from turnrec._traits.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,12 @@ class Blocks:
         if "opaque" in part and not selection.can_read(part, profile, item):
             return False
         if part["type"] == "other":
-            return "opaque" in part and profile.format in (None, "openai-responses")
-        # Anthropic's server ignores whatever stands before the block, and takes it only as a
-        # beta. Labelled text is safer wherever the block need not go back as it is.
+            return "opaque" in part and profile.encrypted_summaries
+        # The server ignores whatever stands before the block, and may take it only as a beta.
+        # Labelled text is safer wherever the block need not go back as it is.
         needed = selection.history or (first and "opaque" in part)
-        own = is_from(part, "anthropic") and selection.is_for_maker(profile)
-        return profile.format == "anthropic" and own and needed
+        own = is_from(part, profile.format) and selection.is_for_maker(profile)
+        return profile.summary_blocks and own and needed
 
     def opened(self, changes: Changes) -> Sequence[Entry]:
         """The items, with what each unreadable summary was made from in its place."""

@@ -1,15 +1,15 @@
-"""What the exporters of the four APIs share in spelling prepared messages."""
+"""What the exporters of APIs share in spelling prepared messages."""
 
 from collections.abc import Callable, Iterable, Mapping
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import data_of, json_object
-from turnrec._render import checker
+from turnrec._render.check import RequestCheck
 from turnrec._render.conversation import Exported, Message
-from turnrec._render.profiles import profile_for
 from turnrec._render.repair import prepare
 from turnrec._render.select import Selection
+from turnrec._traits.profile import Profile
 
 # Members of vendor data that guide an exporter, and are no member of any API.
 _HINTS = ("message", "json", "field", "joins")
@@ -18,9 +18,9 @@ _HINTS = ("message", "json", "field", "joins")
 class Speller:
     """The state of one export. An API's exporter extends it."""
 
-    def __init__(self, selection: Selection, format: str) -> None:
-        self.selection, self.format = selection, format
-        self.profile = profile_for(format, selection.recipient)
+    def __init__(self, selection: Selection, profile: Profile, check: type[RequestCheck]) -> None:
+        self.selection, self.profile, self.format = selection, profile, profile.format
+        self._check = check(profile, selection.history)
         conversation = prepare(selection, self.profile)
         self.messages, self.tools = conversation.messages, conversation.tools
         self.changes = conversation.changes
@@ -31,6 +31,9 @@ class Speller:
     def data(self, holder: Part | Tool) -> Json:
         """The vendor data, if it is of use to this target."""
         return data_of(holder, self.format) if self._to_maker else {}
+
+    def run_by_provider(self, call: Part) -> bool:
+        return self.selection.terms_of(call).run_by_provider(call)
 
     def extras(
         self, data: Json, message: Message | None, safe: Mapping[str, type], *used: str
@@ -79,9 +82,9 @@ class Speller:
     def checked(self, request: Json, conversation: list[Json]) -> Exported:
         if not conversation:
             raise Error(f"there is no message to give to {self.format}; add one with --next")
-        faults = checker.check(request, self.profile, history=self.selection.history)
-        if faults:
-            listed = "\n".join(map(str, faults[:5]))
+        refusals = self._check.run(request)
+        if refusals:
+            listed = "\n".join(map(str, refusals[:5]))
             raise Error(f"{self.format} would refuse this request, so it is not given:\n{listed}")
         return Exported(request, self.changes)
 

@@ -14,8 +14,9 @@ from external.agents.programs import MODELS
 from external.agents.sent import conversation, pieces
 from external.agents.server import THINK
 from support import agent_samples as samples
-from turnrec._render import checker
-from turnrec._render.profiles import ANTHROPIC, OPENAI_RESPONSES
+from turnrec._formats import anthropic, openai_responses
+from turnrec._formats.anthropic.check import AnthropicCheck
+from turnrec._formats.openai_responses.check import ResponsesCheck
 
 PAIRS = list(itertools.permutations(MODELS, 2))
 REAL = {
@@ -49,9 +50,9 @@ def resume(machine, original, agent, *options):
     record = turnrec.read(handed)
     assert request["model"] == MODELS[agent].split("/")[1]
 
-    api, profile = ("anthropic", ANTHROPIC)
+    api, check = "anthropic", AnthropicCheck(anthropic.PROFILE)
     if agent == "codex":
-        api, profile = ("openai-responses", OPENAI_RESPONSES)
+        api, check = "openai-responses", ResponsesCheck(openai_responses.PROFILE)
     sent = conversation(pieces(request))
     if agent == "claude-code" and sent[-2] == "No response requested.":
         del sent[-2]  # Its own reply, where a log does not end on one.
@@ -60,7 +61,7 @@ def resume(machine, original, agent, *options):
     assert "".join("".join(sent).split()) == "".join("".join(expected).split())
     name = "input" if agent == "codex" else "messages"
     messages = [each for each in request[name] if each.get("role") != "system"]
-    assert checker.check({name: messages}, profile) == []
+    assert check.run({name: messages}) == []
     return record, request
 
 

@@ -3,12 +3,13 @@
 from turnrec._core.parts import without
 from turnrec._core.types import Json, Part, Usage
 from turnrec._core.vendor import raw_json
+from turnrec._formats.anthropic import PROFILE
 from turnrec._import import as_text, file, members, string, usage
 from turnrec._import.api import Reader
 
 
 class Blocks(Reader):
-    format = "anthropic"
+    profile = PROFILE
 
     def content(self, content: object) -> list[Part]:
         return self.parts(content, self._block)

@@ -1,11 +1,11 @@
-"""Anthropic Messages."""
+"""Why Anthropic would refuse a request."""
 
 from typing import Any
 
-from turnrec._render.check import Checker
+from turnrec._render.check import RequestCheck
 
 
-class Anthropic(Checker):
+class AnthropicCheck(RequestCheck):
     def request(self, request: Any) -> None:
         self.place = "system"
         for block in self.blocks(request["system"]) if "system" in request else ():

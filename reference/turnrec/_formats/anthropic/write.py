@@ -6,7 +6,9 @@ from typing import Any
 
 from turnrec._core.parts import only, without
 from turnrec._core.types import Json, Part, Tool
-from turnrec._core.vendor import json_object, run_by_provider
+from turnrec._core.vendor import json_object
+from turnrec._formats.anthropic import PROFILE
+from turnrec._formats.anthropic.check import AnthropicCheck
 from turnrec._import.facts import members
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, described, is_image, parsed
@@ -15,10 +17,10 @@ _CITABLE: dict[str, type] = {"title": str, "context": str, "citations": dict}
 
 
 def export(selection: Selection) -> Exported:
-    return _Anthropic(selection, "anthropic").export()
+    return AnthropicSpeller(selection, PROFILE, AnthropicCheck).export()
 
 
-class _Anthropic(Speller):
+class AnthropicSpeller(Speller):
     def export(self) -> Exported:
         opening = list(takewhile(lambda message: message.role == "system", self.messages))
         self._ids: Json = {}
@@ -54,7 +56,7 @@ class _Anthropic(Speller):
         if message.intact or self.exact:
             return message.parts
         parts = sorted(
-            message.parts, key=lambda p: p["type"] == "tool_call" and not run_by_provider(p)
+            message.parts, key=lambda p: p["type"] == "tool_call" and not self.run_by_provider(p)
         )
         if parts != message.parts:
             self.changes.add("order", message.entry, "calls were moved after the text beside them")
@@ -82,7 +84,7 @@ class _Anthropic(Speller):
                 extras = self.extras(data, message, safe, "type", "source")
                 return {"type": kind, "source": source} | extras
             case "tool_call":
-                if run_by_provider(part):
+                if self.run_by_provider(part):
                     self._ids[part["call"]] = data.get("id")
                     return without(data, "message") | only(_plain(part), "name", "input")
                 return _plain(part) | self.extras(data, message, {"caller": dict}, "id", "type")

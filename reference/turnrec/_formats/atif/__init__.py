@@ -1,1 +1,16 @@
 """Harbor's Agent Trajectory Interchange Format, version 1."""
+
+from typing import Any
+
+from turnrec._formats.row import Format
+from turnrec._formats.shapes import word
+from turnrec._traits.layout import Layout
+
+
+def _shows(value: Any) -> bool:
+    return word(value, "schema_version").startswith("ATIF-v1")
+
+
+FORMAT = Format(
+    __name__, "atif", "an ATIF trajectory", shows=_shows, layout=Layout(containers=("steps",))
+)

@@ -8,7 +8,7 @@ from turnrec._core.types import Author, Json, Part, Usage
 from turnrec._core.vendor import vendor
 from turnrec._import import Builder, Original, array, as_text, file, members, model, string, usage
 from turnrec._import.agents import declaration, unknown
-from turnrec._render.profiles import maker_of
+from turnrec._traits.makers import maker_of
 
 
 def ours(holder: Json) -> Json:

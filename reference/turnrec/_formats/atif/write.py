@@ -7,13 +7,14 @@ from copy import deepcopy
 from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS
 from turnrec._core.types import Entry, Json, Part, Usage
-from turnrec._core.vendor import json_object, original_id
+from turnrec._core.vendor import json_object
 from turnrec._render import Exported, Message, Profile, Selection, wording
-from turnrec._render.calls import Calls
+from turnrec._render.calls import CallRepairs
 from turnrec._render.conversation import Changes
 from turnrec._render.messages import Items
-from turnrec._render.profiles import IMAGES, maker_of
 from turnrec._render.select import history_of
+from turnrec._traits.makers import maker_of
+from turnrec._traits.profile import IMAGES
 
 _PROFILE = Profile(issuer="", shows_reasoning=True)  # ATIF has no member for a signature.
 _AUDIO = {f"audio/{each}" for each in ("wav", "mpeg", "mp4", "aac", "ogg", "flac", "webm", "aiff")}
@@ -40,7 +41,7 @@ def export(selection: Selection) -> Exported:
             for thread in (each for each in spawned.get(call, ()) if each in tips):
                 items = history_of(record.path(tips.pop(thread)))
                 own = [item for item in items if item.get("thread") == thread]
-                child = _Trajectory(Selection(record, own, history=True), changes)
+                child = _Trajectory(Selection(record, own, selection.terms, history=True), changes)
                 if child.steps:
                     parent.embed(call, thread, child)
                     written.append(child)
@@ -65,7 +66,7 @@ class _Trajectory:
         agent: Json = {"name": "unknown", "version": "unknown"}
         self.value: Json = {"schema_version": None, "agent": agent, "steps": self.steps}
         items = Items(selection, _PROFILE, changes)
-        if tools := Calls(selection, _PROFILE, changes, ()).declarations(items.items):
+        if tools := CallRepairs(selection, _PROFILE, changes, ()).declarations(items.items):
             agent["tool_definitions"] = [
                 {"type": "function", "function": _function(dict(tool))} for tool in tools
             ]
@@ -127,7 +128,7 @@ class _Trajectory:
             step["llm_call_count"] = 0
         used: set[str] = set()
         for call in (part for part in parts if part["type"] == "tool_call"):
-            id = original_id(call) or call["call"]
+            id = self.selection.terms_of(call).original_id(call) or call["call"]
             while id in used:
                 id += "_"
             used.add(id)

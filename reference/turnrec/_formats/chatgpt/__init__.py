@@ -1,1 +1,27 @@
 """The data export of ChatGPT."""
+
+from typing import Any
+
+from turnrec._formats.row import Format
+from turnrec._formats.shapes import at, has
+from turnrec._traits.layout import Layout
+
+
+def _shows(value: Any) -> bool:
+    mapping = at(value, "mapping")
+    nodes = list(mapping.values()) if isinstance(mapping, dict) else []
+    return any(has(node, "message") for node in nodes) or has(value, "mapping", "current_node")
+
+
+FORMAT = Format(
+    __name__,
+    "chatgpt",
+    "a ChatGPT export",
+    shows=_shows,
+    layout=Layout(
+        containers=("mapping",),
+        account_conversations=r"conversations(-\d+)?\.json",
+        account_files=("user.json", "export_manifest.json", "chat.html"),
+    ),
+    exported=False,
+)

@@ -1,1 +1,25 @@
 """The account export of Claude.ai, and the JSON of its web app."""
+
+from typing import Any
+
+from turnrec._formats.row import Format
+from turnrec._formats.shapes import has
+from turnrec._traits.layout import Layout
+
+
+def _shows(value: Any) -> bool:
+    return has(value, "chat_messages")
+
+
+FORMAT = Format(
+    __name__,
+    "claude-ai",
+    "a Claude.ai export",
+    shows=_shows,
+    layout=Layout(
+        containers=("chat_messages",),
+        account_conversations=r"conversations(-\d+)?\.json",
+        account_files=("users.json",),
+    ),
+    exported=False,
+)

@@ -7,8 +7,8 @@ from typing import Any
 from turnrec._core.parts import HARNESS, text
 from turnrec._core.types import Author, Json, Part
 from turnrec._import import array, members, model, string
-from turnrec._render.profiles import maker_of
 from turnrec._render.wording import is_ours
+from turnrec._traits.makers import maker_of
 
 _TAGS = (
     r"command-(?:name|message|args|contents)|local-command-[a-z]+|bash-(?:input|stdout|stderr)"

@@ -10,10 +10,10 @@ from uuid import uuid4
 from turnrec._core.parts import HARNESS
 from turnrec._core.types import Json
 from turnrec._files.compose import now
+from turnrec._formats import anthropic
 from turnrec._formats.anthropic.write import plain_blocks
 from turnrec._render import Exported, Message, Selection, resume
 from turnrec._render.conversation import Changes
-from turnrec._render.profiles import ANTHROPIC
 
 _LONGEST_FOLDER = 200
 
@@ -21,7 +21,9 @@ _LONGEST_FOLDER = 200
 def export(selection: Selection) -> Exported:
     changes, session, time, cwd = Changes(), str(uuid4()), now(), os.getcwd()
     rows: list[Json] = []
-    for message in resume.plain_messages(selection, replace(ANTHROPIC, links=frozenset()), changes):
+    for message in resume.plain_messages(
+        selection, replace(anthropic.PROFILE, links=frozenset()), changes
+    ):
         for row in _rows(message, selection.next):
             # Without `uuid` and `parentUuid`, only the last message would be sent.
             link = {"uuid": str(uuid4()), "parentUuid": rows[-1]["uuid"] if rows else None}

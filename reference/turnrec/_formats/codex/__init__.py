@@ -1,1 +1,25 @@
 """Codex rollouts."""
+
+from typing import Any
+
+from turnrec._formats import openai_responses
+from turnrec._formats.row import Agent, Format
+from turnrec._formats.shapes import at, has
+
+
+def _shows(row: Any) -> bool:
+    if has(row, "id", "timestamp", "instructions") and not has(row, "object"):
+        return set(row) <= {"id", "timestamp", "instructions", "git"}  # Before September 2025.
+    if row == {"record_type": "state"}:  # Of the same time, when the first row had many forms.
+        return True
+    kinds = ("session_meta", "response_item", "turn_context")
+    return at(row, "type") in kinds and has(row.get("payload"))
+
+
+FORMAT = Format(
+    __name__,
+    "codex",
+    "a Codex log",
+    shows=_shows,
+    agent=Agent(speaks=openai_responses.FORMAT.api, keeps_opaque=True),
+)

@@ -10,7 +10,7 @@ from turnrec._formats.codex import items
 from turnrec._formats.openai_responses.items import COMPACTIONS
 from turnrec._import import Builder, Row, array, as_text, members, model, string, usage
 from turnrec._import.agents import BOOKKEEPING, attributed, unknown
-from turnrec._render.profiles import maker_of
+from turnrec._traits.makers import maker_of
 
 _BOOKKEEPING = ("world_state", "inter_agent_communication_metadata", "state", "event_msg")
 _REPEATS = (

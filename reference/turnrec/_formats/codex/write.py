@@ -9,9 +9,9 @@ from turnrec._core.parts import parts_of
 from turnrec._core.types import Json
 from turnrec._files.compose import now
 from turnrec._formats.codex.items import words
+from turnrec._formats.openai_responses import write as responses
 from turnrec._render import Exported, Selection, resume, wording
 from turnrec._render.conversation import Changes
-from turnrec._render.requests import render
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 # Codex passes over a row that it cannot parse, and says nothing.
@@ -23,8 +23,10 @@ _KNOWN = (
 
 def export(selection: Selection) -> Exported:
     changes, session, time = Changes(), str(uuid4()), now()
-    request = render(resume.for_agent(selection, changes), "openai-responses")
-    changes.extend(request.changes)
+    exported = responses.export(resume.for_agent(selection, changes))
+    changes.extend(exported.changes)
+    request = exported.value
+    assert isinstance(request, dict)
     items = request["input"][: None if selection.next else -1]
     if "instructions" in request:
         items.insert(0, {"role": "developer", "content": request["instructions"]})

@@ -1,12 +1,12 @@
-"""Gemini."""
+"""Why Gemini would refuse a request."""
 
 import re
 from typing import Any
 
-from turnrec._render.check import Checker, Fault
+from turnrec._render.check import Refusal, RequestCheck
 
 
-class Gemini(Checker):
+class GeminiCheck(RequestCheck):
     def request(self, request: Any) -> None:
         config = request.get("config", {})
         if "systemInstruction" in config:
@@ -39,7 +39,7 @@ class Gemini(Checker):
             roles.append(role)
         self.ends(roles)
         if not self.history:
-            self.faults += [Fault("signature", place) for place in unsigned]
+            self.refusals += [Refusal("signature", place) for place in unsigned]
         declared = (f for t in config.get("tools", ()) for f in t.get("functionDeclarations", ()))
         self.functions(
             (f["name"], f.get("parametersJsonSchema", f.get("parameters"))) for f in declared

@@ -10,6 +10,7 @@ from turnrec._core.parts import without
 from turnrec._core.text import quote
 from turnrec._core.types import Json, Part, Role, Tool
 from turnrec._core.vendor import raw_json
+from turnrec._formats.gemini import PROFILE
 from turnrec._import import (
     Builder,
     Original,
@@ -68,7 +69,7 @@ def _camel(value: Any) -> Any:
 
 
 class _Gemini(Reader):
-    format = "gemini"
+    profile = PROFILE
 
     def request(self, body: Json) -> None:
         body = members(body.get("config")) | without(body, "config")

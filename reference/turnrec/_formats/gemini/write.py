@@ -4,17 +4,21 @@ from itertools import takewhile
 from typing import Any
 
 from turnrec._core.types import Json, Part
-from turnrec._core.vendor import json_object, run_by_provider
+from turnrec._core.vendor import json_object
+from turnrec._formats.gemini import PROFILE
+from turnrec._formats.gemini.check import GeminiCheck
 from turnrec._render import Exported, Message, Selection
-from turnrec._render.profiles import UNSIGNED_CALL
 from turnrec._render.write import Speller, described, joined, parsed
+
+# Google's stand-in for the signature of a call that another model made.
+_UNSIGNED_CALL = "skip_thought_signature_validator"
 
 
 def export(selection: Selection) -> Exported:
-    return _Gemini(selection, "gemini").export()
+    return GeminiSpeller(selection, PROFILE, GeminiCheck).export()
 
 
-class _Gemini(Speller):
+class GeminiSpeller(Speller):
     def export(self) -> Exported:
         opening = list(takewhile(lambda message: message.role == "system", self.messages))
         messages = self.messages[len(opening) :]
@@ -63,7 +67,7 @@ class _Gemini(Speller):
     def _sign(self, parts: list[Json], message: Message) -> None:
         first = next((part for part in parts if "functionCall" in part), None)
         if first is not None and "thoughtSignature" not in first:
-            first["thoughtSignature"] = UNSIGNED_CALL
+            first["thoughtSignature"] = _UNSIGNED_CALL
             words = "an unsigned call was given Google's placeholder for a signature"
             self.changes.add("signature", message.entry, words)
 
@@ -83,7 +87,7 @@ class _Gemini(Speller):
                 file |= {"mimeType": part["media_type"]} if "media_type" in part else {}
                 file |= {"displayName": part["name"]} if data and "name" in part else {}
                 spelt = {member: file}
-            case "tool_call" if run_by_provider(part):
+            case "tool_call" if self.run_by_provider(part):
                 spelt = {"executableCode": parsed(part["arguments"])}
             case "tool_call":
                 spelt = {"functionCall": self._call(part, data)}

@@ -1,1 +1,13 @@
 """Transcripts in Markdown or plain text."""
+
+from turnrec._formats.row import Format
+
+
+def _shows_text(head: str) -> bool:
+    # Only the parser can tell, and it loads the import kit.
+    from turnrec._formats.markdown.dialects import transcripts
+
+    return bool(transcripts(head))
+
+
+FORMAT = Format(__name__, "markdown", "a Markdown transcript", shows_text=_shows_text)

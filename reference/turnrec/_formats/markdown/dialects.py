@@ -1,33 +1,8 @@
 """Which dialect a transcript is in. Only that dialect's delimiter then parts its turns."""
 
-import re
-
-from turnrec._convert.detect import NotRead
 from turnrec._formats.markdown import exported, labelled, tools
 from turnrec._formats.markdown.labels import find_labels
 from turnrec._formats.markdown.transcript import Transcript, lines_of, outside_fences, unfenced
-from turnrec._import import Original
-
-_UNREAD = {
-    "the text of Claude Code's /export": r"(?s)[^\w#]{0,400}Claude Code.*\n[\u23fa\u25cf] ",
-    "a ChatML prompt": r"\s*<\|im_start\|>",
-}
-# These may have lines that look like labels, with markup all around them.
-_DOCUMENTS = {
-    "a web page": r"(?i)\s*<(!doctype html|html)",
-    "a Rich Text document": r"\{\\rtf",
-    "a PDF document": "%PDF-",
-}
-
-
-def recognise(original: Original) -> bool:
-    """Whether the start of a text is a transcript. Raises NotRead for a form that is not read."""
-    head = original.head(1 << 20)
-    found = bool(transcripts(head))
-    for what, sign in (_UNREAD | _DOCUMENTS if found else _UNREAD).items():
-        if re.match(sign, head):
-            raise NotRead(what)
-    return found
 
 
 def transcripts(text: str) -> list[Transcript]:

@@ -1,1 +1,85 @@
 """OpenAI Chat Completions, and the servers that follow it."""
+
+from dataclasses import replace
+from typing import Any
+
+from turnrec._core.types import Recipient
+from turnrec._formats.row import Api, Format
+from turnrec._formats.shapes import (
+    at,
+    blocks_in,
+    body,
+    has,
+    has_plain_messages,
+    messages_in,
+    objects,
+)
+from turnrec._traits.layout import Layout
+from turnrec._traits.makers import provider_of
+from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF, SOUNDS, Profile
+
+PROFILE = replace(
+    API,
+    format="openai-chat",
+    maker="openai",
+    opaque_on=("reasoning", "tool_call"),
+    returns_reasoning_to=("deepseek",),
+    blank_text=True,
+    call_id=r"[!-~]{1,40}",
+    unique_ids=False,
+    arguments_as_text=True,
+    media=IMAGES | PDF | SOUNDS,
+    links=LINKED_IMAGES,
+    media_in_results=False,
+    error_flag=False,
+)
+# Other makers' servers that speak Chat Completions.
+STRICT = replace(
+    PROFILE,
+    user_after_tool=False,
+    system_midway=False,
+    developer=False,
+    call_id="[A-Za-z0-9]{9}",
+    unique_ids=True,
+    media=IMAGES,
+    plain=True,
+)
+# Mistral's older tokenizers refuse a message that has both. Its newer ones join the two again.
+MISTRAL = replace(STRICT, text_with_calls=False)
+
+
+def profile_for(recipient: Recipient) -> Profile:
+    provider = provider_of(recipient)
+    if provider in (None, PROFILE.maker):
+        return PROFILE
+    return MISTRAL if provider in ("mistral", "mistralai") else STRICT
+
+
+def _shows(value: Any) -> bool:
+    value = body(value)
+    return (
+        any(has(choice, "message") for choice in objects(at(value, "choices")))
+        or any(has(tool, "function") for tool in objects(at(value, "tools")))
+        or any(block.get("type") in ("image_url", "input_audio") for block in blocks_in(value))
+        or any(
+            message.get("role") in ("tool", "function", "developer")
+            or ("role" in message and ("tool_calls" in message or "function_call" in message))
+            for message in messages_in(value)
+        )
+    )
+
+
+FORMAT = Format(
+    __name__,
+    "openai-chat",
+    "a Chat Completions request or response",
+    shows=_shows,
+    # Text-only messages are valid in several APIs. They are read as this one, and name no provider.
+    suggests=has_plain_messages,
+    layout=Layout(
+        containers=("messages", "choices"),
+        is_document=lambda value: "object" in value or "body" in value,  # A response; a batch line.
+        is_message=lambda value: "role" in value,
+    ),
+    api=Api(profile_for, for_other_providers=True),
+)

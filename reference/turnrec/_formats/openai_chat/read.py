@@ -6,6 +6,7 @@ from turnrec._core.errors import Error
 from turnrec._core.parts import without
 from turnrec._core.types import Json, Part, Role, Tool
 from turnrec._core.vendor import data_of, raw_json
+from turnrec._formats.openai_chat import PROFILE
 from turnrec._import import (
     Builder,
     Original,
@@ -50,7 +51,7 @@ def reply(body: Json, builder: Builder) -> None:
 
 
 class _Chat(Reader):
-    format = "openai-chat"
+    profile = PROFILE
 
     def request(self, body: Json) -> None:
         self.addressed(body, "messages", "tools", "functions", "system", "choices", "usage")

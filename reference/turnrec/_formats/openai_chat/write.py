@@ -5,16 +5,18 @@ from typing import Any
 
 from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import data_of, json_object
+from turnrec._formats.openai_chat import profile_for
+from turnrec._formats.openai_chat.check import ChatCheck
 from turnrec._import.facts import members
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, data_url, described, is_image, joined, parsed
 
 
 def export(selection: Selection) -> Exported:
-    return _Chat(selection, "openai-chat").export()
+    return ChatSpeller(selection, profile_for(selection.recipient), ChatCheck).export()
 
 
-class _Chat(Speller):
+class ChatSpeller(Speller):
     def export(self) -> Exported:
         # The names of calls in the form from before tools, which has no ids.
         self._legacy: dict[str, str] = {}

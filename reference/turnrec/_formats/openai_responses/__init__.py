@@ -1,1 +1,81 @@
 """OpenAI Responses."""
+
+from dataclasses import replace
+from typing import Any
+
+from turnrec._core.types import Json, Part
+from turnrec._core.vendor import data_of, type_of
+from turnrec._formats.row import Api, Format
+from turnrec._formats.shapes import at, blocks_in, body, objects, word
+from turnrec._traits.layout import Layout
+from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF
+from turnrec._traits.terms import Terms
+
+PROFILE = replace(
+    API,
+    format="openai-responses",
+    maker="openai",
+    issuer="openai",
+    opaque_on=("reasoning", "other"),
+    reasoning_needs=("id",),
+    encrypted_summaries=True,
+    blank_text=True,
+    call_id=r"[!-~]{1,64}",
+    arguments_as_text=True,
+    media=IMAGES | PDF,
+    links=LINKED_IMAGES | PDF,
+    checked_blocks=("input_image",),
+    error_flag=False,
+)
+# Calls that the caller answers. Any other `*_call` item is run by the provider.
+CLIENT_CALLS = frozenset(
+    f"{kind}_call"
+    for kind in ("function", "custom_tool", "computer", "local_shell", "shell", "apply_patch")
+)
+
+
+def _run_by_provider(call: Part) -> bool:
+    kind = type_of(call)
+    by_client = kind in CLIENT_CALLS or data_of(call).get("execution") == "client"
+    return kind.endswith("_call") and not by_client
+
+
+def _is_item(value: Json) -> bool:
+    typed = "type" in value and ("call_id" in value or "encrypted_content" in value)
+    return typed or "role" in value
+
+
+def _shows(value: Any) -> bool:
+    value = body(value)
+    if at(value, "object") in ("response", "response.compaction"):
+        return True
+    if at(value, "object") == "list":
+        value = value.get("data")
+    if isinstance(value, dict):
+        if word(value, "input"):  # An embedding request has these two members as well.
+            return "model" in value and "embed" not in word(value, "model")
+        return any("role" in each or "type" in each for each in objects(value.get("input")))
+    texts = ("input_text", "output_text", "input_image", "input_file")
+    return any(block.get("type") in texts for block in blocks_in(value)) or any(
+        word(item, "type").endswith(("_call", "_output", "reasoning", "compaction", "_reference"))
+        for item in objects(value)
+    )
+
+
+FORMAT = Format(
+    __name__,
+    "openai-responses",
+    "an OpenAI Responses request or response",
+    shows=_shows,
+    layout=Layout(
+        is_document=lambda value: "object" in value or "body" in value,  # A response; a batch line.
+        is_message=_is_item,
+    ),
+    terms=Terms(
+        id_members=("call_id",),  # `id` is the item's.
+        run_by_provider=_run_by_provider,
+        self_contained=True,
+        free_text=("custom", "custom_tool_call"),
+    ),
+    api=Api(lambda _: PROFILE, provider="openai"),
+)

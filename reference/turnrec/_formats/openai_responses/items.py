@@ -2,7 +2,8 @@
 
 from turnrec._core.parts import only, without
 from turnrec._core.types import Json, Part
-from turnrec._core.vendor import CLIENT_CALLS, raw_json
+from turnrec._core.vendor import raw_json
+from turnrec._formats.openai_responses import CLIENT_CALLS, PROFILE
 from turnrec._import import as_text, file, members, string
 from turnrec._import.api import Reader
 
@@ -12,7 +13,7 @@ _ENVELOPE = ("type", "id", "call_id", "status", "execution")
 
 
 class Items(Reader):
-    format = "openai-responses"
+    profile = PROFILE
 
     def piece(self, block: Json) -> Part:
         kind = block.get("type", "text" if "text" in block else None)

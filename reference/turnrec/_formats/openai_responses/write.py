@@ -5,16 +5,18 @@ from typing import Any
 
 from turnrec._core.parts import without
 from turnrec._core.types import Json, Part, Tool
-from turnrec._core.vendor import CLIENT_CALLS, json_object, run_by_provider
+from turnrec._core.vendor import json_object
+from turnrec._formats.openai_responses import CLIENT_CALLS, PROFILE
+from turnrec._formats.openai_responses.check import ResponsesCheck
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, data_url, described, is_image, joined, parsed
 
 
 def export(selection: Selection) -> Exported:
-    return _Responses(selection, "openai-responses").export()
+    return ResponsesSpeller(selection, PROFILE, ResponsesCheck).export()
 
 
-class _Responses(Speller):
+class ResponsesSpeller(Speller):
     def export(self) -> Exported:
         request: Json = {}
         messages = self.messages
@@ -147,7 +149,7 @@ class _Responses(Speller):
 
     def _call(self, part: Part, data: Json, message: Message) -> Json:
         kind = data.get("type")
-        if run_by_provider(part):
+        if self.run_by_provider(part):
             return parsed(part["arguments"]) | without(data, "json")
         item: Json
         if kind == "custom_tool_call":

@@ -1,1 +1,15 @@
 """pi sessions."""
+
+from typing import Any
+
+from turnrec._formats.row import Agent, Format
+from turnrec._formats.shapes import has, word
+
+
+def _shows(row: Any) -> bool:
+    if has(row, "id", "parentId") and row.get("type") == "message":  # The header may be torn.
+        return has(row.get("message"), "role")
+    return has(row, "id", "cwd") and word(row, "type") == "session"
+
+
+FORMAT = Format(__name__, "pi", "a pi log", shows=_shows, agent=Agent())

@@ -9,15 +9,16 @@ from uuid import uuid4
 from turnrec._core.parts import HARNESS
 from turnrec._core.types import Json, Part
 from turnrec._files.compose import now
+from turnrec._formats import anthropic
 from turnrec._formats.pi.messages import UNNAMED
 from turnrec._render import Exported, Message, Selection, resume
 from turnrec._render.conversation import Changes
-from turnrec._render.profiles import ANTHROPIC, IMAGES
 from turnrec._render.write import parsed
+from turnrec._traits.profile import IMAGES
 
 # pi may send the session to any provider, so ids and names are those that all of them take.
 _PROFILE = replace(
-    ANTHROPIC,
+    anthropic.PROFILE,
     call_id="[A-Za-z0-9_-]{1,40}",
     tool_name="[A-Za-z_][A-Za-z0-9_-]{0,63}",
     media=IMAGES,

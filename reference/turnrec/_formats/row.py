@@ -1,0 +1,82 @@
+"""A format's row, and what the modules in its folder provide."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Protocol, cast
+
+from turnrec._core.types import Json, Recipient
+from turnrec._traits.layout import Layout
+from turnrec._traits.profile import Profile
+from turnrec._traits.terms import USUAL, Terms
+
+if TYPE_CHECKING:
+    from turnrec._import import Builder, Original
+    from turnrec._render import Exported, Selection
+
+
+class Importer(Protocol):
+    """A folder's `read.py`. The docstring of `_import` says more."""
+
+    def split(self, original: "Original", /) -> Iterable[object]: ...
+    def build(self, material: object, builder: "Builder", /) -> None: ...
+
+
+class ApiImporter(Importer, Protocol):
+    """An API's `read.py`, which also reads a live reply."""
+
+    def reply(self, body: Json, builder: "Builder", /) -> None: ...
+
+
+class Exporter(Protocol):
+    """A folder's `write.py`. The docstring of `_render` says more."""
+
+    def export(self, selection: "Selection", /) -> "Exported": ...
+
+
+@dataclass(frozen=True)
+class Api:
+    """A format in which a model is asked."""
+
+    # Its rules, as this recipient's server applies them.
+    profile_for: Callable[[Recipient], Profile]
+    # A handoff to this provider is counted for this API, unless another format is named.
+    provider: str | None = None
+    # The same for a provider that has no API of its own.
+    for_other_providers: bool = False
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A program that resumes from its log. It brings its own system prompt and tools."""
+
+    # The API by which it reaches a model. None: the usual one of the recipient's provider.
+    speaks: Api | None = None
+    # Whether the log that is written for it can hold opaque state.
+    keeps_opaque: bool = False
+
+
+@dataclass(frozen=True)
+class Format:
+    package: str  # The folder's `__name__`.
+    name: str
+    what: str  # Completes "this is ...".
+    # Whether a JSON row or document is in this format.
+    shows: Callable[[Any], object] = lambda _: False
+    # The same, by a weaker sign, which counts only if no format shows in the whole file.
+    suggests: Callable[[Any], object] = lambda _: False
+    # Whether a text that is not JSON is in this format. It is given the text's start.
+    shows_text: Callable[[str], object] = lambda _: False
+    # A file that is detected as one of these formats may be in this one.
+    resembles: tuple["Format", ...] = ()
+    layout: Layout = field(default_factory=Layout)
+    terms: Terms = USUAL
+    exported: bool = True
+    api: Api | None = None
+    agent: Agent | None = None
+
+    def importer(self) -> Importer:
+        return cast(Importer, import_module(f"{self.package}.read"))
+
+    def exporter(self) -> Exporter:
+        return cast(Exporter, import_module(f"{self.package}.write"))

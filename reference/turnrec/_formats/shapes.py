@@ -1,0 +1,45 @@
+"""Questions about a JSON value of any shape, from which each format makes its test."""
+
+from typing import Any
+
+from turnrec._core.types import Json
+
+
+def at(value: Any, *path: str) -> Any:
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def has(value: Any, *names: str) -> bool:
+    return isinstance(value, dict) and all(name in value for name in names)
+
+
+def objects(value: Any) -> list[Json]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def word(value: Any, *path: str) -> str:
+    return found if isinstance(found := at(value, *path), str) else ""
+
+
+def body(value: Any) -> Any:
+    """The request or response inside a line of a batch file."""
+    if has(value, "custom_id"):
+        inner = (("body",), ("params",), ("response", "body"), ("result", "message"))
+        return next((found for path in inner if (found := at(value, *path))), value)
+    return value
+
+
+def messages_in(value: Any, name: str = "messages") -> list[Json]:
+    """The objects of a bare list, or of the member `name`."""
+    return objects(value if isinstance(value, list) else at(value, name))
+
+
+def blocks_in(value: Any) -> list[Json]:
+    return [block for message in messages_in(value) for block in objects(message.get("content"))]
+
+
+def has_plain_messages(value: Any) -> bool:
+    """Whether there are messages with a role and content, which several formats have."""
+    return any(has(message, "role", "content") for message in messages_in(body(value)))

@@ -1,0 +1,23 @@
+"""The makers of models. One maker may have several formats, and a format may serve many makers."""
+
+import re
+
+from turnrec._core.types import Recipient
+
+_MODELS = {
+    "anthropic": r"claude-",
+    "openai": r"(ft:)?(gpt-(?!oss)|chatgpt-|o\d|codex-|computer-use-)",
+    "google": r"(models/)?gemini-",
+}
+
+
+def maker_of(model: str | None) -> str | None:
+    """Whose model this is, if it has a name that its maker's own API uses."""
+    return next((maker for maker, name in _MODELS.items() if re.match(name, model or "")), None)
+
+
+def provider_of(recipient: Recipient) -> str | None:
+    """Who will receive the request: `unknown` for an unfamiliar model, None if nobody is named."""
+    if "provider" in recipient:
+        return recipient["provider"].lower()
+    return maker_of(recipient["model"]) or "unknown" if "model" in recipient else None

@@ -1,0 +1,91 @@
+"""What a target accepts. The renderer and the checker both read this, and share no more."""
+
+from dataclasses import dataclass
+
+IMAGES = frozenset({"image/jpeg", "image/png", "image/gif", "image/webp"})
+PDF = frozenset({"application/pdf"})
+SOUNDS = frozenset({"audio/wav", "audio/mpeg", "audio/mp3"})
+# An image of unknown type, as a link gives it.
+LINKED_IMAGES = IMAGES | {"image/*"}
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A target's rules. The defaults ask for few repairs, as suits a file that people read."""
+
+    # The `vendor.format` that the target can use, if any.
+    format: str | None = None
+    # Who defined that format. Another provider's server is given no vendor data.
+    maker: str | None = None
+    # Whose opaque state it takes. None: that of the recipient's provider, if one is named.
+    issuer: str | None = None
+    # Opaque state holds only if the system prompt and tools are as they were, so must be known.
+    binds_system: bool = False
+    # The types of part that can carry opaque state. None: any.
+    opaque_on: tuple[str, ...] | None = None
+    opaque_form: str = "(?s).+"
+    # Members of `vendor.data` without which reasoning cannot be sent.
+    reasoning_needs: tuple[str, ...] = ()
+    # Readable reasoning is kept, whoever wrote it.
+    shows_reasoning: bool = False
+    # Reasoning without opaque state goes back in the format that it came in: to these providers,
+    # and to the model that wrote it. With no provider here, it goes back only in a history.
+    returns_reasoning_to: tuple[str, ...] = ()
+    # Not even a history can hold reasoning without opaque state.
+    signed_reasoning_only: bool = False
+    # It takes a summary that is only ciphertext, if the recipient can read that.
+    encrypted_summaries: bool = True
+    # It has a block of its own for a summary's text, and ignores whatever stands before the block.
+    summary_blocks: bool = False
+    # A model reads it: every call is answered, and a history shows no gaps.
+    answers_calls: bool = False
+    opens_on_user: bool = False
+    # It ends on a request or on results. If not, a labelled message is added.
+    ends_on_user: bool = False
+    # It may also end on a call that the provider has yet to run, and then carries on from there.
+    pauses: bool = False
+    user_after_tool: bool = True
+    text_with_calls: bool = True
+    system_midway: bool = True
+    # Even without that, a system turn that came in this format keeps its place in a history.
+    system_in_history: bool = False
+    developer: bool = True
+    # Blank text that came in this format goes back in a history.
+    blank_text: bool = False
+    # Patterns for the whole of a call's id and a tool's name.
+    call_id: str = "(?s).+"
+    tool_name: str = "(?s).*"
+    # Whether an id must be unique in the whole request, and not only among one message's calls.
+    unique_ids: bool = True
+    # Arguments must be a JSON object.
+    object_arguments: bool = False
+    # They travel as text, so that a call which came in this format can go back with any text.
+    arguments_as_text: bool = False
+    # Keywords that a tool's schema may not have at its top level.
+    schema_refuses: tuple[str, ...] = ()
+    # Media types that it takes as data and as links. None: any file, in any seat.
+    media: frozenset[str] | None = None
+    links: frozenset[str] = frozenset()
+    # Its own file blocks go back unchecked, but for these types, unless they name a stored file.
+    checked_blocks: tuple[str, ...] = ()
+    max_image_bytes: int | None = None
+    media_in_results: bool = True
+    media_in_errors: bool = True
+    media_from_assistant: bool = False
+    # A result can be marked as an error. If not, its text says so.
+    error_flag: bool = True
+    # Text is sent as one string, and no member beyond the common ones.
+    plain: bool = False
+    max_messages: int | None = None
+
+
+# What every API asks. Each API's own profile starts from this one.
+API = Profile(
+    encrypted_summaries=False,
+    answers_calls=True,
+    opens_on_user=True,
+    ends_on_user=True,
+    object_arguments=True,
+    tool_name="[A-Za-z0-9_-]{1,64}",
+    schema_refuses=("anyOf", "oneOf", "allOf"),
+)
