@@ -11,7 +11,7 @@ import click
 from turnrec._cli import common, describe_os_error
 from turnrec._cli.many import in_parallel, jobs_option, progress_bar
 from turnrec._convert import batch
-from turnrec._convert.batch import Plan, Status, Stored
+from turnrec._convert.batch import ImportPlan, Status, Stored
 from turnrec._core.text import counted
 from turnrec._formats.table import FORMATS
 from turnrec._import.losses import Losses
@@ -65,7 +65,7 @@ def import_command(
     single = batch.is_single(out)
     target = common.target(out, force, *(path for path, _ in files)) if single else out
     with batch.staging_for(out, single) as staging:
-        plan = Plan(out, single, staging, format, strict, encoding)
+        plan = ImportPlan(out, single, staging, format, strict, encoding)
         stored = list(_stage_all(files, plan, jobs))
         batch.place(stored, plan, target, force)
     _report(stored, as_json, beside_record=out == "-")
@@ -78,11 +78,11 @@ def import_command(
     sys.exit(status)
 
 
-def _stage(path: str, named: bool, plan: Plan) -> list[Stored]:
+def _stage(path: str, named: bool, plan: ImportPlan) -> list[Stored]:
     return batch.stage(common.source(path), common.name(path), named, plan)
 
 
-def _stage_all(files: list[tuple[str, bool]], plan: Plan, jobs: int) -> Iterator[Stored]:
+def _stage_all(files: list[tuple[str, bool]], plan: ImportPlan, jobs: int) -> Iterator[Stored]:
     if len(files) != 1 or plan.single or not sys.stderr.isatty():
         for stored in in_parallel(_stage, [(*file, plan) for file in files], jobs, "importing"):
             yield from stored

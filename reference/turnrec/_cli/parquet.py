@@ -8,7 +8,7 @@ from turnrec._cli.many import files_in, record_source, with_progress
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import counted
 from turnrec._files.write import created
-from turnrec._views.parquet import Row, Table, turn_rows
+from turnrec._views.parquet import Table, ViewRow, turn_rows
 
 
 def export_parquet(
@@ -40,7 +40,7 @@ def export_parquet(
     sys.exit(max(failed.values(), default=0))
 
 
-def _rows(path: str, encoding: str | None) -> list[Row]:
+def _rows(path: str, encoding: str | None) -> list[ViewRow]:
     record_source(path)  # It says why, if this is a folder without records.
     # Parquet's text is UTF-8, and a file's name need not be.
     name = os.fsencode(path).decode(errors="backslashreplace")

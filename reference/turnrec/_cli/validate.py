@@ -14,7 +14,7 @@ from turnrec._files.read import check
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Validation:
     path: str
     status: int = 0
     summary: str = ""
@@ -58,7 +58,7 @@ def validate_command(paths: tuple[str, ...], sealed: bool, jobs: int, as_json: b
     sys.exit(max(statuses))
 
 
-def _validate(path: str, sealed: bool) -> Outcome:
+def _validate(path: str, sealed: bool) -> Validation:
     try:
         with common.explaining(path):
             checker = check(record_source(path), sealed=sealed)
@@ -69,20 +69,20 @@ def _validate(path: str, sealed: bool) -> Outcome:
             if count >= MOST_PROBLEMS
             else counted(count, "problem")
         )
-        return Outcome(path, 1, f"invalid ({found})", error.problems)
+        return Validation(path, 1, f"invalid ({found})", error.problems)
     except Error as error:
-        return Outcome(path, 1, str(error))
+        return Validation(path, 1, str(error))
     except OSError as error:
-        return Outcome(path, 2, describe_os_error(error))
+        return Validation(path, 2, describe_os_error(error))
     seal = checker.graph.last().seal
     state = "plain" if not checker.chained else "chained, not sealed"
     if seal:
         state = "sealed and signed" if "key" in seal else "sealed"
     entries = counted(len(checker.graph.links), "entry", "entries")
-    return Outcome(path, 0, f"valid ({entries}, {state})", unknown=tuple(checker.unknown))
+    return Validation(path, 0, f"valid ({entries}, {state})", unknown=tuple(checker.unknown))
 
 
-def _report(outcome: Outcome) -> dict[str, object]:
+def _report(outcome: Validation) -> dict[str, object]:
     report: dict[str, object] = {
         "path": outcome.path,
         "valid": outcome.status == 0,

@@ -6,11 +6,11 @@ from typing import get_args
 from xml.etree import ElementTree
 
 from turnrec._conformance.cases import LEVELS
-from turnrec._conformance.run import Outcome, Result
+from turnrec._conformance.run import Result, Verdict
 from turnrec._core.text import printable
 from turnrec._core.types import Json
 
-_OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+_OUTCOMES: tuple[Verdict, ...] = get_args(Verdict)
 
 
 def counts(results: Sequence[Result]) -> dict[str, int]:

@@ -13,13 +13,13 @@ from turnrec._conformance.judge import fault_in
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
 
-Outcome = Literal["passed", "failed", "crashed", "skipped", "expected_failures"]
+Verdict = Literal["passed", "failed", "crashed", "skipped", "expected_failures"]
 
 
 @dataclass(frozen=True)
 class Result:
     case: Case
-    outcome: Outcome
+    outcome: Verdict
     message: str = ""
     # The check that failed or crashed.
     check: Check | None = None

@@ -34,7 +34,7 @@ Status = Literal[
 
 
 @dataclass(frozen=True)
-class Plan:
+class ImportPlan:
     out: str
     single: bool  # Whether `out` is one record's file, and not a folder.
     staging: str
@@ -106,7 +106,11 @@ def staging_for(out: str, single: bool) -> Iterator[str]:
 
 
 def stage(
-    source: Any, name: str, named: bool, plan: Plan, progress: Callable[[float], None] | None = None
+    source: Any,
+    name: str,
+    named: bool,
+    plan: ImportPlan,
+    progress: Callable[[float], None] | None = None,
 ) -> list[Stored]:
     """Imports one file. Whatever is wrong with it is in the result, and is not raised."""
     stored: list[Stored] = []
@@ -130,7 +134,7 @@ def stage(
     return stored
 
 
-def _store(outcome: Outcome, plan: Plan) -> Stored:
+def _store(outcome: Outcome, plan: ImportPlan) -> Stored:
     record = outcome.record
     if record is None:
         return Stored(outcome, "failed" if outcome.error else "empty")
@@ -145,7 +149,7 @@ def _store(outcome: Outcome, plan: Plan) -> Stored:
     return Stored(replace(outcome, record=None), "imported", path, stem, turns, record.digest)
 
 
-def place(stored: list[Stored], plan: Plan, target: str | IO[bytes], force: bool) -> None:
+def place(stored: list[Stored], plan: ImportPlan, target: str | IO[bytes], force: bool) -> None:
     """Gives the staged records their names. `target` is `plan.out`, or the stream that it names."""
     _leave_out_included(stored)
     if plan.single:

@@ -75,7 +75,7 @@ class Documents:
         hide, restore = _stand_ins(text)
         try:
             parsed = YAML(typ="safe", pure=True).parse(text.translate(hide) if hide else text)
-            found = _Builder(self._lines, first, restore).build(parsed)
+            found = _Composer(self._lines, first, restore).build(parsed)
         except (YAMLError, ValueError, OverflowError) as error:
             if isinstance(error, InvalidRecord):
                 raise
@@ -139,7 +139,7 @@ def _stand_ins(text: str) -> tuple[dict[int, int], dict[int, int]]:
     return hide, {private: original for original, private in hide.items()}
 
 
-class _Builder:
+class _Composer:
     """Makes one document's value from the parser's events, noting the line of each member."""
 
     def __init__(self, lines: dict[tuple[Any, ...], int], first: int, restore: dict[int, int]):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from turnrec._formats.shapes import at, has, messages_in, objects, word
+from turnrec._traits.shapes import at, has, messages_in, objects, word
 
 
 def _telemetry(value: Any) -> bool:

@@ -1,13 +1,18 @@
 """What every importer builds on.
 
-An importer is the module `_formats/<name>/importer.py`, with two functions:
+An importer is the module `_formats/NAME/read.py`, with two functions:
 
     def split(original: Original) -> Iterable[T]:       # the material of each conversation
     def build(material: T, builder: Builder) -> None:   # one conversation's entries
 
 A log is one conversation: its `split` is `return [original]`, and its `build` loops over
 `original.rows()`. An export or a set of requests has many: its `split` is
-`return original.documents()`, and its `build` gets one Row.
+`return original.documents()`, and its `build` gets one Row. A text format's `split` reads
+`original.text()`. An API's importer builds on api.py, and also reads a live reply:
+
+    def reply(body: Json, builder: Builder) -> None
+
+Nothing here knows a format by name. A file is divided by the `Layout` in each format's row.
 
 The caller makes the Builder, and afterwards adds the header, the import's note and the seal. If
 `build` raises Error, or trips over a value of an unexpected type, that conversation is reported as

@@ -14,6 +14,7 @@ from turnrec._core.vendor import data_of, raw_json, vendor
 from turnrec._import import Builder, as_text, members, model, others, string
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import Profile
+from turnrec._traits.shapes import in_batch_line
 
 Holder = TypeVar("Holder", Part, Tool)
 
@@ -68,14 +69,7 @@ class Reader:
         if "custom_id" not in members(value):
             return value
         self.builder.describe(meta={"custom_id": value["custom_id"]})
-        response, result = members(value.get("response")), members(value.get("result"))
-        inner = (
-            value.get("body"),
-            value.get("params"),
-            response.get("body"),
-            result.get("message"),
-        )
-        return next(filter(None, inner), value)
+        return in_batch_line(value)
 
     def addressed(self, request: Json, *read: str) -> None:
         """Keeps a request's settings. Its `model` is asked next, and wrote none of the turns."""

@@ -52,7 +52,8 @@ class Profile:
     developer: bool = True
     # Blank text that came in this format goes back in a history.
     blank_text: bool = False
-    # Patterns for the whole of a call's id and a tool's name.
+    # Patterns for the whole of a call's id and a tool's name. They must take the stand-ins that
+    # repairs make: nine letters and digits for an id, and up to 64 of [A-Za-z0-9_-] for a name.
     call_id: str = "(?s).+"
     tool_name: str = "(?s).*"
     # Whether an id must be unique in the whole request, and not only among one message's calls.

@@ -10,7 +10,7 @@ from turnrec._core.text import counted, printable
 from turnrec._core.types import Budget
 from turnrec._views.captions import author_label
 from turnrec._views.pieces import gist
-from turnrec._views.rows import Row, recipient_label, rows_of
+from turnrec._views.rows import ViewRow, recipient_label, rows_of
 
 _CUTS = "Replacements"
 
@@ -35,7 +35,7 @@ class Outline(TypedDict):
     facts: list[str]
     # Where the turns' fates alone would give a wrong idea of what the next model knows.
     caveats: list[str]
-    rows: list[Row]
+    rows: list[ViewRow]
     history: list[str | Side]
     context: list[str]
     # The turns that have a lineage.
@@ -78,7 +78,7 @@ def outline(record: Record, name: str) -> Outline:
     }
 
 
-def _facts(record: Record, rows: dict[str, Row], history: list[str | Side]) -> Iterator[str]:
+def _facts(record: Record, rows: dict[str, ViewRow], history: list[str | Side]) -> Iterator[str]:
     kinds = Counter(row["kind"] for row in rows.values())
     links = graph_of(record).links.values()
     threads = len({link.thread for link in links if link.thread})
@@ -106,7 +106,7 @@ def _facts(record: Record, rows: dict[str, Row], history: list[str | Side]) -> I
         yield fact + (f", but for the last {counted(after, 'entry', 'entries')}" if after else "")
 
 
-def _caveats(items: list[Row], rows: dict[str, Row]) -> Iterator[str]:
+def _caveats(items: list[ViewRow], rows: dict[str, ViewRow]) -> Iterator[str]:
     if gaps := sum(item["kind"] == "gap" for item in items):
         yield f"History is known to be missing in {counted(gaps, 'place')}."
     if quoted := sum(item["standing"] == "testimony" and not item["depth"] for item in items):
@@ -121,7 +121,7 @@ def _caveats(items: list[Row], rows: dict[str, Row]) -> Iterator[str]:
         yield f"The summary {vague[-1]} lists no sources, so what it tells of is not known."
 
 
-def _history(record: Record, rows: dict[str, Row]) -> list[str | Side]:
+def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Side]:
     """Sides follow the entry that they start from. They are never nested, however deep they go."""
     links = graph_of(record).links
     on_path = {node["id"] for node in record.path()}

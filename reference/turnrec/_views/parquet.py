@@ -14,10 +14,10 @@ _TEXT_COLUMNS = ("path", "record", *_MEMBERS, "author", *_AUTHOR, "fate", "read_
 _NUMBER_COLUMNS = ("summaries", *(f"{name}_tokens" for name in _USAGE))
 _BATCH = 20_000
 
-Row = tuple[str | int | None, ...]
+ViewRow = tuple[str | int | None, ...]
 
 
-def turn_rows(path: str, source: Source) -> list[Row]:
+def turn_rows(path: str, source: Source) -> list[ViewRow]:
     """The rows of a valid record. None of its content is held in memory."""
     checker, turns = Checker(), []
     for entry in scan(source, checker):
@@ -48,10 +48,10 @@ class Table:
             + [(name, pyarrow.int64()) for name in _NUMBER_COLUMNS]
         )
         self._writer = pyarrow.parquet.ParquetWriter(file, self._schema, compression="zstd")
-        self._rows: list[Row] = []
+        self._rows: list[ViewRow] = []
         self.count = 0
 
-    def extend(self, rows: list[Row]) -> None:
+    def extend(self, rows: list[ViewRow]) -> None:
         self._rows += rows
         self.count += len(rows)
         if len(self._rows) >= _BATCH:

@@ -14,7 +14,7 @@ from turnrec._views.captions import author_label
 from turnrec._views.pieces import Piece, gist, harmless, pieces_of, with_redactions_joined
 
 
-class Row(TypedDict, total=False):
+class ViewRow(TypedDict, total=False):
     """Every string in a row is free of control characters, but for LF and tab in a piece's text."""
 
     id: Required[str]
@@ -58,10 +58,10 @@ def budget_label(budget: Budget) -> str:
     return f"window of {counted(window, 'token')}: {shares}{counter}"
 
 
-def rows_of(record: Record) -> dict[str, Row]:
+def rows_of(record: Record) -> dict[str, ViewRow]:
     """The rows by id, in the record's order. The header has none."""
     links = graph_of(record).links
-    rows: dict[str, Row] = {}
+    rows: dict[str, ViewRow] = {}
     names: dict[str, str] = {}
     for entry in record[1:]:
         link = links[entry["id"]]
@@ -81,7 +81,7 @@ def rows_of(record: Record) -> dict[str, Row]:
     return rows
 
 
-def _describe_item(row: Row, item: Entry, link: Link, names: dict[str, str]) -> None:
+def _describe_item(row: ViewRow, item: Entry, link: Link, names: dict[str, str]) -> None:
     row["seat"] = link.seat if link.kind == "turn" else link.kind
     row["author"] = printable(author_label(item["author"]))
     row["by_model"] = item["author"]["kind"] == "model"
@@ -107,7 +107,7 @@ def _describe_item(row: Row, item: Entry, link: Link, names: dict[str, str]) -> 
         facts.append(f"origin {item['origin']}")
 
 
-def _describe_event(row: Row, entry: Entry) -> None:
+def _describe_event(row: ViewRow, entry: Entry) -> None:
     kind = row["kind"]
     facts = row["facts"] = []
     if kind == "handoff":
@@ -143,7 +143,7 @@ def _noted(note: Entry) -> Iterator[Piece]:
         yield {"kind": "folded", "label": "meta", "gist": short, "text": text}
 
 
-def _trace(record: Record, rows: dict[str, Row]) -> None:
+def _trace(record: Record, rows: dict[str, ViewRow]) -> None:
     """Gives every item a fate. The rule `lineage` gives one only to the path's first versions."""
     links, path = graph_of(record).links, record.path()
     for node in path:

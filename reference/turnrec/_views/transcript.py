@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from turnrec._core.text import counted
 from turnrec._views.outline import Outline
 from turnrec._views.pieces import Piece
-from turnrec._views.rows import Row, budget_label
+from turnrec._views.rows import ViewRow, budget_label
 
 _FATES = {
     "verbatim": "word for word",
@@ -45,7 +45,7 @@ def transcript(view: Outline) -> Iterator[tuple[str, bool]]:
         yield f"At {window['handoff']}, a {budget_label(window['budget'])}.", False
 
 
-def _row(row: Row, indent: str) -> Iterator[tuple[str, bool]]:
+def _row(row: ViewRow, indent: str) -> Iterator[tuple[str, bool]]:
     words = [row["event"]] if "event" in row else [row["seat"], row["author"], f"[{_fate(row)}]"]
     yield "", False
     yield indent + "  ".join((row["id"], *words, row.get("time", ""))).rstrip(), True
@@ -59,7 +59,7 @@ def _row(row: Row, indent: str) -> Iterator[tuple[str, bool]]:
             yield f"{indent}  {line}".rstrip(), False
 
 
-def _fate(row: Row) -> str:
+def _fate(row: ViewRow) -> str:
     if "standing" in row:
         depth = [f"depth {row['depth']}"] * (row["depth"] > 1)
         return ", ".join((row["fate"], *depth, row["standing"], *["pinned"] * ("pinned" in row)))

@@ -6,9 +6,17 @@ from typing import Any
 from turnrec._core.vendor import type_of
 from turnrec._formats import openai_chat
 from turnrec._formats.row import Api, Format
-from turnrec._formats.shapes import at, blocks_in, body, has, has_plain_messages, objects, word
 from turnrec._traits.layout import Layout
 from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF
+from turnrec._traits.shapes import (
+    at,
+    blocks_in,
+    has,
+    has_plain_messages,
+    in_batch_line,
+    objects,
+    word,
+)
 from turnrec._traits.terms import Terms
 
 PROFILE = replace(
@@ -39,7 +47,7 @@ def _is_response(value: Any) -> bool:
 
 
 def _shows(value: Any) -> bool:
-    value = body(value)
+    value = in_batch_line(value)
     if _is_response(value):
         return True
     if not has_plain_messages(value) or openai_chat.FORMAT.shows(value):

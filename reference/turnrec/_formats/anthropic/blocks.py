@@ -8,7 +8,7 @@ from turnrec._import import as_text, file, members, string, usage
 from turnrec._import.api import Reader
 
 
-class Blocks(Reader):
+class BlockReader(Reader):
     profile = PROFILE
 
     def content(self, content: object) -> list[Part]:

@@ -6,7 +6,7 @@ from turnrec._core.errors import Error
 from turnrec._core.parts import without
 from turnrec._core.types import Author, Json, Part, Role
 from turnrec._core.vendor import data_of, type_of
-from turnrec._formats.anthropic.blocks import Blocks, usage_of
+from turnrec._formats.anthropic.blocks import BlockReader, usage_of
 from turnrec._import import (
     Builder,
     Original,
@@ -39,7 +39,7 @@ def reply(body: Json, builder: Builder) -> None:
     _Anthropic(builder).response(from_sdk(body))
 
 
-class _Anthropic(Blocks):
+class _Anthropic(BlockReader):
     def request(self, body: Json) -> None:
         self.addressed(body, "messages", "system", "tools")
         self.declare(self.tools(body.get("tools")))

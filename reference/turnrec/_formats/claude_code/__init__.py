@@ -4,7 +4,7 @@ from typing import Any
 
 from turnrec._formats import anthropic
 from turnrec._formats.row import Agent, Format
-from turnrec._formats.shapes import has
+from turnrec._traits.shapes import has
 
 
 def _shows(row: Any) -> bool:

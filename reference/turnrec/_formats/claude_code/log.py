@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from turnrec._core.types import Json, Part
-from turnrec._formats.anthropic.blocks import Blocks
+from turnrec._formats.anthropic.blocks import BlockReader
 from turnrec._import import Builder, Original, Row, members, string
 from turnrec._import.agents import BOOKKEEPING, label, unknown
 from turnrec._import.trees import parents_first
@@ -73,7 +73,7 @@ class Log:
             self.rewound = value.get("explicit") is True or (self.rewound and leaf == self.leaf)
             self.leaf = leaf
         elif type == "api-request-shape":
-            blocks, shape = Blocks(self._builder), value["shape"]
+            blocks, shape = BlockReader(self._builder), value["shape"]
             prompt = blocks.content(shape.get("system") or None) + blocks.tools(shape.get("tools"))
             self._shapes[value["shapeHash"]] = prompt
         elif type == "api-request":

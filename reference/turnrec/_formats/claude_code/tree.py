@@ -12,7 +12,7 @@ from math import nan
 
 from turnrec._core.parts import HARNESS, TOOL, by, without
 from turnrec._core.types import Author, Json, Part
-from turnrec._formats.anthropic.blocks import Blocks, usage_of
+from turnrec._formats.anthropic.blocks import BlockReader, usage_of
 from turnrec._formats.claude_code import authors
 from turnrec._formats.claude_code.log import Log
 from turnrec._import import Builder, Row, array, members, model, string
@@ -156,7 +156,7 @@ class Tree:
             self.builder.lose(BOOKKEEPING)
 
     def _parts(self, content: object) -> list[Part]:
-        return Blocks(self.builder).content(content)
+        return BlockReader(self.builder).content(content)
 
     def _response(self, value: Json) -> None:
         builder, session, message = self.builder, self.session, value["message"]
@@ -169,7 +169,7 @@ class Tree:
             if above in (builder.tip, builder.entries[self._round.response]["parent"]):
                 round = self._round
                 round.end = builder.tip or round.end
-        parts = Blocks(builder, author.get("provider", "unknown")).content(message["content"])
+        parts = BlockReader(builder, author.get("provider", "unknown")).content(message["content"])
         if round is None or round.identity != identity or identity[0] is None:
             parent = session.prompts.set(self.log.prompt(value), self._parent(value))
             meta = {"uuids": [], "id": message.get("id"), "request": value.get("requestId")}

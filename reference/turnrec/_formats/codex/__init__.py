@@ -4,7 +4,7 @@ from typing import Any
 
 from turnrec._formats import openai_responses
 from turnrec._formats.row import Agent, Format
-from turnrec._formats.shapes import at, has
+from turnrec._traits.shapes import at, has
 
 
 def _shows(row: Any) -> bool:

@@ -5,7 +5,7 @@ import re
 from turnrec._core.parts import HARNESS, HUMAN, only, text, without
 from turnrec._core.types import Author, Json, Part, Role
 from turnrec._core.vendor import raw_json
-from turnrec._formats.openai_responses.items import COMPACTIONS, Items
+from turnrec._formats.openai_responses.items import COMPACTIONS, ItemReader
 from turnrec._import import array, file, members, string
 from turnrec._import.agents import label
 from turnrec._render.wording import is_ours
@@ -67,7 +67,7 @@ def pieces(part: Part, writer: Author) -> list[tuple[Author, Part]]:
     return [(HARNESS, text(above[0])), (writer, {**part, "text": part["text"][above.end() :]})]
 
 
-class Logged(Items):
+class Logged(ItemReader):
     """The API's items, with what Codex adds to them and what its early versions wrote."""
 
     def item(self, logged: Json) -> list[Part]:

@@ -5,9 +5,9 @@ from typing import Any
 
 from turnrec._core.vendor import type_of
 from turnrec._formats.row import Api, Format
-from turnrec._formats.shapes import at, has, messages_in, objects, word
 from turnrec._traits.layout import Layout
 from turnrec._traits.profile import API, IMAGES, PDF, SOUNDS
+from turnrec._traits.shapes import at, has, messages_in, objects, word
 from turnrec._traits.terms import Terms
 
 PROFILE = replace(

@@ -5,18 +5,18 @@ from typing import Any
 
 from turnrec._core.types import Recipient
 from turnrec._formats.row import Api, Format
-from turnrec._formats.shapes import (
-    at,
-    blocks_in,
-    body,
-    has,
-    has_plain_messages,
-    messages_in,
-    objects,
-)
 from turnrec._traits.layout import Layout
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF, SOUNDS, Profile
+from turnrec._traits.shapes import (
+    at,
+    blocks_in,
+    has,
+    has_plain_messages,
+    in_batch_line,
+    messages_in,
+    objects,
+)
 
 PROFILE = replace(
     API,
@@ -56,7 +56,7 @@ def profile_for(recipient: Recipient) -> Profile:
 
 
 def _shows(value: Any) -> bool:
-    value = body(value)
+    value = in_batch_line(value)
     return (
         any(has(choice, "message") for choice in objects(at(value, "choices")))
         or any(has(tool, "function") for tool in objects(at(value, "tools")))

@@ -6,9 +6,9 @@ from typing import Any
 from turnrec._core.types import Json, Part
 from turnrec._core.vendor import data_of, type_of
 from turnrec._formats.row import Api, Format
-from turnrec._formats.shapes import at, blocks_in, body, objects, word
 from turnrec._traits.layout import Layout
 from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF
+from turnrec._traits.shapes import at, blocks_in, in_batch_line, objects, word
 from turnrec._traits.terms import Terms
 
 PROFILE = replace(
@@ -46,7 +46,7 @@ def _is_item(value: Json) -> bool:
 
 
 def _shows(value: Any) -> bool:
-    value = body(value)
+    value = in_batch_line(value)
     if at(value, "object") in ("response", "response.compaction"):
         return True
     if at(value, "object") == "list":

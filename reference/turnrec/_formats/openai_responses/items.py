@@ -12,7 +12,7 @@ COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
 _ENVELOPE = ("type", "id", "call_id", "status", "execution")
 
 
-class Items(Reader):
+class ItemReader(Reader):
     profile = PROFILE
 
     def piece(self, block: Json) -> Part:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from turnrec._core.errors import Error
 from turnrec._core.parts import without
 from turnrec._core.types import Author, Json, Part
-from turnrec._formats.openai_responses.items import COMPACTIONS, Items
+from turnrec._formats.openai_responses.items import COMPACTIONS, ItemReader
 from turnrec._import import (
     Builder,
     Original,
@@ -55,7 +55,7 @@ def reply(body: Json, builder: Builder) -> None:
     _Responses(builder).response(from_sdk(body))
 
 
-class _Responses(Items):
+class _Responses(ItemReader):
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
         # The assistant's items so far, which together are one turn.

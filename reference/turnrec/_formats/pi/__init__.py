@@ -3,7 +3,7 @@
 from typing import Any
 
 from turnrec._formats.row import Agent, Format
-from turnrec._formats.shapes import has, word
+from turnrec._traits.shapes import has, word
 
 
 def _shows(row: Any) -> bool:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from turnrec._formats.row import Format
-from turnrec._formats.shapes import has, has_plain_messages, messages_in
 from turnrec._traits.layout import Layout
+from turnrec._traits.shapes import has, has_plain_messages, messages_in
 
 
 def _shows(value: Any) -> bool:

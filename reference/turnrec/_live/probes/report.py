@@ -17,7 +17,7 @@ _BEFORE = ("reasoning", "summary")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScoredTrial:
     score: Score
     failure: str | None
     # What the server counted for the trial's first question.
@@ -25,7 +25,7 @@ class Outcome:
 
 
 def report(folder: Path) -> Json:
-    outcomes: dict[str, dict[int, Outcome]] = {}
+    outcomes: dict[str, dict[int, ScoredTrial]] = {}
     models: set[str] = set()
     settings = None
     for saved in saved_in(folder):
@@ -49,9 +49,9 @@ def report(folder: Path) -> Json:
     }
 
 
-def _outcome(saved: Saved, models: set[str]) -> Outcome:
+def _outcome(saved: Saved, models: set[str]) -> ScoredTrial:
     if saved.failure:
-        return Outcome(Score(), saved.failure, None)
+        return ScoredTrial(Score(), saved.failure, None)
     try:
         if any("redacted" in part for entry in saved.record for part in entry.get("parts", ())):
             raise Error("it is redacted")
@@ -59,7 +59,7 @@ def _outcome(saved: Saved, models: set[str]) -> Outcome:
         score = PROBES[saved.settings.probe].score(saved.key, found)
         turns = [answer.turn for step, answer in found.items() if step not in _BEFORE]
         models.update(turn["author"]["model"] for turn in turns)
-        return Outcome(score, None, turns[0].get("usage", {}).get("input"))
+        return ScoredTrial(score, None, turns[0].get("usage", {}).get("input"))
     except (LookupError, TypeError, ValueError) as error:
         raise Error(f"{saved.path} cannot be scored: {error}") from None
 
@@ -68,7 +68,7 @@ def _mean(values: list[float]) -> float | None:
     return fmean(values) if values else None
 
 
-def _arm(probe: Probe, name: str, trials: list[Outcome]) -> Json:
+def _arm(probe: Probe, name: str, trials: list[ScoredTrial]) -> Json:
     scores = [trial.score for trial in trials]
     return {
         "name": name,
@@ -84,7 +84,7 @@ def _arm(probe: Probe, name: str, trials: list[Outcome]) -> Json:
     }
 
 
-def _paired(probe: Probe, arms: dict[str, dict[int, Outcome]]) -> dict[str, list[float]]:
+def _paired(probe: Probe, arms: dict[str, dict[int, ScoredTrial]]) -> dict[str, list[float]]:
     """For each contrast, the difference in every item that has the measure in both arms."""
     paired = {}
     for measure, arm, base in probe.contrasts:

@@ -23,8 +23,8 @@ def word(value: Any, *path: str) -> str:
     return found if isinstance(found := at(value, *path), str) else ""
 
 
-def body(value: Any) -> Any:
-    """The request or response inside a line of a batch file."""
+def in_batch_line(value: Any) -> Any:
+    """The request or response inside a line of a batch file, or else the value itself."""
     if has(value, "custom_id"):
         inner = (("body",), ("params",), ("response", "body"), ("result", "message"))
         return next((found for path in inner if (found := at(value, *path))), value)
@@ -42,4 +42,4 @@ def blocks_in(value: Any) -> list[Json]:
 
 def has_plain_messages(value: Any) -> bool:
     """Whether there are messages with a role and content, which several formats have."""
-    return any(has(message, "role", "content") for message in messages_in(body(value)))
+    return any(has(message, "role", "content") for message in messages_in(in_batch_line(value)))
