@@ -152,3 +152,11 @@ def test_a_small_gzip_file_that_is_cut_short_gives_what_it_holds():
     record = turnrec.from_format(gzip.compress(VOICE.encode())[:-9])
     assert said(record) == said(imported(VOICE))
     assert losses(record) == {"the end of the gzip data, which is cut short": 1}
+
+
+def test_reading_resumes_after_a_damaged_response():
+    reply = {"message": {"role": "assistant", "content": "Hi"}}
+    whole = json.dumps([{"id": f"r{n}", "choices": [reply]} for n in range(3)], indent=1)
+    with originals(whole.replace('"r1"', "oops").encode(), layouts()) as ((original,), _):
+        assert [row.value["id"] for row in original.documents()] == ["r0", "r2"]
+        assert len(original.unreadable) == 1
