@@ -85,14 +85,33 @@ def test_it_is_exported_shown_and_handed_off_again(path, run, tmp_path):
         assert pins <= set(handed[handed.tip].get("pins", ()))
 
 
+def cuts_of(record):
+    """Each cut's id, and the id of the whole turn. 020af46 marks a cut only by its id."""
+    cuts = {each["id"]: each["replaces"] for each in record if each["id"].startswith("cut-")}
+    assert cuts
+    return cuts
+
+
 @stored("020af46/records/handoff-cut*")
-def test_its_cuts_are_not_taken_for_edits(path):
-    """A pin of an edited turn carries the edit, but a pin of a cut turn carries the whole turn."""
+def test_a_pin_brings_back_the_whole_of_a_turn_that_it_cut(path):
     record = turnrec.read(path)
-    whole = {entry["replaces"] for entry in record if entry["id"].startswith("cut-")}
-    assert whole
+    whole = set(cuts_of(record).values())
     handed = turnrec.hand_off(record, to="openai/gpt-5.2", window=200_000, pins=whole)
     assert whole <= {item.id for item in handed.context().items}
+
+
+@stored("020af46/records/handoff-cuts.*")
+def test_its_cuts_are_not_taken_for_edits(path):
+    """A summary is made from the edit of an edited turn, but from the whole of a cut turn."""
+    record = turnrec.read(path)
+    cuts = cuts_of(record)
+    handed = turnrec.hand_off(record, to="acme/next", window=800, summarize=lambda _: "Tides.")
+    summaries = [each for each in handed[len(record) :] if each.get("method") == "summary"]
+    sources = {source for each in summaries for source in each["sources"]}
+    # The new handoff may itself cut a long turn for the summariser.
+    sources |= {handed[source].get("replaces") for source in sources}
+    assert sources & set(cuts.values())
+    assert sources & set(cuts) == set()
 
 
 @stored("020af46/records/handoff-*")
