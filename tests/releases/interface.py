@@ -8,6 +8,7 @@ import subprocess
 import sys
 import typing
 from importlib.metadata import entry_points
+from pathlib import Path
 
 import click
 
@@ -73,6 +74,7 @@ def commands(command=None, name="turnrec"):
 def run_program(program, folder):
     """Runs a release's program. Gives the flags that it used, and the lines of its reports."""
     variables = {"HOME": str(folder), "PATH": os.environ["PATH"], "PYTHONUTF8": "1"}
+    variables["PYTHONPATH"] = str(Path(turnrec.__file__).parents[1])  # The code under test.
     done = subprocess.run(
         [sys.executable, program], cwd=folder, env=variables, capture_output=True, text=True
     )
