@@ -6,12 +6,12 @@ from itertools import pairwise
 
 from turnrec._core.parts import HUMAN, TOOL, UNKNOWN
 from turnrec._core.types import Author, Part
+from turnrec._formats.markdown.front_matter import front_matter
 from turnrec._formats.markdown.labels import PEOPLE, Label, after_rule, find_labels
 from turnrec._formats.markdown.transcript import (
     RULE,
     Transcript,
     describe,
-    front_matter,
     outside_fences,
     spans,
     trimmed,
@@ -39,7 +39,7 @@ def read(transcript: Transcript, builder: Builder) -> None:
     preamble = lines[: labels[0].at]
     requested = _voice_header(preamble, builder)
     describe(preamble, builder)
-    unlabelled = preamble[front_matter(preamble)[1] :] if labels[0].seat == "assistant" else []
+    unlabelled = preamble[front_matter(preamble).end :] if labels[0].seat == "assistant" else []
     if any(re.match(r"\s*\w", line) for line in unlabelled):
         builder.lose("text above the first reply, kept in the header and in no turn", 1)
     ruled = [label for label in labels[1:] if after_rule(lines, label.at)]

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from turnrec._core.types import Role
-from turnrec._formats.markdown.transcript import RULE, front_matter, outside_fences
+from turnrec._formats.markdown.front_matter import front_matter
+from turnrec._formats.markdown.transcript import RULE, outside_fences
 
 PEOPLE = ("human", "you", "me")
 _SEATS: dict[str, Role] = {
@@ -78,7 +79,7 @@ def _label(at: int, line: str) -> Label | None:
 
 def find_labels(lines: Sequence[str]) -> list[Label]:
     """The labels that start turns. All have one style, so that a reply may quote another."""
-    start = front_matter(lines)[1]
+    start = front_matter(lines).end
     every = {at: found for at in range(start, len(lines)) if (found := _label(at, lines[at]))}
     known = [every[at] for at in outside_fences(lines, {at for at in every if every[at].seat})]
     styles = dict.fromkeys(label.style for label in known if label.seat == "user")

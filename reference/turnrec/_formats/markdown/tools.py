@@ -6,10 +6,10 @@ from itertools import groupby
 
 from turnrec._core.parts import HARNESS, HUMAN, UNKNOWN
 from turnrec._core.types import Author, Part
+from turnrec._formats.markdown.front_matter import front_matter
 from turnrec._formats.markdown.transcript import (
     Transcript,
     describe,
-    front_matter,
     outside_fences,
     spans,
     trimmed,
@@ -76,7 +76,7 @@ def read_exporter(transcript: Transcript, builder: Builder) -> None:
     describe(_above_contents(lines[: exchanges[0][0]]), builder)
     builder.infer("a prompt is the quotation under its heading, and the rest is the reply")
     makers = {"chatgpt": "openai", "claude": "anthropic", "gemini": "google"}
-    author = model(provider=makers.get(front_matter(lines)[0].get("author", "").lower()))
+    author = model(provider=makers.get(front_matter(lines).string("author").lower()))
     for start, end in exchanges:
         builder.line = start + 1
         body = trimmed(lines[start + 1 : end])

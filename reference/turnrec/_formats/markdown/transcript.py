@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
+from turnrec._formats.markdown.front_matter import front_matter
 from turnrec._import import Builder
 
 RULE = re.compile(r" {0,3}(-{3,}|\*{3,}|_{3,})\s*$")
@@ -91,25 +92,25 @@ def spans(starts: Sequence[int], end: int) -> list[tuple[int, int]]:
     return list(zip(starts, [*starts[1:], end], strict=False))
 
 
-def front_matter(lines: Sequence[str]) -> tuple[dict[str, str], int]:
-    """The simple members of a YAML block at the top, and the number of lines that it takes."""
-    ends = (at for at, line in enumerate(lines[1:60], 1) if line.strip() == "---")
-    end = next(ends, 0) if lines and lines[0].strip() == "---" else 0
-    pairs = [re.match(r"([\w-]+):\s*(.*)", line) for line in lines[1:end]]
-    if not pairs or not pairs[0] or pairs[0][1].lower() in ("user", "human", "system"):
-        return {}, 0
-    return {pair[1].lower(): pair[2].strip().strip("\"'") for pair in pairs if pair}, end + 1
-
-
 def describe(preamble: Sequence[str], builder: Builder, first: int = 1) -> None:
     """Keeps what stands above the first turn in the header, where no model reads it."""
-    matter, skipped = front_matter(preamble)
-    rest = without_rule(preamble[skipped:])
+    matter = front_matter(preamble)
+    rest = without_rule(preamble[matter.end :])
     heading = next((line for line in rest if re.match(r"#{1,6} +\S", line)), None)
     heading = heading or (rest[0] if len(rest) == 1 and len(rest[0]) < 200 else None)
-    title = matter.pop("title", None) or (heading or "").lstrip("#").strip()
-    rest = trimmed([line for line in rest if line is not heading])
-    meta = {"front_matter": matter or None, "preamble": "\n".join(rest) or None}
+    headed = (heading or "").lstrip("#").strip()
+    title = matter.string("title") or headed
+    if headed == title:
+        rest = trimmed([line for line in rest if line is not heading])
+    if matter.string("title"):
+        del matter.members["title"]
+    if matter.text:
+        builder.infer("the front matter could not all be read as YAML, so its text is kept")
+    meta = {
+        "front_matter": matter.members or None,
+        "front_matter_text": matter.text,
+        "preamble": "\n".join(rest) or None,
+    }
     builder.describe(title=title, meta=meta)
     if sum(bool(line.strip()) for line in rest) > _SHORT_PREAMBLE:
         builder.lose("long text above the first label, kept in the header and in no turn", first)
