@@ -46,6 +46,9 @@ def test_a_passphrase_is_asked_for(tmp_path, form):
         PEM.replace(b"\n", b"\r\n"),
         HEX.upper().encode() + b"\n",
         (SSH + b" me\r\n").decode().encode("utf-16"),
+        PEM.decode().encode("utf-8-sig"),
+        PEM.decode().encode("utf-16-le"),
+        SSH + " José\n".encode("cp1252"),
         b"# Signers\nssh-rsa AAAA other\nme@example.org " + SSH + b"\n",
     ],
 )

@@ -82,6 +82,29 @@ def test_broken_gzip_is_an_error(data):
         turnrec.read(io.BytesIO(data))
 
 
+def test_gzip_data_that_is_cut_anywhere_gives_its_start_and_then_truncated():
+    packed, most = gzip.compress(DATA), b""
+    for size in range(2, len(packed)):
+        found = []
+        with pytest.raises(streams.Truncated):
+            found.extend(unpacked(packed[:size]))
+        most = b"".join(found)
+        assert DATA.startswith(most)
+    assert most == DATA
+
+
+def test_a_wrong_checksum_is_damage_and_no_cut():
+    packed = gzip.compress(DATA)
+    with pytest.raises(streams.BadPacking, match="damaged") as caught:
+        list(unpacked(packed[:-8] + bytes(4) + packed[-4:]))
+    assert not isinstance(caught.value, streams.Truncated)
+
+
+def unpacked(data):
+    with streams.opened(io.BytesIO(data)) as (_, blocks):
+        yield from blocks
+
+
 def test_sealed_asks_for_a_seal_at_the_end():
     assert turnrec.validate(RECORD, sealed=True) == []
     assert [(p.code, p.line) for p in turnrec.validate(RECORD[:-1], sealed=True)] == [
