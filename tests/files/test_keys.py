@@ -45,6 +45,7 @@ def test_a_passphrase_is_asked_for(tmp_path, form):
         SSH,
         PEM.replace(b"\n", b"\r\n"),
         HEX.upper().encode() + b"\n",
+        b"# Mine\r  " + HEX.encode() + b" \r",
         (SSH + b" me\r\n").decode().encode("utf-16"),
         PEM.decode().encode("utf-8-sig"),
         PEM.decode().encode("utf-16-le"),

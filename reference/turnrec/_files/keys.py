@@ -99,4 +99,4 @@ def _contents(path: PathLike) -> bytes:
     with open(path, "rb") as file:
         data = file.read(1 << 20)
     text = data.decode(sniff(data)[0], "replace")  # PowerShell's > saves UTF-16.
-    return text.replace("\r\n", "\n").encode()
+    return "".join(line.strip() + "\n" for line in re.split(r"\r\n?|\n", text)).encode()
