@@ -130,7 +130,7 @@ def test_what_nobody_has_seen_is_counted_and_the_rest_read():
     assert turns(record)[0]["meta"]["original"]["n"] == str(2**60)
     assert losses(record) == {
         'content of the unknown type "hologram"': 1,
-        "message of an unexpected shape": 1,
+        "unreadable message: `author` is a number, not an object": 1,
         "half of a surrogate pair, replaced by U+FFFD": 1,
     }
 

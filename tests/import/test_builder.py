@@ -4,7 +4,17 @@ from support.originals import losses, parts, said
 from turnrec import Error
 from turnrec._core import values
 from turnrec._core.parts import HUMAN, TOOL
-from turnrec._import import Builder, Row, as_text, file, model, parents_first, time, usage
+from turnrec._import import (
+    Builder,
+    Foreign,
+    LogRow,
+    as_text,
+    file,
+    model,
+    parents_first,
+    time,
+    usage,
+)
 from turnrec._import.finish import finish
 
 
@@ -61,8 +71,8 @@ def test_the_builders_context_is_the_records():
 
 def test_a_row_that_cannot_be_read_is_one_loss():
     b = Builder()
-    for line, value in enumerate([{}, {"data": "!"}, {"data": "AA"}], 1):
-        with b.reading(Row(line, value)):
+    for line, value in enumerate(map(Foreign, [{}, {"data": "!"}, {"data": "AA"}]), 1):
+        with b.reading(LogRow(line, value)):
             b.turn("user", HUMAN, [file(data=value["data"])])
     assert [loss.lines for loss in b.losses.values()] == [[1], [2]]
     assert parts(done(b), "file")[0]["data"] == "AA=="

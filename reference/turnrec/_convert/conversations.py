@@ -10,7 +10,7 @@ from turnrec._core.record import Record
 from turnrec._core.text import printable, quote
 from turnrec._formats import table
 from turnrec._formats.row import Importer
-from turnrec._import.builder import MISSHAPEN, Builder
+from turnrec._import.builder import Builder
 from turnrec._import.finish import finish, is_empty
 from turnrec._import.losses import Losses
 from turnrec._import.original import Original
@@ -53,9 +53,9 @@ def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[O
             yield _outcome(original, format, importer, material, strict)
     except (NoConversation, UsageError):
         raise
-    except MISSHAPEN as error:
+    except Error as error:
         found = True
-        yield Outcome(original.name, format, error=_cause(error, format))
+        yield Outcome(original.name, format, error=str(error))
     if not found and not original.unreadable:
         yield Outcome(original.name, format, losses=original.losses)
     elif original.losses:  # These came to light after the last conversation.
@@ -70,12 +70,6 @@ def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
         yield Outcome(original.name, format, damage.line, error=damage.cause)
 
 
-def _cause(error: Exception, format: str | None) -> str:
-    if isinstance(error, Error):
-        return str(error)
-    return f"this does not have the shape of {format or 'a conversation'} ({error!r:.100})"
-
-
 def _outcome(
     original: Original, format: str, importer: Importer, material: object, strict: bool
 ) -> Outcome:
@@ -87,8 +81,8 @@ def _outcome(
         builder.inferred.update(original.inferred)
         if not is_empty(builder):
             outcome.record = finish(builder, format, original.basename or None)
-    except MISSHAPEN as error:
-        outcome.error = _cause(error, format)
+    except Error as error:
+        outcome.error = str(error)
         builder.losses.drain(original.losses)
     meta = builder.header.get("meta", {})
     outcome.title, id = meta.get("title"), meta.get("original", {}).get("id")

@@ -11,8 +11,10 @@ from turnrec._core.types import Entry, Part
 from turnrec._core.vendor import data_of
 from turnrec._files.compose import new_id, now
 from turnrec._formats import table
-from turnrec._import.builder import MISSHAPEN, Builder
+from turnrec._import.api import from_python
+from turnrec._import.builder import Builder
 from turnrec._import.finish import finish
+from turnrec._import.foreign import Misshapen
 from turnrec._traits.terms import terms_of
 
 
@@ -25,11 +27,9 @@ def read_reply(reply: Any, format: str) -> list[Entry]:
         raise UsageError(f"a reply is a dict or an SDK's response, not {type(reply).__name__}")
     builder = Builder()
     try:
-        importer.reply(dict(reply), builder)
-    except Error:
-        raise
-    except MISSHAPEN as error:
-        raise Error(f"the reply does not have the shape of {format} ({error!r:.100})") from None
+        importer.reply(from_python(dict(reply)), builder)
+    except Misshapen as error:
+        raise Error(f"the reply does not have the shape of {format}: {error}") from None
     if builder.losses:
         raise Error(
             f"the reply cannot be read whole: {'; '.join(map(str, builder.losses.values()))}"

@@ -43,9 +43,14 @@ def parts_of(item: Entry) -> list[Part]:
 
 def without(value: _Object, *names: str) -> _Object:
     """A copy of a JSON object that lacks the named members."""
-    return cast(_Object, {name: member for name, member in value.items() if name not in names})
+    return _like(value, {name: member for name, member in value.items() if name not in names})
 
 
 def only(value: _Object, *names: str) -> _Object:
     """A copy of a JSON object that has only the named members."""
-    return cast(_Object, {name: value[name] for name in names if name in value})
+    return _like(value, {name: value[name] for name in names if name in value})
+
+
+def _like(value: _Object, members: dict[str, Any]) -> _Object:
+    kind: Any = type(value)  # The importers have a subclass of dict.
+    return cast(_Object, members if kind is dict else kind(members))

@@ -14,13 +14,25 @@ A log is one conversation: its `split` is `return [original]`, and its `build` l
 
 Nothing here knows a format by name. A file is divided by the `Layout` in each format's row.
 
-The caller makes the Builder, and afterwards adds the header, the import's note and the seal. If
-`build` raises Error, or trips over a value of an unexpected type, that conversation is reported as
-unreadable and the others go on. `with builder.reading(row):` narrows that to one row.
+The material is foreign JSON, and `foreign.py` has the checks through which it is read. The caller
+makes the Builder, and afterwards adds the header, the import's note and the seal. If `build` raises
+Error, that conversation is reported as unreadable and the others go on. Within
+`with builder.reading(row):`, Misshapen is the loss of that one row.
 """
 
 from turnrec._import.builder import TIP, Builder
-from turnrec._import.facts import array, as_text, file, members, model, others, string, time, usage
+from turnrec._import.facts import as_text, file, model, time, usage
+from turnrec._import.foreign import (
+    Foreign,
+    LogRow,
+    Misshapen,
+    an_object,
+    array,
+    members,
+    one_or_many,
+    others,
+    string,
+)
 from turnrec._import.original import Original
 from turnrec._import.scan import Row
 from turnrec._import.trees import parents_first
@@ -28,13 +40,18 @@ from turnrec._import.trees import parents_first
 __all__ = [
     "TIP",
     "Builder",
+    "Foreign",
+    "LogRow",
+    "Misshapen",
     "Original",
     "Row",
+    "an_object",
     "array",
     "as_text",
     "file",
     "members",
     "model",
+    "one_or_many",
     "others",
     "parents_first",
     "string",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from turnrec._core.parts import HARNESS, UNKNOWN, by
 from turnrec._core.types import Author, Part, Tool
 from turnrec._core.vendor import raw_json
-from turnrec._import import facts
 from turnrec._import.builder import Builder
+from turnrec._import.foreign import string
 
 # Kinds of loss. Known rows are counted together, so that they do not bury what matters.
 BOOKKEEPING = "row of bookkeeping that no model read"
@@ -20,7 +20,7 @@ def unknown(what: str, type: object) -> str:
 
 def label(value: object) -> str:
     """A type or role, whatever its letter case."""
-    return (facts.string(value) or "").strip().lower()
+    return (string(value) or "").strip().lower()
 
 
 def attributed(pieces: Sequence[tuple[Author, Part]]) -> tuple[Author, list[Part]]:
@@ -31,8 +31,8 @@ def attributed(pieces: Sequence[tuple[Author, Part]]) -> tuple[Author, list[Part
 
 
 def declaration(name: object, description: object, schema: object) -> Tool:
-    tool: Tool = {"name": facts.string(name) or ""}
-    if known := facts.string(description):
+    tool: Tool = {"name": string(name) or ""}
+    if known := string(description):
         tool["description"] = known
     if schema is not None:
         tool["schema"] = raw_json(schema)

@@ -3,15 +3,28 @@
 import json
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
 from enum import Enum
 from typing import Any, TypeVar
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, without
+from turnrec._core.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, only, without
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Origin, Part, Role, Tool
 from turnrec._core.vendor import data_of, raw_json, vendor
-from turnrec._import import Builder, as_text, members, model, others, string
+from turnrec._import import (
+    Builder,
+    Foreign,
+    Misshapen,
+    an_object,
+    as_text,
+    members,
+    model,
+    one_or_many,
+    others,
+    string,
+)
+from turnrec._import.foreign import parsed
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import Profile
 from turnrec._traits.shapes import in_batch_line
@@ -34,25 +47,47 @@ FREE = frozenset(
 # Members that an API wants back even when they are null.
 _NULLABLE = ("code", "outputs", "result")
 # What an SDK adds to a response for its caller.
-_SDK_ONLY = ("parsed", "parsed_output", "parsed_arguments", "created_by", "sdk_http_response")
+_SDK_ONLY = (
+    *("parsed", "parsed_output", "parsed_arguments", "created_by"),
+    *("sdk_http_response", "automatic_function_calling_history"),
+)
 _SECRETS = ("authorization", "authorization_token", "headers", "api_key", "extra_headers")
 # A request does not say who wrote a turn: the user seat also holds what programs put there.
 _AUTHORS: Mapping[str, Author] = {"system": HARNESS, "developer": HARNESS, "tool": TOOL}
 
 
-def from_sdk(value: Any) -> Any:
-    """A response as the API sent it, from an SDK's dump with its nulls, bytes and enums."""
-    if isinstance(value, dict):
-        return {
-            name: member if name in FREE else from_sdk(member)
-            for name, member in value.items()
-            if (member is not None or name in _NULLABLE) and name not in _SDK_ONLY
-        }
+def from_sdk(body: Foreign) -> Foreign:
+    """A response as the API sent it, from an SDK's dump with its nulls and additions."""
+    sent = Foreign()
+    for name, member in body.items():
+        if (member is not None or name in _NULLABLE) and name not in _SDK_ONLY:
+            sent[name] = member if name in FREE else _as_sent(member)
+    return sent
+
+
+def _as_sent(value: object) -> object:
     if isinstance(value, list | tuple):
-        return [from_sdk(each) for each in value]
+        return [_as_sent(each) for each in value]
+    return from_sdk(members(value)) if isinstance(value, dict) else value
+
+
+def from_python(reply: Json) -> Foreign:
+    """A reply that a program hands over, as nothing but JSON."""
+    try:
+        text = json.dumps(from_sdk(Foreign(reply)), default=_spelt)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Misshapen(f"it is not JSON ({error})") from None
+    return members(parsed(text))
+
+
+def _spelt(value: object) -> object:
     if isinstance(value, bytes):
         return b64encode(value).decode()
-    return value.value if isinstance(value, Enum) else value
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, Enum):
+        return value.value
+    raise TypeError(f"it holds a {type(value).__name__}")
 
 
 class Reader:
@@ -64,30 +99,34 @@ class Reader:
         assert self.profile.format
         self.builder, self.format, self.issuer = builder, self.profile.format, issuer
 
-    def unwrapped(self, value: Any) -> Any:
+    def unwrapped(self, value: object) -> object:
         """The request or response in a line of a batch file, or else the value itself."""
-        if "custom_id" not in members(value):
+        line = members(value)
+        if "custom_id" not in line:
             return value
-        self.builder.describe(meta={"custom_id": value["custom_id"]})
+        self.builder.describe(meta={"custom_id": line["custom_id"]})
         return in_batch_line(value)
 
-    def addressed(self, request: Json, *read: str) -> None:
+    def addressed(self, request: Foreign, *read: str) -> None:
         """Keeps a request's settings. Its `model` is asked next, and wrote none of the turns."""
         self.builder.describe(meta={"request": self.public(without(request, *read)) or None})
         maker, name = self.profile.issuer, string(request.get("model"))
         if maker and (name is None or maker_of(name) == maker):
             self.issuer = maker
 
-    def public(self, value: Any, level: int = 0) -> Any:
+    def public(self, settings: Foreign, level: int = 0) -> Foreign:
         """Settings without the credentials that a tool's server may need."""
-        if isinstance(value, list) and level < 3:
-            return [self.public(each, level + 1) for each in value]
-        if not isinstance(value, dict) or level >= 3:
-            return value
-        if any(value.get(name) for name in _SECRETS):
+        if any(settings.get(name) for name in _SECRETS):
             self.builder.lose("credentials in a request's settings")
-            value = without(value, *_SECRETS)
-        return {name: self.public(each, level + 1) for name, each in value.items()}
+            settings = without(settings, *_SECRETS)
+        return Foreign({name: self._public(each, level + 1) for name, each in settings.items()})
+
+    def _public(self, value: object, level: int) -> object:
+        if isinstance(value, list) and level < 3:
+            return [self._public(each, level + 1) for each in value]
+        return (
+            self.public(members(value), level) if isinstance(value, dict) and level < 3 else value
+        )
 
     def author(self, name: object) -> Author:
         """Who wrote a response. Other makers' servers use these shapes too."""
@@ -97,14 +136,13 @@ class Reader:
         self.issuer = maker or "unknown"
         return model(name, "response", maker)
 
-    def about(self, body: Json, carried: str) -> Json:
+    def about(self, body: Foreign, carried: str) -> Foreign:
         """A response's members for `meta`: all but those that are carried or echo the request."""
         if body.keys() & {"messages", "input", "contents"}:  # The header has the settings.
-            return others({"id": body.get("id")}, "")
-        rest: Json = self.public(others(body, f"{carried} type object role tools instructions"))
-        return rest
+            return others(only(body, "id"), "")
+        return self.public(others(body, f"{carried} type object role tools instructions"))
 
-    def marked(self, holder: Holder, data: Mapping[str, Any]) -> Holder:
+    def marked(self, holder: Holder, data: Mapping[str, object]) -> Holder:
         """Adds to the vendor data, if there is anything to add."""
         known = json.loads(holder["vendor"]["data"]) if "vendor" in holder else {}
         for name, value in data.items():
@@ -127,31 +165,34 @@ class Reader:
             self.own(part)["opaque"] = {"issuer": self.issuer, "data": known}
         return part
 
-    def unknown(self, block: Json, **hints: Any) -> Part:
+    def unknown(self, block: Foreign, **hints: object) -> Part:
         """A block that no part fits. It is kept whole, for its own format."""
         self.builder.infer(f"a block of type {quote(block.get('type'))} is kept as `other`")
         return self.marked(Part(type="other"), block | hints)
 
-    def each(self, values: object, what: str) -> Iterator[Any]:
+    def each(self, values: object, what: str) -> Iterator[object]:
         """The elements of a list. Anything else but null is a loss."""
         if isinstance(values, list):
             yield from values
         elif values is not None:
             self.builder.lose(f"{what} that are not in a list")
 
-    def parts(self, content: object, read: Callable[[Json], Part]) -> list[Part]:
+    def parts(self, content: object, read: Callable[[Foreign], Part]) -> list[Part]:
         """A message's content: a string, a block, a list of them, or nothing."""
         found = []
-        for block in content if isinstance(content, list) else [content]:
-            with self.builder.reading(what="block"):
-                if isinstance(block, dict) and string(block.get("type")):
-                    block = block | {"type": block["type"].strip().lower()}
-                if block is not None:
-                    found.append(read(block) if isinstance(block, dict) else as_text(block))
+        for given in one_or_many(content):
+            if isinstance(given, dict):
+                block = Foreign(given)
+                if kind := string(block.get("type")):
+                    block["type"] = kind.strip().lower()
+                with self.builder.reading(what="block"):
+                    found.append(read(block))
+            elif given is not None:
+                found.append(as_text(given))
         return found
 
     def pieces(
-        self, blocks: list[Any], read: Callable[[Json], Part]
+        self, blocks: list[object], read: Callable[[Foreign], Part]
     ) -> tuple[list[Part], list[Json]]:
         """A result's content, and for each piece the members that it cannot hold."""
         content: list[Part] = []
@@ -163,7 +204,7 @@ class Reader:
                 secret = {k: v for k, v in block.items() if k.startswith("encrypted_")}
                 piece, shape = as_text(without(block, *secret)), {"json": True} | secret
                 with self.builder.reading(what="block"):
-                    part = read(block)
+                    part = read(members(block))
                     data = data_of(part)
                     simple = not data.keys() & {"source", "json", "field"}
                     if part["type"] in ("text", "file") and simple:
@@ -173,29 +214,31 @@ class Reader:
             shapes.append(shape)
         return content, shapes
 
-    def tool(self, declared: Json, schema: str, **hints: Any) -> Tool:
+    def tool(self, declared: Foreign, schema: str, **hints: object) -> Tool:
         """A function's declaration. `schema` is the member that holds its schema."""
         tool: Tool = {"name": string(declared.get("name")) or ""}
         read = ["name"]
-        if isinstance(declared.get("description"), str):
-            tool["description"] = declared["description"]
+        if isinstance(description := declared.get("description"), str):
+            tool["description"] = description
             read.append("description")
         if declared.get(schema) is not None:
             tool["schema"] = raw_json(declared[schema])
             read.append(schema)
         if not tool["name"]:  # One of the provider's own.
             names = (declared.get(name) for name in ("server_label", "mcp_server_name", "type"))
-            if not (name := next(filter(string, names), None)):
-                raise Error("it has no name")
+            if not (name := next(filter(None, map(string, names)), None)):
+                raise Misshapen("it has no name")
             return self.marked(Tool(name=name), self.public(declared) | {"json": True})
         return self.marked(tool, self.public(without(declared, *read)) | hints)
 
-    def declarations(self, declared: object, read: Callable[[Json], Iterable[Tool]]) -> list[Part]:
+    def declarations(
+        self, declared: object, read: Callable[[Foreign], Iterable[Tool]]
+    ) -> list[Part]:
         """The part that holds these tools, if there are any."""
         tools: list[Tool] = []
         for each in self.each(declared, "tools"):
             with self.builder.reading(what="tool"):
-                tools.extend(read(each))
+                tools.extend(read(an_object(each)))
         return [{"type": "tools", "tools": tools}] if tools else []
 
     def declare(self, declarations: list[Part]) -> None:
@@ -239,7 +282,7 @@ class Reader:
         self.builder.gap(meta={"missing": "the request that this response answers"})
 
 
-def refuse_errors(body: Json) -> None:
+def refuse_errors(body: Foreign) -> None:
     if error := body.get("error"):
         message = members(error).get("message", error)
         raise Error(f"this is an error from the API, and not a reply: {quote(message)}")

@@ -4,21 +4,18 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Literal, cast
+from typing import Literal, cast
 
 from turnrec._core.context import items_at
-from turnrec._core.errors import Error
 from turnrec._core.graph import Link
 from turnrec._core.parts import HARNESS, UNKNOWN, text
 from turnrec._core.types import Author, Entry, Json, Origin, Part, Role, Usage
+from turnrec._core.vendor import raw_json
 from turnrec._import import facts
+from turnrec._import.foreign import LogRow, Misshapen, string
 from turnrec._import.losses import Losses
 from turnrec._import.original import Original
 from turnrec._import.pairs import Pairs
-from turnrec._import.scan import Row
-
-# What code raises that meets a value of another type than the format has there.
-MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 
 class _Default(Enum):
@@ -27,7 +24,7 @@ class _Default(Enum):
 
 TIP = _Default.TIP
 Parent = str | None | Literal[_Default.TIP]
-Meta = Mapping[str, Any] | None
+Meta = Mapping[str, object] | None
 
 
 @dataclass
@@ -68,7 +65,7 @@ class Builder:
 
     def describe(self, *, title: object = None, time: object = None, meta: Meta = None) -> None:
         """Adds to the header, at any time. The title names the record's file."""
-        if known := facts.string(title):
+        if known := string(title):
             self.header.setdefault("meta", {})["title"] = known
         if known := facts.time(time):
             self.header["time"] = known
@@ -88,16 +85,14 @@ class Builder:
         self.taken.append(sibling)
 
     @contextmanager
-    def reading(self, row: Row | None = None, what: str = "row") -> Iterator[None]:
-        """Makes an Error, or a value of an unexpected type, the loss of this one row or block."""
+    def reading(self, row: LogRow | None = None, what: str = "row") -> Iterator[None]:
+        """Makes a misshapen value the loss of this one row or block."""
         if row:
             self.line = row.line
         try:
             yield
-        except Error as error:
+        except Misshapen as error:
             self.lose(f"unreadable {what}: {error}")
-        except MISSHAPEN:
-            self.lose(f"{what} of an unexpected shape")
 
     # Finding nodes
 
@@ -146,21 +141,21 @@ class Builder:
 
     # Calls
 
-    def call(self, name: object, arguments: object, key: Hashable = None) -> Part:
+    def call(self, name: object, arguments: object, key: object = None) -> Part:
         """A call, under an id of the record's own. Arguments that are a string stay as they are."""
-        name = facts.string(name) or ""
-        call = self._pairs.add(self._thread.label, None if key == "" else key, name)
+        name = string(name) or ""
+        call = self._pairs.add(self._thread.label, _call_key(key), name)
         raw = facts.as_text(arguments)["text"]
         return {"type": "tool_call", "call": call, "name": name, "arguments": raw}
 
-    def find_call(self, key: Hashable) -> str | None:
+    def find_call(self, key: object) -> str | None:
         """The record's id for the latest call with this key."""
-        return self._pairs.find(key)
+        return self._pairs.find(_call_key(key))
 
     def result(
         self,
         content: str | Iterable[Part],
-        key: Hashable = None,
+        key: object = None,
         *,
         name: str | None = None,
         error: bool = False,
@@ -172,7 +167,7 @@ class Builder:
         none is given. To pair in another way, set or delete the part's `call`.
         """
         part: Part = {"type": "tool_result"}
-        if call := self._pairs.answer(self._thread.label, None if key == "" else key, name):
+        if call := self._pairs.answer(self._thread.label, _call_key(key), name):
             part["call"] = call
         part["content"] = [text(content)] if isinstance(content, str) else list(content)
         if error:
@@ -206,7 +201,7 @@ class Builder:
         entry["parts"] = self._seated(role, parts)
         if usage:
             entry["usage"] = usage
-        if known := facts.string(stop):
+        if known := string(stop):
             entry["stop"] = known
         if context_complete:
             entry["context_complete"] = True
@@ -369,6 +364,11 @@ class Builder:
             link.replaces = links[entry["replaces"]]
         if link.thread == self._thread.label:
             self._thread.tip = id
+
+
+def _call_key(id: object) -> Hashable:
+    """An original's id for a call, which may be any JSON value."""
+    return raw_json(id) if isinstance(id, dict | list) else None if id == "" else id
 
 
 def _foreign(meta: Meta) -> Json:

@@ -4,15 +4,17 @@ What is absent or unusable gives None, never a default (`nothing-invented`).
 """
 
 import base64
+import mimetypes
+import posixpath
 import re
 from datetime import UTC, datetime
 from typing import Any, Literal, cast
 
-from turnrec._core.errors import Error
-from turnrec._core.parts import text
-from turnrec._core.types import Author, Json, Part, Usage
+from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, text
+from turnrec._core.types import Author, Part, Usage
 from turnrec._core.values import MAX_NUMBER
 from turnrec._core.vendor import raw_json
+from turnrec._import.foreign import Misshapen, members, string
 
 _TIME = re.compile(
     r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d)(?:(:\d\d)(\.\d+)?)?\s?"
@@ -20,21 +22,6 @@ _TIME = re.compile(
     re.ASCII,
 )
 _DEEPEST_META = 100
-
-
-def members(value: object) -> Json:
-    """The value if it is an object, and otherwise an empty one."""
-    return value if isinstance(value, dict) else {}
-
-
-def array(value: object) -> list[Any]:
-    """The value if it is an array, and otherwise an empty one."""
-    return value if isinstance(value, list) else []
-
-
-def string(value: object) -> str | None:
-    """The value if it is a string that is not empty."""
-    return value if isinstance(value, str) and value else None
 
 
 def model(
@@ -51,6 +38,16 @@ def model(
     return author
 
 
+def stated_author(value: object) -> Author | None:
+    """An author in the record's own form, as our exporters write one into another format."""
+    given = members(value)
+    kind, named_by = given.get("kind"), given.get("named_by")
+    if kind == "model":
+        known: Any = named_by if named_by in ("response", "setting") else "request"
+        return model(given.get("model"), known, given.get("provider"))
+    return next((each for each in (HUMAN, TOOL, HARNESS, UNKNOWN) if each["kind"] == kind), None)
+
+
 def as_text(value: object) -> Part:
     """Any value as a text part. Null says nothing, and what is no string is kept as JSON text."""
     return text(value if isinstance(value, str) else "" if value is None else raw_json(value))
@@ -61,7 +58,7 @@ def file(
 ) -> Part:
     """A file part or item. `data` is bytes, or base64 in either alphabet; a data URL is unpacked.
 
-    Raises Error if `data` is not base64, or if there is neither data nor a URI nor a name.
+    Raises Misshapen if `data` is not base64, or if there is neither data nor a URI nor a name.
     """
     if isinstance(uri, str) and (url := re.match(r"data:([^,]*?);base64,", uri)):
         data, media_type, uri = uri[url.end() :], url[1] or media_type, None
@@ -75,13 +72,18 @@ def file(
     elif isinstance(data, str):
         digits = "".join(data.split()).replace("-", "+").replace("_", "/").rstrip("=")
         if len(digits) % 4 == 1 or not re.fullmatch("[A-Za-z0-9+/]*", digits):
-            raise Error("a file's data is not base64")
+            raise Misshapen("a file's data is not base64")
         part["data"] = digits + "=" * (-len(digits) % 4)
     elif known := string(uri):
         part["uri"] = known
     elif "name" not in part:
-        raise Error("a file has no data, address or name")
+        raise Misshapen("a file has no data, address or name")
     return part
+
+
+def media_type_of(name: str) -> str | None:
+    """What the ending of a file's name says. The rest could be taken for a malformed URL."""
+    return mimetypes.guess_type("file" + posixpath.splitext(name)[1])[0]
 
 
 def time(value: object) -> str | None:
@@ -157,9 +159,3 @@ def safe(value: Any, level: int = 0) -> Any:
     if isinstance(value, list):
         return [safe(element, level + 1) for element in value]
     return value
-
-
-def others(value: Json, carried: str) -> Json:
-    """The members that are not empty, but for those that `carried` names, with spaces between."""
-    names = carried.split()
-    return {name: member for name, member in value.items() if member and name not in names}

@@ -65,6 +65,8 @@ def _add(draft: Draft, entry: Entry, builder: Builder) -> None:
             entry, halves = _whole(entry)
             if halves:
                 builder.lose("half of a surrogate pair, replaced by U+FFFD", count=halves)
+        elif not first.code.startswith("limit-"):  # Its size is all that the input decides.
+            raise AssertionError(f"an importer made an invalid entry: {first}") from error
         elif first.code != "limit-size" or not _drop_largest_file(entry):
             place = f"line {builder.line}: " if builder.line else ""
             raise Error(f"{place}a message cannot be stored: {first.message}") from None

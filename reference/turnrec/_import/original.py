@@ -11,6 +11,7 @@ from typing import IO, Protocol, cast
 from turnrec._core.errors import Error
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import BadPacking, Truncated, opened, sniff
+from turnrec._import.foreign import Foreign, LogRow, members
 from turnrec._import.losses import Losses
 from turnrec._import.scan import MOST_CHARACTERS, Damage, Row, Scanned, scan, too_long
 from turnrec._traits.layout import Layout
@@ -55,7 +56,7 @@ class Original:
         self._reported: set[tuple[str, int | None]] = set()
         self._prefix = ""
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[LogRow]:
         """Each object of a log: a line of JSON Lines, or an element of an array.
 
         Glued lines are parted. A torn line, or a value that is not an object, is a loss.
@@ -64,7 +65,7 @@ class Original:
             if isinstance(found, Damage):
                 self._lose(found.cause, found.line)
             elif isinstance(found.value, dict):
-                yield found
+                yield LogRow(found.line, Foreign(found.value))
             else:
                 self._lose("a row that is not a JSON object", found.line)
 
@@ -75,6 +76,7 @@ class Original:
         list. A damaged document is reported as an unreadable conversation, unless `quietly`.
         """
         gathered: Row | None = None
+        messages: list[object] = []
         previous = None
         for found, array in self.values(quietly=quietly):
             if gathered and array != previous:
@@ -87,10 +89,11 @@ class Original:
                     self.unreadable.append(found)
                 continue
             if array != previous and self._is_message(found.value):
-                gathered = Row(found.line, [])
+                messages = []
+                gathered = Row(found.line, messages)
             previous = array
             if gathered:
-                gathered.value.append(found.value)
+                messages.append(found.value)
             else:
                 yield found
         if gathered:
@@ -99,6 +102,13 @@ class Original:
     def values(self, *, quietly: bool = False) -> Scanned:
         """The JSON values, and the damage between them."""
         return scan(self.pieces(quietly=quietly), self._containers)
+
+    def first(self) -> Foreign:
+        """The first object, to tell what a sibling is. It is empty if the file cannot be read."""
+        try:
+            return next((members(row.value) for row in self.documents(quietly=True)), Foreign())
+        except (Error, OSError):
+            return Foreign()
 
     def text(self) -> str:
         """The whole text, with its line ends as they are."""

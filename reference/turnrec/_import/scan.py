@@ -10,11 +10,11 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from turnrec._core.errors import Error
+from turnrec._import.foreign import decode, members
 
 # The most characters in one row or document, and in a whole file that is not JSON.
 MOST_CHARACTERS = 512 * 1024 * 1024
 
-_decode = json.JSONDecoder().raw_decode
 # JSON that was copied from a page may still have its code fence, or a comment above it.
 PREFACE = re.compile(r"(?:[\s\0]*+(?://|#|/\*|```)[^\n]{0,200}\n)*+[\s\0]*+")
 _BLANK = re.compile("(?:[ \t\r\n\0\ufeff\x1a\x1e]++|```[a-z]{0,6}(?![^\r\n]))*+")
@@ -29,7 +29,7 @@ class Row(NamedTuple):
     """A JSON value, and the line on which it starts."""
 
     line: int
-    value: Any
+    value: object
 
 
 class Damage(NamedTuple):
@@ -80,7 +80,7 @@ class _Window:
         """The value here, which is passed over unless it is damaged."""
         while True:
             try:
-                value, end = _decode(self.text, self.at)
+                value, end = decode(self.text, self.at)
             except json.JSONDecodeError as error:
                 line = self.line + self.text.count("\n", self.at, error.pos)
                 if not _ran_out(error):
@@ -142,7 +142,7 @@ def _is_lines(head: str) -> bool:
     if head.startswith("["):
         return False
     try:
-        return (head.startswith("{") and "\n" not in head[: _decode(head)[1]]) or _has_row(head, 0)
+        return (head.startswith("{") and "\n" not in head[: decode(head)[1]]) or _has_row(head, 0)
     except json.JSONDecodeError as error:
         return "\n" not in head.rstrip() if _ran_out(error) else _has_row(head, 1)
     except _UNREADABLE:
@@ -160,7 +160,7 @@ def _on_line(number: int, line: str) -> Iterator[Row | Damage]:
     at = 0
     while at < len(line):
         try:
-            value, at = _decode(line, at)
+            value, at = decode(line, at)
         except _UNREADABLE:
             break
         yield Row(number, value)
@@ -176,7 +176,7 @@ def _after_tear(number: int, line: str, tear: int) -> Iterator[Row]:
         if tries >= _MOST_TRIES or not line.endswith("}"):
             return
         try:
-            value, end = _decode(line, start.start())
+            value, end = decode(line, start.start())
         except _UNREADABLE:
             continue
         if end == len(line):
@@ -227,7 +227,7 @@ def _resume(window: _Window, start: str, number: int, containers: Collection[str
         if isinstance(found, Damage):
             failures += 1
             window.move(window.at + 1)
-        elif any(isinstance(found.value.get(name), dict | list) for name in containers):
+        elif any(isinstance(members(found.value).get(name), dict | list) for name in containers):
             yield found, number
             return True
     yield Damage(window.line, "too much damage; the rest of the file was not read"), number

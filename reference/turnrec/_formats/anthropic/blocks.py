@@ -1,10 +1,10 @@
 """Reads Anthropic's content blocks, in a request, a response or an agent's log."""
 
 from turnrec._core.parts import without
-from turnrec._core.types import Json, Part, Usage
+from turnrec._core.types import Part, Usage
 from turnrec._core.vendor import raw_json
 from turnrec._formats.anthropic import PROFILE
-from turnrec._import import as_text, file, members, string, usage
+from turnrec._import import Foreign, as_text, file, members, string, usage
 from turnrec._import.api import Reader
 
 
@@ -17,7 +17,7 @@ class BlockReader(Reader):
     def tools(self, declared: object) -> list[Part]:
         return self.declarations(declared, lambda tool: [self.tool(tool, "input_schema")])
 
-    def _block(self, block: Json) -> Part:
+    def _block(self, block: Foreign) -> Part:
         kind = string(block.get("type")) or ("text" if "text" in block else "")
         if kind == "text":
             return self.marked(as_text(block["text"]), without(block, "type", "text"))
@@ -45,12 +45,12 @@ class BlockReader(Reader):
                 self.marked(part, {"field": member})
             return self.sealed(part, block.get(member))
         # The SDK cannot name a member `from`.
-        return self.unknown({"from" if k == "from_" else k: v for k, v in block.items()})
+        return self.unknown(Foreign({"from" if k == "from_" else k: v for k, v in block.items()}))
 
-    def _file(self, block: Json) -> Part | None:
-        source, data = block["source"], without(block, "type", "source")
+    def _file(self, block: Foreign) -> Part | None:
+        source, data = block.an_object("source"), without(block, "type", "source")
         kind = source.get("type")
-        assumed = "image/*" if block["type"] == "image" else "application/pdf"
+        assumed = "image/*" if block.get("type") == "image" else "application/pdf"
         if kind == "base64":
             part = file(data=source["data"], media_type=source.get("media_type"))
         elif kind == "url":
@@ -58,14 +58,16 @@ class BlockReader(Reader):
         elif kind == "file":
             part = file(uri=source["file_id"])
         elif kind == "text":
-            part = file(data=source["data"].encode(errors="replace"), media_type="text/plain")
+            part = file(
+                data=source.a_string("data").encode(errors="replace"), media_type="text/plain"
+            )
         else:
             return None
         if kind in ("file", "text"):
             data |= {"type": block["type"], "source": {"type": kind}}
         return self.marked(part, data)
 
-    def _result(self, block: Json) -> Part:
+    def _result(self, block: Foreign) -> Part:
         given = block.get("content")
         data = without(block, "content", "tool_use_id")
         failed = block.get("is_error") is True
@@ -85,12 +87,12 @@ class BlockReader(Reader):
             data["tool_use_id"] = block["tool_use_id"]
         return self.marked(part, data)
 
-    def _piece(self, block: Json) -> Part:
+    def _piece(self, block: Foreign) -> Part:
         simple = block.get("type") in ("text", "image", "document")
         return self._block(block) if simple else {"type": "other"}
 
 
-def usage_of(counts: Json) -> Usage | None:
+def usage_of(counts: Foreign) -> Usage | None:
     return usage(
         counts.get("input_tokens"),
         counts.get("output_tokens"),

@@ -7,14 +7,7 @@ from turnrec._core.parts import without
 from turnrec._core.types import Author, Json, Part, Role
 from turnrec._core.vendor import data_of, type_of
 from turnrec._formats.anthropic.blocks import BlockReader, usage_of
-from turnrec._import import (
-    Builder,
-    Original,
-    Row,
-    array,
-    members,
-    model,
-)
+from turnrec._import import Builder, Foreign, Original, Row, an_object, array, members, model
 from turnrec._import.api import from_sdk, refuse_errors
 
 
@@ -25,14 +18,15 @@ def split(original: Original) -> Iterable[Row]:
 def build(material: Row, builder: Builder) -> None:
     reader = _Anthropic(builder)
     body = reader.unwrapped(material.value)
-    if isinstance(body, dict) and "messages" not in body:
+    body = members(body) if isinstance(body, dict) else Foreign(messages=body)
+    if "messages" in body:
+        reader.request(body)
+    else:
         reader.missing_request()
         reply(body, builder)
-    else:
-        reader.request(body if isinstance(body, dict) else {"messages": body})
 
 
-def reply(body: Json, builder: Builder) -> None:
+def reply(body: Foreign, builder: Builder) -> None:
     refuse_errors(body)
     if not isinstance(body.get("content"), list) or body.get("role", "assistant") != "assistant":
         raise Error("this is not an Anthropic response, which has a list `content`")
@@ -40,22 +34,23 @@ def reply(body: Json, builder: Builder) -> None:
 
 
 class _Anthropic(BlockReader):
-    def request(self, body: Json) -> None:
+    def request(self, body: Foreign) -> None:
         self.addressed(body, "messages", "system", "tools")
         self.declare(self.tools(body.get("tools")))
         if system := self.content(body.get("system") or None):
-            self._shape(system, {"content": body["system"]}, False)
+            self._shape(system, Foreign(content=body["system"]), False)
             self.supplied("system", system)
         before = None
-        for message in self.each(body["messages"], "messages"):
+        for given in self.each(body["messages"], "messages"):
             with self.builder.reading(what="message"):
+                message = an_object(given)
                 seat, meta = self.seat(message.get("role"))
                 parts = self.content(message.get("content"))
                 self._shape(parts, message, seat in (before, "system"))
                 self._message(seat, parts, meta)
                 before = seat
 
-    def _shape(self, parts: list[Part], message: Json, apart: bool) -> None:
+    def _shape(self, parts: list[Part], message: Foreign, apart: bool) -> None:
         shape = without(message, "role", "content")
         lone = len(parts) == 1 and parts[0]["type"] == "text" and "vendor" not in parts[0]
         if lone and isinstance(message.get("content"), list):
@@ -80,7 +75,7 @@ class _Anthropic(BlockReader):
         if rest or not results:
             self.supplied(seat, rest, meta)
 
-    def response(self, body: Json) -> None:
+    def response(self, body: Foreign) -> None:
         author = self.author(body.get("model"))
         parts = self.content(body["content"])
         self._credit_fallbacks(parts, author)
@@ -91,9 +86,10 @@ class _Anthropic(BlockReader):
         if before:
             self.builder.turn("assistant", author, before)
         if summary:
-            steps = (s for s in array(counts.get("iterations")) if s.get("type") == "compaction")
+            steps = map(members, array(counts.get("iterations")))
+            step = next((s for s in steps if s.get("type") == "compaction"), Foreign())
             meta = None if parts else facts["meta"]
-            self.compacted(summary, author, usage=usage_of(next(steps, {})), meta=meta)
+            self.compacted(summary, author, usage=usage_of(step), meta=meta)
         if parts or not summary:
             self.builder.turn("assistant", author, parts, **facts)
 

@@ -9,7 +9,7 @@ from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import json_object
 from turnrec._formats.anthropic import PROFILE
 from turnrec._formats.anthropic.check import AnthropicCheck
-from turnrec._import.facts import members
+from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, described, is_image, parsed
 

@@ -6,25 +6,35 @@ from dataclasses import dataclass, field
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS, TOOL, UNKNOWN, without
-from turnrec._core.types import Author, Json, Part, Role
+from turnrec._core.types import Author, Part, Role
 from turnrec._core.vendor import raw_json
 from turnrec._formats.atif import steps
-from turnrec._import import Builder, Original, array, as_text, members, model, string
+from turnrec._import import (
+    Builder,
+    Foreign,
+    Original,
+    an_object,
+    array,
+    as_text,
+    members,
+    model,
+    string,
+)
 from turnrec._import.agents import NO_SUBAGENT, label
 
 _ABOUT = ("schema_version", "session_id", "trajectory_id", "notes", "final_metrics", "extra")
 _ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")
 _DEEPEST = 50
-Document = tuple[Original, Json]
+Document = tuple[Original, Foreign]
 
 
 def split(original: Original) -> Iterator[Document]:
-    return ((original, row.value) for row in original.documents())
+    return ((original, members(row.value)) for row in original.documents())
 
 
 def build(document: Document, builder: Builder) -> None:
     original, trajectory = document
-    if not isinstance(trajectory, dict) or not isinstance(trajectory.get("steps"), list):
+    if not isinstance(trajectory.get("steps"), list):
         raise Error("a trajectory has a list of `steps`, and this has none")
     about = {name: trajectory.get(name) for name in _ABOUT}
     agent = without(members(trajectory.get("agent")), "tool_definitions")
@@ -37,7 +47,7 @@ def build(document: Document, builder: Builder) -> None:
 class _Cut:
     """A compaction whose summary and kept steps may still follow."""
 
-    step: Json
+    step: Foreign
     summary: list[Part]
     author: Author
     kept: list[str]
@@ -71,10 +81,10 @@ class _Run:
             if opening.get("is_copied_context") and first and not self.depth:
                 builder.gap()
             elif opening.get("is_copied_context") and not first:
-                self._cut = self._cut or _Cut({}, [], model(), [])
+                self._cut = self._cut or _Cut(Foreign(), [], model(), [])
             for step in array(trajectory.get("steps")):
                 with builder.reading(what="step"):
-                    self._step(step)
+                    self._step(an_object(step))
             for each in list(self._embedded.values()):
                 self._thread((self._original, each), None, model())
             reference = trajectory.get("continued_trajectory_ref")
@@ -90,10 +100,7 @@ class _Run:
         file = self._original.sibling(path)
         if file is None or file.name in self.seen:
             return None
-        try:
-            value = members(next(file.documents(quietly=True)).value)
-        except (StopIteration, Error, OSError):
-            return None
+        value = file.first()
         if not array(value.get("steps")):
             return None
         self.seen.add(file.name)
@@ -109,9 +116,9 @@ class _Run:
             run.read(document)
         return run.turns
 
-    def _subagents(self, result: Json, call: str | None, speaker: Author) -> list[list[str]]:
+    def _subagents(self, result: Foreign, call: str | None, speaker: Author) -> list[list[str]]:
         threads = []
-        for reference in array(result.get("subagent_trajectory_ref")):
+        for reference in map(members, array(result.get("subagent_trajectory_ref"))):
             embedded = self._embedded.pop(string(reference.get("trajectory_id")) or "", None)
             path = reference.get("trajectory_path")
             document = (self._original, embedded) if embedded else self._file(path)
@@ -120,12 +127,12 @@ class _Run:
                 self.builder.lose(NO_SUBAGENT)
         return threads
 
-    def _content(self, holder: Json, member: str) -> list[Part]:
+    def _content(self, holder: Foreign, member: str) -> list[Part]:
         return steps.content(holder, member, self._original, self.builder)
 
-    def _step(self, step: Json) -> None:
+    def _step(self, step: Foreign) -> None:
         results = [members(each) for each in array(members(step.get("observation")).get("results"))]
-        step = {**step, "source": label(step.get("source"))}
+        step = Foreign(step, source=label(step.get("source")))
         if step["source"] not in ("system", "user", "agent"):
             self.builder.lose("source of a step, which is not system, user or agent")
         if step["source"] == "system" and _replaces_context(step, results):
@@ -147,7 +154,7 @@ class _Run:
         self._turns(step, results)
         self._earlier[mark].append(self.turns[count:])
 
-    def _compaction(self, step: Json, results: list[Json]) -> None:
+    def _compaction(self, step: Foreign, results: list[Foreign]) -> None:
         said = [part for result in results for part in self._content(result, "content")]
         helpers = [each for result in results for each in self._subagents(result, None, HARNESS)]
         cut = self._cut = _Cut(step, said, steps.stated_author(step) or model(), [])
@@ -175,8 +182,8 @@ class _Run:
         else:
             builder.trim(before)
 
-    def _turns(self, step: Json, results: list[Json]) -> None:
-        builder, source = self.builder, step["source"]
+    def _turns(self, step: Foreign, results: list[Foreign]) -> None:
+        builder, source = self.builder, step.a_string("source")
         parts, calls = self._content(step, "message"), steps.calls(step, builder)
         metrics = members(step.get("metrics"))
         if any(metrics.get(name) for name in _ARRAYS):
@@ -212,7 +219,9 @@ class _Run:
         self.turns.append(id)
         self._results(results, [call["call"] for call in calls], step, author)
 
-    def _results(self, results: list[Json], calls: list[str], step: Json, author: Author) -> None:
+    def _results(
+        self, results: list[Foreign], calls: list[str], step: Foreign, author: Author
+    ) -> None:
         builder = self.builder
         keys = {string(members(call).get("tool_call_id")) for call in array(step.get("tool_calls"))}
         # Results without ids pair by order only where that cannot go wrong.
@@ -235,11 +244,11 @@ class _Run:
             self._subagents(result, part.get("call"), author)
 
 
-def _extra(holder: Json) -> Json | None:
+def _extra(holder: Foreign) -> Foreign | None:
     return without(members(holder.get("extra")), "turnrec") or None
 
 
-def _replaces_context(step: Json, results: list[Json]) -> bool:
+def _replaces_context(step: Foreign, results: list[Foreign]) -> bool:
     if marker := members(members(step.get("extra")).get("context_management")):
         default = "replace" if marker.get("type") == "compaction" else None
         return marker.get("boundary", default) in ("replace", "truncate")

@@ -1,31 +1,37 @@
 """A step's content, as parts."""
 
-import mimetypes
-from typing import Any
-
+from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS
-from turnrec._core.types import Author, Json, Part, Usage
+from turnrec._core.types import Author, Part, Usage
 from turnrec._core.vendor import vendor
-from turnrec._import import Builder, Original, array, as_text, file, members, model, string, usage
+from turnrec._import import (
+    Builder,
+    Foreign,
+    Original,
+    an_object,
+    array,
+    as_text,
+    facts,
+    file,
+    members,
+    model,
+    string,
+    usage,
+)
 from turnrec._import.agents import declaration, unknown
 from turnrec._traits.makers import maker_of
 
 
-def ours(holder: Json) -> Json:
+def ours(holder: Foreign) -> Foreign:
     """What turnrec's exporter put in `extra`, because ATIF has no member for it."""
     return members(members(holder.get("extra")).get("turnrec"))
 
 
-def stated_author(step: Json) -> Author | None:
-    author = members(ours(step).get("author"))
-    kind, named_by = author.get("kind"), author.get("named_by")
-    if kind == "model":
-        known: Any = named_by if named_by in ("response", "setting") else "request"
-        return model(author.get("model"), known, author.get("provider"))
-    return {"kind": kind} if kind in ("human", "tool", "harness", "unknown") else None
+def stated_author(step: Foreign) -> Author | None:
+    return facts.stated_author(ours(step).get("author"))
 
 
-def agent_author(step: Json, agent: Json) -> Author:
+def agent_author(step: Foreign, agent: Foreign) -> Author:
     if step.get("llm_call_count") == 0:
         return HARNESS
     own, default = string(step.get("model_name")), string(agent.get("model_name"))
@@ -42,7 +48,7 @@ def _split(name: str | None) -> tuple[str | None, str | None]:
     return (maker, rest) if maker_of(rest) == maker else (None, name)
 
 
-def usage_of(step: Json) -> Usage | None:
+def usage_of(step: Foreign) -> Usage | None:
     metrics = members(step.get("metrics"))
     extra = members(metrics.get("extra"))
     return usage(
@@ -54,41 +60,47 @@ def usage_of(step: Json) -> Usage | None:
     )
 
 
-def content(holder: Json, member: str, original: Original, builder: Builder) -> list[Part]:
+def content(holder: Foreign, member: str, original: Original, builder: Builder) -> list[Part]:
     value = holder.get(member)
     if not isinstance(value, list):
         return [] if value in (None, "") else [as_text(value)]
     parts, files = [], members(ours(holder).get("files"))
-    for place, block in enumerate(value):
+    for place, given in enumerate(array(value)):
         with builder.reading(what="part"):
+            block = an_object(given)
             if kept := members(files.get(str(place))):
                 names = ("data", "uri", "name", "media_type")
                 parts.append(file(**{name: kept.get(name) for name in names}))
             elif block["type"] == "text":
                 parts.append(as_text(block["text"]))
             elif "source" in block:
-                parts.append(_media(block["source"], original, builder))
+                parts.append(_media(block.an_object("source"), original, builder))
             else:
                 builder.lose(unknown("part", block["type"]))
     return parts
 
 
-def _media(source: Json, original: Original, builder: Builder) -> Part:
-    path, kind = source["path"], source.get("media_type")
+def _media(source: Foreign, original: Original, builder: Builder) -> Part:
+    path, kind = source.a_string("path"), source.get("media_type")
     # A trajectory must not be able to pull some other file of its folder into the record.
-    by_name = mimetypes.guess_type(path)[0] or ("image/" if path.endswith(".webp") else "")
+    by_name = facts.media_type_of(path) or ("image/" if path.endswith(".webp") else "")
     beside = original.sibling(path) if by_name.startswith(("image/", "audio/", "video/")) else None
-    if beside and (data := beside.data()) is not None:
+    try:
+        data = beside.data() if beside else None
+    except (Error, OSError):
+        data = None
+    if beside and data is not None:
         return file(data=data, name=beside.basename, media_type=kind)
     if "://" not in path and not path.startswith("data:"):
         builder.lose("data of a file that is not beside the trajectory")
     return file(uri=path, media_type=kind)
 
 
-def calls(step: Json, builder: Builder) -> list[Part]:
+def calls(step: Foreign, builder: Builder) -> list[Part]:
     parts = []
-    for each in array(step.get("tool_calls")):
+    for given in array(step.get("tool_calls")):
         with builder.reading(what="call"):
+            each = an_object(given)
             key = string(each.get("tool_call_id"))
             parts.append(builder.call(each.get("function_name"), each.get("arguments"), key))
             if key:
@@ -96,7 +108,7 @@ def calls(step: Json, builder: Builder) -> list[Part]:
     return parts
 
 
-def tools(agent: Json) -> list[Part]:
+def tools(agent: Foreign) -> list[Part]:
     given = map(members, array(agent.get("tool_definitions")))
     declared = [
         declaration(

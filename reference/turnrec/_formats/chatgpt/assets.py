@@ -1,12 +1,12 @@
 """The uploads and images that an export holds beside its conversations."""
 
-import mimetypes
 import re
 from functools import cached_property
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Part
 from turnrec._import import Builder, Original, file, members, string
+from turnrec._import.facts import media_type_of
 
 _ID = re.compile(r"file[-_][A-Za-z0-9]+")
 _IMAGES = {
@@ -48,7 +48,7 @@ class Assets:
                 data = None
             if data is not None:
                 sniffed = (kind for sign, kind in _IMAGES.items() if re.match(sign, data, re.S))
-                media_type = media_type or next(sniffed, None) or mimetypes.guess_type(name)[0]
+                media_type = media_type or next(sniffed, None) or media_type_of(name)
                 return file(data=data, name=name, media_type=media_type)
             builder.lose("data of an attachment that is unreadable or over 32 MiB")
         uri = pointer if "://" in pointer else None

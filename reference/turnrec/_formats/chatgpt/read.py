@@ -1,15 +1,16 @@
 """Imports ChatGPT's conversations: every branch, with the visible one as the tip."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN
 from turnrec._core.text import quote
-from turnrec._core.types import Author, Json, Part, Role
+from turnrec._core.types import Author, Part, Role
 from turnrec._formats.chatgpt.assets import Assets
 from turnrec._import import (
     Builder,
+    Foreign,
     Original,
     Row,
     array,
@@ -40,6 +41,7 @@ _REPEATED = "pad timestamp_ parent_id is_complete finish_details model_slug atta
 _OF_MESSAGE = "id author content metadata create_time recipient channel status weight"
 # The interpreter's account of a run repeats the call and its output.
 _OF_RUN = "code messages jupyter_messages final_expression_output"
+_SEATS: tuple[Role, ...] = (*SYSTEM, "user", "assistant", "tool")
 _REASONER = "a8km123"  # The "tool" under which o1's reasoning summaries are stored.
 
 
@@ -55,7 +57,8 @@ def split(original: Original) -> Iterator[Row]:
 
 
 def build(row: Row, builder: Builder) -> None:
-    conversation, assets = members(row.value[0]), row.value[1]
+    given, assets = cast(tuple[object, Assets], row.value)
+    conversation = members(given)
     builder.describe(
         title=conversation.get("title"),
         time=conversation.get("create_time"),
@@ -68,7 +71,7 @@ def build(row: Row, builder: Builder) -> None:
     )
     if not isinstance(conversation.get("mapping"), dict):
         raise Error("it has no `mapping`, which a ChatGPT conversation has")
-    nodes = {key: members(node) for key, node in conversation["mapping"].items()}
+    nodes = {key: members(node) for key, node in conversation.an_object("mapping").items()}
     listed = {
         c: key for key, node in nodes.items() for c in array(node.get("children")) if string(c)
     }
@@ -84,9 +87,8 @@ def build(row: Row, builder: Builder) -> None:
         calls[key] = calls.get(above)
         if nodes[key].get("message") is not None:
             with builder.reading(what="message"):
-                calls[key] = _message(
-                    key, nodes[key]["message"], parent, calls[key], assets, builder
-                )
+                message = nodes[key].an_object("message")
+                calls[key] = _message(key, message, parent, calls[key], assets, builder)
     current = string(conversation.get("current_node"))
     if current not in nodes and nodes:
         inner = set(parents.values())
@@ -97,27 +99,29 @@ def build(row: Row, builder: Builder) -> None:
     builder.rewind(builder.find(current))
 
 
-def _created(node: Json) -> str:
+def _created(node: Foreign) -> str:
     return (time(members(node.get("message")).get("create_time")) or "").removesuffix("Z")
 
 
 def _message(
     key: str,
-    message: Json,
+    message: Foreign,
     parent: str | None,
     call: _Call | None,
     assets: Assets,
     builder: Builder,
 ) -> _Call | None:
     """Adds a node's turn, and gives the call that a result below it would answer."""
-    role, name = message["author"]["role"], string(message["author"].get("name"))
+    writer = message.an_object("author")
+    role, name = writer["role"], string(writer.get("name"))
     content, metadata = members(message.get("content")), members(message.get("metadata"))
-    kind, recipient = content.get("content_type"), string(message.get("recipient")) or "all"
+    kind = string(content.get("content_type"))
+    recipient = string(message.get("recipient")) or "all"
     parts = list(_parts(message, assets, builder))
     meta = {"id": key, "name": name, "channel": message.get("channel")}
     meta |= others(metadata, _REPEATED) | others(message, _OF_MESSAGE)
     meta["aggregate_result"] = others(members(meta.get("aggregate_result")), _OF_RUN) or None
-    meta["author"] = others(message["author"], "role name") or None
+    meta["author"] = others(writer, "role name") or None
     if kind in _WORDS:
         meta["content"] = others(content, f"content_type {' '.join(_WORDS[kind])}") or None
     about = (members(part).get("metadata") for part in array(content.get("parts")))
@@ -129,7 +133,7 @@ def _message(
     if kind == "reasoning_recap":  # The app's label for the time spent.
         builder.note("label", {**meta, "text": _joined(parts)}, about=parent)
         return call
-    seat: Role = role if role in (*SYSTEM, "user", "assistant", "tool") else "user"
+    seat: Role = next((each for each in _SEATS if each == role), "user")
     author = _author(role, kind, metadata)
     if seat != role:
         meta["role"] = role
@@ -158,7 +162,7 @@ def _message(
     return _Call(made["call"], recipient, id) if made else None if seat == "user" else call
 
 
-def _author(role: object, kind: object, metadata: Json) -> Author:
+def _author(role: object, kind: object, metadata: Foreign) -> Author:
     if kind in ("user_editable_context", "model_editable_context") or role in SYSTEM:
         return HARNESS
     if role == "assistant":
@@ -185,21 +189,23 @@ def _joined(parts: list[Part]) -> str:
     return "\n".join(part["text"] for part in parts if part["type"] == "text")
 
 
-def _parts(message: Json, assets: Assets, builder: Builder) -> Iterator[Part]:
+def _parts(message: Foreign, assets: Assets, builder: Builder) -> Iterator[Part]:
     """A message's words and files."""
-    content, metadata = message["content"], members(message.get("metadata"))
-    content = {"parts": [content]} if isinstance(content, str) else content
+    given, metadata = message["content"], members(message.get("metadata"))
+    content = Foreign(parts=[given]) if isinstance(given, str) else message.an_object("content")
     kind = string(content.get("content_type")) or ""
-    uploads = {each.get("id"): each for each in map(members, array(metadata.get("attachments")))}
-    for part in array(content.get("parts")):
-        if not isinstance(part, dict):
-            yield from [as_text(part)] if part not in ("", None) else []
+    attachments = map(members, array(metadata.get("attachments")))
+    uploads = {string(each.get("id")) or n: each for n, each in enumerate(attachments)}
+    for piece in array(content.get("parts")):
+        if not isinstance(piece, dict):
+            yield from [as_text(piece)] if piece not in ("", None) else []
             continue
-        inner = [part, *map(members, (part.get("audio_asset_pointer"),))]
+        part = members(piece)
+        inner = [part, members(part.get("audio_asset_pointer"))]
         inner += map(members, array(part.get("frames_asset_pointers")))
         pointers = [pointer for each in inner if (pointer := string(each.get("asset_pointer")))]
         for pointer in pointers:
-            yield assets.file(pointer, uploads.pop(pointer.rpartition("/")[2], {}), builder)
+            yield assets.file(pointer, uploads.pop(pointer.rpartition("/")[2], Foreign()), builder)
         if string(part.get("text")):
             yield as_text(part["text"])
         elif not pointers and part.get("content_type") != "audio_transcription":
@@ -219,6 +225,6 @@ def _parts(message: Json, assets: Assets, builder: Builder) -> Iterator[Part]:
             yield assets.file(string(id) or "", upload, builder)
 
 
-def _words(content: Json, names: tuple[str, ...]) -> list[Part]:
+def _words(content: Foreign, names: tuple[str, ...]) -> list[Part]:
     found = [as_text(content[name])["text"] for name in names if content.get(name)]
     return [as_text("\n\n".join(found))] if found else []

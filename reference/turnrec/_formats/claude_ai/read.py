@@ -10,8 +10,10 @@ from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Part
 from turnrec._import import (
     Builder,
+    Foreign,
     Original,
     Row,
+    an_object,
     array,
     as_text,
     file,
@@ -54,7 +56,7 @@ def build(row: Row, builder: Builder) -> None:
     )
     if not isinstance(conversation.get("chat_messages"), list):
         raise Error("it has no `chat_messages`, which a Claude.ai conversation has")
-    messages = _in_order([members(each) for each in conversation["chat_messages"]], builder)
+    messages = _in_order(list(map(members, array(conversation["chat_messages"]))), builder)
     places = {string(message.get("uuid")): place for place, message in enumerate(messages)}
     parents: dict[int | str, int | str | None] = {}
     for place, message in enumerate(messages):
@@ -79,10 +81,11 @@ def build(row: Row, builder: Builder) -> None:
         builder.rewind(builder.find(leaves[-1]))
 
 
-def _in_order(messages: list[Json], builder: Builder) -> list[Json]:
+def _in_order(messages: list[Foreign], builder: Builder) -> list[Foreign]:
     """Oldest first. The array's own order is not to be trusted."""
-    if all(type(message.get("index")) is int for message in messages):
-        return sorted(messages, key=lambda message: message["index"])
+    indexes = [index for message in messages if type(index := message.get("index")) is int]
+    if len(indexes) == len(messages):
+        return [messages[place] for place in sorted(range(len(indexes)), key=indexes.__getitem__)]
     if not any(message.get("parent_message_uuid") for message in messages):
         builder.infer("the order is that of the times, so an edit or a retry is an ordinary turn")
     seen: Counter[tuple[str, bool]] = Counter()
@@ -102,13 +105,11 @@ def _in_order(messages: list[Json], builder: Builder) -> list[Json]:
 
 
 def _message(
-    message: Json, key: int | str, parent: str | None, claude: Author, builder: Builder
+    message: Foreign, key: int | str, parent: str | None, claude: Author, builder: Builder
 ) -> None:
     sender = message["sender"]
     reply = sender == "assistant"
-    if summary := [
-        as_text(b["text"]) for b in array(message.get("compaction_summary")) if b["text"]
-    ]:
+    if summary := [as_text(b["text"]) for b in message.objects("compaction_summary") if b["text"]]:
         builder.infer("a summary covers what came before its exchange")
         prompt = [parent] if reply and parent else []
         parent = builder.summary(summary, model(provider="anthropic"), after=prompt, parent=parent)
@@ -117,15 +118,16 @@ def _message(
     if not reply and sender != "human":
         meta["sender"] = sender
     blocks = message.get("content")
-    for block in [{"type": "text", "text": blocks}] if isinstance(blocks, str) else array(blocks):
+    for given in [{"type": "text", "text": blocks}] if isinstance(blocks, str) else array(blocks):
         with builder.reading(what="block"):
+            block = an_object(given)
             parts += _block(block, reply, parts, builder)
             if block.get("display_content"):
                 builder.lose("copy of a block for the screen (display_content)")
             if rest := others(block, _OF_BLOCK):
                 meta["blocks"] = [*array(meta.get("blocks")), {"type": block.get("type"), **rest}]
             for name in ("citations", "summaries"):
-                meta[name] = [*(meta.get(name) or ()), *array(block.get(name))] or None
+                meta[name] = [*array(meta.get(name)), *array(block.get(name))] or None
     # `text` is a flattened copy of the blocks, where there are any.
     if not parts and string(message.get("text")):
         parts.append(as_text(message["text"]))
@@ -141,7 +143,7 @@ def _message(
     )
 
 
-def _block(block: Json, reply: bool, earlier: list[Part], builder: Builder) -> list[Part]:
+def _block(block: Foreign, reply: bool, earlier: list[Part], builder: Builder) -> list[Part]:
     kind = block.get("type")
     if kind == "thinking":
         part: Part = {"type": "reasoning", "text": string(block.get("thinking")) or ""}
@@ -168,10 +170,11 @@ def _block(block: Json, reply: bool, earlier: list[Part], builder: Builder) -> l
     return [as_text(words)] if words else []
 
 
-def _item(item: object) -> Part | None:
+def _item(given: object) -> Part | None:
     """A piece of a result. One of an unknown type is kept as JSON text."""
-    if not isinstance(item, dict):
-        return as_text(item) if item else None
+    if not isinstance(given, dict):
+        return as_text(given) if given else None
+    item = members(given)
     if item.get("type") == "local_resource" and (name := item.get("file_path") or item.get("name")):
         return file(name=name, media_type=item.get("mime_type"))
     if item.get("type") == "knowledge":
@@ -180,7 +183,7 @@ def _item(item: object) -> Part | None:
     return as_text(item.get("text") or "") if item.get("type") == "text" else as_text(item)
 
 
-def _files(message: Json) -> Iterator[Part]:
+def _files(message: Foreign) -> Iterator[Part]:
     """Uploads have a name and no bytes. An attachment has the text that the model saw of it."""
     for attachment in map(members, array(message.get("attachments"))):
         if name := string(attachment.get("file_name")):

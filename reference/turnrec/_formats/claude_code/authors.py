@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from turnrec._core.parts import HARNESS, text
-from turnrec._core.types import Author, Json, Part
-from turnrec._import import array, members, model, string
+from turnrec._core.types import Author, Part
+from turnrec._import import Foreign, array, members, model, string
 from turnrec._render.wording import is_ours
 from turnrec._traits.makers import maker_of
 
@@ -27,7 +26,7 @@ _BESIDE = re.compile(r"\s*<(system-reminder|ide_[a-z_]+)>.*?</\1>\s*", re.DOTALL
 _REMINDER, _END = "\n<system-reminder>", "</system-reminder>"
 
 
-def of_reply(message: Json) -> Author:
+def of_reply(message: Foreign) -> Author:
     name = string(message.get("model"))
     if name == "<synthetic>":
         return HARNESS
@@ -35,7 +34,7 @@ def of_reply(message: Json) -> Author:
     return model(name, "response", "anthropic" if maker_of(name) == "anthropic" else None)
 
 
-def from_harness(row: Json) -> bool:
+def from_harness(row: Foreign) -> bool:
     kind = members(row.get("origin")).get("kind", "human")
     return bool(row.get("isMeta")) or row.get("rowSource") == "harness" or kind != "human"
 
@@ -71,12 +70,12 @@ def queued(wording: str, typed: str, speaker: Author) -> Iterator[tuple[Author, 
     yield from _around(before, text(found), after, speaker) if found else [(HARNESS, text(wording))]
 
 
-def is_typed(attachment: Json) -> bool:
+def is_typed(attachment: Foreign) -> bool:
     typed = attachment.get("commandMode", "prompt") == "prompt" and not from_harness(attachment)
     return attachment.get("type") == "queued_command" and typed
 
 
-def substance(attachment: Json) -> Any:
+def substance(attachment: Foreign) -> object:
     """The content of an attachment from before logs held the harness's exact wording."""
     if attachment.get("type") == "queued_command":
         return attachment.get("prompt")
@@ -87,5 +86,5 @@ def substance(attachment: Json) -> Any:
     if attachment.get("type") == "hook_system_message":
         return None
     if isinstance(content, dict):
-        return string(members(content.get("file", content)).get("content"))
-    return string(content) or "\n".join(filter(string, array(content)))
+        return string(members(members(content).get("file", content)).get("content"))
+    return string(content) or "\n".join(filter(None, map(string, array(content))))

@@ -1,11 +1,11 @@
 """One file's rows, sorted by what they are for."""
 
 from collections import defaultdict
-from typing import Any
 
-from turnrec._core.types import Json, Part
+from turnrec._core.parts import only
+from turnrec._core.types import Part
 from turnrec._formats.anthropic.blocks import BlockReader
-from turnrec._import import Builder, Original, Row, members, string
+from turnrec._import import Builder, Foreign, LogRow, Original, an_object, members, string
 from turnrec._import.agents import BOOKKEEPING, label, unknown
 from turnrec._import.trees import parents_first
 
@@ -22,17 +22,26 @@ _BOOKKEEPING = frozenset(
 _TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
 
 
+def uuid_of(row: Foreign) -> str:
+    """Every row of `Log.rows` has one."""
+    return row.a_string("uuid")
+
+
+def parent_of(row: Foreign) -> str | None:
+    return string(row.get("parentUuid"))
+
+
 class Log:
     def __init__(self, original: Original, builder: Builder) -> None:
         self.original, self._builder = original, builder
-        self.rows: dict[str, Row] = {}  # The tree, by uuid.
-        self.replacements: Json = {}  # What is sent in place of a call's result.
+        self.rows: dict[str, LogRow] = {}  # The tree, by uuid.
+        self.replacements: dict[str, object] = {}  # What is sent in place of a call's result.
         self.agents: dict[str, str | None] = {}  # For a sub-agent's id, its call's.
         self.copies: defaultdict[str, int] = defaultdict(int)  # Of each sub-agent's messages.
         self.leaf: str | None = None  # Named after the last message.
         self.rewound = False  # Whether the user went back to that leaf.
         self.rendered = False  # Whether attachments come with their wording.
-        self._titles: dict[str, list[Json]] = defaultdict(list)
+        self._titles: dict[str, list[Foreign]] = defaultdict(list)
         self._shapes: dict[str, list[Part]] = {}
         self._requests: dict[str, str] = {}
         self._last: str | None = None
@@ -40,7 +49,7 @@ class Log:
             with builder.reading(row):
                 self._sort(row)
 
-    def _sort(self, row: Row) -> None:
+    def _sort(self, row: LogRow) -> None:
         value = row.value
         type = value["type"] = label(value.get("type"))
         uuid = string(value.get("uuid"))
@@ -48,15 +57,14 @@ class Log:
             self._builder.infer("the place of a message without links, from the order of rows")
             uuid = uuid or f"{self.original.basename}:{row.line}:{len(self.rows)}"
             value.update(uuid=uuid, parentUuid=self._last)
-        if uuid in self.rows:
+        if uuid and uuid in self.rows:
             if value.get("message") != self.rows[uuid].value.get("message"):
                 self._builder.lose("message that repeats an earlier uuid")
             return
         if uuid:
-            value["parentUuid"] = string(value.get("parentUuid"))
             # Any other row only has to hold the chain together.
-            link = {name: value.get(name) for name in ("uuid", "parentUuid", "isSidechain")}
-            self.rows[uuid] = row if type in _IN_TREE else Row(row.line, link)
+            link = only(value, "uuid", "parentUuid", "isSidechain")
+            self.rows[uuid] = row if type in _IN_TREE else LogRow(row.line, link)
         if uuid and type in _IN_TREE:
             self._last = uuid
             self.leaf = self.leaf if value.get("isSidechain") else None
@@ -64,7 +72,7 @@ class Log:
         else:
             self._other(value, type)
 
-    def _other(self, value: Json, type: Any) -> None:
+    def _other(self, value: Foreign, type: str) -> None:
         data = members(value.get("data"))
         if type in _TITLES:
             self._titles[type].append(value)
@@ -73,14 +81,14 @@ class Log:
             self.rewound = value.get("explicit") is True or (self.rewound and leaf == self.leaf)
             self.leaf = leaf
         elif type == "api-request-shape":
-            blocks, shape = BlockReader(self._builder), value["shape"]
+            blocks, shape = BlockReader(self._builder), value.an_object("shape")
             prompt = blocks.content(shape.get("system") or None) + blocks.tools(shape.get("tools"))
-            self._shapes[value["shapeHash"]] = prompt
+            self._shapes[value.a_string("shapeHash")] = prompt
         elif type == "api-request":
-            self._requests[value["id"]] = value["shapeHash"]
+            self._requests[value.a_string("id")] = value.a_string("shapeHash")
         elif type == "content-replacement":
-            for each in value["replacements"]:
-                self.replacements[each["toolUseId"]] = each["replacement"]
+            for each in map(an_object, value.an_array("replacements")):
+                self.replacements[each.a_string("toolUseId")] = each["replacement"]
         elif data.get("type") == "agent_progress" and (agent := string(data.get("agentId"))):
             self.agents.setdefault(agent, string(value.get("parentToolUseID")))
             self.copies[agent] += 1
@@ -97,24 +105,24 @@ class Log:
         given = [row.get(name) for type, name in _TITLES.items() for row in self._titles[type]]
         return given[-1] if given else None
 
-    def prompt(self, response: Json) -> list[Part]:
+    def prompt(self, response: Foreign) -> list[Part]:
         """The system prompt and tools of the request that a response answers, if it is logged."""
         request = string(response.get("requestRef")) or ""
-        return self._shapes.get(string(self._requests.get(request)) or "", [])
+        return self._shapes.get(self._requests.get(request, ""), [])
 
-    def lines(self) -> list[list[Row]]:
+    def lines(self) -> list[list[LogRow]]:
         """The main line's rows, and then each inline sub-agent's. Parents come first."""
-        parents = {uuid: row.value["parentUuid"] for uuid, row in self.rows.items()}
+        parents = {uuid: parent_of(row.value) for uuid, row in self.rows.items()}
         rows = [self.rows[uuid] for uuid in parents_first(parents)]
         if all(row.value.get("isSidechain") for row in rows if "message" in row.value):
             return [rows]  # A sub-agent's own file.
-        lines: dict[str | None, list[Row]] = {None: []}
+        lines: dict[str | None, list[LogRow]] = {None: []}
         line_of: dict[str, str | None] = {}
         for row in rows:
             value, line = row.value, None
             if value.get("isSidechain"):
-                above = value["parentUuid"] or string(value.get("logicalParentUuid")) or ""
-                line = line_of.get(above) or string(value.get("agentId")) or value["uuid"]
-            line_of[value["uuid"]] = line
+                above = parent_of(value) or string(value.get("logicalParentUuid")) or ""
+                line = line_of.get(above) or string(value.get("agentId")) or uuid_of(value)
+            line_of[uuid_of(value)] = line
             lines.setdefault(line, []).append(row)
         return list(lines.values())

@@ -10,7 +10,7 @@ from turnrec._core.parts import HARNESS, HUMAN
 from turnrec._core.types import Author
 from turnrec._formats.claude_code.log import Log
 from turnrec._formats.claude_code.tree import Session, Tree
-from turnrec._import import Builder, Original, Row, array, members, model, string
+from turnrec._import import Builder, Foreign, LogRow, Original, array, members, model, string
 from turnrec._import.agents import NO_SUBAGENT, SystemPrompts
 
 # Side calls that the harness makes itself.
@@ -36,17 +36,17 @@ def build(original: Original, builder: Builder) -> None:
     files.read({string(_opening(rows).get("agentId")) for rows in (main, *inline)})
 
 
-def _opening(rows: list[Row]) -> dict[str, object]:
-    return next((row.value for row in rows if "message" in row.value), {})
+def _opening(rows: list[LogRow]) -> Foreign:
+    return next((row.value for row in rows if "message" in row.value), Foreign())
 
 
-def _task(rows: list[Row]) -> str:
+def _task(rows: list[LogRow]) -> str:
     content = members(_opening(rows).get("message")).get("content")
     texts = (string(members(block).get("text")) or "" for block in array(content))
     return string(content) or "".join(texts)
 
 
-def _prompter(rows: list[Row], caller: Author | None) -> Author:
+def _prompter(rows: list[LogRow], caller: Author | None) -> Author:
     """Who wrote a sub-agent's prompts."""
     agent = string(_opening(rows).get("agentId")) or ""
     if agent.startswith((_SUMMARISER, _SUGGESTER)) or (not caller and _task(rows) == "Warmup"):
@@ -54,7 +54,7 @@ def _prompter(rows: list[Row], caller: Author | None) -> Author:
     return caller or model()
 
 
-def _thread(session: Session, log: Log, rows: list[Row], key: str | None) -> None:
+def _thread(session: Session, log: Log, rows: list[LogRow], key: str | None) -> None:
     builder, first = session.builder, _opening(rows)
     call = builder.find_call(key) if key else None
     if call is None and (waiting := session.tasks.get(_task(rows))):
@@ -113,7 +113,7 @@ class _Files:
         if self.id and self.session.summaries:
             for pattern in (f"agent-{_SUMMARISER}*.jsonl", f"{escape(self.stem)}.*.jsonl"):
                 for other in original.siblings(pattern):
-                    first = _first(other)
+                    first = other.first()
                     if first.get("isSidechain") and first.get("sessionId") == self.id:
                         yield other
 
@@ -130,13 +130,6 @@ class _Files:
         return [log]
 
 
-def _first(file: Original | None) -> dict[str, object]:
-    try:
-        return members(next(file.documents(quietly=True)).value) if file else {}
-    except (StopIteration, Error, OSError):
-        return {}
-
-
 def _call_of(file: Original) -> str | None:
     sidecar = file.sibling(file.basename.removesuffix(".jsonl") + ".meta.json")
-    return string(_first(sidecar).get("toolUseId"))
+    return string(sidecar.first().get("toolUseId")) if sidecar else None

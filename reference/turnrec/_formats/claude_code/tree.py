@@ -6,29 +6,30 @@ it becomes one chain, and what follows any of its rows follows the whole of it.
 """
 
 from collections import defaultdict, deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from math import nan
 
 from turnrec._core.parts import HARNESS, TOOL, by, without
-from turnrec._core.types import Author, Json, Part
+from turnrec._core.types import Author, Part
 from turnrec._formats.anthropic.blocks import BlockReader, usage_of
 from turnrec._formats.claude_code import authors
-from turnrec._formats.claude_code.log import Log
-from turnrec._import import Builder, Row, array, members, model, string
+from turnrec._formats.claude_code.log import Log, parent_of, uuid_of
+from turnrec._import import Builder, Foreign, LogRow, array, members, model, string
 from turnrec._import.agents import BOOKKEEPING, SystemPrompts, attributed, label
 
 _BRIDGED_SECONDS = 5
 
 
-def _seconds(value: Json) -> float:
+def _seconds(value: Foreign) -> float:
     try:
-        return datetime.fromisoformat(value["timestamp"]).timestamp()
-    except (KeyError, TypeError, ValueError, OverflowError):
+        return datetime.fromisoformat(string(value.get("timestamp")) or "").timestamp()
+    except (ValueError, OverflowError):
         return nan
 
 
-def _blocks(content: object, type: str) -> list[Json]:
+def _blocks(content: object, type: str) -> list[Foreign]:
     return [block for block in map(members, array(content)) if label(block.get("type")) == type]
 
 
@@ -47,7 +48,7 @@ class Session:
 
     builder: Builder
     prompts: SystemPrompts
-    rounds: dict[str, Round] = field(default_factory=dict)
+    rounds: dict[str | None, Round] = field(default_factory=dict)
     items: dict[str, list[str]] = field(default_factory=dict)
     callers: dict[str, Author] = field(default_factory=dict)  # By the record's call id.
     tasks: defaultdict[str, deque[str]] = field(default_factory=lambda: defaultdict(deque))
@@ -59,30 +60,30 @@ class Session:
 
 
 class Tree:
-    def __init__(self, session: Session, log: Log, rows: list[Row], speaker: Author) -> None:
+    def __init__(self, session: Session, log: Log, rows: list[LogRow], speaker: Author) -> None:
         self.session, self.builder, self.log = session, session.builder, log
         self.rows, self.speaker = rows, speaker
         self._round: Round | None = None  # The latest, until somebody speaks.
         self._results: dict[str, str] = {}  # For the original's call id, the turn that answers it.
         self._versions: dict[str, str] = {}  # For a turn, its latest replacement.
         self._kept: dict[str, tuple[str, str]] = {}  # For a preserved row: the summary, its item.
-        self._summary_rows: dict[str, Json] = {}  # By the uuid of their boundary.
+        self._summary_rows: dict[str, Foreign] = {}  # By the uuid of their boundary.
         self._moment = nan  # Of the row before.
         self._first_prompt: list[Part] | None = None
         boundary = None
         for value in (row.value for row in rows):
             if value.get("subtype") == "compact_boundary":
-                boundary = value["uuid"]
+                boundary = uuid_of(value)
             elif value.get("isCompactSummary") and boundary:
                 self._summary_rows[boundary], boundary = value, None
             elif value.get("type") == "assistant" and self._first_prompt is None:
                 self._first_prompt = log.prompt(value)
-        self._summarised = {value["uuid"] for value in self._summary_rows.values()}
+        self._summarised = {uuid_of(value) for value in self._summary_rows.values()}
 
     def build(self) -> None:
         builder, last = self.builder, None
         for row in self.rows:
-            uuid = row.value["uuid"]
+            uuid = uuid_of(row.value)
             if builder.knows(uuid):  # A forked sub-agent repeats its parent's rows.
                 continue
             with builder.reading(row):
@@ -92,7 +93,7 @@ class Tree:
             if "type" in row.value and (last is None or row.line >= last.line):
                 last, self._moment = row, _seconds(row.value)
         if last:
-            builder.rewind(self._after(self._leaf(last.value["uuid"])))
+            builder.rewind(self._after(self._leaf(uuid_of(last.value))))
         builder.rewind(self._replace_results(self.log.replacements, builder.tip))
 
     def _leaf(self, last: str) -> str:
@@ -106,18 +107,18 @@ class Tree:
             if above == named or above not in self.log.rows:
                 break
             value = self.log.rows[above].value
-            above = value["parentUuid"] or string(value.get("logicalParentUuid")) or ""
+            above = parent_of(value) or string(value.get("logicalParentUuid")) or ""
         return last if above == named else named
 
-    def _pass(self, value: Json) -> None:
+    def _pass(self, value: Foreign) -> None:
         """A row that adds nothing to the context stands for its parent."""
-        uuid, above = value["uuid"], value["parentUuid"]
+        uuid, above = uuid_of(value), parent_of(value)
         self.builder.alias(uuid, self._parent(value))
         if above in self.session.rounds and above not in self._kept:
             self.session.rounds[uuid] = self.session.rounds[above]
 
-    def _parent(self, value: Json) -> str | None:
-        builder, above = self.builder, value["parentUuid"]
+    def _parent(self, value: Foreign) -> str | None:
+        builder, above = self.builder, parent_of(value)
         if above is not None and not builder.knows(above):
             # Claude Code goes on from a row of the last five seconds, if there is one. If not,
             # the earlier rows are only history.
@@ -134,22 +135,23 @@ class Tree:
         end = max(context.index(item), context.index(summary)) + 1
         return summary if end == len(context) else self.builder.trim(context[:end], parent=summary)
 
-    def _row(self, value: Json) -> None:
+    def _row(self, value: Foreign) -> None:
         type, subtype = value.get("type"), value.get("subtype")
         if type == "assistant":
             self._response(value)
         elif type == "user" and value.get("isCompactSummary"):
-            if value["uuid"] not in self._summarised:
+            if uuid_of(value) not in self._summarised:
                 self._compaction(value, value)
         elif type == "user":
             self._user(value)
         elif type == "attachment":
             self._attachment(value)
         elif subtype == "compact_boundary":
-            self._compaction(value, self._summary_rows.get(value["uuid"]))
+            self._compaction(value, self._summary_rows.get(uuid_of(value)))
         elif subtype == "microcompact_boundary":
-            cleared = dict.fromkeys(value["microcompactMetadata"]["compactedToolIds"])
-            self.builder.alias(value["uuid"], self._replace_results(cleared, self._parent(value)))
+            ids = value.an_object("microcompactMetadata").an_array("compactedToolIds")
+            cleared = dict.fromkeys(filter(None, map(string, ids)))
+            self.builder.alias(uuid_of(value), self._replace_results(cleared, self._parent(value)))
         elif subtype == "local_command":
             self._say(value, [(HARNESS, part) for part in self._parts(value["content"])])
         elif type == "system":
@@ -158,14 +160,14 @@ class Tree:
     def _parts(self, content: object) -> list[Part]:
         return BlockReader(self.builder).content(content)
 
-    def _response(self, value: Json) -> None:
-        builder, session, message = self.builder, self.session, value["message"]
-        uuid, identity = value["uuid"], (message.get("id"), value.get("requestId"))
+    def _response(self, value: Foreign) -> None:
+        builder, session, message = self.builder, self.session, value.an_object("message")
+        uuid, identity = uuid_of(value), (message.get("id"), value.get("requestId"))
         author = authors.of_reply(message)
-        round = session.rounds.get(value["parentUuid"])
+        round = session.rounds.get(parent_of(value))
         if round is None and self._round and identity[0] and self._round.identity == identity:
             # The rest of a response, beside its first row or behind a row of the harness.
-            above = session.node(value["parentUuid"])
+            above = session.node(parent_of(value))
             if above in (builder.tip, builder.entries[self._round.response]["parent"]):
                 round = self._round
                 round.end = builder.tip or round.end
@@ -198,8 +200,8 @@ class Tree:
             builder.alias(uuid, round.response)
             session.rounds[uuid], session.items[uuid] = round, [round.response]
 
-    def _user(self, value: Json) -> None:
-        content = value["message"]["content"]
+    def _user(self, value: Foreign) -> None:
+        content = value.an_object("message")["content"]
         parts = self._parts(content)
         results = [part for part in parts if part["type"] == "tool_result"]
         if results:
@@ -211,12 +213,12 @@ class Tree:
         if pieces:
             self._say(value, pieces)
 
-    def _answer(self, value: Json, results: list[Part], keys: list[str]) -> None:
+    def _answer(self, value: Foreign, results: list[Part], keys: list[str]) -> None:
         builder, session, uuid, above = (
             self.builder,
             self.session,
-            value["uuid"],
-            value["parentUuid"],
+            uuid_of(value),
+            parent_of(value),
         )
         round = session.rounds.get(above) if builder.knows(above) else self._round
         if round and round.waiting.intersection(keys):
@@ -237,13 +239,13 @@ class Tree:
         if agent := string(members(value.get("toolUseResult")).get("agentId")):
             self.log.agents[agent] = self.log.agents.get(agent) or next(iter(keys), None)
 
-    def _say(self, value: Json, pieces: list[tuple[Author, Part]]) -> None:
-        builder, session, uuid = self.builder, self.session, value["uuid"]
+    def _say(self, value: Foreign, pieces: list[tuple[Author, Part]]) -> None:
+        builder, session, uuid = self.builder, self.session, uuid_of(value)
         author, parts = attributed(pieces)
         if uuid in session.items:  # It stands beside results, in their row.
             round, parent = session.rounds.get(uuid), session.node(uuid)
         else:
-            round, parent = session.rounds.get(value["parentUuid"]), self._parent(value)
+            round, parent = session.rounds.get(parent_of(value)), self._parent(value)
             # The harness speaks between the results of one round, as when a skill is loaded.
             if not (round and author == HARNESS and round.waiting and parent == round.end):
                 round = None
@@ -258,12 +260,12 @@ class Tree:
         if round:
             round.end, session.rounds[uuid] = id, round
 
-    def _attachment(self, value: Json) -> None:
-        attachment = value["attachment"]
+    def _attachment(self, value: Foreign) -> None:
+        attachment = value.an_object("attachment")
         pieces: list[tuple[Author, Part]] = []
         speaker = self.speaker if authors.is_typed(attachment) else HARNESS
         typed = string(attachment.get("prompt")) if speaker != HARNESS else None
-        contents = [each["content"] for each in array(value.get("rendered"))]
+        contents = [each["content"] for each in value.objects("rendered")]
         if not contents and (speaker != HARNESS or not self.log.rendered):
             contents = [authors.substance(attachment) or []]
         for part in (part for content in contents for part in self._parts(content)):
@@ -280,9 +282,9 @@ class Tree:
         else:
             self.builder.lose("attachment whose text is not in the log")
 
-    def _compaction(self, boundary: Json, summary: Json | None) -> None:
-        builder, session, uuid = self.builder, self.session, boundary["uuid"]
-        above = string(boundary.get("logicalParentUuid")) or boundary["parentUuid"]
+    def _compaction(self, boundary: Foreign, summary: Foreign | None) -> None:
+        builder, session, uuid = self.builder, self.session, uuid_of(boundary)
+        above = string(boundary.get("logicalParentUuid")) or parent_of(boundary)
         # The row that it names may never have been written.
         parent = self._after(above) if builder.knows(above) else builder.tip
         parent = parent or builder.gap(parent=None, meta={"missing": above})
@@ -297,12 +299,12 @@ class Tree:
         if summary is None:
             id = builder.gap(before=before, after=after, parent=parent, time=time, meta=meta)
         else:
-            parts = self._parts(summary["message"]["content"])
-            meta["uuids"] = list(dict.fromkeys([uuid, summary["uuid"]]))
+            parts = self._parts(summary.an_object("message")["content"])
+            meta["uuids"] = list(dict.fromkeys([uuid, uuid_of(summary)]))
             id = builder.summary(
                 parts, model(), before=before, after=after, parent=parent, time=time, meta=meta
             )
-            session.summaries[parent], session.items[summary["uuid"]] = id, [id]
+            session.summaries[parent], session.items[uuid_of(summary)] = id, [id]
         builder.alias(uuid, id)
         # A later child of a preserved row continues from the summary, and not from the old context.
         self._kept, item = {}, id
@@ -310,11 +312,11 @@ class Tree:
             item = ids[-1] if ids else item
             self._kept[row] = id, item
 
-    def _preserved(self, about: Json) -> tuple[object, list[str]]:
+    def _preserved(self, about: Foreign) -> tuple[object, list[str]]:
         """The row after which earlier rows are put back, and those rows."""
         listed = members(about.get("preservedMessages"))
         if uuids := array(listed.get("uuids")):
-            return listed.get("anchorUuid"), list(filter(string, uuids))
+            return listed.get("anchorUuid"), list(filter(None, map(string, uuids)))
         segment = members(about.get("preservedSegment"))
         rows: dict[str, None] = {}
         uuid = string(segment.get("tailUuid"))
@@ -322,14 +324,14 @@ class Tree:
             rows[uuid] = None
             if uuid == segment.get("headUuid"):
                 return segment.get("anchorUuid"), self._with_rounds(list(reversed(rows)))
-            uuid = self.log.rows[uuid].value["parentUuid"]
+            uuid = parent_of(self.log.rows[uuid].value)
         return None, []
 
     def _with_rounds(self, chain: list[str]) -> list[str]:
         """The rows, with the parallel results that a walk along parents passes by."""
         rounds, inside = self.session.rounds, set(chain)
         met = {rounds[uuid].response for uuid in chain if uuid in rounds}
-        uuids = (row.value["uuid"] for row in self.rows)
+        uuids = (uuid_of(row.value) for row in self.rows)
         return [u for u in uuids if u in inside or (u in rounds and rounds[u].response in met)]
 
     def _latest(self, id: str) -> str:
@@ -337,7 +339,7 @@ class Tree:
             id = self._versions[id]
         return id
 
-    def _replace_results(self, contents: Json, parent: str | None) -> str | None:
+    def _replace_results(self, contents: Mapping[str, object], parent: str | None) -> str | None:
         """Old output that the harness has cleared, or has swapped for a preview."""
         for key, content in contents.items():
             if key in self._results:

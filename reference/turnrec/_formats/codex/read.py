@@ -4,12 +4,11 @@ import re
 from collections import deque
 from glob import escape
 
-from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS, HUMAN
-from turnrec._core.types import Author, Json
+from turnrec._core.types import Author
 from turnrec._core.vendor import raw_json
 from turnrec._formats.codex.rollout import Rollout
-from turnrec._import import Builder, Original, Row, members, model, string
+from turnrec._import import Builder, Foreign, LogRow, Original, members, model, string
 from turnrec._import.agents import NO_SUBAGENT, label
 
 _ABOUT = (
@@ -33,7 +32,7 @@ def build(original: Original, builder: Builder) -> None:
     _subagents(original, rollout, rows, builder)
 
 
-def _rows(original: Original) -> list[Row]:
+def _rows(original: Original) -> list[LogRow]:
     rows = list(original.rows())
     for row in rows:
         value = row.value
@@ -43,32 +42,33 @@ def _rows(original: Original) -> list[Row]:
             else:
                 type = "response_item" if "type" in value or "id" not in value else "session_meta"
             value.update(payload=dict(value), type=type)
-        for holder in (value, members(value["payload"])):
-            holder["type"] = label(holder.get("type"))
+        value["type"] = label(value.get("type"))
+        if isinstance(payload := value["payload"], dict):
+            value["payload"] = Foreign(payload, type=label(payload.get("type")))
     return rows
 
 
-def _about(rows: list[Row]) -> Json:
+def _about(rows: list[LogRow]) -> Foreign:
     """The file's own `session_meta`. A later one is a copy of its parent's."""
     own = (row.value["payload"] for row in rows if row.value["type"] == "session_meta")
     return members(next(own, None))
 
 
-def _subagent(about: Json) -> object:
+def _subagent(about: Foreign) -> object:
     return members(about.get("source")).get("subagent")
 
 
-def _spawn(about: Json) -> Json:
+def _spawn(about: Foreign) -> Foreign:
     return members(members(_subagent(about)).get("thread_spawn"))
 
 
-def _speaker(about: Json, caller: Author | None) -> Author:
+def _speaker(about: Foreign, caller: Author | None) -> Author:
     if _spawn(about):
         return caller or model()
     return HARNESS if _subagent(about) else HUMAN
 
 
-def _with_base(original: Original, rows: list[Row], builder: Builder) -> list[Row]:
+def _with_base(original: Original, rows: list[LogRow], builder: Builder) -> list[LogRow]:
     """The rows, after those of the parents that a fork points into. An absent one is a gap."""
     seen = {string(_about(rows).get("id"))}
     pieces, base = [rows], members(_about(rows).get("history_base"))
@@ -79,7 +79,7 @@ def _with_base(original: Original, rows: list[Row], builder: Builder) -> list[Ro
         earlier = _rows(files[0]) if files and isinstance(end, int) else []
         if string(_about(earlier).get("id")) != id or id is None:
             builder.lose("history of a fork, whose parent's file is not beside the log")
-            pieces.append([Row(1, {"type": Rollout.MISSING, "payload": base})])
+            pieces.append([LogRow(1, Foreign(type=Rollout.MISSING, payload=base))])
             break
         builder.infer(f"the start of this fork, from {files[0].basename}")
         pieces.append([row for row in earlier if _before(row, end)])
@@ -87,12 +87,12 @@ def _with_base(original: Original, rows: list[Row], builder: Builder) -> list[Ro
     return [row for piece in reversed(pieces) for row in piece]
 
 
-def _before(row: Row, end: object) -> bool:
+def _before(row: LogRow, end: object) -> bool:
     ordinal = row.value.get("ordinal", row.line - 1)
     return isinstance(ordinal, int) and isinstance(end, int) and ordinal < end
 
 
-def _spawns(rows: list[Row]) -> tuple[int, dict[str, str]]:
+def _spawns(rows: list[LogRow]) -> tuple[int, dict[str, str]]:
     """The number of calls that started a sub-agent, and for each thread's id its call's."""
     calls: set[str] = set()
     threads: dict[str, str] = {}
@@ -112,16 +112,13 @@ def _children(original: Original) -> dict[str | None, list[Original]]:
     """The sub-agents' files in the folder, by their parent's id."""
     children: dict[str | None, list[Original]] = {}
     for file in original.siblings("*.jsonl*"):
-        try:
-            first = members(next(file.documents(quietly=True)).value)
-        except (StopIteration, Error, OSError):
-            continue
-        if parent := string(_spawn(members(first.get("payload"))).get("parent_thread_id")):
+        about = members(file.first().get("payload"))
+        if parent := string(_spawn(about).get("parent_thread_id")):
             children.setdefault(parent, []).append(file)
     return children
 
 
-def _subagents(original: Original, main: Rollout, rows: list[Row], builder: Builder) -> None:
+def _subagents(original: Original, main: Rollout, rows: list[LogRow], builder: Builder) -> None:
     children = _children(original) if _spawns(rows)[0] else {}
     waiting = deque([(main, rows)])
     while waiting:
@@ -138,7 +135,7 @@ def _subagents(original: Original, main: Rollout, rows: list[Row], builder: Buil
             base = members(about.get("history_base"))
             fork = parent.tips.get(raw_json(base.get("end_ordinal_exclusive")))
             if base and not fork:
-                own.insert(0, Row(1, {"type": Rollout.MISSING, "payload": base}))
+                own.insert(0, LogRow(1, Foreign(type=Rollout.MISSING, payload=base)))
             with builder.thread(file.name, spawned_by=builder.find_call(key), parent=fork):
                 child = Rollout(builder, own, about, _speaker(about, parent.callers.get(key)))
                 child.build()

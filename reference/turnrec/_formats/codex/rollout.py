@@ -2,13 +2,12 @@
 
 import re
 from collections import defaultdict
-from typing import Any
 
 from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
-from turnrec._core.types import Author, Json, Part, Usage
+from turnrec._core.types import Author, Part, Usage
 from turnrec._formats.codex import items
 from turnrec._formats.openai_responses.items import COMPACTIONS
-from turnrec._import import Builder, Row, array, as_text, members, model, string, usage
+from turnrec._import import Builder, Foreign, LogRow, array, as_text, members, model, string, usage
 from turnrec._import.agents import BOOKKEEPING, attributed, unknown
 from turnrec._traits.makers import maker_of
 
@@ -21,20 +20,23 @@ _WRAPPED = re.compile(r"\s*<([a-z_]+)[ >].*</\1>\s*", re.DOTALL)
 # Without a replacement history, Codex keeps 20,000 tokens of requests, at four bytes each.
 _LEGACY_BYTES = 80_000
 
+# The entry that an item is a copy of, and the item's parts there.
+_Copy = tuple[str, list[Part]]
+
 
 def _start(words: str) -> str:
     """Enough of a text to match an event with its item, which may have markup of its own."""
     return words.strip()[:32]
 
 
-def _typed(event: Json) -> list[str] | None:
+def _typed(event: Foreign) -> list[str] | None:
     if event.get("type") == "user_message":
         return [string(event.get("message")) or ""]
     item = members(event.get("item"))
     return items.words(item) if item.get("type") == "UserMessage" else None
 
 
-def _usage(counts: Json) -> Usage | None:
+def _usage(counts: Foreign) -> Usage | None:
     return usage(
         counts.get("input_tokens"),
         counts.get("output_tokens"),
@@ -49,7 +51,9 @@ class Rollout:
 
     MISSING = "missing base"  # The type of a row of ours, which stands for a fork's absent start.
 
-    def __init__(self, builder: Builder, rows: list[Row], about: Json, speaker: Author) -> None:
+    def __init__(
+        self, builder: Builder, rows: list[LogRow], about: Foreign, speaker: Author
+    ) -> None:
         self.builder, self._rows, self.about, self._speaker = builder, rows, about, speaker
         self.tips: dict[str, str | None] = {}  # By the ordinal of the next row.
         self.callers: dict[str, Author] = {}  # By the original's call id.
@@ -63,7 +67,7 @@ class Rollout:
         self._total: object = None
         self._recorded = False  # Whether usage comes in rows of its own.
         self._requests: set[str] = set()
-        self._contents: dict[str, list[tuple[Json, list[Part]]]] = defaultdict(list)
+        self._contents: dict[str, list[tuple[Foreign, list[Part]]]] = defaultdict(list)
         # A fork's rows start with a copy of its parent's, in which a person may have typed.
         self._copied = sum(row.value["type"] == "session_meta" for row in rows) > 1
         payloads = [(row.value["type"], members(row.value.get("payload"))) for row in rows]
@@ -84,11 +88,11 @@ class Rollout:
             self._system = [builder.turn("system", HARNESS, [as_text(prompt)])]
         for row in self._rows:
             self._time = row.value.get("timestamp")
-            type, payload = row.value["type"], row.value.get("payload", {})
+            type, payload = row.value.a_string("type"), row.value["payload"]
             if type != "event_msg" or members(payload).get("type") == "thread_rolled_back":
                 self._return()
             with builder.reading(row):
-                self._row(type, payload)
+                self._row(type, row.value.an_object("payload"))
             if isinstance(ordinal := row.value.get("ordinal"), int):
                 self.tips[str(ordinal + 1)] = self._left[0] if self._left else builder.tip
         self._return()
@@ -100,7 +104,7 @@ class Rollout:
         own = "openai" if maker_of(self._model) == "openai" else None
         return model(self._model, "request", self._provider or own)
 
-    def _row(self, type: str, payload: Json) -> None:
+    def _row(self, type: str, payload: Foreign) -> None:
         if type == "response_item":
             self._item(payload)
         elif type == self.MISSING:
@@ -111,26 +115,26 @@ class Rollout:
             self._compacted(payload)
         elif type == "token_usage_record":
             self._recorded = True
-            self._price(_usage(payload["usage"]), payload)
+            self._price(_usage(payload.an_object("usage")), payload)
         elif type == "inter_agent_communication":
             sealed = [payload] if payload.get("encrypted_content") else []
             content = [*filter(None, [payload.get("content")]), *sealed]
-            self._item({"type": "agent_message", "content": content})
-        elif type == "event_msg" and self._event(payload["type"], payload):
+            self._item(Foreign(type="agent_message", content=content))
+        elif type == "event_msg" and self._event(payload.a_string("type"), payload):
             pass
         elif type != "session_meta":
             self.builder.lose(BOOKKEEPING if type in _BOOKKEEPING else unknown("row", type))
 
-    def _event(self, type: str, event: Json) -> bool:
+    def _event(self, type: str, event: Foreign) -> bool:
         """False if it is of no use, and repeats no item either."""
         if type == "token_count":
             info = members(event.get("info"))
             # The same figures are given again and again. Only a new total is a new response.
             if info and info.get("total_token_usage") != self._total and not self._recorded:
                 self._total = info.get("total_token_usage")
-                self._price(_usage(members(info.get("last_token_usage"))), {})
+                self._price(_usage(members(info.get("last_token_usage"))), Foreign())
         elif type == "thread_rolled_back":
-            self._roll_back(int(event["num_turns"]))
+            self._roll_back(event.a_count("num_turns"))
         elif type in ("user_message", "agent_message"):
             self._only_shown(type, string(event.get("message")) or "")
         elif type in ("task_started", "task_complete", "turn_aborted"):
@@ -158,7 +162,7 @@ class Rollout:
         if self._left:
             self.builder.rewind(self._left.pop())
 
-    def _price(self, counts: Usage | None, record: Json) -> None:
+    def _price(self, counts: Usage | None, record: Foreign) -> None:
         self._open, id, self._unpriced = None, self._unpriced, None
         self._early = None if id else counts
         if id and counts:
@@ -169,20 +173,21 @@ class Rollout:
             if response := string(record.get("response_id")):
                 entry.setdefault("meta", {}).setdefault("original", {})["response"] = response
 
-    def _item(self, item: Json) -> None:
+    def _item(self, item: Foreign) -> None:
         if item["type"] == "ghost_snapshot":
             self.builder.lose(BOOKKEEPING)
         elif item["type"] in COMPACTIONS:  # The server made it. Codex still sends the rest.
             self._summary(item, self.builder.context(), [], self.builder.context())
         elif (id := self._turn(item)) and self._role(id) == "user":
             self._unpriced = self._early = None
-            if self.builder.entries[id]["author"] != HARNESS and item["type"].endswith("message"):
+            spoken = item["type"] in ("message", "agent_message")
+            if spoken and self.builder.entries[id]["author"] != HARNESS:
                 self._requests.add(id)
 
-    def _parts(self, item: Json) -> list[Part]:
+    def _parts(self, item: Foreign) -> list[Part]:
         return items.Logged(self.builder, self._author().get("provider", "unknown")).item(item)
 
-    def _turn(self, item: Json, copy: bool = False) -> str:
+    def _turn(self, item: Foreign, copy: bool = False) -> str:
         builder, role, parts = self.builder, items.seat(item), self._parts(item)
         if role == "assistant" and self._open == builder.tip and self._open:
             id = self._open
@@ -207,7 +212,7 @@ class Rollout:
     def _requester(self) -> Author:
         return HUMAN if self._copied else self._speaker
 
-    def _writer(self, item: Json, place: int, part: Part) -> Author:
+    def _writer(self, item: Foreign, place: int, part: Part) -> Author:
         if item["type"] != "message":
             return model() if item["type"] == "agent_message" else UNKNOWN
         stated, words = items.stated_author(item, place, part), part.get("text")
@@ -234,9 +239,9 @@ class Rollout:
             to = builder.entries[to]["parent"]
         builder.rewind(to, time=self._time)
 
-    def _compacted(self, payload: Json) -> None:
+    def _compacted(self, payload: Foreign) -> None:
         builder, self._open, self._unpriced = self.builder, None, None
-        message, history = string(payload.get("message")), payload.get("replacement_history")
+        message, given = string(payload.get("message")), payload.get("replacement_history")
         author, reply = None, builder.entries[builder.tip] if builder.tip else None
         if reply and reply.get("role") == "assistant" and message:
             said = "".join(p["text"] for p in reply["parts"] if p["type"] == "text").strip()
@@ -245,14 +250,14 @@ class Rollout:
                 author = reply["author"]
                 builder.rewind(reply["parent"])
         sources = builder.context()
-        if history is None:
+        if given is None:
             builder.infer("the requests that a compaction kept, by Codex's rule of 20,000 tokens")
-            summary: Json = {"type": "message", "role": "user", "content": message or []}
+            summary = Foreign(type="message", role="user", content=message or [])
             self._summary(
                 summary, self._system + self._newest_requests(sources), [], sources, author
             )
             return
-        history = [item for item in map(members, array(history)) if "type" in item]
+        history = [item for item in map(members, array(given)) if "type" in item]
         history = [item for item in history if item["type"] != "ghost_snapshot"]
         found = self._find(history, sources)
         new = [n for n, item in enumerate(history) if not found[n] and _is_summary(item, message)]
@@ -268,7 +273,7 @@ class Rollout:
 
     def _summary(
         self,
-        item: Json,
+        item: Foreign,
         before: list[str],
         after: list[str],
         sources: list[str],
@@ -290,9 +295,8 @@ class Rollout:
                 left -= len("".join(said).encode(errors="replace"))
         return kept[::-1]
 
-    def _find(self, history: list[Json], context: list[str]) -> list[Any]:
-        """For each item, the entry that it is a copy of and its parts there, or None."""
-        known: defaultdict[str, list[tuple[str, list[Part]]]] = defaultdict(list)
+    def _find(self, history: list[Foreign], context: list[str]) -> list[_Copy | None]:
+        known: defaultdict[str, list[_Copy]] = defaultdict(list)
         by_id = {}
         for id in context:
             for item, parts in self._contents[id]:
@@ -302,10 +306,11 @@ class Rollout:
         for item in reversed(history):  # Of two equal requests, Codex keeps the later.
             own, mark = string(item.get("id")), items.fingerprint(item)
             same = known[mark]
-            found.append((own and by_id.get((own, mark))) or (same.pop() if same else None))
+            named = by_id.get((own, mark)) if own else None
+            found.append(named or (same.pop() if same else None))
         return found[::-1]
 
-    def _kept(self, history: list[Json], found: list[Any]) -> list[str]:
+    def _kept(self, history: list[Foreign], found: list[_Copy | None]) -> list[str]:
         """The items' entries. One is added for fresh text, and for a turn that is kept in part."""
         builder, kept = self.builder, defaultdict[str, list[Part]](list)
         fresh = set()
@@ -325,7 +330,7 @@ class Rollout:
         return ids
 
 
-def _is_summary(item: Json, message: str | None) -> bool:
+def _is_summary(item: Foreign, message: str | None) -> bool:
     said = "".join(items.words(item))
     local = item.get("role") == "user" and (said == message or said.startswith(items.SUMMARY))
     return local or item["type"] in COMPACTIONS

@@ -10,6 +10,7 @@ from turnrec._core.types import Json
 from turnrec._files.compose import now
 from turnrec._formats.codex.items import words
 from turnrec._formats.openai_responses import write as responses
+from turnrec._import import Foreign
 from turnrec._render import Exported, Selection, resume, wording
 from turnrec._render.conversation import Changes
 
@@ -68,9 +69,9 @@ def _rows(item: Json, typed: set[str | None], changes: Changes) -> Iterator[tupl
     item["content"] = [_block(block, kind, changes) for block in blocks]
     yield "response_item", item
     if role == "assistant":
-        yield "event_msg", {"type": "agent_message", "message": "".join(words(item))}
+        yield "event_msg", {"type": "agent_message", "message": "".join(words(Foreign(item)))}
     elif role == "user":
-        for said in filter(typed.__contains__, words(item)):
+        for said in filter(typed.__contains__, words(Foreign(item))):
             yield "event_msg", {"type": "user_message", "message": said}
 
 

@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime
-from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import without
 from turnrec._core.text import quote
-from turnrec._core.types import Json, Part, Role, Tool
+from turnrec._core.types import Part, Role, Tool
 from turnrec._core.vendor import raw_json
 from turnrec._formats.gemini import PROFILE
 from turnrec._import import (
     Builder,
+    Foreign,
     Original,
     Row,
+    an_object,
     array,
     as_text,
     file,
     members,
+    one_or_many,
     others,
     string,
     usage,
@@ -37,20 +38,19 @@ def split(original: Original) -> Iterable[Row]:
 
 
 def build(material: Row, builder: Builder) -> None:
-    reader, body = _Gemini(builder), material.value
-    if isinstance(body, list):
-        body = {"contents": body}
-    if "contents" in members(body):
-        reader.request(from_sdk(_camel(body)))
+    reader, given = _Gemini(builder), material.value
+    body = Foreign(contents=given) if isinstance(given, list) else an_object(given, "the request")
+    if "contents" in body:
+        reader.request(from_sdk(members(_camel(body))))
     else:
         reader.missing_request()
     if "contents" not in body or body.get("candidates"):
         reply(body, builder)
 
 
-def reply(body: Json, builder: Builder) -> None:
+def reply(body: Foreign, builder: Builder) -> None:
     refuse_errors(body)
-    body = from_sdk(_camel(body))
+    body = from_sdk(members(_camel(body)))
     if blocked := members(body.get("promptFeedback")).get("blockReason"):
         raise Error(f"the prompt was blocked ({quote(blocked)}), so there is no reply")
     if not array(body.get("candidates")):
@@ -58,7 +58,7 @@ def reply(body: Json, builder: Builder) -> None:
     _Gemini(builder).response(body)
 
 
-def _camel(value: Any) -> Any:
+def _camel(value: object) -> object:
     """The API takes `function_call` for `functionCall`, and the SDK writes it so."""
     if isinstance(value, list):
         return [_camel(each) for each in value]
@@ -71,8 +71,8 @@ def _camel(value: Any) -> Any:
 class _Gemini(Reader):
     profile = PROFILE
 
-    def request(self, body: Json) -> None:
-        body = members(body.get("config")) | without(body, "config")
+    def request(self, body: Foreign) -> None:
+        body = Foreign(members(body.get("config")) | without(body, "config"))
         self.addressed(body, "contents", "systemInstruction", "tools", "candidates")
         self.declare(self.declarations(body.get("tools"), self._tools))
         system = body.get("systemInstruction")
@@ -83,14 +83,14 @@ class _Gemini(Reader):
         if body.get("cachedContent"):
             self.builder.gap(meta={"missing": "cachedContent"})
         before = None
-        contents: Any = body.get("contents")
-        for content in contents if isinstance(contents, list) else [contents]:
+        for given in one_or_many(body.get("contents")):
             with self.builder.reading(what="message"):
-                if isinstance(content, str) or ("parts" not in content and "role" not in content):
-                    content = {"role": "user", "parts": [content]}
+                content = Foreign() if isinstance(given, str) else an_object(given)
+                if "parts" not in content and "role" not in content:
+                    content = Foreign(role="user", parts=[given])
                 before = self._content(content, before)
 
-    def _content(self, content: Json, before: Role | None) -> Role:
+    def _content(self, content: Foreign, before: Role | None) -> Role:
         seat, meta = self.seat(content.get("role") or "user", function="user", tool="user")
         parts = self.parts(content.get("parts"), self._part)
         if parts and (seat == before or "role" not in content):
@@ -108,7 +108,7 @@ class _Gemini(Reader):
             self.supplied(seat, rest, meta)
         return seat if rest else "tool"
 
-    def response(self, body: Json) -> None:
+    def response(self, body: Foreign) -> None:
         author, parent = self.author(body.get("modelVersion")), self.builder.tip
         counts = members(body.get("usageMetadata"))
         given, more = counts.get("promptTokenCount"), counts.get("toolUsePromptTokenCount")
@@ -120,9 +120,9 @@ class _Gemini(Reader):
             reasoning=thought,
             reasoning_apart=True,
         )
-        created = body.get("createTime")
+        candidates = body.objects("candidates")
         # Candidates are alternatives. The first is added last, and so is the one that continues.
-        for candidate in reversed(body["candidates"]):
+        for candidate in reversed(candidates):
             meta = self.about(body, _OF_RESPONSE)
             meta |= others(candidate, "content finishReason index")
             self.builder.turn(
@@ -130,33 +130,33 @@ class _Gemini(Reader):
                 author,
                 self.parts(members(candidate.get("content")).get("parts"), self._part),
                 parent=parent,
-                time=created.isoformat() if isinstance(created, datetime) else created,
-                usage=total if candidate is body["candidates"][0] else None,
+                time=body.get("createTime"),
+                usage=total if candidate is candidates[0] else None,
                 stop=candidate.get("finishReason"),
                 meta={"id": body.get("responseId")} | meta,
             )
 
-    def _part(self, given: Json) -> Part:
+    def _part(self, given: Foreign) -> Part:
         rest = without(given, "thoughtSignature")
         part: Part
         if "functionCall" in rest:
-            call = rest.pop("functionCall")
+            call = an_object(rest.pop("functionCall"), "`functionCall`")
             arguments = raw_json(call.get("args", {}))
             part = self.builder.call(call["name"], arguments, call.get("id"))
             rest |= {"id": call["id"]} if "id" in call else {}
         elif "functionResponse" in rest:
-            part = self._response(rest.pop("functionResponse"))
+            part = self._response(an_object(rest.pop("functionResponse"), "`functionResponse`"))
         elif "executableCode" in rest:
             part = self.builder.call("code_execution", raw_json(rest.pop("executableCode")))
             rest["type"] = "executableCode"
         elif "codeExecutionResult" in rest:
-            result = rest.pop("codeExecutionResult")
+            result = an_object(rest.pop("codeExecutionResult"), "`codeExecutionResult`")
             content = [as_text(result["output"])] if "output" in result else []
             failed = result.get("outcome", "OUTCOME_OK") != "OUTCOME_OK"
             part = self.builder.result(content, name="code_execution", error=failed)
             rest |= {"type": "codeExecutionResult"} | without(result, "output")
         elif member := next((name for name in ("inlineData", "fileData") if name in rest), None):
-            part = _file(rest.pop(member))
+            part = _file(an_object(rest.pop(member), f"`{member}`"))
             rest["type"] = member
         elif "text" in rest or not without(rest, "thought"):
             part = as_text(rest.pop("text", ""))
@@ -165,16 +165,18 @@ class _Gemini(Reader):
                 part = self.own(part) if part["text"].strip() else part
                 del rest["thought"]
         else:
-            part, rest = self.unknown({"type": next(iter(rest))} | rest), {}
+            part, rest = self.unknown(Foreign({"type": next(iter(rest))} | rest)), Foreign()
         return self.sealed(self.marked(part, rest), given.get("thoughtSignature"))
 
-    def _response(self, given: Json) -> Part:
+    def _response(self, given: Foreign) -> Part:
         response = given.get("response", {})
-        key = next(iter(response)) if len(members(response)) == 1 else None
-        plain = key in ("output", "error") and isinstance(response[key], str)
-        content = [as_text(response[key] if plain else response)]
+        named = members(response)
+        key = next(iter(named)) if len(named) == 1 else ""
+        plain = key in ("output", "error") and isinstance(named[key], str)
+        content = [as_text(named[key] if plain else response)]
         files = self.parts(
-            given.get("parts"), lambda p: _file(p.get("inlineData") or p["fileData"])
+            given.get("parts"),
+            lambda p: _file(p.an_object("inlineData" if p.get("inlineData") else "fileData")),
         )
         if others(given, "id name response parts"):
             self.builder.lose("scheduling or other members of a function's response")
@@ -184,8 +186,10 @@ class _Gemini(Reader):
         part = self.builder.result(content + files, id, name=name, error=failed)
         return self.marked(part, {} if plain else {"json": True})
 
-    def _tools(self, declared: Json) -> Iterator[Tool]:
-        for function in self.each(declared.get("functionDeclarations"), "functions"):
+    def _tools(self, declared: Foreign) -> Iterator[Tool]:
+        for function in map(
+            an_object, self.each(declared.get("functionDeclarations"), "functions")
+        ):
             if "parameters" in function:
                 tool = self.tool(function, "parameters", field="parameters")
                 tool["schema"] = raw_json(_without_nulls(function["parameters"]))
@@ -193,17 +197,18 @@ class _Gemini(Reader):
             else:
                 yield self.tool(function, "parametersJsonSchema")
         for name, settings in without(declared, "functionDeclarations").items():
-            yield self.marked(Tool(name=name), {"type": name, name: self.public(settings)})
+            shown = self.public(members(settings)) if isinstance(settings, dict) else settings
+            yield self.marked(Tool(name=name), {"type": name, name: shown})
 
 
-def _without_nulls(schema: Any) -> Any:
+def _without_nulls(schema: object) -> object:
     """Gemini's own kind of schema, in which the SDK writes every unused keyword as null."""
     if isinstance(schema, dict):
         return {k: _without_nulls(v) for k, v in schema.items() if v is not None}
     return [_without_nulls(each) for each in schema] if isinstance(schema, list) else schema
 
 
-def _file(given: Json) -> Part:
+def _file(given: Foreign) -> Part:
     return file(
         data=given.get("data"),
         uri=given.get("fileUri"),

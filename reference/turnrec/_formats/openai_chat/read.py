@@ -9,8 +9,10 @@ from turnrec._core.vendor import data_of, raw_json
 from turnrec._formats.openai_chat import PROFILE
 from turnrec._import import (
     Builder,
+    Foreign,
     Original,
     Row,
+    an_object,
     array,
     as_text,
     file,
@@ -30,12 +32,11 @@ def split(original: Original) -> Iterable[Row]:
 
 def build(material: Row, builder: Builder) -> None:
     reader = _Chat(builder)
-    body = reader.unwrapped(material.value)
-    if isinstance(body, list):
-        body = {"messages": body}
-    if "messages" in members(body):
+    given = reader.unwrapped(material.value)
+    body = Foreign(messages=given) if isinstance(given, list) else members(given)
+    if "messages" in body:
         reader.request(body)
-    elif "choices" in members(body) or "error" in members(body):
+    elif "choices" in body or "error" in body:
         reader.missing_request()
     else:
         raise Error("this has neither `messages` nor `choices`")
@@ -43,9 +44,10 @@ def build(material: Row, builder: Builder) -> None:
         reply(body, builder)
 
 
-def reply(body: Json, builder: Builder) -> None:
+def reply(body: Foreign, builder: Builder) -> None:
     refuse_errors(body)
-    if not any(members(choice).get("message") for choice in array(body.get("choices"))):
+    messages = (members(choice).get("message") for choice in array(body.get("choices")))
+    if not any(isinstance(message, dict) for message in messages):
         raise Error("this is not a whole Chat Completions response: no choice has a `message`")
     _Chat(builder).response(from_sdk(body))
 
@@ -53,15 +55,16 @@ def reply(body: Json, builder: Builder) -> None:
 class _Chat(Reader):
     profile = PROFILE
 
-    def request(self, body: Json) -> None:
+    def request(self, body: Foreign) -> None:
         self.addressed(body, "messages", "tools", "functions", "system", "choices", "usage")
         functions = [{"functions": each} for each in self.each(body.get("functions"), "functions")]
         tools = [*self.each(body.get("tools"), "tools"), *functions]
         self.declare(self.declarations(tools, self._tool))
         if system := self.parts(body.get("system") or None, self._piece):
             self.supplied("system", system)
-        for message in self.each(body["messages"], "messages"):
+        for given in self.each(body["messages"], "messages"):
             with self.builder.reading(what="message"):
+                message = an_object(given)
                 calls = message.get("tool_calls") or message.get("function_call")
                 role = "assistant" if calls else message.get("role")
                 seat, meta = self.seat(role, tool="tool", function="tool")
@@ -70,7 +73,7 @@ class _Chat(Reader):
                 else:
                     self._message(message, seat, meta)
 
-    def _message(self, message: Json, seat: Role, meta: Json | None) -> None:
+    def _message(self, message: Foreign, seat: Role, meta: Json | None) -> None:
         parts, shape = self._parts(message, seat == "assistant")
         given = message.get("content")
         if isinstance(given, list):
@@ -85,7 +88,7 @@ class _Chat(Reader):
             meta = (meta or {}) | shape
         self.supplied(seat, parts, meta)
 
-    def response(self, body: Json) -> None:
+    def response(self, body: Foreign) -> None:
         author, parent = self.author(body.get("model")), self.builder.tip
         counts = members(body.get("usage"))
         total = usage(
@@ -94,10 +97,10 @@ class _Chat(Reader):
             cache_read=members(counts.get("prompt_tokens_details")).get("cached_tokens"),
             reasoning=members(counts.get("completion_tokens_details")).get("reasoning_tokens"),
         )
-        choices = [choice for choice in body["choices"] if members(choice).get("message")]
+        choices = [each for each in map(members, array(body["choices"])) if each.get("message")]
         # Choices are alternatives. The first is added last, and so is the one that continues.
         for choice in reversed(choices):
-            parts, rest = self._parts(choice["message"], True)
+            parts, rest = self._parts(choice.an_object("message"), True)
             self.builder.turn(
                 "assistant",
                 author,
@@ -107,10 +110,10 @@ class _Chat(Reader):
                 usage=total if choice is choices[0] else None,
                 stop=choice.get("finish_reason"),
                 meta=self.about(body, "choices model usage created")
-                | others(choice | rest, "message finish_reason index"),
+                | others(Foreign(choice | rest), "message finish_reason index"),
             )
 
-    def _parts(self, message: Json, by_assistant: bool) -> tuple[list[Part], Json]:
+    def _parts(self, message: Foreign, by_assistant: bool) -> tuple[list[Part], Foreign]:
         """A message's parts, and its members that they do not hold."""
         rest = without(message, "role", "content")
         given = message.get("content")
@@ -119,8 +122,9 @@ class _Chat(Reader):
             return said, rest
         parts: list[Part] = []
         for field in _REASONING:
-            if isinstance(rest.get(field), str):
-                thought: Part = {"type": "reasoning", "text": rest.pop(field)}
+            if isinstance(words := rest.get(field), str):
+                del rest[field]
+                thought: Part = {"type": "reasoning", "text": words}
                 parts.append(self.marked(thought, {"field": field}))
         if rest.get("reasoning_details"):  # Signatures, of whichever model a router chose.
             details = self.marked(Part(type="reasoning"), {"field": "reasoning_details"})
@@ -132,22 +136,23 @@ class _Chat(Reader):
         parts += said
         if string(rest.get("refusal")):
             parts.append(self.marked(as_text(rest.pop("refusal")), {"field": "refusal"}))
-        if spoken := string(members(rest.get("audio")).get("transcript")):
+        audio = members(rest.get("audio"))
+        if spoken := string(audio.get("transcript")):
             parts.append(as_text(spoken))
-            if rest["audio"].get("data"):
-                parts.append(file(data=rest["audio"]["data"]))
-            rest["audio"] = without(rest["audio"], "transcript", "data")
+            if audio.get("data"):
+                parts.append(file(data=audio["data"]))
+            rest["audio"] = without(audio, "transcript", "data")
         if rest.get("function_call"):
-            old = rest.pop("function_call")
+            old = an_object(rest.pop("function_call"), "`function_call`")
             call = self.builder.call(old["name"], old.get("arguments"))
             parts.append(self.marked(call, {"field": "function_call"}))
         if rest.get("tool_calls") is not None:
             parts += self.parts(rest.pop("tool_calls"), self._call)
         return parts, rest
 
-    def _call(self, call: Json) -> Part:
+    def _call(self, call: Foreign) -> Part:
         kind = "custom" if call.get("custom") else "function"
-        inner = call.get(kind) or call  # Some training sets leave the wrapper out.
+        inner = call.an_object(kind) if call.get(kind) else call  # Training sets may not wrap it.
         arguments = inner.get("input" if kind == "custom" else "arguments")
         part = self.builder.call(inner["name"], arguments, call.get("id"))
         data = without(call, kind, "type", "name", "arguments")
@@ -157,7 +162,7 @@ class _Chat(Reader):
             del data["extra_content"]
         return self.own(self.marked(part, data | ({"type": kind} if kind == "custom" else {})))
 
-    def _result(self, message: Json) -> Part:
+    def _result(self, message: Foreign) -> Part:
         given, data = message.get("content"), Json()
         if isinstance(given, list):
             content, data["content"] = self.pieces(given, self._piece)
@@ -168,8 +173,8 @@ class _Chat(Reader):
         key, name = message.get("tool_call_id"), string(message.get("name"))
         return self.marked(self.builder.result(content, key, name=name), data)
 
-    def _piece(self, block: Json) -> Part:
-        kind = block.get("type", "text" if "text" in block else None)
+    def _piece(self, block: Foreign) -> Part:
+        kind = string(block.get("type", "text" if "text" in block else None)) or ""
         if kind in ("text", "input_text", "output_text"):
             return self.marked(as_text(block["text"]), without(block, "type", "text"))
         if kind == "refusal":
@@ -181,29 +186,29 @@ class _Chat(Reader):
             return {"type": "reasoning", "text": "".join(each["text"] for each in thoughts)}
         if kind not in ("image_url", "input_audio", "file"):
             return self.unknown(block)
-        inner = block[kind] if isinstance(block[kind], dict) else {"url": block[kind]}
+        inner = members(given) if isinstance(given := block[kind], dict) else Foreign(url=given)
         data = without(block, "type", kind)
         if kind == "image_url":
             part, rest = file(uri=inner["url"], media_type="image/*"), without(inner, "url")
         elif kind == "input_audio":
-            media = "audio/mpeg" if inner["format"] == "mp3" else f"audio/{inner['format']}"
+            media = "audio/mpeg" if (form := inner.a_string("format")) == "mp3" else f"audio/{form}"
             part, rest = (
                 file(data=inner["data"], media_type=media),
                 without(inner, "data", "format"),
             )
         else:
-            given, name = string(inner.get("file_data")), inner.get("filename")
-            raw = given if given and not given.startswith("data:") else None
-            part = file(data=raw, uri=given or inner.get("file_id"), name=name)
+            held, name = string(inner.get("file_data")), inner.get("filename")
+            raw = held if held and not held.startswith("data:") else None
+            part = file(data=raw, uri=held or inner.get("file_id"), name=name)
             rest = without(inner, "file_data", "file_id", "filename")
             data["type"] = kind
         return self.marked(part, data | ({kind: rest} if rest else {}))
 
-    def _tool(self, declared: Json) -> list[Tool]:
+    def _tool(self, declared: Foreign) -> list[Tool]:
         kind = next((k for k in ("function", "functions", "custom") if declared.get(k)), None)
         if kind is None:
             return [self.tool(declared, "parameters")]
-        tool = self.tool(declared[kind], "parameters")
+        tool = self.tool(declared.an_object(kind), "parameters")
         inner, data = data_of(tool), without(declared, kind, "type")
         tool.pop("vendor", None)
         if inner:

@@ -7,7 +7,7 @@ from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import data_of, json_object
 from turnrec._formats.openai_chat import profile_for
 from turnrec._formats.openai_chat.check import ChatCheck
-from turnrec._import.facts import members
+from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, data_url, described, is_image, joined, parsed
 

@@ -1,10 +1,10 @@
 """Reads the items of the Responses API, in a request, a response or an agent's log."""
 
 from turnrec._core.parts import only, without
-from turnrec._core.types import Json, Part
+from turnrec._core.types import Part
 from turnrec._core.vendor import raw_json
 from turnrec._formats.openai_responses import CLIENT_CALLS, PROFILE
-from turnrec._import import as_text, file, members, string
+from turnrec._import import Foreign, as_text, file, members, string
 from turnrec._import.api import Reader
 
 COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
@@ -15,7 +15,7 @@ _ENVELOPE = ("type", "id", "call_id", "status", "execution")
 class ItemReader(Reader):
     profile = PROFILE
 
-    def piece(self, block: Json) -> Part:
+    def piece(self, block: Foreign) -> Part:
         kind = block.get("type", "text" if "text" in block else None)
         if kind in ("input_text", "output_text", "text"):
             return self.marked(as_text(block["text"]), without(block, "type", "text"))
@@ -25,14 +25,14 @@ class ItemReader(Reader):
             return self.unknown(block, field="content")
         sources = ("image_url", "file_data", "file_url", "file_id")
         member = next(filter(block.get, sources), "file_id")
-        given, name = block[member], block.get("filename")
+        given, name = block.a_string(member), block.get("filename")
         raw = given if member == "file_data" and not given.startswith("data:") else None
         media = "image/*" if kind == "input_image" else None
         part = file(data=raw, uri=given, name=name, media_type=media)
         hint = {"field": member} if member == "file_id" else {}
         return self.marked(part, without(block, member, "filename") | hint)
 
-    def reasoning(self, item: Json) -> Part:
+    def reasoning(self, item: Foreign) -> Part:
         data = without(item, "type", "summary", "content", "encrypted_content")
         texts: list[str] = []
         for name in ("summary", "content"):
@@ -47,8 +47,8 @@ class ItemReader(Reader):
             part["text"] = "\n\n".join(texts)
         return self.sealed(self.own(self.marked(part, data)), item.get("encrypted_content"))
 
-    def call(self, item: Json) -> list[Part]:
-        kind, key = item["type"], item.get("call_id") or item.get("id")
+    def call(self, item: Foreign) -> list[Part]:
+        kind, key = item.a_string("type"), item.get("call_id") or item.get("id")
         if kind in ("function_call", "custom_tool_call"):
             member, usual = ("arguments", ["type"]) if kind == "function_call" else ("input", [])
             call = self.builder.call(item["name"], item.get(member), key)
@@ -67,9 +67,9 @@ class ItemReader(Reader):
             )
         return parts
 
-    def output(self, item: Json) -> Part:
+    def output(self, item: Foreign) -> Part:
         kind, given = item["type"], item.get("output")
-        data: Json = without(item, "call_id", "output", "type")
+        data = without(item, "call_id", "output", "type")
         if kind in ("function_call_output", "custom_tool_call_output"):
             if isinstance(given, list):
                 content, data["output"] = self.pieces(given, self.piece)
@@ -83,6 +83,6 @@ class ItemReader(Reader):
         key = item.get("call_id", item.get("id"))
         return self.marked(self.builder.result(content, key), data)
 
-    def compaction(self, item: Json) -> Part:
+    def compaction(self, item: Foreign) -> Part:
         part = self.marked(Part(type="other"), without(item, "encrypted_content"))
         return self.sealed(part, item.get("encrypted_content"))

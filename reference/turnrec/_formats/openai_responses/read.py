@@ -4,12 +4,14 @@ from collections.abc import Iterable
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import without
-from turnrec._core.types import Author, Json, Part
+from turnrec._core.types import Author, Part
 from turnrec._formats.openai_responses.items import COMPACTIONS, ItemReader
 from turnrec._import import (
     Builder,
+    Foreign,
     Original,
     Row,
+    an_object,
     as_text,
     members,
     model,
@@ -27,15 +29,14 @@ def split(original: Original) -> Iterable[Row]:
 
 def build(material: Row, builder: Builder) -> None:
     reader = _Responses(builder)
-    body = reader.unwrapped(material.value)
-    if members(body).get("object") == "list":
-        if body.get("has_more"):
+    given = reader.unwrapped(material.value)
+    if (page := members(given)).get("object") == "list":
+        if page.get("has_more"):
             builder.lose("further pages of the list of items")
         builder.infer("stored items are taken as oldest first, as `order=asc` lists them")
-        body = body["data"]
-    if isinstance(body, list):
-        body = {"input": body}
-    if "input" in members(body):
+        given = page.an_array("data")
+    body = Foreign(input=given) if isinstance(given, list) else an_object(given, "the request")
+    if "input" in body:
         reader.addressed(body, "input", "instructions", "tools", "output", "usage")
         reader.request(body)
     elif body.get("object") != "response.compaction":
@@ -45,7 +46,7 @@ def build(material: Row, builder: Builder) -> None:
         reply(body, builder)
 
 
-def reply(body: Json, builder: Builder) -> None:
+def reply(body: Foreign, builder: Builder) -> None:
     if not body.get("output"):
         refuse_errors(body)
     if not isinstance(body.get("output"), list):
@@ -63,7 +64,7 @@ class _Responses(ItemReader):
         self._author: Author | None = None
         self._last: str | None = None
 
-    def opening(self, body: Json) -> None:
+    def opening(self, body: Foreign) -> None:
         tools = self.declarations(body.get("tools"), lambda tool: [self.tool(tool, "parameters")])
         self.declare(tools)
         if isinstance(body.get("instructions"), list):
@@ -71,7 +72,7 @@ class _Responses(ItemReader):
         elif body.get("instructions"):
             self.supplied("system", [as_text(body["instructions"])])
 
-    def request(self, body: Json) -> None:
+    def request(self, body: Foreign) -> None:
         self.opening(body)
         for name in ("prompt", "previous_response_id", "conversation"):
             if body.get(name):  # What came before is on the server.
@@ -79,7 +80,7 @@ class _Responses(ItemReader):
         given = body["input"]
         self._items([{"role": "user", "content": given}] if isinstance(given, str) else given)
 
-    def response(self, body: Json) -> None:
+    def response(self, body: Foreign) -> None:
         self._author = self.author(body.get("model"))
         if body.get("object") == "response.compaction":
             self.issuer = "openai"
@@ -108,7 +109,7 @@ class _Responses(ItemReader):
     def _items(self, items: object) -> None:
         for item in self.each(items, "items"):
             with self.builder.reading(what="item"):
-                self._item(item)
+                self._item(an_object(item))
         self._end_reply()
 
     def _end_reply(self) -> None:
@@ -118,7 +119,7 @@ class _Responses(ItemReader):
         elif parts:
             self.supplied("assistant", parts)
 
-    def _item(self, item: Json) -> None:
+    def _item(self, item: Foreign) -> None:
         kind = string(item.get("type")) or ("message" if "role" in item else "item_reference")
         if kind == "message":
             self._message(item)
@@ -143,7 +144,7 @@ class _Responses(ItemReader):
         else:
             self._reply.append(self.unknown(item))
 
-    def _message(self, item: Json) -> None:
+    def _message(self, item: Foreign) -> None:
         seat, meta = self.seat(item.get("role"))
         given, shape = item.get("content"), without(item, "role", "content")
         parts = self.parts(given, self.piece)
@@ -162,11 +163,11 @@ class _Responses(ItemReader):
             self._end_reply()
             self.supplied(seat, parts, meta)
 
-    def piece(self, block: Json) -> Part:
+    def piece(self, block: Foreign) -> Part:
         padded = self._author and not block.get("logprobs")
         return super().piece(without(block, "logprobs") if padded else block)
 
-    def _compaction(self, item: Json) -> None:
+    def _compaction(self, item: Foreign) -> None:
         system = set(self.system_items())
         rest = [id for id in self.builder.context() if id not in system]
         # The compact endpoint returns the user's messages and then the summary, to be sent whole.

@@ -1,11 +1,22 @@
 """pi's messages, as parts."""
 
-from typing import Any
+from dataclasses import dataclass, field
 
-from turnrec._core.parts import HUMAN, by
+from turnrec._core.parts import HUMAN, by, without
 from turnrec._core.types import Author, Json, Part, Usage
 from turnrec._core.vendor import json_object, vendor
-from turnrec._import import Builder, array, as_text, file, members, model, string, usage
+from turnrec._import import (
+    Builder,
+    Foreign,
+    an_object,
+    as_text,
+    file,
+    members,
+    model,
+    one_or_many,
+    string,
+    usage,
+)
 from turnrec._import.agents import declaration, unknown
 
 UNNAMED = "unknown"  # What the exporter writes where pi needs a name and the record has none.
@@ -19,8 +30,8 @@ _FORMATS = {
 }
 
 
-def author(message: Json) -> Author:
-    message = {name: value for name, value in message.items() if value != UNNAMED}
+def author(message: Foreign) -> Author:
+    message = Foreign({name: value for name, value in message.items() if value != UNNAMED})
     provider = (string(message.get("provider")) or "").lower()
     provider = "openai" if provider == "openai-codex" else provider  # Another way to pay.
     if served := string(message.get("responseModel")):
@@ -28,7 +39,7 @@ def author(message: Json) -> Author:
     return model(message.get("model"), "request", provider)
 
 
-def usage_of(holder: Json) -> Usage | None:
+def usage_of(holder: Foreign) -> Usage | None:
     counts = members(holder.get("usage"))
     if not any(counts.get(name) for name in ("input", "output", "cacheRead", "cacheWrite")):
         return None  # pi writes zeros where it was told nothing.
@@ -42,12 +53,12 @@ def usage_of(holder: Json) -> Usage | None:
     )
 
 
-def content(value: Any, builder: Builder, reply: Json | None = None) -> list[Part]:
+def content(value: object, builder: Builder, reply: Foreign | None = None) -> list[Part]:
     """Only the content of a `reply` gives other parts than text and files."""
     parts = []
-    for block in value if isinstance(value, list) else [] if value is None else [value]:
+    for given in one_or_many(value):
         with builder.reading(what="block"):
-            block = {"type": "text", "text": block} if isinstance(block, str) else block
+            block = Foreign(type="text", text=given) if isinstance(given, str) else an_object(given)
             if block.get("type") == "image":
                 parts.append(file(data=block.get("data"), media_type=block.get("mimeType")))
             elif reply and block.get("type") in ("text", "thinking", "toolCall"):
@@ -59,7 +70,7 @@ def content(value: Any, builder: Builder, reply: Json | None = None) -> list[Par
     return parts
 
 
-def _generated(block: Json, reply: Json, builder: Builder) -> Part:
+def _generated(block: Foreign, reply: Foreign, builder: Builder) -> Part:
     api = string(reply.get("api")) or "pi"
     format = _RESPONSES if api.endswith("-responses") else _FORMATS.get(api, "pi")
     names = ("thinkingSignature", "textSignature", "thoughtSignature")
@@ -93,7 +104,7 @@ def _generated(block: Json, reply: Json, builder: Builder) -> Part:
     return part
 
 
-def command(message: Json) -> list[Part]:
+def command(message: Foreign) -> list[Part]:
     """A command that the person ran, and its output, laid out as the model reads them."""
     output, code = string(message.get("output")), message.get("exitCode")
     lines = [f"```\n{output}\n```" if output else "(no output)"]
@@ -104,27 +115,33 @@ def command(message: Json) -> list[Part]:
     if message.get("truncated"):
         path = string(message.get("fullOutputPath"))
         lines.append(f"[Output truncated{f'. Full output: {path}' if path else ''}]")
-    return [by(HUMAN, as_text(f"Ran `{message['command']}`\n")), as_text("\n\n".join(lines))]
+    return [
+        by(HUMAN, as_text(f"Ran `{message.a_string('command')}`\n")),
+        as_text("\n\n".join(lines)),
+    ]
 
 
-def patched(state: Json, message: Json) -> Json:
-    """The system prompt after one more system message."""
-    own = message.get("content")
-    texts = [own] if isinstance(own, str) else [block["text"] for block in array(own)]
-    tools = dict(state.get("tools", {}))
-    for tool in array(message.get("toolsRemoved")):
-        tools.pop(tool["name"], None)
-    tools |= {tool["name"]: tool for tool in array(message.get("toolsAdded"))}
-    sections = state.get("sections", {}) | members(message.get("sections"))
-    sections = {name: words for name, words in sections.items() if words is not None}
-    return {"texts": [*state.get("texts", ()), *texts], "sections": sections, "tools": tools}
+@dataclass(frozen=True)
+class Prompt:
+    """The system prompt, which each system message patches."""
 
+    texts: tuple[object, ...] = ()
+    sections: dict[str, object] = field(default_factory=dict)
+    tools: dict[str, Foreign] = field(default_factory=dict)
 
-def prompt(state: Json) -> list[Part]:
-    parts = [as_text(words) for words in (*state["texts"], *state["sections"].values()) if words]
-    if tools := state["tools"].values():
+    def patched(self, message: Foreign) -> "Prompt":
+        own = message.get("content")
+        texts = [own] if isinstance(own, str) else [b["text"] for b in message.objects("content")]
+        tools = without(self.tools, *(t.a_string("name") for t in message.objects("toolsRemoved")))
+        tools |= {tool.a_string("name"): tool for tool in message.objects("toolsAdded")}
+        sections = self.sections | members(message.get("sections"))
+        sections = {name: words for name, words in sections.items() if words is not None}
+        return Prompt((*self.texts, *texts), sections, tools)
+
+    def parts(self) -> list[Part]:
+        parts = [as_text(words) for words in (*self.texts, *self.sections.values()) if words]
         declared = [
-            declaration(t["name"], t.get("description"), t.get("parameters")) for t in tools
+            declaration(name, tool.get("description"), tool.get("parameters"))
+            for name, tool in self.tools.items()
         ]
-        parts.append({"type": "tools", "tools": declared})
-    return parts
+        return [*parts, {"type": "tools", "tools": declared}] if declared else parts

@@ -6,7 +6,19 @@ from dataclasses import dataclass, field
 from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
 from turnrec._core.types import Author, Json, Part
 from turnrec._formats.pi import messages
-from turnrec._import import Builder, Original, Row, as_text, model, parents_first, string
+from turnrec._formats.pi.messages import Prompt
+from turnrec._import import (
+    Builder,
+    Foreign,
+    LogRow,
+    Misshapen,
+    Original,
+    as_text,
+    members,
+    model,
+    parents_first,
+    string,
+)
 from turnrec._import.agents import (
     BOOKKEEPING,
     SystemPrompts,
@@ -25,10 +37,10 @@ class _Entry:
     """One of pi's entries, and what it came to."""
 
     key: str
-    value: Json
+    value: Foreign
     above: "_Entry | None" = field(repr=False)
     node: str | None  # What its children follow.
-    system: Json
+    system: Prompt
     item: str | None = None  # What it adds to the context, or for an edit puts in another's place.
     edits: int = 0
 
@@ -59,9 +71,9 @@ def build(original: Original, builder: Builder) -> None:
         builder.rewind(session.entries[next(reversed(keyed))].node)
 
 
-def _keyed(rows: list[Row], builder: Builder) -> dict[str, Row]:
+def _keyed(rows: list[LogRow], builder: Builder) -> dict[str, LogRow]:
     """The rows by id. Version 1 has no ids: it is one chain, and counts rows from the header."""
-    keyed: dict[str, Row] = {}
+    keyed: dict[str, LogRow] = {}
     last = None
     for index, row in enumerate(rows, 1):
         value = row.value
@@ -82,23 +94,23 @@ class _Session:
         self.builder, self.prompts = builder, SystemPrompts(builder)
         self.entries: dict[str | None, _Entry] = {}
 
-    def add(self, key: str, row: Row, parent: str | None) -> None:
+    def add(self, key: str, row: LogRow, parent: str | None) -> None:
         builder, above = self.builder, self.entries.get(parent)
         builder.line = row.line
         if parent and not above:
             # The rows before it stay on the path, for history. pi no longer finds them.
             gap = builder.gap(before=self.prompts.at(builder.tip), meta={"missing": parent})
-            above = self.entries[parent] = _Entry(parent, {}, None, gap, {}, gap)
-        node, system = (above.node, above.system) if above else (None, {})
+            above = self.entries[parent] = _Entry(parent, Foreign(), None, gap, Prompt(), gap)
+        node, system = (above.node, above.system) if above else (None, Prompt())
         entry = self.entries[key] = _Entry(key, row.value, above, node, system)
         with builder.reading(row):
             self._read(entry, row.value, row.value["type"])
 
-    def _read(self, entry: _Entry, value: Json, type: object) -> None:
+    def _read(self, entry: _Entry, value: Foreign, type: object) -> None:
         if type == "message":
-            self._message(entry, value["message"])
+            self._message(entry, value.an_object("message"))
         elif type == "custom_message":
-            self._message(entry, {**value, "role": "custom"})
+            self._message(entry, Foreign(value, role="custom"))
         elif type == "compaction":
             self._compaction(entry)
         elif type == "branch_summary":
@@ -114,7 +126,7 @@ class _Session:
         about = {"id": entry.value.get("id"), **meta}
         return {"parent": entry.node, "time": entry.value.get("timestamp"), "meta": about}
 
-    def _message(self, entry: _Entry, message: Json) -> None:
+    def _message(self, entry: _Entry, message: Foreign) -> None:
         builder, role, sent = self.builder, label(message["role"]), True
         reply = message if role == "assistant" else None
         if role == "system":
@@ -150,9 +162,9 @@ class _Session:
         if sent:  # If not, it is a sibling that nothing follows.
             entry.node = entry.item = id
 
-    def _system(self, entry: _Entry, state: Json, message: Json) -> None:
-        entry.system = messages.patched(state, message)
-        parts = messages.prompt(entry.system)
+    def _system(self, entry: _Entry, state: Prompt, message: Foreign) -> None:
+        entry.system = state.patched(message)
+        parts = entry.system.parts()
         entry.node = self.prompts.set(parts, entry.node, entry.value.get("timestamp"))
 
     def _summary(self, entry: _Entry, before: list[str], after: list[str], read: list[str]) -> None:
@@ -168,8 +180,8 @@ class _Session:
         )
 
     def _compaction(self, entry: _Entry) -> None:
-        if checkpoint := entry.value.get("systemMessage"):
-            self._system(entry, {}, checkpoint)
+        if entry.value.get("systemMessage"):
+            self._system(entry, Prompt(), entry.value.an_object("systemMessage"))
         prompt, kept = self.prompts.at(entry.node), _items(self._kept(entry))
         unread = {*prompt, *kept}  # pi's summariser is shown only what is cut.
         read = [id for id in self.builder.context(entry.node) if id not in unread]
@@ -195,12 +207,14 @@ class _Session:
             self._summary(entry, self.builder.context(entry.node), [], read[::-1])
 
     def _edit(self, entry: _Entry) -> None:
-        builder, target = self.builder, self.entries[entry.value["targetId"]]
+        builder, target = self.builder, self.entries.get(entry.value.a_string("targetId"))
+        if target is None or not target.value:  # An entry without a value stands for a gap.
+            raise Misshapen("`targetId` names no earlier entry")
         replacement = entry.value["replacement"]
         if target.item is None:
             return
         if replacement is not None:
-            parts = self._edited(target, replacement["content"])
+            parts = self._edited(target, entry.value.an_object("replacement")["content"])
             entry.node = entry.item = builder.replace(target.item, parts, **self._placed(entry))
         target.edits += 1
         if replacement is None or target.edits > 1:
@@ -209,7 +223,7 @@ class _Session:
     def _edited(self, target: _Entry, content: object) -> list[Part]:
         """What is new in the content is the harness's."""
         builder, was = self.builder, self.builder.entries[target.item or ""]
-        reply = target.value.get("message") if was.get("role") == "assistant" else None
+        reply = members(target.value.get("message")) if was.get("role") == "assistant" else None
         parts = messages.content(content, builder, reply)
         if was.get("role") == "tool":
             return [by(HARNESS, {**was["parts"][0], "content": parts})]

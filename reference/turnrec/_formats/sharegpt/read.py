@@ -4,15 +4,26 @@
 sides, so neither says who the author is.
 """
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import TOOL, UNKNOWN, without
-from turnrec._core.types import Json, Part, Role, Tool
-from turnrec._core.vendor import raw_json, vendor
-from turnrec._import import Builder, Original, Row, as_text, members, string
+from turnrec._core.types import Part, Role, Tool
+from turnrec._core.vendor import vendor
+from turnrec._import import (
+    Builder,
+    Foreign,
+    Misshapen,
+    Original,
+    Row,
+    an_object,
+    array,
+    as_text,
+    members,
+    string,
+)
+from turnrec._import.agents import declaration
+from turnrec._import.foreign import parsed
 
 _SEATS: dict[str, Role] = {
     **dict.fromkeys(("human", "user"), "user"),
@@ -31,58 +42,50 @@ def split(original: Original) -> Iterator[Row]:
 
 
 def build(row: Row, builder: Builder) -> None:
-    whole: Json = (
-        {"conversations": row.value} if isinstance(row.value, list) else members(row.value)
-    )
-    messages = next((whole[name] for name in _LISTS if isinstance(whole.get(name), list)), None)
+    whole = Foreign(conversations=row.value) if isinstance(row.value, list) else members(row.value)
+    messages = next((array(whole[n]) for n in _LISTS if isinstance(whole.get(n), list)), None)
     if messages is None:
         raise Error("it has no `conversations`, which a ShareGPT conversation has")
     rest = without(whole, *_CARRIED)
     builder.describe(title=whole.get("title"), meta=rest)
     opening = [as_text(whole["system"])] if whole.get("system") else []
     with builder.reading(what="list of tools"):
-        if tools := [_tool(each) for each in _listed(whole.get("tools") or [])]:
+        if tools := [_tool(an_object(each)) for each in _listed(whole.get("tools") or [])]:
             opening.append({"type": "tools", "tools": tools})
     if opening:
         builder.turn("system", UNKNOWN, opening)
     for message in messages:
         with builder.reading(what="message"):
-            _message(message, builder)
+            _message(an_object(message), builder)
     fork = builder.tip
-    for name in (
-        "rejected",
-        "chosen",
-    ):  # Two replies to one prompt, with the chosen one as the tip.
+    # Two replies to one prompt, with the chosen one as the tip.
+    for name in ("rejected", "chosen"):
         if reply := whole.get(name):
             builder.rewind(fork)
             with builder.reading(what="message"):
                 reply = {"from": "gpt", "value": reply} if isinstance(reply, str) else reply
-                _message({**reply, "preference": name}, builder)
+                _message(Foreign(an_object(reply), preference=name), builder)
 
 
-def _listed(value: object) -> list[Any]:
+def _listed(value: object) -> list[object]:
     """An array, or one object, which may be stored as JSON text."""
-    parsed = json.loads(value) if isinstance(value, str) else value
-    return parsed if isinstance(parsed, list) else [parsed]
+    given = parsed(value) if isinstance(value, str) else value
+    return given if isinstance(given, list) else [given]
 
 
-def _tool(declared: Json) -> Tool:
-    function = declared.get("function", declared)
+def _tool(declared: Foreign) -> Tool:
+    function = declared.an_object("function") if "function" in declared else declared
     if not string(function.get("name")):
-        raise Error("a tool has no name")
-    tool: Tool = {"name": function["name"]}
-    if description := string(function.get("description")):
-        tool["description"] = description
-    if "parameters" in function:
-        tool["schema"] = raw_json(function["parameters"])
+        raise Misshapen("a tool has no name")
+    tool = declaration(function["name"], function.get("description"), function.get("parameters"))
     if rest := without(function, "name", "description", "parameters"):
         tool["vendor"] = vendor("sharegpt", rest)
     return tool
 
 
-def _message(message: Json, builder: Builder) -> None:
-    speaker = message["from"] if "from" in message else message["role"]
-    value = message["value"] if "value" in message else message["content"]
+def _message(message: Foreign, builder: Builder) -> None:
+    speaker = message.a_string("role" if "role" in message and "from" not in message else "from")
+    value = message["content" if "content" in message and "value" not in message else "value"]
     said = speaker.strip().lower()
     seat = _SEATS.get(said)
     meta = without(message, "from", "value", "role", "content")
@@ -100,8 +103,8 @@ def _message(message: Json, builder: Builder) -> None:
 
 def _calls(value: object, builder: Builder) -> list[Part]:
     try:
-        calls = [(each["name"], each.get("arguments")) for each in _listed(value)]
-    except (ValueError, TypeError, KeyError, RecursionError):
+        calls = [(each["name"], each.get("arguments")) for each in map(an_object, _listed(value))]
+    except Misshapen:
         builder.lose("structure of a function call that is not JSON, which is kept as text")
         return []
     return [builder.call(name, arguments) for name, arguments in calls]
@@ -113,7 +116,7 @@ def _results(value: object, parts: list[Part], builder: Builder) -> list[Part]:
     calls = sum(part["type"] == "tool_call" for part in above)
     try:
         each = _listed(value) if calls > 1 else []
-    except (ValueError, RecursionError):
+    except Misshapen:
         each = []
     if calls > 1 and len(each) == calls:
         return [builder.result([as_text("null" if one is None else one)]) for one in each]

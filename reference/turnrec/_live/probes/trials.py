@@ -11,7 +11,7 @@ from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry, Json, Role
 from turnrec._edit.draft import Draft
 from turnrec._files.compose import new_header, now
-from turnrec._import import members
+from turnrec._import import array, members
 from turnrec._live.client import Reply, Server, request_for, text_of
 
 # The arm of the record that all of an item's trials continue.
@@ -89,11 +89,11 @@ def _slim(logprobs: Any) -> list[Json]:
     """Each token with its rivals. Servers spell "impossible" in ways that a record cannot hold."""
 
     def rivals(place: Json) -> dict[str, float]:
-        listed = map(members, [*(place.get("top_logprobs") or ()), place])
+        listed = map(members, [*array(place.get("top_logprobs")), place])
         pairs: list[tuple[Any, Any]] = [(each.get("token"), each.get("logprob")) for each in listed]
         return {t: p for t, p in pairs if _is_token(t) and type(p) in (int, float) and -99 < p <= 0}
 
-    places = map(members, members(logprobs).get("content") or ())
+    places = map(members, array(members(logprobs).get("content")))
     return [{"token": p["token"], "top": rivals(p)} for p in places if _is_token(p.get("token"))]
 
 

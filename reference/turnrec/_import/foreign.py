@@ -1,0 +1,126 @@
+"""An original's JSON, of which nothing is assumed.
+
+A foreign value has the type `object`, so mypy refuses any use of it that no check has allowed.
+The checks are here, in two kinds:
+
+- `an_object` and the methods of `Foreign` are for what a format requires. They raise Misshapen.
+- `members`, `array` and `string` are for what may be absent. They give an empty value instead.
+
+Misshapen is the only exception that becomes a loss. Any that is not an Error is a fault of ours,
+and nothing catches it.
+"""
+
+import json
+from typing import NamedTuple
+
+from turnrec._core.errors import Error
+
+# Code that recurses through a value, two calls a level, stays well within Python's stack.
+DEEPEST = 256
+
+_raw_decode = json.JSONDecoder().raw_decode
+_KINDS = {dict: "an object", list: "an array", str: "a string", bool: "true or false"}
+
+
+class Misshapen(Error):
+    """A value is not what its format has there. The message holds none of the original's text."""
+
+
+class Foreign(dict[str, object]):
+    """A shallow copy of one of the original's objects, so that reading leaves those unchanged."""
+
+    def __missing__(self, name: str) -> object:
+        raise Misshapen(f"`{name}` is missing")
+
+    def an_object(self, name: str) -> "Foreign":
+        return an_object(self[name], f"`{name}`")
+
+    def an_array(self, name: str) -> list[object]:
+        if isinstance(value := self[name], list):
+            return value
+        raise _expected("an array", value, f"`{name}`")
+
+    def a_string(self, name: str) -> str:
+        if isinstance(value := self[name], str):
+            return value
+        raise _expected("a string", value, f"`{name}`")
+
+    def a_count(self, name: str) -> int:
+        if type(value := self[name]) is int and value >= 0:
+            return value
+        raise _expected("a count", value, f"`{name}`")
+
+    def objects(self, name: str) -> list["Foreign"]:
+        """An array of objects, which may be absent or null."""
+        listed = [] if self.get(name) is None else self.an_array(name)
+        return [an_object(each, f"an element of `{name}`") for each in listed]
+
+
+class LogRow(NamedTuple):
+    """An object of a log, and the line on which it starts."""
+
+    line: int
+    value: Foreign
+
+
+def an_object(value: object, what: str = "it") -> Foreign:
+    if isinstance(value, dict):
+        return members(value)
+    raise _expected("an object", value, what)
+
+
+def _expected(kind: str, value: object, what: str) -> Misshapen:
+    found = next((name for type, name in _KINDS.items() if isinstance(value, type)), "a number")
+    return Misshapen(f"{what} is {'null' if value is None else found}, not {kind}")
+
+
+def members(value: object) -> Foreign:
+    """The value if it is an object, and otherwise an empty one."""
+    if isinstance(value, Foreign):
+        return value
+    return Foreign(value) if isinstance(value, dict) else Foreign()
+
+
+def array(value: object) -> list[object]:
+    """The value if it is an array, and otherwise an empty one."""
+    return value if isinstance(value, list) else []
+
+
+def string(value: object) -> str | None:
+    """The value if it is a string that is not empty."""
+    return value if isinstance(value, str) and value else None
+
+
+def one_or_many(value: object) -> list[object]:
+    """An array's elements, or else the value alone. Null is nothing."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def others(value: Foreign, carried: str) -> Foreign:
+    """The members that are not empty, but for those that `carried` names, with spaces between."""
+    names = carried.split()
+    return Foreign({name: member for name, member in value.items() if member and name not in names})
+
+
+def decode(text: str, at: int = 0) -> tuple[object, int]:
+    """The JSON value at a place in a text, and its end. Raises ValueError or RecursionError."""
+    value, end = _raw_decode(text, at)
+    level = [value] if text.count("{", at, end) + text.count("[", at, end) > DEEPEST else []
+    for _ in range(DEEPEST + 1):
+        holders = [each for each in level if isinstance(each, dict | list)]
+        if not holders:
+            return value, end
+        level = [v for each in holders for v in (each.values() if type(each) is dict else each)]
+    raise RecursionError
+
+
+def parsed(text: str) -> object:
+    """The value of a JSON text that an original holds in a string or a comment."""
+    text = text.strip()
+    try:
+        value, end = decode(text)
+    except (ValueError, RecursionError):
+        raise Misshapen("it is not JSON, or nests too deeply") from None
+    if end < len(text):
+        raise Misshapen("more follows its JSON")
+    return value
