@@ -92,3 +92,11 @@ def test_a_member_without_a_place_is_kept_or_counted():
     assert (kept["truncated"], kept["blocks"]) == (True, [{"type": "text", "flags": ["new"]}])
     assert record[0]["meta"]["original"] == {"id": "c", "settings": {"style": "brief"}}
     assert list(losses(record)) == ["copy of a block for the screen (display_content)"]
+
+
+def test_a_misshapen_summary_does_not_cost_its_message():
+    record = conversation(message("a", "human", compaction_summary="S"))
+    assert order(record) == "a"
+    assert losses(record) == {
+        "unreadable summary: `compaction_summary` is a string, not an array": 1
+    }

@@ -18,11 +18,6 @@ def unknown(what: str, type: object) -> str:
     return f"{what} of the unknown type {raw_json(type)[:60]}"
 
 
-def label(value: object) -> str:
-    """A type or role, whatever its letter case."""
-    return (string(value) or "").strip().lower()
-
-
 def attributed(pieces: Sequence[tuple[Author, Part]]) -> tuple[Author, list[Part]]:
     """A turn's author and parts. What the harness put beside another's words is marked."""
     authors = (author for author, _ in pieces if author != HARNESS)

@@ -18,6 +18,7 @@ from turnrec._import import (
     Misshapen,
     an_object,
     as_text,
+    label,
     members,
     model,
     one_or_many,
@@ -183,8 +184,8 @@ class Reader:
         for given in one_or_many(content):
             if isinstance(given, dict):
                 block = Foreign(given)
-                if kind := string(block.get("type")):
-                    block["type"] = kind.strip().lower()
+                if kind := label(block.get("type")):
+                    block["type"] = kind
                 with self.builder.reading(what="block"):
                     found.append(read(block))
             elif given is not None:
@@ -263,7 +264,7 @@ class Reader:
             "model": "assistant",
             "ai": "assistant",
         }
-        if found := (seats | aliases).get(str(role).strip().lower()):
+        if found := (seats | aliases).get(label(role)):
             return found, None
         self.builder.lose("the seat of a message with an unknown role, which is put in the user's")
         return "user", {"role": role}

@@ -91,6 +91,11 @@ def string(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
+def label(value: object) -> str:
+    """A type or role, whatever its letter case."""
+    return (string(value) or "").strip().lower()
+
+
 def one_or_many(value: object) -> list[object]:
     """An array's elements, or else the value alone. Null is nothing."""
     return value if isinstance(value, list) else [] if value is None else [value]

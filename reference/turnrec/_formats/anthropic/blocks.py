@@ -32,7 +32,7 @@ class BlockReader(Reader):
             return self.marked(as_text(block), {"json": True})
         if kind.endswith("tool_use"):
             call = self.builder.call(
-                block["name"], raw_json(block.get("input", {})), block.get("id")
+                block.get("name"), raw_json(block.get("input", {})), block.get("id")
             )
             usual = ("type",) if kind == "tool_use" else ()
             return self.marked(call, without(block, "name", "input", *usual))

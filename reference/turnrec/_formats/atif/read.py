@@ -16,11 +16,12 @@ from turnrec._import import (
     an_object,
     array,
     as_text,
+    label,
     members,
     model,
     string,
 )
-from turnrec._import.agents import NO_SUBAGENT, label
+from turnrec._import.agents import NO_SUBAGENT
 
 _ABOUT = ("schema_version", "session_id", "trajectory_id", "notes", "final_metrics", "extra")
 _ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")

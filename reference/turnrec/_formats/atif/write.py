@@ -5,7 +5,7 @@ from collections import deque
 from copy import deepcopy
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS
+from turnrec._core.parts import HARNESS, without
 from turnrec._core.types import Entry, Json, Part, Usage
 from turnrec._core.vendor import json_object
 from turnrec._render import Exported, Message, Profile, Selection, wording
@@ -173,7 +173,7 @@ class _Trajectory:
                 said = [part for part in item["parts"] if "text" in part and part["type"] == "text"]
                 self._content(step, "message", said or message.parts, item)
             elif id in self._written:
-                copy = {k: v for k, v in self._written[id].items() if k != "metrics"}
+                copy = without(self._written[id], "metrics")
                 self._add({**deepcopy(copy), "is_copied_context": True})
 
     def _content(self, holder: Json, member: str, parts: list[Part], item: Entry) -> None:

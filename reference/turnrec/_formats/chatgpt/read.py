@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN
+from turnrec._core.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN, text
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Part, Role
 from turnrec._formats.chatgpt.assets import Assets
@@ -227,4 +227,4 @@ def _parts(message: Foreign, assets: Assets, builder: Builder) -> Iterator[Part]
 
 def _words(content: Foreign, names: tuple[str, ...]) -> list[Part]:
     found = [as_text(content[name])["text"] for name in names if content.get(name)]
-    return [as_text("\n\n".join(found))] if found else []
+    return [text("\n\n".join(found))] if found else []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
+from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, text
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Part
 from turnrec._import import (
@@ -109,7 +109,10 @@ def _message(
 ) -> None:
     sender = message["sender"]
     reply = sender == "assistant"
-    if summary := [as_text(b["text"]) for b in message.objects("compaction_summary") if b["text"]]:
+    summary: list[Part] = []
+    with builder.reading(what="summary"):
+        summary = [as_text(b["text"]) for b in message.objects("compaction_summary") if b["text"]]
+    if summary:
         builder.infer("a summary covers what came before its exchange")
         prompt = [parent] if reply and parent else []
         parent = builder.summary(summary, model(provider="anthropic"), after=prompt, parent=parent)
@@ -179,7 +182,7 @@ def _item(given: object) -> Part | None:
         return file(name=name, media_type=item.get("mime_type"))
     if item.get("type") == "knowledge":
         words = (string(item.get(name)) for name in ("title", "url", "text"))
-        return as_text("\n\n".join(filter(None, words)))
+        return text("\n\n".join(filter(None, words)))
     return as_text(item.get("text") or "") if item.get("type") == "text" else as_text(item)
 
 

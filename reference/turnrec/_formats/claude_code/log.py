@@ -5,8 +5,8 @@ from collections import defaultdict
 from turnrec._core.parts import only
 from turnrec._core.types import Part
 from turnrec._formats.anthropic.blocks import BlockReader
-from turnrec._import import Builder, Foreign, LogRow, Original, an_object, members, string
-from turnrec._import.agents import BOOKKEEPING, label, unknown
+from turnrec._import import Builder, Foreign, LogRow, Original, an_object, label, members, string
+from turnrec._import.agents import BOOKKEEPING, unknown
 from turnrec._import.trees import parents_first
 
 _IN_TREE = ("user", "assistant", "system", "attachment")

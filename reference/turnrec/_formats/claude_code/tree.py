@@ -16,8 +16,18 @@ from turnrec._core.types import Author, Part
 from turnrec._formats.anthropic.blocks import BlockReader, usage_of
 from turnrec._formats.claude_code import authors
 from turnrec._formats.claude_code.log import Log, parent_of, uuid_of
-from turnrec._import import Builder, Foreign, LogRow, array, members, model, string
-from turnrec._import.agents import BOOKKEEPING, SystemPrompts, attributed, label
+from turnrec._import import (
+    Builder,
+    Foreign,
+    LogRow,
+    an_object,
+    array,
+    label,
+    members,
+    model,
+    string,
+)
+from turnrec._import.agents import BOOKKEEPING, SystemPrompts, attributed
 
 _BRIDGED_SECONDS = 5
 
@@ -265,7 +275,7 @@ class Tree:
         pieces: list[tuple[Author, Part]] = []
         speaker = self.speaker if authors.is_typed(attachment) else HARNESS
         typed = string(attachment.get("prompt")) if speaker != HARNESS else None
-        contents = [each["content"] for each in value.objects("rendered")]
+        contents = [an_object(each)["content"] for each in array(value.get("rendered"))]
         if not contents and (speaker != HARNESS or not self.log.rendered):
             contents = [authors.substance(attachment) or []]
         for part in (part for content in contents for part in self._parts(content)):

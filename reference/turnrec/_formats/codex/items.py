@@ -6,8 +6,7 @@ from turnrec._core.parts import HARNESS, HUMAN, only, text, without
 from turnrec._core.types import Author, Part, Role
 from turnrec._core.vendor import raw_json
 from turnrec._formats.openai_responses.items import COMPACTIONS, ItemReader
-from turnrec._import import Foreign, array, file, members, string
-from turnrec._import.agents import label
+from turnrec._import import Foreign, array, file, label, members, string
 from turnrec._render.wording import is_ours
 
 SUMMARY = "Another language model started to solve this problem"
@@ -76,7 +75,7 @@ class Logged(ItemReader):
         if type in ("message", "agent_message"):
             parts = self.parts(item["content"], self.piece)
             # Codex spells a message more loosely than the API documents, so that is not kept.
-            if parts and seat(item) == "assistant" and (kept := only(item, "id", "phase")):
+            if parts and seat(logged) == "assistant" and (kept := only(item, "id", "phase")):
                 self.marked(parts[0], {"message": kept})
             return parts
         if type == "reasoning":

@@ -8,8 +8,8 @@ from turnrec._core.parts import HARNESS, HUMAN
 from turnrec._core.types import Author
 from turnrec._core.vendor import raw_json
 from turnrec._formats.codex.rollout import Rollout
-from turnrec._import import Builder, Foreign, LogRow, Original, members, model, string
-from turnrec._import.agents import NO_SUBAGENT, label
+from turnrec._import import Builder, Foreign, LogRow, Original, label, members, model, string
+from turnrec._import.agents import NO_SUBAGENT
 
 _ABOUT = (
     *("id", "forked_from_id", "cwd", "originator", "cli_version"),

@@ -3,6 +3,7 @@
 from itertools import takewhile
 from typing import Any
 
+from turnrec._core.parts import without
 from turnrec._core.types import Json, Part
 from turnrec._core.vendor import json_object
 from turnrec._formats.gemini import PROFILE
@@ -111,7 +112,7 @@ class GeminiSpeller(Speller):
         return known | {"args": parsed(part["arguments"])}
 
     def _response(self, part: Part, data: Json) -> Json:
-        call = {k: v for k, v in self._calls.pop(part["call"]).items() if k != "place"}
+        call = without(self._calls.pop(part["call"]), "place")
         words = joined(part["content"])
         # Any other result goes as a string, in which no `$ref` is taken for a reference to media.
         response: Any = json_object(words) if data.get("json") else None

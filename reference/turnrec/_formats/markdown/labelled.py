@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from turnrec._core.parts import HUMAN, TOOL, UNKNOWN
+from turnrec._core.parts import HUMAN, TOOL, UNKNOWN, text
 from turnrec._core.types import Author, Part
 from turnrec._formats.markdown.front_matter import front_matter
 from turnrec._formats.markdown.labels import PEOPLE, Label, after_rule, find_labels
@@ -17,7 +17,7 @@ from turnrec._formats.markdown.transcript import (
     trimmed,
     without_rule,
 )
-from turnrec._import import Builder, as_text, model, time
+from turnrec._import import Builder, model, time
 
 _VOICE = re.compile(r"#+ *Voice Conversation: *(\S*)\s*$", re.IGNORECASE)
 _MODEL_ID = re.compile(r"(?=.*\d)[a-z][\w.:-]*(/[\w.:-]+)?")
@@ -108,7 +108,7 @@ def _turn(label: Label, body: list[str], requested: str | None, builder: Builder
         author = TOOL
     elif label.name.lower() in PEOPLE and requested is None:
         author = HUMAN
-    parts: list[Part] = [as_text("\n".join(body))] if any(body) else []
+    parts: list[Part] = [text("\n".join(body))] if any(body) else []
     meta = {
         "label": label.name if label.name.lower() not in (seat, *PEOPLE) else None,
         "detail": label.detail if label.detail and not (time(label.detail) or named) else None,

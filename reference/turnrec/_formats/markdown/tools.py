@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from turnrec._core.parts import HARNESS, HUMAN, UNKNOWN
+from turnrec._core.parts import HARNESS, HUMAN, UNKNOWN, text
 from turnrec._core.types import Author, Part
 from turnrec._formats.markdown.front_matter import front_matter
 from turnrec._formats.markdown.transcript import (
@@ -15,7 +15,7 @@ from turnrec._formats.markdown.transcript import (
     trimmed,
     without_rule,
 )
-from turnrec._import import Builder, as_text, model, time
+from turnrec._import import Builder, model, time
 
 SPECSTORY = re.compile(r"_\*\*(User|Agent|Assistant)( - sidechain)?(?: \((.*)\))?\*\*_\s*$", re.I)
 AIDER = re.compile(r"# aider chat started at (.*)", re.I)
@@ -43,7 +43,7 @@ def _above_contents(lines: Sequence[str]) -> list[str]:
 
 
 def _texts(lines: Sequence[str]) -> list[Part]:
-    return [as_text("\n".join(kept))] if (kept := trimmed(lines)) else []
+    return [text("\n".join(kept))] if (kept := trimmed(lines)) else []
 
 
 def _with_display(

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from turnrec._core.parts import HARNESS, REDACTED, UNKNOWN, parts_of
+from turnrec._core.parts import HARNESS, REDACTED, UNKNOWN, only, parts_of
 from turnrec._core.text import printable
 from turnrec._core.types import Author, Entry, Json, Part
 from turnrec._formats.markdown.exported import MARK
@@ -46,15 +46,11 @@ def _captioned(caption: str, facts: Mapping[str, Any]) -> str:
     return f"{caption}\n<!-- {stated} -->".lstrip()
 
 
-def _some(value: Mapping[str, Any], *names: str) -> Json:
-    return {name: value[name] for name in names if name in value}
-
-
 def _authorship(value: Entry | Part) -> Json:
-    facts = _some(value, "author", "origin")
+    facts = only(dict(value), "author", "origin")
     if "author" in facts:  # A later version may have added members.
         named = ("provider", "model", "named_by") if value["author"]["kind"] == "model" else ()
-        facts["author"] = _some(value["author"], "kind", *named)
+        facts["author"] = only(dict(value["author"]), "kind", *named)
     return facts
 
 
@@ -67,7 +63,7 @@ def _who(author: Author) -> str:
 def _heading(item: Entry, selection: Selection, changes: Changes) -> str:
     kind: str = item["role"] if item["type"] == "turn" else item["method"]
     kind = "summary" if selection.is_summary(item) else kind
-    facts = {"item": kind, **_authorship(item), **_some(item, "time")}
+    facts = {"item": kind, **_authorship(item), **only(dict(item), "time")}
     if kind == "gap":
         return _captioned("## History is missing here", facts)
     if kind == "summary" and selection.history:
@@ -98,24 +94,25 @@ def _part(part: Part, item: Entry, changes: Changes, within: bool = False) -> It
     elif kind == "tool_call":
         caption = f"**Call {_plain(part['call'])}: {_plain(part['name'])}**"
         yield from _words(
-            caption, facts | _some(part, "call", "name"), part["arguments"], code=True
+            caption, facts | only(dict(part), "call", "name"), part["arguments"], code=True
         )
     elif kind == "tool_result":
         content = [each for each in part["content"] if each["type"] in ("text", "file")]
         if len(content) < len(part["content"]):
             changes.add("later-version", item, "a piece of a later version was left out")
-        facts |= {**_some(part, "call"), "items": len(content)}
+        facts |= {**only(dict(part), "call"), "items": len(content)}
         facts |= {"error": True} if part.get("error") else {}
         of = f" of call {_plain(part['call'])}" if "call" in part else ""
         yield _captioned(f"**{'Error' if part.get('error') else 'Result'}{of}**", facts)
         for each in content:
             yield from _part(each, item, changes, within=True)
     elif kind == "file":
-        facts |= _some(part, *_FILE)
+        facts |= only(dict(part), *_FILE)
         if "data" in part:
             changes.add("file", item, "a file's data was left out")
             facts.setdefault("name", "unnamed")
-        yield _captioned(f"**File: {_plain(', '.join(_some(facts, *_FILE).values()))}**", facts)
+        described = ", ".join(str(facts[name]) for name in _FILE if name in facts)
+        yield _captioned(f"**File: {_plain(described)}**", facts)
     elif kind == "tools":
         changes.add("tools", item, "declarations of tools were left out")
     elif "opaque" not in part:

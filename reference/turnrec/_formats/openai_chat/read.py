@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import without
+from turnrec._core.parts import text, without
 from turnrec._core.types import Json, Part, Role, Tool
 from turnrec._core.vendor import data_of, raw_json
 from turnrec._formats.openai_chat import PROFILE
@@ -81,7 +81,7 @@ class _Chat(Reader):
         elif "content" in message and not given:
             shape["content"] = given
         if not parts and given == "":
-            parts = [as_text("")]
+            parts = [text("")]
         if parts and (shape or not parts[0].get("text", "x").strip()):
             self.marked(parts[0], {"message": shape})
         elif shape:

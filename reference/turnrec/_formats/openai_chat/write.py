@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from turnrec._core.parts import text
 from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import data_of, json_object
 from turnrec._formats.openai_chat import profile_for
@@ -34,7 +35,7 @@ class ChatSpeller(Speller):
         merged: list[Message] = []
         for message in self.messages:
             if self.profile.plain and merged and merged[-1].role == message.role:
-                merged[-1].parts += [{"type": "text", "text": "\n\n"}, *message.parts]
+                merged[-1].parts += [text("\n\n"), *message.parts]
                 self.merging(message, merged[-1])
             else:
                 merged.append(message)

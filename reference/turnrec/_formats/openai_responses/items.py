@@ -51,7 +51,7 @@ class ItemReader(Reader):
         kind, key = item.a_string("type"), item.get("call_id") or item.get("id")
         if kind in ("function_call", "custom_tool_call"):
             member, usual = ("arguments", ["type"]) if kind == "function_call" else ("input", [])
-            call = self.builder.call(item["name"], item.get(member), key)
+            call = self.builder.call(item.get("name"), item.get(member), key)
             return [self.own(self.marked(call, without(item, "name", member, *usual)))]
         picture = string(item.get("result")) if kind == "image_generation_call" else None
         said = without(item, *_ENVELOPE, *(["result"] if picture else []))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from turnrec._core.parts import HUMAN, by, without
+from turnrec._core.parts import HUMAN, by, text, without
 from turnrec._core.types import Author, Json, Part, Usage
 from turnrec._core.vendor import json_object, vendor
 from turnrec._import import (
@@ -116,8 +116,8 @@ def command(message: Foreign) -> list[Part]:
         path = string(message.get("fullOutputPath"))
         lines.append(f"[Output truncated{f'. Full output: {path}' if path else ''}]")
     return [
-        by(HUMAN, as_text(f"Ran `{message.a_string('command')}`\n")),
-        as_text("\n\n".join(lines)),
+        by(HUMAN, text(f"Ran `{message.a_string('command')}`\n")),
+        text("\n\n".join(lines)),
     ]
 
 

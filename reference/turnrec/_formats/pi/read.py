@@ -14,18 +14,13 @@ from turnrec._import import (
     Misshapen,
     Original,
     as_text,
+    label,
     members,
     model,
     parents_first,
     string,
 )
-from turnrec._import.agents import (
-    BOOKKEEPING,
-    SystemPrompts,
-    attributed,
-    label,
-    unknown,
-)
+from turnrec._import.agents import BOOKKEEPING, SystemPrompts, attributed, unknown
 from turnrec._render.wording import is_ours
 
 _BOOKKEEPING = ("model_change", "thinking_level_change", "usage", "custom", "label", "session")
@@ -181,7 +176,8 @@ class _Session:
 
     def _compaction(self, entry: _Entry) -> None:
         if entry.value.get("systemMessage"):
-            self._system(entry, Prompt(), entry.value.an_object("systemMessage"))
+            with self.builder.reading(what="system prompt"):
+                self._system(entry, Prompt(), entry.value.an_object("systemMessage"))
         prompt, kept = self.prompts.at(entry.node), _items(self._kept(entry))
         unread = {*prompt, *kept}  # pi's summariser is shown only what is cut.
         read = [id for id in self.builder.context(entry.node) if id not in unread]

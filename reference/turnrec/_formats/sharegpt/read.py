@@ -19,6 +19,7 @@ from turnrec._import import (
     an_object,
     array,
     as_text,
+    label,
     members,
     string,
 )
@@ -86,7 +87,7 @@ def _tool(declared: Foreign) -> Tool:
 def _message(message: Foreign, builder: Builder) -> None:
     speaker = message.a_string("role" if "role" in message and "from" not in message else "from")
     value = message["content" if "content" in message and "value" not in message else "value"]
-    said = speaker.strip().lower()
+    said = label(speaker)
     seat = _SEATS.get(said)
     meta = without(message, "from", "value", "role", "content")
     if said not in ("human", "gpt", "system", "function_call", "observation"):
