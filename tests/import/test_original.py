@@ -95,7 +95,7 @@ def test_every_way_of_giving_an_original(tmp_path):
         (b'{"a": 1}', "no conversation"),
         (bytes(range(256)) * 9, "binary"),
         (b'{\n"mapping": {\n"a": oops}}', "line 3: not JSON"),
-        (b"(\xb5/\xfd\0", "Zstandard"),
+        (b"(\xb5/\xfd\0", "the Zstandard data is cut short"),
         (gzip.compress(VOICE.encode())[:20], "the input: the gzip data is cut short$"),
         (zipped({"a": VOICE})[:-9], "damaged or cut short"),
         (zipped({"a": VOICE})[:40] + zipped({"a": VOICE})[50:], "place is outside it"),
@@ -151,7 +151,7 @@ def test_a_path_never_leads_out_of_the_folder(tmp_path):
 def test_a_small_gzip_file_that_is_cut_short_gives_what_it_holds():
     record = turnrec.from_format(gzip.compress(VOICE.encode())[:-9])
     assert said(record) == said(imported(VOICE))
-    assert losses(record) == {"the end of the gzip data, which is cut short": 1}
+    assert losses(record) == {"the end of the file, since the gzip data is cut short": 1}
 
 
 def test_reading_resumes_after_a_damaged_response():

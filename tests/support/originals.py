@@ -1,9 +1,15 @@
 """Small originals for tests, and views of what they import as."""
 
 import io
+import sys
 import zipfile
 
 import turnrec
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 VOICE = """\
 # Voice Conversation: acme/m-1
@@ -58,6 +64,10 @@ def zipped(files):
         for name, data in files.items():
             archive.writestr(name, data)
     return stream.getvalue()
+
+
+def zstd_packed(data):
+    return zstd.compress(data.encode() if isinstance(data, str) else data)
 
 
 def imported(original, format=None):

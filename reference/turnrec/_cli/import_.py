@@ -53,8 +53,8 @@ def import_command(
 ) -> None:
     """Make sealed records from conversations in other formats.
 
-    An original is a file, packed with gzip or not, a ZIP archive or a folder. Its format is
-    detected by its content. Whatever is not carried is counted, here and in the record.
+    An original is a file, a ZIP archive or a folder. A file may be packed with gzip or Zstandard.
+    The format is detected by content. Whatever is not carried is counted, here and in the record.
 
     \b
     Example:

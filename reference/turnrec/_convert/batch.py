@@ -85,7 +85,7 @@ def is_single(out: str) -> bool:
     device = os.path.exists(out) and not os.path.isfile(out)
     if out == "-" or device or form_of(out):
         return True
-    if not out or os.path.exists(out) or re.search(r"(?i)\.(json|md|txt|zip|gz|turnrec)$", out):
+    if not out or os.path.exists(out) or re.search(r"(?i)\.(json|md|txt|zip|gz|zst|turnrec)$", out):
         raise UsageError(f"OUT is a .turnrec.jsonl or .turnrec.yaml file, or a folder; not {out}")
     return False
 

@@ -57,8 +57,8 @@ def detect(original: Original) -> Format:
         raise NoConversation("the file is empty")
     if is_record(head):
         raise NoConversation("this is a turnrec record already; `turnrec validate` checks it")
-    if original.media_type == "application/zstd":
-        raise NoConversation("this is packed with Zstandard; unpack it first: zstd -d FILE")
+    if original.media_type == "application/x-tar":  # Its files would pass for one damaged log.
+        raise NoConversation("this is a tar archive; unpack it and import the folder")
     as_json = re.match(PREFACE.pattern + _JSON, head) is not None
     if not re.match(r"[\s\0]*" + _JSON, head) and (row := _text_format(original)):
         return row

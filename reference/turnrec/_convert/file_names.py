@@ -9,13 +9,14 @@ from hashlib import sha256
 
 from turnrec._convert.conversations import Outcome
 from turnrec._files import endings
+from turnrec._import import unpacked_name
 
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # Windows lets no file have these names.
 
 
 def stem_of(outcome: Outcome) -> str:
     """The title, or else the file's name, and the original's id, which outlasts a new export."""
-    file = re.sub(r"(?i)(\.\w{1,5})?(\.gz)?$", "", os.path.basename(outcome.original))
+    file = re.sub(r"\.\w{1,5}$", "", unpacked_name(os.path.basename(outcome.original)))
     stem = _slug(outcome.title or "") or _slug(file) or "conversation"
     id = _slug(outcome.id or "")
     if id and (len(id) < 8 or id not in stem):

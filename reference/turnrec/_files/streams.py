@@ -3,10 +3,12 @@
 import gzip
 import io
 import os
+import re
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.values import MAX_BYTES
@@ -21,7 +23,7 @@ _ALWAYS_UNPACKED = MAX_BYTES + 2**20
 
 
 class BadPacking(Error):
-    """Gzip data that cannot be unpacked. `cause` is the message without the file's name."""
+    """Packed data that cannot be unpacked. `cause` is the message without the file's name."""
 
     advice = ""
 
@@ -34,23 +36,54 @@ class BadPacking(Error):
 
 
 class Truncated(BadPacking):
-    """Gzip data that ends too early. All that came before the end is sound."""
+    """Packed data that ends too early. All that came before the end is sound."""
 
     advice = "; `turnrec recover` keeps what is there"
 
 
+# A stream of the unpacked data, and the exceptions by which it reports damage.
+_Unpacking = tuple[io.BufferedIOBase, tuple[type[Exception], ...]]
+
+
+class Packing(NamedTuple):
+    name: str
+    sign: re.Pattern[bytes]  # How the packed data starts.
+    command: str  # What unpacks it by hand.
+    open: Callable[[IO[bytes]], _Unpacking]
+
+
+def _gzip(packed: IO[bytes]) -> _Unpacking:
+    return gzip.GzipFile(fileobj=packed, mode="rb"), (gzip.BadGzipFile, zlib.error)
+
+
+def _zstd(packed: IO[bytes]) -> _Unpacking:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    return zstd.ZstdFile(packed), (zstd.ZstdError,)
+
+
+GZIP = Packing("gzip", re.compile(rb"\x1f\x8b"), "gunzip", _gzip)
+# The second sign is that of a frame to be skipped, with which `pzstd` starts.
+ZSTD = Packing("Zstandard", re.compile(rb"\x28\xb5\x2f\xfd|[P-_]\*M\x18"), "unzstd", _zstd)
+
+
 @contextmanager
-def opened(file: PathLike | IO[bytes]) -> Iterator[tuple[bytes, Iterator[bytes]]]:
-    """The start of a file, and all of it in blocks. Gzip is known by its content, and unpacked."""
+def opened(
+    file: PathLike | IO[bytes], packings: Sequence[Packing] = (GZIP,)
+) -> Iterator[tuple[bytes, Iterator[bytes]]]:
+    """The start of a file, and all of it in blocks. A packing is known by its sign, and undone."""
     if isinstance(file, io.TextIOBase):
         raise UsageError("a record is read as bytes; open the file with mode 'rb'")
     if isinstance(file, str | os.PathLike):
-        with open(file, "rb") as stream, opened(stream) as result:
+        with open(file, "rb") as stream, opened(stream, packings) as result:
             yield result
         return
     head, rest = _peek(blocks_of(file))
-    packed = head.startswith(b"\x1f\x8b")
-    yield _peek(_unpack(rest, name_of(file) or "the input")) if packed else (head, rest)
+    packing = next((each for each in packings if each.sign.match(head)), None)
+    yield _peek(_unpack(rest, packing, name_of(file) or "the input")) if packing else (head, rest)
 
 
 def sniff(start: bytes) -> tuple[str, str | None]:
@@ -118,22 +151,23 @@ class _Packed(io.RawIOBase):
         return size
 
 
-def _unpack(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
+def _unpack(blocks: Iterator[bytes], packing: Packing, name: str) -> Iterator[bytes]:
     packed = _Packed(blocks)
+    file, damage = packing.open(io.BufferedReader(packed))
     try:
-        with gzip.GzipFile(fileobj=io.BufferedReader(packed), mode="rb") as file:
+        with file:
             while block := file.read1(BLOCK):  # `read` would lose the data just before a cut.
                 if file.tell() > max(_ALWAYS_UNPACKED, MOST_UNPACKED * packed.count):
                     raise BadPacking(
                         name,
                         f"it unpacks to over {MOST_UNPACKED} times its size;"
-                        " if you trust it, unpack it with gunzip first",
+                        f" if you trust it, unpack it with {packing.command} first",
                     )
                 yield block
     except EOFError:
-        raise Truncated(name, "the gzip data is cut short") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise BadPacking(name, f"the gzip data is damaged ({error})") from None
+        raise Truncated(name, f"the {packing.name} data is cut short") from None
+    except damage as error:
+        raise BadPacking(name, f"the {packing.name} data is damaged ({error})") from None
 
 
 def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:

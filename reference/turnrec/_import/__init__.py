@@ -34,7 +34,7 @@ from turnrec._import.foreign import (
     others,
     string,
 )
-from turnrec._import.original import Original
+from turnrec._import.original import Original, unpacked_name
 from turnrec._import.scan import Row
 from turnrec._import.trees import parents_first
 
@@ -58,5 +58,6 @@ __all__ = [
     "parents_first",
     "string",
     "time",
+    "unpacked_name",
     "usage",
 ]

@@ -2,6 +2,7 @@
 
 import codecs
 import posixpath
+import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from fnmatch import fnmatchcase
@@ -10,7 +11,7 @@ from typing import IO, Protocol, cast
 
 from turnrec._core.errors import Error
 from turnrec._core.values import MAX_BYTES
-from turnrec._files.streams import BadPacking, Truncated, opened, sniff
+from turnrec._files.streams import GZIP, ZSTD, BadPacking, Truncated, opened, sniff
 from turnrec._import.foreign import Foreign, LogRow, members
 from turnrec._import.losses import Losses
 from turnrec._import.scan import MOST_CHARACTERS, Damage, Row, Scanned, scan, too_long
@@ -22,6 +23,11 @@ _SAMPLE = 200_000  # As many bytes as chardet looks at.
 # Undecodable bytes become half a surrogate pair, which no text holds, so their lines can be found.
 _UNDECODED = "\udfff"
 codecs.register_error("turnrec", lambda error: (_UNDECODED, cast(UnicodeDecodeError, error).end))
+
+
+def unpacked_name(name: str) -> str:
+    """A file's name without the ending that packing gave it."""
+    return re.sub(r"(?i)\.(gz|zstd?)\Z", "", name)
 
 
 class Folder(Protocol):
@@ -37,8 +43,8 @@ class Folder(Protocol):
 class Original:
     """One file. It can be read any number of times, and is never held in memory whole.
 
-    Gzip and the text's encoding are dealt with here. Damage is counted, and reaches the import's
-    note without the importer's help.
+    Gzip, Zstandard and the text's encoding are dealt with here. Damage is counted, and reaches the
+    import's note without the importer's help.
     """
 
     def __init__(
@@ -137,8 +143,8 @@ class Original:
 
     @property
     def media_type(self) -> str | None:
-        """What the first bytes show the file to be, such as `application/zstd`."""
-        return None if self.encoding else self._sniffed[1]
+        """What the first bytes show the file to be, such as `application/x-tar`."""
+        return self._sniffed[1]
 
     def pieces(self, *, quietly: bool = False) -> Generator[str, None, None]:
         """The text in pieces, without a byte order mark."""
@@ -181,14 +187,14 @@ class Original:
 
     def _blocks(self, quietly: bool) -> Generator[bytes, None, None]:
         try:
-            with self._opener() as stream, opened(stream) as (_, blocks):
+            with self._opener() as stream, opened(stream, (GZIP, ZSTD)) as (_, blocks):
                 try:
                     for block in blocks:
                         self.position = stream.tell()
                         yield block
-                except Truncated:
+                except Truncated as error:
                     if not quietly:
-                        self._lose("the end of the gzip data, which is cut short", None)
+                        self._lose(f"the end of the file, since {error.cause}", None)
         except BadPacking as error:  # The import's report names the file.
             raise Error(error.cause) from None
 

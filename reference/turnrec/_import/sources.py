@@ -18,7 +18,7 @@ from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import quote
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import MOST_UNPACKED, name_of
-from turnrec._import.original import Original
+from turnrec._import.original import Original, unpacked_name
 from turnrec._traits.layout import Layout
 
 UNNAMED = "the input"
@@ -34,7 +34,7 @@ def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
     """
     known = set(paths)
     exports = [
-        (re.compile(rf"(?i)(?:{layout.account_conversations})(\.gz)?"), layout.account_files)
+        (re.compile(layout.account_conversations, re.IGNORECASE), layout.account_files)
         for layout in layouts
         if layout.account_conversations
     ]
@@ -43,7 +43,8 @@ def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
         folder: pattern
         for folder, name in map(posixpath.split, paths)
         for pattern, beside in exports
-        if pattern.fullmatch(name) and any(posixpath.join(folder, n) in known for n in beside)
+        if pattern.fullmatch(unpacked_name(name))
+        if any(posixpath.join(folder, n) in known for n in beside)
     }
 
     def wanted(path: str) -> bool:
@@ -53,7 +54,7 @@ def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
             return False
         above = ("/".join(steps[:n]) for n in range(len(steps) + 1))
         within = [patterns[each] for each in above if each in patterns]
-        return not within or within[-1].fullmatch(name) is not None
+        return not within or within[-1].fullmatch(unpacked_name(name)) is not None
 
     return sorted(filter(wanted, paths))
 

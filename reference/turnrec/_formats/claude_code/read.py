@@ -10,7 +10,17 @@ from turnrec._core.parts import HARNESS, HUMAN
 from turnrec._core.types import Author
 from turnrec._formats.claude_code.log import Log
 from turnrec._formats.claude_code.tree import Session, Tree
-from turnrec._import import Builder, Foreign, LogRow, Original, array, members, model, string
+from turnrec._import import (
+    Builder,
+    Foreign,
+    LogRow,
+    Original,
+    array,
+    members,
+    model,
+    string,
+    unpacked_name,
+)
 from turnrec._import.agents import NO_SUBAGENT, SystemPrompts
 
 # Side calls that the harness makes itself.
@@ -74,7 +84,7 @@ class _Files:
 
     def __init__(self, session: Session, log: Log, id: str | None) -> None:
         self.session, self.builder, self.log, self.id = session, session.builder, log, id
-        self.stem = log.original.basename.removesuffix(".gz").removesuffix(".jsonl")
+        self.stem = unpacked_name(log.original.basename).removesuffix(".jsonl")
         self.folders = list(dict.fromkeys(f"{n}/subagents" for n in (self.stem, id) if n))
         self.seen = {log.original.basename}
 
