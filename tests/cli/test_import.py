@@ -1,12 +1,14 @@
 import gzip
+import hashlib
 import json
 import os
 
 import pytest
 
 import turnrec
+from support import agent_samples as log
 from support import records
-from support.originals import VOICE, chatgpt, node, said, sharegpt, zipped
+from support.originals import VOICE, chatgpt, node, note, said, sharegpt, zipped
 
 
 @pytest.fixture(autouse=True)
@@ -126,6 +128,31 @@ def test_losses_go_to_stderr_and_strict_refuses_them(run):
     assert "warning: a.json: not carried: half of a surrogate pair" in result.stderr
     assert run("import", "a.json", "-o", "b.jsonl", "--strict").exit_code == 1
     assert not os.path.exists("b.jsonl")
+
+
+def test_bookkeeping_is_counted_apart_and_is_no_warning(run):
+    rows = [log.user(1, None, "Q"), {"type": "file-history-snapshot"}, {"type": "mode"}]
+    save("a.jsonl", "\n".join(map(json.dumps, rows)))
+    result = run("import", "a.jsonl", "-o", "b.jsonl", "--strict")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert result.stdout.endswith("sealed; 2 pieces of bookkeeping left out\n")
+    aside = [{"kind": "row of bookkeeping that no model read", "count": 2, "lines": [2, 3]}]
+    printed = json.loads(run("import", "a.jsonl", "-o", "c.jsonl", "--json").stdout)
+    reports = []
+    for about in (printed, note(turnrec.from_format("a.jsonl", report=reports.append))):
+        assert (about["losses"], about["bookkeeping"]) == ([], aside)
+    assert (reports[0].losses, [vars(each) for each in reports[0].bookkeeping]) == ((), aside)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_note_has_the_hash_of_the_stored_bytes(pack):
+    # The first record is made before the file has been read to its end.
+    data = pack(json.dumps([sharegpt(), sharegpt(("human", "long " * 700_000))]).encode())
+    save("a", data)
+    for original in ("a", data, zipped({"a": data})):
+        hashes = [note(record)["sha256"] for record in turnrec.each_from_format(original)]
+        assert hashes == [hashlib.sha256(data).hexdigest()] * 2
+    assert "sha256" not in note(turnrec.from_format(sharegpt()))
 
 
 def test_a_sub_agents_file_gets_no_record_of_its_own(run):

@@ -1,4 +1,4 @@
-from support.originals import imported, losses, note, parts, said, turns
+from support.originals import bookkeeping, imported, losses, note, parts, said, turns
 
 ROOT = "00000000-0000-4000-8000-000000000000"
 
@@ -91,7 +91,7 @@ def test_a_member_without_a_place_is_kept_or_counted():
     kept = turns(record)[0]["meta"]["original"]
     assert (kept["truncated"], kept["blocks"]) == (True, [{"type": "text", "flags": ["new"]}])
     assert record[0]["meta"]["original"] == {"id": "c", "settings": {"style": "brief"}}
-    assert list(losses(record)) == ["copy of a block for the screen (display_content)"]
+    assert list(bookkeeping(record)) == ["copy of a block for the screen (display_content)"]
 
 
 def test_a_misshapen_summary_does_not_cost_its_message():

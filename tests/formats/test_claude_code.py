@@ -19,7 +19,7 @@ from support.agent_samples import (
     user,
     uuid,
 )
-from support.originals import losses, turns
+from support.originals import bookkeeping, losses, turns
 
 OPUS = {
     "kind": "model",
@@ -60,7 +60,7 @@ def test_a_split_response_is_one_turn_with_its_final_usage():
     assert response["meta"]["original"]["uuids"] == [uuid(2), uuid(3), uuid(4)]
     calls = [part["call"] for part in response["parts"][1:]]
     assert [turn["parts"][0]["call"] for turn in (first, second)] == calls
-    assert losses(record) == {"row of bookkeeping that no model read": 1}
+    assert bookkeeping(record) == {"row of bookkeeping that no model read": 1}
 
 
 def test_the_harness_may_speak_between_parallel_results():
@@ -161,7 +161,7 @@ def test_older_attachments_give_what_text_they_have():
         row(3, 2, "attachment", attachment={"type": "auto_mode"}),
     )
     assert context_of(record) == ["Q1", "Skills"]
-    assert losses(record)["attachment whose text is not in the log"] == 1
+    assert bookkeeping(record)["attachment whose text is not in the log"] == 1
 
 
 def test_the_logged_system_prompt_comes_first_and_outlasts_a_compaction():

@@ -105,3 +105,7 @@ def note(record):
 
 def losses(record):
     return {loss["kind"]: loss["count"] for loss in note(record)["losses"]}
+
+
+def bookkeeping(record):
+    return {each["kind"]: each["count"] for each in note(record).get("bookkeeping", ())}

@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import groupby
 
 import click
@@ -36,7 +35,7 @@ _EXITS: dict[Status, int] = {"failed": 1, "os-error": 2}
     type=click.Choice(list(FORMATS)),
     help=f"Read as this format, and do not detect it: {', '.join(FORMATS)}.",
 )
-@click.option("--strict", is_flag=True, help="Refuse a conversation that would lose anything.")
+@click.option("--strict", is_flag=True, help="Refuse a conversation that has any loss.")
 @common.encoding_option
 @jobs_option
 @common.force_option
@@ -105,6 +104,8 @@ def _report(stored: list[Stored], as_json: bool, beside_record: bool) -> None:
                 common.say_json(_as_json(each), err=beside_record)
             elif each.status == "imported":
                 made = f"{counted(each.turns, 'turn')} from {original} ({outcome.format}), sealed"
+                if aside := sum(kind.count for kind in outcome.bookkeeping.values()):
+                    made += f"; {counted(aside, 'piece')} of bookkeeping left out"
                 common.say(f"{each.path}: {made}", err=beside_record)
             if each.os_error:
                 common.say(f"error: {describe_os_error(each.os_error)}", err=True)
@@ -151,7 +152,8 @@ def _as_json(stored: Stored) -> dict[str, object]:
         "record": stored.path,
         "turns": stored.turns if stored.path else None,
         "digest": stored.digest if stored.path else None,
-        "losses": [asdict(loss) for loss in outcome.losses.values()],
+        "losses": outcome.losses.as_json(),
+        "bookkeeping": outcome.bookkeeping.as_json(),
         "inferred": outcome.inferred,
         "error": describe_os_error(stored.os_error) if stored.os_error else outcome.error,
     }

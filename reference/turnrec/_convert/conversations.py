@@ -30,6 +30,7 @@ class Outcome:
     record: Record | None = None
     error: str | None = None
     losses: Losses = field(default_factory=Losses)
+    bookkeeping: Losses = field(default_factory=Losses)
     inferred: list[str] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)  # The inferences about encodings.
     taken: list[str] = field(default_factory=list)
@@ -74,13 +75,14 @@ def _outcome(
     original: Original, format: str, importer: Importer, material: object, strict: bool
 ) -> Outcome:
     builder = Builder(material.line if isinstance(material, Row) else None)
-    outcome = Outcome(original.name, format, builder.line, losses=builder.losses)
+    outcome = Outcome(original.name, format, builder.line)
+    outcome.losses, outcome.bookkeeping = builder.losses, builder.bookkeeping
     try:
         importer.build(material, builder)
         builder.losses.drain(original.losses)
         builder.inferred.update(original.inferred)
         if not is_empty(builder):
-            outcome.record = finish(builder, format, original.basename or None)
+            outcome.record = finish(builder, format, original)
     except Error as error:
         outcome.error = str(error)
         builder.losses.drain(original.losses)

@@ -21,7 +21,8 @@ class ImportReport:
 
     `original` names the file, and `line` is where the conversation starts. `id` and `title` are the
     original's own. `losses` is what was not carried, and `inferred` what the original did not say
-    outright. `error` says why the import failed.
+    outright. `error` says why the import failed. `bookkeeping` counts the rows and duplicates that
+    were left out and are no loss.
     """
 
     status: Literal["imported", "empty", "failed"]
@@ -33,6 +34,7 @@ class ImportReport:
     losses: tuple[Loss, ...]
     inferred: tuple[str, ...]
     error: str | None
+    bookkeeping: tuple[Loss, ...] = ()
 
 
 def each_from_format(
@@ -142,4 +144,5 @@ def _report(outcome: Outcome) -> ImportReport:
         tuple(outcome.losses.values()),
         tuple(outcome.inferred),
         outcome.error,
+        tuple(outcome.bookkeeping.values()),
     )

@@ -34,7 +34,7 @@ def read_reply(reply: Any, format: str) -> list[Entry]:
         raise Error(
             f"the reply cannot be read whole: {'; '.join(map(str, builder.losses.values()))}"
         )
-    return [entry for entry in finish(builder, format, None) if "parts" in entry]
+    return [entry for entry in finish(builder, format) if "parts" in entry]
 
 
 def append_reply(

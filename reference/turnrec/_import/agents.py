@@ -8,9 +8,8 @@ from turnrec._core.vendor import raw_json
 from turnrec._import.builder import Builder
 from turnrec._import.foreign import string
 
-# Kinds of loss. Known rows are counted together, so that they do not bury what matters.
-BOOKKEEPING = "row of bookkeeping that no model read"
-NO_SUBAGENT = "sub-agent whose file is not beside the log"
+BOOKKEEPING = "row of bookkeeping that no model read"  # For `Builder.set_aside`.
+NO_SUBAGENT = "sub-agent whose file is not beside the log"  # For `Builder.lose`.
 
 
 def unknown(what: str, type: object) -> str:

@@ -55,6 +55,7 @@ class Builder:
         self.line = line  # Where a loss is, unless `lose` is told otherwise.
         self.lines: dict[str, int | None] = {}
         self.losses = Losses()
+        self.bookkeeping = Losses()
         self.inferred: dict[str, None] = {}
         self.taken: list[Original] = []
         self._links: dict[str, Link] = {}
@@ -75,6 +76,10 @@ class Builder:
     def lose(self, kind: str, line: int | None = None, count: int = 1) -> None:
         """Counts something that is not carried. `kind` is a noun phrase, without any content."""
         self.losses.add(kind, line or self.line, count=count)
+
+    def set_aside(self, kind: str, count: int = 1) -> None:
+        """Counts bookkeeping or a duplicate that is left out. It is no loss, and no warning."""
+        self.bookkeeping.add(kind, self.line, count=count)
 
     def infer(self, what: str) -> None:
         """Says in the import's note what was worked out and not read. It is no loss."""

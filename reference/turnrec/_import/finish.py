@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import asdict
 
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.record import Record, checked_record
@@ -10,6 +9,7 @@ from turnrec._core.types import Entry, Json
 from turnrec._edit.draft import Draft
 from turnrec._files.compose import new_header, now
 from turnrec._import.builder import Builder
+from turnrec._import.original import Original
 
 _HALF = re.compile("[\ud800-\udfff]")
 
@@ -23,7 +23,7 @@ def is_empty(builder: Builder) -> bool:
     )
 
 
-def finish(builder: Builder, format: str, name: str | None) -> Record:
+def finish(builder: Builder, format: str, original: Original | None = None) -> Record:
     """The header, the entries, the import's note and a seal."""
     draft = Draft()
     _add(draft, {**new_header(), **builder.header}, builder)
@@ -33,10 +33,12 @@ def finish(builder: Builder, format: str, name: str | None) -> Record:
         _add(draft, entry, builder)
     about: Json = {
         "format": format,
-        "file": name,
+        "file": original and original.basename,
+        "sha256": original and original.sha256(),
         "with": [each.basename for each in builder.taken],
         "inferred": list(builder.inferred),
-        "losses": [asdict(loss) for loss in builder.losses.values()],
+        "losses": builder.losses.as_json(),
+        "bookkeeping": builder.bookkeeping.as_json(),
     }
     meta = {name: value for name, value in about.items() if value or name == "losses"}
     draft.add(_whole({"type": "note", "kind": "import", "time": now(), "meta": meta})[0])

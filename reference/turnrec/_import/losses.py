@@ -1,8 +1,9 @@
 """What an import does not carry, counted by kind."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from turnrec._core.text import printable
+from turnrec._core.types import Json
 
 _MOST_LINES = 10
 _MOST_KINDS = 100  # A kind may quote a type from the original, which can hold any number of them.
@@ -33,6 +34,9 @@ class Losses(dict[str, Loss]):
         for line in lines:
             if line and len(loss.lines) < _MOST_LINES and line not in loss.lines:
                 loss.lines.append(line)
+
+    def as_json(self) -> list[Json]:
+        return [asdict(loss) for loss in self.values()]
 
     def drain(self, other: "Losses") -> None:
         """Moves the other's losses here."""

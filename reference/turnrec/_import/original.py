@@ -1,6 +1,8 @@
 """A file in another format, as people really save it."""
 
 import codecs
+import hashlib
+import io
 import posixpath
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -40,6 +42,17 @@ class Folder(Protocol):
         """The file at `path`, if there is one and no link leads out of the folder."""
 
 
+class _Hashing(io.RawIOBase):
+    """A stream that hashes what is read from it."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self.hash = stream, hashlib.sha256()
+
+    def read(self, size: int = -1) -> bytes:
+        self.hash.update(data := self._stream.read(size))
+        return data
+
+
 class Original:
     """One file. It can be read any number of times, and is never held in memory whole.
 
@@ -58,6 +71,8 @@ class Original:
         self.inferred: dict[str, None] = {}
         self.unreadable: list[Damage] = []  # What `documents` has passed over.
         self.size, self.position = size, 0  # In the stored bytes, for a progress bar.
+        self.given_as_bytes = True  # And not as text or as parsed JSON, which have no hash.
+        self._sha256: str | None = None
         self._opener, self._folder, self._path = opener, folder, path
         self._reported: set[tuple[str, int | None]] = set()
         self._prefix = ""
@@ -141,6 +156,16 @@ class Original:
             data = stream.read(most + 1)
         return data if len(data) <= most else None
 
+    def sha256(self) -> str | None:
+        """The hash of the stored bytes. Of a log that is growing, it covers what was read."""
+        if self.given_as_bytes and self._sha256 is None:  # An export is still being read.
+            with self._opener() as stream:
+                hashing = _Hashing(stream)
+                while hashing.read(1 << 20):
+                    pass
+            self._sha256 = hashing.hash.hexdigest()
+        return self._sha256 if self.given_as_bytes else None
+
     @property
     def media_type(self) -> str | None:
         """What the first bytes show the file to be, such as `application/x-tar`."""
@@ -187,11 +212,15 @@ class Original:
 
     def _blocks(self, quietly: bool) -> Generator[bytes, None, None]:
         try:
-            with self._opener() as stream, opened(stream, (GZIP, ZSTD)) as (_, blocks):
+            with (
+                self._opener() as stream,
+                opened(cast(IO[bytes], hashing := _Hashing(stream)), (GZIP, ZSTD)) as (_, blocks),
+            ):
                 try:
                     for block in blocks:
                         self.position = stream.tell()
                         yield block
+                    self._sha256 = hashing.hash.hexdigest()
                 except Truncated as error:
                     if not quietly:
                         self._lose(f"the end of the file, since {error.cause}", None)

@@ -196,11 +196,12 @@ def originals(
 ) -> Iterator[tuple[list[Original], bool]]:
     """The originals in a source, and whether they are the members of an archive."""
     check_encoding(encoding)
-    if not _is_bytes(source):
+    if not (as_bytes := _is_bytes(source)):
         encoding = "utf-8"  # As `_stored` writes it.
     with _originals(source, layouts, name) as (found, archived):
         for original in found:
             original.encoding, original.layouts = encoding, layouts
+            original.given_as_bytes = as_bytes
         yield found, archived
 
 

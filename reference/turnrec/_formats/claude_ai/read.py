@@ -126,7 +126,7 @@ def _message(
             block = an_object(given)
             parts += _block(block, reply, parts, builder)
             if block.get("display_content"):
-                builder.lose("copy of a block for the screen (display_content)")
+                builder.set_aside("copy of a block for the screen (display_content)")
             if rest := others(block, _OF_BLOCK):
                 meta["blocks"] = [*array(meta.get("blocks")), {"type": block.get("type"), **rest}]
             for name in ("citations", "summaries"):

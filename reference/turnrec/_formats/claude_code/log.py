@@ -93,7 +93,7 @@ class Log:
             self.agents.setdefault(agent, string(value.get("parentToolUseID")))
             self.copies[agent] += 1
         elif type in _BOOKKEEPING or type in _IN_TREE:
-            self._builder.lose(BOOKKEEPING)
+            self._builder.set_aside(BOOKKEEPING)
         elif type != "api-request-blob":  # A copy of a message, as it was sent.
             self._builder.lose(unknown("row", type))
 

@@ -165,7 +165,7 @@ class Tree:
         elif subtype == "local_command":
             self._say(value, [(HARNESS, part) for part in self._parts(value["content"])])
         elif type == "system":
-            self.builder.lose(BOOKKEEPING)
+            self.builder.set_aside(BOOKKEEPING)
 
     def _parts(self, content: object) -> list[Part]:
         return BlockReader(self.builder).content(content)
@@ -245,7 +245,7 @@ class Tree:
             round.waiting.difference_update(keys)
             round.end, session.rounds[uuid] = id, round
         if "toolUseResult" in value:
-            builder.lose("copy of a result for the screen (toolUseResult)")
+            builder.set_aside("copy of a result for the screen (toolUseResult)")
         if agent := string(members(value.get("toolUseResult")).get("agentId")):
             self.log.agents[agent] = self.log.agents.get(agent) or next(iter(keys), None)
 
@@ -284,13 +284,13 @@ class Tree:
             else:
                 pieces.append((speaker, part))
         if pieces and "rendered" not in value:
-            self.builder.lose("the harness's wording around an attachment")
+            self.builder.infer("an attachment's text, without the wording that the log leaves out")
         if pieces:
             self._say(value, pieces)
         elif self.log.rendered:
-            self.builder.lose(BOOKKEEPING)
+            self.builder.set_aside(BOOKKEEPING)
         else:
-            self.builder.lose("attachment whose text is not in the log")
+            self.builder.set_aside("attachment whose text is not in the log")
 
     def _compaction(self, boundary: Foreign, summary: Foreign | None) -> None:
         builder, session, uuid = self.builder, self.session, uuid_of(boundary)

@@ -122,8 +122,10 @@ class Rollout:
             self._item(Foreign(type="agent_message", content=content))
         elif type == "event_msg" and self._event(payload.a_string("type"), payload):
             pass
+        elif type in _BOOKKEEPING:
+            self.builder.set_aside(BOOKKEEPING)
         elif type != "session_meta":
-            self.builder.lose(BOOKKEEPING if type in _BOOKKEEPING else unknown("row", type))
+            self.builder.lose(unknown("row", type))
 
     def _event(self, type: str, event: Foreign) -> bool:
         """False if it is of no use, and repeats no item either."""
@@ -175,7 +177,7 @@ class Rollout:
 
     def _item(self, item: Foreign) -> None:
         if item["type"] == "ghost_snapshot":
-            self.builder.lose(BOOKKEEPING)
+            self.builder.set_aside(BOOKKEEPING)
         elif item["type"] in COMPACTIONS:  # The server made it. Codex still sends the rest.
             self._summary(item, self.builder.context(), [], self.builder.context())
         elif (id := self._turn(item)) and self._role(id) == "user":

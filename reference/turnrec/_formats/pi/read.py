@@ -114,8 +114,10 @@ class _Session:
             self._edit(entry)
         elif type == "session_info":
             self.builder.describe(title=value.get("name"))
+        elif type in _BOOKKEEPING:
+            self.builder.set_aside(BOOKKEEPING)
         else:
-            self.builder.lose(BOOKKEEPING if type in _BOOKKEEPING else unknown("row", type))
+            self.builder.lose(unknown("row", type))
 
     def _placed(self, entry: _Entry, **meta: object) -> Json:
         about = {"id": entry.value.get("id"), **meta}
@@ -153,7 +155,7 @@ class _Session:
             builder.lose(unknown("message", role))
             return
         if message.get("details"):
-            builder.lose("details of a message, which no model read")
+            builder.set_aside("details of a message, which no model read")
         if sent:  # If not, it is a sibling that nothing follows.
             entry.node = entry.item = id
 
