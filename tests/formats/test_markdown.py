@@ -226,3 +226,17 @@ def test_aider():
     assert [turns(each)[1]["author"]["model"] for each in (first, second)] == ["m-1", "m-2"]
     assert first[0]["time"] == "2026-01-02T03:04:05"
     assert first[-3]["meta"]["original"] == {"text": "Applied edit"}
+
+
+def test_a_block_that_opens_within_a_line_swallows_no_turn():
+    reply = "Run this: ```sh\nls\n```\nThat lists them."
+    record = imported(f"User: A\n\nAI: Well.\n{reply}\n\nUser: B\n\nAI: Again.\n{reply}\n")
+    assert [seat for seat, _ in said(record)] == ["user", "assistant"] * 2
+
+
+@pytest.mark.parametrize(
+    ("start", "run"), [("# Note", "*"), ("## User", "*"), ("# Voice Conversation:", " ")]
+)
+def test_a_long_run_of_one_character_is_read(start, run):
+    line = start + run * 500_000 + "x y"  # A pattern that backtracks would take hours.
+    assert said(imported(f"User: A\n\nAI: B\n{line}"))[1] == ("assistant", f"B\n{line}")

@@ -1,6 +1,6 @@
 """Which dialect a transcript is in. Only that dialect's delimiter then parts its turns."""
 
-from turnrec._formats.markdown import exported, labelled, tools
+from turnrec._formats.markdown import exported, labelled, specstory, tools
 from turnrec._formats.markdown.labels import find_labels
 from turnrec._formats.markdown.transcript import Transcript, lines_of, outside_fences, unfenced
 
@@ -8,6 +8,8 @@ from turnrec._formats.markdown.transcript import Transcript, lines_of, outside_f
 def transcripts(text: str) -> list[Transcript]:
     """A text's conversations. The dialect whose delimiter comes first is the text's own."""
     lines = lines_of(text)
+    if specstory.is_blank(lines):
+        return [Transcript(lines, 1, specstory.read)]
     labels = find_labels(lines)
     if not labels and (bare := unfenced(lines)) is not lines and (labels := find_labels(bare)):
         lines = bare
@@ -18,12 +20,12 @@ def transcripts(text: str) -> list[Transcript]:
     if copilot and any(map(tools.REQUEST.match, lines)):
         return [Transcript(lines, 1, tools.read_copilot)]
     for sign, read in (
-        (tools.SPECSTORY, tools.read_specstory),
+        (specstory.HEADER, specstory.read),
         (tools.EXCHANGE, tools.read_exporter),
     ):
         marks = outside_fences(lines, {at for at, line in enumerate(lines) if sign.match(line)})
         quoted = marks and any(line[:1] == ">" for line in lines[marks[0] : marks[0] + 4])
-        if quoted or (marks and sign is tools.SPECSTORY):
+        if quoted or (marks and sign is specstory.HEADER):
             firsts.append((marks[0], read))
     first = min(firsts, key=lambda each: each[0], default=None)
     above = lines[: first[0] if first else None]

@@ -19,7 +19,7 @@ from turnrec._formats.markdown.transcript import (
 )
 from turnrec._import import Builder, model, time
 
-_VOICE = re.compile(r"#+ *Voice Conversation: *(\S*)\s*$", re.IGNORECASE)
+_VOICE = re.compile(r"#+ *Voice Conversation: *+(\S*+)\s*$", re.IGNORECASE)
 _MODEL_ID = re.compile(r"(?=.*\d)[a-z][\w.:-]*(/[\w.:-]+)?")
 _TIME_ELEMENT = re.compile(r'<time datetime="([^"]+)"[^<>]*>[^<>]*</time>\s*$')
 

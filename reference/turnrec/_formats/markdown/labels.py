@@ -38,7 +38,7 @@ _EMOJI = r"(?:[^\x00-\x7f\w]{1,4} )?"
 _STYLES = [
     (style, re.compile(pattern + "$", re.DOTALL))
     for style, pattern in (
-        ("heading", rf"(?P<level>#{{1,6}}) +\**{_NAME}\**{_DETAIL}:?\**:?\s*"),
+        ("heading", rf"(?P<level>#{{1,6}}) +\**+{_NAME}\**+{_DETAIL}:?\**+:?\s*"),
         ("bold", rf"{_STAMP}{_EMOJI}(\*\*|__){_NAME}{_DETAIL}{_COLON}\2[ \t\xa0]*(?P<rest>.*)"),
         ("bold", rf"{_STAMP}{_EMOJI}(\*\*|__){_NAME}\2{_DETAIL}(?:{_COLON}{_REST}|\s*)"),
         ("bold", rf"{_STAMP}{_EMOJI}(\*\*|__){_NAME}{_DETAIL}\2(?:{_COLON}{_REST}|\s*)"),

@@ -1,7 +1,7 @@
 """The transcripts that particular tools write."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
 from turnrec._core.parts import HARNESS, HUMAN, UNKNOWN, text
@@ -17,12 +17,10 @@ from turnrec._formats.markdown.transcript import (
 )
 from turnrec._import import Builder, model, time
 
-SPECSTORY = re.compile(r"_\*\*(User|Agent|Assistant)( - sidechain)?(?: \((.*)\))?\*\*_\s*$", re.I)
 AIDER = re.compile(r"# aider chat started at (.*)", re.I)
 EXCHANGE = re.compile(r"## chat-(\d{1,6})\s*$", re.I)
 REQUEST = re.compile(r"## Request (\d{1,6})\b", re.I)
 
-_CONTINUED = "This session is being continued from a previous conversation"
 _SHOWN = "tool activity is text for display, and is kept as text that the model did not write"
 
 
@@ -42,25 +40,17 @@ def _above_contents(lines: Sequence[str]) -> list[str]:
     return [line for line in lines if not re.match(listed, line, re.IGNORECASE)]
 
 
-def _texts(lines: Sequence[str]) -> list[Part]:
+def texts(lines: Sequence[str]) -> list[Part]:
     return [text("\n".join(kept))] if (kept := trimmed(lines)) else []
 
 
-def _with_display(
-    lines: Sequence[str], opens: str, closes: str, author: Author, builder: Builder
+def with_display(
+    lines: Sequence[str], display: Container[int], author: Author, builder: Builder
 ) -> list[Part]:
-    """A reply's parts. Lines from `opens` to `closes` show a tool at work, and are `author`'s."""
-
-    def marked() -> Iterator[tuple[bool, str]]:
-        shown = False
-        for line in lines:
-            shown = shown or bool(re.match(opens, line))
-            yield shown, line
-            shown = shown and not re.search(closes, line)
-
+    """A reply's parts. The lines at `display` show a tool at work, and are `author`'s."""
     parts: list[Part] = []
-    for shown, run in groupby(marked(), key=lambda each: each[0]):
-        for part in _texts([line for _, line in run]):
+    for shown, run in groupby(enumerate(lines), key=lambda each: each[0] in display):
+        for part in texts([line for _, line in run]):
             if shown:
                 builder.infer(_SHOWN)
                 part["author"] = author
@@ -84,8 +74,8 @@ def read_exporter(transcript: Transcript, builder: Builder) -> None:
             body = without_rule(body[:-1])
         quoted = next((at for at, line in enumerate(body) if line[:1] != ">"), len(body))
         prompt = [re.sub("^> ?", "", line) for line in body[:quoted]]
-        builder.turn("user", HUMAN, _texts(prompt))
-        if reply := _texts(body[quoted:]):
+        builder.turn("user", HUMAN, texts(prompt))
+        if reply := texts(body[quoted:]):
             builder.turn("assistant", author, reply)
 
 
@@ -107,48 +97,21 @@ def read_copilot(transcript: Transcript, builder: Builder) -> None:
             body.pop()
         heads = [line.strip().lower() for line in body]
         middle = heads.index("### assistant") if "### assistant" in heads else len(body)
-        builder.turn("user", HUMAN, _texts(body[heads[:1] == ["### participant"] : middle]))
+        builder.turn("user", HUMAN, texts(body[heads[:1] == ["### participant"] : middle]))
         if middle < len(body):
-            opens, closes = "<details>|\u2714\ufe0f ", "</details>|^\u2714\ufe0f "
-            parts = _with_display(body[middle + 1 :], opens, closes, HARNESS, builder)
+            reply = body[middle + 1 :]
+            parts = with_display(reply, set(_copilot_display(reply)), HARNESS, builder)
             author = model(footer.get("Model"), "request")
             builder.turn("assistant", author, parts, meta={"took": footer.get("Response time")})
 
 
-def read_specstory(transcript: Transcript, builder: Builder) -> None:
-    """SpecStory: whole lines such as `_**Agent (model time)**_`."""
-    lines = transcript.lines
-    headers = {at: match for at, line in enumerate(lines) if (match := SPECSTORY.match(line))}
-    turns = spans(outside_fences(lines, headers), len(lines))
-    describe([line for line in lines[: turns[0][0]] if "by SpecStory" not in line], builder)
-    for start, end in turns:
-        builder.line = start + 1
-        speaker, sidechain, detail = headers[start].groups("")
-        body = without_rule(lines[start + 1 : end])
-        if sidechain:
-            builder.infer("all sub-agents share one thread, since nothing tells them apart")
-            with builder.thread("sidechain"):
-                _specstory_turn(speaker, detail, body, builder)
-        else:
-            _specstory_turn(speaker, detail, body, builder)
-
-
-def _specstory_turn(speaker: str, detail: str, body: list[str], builder: Builder) -> None:
-    stamp = re.search(r"\d{4}-\d\d-\d\d[ T]\d.*", detail)
-    when, name = stamp and stamp[0], detail[: stamp.start() if stamp else None].strip()
-    if speaker.lower() != "user":
-        if any(line.startswith("<tool-use") for line in body):
-            parts = _with_display(body, "<tool-use", "</tool-use>", HARNESS, builder)
-        else:  # The older layout does not mark where a result ends and the model goes on.
-            parts = _with_display(body, r"Tool use: \*\*", "(?!)", UNKNOWN, builder)
-        named = name.partition(",")[0].removeprefix("model ")
-        author = HARNESS if name == "<synthetic>" else model(named)
-        builder.turn("assistant", author, parts, time=when)
-    elif body and body[0].startswith(_CONTINUED):
-        builder.summary(_texts(body), model(), time=when)
-    else:
-        harness = body and re.match("<(local-)?command-|<system-reminder>|Caveat: The mes", body[0])
-        builder.turn("user", HARNESS if harness else UNKNOWN, _texts(body), time=when)
+def _copilot_display(reply: Sequence[str]) -> Iterator[int]:
+    within = False
+    for at, line in enumerate(reply):
+        within = within or line.startswith("<details>")
+        if within or line.startswith("\u2714\ufe0f "):
+            yield at
+        within = within and "</details>" not in line
 
 
 def aider_sessions(lines: list[str]) -> Iterator[Transcript]:
@@ -178,14 +141,14 @@ def _read_aider(transcript: Transcript, builder: Builder) -> None:
             builder.describe(title=body[0][2:].strip(), time=body[0].partition(" at ")[2])
         elif prefix == "####":
             # aider also logs here the lint output that it feeds back.
-            builder.turn("user", UNKNOWN, _texts(said))
+            builder.turn("user", UNKNOWN, texts(said))
             asked = True
         elif prefix == ">":
             for line in said:
                 if banner := re.match(r"(?:Main model|Models?): (\S+?),?(?: |$)", line):
                     name = banner[1]
             builder.note("output", {"text": "\n".join(said)})
-        elif (parts := _texts(body)) and asked:
+        elif (parts := texts(body)) and asked:
             provider, _, short = (name or "").rpartition("/")
             builder.turn("assistant", model(short, "request", provider.split("/")[-1]), parts)
         elif parts:

@@ -9,6 +9,8 @@ from turnrec._import import Builder
 
 RULE = re.compile(r" {0,3}(-{3,}|\*{3,}|_{3,})\s*$")
 _FENCE = re.compile(r"\s{0,8}(`{3,}(?=[^`]*$)|~{3,})\s*(.*)")
+# Markdown has no such fence, but programs write it: "Input: ```", and the block below.
+_LATE_FENCE = re.compile(r"[^`]*:[*_]{0,2} ?(`{3,}+)([\w+-]*+)\s*$")
 _SHORT_PREAMBLE = 12
 
 
@@ -70,7 +72,7 @@ def _outside(lines: Sequence[str], marks: Container[int], wary: bool) -> tuple[l
             (inside if fence else found).append(at)
             # A block may open on the label's own line.
             line = re.sub(r"^[^`]{1,80}?:\W{0,2}\s(?=```)", "", line) if not fence else ""
-        if not (match := _FENCE.match(line)):
+        if not (match := _FENCE.match(line) or (None if fence else _LATE_FENCE.match(line))):
             continue
         if not fence:
             fence = match[1]
