@@ -13,7 +13,7 @@ class Scripted(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.requests, self.keys = [], []
+        self.requests, self.keys, self.heads = [], [], []
         self.script = lambda request: f"Answer {len(self.requests)}."
 
     def handle_error(self, request, client_address):
@@ -36,6 +36,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         self.server.keys.append(self.headers["Authorization"])
+        self.server.heads.append(f"{self.path}\n{self.headers}")
         reply = self.server.script(request)
         status, body = self.server.completion(request, reply) if isinstance(reply, str) else reply
         data = body if isinstance(body, bytes) else json.dumps(body).encode()

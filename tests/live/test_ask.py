@@ -1,5 +1,7 @@
+import contextlib
 import errno
 import json
+import re
 import socket
 import sys
 import threading
@@ -8,6 +10,7 @@ import pytest
 
 import turnrec
 from turnrec._files.append import Appender
+from turnrec._live.client import Server
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -131,8 +134,6 @@ def test_a_passing_failure_is_retried(ask, server):
 
 
 def test_a_silent_server_times_out(server):
-    from turnrec._live.client import Server
-
     done = threading.Event()
     server.script = lambda request: done.wait(30) and "Too late."
     with pytest.raises(turnrec.Error, match=r"no reply within 0\.05 s, in 5 tries"):
@@ -259,3 +260,83 @@ def test_handoff_takes_the_summarys_author_from_the_response(run, server, path, 
     (summary,) = (entry for entry in turnrec.read(out) if "sources" in entry)
     assert summary["author"] == {"kind": "model", "model": "a-0101", "named_by": "response"}
     assert (summary["parts"][0]["text"], summary["usage"]["output"]) == ("Castles and lakes.", 3)
+
+
+@pytest.mark.parametrize(
+    ("content", "stop", "members", "cause"),
+    [
+        (None, "stop", {"refusal": "I cannot help."}, "is a refusal"),
+        ([{"type": "refusal", "refusal": "No."}], "stop", {}, "is a refusal"),
+        ("They agreed that", "content_filter", {}, "content_filter"),
+        ("They agreed that", "model_length", {}, "model_length"),
+        ("They agreed that", "error", {}, "stopped for .error"),
+        ("They agreed that", None, {}, "no `finish_reason`"),
+    ],
+)
+def test_only_a_finished_reply_is_a_summary(ask, server, content, stop, members, cause):
+    server.script = lambda request: server.completion(request, content, stop, **members)
+    with pytest.raises(turnrec.Error, match=cause):
+        Server(server.url, 5).summary("a", "Summarise.")
+    (warning,) = json.loads(ask("--json").stdout)["warnings"]
+    assert re.search(cause, warning)
+    server.script = lambda request: server.completion(request, "They agreed.", "eos")
+    assert Server(server.url, 5).summary("a", "Summarise.") == "They agreed."
+
+
+def test_nothing_but_the_key_is_taken_from_the_environment(ask, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer private\nX-Team: private")
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
+        monkeypatch.setenv(name, "private")
+    assert ask().exit_code == 0
+    assert server.keys == [f"Bearer {KEY}"]
+    assert "private" not in server.heads[0]
+
+
+def test_a_base_urls_query_follows_the_path(ask, server):
+    assert ask("--base-url", f"{server.url}?api-version=preview").exit_code == 0
+    assert server.heads[0].startswith("/v1/chat/completions?api-version=preview\n")
+    assert ask("--base-url", f"{server.url}#top").exit_code == 2
+
+
+SETTINGS = {"max_tokens": 5, "temperature": 0, "logprobs": True}
+
+
+def finding(name, words, given):
+    return {"detail": [{"loc": ["body", name], "msg": words, "input": given}]}
+
+
+@pytest.mark.parametrize(
+    ("error", "dropped"),
+    [
+        ("max_tokens must be between 1 and 8192", None),
+        ("Could not finish the message because max_tokens was reached.", None),
+        ("This role is not supported. Check max_tokens too.", None),
+        (finding("messages", "Extra inputs are not permitted", SETTINGS), None),
+        (f"The role is not allowed in {SETTINGS}", None),
+        (finding("logprobs", "Extra inputs are not permitted", True), "logprobs"),
+        ("Unsupported value: 'temperature' does not support 0.0 with this model.", "temperature"),
+        ('Unknown name "logprobs": Cannot find field.', "logprobs"),
+    ],
+)
+def test_a_setting_is_dropped_only_if_the_server_says_that_it_lacks_it(server, error, dropped):
+    server.script = lambda request: server.error(400, error) if len(server.requests) == 1 else "Hi"
+    with contextlib.nullcontext() if dropped else pytest.raises(turnrec.Error, match="400"):
+        Server(server.url, 5).complete("a", {"messages": [], **SETTINGS})
+    assert SETTINGS.keys() - server.requests[-1].keys() == {dropped} - {None}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The input token count (9) exceeds the maximum number of tokens allowed (8)",
+        "This model's maximum prompt length is 8 but the request contains 9 tokens",
+        "Your request exceeded model token limit: 8",
+        "Prompt exceeds max length",
+        "Range of input length should be [1, 8]",
+        "prompt token count of 9 exceeds the limit of 8",
+    ],
+)
+def test_each_servers_words_for_an_overflow_bring_the_advice(ask, server, words):
+    server.script = lambda request: server.error(400, words)
+    assert "turnrec handoff" in ask().stderr

@@ -77,13 +77,14 @@ def ask_command(
 
 def _report(asked: "Asked", path: str, as_json: bool) -> None:
     from turnrec._live.client import text_of
+    from turnrec._live.outcomes import shortfall
     from turnrec._render.conversation import grouped
     from turnrec._views.captions import author_label
 
     warnings = list(asked.warnings)
     for turn in asked.replies:
-        if turn.get("stop") == "length":
-            warnings.append(f"{turn['id']} was cut off at the limit on tokens")
+        if cause := shortfall(turn):
+            warnings.append(f"{turn['id']} {cause}")
         if tools := [part["name"] for part in turn["parts"] if part["type"] == "tool_call"]:
             warnings.append(f"{turn['id']} calls {common.some(tools)}, and `ask` runs no tools")
     for warning in warnings:

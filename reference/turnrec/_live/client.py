@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from turnrec._convert.replies import read_reply
 from turnrec._core.errors import Error, UsageError
@@ -14,7 +14,7 @@ from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry
 from turnrec._formats import openai_chat, table
 from turnrec._handoff.summary import Written
-from turnrec._live import require
+from turnrec._live import outcomes, require
 from turnrec._render import select
 from turnrec._render.requests import Request
 
@@ -25,7 +25,6 @@ KEY, URL = "OPENAI_API_KEY", "OPENAI_BASE_URL"
 _RETRIES = 4
 # Local servers are given stand-ins such as "ollama", which a conversation may well mention.
 _SHORTEST_SECRET = 12
-_OVERFLOW = re.compile(r"(?i)context[ _](length|size|window)|(prompt|input) is too long")
 # Settings that some models refuse, each with its other name if it has one.
 _OPTIONAL = {"max_tokens": "max_completion_tokens", "temperature": None, "logprobs": None}
 
@@ -72,9 +71,18 @@ class Server:
         require("openai")
         import openai
 
+        class Client(openai.OpenAI):
+            @property
+            def default_headers(self) -> dict[str, str | openai.Omit]:
+                """Without those that the SDK takes from the environment, which are OpenAI's."""
+                kind = "application/json"
+                return {"Accept": kind, "Content-Type": kind, "User-Agent": self.user_agent}
+
         self._refused: dict[str, set[str]] = {}
-        self._client = openai.OpenAI(
-            base_url=url,
+        base, _, query = url.partition("?")
+        self._client = Client(
+            base_url=base,
+            default_query=dict(parse_qsl(query, keep_blank_values=True)),
             api_key=self._key or "none",  # The SDK wants one even where the server does not.
             timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
             max_retries=_RETRIES,
@@ -125,9 +133,9 @@ class Server:
             except openai.APIConnectionError as error:
                 raise self._error(model, f"no connection ({error.__cause__ or error})") from None
             except openai.APIStatusError as error:
-                said = error.response.text
-                named = {name for name in _OPTIONAL if name in request and name in said}
-                if error.status_code not in (400, 403, 422) or _OVERFLOW.search(said) or not named:
+                named = outcomes.unsupported(_OPTIONAL.keys() & request.keys(), error.body)
+                mendable = error.status_code in (400, 403, 422) and named
+                if not mendable or outcomes.is_overflow(error.body):
                     raise self._refusal(model, error) from None
                 refused |= named
 
@@ -137,7 +145,7 @@ class Server:
             return self._error(model, f"status 401: set {KEY} to a key that this server takes")
         said = str(body.get("message", body) if isinstance(body, dict) else body or "no reason")
         failure = self._error(model, f"status {status}: {said}")
-        overflow = status == 413 or (status != 429 and _OVERFLOW.search(error.response.text))
+        overflow = status == 413 or (status != 429 and outcomes.is_overflow(body))
         return Overflow(str(failure)) if overflow else failure
 
     def _error(self, model: str, cause: str) -> Error:
@@ -149,15 +157,15 @@ class Server:
     def summary(self, model: str, prompt: str) -> Written:
         """A summariser for `hand_off`."""
         reply = self.complete(model, {"messages": [{"role": "user", "content": prompt}]})
-        if reply.turn.get("stop") == "length":
-            raise self._error(model, "the summary was cut off at the server's limit")
+        if cause := outcomes.shortfall(reply.turn):
+            raise self._error(model, f"the summary {cause}")
         return Written.of(reply.text, reply.turn)
 
 
 def _host(url: str) -> str:
     try:
         parts = urlsplit(url)
-        plain = url.isprintable() and url.isascii() and " " not in url
+        plain = url.isprintable() and url.isascii() and not {" ", "#"} & set(url)
         if plain and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return parts.netloc.rpartition("@")[2]
     except ValueError:
