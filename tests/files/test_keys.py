@@ -43,6 +43,8 @@ def test_a_passphrase_is_asked_for(tmp_path, form):
     "data",
     [
         SSH,
+        SSH.replace(b" ", b"\t"),
+        SSH.replace(b" ", b"  "),
         PEM.replace(b"\n", b"\r\n"),
         HEX.upper().encode() + b"\n",
         b"# Mine\r  " + HEX.encode() + b" \r",
@@ -80,3 +82,20 @@ def test_the_wrong_kind_of_key_is_named(tmp_path, key):
         private_key(key.with_suffix(".pub"))
     with pytest.raises(turnrec.Error, match="is a private key"):
         public_keys(key)
+
+
+def test_a_wrong_passphrase_for_an_authenticated_cipher(tmp_path):
+    cipher = ["-Z", "aes256-gcm@openssh.com", "-a", "1"]
+    command = [need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "opens", *cipher]
+    subprocess.run([*command, "-f", tmp_path / "k"], check=True)
+    with pytest.raises(turnrec.Error, match="the passphrase is wrong"):
+        private_key(tmp_path / "k", lambda: "wrong")
+
+
+def test_a_key_that_is_listed_and_revoked_is_not_trusted(tmp_path):
+    path, revoked = tmp_path / "signers", b"me " + SSH + b"\n@revoked * " + SSH + b"\n"
+    path.write_bytes(revoked + b"ab" * 32)
+    assert public_keys(path) == {"ab" * 32}
+    path.write_bytes(revoked)
+    with pytest.raises(turnrec.Error, match="revoked"):
+        public_keys(path)

@@ -17,12 +17,13 @@ PrivateKey: TypeAlias = Union[PathLike, "ed25519.Ed25519PrivateKey"]
 PublicKey: TypeAlias = Union[PathLike, "ed25519.Ed25519PublicKey"]
 
 _MAKE = "make one with: ssh-keygen -t ed25519 -f KEY"
+_SSH = re.compile(rb"(?<!\S)ssh-ed25519[ \t]+\S+")
 
 
 def private_key(
     key: PrivateKey, passphrase: Callable[[], str] | None = None
 ) -> "ed25519.Ed25519PrivateKey":
-    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.exceptions import InvalidTag, UnsupportedAlgorithm
     from cryptography.hazmat.primitives import serialization
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -43,7 +44,7 @@ def private_key(
                     raise ValueError("it has a passphrase") from None
                 try:
                     loaded = load(data, passphrase().encode())
-                except ValueError:
+                except (ValueError, InvalidTag):
                     raise ValueError("the passphrase is wrong") from None
         except (TypeError, ValueError, UnsupportedAlgorithm) as error:
             raise UsageError(f"{name}: the key cannot be opened: {error}") from None
@@ -65,19 +66,20 @@ def _public(key: PublicKey) -> list[str]:
 
     name = "the trusted key"
     loaded: list[object] = [key]
+    revoked: list[object] = []
     if isinstance(key, str | os.PathLike):
         literal = isinstance(key, str) and re.match(
-            r"[0-9a-fA-F]{64}$|ssh-\S+ AAAA|-----BEGIN", key
+            r"[0-9a-fA-F]{64}$|ssh-\S+[ \t]+AAAA|-----BEGIN", key
         )
         name, data = (name, str(key).encode()) if literal else (os.fspath(key), _contents(key))
         if b"PRIVATE KEY" in data:
             raise UsageError(f"{name} is a private key; give its public half (KEY.pub)")
-        data = re.sub(rb"(?m)^[ \t]*[#@].*", b"", data)  # Commented out, or @revoked.
+        struck = b"\n".join(re.findall(rb"(?m)^@revoked\s.*", data))
+        data = re.sub(rb"(?m)^[ \t]*[#@].*", b"", data)  # Commented out, or marked.
         try:
+            revoked = list(map(serialization.load_ssh_public_key, _SSH.findall(struck)))
             loaded = [
-                *map(
-                    serialization.load_ssh_public_key, re.findall(rb"(?<!\S)ssh-ed25519 \S+", data)
-                ),
+                *map(serialization.load_ssh_public_key, _SSH.findall(data)),
                 *map(
                     serialization.load_pem_public_key,
                     re.findall(rb"(?s)-----BEGIN PUBLIC.*?END PUBLIC KEY-----", data),
@@ -89,9 +91,12 @@ def _public(key: PublicKey) -> list[str]:
             ]
         except (ValueError, UnsupportedAlgorithm) as error:
             raise UsageError(f"{name}: the key cannot be read: {error}") from None
-    keys = [each.public_bytes_raw().hex() for each in loaded if isinstance(each, Ed25519PublicKey)]
-    if not keys:
+    listed = [each for each in loaded if isinstance(each, Ed25519PublicKey)]
+    if not listed:
         raise UsageError(f"{name} holds no Ed25519 public key in OpenSSH, PEM or hex form")
+    keys = [each.public_bytes_raw().hex() for each in listed if each not in revoked]
+    if not keys:
+        raise UsageError(f"{name}: each of its Ed25519 keys is revoked")
     return keys
 
 
