@@ -209,3 +209,23 @@ def test_a_packed_record_is_refused_as_such_whatever_its_name(path):
     path.write_bytes(gzip.compress(jsonl(chat())))
     with pytest.raises(turnrec.Error, match="packed files cannot be appended to"):
         turnrec.Writer(path)
+
+
+def test_a_lock_that_times_out_is_awaited_and_one_that_fails_is_an_os_error(tmp_path, monkeypatch):
+    import portalocker
+
+    lock, failures = portalocker.lock, []
+
+    def failing(file, flags):
+        if failures:
+            raise failures.pop()
+        lock(file, flags)
+
+    monkeypatch.setattr(portalocker, "lock", failing)
+    with turnrec.Writer(tmp_path / "a.turnrec.jsonl") as log:
+        failures += [portalocker.AlreadyLocked(), portalocker.AlreadyLocked()]
+        log.user("Kept")
+        failures.append(portalocker.LockException())
+        with pytest.raises(OSError, match="cannot be locked"):
+            log.user("Not kept")
+        assert len(log.record) == 2

@@ -1,5 +1,6 @@
 """Appending to a JSON Lines record that others may append to as well: the rule `append`."""
 
+import errno
 import os
 import threading
 from collections.abc import Iterator
@@ -85,7 +86,7 @@ class Appender:
             if self._process != os.getpid():  # After a fork, parent and child would share one lock.
                 self._file.close()
                 self._open(self._real)
-            portalocker.lock(self._file, portalocker.LockFlags.EXCLUSIVE)
+            self._lock()
             self._locked = True
             try:
                 self._catch_up()
@@ -93,6 +94,16 @@ class Appender:
             finally:
                 self._locked = False
                 portalocker.unlock(self._file)
+
+    def _lock(self) -> None:
+        while True:
+            try:
+                portalocker.lock(self._file, portalocker.LockFlags.EXCLUSIVE)
+                return
+            except portalocker.AlreadyLocked:
+                continue  # Windows gives up after ten seconds, where `flock` waits on.
+            except portalocker.LockException as error:
+                raise OSError(errno.ENOLCK, "the file cannot be locked", self.path) from error
 
     def _catch_up(self) -> None:
         status = os.fstat(self._file.fileno())
