@@ -2,23 +2,36 @@
 
 import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
-import { read, write } from "./src/index.js";
-import { parseLines } from "./src/lines.js";
+import { JSON_LINES } from "./src/lines.js";
+import { readForm } from "./src/record.js";
+import { writeForm } from "./src/write.js";
+
+// js-yaml is optional. Without it, the adapter does not declare the feature `yaml`.
+const yaml = await import("./src/yaml-form.js").catch((error) => {
+  if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+});
+
+/** @param {boolean} isYaml */
+function storedForm(isYaml) {
+  if (!isYaml) return JSON_LINES;
+  if (!yaml) throw new Error("YAML needs the package js-yaml");
+  return yaml.YAML;
+}
 
 /**
  * @typedef {import("./src/verify.js").VerifyOptions & {
  *   recipient?: {provider?: string, model: string}, units?: {id: string, part?: number}[],
- *   allow_redacted?: boolean, chain?: boolean, private_key?: string,
+ *   allow_redacted?: boolean, form?: string, chain?: boolean, private_key?: string,
  * }} Options
  */
 
 /** @param {Uint8Array} bytes @param {Options} options */
-async function writeEntries(bytes, { chain, private_key: privateKey }) {
+async function writeEntries(bytes, { form, chain, private_key: privateKey }) {
   const entries = [];
   /** @type {number[]} */
   const lines = [];
   let unreadable;
-  for (const { line, value, fault } of parseLines(bytes)) {
+  for (const { line, value, fault } of JSON_LINES.parse(bytes)) {
     if (!value) {
       unreadable = { problems: [{ line, ...fault }] };
       break;
@@ -27,7 +40,10 @@ async function writeEntries(bytes, { chain, private_key: privateKey }) {
     lines.push(line);
   }
   if (unreadable && entries.length === 0) return unreadable;
-  const { text, problems } = await write(entries, { chain, privateKey });
+  const { text, problems } = await writeForm(storedForm(form === "yaml"), entries, {
+    chain,
+    privateKey,
+  });
   if (text !== null) return unreadable ?? { text };
   return { problems: problems.map((each) => ({ ...each, line: lines[each.line - 1] ?? 1 })) };
 }
@@ -36,7 +52,8 @@ async function writeEntries(bytes, { chain, private_key: privateKey }) {
 async function answer(operation, file, options) {
   const bytes = await readFile(file);
   if (operation === "write") return writeEntries(bytes, options);
-  const { record, problems } = await read(bytes);
+  const form = storedForm(file.endsWith(".yaml"));
+  const { record, problems } = await readForm(form, bytes);
   if (!record) return { problems };
   switch (operation) {
     case "validate":
@@ -45,6 +62,8 @@ async function answer(operation, file, options) {
       return record.context(options);
     case "lineage":
       return record.lineage(options);
+    case "entries":
+      return { entries: record.entries };
     case "digests":
       return { digests: record.digests };
     case "verify":
@@ -52,7 +71,7 @@ async function answer(operation, file, options) {
     case "redact": {
       const { text, problems } = await record.redact(options.units ?? []);
       if (text === null) return { problems };
-      return { entries: Array.from(parseLines(text), ({ value }) => value) };
+      return { entries: Array.from(form.parse(text), ({ value }) => value) };
     }
     default:
       throw new Error(`unknown operation: ${operation}`);
@@ -63,7 +82,8 @@ async function answer(operation, file, options) {
 const print = (value) => process.stdout.write(`${JSON.stringify(value)}\n`);
 
 const [command, file, options = "{}"] = process.argv.slice(2);
-if (command === "describe") print({ level: "verifier", features: ["write"], serve: true });
+const features = yaml ? ["write", "yaml"] : ["write"];
+if (command === "describe") print({ level: "verifier", features, serve: true });
 else if (command === "serve") {
   for await (const line of createInterface({ input: process.stdin })) {
     const question = JSON.parse(line);

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support.pages import ROOT, left_to
-from support.programs import need
+from support.programs import need_node_packages
 from turnrec._conformance.cases import load_cases
 from turnrec._conformance.command import Command
 
@@ -18,7 +18,7 @@ from turnrec._conformance.command import Command
 def report(run, block, name, *options):
     """Runs the page's command on this implementation's adapter, with these options added."""
     if name == "javascript":
-        need("node")
+        need_node_packages()
     shown = shlex.split(block.text.partition(" -- ")[0])[1:]
     done = run(*shown, "--json", *options, "--", ROOT / "conformance" / "adapters" / name)
     found = json.loads(done.stdout)
@@ -26,13 +26,11 @@ def report(run, block, name, *options):
     return found
 
 
-@pytest.mark.parametrize(
-    ("name", "features"), [("python", ["write", "yaml"]), ("javascript", ["write"])]
-)
-def test_it_passes_every_case_of_its_features(run, name, features):
+@pytest.mark.parametrize("name", ["python", "javascript"])
+def test_it_passes_every_case(run, name):
     found = report(run, SUITE, name)
-    assert (found["level"], found["features"]) == ("verifier", features)
-    assert found["passed"] == sum(set(case.features) <= set(features) for case in load_cases())
+    assert (found["level"], found["features"]) == ("verifier", ["write", "yaml"])
+    assert (found["passed"], found["skipped"]) == (len(load_cases()), 0)
 
 
 @pytest.mark.parametrize("name", ["python", "javascript"])

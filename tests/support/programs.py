@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -11,9 +12,23 @@ def need(*names):
 
     Without the program the test is skipped, or fails in CI, where `.ci/run` has installed it.
     """
-    if found := next(filter(None, map(shutil.which, names)), None):
-        return found
     __tracebackhide__ = True  # The summary of skips then names the test, and not this file.
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        _lacking(f"{names[0]} is not on the PATH")
+    return found
+
+
+def need_node_packages():
+    """Node, and the packages of the JavaScript implementation's lock file."""
+    __tracebackhide__ = True
+    need("node")
+    if not (Path(__file__).parents[2] / "reference/javascript/node_modules/js-yaml").is_dir():
+        _lacking("`npm ci` has not been run in reference/javascript")
+
+
+def _lacking(what):
+    __tracebackhide__ = True
     if os.environ.get("TURNREC_SKIP_NOTHING"):
-        pytest.fail(f"{names[0]} is not on the PATH; .ci/run must install it")
-    pytest.skip(f"{names[0]} is not on the PATH")
+        pytest.fail(f"{what}; .ci/run must see to that")
+    pytest.skip(what)

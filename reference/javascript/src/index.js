@@ -1,5 +1,24 @@
-export { read } from "./record.js";
-export { write } from "./write.js";
+// The entry point `turnrec`: `read` and `write` for JSON Lines. It needs no other package.
+
+import { JSON_LINES } from "./lines.js";
+import { readForm } from "./record.js";
+import { writeForm } from "./write.js";
+
+/** @import { Source } from "./types.js" */
+/** @import { WriteOptions } from "./write.js" */
+
+/**
+ * Validates JSON Lines, digests and signatures included. There is a record only if it is valid.
+ * @param {Source} source
+ */
+export const read = (source) => readForm(JSON_LINES, source);
+
+/**
+ * Writes entries as JSON Lines, one a line, and leaves the given ones unchanged.
+ * @param {Iterable<object>} entries
+ * @param {WriteOptions} [options]
+ */
+export const write = (entries, options) => writeForm(JSON_LINES, entries, options);
 
 /** @typedef {import("./types.js").Entry} Entry */
 /** @typedef {import("./types.js").Problem} Problem */

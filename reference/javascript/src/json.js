@@ -3,15 +3,16 @@
 
 import { fault, isObject, LONE_SURROGATE, show, step } from "./values.js";
 
-/** @import { Fault, JsonObject } from "./types.js" */
+/** @import { Fault, JsonObject, Parsed } from "./types.js" */
 
 export const MAX_DEPTH = 128;
+export const TOO_DEEP = `the entry nests more than ${MAX_DEPTH} deep`;
 const MAX_VALUES = 1_000_000;
 const SPACE = /[ \t\r]*/y;
 const SCALAR = /true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?/y;
 const HEX4 = /^[0-9a-fA-F]{4}$/;
 
-class Rejected extends Error {
+export class Rejected extends Error {
   /** @param {Fault} reason */
   constructor(reason) {
     super(reason.message);
@@ -127,7 +128,7 @@ class Parser {
       const holder = this.take("{") ? {} : this.take("[") ? [] : undefined;
       if (holder === undefined) value = this.scalar();
       else if (this.open.length === MAX_DEPTH) {
-        throw this.reject("limit-depth", `the entry nests more than ${MAX_DEPTH} deep`);
+        throw this.reject("limit-depth", TOO_DEEP);
       } else if (this.take(closer(holder))) value = holder;
       else {
         this.open.push({ holder, key: this.key(holder) });
@@ -167,8 +168,6 @@ function store(holder, key, value) {
     Object.defineProperty(holder, key, member);
   }
 }
-
-/** @typedef {{value: JsonObject, fault?: undefined} | {value?: undefined, fault: Fault}} Parsed */
 
 /** @param {string} text @returns {Parsed} */
 export function parseEntry(text) {

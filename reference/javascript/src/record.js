@@ -10,16 +10,18 @@ import { toText } from "./write.js";
 
 /** @import { Recipient } from "./context.js" */
 /** @import { Linked } from "./links.js" */
-/** @import { Problem, Unit } from "./types.js" */
+/** @import { Problem, Source, StoredForm, Unit } from "./types.js" */
 /** @import { VerifyOptions } from "./verify.js" */
 
 /** A valid record. Its entries are not to be changed. */
 export class ValidRecord {
   #all;
   #byId;
+  #form;
 
-  /** @param {Linked[]} all @param {{line: number, pointer: string}[]} unknown */
-  constructor(all, unknown) {
+  /** @param {Linked[]} all @param {{line: number, pointer: string}[]} unknown @param {StoredForm} form */
+  constructor(all, unknown, form) {
+    this.#form = form;
     this.#all = all;
     this.#byId = new Map(all.map((linked) => [linked.entry.id, linked]));
     this.entries = all.map(({ entry }) => entry);
@@ -70,7 +72,7 @@ export class ValidRecord {
   }
 
   /**
-   * Writes the record with these units in redacted form.
+   * Writes the record, in the form that it was read from, with these units in redacted form.
    * @param {Iterable<{id: string, part?: number}>} units Without `part`, the entry's `meta`.
    */
   async redact(units) {
@@ -87,6 +89,7 @@ export class ValidRecord {
       chosen.add(unit);
     }
     const written = toText(
+      this.#form,
       await mapInBatches(this.entries, (entry) => redactUnits(entry, (unit) => chosen.has(unit))),
     );
     for (const problem of written.problems) problem.line = this.#all[problem.line - 1]?.line ?? 1;
@@ -95,11 +98,11 @@ export class ValidRecord {
 }
 
 /**
- * Validates JSON Lines, digests and signatures included. There is a record only if it is valid.
- * @param {Uint8Array | ArrayBuffer | string} source
+ * @param {StoredForm} form
+ * @param {Source} source
  * @returns {Promise<{record: ValidRecord | null, problems: Problem[]}>}
  */
-export async function read(source) {
-  const { problems, all, unknown } = await validate(source);
-  return { record: problems.length > 0 ? null : new ValidRecord(all, unknown), problems };
+export async function readForm(form, source) {
+  const { problems, all, unknown } = await validate(form.parse(source));
+  return { record: problems.length > 0 ? null : new ValidRecord(all, unknown, form), problems };
 }

@@ -12,6 +12,16 @@
 
 /** @typedef {Omit<Problem, "line">} Fault A problem, before its line is known. */
 
+/** @typedef {Uint8Array | ArrayBuffer | string} Source */
+/** @typedef {{value: JsonObject, fault?: undefined} | {value?: undefined, fault: Fault}} Parsed */
+/** @typedef {Iterable<Parsed & {line: number}>} Stored Each entry of a file, or its fault. */
+
+/**
+ * @typedef {object} StoredForm One of the two forms of section 3.
+ * @property {(source: Source) => Stored} parse
+ * @property {(entries: readonly unknown[]) => string} format
+ */
+
 /**
  * @typedef {object} Author
  * @property {"human" | "model" | "tool" | "harness" | "unknown"} kind

@@ -1,21 +1,20 @@
 // Validates a whole file, in the order of `first-problem`.
 
 import { entryDigest, mapInBatches } from "./digests.js";
-import { parseLines } from "./lines.js";
 import { signatureHolds } from "./signatures.js";
 import { Validator } from "./validator.js";
 import { fault } from "./values.js";
 
 /** @import { Linked } from "./links.js" */
-/** @import { Problem } from "./types.js" */
+/** @import { Problem, Stored } from "./types.js" */
 
 /** A file that is no record at all would give a problem for each of its lines. */
 const MAX_PROBLEMS = 100;
 
 /** @typedef {{linked: Linked, previous: string}} Claim An entry, and the digest stored before it. */
 
-/** Steps 1 to 10. @param {Uint8Array | ArrayBuffer | string} source */
-export function checkStructure(source) {
+/** Steps 1 to 10. @param {Stored} stored */
+export function checkStructure(stored) {
   const validator = new Validator();
   /** @type {Problem[]} */
   const problems = [];
@@ -25,7 +24,7 @@ export function checkStructure(source) {
   const claims = [];
   /** @type {unknown} */
   let previous = "";
-  for (const { line, value, fault: unreadable } of parseLines(source)) {
+  for (const { line, value, fault: unreadable } of stored) {
     if (!value) validator.skip();
     const faults = value ? validator.add(value, line) : [unreadable];
     for (const each of faults) problems.push({ line, ...each });
@@ -80,8 +79,8 @@ export function report(problems) {
   return kept;
 }
 
-/** @param {Uint8Array | ArrayBuffer | string} source */
-export async function validate(source) {
-  const { problems, all, claims, unknown } = checkStructure(source);
+/** @param {Stored} stored */
+export async function validate(stored) {
+  const { problems, all, claims, unknown } = checkStructure(stored);
   return { problems: report(problems.concat(await checkIntegrity(claims))), all, unknown };
 }

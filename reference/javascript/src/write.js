@@ -3,14 +3,13 @@
 import { Context, redactionsOf } from "./context.js";
 import { entryDigest } from "./digests.js";
 import { toHex } from "./hex.js";
-import { MAX_DEPTH } from "./json.js";
-import { formatLines } from "./lines.js";
+import { MAX_DEPTH, TOO_DEEP } from "./json.js";
 import { makeSigner } from "./signatures.js";
 import { checkStructure, report, validate } from "./validate.js";
 import { fault, isObject, step } from "./values.js";
 
 /** @import { Linked } from "./links.js" */
-/** @import { Fault, Problem } from "./types.js" */
+/** @import { Fault, Problem, StoredForm } from "./types.js" */
 
 /** @typedef {{text: string | null, problems: Problem[]}} Written There is text only if it is valid. */
 
@@ -33,9 +32,7 @@ function checkJson(value, level) {
   if (tag !== "Object" && tag !== "Array") {
     return fault("json-syntax", "", `a value of type ${tag} is not JSON`);
   }
-  if (level > MAX_DEPTH) {
-    return fault("limit-depth", "", `the entry nests more than ${MAX_DEPTH} deep`);
-  }
+  if (level > MAX_DEPTH) return fault("limit-depth", "", TOO_DEEP);
   const isArray = Array.isArray(value);
   for (const [key, each] of isArray ? value.entries() : Object.entries(Object(value))) {
     const found = each === undefined && !isArray ? undefined : checkJson(each, level + 1);
@@ -98,22 +95,40 @@ async function finish(all, sign) {
 /** @param {string} text @param {Problem[]} problems @returns {Written} */
 const written = (text, problems) => ({ text: problems.length > 0 ? null : text, problems });
 
-/** For entries whose digests and signatures are known to hold. @param {unknown[]} entries */
-export function toText(entries) {
-  const text = formatLines(entries);
-  return written(text, report(checkStructure(text).problems));
+/**
+ * A problem's line is its entry's place, since the caller gets no text to look a line up in.
+ * @param {StoredForm} form
+ * @param {string} text
+ */
+function* readBack(form, text) {
+  let line = 0;
+  for (const parsed of form.parse(text)) yield { ...parsed, line: ++line };
 }
 
 /**
- * Writes entries as JSON Lines, one a line, and leaves the given ones unchanged.
+ * For entries whose digests and signatures are known to hold.
+ * @param {StoredForm} form
+ * @param {unknown[]} entries
+ */
+export function toText(form, entries) {
+  const text = form.format(entries);
+  return written(text, report(checkStructure(readBack(form, text)).problems));
+}
+
+/**
+ * @typedef {object} WriteOptions
+ * @property {boolean} [chain] Give each entry without a digest its salts and its digest, and a
+ *   seal its `redactions`.
+ * @property {string} [privateKey] In hex. Signs the seals among those entries; needs `chain`.
+ */
+
+/**
+ * @param {StoredForm} form
  * @param {Iterable<object>} entries
- * @param {object} options
- * @param {boolean} [options.chain] Give each entry without a digest its salts and its digest, and
- *   a seal its `redactions`.
- * @param {string} [options.privateKey] In hex. Signs the seals among those entries; needs `chain`.
+ * @param {WriteOptions} options
  * @returns {Promise<Written>}
  */
-export async function write(entries, { chain = false, privateKey } = {}) {
+export async function writeForm(form, entries, { chain = false, privateKey } = {}) {
   if (privateKey !== undefined && !chain) throw new TypeError("privateKey needs chain: true");
   const signer = privateKey === undefined ? undefined : await makeSigner(privateKey);
   let values = /** @type {unknown[]} */ ([...entries]);
@@ -122,11 +137,12 @@ export async function write(entries, { chain = false, privateKey } = {}) {
     if (found) return written("", [{ line: index + 1, ...found }]);
   }
   if (chain) {
-    const drafts = checkStructure(formatLines(values.map((each) => draft(each, signer?.key))));
+    const drafted = form.format(values.map((each) => draft(each, signer?.key)));
+    const drafts = checkStructure(readBack(form, drafted));
     if (drafts.problems.length > 0) return written("", report(drafts.problems));
     values = await finish(drafts.all, signer?.sign);
   }
   // A writer must not write what a verifier rejects, so a verifier has the last word.
-  const text = formatLines(values);
-  return written(text, (await validate(text)).problems);
+  const text = form.format(values);
+  return written(text, (await validate(readBack(form, text))).problems);
 }
