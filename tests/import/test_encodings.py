@@ -18,7 +18,7 @@ def transcript(words):
 
 
 def guesses(record):
-    return [what for what in note(record)["inferred"] if "encoding" in what]
+    return [what for what in note(record).get("inferred", []) if "encoding" in what]
 
 
 @pytest.mark.parametrize(
@@ -144,3 +144,14 @@ def test_validating_a_record_loads_none_of_the_slow_libraries():
     data = records.jsonl(records.chat())
     done = subprocess.run([sys.executable, "-c", program], input=data, capture_output=True)
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, b"[]")
+
+
+@pytest.mark.parametrize(
+    "after", [b"\n", b"\r\n", b"", b"\0\0"], ids=["LF", "CRLF", "glued", "NUL"]
+)
+@pytest.mark.parametrize("last", ["я", "語", "🙂"])
+def test_a_log_with_a_row_that_is_torn_within_a_character_is_utf8(last, after):
+    row = json.dumps({"role": "user", "content": RUSSIAN + last}, ensure_ascii=False).encode()
+    record = turnrec.from_format(row + b"\n" + row[:-3] + after + row + b"\n")
+    assert (said(record), guesses(record)) == ([("user", RUSSIAN + last)] * 2, [])
+    assert "a torn or damaged line" in losses(record)

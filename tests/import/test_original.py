@@ -160,3 +160,33 @@ def test_reading_resumes_after_a_damaged_response():
     with originals(whole.replace('"r1"', "oops").encode(), layouts()) as ((original,), _):
         assert [row.value["id"] for row in original.documents()] == ["r0", "r2"]
         assert len(original.unreadable) == 1
+
+
+HI = '{"role": "user", "content": "Hi"}'
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (f'{{"messages": [{HI},]}}', 1),
+        (f'{{"messages": [{HI}],}}\n', 1),
+        (f'{{\n "messages": [\n  {HI},\n\n ]\n}}', 3),
+        (f"[\n{HI[:-1]},}},\n{HI}\n]", 2),
+        (f"[\n{HI},\n{HI[:-1]},}},\n{HI}\n]", 3),
+    ],
+    ids=range(5),
+)
+def test_a_trailing_comma_is_named(text, line):
+    with pytest.raises(turnrec.Error, match=rf"line {line}: not JSON \(a trailing comma"):
+        turnrec.from_format(text.encode())
+
+
+def test_a_trailing_comma_in_a_row_costs_that_row():
+    record = imported(f"{HI}\n{HI[:-1]},}}\n{HI}\n")
+    assert losses(record) == {"not JSON (a trailing comma; take it out)": 1}
+    assert len(said(record)) == 2
+
+
+def test_no_record_stops_at_damage_that_more_messages_follow():
+    with pytest.raises(turnrec.Error, match="line 3: not JSON"):
+        turnrec.from_format(f'[\n{HI},\n{{"role": oops, "content": ""}},\n{HI}]'.encode())

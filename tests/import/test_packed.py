@@ -7,7 +7,7 @@ import pytest
 
 import turnrec
 from support import records
-from support.originals import VOICE, chatgpt, imported, losses, said, zipped, zstd_packed
+from support.originals import VOICE, chatgpt, imported, losses, said, sharegpt, zipped, zstd_packed
 
 SKIPPED_FRAME = b"P*M\x18\4\0\0\0size"
 
@@ -64,3 +64,49 @@ def test_a_tar_archive_is_not_taken_for_one_log():
             archive.addfile(member, io.BytesIO(rows))
     with pytest.raises(turnrec.Error, match="tar archive"):
         turnrec.from_format(gzip.compress(stream.getvalue()))
+
+
+def portal():
+    export = zipped({"conversations-000.json": json.dumps([chatgpt()]), "user.json": "{}"})
+    files = {
+        "Conversations__9f-chatgpt-0001.zip": export,
+        "Files__9f-files-0001.zip": zipped({"upload.md": VOICE}),
+    }
+    return zipped({"report.html": "<html>", **{f"Activity/{n}": d for n, d in files.items()}})
+
+
+def test_the_privacy_portals_archive_gives_its_conversations_and_not_its_uploads():
+    reports = []
+    record = turnrec.from_format(portal(), report=reports.append)
+    assert said(record) == [("user", "Is the café open?"), ("assistant", "It is.")]
+    (report,) = reports
+    assert report.original.endswith("-chatgpt-0001.zip/conversations-000.json")
+
+
+def test_a_damaged_archive_in_an_archive_fails_alone():
+    inner = zipped({"a.json": json.dumps(sharegpt())})
+    reports = []
+    with pytest.raises(turnrec.Error, match=r"a\.zip: the ZIP archive is damaged"):
+        list(
+            turnrec.each_from_format(
+                zipped({"a.zip": inner[:-9], "b.zip": inner}), report=reports.append
+            )
+        )
+    assert [each.status for each in reports] == ["failed", "imported"]
+
+
+def test_archives_in_an_archive_share_one_limit(monkeypatch):
+    monkeypatch.setattr("turnrec._import.sources.MAX_BYTES", 500_000)
+    inner = zipped({"a.md": VOICE, "filler": b"\1" * 600_000})
+    assert said(imported(zipped({"a.zip": inner}))) == said(imported(VOICE))
+    with pytest.raises(turnrec.Error, match=r"b\.zip: the archive unpacks to over 200 times"):
+        list(turnrec.each_from_format(zipped({"a.zip": inner, "b.zip": inner})))
+
+
+def test_archives_nest_four_deep():
+    data = VOICE
+    for _ in range(4):
+        data = zipped({"a": data})
+    assert said(imported(data)) == said(imported(VOICE))
+    with pytest.raises(turnrec.Error, match="nest more than 4 deep"):
+        turnrec.from_format(zipped({"a": data}))

@@ -11,6 +11,7 @@ from turnrec._cli import common, describe_os_error
 from turnrec._cli.many import in_parallel, jobs_option, progress_bar
 from turnrec._convert import batch
 from turnrec._convert.batch import ImportPlan, Status, Stored
+from turnrec._convert.folders import files_in
 from turnrec._core.text import counted
 from turnrec._formats.table import FORMATS
 from turnrec._import.losses import Losses
@@ -60,7 +61,7 @@ def import_command(
       turnrec import chat.md -o chat.turnrec.jsonl
       turnrec import chatgpt-export.zip logs/ -o records/ --jobs 4
     """
-    files = batch.files_in(paths)
+    files = files_in(paths)
     single = batch.is_single(out)
     target = common.target(out, force, *(path for path, _ in files)) if single else out
     with batch.staging_for(out, single) as staging:

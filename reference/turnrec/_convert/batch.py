@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import IO, Any, Literal
@@ -16,12 +16,11 @@ from typing import IO, Any, Literal
 from turnrec._convert.conversations import Outcome, outcomes_in
 from turnrec._convert.detect import NoConversation
 from turnrec._convert.file_names import distinct_names, stem_of
+from turnrec._convert.folders import included
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import line_of
 from turnrec._files.endings import form_of
 from turnrec._files.write import created, serialise, sync_folder
-from turnrec._formats import table
-from turnrec._import.sources import candidates
 
 Status = Literal[
     "imported",
@@ -54,28 +53,6 @@ class Stored:
     turns: int = 0
     digest: str | None = None
     os_error: OSError | None = None
-
-
-def files_in(paths: Iterable[str]) -> list[tuple[str, bool]]:
-    """Each file once, and whether it was named itself and not just found in a folder."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    files: dict[str, tuple[str, bool]] = {}
-    for path in paths:
-        if not os.path.isdir(path):
-            files[os.path.realpath(path) if path != "-" else path] = path, True
-            continue
-        below = [
-            os.path.relpath(os.path.join(folder, name), path).replace(os.sep, "/")
-            for folder, _, names in os.walk(path, onerror=fail)
-            for name in names
-        ]
-        for relative in candidates(below, table.layouts()):
-            if os.path.isfile(file := os.path.normpath(os.path.join(path, relative))):
-                files.setdefault(os.path.realpath(file), (file, False))
-    return list(files.values())
 
 
 def is_single(out: str) -> bool:
@@ -151,24 +128,13 @@ def _store(outcome: Outcome, plan: ImportPlan) -> Stored:
 
 def place(stored: list[Stored], plan: ImportPlan, target: str | IO[bytes], force: bool) -> None:
     """Gives the staged records their names. `target` is `plan.out`, or the stream that it names."""
-    _leave_out_included(stored)
+    made = [each for each in stored if each.status == "imported"]
+    for at in included([each.outcome for each in made]):
+        made[at].status, made[at].path = "included", None
     if plan.single:
         _place_one(stored, target, plan.out, force)
     else:
         _place_all(stored, plan.out, force)
-
-
-def _leave_out_included(stored: list[Stored]) -> None:
-    """Marks each record whose original another record holds as well."""
-    holders: dict[str, list[Stored]] = {}
-    for each in stored:
-        for name in each.outcome.taken:
-            holders.setdefault(os.path.realpath(name), []).append(each)
-    # Fewest taken first, so that of two files that take each other in, one stays.
-    for each in sorted(stored, key=lambda each: len(each.outcome.taken)) if holders else ():
-        others = holders.get(os.path.realpath(each.outcome.original), ())
-        if any(other is not each and other.status == "imported" for other in others):
-            each.status, each.path = "included", None
 
 
 def _place_one(stored: list[Stored], target: str | IO[bytes], out: str, force: bool) -> None:

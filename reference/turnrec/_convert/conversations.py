@@ -115,19 +115,18 @@ def outcomes_in(
     if format:
         table.importer(format)
     with originals(source, table.layouts(), name, encoding) as (found, archived):
-        total, before, known = sum(each.size for each in found) or 1, 0, False
+        known = False
         for original in found:
             try:
                 if format and (archived or detected):
                     _expect(original, format)
                 for outcome in outcomes(original, format, strict):
-                    outcome.done = min(1, (before + original.position) / total)
+                    outcome.done = original.done
                     known = True
                     yield outcome
             except NoConversation:
                 if not archived:
                     raise
-            before += original.size
         if not known:
             raise NoConversation("the archive holds no conversation in a format that is read")
 

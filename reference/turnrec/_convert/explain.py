@@ -15,7 +15,7 @@ def explained(error: InvalidRecord, path: str) -> InvalidRecord:
     if os.path.isfile(path):
         try:
             with originals(path, table.layouts()) as (found, archived):
-                what = None if archived else detect(found[0]).what
+                what = None if archived else detect(next(found)).what
             if what:
                 message = f"this is {what}, not a record; convert it: turnrec import FILE -o OUT"
         except NotRead as unread:

@@ -1,12 +1,16 @@
 """Importing one original into records in memory."""
 
+import json
 import os
+import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Literal
 
 from turnrec._convert.conversations import Outcome, outcomes_in
 from turnrec._convert.detect import NoConversation
+from turnrec._convert.folders import files_in, included
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import printable
@@ -14,10 +18,15 @@ from turnrec._files.streams import name_of
 from turnrec._import.losses import Loss
 from turnrec._import.sources import UNNAMED
 
+_Status = Literal["imported", "empty", "failed", "included", "skipped"]
+
 
 @dataclass(frozen=True)
 class ImportReport:
     """What became of one conversation, or of a file in which none could be read.
+
+    `status` is `included` for a log that another record holds, and `skipped` for a folder's file
+    that holds no conversation.
 
     `original` names the file, and `line` is where the conversation starts. `id` and `title` are the
     original's own. `losses` is what was not carried, and `inferred` what the original did not say
@@ -25,7 +34,7 @@ class ImportReport:
     were left out and are no loss.
     """
 
-    status: Literal["imported", "empty", "failed"]
+    status: Literal["imported", "empty", "failed", "included", "skipped"]
     original: str
     line: int | None
     format: str | None
@@ -46,6 +55,8 @@ def each_from_format(
     report: Callable[[ImportReport], object] | None = None,
 ) -> Iterator[Record]:
     """A sealed record for each conversation in an original, one at a time. See `from_format`.
+
+    `original` may be a folder as well. A sub-agent's log then gets no record beside its parent's.
 
     Empty conversations are passed over. If any cannot be read, or none has a message, Error is
     raised after the last record. `report` is called for each conversation as it is read, and
@@ -84,6 +95,8 @@ def only_conversation(
     report: Callable[[ImportReport], object] | None = None,
 ) -> tuple[Record, Outcome]:
     """The work of `from_format`. `advice` ends the error for an original that holds more."""
+    if _is_folder(original):
+        raise UsageError(f"{os.fspath(original)} is a folder; {advice}")
     found = _conversations(original, format, strict, encoding, report)
     first = next(found)
     try:
@@ -103,28 +116,40 @@ def _conversations(
     report: Callable[[ImportReport], object] | None,
 ) -> Iterator[tuple[Record, Outcome]]:
     """Each record, and then an Error for all that failed: NoConversation, for a foreign file."""
-    if isinstance(original, str | os.PathLike) and os.path.isdir(original):
-        raise UsageError(f"{os.fspath(original)} is a folder; give each of its files")
     name, failed, records = name_of(original) or UNNAMED, [], 0
     failure = Error
 
-    def attempts() -> Iterator[Outcome]:
+    def attempts(source: Any, name: str, *, found: bool) -> Iterator[tuple[Outcome, _Status]]:
         nonlocal failure
         try:
-            yield from outcomes_in(original, name, format, strict, encoding=encoding)
+            for each in outcomes_in(
+                source, name, format, strict, detected=found, encoding=encoding
+            ):
+                yield each, "imported" if each.record else "failed" if each.error else "empty"
         except UsageError:
             raise
+        except NoConversation as error:
+            failure = Error if found else NoConversation
+            yield Outcome(name, error=str(error)), "skipped" if found else "failed"
         except Error as error:
-            failure = NoConversation if isinstance(error, NoConversation) else Error
-            yield Outcome(name, error=str(error))
+            yield Outcome(name, error=str(error)), "failed"
+        except OSError as error:
+            if not found:
+                raise
+            yield Outcome(name, error=error.strerror or str(error)), "failed"
 
-    for outcome in attempts():
+    if _is_folder(original):
+        paths = [path for path, _ in files_in([name])]
+        tried = chain.from_iterable(attempts(path, path, found=True) for path in paths)
+    else:
+        tried = chain(attempts(original, name, found=False))
+    for outcome, status in _each_once(tried, name):
         if report is not None:
-            report(_report(outcome))
+            report(_report(outcome, status))
         if outcome.record:
             records += 1
             yield outcome.record, outcome
-        elif outcome.error:
+        elif status == "failed":
             failed.append(f"{outcome.place()}: {outcome.error}")
     if failed:
         more = [f"and {len(failed) - 10:,} more"] if len(failed) > 10 else []
@@ -133,9 +158,34 @@ def _conversations(
         raise Error(f"{printable(name)}: there is no message in it")
 
 
-def _report(outcome: Outcome) -> ImportReport:
+def _is_folder(original: Any) -> bool:
+    return isinstance(original, str | os.PathLike) and os.path.isdir(original)
+
+
+def _each_once(
+    tried: Iterator[tuple[Outcome, _Status]], name: str
+) -> Iterator[tuple[Outcome, _Status]]:
+    """Holds back the logs in a folder or archive, on disk, since a later one may take them in."""
+    held: list[Outcome] = []
+    with tempfile.SpooledTemporaryFile(1 << 24) as spool:
+        for outcome, status in tried:
+            if outcome.record and outcome.line is None and outcome.original != name:
+                spool.write(json.dumps(list(outcome.record)).encode() + b"\n")
+                held.append(replace(outcome, record=None))
+            else:
+                yield outcome, status
+        spool.seek(0)
+        left_out = included(held)
+        for at, line in enumerate(spool):
+            if at in left_out:
+                yield held[at], "included"
+            else:
+                yield replace(held[at], record=Record(json.loads(line))), "imported"
+
+
+def _report(outcome: Outcome, status: _Status) -> ImportReport:
     return ImportReport(
-        "imported" if outcome.record else "failed" if outcome.error else "empty",
+        status,
         outcome.original,
         outcome.line,
         outcome.format,

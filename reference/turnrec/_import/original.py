@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import IO, Protocol, cast
+from typing import IO, NamedTuple, Protocol, cast
 
 from turnrec._core.errors import Error
 from turnrec._core.values import MAX_BYTES
@@ -22,6 +22,8 @@ from turnrec._traits.layout import Layout
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 _SAMPLE = 200_000  # As many bytes as chardet looks at.
+# A row that a writer left within a UTF-8 character. For that one byte, chardet rules UTF-8 out.
+_TORN_ROW = re.compile(rb'(?m)^\{ ?".*[\xc2-\xf4][\x80-\xbf]{0,2}(?:\r?\n|\0|\{"\w+":)')
 # Undecodable bytes become half a surrogate pair, which no text holds, so their lines can be found.
 _UNDECODED = "\udfff"
 codecs.register_error("turnrec", lambda error: (_UNDECODED, cast(UnicodeDecodeError, error).end))
@@ -30,6 +32,13 @@ codecs.register_error("turnrec", lambda error: (_UNDECODED, cast(UnicodeDecodeEr
 def unpacked_name(name: str) -> str:
     """A file's name without the ending that packing gave it."""
     return re.sub(r"(?i)\.(gz|zstd?)\Z", "", name)
+
+
+class Share(NamedTuple):
+    """A file's stretch of all that is being read, which runs from 0 to 1."""
+
+    start: float = 0
+    width: float = 1
 
 
 class Folder(Protocol):
@@ -71,6 +80,7 @@ class Original:
         self.inferred: dict[str, None] = {}
         self.unreadable: list[Damage] = []  # What `documents` has passed over.
         self.size, self.position = size, 0  # In the stored bytes, for a progress bar.
+        self.share = Share()
         self.given_as_bytes = True  # And not as text or as parsed JSON, which have no hash.
         self._sha256: str | None = None
         self._opener, self._folder, self._path = opener, folder, path
@@ -84,7 +94,7 @@ class Original:
         """
         for found, _ in self.values():
             if isinstance(found, Damage):
-                self._lose(found.cause, found.line)
+                self._damaged(found)
             elif isinstance(found.value, dict):
                 yield LogRow(found.line, Foreign(found.value))
             else:
@@ -105,7 +115,7 @@ class Original:
                 gathered = None
             if isinstance(found, Damage):
                 if gathered and not quietly:
-                    self._lose(found.cause, found.line)
+                    self._damaged(found)
                 elif not quietly:
                     self.unreadable.append(found)
                 continue
@@ -167,6 +177,11 @@ class Original:
         return self._sha256 if self.given_as_bytes else None
 
     @property
+    def done(self) -> float:
+        """How much has been read of the file, or of the archive that it is in, from 0 to 1."""
+        return min(1, self.share.start + self.share.width * self.position / (self.size or 1))
+
+    @property
     def media_type(self) -> str | None:
         """What the first bytes show the file to be, such as `application/x-tar`."""
         return self._sniffed[1]
@@ -200,7 +215,7 @@ class Original:
             for block in blocks:
                 if len(start := start + block) > _SAMPLE:
                     break
-        return sniff(start)
+        return sniff(_TORN_ROW.sub(b"", start))
 
     def _decoded(self, encoding: str, quietly: bool) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(encoding)("turnrec")
@@ -270,6 +285,12 @@ class Original:
         if path.startswith("/") or path.partition("/")[0] == "..":
             return None
         return posixpath.normpath(posixpath.join(posixpath.dirname(self._path), path))
+
+    def _damaged(self, damage: Damage) -> None:
+        """Damage within one conversation. A record that stops short of the rest would mislead."""
+        if damage.ends_rows:
+            raise Error(f"line {damage.line}: {damage.cause}")
+        self._lose(damage.cause, damage.line)
 
     def _lose(self, kind: str, line: int | None) -> None:
         if (kind, line) not in self._reported:  # An importer may read the file twice.

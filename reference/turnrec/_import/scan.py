@@ -7,7 +7,7 @@ half a surrogate pair and NaN, and says where a value ends.
 import json
 import re
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from turnrec._core.errors import Error
 from turnrec._import.foreign import decode, members
@@ -22,6 +22,7 @@ _BETWEEN = re.compile("[ \t\r\n\0,]*")
 _FIRST_KEY = re.compile(r'\{\s{0,80}("[^"\\]{1,80}")')
 _UNREADABLE = (ValueError, RecursionError)
 _CUT = "the JSON is cut short"
+_COMMA = "not JSON (a trailing comma; take it out)"
 _MOST_TRIES = 200
 
 
@@ -35,6 +36,8 @@ class Row(NamedTuple):
 class Damage(NamedTuple):
     line: int
     cause: str
+    # In a document or array, only a later conversation is looked for, and no message or row.
+    ends_rows: bool = False
 
 
 # Each comes with the number of the outermost array that it is an element of, or with 0.
@@ -83,6 +86,8 @@ class _Window:
                 value, end = decode(self.text, self.at)
             except json.JSONDecodeError as error:
                 line = self.line + self.text.count("\n", self.at, error.pos)
+                if (comma := _trailing_comma(error)) is not None:
+                    return Damage(self.line + self.text.count("\n", self.at, comma), _COMMA)
                 if not _ran_out(error):
                     return Damage(line, f"not JSON ({_cause(error)})")
                 if not self.more():
@@ -108,6 +113,22 @@ class _Window:
 
 def _ran_out(error: json.JSONDecodeError) -> bool:
     return error.msg.startswith("Unterminated") or len(error.doc) - error.pos < 12
+
+
+def _trailing_comma(error: ValueError | RecursionError) -> int | None:
+    """The place of the comma before a closing bracket, if that is what stopped the parser."""
+    if not isinstance(error, json.JSONDecodeError):
+        return None
+    if error.msg.startswith("Illegal trailing comma"):  # As Python says from 3.13.
+        return error.pos
+    at = error.pos - 1
+    while at > 0 and error.doc[at] in " \t\r\n":
+        at -= 1
+    return (
+        at
+        if error.doc[at : at + 1] + error.doc[error.pos : error.pos + 1] in (",]", ",}")
+        else None
+    )
 
 
 def _cause(error: json.JSONDecodeError) -> str:
@@ -157,16 +178,17 @@ def _has_row(head: str, after: int) -> bool:
 
 def _on_line(number: int, line: str) -> Iterator[Row | Damage]:
     """A line's values: one, or several where a line feed was lost or a writer was interrupted."""
-    at = 0
+    at, cause = 0, "a torn or damaged line"
     while at < len(line):
         try:
             value, at = decode(line, at)
-        except _UNREADABLE:
+        except _UNREADABLE as error:
+            cause = cause if _trailing_comma(error) is None else _COMMA
             break
         yield Row(number, value)
         at = match.end() if (match := _BETWEEN.match(line, at)) else at
     if line[at:].strip("\0\x1a \t\r"):
-        yield Damage(number, "a torn or damaged line")
+        yield Damage(number, cause)
         yield from _after_tear(number, line.rstrip("\0 \t\r"), at)
 
 
@@ -186,10 +208,15 @@ def _after_tear(number: int, line: str, tear: int) -> Iterator[Row]:
             return
 
 
+def _ending_rows(found: Row | Damage) -> Row | Damage:
+    damaged = isinstance(found, Damage) and found.cause != _CUT
+    return Damage(found.line, cast(Damage, found).cause, ends_rows=True) if damaged else found
+
+
 def _document(window: _Window, containers: Collection[str]) -> Any:
     start = window.text[window.at : window.at + 200]
     found = window.value()
-    yield found, 0
+    yield _ending_rows(found), 0
     return isinstance(found, Row) or (yield from _resume(window, start, 0, containers))
 
 
@@ -201,7 +228,7 @@ def _elements(window: _Window, number: int, containers: Collection[str]) -> Any:
             return False
         start = window.text[window.at : window.at + 200]
         found = window.value()
-        yield found, number
+        yield _ending_rows(found), number
         if isinstance(found, Damage) and not (
             yield from _resume(window, start, number, containers)
         ):

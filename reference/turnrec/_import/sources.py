@@ -9,21 +9,23 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
-from typing import IO, Any, cast
+from typing import IO, Any, NoReturn, cast
 
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import quote
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import MOST_UNPACKED, name_of
-from turnrec._import.original import Original, unpacked_name
+from turnrec._import.original import Original, Share, unpacked_name
 from turnrec._traits.layout import Layout
 
 UNNAMED = "the input"
 
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
+_SIGNS = (b"PK\x03\x04", b"PK\x05\x06")
+_DEEPEST = 4
 _HIDDEN = re.compile(r"__MACOSX$|\.git$|\.turnrec-")
 
 
@@ -38,6 +40,7 @@ def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
         for layout in layouts
         if layout.account_conversations
     ]
+    apart = [layout.account_archives for layout in layouts if layout.account_archives]
     # Each folder that is an export, with the pattern of its files of conversations.
     patterns = {
         folder: pattern
@@ -52,6 +55,8 @@ def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
         steps = folder.split("/") if folder else []
         if name.startswith("._") or name == ".DS_Store" or any(map(_HIDDEN.match, steps)):
             return False
+        if any(re.fullmatch(pattern, name) for pattern in apart):
+            return False
         above = ("/".join(steps[:n]) for n in range(len(steps) + 1))
         within = [patterns[each] for each in above if each in patterns]
         return not within or within[-1].fullmatch(unpacked_name(name)) is not None
@@ -61,6 +66,10 @@ def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
 
 def _open(path: str) -> IO[bytes]:
     return open(path, "rb")
+
+
+def _fail(error: Error) -> NoReturn:
+    raise error
 
 
 class _Disk:
@@ -93,15 +102,26 @@ class _Disk:
 
 
 class _Archive:
-    def __init__(self, name: str, archive: zipfile.ZipFile, size: int) -> None:
-        self.name, self.archive, self.size = name, archive, size
-        files = [each for each in archive.infolist() if not each.is_dir()]
+    def __init__(self, name: str, stream: IO[bytes], outer: "_Archive | None" = None) -> None:
+        self.name, self.size = name, stream.seek(0, os.SEEK_END)
+        try:
+            self.archive = zipfile.ZipFile(stream)
+        except _DAMAGED:
+            raise Error("the ZIP archive is damaged or cut short; download it again") from None
+        files = [each for each in self.archive.infolist() if not each.is_dir()]
+        self._depth: int = outer._depth + 1 if outer else 1
+        if self._depth > _DEEPEST:
+            raise Error(f"archives nest more than {_DEEPEST} deep; unpack the outer ones")
+        # The archives within one share its room, or each level would multiply the limit.
+        self._top: _Archive = outer._top if outer else self
+        self._room: int = max(2 * MAX_BYTES, MOST_UNPACKED * self.size)
         # `zipfile` stops at the size that a member declares.
-        if sum(each.file_size for each in files) > max(2 * MAX_BYTES, MOST_UNPACKED * size):
+        if (unpacked := sum(each.file_size for each in files)) > self._top._room:
             raise Error(
                 f"the archive unpacks to over {MOST_UNPACKED} times its size;"
                 " if you trust it, unpack it and import the folder"
             )
+        self._top._room -= unpacked
         self.files = {each.filename.replace("\\", "/"): each for each in files}
         self._listings: dict[str, dict[str, None]] = {}
         for path in sorted(self.files):
@@ -117,6 +137,26 @@ class _Archive:
             return None
         size = self.files[path].file_size
         return Original(f"{self.name}/{path}", size, lambda: self._open(path), self, path)
+
+    def originals(self, layouts: Sequence[Layout], share: Share) -> Generator[Original, None, None]:
+        """The files that may hold conversations. An archive among them gives its own."""
+        paths = candidates(list(self.files), layouts)
+        start, total = share.start, sum(self.files[path].file_size for path in paths) or 1
+        for path in paths:
+            original = cast(Original, self.original(path))
+            own = Share(start, share.width * original.size / total)
+            start += own.width
+            try:
+                with self._open(path) as member:
+                    nested = member.read(4) in _SIGNS
+                if nested:  # It is copied out, since a packed member is slow to seek in.
+                    with self._open(path) as member, _stored(member) as stream:
+                        yield from _Archive(original.name, stream, self).originals(layouts, own)
+                    continue
+            except Error as error:  # It fails as any file does, and the others are still read.
+                original = Original(original.name, 0, partial(_fail, error))
+            original.share = own
+            yield original
 
     @contextmanager
     def _open(self, path: str) -> Iterator[IO[bytes]]:
@@ -193,16 +233,22 @@ def check_encoding(name: str | None) -> None:
 @contextmanager
 def originals(
     source: Any, layouts: Sequence[Layout], name: str | None = None, encoding: str | None = None
-) -> Iterator[tuple[list[Original], bool]]:
-    """The originals in a source, and whether they are the members of an archive."""
+) -> Iterator[tuple[Iterator[Original], bool]]:
+    """The originals in a source, and whether they are the members of an archive.
+
+    A member can be read only until the next one is taken.
+    """
     check_encoding(encoding)
     if not (as_bytes := _is_bytes(source)):
         encoding = "utf-8"  # As `_stored` writes it.
+
+    def prepared(original: Original) -> Original:
+        original.encoding, original.layouts = encoding, layouts
+        original.given_as_bytes = as_bytes
+        return original
+
     with _originals(source, layouts, name) as (found, archived):
-        for original in found:
-            original.encoding, original.layouts = encoding, layouts
-            original.given_as_bytes = as_bytes
-        yield found, archived
+        yield map(prepared, found), archived
 
 
 def _is_bytes(source: Any) -> bool:
@@ -214,22 +260,18 @@ def _is_bytes(source: Any) -> bool:
 @contextmanager
 def _originals(
     source: Any, layouts: Sequence[Layout], name: str | None
-) -> Iterator[tuple[list[Original], bool]]:
+) -> Iterator[tuple[Iterable[Original], bool]]:
     name = name or name_of(source) or UNNAMED
     on_disk = isinstance(source, str | os.PathLike) and os.path.isfile(source)
     with open(source, "rb") if on_disk else _stored(source) as stream:
         size = stream.seek(0, os.SEEK_END)
         stream.seek(0)
-        if stream.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
+        if stream.read(4) not in _SIGNS:
             if on_disk:
                 folder, base = os.path.split(os.fsdecode(source))
                 yield [Original(name, size, partial(_open, source), _Disk(folder), base)], False
             else:
                 yield [Original(name, size, lambda: cast(IO[bytes], _View(stream)))], False
             return
-        try:
-            archive = _Archive(name, zipfile.ZipFile(stream), size)
-        except _DAMAGED:
-            raise Error("the ZIP archive is damaged or cut short; download it again") from None
-        found = map(archive.original, candidates(list(archive.files), layouts))
-        yield [each for each in found if each], True
+        with closing(_Archive(name, stream).originals(layouts, Share())) as found:
+            yield found, True

@@ -21,3 +21,5 @@ class Layout:
     # and one of `account_files`. Its other files are attachments and settings.
     account_conversations: str | None = None
     account_files: tuple[str, ...] = ()
+    # The names of the archives in which an export keeps attachments and settings, apart from that.
+    account_archives: str | None = None

@@ -22,6 +22,8 @@ FORMAT = Format(
         containers=("mapping",),
         account_conversations=r"conversations(-\d+)?\.json",
         account_files=("user.json", "export_manifest.json", "chat.html"),
+        # The Privacy Portal puts these beside `Conversations_ID-chatgpt-0001.zip`.
+        account_archives=r"(?i)(files|dall-e|ads|personalinfo)_.+-[a-z]+-\d{4}\.zip",
     ),
     exported=False,
 )
