@@ -19,7 +19,8 @@ from support.agent_samples import (
     user,
     uuid,
 )
-from support.originals import bookkeeping, losses, turns
+from support.originals import bookkeeping, losses, note, turns
+from turnrec._import.branches import OFF_PATH
 
 OPUS = {
     "kind": "model",
@@ -307,3 +308,77 @@ def test_only_a_person_parts_the_rows_of_one_id(between, responses):
     )
     assert sum("usage" in turn for turn in turns(record)) == responses
     assert sorted(context_of(record)) == ["Between", "Q1", "R1", "R2", "call", "call"]
+
+
+def off_path(record):
+    on_path = {turn.id for turn in record.lineage().turns}
+    return len([turn for turn in turns(record) if turn["id"] not in on_path])
+
+
+def test_a_second_compaction_that_names_a_stale_parent():
+    stale = row(9, 2, "system", subtype="stop_hook_summary")
+    between = [user(7, 6, "Q3"), reply(8, 7, "A3")]
+    record = read(*TWO, *boundary(5, 4), *between, *TWO[:2], stale, *boundary(10, 9))
+    assert [turn.summaries for turn in record.lineage().turns] == [2, 2, 2, 2, 1, 1]
+    assert losses(record) == {}
+
+
+def test_a_shell_command_that_hangs_on_the_first_row():
+    opening = [user(1, None, "Caveat", isMeta=True), user(2, 1, "Q1"), reply(3, 2, "A1")]
+    record = read(*opening, user(4, 1, "<bash-input>ls</bash-input>"))
+    assert context_of(record) == ["Caveat", "Q1", "A1", "<bash-input>ls</bash-input>"]
+
+
+@pytest.mark.parametrize(
+    ("last", "count"),
+    [
+        (user(5, None, "Another session", sessionId="other"), 4),
+        (user(5, 2, "<bash-input>ls</bash-input>"), 2),
+        (user(5, 2, "<task-notification>Done</task-notification>"), 2),
+        (user(5, 1, "It hangs on a prompt"), 3),
+    ],
+)
+def test_history_that_falls_off_the_path_is_reported(last, count):
+    record = read(*TWO, last)
+    assert off_path(record) == count
+    assert losses(record) == {OFF_PATH: count}
+
+
+def test_a_prompt_that_was_asked_anew_is_noted_and_is_no_loss():
+    record = read(*samples.FORKED)
+    assert losses(record) == {}
+    assert note(record)["inferred"] == ["a side branch for 2 turns that the session went back over"]
+
+
+def test_lost_parents_take_linear_room():
+    def size(count):
+        rows = (user(n, n + 5000, "Q", timestamp=samples.TIME) for n in range(count))
+        record = read(*rows)
+        assert context_of(record) == ["Q"] * count
+        return sum(len(entry.get("context", ())) for entry in record), losses(record)
+
+    (few, _), (many, lost) = size(20), size(200)
+    assert few == many
+    assert list(lost.values()) == [191]
+
+
+def test_costs_and_an_advisors_tokens_are_kept():
+    answer = reply(2, 1, "A1", costUSD=0.5)
+    steps = [{"type": "message"}, {"type": "advisor_message", "model": "m", "output_tokens": 700}]
+    answer["message"]["usage"]["iterations"] = steps
+    totals = ({"type": "cost-state", "totalCostUSD": cost} for cost in (0.5, 0.75))
+    record = read(TWO[0], answer, *totals)
+    kept = record[2]["meta"]["original"]
+    assert (record[2]["usage"]["output"], kept["iterations"], kept["cost_usd"]) == (5, steps, 0.5)
+    assert record[0]["meta"]["original"]["cost"] == {"totalCostUSD": 0.75}
+
+
+def test_a_response_that_a_sub_agent_repeats_is_counted_once(tmp_path):
+    copy = reply(22, 21, "Again", "msg_2", isSidechain=True, agentId="a1")
+    record = saved(tmp_path, {"s.jsonl": TASK, "agent-a1.jsonl": [*side("a1"), copy]})
+    assert ["usage" in turn for turn in turns(record) if turn["role"] == "assistant"] == [1, 1, 0]
+
+
+def test_rows_that_only_say_where_a_session_is():
+    moved = {"type": "relocated", "relocatedCwd": "/shop"}
+    assert losses(read(*TWO, moved, {"type": "derived-from", "v": 1, "sessions": []})) == {}

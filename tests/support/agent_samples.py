@@ -396,3 +396,18 @@ def context_of(record):
             elif part["type"] in ("text", "tool_result"):
                 found.append("".join(each.get("text", "") for each in part.get("content", [part])))
     return found
+
+
+def credited(record):
+    """Each text of the context, with the kind of its author."""
+    items = (record[item.id] for item in record.context().items)
+    return [
+        (part.get("author", item["author"])["kind"], part["text"])
+        for item in items
+        for part in item.get("parts", ())
+        if part["type"] == "text"
+    ]
+
+
+def persons(record):
+    return [words for kind, words in credited(record) if kind == "human"]

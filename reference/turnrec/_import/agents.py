@@ -1,15 +1,19 @@
 """What the importers of agents' logs share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from turnrec._core.parts import HARNESS, UNKNOWN, by
-from turnrec._core.types import Author, Part, Tool
+from turnrec._core.parts import HARNESS, TOOL, UNKNOWN, by, text
+from turnrec._core.types import Author, Entry, Part, Tool, Usage
 from turnrec._core.vendor import raw_json
 from turnrec._import.builder import Builder
+from turnrec._import.facts import safe
 from turnrec._import.foreign import string
 
 BOOKKEEPING = "row of bookkeeping that no model read"  # For `Builder.set_aside`.
 NO_SUBAGENT = "sub-agent whose file is not beside the log"  # For `Builder.lose`.
+
+Piece = tuple[Author, Part]
+Span = tuple[int, int, Author]  # A stretch of a text, and who wrote it.
 
 
 def unknown(what: str, type: object) -> str:
@@ -17,11 +21,41 @@ def unknown(what: str, type: object) -> str:
     return f"{what} of the unknown type {raw_json(type)[:60]}"
 
 
-def attributed(pieces: Sequence[tuple[Author, Part]]) -> tuple[Author, list[Part]]:
-    """A turn's author and parts. What the harness put beside another's words is marked."""
-    authors = (author for author, _ in pieces if author != HARNESS)
-    main = next(authors, HARNESS if pieces else UNKNOWN)
-    return main, [part if author == main else by(author, part) for author, part in pieces]
+def cut(part: Part, spans: Iterable[Span]) -> list[Piece]:
+    """A text as a part for each span, in order. What lies between is the harness's."""
+    words, at, pieces = part["text"], 0, list[Piece]()
+    for start, end, author in spans:
+        if words[start:end].strip() or end - start == len(words):
+            pieces += [(HARNESS, text(words[at:start]))] if at < start else []
+            pieces.append((author, {**part, "text": words[start:end]}))
+            at, part = end, text("")  # Its vendor data goes back once.
+    if at < len(words) or not pieces:
+        pieces.append((HARNESS, {**part, "text": words[at:]}))
+    return pieces
+
+
+def attributed(pieces: Sequence[Piece], author: Author | None = None) -> tuple[Author, list[Part]]:
+    """A turn's author and parts. What others put beside that author's words is marked.
+
+    A shell command with its output is the tool's turn, and so is nobody's request.
+    """
+    authors = [each for each, _ in pieces if each != HARNESS] or [HARNESS if pieces else UNKNOWN]
+    main = author or (TOOL if TOOL in authors else authors[0])
+    return main, [part if each == main else by(each, part) for each, part in pieces]
+
+
+def keep(entry: Entry, **facts: object) -> None:
+    """Adds to an entry's foreign data, but for what is None."""
+    if given := {name: safe(value) for name, value in facts.items() if value is not None}:
+        entry.setdefault("meta", {}).setdefault("original", {}).update(given)
+
+
+def count(entry: Entry, usage: Usage | None, *, copied: bool) -> None:
+    """Gives a response its usage. A copy's is counted where it first stood, so it goes in meta."""
+    if copied:
+        keep(entry, copied_usage=usage)
+    elif usage:
+        entry["usage"] = usage
 
 
 def declaration(name: object, description: object, schema: object) -> Tool:

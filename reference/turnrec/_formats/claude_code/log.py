@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
-from turnrec._core.parts import only
+from turnrec._core.parts import only, without
 from turnrec._core.types import Part
 from turnrec._formats.anthropic.blocks import BlockReader
+from turnrec._formats.claude_code.queued import Queue
 from turnrec._import import Builder, Foreign, LogRow, Original, an_object, label, members, string
 from turnrec._import.agents import BOOKKEEPING, unknown
 from turnrec._import.trees import parents_first
@@ -13,13 +14,14 @@ _IN_TREE = ("user", "assistant", "system", "attachment")
 _BOOKKEEPING = frozenset(
     {
         *("progress", "file-history-snapshot", "file-history-delta", "attribution-snapshot"),
-        *("queue-operation", "permission-mode", "mode", "pr-link", "tag", "tools-used"),
-        *("cost-state", "atis-latch", "api-request-route", "worktree-state"),
-        *("agent-name", "agent-color", "agent-setting"),
+        *("permission-mode", "mode", "pr-link", "tag", "tools-used"),
+        *("atis-latch", "api-request-route", "worktree-state"),
+        *("agent-name", "agent-color", "agent-setting", "relocated", "derived-from"),
     }
 )
 # The better title comes later.
 _TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
+QUEUED = "only queued"  # Marks a row of ours, for a message that only the queue's rows hold.
 
 
 def uuid_of(row: Foreign) -> str:
@@ -29,6 +31,11 @@ def uuid_of(row: Foreign) -> str:
 
 def parent_of(row: Foreign) -> str | None:
     return string(row.get("parentUuid"))
+
+
+def _place(row: Foreign) -> tuple[str | None, str]:
+    """What the rows of one response have in common, if they hang side by side."""
+    return parent_of(row), string(members(row.get("message")).get("id")) or uuid_of(row)
 
 
 class Log:
@@ -45,9 +52,12 @@ class Log:
         self._shapes: dict[str, list[Part]] = {}
         self._requests: dict[str, str] = {}
         self._last: str | None = None
+        self.queue = Queue()
+        self.cost: Foreign | None = None  # The session's total.
         for row in original.rows():
             with builder.reading(row):
                 self._sort(row)
+        self._add_queued()
 
     def _sort(self, row: LogRow) -> None:
         value = row.value
@@ -61,6 +71,11 @@ class Log:
             if value.get("message") != self.rows[uuid].value.get("message"):
                 self._builder.lose("message that repeats an earlier uuid")
             return
+        attachment = members(value.get("attachment"))
+        if attachment.get("type") == "queued_command" and not value.get("isSidechain"):
+            self.queue.attachment(row, attachment)
+        elif type in ("user", "assistant") and not value.get("isSidechain"):
+            self.queue.message(value)
         if uuid:
             # Any other row only has to hold the chain together.
             link = only(value, "uuid", "parentUuid", "isSidechain")
@@ -69,8 +84,37 @@ class Log:
             self._last = uuid
             self.leaf = self.leaf if value.get("isSidechain") else None
             self.rendered = self.rendered or "rendered" in value
+        elif type == "queue-operation":
+            self.queue.operation(row)
+            self._builder.set_aside(BOOKKEEPING)
         else:
             self._other(value, type)
+
+    def _add_queued(self) -> None:
+        """Gives each message that only the queue shows an attachment's row, or else a note."""
+        builder, moved = self._builder, dict[tuple[str | None, str], str]()
+        main = [row for row in self.rows.values() if not row.value.get("isSidechain")]
+        last = next((row for row in reversed(main) if "type" in row.value), None)
+        for queued in self.queue.only_here():
+            line, time = queued.row.line, queued.row.value.get("timestamp")
+            if not queued.read or last is None:
+                builder.line = line
+                builder.note("unsent", {"message": queued.attachment["prompt"]}, time=time)
+                continue
+            builder.infer("where the model read a message that was typed while it worked")
+            uuid = f"{self.original.basename}:{line}:{len(self.rows)}"
+            value = Foreign(type="attachment", uuid=uuid, timestamp=time, **{QUEUED: True})
+            value["attachment"] = queued.attachment
+            if queued.before is None:
+                value["parentUuid"] = uuid_of(last.value)
+                last = self.rows[uuid] = LogRow(max(line, last.line), value)
+            else:
+                place = _place(queued.before)
+                value["parentUuid"], moved[place] = moved.get(place, place[0]), uuid
+                self.rows[uuid] = LogRow(line, value)
+        for row in main if moved else ():
+            if _place(row.value) in moved:
+                row.value["parentUuid"] = moved[_place(row.value)]
 
     def _other(self, value: Foreign, type: str) -> None:
         data = members(value.get("data"))
@@ -80,6 +124,8 @@ class Log:
             leaf = string(value.get("leafUuid")) or self.leaf
             self.rewound = value.get("explicit") is True or (self.rewound and leaf == self.leaf)
             self.leaf = leaf
+        elif type == "cost-state":
+            self.cost = without(value, "type", "sessionId")
         elif type == "api-request-shape":
             blocks, shape = BlockReader(self._builder), value.an_object("shape")
             prompt = blocks.content(shape.get("system") or None) + blocks.tools(shape.get("tools"))

@@ -9,13 +9,15 @@ from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS, HUMAN
 from turnrec._core.types import Author
 from turnrec._formats.claude_code.log import Log
-from turnrec._formats.claude_code.tree import Session, Tree
+from turnrec._formats.claude_code.session import Session
+from turnrec._formats.claude_code.tree import Tree
 from turnrec._import import (
     Builder,
     Foreign,
     LogRow,
     Original,
     array,
+    branches,
     members,
     model,
     string,
@@ -37,9 +39,11 @@ def build(original: Original, builder: Builder) -> None:
     first = _opening(main)
     names = ("sessionId", "agentId", "cwd", "gitBranch", "version", "forkedFrom")
     about = {name: first.get(name) for name in names}
+    about["cost"] = log.cost
     builder.describe(title=log.title(), time=first.get("timestamp"), meta=about)
     alone = first.get("isSidechain")
     Tree(session, log, main, _prompter(main, None) if alone else HUMAN).build()
+    branches.report(builder, chosen=log.rewound)
     for rows in inline:
         _thread(session, log, rows, log.agents.get(string(_opening(rows).get("agentId")) or ""))
     files = _Files(session, log, None if alone else string(first.get("sessionId")))

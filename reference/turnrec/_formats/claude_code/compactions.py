@@ -1,0 +1,131 @@
+"""How Claude Code cuts a line's context down: by a summary, or by clearing old output."""
+
+from collections.abc import Mapping
+from itertools import takewhile
+
+from turnrec._core.parts import HARNESS, by, without
+from turnrec._formats.anthropic.blocks import BlockReader
+from turnrec._formats.claude_code.log import Log, parent_of, uuid_of
+from turnrec._formats.claude_code.session import Session
+from turnrec._import import Foreign, LogRow, array, members, model, string
+
+
+class Compactions:
+    def __init__(self, session: Session, log: Log, rows: list[LogRow]) -> None:
+        self.session, self.builder, self.log, self.rows = session, session.builder, log, rows
+        self.results: dict[str, str] = {}  # For the original's call id, the turn that answers it.
+        self.kept: dict[str, tuple[str, str]] = {}  # For a preserved row: the summary, its item.
+        self._versions: dict[str, str] = {}  # For a turn, its latest replacement.
+        self._summary_rows: dict[str, Foreign] = {}  # By the uuid of their boundary.
+        self._compacted: str | None = None  # The latest summary, or the gap in its place.
+        boundary = None
+        for value in (row.value for row in rows):
+            if value.get("subtype") == "compact_boundary":
+                boundary = uuid_of(value)
+            elif value.get("isCompactSummary") and boundary:
+                self._summary_rows[boundary], boundary = value, None
+        self._summarised = {uuid_of(value) for value in self._summary_rows.values()}
+
+    def boundary(self, row: Foreign) -> None:
+        self._compaction(row, self._summary_rows.get(uuid_of(row)))
+
+    def summary(self, row: Foreign) -> None:
+        """A summary is read with its boundary, if it has one."""
+        if uuid_of(row) not in self._summarised:
+            self._compaction(row, row)
+
+    def after(self, uuid: str | None) -> str | None:
+        if uuid not in self.kept:
+            return self.session.node(uuid)
+        summary, item = self.kept[uuid]
+        context = self.builder.entries[summary]["context"]
+        end = max(context.index(item), context.index(summary)) + 1
+        return summary if end == len(context) else self.builder.trim(context[:end], parent=summary)
+
+    def _compaction(self, boundary: Foreign, summary: Foreign | None) -> None:
+        builder, session, uuid = self.builder, self.session, uuid_of(boundary)
+        above = string(boundary.get("logicalParentUuid")) or parent_of(boundary)
+        # The row that it names may never have been written.
+        parent = self._current(self.after(above) if builder.knows(above) else builder.tip)
+        parent = parent or builder.gap(parent=None, meta={"missing": above})
+        about = members(boundary.get("compactMetadata"))
+        anchor, rows = self._preserved(about)
+        kept = {row: [self._latest(id) for id in session.items.get(row, ())] for row in rows}
+        items = [id for ids in kept.values() for id in ids]
+        prompt = session.prompts.at(parent)
+        before, after = (prompt + items, []) if anchor == uuid else (prompt, items)
+        time = boundary.get("timestamp")
+        meta = {"uuids": [uuid], "trigger": about.get("trigger"), "tokens": about.get("preTokens")}
+        if summary is None:
+            id = builder.gap(before=before, after=after, parent=parent, time=time, meta=meta)
+        else:
+            parts = BlockReader(self.builder).content(summary.an_object("message")["content"])
+            meta["uuids"] = list(dict.fromkeys([uuid, uuid_of(summary)]))
+            id = builder.summary(
+                parts, model(), before=before, after=after, parent=parent, time=time, meta=meta
+            )
+            session.summaries[parent], session.items[uuid_of(summary)] = id, [id]
+        builder.alias(uuid, id)
+        self._compacted = id
+        # A later child of a preserved row continues from the summary, and not from the old context.
+        self.kept, item = {}, id
+        for row, ids in kept.items():
+            item = ids[-1] if ids else item
+            self.kept[row] = id, item
+
+    def _current(self, named: str | None) -> str | None:
+        """Where a compaction follows. Its row may name a place from before the last compaction."""
+        if self._compacted is None:
+            return named
+        entries, below = self.builder.entries, {self._compacted: None}
+        since = list(takewhile(lambda id: id != self._compacted, reversed(entries)))
+        for entry in (entries[id] for id in reversed(since)):
+            if entry["type"] != "rewind" and entry.get("parent") in below:
+                below[entry["id"]] = None
+        if named in below:
+            return named
+        self.builder.infer("what a compaction follows, from the order of rows")
+        return next(reversed(below))
+
+    def _preserved(self, about: Foreign) -> tuple[object, list[str]]:
+        """The row after which earlier rows are put back, and those rows."""
+        listed = members(about.get("preservedMessages"))
+        if uuids := array(listed.get("uuids")):
+            return listed.get("anchorUuid"), list(filter(None, map(string, uuids)))
+        segment = members(about.get("preservedSegment"))
+        rows: dict[str, None] = {}
+        uuid = string(segment.get("tailUuid"))
+        while uuid is not None and uuid in self.log.rows and uuid not in rows:
+            rows[uuid] = None
+            if uuid == segment.get("headUuid"):
+                return segment.get("anchorUuid"), self._with_rounds(list(reversed(rows)))
+            uuid = parent_of(self.log.rows[uuid].value)
+        return None, []
+
+    def _with_rounds(self, chain: list[str]) -> list[str]:
+        """The rows, with the parallel results that a walk along parents passes by."""
+        rounds, inside = self.session.rounds, set(chain)
+        met = {rounds[uuid].response for uuid in chain if uuid in rounds}
+        uuids = (uuid_of(row.value) for row in self.rows)
+        return [u for u in uuids if u in inside or (u in rounds and rounds[u].response in met)]
+
+    def _latest(self, id: str) -> str:
+        while id in self._versions:
+            id = self._versions[id]
+        return id
+
+    def replace_results(self, contents: Mapping[str, object], parent: str | None) -> str | None:
+        """Old output that the harness has cleared, or has swapped for a preview."""
+        for key, content in contents.items():
+            if key in self.results:
+                old, call = self._latest(self.results[key]), self.builder.find_call(key)
+                new = BlockReader(self.builder).content(content) if string(content) else []
+                # The vendor data describes the old content, and may hold some of it.
+                parts = [
+                    by(HARNESS, {**without(part, "vendor"), "content": new})
+                    if part.get("call") == call
+                    else part
+                    for part in self.builder.entries[old]["parts"]
+                ]
+                parent = self._versions[old] = self.builder.replace(old, parts, parent=parent)
+        return parent

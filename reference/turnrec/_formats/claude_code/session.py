@@ -1,0 +1,40 @@
+"""What the main line and the sub-agents of one session share while they are read."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+
+from turnrec._core.types import Author
+from turnrec._import import Builder
+from turnrec._import.agents import SystemPrompts
+
+
+@dataclass
+class Round:
+    """A response with its results."""
+
+    response: str
+    identity: tuple[object, object]
+    end: str
+    calls: set[str] = field(default_factory=set)
+    waiting: set[str] = field(default_factory=set)
+    copied: bool = False  # Whether the response's tokens are counted elsewhere.
+
+
+@dataclass
+class Session:
+    """What the lines of a session know of each other. Keys are uuids, unless it says otherwise."""
+
+    builder: Builder
+    prompts: SystemPrompts
+    forked: bool = False  # Whether the session that this one was forked from is at hand.
+    responses: dict[str, object] = field(default_factory=dict)  # The first line to have each id.
+    questions: dict[str, list[str] | None] = field(default_factory=dict)  # By the record's call id.
+    rounds: dict[str | None, Round] = field(default_factory=dict)
+    items: dict[str, list[str]] = field(default_factory=dict)
+    callers: dict[str, Author] = field(default_factory=dict)  # By the record's call id.
+    tasks: defaultdict[str, deque[str]] = field(default_factory=lambda: defaultdict(deque))
+    summaries: dict[str | None, str] = field(default_factory=dict)  # By their parent's id.
+
+    def node(self, uuid: str | None) -> str | None:
+        """The node that a child of this row follows."""
+        return self.rounds[uuid].end if uuid in self.rounds else self.builder.find(uuid)
