@@ -12,7 +12,10 @@ from pathlib import Path
 
 sys.modules["turnrec"] = None  # Makes importing it an error.
 
-TOPICS = "values yaml versions shapes links views integrity signatures writing".split()  # noqa: SIM905
+TOPICS = [
+    *("values", "yaml", "versions", "shapes", "links", "views", "integrity", "signatures"),
+    *("writing", "many", "operations"),
+]
 DEFAULT = Path(__file__).parents[1] / "cases"
 
 

@@ -32,6 +32,7 @@ from build import (
     rewind,
     seal,
     sha256,
+    spell,
     summary,
     text,
     tool,
@@ -231,6 +232,36 @@ verifies("anchor-key/empty-list", "The digest is right, and the list of trusted 
 verifies("anchor-digest/empty-list", "The key is right, and the list of digests is empty.", TALK, 4, keys=BY_ALICE, digests=[])
 add("redaction/plain-record", "A plain record cannot be redacted.", record(U1),
     [check("verifier", "redact", problems("chain-needed", 2), units=[{"id": "u1", "part": 0}])], valid=True)
+add("redaction/plain-record-line", "The meta of a plain record, after blank lines, cannot be redacted.", "\n\n" + jsonl(record(note(meta={}))),
+    [check("verifier", "redact", problems("chain-needed", 4), units=[{"id": "n1"}])], valid=True)
+add("chain-whole/plain-has-no-digests", "A plain record has no digests to give.", record(U1), [check("verifier", "digests", {"digests": []})], valid=True)
+redacts("named-twice", "One unit is named twice.", TALK, "u1/1 u1/meta u1/1 u1/meta", TALK_VIEW)
+
+verifies("anchor-seal/no-anchor-at-seal", "The caller names an earlier seal, and gives no anchor.", MORE, 4, at="s1")
+verifies("anchor-seal/no-anchor-at-turn", "The caller names a turn, and gives no anchor.", MORE, 2, at="u1")
+verifies("anchor-seal/no-anchor-invalid", "The record is invalid, and the caller gives no anchor.", changed(TALK, 0, id="r2"), 1, "entry-digest", False)
+verifies("anchor-seal/at-note-of-kind-seal", "The last entry is a note that looks like a signed seal.",
+         chained(note(kind="seal", key=ALICE.hex(), signature=HEX * 2), turnrec="1.7"), 2, keys=[ALICE.hex()])
+verifies("anchor-seal/forged-second-seal", "A second seal names the trusted key, and repeats the first one's signature.",
+         changed(chain([*MORE, seal("s2", key=public(ALICE))]), 5, signature=TALK[3]["signature"]), 6, "seal-signature", False, keys=BY_ALICE)
+for rule, option, (right,) in [("anchor-key", "keys", BY_ALICE), ("anchor-digest", "digests", DIGEST)]:
+    verifies(f"{rule}/capitals", "The caller writes hex in capitals.", TALK, **{option: [right.upper()]})
+    verifies(f"{rule}/near-misses", "The caller's hex is empty, cut short, too long, or wrong in its last digit.", TALK, 4,
+             **{option: ["", right[:16], right[:62], right + "00", right[:63] + ("1" if right[63] == "0" else "0")]})
+    verifies(f"{rule}/beside-malformed", "The right hex follows a string that is none.", TALK, **{option: ["not hex", right]})
+verifies("anchor-key/unsigned-and-empty-key", "The seal has no key, and the caller trusts the empty string.", UNSIGNED, 3, keys=[""])
+
+# A redacted part is 36 bytes longer than a bare salted one, whatever the spacing and the order of keys.
+def nearly_full(filler):
+    return chained(user("u1", {"type": "other"}, text(Spelled('"<REPEAT>"', filler))))
+
+
+ROOM = 64 * 2**20 - 35 - len(spell(nearly_full("")[1]).replace("<REPEAT>", ""))
+FULL = nearly_full("a" * ROOM)
+add("limit-size/redact", "Redacting one part takes an entry a byte over the limit, and redacting both does not.", FULL,
+    [check("verifier", "redact", problems("limit-size", 2), units=[{"id": "u1", "part": 0}]),
+     check("verifier", "redact", {"entries": redact(FULL, "u1/0", "u1/1")}, units=[{"id": "u1", "part": 0}, {"id": "u1", "part": 1}])],
+    valid=True, repeat=("a", ROOM))
 valid("seal-redactions/only-the-shape-is-checked", "A seal lists a digest that no part has, and omits one.",
       redact(chained(U1, seal(redactions=[HEX])), "u1/0"), view("u1", "u1 redacted"))
 # fmt: on

@@ -117,6 +117,11 @@ for name, description, signature in [
     bad(name, description, changed(SIGNED, 2, signature=signature.hex()))
 bad("earlier-seal", "The first of two seals has a wrong signature.",
     changed(chained(seal(key=ALICE), seal("s2", key=ALICE)), 1, signature=SIGNED[2]["signature"]), 2)
+THREE = chained(seal(key=ALICE), user("u1"), seal("s2", key=ALICE), seal("s3", key=BOB))
+bad("second-seal", "The second seal repeats the first one's key and signature.", changed(THREE[:4], 3, signature=THREE[1]["signature"]))
+bad("middle-seal", "The second of three seals has a wrong signature.", changed(THREE, 3, signature=THREE[1]["signature"]), 4)
+bad("earlier-seals-key", "A seal is signed by the previous seal's key, and not its own.", changed(THREE, 4, signature=sign(ALICE, THREE[4]["digest"])))
+bad("after-unsigned-seal", "A wrong signature follows an unsigned seal.", changed(chained(seal(), seal("s2", key=ALICE)), 2, signature=SIGNED[2]["signature"]))
 bad("key-off-the-curve", "The key is not a point.", forged((SECRET, 0), (NONCE, 0), a_bytes=little(NO_POINT)))
 bad("cofactored-only-r", "R has a small-order component, so only the cofactored equation holds.", forged((SECRET, 0), (NONCE, 1), holds=False))
 bad("cofactored-only-key", "The key has a small-order component, and only the cofactored equation holds.", forged((SECRET, 1), (NONCE, 0), holds=False))

@@ -3,6 +3,8 @@
 # The tables have one case a row.
 # ruff: noqa: E501
 
+import gzip
+import io
 import json
 
 from build import Spelled, chained, handoff, header, jsonl, note, record, reply, spell, text, user
@@ -37,6 +39,9 @@ for name, what, data in [
 invalid("utf8/in-key", "A key holds the byte FF.", holding('{"\udcff":1}'))
 invalid("utf8/utf-16", "The file is UTF-16.", (BOM + HEAD).encode("utf-16-le"), 1)
 invalid("utf8/cut-bom", "The file starts with half a byte order mark.", "\udcef\udcbb" + HEAD, 1)
+with gzip.GzipFile(fileobj=(PACKED := io.BytesIO()), mode="wb", compresslevel=0, mtime=0) as file:
+    file.write(f"{HEAD}\n".encode())
+invalid("utf8/gzip", "The bytes are gzip data, which no adapter unpacks.", PACKED.getvalue(), 1)
 valid(
     "utf8/every-length",
     "A text holds the first and last character of each UTF-8 length, and U+FFFD.",
@@ -65,6 +70,7 @@ for name, description, spelled in [
     ("empty-key", "The empty key stands twice.", '{"":1,"":2}'),
     ("null-first", "The first of the two values is null.", '{"a":null,"a":1}'),
     ("proto", "The key __proto__ stands twice.", '{"__proto__":1,"__proto__":2}'),
+    ("escaped-quotes", "Two escaped quotes stand beside it.", r'{"a":1,"a":2,"b":"\u0022\u0022"}'),
     ("after-backslash", "A string before it ends in a backslash.", r'{"a":"\\","a" :":"}'),
 ]:
     invalid(f"duplicate-key/{name}", description, holding(spelled))
@@ -130,6 +136,16 @@ invalid(
     repeat=("9", 5000),
 )
 invalid(
+    "number-range/901-digits-above",
+    "10^16 is spelled with 900 zeros.",
+    holding(f"1{'0' * 900}e-884"),
+)
+invalid(
+    "number-range/in-budget",
+    "A window is 2^53.",
+    record(handoff("h1", "", budget={"window": 2**53, "used": 0, "reserve": 0})),
+)
+invalid(
     "number-range/in-usage",
     "A token count is 2^53.",
     record(reply("a1", usage={"input": 2**53})),
@@ -141,6 +157,9 @@ for name, description, pairs in [
     ("zeros", "Negative zero and underflow are zero.", [(s, 0) for s in ("-0", "-0.0", "1e-400", "0e999")]),
     ("smallest", "Numbers are subnormal.", [("4.9e-324", 5e-324), ("2.2250738585072011e-308", 2.225073858507201e-308)]),
     ("ties-to-even", "Numbers lie half way between two doubles.", [("4503599627370496.5", 2**52), ("4503599627370497.5", 2**52 + 2)]),
+    ("901-digits", "One is spelled with 900 zeros before or after the point.", [(f"1{'0' * 900}e-900", 1), (f"0.{'0' * 899}1e900", 1)]),
+    ("tie-broken-late", "The 900th digit after the point breaks a tie.", [(f"4503599627370496.5{'0' * 898}1", 2**52 + 1)]),
+    ("long-exponent", "An exponent has thirty leading zeros, or twenty digits.", [(f"1e{'0' * 30}1", 10), ("0e" + "9" * 20, 0), ("1e-" + "9" * 20, 0)]),
 ]:  # fmt: skip
     entries = chained(note(meta={"x": [Spelled(*pair) for pair in pairs]}))
     valid(f"number-range/{name}", description, entries, EMPTY)

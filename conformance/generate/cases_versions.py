@@ -182,6 +182,23 @@ for name, description, entries, code in [
     ("note-signature-changed", "A note's signature was changed.", changed(later_chained(note(signature="1")), 1, signature="2"), "entry-digest"),
 ]:  # fmt: skip
     invalid(f"later-minor/{name}", description, entries, code=code)
+# fmt: off
+for method in ("summary", "trim", "gap"):
+    like = {"type": method, "id": "b1", "parent": "u1", "context": [], "author": HUMAN}
+    about = f"An entry has the type {method}, which is only a method,"
+    valid(f"later-minor/type-{method}", f"{about} and moves no tip.", later(user("u1"), like), U1, view("u1", "u1", at="b1"))
+    for name, what, entry, code in [
+        ("in-context", "a context names it", handoff("h1", "b1"), "context-items"),
+        ("as-parent", "it is a parent", user("u2", parent="b1"), "parent-node"),
+        ("replaced", "it is replaced", user("u2", replaces="b1"), "replacement"),
+    ]:
+        invalid(f"later-minor/type-{method}-{name}", f"{about} and {what}.", later(user("u1"), like, entry), code=code)
+valid("later-minor/kind-as-type", "Notes have the kinds turn, rewind and seal, and the method gap.",
+      later(user("u1"), *(note(kind, kind=kind, parent=None, method="gap") for kind in ("turn", "rewind", "seal"))), U1)
+valid("later-minor/types-in-capitals", "Unknown types differ from known ones only in case.",
+      later(user("u1"), *({"type": type, "id": type, "parent": None} for type in ("Header", "Turn", "Rewind", "Seal"))), U1)
+invalid("later-minor/new-named-by", "A new named_by comes without a feature.", later(reply("a1", author={**ALPHA, "named_by": "log"})), code="shape")
+# fmt: on
 invalid(
     "later-minor/before-the-raise",
     "An unknown member comes before the entry that raises the version.",

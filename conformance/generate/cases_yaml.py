@@ -54,6 +54,11 @@ scalars(
     "A float needs no point, and no sign in its exponent.",
     [("1e3", 1000), ("1E-7", 1e-7), (".5", 0.5), ("-.5", -0.5), ("1.", 1), ("+1.5e1", 15)],
 )
+scalars(
+    "901-digits",
+    "One is spelled with 900 zeros.",
+    [(f"1{'0' * 900}e-900", 1), (f"{'0' * 900}1", 1)],
+)
 scalars("largest", "A number is 2^53 - 1.", [("0x1FFFFFFFFFFFFF", 2**53 - 1), ("+12", 12)])
 scalars(
     "booleans",

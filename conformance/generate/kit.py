@@ -56,6 +56,7 @@ def view(tip, items, fates=None, *, at=None, recipient=None):
 
 
 EMPTY = view(None, "")
+ERROR = {"error": True}
 
 
 def problems(code, line, last_line=None):

@@ -78,18 +78,24 @@ async function answer(operation, file, options) {
   }
 }
 
+/** The library throws these two for a caller's error. @param {unknown} error */
+function refusal(error) {
+  if (error instanceof RangeError || error instanceof TypeError) return { error: error.message };
+  throw error;
+}
+
 /** @param {object} value */
 const print = (value) => process.stdout.write(`${JSON.stringify(value)}\n`);
 
 const [command, file, options = "{}"] = process.argv.slice(2);
 const features = yaml ? ["write", "yaml"] : ["write"];
-if (command === "describe") print({ level: "verifier", features, serve: true });
+if (command === "describe") print({ level: "verifier", features, serve: true, errors: true });
 else if (command === "serve") {
   for await (const line of createInterface({ input: process.stdin })) {
     const question = JSON.parse(line);
-    print(await answer(question.operation, question.file, question.options ?? {}));
+    print(await answer(question.operation, question.file, question.options ?? {}).catch(refusal));
   }
-} else if (command && file) print(await answer(command, file, JSON.parse(options)));
+} else if (command && file) print(await answer(command, file, JSON.parse(options)).catch(refusal));
 else {
   process.stderr.write("usage: javascript describe | serve | OPERATION FILE OPTIONS_JSON\n");
   process.exitCode = 2;

@@ -68,6 +68,22 @@ BUGS = {
     "redactions checked at the end": ("anchor-redactions", "verify.js", "moveTo(seal.tip)", "moveTo(all.at(-1).tip)"),
     "one salt for all": ("salt-random", "write.js", "crypto.getRandomValues(", "("),
     "seal lists no redactions": ("seal-redactions", "write.js", "redactions.size > 0", "false"),
+    "only the first signature checked": ("seal-signature/second-seal", "validate.js", "key !== undefined && ", "claims.find((each) => each.linked.entry.key)?.linked.entry === entry && "),
+    "only one batch hashed": ("entry-digest/entry-*", "digests.js", "start < values.length", "start < 1"),
+    "only narrow objects have duplicates": ("duplicate-key/key-*", "json.js", "Object.hasOwn(holder, key)", "Object.keys(holder).length <= 16 && Object.hasOwn(holder, key)"),
+    "only sixteen parts checked": ("*/part-70", "rules.js", "linked.parts.entries()", "linked.parts.slice(0, 16).entries()"),
+    "a type taken for a method": ("later-minor/type-gap*", "links.js", "!ENTRY_TYPES.has(type)", '!ENTRY_TYPES.has(type) && type !== "gap"'),
+    "numbers cut at 800 digits": ("number-range/901-digits", "json.js", "JSON.parse(token)", 'JSON.parse(token.replace(/(\\d{800})\\d+/, "$1"))'),
+    "a key's start is enough": ("anchor-key/near-misses", "verify.js", "each.toLowerCase() === hex", "hex?.startsWith(each.toLowerCase())"),
+    "salts from a counter": ("salt-random/every-bit", "write.js", "crypto.getRandomValues(new Uint8Array(16))", "new Uint32Array([process.pid, 0, 0, (globalThis.n = (globalThis.n ?? 0) + 1)]).buffer"),
+    "salts from a fixed seed": ("salt-random/every-bit", "write.js", "crypto.getRandomValues(new Uint8Array(16))", "new Uint8Array(16).map(() => (globalThis.n = ((globalThis.n ?? 1) * 48271) % 2147483647))"),
+    "salts are UUIDs": ("salt-random/every-bit", "write.js", "toHex(crypto.getRandomValues(new Uint8Array(16)))", 'crypto.randomUUID().replaceAll("-", "")'),
+    "given salts replaced": ("salt-random/given", "write.js", " || unit.salt !== undefined", ""),
+    "stale redactions kept": ("seal-redactions/stale", "write.js", "delete copy.redactions;", ""),
+    **{
+        f"{operation} skips digests": ("entry-digest/every-operation", "../_conformance/adapter.py", "def answer(", f"from unittest.mock import patch\n_OPERATIONS['{operation}'] = patch.object(Checker, '_check_integrity', lambda *_: None)(_{operation})\ndef answer(")
+        for operation in ("context", "lineage", "redact")
+    },
     "YAML's no is false": ("yaml-scalars/yes-*", "yaml_read.py", '"False", "FALSE")', '"False", "FALSE", "no")'),
     "YAML's anchors allowed": ("yaml-subset/anchor*", "yaml_read.py", "event.anchor is not None", "False"),
     "YAML's no written plain": ("yaml-quoting/old-words", "yaml_write.py", '"yes", "no", ', '"yes", '),

@@ -90,6 +90,16 @@ def test_the_adapter_sees_no_name_and_no_answer(against):
     assert "rewind" not in seen
 
 
+def test_only_an_adapter_that_says_so_is_asked_a_callers_error(against):
+    options, refuse = ("--json", "--only", "tip/at-nothing", *ONE), 'print(\'{"error": "no"}\')'
+    assert counts(against("print(RIGHT)", *options)) == [1, 0, 0, 1]
+    assert counts(against("print(RIGHT)", *options, errors=True)) == [1, 1, 0, 0]
+    found = json.loads(against(refuse, *options, errors=True).stdout)
+    assert [(each["name"], each["message"]) for each in found["failures"]] == [
+        ("tip/rewind-to-null", 'context: expected an answer, got the error "no"')
+    ]
+
+
 def test_expected_failures_are_strict(against):
     Path("known").write_bytes(b"\xef\xbb\xbf# Not yet\r\ntip/rewind  # soon\r\n")
     done = against("print(RIGHT)", "--json", *THREE, "--expect-failures", "known")

@@ -1,22 +1,38 @@
 """This library's adapter: `turnrec conformance -- python -m turnrec._conformance.adapter`."""
 
 import json
+import re
 import sys
-from collections.abc import Callable
-from dataclasses import asdict
-from typing import IO
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import IO, Any, cast
 
-from turnrec._core.digests import entry_digest, redacted_meta, redacted_part
+from turnrec._core import values
+from turnrec._core.anchors import seal_at
+from turnrec._core.checker import Checker
+from turnrec._core.digests import redacted_meta, redacted_part, units
 from turnrec._core.errors import InvalidRecord, UsageError, rejection
-from turnrec._core.record import Record
+from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Json
-from turnrec._edit.draft import Draft
+from turnrec._files.compose import chained, salted
+from turnrec._files.keys import PrivateKey
 from turnrec._files.read import check, read, stored_form, verify
+from turnrec._files.streams import Unpacked
 from turnrec._files.write import serialise
 
-File = str | IO[bytes]
+File = IO[bytes]
 
-DESCRIPTION = {"level": "verifier", "features": ["write", "yaml"], "serve": True}
+DESCRIPTION = {"level": "verifier", "features": ["write", "yaml"], "serve": True, "errors": True}
+
+_HEX = re.compile("[0-9a-fA-F]{64}")
+
+
+def named_bytes(data: bytes, form: str) -> File:
+    """A file in memory, whose name decides on its stored form."""
+    file = Unpacked(data)
+    file.name = f"record.turnrec.{form}"
+    return file
 
 
 def _validate(file: File, options: Json) -> Json:
@@ -39,48 +55,82 @@ def _entries(file: File, options: Json) -> Json:
 
 
 def _digests(file: File, options: Json) -> Json:
-    digests = [""]
-    for entry in read(file):
-        digests.append(entry_digest(entry, digests[-1]))
-    return {"digests": digests[1:]}
+    return {"digests": [entry["digest"] for entry in read(file) if "digest" in entry]}
 
 
 def _redact(file: File, options: Json) -> Json:
-    entries = {entry["id"]: entry for entry in read(file)}
+    record = read(file)
+    graph = graph_of(record)
     for unit in options["units"]:
-        entry = entries[unit["id"]]
-        if "part" in unit:
-            entry["parts"][unit["part"]] = redacted_part(entry["parts"][unit["part"]])
-        else:
+        entry, part = record[graph.link(unit["id"]).id], unit.get("part")
+        if (("meta",) if part is None else ("parts", part)) not in dict(units(entry)):
+            raise UsageError(f"{unit['id']} has no {'meta' if part is None else f'part {part}'}")
+        if part is None:
             entry["meta"] = redacted_meta(entry["meta"])
-    return {"entries": list(Record(entries.values()))}
+        else:
+            entry["parts"][part] = redacted_part(entry["parts"][part])
+    try:
+        return {"entries": list(Record(record))}
+    except InvalidRecord as error:
+        raise _moved(error, graph.link(record[error.problems[0].line - 1]["id"]).line) from None
+
+
+def _moved(error: InvalidRecord, line: int) -> InvalidRecord:
+    """The library counts entries in memory by position, and the protocol by their line."""
+    return InvalidRecord(replace(problem, line=line) for problem in error.problems)
 
 
 def _verify(file: File, options: Json) -> Json:
+    # What is not 64 hex digits matches nothing. The library would take it for a key file's path.
+    keys, digests = (
+        list(filter(_HEX.fullmatch, options[name])) if name in options else None
+        for name in ("keys", "digests")
+    )
+    at, allowed = options.get("at"), options.get("allow_redacted", False)
     try:
-        verify(
-            file,
-            trust=options.get("keys"),
-            digest=options.get("digests"),
-            at=options.get("at"),
-            allow_redacted=options.get("allow_redacted", False),
-        )
+        verify(file, trust=keys, digest=digests, at=at, allow_redacted=allowed)
     except UsageError as error:  # No anchor, for which the protocol has a problem.
-        raise rejection("anchor-seal", str(error), line=check(file).graph.last().line) from None
+        file.seek(0)
+        seal, _ = seal_at(check(file).graph, at)
+        raise rejection("anchor-seal", str(error), line=seal.line) from None
     return {"problems": []}
 
 
 def _write(file: File, options: Json) -> Json:
-    with stored_form(file) as form:
-        entries: list[Entry] = [json.loads(raw) for _, raw, _ in form.entries]
-    if options.get("chain"):
-        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+    key, checker, line = _signing_key(options), Checker(), 1
 
-        seed = bytes.fromhex(options.get("private_key", ""))
-        key = Ed25519PrivateKey.from_private_bytes(seed) if seed else None
-        draft = Draft()
-        entries = [draft.add(each, key if each["type"] == "seal" else None) for each in entries]
-    return {"text": b"".join(serialise(entries, options["form"] == "yaml")).decode()}
+    def salt(unit: Any) -> Any:
+        return unit if "salt" in unit else salted(unit)
+
+    def entries() -> Iterator[Entry]:
+        nonlocal line
+        with stored_form(file) as form:
+            for line, raw, unreadable in form.entries:
+                if unreadable:
+                    raise unreadable
+                entry: Any = values.parse_exactly(raw)
+                if options.get("chain") and type(entry) is dict:
+                    signer = key if entry.get("type") == "seal" else None
+                    yield checker.add(
+                        chained(checker, cast(Entry, entry), line, signer, salt), line
+                    )
+                else:
+                    yield entry
+
+    try:
+        return {"text": b"".join(serialise(entries(), options["form"] == "yaml")).decode()}
+    except InvalidRecord as error:  # Each entry is written before the next is read.
+        raise _moved(error, line) from None
+
+
+def _signing_key(options: Json) -> PrivateKey | None:
+    if "private_key" not in options:
+        return None
+    if not options.get("chain") or not _HEX.fullmatch(options["private_key"]):
+        raise UsageError("private_key is 64 hex digits, and needs chain")
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(options["private_key"]))
 
 
 _OPERATIONS: dict[str, Callable[[File, Json], Json]] = {
@@ -95,11 +145,15 @@ _OPERATIONS: dict[str, Callable[[File, Json], Json]] = {
 }
 
 
-def answer(operation: str, file: File, options: Json) -> Json:
+def answer(operation: str, file: str | File, options: Json) -> Json:
+    if isinstance(file, str):
+        file = named_bytes(Path(file).read_bytes(), file.rpartition(".")[2])
     try:
         return _OPERATIONS[operation](file, options)
     except InvalidRecord as error:
         return {"problems": [asdict(problem) for problem in error.problems]}
+    except UsageError as error:
+        return {"error": str(error)}
 
 
 def main(arguments: list[str]) -> None:

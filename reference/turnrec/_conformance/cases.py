@@ -24,6 +24,8 @@ class Check:
     operation: str
     options: Json
     expect: Json
+    # Whether two new processes are asked, whose salts must differ.
+    twice: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,7 @@ def load_cases(folder: str | None = None) -> list[Case]:
 
 
 def _case(data: Json, root: Path) -> Case:
-    checks = (
-        Check(each["level"], each["operation"], each.get("options", {}), each["expect"])
-        for each in data["checks"]
-    )
+    checks = (Check(**{"options": {}, **each}) for each in data["checks"])
     return Case(
         data["name"],
         data["rule"],

@@ -124,14 +124,20 @@ class Command:
             raise UsageError("`describe` must give as features a list of `write` and `yaml`")
         self.level: str = level
         self.features: list[str] = features
+        self.answers_errors = described.get("errors") is True
         self._serves = described.get("serve") is True
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
+        """Ends the process that serves. The next question starts a new one."""
         if self._server:
             self._server.stop(grace=2)
+            self._server = None
 
     def ask(self, operation: str, file: str, options: Json) -> Json:
         if not self._answered and self._time_outs >= _PATIENCE:

@@ -12,9 +12,9 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from turnrec._conformance.adapter import answer
+from turnrec._conformance.adapter import answer, named_bytes
 from turnrec._conformance.cases import Case, Check, reaches
-from turnrec._conformance.written import named_bytes, unchained
+from turnrec._conformance.written import unchained
 from turnrec._core.digests import units
 from turnrec._core.types import Entry, Json
 from turnrec._files.read import validate

@@ -15,6 +15,9 @@ _INTEGRITY = ("entry-digest", "seal-signature")
 def fault_in(answer: Json, check: Check, level: str) -> str | None:
     """What is wrong with the answer of an implementation that is tested at `level`."""
     expect, problems = check.expect, answer.get("problems")
+    refused = isinstance(answer.get("error"), str)
+    if "error" in expect:
+        return None if refused else f"expected an error, got {shown(answer)}"
     if expect.get("problems"):
         first = expect["problems"][0]
         unchecked = problems == [] and answer.get("integrity") == "unchecked"
@@ -23,6 +26,8 @@ def fault_in(answer: Json, check: Check, level: str) -> str | None:
         return _fault_in_problems(problems, first)
     if problems:
         return f"expected no problem, got {_first(problems)}"
+    if refused and not answer.keys() & {*expect, "text"}:
+        return f"expected an answer, got the error {shown(answer['error'])}"
     if check.operation == "write":
         return fault_in_text(answer.get("text"), check)
     got = {key: answer[key] for key in expect if key in answer}

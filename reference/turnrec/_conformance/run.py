@@ -10,6 +10,7 @@ from typing import Literal
 from turnrec._conformance.cases import Case, Check, reaches
 from turnrec._conformance.command import Command, Crash
 from turnrec._conformance.judge import fault_in
+from turnrec._conformance.written import fault_in_repeat
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
 
@@ -35,19 +36,32 @@ def run_case(case: Case, command: Command, level: str) -> Result:
     if not checks:
         return Result(case, "skipped", f"needs the level {case.level}")
     if lacking := [each for each in case.features if each not in command.features]:
-        return Result(case, "skipped", f"needs the feature {lacking[0]}")
+        return Result(case, "skipped", f"needs the ability {lacking[0]}")
+    if not command.answers_errors and any("error" in check.expect for check in checks):
+        return Result(case, "skipped", 'needs "errors": true from `describe`')
     with tempfile.TemporaryDirectory(prefix="turnrec-") as folder:
         file = Path(folder, f"record.turnrec.{case.form}")  # The case's name would tell the answer.
         file.write_bytes(case.content())
         for check in checks:
             asked = check.operation + (f" {json.dumps(check.options)}" if check.options else "")
             try:
-                answer = command.ask(check.operation, str(file), check.options)
+                fault = _fault(check, command, str(file), level)
             except Crash as crash:
                 return Result(case, "crashed", f"{asked}: {crash}", check)
-            if fault := fault_in(answer, check, level):
+            if fault:
                 return Result(case, "failed", f"{asked}: {fault}", check)
     return Result(case, "passed")
+
+
+def _fault(check: Check, command: Command, file: str, level: str) -> str | None:
+    answers = []
+    for _ in range(1 + check.twice):
+        if check.twice:
+            command.stop()  # A counter or a fixed seed repeats itself only in a new process.
+        answers.append(command.ask(check.operation, file, check.options))
+        if fault := fault_in(answers[-1], check, level):
+            return fault
+    return fault_in_repeat(answers[0]["text"], answers[1]["text"], check) if check.twice else None
 
 
 def read_expected_failures(path: str, cases: Collection[Case]) -> set[str]:

@@ -1,16 +1,17 @@
 """Judges a writer on the meaning of its text, which this library reads back."""
 
-import io
 import re
 from typing import Any
 
 from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.resolver import VersionedResolver
 
+from turnrec._conformance.adapter import named_bytes
 from turnrec._conformance.cases import Check
 from turnrec._conformance.compare import difference, shown
 from turnrec._core.digests import units, with_units
 from turnrec._core.errors import InvalidRecord
+from turnrec._core.text import counted
 from turnrec._core.types import Entry
 from turnrec._files.read import read
 
@@ -19,34 +20,60 @@ _NOT_A_STRING = re.compile(
     r"|~|null|Null|NULL|true|True|TRUE|false|False|FALSE|0o[0-7]+|0x[0-9a-fA-F]+"
     r"|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
 )
+# Among so many random salts, some bit stays the same less than once in 10^16 runs.
+_ENOUGH_SALTS = 64
 
 
-def named_bytes(data: bytes, form: str) -> io.BytesIO:
-    """A file in memory, whose name decides on its stored form."""
-    file = io.BytesIO(data)
-    file.name = f"record.turnrec.{form}"
-    return file
+def _read_back(text: str, check: Check) -> list[Entry]:
+    return list(read(named_bytes(text.encode(errors="surrogatepass"), check.options["form"])))
 
 
 def fault_in_text(text: Any, check: Check) -> str | None:
     if not isinstance(text, str):
         return f"/text: expected a string, got {shown(text)}"
-    form = check.options["form"]
     try:
-        entries = list(read(named_bytes(text.encode(errors="surrogatepass"), form)))
+        entries = _read_back(text, check)
     except InvalidRecord as error:
         return f"the text is not a valid record: {error.problems[0]}"
-    if form == "yaml" and (fault := _fault_in_quoting(text)):
+    if check.options["form"] == "yaml" and (fault := _fault_in_quoting(text)):
         return fault
     expected = check.expect["entries"]
-    if check.options.get("chain"):
-        if "digest" not in entries[0]:
-            return "the record is not chained"
-        salts = [unit["salt"] for entry in entries for _, unit in units(entry) if "salt" in unit]
-        if len(set(salts)) < len(salts):
-            return "two units have one salt [salt-random]"
-        expected, entries = ([unchained(e) for e in each] for each in (expected, entries))
-    return difference(expected, entries, "the text's entries ")
+    if not check.options.get("chain"):
+        return difference(expected, entries, "the text's entries ")
+    if "digest" not in entries[0]:
+        return "the record is not chained"
+    wanted, got = ([unchained(entry) for entry in each] for each in (expected, entries))
+    if fault := difference(wanted, got, "the text's entries "):
+        return fault
+    if not _salts(expected).items() <= _salts(entries).items():
+        return "a unit that had a salt has another"
+    return _fault_in_salts(_drawn(entries, check))
+
+
+def fault_in_repeat(first: str, second: str, check: Check) -> str | None:
+    """What is wrong with two texts for one question, each of which is right by itself."""
+    one, other = (set(_drawn(_read_back(text, check), check)) for text in (first, second))
+    return "a second run drew a salt of the first [salt-random]" if one & other else None
+
+
+def _salts(entries: list[Entry]) -> dict[object, str]:
+    found = ((entry["id"], path, unit) for entry in entries for path, unit in units(entry))
+    return {(id, path): unit["salt"] for id, path, unit in found if "salt" in unit}
+
+
+def _drawn(entries: list[Entry], check: Check) -> list[str]:
+    given = _salts(check.expect["entries"])
+    return [salt for place, salt in _salts(entries).items() if place not in given]
+
+
+def _fault_in_salts(salts: list[str]) -> str | None:
+    if len(set(salts)) < len(salts):
+        return "two units have one salt [salt-random]"
+    if len(salts) >= _ENOUGH_SALTS:
+        columns = zip(*(f"{int(salt, 16):0128b}" for salt in salts), strict=True)
+        if fixed := sum(len(set(bits)) == 1 for bits in columns):
+            return f"all {len(salts)} salts agree in {counted(fixed, 'bit')} [salt-random]"
+    return None
 
 
 def unchained(entry: Entry) -> Entry:

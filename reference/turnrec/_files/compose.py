@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -34,7 +35,7 @@ def new_id(graph: Graph, type: str) -> str:
     return f"{type[:1]}{number}"
 
 
-def _salted(unit: Any) -> Any:
+def salted(unit: Any) -> Any:
     if "salt" in unit and not re.fullmatch("[0-9a-f]{32}", str(unit["salt"])):
         return unit  # This is the caller's data, to be refused and not overwritten.
     # A copied unit gets a new salt too: with the old one, a redacted twin could be guessed.
@@ -52,17 +53,31 @@ def compose(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = 
     if type in _NODES:
         start["parent"] = graph.tip.id if graph.tip else None
     entry = {**start, **entry}
-    if checker.chained is False:
-        return line_of(entry, line)
-    if type == "seal" and (redactions := redactions_at_tip(graph)):
-        entry["redactions"] = redactions
+    return line_of(entry, line) if checker.chained is False else chained(checker, entry, line, key)
+
+
+def chained(
+    checker: Checker,
+    entry: Entry,
+    line: int,
+    key: PrivateKey | None,
+    salt: Callable[[Any], Any] = salted,
+) -> bytes:
+    """The entry's line with what section 8 adds to it, and nothing else."""
+    entry = entry.copy()
+    if entry.get("type") == "seal":  # `seal-redactions`
+        entry.pop("redactions", None)
+        if redactions := redactions_at_tip(checker.graph):
+            entry["redactions"] = redactions
     signer = None if key is None else private_key(key)
     if signer:
         entry["key"] = signer.public_key().public_bytes_raw().hex()
     entry = values.parse(line_of(entry, line))
     entry.pop("digest", None)
+    if not isinstance(entry.get("parts", []), list):
+        return line_of(entry, line)  # Salting would make a list of {} or "".
     try:
-        entry = with_units(entry, _salted, _salted)
+        entry = with_units(entry, salt, salt)
         digest = entry_digest(entry, checker.digest or "")
     except (TypeError, KeyError, ValueError):
         return line_of(entry, line)  # Its shape is wrong, and the checker will say how.

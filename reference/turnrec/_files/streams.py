@@ -70,6 +70,10 @@ GZIP = Packing("gzip", re.compile(rb"\x1f\x8b"), "gunzip", _gzip)
 ZSTD = Packing("Zstandard", re.compile(rb"\x28\xb5\x2f\xfd|[P-_]\*M\x18"), "unzstd", _zstd)
 
 
+class Unpacked(io.BytesIO):
+    """Bytes that are the record itself, even if they start as gzip data does."""
+
+
 @contextmanager
 def opened(
     file: PathLike | IO[bytes], packings: Sequence[Packing] = (GZIP,)
@@ -82,6 +86,7 @@ def opened(
             yield result
         return
     head, rest = _peek(blocks_of(file))
+    packings = () if isinstance(file, Unpacked) else packings
     packing = next((each for each in packings if each.sign.match(head)), None)
     yield _peek(_unpack(rest, packing, name_of(file) or "the input")) if packing else (head, rest)
 
