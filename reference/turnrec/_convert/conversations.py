@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from turnrec._convert import neighbours
 from turnrec._convert.detect import NoConversation, NotRead, detect
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import printable, quote
 from turnrec._formats import table
-from turnrec._formats.row import Importer
+from turnrec._formats.row import Format
 from turnrec._import.builder import Builder
 from turnrec._import.finish import finish, is_empty
 from turnrec._import.losses import Losses
@@ -44,14 +45,13 @@ class Outcome:
 
 def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[Outcome]:
     """Each conversation's outcome. Raises NoConversation if the file is none that we know."""
-    found = False
+    found, named = False, bool(format)
     try:
         format = format or detect(original).name
-        importer = table.importer(format)
-        for material in importer.split(original):
+        for material in table.importer(format).split(original):
             yield from _unreadable(original, format)
             found = True
-            yield _outcome(original, format, importer, material, strict)
+            yield _outcome(original, table.FORMATS[format], material, strict, named)
     except (NoConversation, UsageError):
         raise
     except Error as error:
@@ -72,17 +72,23 @@ def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
 
 
 def _outcome(
-    original: Original, format: str, importer: Importer, material: object, strict: bool
+    original: Original, row: Format, material: object, strict: bool, named: bool
 ) -> Outcome:
     builder = Builder(material.line if isinstance(material, Row) else None)
-    outcome = Outcome(original.name, format, builder.line)
+    outcome = Outcome(original.name, row.name, builder.line)
     outcome.losses, outcome.bookkeeping = builder.losses, builder.bookkeeping
     try:
-        importer.build(material, builder)
+        guessed = row.api is not None and not named
+        if guessed and isinstance(material, Row):
+            row = neighbours.format_of(material.value, row)
+            outcome.format = row.name
+        row.importer().build(material, builder)
+        if guessed:
+            neighbours.check(builder.entries.values(), row)
         builder.losses.drain(original.losses)
         builder.inferred.update(original.inferred)
         if not is_empty(builder):
-            outcome.record = finish(builder, format, original)
+            outcome.record = finish(builder, row.name, original)
     except Error as error:
         outcome.error = str(error)
         builder.losses.drain(original.losses)

@@ -78,9 +78,12 @@ def _text_format(original: Original) -> Format | None:
 
 
 def _json_format(original: Original, as_json: bool) -> Format:
-    rows, likely = table.FORMATS.values(), None
+    rows = table.FORMATS.values()
+    likely: Format | None = None
     for _, value in islice(original.documents(quietly=True), _MOST_ROWS):
         if what := unread.of_json(value):
+            if likely and likely.api:
+                break  # That one conversation is refused, and the others are read.
             raise NotRead(what)
         for row in rows:
             if row.shows(value):

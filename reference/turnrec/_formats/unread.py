@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from turnrec._traits.shapes import at, has, messages_in, objects, word
+from turnrec._core.types import Json
+from turnrec._traits.shapes import all_messages, at, blocks_in, has, messages_in, objects, word
 
 
 def _telemetry(value: Any) -> bool:
@@ -21,10 +22,43 @@ def _telemetry(value: Any) -> bool:
     )
 
 
+def _any_of(value: Any, names: str) -> bool:
+    return isinstance(value, dict) and any(value.get(name) is not None for name in names.split())
+
+
+def _has_string(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(each, str) for each in value)
+
+
+def _kiro(value: Any) -> bool:
+    kinds = ("Prompt", "AssistantMessage", "ToolResults")
+    return (
+        (at(value, "kind") in kinds and has(at(value, "data"), "content"))
+        or has(value, "conversation_id", "history", "next_message")
+        or (has(value, "executionId") and _any_of(value, "chat actions messagesFromExecutionId"))
+    )
+
+
+def _deepseek(value: Any) -> bool:
+    nodes = list(mapping.values())[:3] if isinstance(mapping := at(value, "mapping"), dict) else []
+    messages = [at(node, "message") for node in nodes] + messages_in(value, "chat_messages")[:1]
+    return any(_any_of(each, "fragments inserted_at") for each in messages)
+
+
 _JSON: dict[str, Callable[[Any], object]] = {
     "a Gemini CLI log": lambda v: has(v, "sessionId", "projectHash"),
     "a Qwen Code log": lambda v: has(v, "uuid", "parentUuid") and at(v, "message", "parts"),
     "an OpenCode export": lambda v: word(v, "info", "id").startswith("ses_"),
+    "a Copilot CLI log": lambda v: (
+        has(v, "sessionId", "chatMessages")
+        or (has(v, "data") and v.get("type") in ("session.start", "user.message"))
+    ),
+    "a Cursor chat": lambda v: has(v, "composerId") or has(v, "bubbleId", "type"),
+    "a Kiro log": _kiro,
+    "a Kiro or Continue session": lambda v: has(v, "sessionId", "history", "workspaceDirectory"),
+    "an Antigravity log": lambda v: has(v, "step_index", "source", "type"),
+    "a Factory Droid log": lambda v: has(v, "id", "title") and v.get("type") == "session_start",
+    "a DeepSeek export": _deepseek,
     "a Letta agent file": lambda v: (
         has(v, "agents", "blocks", "tools") or has(v, "core_memory", "llm_config")
     ),
@@ -51,7 +85,80 @@ _JSON: dict[str, Callable[[Any], object]] = {
         or at(v, "type") in ("message_start", "response.created")
     ),
 }
+_BEDROCK = "a conversation of Bedrock's Converse API"
+_COHERE = "a conversation of Cohere's API"
+_OLLAMA = "a conversation of Ollama's API"
+_VERCEL = "a conversation of the Vercel AI SDK"
+# Other APIs and frameworks have lists of messages too. A request or response may show which it is.
+_BODIES: dict[str, Callable[[Any], object]] = {
+    _BEDROCK: lambda v: (
+        (has(v, "messages") and _any_of(v, "inferenceConfig toolConfig"))
+        or (has(v, "modelId") and any("type" not in each for each in blocks_in(v)))
+        or (has(v, "stopReason") and has(at(v, "output"), "message"))
+    ),
+    _COHERE: lambda v: (
+        any(has(each, "role", "message") for each in messages_in(v, "chat_history") if has(v))
+        or (has(v, "id", "finish_reason") and has(v.get("message"), "role"))
+        or has(v, "generation_id", "text")
+    ),
+    _OLLAMA: lambda v: (
+        has(v, "model", "created_at", "done")
+        or (has(v, "model", "messages") and _any_of(v, "options keep_alive think"))
+    ),
+    "a conversation of Gemini's Interactions API": lambda v: (
+        at(v, "object") == "interaction"
+        or (has(v, "input") and _any_of(v, "previous_interaction_id generation_config"))
+    ),
+    "a thread of OpenAI's Assistants API": lambda v: any(
+        at(each, "object") == "thread.message" for each in (v, *messages_in(v, "data")[:1])
+    ),
+}
+
+
+def _bedrock(message: Json) -> bool:
+    names = "toolUse toolResult reasoningContent guardContent cachePoint image document"
+    return any("type" not in b and _any_of(b, names) for b in objects(message.get("content")))
+
+
+def _langchain(message: Json) -> bool:
+    kinds = ("human", "ai", "AIMessageChunk")
+    dumped = has(message, "content") or has(message.get("data"), "content")
+    made = has(message, "lc", "id") and _any_of(message.get("kwargs"), "content messages")
+    return made or (dumped and message.get("type") in kinds and "role" not in message)
+
+
+def _vercel(message: Json) -> bool:
+    kinds = [word(each, "type") for each in objects(message.get("content"))]
+    typed = message.get("role") != "model" and has(message, "role") and not message.get("content")
+    return (
+        any(kind.startswith("tool-") for kind in kinds)
+        or _any_of(message, "toolInvocations experimental_attachments")
+        or (typed and any(has(part, "type", "text") for part in objects(message.get("parts"))))
+    )
+
+
+# Or else one of its messages does.
+_MESSAGES: dict[str, Callable[[Json], object]] = {
+    "a Cursor transcript": lambda m: has(m, "role") and has(m.get("message"), "content"),
+    "a Kimi CLI log": lambda m: m.get("role") in ("_checkpoint", "_usage"),
+    "an Amp thread": lambda m: any(has(b, "toolUseID", "run") for b in objects(m.get("content"))),
+    _BEDROCK: _bedrock,
+    _COHERE: lambda m: has(m, "role") and (m["role"] == "CHATBOT" or m.get("tool_plan")),
+    _OLLAMA: lambda m: has(m, "role") and (word(m, "thinking") or _has_string(m.get("images"))),
+    "a conversation of Pydantic AI": lambda m: any(
+        "part_kind" in p for p in objects(m.get("parts"))
+    ),
+    "a conversation of LangChain": _langchain,
+    "a conversation of LlamaIndex": lambda m: any(
+        "block_type" in b for b in objects(m.get("blocks"))
+    ),
+    _VERCEL: _vercel,
+    "a list of OpenTelemetry messages": lambda m: (
+        has(m, "role") and any(has(part, "type", "content") for part in objects(m.get("parts")))
+    ),
+}
 _TEXT = {
+    "a Cursor transcript": r"\s*+user:\s*+(?:<[^\n]*+\n(?:.*+\n){0,200}?)?<user_query>",
     "the text of Claude Code's /export": r"(?s)[^\w#]{0,400}Claude Code.*\n[\u23fa\u25cf] ",
     "a ChatML prompt": r"\s*<\|im_start\|>",
 }
@@ -65,7 +172,10 @@ _DOCUMENTS = {
 
 def of_json(value: Any) -> str | None:
     """What a row or document is, if it is in one of these formats."""
-    return next((what for what, shows in _JSON.items() if shows(value)), None)
+    whole = (what for signs in (_JSON, _BODIES) for what, shows in signs.items() if shows(value))
+    messages = all_messages(value) or objects([value])
+    within = (what for what, shows in _MESSAGES.items() if any(map(shows, messages)))
+    return next(whole, None) or next(within, None)
 
 
 def of_text(head: str, like_transcript: bool) -> str | None:

@@ -36,6 +36,15 @@ def messages_in(value: Any, name: str = "messages") -> list[Json]:
     return objects(value if isinstance(value, list) else at(value, name))
 
 
+def all_messages(value: Any) -> list[Json]:
+    """The messages of a request or response, under any of the names that APIs give them."""
+    if not isinstance(value := in_batch_line(value), dict):
+        return objects(value)
+    chosen = [choice.get("message") for choice in objects(value.get("choices"))]
+    listed = (value.get(name) for name in ("messages", "contents", "input"))
+    return [message for each in (*listed, chosen) for message in objects(each)]
+
+
 def blocks_in(value: Any) -> list[Json]:
     return [block for message in messages_in(value) for block in objects(message.get("content"))]
 

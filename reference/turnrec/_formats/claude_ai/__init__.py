@@ -4,11 +4,12 @@ from typing import Any
 
 from turnrec._formats.row import Format
 from turnrec._traits.layout import Layout
-from turnrec._traits.shapes import has
+from turnrec._traits.shapes import has, messages_in
 
 
 def _shows(value: Any) -> bool:
-    return has(value, "chat_messages")
+    sent = any("sender" in message for message in messages_in(value, "chat_messages"))
+    return has(value, "chat_messages") and (sent or "uuid" in value)
 
 
 FORMAT = Format(

@@ -4,7 +4,7 @@ from typing import Any
 
 from turnrec._formats import anthropic
 from turnrec._formats.row import Agent, Format
-from turnrec._traits.shapes import has
+from turnrec._traits.shapes import has, word
 
 
 def _shows(row: Any) -> bool:
@@ -13,10 +13,27 @@ def _shows(row: Any) -> bool:
     return turn and has(row.get("message"), "content")
 
 
+def _suggests(row: Any) -> bool:
+    """The rows of a session that was opened, and in which nothing was said."""
+    signs = {"summary": "leafUuid", "file-history-snapshot": "messageId"}
+    kinds = (
+        "queue-operation",
+        "permission-mode",
+        "mode",
+        "last-prompt",
+        "custom-title",
+        "ai-title",
+    )
+    kind = word(row, "type")
+    linked = kind in ("system", "attachment", "progress") and has(row, "uuid", "parentUuid")
+    return linked or (has(row, signs.get(kind, "sessionId")) and kind in (*signs, *kinds))
+
+
 FORMAT = Format(
     __name__,
     "claude-code",
     "a Claude Code log",
     shows=_shows,
+    suggests=_suggests,
     agent=Agent(speaks=anthropic.FORMAT.api),
 )

@@ -1,8 +1,10 @@
 """Gemini `generateContent`."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
+from turnrec._core.types import Json
 from turnrec._core.vendor import type_of
 from turnrec._formats.row import Api, Format
 from turnrec._traits.layout import Layout
@@ -36,14 +38,30 @@ PROFILE = replace(
 )
 
 
+# The members of a request, and those of which a part has one, without the SDK's underscores.
+_OF_REQUEST = re.compile(
+    "(?i)model|contents|config|tools|(tool|generation)_?config|system_?instruction|safety_?settings"
+    "|cached_?content|labels"
+)
+_OF_PART = re.compile("(?i)text|(inline|file)_?data|function_?(call|response)")
+
+
+def _is_content(value: Json) -> bool:
+    """Many things have `parts`. A role, or a part of a known kind, makes a message of one."""
+    names = (name for part in objects(value.get("parts")) for name in part)
+    return "parts" in value and ("role" in value or any(map(_OF_PART.fullmatch, names)))
+
+
 def _shows(value: Any) -> bool:
-    if any(has(each, "parts") for each in messages_in(value, "contents")):
+    if any(map(_is_content, contents := messages_in(value, "contents"))):
         roles = ("", "user", "model", "function", "tool")
-        return all(word(m, "role").strip().lower() in roles for m in messages_in(value, "contents"))
-    answered = any(has(each, "content") for each in objects(at(value, "candidates")))
+        return all(word(each, "role").strip().lower() in roles for each in contents)
+    replies = (each.get("content") for each in objects(at(value, "candidates")))
     names = ("usageMetadata", "usage_metadata", "promptFeedback", "prompt_feedback")
     told = any(has(value, name) for name in names) and not has(value, "content")
-    return answered or told or bool(word(value, "contents")) or has(at(value, "contents"), "parts")
+    asked = word(value, "contents") and all(map(_OF_REQUEST.fullmatch, value))
+    answered = any(has(reply, "parts") or has(reply, "role") for reply in replies)
+    return answered or told or bool(asked) or has(at(value, "contents"), "parts")
 
 
 FORMAT = Format(

@@ -62,7 +62,7 @@ def _shows(value: Any) -> bool:
         or any(has(tool, "function") for tool in objects(at(value, "tools")))
         or any(block.get("type") in ("image_url", "input_audio") for block in blocks_in(value))
         or any(
-            message.get("role") in ("tool", "function", "developer")
+            (message.get("role") in ("tool", "function", "developer") and "content" in message)
             or ("role" in message and ("tool_calls" in message or "function_call" in message))
             for message in messages_in(value)
         )

@@ -1,5 +1,6 @@
 """OpenAI Responses."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -45,6 +46,11 @@ def _is_item(value: Json) -> bool:
     return typed or "role" in value
 
 
+def _is_typed(item: Json) -> bool:
+    """Whether the type is an item's. A bare `text` or `image` is an input of other endpoints."""
+    return "type" in item and item["type"] not in ("text", "image", "image_url")
+
+
 def _shows(value: Any) -> bool:
     value = in_batch_line(value)
     if at(value, "object") in ("response", "response.compaction"):
@@ -52,9 +58,11 @@ def _shows(value: Any) -> bool:
     if at(value, "object") == "list":
         value = value.get("data")
     if isinstance(value, dict):
-        if word(value, "input"):  # An embedding request has these two members as well.
-            return "model" in value and "embed" not in word(value, "model")
-        return any("role" in each or "type" in each for each in objects(value.get("input")))
+        if word(value, "input"):  # Other endpoints' requests have these two members as well.
+            other = re.search("embed|moderation|tts", word(value, "model"))
+            return "model" in value and not other and not isinstance(value.get("output"), str)
+        typed = any(_is_typed(each) for each in objects(value.get("input")))
+        return typed or any("role" in each for each in objects(value.get("input")))
     texts = ("input_text", "output_text", "input_image", "input_file")
     return any(block.get("type") in texts for block in blocks_in(value)) or any(
         word(item, "type").endswith(("_call", "_output", "reasoning", "compaction", "_reference"))

@@ -4,16 +4,19 @@ from typing import Any
 
 from turnrec._formats.row import Format
 from turnrec._traits.layout import Layout
-from turnrec._traits.shapes import has, has_plain_messages, messages_in
+from turnrec._traits.shapes import has, has_plain_messages, messages_in, word
 
 
 def _shows(value: Any) -> bool:
-    lists = (messages_in(value, name) for name in ("conversations", "conversation", "items"))
     listed = messages_in(value, "conversations") if isinstance(value, dict) else []
-    renamed = any(
-        set(message) == {"role", "content"} for message in listed
-    ) and not has_plain_messages(value)
-    return renamed or any(has(message, "from", "value") for each in lists for message in each)
+    renamed = any(set(each) == {"role", "content"} for each in listed)
+    if any(has(each, "from", "value") for each in listed):
+        return True
+    # Elsewhere it takes a speaker, since a list of payments has `from` and `value` too.
+    others = [*messages_in(value, "conversation"), *messages_in(value, "items")]
+    speakers = {word(each, "from").strip().lower() for each in others if "value" in each}
+    spoken = not speakers.isdisjoint(("human", "user", "gpt", "assistant", "system"))
+    return spoken or (renamed and not has_plain_messages(value))
 
 
 FORMAT = Format(
