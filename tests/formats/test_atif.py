@@ -198,3 +198,53 @@ def test_a_files_data_survives_in_extra():
     written = turnrec.to_format(record, "atif")
     assert [change.kind for change in written.changes] == ["file"]
     assert parts(turnrec.from_format(written), "file")[0]["data"] == PNG
+
+
+@pytest.mark.parametrize(
+    "observation",
+    [
+        [{"source_call_id": "c", "content": "Dry."}],
+        {"results": {"source_call_id": "c", "content": "Dry."}},
+        {"results": ["Dry."]},
+        {"content": "Dry."},
+        "Dry.",
+    ],
+    ids=range(5),
+)
+def test_a_result_is_read_without_its_wrapping(observation):
+    original = trajectory(*START, step("agent", "", calls=["c"], observation=observation))
+    record = turnrec.from_format(original, strict=True)
+    (call,), (result,) = parts(record, "tool_call"), parts(record, "tool_result")
+    assert (result["call"], result["content"]) == (call["call"], [{"type": "text", "text": "Dry."}])
+
+
+def test_sub_agents_among_the_main_steps_get_their_own_threads():
+    def side(source, message, id):
+        return step(source, message, extra={"is_sidechain": True, "agent_id": id})
+
+    about = {"tool_result_metadata": {"tool_use_result": {"agentId": "a"}}}
+    result = {"source_call_id": "c", "extra": about | {"tool_result_is_error": True}}
+    sides = side("user", "Read.", "a"), side("user", "Count.", "b"), side("agent", "Read it.", "a")
+    record = turnrec.from_format(
+        trajectory(*START, step("agent", "", result, calls=["c"]), *sides, step("agent", "Done."))
+    )
+    read, count, answer = (entry for entry in record if "thread" in entry)
+    assert read["thread"] == answer["thread"] != count["thread"]
+    assert (read["spawned_by"], read["author"]["model"]) == ("k1", "gpt-4o")
+    assert ("spawned_by" in count, count["author"]) == (False, {"kind": "model"})
+    assert len(record.context().items) == 6
+    assert parts(record, "tool_result")[0]["error"] is True
+
+
+@pytest.mark.parametrize(
+    ("extra", "counts"),
+    [
+        ({"cache_write_tokens": 80, "thoughts_tokens": 5}, {"cache_write": 80, "reasoning": 5}),
+        ({"cache_write_input_tokens": 80}, {"cache_write": 80}),
+        ({"thoughts_tokens": 50}, {"output": 59, "reasoning": 50}),
+    ],
+)
+def test_the_counts_in_extra(extra, counts):
+    metrics = {"prompt_tokens": 100, "completion_tokens": 9, "extra": extra}
+    record = turnrec.from_format(trajectory(step("agent", "A", metrics=metrics)))
+    assert record[1]["usage"] == {"input": 100, "output": 9} | counts

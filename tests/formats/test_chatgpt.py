@@ -141,3 +141,18 @@ def test_a_member_without_a_place_is_kept():
     kept = turns(imported(chatgpt(asked)))[0]["meta"]["original"]
     assert (kept["request_id"], kept["update_time"]) == ("r", 5)
     assert kept["content"] == {"language": "python"}
+
+
+@pytest.mark.parametrize(
+    ("picked", "metadata", "named"),
+    [
+        ("gpt-5", {}, {"model": "gpt-5", "named_by": "setting"}),
+        ("gpt-5", {"default_model_slug": "o3"}, {"model": "o3", "named_by": "request"}),
+        ("gpt-5", {"model_slug": "o3"}, {"model": "o3", "named_by": "response"}),
+        ("auto", {}, {}),
+    ],
+)
+def test_a_reply_without_a_model_gets_the_one_that_was_picked(picked, metadata, named):
+    reply = node("a", "root", "assistant", "Two hours.", metadata=metadata)
+    (turn,) = turns(imported(chatgpt(reply, default_model_slug=picked)))
+    assert turn["author"] == {"kind": "model", "provider": "openai", **named}

@@ -65,6 +65,8 @@ class _Run:
         self._earlier: defaultdict[str, deque[list[str]]] = defaultdict(deque)
         self._opening: list[str] = []  # The system prompt, which every compaction keeps.
         self._task: list[str] = []
+        self._sides: dict[str | None, _Run] = {}  # Sub-agents whose steps are among these, by id.
+        self._callers: dict[str | None, tuple[str | None, Author]] = {}
         self.turns: list[str] = []
 
     def read(self, document: Document | None) -> None:
@@ -83,9 +85,11 @@ class _Run:
                 builder.gap()
             elif opening.get("is_copied_context") and not first:
                 self._cut = self._cut or _Cut(Foreign(), [], model(), [])
+            mixed = not all(map(steps.is_sidechain, array(trajectory.get("steps"))))
             for step in array(trajectory.get("steps")):
                 with builder.reading(what="step"):
-                    self._step(an_object(step))
+                    read = self._side_step if mixed and steps.is_sidechain(step) else self._step
+                    read(an_object(step))
             for each in list(self._embedded.values()):
                 self._thread((self._original, each), None, model())
             reference = trajectory.get("continued_trajectory_ref")
@@ -96,6 +100,23 @@ class _Run:
                 if builder.tip is None or builder.entries[builder.tip].get("method") != "gap":
                     builder.gap(meta={"missing": reference})
         self._close()
+        for side in self._sides.values():
+            with builder.thread(side):
+                side._close()
+
+    def _side_step(self, step: Foreign) -> None:
+        """Harbor puts the steps of Claude Code's sub-agents among the main agent's, by time."""
+        id = string(members(step.get("extra")).get("agent_id"))
+        call, caller = self._callers.get(id, (None, model()))
+        if id is None:
+            self.builder.infer("sub-agents without an id share one thread")
+        if id not in self._sides:
+            self._sides[id] = _Run(self.builder, self.seen, caller, self.depth + 1)
+        side = self._sides[id]
+        side._original, side._agent, side._embedded = self._original, self._agent, self._embedded
+        side._callers = self._callers
+        with self.builder.thread(side, spawned_by=call):
+            side._step(step)
 
     def _file(self, path: object) -> Document | None:
         file = self._original.sibling(path)
@@ -132,7 +153,7 @@ class _Run:
         return steps.content(holder, member, self._original, self.builder)
 
     def _step(self, step: Foreign) -> None:
-        results = [members(each) for each in array(members(step.get("observation")).get("results"))]
+        results = steps.results(step)
         step = Foreign(step, source=label(step.get("source")))
         if step["source"] not in ("system", "user", "agent"):
             self.builder.lose("source of a step, which is not system, user or agent")
@@ -224,24 +245,26 @@ class _Run:
         self, results: list[Foreign], calls: list[str], step: Foreign, author: Author
     ) -> None:
         builder = self.builder
-        keys = {string(members(call).get("tool_call_id")) for call in array(step.get("tool_calls"))}
+        keys = {string(members(call).get("tool_call_id")) for call in steps.listed_calls(step)}
         # Results without ids pair by order only where that cannot go wrong.
         by_order = len(calls) == 1 or len(calls) == len(results)
         parts = []
         for result in results:
             key, said = string(result.get("source_call_id")), self._content(result, "content")
-            failed = steps.ours(result).get("error") or members(result.get("extra")).get("is_error")
+            failed = steps.failed(result) or (len(results) == 1 and steps.failed(step))
             part: Part = {"type": "tool_result", "content": said}
             if (key and key in keys) or (not key and calls and by_order):
                 part = builder.result(said, key)
                 if not key:
                     builder.infer("which call a result without an id answers, from their order")
-            parts.append({**part, "error": True} if failed is True else part)
+            parts.append({**part, "error": True} if failed else part)
         if parts:
             extras = [_extra(result) for result in results]
             meta = {"extra": extras if any(extras) else None}
             self.turns.append(builder.turn("tool", TOOL, parts, meta=meta))
         for result, part in zip(results, parts, strict=True):
+            if started := steps.started_agent(result):
+                self._callers.setdefault(started, (part.get("call"), author))
             self._subagents(result, part.get("call"), author)
 
 

@@ -15,11 +15,17 @@ from turnrec._import import (
     file,
     members,
     model,
+    one_or_many,
     string,
     usage,
 )
 from turnrec._import.agents import declaration, unknown
 from turnrec._traits.makers import maker_of
+from turnrec._traits.shapes import at
+
+_CACHE_WRITE = ("cache_creation_input_tokens", "cache_write_tokens", "cache_write_input_tokens")
+_REASONING = ("reasoning_tokens", "reasoning_output_tokens", "thoughts_tokens")
+_OF_RESULT = ("content", "source_call_id", "subagent_trajectory_ref", "extra")
 
 
 def ours(holder: Foreign) -> Foreign:
@@ -51,13 +57,46 @@ def _split(name: str | None) -> tuple[str | None, str | None]:
 def usage_of(step: Foreign) -> Usage | None:
     metrics = members(step.get("metrics"))
     extra = members(metrics.get("extra"))
+    # `extra` is each agent's own, and Harbor's agents spell these counts in several ways.
+    written, thought = (
+        next((extra[name] for name in names if extra.get(name) is not None), None)
+        for names in (_CACHE_WRITE, _REASONING)
+    )
+    output = metrics.get("completion_tokens")
     return usage(
         metrics.get("prompt_tokens"),
-        metrics.get("completion_tokens"),
+        output,
         cache_read=metrics.get("cached_tokens"),
-        cache_write=extra.get("cache_creation_input_tokens"),
-        reasoning=extra.get("reasoning_tokens", extra.get("reasoning_output_tokens")),
+        cache_write=written,
+        reasoning=thought,
+        reasoning_apart=isinstance(thought, int) and isinstance(output, int) and thought > output,
     )
+
+
+def is_sidechain(step: object) -> bool:
+    return at(step, "extra", "is_sidechain") is True
+
+
+def results(step: Foreign) -> list[Foreign]:
+    """A step's results. Some writers leave out the object or the list around them."""
+    given = step.get("observation")
+    listed = one_or_many(members(given).get("results", given) or None)
+    whole = (members(each) for each in listed)
+    return [
+        result if not result.keys().isdisjoint(_OF_RESULT) else Foreign(content=each or None)
+        for each, result in zip(listed, whole, strict=True)
+    ]
+
+
+def failed(holder: Foreign) -> bool:
+    extra = members(holder.get("extra"))
+    flags = ours(holder).get("error"), extra.get("is_error"), extra.get("tool_result_is_error")
+    return any(flag is True for flag in flags)
+
+
+def started_agent(result: Foreign) -> str | None:
+    """The id of the sub-agent whose work a result of Claude Code's reports."""
+    return string(at(result, "extra", "tool_result_metadata", "tool_use_result", "agentId"))
 
 
 def content(holder: Foreign, member: str, original: Original, builder: Builder) -> list[Part]:
@@ -96,9 +135,13 @@ def _media(source: Foreign, original: Original, builder: Builder) -> Part:
     return file(uri=path, media_type=kind)
 
 
+def listed_calls(step: Foreign) -> list[object]:
+    return one_or_many(step.get("tool_calls") or None)
+
+
 def calls(step: Foreign, builder: Builder) -> list[Part]:
     parts = []
-    for given in array(step.get("tool_calls")):
+    for given in listed_calls(step):
         with builder.reading(what="call"):
             each = an_object(given)
             key = string(each.get("tool_call_id"))

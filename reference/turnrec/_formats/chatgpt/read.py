@@ -51,6 +51,11 @@ class _Call(NamedTuple):
     turn: str
 
 
+class _Chat(NamedTuple):
+    assets: Assets
+    picked: object  # The model that the app's picker is set to.
+
+
 def split(original: Original) -> Iterator[Row]:
     assets = Assets(original)
     return (Row(row.line, (row.value, assets)) for row in original.documents())
@@ -77,6 +82,7 @@ def build(row: Row, builder: Builder) -> None:
     }
     parents = {key: string(node.get("parent", listed.get(key))) for key, node in nodes.items()}
     calls: dict[str | None, _Call | None] = {}  # By node: the call that a result there answers.
+    chat = _Chat(assets, conversation.get("default_model_slug"))
     order = parents_first(parents)
     for key in order:
         above = parents[key]
@@ -88,7 +94,7 @@ def build(row: Row, builder: Builder) -> None:
         if nodes[key].get("message") is not None:
             with builder.reading(what="message"):
                 message = nodes[key].an_object("message")
-                calls[key] = _message(key, message, parent, calls[key], assets, builder)
+                calls[key] = _message(key, message, parent, calls[key], chat, builder)
     current = string(conversation.get("current_node"))
     if current not in nodes and nodes:
         inner = set(parents.values())
@@ -108,7 +114,7 @@ def _message(
     message: Foreign,
     parent: str | None,
     call: _Call | None,
-    assets: Assets,
+    chat: _Chat,
     builder: Builder,
 ) -> _Call | None:
     """Adds a node's turn, and gives the call that a result below it would answer."""
@@ -117,7 +123,7 @@ def _message(
     content, metadata = members(message.get("content")), members(message.get("metadata"))
     kind = string(content.get("content_type"))
     recipient = string(message.get("recipient")) or "all"
-    parts = list(_parts(message, assets, builder))
+    parts = list(_parts(message, chat.assets, builder))
     meta = {"id": key, "name": name, "channel": message.get("channel")}
     meta |= others(metadata, _REPEATED) | others(message, _OF_MESSAGE)
     meta["aggregate_result"] = others(members(meta.get("aggregate_result")), _OF_RUN) or None
@@ -134,11 +140,15 @@ def _message(
         builder.note("label", {**meta, "text": _joined(parts)}, about=parent)
         return call
     seat: Role = next((each for each in _SEATS if each == role), "user")
-    author = _author(role, kind, metadata)
+    author = _author(role, kind, metadata, chat.picked)
     if seat != role:
         meta["role"] = role
     if role == "tool" and name == _REASONER:
-        seat, author, kind = "assistant", _author("assistant", kind, metadata), "thoughts"
+        seat, author, kind = (
+            "assistant",
+            _author("assistant", kind, metadata, chat.picked),
+            "thoughts",
+        )
     made = None
     if kind == "thoughts" and seat == "assistant":
         parts = [{**p, "type": "reasoning"} if p["type"] == "text" else p for p in parts]
@@ -162,11 +172,15 @@ def _message(
     return _Call(made["call"], recipient, id) if made else None if seat == "user" else call
 
 
-def _author(role: object, kind: object, metadata: Foreign) -> Author:
+def _author(role: object, kind: object, metadata: Foreign, picked: object) -> Author:
     if kind in ("user_editable_context", "model_editable_context") or role in SYSTEM:
         return HARNESS
     if role == "assistant":
-        return model(metadata.get("model_slug"), "response", "openai")
+        if answered := string(metadata.get("model_slug")):
+            return model(answered, "response", "openai")
+        asked = string(metadata.get("default_model_slug"))  # The picker, as it was set then.
+        name = asked or picked
+        return model(None if name == "auto" else name, "request" if asked else "setting", "openai")
     if role == "user" and not metadata.get("is_visually_hidden_from_conversation"):
         return HUMAN
     return TOOL if role == "tool" else UNKNOWN

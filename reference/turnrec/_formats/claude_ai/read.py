@@ -120,6 +120,7 @@ def _message(
     meta: Json = {"id": message.get("uuid"), **others(message, _OF_MESSAGE)}
     if not reply and sender != "human":
         meta["sender"] = sender
+    listed = {name: list(array(meta.get(name))) for name in ("blocks", "citations", "summaries")}
     blocks = message.get("content")
     for given in [{"type": "text", "text": blocks}] if isinstance(blocks, str) else array(blocks):
         with builder.reading(what="block"):
@@ -128,9 +129,10 @@ def _message(
             if block.get("display_content"):
                 builder.set_aside("copy of a block for the screen (display_content)")
             if rest := others(block, _OF_BLOCK):
-                meta["blocks"] = [*array(meta.get("blocks")), {"type": block.get("type"), **rest}]
+                listed["blocks"].append({"type": block.get("type"), **rest})
             for name in ("citations", "summaries"):
-                meta[name] = [*array(meta.get(name)), *array(block.get(name))] or None
+                listed[name] += array(block.get(name))
+    meta |= {name: found for name, found in listed.items() if found}
     # `text` is a flattened copy of the blocks, where there are any.
     if not parts and string(message.get("text")):
         parts.append(as_text(message["text"]))
