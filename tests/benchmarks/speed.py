@@ -71,6 +71,15 @@ def validate(folder, options):
         row(name, f"{seconds:.2f}", *ratios, f"{peak:.0f}")
 
 
+def javascript(folder, _):
+    path = folder / "agent.turnrec.jsonl"
+    inputs.write_record(path, inputs.agent(ENTRIES))
+    adapter = Path(__file__).parents[2] / "conformance" / "adapters" / "javascript"
+    commands = [*TURNREC, "validate", path], [adapter, "validate", path]
+    (python, _), (ours, peak) = measure(*commands, runs=9)
+    print(f"\nJavaScript: {ours:.2f} s, {peak:.0f} MB, {ours / python:.2f} times Python's")
+
+
 def plain_text(folder, _):
     path = folder / "plain.turnrec.jsonl"
     inputs.write_record(path, inputs.agent(ENTRIES, "plain"))
@@ -123,7 +132,8 @@ def scaling(folder, _):
 
 if __name__ == "__main__":
     # `append` is last because it grows this process, and a child's peak starts at its parent's.
-    parts = {part.__name__: part for part in (validate, plain_text, start_up, scaling, append)}
+    every = (validate, javascript, plain_text, start_up, scaling, append)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--peers", metavar="PYTHON", help="a Python that has harbor and agent-scroll"

@@ -44,11 +44,11 @@ export const array =
   (value, pointer, found) => {
     if (!Array.isArray(value)) return anyArray(value, pointer, found);
     if (filled && value.length === 0) reject(found, pointer, "the array must not be empty");
-    const seen = new Set();
+    const seen = unique ? new Set() : undefined;
     value.forEach((each, index) => {
       element(each, `${pointer}/${index}`, found);
-      if (seen.has(each)) reject(found, `${pointer}/${index}`, `${show(each)} is listed twice`);
-      if (unique) seen.add(each);
+      if (seen?.has(each)) reject(found, `${pointer}/${index}`, `${show(each)} is listed twice`);
+      seen?.add(each);
     });
   };
 

@@ -7,7 +7,7 @@ import { fault, isObject, LONE_SURROGATE, show, step } from "./values.js";
 
 export const MAX_DEPTH = 128;
 export const TOO_DEEP = `the entry nests more than ${MAX_DEPTH} deep`;
-const MAX_VALUES = 1_000_000;
+export const MAX_VALUES = 1_000_000;
 const SPACE = /[ \t\r]*/y;
 const SCALAR = /true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?/y;
 const HEX4 = /^[0-9a-fA-F]{4}$/;
@@ -170,7 +170,7 @@ function store(holder, key, value) {
 }
 
 /** @param {string} text @returns {Parsed} */
-export function parseEntry(text) {
+export function parseStrictly(text) {
   try {
     const value = new Parser(text).parse();
     if (isObject(value)) return { value };

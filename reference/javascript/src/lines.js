@@ -1,6 +1,6 @@
 // The JSON Lines form (section 3): steps 1 to 3 of the order of checks.
 
-import { parseEntry } from "./json.js";
+import { parseEntry } from "./parse.js";
 import { fault, LONE_SURROGATE } from "./values.js";
 
 /** @import { Fault, Parsed, Source, StoredForm } from "./types.js" */

@@ -1,7 +1,7 @@
 // Reads a record, and answers questions about it.
 
 import { describeContext, traceLineage } from "./context.js";
-import { mapInBatches, redactUnits } from "./digests.js";
+import { redactUnits } from "./digests.js";
 import { isNode } from "./links.js";
 import { validate } from "./validate.js";
 import { show } from "./values.js";
@@ -16,6 +16,7 @@ import { toText } from "./write.js";
 /** A valid record. Its entries are not to be changed. */
 export class ValidRecord {
   #all;
+  /** @type {Map<string, Linked> | undefined} */
   #byId;
   #form;
 
@@ -23,7 +24,6 @@ export class ValidRecord {
   constructor(all, unknown, form) {
     this.#form = form;
     this.#all = all;
-    this.#byId = new Map(all.map((linked) => [linked.entry.id, linked]));
     this.entries = all.map(({ entry }) => entry);
     /** One for each entry of a chained record, all checked; none in a plain record. */
     this.digests = this.entries.flatMap(({ digest }) => digest ?? []);
@@ -37,6 +37,7 @@ export class ValidRecord {
 
   /** @param {string} id */
   #find(id) {
+    this.#byId ??= new Map(this.#all.map((linked) => [linked.entry.id, linked]));
     const linked = this.#byId.get(id);
     if (!linked) throw new RangeError(`no entry has the id ${show(id)}`);
     return linked;
@@ -88,10 +89,7 @@ export class ValidRecord {
       }
       chosen.add(unit);
     }
-    const written = toText(
-      this.#form,
-      await mapInBatches(this.entries, (entry) => redactUnits(entry, (unit) => chosen.has(unit))),
-    );
+    const written = toText(this.#form, await redactUnits(this.entries, (unit) => chosen.has(unit)));
     for (const problem of written.problems) problem.line = this.#all[problem.line - 1]?.line ?? 1;
     return written;
   }

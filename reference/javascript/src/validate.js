@@ -1,17 +1,18 @@
 // Validates a whole file, in the order of `first-problem`.
 
-import { entryDigest, mapInBatches } from "./digests.js";
+import { batches, entryDigest, entryDigests } from "./digests.js";
 import { signatureHolds } from "./signatures.js";
 import { Validator } from "./validator.js";
 import { fault } from "./values.js";
 
+/** @import { Link } from "./digests.js" */
 /** @import { Linked } from "./links.js" */
 /** @import { Problem, Stored } from "./types.js" */
 
 /** A file that is no record at all would give a problem for each of its lines. */
 const MAX_PROBLEMS = 100;
 
-/** @typedef {{linked: Linked, previous: string}} Claim An entry, and the digest stored before it. */
+/** @typedef {Link & {line: number}} Claim An entry, and the digest stored before it. */
 
 /** Steps 1 to 10. @param {Stored} stored */
 export function checkStructure(stored) {
@@ -32,7 +33,8 @@ export function checkStructure(stored) {
     if (linked && faults.length === 0) {
       all.push(linked);
       // After an entry with a problem, there is no telling which digest the next one follows.
-      if (linked.entry.digest && typeof previous === "string") claims.push({ linked, previous });
+      const { entry } = linked;
+      if (entry.digest && typeof previous === "string") claims.push({ entry, line, previous });
     }
     previous = faults.length === 0 ? value?.digest : undefined;
     if (validator.stopped || problems.length > MAX_PROBLEMS) break;
@@ -45,23 +47,22 @@ export function checkStructure(stored) {
 
 /** Steps 11 and 12. @param {Claim[]} claims */
 async function checkIntegrity(claims) {
-  const results = await mapInBatches(claims, async ({ linked: { entry, line }, previous }) => {
-    const { type, key, signature = "", digest } = entry;
-    const computed = await entryDigest(entry, previous);
-    const signed = type === "seal" && key !== undefined && computed === digest;
-    const forged = signed && !(await signatureHolds(key, signature, computed));
-    return { entry, line, computed, forged };
-  });
+  /** @type {string[]} */
+  const digests = [];
+  for (const batch of batches(claims)) digests.push(...(await entryDigests(batch)));
   /** @type {Problem[]} */
   const problems = [];
-  for (const [index, { entry, line, computed, forged }] of results.entries()) {
-    if (forged) {
+  for (const [index, { entry, line }] of claims.entries()) {
+    const { type, key, signature = "", digest = "" } = entry;
+    const computed = digests[index];
+    const signed = type === "seal" && key !== undefined && computed === digest;
+    if (signed && !(await signatureHolds(key, signature, digest))) {
       const message = "this is not a signature of the seal's digest by its key";
       problems.push({ line, ...fault("seal-signature", "/signature", message) });
-    } else if (computed !== entry.digest) {
+    } else if (computed !== digest) {
       // If only the digest before was altered, this entry still follows from the true one.
-      const before = results[index - 1];
-      if (before && (await entryDigest(entry, before.computed)) === entry.digest) continue;
+      const before = digests[index - 1];
+      if (before && (await entryDigest(entry, before)) === digest) continue;
       const cause = "the entry was changed, or one before it was added, moved or taken out";
       const message = `the digest should be ${computed}: ${cause}`;
       problems.push({ line, ...fault("entry-digest", "/digest", message) });

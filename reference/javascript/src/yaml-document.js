@@ -1,8 +1,9 @@
-// Parses one YAML document. Its events are respelt as JSON, so that json.js applies the rules of
-// section 2 to both forms.
+// Parses one YAML document. Its events are respelt as JSON, so that one parser applies the rules
+// of section 2 to both forms.
 
 import { EVENT_ID, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
-import { MAX_DEPTH, parseEntry, Rejected, TOO_DEEP } from "./json.js";
+import { MAX_DEPTH, Rejected, TOO_DEEP } from "./json.js";
+import { parseEntry } from "./parse.js";
 import { fault, show, step } from "./values.js";
 
 /** @import { Event, ScalarEvent } from "js-yaml" */

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { parseEntry } from "../src/json.js";
+import { parseStrictly } from "../src/json.js";
+import { parseEntry } from "../src/parse.js";
 
 const SAMPLE = String.raw`{"a":[1,-0.5e+2,true,null,{},[]],"bcd" : {"e":"\n\u00e9\\é"},"fghij":false}`;
 
-test("the parser agrees with JSON.parse on every edit of one character", () => {
+test("both parsers agree with JSON.parse on every edit of one character", () => {
   const verdicts = new Set();
   for (let at = 0; at <= SAMPLE.length; at++) {
     for (const put of ["", ...'{}[]:,"\\/ \t\r\f\0\u00a0-+.0eEuxn']) {
@@ -14,7 +15,9 @@ test("the parser agrees with JSON.parse on every edit of one character", () => {
         try {
           expected = JSON.parse(text);
         } catch {}
-        const { value, fault } = parseEntry(text);
+        const parsed = parseStrictly(text);
+        assert.deepEqual(parseEntry(text), parsed, text);
+        const { value, fault } = parsed;
         verdicts.add(fault?.code);
         // These rules are stricter than JSON.
         if (fault?.code === "number-range" || fault?.code === "entry-object") continue;
@@ -23,4 +26,20 @@ test("the parser agrees with JSON.parse on every edit of one character", () => {
     }
   }
   assert.ok(verdicts.has(undefined) && verdicts.has("json-syntax"));
+});
+
+test("no spelling of keys and strings hides a duplicate key", () => {
+  const strings = ["", ":", '":', "\\", '\\":', " :"].map((each) => JSON.stringify(each));
+  for (const key of strings) {
+    for (const value of strings) {
+      for (const colon of [":", " :", "\t\r:"]) {
+        const member = key + colon + value;
+        assert.ok(parseEntry(`{"a":[{${member}}]}`).value, member);
+        for (const first of [member, `${key}:${value}`]) {
+          const { fault } = parseEntry(`{"a":[{${first},${member}}]}`);
+          assert.equal(fault?.code, "duplicate-key", member);
+        }
+      }
+    }
+  }
 });

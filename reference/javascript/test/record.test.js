@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { read, write } from "../src/index.js";
 import { brief, header, KEY, lines, PRIVATE_KEY, seal, turn, turns, valid } from "./helpers.js";
@@ -123,4 +124,18 @@ test("a caller's mistake throws", async () => {
   await assert.rejects(sealed.redact([{ id: "t0" }]), /has no meta/);
   await assert.rejects(write([header], { privateKey: PRIVATE_KEY }), /needs chain/);
   await assert.rejects(write([header], { chain: true, privateKey: "00" }), /64 hex digits/);
+});
+
+test("WebCrypto gives the digests that Node's own hash gives", async () => {
+  const parts = Array.from({ length: 300 }, (_, index) => ({ type: "text", text: `é${index}` }));
+  const entries = [header, ...turns(200), turn("wide", null, { parts })];
+  const { text } = await write(entries, { chain: true });
+  const program = `delete process.getBuiltinModule;
+    const { read } = await import("${new URL("../src/index.js", import.meta.url)}");
+    const { readFileSync } = await import("node:fs");
+    console.log((await read(readFileSync(0))).record.digests.length);`;
+  const printed = execFileSync(process.execPath, ["--input-type=module", "-e", program], {
+    input: text,
+  });
+  assert.equal(String(printed), "202\n");
 });
