@@ -63,6 +63,11 @@ nav:
   - Specification:
       - turnrec 1.0: 1.0/index.md
       - Rationale: rationale.md
+      - security.md
+      - registry.md
+      - files.md
+      - status.md
+      - implementations.md
       - Conformance protocol: conformance/README.md
       - Conformance cases: conformance/cases/README.md
   - Guides:

@@ -61,6 +61,7 @@ def test_each_case_is_named_for_a_rule_and_described(cases):
 
 def test_there_are_enough_cases_and_most_are_invalid(cases):
     assert len(cases) >= 300
+    assert f"{len(cases):,} cases" in (ROOT / "README.md").read_text("utf-8")
     assert sum(not case.valid for case in cases) > len(cases) / 2
 
 

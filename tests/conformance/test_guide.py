@@ -32,6 +32,10 @@ def test_the_reader_passes(run, command):
     )
     assert done.exit_code == 0, done.output
     assert re.search(r"reader: [1-9]\d+ passed, 0 failed, 0 crashed", done.stdout)
+    if "--fuzz" not in command:
+        counts = re.search(r"reader: (\S+) passed, .* (\S+) skipped", done.stdout)
+        listed = (ROOT / "spec" / "implementations.md").read_text("utf-8")
+        assert f"| reader | | {counts[1]} | 0 | {counts[2]} |" in listed
     assert [path.name for path in Path().iterdir()] == ["reader.py"]
 
 

@@ -31,6 +31,9 @@ def test_it_passes_every_case(run, name):
     found = report(run, SUITE, name)
     assert (found["level"], found["features"]) == ("verifier", ["write", "yaml"])
     assert (found["passed"], found["skipped"]) == (len(load_cases()), 0)
+    listed = (ROOT / "spec" / "implementations.md").read_text("utf-8").lower().split("\n")
+    (row,) = (row for row in listed if row.startswith((f"| {name}", f"| [{name}")))
+    assert row.endswith(f"| verifier | `write`, `yaml` | {found['passed']:,} | 0 | 0 |")
 
 
 @pytest.mark.parametrize("name", ["python", "javascript"])

@@ -50,6 +50,8 @@ def compose(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = 
     """
     graph, type = checker.graph, entry.get("type")
     start: Entry = {"type": type, "id": new_id(graph, str(type))}
+    if type == "header" and "turnrec" in entry:  # The opening by which tools know a record.
+        start = {"type": type, "turnrec": entry["turnrec"], **start}
     if type in _NODES:
         start["parent"] = graph.tip.id if graph.tip else None
     entry = {**start, **entry}
