@@ -128,3 +128,18 @@ def test_the_advice_stays_out_of_the_log(run):
     assert len([json.loads(line) for line in result.stdout.splitlines()]) == 5
     assert "Save this as session.jsonl" in result.stderr
     assert result.stderr.endswith(" --model openai/gpt-5.5\n")
+
+
+@pytest.mark.parametrize("format", [*AGENTS, "atif"])
+def test_harness_text_stays_the_harnesss(format):
+    asked = [samples.text("<ide_opened_file>a.txt</ide_opened_file>"), samples.text("Q1")]
+    rows = [
+        samples.user(1, None, asked),
+        samples.reply(2, 1, "A1"),
+        samples.user(3, 2, "Words without markup", isMeta=True),
+        samples.user(4, 3, "<command-name>/plan</command-name><command-args>Q2</command-args>"),
+    ]
+    record = turnrec.from_format(rows)
+    back = turnrec.from_format(turnrec.to_format(record, format))
+    assert samples.credited(back) == samples.credited(record)
+    assert samples.persons(back) == ["Q1", "Q2"]

@@ -9,6 +9,7 @@ from support.agent_samples import (
     SESSION,
     START,
     context_of,
+    credited,
     event,
     exchange,
     function,
@@ -17,8 +18,9 @@ from support.agent_samples import (
     line,
     message,
     meta,
+    persons,
 )
-from support.originals import note, parts
+from support.originals import losses, note, parts
 
 CHILD = "0199aaaa-0005-7000-8000-000000000002"
 SPAWNED = {"subagent": {"thread_spawn": {"parent_thread_id": SESSION, "depth": 1}}}
@@ -222,3 +224,58 @@ def test_what_the_editor_puts_above_a_request_is_not_the_persons(above):
         ("harness", above),
         ("human", "Fix it."),
     ]
+
+
+def test_a_shell_command_is_the_persons_in_a_turn_of_the_tools():
+    output = "<result>\nExit code: 0\nOutput:\na.txt\n</result>\n</user_shell_command>"
+    ran = message("user", f"<user_shell_command>\n<command>\nls\n</command>\n{output}")
+    record = read(meta(), item(ran))
+    assert record[1]["author"] == {"kind": "tool"}
+    assert credited(record)[1::2] == [("human", "ls"), ("tool", output)]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        '<send_user_message_question_reply>\n[{"question":"Which?","answer":"Rye"}]\n'
+        "</send_user_message_question_reply>",
+        '<codex_internal_context source="user_goal">\nUser set the goal: "Rye"\n'
+        "</codex_internal_context>",
+    ],
+)
+def test_a_persons_words_within_markup(words):
+    record = read(meta(), item(message("user", words)))
+    assert (persons(record), "".join(context_of(record))) == (["Rye"], words)
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "author"),
+    [
+        ("request_user_input", '{"answers":{"flour":{"answers":["Rye"]}}}', {"kind": "human"}),
+        ("request_user_input", "request_user_input is unavailable", None),
+        ("shell", '{"answers":{"flour":{"answers":["Rye"]}}}', None),
+    ],
+)
+def test_answers_to_questions_are_the_persons(name, output, author):
+    (result,) = parts(read(meta(), *function("c", name, output)), "tool_result")
+    assert result.get("author") == author
+
+
+def test_an_event_shows_which_part_of_its_item_was_typed():
+    asked = message("user", "<ide-file>a.py</ide-file>")
+    asked["content"] += message("user", "Q1")["content"]
+    record = read(meta(), item(asked), event("user_message", message="Q1"))
+    assert [kind for kind, _ in credited(record)] == ["harness", "human"]
+
+
+def test_rows_of_current_versions():
+    tool = {"name": "stock", "description": "Count.", "inputSchema": {"type": "object"}}
+    group = {"type": "namespace", "name": "shop", "tools": [{**tool, "name": "till"}]}
+    record = read(
+        meta(dynamic_tools=[tool, group]),
+        *exchange(1),
+        *(line("retained_context"), line("security_risk_score")),
+        item({"type": "configuration_update", "reasoning": {"effort": "low"}}),
+    )
+    assert [each["name"] for each in parts(record, "tools")[0]["tools"]] == ["stock", "till"]
+    assert (record[record.tip]["role"], losses(record)) == ("developer", {})

@@ -112,3 +112,31 @@ def test_the_name_an_image_and_an_unknown_entry():
     assert [loss["kind"] for loss in note(record)["losses"]] == [
         'row of the unknown type "hologram"'
     ]
+
+
+def test_stated_costs_are_kept():
+    usage = {"input": 3, "output": 5, "cost": {"input": 0.25, "total": 0.25}}
+    record = read(
+        *FOUR,
+        said(5, 4, "assistant", "A3", usage=usage),
+        {**compaction(6, 5, 3), "usage": usage},
+        entry(7, 6, "usage", kind="cache_warm", usage=usage),
+    )
+    free, priced, summary, spent = (record[n]["meta"]["original"] for n in range(4, 8))
+    assert "cost" not in free
+    assert priced["cost"] == summary["cost"] == spent["usage"]["cost"] == usage["cost"]
+
+
+@pytest.mark.parametrize(
+    "added", ['<skill name="a" location="/a">\nDo.\n</skill>\n\n', '<file name="/a">\nx\n</file>\n']
+)
+def test_what_pi_puts_ahead_of_a_request_is_not_the_persons(added):
+    record = read(FOUR[0], said(1, None, "user", added + "Q1"))
+    assert samples.credited(record) == [("harness", added), ("human", "Q1")]
+
+
+def test_turns_off_the_path_are_reported():
+    assert [loss["count"] for loss in note(sample("a second root"))["losses"]] == [4]
+    left = note(sample("the branch of the last entry"))
+    assert (left["losses"], "1 turn" in left["inferred"][0]) == ([], True)
+    assert "inferred" not in note(sample("an aborted reply"))

@@ -65,7 +65,9 @@ def import_command(
     single = batch.is_single(out)
     target = common.target(out, force, *(path for path, _ in files)) if single else out
     with batch.staging_for(out, single) as staging:
-        plan = ImportPlan(out, single, staging, format, strict, encoding)
+        plan = ImportPlan(
+            out, single, staging, format, strict, encoding, [path for path, _ in files]
+        )
         stored = list(_stage_all(files, plan, jobs))
         batch.place(stored, plan, target, force)
     _report(stored, as_json, beside_record=out == "-")

@@ -8,9 +8,10 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import IO, Any, Literal
 
 from turnrec._convert.conversations import Outcome, outcomes_in
@@ -21,6 +22,9 @@ from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import line_of
 from turnrec._files.endings import form_of
 from turnrec._files.write import created, serialise, sync_folder
+from turnrec._import.original import Original
+from turnrec._import.relatives import Relatives
+from turnrec._import.sources import relatives
 
 Status = Literal[
     "imported",
@@ -40,6 +44,13 @@ class ImportPlan:
     format: str | None
     strict: bool
     encoding: str | None
+    files: Sequence[str] = field(default=(), compare=False)  # All that are imported.
+
+
+@lru_cache(maxsize=1)
+def _together(plan: ImportPlan) -> Relatives[Original]:
+    """Is made once in each process, since what it learns of the files serves them all."""
+    return relatives(plan.files, plan.encoding)
 
 
 @dataclass(slots=True)
@@ -94,7 +105,13 @@ def stage(
     records = 0
     try:
         for outcome in outcomes_in(
-            source, name, plan.format, plan.strict, detected=not named, encoding=plan.encoding
+            source,
+            name,
+            plan.format,
+            plan.strict,
+            detected=not named,
+            encoding=plan.encoding,
+            together=_together(plan),
         ):
             stored.append(_store(outcome, plan))
             records += outcome.record is not None

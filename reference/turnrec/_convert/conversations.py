@@ -15,6 +15,7 @@ from turnrec._import.builder import Builder
 from turnrec._import.finish import finish, is_empty
 from turnrec._import.losses import Losses
 from turnrec._import.original import Original
+from turnrec._import.relatives import Relatives
 from turnrec._import.scan import Row
 from turnrec._import.sources import originals
 
@@ -112,17 +113,21 @@ def outcomes_in(
     *,
     detected: bool = False,
     encoding: str | None = None,
+    together: Relatives[Original] | None = None,
 ) -> Iterator[Outcome]:
     """The outcomes of a file or an archive. Raises Error if it holds no conversation at all.
 
     `format` is forced on a file. Among files that were only found, in an archive or (`detected`)
-    in a folder, it picks those that are detected as that format.
+    in a folder, it picks those that are detected as that format. `together` are all the files
+    of the import.
     """
     if format:
         table.importer(format)
     with originals(source, table.layouts(), name, encoding) as (found, archived):
         known = False
         for original in found:
+            if not archived:
+                original.together, original.with_folder = together, detected
             try:
                 if format and (archived or detected):
                     _expect(original, format)

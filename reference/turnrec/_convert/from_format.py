@@ -16,7 +16,7 @@ from turnrec._core.record import Record
 from turnrec._core.text import printable
 from turnrec._files.streams import name_of
 from turnrec._import.losses import Loss
-from turnrec._import.sources import UNNAMED
+from turnrec._import.sources import UNNAMED, relatives
 
 _Status = Literal["imported", "empty", "failed", "included", "skipped"]
 
@@ -123,7 +123,7 @@ def _conversations(
         nonlocal failure
         try:
             for each in outcomes_in(
-                source, name, format, strict, detected=found, encoding=encoding
+                source, name, format, strict, detected=found, encoding=encoding, together=together
             ):
                 yield each, "imported" if each.record else "failed" if each.error else "empty"
         except UsageError:
@@ -138,8 +138,9 @@ def _conversations(
                 raise
             yield Outcome(name, error=error.strerror or str(error)), "failed"
 
+    paths = [path for path, _ in files_in([name])] if _is_folder(original) else []
+    together = relatives(paths, encoding)
     if _is_folder(original):
-        paths = [path for path, _ in files_in([name])]
         tried = chain.from_iterable(attempts(path, path, found=True) for path in paths)
     else:
         tried = chain(attempts(original, name, found=False))

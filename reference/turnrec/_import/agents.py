@@ -8,12 +8,18 @@ from turnrec._core.vendor import raw_json
 from turnrec._import.builder import Builder
 from turnrec._import.facts import safe
 from turnrec._import.foreign import string
+from turnrec._import.original import Original, unpacked_name
 
 BOOKKEEPING = "row of bookkeeping that no model read"  # For `Builder.set_aside`.
 NO_SUBAGENT = "sub-agent whose file is not beside the log"  # For `Builder.lose`.
 
 Piece = tuple[Author, Part]
 Span = tuple[int, int, Author]  # A stretch of a text, and who wrote it.
+
+
+def name_of(file: Original) -> str:
+    """The key by which `Original.relatives` finds a file of a known name, packed or not."""
+    return unpacked_name(file.basename)
 
 
 def unknown(what: str, type: object) -> str:

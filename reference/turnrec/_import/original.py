@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import io
+import os
 import posixpath
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -16,6 +17,7 @@ from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import GZIP, ZSTD, BadPacking, Truncated, opened, sniff
 from turnrec._import.foreign import Foreign, LogRow, members
 from turnrec._import.losses import Losses
+from turnrec._import.relatives import Relatives
 from turnrec._import.scan import MOST_CHARACTERS, Damage, Row, Scanned, scan, too_long
 from turnrec._traits.layout import Layout
 
@@ -81,6 +83,8 @@ class Original:
         self.unreadable: list[Damage] = []  # What `documents` has passed over.
         self.size, self.position = size, 0  # In the stored bytes, for a progress bar.
         self.share = Share()
+        self.together: Relatives[Original] | None = None  # All the files of this import.
+        self.with_folder = False  # Whether its own folder is among those.
         self.given_as_bytes = True  # And not as text or as parsed JSON, which have no hash.
         self._sha256: str | None = None
         self._opener, self._folder, self._path = opener, folder, path
@@ -249,10 +253,31 @@ class Original:
         """
         inside = self._inside(path)
         found = self._folder.original(inside) if self._folder and inside else None
-        if found:
-            found.losses, found.inferred = self.losses, self.inferred
-            found.encoding, found.layouts = self.encoding, self.layouts
-            found._prefix = f"{found.basename}: "
+        return found and self._adopt(found)
+
+    def relatives(
+        self, key_of: "Callable[[Original], str | None]", key: str, *, beside: bool = True
+    ) -> list["Original"]:
+        """The other files that have a key: of those that are being imported, and those `beside`.
+
+        `key_of` is a module's function, so that its answers can be kept for the next file.
+        """
+        found = self.together.find(key_of, key) if self.together else []
+        if beside and not self.with_folder:
+            found += self._beside.find(key_of, key)
+        distinct = {os.path.realpath(each.name): each for each in reversed(found)}
+        distinct.pop(os.path.realpath(self.name), None)
+        return [self._adopt(each) for each in reversed(distinct.values())]
+
+    @cached_property
+    def _beside(self) -> "Relatives[Original]":
+        return Relatives(self.listing(), self.sibling)
+
+    def _adopt(self, found: "Original") -> "Original":
+        found.losses, found.inferred = self.losses, self.inferred
+        found.encoding, found.layouts = self.encoding, self.layouts
+        found._prefix = f"{found.basename}: "
+        found.together, found.with_folder = self.together, self.with_folder
         return found
 
     def siblings(self, pattern: str) -> list["Original"]:

@@ -19,6 +19,7 @@ from turnrec._core.text import quote
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import MOST_UNPACKED, name_of
 from turnrec._import.original import Original, Share, unpacked_name
+from turnrec._import.relatives import Relatives
 from turnrec._traits.layout import Layout
 
 UNNAMED = "the input"
@@ -101,6 +102,18 @@ class _Disk:
         return Original(full, os.path.getsize(full), partial(_open, full), self, path)
 
 
+def relatives(paths: Sequence[str], encoding: str | None) -> Relatives[Original]:
+    """The files on disk that are imported together."""
+
+    def original(path: str) -> Original | None:
+        folder, name = os.path.split(path)
+        if found := _Disk(folder).original(name):
+            found.encoding = encoding
+        return found
+
+    return Relatives(paths, original)
+
+
 class _Archive:
     def __init__(self, name: str, stream: IO[bytes], outer: "_Archive | None" = None) -> None:
         self.name, self.size = name, stream.seek(0, os.SEEK_END)
@@ -141,6 +154,7 @@ class _Archive:
     def originals(self, layouts: Sequence[Layout], share: Share) -> Generator[Original, None, None]:
         """The files that may hold conversations. An archive among them gives its own."""
         paths = candidates(list(self.files), layouts)
+        together = Relatives(paths, self.original)
         start, total = share.start, sum(self.files[path].file_size for path in paths) or 1
         for path in paths:
             original = cast(Original, self.original(path))
@@ -155,7 +169,7 @@ class _Archive:
                     continue
             except Error as error:  # It fails as any file does, and the others are still read.
                 original = Original(original.name, 0, partial(_fail, error))
-            original.share = own
+            original.share, original.together, original.with_folder = own, together, True
             yield original
 
     @contextmanager

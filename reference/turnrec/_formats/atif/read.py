@@ -257,6 +257,7 @@ class _Run:
                 part = builder.result(said, key)
                 if not key:
                     builder.infer("which call a result without an id answers, from their order")
+            part = steps.credited(part, steps.ours(result).get("author"))
             parts.append({**part, "error": True} if failed else part)
         if parts:
             extras = [_extra(result) for result in results]

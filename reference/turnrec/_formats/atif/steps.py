@@ -1,7 +1,7 @@
 """A step's content, as parts."""
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS
+from turnrec._core.parts import HARNESS, by
 from turnrec._core.types import Author, Part, Usage
 from turnrec._core.vendor import vendor
 from turnrec._import import (
@@ -100,9 +100,9 @@ def started_agent(result: Foreign) -> str | None:
 
 
 def content(holder: Foreign, member: str, original: Original, builder: Builder) -> list[Part]:
-    value = holder.get(member)
+    value, authors = holder.get(member), members(ours(holder).get("authors"))
     if not isinstance(value, list):
-        return [] if value in (None, "") else [as_text(value)]
+        return [] if value in (None, "") else [credited(as_text(value), authors.get("0"))]
     parts, files = [], members(ours(holder).get("files"))
     for place, given in enumerate(array(value)):
         with builder.reading(what="part"):
@@ -116,7 +116,14 @@ def content(holder: Foreign, member: str, original: Original, builder: Builder) 
                 parts.append(_media(block.an_object("source"), original, builder))
             else:
                 builder.lose(unknown("part", block["type"]))
+                continue
+            parts[-1] = credited(parts[-1], authors.get(str(place)))
     return parts
+
+
+def credited(part: Part, stated: object) -> Part:
+    """The part with its own author, if turnrec's exporter has given one."""
+    return by(author, part) if (author := facts.stated_author(stated)) else part
 
 
 def _media(source: Foreign, original: Original, builder: Builder) -> Part:

@@ -155,6 +155,8 @@ class _Trajectory:
         else:  # Beside a call, it would be taken for that call's result.
             step = self._add({"source": "system", "message": ""})
         self._content(result, "content", part.get("content", [part]), item)
+        if "author" in part:
+            _ours(result)["author"] = dict(part["author"])
         if part.get("error"):
             _ours(result)["error"] = True
         _results(step).append(result)
@@ -180,6 +182,8 @@ class _Trajectory:
         blocks: list[Json] = []
         for part in parts:
             kind = part.get("media_type")
+            if "author" in part and part["type"] in ("text", "file") and member == "message":
+                _ours(holder).setdefault("authors", {})[str(len(blocks))] = dict(part["author"])
             if part["type"] == "text":
                 blocks.append({"type": "text", "text": part["text"]})
             elif part["type"] != "file":

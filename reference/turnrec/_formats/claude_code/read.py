@@ -21,9 +21,8 @@ from turnrec._import import (
     members,
     model,
     string,
-    unpacked_name,
 )
-from turnrec._import.agents import NO_SUBAGENT, SystemPrompts
+from turnrec._import.agents import NO_SUBAGENT, SystemPrompts, name_of
 
 # Side calls that the harness makes itself.
 _SUMMARISER, _SUGGESTER = "acompact-", "aprompt_suggestion-"
@@ -41,6 +40,8 @@ def build(original: Original, builder: Builder) -> None:
     about = {name: first.get(name) for name in names}
     about["cost"] = log.cost
     builder.describe(title=log.title(), time=first.get("timestamp"), meta=about)
+    source = string(members(first.get("forkedFrom")).get("sessionId"))
+    session.forked = bool(source and original.relatives(name_of, f"{source}.jsonl"))
     alone = first.get("isSidechain")
     Tree(session, log, main, _prompter(main, None) if alone else HUMAN).build()
     branches.report(builder, chosen=log.rewound)
@@ -88,21 +89,19 @@ class _Files:
 
     def __init__(self, session: Session, log: Log, id: str | None) -> None:
         self.session, self.builder, self.log, self.id = session, session.builder, log, id
-        self.stem = unpacked_name(log.original.basename).removesuffix(".jsonl")
+        self.stem = name_of(log.original).removesuffix(".jsonl")
         self.folders = list(dict.fromkeys(f"{n}/subagents" for n in (self.stem, id) if n))
-        self.seen = {log.original.basename}
+        self.seen = {name_of(log.original)}
 
     def read(self, inline: set[str | None]) -> None:
-        original, waiting, others = self.log.original, deque([self.log]), self._others()
+        waiting, others = deque([self.log]), self._others()
         while waiting or (waiting := self._next(others)):
             log = waiting.popleft()
             for agent, key in log.agents.items():
                 name = f"agent-{agent}.jsonl"
                 if agent in inline or name in self.seen:
                     continue
-                paths = (posixpath.join(folder, name) for folder in (*self.folders, ""))
-                found = next(filter(None, map(original.sibling, paths)), None)
-                if found:
+                if found := next(self._named(name), None):
                     waiting += self._take(found, key)
                     continue
                 self.builder.line = None
@@ -111,9 +110,18 @@ class _Files:
                     kind = "progress row that shows a message of such a sub-agent"
                     self.builder.lose(kind, count=copies)
 
+    def _named(self, name: str) -> Iterator[Original]:
+        original = self.log.original
+        for folder in (*self.folders, ""):
+            found = original.siblings(posixpath.join(folder, f"{escape(name)}*"))
+            yield from (file for file in found if name_of(file) == name)
+        # Early ids are short, so another session may have an agent of the same one.
+        elsewhere = original.relatives(name_of, name, beside=False)
+        yield from (file for file in elsewhere if _session_of(file) in (self.id, None))
+
     def _next(self, others: Iterator[Original]) -> deque[Log]:
         for other in others:
-            if other.basename not in self.seen and (logs := self._take(other, _call_of(other))):
+            if name_of(other) not in self.seen and (logs := self._take(other, _call_of(other))):
                 return deque(logs)
         return deque()
 
@@ -121,18 +129,20 @@ class _Files:
         """Files of this session that no result names: side calls, and agents still at work."""
         original = self.log.original
         for folder in self.folders:
-            yield from original.siblings(f"{folder}/agent-*.jsonl")
+            yield from original.siblings(f"{folder}/agent-*.jsonl*")
             for workflow in original.listing(f"{folder}/workflows"):
-                yield from original.siblings(f"{folder}/workflows/{workflow}/agent-*.jsonl")
+                yield from original.siblings(f"{folder}/workflows/{workflow}/agent-*.jsonl*")
         if self.id and self.session.summaries:
-            for pattern in (f"agent-{_SUMMARISER}*.jsonl", f"{escape(self.stem)}.*.jsonl"):
+            for pattern in (f"agent-{_SUMMARISER}*.jsonl*", f"{escape(self.stem)}.*.jsonl"):
                 for other in original.siblings(pattern):
                     first = other.first()
                     if first.get("isSidechain") and first.get("sessionId") == self.id:
                         yield other
+        if self.id:
+            yield from original.relatives(_session_of, self.id, beside=False)
 
     def _take(self, file: Original, key: str | None) -> list[Log]:
-        self.seen.add(file.basename)
+        self.seen.add(name_of(file))
         try:
             log = Log(file, self.builder)
         except (Error, OSError):
@@ -144,6 +154,12 @@ class _Files:
         return [log]
 
 
+def _session_of(file: Original) -> str | None:
+    """The session that a sub-agent's file belongs to."""
+    named = name_of(file).startswith("agent-") and name_of(file).endswith(".jsonl")
+    return string(file.first().get("sessionId")) if named else None
+
+
 def _call_of(file: Original) -> str | None:
-    sidecar = file.sibling(file.basename.removesuffix(".jsonl") + ".meta.json")
+    sidecar = file.sibling(name_of(file).removesuffix(".jsonl") + ".meta.json")
     return string(sidecar.first().get("toolUseId")) if sidecar else None

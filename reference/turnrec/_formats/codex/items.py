@@ -1,24 +1,17 @@
 """A rollout's response items, as parts in a seat."""
 
-import re
-
-from turnrec._core.parts import HARNESS, HUMAN, only, text, without
-from turnrec._core.types import Author, Part, Role
-from turnrec._core.vendor import raw_json
+from turnrec._core.parts import only, without
+from turnrec._core.types import Part, Role, Tool
+from turnrec._core.vendor import raw_json, vendor
 from turnrec._formats.openai_responses.items import COMPACTIONS, ItemReader
 from turnrec._import import Foreign, array, file, label, members, string
-from turnrec._render.wording import is_ours
+from turnrec._import.agents import declaration
 
 SUMMARY = "Another language model started to solve this problem"
 _SEATS: dict[str, Role] = {"system": "system", "developer": "developer", "assistant": "assistant"}
-_OWN = "internal_chat_message_metadata_passthrough"  # Codex's, and never sent.
-_HARNESS = re.compile(
-    r"\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions|turn_aborted"
-    r"|user_shell_command|user_action|skill|subagent_notification|hook_prompt)[ >]"
-    r"|</?image(?: name=[^\n]*)?>$|Warning: apply_patch was requested via)"
-)
-# The editor and the app put what is open or attached above the request, in the same text.
-_ABOVE = re.compile(r"\s*# .*?\n## My request(?: for Codex)?:\n(?=.)", re.DOTALL)
+OWN = "internal_chat_message_metadata_passthrough"  # Codex's, and never sent.
+# What the caller tells the model. Nobody typed it.
+_STEERING = ("additional_tools", "configuration_update")
 
 
 def seat(item: Foreign) -> Role:
@@ -27,6 +20,8 @@ def seat(item: Foreign) -> Role:
         return _SEATS.get(label(item["role"]), "user")
     if type.endswith("_output"):
         return "tool"
+    if type in _STEERING:
+        return "developer"
     return "assistant" if type == "reasoning" or type.endswith("_call") else "user"
 
 
@@ -43,34 +38,26 @@ def words(item: Foreign) -> list[str]:
     return [said for block in blocks if (said := string(members(block).get("text")))]
 
 
-def stated_author(item: Foreign, place: int, part: Part) -> Author | None:
-    """Whether a part in the user seat is the harness's or typed, if the item shows it."""
-    said = part.get("text", "")
-    if _HARNESS.match(said) or said.startswith(SUMMARY) or is_ours(said):
-        return HARNESS
-    about = members(item.get(_OWN))
-    for each in array(about.get("content_item_metadata"))[place : place + 1]:
-        if source := members(members(each).get("provenance")).get("type"):
-            return HUMAN if source == "user" else HARNESS
-    for kind in map(string, array(about.get("content_item_kinds"))[place : place + 1]):
-        if kind and kind != "unknown":
-            return HUMAN if kind.startswith("user.") else HARNESS
-    return None
-
-
-def pieces(part: Part, writer: Author) -> list[tuple[Author, Part]]:
-    """A part in the user seat with its author. Text is cut where the request itself starts."""
-    above = _ABOVE.match(part.get("text", "")) if writer != HARNESS else None
-    if above is None:
-        return [(writer, part)]
-    return [(HARNESS, text(above[0])), (writer, {**part, "text": part["text"][above.end() :]})]
+def tools(about: Foreign) -> list[Part]:
+    """The tools that the program which started the session added to Codex's own."""
+    given = [members(each) for each in array(about.get("dynamic_tools"))]
+    declared: list[Tool] = []
+    for group in given:
+        for each in map(members, array(group.get("tools")) or [group]):
+            tool = declaration(each.get("name"), each.get("description"), each.get("inputSchema"))
+            if each is not group:
+                shape = only(group, "description")
+                data = {"namespace": group.get("name"), "message": shape}
+                tool["vendor"] = vendor("openai-responses", data)
+            declared.append(tool)
+    return [{"type": "tools", "tools": declared}] if declared else []
 
 
 class Logged(ItemReader):
     """The API's items, with what Codex adds to them and what its early versions wrote."""
 
     def item(self, logged: Foreign) -> list[Part]:
-        item = Foreign({k: v for k, v in logged.items() if v is not None and k != _OWN})
+        item = Foreign({k: v for k, v in logged.items() if v is not None and k != OWN})
         type = item.a_string("type")
         if type in ("message", "agent_message"):
             parts = self.parts(item["content"], self.piece)

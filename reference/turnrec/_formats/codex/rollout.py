@@ -1,39 +1,30 @@
 """Follows one rollout's rows, and keeps the context as Codex does."""
 
-import re
 from collections import defaultdict
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
-from turnrec._core.types import Author, Part, Usage
-from turnrec._formats.codex import items
+from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
+from turnrec._core.types import Author, Origin, Part, Usage
+from turnrec._core.vendor import json_object
+from turnrec._formats.codex import files, items
+from turnrec._formats.codex.authors import Authors, start_of
 from turnrec._formats.openai_responses.items import COMPACTIONS
 from turnrec._import import Builder, Foreign, LogRow, array, as_text, members, model, string, usage
-from turnrec._import.agents import BOOKKEEPING, attributed, unknown
+from turnrec._import.agents import BOOKKEEPING, attributed, count, keep, unknown
 from turnrec._traits.makers import maker_of
 
-_BOOKKEEPING = ("world_state", "inter_agent_communication_metadata", "state", "event_msg")
+_BOOKKEEPING = (
+    *("world_state", "inter_agent_communication_metadata", "state", "event_msg"),
+    *("retained_context", "security_risk_score"),
+)
 _REPEATS = (
     *("agent_reasoning", "agent_reasoning_raw_content", "context_compacted"),
     *("item_completed", "exec_command_end", "patch_apply_end", "mcp_tool_call_end"),
 )
-_WRAPPED = re.compile(r"\s*<([a-z_]+)[ >].*</\1>\s*", re.DOTALL)
 # Without a replacement history, Codex keeps 20,000 tokens of requests, at four bytes each.
 _LEGACY_BYTES = 80_000
 
 # The entry that an item is a copy of, and the item's parts there.
 _Copy = tuple[str, list[Part]]
-
-
-def _start(words: str) -> str:
-    """Enough of a text to match an event with its item, which may have markup of its own."""
-    return words.strip()[:32]
-
-
-def _typed(event: Foreign) -> list[str] | None:
-    if event.get("type") == "user_message":
-        return [string(event.get("message")) or ""]
-    item = members(event.get("item"))
-    return items.words(item) if item.get("type") == "UserMessage" else None
 
 
 def _usage(counts: Foreign) -> Usage | None:
@@ -47,16 +38,30 @@ def _usage(counts: Foreign) -> Usage | None:
 
 
 class Rollout:
-    """`speaker` writes the requests: a person, or for a sub-agent the model that started it."""
+    """`speaker` writes the requests: a person, or for a sub-agent the model that started it.
+
+    The `earlier` rows are another rollout's, which a fork or a sub-agent copies or points to.
+    """
 
     MISSING = "missing base"  # The type of a row of ours, which stands for a fork's absent start.
 
     def __init__(
-        self, builder: Builder, rows: list[LogRow], about: Foreign, speaker: Author
+        self,
+        builder: Builder,
+        earlier: list[LogRow],
+        own: list[LogRow],
+        about: Foreign,
+        speaker: Author,
+        parent: "Rollout | None" = None,
     ) -> None:
-        self.builder, self._rows, self.about, self._speaker = builder, rows, about, speaker
-        self.tips: dict[str, str | None] = {}  # By the ordinal of the next row.
+        self.builder, self.earlier, self.own, self.about = builder, earlier, own, about
+        self._speaker, self._parent = speaker, parent
+        # By the ordinal of the next row: the tip, and the running total of tokens.
+        self.tips: dict[str, tuple[str | None, object]] = {}
         self.callers: dict[str, Author] = {}  # By the original's call id.
+        self.aside: set[str] = set()  # The turns that no later model read.
+        self._requesters: dict[str, Author] = {}  # By the request's fingerprint.
+        self._questions: set[str | None] = set()  # The calls that ask the person.
         self._provider = (string(about.get("model_provider")) or "").lower()
         self._model: str | None = None
         self._time: object = None
@@ -68,34 +73,38 @@ class Rollout:
         self._recorded = False  # Whether usage comes in rows of its own.
         self._requests: set[str] = set()
         self._contents: dict[str, list[tuple[Foreign, list[Part]]]] = defaultdict(list)
-        # A fork's rows start with a copy of its parent's, in which a person may have typed.
-        self._copied = sum(row.value["type"] == "session_meta" for row in rows) > 1
-        payloads = [(row.value["type"], members(row.value.get("payload"))) for row in rows]
-        events = [_typed(payload) if type == "event_msg" else None for type, payload in payloads]
-        pairs = zip(payloads, events[1:], strict=False)  # A typed item's event follows it at once.
-        self._announced = {id(item) for (_, item), event in pairs if event is not None}
-        self._has_events = any(each is not None for each in events)
-        self._typed = {_start(words) for each in events for words in each or ()}
-        messages = (payload for type, payload in payloads if type == "response_item")
-        self._logged = {_start(words) for item in messages for words in items.words(item)}
+        self._copied = False  # Whether the row in hand is an earlier one.
+        self._authors = Authors(earlier + own)
+        said = (row.value for row in earlier + own if row.value["type"] == "response_item")
+        self._logged = {start_of(w) for row in said for w in items.words(members(row["payload"]))}
 
-    def build(self) -> None:
-        builder = self.builder
+    def build(self, total: object = None) -> None:
+        """`total` is the running total of tokens at the place that a sub-agent starts from."""
+        builder, self._total = self.builder, total
         prompt = self.about.get("base_instructions")
         prompt = string(prompt) or string(members(prompt).get("text"))
+        parts = ([as_text(prompt)] if prompt else []) + items.tools(self.about)
         self._system = [id for id in builder.context()[:1] if self._role(id) == "system"]
-        if prompt and not self._system:
-            self._system = [builder.turn("system", HARNESS, [as_text(prompt)])]
-        for row in self._rows:
-            self._time = row.value.get("timestamp")
-            type, payload = row.value.a_string("type"), row.value["payload"]
-            if type != "event_msg" or members(payload).get("type") == "thread_rolled_back":
-                self._return()
-            with builder.reading(row):
-                self._row(type, row.value.an_object("payload"))
-            if isinstance(ordinal := row.value.get("ordinal"), int):
-                self.tips[str(ordinal + 1)] = self._left[0] if self._left else builder.tip
+        if parts and not self._system:
+            self._system = [builder.turn("system", HARNESS, parts)]
+        elif parts and parts != builder.entries[self._system[0]]["parts"]:
+            self._system = [builder.replace(self._system[0], parts)]
+        for rows in (self.earlier, self.own):
+            self._open = self._unpriced = self._early = None
+            self._copied = rows is self.earlier
+            for row in rows:
+                self._follow(row)
         self._return()
+
+    def _follow(self, row: LogRow) -> None:
+        builder, self._time = self.builder, row.value.get("timestamp")
+        type, payload = row.value.a_string("type"), row.value["payload"]
+        if type != "event_msg" or members(payload).get("type") == "thread_rolled_back":
+            self._return()
+        with builder.reading(row):
+            self._row(type, row.value.an_object("payload"))
+        if isinstance(ordinal := row.value.get("ordinal"), int):
+            self.tips[str(ordinal + 1)] = self._left[0] if self._left else builder.tip, self._total
 
     def _role(self, id: str) -> str | None:
         return self.builder.entries[id].get("role")
@@ -141,9 +150,6 @@ class Rollout:
             self._only_shown(type, string(event.get("message")) or "")
         elif type in ("task_started", "task_complete", "turn_aborted"):
             self._open = self._unpriced = self._early = None
-            # Ids start with their time, so a fork's own turns have later ids than the fork has.
-            if (string(event.get("turn_id")) or "") > (string(self.about.get("id")) or "~"):
-                self._copied = False
             return False
         else:
             return type in _REPEATS
@@ -151,14 +157,20 @@ class Rollout:
 
     def _only_shown(self, type: str, words: str) -> None:
         """A message that is in no item is on a dead branch: a fork leaves out its parent's."""
-        if not words.strip() or _start(words) in self._logged:
+        if not words.strip() or start_of(words) in self._logged:
             return
         builder = self.builder
         self._left = self._left or [builder.tip]
         if type == "user_message":
-            builder.turn("user", self._requester(), [as_text(words)], time=self._time)
+            author = self._requester(Foreign(role="user", content=words))
+            self.aside.add(builder.turn("user", author, [as_text(words)], time=self._time))
         else:
-            builder.turn("assistant", self._author(), [as_text(words)], time=self._time)
+            self.aside.add(self._reply([as_text(words)]))
+
+    def _reply(self, parts: list[Part]) -> str:
+        # The parent's own turn is in this record too, and a model wrote it only once.
+        origin: Origin | None = "supplied" if self._copied and self._parent else None
+        return self.builder.turn("assistant", self._author(), parts, origin=origin, time=self._time)
 
     def _return(self) -> None:
         if self._left:
@@ -169,11 +181,10 @@ class Rollout:
         self._early = None if id else counts
         if id and counts:
             entry = self.builder.entries[id]
-            entry["usage"] = counts
+            count(entry, counts, copied=self._copied)
             if name := string(record.get("model")):
                 entry["author"] = model(name, "request", entry["author"].get("provider"))
-            if response := string(record.get("response_id")):
-                entry.setdefault("meta", {}).setdefault("original", {})["response"] = response
+            keep(entry, response=string(record.get("response_id")))
 
     def _item(self, item: Foreign) -> None:
         if item["type"] == "ghost_snapshot":
@@ -183,7 +194,7 @@ class Rollout:
         elif (id := self._turn(item)) and self._role(id) == "user":
             self._unpriced = self._early = None
             spoken = item["type"] in ("message", "agent_message")
-            if spoken and self.builder.entries[id]["author"] != HARNESS:
+            if spoken and self.builder.entries[id]["author"] not in (HARNESS, TOOL):
                 self._requests.add(id)
 
     def _parts(self, item: Foreign) -> list[Part]:
@@ -197,34 +208,32 @@ class Rollout:
         elif role == "assistant" and copy:
             id = self._open = builder.turn(role, model(), parts, origin="supplied")
         elif role == "assistant":
-            id = builder.turn(role, self._author(), parts, time=self._time, usage=self._early)
+            id = self._reply(parts)
+            count(builder.entries[id], self._early, copied=self._copied)
             self._open, self._unpriced, self._early = id, None if self._early else id, None
         else:
             author = TOOL if role == "tool" else HARNESS
             if role == "user":
-                cut = (items.pieces(p, self._writer(item, n, p)) for n, p in enumerate(parts))
-                author, parts = attributed([piece for pieces in cut for piece in pieces])
+                author, parts = attributed(self._authors.pieces(item, parts, self._requester(item)))
+            elif string(item.get("call_id")) in self._questions and _has_answers(parts[0]):
+                parts = [by(HUMAN, parts[0])]
             time = None if copy else self._time
             id = builder.turn(role, author, parts, time=time, meta={"id": item.get("id")})
         if role == "assistant" and (key := string(item.get("call_id"))):
             self.callers[key] = self._author()
+            self._questions.update([key] if item.get("name") == "request_user_input" else [])
         self._contents[id].append((item, parts))
         return id
 
-    def _requester(self) -> Author:
-        return HUMAN if self._copied else self._speaker
-
-    def _writer(self, item: Foreign, place: int, part: Part) -> Author:
-        if item["type"] != "message":
-            return model() if item["type"] == "agent_message" else UNKNOWN
-        stated, words = items.stated_author(item, place, part), part.get("text")
-        if stated == HARNESS:
-            return HARNESS
-        if stated or words is None or id(item) in self._announced or _start(words) in self._typed:
-            return self._requester()
-        if _WRAPPED.fullmatch(words):
-            return HARNESS
-        return UNKNOWN if self._has_events else self._requester()
+    def _requester(self, item: Foreign) -> Author:
+        """A copied request has the author that it has in the parent's file."""
+        mark, author = items.fingerprint(item), self._speaker
+        if self._copied:
+            nested = files.spawn(self.about).get("depth") not in (None, 1)
+            known = self._parent._requesters if self._parent else {}
+            author = known.get(mark) or (UNKNOWN if nested else HUMAN)
+        self._requesters[mark] = author
+        return author
 
     def _roll_back(self, turns: int) -> None:
         builder, node = self.builder, self.builder.tip
@@ -236,7 +245,7 @@ class Rollout:
             node = above
         # What the harness put in for that turn goes with it.
         while to != builder.tip and to and self._role(to) in ("developer", "user"):
-            if builder.entries[to]["author"] != HARNESS:
+            if builder.entries[to]["author"] not in (HARNESS, TOOL):
                 break
             to = builder.entries[to]["parent"]
         builder.rewind(to, time=self._time)
@@ -250,6 +259,7 @@ class Rollout:
             if said and message.rstrip().endswith(said):
                 # The summariser's reply is logged as a turn. It is no source of itself.
                 author = reply["author"]
+                self.aside.add(reply["id"])
                 builder.rewind(reply["parent"])
         sources = builder.context()
         if given is None:
@@ -330,6 +340,12 @@ class Rollout:
             ids.append(id if whole else builder.replace(id, parts))
         self._open = None
         return ids
+
+
+def _has_answers(result: Part) -> bool:
+    """Whether the result of a question is the person's answers, and not an error."""
+    said = "".join(each.get("text", "") for each in result.get("content", ()))
+    return bool((json_object(said) or {}).get("answers"))
 
 
 def _is_summary(item: Foreign, message: str | None) -> bool:

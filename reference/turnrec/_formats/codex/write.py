@@ -1,8 +1,7 @@
 """Writes a rollout that `codex resume` continues from. Its items are a Responses request's."""
 
 import os
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Container, Iterator
 from uuid import uuid4
 
 from turnrec._core.parts import parts_of
@@ -13,6 +12,7 @@ from turnrec._formats.openai_responses import write as responses
 from turnrec._import import Foreign
 from turnrec._render import Exported, Selection, resume, wording
 from turnrec._render.conversation import Changes
+from turnrec._render.write import data_url
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 # Codex passes over a row that it cannot parse, and says nothing.
@@ -31,28 +31,32 @@ def export(selection: Selection) -> Exported:
     items = request["input"][: None if selection.next else -1]
     if "instructions" in request:
         items.insert(0, {"role": "developer", "content": request["instructions"]})
-    typed = {selection.next} | {
-        part.get("text")
+    typed = {(selection.next or "").strip()} | {
+        part.get("text", "").strip() or ("data" in part and data_url(part)) or part.get("uri")
         for item in selection.items
         for part in parts_of(item)
         if resume.is_typed(part, item)
     }
     about = {"id": session, "timestamp": time, "cwd": os.getcwd(), "source": "cli"}
-    rows = [("session_meta", {**about, "originator": "turnrec", "cli_version": "0.0.0"})]
+    rows = [_row("session_meta", {**about, "originator": "turnrec", "cli_version": "0.0.0"})]
     for item in items:
         rows.extend(_rows({"type": "message", **item}, typed, changes))
     folder = '"${CODEX_HOME:-$HOME/.codex}"/sessions/' + time[:10].replace("-", "/")
     name = f"rollout-{time[:19].replace(':', '-')}-{session}.jsonl"
     command = f"codex resume {session}{resume.model_option(selection, changes)}"
     return resume.resumable(
-        [{"timestamp": time, "type": type, "payload": payload} for type, payload in rows],
+        [{"timestamp": time, **row} for row in rows],
         changes,
         session,
         lambda log: [*resume.copying(log, folder, name), command],
     )
 
 
-def _rows(item: Json, typed: set[str | None], changes: Changes) -> Iterator[tuple[str, Any]]:
+def _row(type: str, payload: Json) -> Json:
+    return {"type": type, "payload": payload}
+
+
+def _rows(item: Json, typed: Container[object], changes: Changes) -> Iterator[Json]:
     """The item, and for a message the event from which Codex draws its transcript."""
     if item["type"] not in _KNOWN:
         changes.add("other", None, "an item that Codex does not read was left out")
@@ -60,19 +64,23 @@ def _rows(item: Json, typed: set[str | None], changes: Changes) -> Iterator[tupl
     if isinstance(item.get("output"), list):
         item["output"] = [_block(block, "input_text", changes) for block in item["output"]]
     if item["type"] != "message":
-        yield "response_item", item
+        yield _row("response_item", item)
         return
     role, content = item["role"], item["content"]
     kind = "output_text" if role == "assistant" else "input_text"
     blocks = [{"text": content}] if isinstance(content, str) else content
     item["role"] = "developer" if role == "system" else role
     item["content"] = [_block(block, kind, changes) for block in blocks]
-    yield "response_item", item
+    said = [block.get("image_url") or block["text"].strip() for block in item["content"]]
+    untyped = [place for place, each in enumerate(said) if role == "user" and each not in typed]
+    # Codex passes over this member. Without it, a later import could not tell whose these are.
+    yield _row("response_item", item) | ({"turnrec": {"untyped": untyped}} if untyped else {})
     if role == "assistant":
-        yield "event_msg", {"type": "agent_message", "message": "".join(words(Foreign(item)))}
+        yield _row("event_msg", {"type": "agent_message", "message": "".join(words(Foreign(item)))})
     elif role == "user":
-        for said in filter(typed.__contains__, words(Foreign(item))):
-            yield "event_msg", {"type": "user_message", "message": said}
+        for each in words(Foreign(item)):
+            if each.strip() in typed:
+                yield _row("event_msg", {"type": "user_message", "message": each})
 
 
 def _block(block: Json, kind: str, changes: Changes) -> Json:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from turnrec._core.parts import HARNESS, UNKNOWN
 from turnrec._core.types import Author, Part
 from turnrec._formats.claude_code import authors as claude_code
-from turnrec._formats.codex import items as codex
+from turnrec._formats.codex import authors as codex
 from turnrec._formats.markdown.labels import after_rule
 from turnrec._formats.markdown.tools import texts, with_display
 from turnrec._formats.markdown.transcript import (
@@ -22,7 +22,7 @@ from turnrec._formats.markdown.transcript import (
     spans,
     without_rule,
 )
-from turnrec._import import Builder, Foreign, model, time
+from turnrec._import import Builder, model, time
 from turnrec._import.agents import attributed
 
 HEADER = re.compile(r"_\*\*(User|Agent|Assistant)( - sidechain)?(?: \((.*)\))?\*\*_\s*$", re.I)
@@ -164,4 +164,4 @@ def _reply(body: list[str], builder: Builder) -> list[Part]:
 def _pieces(said: Part) -> Iterator[tuple[Author, Part]]:
     """What stands in the user seat, by its authors. SpecStory copies each agent's own notices."""
     for author, part in claude_code.pieces(said, UNKNOWN):
-        yield from codex.pieces(part, codex.stated_author(Foreign(), 0, part) or author)
+        yield from codex.pieces(part, author)

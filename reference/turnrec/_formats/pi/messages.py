@@ -53,6 +53,12 @@ def usage_of(holder: Foreign) -> Usage | None:
     )
 
 
+def cost_of(holder: Foreign) -> Foreign | None:
+    """The price in dollars, by kind of token. pi writes zeros for a model that has none."""
+    cost = members(members(holder.get("usage")).get("cost"))
+    return cost if any(cost.values()) else None
+
+
 def content(value: object, builder: Builder, reply: Foreign | None = None) -> list[Part]:
     """Only the content of a `reply` gives other parts than text and files."""
     parts = []

@@ -1,10 +1,12 @@
 """Reads a session of version 1 to 3: every branch, with the context that pi builds on each."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
-from turnrec._core.types import Author, Json, Part
+from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, without
+from turnrec._core.types import Json, Part
 from turnrec._formats.pi import messages
 from turnrec._formats.pi.messages import Prompt
 from turnrec._import import (
@@ -14,17 +16,31 @@ from turnrec._import import (
     Misshapen,
     Original,
     as_text,
+    branches,
     label,
     members,
     model,
     parents_first,
     string,
+    time,
 )
-from turnrec._import.agents import BOOKKEEPING, SystemPrompts, attributed, unknown
+from turnrec._import.agents import (
+    BOOKKEEPING,
+    Piece,
+    SystemPrompts,
+    attributed,
+    count,
+    cut,
+    keep,
+    name_of,
+    unknown,
+)
 from turnrec._render.wording import is_ours
 
-_BOOKKEEPING = ("model_change", "thinking_level_change", "usage", "custom", "label", "session")
+_BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "label", "session")
 _ABOUT = ("id", "version", "cwd", "parentSession", "branchedFrom")
+# pi puts a skill, or the files that the command line names, ahead of what was typed.
+_ADDED = re.compile(r'<(skill|file) name="[^\n]*?">.*?</\1>(?:\n+|\Z)', re.DOTALL)
 
 
 @dataclass
@@ -53,17 +69,23 @@ def split(original: Original) -> list[Original]:
 
 def build(original: Original, builder: Builder) -> None:
     rows = list(original.rows())
+    forked = None
     if rows and rows[0].value.get("type") == "session":
         header = rows.pop(0).value
         about = {name: header.get(name) for name in _ABOUT}
         builder.describe(time=header.get("timestamp"), meta=about)
+        source = string(header.get("parentSession")) or string(header.get("branchedFrom")) or ""
+        if source and original.relatives(name_of, PureWindowsPath(source).name):
+            forked = time(header.get("timestamp"))
     keyed = _keyed(rows, builder)
-    session = _Session(builder)
+    session = _Session(builder, forked)
     parents = {key: string(row.value.get("parentId")) for key, row in keyed.items()}
     for key in parents_first(parents):
         session.add(key, keyed[key], parents[key])
     if keyed:
         builder.rewind(session.entries[next(reversed(keyed))].node)
+    # The user can go back to any entry, so every branch was left on purpose.
+    branches.report(builder, chosen=True, aside=session.unsent)
 
 
 def _keyed(rows: list[LogRow], builder: Builder) -> dict[str, LogRow]:
@@ -85,7 +107,10 @@ def _keyed(rows: list[LogRow], builder: Builder) -> dict[str, LogRow]:
 
 
 class _Session:
-    def __init__(self, builder: Builder) -> None:
+    """`forked` is when it was copied from a session that is at hand, which counts those tokens."""
+
+    def __init__(self, builder: Builder, forked: str | None) -> None:
+        self.forked, self.unsent = forked, set[str]()
         self.builder, self.prompts = builder, SystemPrompts(builder)
         self.entries: dict[str | None, _Entry] = {}
 
@@ -112,12 +137,24 @@ class _Session:
             self._branch_summary(entry)
         elif type == "context_edit":
             self._edit(entry)
+        elif type == "usage":  # Of a call that left no message.
+            spent = without(value, "type", "id", "parentId", "timestamp")
+            if not self._is_copy(entry):
+                self.builder.note("usage", spent, time=value.get("timestamp"))
         elif type == "session_info":
             self.builder.describe(title=value.get("name"))
         elif type in _BOOKKEEPING:
             self.builder.set_aside(BOOKKEEPING)
         else:
             self.builder.lose(unknown("row", type))
+
+    def _is_copy(self, entry: _Entry) -> bool:
+        return (time(entry.value.get("timestamp")) or "~") < (self.forked or "")
+
+    def _price(self, id: str, entry: _Entry, holder: Foreign) -> None:
+        made, copied = self.builder.entries[id], self._is_copy(entry)
+        count(made, messages.usage_of(holder), copied=copied)
+        keep(made, **{"copied_cost" if copied else "cost": messages.cost_of(holder)})
 
     def _placed(self, entry: _Entry, **meta: object) -> Json:
         about = {"id": entry.value.get("id"), **meta}
@@ -131,22 +168,25 @@ class _Session:
             return
         parts = messages.content(message.get("content"), builder, reply)
         if reply:
-            stop, usage = reply.get("stopReason"), messages.usage_of(reply)
+            stop = reply.get("stopReason")
             placed = self._placed(
                 entry, response=reply.get("responseId"), error=reply.get("errorMessage")
             )
             author = messages.author(reply)
-            id = builder.turn("assistant", author, parts, usage=usage, stop=stop, **placed)
+            id = builder.turn("assistant", author, parts, stop=stop, **placed)
+            self._price(id, entry, reply)
             sent = stop not in ("aborted", "error")
         elif role == "toolresult":
             key, name = string(message.get("toolCallId")), string(message.get("toolName"))
             result = builder.result(parts, key, name=name, error=message.get("isError") is True)
-            id = builder.turn("tool", TOOL, [result], **self._placed(entry))
+            id = builder.turn(
+                "tool", TOOL, [result], **self._placed(entry, usage=message.get("usage"))
+            )
         elif role == "bashexecution":
             id = builder.turn("user", TOOL, messages.command(message), **self._placed(entry))
             sent = not message.get("excludeFromContext")
         elif role == "user":
-            author, parts = attributed([(_typist(part), part) for part in parts])
+            author, parts = attributed([piece for part in parts for piece in _pieces(part)])
             id = builder.turn("user", author, parts, **self._placed(entry))
         elif role in ("custom", "hookmessage"):
             placed = self._placed(entry, type=message.get("customType"))
@@ -158,6 +198,8 @@ class _Session:
             builder.set_aside("details of a message, which no model read")
         if sent:  # If not, it is a sibling that nothing follows.
             entry.node = entry.item = id
+        else:
+            self.unsent.add(id)
 
     def _system(self, entry: _Entry, state: Prompt, message: Foreign) -> None:
         entry.system = state.patched(message)
@@ -172,9 +214,9 @@ class _Session:
             before=before,
             after=after,
             sources=read,
-            usage=messages.usage_of(value),
             **self._placed(entry, tokens=value.get("tokensBefore"), details=value.get("details")),
         )
+        self._price(entry.item, entry, value)
 
     def _compaction(self, entry: _Entry) -> None:
         if entry.value.get("systemMessage"):
@@ -255,7 +297,10 @@ def _items(entries: list[_Entry]) -> list[str]:
     return [id for id in items.values() if id]
 
 
-def _typist(part: Part) -> Author:
-    words = part.get("text", "")
-    skill = words.startswith("<skill name=") and words.rstrip().endswith("</skill>")
-    return HARNESS if skill or is_ours(words) else HUMAN
+def _pieces(part: Part) -> list[Piece]:
+    words, start = part.get("text", ""), 0
+    while added := _ADDED.match(words, start):
+        start = added.end()
+    if is_ours(words):
+        return [(HARNESS, part)]
+    return cut(part, [(start, len(words), HUMAN)]) if start else [(HUMAN, part)]
