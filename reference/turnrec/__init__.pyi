@@ -17,5 +17,6 @@ from ._files.read import stream as stream
 from ._files.read import validate as validate
 from ._files.read import verify as verify
 from ._files.write import write as write
+from ._handoff.count import count as count
 from ._handoff.hand_off import hand_off as hand_off
 from ._writer import Writer as Writer

@@ -22,7 +22,6 @@ from support.handoffs import (
     words,
 )
 from support.records import summary, text, turn
-from turnrec._handoff.estimate import estimate
 
 TOOLS = {"type": "tools", "tools": [{"name": "run", "schema": '{"type":"object"}'}]}
 CIPHER = {
@@ -170,7 +169,7 @@ def test_tools_are_counted_and_given_up_last():
     record = linked(system, said("ask", "user", "Go."), *rounds(50))
     handed = hand_off(record, window=8000)
     assert len(turnrec.to_format(handed, "openai-responses")["tools"]) == 40
-    assert estimate(sent(handed)) > 4000
+    assert turnrec.count(sent(handed), to=GPT) > 4000
     with pytest.warns(UserWarning, match="system prompt or tools"):
         small = hand_off(record, window=4000)
     assert 10 < len(turnrec.to_format(small, "openai-responses")["tools"]) < 40

@@ -7,9 +7,6 @@ import turnrec
 from support import sdk_types
 from support.records import HEADER, text, turn
 from turnrec._edit.draft import Draft
-from turnrec._formats.table import terms
-from turnrec._handoff.target import target_for
-from turnrec._render import prepare, select
 
 # A recipient for each API.
 RECIPIENTS = {
@@ -116,11 +113,8 @@ def hand_off(record, to=GPT, **options):
     needed = {*handoff["context"], *(id for entry in new for id in entry.get("sources", ()))}
     assert {entry["id"] for entry in new if entry["type"] == "turn"} <= needed
 
+    assert turnrec.count(handed) == budget["used"]
     if budget["format"] in RECIPIENTS:
-        target = target_for(to, window=budget["window"], format=budget["format"])
-        assert (
-            target.costs.request(prepare(select(handed, terms()), target.profile)) == budget["used"]
-        )
         # Rendering runs the checker.
         sdk_types.validate(turnrec.to_format(handed, budget["format"]), budget["format"])
     return handed

@@ -16,13 +16,18 @@ from turnrec._formats.table import targets
 from turnrec._handoff.hand_off import handed
 from turnrec._handoff.store import Handed
 from turnrec._handoff.summary import Summarize, command
+from turnrec._handoff.target import target_for
 from turnrec._views.captions import author_label
 
 
 @click.command("handoff")
 @common.record_argument
 @click.option("--to", metavar="PROVIDER/MODEL", required=True, help="The model that reads next.")
-@click.option("--window", metavar="N", required=True, help="Its window in tokens, as 32000 or 32k.")
+@click.option(
+    "--window",
+    metavar="N",
+    help="Its window in tokens, as 32000 or 32k. [default: a well-known model's input limit]",
+)
 @click.option("--reserve", metavar="N", help="Tokens to leave free. [default: a quarter]")
 @click.option(
     "--format",
@@ -103,6 +108,9 @@ def handoff_command(
         common.say_json({"path": out, **_report(done)}, err=err)
         return
     common.say(f"{out}: handed to {options['to']}", err=err)
+    if options["window"] is None:
+        usual = target_for(options["to"], format=options["format"])
+        common.say(f"  window    {usual.window:,} tokens: {usual.window_source}", err=err)
     for label, text in _lines(done, options["redact_history"]):
         common.say(f"  {label:<9} {text}", err=err)
 

@@ -54,6 +54,8 @@ class Agent:
     speaks: Api | None = None
     # Whether the log that is written for it can hold opaque state.
     keeps_opaque: bool = False
+    # The window that it gives a model by default, from the model's own input limit.
+    window: Callable[[int], int] = lambda limit: limit
 
 
 @dataclass(frozen=True)

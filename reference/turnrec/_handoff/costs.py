@@ -1,5 +1,6 @@
-"""What a request costs: its text by a counter, and the rest by allowances on the high side."""
+"""What a request costs: its text by a counter, and the rest by its family's allowances."""
 
+import json
 import re
 from base64 import b64decode
 from functools import cache
@@ -8,28 +9,32 @@ from io import BytesIO
 import imagesize
 
 from turnrec._core.types import Part, Tool
+from turnrec._core.vendor import json_object, type_of
+from turnrec._handoff.families import Family
 from turnrec._handoff.tokenizers import Count
 from turnrec._render import Conversation
 
-# The markup that a provider puts around each of these.
-_REQUEST, _MESSAGE, _PART, _CALL, _TOOL = 8, 4, 1, 12, 16
-# Providers add instructions of their own to a request that declares tools.
-_TOOL_PROMPT = 350
-_LEAST_IMAGE, _LARGEST_IMAGE, _PAGE = 1500, 4800, 3000
+# What a file of unknown size is taken for: a phone's photo, ten pages, a few minutes of video.
+_PHOTO, _PAGES, _RECORDING = (4032, 3024), 10, 50_000
+_PLAYED = ("audio/", "video/")
 
 
 class Costs:
     """Fitting tries many contexts of the same texts, so each text is counted once."""
 
-    def __init__(self, count: Count) -> None:
+    def __init__(self, count: Count, family: Family) -> None:
         self.text: Count = cache(count)
-        self._data = cache(_of_data)
+        self._family = family
+        self._arguments = cache(self._of_arguments)
+        self._schema = cache(self._of_schema)
+        self._data = cache(self._of_data)
 
     def request(self, conversation: Conversation) -> int:
-        total = _REQUEST + (_TOOL_PROMPT if conversation.tools else 0)
+        family = self._family
+        total = family.request + (family.tool_prompt if conversation.tools else 0)
         total += sum(map(self.tool, conversation.tools))
         for message in conversation.messages:
-            total += _MESSAGE + sum(map(self.part, message.parts))
+            total += family.message + sum(map(self.part, message.parts))
             for part in message.parts:
                 # These go back as the provider's own blocks, which hold more than the part shows.
                 hosted = part["type"] == "tool_result" and message.role == "assistant"
@@ -38,37 +43,70 @@ class Costs:
         return total
 
     def tool(self, tool: Tool) -> int:
-        definition = tool.get("schema") or (tool["vendor"]["data"] if "vendor" in tool else "")
-        return _TOOL + sum(map(self.text, (tool["name"], tool.get("description", ""), definition)))
+        total = self._family.tool + self.text(tool["name"]) + self.text(tool.get("description", ""))
+        if "schema" in tool:
+            return total + self._schema(tool["schema"])
+        if (kind := type_of(tool)) not in ("", "function"):
+            own = self._family.own_tools
+            total += next(own[start] for start in own if kind.startswith(start))
+        return total + (self.text(tool["vendor"]["data"]) if "vendor" in tool else 0)
 
     def part(self, part: Part) -> int:
         # A byte of ciphertext stands for a byte of text at most, and a token for three bytes.
-        total = _PART + (len(part["opaque"]["data"]) // 4 if "opaque" in part else 0)
+        total = len(part["opaque"]["data"]) // 4 if "opaque" in part else 0
         match part["type"]:
-            case "text" | "reasoning":
+            case "text":
                 total += self.text(part.get("text", ""))
+            case "reasoning":  # Its ciphertext holds the same words, or those that it sums up.
+                total = max(total, self.text(part.get("text", "")))
             case "tool_call":
-                total += _CALL + self.text(part.get("name", ""))
-                total += self.text(part.get("arguments", ""))
+                total += self._family.call + self.text(part.get("name", ""))
+                total += self._arguments(part.get("arguments", ""))
             case "tool_result":
-                total += _CALL + sum(map(self.part, part.get("content", ())))
+                total += self._family.result + sum(map(self.part, part.get("content", ())))
             case "tools":
                 total += sum(map(self.tool, part.get("tools", ())))
             case "file" if "data" in part:
                 total += self._data(part["data"], part.get("media_type", ""))
-            case "file" if "uri" in part:  # It is never fetched, so its size is unknown.
-                total += _LARGEST_IMAGE
-        return total
+            case "file" if "uri" in part:
+                total += self._of_link(part["uri"], part.get("media_type", ""))
+        return 1 + total
+
+    def _of_arguments(self, raw: str) -> int:
+        markup = self._family.argument
+        if markup is None or (arguments := json_object(raw)) is None:
+            return self.text(raw)
+        return sum(
+            markup + self.text(name) + self.text(value if isinstance(value, str) else _shown(value))
+            for name, value in arguments.items()
+        )
+
+    def _of_schema(self, raw: str) -> int:
+        schema = json_object(raw)
+        return self.text(raw if schema is None else _shown(schema))
+
+    def _of_data(self, encoded: str, media_type: str) -> int:
+        data = b64decode(encoded)
+        if media_type.startswith("image/"):
+            size = imagesize.get(BytesIO(data))
+            return self._family.images.tokens(*size if min(size) > 0 else _PHOTO)
+        if media_type == "application/pdf":
+            # Where the page objects are compressed, the file's size is all there is to go by.
+            pages = len(re.findall(rb"/Type\s*/Page\b", data)) or 1 + len(data) // 10_000
+            return pages * self._family.page
+        if media_type.startswith("text/"):
+            return self.text(data.decode(errors="replace"))
+        return 1 + len(data) // (100 if media_type.startswith(_PLAYED) else 3)
+
+    def _of_link(self, uri: str, media_type: str) -> int:
+        """It is never fetched, so its size is unknown."""
+        if media_type.startswith("image/"):
+            return self._family.images.tokens(*_PHOTO)
+        if media_type.startswith(_PLAYED) or re.match(r"https://(\w+\.)?youtu\.?be\b", uri):
+            return _RECORDING
+        return _PAGES * self._family.page
 
 
-def _of_data(encoded: str, media_type: str) -> int:
-    data = b64decode(encoded)
-    if media_type.startswith("image/"):
-        width, height = imagesize.get(BytesIO(data))
-        by_area = width * height // 750 if min(width, height) > 0 else _LARGEST_IMAGE
-        return int(min(max(by_area, _LEAST_IMAGE), _LARGEST_IMAGE))
-    if media_type == "application/pdf":
-        # Where the page objects are compressed, the file's size is all there is to go by.
-        pages = len(re.findall(rb"/Type\s*/Page\b", data)) or 1 + len(data) // 10_000
-        return pages * _PAGE
-    return 1 + len(data) // (100 if media_type.startswith(("audio/", "video/")) else 3)
+def _shown(value: object) -> str:
+    """JSON as a provider writes it into the prompt, however it was spaced when it was sent."""
+    return json.dumps(value, ensure_ascii=False)

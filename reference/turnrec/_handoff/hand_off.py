@@ -28,7 +28,7 @@ def hand_off(
     record: Record,
     *,
     to: str,
-    window: int | str,
+    window: int | str | None = None,
     reserve: int | str | None = None,
     format: str | None = None,
     pins: str | Iterable[str] = (),
@@ -41,6 +41,7 @@ def hand_off(
 ) -> Record:
     """The record, continued with a handoff to PROVIDER/MODEL that fits `window`, and a seal.
 
+    `window` is a number of tokens, or a text such as "32k". A well-known model needs none.
     `reserve` tokens stay free: a quarter of the window unless given. `format` is the API or agent
     that the context is counted for, by default the provider's API. `pins` are carried word for
     word, now and in later handoffs. `quote` hands the history over as testimony.
@@ -74,7 +75,7 @@ def handed(
     record: Record,
     *,
     to: str,
-    window: int | str,
+    window: int | str | None = None,
     reserve: int | str | None = None,
     format: str | None = None,
     pins: str | Iterable[str] = (),

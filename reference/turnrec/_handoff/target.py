@@ -10,9 +10,10 @@ from turnrec._core.text import quote
 from turnrec._core.types import Entry, Recipient
 from turnrec._formats import table
 from turnrec._handoff.costs import Costs
-from turnrec._handoff.recipient import model_named
+from turnrec._handoff.families import family_of
+from turnrec._handoff.recipient import doubts, model_named, needs_window
 from turnrec._handoff.tokenizers import Count, counter
-from turnrec._handoff.windows import tokens_in, window_size
+from turnrec._handoff.windows import default_window, tokens_in, window_size
 from turnrec._render import Profile, candidate, prepare
 
 
@@ -29,6 +30,8 @@ class Target:
     # An agent brings its own system prompt and tools.
     for_agent: bool
     warnings: tuple[str, ...] = ()
+    # Where the window's size is from, if it was not given.
+    window_source: str = ""
 
     @property
     def room(self) -> int:
@@ -49,19 +52,31 @@ class Target:
 def target_for(
     to: str,
     *,
-    window: int | str | None,
+    window: int | str | None = None,
     reserve: int | str | None = None,
     format: str | None = None,
     count_with: str | os.PathLike[str] | Count | None = None,
 ) -> Target:
     """Checks the arguments of `hand_off` that describe its recipient."""
     recipient = model_named(to)
-    window = window_size(window)
-    reserve = window // 4 if reserve is None else _reserve(reserve, window)
     row, profile = table.target(format, recipient)
-    name, count = counter(count_with, recipient)
+    found = default_window(recipient, row) if window is None else (window_size(window), "")
+    if found is None:
+        raise needs_window(recipient, row)
+    size, source = found
+    family = family_of(recipient)
+    name, count = counter(count_with, family)
     return Target(
-        recipient, profile, Costs(count), window, reserve, row.name, name, bool(row.agent)
+        recipient=recipient,
+        profile=profile,
+        costs=Costs(count, family),
+        window=size,
+        reserve=size // 4 if reserve is None else _reserve(reserve, size),
+        format=row.name,
+        counter=name,
+        for_agent=bool(row.agent),
+        warnings=tuple(doubts(recipient, row)),
+        window_source=source,
     )
 
 

@@ -8,18 +8,16 @@ from typing import Any
 
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
-from turnrec._core.types import Recipient
 from turnrec._handoff.estimate import estimator
+from turnrec._handoff.families import Family
 
 Count = Callable[[str], int]
 
 
-def counter(
-    choice: str | os.PathLike[str] | Count | None, recipient: Recipient
-) -> tuple[str, Count]:
+def counter(choice: str | os.PathLike[str] | Count | None, family: Family) -> tuple[str, Count]:
     """The name for the handoff's `budget`, and the function."""
     if choice is None or choice == "estimate":
-        return "estimate", estimator(recipient)
+        return "estimate", estimator(family.tokenizer)
     if callable(choice):
         return "custom", choice
     name = os.fspath(choice)

@@ -1,14 +1,24 @@
-"""The size of a window."""
+"""The size of a window: as it is written, or as a table has it for the model."""
 
+import json
 import re
+from contextlib import suppress
 from fractions import Fraction
+from functools import cache
+from typing import Any
 
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
+from turnrec._core.types import Recipient
+from turnrec._formats.row import Format
+from turnrec._handoff.estimate import data
+from turnrec._traits.makers import provider_of
 
 # A comma only divides thousands, and a point only comes before a unit: "32.000" is refused.
 _SIZE = re.compile(r"(\d{1,3}(?:[,_]\d{3}){1,5}|\d{1,16}|\d{1,9}\.\d{1,6}(?= ?[km])) ?([km]?)")
 _UNITS = {"": 1, "k": 1000, "m": 1_000_000}
+# The end of a snapshot's name.
+DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 
 
 def tokens_in(value: object) -> int | None:
@@ -16,12 +26,41 @@ def tokens_in(value: object) -> int | None:
     if isinstance(value, str) and (found := _SIZE.fullmatch(value.strip().lower())):
         size = Fraction(found[1].replace(",", "")) * _UNITS[found[2]]
         value = int(size) if size.denominator == 1 else None
+    elif isinstance(value, str):
+        with suppress(ValueError):
+            value = int(value)
     return value if type(value) is int and 0 <= value < 2**53 else None
 
 
-def window_size(value: int | str | None) -> int:
+def window_size(value: int | str) -> int:
     if not (size := tokens_in(value)):
         raise UsageError(
             f"the window is a number of tokens above 0, such as 32000 or 32k, not {quote(value)}"
         )
     return size
+
+
+def default_window(recipient: Recipient, row: Format) -> tuple[int, str] | None:
+    """The model's input limit, or less if that is all the agent gives it; and whence that is."""
+    table = _table()
+    limits = table["limits"].get(provider_of(recipient), {})
+    model = recipient["model"].lower().removeprefix("models/")
+    undated = DATE.sub("", model)
+    # Some hosts write claude-sonnet-4.6.
+    names = (model, undated, re.sub(r"^(claude-.*)\.", r"\1-", undated))
+    limit: int | None = next((limits[name] for name in names if name in limits), None)
+    if limit is None:
+        return None
+    if row.agent and (given := row.agent.window(limit)) < limit:
+        return given, f"what {row.name} gives this model by default"
+    return limit, f"the model's input limit as of {table['date']}"
+
+
+def listed_models() -> list[str]:
+    return [f"{name}/{model}" for name, limits in _table()["limits"].items() for model in limits]
+
+
+@cache
+def _table() -> Any:
+    """reference/generate/windows.py writes it."""
+    return json.loads(data("windows.json"))

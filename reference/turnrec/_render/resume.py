@@ -19,6 +19,7 @@ from turnrec._render import wording
 from turnrec._render.conversation import Changes, Exported, Message
 from turnrec._render.repair import prepare
 from turnrec._render.select import Selection
+from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import Profile
 
 # An agent sends nothing until the user has spoken. This stands in for that, and is not written.
@@ -96,11 +97,18 @@ def is_typed(part: Part, item: Entry) -> bool:
     return item.get("role") == "user" and kind in ("human", "unknown")
 
 
-def model_option(selection: Selection, changes: Changes, *, provider: bool = False) -> str:
-    """The option that makes the agent use the recipient, if one is named."""
+def model_option(selection: Selection, changes: Changes, *, maker: str | None) -> str:
+    """The option that makes the agent use the recipient, if one is named.
+
+    `maker` is whose models the agent runs. One that runs anyone's is told the provider too.
+    """
     recipient = selection.recipient
     name = recipient.get("model")
-    if name and provider and "provider" in recipient:
+    if maker and maker_of(name) not in (None, maker):
+        words = f"this agent does not run the recipient, {quote(name)}, and will use its own model"
+        changes.add("model", None, f"{words}; the context was not counted for that one")
+        return ""
+    if name and not maker and "provider" in recipient:
         name = f"{recipient['provider']}/{name}"
     if name and not re.fullmatch(r"\w[\w.:/@+-]{0,199}", name, re.ASCII):
         changes.add("model", None, f"the command does not name the recipient, {quote(name)}")

@@ -9,6 +9,7 @@ _MODELS = {
     "openai": r"(ft:)?(gpt-(?!oss)|chatgpt-|o\d|codex-|computer-use-)",
     "google": r"(models/)?gemini-",
 }
+MAKERS = tuple(_MODELS)
 
 
 def maker_of(model: str | None) -> str | None:

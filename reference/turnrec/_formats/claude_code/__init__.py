@@ -35,5 +35,6 @@ FORMAT = Format(
     "a Claude Code log",
     shows=_shows,
     suggests=_suggests,
-    agent=Agent(speaks=anthropic.FORMAT.api),
+    # It gives a model more only if the user asks for that.
+    agent=Agent(speaks=anthropic.FORMAT.api, window=lambda limit: min(limit, 200_000)),
 )

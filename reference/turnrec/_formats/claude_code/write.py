@@ -29,7 +29,8 @@ def export(selection: Selection) -> Exported:
             link = {"uuid": str(uuid4()), "parentUuid": rows[-1]["uuid"] if rows else None}
             rows.append({**row, **link, "sessionId": session, "timestamp": time, "cwd": cwd})
     folder = '"${CLAUDE_CONFIG_DIR:-$HOME/.claude}"/projects/' + project_folder(cwd)
-    command = f"claude --resume {session}{resume.model_option(selection, changes)}"
+    option = resume.model_option(selection, changes, maker="anthropic")
+    command = f"claude --resume {session}{option}"
     return resume.resumable(
         rows,
         changes,

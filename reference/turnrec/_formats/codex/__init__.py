@@ -21,5 +21,10 @@ FORMAT = Format(
     "codex",
     "a Codex log",
     shows=_shows,
-    agent=Agent(speaks=openai_responses.FORMAT.api, keeps_opaque=True),
+    agent=Agent(
+        speaks=openai_responses.FORMAT.api,
+        keeps_opaque=True,
+        # Its logs report 258,400: it keeps a twentieth back.
+        window=lambda limit: min(limit, 272_000) * 95 // 100,
+    ),
 )

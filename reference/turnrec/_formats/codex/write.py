@@ -43,7 +43,8 @@ def export(selection: Selection) -> Exported:
         rows.extend(_rows({"type": "message", **item}, typed, changes))
     folder = '"${CODEX_HOME:-$HOME/.codex}"/sessions/' + time[:10].replace("-", "/")
     name = f"rollout-{time[:19].replace(':', '-')}-{session}.jsonl"
-    command = f"codex resume {session}{resume.model_option(selection, changes)}"
+    option = resume.model_option(selection, changes, maker="openai")
+    command = f"codex resume {session}{option}"
     return resume.resumable(
         [{"timestamp": time, **row} for row in rows],
         changes,

@@ -45,7 +45,7 @@ def export(selection: Selection) -> Exported:
             id = f"{len(rows):08x}"
             rows.append({**row, "id": id, "parentId": parent, "timestamp": time})
             parent = id
-    option = resume.model_option(selection, changes, provider=True)
+    option = resume.model_option(selection, changes, maker=None)
     return resume.resumable(rows, changes, session, lambda log: [f"pi --session {log}{option}"])
 
 
