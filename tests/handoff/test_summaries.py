@@ -117,6 +117,6 @@ def test_a_summary_that_cannot_be_used_changes_nothing(summarize, cause):
 
 
 def test_no_request_is_cut_to_make_room_for_a_summary():
-    record = linked(said("first", "user", words("ask", 5800)), *rounds(20))
+    record = linked(said("first", "user", words("ask", 5550)), *rounds(20))
     with pytest.warns(UserWarning, match="no room is left for a summary"):
         assert "first" in ids(hand_off(record, window=8000, summarize=Summariser()))
