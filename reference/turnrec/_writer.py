@@ -1,15 +1,20 @@
 """Recording a conversation as it happens."""
 
+import os
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from turnrec._core.errors import UsageError
+from turnrec._core.errors import UsageError, warn
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry, Part, Role
 from turnrec._files.append import Appender
 from turnrec._files.compose import new_header, now
 from turnrec._files.keys import PrivateKey
 from turnrec._files.streams import PathLike
+
+if TYPE_CHECKING:
+    from turnrec._handoff.summariser import Summarize
+    from turnrec._handoff.tokenizers import Count
 
 
 class Writer:
@@ -81,6 +86,43 @@ class Writer:
         return self._supplied(
             "tool", {"kind": "tool"}, [{**part, "error": True} if error else part]
         )
+
+    def fit(
+        self,
+        *,
+        window: int | str | None = None,
+        model: str | None = None,
+        reserve: int | str | None = None,
+        format: str | None = None,
+        summarize: "Summarize | None" = None,
+        summarized_by: str | None = None,
+        summary_window: int | str | None = None,
+        count_with: "str | os.PathLike[str] | Count | None" = None,
+    ) -> Entry | None:
+        """Compacts the context if it no longer fits `window`. Call it before each request.
+
+        It keeps what `hand_off` would, whose arguments these are, and frees a third of the room.
+        `model` is the PROVIDER/MODEL that reads next, by default the one that last replied. Returns
+        the compaction, or None if the context fits. Other writers wait until it is done.
+        """
+        from turnrec._handoff.compact import compaction, model_of
+        from turnrec._handoff.summariser import summariser_for
+        from turnrec._handoff.target import target_for
+
+        summariser = summariser_for(summarize, summarized_by, summary_window)
+        with self._appender.locked():
+            record = self._appender.held()
+            target = target_for(
+                model or model_of(record),
+                window=window,
+                reserve=reserve,
+                format=format,
+                count_with=count_with,
+            )
+            entries, warnings = compaction(record, target, summariser)
+            appended = [self.append(entry) for entry in entries]
+        warn(record.id, dict.fromkeys(warnings))
+        return appended[-1] if appended else None
 
     def seal(self, *, sign_with: PrivateKey | None = None) -> Entry:
         """Appends a seal, signed if a key is given. The record can still be continued."""

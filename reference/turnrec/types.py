@@ -30,7 +30,9 @@ from turnrec._files.keys import PrivateKey as PrivateKey
 from turnrec._files.keys import PublicKey as PublicKey
 from turnrec._files.read import Source as Source
 from turnrec._files.streams import PathLike as PathLike
-from turnrec._handoff.summary import Summarize as Summarize
+from turnrec._handoff.report import HandoffReport as HandoffReport
+from turnrec._handoff.summariser import Summarize as Summarize
+from turnrec._handoff.summariser import Summary as Summary
 from turnrec._handoff.tokenizers import Count as Count
 from turnrec._import.losses import Loss as Loss
 from turnrec._render.conversation import Change as Change

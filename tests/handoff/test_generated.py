@@ -96,9 +96,9 @@ def test_no_pin_is_lost_over_five_handoffs(record, steps, data):
         # A pin on a message that has been edited follows the edit, which has a test of its own.
         edited = {entry.get("replaces") for entry in record if entry["id"][:4] != "cut-"}
         pin = data.draw(st.sampled_from([id for id in whole_items(record) if id not in edited]))
-        pinned[pin] = record[pin]
+        pinned[pin] = record[pin]["parts"]
         while not (handed := attempt(record, [pin], options)):
             options = {**options, "window": options["window"] * 2}
         record = handed
         assert set(pinned) <= set(record[-2]["pins"])
-        assert {id: record[id] for id in pinned} == pinned
+        assert {id: record[id]["parts"] for id in pinned} == pinned

@@ -48,7 +48,7 @@ def test_a_pinned_call_brings_all_its_results():
         turn("ry", None, "tool", [result("y", "Of y.")]),
     )
     for pin in ("both", "rx"):
-        handed = hand_off(compacted(record), window=8000, pins=pin)
+        handed = hand_off(compacted(record), window=8000, pins=pin, restore=False)
         assert ids(handed)[1:] == ["both", "rx", "ry", "s", "on"]
 
 
@@ -81,8 +81,11 @@ def test_a_pin_follows_the_cleaned_replacement(prepare):
 def test_a_pin_follows_an_edit_but_not_the_clearing_of_output():
     record = hand_off(ruled(), window=8000, pins=["rule", "r3"])
     edit = said("edit", "user", "Never use the key.", replaces="rule")
-    cleared = turn("cleared", None, "tool", [result("k3", "[cleared]")], replaces="r3")
+    blank = {**result("k3", "[cleared]"), "author": {"kind": "harness"}, "origin": "supplied"}
+    cleared = turn("cleared", None, "tool", [blank], replaces="r3")
     assert hand_off(continued(record, edit, cleared), window=8000)[-2]["pins"] == ["r3", "edit"]
+    trimmed = turn("trimmed", None, "tool", [result("k3", "output3")], replaces="r3")
+    assert hand_off(continued(record, trimmed), window=8000)[-2]["pins"] == ["trimmed", "rule"]
 
 
 def test_a_redacted_pin_is_not_brought_back():

@@ -3,6 +3,7 @@ import re
 import pytest
 
 import turnrec
+import turnrec.types
 from support.handoffs import (
     GPT,
     continued,
@@ -14,6 +15,7 @@ from support.handoffs import (
     said,
     sent,
     session,
+    strings,
     words,
 )
 
@@ -116,7 +118,59 @@ def test_a_summary_that_cannot_be_used_changes_nothing(summarize, cause):
     assert (record[:], ids(record)) == before
 
 
-def test_no_request_is_cut_to_make_room_for_a_summary():
-    record = linked(said("first", "user", words("ask", 5550)), *rounds(20))
+@pytest.mark.filterwarnings("ignore:the window is too small")
+def test_no_summary_is_made_where_the_newest_request_needs_its_room():
+    record, model = linked(said("first", "user", words("ask", 5800)), *rounds(20)), Summariser()
     with pytest.warns(UserWarning, match="no room is left for a summary"):
-        assert "first" in ids(hand_off(record, window=8000, summarize=Summariser()))
+        hand_off(record, window=8000, summarize=model)
+    assert not hasattr(model, "read")
+
+
+def test_the_prompt_asks_for_fixed_sections_and_exact_names():
+    model = Summariser()
+    hand_off(session(200), window=8000, summarize=model)
+    assert re.search(r"(?s)Goal.*Rules.*word for word.*Done.*Open.*Names \(exact", model.read)
+
+
+def test_a_summariser_may_say_who_wrote_the_summary():
+    author = {"kind": "model", "model": "m3", "named_by": "response"}
+    written = turnrec.types.Summary("Gist.", author, {"input": 9, "output": 2})
+    handed = hand_off(session(200), window=8000, summarize=lambda _: written, summarized_by="a/b")
+    assert (latest(handed)["author"], latest(handed)["usage"]) == (author, written.usage)
+
+
+@pytest.mark.parametrize(("window", "levels"), [(1500, 3), ("16k", 2), (200_000, 1)])
+def test_the_transcript_is_fitted_to_the_summarisers_window(window, levels):
+    prompts = []
+
+    def summarize(prompt):
+        prompts.append(prompt)
+        return words(f"gist{len(prompts)}x", 150)
+
+    record = continued(session(150), said("long", "assistant", words("essay", 3000)))
+    record = continued(record, *list(rounds(200))[300:])
+    handed = hand_off(record, window=8000, summarize=summarize, summary_window=window)
+    assert max(turnrec.count(prompt, to=GPT) for prompt in prompts) < 0.92 * (
+        16_000 if window == "16k" else window
+    )
+    assert depth(handed) >= levels
+    assert (levels == 1) == (len(prompts) == 1)
+    summaries = [entry for entry in handed if entry.get("method") == "summary"]
+    for summary, prompt in zip(summaries, prompts_of(summaries, prompts), strict=True):
+        read = re.findall(r"(\w+) begins", prompt)
+        sources = "".join(strings([handed[id]["parts"] for id in summary["sources"]]))
+        assert read == re.findall(r"(talk\d+|output\d+|essay|gist\d+x) begins", sources)
+    assert "dropped" not in fates(handed).values()
+    assert sent(handed).count("x begins") == 1
+    back = hand_off(handed, window=1_000_000)
+    assert {fates(back)[turn["id"]] for turn in record.path()} == {"verbatim"}
+    assert sent(back).count("x begins") == 1
+
+
+def prompts_of(summaries, prompts):
+    return [prompts[int(re.match(r"gist(\d+)", s["parts"][0]["text"])[1]) - 1] for s in summaries]
+
+
+def test_summaries_of_parts_that_are_no_shorter_are_refused():
+    with pytest.raises(turnrec.Error, match="no shorter"):
+        hand_off(session(99), window=8000, summarize=lambda _: words("x", 700), summary_window=2000)

@@ -6,6 +6,7 @@ import json
 import turnrec
 from support import sdk_types
 from support.records import HEADER, text, turn
+from turnrec._core.versions import briefings_of
 from turnrec._edit.draft import Draft
 
 # A recipient for each API.
@@ -88,8 +89,8 @@ def sent(record):
 
 
 def briefing(record):
-    (id,) = (id for id in ids(record) if id.startswith("briefing-"))
-    return record[id]["parts"][0]["text"]
+    (id,) = briefings_of(record).intersection(ids(record))
+    return "".join(part["text"] for part in record[id]["parts"])
 
 
 def stored(record):

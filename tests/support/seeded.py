@@ -2,7 +2,7 @@
 
 import os
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 
 def seeded(examples, **more):
@@ -14,5 +14,6 @@ def seeded(examples, **more):
         database=None,
         deadline=None,
         suppress_health_check=list(HealthCheck),
-        **more,
+        # Shrinking a record takes minutes, so it is left to a longer run.
+        **{"phases": [Phase.generate] if factor == 1 else list(Phase), **more},
     )

@@ -1,7 +1,8 @@
 """`turnrec handoff`."""
 
+import warnings
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -9,13 +10,14 @@ import click
 
 from turnrec._cli import common
 from turnrec._cli.ask import timeout_option, url_option
-from turnrec._core.errors import UsageError
+from turnrec._core.errors import RecordWarning, UsageError
+from turnrec._core.record import Record
 from turnrec._core.text import counted
 from turnrec._files.write import write
 from turnrec._formats.table import targets
-from turnrec._handoff.hand_off import handed
-from turnrec._handoff.store import Handed
-from turnrec._handoff.summary import Summarize, command
+from turnrec._handoff.hand_off import hand_off
+from turnrec._handoff.report import HandoffReport
+from turnrec._handoff.summariser import Summarize, command
 from turnrec._handoff.target import target_for
 from turnrec._views.captions import author_label
 
@@ -44,12 +46,25 @@ from turnrec._views.captions import author_label
 )
 @click.option("--quote", is_flag=True, help="Hand the history over as quoted testimony.")
 @click.option(
+    "--no-restore",
+    "restore",
+    is_flag=True,
+    flag_value=False,
+    default=True,
+    help="Start from the context alone, and bring no history back.",
+)
+@click.option(
     "--summarize-with",
     metavar="CMD",
     help="A shell command that reads a prompt with the transcript, and prints a summary.",
 )
 @click.option("--summarized-by", metavar="PROVIDER/MODEL", help="The model behind that command.")
 @click.option("--summarize-model", metavar="MODEL", help="Or have this model write the summary.")
+@click.option(
+    "--summary-window",
+    metavar="N",
+    help="The summariser's own window. A longer transcript takes several calls.",
+)
 @url_option
 @timeout_option
 @click.option(
@@ -78,8 +93,8 @@ def handoff_command(
 ) -> None:
     """Fit a conversation into the next model's window, and seal it.
 
-    If it does not fit, old tool output is cleared, oversized results are cut, and then the oldest
-    turns are summarised or left out. OUT is the same record, continued. RECORD may be an original.
+    It keeps what you wrote, the plan, the newest turns and the replies that you answered, and tells
+    older work in brief. OUT is the same record, continued. RECORD may be an original.
 
     \b
     Example:
@@ -98,41 +113,47 @@ def handoff_command(
         summarize = partial(Server(base_url, timeout).summary, summarize_model)
     elif base_url is not None:
         raise UsageError("--base-url is the server of --summarize-model, which is not given")
-    done = handed(
-        common.load_or_import(path, encoding), summarize=summarize, sign_with=key, **options
-    )
-    write(done.record, target, force=force)
-    for warning in done.warnings:
+    record, reports = common.load_or_import(path, encoding), list[HandoffReport]()
+    with warnings.catch_warnings(action="ignore", category=RecordWarning):  # The report has them.
+        record = hand_off(
+            record, summarize=summarize, sign_with=key, report=reports.append, **options
+        )
+    write(record, target, force=force)
+    for warning in reports[0].warnings:
         common.warn(warning)
     if as_json:
-        common.say_json({"path": out, **_report(done)}, err=err)
+        common.say_json({"path": out, **_report(record, reports[0])}, err=err)
         return
     common.say(f"{out}: handed to {options['to']}", err=err)
     if options["window"] is None:
         usual = target_for(options["to"], format=options["format"])
         common.say(f"  window    {usual.window:,} tokens: {usual.window_source}", err=err)
-    for label, text in _lines(done, options["redact_history"]):
+    for label, text in handoff_lines(record, reports[0], options["redact_history"]):
         common.say(f"  {label:<9} {text}", err=err)
 
 
-def _report(done: Handed) -> dict[str, object]:
-    handoff, seal = done.record[-2:]
+def _report(record: Record, done: HandoffReport) -> dict[str, object]:
+    handoff, seal = record[-2:]
     return {
         "handoff": handoff["id"],
         "to": handoff["to"],
         "budget": handoff["budget"],
         "pins": handoff.get("pins", []),
         "quoted": handoff.get("quoted", []),
-        **{field.name: getattr(done, field.name) for field in fields(done)[1:]},
+        **asdict(done),
         "seal": seal["id"],
         "digest": seal["digest"],
         "key": seal.get("key"),
     }
 
 
-def _lines(done: Handed, redacted: bool) -> Iterator[tuple[str, str]]:
-    handoff, seal = done.record[-2:]
+def handoff_lines(record: Record, done: HandoffReport, redacted: bool) -> Iterator[tuple[str, str]]:
+    handoff, seal = record[-2:]
     budget = handoff["budget"]
+    if done.messages:
+        kept = f"{done.messages_whole + done.messages_cut:,} of your"
+        cut = f", {done.messages_cut:,} of them cut short" if done.messages_cut else ""
+        yield "keeps", f"{kept} {counted(done.messages, 'message')}{cut or ', word for word'}"
     used = f"{budget['used']:,} of {budget['window']:,} tokens, {budget['reserve']:,} in reserve"
     yield "uses", f"{used} ({budget['format']}, counted by {budget['counter']})"
     carried = _tally(unchanged=done.unchanged, shortened=done.shortened, restored=done.restored)
@@ -142,10 +163,14 @@ def _lines(done: Handed, redacted: bool) -> Iterator[tuple[str, str]]:
     if "quoted" in handoff:
         yield "quoted", counted(len(handoff["quoted"]), "item")
     if done.summary:
-        summary = done.record[done.summary]
+        summary = record[done.summary]
         sources = counted(len(summary["sources"]), "source")
         yield "summary", f"{done.summary}, by {author_label(summary['author'])}, from {sources}"
-    yield "left", _tally(summarised=done.summarised, dropped=done.dropped)
+    left = _tally(summarised=done.summarised, dropped=done.dropped)
+    if (earlier := done.unread - len(done.summarised) - len(done.dropped)) > 0:
+        before = f"{counted(earlier, 'turn')} that had left the context before"
+        left = f"{left}, and {before}" if done.summarised or done.dropped else before
+    yield "left", left
     yield "history", "redacted" if redacted else "still in the file (see --redact-history)"
     if "key" in seal:
         yield "signed by", seal["key"]

@@ -82,7 +82,7 @@ def context(
         if handoff.generated:
             recent.append(handoff)
         handoff = handoff.parent
-    quoted = _with_replacements(graph, handoff)
+    quoted = quoted_by(graph, handoff)
     own = _own(recent, recipient)
 
     def standing(item: Link) -> Standing:
@@ -96,7 +96,7 @@ def context(
     return Context(tip.id if tip else None, tuple(items))
 
 
-def _with_replacements(graph: Graph, handoff: Link | None) -> set[Link]:
+def quoted_by(graph: Graph, handoff: Link | None = None) -> set[Link]:
     """What the handoff quoted, and whatever replaces that, directly or through a chain."""
     quoted = {graph.links[id] for id in handoff.quoted} if handoff else set()
     for link in graph.links.values() if quoted else ():

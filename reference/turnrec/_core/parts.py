@@ -41,6 +41,31 @@ def parts_of(item: Entry) -> list[Part]:
     return item["parts"] if item["type"] == "turn" or item["method"] == "summary" else []
 
 
+def calls_in(item: Entry) -> list[str]:
+    """The calls that the item makes or answers."""
+    kinds = ("tool_call", "tool_result")
+    return [part["call"] for part in parts_of(item) if part["type"] in kinds and "call" in part]
+
+
+def is_whole(item: Entry) -> bool:
+    return not any("redacted" in part for part in parts_of(item))
+
+
+def is_gone(item: Entry) -> bool:
+    parts = parts_of(item)
+    return bool(parts) and all("redacted" in part for part in parts)
+
+
+def has_words(item: Entry) -> bool:
+    return any(p["type"] == "text" and p.get("text", "").strip() for p in parts_of(item))
+
+
+def is_persons(part: Part, item: Entry) -> bool:
+    """Whether a person wrote the part. So it is taken in the user seat, if nobody is named."""
+    kind = author_of(part, item)["kind"]
+    return kind == "human" or (kind == "unknown" and item.get("role") == "user")
+
+
 def without(value: _Object, *names: str) -> _Object:
     """A copy of a JSON object that lacks the named members."""
     return _like(value, {name: member for name, member in value.items() if name not in names})

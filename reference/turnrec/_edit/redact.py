@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from turnrec._core.digests import redacted_meta, redacted_part, units
 from turnrec._core.errors import Error, UsageError, warn
-from turnrec._core.graph import NODES, Graph, Link
+from turnrec._core.graph import NODES, Graph
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
+from turnrec._core.versions import made_from
 from turnrec._edit import secrets
 from turnrec._edit.draft import Draft
 from turnrec._files.compose import now
@@ -153,18 +154,14 @@ def _replace(draft: Draft, record: Record, rests: dict[str, list[Part]]) -> dict
 
 def _derived(graph: Graph, redacted: Iterable[str], whole: set[str]) -> Iterable[str]:
     """Warnings for summaries and copies that were made from what is now redacted."""
-    origins: dict[Link, str] = {graph.links[id]: id for id in redacted}
-    for link in graph.links.values():
-        read = [*link.sources, *([link.replaces] if link.replaces else [])]
-        if origin := next((origins[each] for each in read if each in origins), None):
-            origins.setdefault(link, origin)
-            # A pattern finds the same words in a copy, but not their paraphrase in a summary.
-            if link.id not in whole and (link.depth or origin in whole):
-                what = "summary" if link.depth else "replacement"
-                yield (
-                    f"the {what} {link.id} was made from {origin} and may still tell what was"
-                    f" redacted; read it, or redact it too (--entry {link.id})"
-                )
+    for link, origin in made_from(graph, redacted).items():
+        # A pattern finds the same words in a copy, but not their paraphrase in a summary.
+        if link.id not in whole and (link.depth or origin in whole):
+            what = "summary" if link.depth else "replacement"
+            yield (
+                f"the {what} {link.id} was made from {origin} and may still tell what was"
+                f" redacted; read it, or redact it too (--entry {link.id})"
+            )
 
 
 def _originals(graph: Graph, entries: list[Entry], whole: set[str]) -> Iterable[str]:

@@ -76,6 +76,8 @@ class Format:
     exported: bool = True
     api: Api | None = None
     agent: Agent | None = None
+    # Its conversations are a coding agent's, so its prompts are no application's.
+    logs_agents: bool = False
 
     def importer(self) -> Importer:
         return cast(Importer, import_module(f"{self.package}.read"))

@@ -1,5 +1,11 @@
-"""Fitting a record into the next model's window.
+"""Fitting a record into a model's window.
 
-handing.py is the entry. history.py gives the items to start from, fitting.py chooses what is kept
-of them, and writing.py writes that choice down. Nothing is written until all of it fits.
+    offer.py     what the recipient would be given if the window had no end
+    worth.py     the order in which it is let in, which is the same for every window
+    fit.py       how far along that order the room reaches
+    store.py     the entries that record the choice
+
+cuts.py shortens an item, work.py tells older work in brief, briefing.py explains the result, and
+summary.py asks a summariser. hand_off.py and compact.py are the two entries. Nothing is written
+until all of it fits.
 """

@@ -1,143 +1,233 @@
-"""Shorter versions of an item: output cleared, or long text cut to its head and tail."""
+"""Shorter versions of an item: each long part is cut to its head and tail, or left out."""
 
 import json
 import re
 from itertools import accumulate
-from typing import Any
+from typing import NamedTuple
 
-from turnrec._core.parts import parts_of, seat, without
-from turnrec._core.parts import text as text_part
-from turnrec._core.types import Entry, Part
-from turnrec._core.vendor import json_object, raw_json
-from turnrec._handoff.costs import Costs
+from turnrec._core.parts import HARNESS, by, parts_of, seat, text, without
+from turnrec._core.types import Entry, Part, Tool
+from turnrec._core.vendor import is_from, json_object, raw_json
+from turnrec._handoff.offer import Offer, asks
+from turnrec._handoff.piece import Piece, new_piece
 from turnrec._render import wording
 
-# The limit that clears output. Any other limit is a number of tokens for each part.
-CLEARED = 0
-# Below this, the note of a cut saves nothing.
-LEAST = 64
-
-_CLEARED = wording.note("old output was cleared here.")
-_CUT = wording.note("{:,} characters were cut here.")
-_EARLIER_CUT = re.compile(r"\[Harness note: (\d[\d,]{0,14}) characters were cut here\.\]")
-
-
-def by_harness(part: Part) -> Part:
-    return {**part, "author": {"kind": "harness"}, "origin": "supplied"}
+# In characters. Cutting less than this saves no more than its note costs.
+_SLIGHT = 120
+# What a token of a file or of ciphertext counts as.
+_PER_TOKEN = 4
+# In tokens: about what a provider puts around a message.
+_MESSAGE = 4
+_REPLACED = re.compile(r"old_?(str|text)", re.IGNORECASE)
+_WORD = re.compile(r"\w{1,30}")
 
 
-def replacement(item: Entry, parts: list[Part]) -> Entry:
-    """A turn that obeys `replacement`. It gets its real id only if it is written."""
-    return {
-        "type": "turn",
-        "id": f"cut of {item['id']}",
-        "replaces": item["id"] if " " not in item["id"] else item["replaces"],
-        "role": item["role"] if item["type"] == "turn" else "user",
-        "author": item["author"],
-        "origin": "supplied",
-        # A signature holds only for the message as it was.
-        "parts": [part if part["type"] == "other" else without(part, "opaque") for part in parts],
-    }
+class Size(NamedTuple):
+    """How many characters each part of an item keeps."""
+
+    words: int = 0  # Of whoever sets the task.
+    prose: int = 0
+    arguments: int = 0  # 0 leaves the calls out, so that a reply can stand without its results.
+    output: int = 0
+
+
+WHOLE = Size(2**40, 2**40, 2**40, 2**40)
+
+
+def length(part: Part) -> int:
+    """The characters that a model would read."""
+    if "content" in part:
+        return sum(map(length, part["content"]))
+    return 0 if part["type"] == "reasoning" else len(part.get("text") or part.get("arguments", ""))
 
 
 class Cutter:
-    def __init__(self, costs: Costs) -> None:
-        self.costs = costs
-        self._done: dict[tuple[str, int | None, int | None], Entry] = {}
+    def __init__(self, offer: Offer) -> None:
+        self._offer, self._target = offer, offer.target
+        self._done: dict[tuple[int, Size], Piece] = {}
+        self._costs: dict[Piece, int] = {}
+        self._is_summary = offer.versions.is_summary
 
-    def shortened(self, item: Entry, output: int | None, rest: int | None = None) -> Entry:
-        """The item itself if its tool output and its other parts are within their limits."""
-        key = (item["id"], output, rest)
-        if key not in self._done:
-            old, tool = parts_of(item), seat(item) == "tool"
-            limits = (output if tool or part["type"] == "tool_result" else rest for part in old)
-            new = [p for pair in zip(old, limits, strict=True) for p in self._part(*pair, tool)]
-            self._done[key] = item if new == old else replacement(item, new)
-        return self._done[key]
+    def at(self, place: int, size: Size) -> Piece:
+        """The piece as a context holds it."""
+        piece = self._offer.pieces[place]
+        return piece if piece.entry["id"] in self._offer.pins else self.cut(place, size)
 
-    def _part(self, part: Part, limit: int | None, tool: bool) -> list[Part]:
-        if limit is None or "redacted" in part or self.costs.part(part) <= max(limit, LEAST):
+    def cut(self, place: int, size: Size) -> Piece:
+        """The offer's own piece, if none of its parts is over the size."""
+        if (place, size) not in self._done:
+            self._done[place, size] = self._cut(place, size)
+        return self._done[place, size]
+
+    def is_same(self, place: int, size: Size, other: Size) -> bool:
+        return parts_of(self.at(place, size).entry) == parts_of(self.at(place, other).entry)
+
+    def cost(self, place: int, size: Size) -> int:
+        """About what the piece adds to a request."""
+        piece = self.at(place, size)
+        if piece not in self._costs:
+            parts = (part for part in parts_of(piece.entry) if self._is_sent(part, place))
+            self._costs[piece] = _MESSAGE + sum(map(self._target.costs.part, map(_unsigned, parts)))
+        return self._costs[piece]
+
+    def _is_sent(self, part: Part, place: int) -> bool:
+        if part["type"] == "tools":
+            return place == self._offer.tools
+        # A signature holds only behind the very turns that it followed, so not after a cut.
+        profile = self._target.profile
+        plain = "opaque" not in part and bool(profile.returns_reasoning_to)
+        return part["type"] != "reasoning" or (plain and is_from(part, profile.format))
+
+    def _cut(self, place: int, size: Size) -> Piece:
+        piece = self._offer.pieces[place]
+        item = piece.entry
+        old, new = parts_of(item), list[Part]()
+        calls = [p for p in old if p["type"] in ("tool_call", "tool_result") and not size.arguments]
+        for part in old:
+            if part["type"] == "tools" and self._target.for_agent:
+                continue
+            if "redacted" in part or not self._is_sent(part, place):
+                new += [part] * (part not in calls)
+            elif not (calls and part["type"] in ("tool_call", "tool_result")):
+                new += self._part(part, item, size)
+        if calls:
+            new.append(_note(sum(map(length, calls)), item))
+        if new == old:
+            return piece
+        parts = [p for p in new if p["type"] != "reasoning" or self._is_sent(p, place)]
+        replacement: Entry = {
+            "type": "turn",
+            "replaces": item["id"],
+            "role": seat(item),
+            "author": item["author"],
+            "origin": "supplied",
+            "parts": list(map(_unsigned, parts)),
+        }
+        return new_piece(replacement, "cut", piece.first)
+
+    def _part(self, part: Part, item: Entry, size: Size) -> list[Part]:
+        kind = part["type"]
+        by_tool = kind == "tool_result" or part.get("author", item["author"])["kind"] == "tool"
+        limit = size.arguments if kind == "tool_call" else size.output if by_tool else size.prose
+        if asks(part, item) and not self._is_summary(item):
+            limit = max(limit, size.words)
+        if self._weight(part) <= limit + _SLIGHT:
             return [part]
         bare = without(part, "vendor", "opaque")
-        match part["type"]:
+        match kind:
             case "tool_result":
                 # A provider's own block cannot go back altered, so its vendor data goes too.
-                content = self._content(part["content"], limit)
-                return [by_harness({**(part if tool else bare), "content": content})]
-            case "text" | "file" if limit == CLEARED:
-                return [by_harness(text_part(_CLEARED))]
+                kept = part if seat(item) == "tool" else bare
+                return [by(HARNESS, {**kept, "content": self._content(part, item, limit)})]
             case "text":
-                head, mark, tail = self._ends(part["text"], limit)
-                if not mark:
-                    return [bare]
-                marked = by_harness(text_part(mark))
-                return [{**bare, "text": head}, marked, {**bare, "text": tail}]
-            case "file":
-                return [by_harness(text_part(wording.missing_file(part)))]
-            case "tool_call":
-                arguments = self._arguments(part["arguments"], limit)
-                same = arguments == part["arguments"]
-                return [part if same else by_harness({**part, "arguments": arguments})]
-            case "tools":
-                sums = accumulate(map(self.costs.tool, part["tools"]))
-                tools = part["tools"][: sum(total <= limit for total in sums)]
-                return [by_harness({**part, "tools": tools})]
+                head, tail = _ends(part["text"], limit)
+                note = _note(len(part["text"]) - len(head) - len(tail), item, head, tail)
+                pieces: list[Part] = [{**bare, "text": head}, note, {**bare, "text": tail}]
+                return [piece for piece in pieces if piece["text"]]
             case "reasoning":
-                return []
-            case "other" if "opaque" in part:
-                return [by_harness(text_part(wording.GAP))]
-        return [part]
+                return [by(HARNESS, {**part, "text": _shortened(part["text"], limit, item)})]
+            case "file":
+                return [by(HARNESS, text(_file_note(part, item)))]
+            case "tool_call":
+                arguments = _arguments(part["arguments"], limit, item)
+                same = arguments == part["arguments"]
+                return [part if same else by(HARNESS, {**part, "arguments": arguments})]
+            case "tools":
+                sums = accumulate(map(_tool_length, part["tools"]))
+                tools = part["tools"][: sum(total <= limit for total in sums)]
+                return [by(HARNESS, {**part, "tools": tools})]
+        return [_note(self._weight(part), item)]
 
-    def _content(self, content: list[Part], limit: int) -> list[Part]:
-        if limit == CLEARED:
-            return [text_part(_CLEARED)]
-        words: list[str] = []
-        files: list[Part] = []
-        left = limit - LEAST // 2
-        for piece in content:
-            if piece["type"] == "text":
-                words.append(piece["text"])
-            elif piece["type"] == "file" and self.costs.part(piece) <= left - LEAST:
-                files.append(piece)
-                left -= self.costs.part(piece)
-            elif piece["type"] == "file":
-                words.append(wording.missing_file(piece))
-        return [text_part("".join(self._ends("\n".join(words), left))), *files]
+    def _weight(self, part: Part) -> int:
+        """A part's size in characters, or what it would be as text."""
+        match part["type"]:
+            case "file":
+                return _PER_TOKEN * self._target.costs.part(part)
+            case "other":
+                return len(part["opaque"]["data"]) if "opaque" in part else 0
+            case "tools":
+                return sum(map(_tool_length, part["tools"]))
+            case "tool_result":
+                return sum(map(self._weight, part["content"]))
+            case "reasoning":
+                return len(part.get("text", ""))
+        return length(part)
 
-    def _ends(self, text: str, limit: int) -> tuple[str, str, str]:
-        """A head, the note of the cut, and a tail, which cost about `limit` together."""
-        cost = self.costs.text(text)
-        if cost <= limit:
-            return text, "", ""
-        room, keep = max(limit - LEAST // 2, 8), len(text) // 2
-        while True:
-            keep = int(keep * 0.98 * room / cost)
-            head, tail = text[:keep], text[len(text) - keep :]
-            if not keep or (cost := self.costs.text(head) + self.costs.text(tail)) <= room:
-                break
-        # Whole lines read better, where that loses little.
-        if (end := head.rfind("\n")) > 0.8 * keep:
-            head = head[:end]
-        if 0 <= (start := tail.find("\n")) < 0.2 * keep:
-            tail = tail[start + 1 :]
-        middle = text[len(head) : len(text) - len(tail)]
-        earlier = (
-            int(m[1].replace(",", "")) - len(m[0]) - 2 for m in _EARLIER_CUT.finditer(middle)
-        )
-        return head, f"\n{_CUT.format(len(middle) + sum(earlier))}\n", tail
+    def _content(self, result: Part, item: Entry, limit: int) -> list[Part]:
+        words = "\n".join(each["text"] for each in result["content"] if each["type"] == "text")
+        lines, files = [_shortened(words, limit, item)] if words else [], []
+        left = limit - len(words)
+        for file in (each for each in result["content"] if each["type"] == "file"):
+            if (left := left - self._weight(file)) >= 0:
+                files.append(file)
+            else:
+                lines.append(_file_note(file, item))
+        return [text("\n".join(lines)), *files] if lines else files
 
-    def _arguments(self, raw: str, limit: int) -> str:
-        """Still an object, and where it can be with the same keys."""
-        arguments: dict[str, Any] | None = json_object(raw)
-        if arguments is None:
-            return "".join(self._ends(raw, limit))
-        if self.costs.text(raw) <= limit:
-            return raw
-        share = max(limit // max(len(arguments), 1), LEAST)
-        for name, value in arguments.items():
-            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            if self.costs.text(text) > share:
-                arguments[name] = "".join(self._ends(text, share))
-        if self.costs.text(cut := raw_json(arguments)) <= 2 * limit:
-            return cut
-        return raw_json({"input": "".join(self._ends(raw, limit))})
+
+def _unsigned(part: Part) -> Part:
+    """A signature holds only for the message as it was."""
+    return without(part, "opaque") if "opaque" in part and part["type"] != "other" else part
+
+
+def _tool_length(tool: Tool) -> int:
+    definition = tool.get("schema") or (tool["vendor"]["data"] if "vendor" in tool else "")
+    return len(tool["name"]) + len(tool.get("description", "")) + len(definition)
+
+
+def _ends(words: str, limit: int) -> tuple[str, str]:
+    """Two thirds from the start and one from the end. Whole lines read better, or whole words."""
+    if not limit:
+        return "", ""
+    end, start = limit - limit // 3, len(words) - limit // 3
+    if limit >= 1000 and (line := words.rfind("\n", end * 9 // 10, end)) > 0:
+        end = line
+    elif word := _WORD.match(words, end):
+        end = word.end()
+    if limit >= 1000 and (line := words.find("\n", start, start + limit // 30)) > 0:
+        start = line + 1
+    elif word := _WORD.match(words, start):
+        start = word.end()
+    return words[:end], words[start:]
+
+
+def _left_out(characters: int, item: Entry) -> str:
+    return wording.note(f"{characters:,} characters of {item['id']} left out.")
+
+
+def _note(characters: int, item: Entry, head: str = "", tail: str = "") -> Part:
+    return by(HARNESS, text("\n" * bool(head) + _left_out(characters, item) + "\n" * bool(tail)))
+
+
+def _file_note(file: Part, item: Entry) -> str:
+    size = f", {len(file['data']) * 3 // 4:,} bytes" if "data" in file else ""
+    return wording.note(f"a file of {item['id']} left out ({wording.file_name(file)}{size}).")
+
+
+def _shortened(words: str, limit: int, item: Entry) -> str:
+    if len(words) <= limit + _SLIGHT:
+        return words
+    head, tail = _ends(words, limit)
+    return "\n".join(filter(None, (head, _left_out(len(words) - len(head + tail), item), tail)))
+
+
+def _arguments(raw: str, limit: int, item: Entry) -> str:
+    """Still an object, and where it can be with the same keys."""
+    arguments = json_object(raw)
+    if arguments is None:
+        return _shortened(raw, limit, item)
+    texts = {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in arguments.items()
+    }
+    long = {name: each for name, each in texts.items() if len(each) > _SLIGHT}
+    # The text that an edit replaced is in no file any more.
+    live = [name for name in long if not _REPLACED.match(name)]
+    left = max(limit - sum(len(long[name]) for name in live), 0)
+    shares = {name: limit // len(live) if name in live else left for name in long}
+    long = {name: each for name, each in long.items() if len(each) > shares[name] + _SLIGHT}
+    cut = arguments | {name: _shortened(each, shares[name], item) for name, each in long.items()}
+    shorter = raw_json(cut) if long else raw
+    if len(shorter) <= 2 * limit + 8 * _SLIGHT:
+        return shorter
+    return raw_json({"input": _shortened(raw, limit, item)})

@@ -1,272 +1,217 @@
-"""Choosing what is kept. Each step is a search, and each try is rendered and counted whole."""
+"""How many steps fit. Their costs give a guess, and each guess is rendered and counted whole."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import SYSTEM, parts_of, seat
 from turnrec._core.text import counted
-from turnrec._core.types import Entry
 from turnrec._handoff.briefing import Briefer, is_by
-from turnrec._handoff.cuts import CLEARED, LEAST, Cutter
-from turnrec._handoff.history import History, calls_in
-from turnrec._handoff.target import Target
+from turnrec._handoff.cuts import WHOLE, Cutter, Size, length
+from turnrec._handoff.offer import Offer
+from turnrec._handoff.piece import Piece
+from turnrec._handoff.work import Line
+from turnrec._handoff.worth import BRIEF, Step, Worth
+
+# A step that does not fit is tried in this many fractions.
+_FRACTIONS = 64
+# How many further steps are looked at, to fill the room of one that cannot be divided.
+_LOOKAHEAD = 400
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What is done to the items. Its numbers count groups from the oldest; limits are in tokens."""
+    sizes: dict[int, Size] = field(default_factory=dict)  # By place.
+    lines: dict[Line, None] = field(default_factory=dict)
+    briefed: bool = True
+    # A new summary, and the place before which it stands.
+    summary: tuple[Piece, int] | None = None
 
-    # Groups before this are left out, unless they are pinned or essential.
-    start: int = 0
-    # Tool output before this is cleared, and the rest is cut to `output`.
-    cleared: int = 0
-    output: int | None = None
-    # Cut, and not cleared or left out, to fill the room: a group and its limit.
-    edge: tuple[int, int] | None = None
-    # How many of the essential groups are kept, and their limit.
-    essentials: int | None = None
-    essential: int | None = None
-    # The limit for the latest summary among the items, if it is kept out of turn.
-    earlier: int | None = None
-    # The room for the briefing's lists. None: no briefing.
-    briefing: int | None = 0
-    summary: Entry | None = None
-    # Room that is kept free for a summary that is not written yet.
-    held: int = 0
+    def after(self, steps: Iterable[Step]) -> "Plan":
+        plan = replace(self, sizes=self.sizes.copy(), lines=self.lines.copy())
+        for step in steps:
+            plan.take(step)
+        return plan
 
+    def take(self, step: Step) -> None:
+        for place in step.places:
+            self.sizes[place] = self.size(place, step)
+        if step.line:
+            self.lines[step.line] = None
 
-def groups_of(items: Sequence[Entry]) -> list[int]:
-    """A number for each item, in order of first use. A call shares it with all its results."""
-    leader = list(range(len(items)))
-
-    def find(place: int) -> int:
-        while leader[place] != place:
-            leader[place] = place = leader[leader[place]]
-        return place
-
-    seen: dict[str, int] = {}
-    for place, item in enumerate(items):
-        for call in calls_in(item):
-            one, other = sorted((find(seen.setdefault(call, place)), find(place)))
-            leader[other] = one
-    numbers: dict[int, int] = {}
-    return [numbers.setdefault(find(place), len(numbers)) for place in range(len(items))]
+    def size(self, place: int, step: Step) -> Size:
+        old = self.sizes.get(place)
+        return step.size if old is None else Size(*map(max, old, step.size))
 
 
-def furthest(good: int, limit: int, holds: Callable[[int], bool], step: int = 1) -> int:
-    """Goes from `good` towards `limit` as far as `holds`, to within `step`.
-
-    The strides double, so that few tries are much larger than the one that fits.
-    """
-    sign, far = 1 if limit > good else -1, abs(limit - good)
-    low, high, stride = 0, far + 1, step
-    while high - low > step or (high > far > low):
-        tried = min(low + stride, far) if high > far else (low + high) // 2
-        if holds(good + sign * tried):
-            low, stride = tried, stride * 2
-        else:
-            high = tried
-    return good + sign * low
+def _most(limit: int, holds: Callable[[int], bool]) -> int:
+    """The greatest number up to the limit for which something holds, or else 0."""
+    return bisect_right(range(1, limit + 1), False, key=lambda number: not holds(number))
 
 
 class Fitter:
+    """`spare` and `lists` are as for Worth, and `takeover` as for Briefer."""
+
     def __init__(
         self,
-        history: History,
-        items: list[Entry],
-        pins: Collection[str],
-        quote: bool,
-        target: Target,
+        offer: Offer,
+        *,
+        lists: bool = True,
+        takeover: bool = True,
+        spare: Collection[int] = (),
     ) -> None:
-        self.history, self.items, self.pins, self.target = history, items, pins, target
-        self.cutter = Cutter(target.costs)
-        self._briefer = Briefer(history, target.recipient, target.costs)
-        self._groups = groups_of(items)
-        self._end = max(self._groups) + 1
-        pairs = list(zip(self._groups, items, strict=True))
-        self._pinned = {group for group, item in pairs if item["id"] in pins}
-        self._quoted = {
-            group for group, item in pairs if quote or history.first(item) in history.quoted
-        }
-        if history.is_request(items[-1]) and history.first(items[-1]) not in history.quoted:
-            self._quoted.discard(self._groups[-1])  # It waits for the recipient's answer.
-        self._quoted_firsts = {
-            history.first(item)
-            for group, item in pairs
-            if group in self._quoted and seat(item) not in SYSTEM and not history.is_briefing(item)
-        }
-        requests = [group for group, item in pairs if history.is_request(item)]
-        system = [group for group, item in pairs if seat(item) in SYSTEM]
-        tools = [g for g, item in pairs if any(p["type"] == "tools" for p in parts_of(item))]
-        # The last to be cut, and the most needed first.
-        self._essentials = list(dict.fromkeys(requests[-1:] + requests[:1] + system + tools[-1:]))
-        self._summary = max((g for g, item in pairs if history.is_summary(item)), default=None)
-        # Where an earlier handoff left turns out, which is where its briefing stood.
-        after = {history.first(b) for a, b in pairwise(history.context) if history.is_briefing(a)}
-        self._seam = max((g for g, item in pairs if history.first(item) in after), default=0)
+        self.offer, self._options = offer, (lists, takeover)
+        self.cutter, self._briefer = Cutter(offer), Briefer(offer, takeover)
+        self._worth = Worth(offer, self.cutter, spare, lists)
+        pinned = (place for place, item in enumerate(offer.items) if item["id"] in offer.pins)
+        self.pinned = Plan({member: BRIEF for place in pinned for member in offer.groups[place]})
+        self._pending = self._worth.steps()
+        self._steps: list[Step] = []
+        # About what the first steps cost together, and the plan after all that have been seen.
+        self._totals, self._seen = [0], self.pinned.after(())
 
-    def quoted(self, items: Sequence[Entry]) -> list[str]:
-        return [item["id"] for item in items if self.history.first(item) in self._quoted_firsts]
+    def without(self, places: Collection[int]) -> "Fitter":
+        lists, takeover = self._options
+        return Fitter(self.offer, lists=lists, takeover=takeover, spare=places)
 
-    def context(self, plan: Plan) -> list[Entry]:
-        """The items that the plan gives. A new one has a space in its id."""
-        essentials = set(self._essentials[: plan.essentials])
-        given_up = set(self._essentials) - essentials
-        kept: list[Entry] = []
-        place, start = None, plan.start if plan.edge is None else min(plan.start, plan.edge[0])
-        for group, item in zip(self._groups, self.items, strict=True):
-            if place is None and group >= max(start, self._seam) and seat(item) not in SYSTEM:
-                place = len(kept)
-            stays = group in essentials or group in self._pinned
-            if item["id"] in self.pins:
-                kept.append(item)
-            elif group == self._summary and plan.earlier:
-                kept.append(self.cutter.shortened(item, None, plan.earlier))
-            elif stays or (group >= start and group not in given_up):
-                kept.append(self._version(item, group, plan, stays))
-        place = len(kept) if place is None else place
+    def essentials(self) -> dict[str, list[int]]:
+        """The places of what is the last to be cut, by what it is."""
+        request, system = self.offer.requests[-1:], self._worth.system()
+        return {"the newest request": request, "the system prompt or tools": system}
+
+    def context(self, plan: Plan) -> list[Piece]:
+        kept = {place: self.cutter.at(place, plan.sizes[place]) for place in sorted(plan.sizes)}
+        pieces = list(kept.values())
         if plan.summary:
-            kept.insert(place, plan.summary)
-        if plan.briefing is not None:
-            quoted = bool(self._quoted_firsts)
-            kept.insert(place, self._briefer.briefing(kept, place, quoted, plan.briefing))
-        return kept
-
-    def _version(self, item: Entry, group: int, plan: Plan, stays: bool) -> Entry:
-        output = CLEARED if group < plan.cleared else plan.output
-        rest = plan.essential if stays else None
-        if plan.edge and group == plan.edge[0]:
-            if group >= plan.start:
-                output = plan.edge[1]
-            elif not stays:
-                rest = plan.edge[1]
-        if rest is not None:
-            output = rest if output is None else min(output, rest)
-        if output is None and rest is None:
-            return item
-        return self.cutter.shortened(item, output, rest)
+            summary, before = plan.summary
+            pieces.insert(sum(place < before for place in kept), summary)
+        if plan.briefed:
+            spoken = (n for n, piece in enumerate(pieces) if seat(piece.entry) not in SYSTEM)
+            briefing = self._briefer.briefing(kept, plan.lines, bool(plan.summary))
+            pieces.insert(next(spoken, len(pieces)), briefing)
+        return pieces
 
     def count(self, plan: Plan) -> int:
-        items = self.context(plan)
-        return self.target.count(self.history.record, items, self.quoted(items))
+        offer, pieces = self.offer, self.context(plan)
+        quoted = [piece.entry["id"] for piece in pieces if piece.first in offer.quoted]
+        return offer.target.count(offer.record, [piece.entry for piece in pieces], quoted)
 
-    def fits(self, plan: Plan) -> bool:
-        return self.count(plan) + plan.held <= self.target.room
+    def whole(self, room: int) -> Plan | None:
+        """The plan that cuts nothing, if it fits."""
+        offer = self.offer
+        if sum(length(part) for item in offer.items for part in parts_of(item)) > 8 * room:
+            return None  # Rendering all of a long record takes long. The steps would find it too.
+        places = (p for p in range(len(offer.items)) if p not in offer.noise & offer.summarised)
+        plan = Plan(dict.fromkeys(places, WHOLE))
+        bare = replace(plan, briefed=False)
+        ids = [piece.entry["id"] for piece in self.context(bare)]
+        plans = [plan]
+        if ids == [item.id for item in offer.record.context().items] and not offer.quoted:
+            replies = (item["author"] for item in offer.items if seat(item) == "assistant")
+            nothing_to_tell = all(is_by(author, offer.target.recipient) for author in replies)
+            plans = [bare] if nothing_to_tell else [plan, bare]
+        return next((each for each in plans if self.count(each) <= room), None)
 
-    def keeping_all(self) -> Plan | None:
-        """The plan that leaves no turn out, if there is one."""
-        least, newest = self._least_output(), 256
-        while newest < self._end // 2:  # Rendering all of a long record takes long, so try its end.
-            if not self.fits(replace(least, start=self._end - newest, briefing=None)):
-                return None
-            newest *= 8
-        plan = Plan(briefing=self._list_room())
-        unchanged = self.items == self.history.context and not self._quoted_firsts
-        replies = (item for item in self.items if seat(item) == "assistant")
-        if unchanged and all(is_by(reply["author"], self.target.recipient) for reply in replies):
-            whole = [Plan(briefing=None)]  # There is nothing to tell.
-        else:
-            whole = [plan, Plan(briefing=0), *[Plan(briefing=None)] * unchanged]
-        if found := next(filter(self.fits, whole), None):
-            return found
-        if not self.fits(least):
-            return None
-        plan = replace(plan, cleared=least.cleared)
-        if not self.fits(plan):
-            return self._grown(lambda limit: replace(plan, output=limit), least.output or LEAST)
-        cleared = furthest(plan.cleared, 0, lambda n: self.fits(replace(plan, cleared=n)))
-        return self._filled(replace(plan, cleared=cleared), cleared - 1)
-
-    def _list_room(self) -> int:
-        return min(self.target.room // 12, 2000)
-
-    def _least_output(self) -> Plan:
-        """Output is old unless it is in the newest third of the room, and oversized at a tenth."""
-        room, costs = self.target.room, self.target.costs
-        limit, total, recent = max(room // 10, LEAST), 0, self._end - 1
-        for group, item in zip(reversed(self._groups), reversed(self.items), strict=True):
-            parts = (p for p in parts_of(item) if p["type"] not in ("reasoning", "other", "tools"))
-            total += sum(min(costs.part(part), limit) for part in parts)
-            if total > room // 3:
-                break
-            recent = min(recent, group)
-        return Plan(cleared=recent, output=limit, briefing=self._list_room())
-
-    def barest(self) -> Plan:
-        """The plan that leaves out all that is neither pinned nor essential."""
-        others = set(range(self._end)) - self._pinned - set(self._essentials)
-        return replace(self._least_output(), start=max(others, default=-1) + 1)
-
-    def leaving_out(self, plan: Plan) -> Plan:
-        """From a plan that fits, the one that keeps as many of the newest groups as will."""
-        # Guessing from the mean size of the groups so far saves most of the search's renderings.
-        room, base = self.target.room - plan.held, self.count(plan)
-        start, limit, more = plan.start, 0, 16
-        while start > limit and more > 1:
-            guess = max(start - more, limit)
-            if (used := self.count(replace(plan, start=guess))) > room:
-                limit = guess + 1
-                break
-            start, kept = guess, plan.start - guess
-            more = min(8 * kept, (room - used) * kept // max(used - base, 1) * 99 // 100)
-        start = furthest(start, limit, lambda n: self.fits(replace(plan, start=n)))
-        return replace(plan, start=start)
-
-    def without_summary(self) -> Plan:
-        """The plan for when turns must go, and nothing takes their place."""
-        plan = self.barest()
-        left = self.target.room - self.count(plan)
-        if left < 0:
-            return self._squeezed(plan)
-        # An earlier summary tells of far more than its size in turns would. It may have two
-        # thirds of what is left.
-        held = replace(plan, held=left // 3)
-        if self._summary is not None and self.fits(replace(held, earlier=2 * LEAST)):
-            plan = self._grown(lambda limit: replace(held, earlier=limit), 2 * LEAST)
-        return self.filled(self.leaving_out(replace(plan, held=0)))
-
-    def filled(self, plan: Plan) -> Plan:
-        return self._filled(plan, plan.start - 1)
-
-    def _filled(self, plan: Plan, group: int) -> Plan:
-        """Gives room that one large group would leave unused to that group's head and tail."""
-        least = max(self.target.room // 40, 2 * LEAST)
-        if group < 0 or not self.fits(replace(plan, edge=(group, least))):
-            return plan
-        return self._grown(lambda limit: replace(plan, edge=(group, limit)), least)
-
-    def _grown(self, plan: Callable[[int], Plan], least: int) -> Plan:
-        room = max(self.target.room, least)
-        return plan(furthest(least, room, lambda limit: self.fits(plan(limit)), 1 + room // 200))
-
-    def _squeezed(self, plan: Plan) -> Plan:
-        """Cuts the essential groups, and gives them up only if that is not enough."""
-        alone = replace(plan, essentials=0, essential=LEAST, briefing=None, cleared=self._end)
-        if (over := self.count(alone) - self.target.room) > 0:
-            what = "the pins do not fit" if self.pins else "not even one turn fits"
+    def best(self, room: int) -> Plan:
+        """The plan for when something must be cut."""
+        start = self.pinned
+        if (over := self.count(replace(start, briefed=False)) - room) > 0:
+            what = "the pins do not fit" if self.offer.pins else "not even one turn fits"
             raise self._refusal(f"{what}: the request needs {over:,} more")
-        if self.fits(short := replace(plan, briefing=0)):
-            return short
-        plan = replace(plan, essential=LEAST, briefing=0)
-        if not self.fits(replace(plan, essentials=1)):
-            plan = replace(plan, briefing=None, cleared=self._end)
-        if not self.fits(replace(plan, essentials=0)):
-            plan = alone
-        most = len(self._essentials)
-        kept = furthest(0, most, lambda n: self.fits(replace(plan, essentials=n)))
-        plan = self._grown(lambda limit: replace(plan, essentials=kept, essential=limit), LEAST)
-        if (
-            self.count(plan) < 0.9 * self.target.room
-        ):  # What could not be cut, such as a file, went.
-            plan = self.filled(self.leaving_out(plan))
-        if self.target.gets_nothing(self.history.record, self.context(plan)):
+        self._reach(0)
+        if self.count(start.after(self._steps[:1])) > room:
+            start = replace(start, briefed=False)
+        plan = self.filled(start, room)
+        entries = [piece.entry for piece in self.context(plan)]
+        if self.offer.target.gets_nothing(self.offer.record, entries):
             raise self._refusal("not even one turn fits: each needs more")
         return plan
 
+    def within(self, start: Plan, room: int) -> Plan:
+        """From a plan that fits, the one after as many whole steps as will."""
+        return start.after(self._steps[: self._taken(start, room)])
+
+    def filled(self, start: Plan, room: int) -> Plan:
+        """The same, with the room that is left given to the steps that follow."""
+        taken = self._taken(start, room)
+        plan = start.after(self._steps[:taken])
+        if taken == len(self._steps):
+            return plan
+        blocked = self._steps[taken]
+
+        def with_fraction(number: int) -> Plan:
+            size = Size(*(-(-limit * number // _FRACTIONS) for limit in blocked.size))
+            return plan.after([replace(blocked, size=size)] * bool(number))
+
+        if room - self.count(plan) > room // 100:
+            plan = with_fraction(_most(_FRACTIONS, lambda n: self.count(with_fraction(n)) <= room))
+        free = room - self.count(plan)
+        if free < room // 10:
+            return plan
+        # What blocks the way cannot be divided, as an image cannot.
+        small, trial = list[Step](), plan.after(())
+        while len(self._steps) < taken + _LOOKAHEAD and self._reach(self._totals[-1]):
+            pass
+        for step in self._steps[taken + 1 :]:
+            if step.places != blocked.places and (cost := self._cost(trial, step)) <= free:
+                small.append(step)
+                trial.take(step)
+                free -= cost
+        fitting = _most(len(small), lambda n: self.count(plan.after(small[:n])) <= room)
+        return plan.after(small[:fitting])
+
+    def _taken(self, start: Plan, room: int) -> int:
+        """The number of steps that fit after `start`."""
+        good, bad, taken, tries = 0, None, 0, 0
+        while True:
+            free = room - self.count(start.after(self._steps[:taken]))
+            good, bad = (taken, bad) if free >= 0 or not taken else (good, taken)
+            # The guesses may creep, so they grow bolder until one is too large.
+            wanted = self._totals[taken] + free + (4**tries if bad is None and tries > 2 else 0)
+            self._reach(max(wanted, self._totals[good]))
+            limit = len(self._steps) if bad is None else bad - 1
+            if good >= limit:
+                return good
+            guess, tries = bisect_right(self._totals, wanted) - 1, tries + 1
+            if tries > 6 and bad is not None:
+                guess = (good + bad) // 2
+            taken = min(max(guess, good + 1), limit)
+
+    def _reach(self, total: int) -> bool:
+        """Looks at further steps, until they cost more than the total. False if there is none."""
+        while self._totals[-1] <= total:
+            if (step := next(self._pending, None)) is None:
+                return False
+            self._totals.append(self._totals[-1] + self._cost(self._seen, step))
+            self._steps.append(step)
+            self._seen.take(step)
+        return True
+
+    def _cost(self, plan: Plan, step: Step) -> int:
+        """About what the step adds to the plan."""
+        cost, places = self.cutter.cost, step.places
+        paid = sum(cost(place, plan.sizes[place]) for place in places if place in plan.sizes)
+        more = sum(cost(place, plan.size(place, step)) for place in places) - paid
+        return step.cost if step.line else max(more, 0)
+
+    def losses(self, plan: Plan) -> Sequence[str]:
+        """Warnings for what is the last to be cut."""
+        found = []
+        for what, places in self.essentials().items():
+            lost = [
+                self.offer.pieces[place].first
+                for place in places
+                if place not in plan.sizes
+                or not self.cutter.is_same(place, plan.sizes[place], WHOLE)
+            ]
+            if lost:
+                more = f" and {counted(len(lost) - 1, 'other')}" * (len(lost) > 1)
+                found.append(f"the window is too small to carry {what} whole ({lost[0]}{more})")
+        return found
+
     def _refusal(self, cause: str) -> Error:
-        room = counted(self.target.room, "token")
+        room = counted(self.offer.target.room, "token")
         return Error(
             f"{cause} than the {room} that the window leaves after the reserve;"
             " give a larger window or a smaller reserve"

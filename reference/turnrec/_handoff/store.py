@@ -1,99 +1,106 @@
-"""Writing a chosen context into the record, and saying what became of the old one."""
+"""The entries that record a chosen context."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import count
 
-from turnrec._core.record import Record
+from turnrec._core.marks import mark
+from turnrec._core.parts import HARNESS, without
+from turnrec._core.record import graph_of
 from turnrec._core.types import Entry
-from turnrec._edit.draft import Draft
 from turnrec._files.compose import now
-from turnrec._handoff.briefing import NEW_BRIEFING, NEW_SUMMARY
-from turnrec._handoff.history import BRIEFING, CUT, History
+from turnrec._handoff.offer import Offer
+from turnrec._handoff.piece import Piece
+
+_NAMES = {"cut": "cut-", "briefing": "briefing-", "gap": "c", "summary": "c"}
 
 
-@dataclass(frozen=True)
-class Handed:
-    """A record that ends on a handoff and a seal, and what became of the context before them."""
+class Store:
+    """`entries` are to be appended in order. `ids` has the id of each piece, and of its sources."""
 
-    record: Record
-    # Ids in the new context: as they were, cleared or cut, and brought back from the history.
-    unchanged: list[str]
-    shortened: list[str]
-    restored: list[str]
-    briefing: str | None
-    summary: str | None
-    # Ids in the old context: read by the new summary's author, or simply left out.
-    summarised: list[str]
-    dropped: list[str]
-    warnings: list[str]
+    def __init__(self, offer: Offer, pieces: Sequence[Piece]) -> None:
+        self._offer, self._pieces = offer, pieces
+        self._links = graph_of(offer.record).links
+        self.entries: list[Entry] = []
+        self.ids: dict[Piece, str] = {}
+        context = (offer.record[item.id] for item in offer.record.context().items)
+        self._context = [item for item in context if not offer.versions.is_briefing(item["id"])]
+        self._cuts = {c["replaces"]: c for c in self._context if offer.versions.is_cut(c["id"])}
+        self._summary = next((piece for piece in pieces if piece.kind == "summary"), None)
+        self._briefing = next((piece for piece in pieces if piece.kind == "briefing"), None)
+        # These go on a branch, so that the path still shows the turns as they were.
+        self._branch = offer.record.tip
+        for piece in (*pieces, *(self._summary.sources if self._summary else ())):
+            if piece not in (self._summary, self._briefing):
+                self._aside(piece)
+
+    def _aside(self, piece: Piece) -> str:
+        if piece in self.ids:
+            return self.ids[piece]
+        entry = piece.entry
+        cut = self._cuts.get(entry["replaces"]) if piece.kind == "cut" else None
+        if cut and _unsalted(cut) == _unsalted(entry):
+            self.ids[piece] = cut["id"]
+        elif piece.kind == "kept":
+            self.ids[piece] = entry["id"]
+        else:
+            if piece.kind == "summary":
+                entry = {**entry, "sources": [self._aside(source) for source in piece.sources]}
+            self.ids[piece] = self._branch = self._next_id(_NAMES[piece.kind])
+            if entry["type"] == "compaction":
+                entry = {**entry, "context": [self._branch]}
+            parent = self.entries[-1]["id"] if self.entries else self._offer.record.tip
+            self._add(entry, self._branch, parent)
+        return self.ids[piece]
+
+    def _next_id(self, name: str) -> str:
+        ids = (f"{name}{number}" for number in count(len(self._links) + len(self.entries) + 1))
+        taken = {entry["id"] for entry in self.entries[-8:]}
+        return next(id for id in ids if id not in self._links and id not in taken)
+
+    def _add(self, entry: Entry, id: str, parent: str | None) -> str:
+        self.entries.append({**entry, "id": id, "parent": parent, "time": now()})
+        return id
+
+    def _compaction(self, listed: Sequence[Piece]) -> str:
+        """The summary, or else a trim, that leaves these pieces."""
+        id = self._next_id("c")
+        entry: Entry = {"type": "compaction", "method": "trim", "author": HARNESS}
+        if summary := self._summary:
+            self.ids[summary] = id
+            entry = {**summary.entry, "sources": [self.ids[each] for each in summary.sources]}
+        context = [self.ids[piece] for piece in listed]
+        return self._add({**entry, "context": context}, id, self._offer.record.tip)
+
+    def compacted(self) -> list[Entry]:
+        """The entries, which end on a compaction."""
+        if self._briefing:
+            self._aside(self._briefing)
+        self._compaction(self._pieces)
+        self.entries[-1]["meta"] = mark(len(self.entries) - 1)
+        return self.entries
+
+    def handed(self) -> list[Entry]:
+        """The entries, which end on a handoff."""
+        offer, tip = self._offer, self._offer.record.tip
+        firsts = {piece.first for piece in self._pieces}
+        if self._summary or any(offer.versions.first(i["id"]) not in firsts for i in self._context):
+            tip = self._compaction([piece for piece in self._pieces if piece is not self._briefing])
+        if briefing := self._briefing:
+            tip = self.ids[briefing] = self._add(briefing.entry, self._next_id("briefing-"), tip)
+        context = [self.ids[piece] for piece in self._pieces]
+        handoff: Entry = {"type": "handoff", "to": offer.target.recipient, "context": context}
+        if quoted := [self.ids[piece] for piece in self._pieces if piece.first in offer.quoted]:
+            handoff["quoted"] = quoted
+        if offer.pins:
+            handoff["pins"] = [id for id in context if id in offer.pins]
+        items = [piece.entry for piece in self._pieces]
+        testimony = [piece.entry["id"] for piece in self._pieces if piece.first in offer.quoted]
+        used, target = offer.target.count(offer.record, items, testimony), offer.target
+        handoff["budget"] = {"window": target.window, "used": used, "reserve": target.reserve}
+        handoff["budget"] |= {"counter": target.counter, "format": target.format}
+        self._add({**handoff, "meta": mark(len(self.entries))}, self._next_id("h"), tip)
+        return self.entries
 
 
-def _drops(history: History, chosen: Sequence[Entry]) -> bool:
-    kept = set(map(history.first, chosen))
-    return any(history.first(i) not in kept and not history.is_briefing(i) for i in history.context)
-
-
-def write_items(
-    draft: Draft, history: History, chosen: list[Entry], sources: list[Entry]
-) -> tuple[dict[str, str], str | None]:
-    """Writes what is new. Gives the id that each new item got, and the end of the path."""
-    links, ids = draft.checker.graph.links, dict[str, str]()
-
-    def add(item: Entry, prefix: str, parent: str | None) -> str:
-        id = next(f"{prefix}{n}" for n in count(len(links) + 1) if f"{prefix}{n}" not in links)
-        entry: Entry = {**item, "id": id, "parent": parent, "time": now()}
-        if item["type"] == "compaction":
-            listed = item.get("context", [item["id"]])
-            entry["context"] = [id if each == item["id"] else each for each in listed]
-        return draft.add(entry)["id"]
-
-    # Replacements and gaps go on a branch, so that the path still shows the turns as they were.
-    end = tip = history.record.tip
-    for cuts in (chosen, sources):
-        for item in cuts:
-            if item["id"] not in links and item["id"] not in (NEW_BRIEFING, NEW_SUMMARY):
-                end = add(item, CUT if item["type"] == "turn" else "c", end)
-                ids[item["id"] + " as read" * (cuts is sources)] = end
-    new = {item["id"]: item for item in chosen}
-    context = [ids.get(id, id) for id in new if id != NEW_BRIEFING]
-    if summary := new.get(NEW_SUMMARY):
-        read = [ids.get(item["id"] + " as read", item["id"]) for item in sources]
-        tip = ids[NEW_SUMMARY] = add({**summary, "context": context, "sources": read}, "c", tip)
-    elif _drops(history, chosen):
-        trim: Entry = {"type": "compaction", "id": "new trim", "method": "trim"}
-        tip = add({**trim, "author": {"kind": "harness"}, "context": context}, "c", tip)
-    if briefing := new.get(NEW_BRIEFING):
-        tip = ids[NEW_BRIEFING] = add(briefing, BRIEFING, tip)
-    return ids, tip
-
-
-def report(
-    record: Record, history: History, chosen: list[Entry], sources: list[Entry], ids: dict[str, str]
-) -> Handed:
-    before = {history.first(item): item["id"] for item in history.context}
-    kept, read = set(map(history.first, chosen)), set(map(history.first, sources))
-    unchanged, shortened, restored = list[str](), list[str](), list[str]()
-    for item in chosen:
-        id, old = ids.get(item["id"], item["id"]), before.get(history.first(item))
-        if item["id"] in ids and "replaces" in item:
-            shortened.append(id)
-        elif item["id"] not in ids:
-            (unchanged if id == old else restored).append(id)
-    left = [i for i in history.context if history.first(i) not in kept]
-    left = [item for item in left if not history.is_briefing(item)]
-
-    def told(item: Entry) -> bool:  # An earlier summary gives way to one of its own sources.
-        return history.first(item) in read or (bool(read) and history.is_summary(item))
-
-    return Handed(
-        record,
-        unchanged,
-        shortened,
-        restored,
-        ids.get(NEW_BRIEFING),
-        ids.get(NEW_SUMMARY),
-        [item["id"] for item in left if told(item)],
-        [item["id"] for item in left if not told(item)],
-        list(dict.fromkeys(history.warnings)),
-    )
+def _unsalted(item: Entry) -> list[object]:
+    return [without(part, "salt") for part in item["parts"]]

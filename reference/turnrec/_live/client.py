@@ -13,7 +13,7 @@ from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry
 from turnrec._formats import openai_chat, table
-from turnrec._handoff.summary import Written
+from turnrec._handoff.summariser import Summary
 from turnrec._live import outcomes, require
 from turnrec._render import select
 from turnrec._render.requests import Request
@@ -154,12 +154,12 @@ class Server:
             cause = re.sub(edge + re.escape(self._key) + edge, "[key]", cause)
         return Error(f"{model} at {self.name}: {' '.join(cause.split())[:400]}")
 
-    def summary(self, model: str, prompt: str) -> Written:
+    def summary(self, model: str, prompt: str) -> Summary:
         """A summariser for `hand_off`."""
         reply = self.complete(model, {"messages": [{"role": "user", "content": prompt}]})
         if cause := outcomes.shortfall(reply.turn):
             raise self._error(model, f"the summary {cause}")
-        return Written.of(reply.text, reply.turn)
+        return Summary(reply.text, reply.turn["author"], reply.turn.get("usage"))
 
 
 def _host(url: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any, cast
 from turnrec._core.parts import REDACTED, parts_of, text
 from turnrec._core.types import Entry, Part, Role
 from turnrec._core.vendor import attributes_text, data_of, is_from, type_of
+from turnrec._core.versions import briefings_of
 from turnrec._render import files, wording
 from turnrec._render.conversation import Changes, Message
 from turnrec._render.select import Selection, is_block, unchanged_prefixes
@@ -48,7 +49,7 @@ class Items:
     def __init__(self, selection: Selection, profile: Profile, changes: Changes) -> None:
         self.selection, self.profile, self.changes = selection, profile, changes
         self._blocks = Blocks(selection, profile)
-        self.items = selection.items if selection.history else self._blocks.opened(changes)
+        self.items = self._unbriefed() if selection.history else self._blocks.opened(changes)
         self.names: dict[str, str] = {}
         # Calls that the provider ran. They and their results stay in the assistant's message.
         self.hosted: set[str] = set()
@@ -57,6 +58,16 @@ class Items:
         self._open: set[str] = set()
         self._whole: dict[str, bool] = {}
         self._find_calls()
+
+    def _unbriefed(self) -> Sequence[Entry]:
+        """A briefing tells what a context lacks, which is untrue of a history."""
+        items, briefings = [], briefings_of(self.selection.record)
+        for item in self.selection.items:
+            if item["id"] in briefings:
+                self.changes.add("briefing", item, "a handoff's briefing was left out")
+            else:
+                items.append(item)
+        return items
 
     def _find_calls(self) -> None:
         answered, spoilt = set(), set()

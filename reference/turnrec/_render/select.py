@@ -1,7 +1,7 @@
 """Which items are to be written, for whom, and whose opaque state is still good."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from turnrec._core.context import parse_recipient
@@ -10,6 +10,7 @@ from turnrec._core.parts import parts_of
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Part, Recipient, Tool
 from turnrec._core.vendor import is_from, type_of
+from turnrec._core.versions import Versions, is_summary
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
 from turnrec._traits.terms import Terms, terms_of
@@ -31,11 +32,7 @@ class Selection:
     next: str | None = None
 
     def is_summary(self, item: Entry) -> bool:
-        """Whether the item is a summary, or replaces one."""
-        replaced = graph_of(self.record).links.get(item.get("replaces", ""))
-        if item["type"] == "turn":
-            return replaced is not None and replaced.depth > 0
-        return item["method"] == "summary"
+        return is_summary(graph_of(self.record), item)
 
     def terms_of(self, holder: Part | Tool) -> Terms:
         return terms_of(holder, self.terms)
@@ -79,16 +76,15 @@ def select(
         raise UsageError("the next message is blank; give it some text, or leave it out")
     if next is not None and any("\ud800" <= c <= "\udfff" for c in next):
         raise UsageError("the next message is not valid Unicode; give it as UTF-8")
-    graph_of(record)  # It refuses anything but a Record.
-    path = record.path()
-    handoffs = [node for node in path if node["type"] == "handoff"]
+    versions = Versions(record)
+    handoffs = [node for node in record.path() if node["type"] == "handoff"]
     to = handoffs[-1]["to"] if handoffs else Recipient()
     if recipient:
         to = parse_recipient(recipient)
     if history:
-        return Selection(record, history_of(path), terms, frozenset(), to, True, next)
+        return Selection(record, versions.history(), terms, frozenset(), to, True, next)
     items = [record[item.id] for item in record.context().items]
-    return Selection(record, items, terms, _quoted(record, handoffs[-1:]), to, False, next)
+    return Selection(record, items, terms, versions.quoted, to, False, next)
 
 
 def candidate(
@@ -100,29 +96,6 @@ def candidate(
 ) -> Selection:
     """A context that a handoff at the record's tip might give. New items need an `id` only."""
     return Selection(record, items, terms, frozenset(quoted), recipient)
-
-
-def _quoted(record: Record, handoffs: Iterable[Entry]) -> frozenset[str]:
-    quoted = {id for handoff in handoffs for id in handoff.get("quoted", ())}
-    for entry in record if quoted else ():
-        if entry["type"] == "turn" and entry.get("replaces") in quoted:
-            quoted.add(entry["id"])
-    return frozenset(quoted)
-
-
-def history_of(path: list[Entry]) -> list[Entry]:
-    """The path's items. A replacement stands in its original's place: it may hide a secret."""
-    items: list[Entry] = []
-    places: dict[str, int] = {}
-    for node in path:
-        if node["type"] == "turn" and "replaces" in node:
-            if node["replaces"] in places:
-                places[node["id"]] = places[node["replaces"]]
-                items[places[node["id"]]] = node
-        elif node["type"] == "turn" or (node["type"] == "compaction" and node["method"] != "trim"):
-            places[node["id"]] = len(items)
-            items.append(node)
-    return items
 
 
 def is_block(part: Part) -> bool:

@@ -9,7 +9,7 @@ from turnrec._core.graph import ITEMS, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Budget, Entry, Recipient
-from turnrec._handoff.history import BRIEFING
+from turnrec._core.versions import briefings_of
 from turnrec._views.captions import author_label
 from turnrec._views.pieces import Piece, gist, harmless, pieces_of, with_redactions_joined
 
@@ -77,6 +77,8 @@ def rows_of(record: Record) -> dict[str, ViewRow]:
             row.setdefault("pieces", []).append(meta)
         if "pieces" in row:
             row["pieces"] = with_redactions_joined(row["pieces"])
+    for id in briefings_of(record):
+        rows[id]["briefing"] = True
     _trace(record, rows)
     return rows
 
@@ -88,8 +90,6 @@ def _describe_item(row: ViewRow, item: Entry, link: Link, names: dict[str, str])
     row["fate"], row["depth"] = "aside", link.depth
     if link.redacted:
         row["redacted"] = True
-    if link.id.startswith(BRIEFING) and item["author"]["kind"] == "harness":
-        row["briefing"] = True
     facts = row["facts"] = []
     if link.kind == "gap":
         row["pieces"] = [{"kind": "mark", "label": "gap", "gist": "history is missing here"}]

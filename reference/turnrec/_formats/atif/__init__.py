@@ -12,5 +12,10 @@ def _shows(value: Any) -> bool:
 
 
 FORMAT = Format(
-    __name__, "atif", "an ATIF trajectory", shows=_shows, layout=Layout(containers=("steps",))
+    __name__,
+    "atif",
+    "an ATIF trajectory",
+    shows=_shows,
+    layout=Layout(containers=("steps",)),
+    logs_agents=True,
 )

@@ -8,11 +8,11 @@ from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS, without
 from turnrec._core.types import Entry, Json, Part, Usage
 from turnrec._core.vendor import json_object
+from turnrec._core.versions import Versions
 from turnrec._render import Exported, Message, Profile, Selection, wording
 from turnrec._render.calls import CallRepairs
 from turnrec._render.conversation import Changes
 from turnrec._render.messages import Items
-from turnrec._render.select import history_of
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import IMAGES
 
@@ -39,7 +39,7 @@ def export(selection: Selection) -> Exported:
         parent, depth = waiting.popleft()
         for call in list(parent.calls) if depth < _DEEPEST else ():
             for thread in (each for each in spawned.get(call, ()) if each in tips):
-                items = history_of(record.path(tips.pop(thread)))
+                items = Versions(record, tips.pop(thread)).history()
                 own = [item for item in items if item.get("thread") == thread]
                 child = _Trajectory(Selection(record, own, selection.terms, history=True), changes)
                 if child.steps:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from turnrec._core.parts import author_of
 from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import data_of, is_from, json_object, raw_json
 from turnrec._render import Exported, Message, Profile, Selection, prepare
@@ -30,7 +31,8 @@ def export(selection: Selection) -> Exported:
 
 def _message(message: Message, calls: list[str], changes: Changes) -> Iterator[dict[str, str]]:
     places = {call: place for place, call in enumerate(calls)}
-    for kind, run in groupby(message.parts, key=lambda part: part["type"]):
+    runs = groupby(message.parts, key=lambda part: (part["type"], _speaker(part, message)))
+    for (kind, speaker), run in runs:
         parts = list(run)
         if kind == "tool_call":
             made = [
@@ -42,9 +44,17 @@ def _message(message: Message, calls: list[str], changes: Changes) -> Iterator[d
             results = [_joined(part["content"]) for part in parts]
             yield {"from": "observation", "value": raw_json(results) if results[1:] else results[0]}
         elif kind == "text":
-            yield {"from": _SPEAKERS[message.role], "value": _joined(parts)}
+            yield {"from": speaker, "value": _joined(parts)}
         else:
             changes.add("other", message.entry, "a part that is not text was left out")
+
+
+def _speaker(part: Part, message: Message) -> str:
+    """A model trained on `human` lines would take a harness's text for what people write."""
+    harness = message.entry and author_of(part, message.entry)["kind"] == "harness"
+    if message.role == "user" and (harness or message.framed):
+        return "system"
+    return _SPEAKERS[message.role]
 
 
 def _joined(parts: list[Part]) -> str:

@@ -1,14 +1,15 @@
 """What can a successor still use, of what it was told before each kind of handoff?"""
 
 import re
+import warnings
 from typing import Any
 
-from turnrec._core.errors import Error
+from turnrec._core.errors import Error, RecordWarning
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Json
 from turnrec._edit.draft import Draft
-from turnrec._handoff.hand_off import handed
-from turnrec._handoff.summary import Written
+from turnrec._handoff.hand_off import hand_off
+from turnrec._handoff.summariser import Summary
 from turnrec._live.client import Reply
 from turnrec._live.probes.choices import chosen, said
 from turnrec._live.probes.trials import Answer, Failed, Probe, Score, Trial
@@ -108,7 +109,8 @@ def run(trial: Trial, arm: str) -> None:
 
 def _hand_off(trial: Trial, window: int, **options: Any) -> Record:
     options |= {"to": trial.settings.model.strip("/ "), "format": "openai-chat"}
-    record = handed(trial.draft.record(), window=window, reserve=0, **options).record
+    with warnings.catch_warnings(action="ignore", category=RecordWarning):
+        record = hand_off(trial.draft.record(), window=window, reserve=0, **options)
     trial.draft = Draft(record)
     return record
 
@@ -116,9 +118,9 @@ def _hand_off(trial: Trial, window: int, **options: Any) -> Record:
 def _summarised(trial: Trial) -> None:
     replies: list[Reply] = []
 
-    def summarize(prompt: str) -> str:
+    def summarize(prompt: str) -> Summary:
         replies.append(trial.call({"messages": [{"role": "user", "content": prompt}]}, _SUMMARY))
-        return Written.of(replies[0].text, replies[0].turn)
+        return Summary(replies[0].text, replies[0].turn["author"], replies[0].turn.get("usage"))
 
     try:
         record = _hand_off(trial, _ROOM, summarize=summarize)

@@ -1,0 +1,309 @@
+"""Which version of a message may be shown, whether it is quoted, and what a summary stands for.
+
+A message's **versions** are its first entry and whatever replaces that, along any chain. A **cut**
+is a replacement that turnrec wrote to save room, so it may be undone. Any other replacement is an
+**edit**, which may hide a secret and is never undone. In the same way, what turnrec left out may
+come back, and what anyone else trimmed or rewound may not.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+
+from turnrec._core.context import items_at, quoted_by
+from turnrec._core.graph import ITEMS, Graph, Link, path_to
+from turnrec._core.marks import fitted
+from turnrec._core.parts import SYSTEM, is_gone, seat
+from turnrec._core.record import Record, graph_of
+from turnrec._core.types import Entry
+
+
+def is_summary(graph: Graph, item: Entry) -> bool:
+    """Whether the item is a summary or replaces one. It need not be in the record yet."""
+    if item["type"] != "turn":
+        return item["method"] == "summary"
+    return "replaces" in item and graph.links[item["replaces"]].depth > 0
+
+
+def briefings_of(record: Record) -> set[str]:
+    """The ids of the briefings on any branch, and of what replaces one."""
+    links = graph_of(record).links
+    found = {id for id in fitted(record) if links[id].kind == "turn" and not links[id].replaces}
+    for link in links.values() if found else ():
+        if link.replaces and link.replaces.id in found:
+            found.add(link.id)
+    return found
+
+
+def made_from(graph: Graph, ids: Iterable[str]) -> dict[Link, str]:
+    """Each summary and replacement, on any branch, with the one of `ids` that went into it."""
+    origins = {graph.links[id]: id for id in ids}
+    derived: dict[Link, str] = {}
+    for link in graph.links.values():
+        read = (*link.sources, *filter(None, [link.replaces]))
+        if origin := next((origins[each] for each in read if each in origins), None):
+            derived[link] = origin
+            origins.setdefault(link, origin)
+    return derived
+
+
+class Versions:
+    """The messages on the path to the tip, or to the entry `at`."""
+
+    def __init__(self, record: Record, at: str | None = None) -> None:
+        self._record, self._graph = record, graph_of(record)
+        self._links, self._tip = self._graph.links, self._graph.tip_at(at)
+        self._path = path_to(self._tip)
+        self._ours = {self._links[id] for id in fitted(record)}
+        self._cuts = {link for link in self._ours if link.replaces}
+        self._briefings = briefings_of(record) if self._ours else set()
+        self._firsts: dict[Link, Link] = {}
+        for link in self._links.values():
+            if link.replaces:
+                self._firsts[link] = self._first(link.replaces)
+        # All of these hold first versions.
+        self._edits: dict[Link, list[Link]] = {}
+        self._read: set[Link] = set()  # It has been in a context on the path.
+        self._left_out: set[Link] = set()
+        self._trimmed: set[Link] = set()
+        self._walk()
+
+    def _walk(self) -> None:
+        context: dict[Link, Link] = {}
+        for node in self._path:
+            if node.context is not None:
+                for link in (*node.sources, *node.context):
+                    self._listed(link)
+                new = {self._first(link): link for link in node.context}
+                self._leave(node, [first for first in context if first not in new], context)
+                self._trimmed -= new.keys()
+                self._read |= new.keys()
+                context = new
+            elif node.replaces is None:
+                context[node] = node
+                self._read.add(node)
+            else:
+                first, base = self._first(node), self._uncut(node.replaces)
+                # `redact --keep-rest` also cleans versions that an edit had put aside.
+                if base is self._latest(first) or not (base.redacted or first in context):
+                    self._edits.setdefault(first, []).append(node)
+                elif base.redacted and node.replaces in self._cuts:
+                    self._cuts.add(node)
+
+    def _listed(self, link: Link) -> None:
+        first = self._first(link)
+        if first is link and first not in self._edits:
+            return
+        latest = self._latest(first)
+        if link in self._cuts:
+            # What was redacted in a cut alone must not return with the whole.
+            later = bool(link.redacted) and self._uncut(link) is latest and not latest.redacted
+        else:
+            later = link.line > latest.line or latest in self._cuts
+        if later:
+            self._edits.setdefault(first, []).append(link)
+
+    def _leave(self, node: Link, leaving: list[Link], context: Iterable[Link]) -> None:
+        if node in self._ours:
+            self._left_out.update(leaving)
+            return
+        told = self._beneath([node]) if node.sources else set()
+        trimmed = {first for first in leaving if first not in told}
+        self._trimmed |= trimmed
+        # What turnrec had left out is older still, so it goes when someone trims the start.
+        start = next((first for first in context if first.seat not in SYSTEM), None)
+        if not told and (start in trimmed or any(first.depth for first in trimmed)):
+            self._trimmed |= self._left_out - set(context)
+
+    def _first(self, link: Link) -> Link:
+        return self._firsts.get(link, link)
+
+    def _first_of(self, item: Entry) -> Link | None:
+        """A context that is still being chosen has items that are not in the record."""
+        link = self._links.get(item["id"]) or self._links.get(item.get("replaces", ""))
+        return link and self._first(link)
+
+    def _latest(self, first: Link) -> Link:
+        return self._edits[first][-1] if first in self._edits else first
+
+    def _uncut(self, link: Link) -> Link:
+        while link in self._cuts and link.replaces:
+            link = link.replaces
+        return link
+
+    def _beneath(self, summaries: Iterable[Link], returning: bool = False) -> set[Link]:
+        """The first versions of what went into the summaries, at any depth.
+
+        With `returning`, it goes through no summary that someone trimmed or edited.
+        """
+        pending = [summary for summary in summaries if summary.sources]
+        found: set[Link] = set()
+        while pending:
+            summary = pending.pop()
+            if not returning or self._opens(summary):
+                sources = set(map(self._first, summary.sources)) - found
+                found |= sources
+                if returning:
+                    sources -= self._trimmed
+                pending += (source for source in sources if source.sources)
+        return found
+
+    def first(self, id: str) -> str:
+        return self._first(self._links[id]).id
+
+    def is_summary(self, item: Entry) -> bool:
+        return is_summary(self._graph, item)
+
+    def is_cut(self, id: str) -> bool:
+        return self._links[id] in self._cuts
+
+    def is_briefing(self, id: str) -> bool:
+        return id in self._briefings
+
+    def shown(self, id: str) -> Entry:
+        """The fullest version of the message that may be shown."""
+        return self._record[self._latest(self._first(self._links[id])).id]
+
+    def edits(self, id: str) -> list[Entry]:
+        """The edits that were made of this very version, or of one another, in order."""
+        reached = {self._links[id]}
+        edits = self._edits.get(self._first(self._links[id]), [])
+        for edit in edits:
+            old = edit.replaces
+            if old and edit not in self._cuts and reached & {old, self._uncut(old)}:
+                reached.add(edit)
+        return [self._record[e.id] for e in edits if e in reached and e.id != id]
+
+    def context(self, uncut: bool) -> list[Entry]:
+        """The context without briefings. A cut of what has been edited since is the edit."""
+        links = dict.fromkeys(self._carried(link, uncut) for link in items_at(self._tip))
+        return [self._record[link.id] for link in links if not self.is_briefing(link.id)]
+
+    def _carried(self, link: Link, uncut: bool) -> Link:
+        if link not in self._cuts:
+            return link
+        latest = self._latest(self._first(link))
+        if latest is not self._uncut(link):
+            return latest
+        while uncut and link in self._cuts and link.replaces:
+            if set(link.redacted) != set(link.replaces.redacted):
+                break
+            link = link.replaces
+        return link
+
+    def history(self) -> list[Entry]:
+        """The path's messages, each as it may be shown."""
+        firsts = (node for node in self._path if node.kind in ITEMS and not node.replaces)
+        return [self._record[self._latest(first).id] for first in firsts]
+
+    @cached_property
+    def quoted(self) -> frozenset[str]:
+        """The ids that arrive as testimony because the last handoff says so (`standing`)."""
+        handoffs = [node for node in self._path if node.kind == "handoff"]
+        return frozenset(link.id for link in quoted_by(self._graph, *handoffs[-1:]))
+
+    def was_quoted(self, id: str) -> bool:
+        """Whether any handoff quoted the message, or would have if it had carried it."""
+        first = self._first(self._links[id])
+        quoted, line = self._ever_quoted
+        return first in quoted or (first.line < line and first not in self._in_context)
+
+    @cached_property
+    def _ever_quoted(self) -> tuple[set[Link], int]:
+        ids = (id for node in self._path for id in node.quoted)
+        quoted = {self._first(self._links[id]) for id in ids}
+        return quoted, max((first.line for first in quoted), default=0)
+
+    @cached_property
+    def _in_context(self) -> set[Link]:
+        return set(map(self._first, items_at(self._tip)))
+
+    def _may_return(self, first: Link) -> bool:
+        # A summary of a branch that was rewound has sources that no context on the path held.
+        known = first in self._read or first.kind == "summary"
+        return known and first not in self._trimmed and not self.is_briefing(first.id)
+
+    def _opens(self, summary: Link) -> bool:
+        """What someone took out of a summary still stands in its sources."""
+        edits = self._edits.get(summary, [])
+        if not summary.redacted and not edits:
+            return True
+        cleaned = all(edit.replaces and edit.replaces.redacted for edit in edits)
+        return cleaned and any(source.redacted for source in self._beneath([summary]))
+
+    def _entries(self, firsts: Iterable[Link]) -> list[Entry]:
+        return [self._record[self._latest(f).id] for f in firsts if self._may_return(f)]
+
+    def left_out(self) -> list[Entry]:
+        """What turnrec has left out of the context and may bring back, in no order."""
+        return self._entries(self._left_out - self._in_context)
+
+    def untrimmed(self) -> list[Entry]:
+        """The path's turns that are in the context or may come back to it, as they may be shown."""
+        held = self._in_context | (self._left_out - self._trimmed)
+        held |= self._beneath(held, returning=True)
+        return self._entries(node for node in self._path if node.kind == "turn" and node in held)
+
+    def stands_for(self, items: Iterable[Entry]) -> list[Entry]:
+        """What the summaries among the items stand for and may come back, in no order."""
+        firsts = (self._first(self._links[item["id"]]) for item in items)
+        return self._entries(self._beneath(firsts, returning=True))
+
+    def is_spare(self, summary: Entry) -> bool:
+        """Whether the turns that a summary was made from can all be had in its place."""
+        first = self._first(self._links[summary["id"]])
+        beneath = [link for link in self._beneath([first]) if not self.is_briefing(link.id)]
+        return all(
+            bool(link.sources) and self._opens(link) and link not in self._trimmed
+            if link.depth
+            else self._may_return(link) and not self._latest(link).redacted
+            for link in (first, *beneath)
+        )
+
+    def opened(
+        self, items: Sequence[Entry], unreadable: Callable[[Entry], bool]
+    ) -> tuple[list[Entry], list[Entry]]:
+        """The items with each unreadable summary's sources in its place, and those summaries.
+
+        A summary stays if none of its sources can be shown.
+        """
+        seen = {first.id for item in items if (first := self._first_of(item))}
+        pending, opened, brought = list(filter(unreadable, items)), list[Entry](), list[Entry]()
+        while pending:
+            first = self._first_of(summary := pending.pop())
+            direct = first.sources if first and self._opens(first) else ()
+            sources = self._entries(dict.fromkeys(map(self._first, direct)))
+            if all(map(is_gone, sources)):
+                continue
+            opened.append(summary)
+            for source in (s for s in sources if self.first(s["id"]) not in seen):
+                seen.add(self.first(source["id"]))
+                brought.append(source)
+                pending += [source] * unreadable(source)
+        gone = {summary["id"] for summary in opened}
+        return [item for item in self.placed(items, brought) if item["id"] not in gone], opened
+
+    def placed(self, items: Sequence[Entry], others: Collection[Entry]) -> list[Entry]:
+        """The items in their own order, with the others where they were said."""
+        return list(self._merged(items, others)) if others else list(items)
+
+    def _merged(self, items: Sequence[Entry], others: Iterable[Entry]) -> Iterator[Entry]:
+        waiting = sorted(others, key=self._position, reverse=True)
+        # A context may list a new item before older ones.
+        earliest = list(accumulate(map(self._position, reversed(items)), min))
+        opening = True
+        for item in items:
+            opening, position = opening and seat(item) in SYSTEM, earliest.pop()
+            while waiting and not opening and self._position(waiting[-1]) < position:
+                yield waiting.pop()
+            yield item
+        yield from reversed(waiting)
+
+    def _position(self, item: Entry) -> tuple[int, int]:
+        """A summary stands just after the last turn that it tells of."""
+        if (first := self._first_of(item)) is None:
+            return self._graph.last().line, 0
+        link = first
+        while link.sources:
+            link = self._first(link.sources[-1])
+        return link.line, first.line

@@ -1,0 +1,77 @@
+"""What a handoff carried, and what it left."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from turnrec._core.parts import SYSTEM, is_gone, is_persons, parts_of, seat, without
+from turnrec._core.types import Entry, Part
+from turnrec._handoff.offer import Offer
+from turnrec._handoff.piece import Piece
+
+
+@dataclass(frozen=True)
+class HandoffReport:
+    """What a handoff did. The new record ends on the handoff, which has the budget, and a seal.
+
+    The person wrote `messages` messages that could be carried. `messages_whole` of them are carried
+    word for word, and `messages_cut` in part. `unchanged`, `shortened`, `restored` (from the
+    history), `briefing` and `summary` are ids in the new context. `summarised` and `dropped` are
+    ids in the old one. `unread` counts the turns that could come back and are not in the context.
+    """
+
+    messages: int
+    messages_whole: int
+    messages_cut: int
+    unchanged: list[str]
+    shortened: list[str]
+    restored: list[str]
+    briefing: str | None
+    summary: str | None
+    summarised: list[str]
+    dropped: list[str]
+    unread: int
+    warnings: tuple[str, ...]
+
+
+def report_of(offer: Offer, pieces: Sequence[Piece], ids: Mapping[Piece, str]) -> HandoffReport:
+    versions = offer.versions
+    old = [item.id for item in offer.record.context().items if not versions.is_briefing(item.id)]
+    before, kept = set(old), {piece.first: piece for piece in pieces}
+    unchanged, shortened, restored = list[str](), list[str](), list[str]()
+    for piece in (piece for piece in pieces if piece.kind in ("kept", "cut")):
+        changed = shortened if piece.kind == "cut" else restored
+        (unchanged if ids[piece] in before else changed).append(ids[piece])
+    summary = next((piece for piece in pieces if piece.kind == "summary"), None)
+    pending = list(summary.sources) if summary else []
+    for source in pending:
+        pending += source.sources
+    read = {source.first for source in pending}
+    left = [id for id in old if versions.first(id) not in kept]
+    # An earlier summary gives way to one that is made from its own sources.
+    told = {
+        id
+        for id in left
+        if versions.first(id) in read or (summary and versions.is_summary(offer.record[id]))
+    }
+    turns = [turn for turn in versions.untrimmed() if not is_gone(turn)]
+    messages = {versions.first(turn["id"]): words for turn in turns if (words := _words(turn))}
+    carried = [words == _words(kept[id].entry) for id, words in messages.items() if id in kept]
+    return HandoffReport(
+        messages=len(messages),
+        messages_whole=sum(carried),
+        messages_cut=len(carried) - sum(carried),
+        unchanged=unchanged,
+        shortened=shortened,
+        restored=restored,
+        briefing=next((ids[piece] for piece in pieces if piece.kind == "briefing"), None),
+        summary=ids[summary] if summary else None,
+        summarised=[id for id in left if id in told],
+        dropped=[id for id in left if id not in told],
+        unread=sum(versions.first(turn["id"]) not in kept for turn in turns),
+        warnings=tuple(dict.fromkeys(offer.warnings)),
+    )
+
+
+def _words(turn: Entry) -> list[Part]:
+    parts = (part for part in parts_of(turn) if is_persons(part, turn) and "redacted" not in part)
+    return [] if seat(turn) in SYSTEM else [without(part, "salt", "opaque") for part in parts]

@@ -1,0 +1,194 @@
+"""The order in which a conversation is let into a window.
+
+A **step** lets in a turn, more of a turn, or a line of the briefing. The order of the steps does
+not depend on the window, and a handoff takes as many as fit. So a larger window keeps all that a
+smaller one does.
+
+The steps come from several queues, such as the person's words and the newest turns. Each queue has
+a share, and the next step is from the queue that is furthest below its share. So none can take the
+whole room while another waits, and what one does not need goes to the rest.
+"""
+
+import heapq
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import get_args
+
+from turnrec._core.parts import SYSTEM, seat
+from turnrec._handoff.cuts import Cutter, Size
+from turnrec._handoff.offer import Offer
+from turnrec._handoff.work import Line, Topic, Work, plans
+
+_SHARES: dict[str, float] = {
+    "newest request": 480,
+    "system prompt": 480,
+    # What the person wrote: the ends of every message, then up to 2,000 characters, then the rest.
+    "openings": 120,
+    "messages": 10,
+    "pastes": 2,
+    "plan": 24,
+    "summary": 20,
+    "work": 28,
+    "long results": 4,
+    # The replies that the person answered. A note alone shows that there was one.
+    "reply openings": 24,
+    "replies": 3,
+    "reply notes": 1,
+    "files changed": 8,
+    "files read": 3,
+    "commands": 4,
+    "errors": 1,
+}
+# The least that a call and its result keep, about how many tokens that takes, and how many such
+# groups are few.
+BRIEF, _IN_BRIEF, _FEW = Size(words=480, prose=400, arguments=160, output=0), 120, 40
+# In characters. A result that is longer than this waits until the turns around it are in.
+_LONG = 16_000
+# A turn's parts double in size each time that the kept work reaches this much further back than
+# the turn. The newest counts as a few turns old, so that it does not outgrow its neighbours.
+_DECAY, _NEWEST = 1.15, 4.0
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """`cost` is about how many tokens it adds to the earlier steps of its own queue."""
+
+    cost: int
+    places: Sequence[int] = ()
+    size: Size = BRIEF
+    line: Line | None = None
+
+
+Queue = Iterator[Step]
+Wish = tuple[Sequence[int], Size]
+
+
+def shared(*queues: tuple[float, Queue]) -> Queue:
+    """The steps of all the queues, each in proportion to its share."""
+
+    def timed(share: float, queue: Queue) -> Iterator[tuple[float, Step]]:
+        spent = 0
+        for step in queue:
+            spent += step.cost
+            yield spent / share, step
+
+    merged = heapq.merge(*(timed(*each) for each in queues), key=lambda pair: pair[0])
+    return (step for _, step in merged)
+
+
+class Worth:
+    """`spare` has the places that are not to be let in. Without `lists`, no line is."""
+
+    def __init__(self, offer: Offer, cutter: Cutter, spare: Collection[int], lists: bool) -> None:
+        self._offer, self._cutter, self._spare, self._lists = offer, cutter, spare, lists
+
+    def system(self) -> list[int]:
+        """The places of the application's tools and system prompt."""
+        offer = self._offer
+        prompts = (place for place, item in enumerate(offer.items) if seat(item) in SYSTEM)
+        places = dict.fromkeys([*[offer.tools] * (offer.tools is not None), *prompts])
+        return [place for place in places if place is not None and place not in offer.noise]
+
+    def steps(self) -> Queue:
+        offer, items = self._offer, self._offer.items
+        system, newest = self.system(), offer.requests[-1:]
+        apart = offer.noise | set(system)
+        work = [place for place in reversed(range(len(items))) if place not in apart]
+        current = self._groups(place for place in work if place not in offer.summarised)
+        earlier = self._groups(place for place in work if place in offer.summarised)
+        summaries = [place for place in work if offer.versions.is_summary(items[place])]
+        # The first requests set the task, and the newest say what it has become.
+        spoken = self._groups([*newest, *offer.spoken[:3], *reversed(offer.spoken)])
+        replies = [[place] for place in reversed(offer.answered)]
+        openings = [(group, BRIEF._replace(prose=0)) for group in spoken]
+        # A first request without a reply is the likeliest to be taken for an open one.
+        openings[4:4] = [(reply, Size()) for reply in replies[-1:]]
+        history = shared(
+            (1, self._steps(self._by_age(current, 2**40))),
+            (1, self._steps(self._by_age(earlier, 2**40))),
+        )
+        yield from self._steps(openings[: len(newest)])
+        queues = {
+            "newest request": self._grown(self._groups(newest), Size(480, 480, 160)),
+            "system prompt": self._grown(self._groups(system), Size(480, 480, 160)),
+            "openings": openings,
+            "messages": self._grown(spoken, Size(960, 0, 160), 2000),
+            "pastes": self._grown(spoken, Size(3840, 0, 160)),
+            "plan": self._plans(),
+            "summary": self._grown([[place] for place in summaries[:1]], Size(prose=480)),
+            "long results": self._grown(current[:3], Size(*[2 * _LONG] * 4)),
+            "reply openings": ((reply, Size(prose=300)) for reply in replies),
+            "replies": self._grown(replies, Size(prose=1000), 8000),
+            "reply notes": ((reply, Size()) for reply in reversed(replies)),
+        }
+        steps = {name: self._steps(wishes) for name, wishes in queues.items()}
+        steps["work"] = chain(self._work(current), history)
+        steps |= self._older_work() if self._lists else {}
+        yield from shared(*((_SHARES[name], queue) for name, queue in steps.items()))
+        noise = sorted(offer.noise - offer.summarised, reverse=True)
+        yield from self._steps(self._grown(self._groups(noise), BRIEF))
+
+    def _groups(self, places: Iterable[int]) -> list[list[int]]:
+        groups = self._offer.groups
+        return list({id(groups[place]): groups[place] for place in places}.values())
+
+    def _steps(self, wishes: Iterable[Wish]) -> Queue:
+        paid: dict[int, int] = {}
+        for places, size in wishes:
+            if not any(place in self._spare for place in places):
+                costs = {place: self._cutter.cost(place, size) for place in places}
+                more = sum(max(cost - paid.get(place, 0), 0) for place, cost in costs.items())
+                paid |= costs
+                yield Step(more, places, size)
+
+    def _is_whole(self, places: Sequence[int], size: Size) -> bool:
+        """Whether doubling the size would never keep more."""
+        endless = Size(*(2**40 if limit else 0 for limit in size))
+        return all(self._cutter.is_same(place, size, endless) for place in places)
+
+    def _grown(self, groups: Sequence[list[int]], size: Size, most: int = 2**40) -> Iterator[Wish]:
+        """All the groups at one size, and then those that were cut at twice that."""
+        while groups and max(size) <= most:
+            cut = []
+            for group in groups:
+                yield group, size
+                cut += [group] * (not self._is_whole(group, size))
+            groups, size = cut, Size(*(2 * limit for limit in size))
+
+    def _plans(self) -> Iterator[Wish]:
+        yield from self._grown(self._groups(plans(self._offer.items)), Size(480, 1000, 1000), 8000)
+
+    def _work(self, groups: Sequence[list[int]]) -> Queue:
+        """The newest turns. If there are few turns in all, the rest soon follow in brief.
+
+        Of many turns, the briefing's lists tell more in less room.
+        """
+        left = _IN_BRIEF * len(groups) if len(groups) <= _FEW else 0
+        for step in self._steps(self._by_age(groups, _LONG)):
+            yield step
+            if 0 < left <= step.cost:
+                yield from self._steps((group, BRIEF) for group in groups)
+            left -= step.cost
+
+    def _by_age(self, groups: Sequence[list[int]], most: int) -> Iterator[Wish]:
+        """Ever older groups come in brief, while the newer ones grow."""
+        due = [(_NEWEST, 0, 0)] if groups else []
+        while due:
+            time, age, level = heapq.heappop(due)
+            size = Size(*(limit << level for limit in BRIEF))
+            size = size._replace(output=size.arguments if level else 0)
+            yield groups[age], size
+            if not level and age + 1 < len(groups):
+                heapq.heappush(due, (_NEWEST + age + 1, age + 1, 0))
+            whole = self._is_whole(groups[age], size._replace(output=size.arguments))
+            if (not level or not whole) and 2 * size.arguments <= most:
+                heapq.heappush(due, (time * _DECAY, age, level + 1))
+
+    def _older_work(self) -> dict[str, Queue]:
+        work, cost = Work(self._offer.items), self._offer.target.costs.text
+        lists = (*work.files(), work.commands(), work.errors())
+        return {
+            topic: (Step(cost(line.text) + 1, line=line) for line in lines)
+            for topic, lines in zip(get_args(Topic), lists, strict=True)
+        }
