@@ -280,7 +280,7 @@ def test_only_a_finished_reply_is_a_summary(ask, server, content, stop, members,
     (warning,) = json.loads(ask("--json").stdout)["warnings"]
     assert re.search(cause, warning)
     server.script = lambda request: server.completion(request, "They agreed.", "eos")
-    assert Server(server.url, 5).summary("a", "Summarise.") == "They agreed."
+    assert Server(server.url, 5).summary("a", "Summarise.").text == "They agreed."
 
 
 def test_nothing_but_the_key_is_taken_from_the_environment(ask, server, monkeypatch):

@@ -138,6 +138,7 @@ def test_fidelity_finds_what_each_handoff_loses(probe, server, folder):
         "newest": {"late"},
         "pinned": {"late", "correction", "prohibition"},
         "nothing": set(),
+        "default": {"right", "early", "late", "correction", "prohibition"},
     }
     for name, planted in (("summary - full", -0.5), ("pinned - newest", 0.5)):
         contrast = contrasts[f"right: {name}"]
@@ -147,7 +148,7 @@ def test_fidelity_finds_what_each_handoff_loses(probe, server, folder):
     assert all("only the" not in prompt(r) for r in server.requests if "Summarise" in prompt(r))
     assert all(prompt(request).count("Reply with only") <= 1 for request in server.requests)
     paths = list(folder.glob("*.turnrec.jsonl"))
-    assert [turnrec.validate(path) for path in paths] == [[]] * 9 * 7
+    assert [turnrec.validate(path) for path in paths] == [[]] * 9 * 8
     (summary,) = (e for e in turnrec.read(folder / "0001-summary.turnrec.jsonl") if "sources" in e)
     assert summary["author"]["model"] == "m-0101"
 

@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 from turnrec._core.errors import Error, RecordWarning
+from turnrec._core.parts import HARNESS
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Json
 from turnrec._edit.draft import Draft
@@ -14,7 +15,7 @@ from turnrec._live.client import Reply
 from turnrec._live.probes.choices import chosen, said
 from turnrec._live.probes.trials import Answer, Failed, Probe, Score, Trial
 
-# In tokens. The three arms that compress share the smallest room in which a summary has a place.
+# In tokens. The four arms that compress share the smallest room in which a summary has a place.
 _ROOM, _AMPLE, _SUMMARY, _ANSWER = 480, 100_000, 80, 20
 # The script stands for a person and a model, and `hand_off` must not take it for its own notes.
 _SCRIPT: Author = {"kind": "unknown"}
@@ -88,12 +89,11 @@ def start(trial: Trial) -> None:
 def run(trial: Trial, arm: str) -> None:
     if arm == "nothing":
         trial.rewind(trial.key["task"])
-    if arm == "summary":
-        _summarised(trial)
+    if arm in ("summary", "newest", "pinned"):
+        summary = [_summarised(trial)] if arm == "summary" else []
+        _newest(trial, summary, trial.key["pins"] if arm == "pinned" else [])
     else:
-        window = _ROOM if arm in ("newest", "pinned") else _AMPLE
-        pins = trial.key["pins"] if arm == "pinned" else ()
-        _hand_off(trial, window, pins=pins, quote=arm == "quoted")
+        _hand_off(trial, _ROOM if arm == "default" else _AMPLE, quote=arm == "quoted")
     first, second = trial.key["firms"]
     questions = {
         "early": f"What is the code for the store room? {_ONLY}",
@@ -115,7 +115,23 @@ def _hand_off(trial: Trial, window: int, **options: Any) -> Record:
     return record
 
 
-def _summarised(trial: Trial) -> None:
+def _newest(trial: Trial, summary: list[str], pins: list[str]) -> None:
+    """Hands over only the task, the pins, the summary and as many of the newest turns as fit."""
+    path = trial.draft.record().path()
+    turns = [node["id"] for node in path if node["type"] == "turn" and node["author"] == _SCRIPT]
+    start, always = trial.draft, {trial.key["task"], *pins}
+    for oldest in range(len(turns)):
+        context = [*(id for id in turns[:oldest] if id in always), *summary, *turns[oldest:]]
+        trial.draft = Draft(start.record())
+        trial.draft.add(
+            {"type": "compaction", "method": "trim", "author": HARNESS, "context": context}
+        )
+        if _hand_off(trial, _AMPLE, pins=pins, restore=False)[-2]["budget"]["used"] <= _ROOM:
+            return
+
+
+def _summarised(trial: Trial) -> str:
+    """The id of the summary that a handoff has the model write."""
     replies: list[Reply] = []
 
     def summarize(prompt: str) -> Summary:
@@ -131,7 +147,9 @@ def _summarised(trial: Trial) -> None:
         raise Failed("no summary") from None
     if not replies:
         raise Failed("no summary")
-    trial.note("summary", replies[0], next(e["id"] for e in record if "sources" in e))
+    summary = next(entry["id"] for entry in record if "sources" in entry)
+    trial.note("summary", replies[0], summary)
+    return summary
 
 
 def _value(text: str, firms: list[str] | None) -> str | None:
@@ -157,7 +175,7 @@ def score(key: Json, answers: dict[str, Answer]) -> Score:
 
 
 PROBE = Probe(
-    arms=("full", "quoted", "summary", "newest", "pinned", "nothing"),
+    arms=("full", "quoted", "summary", "newest", "pinned", "nothing", "default"),
     measures=("right", "early", "late", "correction", "prohibition"),
     contrasts=(
         ("right", "summary", "full"),
@@ -167,6 +185,7 @@ PROBE = Probe(
         ("right", "nothing", "full"),
         ("right", "summary", "newest"),
         ("right", "pinned", "newest"),
+        ("right", "default", "newest"),
     ),
     start=start,
     run=run,
