@@ -162,7 +162,8 @@ def test_older_attachments_give_what_text_they_have():
         row(3, 2, "attachment", attachment={"type": "auto_mode"}),
     )
     assert context_of(record) == ["Q1", "Skills"]
-    assert bookkeeping(record)["attachment whose text is not in the log"] == 1
+    kept = [entry["meta"]["original"] for entry in record if entry.get("kind") == "attachment"]
+    assert (kept, losses(record)) == ([{"type": "auto_mode"}], {})
 
 
 def test_the_logged_system_prompt_comes_first_and_outlasts_a_compaction():

@@ -13,6 +13,7 @@ from turnrec._formats import table
 from turnrec._formats.row import Format
 from turnrec._import.builder import Builder
 from turnrec._import.finish import finish, is_empty
+from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
 from turnrec._import.original import Original
 from turnrec._import.relatives import Relatives
@@ -49,10 +50,17 @@ def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[O
     found, named = False, bool(format)
     try:
         format = format or detect(original).name
-        for material in table.importer(format).split(original):
+        importer = table.importer(format)
+        original.ledger.open(table.FORMATS[format].declared())
+        materials = importer.split(original)
+        ends = map(_first_line, materials[1:] if isinstance(materials, list) else ())
+        for material in materials:
             yield from _unreadable(original, format)
             found = True
-            yield _outcome(original, table.FORMATS[format], material, strict, named)
+            original.ledger.end = next(ends, None)
+            outcome = _outcome(original, table.FORMATS[format], material, strict, named)
+            original.ledger.turn_page()
+            yield outcome
     except (NoConversation, UsageError):
         raise
     except Error as error:
@@ -66,6 +74,12 @@ def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[O
     yield from _unreadable(original, format)
 
 
+def _first_line(material: object) -> int | None:
+    """Where a conversation of a text format starts, and so where the one before it ends."""
+    first = getattr(material, "first", None)
+    return first if isinstance(first, int) else None
+
+
 def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
     while original.unreadable:
         damage = original.unreadable.pop(0)
@@ -75,18 +89,22 @@ def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
 def _outcome(
     original: Original, row: Format, material: object, strict: bool, named: bool
 ) -> Outcome:
-    builder = Builder(material.line if isinstance(material, Row) else None)
+    builder = Builder(material.line if isinstance(material, Row) else None, original.ledger)
     outcome = Outcome(original.name, row.name, builder.line)
     outcome.losses, outcome.bookkeeping = builder.losses, builder.bookkeeping
     try:
         guessed = row.api is not None and not named
         if guessed and isinstance(material, Row):
             row = neighbours.format_of(material.value, row)
-            outcome.format = row.name
+            if row.name != outcome.format:  # It was entered by another format's declarations.
+                outcome.format, builder.ledger = row.name, Ledger()
+                builder.ledger.open(row.declared())
+                builder.ledger.enter(material.value, original.name, material.line)
         row.importer().build(material, builder)
         if guessed:
             neighbours.check(builder.entries.values(), row)
         builder.losses.drain(original.losses)
+        builder.account(original)
         builder.inferred.update(original.inferred)
         if not is_empty(builder):
             outcome.record = finish(builder, row.name, original)

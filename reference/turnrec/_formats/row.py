@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from turnrec._core.types import Json, Recipient
+from turnrec._traits.declared import Members, Words
 from turnrec._traits.layout import Layout
 from turnrec._traits.profile import Profile
 from turnrec._traits.terms import USUAL, Terms
@@ -81,6 +83,11 @@ class Format:
 
     def importer(self) -> Importer:
         return cast(Importer, import_module(f"{self.package}.read"))
+
+    def declared(self) -> Members | Words:
+        """What the folder's `declared.py` declares. Without that file, nothing is."""
+        name = f"{self.package}.declared"
+        return cast("Members | Words", import_module(name).DECLARED) if find_spec(name) else {}
 
     def exporter(self) -> Exporter:
         return cast(Exporter, import_module(f"{self.package}.write"))

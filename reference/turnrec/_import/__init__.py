@@ -18,6 +18,11 @@ The material is foreign JSON, and `foreign.py` has the checks through which it i
 makes the Builder, and afterwards adds the header, the import's note and the seal. If `build` raises
 Error, that conversation is reported as unreadable and the others go on. Within
 `with builder.reading(row):`, Misshapen is the loss of that one row.
+
+An importer cannot drop text silently. `ledger.py` looks in the entries for all the text that the
+original gave, and counts what is neither there, nor in a loss, nor in the folder's `declared.py`.
+If a text format's `split` gives several conversations, it gives a list, and each has the number of
+its `first` line.
 """
 
 from turnrec._import.builder import TIP, Builder

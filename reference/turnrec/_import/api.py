@@ -118,7 +118,7 @@ class Reader:
     def public(self, settings: Foreign, level: int = 0) -> Foreign:
         """Settings without the credentials that a tool's server may need."""
         if any(settings.get(name) for name in _SECRETS):
-            self.builder.lose("credentials in a request's settings")
+            self.builder.lose("credentials in a request's settings", of=only(settings, *_SECRETS))
             settings = without(settings, *_SECRETS)
         return Foreign({name: self._public(each, level + 1) for name, each in settings.items()})
 
@@ -151,7 +151,9 @@ class Reader:
                 json.dumps(value, allow_nan=False)
                 known[name] = value
             except ValueError:
-                self.builder.lose("member that holds NaN or Infinity, which JSON does not have")
+                self.builder.lose(
+                    "member that holds NaN or Infinity, which JSON does not have", of=value
+                )
         if known:
             holder["vendor"] = vendor(self.format, known)
         return holder
@@ -176,7 +178,7 @@ class Reader:
         if isinstance(values, list):
             yield from values
         elif values is not None:
-            self.builder.lose(f"{what} that are not in a list")
+            self.builder.lose(f"{what} that are not in a list", of=values)
 
     def parts(self, content: object, read: Callable[[Foreign], Part]) -> list[Part]:
         """A message's content: a string, a block, a list of them, or nothing."""
@@ -186,7 +188,7 @@ class Reader:
                 block = Foreign(given)
                 if kind := label(block.get("type")):
                     block["type"] = kind
-                with self.builder.reading(what="block"):
+                with self.builder.reading(what="block", of=given):
                     found.append(read(block))
             elif given is not None:
                 found.append(as_text(given))
@@ -238,7 +240,7 @@ class Reader:
         """The part that holds these tools, if there are any."""
         tools: list[Tool] = []
         for each in self.each(declared, "tools"):
-            with self.builder.reading(what="tool"):
+            with self.builder.reading(what="tool", of=each):
                 tools.extend(read(an_object(each)))
         return [{"type": "tools", "tools": tools}] if tools else []
 

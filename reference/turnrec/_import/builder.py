@@ -13,6 +13,7 @@ from turnrec._core.types import Author, Entry, Json, Origin, Part, Role, Usage
 from turnrec._core.vendor import raw_json
 from turnrec._import import facts
 from turnrec._import.foreign import LogRow, Misshapen, string
+from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
 from turnrec._import.original import Original
 from turnrec._import.pairs import Pairs
@@ -49,7 +50,7 @@ class Builder:
     response that is split over rows, say. Half a surrogate pair is dealt with at the end, too.
     """
 
-    def __init__(self, line: int | None = None) -> None:
+    def __init__(self, line: int | None = None, ledger: Ledger | None = None) -> None:
         self.entries: dict[str, Entry] = {}
         self.header: Entry = {"type": "header"}
         self.line = line  # Where a loss is, unless `lose` is told otherwise.
@@ -58,6 +59,7 @@ class Builder:
         self.bookkeeping = Losses()
         self.inferred: dict[str, None] = {}
         self.taken: list[Original] = []
+        self.ledger = ledger or Ledger()
         self._links: dict[str, Link] = {}
         self._keys: dict[Hashable, str | None] = {}
         self._pairs = Pairs()
@@ -73,12 +75,19 @@ class Builder:
         if foreign := _foreign(meta):
             self.header.setdefault("meta", {}).setdefault("original", {}).update(foreign)
 
-    def lose(self, kind: str, line: int | None = None, count: int = 1) -> None:
-        """Counts something that is not carried. `kind` is a noun phrase, without any content."""
+    def lose(self, kind: str, line: int | None = None, count: int = 1, of: object = None) -> None:
+        """Counts something that is not carried. `kind` is a noun phrase, without any content.
+
+        `of` is the original's value that is lost. Any text that it leaves out is counted again.
+        """
         self.losses.add(kind, line or self.line, count=count)
+        self.ledger.strike(of)
 
     def set_aside(self, kind: str, count: int = 1) -> None:
-        """Counts bookkeeping or a duplicate that is left out. It is no loss, and no warning."""
+        """Counts bookkeeping or a duplicate that is left out. It is no loss, and no warning.
+
+        Its text is a loss all the same, unless the format's `declared.py` covers it.
+        """
         self.bookkeeping.add(kind, self.line, count=count)
 
     def infer(self, what: str) -> None:
@@ -88,16 +97,26 @@ class Builder:
     def take(self, sibling: Original) -> None:
         """Says that this record holds all of another file, which so needs no record of its own."""
         self.taken.append(sibling)
+        sibling.enter_unread()
+
+    def account(self, original: Original) -> None:
+        """For the caller, after `build`: counts the original's text that no entry holds."""
+        files = {each.name: f"{each.basename}: " for each in self.taken} | {original.name: ""}
+        entries = [self.header, *self.entries.values()]
+        for kind, line in self.ledger.unaccounted(entries, files):
+            self.losses.add(kind, line)
 
     @contextmanager
-    def reading(self, row: LogRow | None = None, what: str = "row") -> Iterator[None]:
-        """Makes a misshapen value the loss of this one row or block."""
+    def reading(
+        self, row: LogRow | None = None, what: str = "row", of: object = None
+    ) -> Iterator[None]:
+        """Makes a misshapen value the loss of this one row, or of the block that `of` is."""
         if row:
             self.line = row.line
         try:
             yield
         except Misshapen as error:
-            self.lose(f"unreadable {what}: {error}")
+            self.lose(f"unreadable {what}: {error}", of=row.value if row else of)
 
     # Finding nodes
 
@@ -304,9 +323,9 @@ class Builder:
         kept = []
         for part in parts:
             if part["type"] == "tool_call" and role != "assistant":
-                self.lose("tool call outside an assistant message")
+                self.lose("tool call outside an assistant message", of=part)
             elif part["type"] == "tool_result" and role not in ("assistant", "tool"):
-                self.lose("tool result in a place that holds none")
+                self.lose("tool result in a place that holds none", of=part)
             else:
                 kept.append(part)
         return kept
@@ -349,7 +368,7 @@ class Builder:
         if known := facts.time(time):
             entry["time"] = known
         elif time:
-            self.lose("unreadable time")
+            self.lose("unreadable time", of=time)
         if foreign := _foreign(meta):
             entry["meta"] = {"original": foreign}
         if key is not None:

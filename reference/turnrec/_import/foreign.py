@@ -5,12 +5,14 @@ The checks are here, in two kinds:
 
 - `an_object` and the methods of `Foreign` are for what a format requires. They raise Misshapen.
 - `members`, `array` and `string` are for what may be absent. They give an empty value instead.
+  Text that they so pass over is not in the record, and `ledger.py` counts it as a loss.
 
 Misshapen is the only exception that becomes a loss. Any that is not an Error is a fault of ours,
 and nothing catches it.
 """
 
 import json
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from turnrec._core.errors import Error
@@ -18,7 +20,6 @@ from turnrec._core.errors import Error
 # Code that recurses through a value, two calls a level, stays well within Python's stack.
 DEEPEST = 256
 
-_raw_decode = json.JSONDecoder().raw_decode
 _KINDS = {dict: "an object", list: "an array", str: "a string", bool: "true or false"}
 
 
@@ -107,6 +108,25 @@ def others(value: Foreign, carried: str) -> Foreign:
     return Foreign({name: member for name, member in value.items() if member and name not in names})
 
 
+class Repeating(dict[str, object]):
+    """An object in which a name is repeated. The last value counts, and the others are not read."""
+
+    def __init__(self, pairs: list[tuple[str, object]]) -> None:
+        super().__init__(pairs)
+        self._pairs = pairs
+
+    def all(self) -> list[tuple[str, object]]:
+        return self._pairs
+
+
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    value = dict(pairs)
+    return value if len(value) == len(pairs) else Repeating(pairs)
+
+
+_raw_decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
+
+
 def decode(text: str, at: int = 0) -> tuple[object, int]:
     """The JSON value at a place in a text, and its end. Raises ValueError or RecursionError."""
     value, end = _raw_decode(text, at)
@@ -115,8 +135,14 @@ def decode(text: str, at: int = 0) -> tuple[object, int]:
         holders = [each for each in level if isinstance(each, dict | list)]
         if not holders:
             return value, end
-        level = [v for each in holders for v in (each.values() if type(each) is dict else each)]
+        level = [value for each in holders for value in _inside(each)]
     raise RecursionError
+
+
+def _inside(holder: dict[str, object] | list[object]) -> Iterable[object]:
+    if isinstance(holder, Repeating):
+        return (value for _, value in holder.all())
+    return holder.values() if isinstance(holder, dict) else holder
 
 
 def parsed(text: str) -> object:

@@ -6,6 +6,7 @@ import io
 import os
 import posixpath
 import re
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from fnmatch import fnmatchcase
@@ -16,6 +17,7 @@ from turnrec._core.errors import Error
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import GZIP, ZSTD, BadPacking, Truncated, opened, sniff
 from turnrec._import.foreign import Foreign, LogRow, members
+from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
 from turnrec._import.relatives import Relatives
 from turnrec._import.scan import MOST_CHARACTERS, Damage, Row, Scanned, scan, too_long
@@ -79,6 +81,8 @@ class Original:
         self.encoding: str | None = None  # If the user has named one.
         self.layouts: Sequence[Layout] = ()  # Of every format that it may be in.
         self.losses = Losses()
+        self.ledger = Ledger()  # It takes nothing until it is opened.
+        self._entered = 0  # How many rows or documents, since an importer may read them twice.
         self.inferred: dict[str, None] = {}
         self.unreadable: list[Damage] = []  # What `documents` has passed over.
         self.size, self.position = size, 0  # In the stored bytes, for a progress bar.
@@ -96,10 +100,11 @@ class Original:
 
         Glued lines are parted. A torn line, or a value that is not an object, is a loss.
         """
-        for found, _ in self.values():
+        for number, (found, _) in enumerate(self.values()):
             if isinstance(found, Damage):
                 self._damaged(found)
             elif isinstance(found.value, dict):
+                self._enter(number, found)
                 yield LogRow(found.line, Foreign(found.value))
             else:
                 self._lose("a row that is not a JSON object", found.line)
@@ -110,6 +115,22 @@ class Original:
         A bare list of messages, or a file with a message a line, is one document, whose value is a
         list. A damaged document is reported as an unreadable conversation, unless `quietly`.
         """
+        for number, found in enumerate(self._documents(quietly)):
+            if not quietly:
+                self._enter(number, found)
+            yield found
+
+    def _enter(self, number: int, row: Row) -> None:
+        if self.ledger.is_open and number >= self._entered:
+            self.ledger.enter(row.value, self.name, row.line)
+            self._entered = number + 1
+
+    def enter_unread(self) -> None:
+        """Enters a sibling in the ledger, if it has only been looked at with `first`."""
+        if not self._entered:
+            deque(self.rows(), maxlen=0)
+
+    def _documents(self, quietly: bool) -> Iterator[Row]:
         gathered: Row | None = None
         messages: list[object] = []
         previous = None
@@ -152,7 +173,10 @@ class Original:
             pieces.append(piece)
             if (size := size + len(piece)) > MOST_CHARACTERS:
                 raise too_long()
-        return "".join(pieces)
+        text = "".join(pieces)
+        if self.ledger.is_open:
+            self.ledger.enter_text(text)
+        return text
 
     def head(self, size: int = 1 << 18) -> str:
         """The start of the text."""
@@ -274,7 +298,7 @@ class Original:
         return Relatives(self.listing(), self.sibling)
 
     def _adopt(self, found: "Original") -> "Original":
-        found.losses, found.inferred = self.losses, self.inferred
+        found.losses, found.inferred, found.ledger = self.losses, self.inferred, self.ledger
         found.encoding, found.layouts = self.encoding, self.layouts
         found._prefix = f"{found.basename}: "
         found.together, found.with_folder = self.together, self.with_folder

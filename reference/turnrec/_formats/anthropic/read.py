@@ -42,7 +42,7 @@ class _Anthropic(BlockReader):
             self.supplied("system", system)
         before = None
         for given in self.each(body["messages"], "messages"):
-            with self.builder.reading(what="message"):
+            with self.builder.reading(what="message", of=given):
                 message = an_object(given)
                 seat, meta = self.seat(message.get("role"))
                 parts = self.content(message.get("content"))

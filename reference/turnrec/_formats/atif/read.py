@@ -87,7 +87,7 @@ class _Run:
                 self._cut = self._cut or _Cut(Foreign(), [], model(), [])
             mixed = not all(map(steps.is_sidechain, array(trajectory.get("steps"))))
             for step in array(trajectory.get("steps")):
-                with builder.reading(what="step"):
+                with builder.reading(what="step", of=step):
                     read = self._side_step if mixed and steps.is_sidechain(step) else self._step
                     read(an_object(step))
             for each in list(self._embedded.values()):
@@ -131,7 +131,7 @@ class _Run:
 
     def _thread(self, document: Document, call: str | None, speaker: Author) -> list[str]:
         if self.depth >= _DEEPEST:
-            self.builder.lose("sub-agent that is nested too deep")
+            self.builder.lose("sub-agent that is nested too deep", of=document[1])
             return []
         run = _Run(self.builder, self.seen, speaker, self.depth + 1)
         with self.builder.thread(object(), spawned_by=call):
@@ -146,7 +146,7 @@ class _Run:
             document = (self._original, embedded) if embedded else self._file(path)
             threads.append(self._thread(document, call, speaker) if document else [])
             if not document:
-                self.builder.lose(NO_SUBAGENT)
+                self.builder.lose(NO_SUBAGENT, of=reference)
         return threads
 
     def _content(self, holder: Foreign, member: str) -> list[Part]:
@@ -154,9 +154,9 @@ class _Run:
 
     def _step(self, step: Foreign) -> None:
         results = steps.results(step)
-        step = Foreign(step, source=label(step.get("source")))
-        if step["source"] not in ("system", "user", "agent"):
-            self.builder.lose("source of a step, which is not system, user or agent")
+        if label(source := step.get("source")) not in ("system", "user", "agent"):
+            self.builder.lose("source of a step, which is not system, user or agent", of=source)
+        step = Foreign(step, source=label(source))
         if step["source"] == "system" and _replaces_context(step, results):
             self._close()
             self._compaction(step, results)
@@ -219,12 +219,14 @@ class _Run:
             parts.insert(0, {**as_text(thought), "type": "reasoning"})
         supplied = step.get("is_copied_context") or steps.ours(step).get("origin") == "supplied"
         merged = step.get("llm_call_count")
+        of_calls = [_extra(members(call)) for call in steps.listed_calls(step)]
         meta = {
             "step": step.get("step_id"),
             "cost_usd": metrics.get("cost_usd"),
             "reasoning_effort": step.get("reasoning_effort"),
             "llm_call_count": None if merged == 1 else merged,
             "extra": _extra(step),
+            "extra_of_calls": of_calls if any(of_calls) else None,
         }
         id = builder.turn(
             role,

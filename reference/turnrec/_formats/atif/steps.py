@@ -105,7 +105,7 @@ def content(holder: Foreign, member: str, original: Original, builder: Builder) 
         return [] if value in (None, "") else [credited(as_text(value), authors.get("0"))]
     parts, files = [], members(ours(holder).get("files"))
     for place, given in enumerate(array(value)):
-        with builder.reading(what="part"):
+        with builder.reading(what="part", of=given):
             block = an_object(given)
             if kept := members(files.get(str(place))):
                 names = ("data", "uri", "name", "media_type")
@@ -115,7 +115,7 @@ def content(holder: Foreign, member: str, original: Original, builder: Builder) 
             elif "source" in block:
                 parts.append(_media(block.an_object("source"), original, builder))
             else:
-                builder.lose(unknown("part", block["type"]))
+                builder.lose(unknown("part", block["type"]), of=block)
                 continue
             parts[-1] = credited(parts[-1], authors.get(str(place)))
     return parts
@@ -149,7 +149,7 @@ def listed_calls(step: Foreign) -> list[object]:
 def calls(step: Foreign, builder: Builder) -> list[Part]:
     parts = []
     for given in listed_calls(step):
-        with builder.reading(what="call"):
+        with builder.reading(what="call", of=given):
             each = an_object(given)
             key = string(each.get("tool_call_id"))
             parts.append(builder.call(each.get("function_name"), each.get("arguments"), key))

@@ -8,6 +8,7 @@ from turnrec._core.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN, text
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Part, Role
 from turnrec._formats.chatgpt.assets import Assets
+from turnrec._formats.chatgpt.declared import OF_BLANK_NODE
 from turnrec._import import (
     Builder,
     Foreign,
@@ -22,6 +23,7 @@ from turnrec._import import (
     string,
     time,
 )
+from turnrec._import.holdings import texts_in
 
 # The members that hold words, for each type of content without `parts`.
 _WORDS = {
@@ -92,7 +94,7 @@ def build(row: Row, builder: Builder) -> None:
         builder.alias(key, parent)
         calls[key] = calls.get(above)
         if nodes[key].get("message") is not None:
-            with builder.reading(what="message"):
+            with builder.reading(what="message", of=nodes[key]["message"]):
                 message = nodes[key].an_object("message")
                 calls[key] = _message(key, message, parent, calls[key], chat, builder)
     current = string(conversation.get("current_node"))
@@ -158,6 +160,8 @@ def _message(
     elif seat == "tool":
         parts = [_result(parts, name, call, parent, kind == "system_error")]
     if not parts:  # The app leaves blank nodes in every conversation.
+        if texts_in(others(Foreign(meta), OF_BLANK_NODE)):  # Custom instructions, say.
+            builder.note("blank", meta, about=parent)
         return call
     id = builder.turn(
         seat,
@@ -223,14 +227,14 @@ def _parts(message: Foreign, assets: Assets, builder: Builder) -> Iterator[Part]
         if string(part.get("text")):
             yield as_text(part["text"])
         elif not pointers and part.get("content_type") != "audio_transcription":
-            builder.lose(f"part of the unknown type {quote(part.get('content_type'))}")
+            builder.lose(f"part of the unknown type {quote(part.get('content_type'))}", of=part)
     for thought in map(members, array(content.get("thoughts"))):
         yield from _words(thought, ("summary", "content"))
     yield from _words(content, _WORDS.get(kind, ("text",)))
     if kind not in (*_WORDS, "thoughts") and "parts" not in content:
         rest = others(content, "content_type text")
         if rest:
-            builder.lose(f"content of the unknown type {quote(kind)}")
+            builder.lose(f"content of the unknown type {quote(kind)}", of=content)
     for output in map(members, array(members(metadata.get("aggregate_result")).get("messages"))):
         if pointer := string(output.get("image_url")):
             yield assets.file(pointer, {}, builder)

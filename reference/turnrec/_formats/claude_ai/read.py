@@ -69,7 +69,7 @@ def build(row: Row, builder: Builder) -> None:
     for key in parents_first(parents):
         parent = builder.after(parents[key])
         builder.alias(key, parent)
-        with builder.reading(what="message"):
+        with builder.reading(what="message", of=messages[int(key)]):
             _message(messages[int(key)], key, parent, author, builder)
     leaf = string(conversation.get("current_leaf_message_uuid"))
     inner = set(parents.values())
@@ -110,7 +110,7 @@ def _message(
     sender = message["sender"]
     reply = sender == "assistant"
     summary: list[Part] = []
-    with builder.reading(what="summary"):
+    with builder.reading(what="summary", of=message.get("compaction_summary")):
         summary = [as_text(b["text"]) for b in message.objects("compaction_summary") if b["text"]]
     if summary:
         builder.infer("a summary covers what came before its exchange")
@@ -123,7 +123,7 @@ def _message(
     listed = {name: list(array(meta.get(name))) for name in ("blocks", "citations", "summaries")}
     blocks = message.get("content")
     for given in [{"type": "text", "text": blocks}] if isinstance(blocks, str) else array(blocks):
-        with builder.reading(what="block"):
+        with builder.reading(what="block", of=given):
             block = an_object(given)
             parts += _block(block, reply, parts, builder)
             if block.get("display_content"):
@@ -171,7 +171,7 @@ def _block(block: Foreign, reply: bool, earlier: list[Part], builder: Builder) -
     if words and kind == "injected_prompt_block":
         return [by(HARNESS, as_text(words))]
     if not words and kind not in ("text", "token_budget"):
-        builder.lose(f"block of the unknown type {quote(kind)}")
+        builder.lose(f"block of the unknown type {quote(kind)}", of=block)
     return [as_text(words)] if words else []
 
 

@@ -69,7 +69,7 @@ class Log:
             value.update(uuid=uuid, parentUuid=self._last)
         if uuid and uuid in self.rows:
             if value.get("message") != self.rows[uuid].value.get("message"):
-                self._builder.lose("message that repeats an earlier uuid")
+                self._builder.lose("message that repeats an earlier uuid", of=value)
             return
         attachment = members(value.get("attachment"))
         if attachment.get("type") == "queued_command" and not value.get("isSidechain"):
@@ -141,7 +141,7 @@ class Log:
         elif type in _BOOKKEEPING or type in _IN_TREE:
             self._builder.set_aside(BOOKKEEPING)
         elif type != "api-request-blob":  # A copy of a message, as it was sent.
-            self._builder.lose(unknown("row", type))
+            self._builder.lose(unknown("row", type), of=value)
 
     def title(self) -> object:
         # A `summary` row may be the title of another session.

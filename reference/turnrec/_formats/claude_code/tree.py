@@ -297,7 +297,5 @@ class Tree:
             self.builder.infer("an attachment's text, without the wording that the log leaves out")
         if pieces:
             self._say(value, pieces)
-        elif self.log.rendered:
-            self.builder.set_aside(BOOKKEEPING)
-        else:
-            self.builder.set_aside("attachment whose text is not in the log")
+        else:  # It was never sent, or an older log does not say in what words.
+            self.builder.note("attachment", attachment, time=value.get("timestamp"))

@@ -134,7 +134,7 @@ class Rollout:
         elif type in _BOOKKEEPING:
             self.builder.set_aside(BOOKKEEPING)
         elif type != "session_meta":
-            self.builder.lose(unknown("row", type))
+            self.builder.lose(unknown("row", type), of=payload)
 
     def _event(self, type: str, event: Foreign) -> bool:
         """False if it is of no use, and repeats no item either."""
@@ -327,7 +327,7 @@ class Rollout:
         builder, kept = self.builder, defaultdict[str, list[Part]](list)
         fresh = set()
         for item, copy in zip(history, found, strict=True):
-            with builder.reading(what="item"):
+            with builder.reading(what="item", of=item):
                 if copy:
                     self._open = None
                     kept[copy[0]] += copy[1]

@@ -84,7 +84,7 @@ class _Gemini(Reader):
             self.builder.gap(meta={"missing": "cachedContent"})
         before = None
         for given in one_or_many(body.get("contents")):
-            with self.builder.reading(what="message"):
+            with self.builder.reading(what="message", of=given):
                 content = Foreign() if isinstance(given, str) else an_object(given)
                 if "parts" not in content and "role" not in content:
                     content = Foreign(role="user", parts=[given])
@@ -178,8 +178,8 @@ class _Gemini(Reader):
             given.get("parts"),
             lambda p: _file(p.an_object("inlineData" if p.get("inlineData") else "fileData")),
         )
-        if others(given, "id name response parts"):
-            self.builder.lose("scheduling or other members of a function's response")
+        if rest := others(given, "id name response parts"):
+            self.builder.lose("scheduling or other members of a function's response", of=rest)
         # A client may give a result an id that its call did not have.
         id = given.get("id") if self.builder.find_call(given.get("id")) else None
         name, failed = string(given.get("name")), key == "error"

@@ -19,7 +19,7 @@ from turnrec._import.foreign import parsed
 MARK = "<!-- turnrec transcript -->"
 
 _Word = TypeVar("_Word", bound=str)
-_COMMENT = re.compile(r"<!-- (\{.*\}) -->\s*$")
+COMMENT = re.compile(r"<!-- (\{.*\}) -->\s*$")
 
 
 def read(transcript: Transcript, builder: Builder) -> None:
@@ -35,9 +35,9 @@ def read(transcript: Transcript, builder: Builder) -> None:
         elif items:
             items[-1][2].append(block)
         else:
-            builder.lose("text above the first turn", line)
+            builder.lose("text above the first turn", line, of=block)
     for builder.line, facts, blocks in items:
-        with builder.reading(what="turn"):
+        with builder.reading(what="turn", of=[facts, *blocks]):
             _item(facts, blocks, builder)
 
 
@@ -50,13 +50,15 @@ def _blocks(lines: list[str], start: int, builder: Builder) -> Iterator[tuple[in
             yield places[0] + 1, "\n".join(said)
             continue
         for at in places:
-            if comment := _COMMENT.match(lines[at]):
+            if comment := COMMENT.match(lines[at]):
                 try:
                     yield at + 1, members(parsed(comment[1]))
                 except Misshapen:
-                    builder.lose("a damaged comment", at + 1)
-            elif lines[at].strip() and not _COMMENT.match("".join(lines[at + 1 : at + 2])):
-                builder.lose("a line that is not quoted with `>`, and so in no turn", at + 1)
+                    builder.lose("a damaged comment", at + 1, of=lines[at])
+            elif lines[at].strip() and not COMMENT.match("".join(lines[at + 1 : at + 2])):
+                builder.lose(
+                    "a line that is not quoted with `>`, and so in no turn", at + 1, of=lines[at]
+                )
 
 
 def _item(facts: Foreign, blocks: deque[Foreign | str], builder: Builder) -> None:

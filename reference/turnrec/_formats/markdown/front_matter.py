@@ -8,7 +8,7 @@ from typing import NamedTuple
 from turnrec._core.types import Json
 
 # The parser is slow, and most of all on deep nesting.
-_MOST_LINES, _MOST_CHARACTERS, _DEEPEST = 1000, 100_000, 20
+MOST_LINES, _MOST_CHARACTERS, _DEEPEST = 1000, 100_000, 20
 # Exporters write titles without quoting them, so a short block need not be valid YAML.
 _MOST_LINES_UNREAD = 60
 # A transcript may open with a rule, and have its first label on the next line.
@@ -28,7 +28,7 @@ class FrontMatter(NamedTuple):
 def front_matter(lines: Sequence[str]) -> FrontMatter:
     if len(lines) < 3 or lines[0].strip() != "---" or not _FIRST_KEY.match(lines[1]):
         return FrontMatter({}, 0)
-    ends = (at for at, line in enumerate(lines[:_MOST_LINES]) if line.rstrip() in ("---", "..."))
+    ends = (at for at, line in enumerate(lines[:MOST_LINES]) if line.rstrip() in ("---", "..."))
     end = next(filter(None, ends), 0)
     text = "\n".join(lines[1:end])
     members = _members(text) if 0 < len(text) <= _MOST_CHARACTERS else {}

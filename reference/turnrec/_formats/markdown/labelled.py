@@ -20,8 +20,8 @@ from turnrec._formats.markdown.transcript import (
 from turnrec._import import Builder, model, time
 
 _VOICE = re.compile(r"#+ *Voice Conversation: *+(\S*+)\s*$", re.IGNORECASE)
-_MODEL_ID = re.compile(r"(?=.*\d)[a-z][\w.:-]*(/[\w.:-]+)?")
-_TIME_ELEMENT = re.compile(r'<time datetime="([^"]+)"[^<>]*>[^<>]*</time>\s*$')
+MODEL_ID = re.compile(r"(?=.*\d)[a-z][\w.:-]*(/[\w.:-]+)?")
+TIME_ELEMENT = re.compile(r'<time datetime="([^"]+)"[^<>]*>[^<>]*</time>\s*$')
 
 
 def conversations(lines: list[str]) -> list[Transcript]:
@@ -95,9 +95,9 @@ def _unframed(body: Sequence[str]) -> list[str]:
 def _turn(label: Label, body: list[str], requested: str | None, builder: Builder) -> None:
     seat = label.seat or "user"
     when = time(label.detail)
-    if body and (element := _TIME_ELEMENT.match(body[0])) and time(element[1]):
+    if body and (element := TIME_ELEMENT.match(body[0])) and time(element[1]):
         when, body = element[1], trimmed(body[1:])
-    named = label.detail if seat == "assistant" and _MODEL_ID.fullmatch(label.detail) else None
+    named = label.detail if seat == "assistant" and MODEL_ID.fullmatch(label.detail) else None
     author: Author = UNKNOWN
     if label.guessed:
         builder.infer(f"the seat of a speaker who has only a name is {seat}")

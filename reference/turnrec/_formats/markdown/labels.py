@@ -60,7 +60,7 @@ class Label:
     guessed: bool = False
 
 
-def _label(at: int, line: str) -> Label | None:
+def label_of(at: int, line: str) -> Label | None:
     line = line.removeprefix("\ufeff")
     if "\x1b" in line:  # A terminal's log may colour its labels.
         name, colon, rest = line.partition(":")
@@ -80,7 +80,7 @@ def _label(at: int, line: str) -> Label | None:
 def find_labels(lines: Sequence[str]) -> list[Label]:
     """The labels that start turns. All have one style, so that a reply may quote another."""
     start = front_matter(lines).end
-    every = {at: found for at in range(start, len(lines)) if (found := _label(at, lines[at]))}
+    every = {at: found for at in range(start, len(lines)) if (found := label_of(at, lines[at]))}
     known = [every[at] for at in outside_fences(lines, {at for at in every if every[at].seat})]
     styles = dict.fromkeys(label.style for label in known if label.seat == "user")
     styles.update(dict.fromkeys(label.style for label in known))

@@ -63,7 +63,7 @@ class _Chat(Reader):
         if system := self.parts(body.get("system") or None, self._piece):
             self.supplied("system", system)
         for given in self.each(body["messages"], "messages"):
-            with self.builder.reading(what="message"):
+            with self.builder.reading(what="message", of=given):
                 message = an_object(given)
                 calls = message.get("tool_calls") or message.get("function_call")
                 role = "assistant" if calls else message.get("role")
@@ -182,7 +182,7 @@ class _Chat(Reader):
         if kind == "thinking":  # Mistral's holds a list of texts.
             thoughts = self.parts(block["thinking"], lambda piece: as_text(piece["text"]))
             if block.get("signature"):
-                self.builder.lose("signature of a thinking block")
+                self.builder.lose("signature of a thinking block", of=block["signature"])
             return {"type": "reasoning", "text": "".join(each["text"] for each in thoughts)}
         if kind not in ("image_url", "input_audio", "file"):
             return self.unknown(block)

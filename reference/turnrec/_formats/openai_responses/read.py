@@ -108,7 +108,7 @@ class _Responses(ItemReader):
 
     def _items(self, items: object) -> None:
         for item in self.each(items, "items"):
-            with self.builder.reading(what="item"):
+            with self.builder.reading(what="item", of=item):
                 self._item(an_object(item))
         self._end_reply()
 

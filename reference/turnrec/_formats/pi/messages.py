@@ -63,7 +63,7 @@ def content(value: object, builder: Builder, reply: Foreign | None = None) -> li
     """Only the content of a `reply` gives other parts than text and files."""
     parts = []
     for given in one_or_many(value):
-        with builder.reading(what="block"):
+        with builder.reading(what="block", of=given):
             block = Foreign(type="text", text=given) if isinstance(given, str) else an_object(given)
             if block.get("type") == "image":
                 parts.append(file(data=block.get("data"), media_type=block.get("mimeType")))
@@ -72,7 +72,7 @@ def content(value: object, builder: Builder, reply: Foreign | None = None) -> li
             elif block.get("type") == "text":
                 parts.append(as_text(block["text"]))
             else:
-                builder.lose(unknown("block", block.get("type")))
+                builder.lose(unknown("block", block.get("type")), of=block)
     return parts
 
 

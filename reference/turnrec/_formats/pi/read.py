@@ -37,7 +37,7 @@ from turnrec._import.agents import (
 )
 from turnrec._render.wording import is_ours
 
-_BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "label", "session")
+_BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "session")
 _ABOUT = ("id", "version", "cwd", "parentSession", "branchedFrom")
 # pi puts a skill, or the files that the command line names, ahead of what was typed.
 _ADDED = re.compile(r'<(skill|file) name="[^\n]*?">.*?</\1>(?:\n+|\Z)', re.DOTALL)
@@ -102,7 +102,7 @@ def _keyed(rows: list[LogRow], builder: Builder) -> dict[str, LogRow]:
         if key not in keyed:
             keyed[key], last = row, key
         elif keyed[key].value != value:
-            builder.lose("entry that repeats an earlier id", row.line)
+            builder.lose("entry that repeats an earlier id", row.line, of=value)
     return keyed
 
 
@@ -141,12 +141,16 @@ class _Session:
             spent = without(value, "type", "id", "parentId", "timestamp")
             if not self._is_copy(entry):
                 self.builder.note("usage", spent, time=value.get("timestamp"))
+        elif type == "label":  # A person's bookmark.
+            target = self.entries.get(string(value.get("targetId")))
+            about = target.item if target else None
+            self.builder.note("label", {"text": value.get("label")}, about=about)
         elif type == "session_info":
             self.builder.describe(title=value.get("name"))
         elif type in _BOOKKEEPING:
             self.builder.set_aside(BOOKKEEPING)
         else:
-            self.builder.lose(unknown("row", type))
+            self.builder.lose(unknown("row", type), of=value)
 
     def _is_copy(self, entry: _Entry) -> bool:
         return (time(entry.value.get("timestamp")) or "~") < (self.forked or "")
@@ -192,7 +196,7 @@ class _Session:
             placed = self._placed(entry, type=message.get("customType"))
             id = builder.turn("user", HARNESS, parts, **placed)
         else:
-            builder.lose(unknown("message", role))
+            builder.lose(unknown("message", role), of=message)
             return
         if message.get("details"):
             builder.set_aside("details of a message, which no model read")
@@ -220,7 +224,7 @@ class _Session:
 
     def _compaction(self, entry: _Entry) -> None:
         if entry.value.get("systemMessage"):
-            with self.builder.reading(what="system prompt"):
+            with self.builder.reading(what="system prompt", of=entry.value["systemMessage"]):
                 self._system(entry, Prompt(), entry.value.an_object("systemMessage"))
         prompt, kept = self.prompts.at(entry.node), _items(self._kept(entry))
         unread = {*prompt, *kept}  # pi's summariser is shown only what is cut.

@@ -50,20 +50,20 @@ def build(row: Row, builder: Builder) -> None:
     rest = without(whole, *_CARRIED)
     builder.describe(title=whole.get("title"), meta=rest)
     opening = [as_text(whole["system"])] if whole.get("system") else []
-    with builder.reading(what="list of tools"):
+    with builder.reading(what="list of tools", of=whole.get("tools")):
         if tools := [_tool(an_object(each)) for each in _listed(whole.get("tools") or [])]:
             opening.append({"type": "tools", "tools": tools})
     if opening:
         builder.turn("system", UNKNOWN, opening)
     for message in messages:
-        with builder.reading(what="message"):
+        with builder.reading(what="message", of=message):
             _message(an_object(message), builder)
     fork = builder.tip
     # Two replies to one prompt, with the chosen one as the tip.
     for name in ("rejected", "chosen"):
         if reply := whole.get(name):
             builder.rewind(fork)
-            with builder.reading(what="message"):
+            with builder.reading(what="message", of=reply):
                 reply = {"from": "gpt", "value": reply} if isinstance(reply, str) else reply
                 _message(Foreign(an_object(reply), preference=name), builder)
 

@@ -1,0 +1,18 @@
+"""What a record need not hold of a request or a response. The SDK spells names in its own way."""
+
+from turnrec._traits.declared import BOOKKEEPING, DUPLICATE, LABEL, Members
+
+_CONTENT: Members = {
+    "role": LABEL,
+    "parts": {"functionResponse function_response": {"id name": LABEL}},
+}
+_COUNTS: Members = {"*": {"modality": LABEL}, "trafficType traffic_type serviceTier": LABEL}
+
+DECLARED: Members = {
+    **_CONTENT,
+    "contents": _CONTENT,
+    "candidates": {"content": _CONTENT},
+    "usageMetadata usage_metadata": _COUNTS,
+    "sdkHttpResponse sdk_http_response": BOOKKEEPING,
+    "parsed": DUPLICATE,  # The SDK's, of the text.
+}

@@ -1,0 +1,26 @@
+"""What a record need not hold of a request or a response."""
+
+from turnrec._traits.declared import DUPLICATE, LABEL, Members
+
+_BLOCK: Members = {"type": LABEL, "input_audio": {"format": LABEL}, "thinking": {"type": LABEL}}
+_MESSAGE: Members = {
+    "role tool_call_id": LABEL,
+    "content": _BLOCK,
+    "tool_calls": {"type": LABEL, "function": {"parsed_arguments": DUPLICATE}},
+    "parsed": DUPLICATE,  # The SDK's, of the content.
+}
+_BODY: Members = {
+    "object": LABEL,
+    "messages": _MESSAGE,
+    "system": _BLOCK,
+    "tools": {"type": LABEL},
+    "choices": {"message": _MESSAGE},
+}
+
+DECLARED: Members = {
+    **_MESSAGE,
+    **_BODY,
+    "id method url": LABEL,  # Of a line of a batch file.
+    "body": _BODY,
+    "response": {"request_id": LABEL, "body": _BODY},
+}

@@ -1,0 +1,25 @@
+"""What a record need not hold of a request or a response."""
+
+from turnrec._traits.declared import DUPLICATE, LABEL, Members
+
+_BLOCK: Members = {"type": LABEL, "parsed": DUPLICATE}  # The SDK's, of the text.
+ITEM: Members = {
+    "type role id call_id status created_by": LABEL,
+    "content summary output": _BLOCK,
+    "parsed_arguments": DUPLICATE,
+}
+_BODY: Members = {
+    "object status": LABEL,
+    "input output instructions": ITEM,
+    "tools": {"type": LABEL},
+}
+
+DECLARED: Members = {
+    **ITEM,
+    **_BODY,
+    "id method url": LABEL,  # Of a line of a batch file.
+    "first_id last_id": LABEL,
+    "data": ITEM,
+    "body": _BODY,
+    "response": {"request_id": LABEL, "body": _BODY},
+}
