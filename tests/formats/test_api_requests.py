@@ -212,3 +212,16 @@ def test_a_number_that_is_not_json_costs_only_its_member():
 def test_a_responses_other_members_are_kept(format):
     reply = REPLIES[format] | {"tier": "flex"}
     assert turns(from_format(reply, format))[-1]["meta"]["original"]["tier"] == "flex"
+
+
+@each_api
+def test_a_reply_without_a_word_keeps_its_stop_and_usage(format):
+    empty = {
+        "anthropic": {"content": [], "stop_reason": "refusal"},
+        "openai-chat": {"choices": [{"message": {"content": ""}, "finish_reason": "length"}]},
+        "openai-responses": {"output": [], "status": "incomplete"},
+        "gemini": {"candidates": [{"finishReason": "MAX_TOKENS"}]},
+    }
+    (turn,) = turns(from_format(REPLIES[format] | empty[format]))
+    assert turn["stop"] in said(empty[format])
+    assert turn["usage"]["output"] == 12

@@ -162,7 +162,7 @@ PDF = {"media_type": "application/pdf", "data": b"%PDF-1.4 /Type /Pages /Type /P
         (CLAUDE, png(10, 10), 1),
         (CLAUDE, png(1920, 1080), 1568),
         (NEWER, png(1920, 1080), 2691),
-        (NEWER, png(9000, 9000), 4784),
+        (NEWER, png(8000, 8000), 4784),
         (NEWER, {"media_type": "image/jpeg", "data": b"unreadable"}, 4784),
         ("openai/gpt-4o", png(4032, 3024), 1445),
         ("openai/gpt-5.5", png(1024, 1024), 1229),

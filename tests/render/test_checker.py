@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from support.api_samples import text
+from support.api_samples import REQUESTS, text
 from turnrec._formats.anthropic import PROFILE as ANTHROPIC
 from turnrec._formats.anthropic.check import AnthropicCheck
 from turnrec._formats.gemini import PROFILE as GEMINI
@@ -86,6 +86,8 @@ def output(id="a"):
 
 NINE = "abcdefghi"
 TOOL = {"name": "f", "input_schema": {"type": "object"}}
+ODD_NAME = {"type": "object", "properties": {"$top": {}}}
+FUNCTION = {"type": "function", "name": "f"}
 THOUGHT = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "x"}
 HI = {"text": "Hi"}
 UNSIGNED = {"functionCall": {"name": "f", "args": {}}}
@@ -97,7 +99,17 @@ CASES = [
     ("shape", ANTHROPIC, messages({"role": "user"})),
     ("encoding", ANTHROPIC, messages(user(text("\ud83d")))),
     ("count", replace(ANTHROPIC, max_messages=2), messages(U, A, U)),
-    ("role", ANTHROPIC, messages(U, SYSTEM, U)),
+    ("role", ANTHROPIC, messages(U, A, SYSTEM, A, U)),
+    ("order", ANTHROPIC, messages(U, SYSTEM, U)),
+    ("media-size", ANTHROPIC, messages(user(*[image("image/png")] * 101))),
+    ("schema", ANTHROPIC, messages(U, tools=[TOOL | {"input_schema": ODD_NAME}])),
+    ("schema", OPENAI_RESPONSES, items(U, tools=[FUNCTION | {"parameters": {"type": "object"}}])),
+    (
+        "schema",
+        OPENAI_RESPONSES,
+        items(U, tools=[FUNCTION | {"parameters": ODD_NAME | {"not": {}}}]),
+    ),
+    ("order", OPENAI_RESPONSES, items(U, {"type": "compaction_trigger"}, U)),
     ("opening", ANTHROPIC, messages(A, U)),
     ("ending", ANTHROPIC, messages(U, A)),
     ("empty", ANTHROPIC, messages(user(text(" \n")))),
@@ -167,3 +179,31 @@ def test_every_rule_has_a_case():
 def test_a_history_may_start_and_end_anywhere_but_not_skip_a_result():
     assert not check(messages(A, U, assistant(use())), ANTHROPIC, history=True)
     assert check(messages(assistant(use()), U), ANTHROPIC, history=True)
+
+
+def wrong_values(value):
+    """Copies of a value, each with one thing inside it missing or of another type."""
+    yield from (None, 7, "a", [], [7], {})
+    for key in value if type(value) is dict else range(len(value)) if type(value) is list else ():
+        for wrong in (..., *wrong_values(value[key])):
+            copy = value.copy()
+            copy[key] = wrong
+            if wrong is ...:
+                del copy[key]
+            yield copy
+
+
+@pytest.mark.parametrize("profile", [ANTHROPIC, OPENAI_CHAT, OPENAI_RESPONSES, GEMINI])
+def test_vendor_data_of_any_shape_is_a_refusal_and_no_exception(profile):
+    requests = (each for each in wrong_values(REQUESTS[profile.format]) if type(each) is dict)
+    assert "shape" in {fault.rule for request in requests for fault in check(request, profile)}
+
+
+@pytest.mark.parametrize("mistake", [AttributeError, KeyError, TypeError])
+def test_a_mistake_of_ours_is_not_blamed_on_the_request(mistake, monkeypatch):
+    def broken(*_):
+        raise mistake
+
+    monkeypatch.setattr(AnthropicCheck, "text", broken)
+    with pytest.raises(mistake):
+        check(messages(U), ANTHROPIC)

@@ -13,7 +13,11 @@ hold already. `type` is left out where it is the usual one.
 - `"json": true`, on a part or piece, says that its text is the JSON of a block that fits no type.
 - `other`: the whole block or item, less `opaque`. An encrypted summary is `{"type": "compaction"}`
   with its `id`, if it has one.
-- A declaration: `type` for a tool that the provider defines, such as `web_search`.
+- A declaration: `type` for a tool that the provider defines, such as `web_search`. A tool that was
+  declared in a group has the group's name as `namespace`, as its calls have, and the group's other
+  members as `message`.
+- `tools`: `"derived": true` says that nobody declared this set. It follows from the set before it
+  and the turn's other parts, which add or remove tools.
 """
 
 import json
@@ -73,3 +77,12 @@ def attributes_text(part: Part) -> bool:
     message = data.get("message")
     named = isinstance(message, dict) and message.get("name")
     return bool(named or data.get("citations") or data.get("annotations"))
+
+
+def namespace_of(holder: Part | Tool) -> str:
+    group = data_of(holder).get("namespace")
+    return group if isinstance(group, str) else ""
+
+
+def is_derived(part: Part) -> bool:
+    return part["type"] == "tools" and data_of(part).get("derived") is True

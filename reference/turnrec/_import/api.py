@@ -11,7 +11,7 @@ from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, only, without
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Origin, Part, Role, Tool
-from turnrec._core.vendor import data_of, raw_json, vendor
+from turnrec._core.vendor import data_of, namespace_of, raw_json, vendor
 from turnrec._import import (
     Builder,
     Foreign,
@@ -43,6 +43,11 @@ FREE = frozenset(
         "input_schema",
         "responseSchema",
         "responseJsonSchema",
+        "output_schema",
+        "parameters_json_schema",
+        "partMetadata",
+        "part_metadata",
+        "labels",
     }
 )
 # Members that an API wants back even when they are null.
@@ -52,6 +57,8 @@ _SDK_ONLY = (
     *("parsed", "parsed_output", "parsed_arguments", "created_by"),
     *("sdk_http_response", "automatic_function_calling_history"),
 )
+# Members whose names are reserved in Python, as an SDK's dump spells them.
+_RESERVED = {"async_": "async", "from_": "from", "schema_": "schema"}
 _SECRETS = ("authorization", "authorization_token", "headers", "api_key", "extra_headers")
 # A request does not say who wrote a turn: the user seat also holds what programs put there.
 _AUTHORS: Mapping[str, Author] = {"system": HARNESS, "developer": HARNESS, "tool": TOOL}
@@ -62,7 +69,7 @@ def from_sdk(body: Foreign) -> Foreign:
     sent = Foreign()
     for name, member in body.items():
         if (member is not None or name in _NULLABLE) and name not in _SDK_ONLY:
-            sent[name] = member if name in FREE else _as_sent(member)
+            sent[_RESERVED.get(name, name)] = member if name in FREE else _as_sent(member)
     return sent
 
 
@@ -99,6 +106,9 @@ class Reader:
     def __init__(self, builder: Builder, issuer: str = "unknown") -> None:
         assert self.profile.format
         self.builder, self.format, self.issuer = builder, self.profile.format, issuer
+        # Every tool that has been declared, and those of them that the model is offered now.
+        self.known: list[Tool] = []
+        self.offered: list[Tool] = []
 
     def unwrapped(self, value: object) -> object:
         """The request or response in a line of a batch file, or else the value itself."""
@@ -242,11 +252,22 @@ class Reader:
         for each in self.each(declared, "tools"):
             with self.builder.reading(what="tool", of=each):
                 tools.extend(read(an_object(each)))
-        return [{"type": "tools", "tools": tools}] if tools else []
+        return [self.own({"type": "tools", "tools": tools})] if tools else []
 
     def declare(self, declarations: list[Part]) -> None:
         if declarations:
+            self.known = self.offered = declarations[0]["tools"]
             self.builder.turn("system", HARNESS, declarations)
+
+    def amended(self, added: Iterable[Tool] = (), removed: Iterable[Tool] = ()) -> Part:
+        """The set of tools that holds after a change in the middle of a conversation."""
+        new = {_key(tool): _loaded(tool) for tool in added}
+        gone = set(map(_key, removed))
+        self.known = [*(tool for tool in self.known if _key(tool) not in new), *new.values()]
+        kept = {_key(tool): tool for tool in self.offered if _key(tool) not in gone}
+        self.offered = list((kept | new).values())
+        self.builder.infer("the tools after a change follow from those before it")
+        return self.marked(Part(type="tools", tools=self.offered), {"derived": True})
 
     def supplied(self, role: Role, parts: list[Part], meta: Json | None = None) -> str:
         """A request's turn. A signature shows that a model wrote it, but not which, or where."""
@@ -283,6 +304,17 @@ class Reader:
 
     def missing_request(self) -> None:
         self.builder.gap(meta={"missing": "the request that this response answers"})
+
+
+def _key(tool: Tool) -> tuple[str, str]:
+    return namespace_of(tool), tool["name"]
+
+
+def _loaded(tool: Tool) -> Tool:
+    """A tool that has been added no longer waits to be searched for."""
+    if "defer_loading" not in (data := data_of(tool)):
+        return tool
+    return {**tool, "vendor": vendor(tool["vendor"]["format"], without(data, "defer_loading"))}
 
 
 def refuse_errors(body: Foreign) -> None:

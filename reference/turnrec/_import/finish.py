@@ -16,6 +16,8 @@ _HALF = re.compile("[\ud800-\udfff]")
 
 def is_empty(builder: Builder) -> bool:
     """Whether nobody said anything. Ids and times alone make no conversation."""
+    if any("stop" in entry for entry in builder.entries.values()):
+        return False  # A model may end its reply before the first word.
     return not any(
         part["type"] != "text" or part["text"].strip() or "opaque" in part
         for entry in builder.entries.values()

@@ -38,13 +38,15 @@ class Message:
     """A repaired item. It is never empty, and neighbours in one seat are not merged.
 
     Its parts are copies, and none is redacted or of a later version. A `tool` message follows the
-    assistant message with the calls, and holds one `tool_result` for each and nothing else. A
-    part's `call` and `name` are the ones to send. `opaque` is left only where it may be sent.
+    assistant message with the calls, and holds one `tool_result` for each and nothing else. Only
+    the format that a call came in may leave it open, and have its results later. A part's `call`
+    and `name` are the ones to send. `opaque` is left only where it may be sent.
 
     `entry` is the item that it comes from, and None for an added message. `framed` says that the
     text is a labelled summary, gap or quotation, and so nobody's request. `intact` says that a
     reply from the target's own format goes back whole, behind what it followed at first, so that
-    the provider's ids and citations in it still hold.
+    the provider's ids and citations in it still hold. Of a system message, it says that it keeps
+    its place and its form.
     """
 
     role: Role

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, cast
 
-from turnrec._core.parts import REDACTED, parts_of, text
+from turnrec._core.parts import REDACTED, SYSTEM, parts_of, text
 from turnrec._core.types import Entry, Part, Role
 from turnrec._core.vendor import attributes_text, data_of, is_from, type_of
 from turnrec._core.versions import briefings_of
 from turnrec._render import files, wording
 from turnrec._render.conversation import Changes, Message
 from turnrec._render.select import Selection, is_block, unchanged_prefixes
+from turnrec._render.sieve import Sieve
 from turnrec._render.summaries import Blocks
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
@@ -49,7 +50,9 @@ class Items:
     def __init__(self, selection: Selection, profile: Profile, changes: Changes) -> None:
         self.selection, self.profile, self.changes = selection, profile, changes
         self._blocks = Blocks(selection, profile)
-        self.items = self._unbriefed() if selection.history else self._blocks.opened(changes)
+        self._listed = self._unbriefed() if selection.history else self._blocks.opened(changes)
+        self._sieve = Sieve(selection, profile, changes, self._listed, lambda: self._same_prefix)
+        self.items = self._sieve.items
         self.names: dict[str, str] = {}
         # Calls that the provider ran. They and their results stay in the assistant's message.
         self.hosted: set[str] = set()
@@ -98,8 +101,7 @@ class Items:
         self._native = answered - spoilt
 
     def _own(self, part: Part) -> bool:
-        """Whether the part's vendor data is of use: same format, and same maker."""
-        return is_from(part, self.profile.format) and self.selection.is_for_maker(self.profile)
+        return self.selection.owns(part, self.profile)
 
     def _intact(self, item: Entry) -> bool:
         if item["id"] not in self._whole:
@@ -118,8 +120,12 @@ class Items:
         return self._whole[item["id"]]
 
     @cached_property
+    def _same_prefix(self) -> set[str]:
+        return unchanged_prefixes(self.selection, self._listed, self.profile)
+
+    @cached_property
     def _unchanged(self) -> set[str]:
-        return unchanged_prefixes(self.selection, self.items, self.profile)
+        return self._same_prefix - self._sieve.unsettled
 
     def messages(self) -> Iterator[Message]:
         first, quoting = True, False
@@ -201,7 +207,7 @@ class Items:
         for part in self._known(item):
             if "opaque" in part:
                 self.changes.add("opaque", item, "opaque state cannot be quoted, and was left out")
-            if part["type"] in ("reasoning", "other"):
+            if part["type"] in ("reasoning", "other") or self._is_thought(part):
                 self._drop(part, item)
             elif "redacted" in part:
                 lines.append(REDACTED)
@@ -223,10 +229,13 @@ class Items:
     def _file(self, file: Part, item: Entry, allowed: bool, own: bool = False) -> Part:
         return files.fitted(file, self.profile, item, self.changes, allowed=allowed, own=own)
 
+    def _is_thought(self, part: Part) -> bool:
+        return part["type"] == "file" and self.selection.meaning(part) == "thought"
+
     def _drop(self, part: Part, item: Entry) -> None:
         if "redacted" in part:
             return
-        if part["type"] == "reasoning":
+        if part["type"] == "reasoning" or self._is_thought(part):
             self.changes.add("reasoning", item, "reasoning was left out")
         else:
             self.changes.add("other", item, "a part that only its own format can hold was left out")
@@ -242,7 +251,8 @@ class Items:
                 self._drop(parts.pop(), item)
         if not parts and not any(part["type"] == "tools" for part in item["parts"]):
             self.changes.add("empty", item, "a turn with nothing to send was left out")
-        return Message(item["role"], parts, item, intact=self._intact(item))
+        intact = item["id"] in self._sieve.kept if item["role"] in SYSTEM else self._intact(item)
+        return Message(item["role"], parts, item, intact=intact)
 
     def _part(self, part: Part, item: Entry) -> Part | None:
         kind, seat = part["type"], item["role"]
@@ -265,6 +275,9 @@ class Items:
                 self.changes.add("empty", item, "blank text was left out")
             return None
         if kind == "file":
+            if self._is_thought(part) and not (self._own(part) or self.profile.shows_reasoning):
+                self._drop(part, item)
+                return None
             speaks = seat == "assistant" and self.profile.media_from_assistant
             return self._file(part, item, seat in ("user", "tool") or speaks, self._own(part))
         if kind in ("tool_call", "tool_result"):
@@ -315,6 +328,8 @@ class Items:
     def _keeps_reasoning(self, part: Part, item: Entry) -> bool:
         profile, selection = self.profile, self.selection
         if "opaque" in part:
+            if selection.goes_back and self._own(part) and item.get("origin") != "generated":
+                return True  # A request held it as it is.
             data = data_of(part, profile.format)
             return all(data.get(n) and isinstance(data[n], str) for n in profile.reasoning_needs)
         if profile.shows_reasoning:
@@ -333,7 +348,10 @@ class Items:
         call = part.get("call", "")
         if part["type"] == "tool_result" and item["role"] == "tool":
             part["content"] = [
-                self._file(each, item, True) if each["type"] == "file" else each
+                self._file(each, item, True)
+                if each["type"] == "file"
+                and not (self._own(part) and files.stays_in_result(each, self.profile))
+                else each
                 for each in part["content"]
             ]
             return part

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from turnrec._core.parts import SYSTEM, text
-from turnrec._core.vendor import is_from
 from turnrec._render import wording
 from turnrec._render.calls import CallRepairs
 from turnrec._render.conversation import Changes, Conversation, Message
@@ -24,10 +23,12 @@ def prepare(selection: Selection, profile: Profile) -> Conversation:
         messages.append(Message("user", [text(selection.next)]))
     if messages and not selection.history:
         if profile.binds_system and profile.ends_on_user:
-            messages = list(_closings_repeated(messages, profile, changes))
-        _add_ends(messages, profile, changes)
+            messages = list(_closings_repeated(messages, selection, profile, changes))
+        _add_ends(messages, selection, profile, changes)
     if not profile.user_after_tool:
         messages = list(_results_acknowledged(messages, changes))
+    if profile.unsigned_call and not selection.goes_back:
+        _sign_calls(messages, profile.unsigned_call, selection, changes)
     return Conversation(messages, tools, changes)
 
 
@@ -42,25 +43,29 @@ def _system_placed(
         if message.role == "developer" and not profile.developer:
             message.role = "system"
             changes.add("system", message.entry, "a developer turn is given as system text")
-        as_it_came = (
-            selection.goes_back
-            and profile.system_in_history
-            and is_from(message.parts[0], profile.format)
-        )
-        if message.role not in SYSTEM or (rest and (profile.system_midway or as_it_came)):
+        passing = message.role in SYSTEM and selection.meaning(message.parts[0]) == "passing"
+        if message.role not in SYSTEM or message.intact or (rest and profile.system_midway):
             rest.append(message)
-        elif not answered:
+        elif not (answered or (passing and rest)):
             opening.append(message)
             if rest:
                 changes.add("system", message.entry, "a system turn was moved to the start")
         else:
             # Moving it to the start would change what came before every earlier reply.
             words = "\n".join(part["text"] for part in message.parts if part["type"] == "text")
-            heading = wording.note("the system gave this instruction here.")
+            lasting = ", for the next reply only" if passing else ""
+            heading = wording.note(f"the system gave this instruction here{lasting}.")
             quoted = text(f"{heading}\n{wording.quotation(words, seat='system')}")
             rest.append(Message("user", [quoted], message.entry, framed=True))
             changes.add("system", message.entry, "a later system turn is labelled in the user seat")
     return opening + rest
+
+
+def _is_aside(message: Message, selection: Selection) -> bool:
+    """Whether a message leaves open what was open before it, and asks nothing itself."""
+    if message.role in SYSTEM or (message.entry and message.entry.get("role") in SYSTEM):
+        return True
+    return message.role == "user" and all(selection.meaning(p) == "aside" for p in message.parts)
 
 
 def _awaits_reply(last: Message, profile: Profile) -> bool:
@@ -69,10 +74,11 @@ def _awaits_reply(last: Message, profile: Profile) -> bool:
 
 
 def _closings_repeated(
-    messages: list[Message], profile: Profile, changes: Changes
+    messages: list[Message], selection: Selection, profile: Profile, changes: Changes
 ) -> Iterator[Message]:
     """A reply to a request that needed a closing message is signed with it in its prefix."""
-    for before, message in zip([None, *messages], messages, strict=False):
+    before = None
+    for message in messages:
         signed = message.role == "assistant" and any("opaque" in part for part in message.parts)
         if signed and before and message.entry and message.entry.get("origin") == "generated":
             same_reply = before.framed and before.role == "assistant"
@@ -80,21 +86,39 @@ def _closings_repeated(
                 words = "the labelled message that a signed reply answered is given again"
                 changes.add("closing", message.entry, words)
                 yield Message("user", [text(wording.CLOSING)])
+        if before is None or not _is_aside(message, selection):
+            before = message
         yield message
 
 
-def _add_ends(messages: list[Message], profile: Profile, changes: Changes) -> None:
+def _add_ends(
+    messages: list[Message], selection: Selection, profile: Profile, changes: Changes
+) -> None:
     spoken = [place for place, message in enumerate(messages) if message.role not in SYSTEM]
     first = messages[spoken[0]] if spoken else None
-    last = messages[spoken[-1] if spoken else -1]
+    last = next((each for each in reversed(messages) if not _is_aside(each, selection)), None)
     # A provider's own compaction block stands for the start, and has to come first.
     if profile.opens_on_user and first and first.role == "assistant" and not first.framed:
         changes.add("opening", first.entry, "a labelled user message was added at the start")
         messages.insert(spoken[0], Message("user", [text(wording.OPENING)]))
-    if profile.ends_on_user and not _awaits_reply(last, profile):
+    if profile.ends_on_user and not (last and _awaits_reply(last, profile)):
         message = "no request ends the context, so a labelled one was added; give yours with --next"
-        changes.add("closing", last.entry, message)
+        changes.add("closing", (last or messages[-1]).entry, message)
         messages.append(Message("user", [text(wording.CLOSING)]))
+
+
+def _sign_calls(
+    messages: list[Message], stand_in: str, selection: Selection, changes: Changes
+) -> None:
+    """The first call of each step since the user last spoke needs a signature."""
+    spoke = max((n for n, each in enumerate(messages) if each.role == "user"), default=-1)
+    for message in messages[spoke + 1 :]:
+        calls = (part for part in message.parts if part["type"] == "tool_call")
+        first = next((c for c in calls if not selection.terms_of(c).run_by_provider(c)), None)
+        if first is not None and "opaque" not in first:
+            first["opaque"] = {"issuer": "unknown", "data": stand_in}
+            words = "an unsigned call was given the provider's placeholder for a signature"
+            changes.add("signature", message.entry, words)
 
 
 def _results_acknowledged(messages: list[Message], changes: Changes) -> Iterator[Message]:

@@ -9,11 +9,12 @@ from turnrec._core.errors import UsageError
 from turnrec._core.parts import parts_of
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Part, Recipient, Tool
-from turnrec._core.vendor import is_from, type_of
+from turnrec._core.vendor import is_derived, is_from, type_of
 from turnrec._core.versions import Versions, is_summary
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
-from turnrec._traits.terms import Terms, terms_of
+from turnrec._traits.shapes import word
+from turnrec._traits.terms import Meaning, Terms, terms_of
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,21 @@ class Selection:
     def terms_of(self, holder: Part | Tool) -> Terms:
         return terms_of(holder, self.terms)
 
+    def meaning(self, part: Part) -> Meaning | None:
+        return self.terms_of(part).meaning(part) if "vendor" in part else None
+
+    @property
+    def asked_model(self) -> str:
+        """The model that the record's original was a request to, or else nothing."""
+        return word(self.record[0], "meta", "original", "request", "model")
+
     def is_for_maker(self, profile: Profile) -> bool:
         """Whether the request goes to the format's own maker, as far as anyone has said."""
         return provider_of(self.recipient) in (None, profile.maker)
+
+    def owns(self, holder: Part | Tool, profile: Profile) -> bool:
+        """Whether the holder's vendor data is of use: same format, and same maker."""
+        return is_from(holder, profile.format) and self.is_for_maker(profile)
 
     def can_read(self, part: Part, profile: Profile, item: Entry | None = None) -> bool:
         """Whether the part's opaque state would reach its issuer, in a format that can hold it."""
@@ -126,8 +139,9 @@ def unchanged_prefixes(selection: Selection, items: Sequence[Entry], profile: Pr
         doubt = doubt or (item["type"] == "compaction" and item["method"] == "gap")
         total += hash((place, item["id"], item["id"] in selection.quoted))
         for part in parts:
-            if profile.binds_system and part["type"] == "tools" and part["tools"] != tools:
-                tools = part["tools"]
+            declares = part["type"] == "tools" and not is_derived(part)
+            if profile.binds_system and declares and part.get("tools") != tools:
+                tools = part.get("tools")
                 unchanged.clear()  # Declarations are sent ahead of every message.
     return unchanged
 

@@ -22,6 +22,7 @@ CLOSING = note("the user has sent no new message. Continue from where the conver
 RESULTS_READ = note("the tool results above were received.")
 GAP = note("part of the conversation is missing here.")
 NO_RESULT = note("no result is recorded for this call. Whether it ran is unknown.")
+RUNNING = note("the call was still running when it gave this result.")
 FAILED = note("the tool failed.")
 FILE_FOLLOWS = note("a file of this result follows in the next user message.")
 TESTIMONY = note(

@@ -1,22 +1,34 @@
 """What the exporters of APIs share in spelling prepared messages."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 
 from turnrec._core.errors import Error
+from turnrec._core.parts import without
 from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import data_of, json_object
 from turnrec._render.check import RequestCheck
 from turnrec._render.conversation import Exported, Message
 from turnrec._render.repair import prepare
 from turnrec._render.select import Selection
+from turnrec._render.wording import is_ours
+from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import Profile
 
 # Members of vendor data that guide an exporter, and are no member of any API.
 _HINTS = ("message", "json", "field", "joins")
+# What an SDK adds to a response, and a caller may have copied into a request.
+_ADDED = ("parsed", "parsed_output", "parsed_arguments", "created_by")
+# Where a cache ends is a matter for each request, which may mark only a few such places.
+_CACHING = ("cache_control", "prompt_cache_breakpoint")
 
 
 class Speller:
     """The state of one export. An API's exporter extends it."""
+
+    # Members that are known to be safe to leave out. Any other goes back to where it came from.
+    needless: tuple[str, ...] = ()
+    # Members that mean the same on every server of the format, so that its maker gets them too.
+    common: tuple[str, ...] = ()
 
     def __init__(self, selection: Selection, profile: Profile, check: type[RequestCheck]) -> None:
         self.selection, self.profile, self.format = selection, profile, profile.format
@@ -24,7 +36,7 @@ class Speller:
         conversation = prepare(selection, self.profile)
         self.messages, self.tools = conversation.messages, conversation.tools
         self.changes = conversation.changes
-        # Every member goes back as it came, and not only those that are known to be safe.
+        # Every member goes back as it came, even one that is needless.
         self.exact = selection.goes_back
         self._to_maker = selection.is_for_maker(self.profile)
 
@@ -35,31 +47,50 @@ class Speller:
     def run_by_provider(self, call: Part) -> bool:
         return self.selection.terms_of(call).run_by_provider(call)
 
-    def extras(
-        self, data: Json, message: Message | None, safe: Mapping[str, type], *used: str
-    ) -> Json:
-        """The members of `data` to send, apart from those that the caller has `used`."""
-        if self.exact:
-            return {k: v for k, v in data.items() if k not in _HINTS and k not in used}
-        return self.safe(data, message, safe, *used)
+    def returns(self, message: Message | None) -> bool:
+        """Whether the request goes to the server that a message came from, as far as is known."""
+        recipient, entry = self.selection.recipient, message.entry if message else None
+        model = (entry["author"].get("model") if entry else None) or self.selection.asked_model
+        if not recipient or not model:
+            return self._to_maker
+        by_maker = maker_of(model.rpartition("/")[2]) == self.profile.maker
+        return model == recipient.get("model") or (self._to_maker and by_maker)
 
-    def safe(
-        self, data: Json, message: Message | None, safe: Mapping[str, type], *used: str
+    def spelt(
+        self,
+        core: Json,
+        data: Json,
+        message: Message | None,
+        *used: str,
+        stale: Collection[str] = (),
     ) -> Json:
-        """Those of them that `safe` names, with their types."""
-        rest = {k: v for k, v in data.items() if k not in _HINTS and k not in used}
-        kept = {k: v for k, v in rest.items() if k in safe and isinstance(v, safe[k])}
+        """A block: `core`, and the members of `data` that go with it.
+
+        The caller has dealt with those that are `used`. The `stale` ones point to something that
+        this request lacks.
+        """
+        rest = without(data, *_HINTS, *used, *core)
+        dropped = {*stale} if self.exact else {*stale, *_ADDED, *_CACHING, *self.needless}
+        returns = self.returns(message)
+        kept = {
+            name: value
+            for name, value in rest.items()
+            if name not in dropped and (returns or name in self.common)
+            if value is not None or self.exact
+        }
         if any(value for name, value in rest.items() if name not in kept):
             words = "provider's details (ids, citations, hints) that may not hold were left out"
             self.changes.add("vendor", message.entry if message else None, words)
-        return kept
+        return core | kept
 
-    def enclosing(self, part: Part) -> Json:
+    def enclosing(self, part: Part | Tool) -> Json:
         """The members of the message that began with this part."""
         members = self.data(part).get("message")
         return members if isinstance(members, dict) else {}
 
-    def pieces(self, result: Part, member: str, spell: Callable[[Part], Json]) -> list[Json] | None:
+    def pieces(
+        self, result: Part, member: str, spell: Callable[[Part], Json], message: Message
+    ) -> list[Json] | None:
         """A result's content as the list that it came as, or None if it came as no such list."""
         shapes, content = self.data(result).get(member), result["content"]
         if not isinstance(shapes, list) or len(shapes) != len(content):
@@ -71,7 +102,9 @@ class Speller:
             block = json_object(piece.get("text", "")) if shape.pop("json", None) else spell(piece)
             if block is None:
                 return None
-            blocks.append(block | shape)
+            # What a piece stated holds over `spell`'s defaults, unless a note has taken its place.
+            replaced = not self.exact and is_ours(piece.get("text", ""))
+            blocks.append(block if replaced else block | self.spelt({}, shape, message))
         return blocks
 
     def merging(self, message: Message, before: Message) -> None:
@@ -102,6 +135,11 @@ def joined(parts: Iterable[Part]) -> str:
             pieces.append("\n\n")
         pieces.append(words)
     return "".join(pieces)
+
+
+def is_bare(pieces: Iterable[Json]) -> bool:
+    """Whether pieces hold nothing but text, so that one string can stand for them."""
+    return all(piece.keys() == {"type", "text"} for piece in pieces)
 
 
 def parsed(text: str) -> Json:

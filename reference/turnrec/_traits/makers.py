@@ -5,7 +5,7 @@ import re
 from turnrec._core.types import Recipient
 
 _MODELS = {
-    "anthropic": r"claude-",
+    "anthropic": r"(([a-z-]+\.)?anthropic\.)?claude-",  # Bedrock puts a region and the maker first.
     "openai": r"(ft:)?(gpt-(?!oss)|chatgpt-|o\d|codex-|computer-use-)",
     "google": r"(models/)?gemini-",
 }

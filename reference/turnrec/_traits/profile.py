@@ -10,6 +10,19 @@ LINKED_IMAGES = IMAGES | {"image/*"}
 
 
 @dataclass(frozen=True)
+class FileLimits:
+    """How much a request may hold in files. Bytes are those of the base64 text."""
+
+    image_bytes: int
+    all_bytes: int
+    images: int
+    # In pixels. With more than `few` images, the longest side is `side_of_many`.
+    side: int
+    few: int
+    side_of_many: int
+
+
+@dataclass(frozen=True)
 class Profile:
     """A target's rules. The defaults ask for few repairs, as suits a file that people read."""
 
@@ -31,6 +44,10 @@ class Profile:
     # Reasoning without opaque state goes back in the format that it came in: to these providers,
     # and to the model that wrote it. With no provider here, it goes back only in a history.
     returns_reasoning_to: tuple[str, ...] = ()
+    # In a conversation with tools, every assistant message has reasoning, if only an empty one.
+    reasoning_always: bool = False
+    # What stands in for the signature of a call that another model made, where one is needed.
+    unsigned_call: str | None = None
     # Not even a history can hold reasoning without opaque state.
     signed_reasoning_only: bool = False
     # It takes a summary that is only ciphertext, if the recipient can read that.
@@ -47,8 +64,8 @@ class Profile:
     user_after_tool: bool = True
     text_with_calls: bool = True
     system_midway: bool = True
-    # Even without that, a system turn that came in this format keeps its place in a history.
-    system_in_history: bool = False
+    # Even without that, a system turn that came in this format may keep its place.
+    own_system_midway: bool = False
     developer: bool = True
     # Blank text that came in this format goes back in a history.
     blank_text: bool = False
@@ -56,6 +73,11 @@ class Profile:
     # repairs make: nine letters and digits for an id, and up to 64 of [A-Za-z0-9_-] for a name.
     call_id: str = "(?s).+"
     tool_name: str = "(?s).*"
+    argument_name: str = "(?s).*"
+    # A stand-in id of another form, made from the tool's `name` and the call's `number`.
+    numbered_id: str | None = None
+    # A call stays open after a result only if a tool is declared whose type starts so.
+    open_calls_need: str | None = None
     # Whether an id must be unique in the whole request, and not only among one message's calls.
     unique_ids: bool = True
     # Arguments must be a JSON object.
@@ -64,13 +86,17 @@ class Profile:
     arguments_as_text: bool = False
     # Keywords that a tool's schema may not have at its top level.
     schema_refuses: tuple[str, ...] = ()
+    # A tool's schema needs `properties`, and each array in it needs `items`.
+    complete_schemas: bool = False
     # Media types that it takes as data and as links. None: any file, in any seat.
     media: frozenset[str] | None = None
     links: frozenset[str] = frozenset()
     # Its own file blocks go back unchecked, but for these types, unless they name a stored file.
     checked_blocks: tuple[str, ...] = ()
-    max_image_bytes: int | None = None
+    file_limits: FileLimits | None = None
     media_in_results: bool = True
+    # A result that came in this format keeps any file whose media type starts with one of these.
+    own_result_media: tuple[str, ...] = ()
     media_in_errors: bool = True
     media_from_assistant: bool = False
     # A result can be marked as an error. If not, its text says so.

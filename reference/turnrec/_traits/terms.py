@@ -1,15 +1,32 @@
-"""How a format's vendor data speaks of calls."""
+"""How a format's vendor data speaks of calls, tools and turns."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from turnrec._core.types import Part, Tool
 from turnrec._core.vendor import data_of
 
+Meaning = Literal[
+    # Another model took the reply over here. Of what stands before, only text and finished calls
+    # of the provider's own tools hold.
+    "restart",
+    # A call whose result may come at any later time, or a result that more may follow.
+    "open",
+    # It starts a system turn that the model reads only until the next user message or result.
+    "passing",
+    # It starts a system turn that carries settings.
+    "setting",
+    # An item that stands between messages, and asks for no reply.
+    "aside",
+    # A file that is part of the model's reasoning.
+    "thought",
+]
+
 
 @dataclass(frozen=True)
 class Terms:
-    """These are the terms of the format that a call came from, wherever the call is going."""
+    """These are the terms of the format that a part came from, wherever the part is going."""
 
     # The members that may hold a call's id. The first that is there counts.
     id_members: tuple[str, ...] = ("id", "call_id")
@@ -19,6 +36,10 @@ class Terms:
     self_contained: bool = False
     # The types of call and of tool whose input is free text, and not JSON.
     free_text: tuple[str, ...] = ("custom",)
+    # What the vendor data says of a part that holds for every target.
+    meaning: Callable[[Part], Meaning | None] = lambda _: None
+    # A tool's schema as JSON Schema.
+    json_schema: Callable[[Tool], str] = lambda tool: tool["schema"]
 
     def original_id(self, call: Part) -> str | None:
         data = data_of(call)

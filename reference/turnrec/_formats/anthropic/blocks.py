@@ -4,7 +4,7 @@ from turnrec._core.parts import without
 from turnrec._core.types import Part, Usage
 from turnrec._core.vendor import raw_json
 from turnrec._formats.anthropic import PROFILE
-from turnrec._import import Foreign, as_text, file, members, string, usage
+from turnrec._import import Foreign, array, as_text, file, members, string, usage
 from turnrec._import.api import Reader
 
 
@@ -12,7 +12,12 @@ class BlockReader(Reader):
     profile = PROFILE
 
     def content(self, content: object) -> list[Part]:
-        return self.parts(content, self._block)
+        blocks = [members(each) for each in array(content)]
+        end = max((n for n, each in enumerate(blocks) if each.get("type") == "fallback"), default=0)
+        answered = [block.get("tool_use_id") for block in blocks] if end else []
+        # A model that gave way to another left these calls, and nobody is to run them.
+        left = [b for b in blocks[:end] if _is_call(b) and b.get("id", "") not in answered]
+        return self.parts(content, lambda b: self.unknown(b) if b in left else self._block(b))
 
     def tools(self, declared: object) -> list[Part]:
         return self.declarations(declared, lambda tool: [self.tool(tool, "input_schema")])
@@ -23,14 +28,16 @@ class BlockReader(Reader):
             return self.marked(as_text(block["text"]), without(block, "type", "text"))
         if kind == "thinking":
             thought: Part = {"type": "reasoning", "text": as_text(block["thinking"])["text"]}
+            self.marked(thought, without(block, "type", "thinking", "signature"))
             return self.sealed(thought, block.get("signature"))
         if kind == "redacted_thinking":
-            return self.sealed({"type": "reasoning"}, block["data"])
+            hidden = self.marked(Part(type="reasoning"), without(block, "type", "data"))
+            return self.sealed(hidden, block["data"])
         if kind in ("image", "document") and (found := self._file(block)):
             return found
         if kind in ("document", "search_result"):
             return self.marked(as_text(block), {"json": True})
-        if kind.endswith("tool_use"):
+        if _is_call(block):
             call = self.builder.call(
                 block.get("name"), raw_json(block.get("input", {})), block.get("id")
             )
@@ -73,6 +80,7 @@ class BlockReader(Reader):
         failed = block.get("is_error") is True
         if block["type"] == "tool_result":
             data = without(data, "type", *(["is_error"] if failed else []))
+        failed = failed or block.get("status") == "failed"
         content: list[Part] = []
         if isinstance(given, list):
             content, data["content"] = self.pieces(given, self._piece)
@@ -90,6 +98,10 @@ class BlockReader(Reader):
     def _piece(self, block: Foreign) -> Part:
         simple = block.get("type") in ("text", "image", "document")
         return self._block(block) if simple else {"type": "other"}
+
+
+def _is_call(block: Foreign) -> bool:
+    return (string(block.get("type")) or "").endswith("tool_use")
 
 
 def usage_of(counts: Foreign) -> Usage | None:

@@ -10,6 +10,8 @@ from turnrec._formats.anthropic.blocks import BlockReader, usage_of
 from turnrec._import import Builder, Foreign, Original, Row, an_object, array, members, model
 from turnrec._import.api import from_sdk, refuse_errors
 
+_TOOLSET = "mcp_toolset_reference"
+
 
 def split(original: Original) -> Iterable[Row]:
     return original.documents()
@@ -46,9 +48,30 @@ class _Anthropic(BlockReader):
                 message = an_object(given)
                 seat, meta = self.seat(message.get("role"))
                 parts = self.content(message.get("content"))
+                if seat == "system":
+                    parts = self._steering(parts, message)
                 self._shape(parts, message, seat in (before, "system"))
                 self._message(seat, parts, meta)
                 before = seat
+
+    def _steering(self, parts: list[Part], message: Foreign) -> list[Part]:
+        """A system message may change the tools, and may have settings in place of content."""
+        if not parts and message.get("output_config"):
+            return [self.marked(Part(type="other"), {"type": "message"})]
+        latest = None
+        for block in map(members, array(message.get("content"))):
+            tool = members(block.get("tool"))
+            name = tool.get("server_name" if tool.get("type") == _TOOLSET else "name")
+            named = [each for each in self.known if each["name"] == name]
+            if tool.get("type") == "tool_definition":
+                named = [each for p in self.tools([tool.get("definition")]) for each in p["tools"]]
+            elif tool.get("type") not in ("tool_reference", _TOOLSET):
+                named = []  # One tool of an MCP server is in no set.
+            if block.get("type") == "tool_addition":
+                latest = self.amended(added=named)
+            elif block.get("type") == "tool_removal":
+                latest = self.amended(removed=named)
+        return [*parts, latest] if latest else parts
 
     def _shape(self, parts: list[Part], message: Foreign, apart: bool) -> None:
         shape = without(message, "role", "content")

@@ -7,23 +7,29 @@ from typing import Any
 from turnrec._core.parts import only, without
 from turnrec._core.types import Json, Part, Tool
 from turnrec._core.vendor import json_object
-from turnrec._formats.anthropic import PROFILE
+from turnrec._formats.anthropic import profile_for
 from turnrec._formats.anthropic.check import AnthropicCheck
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, described, is_image, parsed
-
-_CITABLE: dict[str, type] = {"title": str, "context": str, "citations": dict}
+from turnrec._traits.shapes import word
 
 
 def export(selection: Selection) -> Exported:
-    return AnthropicSpeller(selection, PROFILE, AnthropicCheck).export()
+    return AnthropicSpeller(selection, profile_for(selection.recipient), AnthropicCheck).export()
 
 
 class AnthropicSpeller(Speller):
+    common = (
+        *("title", "context", "citations", "encrypted_content"),
+        *("strict", "defer_loading", "input_examples"),
+    )
+
     def export(self) -> Exported:
-        opening = list(takewhile(lambda message: message.role == "system", self.messages))
-        self._ids: Json = {}
+        opening = list(takewhile(lambda m: m.role == "system" and not m.intact, self.messages))
+        # The calls so far, by the `call` of their parts.
+        self._calls: dict[str, Json] = {}
+        self._hosted: set[str] = set()
         request: Json = {}
         if opening:
             blocks = [self._block(part, each) for each in opening for part in each.parts]
@@ -31,21 +37,27 @@ class AnthropicSpeller(Speller):
         groups: list[tuple[Json, list[Json]]] = []
         for place, message in enumerate(self.messages[len(opening) :], len(opening)):
             role = "user" if message.role == "tool" else message.role
-            apart = self.exact and "message" in self.data(message.parts[0])
+            as_it_came = self.exact or role == "system"
+            apart = as_it_came and "message" in self.data(message.parts[0])
             if not groups or groups[-1][0]["role"] != role or apart:
-                shape = self.enclosing(message.parts[0]) if self.exact else {}
+                shape = self.enclosing(message.parts[0]) if as_it_came else {}
                 groups.append((shape | {"role": role}, []))
             else:
                 self.merging(message, self.messages[place - 1])
             groups[-1][1].extend(self._block(part, message) for part in self._ordered(message))
-        messages = [
-            {"role": shape["role"]} | shape | {"content": self._content(blocks, shape)}
-            for shape, blocks in groups
-        ]
+        messages = [self._message(shape, blocks) for shape, blocks in groups]
         request["messages"] = messages
         if self.tools:
             request["tools"] = [self._tool(tool) for tool in self.tools]
         return self.checked(request, messages)
+
+    def _message(self, shape: Json, blocks: list[Json]) -> Json:
+        message = {"role": shape["role"]} | shape
+        if blocks == [{"type": "message"}]:  # It has settings alone.
+            return message
+        # A call that stayed open may get its result after the user has spoken.
+        blocks.sort(key=lambda block: block.get("type") != "tool_result")
+        return message | {"content": self._content(blocks, shape)}
 
     def _content(self, blocks: list[Json], shape: Json) -> str | list[Json]:
         lone = len(blocks) == 1 and blocks[0].keys() == {"type", "text"}
@@ -70,26 +82,22 @@ class AnthropicSpeller(Speller):
             case "text":
                 if data.get("json") and (block := json_object(part["text"])):
                     return block
-                safe: dict[str, type] = {"citations": list} if message.intact else {}
-                return _plain(part) | self.extras(data, message, safe, "type")
+                stale = () if message.intact or self.exact else ("citations",)
+                return self.spelt(_plain(part), data, message, stale=stale)
             case "reasoning" if "text" not in part:
-                return {"type": "redacted_thinking", "data": part["opaque"]["data"]}
+                hidden = {"type": "redacted_thinking", "data": part["opaque"]["data"]}
+                return self.spelt(hidden, data, message)
             case "reasoning":
-                signature = part["opaque"]["data"]
-                return {"type": "thinking", "thinking": part["text"], "signature": signature}
+                thought = {"type": "thinking", "thinking": part["text"]}
+                return self.spelt(thought | {"signature": part["opaque"]["data"]}, data, message)
             case "file":
                 source = _source(part, members(data.get("source")).get("type"))
                 kind = data.get("type", "image" if is_image(part) else "document")
-                safe = dict(_CITABLE) if kind == "document" else {}
-                extras = self.extras(data, message, safe, "type", "source")
-                return {"type": kind, "source": source} | extras
+                return self.spelt({"type": kind, "source": source}, data, message)
             case "tool_call":
-                if self.run_by_provider(part):
-                    self._ids[part["call"]] = data.get("id")
-                    return without(data, "message") | only(_plain(part), "name", "input")
-                return _plain(part) | self.extras(data, message, {"caller": dict}, "id", "type")
+                return self._call(part, data, message)
             case "tool_result" if message.role == "assistant":
-                return self._hosted_result(part, data)
+                return self._hosted_result(part, data, message)
             case "tool_result":
                 return self._result(part, data, message)
         return without(data, "message")
@@ -99,20 +107,31 @@ class AnthropicSpeller(Speller):
         sealed = {member: part["opaque"]["data"]} if "opaque" in part else {}
         return without(data, "message") | {"content": part["text"]} | sealed
 
-    def _hosted_result(self, part: Part, data: Json) -> Json:
-        content: Any = self.pieces(part, "content", _plain)
+    def _call(self, part: Part, data: Json, message: Message) -> Json:
+        if self.run_by_provider(part):
+            call = without(data, "message") | only(_plain(part), "name", "input")
+            self._hosted.add(str(call.get("id")))
+        else:
+            code = word(data, "caller", "tool_id")  # The provider's call whose code made this one.
+            stale = ("caller",) if code and code not in self._hosted and not self.exact else ()
+            call = self.spelt(_plain(part), data, message, stale=stale)
+        self._calls[part["call"]] = call
+        return call
+
+    def _hosted_result(self, part: Part, data: Json, message: Message) -> Json:
+        content: Any = self.pieces(part, "content", _plain, message)
         if content is None:
             words = "".join(piece.get("text", "") for piece in part["content"])
             shape = data.get("content")
             content = parsed(words) | shape if isinstance(shape, dict) else words
         return without(data, "message") | {
-            "tool_use_id": self._ids[part["call"]],
+            "tool_use_id": self._calls[part["call"]].get("id"),
             "content": content,
         }
 
     def _result(self, part: Part, data: Json, message: Message) -> Json:
         block, content = _plain(part), part["content"]
-        if (listed := self.pieces(part, "content", _plain)) is not None and (
+        if (listed := self.pieces(part, "content", _plain, message)) is not None and (
             self.exact or all(piece.get("text", "x").strip() for piece in listed)
         ):
             block["content"] = listed
@@ -122,8 +141,13 @@ class AnthropicSpeller(Speller):
             )
         elif not block["content"]:
             del block["content"]
-        extras = self.extras(data, message, {}, "type", "content", "tool_use_id")
-        return block | extras | only(block, "is_error")
+        if not (self.exact and data):  # A result that a program has recorded has no vendor data.
+            data = only(self._calls[part["call"]], "toolset_name") | data
+        if "status" in data:  # It may not stand beside `is_error`.
+            says = (data["status"] == "failed") == ("is_error" in block)
+            block = without(block, "is_error") if says else block
+            data = without(data, "is_error" if says else "status")
+        return self.spelt(block, data, message, "content")
 
     def _tool(self, tool: Tool) -> Json:
         data = self.data(tool)
@@ -132,8 +156,7 @@ class AnthropicSpeller(Speller):
         schema = (
             parsed(tool["schema"]) if "schema" in tool else {"type": "object", "properties": {}}
         )
-        safe = {"strict": bool, "defer_loading": bool, "input_examples": list}
-        return described(tool) | {"input_schema": schema} | self.extras(data, None, safe)
+        return self.spelt(described(tool) | {"input_schema": schema}, data, None)
 
 
 def plain_blocks(parts: list[Part]) -> list[Json]:

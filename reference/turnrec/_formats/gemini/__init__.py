@@ -4,14 +4,16 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from turnrec._core.types import Json
-from turnrec._core.vendor import type_of
+from turnrec._core.types import Json, Part, Recipient, Tool
+from turnrec._core.vendor import data_of, type_of
 from turnrec._formats.row import Api, Format
 from turnrec._traits.layout import Layout
-from turnrec._traits.profile import API, IMAGES, PDF, SOUNDS
+from turnrec._traits.profile import API, IMAGES, PDF, SOUNDS, Profile
 from turnrec._traits.shapes import at, has, messages_in, objects, word
-from turnrec._traits.terms import Terms
+from turnrec._traits.terms import Meaning, Terms
 
+# Google's stand-in for the signature of a call that another model made.
+UNSIGNED_CALL = "skip_thought_signature_validator"
 PROFILE = replace(
     API,
     format="gemini",
@@ -22,6 +24,7 @@ PROFILE = replace(
         for digit in ("[A-Za-z0-9+/]", "[A-Za-z0-9_-]")
     ),
     returns_reasoning_to=("google",),
+    unsigned_call=UNSIGNED_CALL,
     system_midway=False,
     developer=False,
     unique_ids=False,
@@ -34,6 +37,7 @@ PROFILE = replace(
     | {"video/mp4", "video/mpeg", "video/quicktime", "video/webm"},
     # Gemini 3 takes media inside a result, but 2.x refuses it. A later user turn suits both.
     media_in_results=False,
+    own_result_media=("image/", "application/", "text/", "audio/", "video/"),
     media_from_assistant=True,
 )
 
@@ -50,6 +54,24 @@ def _is_content(value: Json) -> bool:
     """Many things have `parts`. A role, or a part of a known kind, makes a message of one."""
     names = (name for part in objects(value.get("parts")) for name in part)
     return "parts" in value and ("role" in value or any(map(_OF_PART.fullmatch, names)))
+
+
+def profile_for(recipient: Recipient) -> Profile:
+    older = re.search(r"gemini-[12]\b", recipient.get("model", ""))
+    return replace(PROFILE, own_result_media=()) if older else PROFILE
+
+
+def _json_schema(tool: Tool) -> str:
+    from turnrec._formats.gemini.schema import json_schema  # Listing the formats does not load it.
+
+    return json_schema(tool)
+
+
+def _meaning(part: Part) -> Meaning | None:
+    data = data_of(part)
+    if at(data, "functionResponse", "willContinue") is True:
+        return "open"
+    return "thought" if part["type"] == "file" and data.get("thought") else None
 
 
 def _shows(value: Any) -> bool:
@@ -73,6 +95,10 @@ FORMAT = Format(
         containers=("contents", "candidates"),
         is_message=lambda value: "role" in value or "parts" in value,
     ),
-    terms=Terms(run_by_provider=lambda call: type_of(call) == "executableCode"),
-    api=Api(lambda _: PROFILE, provider="google"),
+    terms=Terms(
+        run_by_provider=lambda call: type_of(call) == "executableCode",
+        meaning=_meaning,
+        json_schema=_json_schema,
+    ),
+    api=Api(profile_for, provider="google"),
 )

@@ -1,30 +1,34 @@
 """Why Gemini would refuse a request."""
 
 import re
-from typing import Any
 
+from turnrec._core.types import Json
+from turnrec._import import Foreign, members, string
 from turnrec._render.check import Refusal, RequestCheck
 
 
 class GeminiCheck(RequestCheck):
-    def request(self, request: Any) -> None:
-        config = request.get("config", {})
+    def request(self, given: Json) -> None:
+        request = Foreign(given)
+        config = members(request.get("config"))
         if "systemInstruction" in config:
-            for part in self.each("systemInstruction", config["systemInstruction"]["parts"]):
-                self.text(part["text"])
+            parts = config.an_object("systemInstruction").objects("parts")
+            for part in self.each("systemInstruction", parts):
+                self.text(part.a_string("text"))
         roles: list[str] = []
         unsigned: list[str] = []
-        for content in self.each("contents", request["contents"]):
-            role, parts = content.get("role", "user"), content["parts"]
+        for content in self.each("contents", request.objects("contents")):
+            role = content.a_string("role") if "role" in content else "user"
+            parts = content.objects("parts")
             self.need(role in ("user", "model"), "role")
             self.need(parts, "empty")
             answered = False
             for part in parts:
-                if response := part.get("functionResponse"):
-                    answered = True
+                if "functionResponse" in part:
+                    answered, response = True, part.an_object("functionResponse")
                     self.need(role == "user", "role")
-                    self.need(isinstance(response["response"], dict), "shape")
-                    self.result((response["name"], response.get("id")))
+                    response.an_object("response")
+                    self.result(_key(response), more=response.get("willContinue") is True)
                 elif answered:
                     self.need(self.history, "results-last")
             self.settled()
@@ -40,23 +44,30 @@ class GeminiCheck(RequestCheck):
         self.ends(roles)
         if not self.history:
             self.refusals += [Refusal("signature", place) for place in unsigned]
-        declared = (f for t in config.get("tools", ()) for f in t.get("functionDeclarations", ()))
+        declared = (f for t in config.objects("tools") for f in t.objects("functionDeclarations"))
         self.functions(
-            (f["name"], f.get("parametersJsonSchema", f.get("parameters"))) for f in declared
+            (f.a_string("name"), f.get("parametersJsonSchema", f.get("parameters")))
+            for f in declared
         )
 
-    def part(self, part: Any, role: str) -> None:
+    def part(self, part: Foreign, role: str) -> None:
         self.need(part, "empty")
         if "thoughtSignature" in part:
-            digits = part["thoughtSignature"].rstrip("=")
+            digits = part.a_string("thoughtSignature").rstrip("=")
             base64 = re.fullmatch("[A-Za-z0-9+/]+|[A-Za-z0-9_-]+", digits) and len(digits) % 4 != 1
             self.need(base64, "signature")
         elif "text" in part:
-            self.text(part["text"])
+            self.text(part.a_string("text"))
         if "inlineData" in part:
-            self.need(part["inlineData"]["data"] and part["inlineData"]["mimeType"], "media")
-        if call := part.get("functionCall"):
+            file = part.an_object("inlineData")
+            self.need(file["data"] and file["mimeType"], "media")
+        if "functionCall" in part:
+            call = part.an_object("functionCall")
             self.need(role == "model", "role")
-            self.name(call["name"])
+            self.name(call.a_string("name"))
             self.need(isinstance(call.get("args", {}), dict), "arguments")
-            self.waiting[call["name"], call.get("id")] += 1
+            self.waiting[_key(call)] += 1
+
+
+def _key(call: Foreign) -> tuple[str, str | None]:
+    return call.a_string("name"), string(call.get("id"))

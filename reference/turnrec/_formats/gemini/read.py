@@ -1,14 +1,14 @@
 """Reads a request, a list of contents or a response, as the API or its Python SDK spells them."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import without
+from turnrec._core.parts import only, without
 from turnrec._core.text import quote
 from turnrec._core.types import Part, Role, Tool
 from turnrec._core.vendor import raw_json
 from turnrec._formats.gemini import PROFILE
+from turnrec._formats.gemini.schema import camel
 from turnrec._import import (
     Builder,
     Foreign,
@@ -59,12 +59,11 @@ def reply(body: Foreign, builder: Builder) -> None:
 
 
 def _camel(value: object) -> object:
-    """The API takes `function_call` for `functionCall`, and the SDK writes it so."""
     if isinstance(value, list):
         return [_camel(each) for each in value]
     if not isinstance(value, dict):
         return value
-    named = ((re.sub("_([a-z])", lambda m: m[1].upper(), k), v) for k, v in value.items())
+    named = ((camel(k), v) for k, v in value.items())
     return {name: member if name in FREE else _camel(member) for name, member in named}
 
 
@@ -143,7 +142,9 @@ class _Gemini(Reader):
             call = an_object(rest.pop("functionCall"), "`functionCall`")
             arguments = raw_json(call.get("args", {}))
             part = self.builder.call(call["name"], arguments, call.get("id"))
-            rest |= {"id": call["id"]} if "id" in call else {}
+            rest |= only(call, "id")
+            if further := without(call, "id", "name", "args"):
+                rest["functionCall"] = further
         elif "functionResponse" in rest:
             part = self._response(an_object(rest.pop("functionResponse"), "`functionResponse`"))
         elif "executableCode" in rest:
@@ -178,13 +179,14 @@ class _Gemini(Reader):
             given.get("parts"),
             lambda p: _file(p.an_object("inlineData" if p.get("inlineData") else "fileData")),
         )
-        if rest := others(given, "id name response parts"):
-            self.builder.lose("scheduling or other members of a function's response", of=rest)
         # A client may give a result an id that its call did not have.
         id = given.get("id") if self.builder.find_call(given.get("id")) else None
         name, failed = string(given.get("name")), key == "error"
         part = self.builder.result(content + files, id, name=name, error=failed)
-        return self.marked(part, {} if plain else {"json": True})
+        data = {} if plain else Foreign(json=True)
+        if further := without(given, "id", "name", "response", "parts"):
+            data["functionResponse"] = further
+        return self.marked(self.own(part) if files else part, data)
 
     def _tools(self, declared: Foreign) -> Iterator[Tool]:
         for function in map(

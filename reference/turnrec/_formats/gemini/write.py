@@ -6,32 +6,28 @@ from typing import Any
 from turnrec._core.parts import without
 from turnrec._core.types import Json, Part
 from turnrec._core.vendor import json_object
-from turnrec._formats.gemini import PROFILE
+from turnrec._formats.gemini import profile_for
 from turnrec._formats.gemini.check import GeminiCheck
+from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, described, joined, parsed
 
-# Google's stand-in for the signature of a call that another model made.
-_UNSIGNED_CALL = "skip_thought_signature_validator"
-
 
 def export(selection: Selection) -> Exported:
-    return GeminiSpeller(selection, PROFILE, GeminiCheck).export()
+    return GeminiSpeller(selection, profile_for(selection.recipient), GeminiCheck).export()
 
 
 class GeminiSpeller(Speller):
+    common = ("videoMetadata", "thought")
+
     def export(self) -> Exported:
         opening = list(takewhile(lambda message: message.role == "system", self.messages))
         messages = self.messages[len(opening) :]
         self._calls: dict[str, Json] = {}
-        # Only the steps since the user last spoke are checked for signatures.
-        spoke = max((n for n, each in enumerate(messages) if each.role == "user"), default=-1)
         contents: list[Json] = []
         before = None
         for place, message in enumerate(messages):
             parts = [self._part(part, message) for part in self._ordered(message)]
-            if place > spoke and not self.exact:
-                self._sign(parts, message)
             joins = self.data(message.parts[0]).get("joins") if self.exact else None
             if before == "tool" and message.role == "user" and joins:
                 at = 0 if joins == "before" else len(contents[-1]["parts"])
@@ -65,13 +61,6 @@ class GeminiSpeller(Speller):
             return message.parts
         return sorted(message.parts, key=lambda part: self._calls[part["call"]]["place"])
 
-    def _sign(self, parts: list[Json], message: Message) -> None:
-        first = next((part for part in parts if "functionCall" in part), None)
-        if first is not None and "thoughtSignature" not in first:
-            first["thoughtSignature"] = _UNSIGNED_CALL
-            words = "an unsigned call was given Google's placeholder for a signature"
-            self.changes.add("signature", message.entry, words)
-
     def _part(self, part: Part, message: Message) -> Json:
         data = self.data(part)
         spelt: Json
@@ -81,44 +70,42 @@ class GeminiSpeller(Speller):
             case "reasoning":
                 spelt = {"text": part.get("text", ""), "thought": True}
             case "file":
-                member, where = (
-                    ("inlineData", "data") if "data" in part else ("fileData", "fileUri")
-                )
-                file = {where: part.get("data") or part["uri"]}
-                file |= {"mimeType": part["media_type"]} if "media_type" in part else {}
-                file |= {"displayName": part["name"]} if data and "name" in part else {}
-                spelt = {member: file}
+                spelt = _file(part, named=bool(data))
             case "tool_call" if self.run_by_provider(part):
                 spelt = {"executableCode": parsed(part["arguments"])}
             case "tool_call":
-                spelt = {"functionCall": self._call(part, data)}
+                spelt = {"functionCall": self._call(part, data, message)}
             case "tool_result" if message.role == "assistant":
                 result = {name: data.pop(name) for name in ("outcome", "id") if name in data}
                 output = {"output": joined(p for p in part["content"] if "text" in p)}
                 spelt = {"codeExecutionResult": result | (output if part["content"] else {})}
             case "tool_result":
-                spelt = {"functionResponse": self._response(part, data)}
+                spelt = {"functionResponse": self._response(part, data, message)}
             case _:
                 spelt = {
                     k: data.pop(k) for k in list(data) if k not in ("type", "message", "joins")
                 }
-        spelt |= self.extras(data, message, {"videoMetadata": dict}, "type", "id")
+        spelt = self.spelt(spelt, data, message, "type", "id")
         return spelt | {"thoughtSignature": part["opaque"]["data"]} if "opaque" in part else spelt
 
-    def _call(self, part: Part, data: Json) -> Json:
+    def _call(self, part: Part, data: Json, message: Message) -> Json:
         # Vertex has refused ids, so a call has one only if it came from Gemini with one.
         known = {"name": part["name"]} | ({"id": part["call"]} if "id" in data else {})
         self._calls[part["call"]] = known | {"place": len(self._calls)}
-        return known | {"args": parsed(part["arguments"])}
+        call = known | {"args": parsed(part["arguments"])}
+        return self.spelt(call, members(data.get("functionCall")), message)
 
-    def _response(self, part: Part, data: Json) -> Json:
-        call = without(self._calls.pop(part["call"]), "place")
-        words = joined(part["content"])
+    def _response(self, part: Part, data: Json, message: Message) -> Json:
+        call = without(self._calls[part["call"]], "place")
+        words = joined(piece for piece in part["content"] if piece["type"] == "text")
         # Any other result goes as a string, in which no `$ref` is taken for a reference to media.
         response: Any = json_object(words) if data.get("json") else None
         if response is None:
             response = {"error" if part.get("error") else "output": words}
-        return call | {"response": response}
+        call["response"] = response
+        if files := [_file(p, named=True) for p in part["content"] if p["type"] == "file"]:
+            call["parts"] = files
+        return self.spelt(call, members(data.get("functionResponse")), message)
 
     def _declarations(self) -> list[Json]:
         functions, others = [], []
@@ -132,5 +119,13 @@ class GeminiSpeller(Speller):
                 # `parameters` takes only a subset of JSON Schema.
                 own = data.get("field") == "parameters"
                 function["parameters" if own else "parametersJsonSchema"] = parsed(tool["schema"])
-            functions.append(function | self.extras(data, None, {}, "type"))
+            functions.append(self.spelt(function, data, None, "type"))
         return ([{"functionDeclarations": functions}] if functions else []) + others
+
+
+def _file(part: Part, *, named: bool) -> Json:
+    member, where = ("inlineData", "data") if "data" in part else ("fileData", "fileUri")
+    file = {where: part.get("data") or part["uri"]}
+    file |= {"mimeType": part["media_type"]} if "media_type" in part else {}
+    file |= {"displayName": part["name"]} if named and "name" in part else {}
+    return {member: file}

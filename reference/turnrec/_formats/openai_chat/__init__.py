@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from turnrec._core.types import Recipient
+from turnrec._formats.gemini import UNSIGNED_CALL
 from turnrec._formats.row import Api, Format
 from turnrec._traits.layout import Layout
-from turnrec._traits.makers import provider_of
+from turnrec._traits.makers import maker_of, provider_of
 from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF, SOUNDS, Profile
 from turnrec._traits.shapes import (
     at,
@@ -28,6 +29,8 @@ PROFILE = replace(
     call_id=r"[!-~]{1,40}",
     unique_ids=False,
     arguments_as_text=True,
+    schema_refuses=(*API.schema_refuses, "enum", "not"),
+    complete_schemas=True,
     media=IMAGES | PDF | SOUNDS,
     links=LINKED_IMAGES,
     media_in_results=False,
@@ -46,13 +49,25 @@ STRICT = replace(
 )
 # Mistral's older tokenizers refuse a message that has both. Its newer ones join the two again.
 MISTRAL = replace(STRICT, text_with_calls=False)
+GOOGLE = replace(STRICT, unsigned_call=UNSIGNED_CALL)
+DEEPSEEK = replace(STRICT, reasoning_always=True)
+# Kimi was trained on ids of this form, and miscalls tools after others.
+KIMI = replace(STRICT, call_id=r"functions\.[\w-]+:\d+", numbered_id="functions.{name}:{number}")
 
 
 def profile_for(recipient: Recipient) -> Profile:
     provider = provider_of(recipient)
     if provider in (None, PROFILE.maker):
         return PROFILE
-    return MISTRAL if provider in ("mistral", "mistralai") else STRICT
+    model = recipient.get("model", "").lower()
+    if provider in ("mistral", "mistralai"):
+        return MISTRAL
+    # Other hosts of DeepSeek's models refuse the member that its own server needs.
+    if provider == "deepseek" or (provider == "unknown" and model.startswith("deepseek-")):
+        return DEEPSEEK
+    if maker_of(model.rpartition("/")[2]) == "google":
+        return GOOGLE
+    return KIMI if "kimi" in model else STRICT
 
 
 def _shows(value: Any) -> bool:

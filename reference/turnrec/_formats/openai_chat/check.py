@@ -1,16 +1,16 @@
 """Why a server would refuse a Chat Completions request."""
 
-from typing import Any
-
+from turnrec._core.types import Json
+from turnrec._import import Foreign
 from turnrec._render.check import RequestCheck
 
 
 class ChatCheck(RequestCheck):
-    def request(self, request: Any) -> None:
-        profile = self.profile
+    def request(self, given: Json) -> None:
+        profile, request = self.profile, Foreign(given)
         roles: list[str] = []
-        for message in self.each("messages", request["messages"]):
-            role = message["role"]
+        for message in self.each("messages", request.objects("messages")):
+            role = message.a_string("role")
             if role in ("system", "developer"):
                 allowed = profile.system_midway or not roles
                 self.need(allowed and (profile.developer or role == "system"), "role")
@@ -21,22 +21,24 @@ class ChatCheck(RequestCheck):
                 self.need(profile.user_after_tool or not after_tool, "order")
                 roles.append(role)
             if role == "tool":
-                self.result(message["tool_call_id"])
+                self.result(message.a_string("tool_call_id"))
             else:
                 self.settled()
             self.content(message)
             self.need(message.get("tool_calls") != [], "empty")
-            for call in message.get("tool_calls") or ():
+            for call in message.objects("tool_calls"):
                 self.need(role == "assistant", "role")
-                self.call(call["id"])
-                self.name(call[call["type"]]["name"])
+                self.call(call.a_string("id"))
+                called = call.an_object(call.a_string("type"))
+                self.name(called.a_string("name"))
                 if call["type"] == "function":
-                    self.arguments(call["function"]["arguments"])
+                    self.arguments(called.a_string("arguments"))
         self.ends(roles)
-        functions = (t["function"] for t in request.get("tools", ()) if t["type"] == "function")
-        self.functions((f["name"], f.get("parameters")) for f in functions)
+        tools = request.objects("tools")
+        functions = (tool.an_object("function") for tool in tools if tool["type"] == "function")
+        self.functions((each.a_string("name"), each.get("parameters")) for each in functions)
 
-    def content(self, message: Any) -> None:
+    def content(self, message: Foreign) -> None:
         content, calls = message.get("content"), message.get("tool_calls")
         self.need(self.profile.text_with_calls or not (content and calls), "text-with-calls")
         if message["role"] == "tool":
@@ -45,10 +47,10 @@ class ChatCheck(RequestCheck):
             self.need(calls or self.history, "empty")
         elif isinstance(content, str):
             self.text(content, blank_in_history=True)
-        for piece in content if isinstance(content, list) else ():
+        for piece in message.objects("content") if content and type(content) is not str else ():
             if piece["type"] == "text":
-                self.text(piece["text"], blank_in_history=True)
+                self.text(piece.a_string("text"), blank_in_history=True)
             elif piece["type"] in ("image_url", "input_audio", "file"):
                 self.need(message["role"] == "user", "media")
                 if piece["type"] == "image_url":
-                    self.url(piece["image_url"]["url"])
+                    self.url(piece.an_object("image_url").a_string("url"))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import text, without
-from turnrec._core.types import Json, Part, Role, Tool
+from turnrec._core.types import Json, Part, Role, Tool, Usage
 from turnrec._core.vendor import data_of, raw_json
 from turnrec._formats.openai_chat import PROFILE
 from turnrec._import import (
@@ -90,13 +90,7 @@ class _Chat(Reader):
 
     def response(self, body: Foreign) -> None:
         author, parent = self.author(body.get("model")), self.builder.tip
-        counts = members(body.get("usage"))
-        total = usage(
-            counts.get("prompt_tokens"),
-            counts.get("completion_tokens"),
-            cache_read=members(counts.get("prompt_tokens_details")).get("cached_tokens"),
-            reasoning=members(counts.get("completion_tokens_details")).get("reasoning_tokens"),
-        )
+        total = _usage(members(body.get("usage")))
         choices = [each for each in map(members, array(body["choices"])) if each.get("message")]
         # Choices are alternatives. The first is added last, and so is the one that continues.
         for choice in reversed(choices):
@@ -156,6 +150,8 @@ class _Chat(Reader):
         arguments = inner.get("input" if kind == "custom" else "arguments")
         part = self.builder.call(inner["name"], arguments, call.get("id"))
         data = without(call, kind, "type", "name", "arguments")
+        if call.get(kind) and (rest := without(inner, "name", "input", "arguments")):
+            data[kind] = rest
         extra = members(members(call.get("extra_content")).get("google"))
         if signature := string(extra.get("thought_signature")):
             part["opaque"] = {"issuer": "google", "data": signature}
@@ -215,3 +211,21 @@ class _Chat(Reader):
             data["custom" if kind == "custom" else "function"] = inner
         hint = {"custom": {"type": kind}, "functions": {"field": kind}}.get(kind, {})
         return [self.marked(tool, data | hint)]
+
+
+def _usage(counts: Foreign) -> Usage | None:
+    details = members(counts.get("prompt_tokens_details"))
+    given, said = counts.get("prompt_tokens"), counts.get("completion_tokens")
+    thought = members(counts.get("completion_tokens_details")).get("reasoning_tokens")
+    # Some servers leave reasoning out of the completion, as their total shows (`usage-totals`).
+    apart = False
+    if isinstance(given, int) and isinstance(said, int) and isinstance(thought, int):
+        apart = thought > said or counts.get("total_tokens") == given + said + thought
+    return usage(
+        given,
+        said,
+        cache_read=details.get("cached_tokens"),
+        cache_write=details.get("cache_write_tokens"),
+        reasoning=thought,
+        reasoning_apart=apart,
+    )

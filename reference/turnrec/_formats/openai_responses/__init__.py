@@ -6,11 +6,12 @@ from typing import Any
 
 from turnrec._core.types import Json, Part
 from turnrec._core.vendor import data_of, type_of
+from turnrec._formats import openai_chat
 from turnrec._formats.row import Api, Format
 from turnrec._traits.layout import Layout
 from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF
 from turnrec._traits.shapes import at, blocks_in, in_batch_line, objects, word
-from turnrec._traits.terms import Terms
+from turnrec._traits.terms import Meaning, Terms
 
 PROFILE = replace(
     API,
@@ -23,9 +24,12 @@ PROFILE = replace(
     blank_text=True,
     call_id=r"[!-~]{1,64}",
     arguments_as_text=True,
+    schema_refuses=openai_chat.PROFILE.schema_refuses,
+    complete_schemas=True,
     media=IMAGES | PDF,
     links=LINKED_IMAGES | PDF,
     checked_blocks=("input_image",),
+    own_result_media=("audio/",),
     error_flag=False,
 )
 # Calls that the caller answers. Any other `*_call` item is run by the provider.
@@ -33,9 +37,23 @@ CLIENT_CALLS = frozenset(
     f"{kind}_call"
     for kind in ("function", "custom_tool", "computer", "local_shell", "shell", "apply_patch")
 )
+# Items that are no message, and yet ask for a reply.
+ASKING = ("_response", "_trigger")
 
 
-def _run_by_provider(call: Part) -> bool:
+def output_type(call: str) -> str:
+    return "tool_search_output" if call == "tool_search_call" else f"{call}_output"
+
+
+def _meaning(part: Part) -> Meaning | None:
+    data = data_of(part)
+    if part["type"] == "tool_call" and data.get("async") is True:
+        return "open"
+    alone = part["type"] == "other" and data.get("field") != "content" and "opaque" not in part
+    return "aside" if alone and not type_of(part).endswith(ASKING) else None
+
+
+def run_by_provider(call: Part) -> bool:
     kind = type_of(call)
     by_client = kind in CLIENT_CALLS or data_of(call).get("execution") == "client"
     return kind.endswith("_call") and not by_client
@@ -81,9 +99,10 @@ FORMAT = Format(
     ),
     terms=Terms(
         id_members=("call_id",),  # `id` is the item's.
-        run_by_provider=_run_by_provider,
+        run_by_provider=run_by_provider,
         self_contained=True,
         free_text=("custom", "custom_tool_call"),
+        meaning=_meaning,
     ),
     api=Api(lambda _: PROFILE, provider="openai"),
 )

@@ -1,69 +1,82 @@
 """Why OpenAI would refuse a Responses request."""
 
 import re
-from typing import Any
 
+from turnrec._core.types import Json
+from turnrec._import import Foreign
 from turnrec._render.check import RequestCheck
 
 
 class ResponsesCheck(RequestCheck):
-    # Calls that want an output item. Those of hosted tools have none.
+    # Calls that want an output item. Those of hosted tools need none.
     PAIRED = re.compile(
         "(function|custom_tool|computer|local_shell|shell|apply_patch)_call(_output)?"
     )
 
-    def request(self, request: Any) -> None:
+    def request(self, given: Json) -> None:
+        request = Foreign(given)
         if "instructions" in request:
-            self.text(request["instructions"], blank_in_history=True)
+            self.text(request.a_string("instructions"), blank_in_history=True)
         roles: list[str] = []
-        thinking = False
-        for item in self.each("input", request["input"]):
-            kind = item.get("type", "message")
-            paired = self.PAIRED.fullmatch(kind)
-            role = item["role"] if kind == "message" else "assistant"
-            if kind.endswith(("_output", "_response")):
-                role = "tool"
-            elif kind.startswith(("compaction", "context_compaction")):
-                role = "user"
-                self.need(item.get("encrypted_content"), "signature")
-            self.need(not thinking or role == "assistant" or self.history, "reasoning-alone")
-            thinking = kind == "reasoning"
-            if role != "tool" and (role != "assistant" or roles[-1:] == ["tool"]):
+        before = ""
+        for item in self.each("input", request.objects("input")):
+            kind = item.a_string("type") if "type" in item else "message"
+            role = self.role(item, kind)
+            self.need(before != "compaction_trigger" or self.history, "order")
+            alone = before == "reasoning" and role not in ("assistant", None)
+            self.need(not alone or self.history, "reasoning-alone")
+            if role not in ("tool", None) and (role != "assistant" or roles[-1:] == ["tool"]):
                 self.settled()
-            if kind == "message":
-                self.need(role in ("system", "developer", "user", "assistant"), "role")
-                self.content(item["content"], role)
-            elif thinking:
-                self.need(isinstance(item["summary"], list), "shape")
-                self.need(
-                    self.history or (item.get("id") and item.get("encrypted_content")), "signature"
-                )
-            elif paired and paired[2]:
-                self.result(item["call_id"])
-                if paired[1] in ("function", "custom_tool") and isinstance(item["output"], list):
-                    self.content(item["output"], "tool")
-            elif paired:
-                self.call(item["call_id"])
-                if paired[1] in ("function", "custom_tool"):
-                    self.name(item["name"])
-                if paired[1] == "function":
-                    self.arguments(item["arguments"])
+            self.item(item, kind, role)
             if role not in ("system", "developer"):
-                roles.append(role)
+                roles.append(role or "user")  # What is not known is no reason to refuse.
+            before = kind
         self.ends(roles)
-        tools = request.get("tools", ())
-        self.functions((t["name"], t["parameters"]) for t in tools if t["type"] == "function")
+        tools = [tool for tool in request.objects("tools") if tool["type"] == "function"]
+        self.functions((tool.a_string("name"), tool["parameters"]) for tool in tools)
 
-    def content(self, content: Any, role: str) -> None:
-        if isinstance(content, str):
+    def role(self, item: Foreign, kind: str) -> str | None:
+        if kind in ("message", "additional_tools"):
+            return item.a_string("role")
+        if kind.endswith(("_output", "_response")):
+            return "tool"
+        if kind.startswith(("compaction", "context_compaction")):
+            self.need(item.get("encrypted_content") or kind == "compaction_trigger", "signature")
+            return "user"
+        return "assistant" if kind.endswith(("reasoning", "_call")) else None
+
+    def item(self, item: Foreign, kind: str, role: str | None) -> None:
+        paired = self.PAIRED.fullmatch(kind)
+        named = paired and paired[1] in ("function", "custom_tool")
+        if kind == "message":
+            self.need(role in ("system", "developer", "user", "assistant"), "role")
+            self.content(item, "content", role)
+        elif kind == "reasoning":
+            item.an_array("summary")
+            self.need(
+                self.history or (item.get("id") and item.get("encrypted_content")), "signature"
+            )
+        elif paired and paired[2]:
+            self.result(item.a_string("call_id" if "call_id" in item else "id"))
+            if named and isinstance(item["output"], list):
+                self.content(item, "output", "tool")
+        elif paired:
+            self.call(item.a_string("call_id"), waits=item.get("async") is not True)
+            if named:
+                self.name(item.a_string("name"))
+            if paired[1] == "function":
+                self.arguments(item.a_string("arguments"))
+
+    def content(self, item: Foreign, name: str, role: str | None) -> None:
+        if isinstance(content := item[name], str):
             self.text(content, blank_in_history=True)
             return
         self.need(content or role == "tool", "empty")
-        for piece in content:
-            said = piece["type"] in ("output_text", "refusal")
-            wrong = piece["type"].startswith("input_") if role == "assistant" else said
-            self.need(not wrong, "text-type")
-            if piece["type"].endswith("_text") and role != "tool":
-                self.text(piece["text"], blank_in_history=True)
+        for piece in item.objects(name):
+            kind = piece.a_string("type")
+            said = kind in ("output_text", "refusal")
+            self.need(not (kind.startswith("input_") if role == "assistant" else said), "text-type")
+            if kind.endswith("_text") and role != "tool":
+                self.text(piece.a_string("text"), blank_in_history=True)
             elif piece.get("image_url"):
-                self.url(piece["image_url"])
+                self.url(piece.a_string("image_url"))

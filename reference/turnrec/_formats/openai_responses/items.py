@@ -9,7 +9,7 @@ from turnrec._import.api import Reader
 
 COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
 # What identifies an item, as against what the model wrote in it.
-_ENVELOPE = ("type", "id", "call_id", "status", "execution")
+_ENVELOPE = ("type", "id", "call_id", "status", "execution", "caller")
 
 
 class ItemReader(Reader):
@@ -21,13 +21,15 @@ class ItemReader(Reader):
             return self.marked(as_text(block["text"]), without(block, "type", "text"))
         if kind == "refusal":
             return self.marked(as_text(block["refusal"]), {"type": kind})
-        if kind not in ("input_image", "input_file"):
+        if kind not in ("input_image", "input_file", "input_audio"):
             return self.unknown(block, field="content")
-        sources = ("image_url", "file_data", "file_url", "file_id")
+        sources = ("image_url", "file_data", "file_url", "audio_url", "file_id")
         member = next(filter(block.get, sources), "file_id")
+        if kind == "input_audio" and member not in block:  # It is in Chat Completions' shape.
+            return self.unknown(block, field="content")
         given, name = block.a_string(member), block.get("filename")
         raw = given if member == "file_data" and not given.startswith("data:") else None
-        media = "image/*" if kind == "input_image" else None
+        media = {"input_image": "image/*", "input_audio": "audio/*"}.get(str(kind))
         part = file(data=raw, uri=given, name=name, media_type=media)
         hint = {"field": member} if member == "file_id" else {}
         return self.marked(part, without(block, member, "filename") | hint)
@@ -53,6 +55,9 @@ class ItemReader(Reader):
             member, usual = ("arguments", ["type"]) if kind == "function_call" else ("input", [])
             call = self.builder.call(item.get("name"), item.get(member), key)
             return [self.own(self.marked(call, without(item, "name", member, *usual)))]
+        if kind == "tool_search_call" and isinstance(item.get("arguments"), dict):
+            call = self.builder.call("tool_search", raw_json(item["arguments"]), key)
+            return [self.marked(call, without(item, "arguments") | {"field": "arguments"})]
         picture = string(item.get("result")) if kind == "image_generation_call" else None
         said = without(item, *_ENVELOPE, *(["result"] if picture else []))
         envelope = only(item, *_ENVELOPE) | {"json": True}
@@ -77,9 +82,13 @@ class ItemReader(Reader):
                 content = [] if given is None else [as_text(given)]
         elif picture := string(members(given).get("image_url")):
             content, data["type"] = [file(uri=picture, media_type="image/*")], kind
+            if rest := without(members(given), "type", "image_url"):
+                data["output"] = rest
         else:
             content = [as_text(without(item, *_ENVELOPE))]
             data = without(only(item, *_ENVELOPE), "call_id")
+        if "call_id" not in item and kind == "local_shell_call_output":
+            data["field"] = "id"
         key = item.get("call_id", item.get("id"))
         return self.marked(self.builder.result(content, key), data)
 

@@ -1,10 +1,12 @@
 """Reads a request, a list of items, a response, or what the compact endpoint returns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import without
-from turnrec._core.types import Author, Part
+from turnrec._core.parts import HARNESS, by, without
+from turnrec._core.types import Author, Part, Tool
+from turnrec._core.vendor import namespace_of, raw_json
+from turnrec._formats.openai_responses import ASKING, run_by_provider
 from turnrec._formats.openai_responses.items import COMPACTIONS, ItemReader
 from turnrec._import import (
     Builder,
@@ -12,15 +14,25 @@ from turnrec._import import (
     Original,
     Row,
     an_object,
+    array,
     as_text,
     members,
     model,
+    one_or_many,
     string,
     time,
     usage,
 )
 from turnrec._import.api import from_sdk, refuse_errors
 from turnrec._import.facts import safe
+
+# What the server or its caller tells the model, and the model did not write.
+_STEERING = (
+    "additional_tools",
+    "configuration_update",
+    "reasoning_deadline",
+    "current_time_reminder",
+)
 
 
 def split(original: Original) -> Iterable[Row]:
@@ -63,14 +75,51 @@ class _Responses(ItemReader):
         self._reply: list[Part] = []
         self._author: Author | None = None
         self._last: str | None = None
+        # The calls that the provider ran. Their outputs are part of the reply.
+        self._hosted: set[str] = set()
 
     def opening(self, body: Foreign) -> None:
-        tools = self.declarations(body.get("tools"), lambda tool: [self.tool(tool, "parameters")])
-        self.declare(tools)
+        self.declare(self.declarations(body.get("tools"), self._tools))
         if isinstance(body.get("instructions"), list):
             self._items(body["instructions"])
         elif body.get("instructions"):
             self.supplied("system", [as_text(body["instructions"])])
+
+    def _tools(self, declared: Foreign) -> Iterator[Tool]:
+        """The tools of one declaration. A namespace holds several of the caller's own."""
+        group, inside = string(declared.get("name")), array(declared.get("tools"))
+        if declared.get("type") == "namespace" and group and inside:
+            shape = self.public(without(declared, "type", "name", "tools"))
+            for each in inside:
+                yield self.tool(an_object(each), "parameters", namespace=group, message=shape)
+            return
+        tool = self.tool(declared, "parameters")
+        if declared.get("type") == "tool_search" and declared.get("execution") == "client":
+            tool["schema"] = raw_json(declared.get("parameters") or {"type": "object"})
+            if description := string(declared.get("description")):
+                tool["description"] = description
+        yield tool
+
+    def _defined(self, declarations: object) -> list[Tool]:
+        return [t for part in self.declarations(declarations, self._tools) for t in part["tools"]]
+
+    def _named(self, reference: Foreign) -> list[Tool]:
+        if reference.get("type") == "namespace":
+            return [tool for tool in self.known if namespace_of(tool) == reference.get("name")]
+        name = reference.get("name") or reference.get("server_label") or reference.get("type")
+        key = reference.get("namespace", ""), name
+        return [tool for tool in self.known if (namespace_of(tool), tool["name"]) == key]
+
+    def _changed_tools(self, item: Foreign) -> list[Part]:
+        """The tools that hold after an item, if it lists further ones or has an update."""
+        change = members(item.get("tools"))
+        added = self._defined(array(item.get("tools")))
+        for entry in map(members, array(change.get("replace", change.get("add")))):
+            added += self._defined(one_or_many(entry.get("definition")))
+            added += self._named(members(entry.get("reference")))
+        removed = [t for each in array(change.get("remove")) for t in self._named(members(each))]
+        removed = self.offered if "replace" in change else removed
+        return [self.amended(added, removed)] if added or removed else []
 
     def request(self, body: Foreign) -> None:
         self.opening(body)
@@ -125,11 +174,17 @@ class _Responses(ItemReader):
             self._message(item)
         elif kind == "reasoning":
             self._reply.append(self.reasoning(item))
-        elif kind.endswith("_call") and kind != "tool_search_call":
-            self._reply += self.call(item)
-        elif kind.endswith("_call_output"):
-            self._end_reply()
-            self.supplied("tool", [self.output(item)])
+        elif kind.startswith("tool_search_") and item.get("execution") != "client":
+            self._reply.append(self.unknown(item))
+        elif kind.endswith("_call"):
+            parts = self.call(item)
+            self._reply += parts
+            if run_by_provider(parts[0]):
+                self._hosted.add(parts[0]["call"])
+        elif kind.endswith("_call_output") or kind == "tool_search_output":
+            self._output(item)
+        elif kind in _STEERING:
+            self._steering(item)
         elif kind in COMPACTIONS and string(item.get("encrypted_content")):
             self._end_reply()
             self._compaction(item)
@@ -138,11 +193,31 @@ class _Responses(ItemReader):
             tip = self.builder.tip
             if tip is None or self.builder.entries[tip].get("method") != "gap":
                 self.builder.gap(meta={"missing": item["id"]})
-        elif kind.endswith(("_response", "_trigger")):
+        elif kind.endswith(ASKING):
             self._end_reply()
             self.supplied("user", [self.unknown(item)])
         else:
             self._reply.append(self.unknown(item))
+
+    def _steering(self, item: Foreign) -> None:
+        # An update holds its declarations two levels deeper than a list of tools does.
+        item = self.public(item, -2 if item["type"] == "configuration_update" else 0)
+        parts = [self.unknown(item), *([] if self._author else self._changed_tools(item))]
+        # Reasoning has to stay with the item that follows it, and a call with its output.
+        if self._author or (self._reply and self._reply[-1]["type"] in ("reasoning", "tool_call")):
+            self._reply += [by(HARNESS, part) for part in parts]
+        else:
+            self._end_reply()
+            self.supplied("developer", parts)
+
+    def _output(self, item: Foreign) -> None:
+        result = self.output(item)
+        if result.get("call") in self._hosted:
+            self._reply.append(result)
+        else:
+            self._end_reply()
+            found = self._changed_tools(item) if item["type"] == "tool_search_output" else []
+            self.supplied("tool", [result, *found])
 
     def _message(self, item: Foreign) -> None:
         seat, meta = self.seat(item.get("role"))
