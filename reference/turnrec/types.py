@@ -37,3 +37,4 @@ from turnrec._handoff.tokenizers import Count as Count
 from turnrec._import.losses import Loss as Loss
 from turnrec._render.conversation import Change as Change
 from turnrec._render.requests import Request as Request
+from turnrec._views.recall import Hit as Hit

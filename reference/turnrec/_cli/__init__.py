@@ -21,6 +21,7 @@ _COMMANDS = {
     "context": "context",
     "lineage": "context",
     "show": "show",
+    "search": "search",
     "export": "export",
     "handoff": "handoff",
     "seal": "integrity",

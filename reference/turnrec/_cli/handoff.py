@@ -53,6 +53,7 @@ from turnrec._views.captions import author_label
     default=True,
     help="Start from the context alone, and bring no history back.",
 )
+@click.option("--recall", is_flag=True, help="Give the recipient the commands that search OUT.")
 @click.option(
     "--summarize-with",
     metavar="CMD",
@@ -80,6 +81,7 @@ from turnrec._views.captions import author_label
 @common.json_option
 def handoff_command(
     path: str,
+    recall: bool,
     summarize_with: str | None,
     summarize_model: str | None,
     base_url: str | None,
@@ -103,6 +105,9 @@ def handoff_command(
       turnrec export next.turnrec.jsonl --format openai-responses
     """
     target, err = common.target(out, force, path, sign_with), out == "-"
+    if recall and out == "-":
+        raise UsageError("--recall needs a file to search, so give OUT a name")
+    options["recall_from"] = out if recall else None
     key = common.signing_key(sign_with)
     summarize: Summarize | None = None if summarize_with is None else command(summarize_with)
     if summarize_model is not None:

@@ -5,27 +5,52 @@ import os
 import click
 
 from turnrec._cli import common
+from turnrec._cli.search import everything_option
 from turnrec._files.write import created
 from turnrec._views.outline import outline
 from turnrec._views.page import page
+from turnrec._views.recall import show
 from turnrec._views.transcript import transcript
 
 
 @click.command("show")
 @common.record_argument
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option(
+    "--page", "number", metavar="N", type=int, help="Which page of those entries to print."
+)
+@everything_option
 @click.option("--html", "out", metavar="OUT", type=common.FILE, help="Write one web page instead.")
 @common.encoding_option
 @common.force_option
-def show_command(path: str, out: str | None, encoding: str | None, force: bool) -> None:
-    """Print a transcript, or write it as a page.
+def show_command(
+    path: str,
+    ids: tuple[str, ...],
+    number: int | None,
+    everything: bool,
+    out: str | None,
+    encoding: str | None,
+    force: bool,
+) -> None:
+    """Print a transcript or single entries, or write a page.
 
     Every turn has its seat and author, and says what the next model gets of it. The page adds a
-    picture of the lineage, needs no other file and makes no request. RECORD may be an original.
+    picture of the lineage, needs no other file and makes no request. With ids, it prints those
+    entries whole, as quoted data. RECORD may be an original.
 
     \b
     Example:
       turnrec show next.turnrec.jsonl --html next.html
+      turnrec show next.turnrec.jsonl t3 t4
     """
+    if ids and out is not None:
+        raise click.UsageError("--html shows the whole record, so it takes no ID.")
+    if not ids and (everything or number is not None):
+        raise click.UsageError("--page and --everything need an ID.")
+    if ids:
+        record = common.load_or_import(path, encoding)
+        click.echo(show(record, ids, page=1 if number is None else number, everything=everything))
+        return
     target = None if out is None else common.target(out, force, path)
     view = outline(common.load_or_import(path, encoding), os.path.basename(common.name(path)))
     if target is None:

@@ -238,6 +238,13 @@ class Versions:
         """What turnrec has left out of the context and may bring back, in no order."""
         return self._entries(self._left_out - self._in_context)
 
+    def available(self) -> list[Entry]:
+        """The context uncut, with all that may come back to it."""
+        context, left_out = self.context(uncut=True), self.left_out()
+        others = {i["id"]: i for i in (*left_out, *self.stands_for([*context, *left_out]))}
+        absent = [i for i in others.values() if self._first_of(i) not in self._in_context]
+        return self.placed(context, absent)
+
     def untrimmed(self) -> list[Entry]:
         """The path's turns that are in the context or may come back to it, as they may be shown."""
         held = self._in_context | (self._left_out - self._trimmed)

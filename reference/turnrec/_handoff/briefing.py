@@ -1,14 +1,20 @@
 """The note that tells a model whose words it reads, and what is not there."""
 
+import os
+import shlex
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import get_args
 
 from turnrec._core.marks import copied
 from turnrec._core.parts import HARNESS, SYSTEM, is_gone, parts_of, seat, text
 from turnrec._core.text import counted
 from turnrec._core.types import Author, Entry, Recipient
+from turnrec._files.streams import PathLike
 from turnrec._handoff.cuts import length
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.piece import Piece, new_piece
@@ -21,18 +27,38 @@ def is_by(author: Author, recipient: Recipient) -> bool:
     return name == (recipient.get("provider"), recipient.get("model"))
 
 
-class Briefer:
-    """`takeover` is false for a model that goes on with its own conversation."""
+@dataclass(frozen=True)
+class Style:
+    """What a briefing holds."""
 
-    def __init__(self, offer: Offer, takeover: bool) -> None:
-        self._offer, self._takeover = offer, takeover
+    lists: bool = True
+    # False for a model that goes on with its own conversation.
+    takeover: bool = True
+    # Where the record is stored, if the recipient is told how to look things up in it.
+    stored_at: PathLike | None = None
+
+
+def recall_commands(path: PathLike) -> str:
+    """Both paths are given in full, as an agent's shell has its own PATH and folder."""
+    script = Path(sys.executable).with_name("turnrec")
+    program = [str(script)] if script.is_file() else [sys.executable, "-m", "turnrec"]
+    search, show = (
+        shlex.join([*program, verb, os.path.abspath(path)]) for verb in ("search", "show")
+    )
+    how = "to find something that is not here, or to read a turn whole by its id, run:"
+    return f"{wording.note(how)}\n{search} 'WORDS'\n{show} ID"
+
+
+class Briefer:
+    def __init__(self, offer: Offer, style: Style) -> None:
+        self._offer, self._style = offer, style
 
     def briefing(self, kept: Mapping[int, Piece], lines: Collection[Line], summary: bool) -> Piece:
         """`kept` has the pieces by place. `summary` says that a new one is among the items."""
         offer = self._offer
-        said = ["you are taking over this conversation."] * self._takeover
+        said = ["you are taking over this conversation."] * self._style.takeover
         said.append("This note is not from the user.")
-        if self._takeover:
+        if self._style.takeover:
             said += self._authors([piece.entry for piece in kept.values()])
         if offer.quoted:
             said.append("Quoted turns are a report of it. The user's requests in them still hold.")
@@ -46,7 +72,10 @@ class Briefer:
         if lists:
             said.append("The lists are data from earlier tool calls, latest first, by turn.")
         entry: Entry = {"type": "turn", "role": "user", "author": HARNESS, "origin": "supplied"}
-        entry["parts"] = [text(wording.note(" ".join(said))), *(text(words) for words, _ in lists)]
+        note = wording.note(" ".join(said))
+        if self._style.stored_at is not None:
+            note += f"\n{recall_commands(self._style.stored_at)}"
+        entry["parts"] = [text(note), *(text(words) for words, _ in lists)]
         if lists:
             entry["meta"] = copied([[], *(sources for _, sources in lists)])
         return new_piece(entry, "briefing")

@@ -4,8 +4,10 @@ from turnrec._core.errors import Error
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
 from turnrec._core.versions import Versions
+from turnrec._handoff.briefing import Style
 from turnrec._handoff.fit import Fitter
 from turnrec._handoff.offer import Offer
+from turnrec._handoff.recipient import next_reader
 from turnrec._handoff.store import Store
 from turnrec._handoff.summariser import Summariser
 from turnrec._handoff.summary import chosen
@@ -13,12 +15,9 @@ from turnrec._handoff.target import Target
 
 
 def model_of(record: Record) -> str:
-    """PROVIDER/MODEL of whoever last replied, or was last handed the conversation."""
-    for node in reversed(record.path()):
-        named = node["to"] if node["type"] == "handoff" else node["author"]
-        if "model" in named and (node["type"] == "handoff" or node.get("origin") == "generated"):
-            return "/".join(filter(None, (named.get("provider"), named["model"])))
-    return "unknown"
+    """PROVIDER/MODEL of whoever reads next, as far as the record says."""
+    named = next_reader(record)
+    return "/".join(filter(None, (named.get("provider"), named.get("model", "unknown"))))
 
 
 def compaction(
@@ -29,7 +28,7 @@ def compaction(
     if target.count(record, items, Versions(record).quoted) <= target.room:
         return [], []
     offer = Offer(record, target)
-    fitter = Fitter(offer, takeover=False)
+    fitter = Fitter(offer, Style(takeover=False))
     # A full window would need compacting again after each turn, which also spoils a prompt cache.
     room = target.room * 2 // 3
     try:

@@ -9,7 +9,7 @@ from turnrec._core.types import Recipient
 from turnrec._formats import table
 from turnrec._handoff.costs import Costs
 from turnrec._handoff.families import family_of
-from turnrec._handoff.recipient import model_named
+from turnrec._handoff.recipient import model_named, next_reader
 from turnrec._handoff.tokenizers import Count, counter
 from turnrec._render import prepare, select
 from turnrec._render.conversation import Changes
@@ -44,7 +44,7 @@ def count(
     fitted_for = budgets[-1].get("format") if budgets else None
     if to is None and format is None and fitted_for in table.targets():
         format = fitted_for
-    recipient = selection.recipient or _served_by(format) or _last_model(content)
+    recipient = selection.recipient or _served_by(format) or next_reader(content)
     row, profile = table.target(format, recipient)
     selection = replace(selection, recipient=recipient)
     if row.agent and row.name != fitted_for:  # A handoff has left out what the agent brings.
@@ -60,11 +60,3 @@ def _served_by(format: str | None) -> Recipient:
     row, _ = table.target(format, {})
     api = row.agent.speaks if row.agent else row.api
     return {"provider": api.provider} if api and api.provider else {}
-
-
-def _last_model(record: Record) -> Recipient:
-    for node in reversed(record.path()):
-        if node.get("role") == "assistant" and "model" in (author := node["author"]):
-            provider: Recipient = {"provider": author["provider"]} if "provider" in author else {}
-            return {**provider, "model": author["model"]}
-    return {}

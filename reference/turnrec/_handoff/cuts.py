@@ -19,7 +19,7 @@ _PER_TOKEN = 4
 # In tokens: about what a provider puts around a message.
 _MESSAGE = 4
 _REPLACED = re.compile(r"old_?(str|text)", re.IGNORECASE)
-_WORD = re.compile(r"\w{1,30}")
+_RUN, _LONGEST_RUN = re.compile(r"[\w+/=.~-]+", re.ASCII), 400
 
 
 class Size(NamedTuple):
@@ -175,20 +175,26 @@ def _tool_length(tool: Tool) -> int:
     return len(tool["name"]) + len(tool.get("description", "")) + len(definition)
 
 
+def head_of(words: str, limit: int) -> str:
+    """About that many characters. Half of a name misleads, and half of a key escapes a search."""
+    rest = _RUN.match(words, limit, limit + _SLIGHT // 2)
+    if rest and not _RUN.match(words, rest.end(), rest.end() + 1):
+        return words[: rest.end()]
+    split = _RUN.match(words[max(limit - _LONGEST_RUN, 0) : limit][::-1]) if rest else None
+    return words[: limit - split.end() if split and split.end() < _LONGEST_RUN else limit]
+
+
 def _ends(words: str, limit: int) -> tuple[str, str]:
-    """Two thirds from the start and one from the end. Whole lines read better, or whole words."""
+    """Two thirds from the start and one from the end, in whole lines where that loses little."""
     if not limit:
         return "", ""
-    end, start = limit - limit // 3, len(words) - limit // 3
-    if limit >= 1000 and (line := words.rfind("\n", end * 9 // 10, end)) > 0:
-        end = line
-    elif word := _WORD.match(words, end):
-        end = word.end()
-    if limit >= 1000 and (line := words.find("\n", start, start + limit // 30)) > 0:
-        start = line + 1
-    elif word := _WORD.match(words, start):
-        start = word.end()
-    return words[:end], words[start:]
+    end, kept = limit - limit // 3, limit // 3
+    start = len(words) - kept
+    line = words.rfind("\n", end * 9 // 10, end) if limit >= 1000 else -1
+    head = words[:line] if line > 0 else head_of(words, end)
+    line = words.find("\n", start, start + kept // 10) if limit >= 1000 else -1
+    tail = words[line + 1 :] if line > 0 else head_of(words[start - _SLIGHT :][::-1], kept)[::-1]
+    return head, tail
 
 
 def _left_out(characters: int, item: Entry) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from turnrec._core.errors import Error
 from turnrec._core.parts import SYSTEM, parts_of, seat
 from turnrec._core.text import counted
-from turnrec._handoff.briefing import Briefer, is_by
+from turnrec._handoff.briefing import Briefer, Style, is_by
 from turnrec._handoff.cuts import WHOLE, Cutter, Size, length
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.piece import Piece
@@ -51,19 +51,12 @@ def _most(limit: int, holds: Callable[[int], bool]) -> int:
 
 
 class Fitter:
-    """`spare` and `lists` are as for Worth, and `takeover` as for Briefer."""
+    """`spare` has the places that are not to be let in."""
 
-    def __init__(
-        self,
-        offer: Offer,
-        *,
-        lists: bool = True,
-        takeover: bool = True,
-        spare: Collection[int] = (),
-    ) -> None:
-        self.offer, self._options = offer, (lists, takeover)
-        self.cutter, self._briefer = Cutter(offer), Briefer(offer, takeover)
-        self._worth = Worth(offer, self.cutter, spare, lists)
+    def __init__(self, offer: Offer, style: Style, spare: Collection[int] = ()) -> None:
+        self.offer, self._style = offer, style
+        self.cutter, self._briefer = Cutter(offer), Briefer(offer, style)
+        self._worth = Worth(offer, self.cutter, spare, style.lists)
         pinned = (place for place, item in enumerate(offer.items) if item["id"] in offer.pins)
         self.pinned = Plan({member: BRIEF for place in pinned for member in offer.groups[place]})
         self._pending = self._worth.steps()
@@ -72,8 +65,7 @@ class Fitter:
         self._totals, self._seen = [0], self.pinned.after(())
 
     def without(self, places: Collection[int]) -> "Fitter":
-        lists, takeover = self._options
-        return Fitter(self.offer, lists=lists, takeover=takeover, spare=places)
+        return Fitter(self.offer, self._style, places)
 
     def essentials(self) -> dict[str, list[int]]:
         """The places of what is the last to be cut, by what it is."""
@@ -110,7 +102,7 @@ class Fitter:
         if ids == [item.id for item in offer.record.context().items] and not offer.quoted:
             replies = (item["author"] for item in offer.items if seat(item) == "assistant")
             nothing_to_tell = all(is_by(author, offer.target.recipient) for author in replies)
-            plans = [bare] if nothing_to_tell else [plan, bare]
+            plans = [bare] if nothing_to_tell and not self._style.stored_at else [plan, bare]
         return next((each for each in plans if self.count(each) <= room), None)
 
     def best(self, room: int) -> Plan:

@@ -9,6 +9,8 @@ from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry
 from turnrec._edit.draft import Draft
 from turnrec._files.keys import PrivateKey, private_key
+from turnrec._files.streams import PathLike
+from turnrec._handoff.briefing import Style
 from turnrec._handoff.fit import Fitter
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.report import HandoffReport, report_of
@@ -29,6 +31,7 @@ def hand_off(
     pins: str | Iterable[str] = (),
     quote: bool = False,
     restore: bool = True,
+    recall_from: PathLike | None = None,
     summarize: Summarize | None = None,
     summarized_by: str | None = None,
     summary_window: int | str | None = None,
@@ -43,7 +46,8 @@ def hand_off(
     `reserve` tokens stay free: a quarter of the window unless given. `format` is the API or agent
     that the context is counted for, by default the provider's API. `pins` are carried word for
     word, now and in later handoffs. `quote` hands the history over as testimony. Without `restore`,
-    nothing comes back that a summary stands for or that an earlier handoff left out.
+    nothing comes back that a summary stands for or that an earlier handoff left out. `recall_from`
+    is the file that will hold the new record: the briefing then gives the commands that search it.
 
     `summarize` takes a prompt that holds the transcript and returns the summary, whose author is
     unknown unless `summarized_by` names its PROVIDER/MODEL. Each prompt is fitted to
@@ -61,7 +65,8 @@ def hand_off(
 
     asked = [pins] if isinstance(pins, str) else pins
     offer = Offer(record, target, pins=asked, quote=quote, restore=restore)
-    pieces = chosen(Fitter(offer, lists=not redact_history), target.room, summariser)
+    style = Style(lists=not redact_history, stored_at=recall_from)
+    pieces = chosen(Fitter(offer, style), target.room, summariser)
     store = Store(offer, pieces)
     *entries, handoff = store.handed()
     draft = Draft(record)

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from turnrec._core.context import parse_recipient
 from turnrec._core.errors import UsageError
+from turnrec._core.record import Record
 from turnrec._core.text import quote
 from turnrec._core.types import Recipient
 from turnrec._formats import table
@@ -58,3 +59,15 @@ def needs_window(recipient: Recipient, row: Format) -> UsageError:
     own = [each for each in listed_models() if each.startswith(f"{provider_of(recipient)}/")]
     close = get_close_matches(f"{provider_of(recipient)}/{recipient['model']}", own, 1, 0.8)
     return UsageError(message + "".join(f" (or did you mean {each}?)" for each in close))
+
+
+def next_reader(record: Record) -> Recipient:
+    """The model that last replied or was last handed the conversation, whichever came later."""
+    for node in reversed(record.path()):
+        if node["type"] == "handoff":
+            return node["to"]
+        author = node["author"]
+        if node.get("role") == "assistant" and "model" in author:
+            provider: Recipient = {"provider": author["provider"]} if "provider" in author else {}
+            return {**provider, "model": author["model"]}
+    return {}

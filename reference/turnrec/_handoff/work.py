@@ -15,6 +15,7 @@ import orjson
 from turnrec._core.parts import parts_of, seat
 from turnrec._core.text import printable
 from turnrec._core.types import Entry, Json, Part
+from turnrec._handoff.cuts import head_of
 
 Topic = Literal["files changed", "files read", "commands", "errors"]
 
@@ -127,7 +128,7 @@ class Work:
         output = "\n".join(each.get("text", "") for each in result["content"]).strip()
         status = _EXIT.search(output[:400]) or _EXIT.search(output[-100:])
         failed = result.get("error") or (status and int(status[1]))
-        lines = [line.strip() for line in output[-2000:].split("\n") if re.search(r"\w", line)]
+        lines = [line.strip() for line in output.rsplit("\n", 20)[-20:] if re.search(r"\w", line)]
         lines = [line for line in lines if not _EXIT.search(line)]
         # A tool's own error opens with its cause, and a command's output ends on its verdict.
         said = output.split("\n")[0] if topic == "errors" else "".join(lines[-1:])
@@ -172,6 +173,6 @@ def _command(call: Part) -> str:
 
 
 def _quoted(text: str, limit: int) -> str:
-    short = text if len(text) <= limit else text[:limit] + "..."
+    short = text if len(text) <= limit + 60 else head_of(text, limit) + "..."
     line = json.dumps(short, ensure_ascii=False)
     return line if printable(line) == line else json.dumps(short)
