@@ -8,6 +8,7 @@ import pytest
 import turnrec
 from support import sdk_types
 from support.api_samples import REPLIES, call, kinds, record, said, text, turn
+from support.records import jsonl
 from turnrec import from_format, to_format
 
 OTHERS = ["openai-chat", "openai-responses", "gemini"]
@@ -90,6 +91,21 @@ def test_an_abandoned_call_in_a_stored_record_gets_no_result():
     assert to_format(chat, "openai-chat", next="Why?")["messages"][1] == message(
         "assistant", "Rye."
     )
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_an_agents_log_credits_both_models_and_sends_no_abandoned_call(apart):
+    blocks = [text("So"), USE, FALLBACK, text(" rye.")]
+    rows = [{"type": "user", "uuid": "0", "parentUuid": None, "message": ASK}]
+    for n, content in enumerate([[block] for block in blocks] if apart else [blocks]):
+        reply = message("assistant", *content, id="msg_1", model="claude-b")
+        rows.append(
+            {"type": "assistant", "uuid": f"{n + 1}", "parentUuid": f"{n}", "message": reply}
+        )
+    chat = from_format(jsonl(rows), "claude-code")
+    authors = [part.get("author", {}).get("model") for part in chat[chat.tip]["parts"]]
+    assert authors == ["claude-a", "claude-a", None, None]
+    assert "toolu_1" not in said(to_format(chat, "anthropic"))
 
 
 def test_a_failed_status_is_an_error():

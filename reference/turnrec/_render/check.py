@@ -149,6 +149,7 @@ class RequestCheck:
             self.need(roles and roles[-1] in ("user", "tool"), "ending")
             self.place = "the first message"
             self.need(roles and roles[0] == "user", "opening")
+        self.place = "the tools"
 
     def functions(self, declared: Iterable[tuple[str, object]]) -> None:
         names: set[str] = set()

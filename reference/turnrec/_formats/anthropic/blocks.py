@@ -1,10 +1,10 @@
 """Reads Anthropic's content blocks, in a request, a response or an agent's log."""
 
 from turnrec._core.parts import without
-from turnrec._core.types import Part, Usage
-from turnrec._core.vendor import raw_json
+from turnrec._core.types import Author, Part, Usage
+from turnrec._core.vendor import data_of, raw_json, type_of
 from turnrec._formats.anthropic import PROFILE
-from turnrec._import import Foreign, array, as_text, file, members, string, usage
+from turnrec._import import Foreign, array, as_text, file, members, model, string, usage
 from turnrec._import.api import Reader
 
 
@@ -102,6 +102,17 @@ class BlockReader(Reader):
 
 def _is_call(block: Foreign) -> bool:
     return (string(block.get("type")) or "").endswith("tool_use")
+
+
+def credit_fallbacks(reply: list[Part], author: Author) -> None:
+    """What stands before a `fallback` block was written by the model that it names."""
+    earlier = None
+    for part in reversed(reply):
+        if part["type"] == "other" and type_of(part) == "fallback":
+            name = members(data_of(part).get("from")).get("model")
+            earlier = model(name, "response", author.get("provider"))
+        elif earlier and part["type"] != "tool_result" and type_of(part) != "compaction":
+            part["author"], part["origin"] = earlier, "generated"
 
 
 def usage_of(counts: Foreign) -> Usage | None:

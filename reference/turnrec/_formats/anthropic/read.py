@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import without
-from turnrec._core.types import Author, Json, Part, Role
-from turnrec._core.vendor import data_of, type_of
-from turnrec._formats.anthropic.blocks import BlockReader, usage_of
+from turnrec._core.types import Json, Part, Role
+from turnrec._core.vendor import type_of
+from turnrec._formats.anthropic.blocks import BlockReader, credit_fallbacks, usage_of
 from turnrec._import import Builder, Foreign, Original, Row, an_object, array, members, model
 from turnrec._import.api import from_sdk, refuse_errors
 
@@ -101,7 +101,7 @@ class _Anthropic(BlockReader):
     def response(self, body: Foreign) -> None:
         author = self.author(body.get("model"))
         parts = self.content(body["content"])
-        self._credit_fallbacks(parts, author)
+        credit_fallbacks(parts, author)
         counts = members(body.get("usage"))
         facts: Json = {"usage": usage_of(counts), "stop": body.get("stop_reason")}
         facts["meta"] = self.about(body, "content model usage stop_reason")
@@ -115,16 +115,6 @@ class _Anthropic(BlockReader):
             self.compacted(summary, author, usage=usage_of(step), meta=meta)
         if parts or not summary:
             self.builder.turn("assistant", author, parts, **facts)
-
-    def _credit_fallbacks(self, parts: list[Part], author: Author) -> None:
-        """What stands before a `fallback` block was written by the model that it names."""
-        earlier = None
-        for part in reversed(parts):
-            if part["type"] == "other" and type_of(part) == "fallback":
-                name = members(data_of(part).get("from")).get("model")
-                earlier = model(name, "response", author.get("provider"))
-            elif earlier and part["type"] != "tool_result" and type_of(part) != "compaction":
-                part["author"], part["origin"] = earlier, "generated"
 
 
 def _around_summary(parts: list[Part]) -> tuple[list[Part], Part | None, list[Part]]:

@@ -10,7 +10,7 @@ from math import nan
 
 from turnrec._core.parts import HARNESS, TOOL
 from turnrec._core.types import Author, Part
-from turnrec._formats.anthropic.blocks import BlockReader, usage_of
+from turnrec._formats.anthropic.blocks import BlockReader, credit_fallbacks, usage_of
 from turnrec._formats.claude_code import answers, authors
 from turnrec._formats.claude_code.compactions import Compactions
 from turnrec._formats.claude_code.log import QUEUED, Log, parent_of, uuid_of
@@ -168,6 +168,8 @@ class Tree:
             round = self._round = Round(id, identity, id, copied=self._is_copy(value, message))
         entry = builder.entries[round.response]
         entry["parts"] += parts
+        if any(_blocks(message["content"], "fallback")):
+            credit_fallbacks(entry["parts"], author)
         entry["meta"]["original"]["uuids"].append(uuid)
         if author != HARNESS:  # Each row repeats the figures, and the last has the final ones.
             counts = members(message.get("usage"))
@@ -176,10 +178,9 @@ class Tree:
         if author != HARNESS and (stop := string(message.get("stop_reason"))):
             entry["stop"] = stop
         for block in _blocks(message["content"], "tool_use"):
-            if key := string(block.get("id")):
+            if (key := string(block.get("id"))) and (call := builder.find_call(key)):
                 round.calls.add(key)
                 round.waiting.add(key)
-                call = builder.find_call(key) or ""
                 session.callers[call], session.questions[call] = author, answers.questions_of(block)
                 if task := string(members(block.get("input")).get("prompt")):
                     session.tasks[task].append(call)

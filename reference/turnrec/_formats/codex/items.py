@@ -1,6 +1,6 @@
 """A rollout's response items, as parts in a seat."""
 
-from turnrec._core.parts import only, without
+from turnrec._core.parts import only
 from turnrec._core.types import Part, Role, Tool
 from turnrec._core.vendor import raw_json, vendor
 from turnrec._formats.openai_responses.items import COMPACTIONS, ItemReader
@@ -69,8 +69,6 @@ class Logged(ItemReader):
             return [self.reasoning(item)]
         if type in COMPACTIONS:
             return [self.compaction(Foreign(item, type=type.removesuffix("_summary")))]
-        if type == "custom_tool_call":  # A request has no `status` for it.
-            return self.call(without(item, "status"))
         if type.endswith("_call"):
             return self.call(item)
         return [self.output(item) if type.endswith("_output") else self.unknown(item)]
