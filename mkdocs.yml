@@ -1,9 +1,11 @@
-# No plugin but the built-in search, no hooks and no theme overrides: another builder that reads
-# this file can then take over.
+# spec/generate/build_site.py builds the site with this file. No plugin but the built-in search, no
+# hooks and no theme overrides: MkDocs and Zensical must both be able to read it.
 site_name: turnrec
 site_description: An open format for portable records of conversations with language models
 # Only the 404 page and the sitemap need it. Every other link is relative.
 site_url: !ENV [SITE_URL, ""]
+# The link to the repository. With `repo_url`, every page would ask GitHub for a count of stars.
+copyright: !ENV [SITE_FOOTER, ""]
 docs_dir: spec
 watch: [conformance/README.md, conformance/cases/README.md]
 not_in_nav: /examples/
@@ -19,6 +21,7 @@ validation:
 
 theme:
   name: material
+  variant: classic # For Zensical, whose own look differs.
   font: false # The theme would fetch its fonts from another host.
   logo: assets/logo.svg
   favicon: assets/logo.svg
@@ -50,18 +53,20 @@ markdown_extensions:
       extend_pygments_lang: [{ name: jsonl, lang: json }]
       line_spans: line
       pygments_lang_class: true
-  - pymdownx.snippets: { base_path: [!relative $config_dir], check_paths: true }
+  - pymdownx.snippets: { check_paths: true }
   - pymdownx.superfences
 
 nav:
   - Home:
       - Overview: index.md
       - Install: install.md
+      - Downloads: downloads/index.md
       - Glossary: glossary.md
       - Comparison: comparison.md
       - Contributing: contributing.md
   - Specification:
       - turnrec 1.0: 1.0/index.md
+      - JSON Schemas: schemas.md
       - Rationale: rationale.md
       - security.md
       - registry.md
@@ -96,4 +101,4 @@ nav:
       - reference/problems.md
       - reference/commands.md
       - reference/python.md
-  - Validator: validator.md
+  - Validator: validator/index.md

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import (
     PublicFormat,
 )
 
+from support.site import built
 from turnrec._cli import main
 
 
@@ -30,6 +31,17 @@ def run():
         return CliRunner().invoke(main, [str(a) for a in args], input, catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sites(tmp_path_factory):
+    """A folder with the whole site as each builder makes it, under the builder's name."""
+    return built(tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture(scope="session")
+def site(sites):
+    return sites / "mkdocs"
 
 
 @pytest.fixture

@@ -29,10 +29,14 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "20"
       - id: pages
         uses: actions/configure-pages@v6
       - run: pip install '.[docs]'
-      - run: mkdocs build --strict
+      - run: npm ci --prefix reference/javascript
+      - run: python spec/generate/build_site.py --mkdocs site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
         env:
           SITE_URL: ${{ steps.pages.outputs.base_url }}
       - uses: actions/upload-pages-artifact@v5

@@ -1,6 +1,9 @@
 // Words a verdict and its details. Whatever comes from the record becomes a text node.
 
 const SPECIFICATION = new URL("../1.0/", import.meta.url);
+const [INSTALL, IMPORTING] = ["../install/", "../manual/import/"].map(
+  (path) => new URL(path, import.meta.url).href,
+);
 const PAGE = 200;
 // Controls and bidirectional overrides, which would hide or reorder the text around them.
 const ACTIVE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
@@ -55,7 +58,7 @@ export const unchecked = (why) => ({
 });
 
 /** `select` shows a line in the box, if the record is there. */
-export function invalid(problems, select) {
+export function invalid({ problems, truncated }, select) {
   const cells = ({ line, code: rule, pointer, message }) => [
     select
       ? element(
@@ -67,18 +70,30 @@ export function invalid(problems, select) {
     element("a", { href: `${SPECIFICATION}#${rule}`, target: "_blank" }, code(rule)),
     [pointer && code(pointer), ` ${message}`],
   ];
-  const foreign = problems[0].code === "header-first";
-  const hint = [
-    "If another tool wrote this, make a record of it with ",
-    code("turnrec import"),
-    ".",
-  ];
+  const count = counted(problems.length, "problem");
+  const tally = truncated ? ` Checking stopped after ${count}; there are more.` : ` ${count}.`;
   return {
     state: "invalid",
-    words: [element("strong", {}, "Not valid."), ` ${counted(problems.length, "problem")}.`],
-    details: [
-      section("Problems", ["Line", "Rule", "Problem"], problems, cells, foreign && paragraph(hint)),
-    ],
+    words: [element("strong", {}, "Not valid."), tally],
+    details: [section("Problems", ["Line", "Rule", "Problem"], problems, cells)],
+  };
+}
+
+export function notRecord({ what, importable }) {
+  const link = (href, words) => element("a", { href }, words);
+  const advice = paragraph(
+    importable ? "To make a record of it, " : "If it holds a conversation, ",
+    link(INSTALL, "install turnrec"),
+    " and run ",
+    code("turnrec import FILE -o OUT"),
+    ". ",
+    link(IMPORTING, "Importing"),
+    " lists the formats that it reads.",
+  );
+  return {
+    state: "invalid",
+    words: [element("strong", {}, "Not a record."), ` This looks like ${what}.`],
+    details: [advice],
   };
 }
 

@@ -1,9 +1,9 @@
 // Takes a record from the box or from a file, and has it checked. turnrec/ is a link to the
-// JavaScript implementation's source.
+// JavaScript implementation's source, and the site's build adds js-yaml.js.
 
 import { example } from "./example.js";
-import { invalid, unchecked, valid } from "./report.js";
-import { read } from "./turnrec/index.js";
+import { nameOriginal, opening, readerFor, Unreadable, unpacked } from "./intake.js";
+import { invalid, notRecord, unchecked, valid } from "./report.js";
 
 /** A box that holds more than this makes the page slow. */
 const MOST_SHOWN = 500_000;
@@ -31,14 +31,19 @@ function select(line) {
 }
 
 async function judge(source, name) {
-  if (/\.ya?ml$/i.test(name) || /^(---\r?\n)?type: /.test(box.value)) {
-    return unchecked("This page does not read YAML. Use turnrec validate.");
-  }
-  if (source[0] === 0x1f && source[1] === 0x8b) {
-    return unchecked("This file is packed. Unpack it, or use turnrec validate.");
-  }
-  const { record, problems } = await read(source);
-  return record ? valid(record) : invalid(problems, box.value ? select : undefined);
+  const start = opening(source);
+  const result = await readerFor(start, name)(source);
+  if (result.record) return valid(result.record);
+  if (/^\ufffd\ufffd(.\0|\0.)/s.test(start))
+    return unchecked("The file is in UTF-16. Save it as UTF-8.");
+  const original = nameOriginal(start, name, result.problems);
+  return original ? notRecord(original) : invalid(result, box.value ? select : undefined);
+}
+
+function explain(error) {
+  if (error instanceof Unreadable) return error.message;
+  if (!crypto.subtle) return "A browser checks digests only on HTTPS or localhost.";
+  return `The browser could not do it: ${error.message}`;
 }
 
 function display({ state = "", words = [], details = [] }) {
@@ -61,8 +66,8 @@ async function check(load, name = "") {
     else if (source !== box.value) box.value = source;
     if (name || source.trim()) result = await judge(source, name);
   } catch (error) {
-    const insecure = "A browser checks digests only on HTTPS or localhost.";
-    result = unchecked(crypto.subtle ? `The browser could not do it: ${error.message}` : insecure);
+    if (error instanceof Unreadable && run === latest) box.value = "";
+    result = unchecked(explain(error));
   }
   if (run !== latest) return;
   if (name) result.words.push(` (${name})`);
@@ -76,7 +81,7 @@ function show(bytes) {
   if (bytes.length > 0 && !box.value) box.placeholder = "The file is checked, but not shown here";
 }
 
-const checkFile = (file) => check(async () => new Uint8Array(await file.arrayBuffer()), file.name);
+const checkFile = (file) => check(() => unpacked(file), file.name);
 
 box.addEventListener("input", () => {
   clearTimeout(typing);

@@ -21,10 +21,11 @@ def test_every_block_is_run_or_says_what_runs_it():
     assert [f"{page}: {fault}" for page in FOUND for fault in unrun(FOUND[page], page)] == []
 
 
-def test_the_front_pages_record_is_the_one_in_its_picture():
+@pytest.mark.parametrize("name", ["idea.svg", "idea-narrow.svg"])
+def test_the_front_pages_record_is_the_one_in_its_picture(name):
     (block,) = (each for each in FOUND["spec/index.md"] if each.is_file)
     record = turnrec.read(io.BytesIO(block.text.encode()))
-    picture = (ROOT / "spec" / "assets" / "idea.svg").read_text("utf-8")
+    picture = (ROOT / "spec" / "assets" / name).read_text("utf-8")
     for entry in record[1:]:
         assert f">{entry['id']}<" in picture
         assert all(part["text"] in picture for part in entry.get("parts", ()))

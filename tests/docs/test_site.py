@@ -1,31 +1,16 @@
 """The built site, as files and in a browser."""
 
-import os
 import re
-import subprocess
-import sys
-from functools import partial
 from html.parser import HTMLParser
-from http.server import SimpleHTTPRequestHandler
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from support.browsing import NAMES, chromium
-from support.model import serving
 from support.pages import ROOT
 from support.programs import need
-
-BASE = "any/base"
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("host") / BASE
-    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", folder]
-    subprocess.run(command, cwd=ROOT, env={**os.environ, "SITE_URL": ""}, check=True)
-    return folder
+from support.site import BUILDERS, hosting
 
 
 class Addresses(HTMLParser):
@@ -71,29 +56,55 @@ def test_the_schemas_and_every_rule_have_their_addresses(site):
     assert re.findall('<h4 id="(.+?)"', (site / "1.0" / "index.html").read_text("utf-8")) == rules
 
 
-class Files(SimpleHTTPRequestHandler):
-    def log_message(self, *args):
-        pass
-
-
-def test_a_browser_asks_for_nothing_outside_the_base_path(site):
+@pytest.fixture(scope="module")
+def browser():
     need(*NAMES)
+    expect.set_options(timeout=60_000)  # A busy machine must not fail a test.
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser, site):
+    """Opens a page of a builder's site. An error, or a request outside the site, fails the test."""
     faults = []
-    with (
-        serving(partial(Files, directory=site.parents[1])) as host,
-        chromium() as browser,
-    ):
-        home = f"{host}/{BASE}/"
-        page = browser.new_page()
-        page.route(
-            lambda url: not url.startswith(home),
-            lambda route: (faults.append(route.request.url), route.abort()),
-        )
+    with hosting(site) as host, browser.new_page() as page:
         page.on("response", lambda got: got.status >= 400 and faults.append(got.url))
         page.on("pageerror", lambda error: faults.append(error))
-        for path in ("1.0/", ""):
+
+        def visit(path, builder="mkdocs"):
+            home = f"{host}/base/{builder}/"
+            page.route(
+                lambda url: not url.startswith(home),
+                lambda route: (faults.append(route.request.url), route.abort()),
+            )
             page.goto(home + path)
-        page.get_by_role("textbox", name="Search").press_sequentially("budget")
-        found = page.locator(".md-search-result__link").first
-        expect(found).to_have_attribute("href", re.compile(re.escape(home)), timeout=60_000)
+            return page
+
+        yield visit
     assert faults == []
+
+
+def test_a_search_for_schema_leads_to_the_schemas(visit):
+    page = visit("1.0/")
+    page.get_by_role("textbox", name="Search").fill("schema")
+    page.keyboard.press("End")
+    found = page.locator(".md-search-result__link").first
+    expect(found).to_contain_text("JSON Schemas")
+    found.click()
+    expect(page.get_by_role("link", name="entry.schema.json")).to_be_visible()
+
+
+def test_the_front_page_fits_a_phone_and_its_picture_can_be_read(visit):
+    page = visit("")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.reload()
+    scale = page.locator("picture img").evaluate("(img) => img.width / img.naturalWidth")
+    assert scale > 0.8
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_validator_works_when_zensical_builds_it(visit):
+    page = visit("validator/", BUILDERS[1])
+    page.locator("#validator-text").fill('type: header\nturnrec: "1.0"\nid: r\n')
+    expect(page.locator("#validator-verdict")).to_contain_text("Valid. 1 entry.")

@@ -5,7 +5,6 @@ pytest tests/package/installed.py             # Also the last commit's, by a git
 """
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -19,6 +18,7 @@ import pytest
 
 from package.editor import Editor
 from support import model
+from support.outside import sh
 from support.pages import ROOT, blocks, left_to
 from turnrec._conformance.cases import load_cases
 
@@ -26,26 +26,8 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 EXTRAS = PROJECT["project"]["optional-dependencies"]
 INSTALL = blocks((ROOT / "spec" / "install.md").read_text("utf-8"))
 (MAIN_JOB,) = left_to(__file__, "README.md")
-*INSTALLS, HOOK = left_to(__file__, "spec/install.md")
+EXTRA, HOOK = left_to(__file__, "spec/install.md")
 SITE = left_to(__file__, "spec/contributing.md")
-
-
-def sh(command, folder, venv=None, status=0):
-    """Runs a shell command, with only the system's programs and those of `venv` on the PATH."""
-    ours = os.path.dirname(sys.executable)
-    path = [each for each in os.environ["PATH"].split(os.pathsep) if each != ours]
-    variables = {
-        **{name: value for name, value in os.environ.items() if not name.startswith("PYTHON")},
-        "PATH": os.pathsep.join([str(venv / "bin"), *path] if venv else path),
-        "PRE_COMMIT_HOME": str(folder.parent / "pre-commit"),
-        **{f"GIT_{who}_NAME": "test" for who in ("AUTHOR", "COMMITTER")},
-        **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},
-    }
-    done = subprocess.run(
-        ["bash", "-ec", command], cwd=folder, env=variables, capture_output=True, text=True
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
 
 
 def new_venv(folder, requirement):
@@ -61,19 +43,16 @@ def tracked(*paths):
 
 
 @pytest.fixture(scope="module")
-def dist(tmp_path_factory):
-    """The sdist, and the wheel that is built from it."""
-    out = tmp_path_factory.mktemp("dist")
-    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "-o", out, ROOT], check=True)
-    return next(out.glob("*.tar.gz")), next(out.glob("*.whl"))
+def dist(site):
+    """The site's sdist, and the wheel that is built from it."""
+    return next(site.glob("downloads/turnrec-[0-9]*.tar.gz")), next(site.glob("downloads/*.whl"))
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
 def venv(request, tmp_path_factory):
-    source = (
-        f"git+{ROOT.as_uri()}" if request.param == "git" else request.getfixturevalue("dist")[1]
-    )
-    return new_venv(tmp_path_factory.mktemp("venv"), source)
+    if request.param == "wheel":
+        return request.getfixturevalue("newcomers_folder") / ".venv"
+    return new_venv(tmp_path_factory.mktemp("venv"), f"git+{ROOT.as_uri()}")
 
 
 @pytest.fixture
@@ -118,8 +97,10 @@ def test_the_readmes_main_job_and_the_viewer(venv, outside):
 
 
 def test_the_conformance_suite(venv, outside):
-    command = "turnrec conformance --json -- python -m turnrec._conformance.adapter"
-    assert json.loads(sh(command, outside, venv).stdout)["passed"] == len(load_cases())
+    """A part of it: the wheel holds every case, and from_site.py runs them all."""
+    command = "turnrec conformance --json --only '*yaml*' -- python -m turnrec._conformance.adapter"
+    chosen = [case for case in load_cases() if "yaml" in case.name]
+    assert json.loads(sh(command, outside, venv).stdout)["passed"] == len(chosen)
 
 
 HAND_OFF = "turnrec handoff spec/examples/trip.md --to a/b --window 600 -o out.turnrec.jsonl"
@@ -147,9 +128,9 @@ def test_a_missing_extra_gives_the_command_that_installs_it(venv, outside, extra
             assert set(re.search("pip install (.+)$", said)[1].split()) <= names
 
 
-@pytest.mark.parametrize("installs", [[MAIN_JOB], INSTALLS], ids=["README.md", "install.md"])
-def test_the_installs_in_a_clone(installs, clone):
-    sh("".join(block.text for block in installs), clone)
+def test_the_install_in_a_clone_and_then_an_extra(clone):
+    sh(MAIN_JOB.text, clone)
+    sh(EXTRA.text + "python -c 'import pyarrow'", clone, clone / ".venv")
     assert sh(".venv/bin/turnrec --version", clone).stdout.startswith("turnrec ")
 
 

@@ -2,27 +2,25 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
-from mkdocs.commands.build import build
-from mkdocs.config import load_config
 from playwright.sync_api import expect
 
 import turnrec
 from support import view_samples as samples
+from support.originals import chatgpt, node, sharegpt, zipped
 from support.records import HEADER, chat, jsonl, sealed, turn
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
 @pytest.fixture(scope="module")
-def site(server):
-    """The site's folder. Of its pages, only the validator and the specification are built."""
-    folder = server.folder / "some" / "base"
-    only = "*.md\n!/validator.md\n!/1.0/index.md"
-    build(load_config(str(ROOT / "mkdocs.yml"), site_dir=str(folder), exclude_docs=only))
-    return folder
+def site(site, server):
+    (server.folder / "some").mkdir()
+    (server.folder / "some" / "base").symlink_to(site)
+    return site
 
 
 @pytest.fixture
@@ -66,7 +64,7 @@ def test_the_page_runs_the_implementations_own_files(site):
 
 def test_a_pasted_record_shows_its_signers_and_context(page, key):
     record = samples.story(key)
-    page.get_by_label("A record, in JSON Lines").fill(jsonl(record).decode())
+    page.get_by_label("A record, in JSON Lines or YAML").fill(jsonl(record).decode())
     expect(verdict(page)).to_contain_text("Valid. 20 entries. Every digest holds, and every sig")
     unsigned, signed = (cells[2] for cells in table(page, "Signers"))
     assert unsigned.startswith("not signed")
@@ -135,11 +133,68 @@ def test_the_policy_stops_a_request_to_another_origin(page, server):
     page.faults.clear()
 
 
+@pytest.mark.parametrize("name", ["r.turnrec.yaml", "r.turnrec.yaml.gz", "r.turnrec.jsonl.gz"])
+def test_each_stored_form_is_read_under_any_name(page, key, tmp_path, name):
+    turnrec.write(sealed(chat(), key), tmp_path / name)
+    for called in (name, "download"):
+        choose(page, (tmp_path / name).read_bytes(), called)
+        expect(verdict(page)).to_contain_text("Every digest holds, and every signature")
+
+
+@pytest.mark.parametrize("start", ["# A comment.\n", "\n", "---\n", "\ufeff"])
+def test_pasted_yaml_may_start_with_anything_that_yaml_allows(page, start):
+    text = start + 'id: r\ntype: header\nturnrec: "1.0"\n'
+    page.locator("#validator-text").fill(text)
+    expect(verdict(page)).to_contain_text("Valid. 1 entry.")
+    page.locator("#validator-text").fill(text + "---\ntype: note\nid: *r\n")
+    expect(verdict(page)).to_have_text("Not valid. 1 problem.")
+    assert table(page, "Problems")[0][:2] == [str(text.count("\n") + 2), "yaml-subset"]
+
+
 def test_what_the_page_cannot_read_gets_no_verdict(page):
-    choose(page, b"type: header\nturnrec: '1.0'\nid: r\n", "r.turnrec.yaml")
-    expect(verdict(page)).to_contain_text("Not checked. This page does not read YAML.")
-    choose(page, gzip.compress(jsonl(chat())), "r.turnrec.jsonl.gz")
-    expect(verdict(page)).to_contain_text("Not checked. This file is packed.")
+    choose(page, gzip.compress(jsonl(chat()))[:-9], "cut.gz")
+    expect(verdict(page)).to_contain_text("Not checked. The gzip data is damaged, cut short")
+    choose(page, gzip.compress(jsonl(chat()) + b"\n" * 66 * 2**20, 1), "bomb.gz")
+    expect(verdict(page)).to_contain_text("Not checked. It unpacks to over 65 MiB")
+    choose(page, jsonl(chat()).decode().encode("utf-16"), "wide.turnrec.jsonl")
+    expect(verdict(page)).to_contain_text("Not checked. The file is in UTF-16.")
+
+
+def test_an_original_is_named_with_advice_and_no_problems(page, site):
+    originals = {
+        "a ChatGPT export": json.dumps([chatgpt(node("a", None, "user", "Hello."))]).encode(),
+        "a ShareGPT data set": json.dumps([sharegpt(("human", "Hello."))], indent=1).encode(),
+        "a ZIP archive": zipped({"conversations.json": "[]"}),
+        "Markdown": (ROOT / "spec" / "examples" / "trip.md").read_bytes(),
+        "JSON without a turnrec header": b'{"role": "user"}\n' * 200,
+    }
+    for number, (what, data) in enumerate(originals.items()):
+        choose(page, data, f"file{number}")
+        expect(verdict(page)).to_contain_text(f"Not a record. This looks like {what}.")
+        expect(page.locator("#validator-report")).to_contain_text("turnrec import FILE")
+        assert table(page, "Problems") == []
+    for link in page.locator("#validator-report a").all():
+        assert (site / link.get_attribute("href").partition("/base/")[2] / "index.html").exists()
+
+
+def test_a_real_original_gets_the_name_that_the_command_gives_it(page, corpus, run):
+    for folder in ("atif", "chatgpt", "claude-ai", "claude-code", "codex", "pi", "sharegpt"):
+        path = min((corpus / folder).rglob("*.json*"))
+        choose(page, path.read_bytes(), f"{folder}{path.suffix}")
+        what = re.search(r"looks like (.+)\. \(", verdict(page).inner_text())[1]
+        assert f"this is {what}," in run("validate", path).output
+
+
+def test_a_record_that_lost_its_header_is_not_taken_for_an_original(page):
+    choose(page, jsonl(chat()[1:]))
+    assert [cells[:2] for cells in table(page, "Problems")] == [["1", "header-first"]]
+
+
+def test_a_list_that_was_cut_short_says_so(page):
+    choose(page, jsonl([HEADER]) + b"junk\n" * 100, "all.jsonl")
+    expect(verdict(page)).to_contain_text("Not valid. 100 problems.")
+    choose(page, jsonl([HEADER]) + b"junk\n" * 101, "some.jsonl")
+    expect(verdict(page)).to_contain_text("Checking stopped after 100 problems; there are more.")
 
 
 def test_a_browser_without_ed25519_gets_no_verdict(page, key):

@@ -4,12 +4,14 @@ import { JSON_LINES } from "./lines.js";
 import { readForm } from "./record.js";
 import { writeForm } from "./write.js";
 
+/** @import { Read } from "./record.js" */
 /** @import { Source } from "./types.js" */
 /** @import { WriteOptions } from "./write.js" */
 
 /**
  * Validates JSON Lines, digests and signatures included. There is a record only if it is valid.
  * @param {Source} source
+ * @returns {Promise<Read>}
  */
 export const read = (source) => readForm(JSON_LINES, source);
 

@@ -95,12 +95,18 @@ export class ValidRecord {
   }
 }
 
+/** @typedef {{record: ValidRecord | null, problems: Problem[], truncated: boolean}} Read */
+
 /**
  * @param {StoredForm} form
  * @param {Source} source
- * @returns {Promise<{record: ValidRecord | null, problems: Problem[]}>}
+ * @returns {Promise<Read>}
  */
 export async function readForm(form, source) {
-  const { problems, all, unknown } = await validate(form.parse(source));
-  return { record: problems.length > 0 ? null : new ValidRecord(all, unknown, form), problems };
+  const { problems, truncated, all, unknown } = await validate(form.parse(source));
+  return {
+    record: problems.length > 0 ? null : new ValidRecord(all, unknown, form),
+    problems,
+    truncated,
+  };
 }

@@ -83,5 +83,6 @@ export function report(problems) {
 /** @param {Stored} stored */
 export async function validate(stored) {
   const { problems, all, claims, unknown } = checkStructure(stored);
-  return { problems: report(problems.concat(await checkIntegrity(claims))), all, unknown };
+  problems.push(...(await checkIntegrity(claims)));
+  return { problems: report(problems), truncated: problems.length > MAX_PROBLEMS, all, unknown };
 }

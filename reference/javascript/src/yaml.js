@@ -4,12 +4,14 @@ import { readForm } from "./record.js";
 import { writeForm } from "./write.js";
 import { YAML } from "./yaml-form.js";
 
+/** @import { Read } from "./record.js" */
 /** @import { Source } from "./types.js" */
 /** @import { WriteOptions } from "./write.js" */
 
 /**
  * Validates YAML, digests and signatures included. There is a record only if it is valid.
  * @param {Source} source
+ * @returns {Promise<Read>}
  */
 export const read = (source) => readForm(YAML, source);
 

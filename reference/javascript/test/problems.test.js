@@ -55,7 +55,9 @@ test("separate mistakes are all reported, in line order", async () => {
 });
 
 test("a long list of problems is cut short, and says so", async () => {
-  const { problems } = await read("junk\n".repeat(500));
+  assert.equal((await read("junk\n".repeat(100))).truncated, false);
+  const { problems, truncated } = await read("junk\n".repeat(500));
+  assert.equal(truncated, true);
   assert.equal(problems.length, 100);
   assert.match(problems.at(-1).message, /only the first 100/);
 });
