@@ -77,8 +77,9 @@ def test_a_known_neighbour_is_refused_by_name(name, original):
         (reply({"tool_call": {"tool_name": "f"}}), "member .tool_call"),
         ([*reply({"type": "tool_use", "name": "f"}), HI | {"role": "tool"}], "type .tool_use"),
         ([{"role": "user", "content": [{"type": "say", "words": "Hi"}]}] * 2, "none of its blocks"),
+        ([HI, HI | {"content": [{"type": "plain", "text": "Hi"}]}], "text has the type .plain"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_unknown_neighbour_is_refused_unless_a_format_is_named(original, reason):
     with pytest.raises(turnrec.Error, match=f"resembles .*{reason}.*--format openai-chat"):
@@ -138,3 +139,19 @@ def test_a_log_of_nothing_but_bookkeeping_is_empty(row):
     with pytest.raises(turnrec.Error, match="no message in it"):
         turnrec.from_format(lines(row, row), report=reports.append)
     assert [(each.status, each.format) for each in reports] == [("empty", "claude-code")]
+
+
+def test_an_empty_log_says_what_was_not_read():
+    log = lines({"type": "session", "id": "s", "cwd": "/"}, {"type": "utterance", "id": "a"})
+    with pytest.raises(turnrec.Error, match=r"no message in it; not read: .*utterance"):
+        turnrec.from_format(log)
+
+
+def test_one_odd_role_does_not_hide_a_format():
+    contents = [{"role": role, "parts": [{"text": "Hi"}]} for role in ("user.", "model")]
+    record = imported({"contents": contents})
+    assert (note(record)["format"], said(record)[1]) == ("gemini", ("assistant", "Hi"))
+
+
+def test_an_items_type_is_read_in_any_letter_case():
+    assert said(imported({"input": [HI | {"type": " Message "}]})) == [("user", "Hi")]

@@ -118,6 +118,7 @@ def _conversations(
     """Each record, and then an Error for all that failed: NoConversation, for a foreign file."""
     name, failed, records = name_of(original) or UNNAMED, [], 0
     failure = Error
+    unread: list[str] = []  # What the empty conversations lost, which may be why they are empty.
 
     def attempts(source: Any, name: str, *, found: bool) -> Iterator[tuple[Outcome, _Status]]:
         nonlocal failure
@@ -152,11 +153,14 @@ def _conversations(
             yield outcome.record, outcome
         elif status == "failed":
             failed.append(f"{outcome.place()}: {outcome.error}")
+        elif status == "empty" and len(unread) < 10:
+            unread += map(str, outcome.losses.values())
     if failed:
         more = [f"and {len(failed) - 10:,} more"] if len(failed) > 10 else []
         raise failure("\n".join([*failed[:10], *more]))
     if not records:
-        raise Error(f"{printable(name)}: there is no message in it")
+        why = f"; not read: {'; '.join(unread[:10])}" if unread else ""
+        raise Error(f"{printable(name)}: there is no message in it{why}")
 
 
 def _is_folder(original: Any) -> bool:

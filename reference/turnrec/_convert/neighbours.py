@@ -14,7 +14,7 @@ from turnrec._core.types import Entry, Json
 from turnrec._core.vendor import data_of, type_of
 from turnrec._formats import table, unread
 from turnrec._formats.row import Format
-from turnrec._traits.shapes import all_messages
+from turnrec._traits.shapes import all_messages, has, word
 
 # The members in which other formats have a message's words, and its calls or results.
 _WORDS = ("text", "message", "value", "blocks", "contents", "items")
@@ -55,6 +55,11 @@ def check(entries: Collection[Entry], row: Format) -> None:
             raise _doubt(row, f"a block has the type {quote(kind)}")
         if not kind and (name := next((n for n in _UNTYPED if n in data_of(part)), None)):
             raise _doubt(row, f"a block has the member {quote(name)}")
+    for turn in turns:
+        if turn["role"] == "user" and all(part["type"] == "other" for part in turn["parts"]):
+            for part in turn["parts"]:
+                if word(data := data_of(part), "text") or has(data, "role", "content"):
+                    raise _doubt(row, f"a message's text has the type {quote(type_of(part))}")
     # After a gap, the words are on the provider's server.
     whole = not any(entry["type"] == "compaction" for entry in entries)
     if whole and len(unknown) == len(parts) > 0 and len(turns) > 1:

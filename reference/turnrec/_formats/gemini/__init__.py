@@ -76,8 +76,8 @@ def _meaning(part: Part) -> Meaning | None:
 
 def _shows(value: Any) -> bool:
     if any(map(_is_content, contents := messages_in(value, "contents"))):
-        roles = ("", "user", "model", "function", "tool")
-        return all(word(each, "role").strip().lower() in roles for each in contents)
+        roles = {word(each, "role").strip().lower() for each in contents}
+        return "model" in roles or roles <= {"", "user", "function", "tool"}
     replies = (each.get("content") for each in objects(at(value, "candidates")))
     names = ("usageMetadata", "usage_metadata", "promptFeedback", "prompt_feedback")
     told = any(has(value, name) for name in names) and not has(value, "content")

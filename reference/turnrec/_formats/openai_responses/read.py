@@ -16,6 +16,7 @@ from turnrec._import import (
     an_object,
     array,
     as_text,
+    label,
     members,
     model,
     one_or_many,
@@ -169,7 +170,7 @@ class _Responses(ItemReader):
             self.supplied("assistant", parts)
 
     def _item(self, item: Foreign) -> None:
-        kind = string(item.get("type")) or ("message" if "role" in item else "item_reference")
+        kind = label(item.get("type")) or ("message" if "role" in item else "item_reference")
         if kind == "message":
             self._message(item)
         elif kind == "reasoning":
