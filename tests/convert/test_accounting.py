@@ -34,7 +34,7 @@ ASIDE = {
     "codex": """cwd source content_item_metadata content_item_kinds rate_limits approval_policy
         sandbox_policy file_system_sandbox_policy permission_profile truncation_policy changes
         collaboration_mode user_instructions world_state:payload command parsed_cmd stdout
-        aggregated_output""",
+        aggregated_output last_agent_message agent_message:message""",
     "pi": "details partialJson custom:customType custom:data session_info:name",
 }
 

@@ -8,6 +8,7 @@ import turnrec
 from external.agents.sent import conversation, pieces
 from external.agents.server import THINK
 from support import agent_samples as samples
+from support.originals import losses
 from turnrec._formats.claude_code.write import project_folder
 
 CODEX = ("codex", "exec", "--skip-git-repo-check")
@@ -32,6 +33,7 @@ def test_the_samples_are_right(machine, agent, name):
 def agrees(machine, agent, *command):
     """Imports the agent's newest log, and compares that with what the agent then sends."""
     record = turnrec.from_format(machine.logs(agent)[-1])
+    assert losses(record) == {}
     ours = samples.context_of(record)
     request = machine.run(*command, "Next")
     assert conversation(pieces(request)) == [*conversation(ours), "Next"]

@@ -23,23 +23,28 @@ _SESSION: Members = {
     "instructions": DUPLICATE,  # Of the first user message.
 }
 _SETTINGS: Members = {
-    "turn_id trace_id current_date timezone model personality effort summary comp_hash": LABEL,
-    "approvals_reviewer multi_agent_version multi_agent_mode service_tier": LABEL,
+    "turn_id root_turn_id trace_id current_date timezone model personality effort summary": LABEL,
+    "comp_hash approvals_reviewer multi_agent_version multi_agent_mode service_tier": LABEL,
     "cwd workspace_roots approval_policy sandbox_policy file_system_sandbox_policy": BOOKKEEPING,
     "permission_profile network truncation_policy final_output_json_schema": BOOKKEEPING,
     # Codex puts these in messages, within tags.
     "user_instructions developer_instructions collaboration_mode": DUPLICATE,
 }
 _EVENT: Members = {
-    "type turn_id thread_id call_id event_id status phase": LABEL,
+    "type turn_id root_turn_id thread_id call_id event_id status phase": LABEL,
     "type=token_count": {"rate_limits": BOOKKEEPING},
-    "type=task_started": {"collaboration_mode_kind trace_id": LABEL},
+    "type=task_started": {
+        "collaboration_mode_kind trace_id": LABEL,
+        "turn_attribution": {"*": LABEL},
+    },
+    "type=task_complete": {"last_agent_message": DUPLICATE},
     "type=turn_aborted": {"reason": LABEL},
     "type=user_message": {
         "kind client_id image_details": LABEL,
         "images local_images text_elements": DUPLICATE,
     },
-    "type=agent_message": {"memory_citation": DUPLICATE},
+    # Of an item, less its markup. A message that is in no item becomes a turn.
+    "type=agent_message": {"message memory_citation": DUPLICATE},
     "type=agent_reasoning|agent_reasoning_raw_content": {"text": DUPLICATE},
     "type=item_completed": {
         "item": {
@@ -78,6 +83,8 @@ DECLARED: Members = {
     "type=event_msg": {"payload": _EVENT},
     "type=turn_context": {"payload": _SETTINGS},
     "type=world_state": {"payload": {"state": DUPLICATE}},  # Codex puts it in messages.
+    "type=retained_context": {"payload": DUPLICATE},
+    "type=security_risk_score": {"payload": BOOKKEEPING},
     "type=token_usage_record": {
         "payload": {"thread_id session_id turn_id root_turn_id response_id model": LABEL}
     },
@@ -86,8 +93,8 @@ DECLARED: Members = {
         "payload": {
             "window_id previous_window_id first_window_id compaction_response_id": LABEL,
             "replacement_history": _ITEM,
-            "replacement_history_metadata": BOOKKEEPING,
-            "retained_context": DUPLICATE,
+            "replacement_history_metadata resume_metadata": BOOKKEEPING,
+            "retained_context latest_token_usage_record": DUPLICATE,
         }
     },
     # Before September 2025, rows had no envelope. Only an item had a type.
