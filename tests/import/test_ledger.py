@@ -53,6 +53,13 @@ def test_what_is_counted_already_is_not_counted_again():
     assert sum(losses(claude(log.user(1, None, "Q"), *rows)).values()) == 2
 
 
+def test_a_count_that_is_spelt_as_a_string_is_no_loss():
+    reply = log.reply(2, 1, "A")
+    reply["message"]["usage"] = {"input_tokens": "31", "output_tokens": "5"}
+    record = claude(log.user(1, None, "Q"), reply)
+    assert (record[2]["usage"], losses(record)) == ({"input": 31, "output": 5}, {})
+
+
 def test_the_first_of_two_members_with_one_name():
     record = imported('[{"role": "user", "content": "No rye.", "content": "Hi"}]')
     assert (said(record), losses(record)) == ([("user", "Hi")], {"text in `content`": 1})

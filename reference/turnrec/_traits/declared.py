@@ -37,12 +37,14 @@ class JsonText:
 
 @dataclass(frozen=True)
 class Matching:
-    """A member whose string is a duplicate if all of it matches a regular expression."""
+    """A member whose string need not be held if all of it matches a regular expression."""
 
     pattern: str
     members: "Members" = field(default_factory=dict)  # For when it is no string.
 
 
 Members = Mapping[str, "Rule | Members | JsonText | Matching"]
+# Some writers spell a count of tokens as a string.
+COUNTS: Members = {"*": Matching("[0-9.]+", {"*": Matching("[0-9.]+")})}
 # Is given a file's lines, and the indexes of some. It gives what those say besides their markup.
 Words = Callable[[Sequence[str], Sequence[int]], Iterable[tuple[int, str]]]

@@ -1,6 +1,6 @@
 """What a record need not hold of a request or a response."""
 
-from turnrec._traits.declared import DUPLICATE, LABEL, Members
+from turnrec._traits.declared import COUNTS, DUPLICATE, LABEL, Members
 
 _PIECE: Members = {"type": LABEL, "source": {"type": LABEL}}
 BLOCK: Members = {
@@ -10,6 +10,7 @@ BLOCK: Members = {
     "parsed_output": DUPLICATE,  # The SDK's, of the text.
 }
 USAGE: Members = {
+    **COUNTS,
     "service_tier inference_geo speed": LABEL,
     "iterations": {"type model": LABEL},
 }

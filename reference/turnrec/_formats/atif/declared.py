@@ -1,6 +1,6 @@
 """What a record need not hold of a trajectory."""
 
-from turnrec._traits.declared import BOOKKEEPING, LABEL, Matching, Members, Rule
+from turnrec._traits.declared import BOOKKEEPING, COUNTS, LABEL, Matching, Members, Rule
 
 _PART: Members = {
     "type": LABEL,
@@ -22,7 +22,7 @@ _STEP: Members = {
     "source timestamp model_name": LABEL,
     "message": _PART,
     "observation": {**_RESULT, "results": _RESULT},
-    "metrics": {"extra": {"service_tier inference_geo speed": LABEL}},
+    "metrics": {**COUNTS, "extra": {**COUNTS, "service_tier inference_geo speed": LABEL}},
     "extra": _OURS,
 }
 

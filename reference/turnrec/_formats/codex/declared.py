@@ -1,7 +1,7 @@
 """What a record need not hold of a rollout."""
 
 from turnrec._formats.openai_responses.declared import ITEM
-from turnrec._traits.declared import BOOKKEEPING, DUPLICATE, LABEL, Members
+from turnrec._traits.declared import BOOKKEEPING, COUNTS, DUPLICATE, LABEL, Members
 
 _ITEM: Members = {
     **ITEM,
@@ -32,7 +32,7 @@ _SETTINGS: Members = {
 }
 _EVENT: Members = {
     "type turn_id root_turn_id thread_id call_id event_id status phase": LABEL,
-    "type=token_count": {"rate_limits": BOOKKEEPING},
+    "type=token_count": {"info": COUNTS, "rate_limits": BOOKKEEPING},
     "type=task_started": {
         "collaboration_mode_kind trace_id": LABEL,
         "turn_attribution": {"*": LABEL},
@@ -86,7 +86,7 @@ DECLARED: Members = {
     "type=retained_context": {"payload": DUPLICATE},
     "type=security_risk_score": {"payload": BOOKKEEPING},
     "type=token_usage_record": {
-        "payload": {"thread_id session_id turn_id root_turn_id response_id model": LABEL}
+        "payload": {"thread_id session_id turn_id root_turn_id response_id model": LABEL, **COUNTS}
     },
     "type=inter_agent_communication": {"payload": {"author recipient other_recipients": LABEL}},
     "type=compacted": {

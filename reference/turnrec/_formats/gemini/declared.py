@@ -1,12 +1,15 @@
 """What a record need not hold of a request or a response. The SDK spells names in its own way."""
 
-from turnrec._traits.declared import BOOKKEEPING, DUPLICATE, LABEL, Members
+from turnrec._traits.declared import BOOKKEEPING, DUPLICATE, LABEL, Matching, Members
 
 _CONTENT: Members = {
     "role": LABEL,
     "parts": {"functionResponse function_response": {"id name": LABEL}},
 }
-_COUNTS: Members = {"*": {"modality": LABEL}, "trafficType traffic_type serviceTier": LABEL}
+_COUNTS: Members = {
+    "*": Matching("[0-9]+", {"modality tokenCount": LABEL}),
+    "trafficType traffic_type serviceTier": LABEL,
+}
 
 DECLARED: Members = {
     **_CONTENT,

@@ -1,6 +1,6 @@
 """What a record need not hold of a request or a response."""
 
-from turnrec._traits.declared import DUPLICATE, LABEL, Members
+from turnrec._traits.declared import COUNTS, DUPLICATE, LABEL, Members
 
 _BLOCK: Members = {"type": LABEL, "input_audio": {"format": LABEL}, "thinking": {"type": LABEL}}
 _MESSAGE: Members = {
@@ -13,6 +13,7 @@ _BODY: Members = {
     "object": LABEL,
     "messages": _MESSAGE,
     "system": _BLOCK,
+    "usage": COUNTS,
     "tools": {"type": LABEL},
     "choices": {"message": _MESSAGE},
 }

@@ -1,6 +1,6 @@
 """What a record need not hold of a request or a response."""
 
-from turnrec._traits.declared import DUPLICATE, LABEL, Members
+from turnrec._traits.declared import COUNTS, DUPLICATE, LABEL, Members
 
 _BLOCK: Members = {"type": LABEL, "parsed": DUPLICATE}  # The SDK's, of the text.
 ITEM: Members = {
@@ -11,6 +11,7 @@ ITEM: Members = {
 _BODY: Members = {
     "object status": LABEL,
     "input output instructions": ITEM,
+    "usage": COUNTS,
     "tools": {"type": LABEL},
 }
 

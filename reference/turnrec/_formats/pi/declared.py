@@ -1,6 +1,6 @@
 """What a record need not hold of a session."""
 
-from turnrec._traits.declared import BOOKKEEPING, DUPLICATE, LABEL, JsonText, Members
+from turnrec._traits.declared import BOOKKEEPING, COUNTS, DUPLICATE, LABEL, JsonText, Members
 
 _BLOCK: Members = {
     "type id": LABEL,
@@ -13,6 +13,7 @@ _BLOCK: Members = {
 _MESSAGE: Members = {
     "role api provider model toolCallId toolName timestamp": LABEL,
     "content": _BLOCK,
+    "usage": COUNTS,
     "details": BOOKKEEPING,  # For the screen, or an extension's. No model reads it.
 }
 
@@ -21,7 +22,7 @@ DECLARED: Members = {
     "type=session": {"provider modelId thinkingLevel": LABEL},
     "type=message": {"message": _MESSAGE},
     "type=custom_message": _MESSAGE,
-    "type=compaction": {"firstKeptEntryId": LABEL, "systemMessage": _MESSAGE},
+    "type=compaction": {"firstKeptEntryId": LABEL, "usage": COUNTS, "systemMessage": _MESSAGE},
     "type=branch_summary": {"fromId": LABEL},
     "type=context_edit": {"targetId": LABEL, "replacement": {"content": _BLOCK}},
     "type=session_info": {"name": BOOKKEEPING},  # The last one is the title.
