@@ -14,6 +14,9 @@ from cryptography.hazmat.primitives.serialization import (
 from support.site import built
 from turnrec._cli import main
 
+# The scanner takes seconds to compile its rules, so all tests share one cache outside the home.
+os.environ["KF_RULE_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / "scanner")
+
 
 @pytest.fixture(scope="session")
 def corpus():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from turnrec._core.errors import UsageError, warn
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry, Part, Role
+from turnrec._edit.scanner import is_installed, signing_warnings
 from turnrec._files.append import Appender
 from turnrec._files.compose import new_header, now
 from turnrec._files.keys import PrivateKey
@@ -129,7 +130,12 @@ class Writer:
         if self._appender.checker.chained is False:
             path = self._appender.path
             raise UsageError(f"{path} is plain, so sealing rewrites it: use turnrec.seal and write")
-        return self._appender.append({"type": "seal", "time": now()}, sign_with)
+        seal = self._appender.append({"type": "seal", "time": now()}, sign_with)
+        if sign_with is not None and is_installed():
+            with self._appender.locked():
+                record = self._appender.held()
+                warn(record.id, signing_warnings(record))
+        return seal
 
     def _supplied(self, role: Role, author: Author, parts: list[Part]) -> Entry:
         return self.append(

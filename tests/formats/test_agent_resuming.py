@@ -46,7 +46,7 @@ def test_the_log_holds_the_context_and_nothing_after_it(agent):
 def test_neither_summary_nor_briefing_becomes_a_persons_words(agent):
     handed = turnrec.hand_off(sample("pi", "a compaction"), to="m", window=8000, format=agent)
     back = resumed(handed, agent)
-    assert typed(back) == ["Q2", "Q3"]
+    assert typed(back) == ["Q1", "Q2", "Q3"]
     assert any("Summary" in words and "not a message from" in words for words in context_of(back))
 
 

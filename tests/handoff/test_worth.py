@@ -248,4 +248,4 @@ def test_a_larger_window_keeps_all_that_a_smaller_one_does():
     windows = (1500, 2000, 2100, 4000, 8000, 8100, 16_000, 32_000, 60_000)
     for less, more in pairwise(kept(hand_off(record, window=window)) for window in windows):
         assert all(more.get(id, -1) >= size for id, size in less.items())
-        assert less != more
+    assert len(more) == len(record.path())

@@ -103,17 +103,21 @@ def seal_command(
       ssh-keygen -t ed25519 -f key
       turnrec seal trip.turnrec.jsonl --sign-with key
     """
-    from turnrec._edit.draft import seal
+    from turnrec._edit.draft import Draft
+    from turnrec._edit.scanner import signing_warnings
+    from turnrec._files.read import stream
     from turnrec._files.write import write
 
     key = common.signing_key(sign_with)
     if out is None:
-        entry = _seal_in_place(path, key)
+        entry, entries = _seal_in_place(path, key), stream(path)
     else:
         target = common.target(out, force, path, sign_with)
-        record = seal(common.load(path), sign_with=key)
-        write(record, target, force=force)
-        entry = record[-1]
+        draft = Draft(common.load(path))
+        entry, entries = draft.seal(key), iter(draft.entries)
+        write(draft.entries, target, force=force)
+    for warning in signing_warnings(entries) if key else ():
+        common.warn(warning)
     name, err = out or path, out == "-"
     if as_json:
         report = {"seal": entry["id"], "digest": entry["digest"], "key": entry.get("key")}

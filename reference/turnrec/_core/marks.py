@@ -21,6 +21,14 @@ def copied(sources: list[list[str]]) -> Json:
     return {"copied_from": sources}
 
 
+def copied_from(briefing: Entry) -> list[list[str]] | None:
+    """What `copied` wrote. None for a briefing that does not say."""
+    sources = briefing.get("meta", {}).get("copied_from")
+    if not isinstance(sources, list) or len(sources) != len(briefing["parts"]):
+        return None
+    return sources if all(isinstance(ids, list) for ids in sources) else None
+
+
 def fitted(record: Record) -> set[str]:
     """The ids of all entries in such runs."""
     ids: set[str] = set()

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from turnrec._core.digests import redacted_meta, redacted_part, units
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.graph import NODES, Graph
+from turnrec._core.parts import is_gone
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
 from turnrec._core.versions import made_from
-from turnrec._edit import secrets
+from turnrec._edit import matching, scanner, texts
+from turnrec._edit.copies import Copies
 from turnrec._edit.draft import Draft
 from turnrec._files.compose import now
 
@@ -27,6 +29,7 @@ class RedactionReport:
 
     `redacted` has the JSON Pointers of the redacted parts and `meta` objects, by entry id.
     `replacements` has the id of each cleaned replacement, by the id of the entry that it replaces.
+    `copies` has the entries that went because they were copied, each with the entry it was from.
     `outdated_seal` is the seal at the old record's end, if the context has changed since.
     """
 
@@ -34,6 +37,7 @@ class RedactionReport:
     replacements: dict[str, str]
     warnings: tuple[str, ...]
     outdated_seal: str | None
+    copies: dict[str, str]
 
 
 def redact(
@@ -41,16 +45,20 @@ def redact(
     *,
     match: Pattern | Iterable[Pattern] = (),
     entries: str | Iterable[str] = (),
+    secrets: bool = False,
     keep_rest: bool = False,
     report: Callable[[RedactionReport], object] | None = None,
 ) -> Record:
     """Redacts each unit in which a regular expression matches, and all units of `entries`.
 
+    `secrets` adds the keys and passwords that a scanner finds, and needs the extra of that name.
+    What was copied from a redacted unit, as into a handoff's cuts and briefing, goes with it.
+
     No digest changes, but a plain record is chained first. `keep_rest` appends replacements that
     hold all but the matches. Raises Error if there is nothing to redact, and warns where the text
     may live on, as in a summary. `report` is called with what was done.
     """
-    redacted, done = redaction(record, match, entries, keep_rest)
+    redacted, done = redaction(record, match, entries, keep_rest, secrets)
     if report is not None:
         report(done)
     warn(record.id, done.warnings)
@@ -58,35 +66,50 @@ def redact(
 
 
 def redaction(
-    record: Record, match: Pattern | Iterable[Pattern], ids: str | Iterable[str], keep_rest: bool
+    record: Record,
+    match: Pattern | Iterable[Pattern],
+    ids: str | Iterable[str],
+    keep_rest: bool,
+    secrets: bool = False,
 ) -> tuple[Record, RedactionReport]:
     patterns = [
         _compile(each) for each in ([match] if isinstance(match, str | re.Pattern) else match)
     ]
     graph = graph_of(record)
     whole = {graph.link(id).id for id in ([ids] if isinstance(ids, str) else ids)}
-    if not patterns and not whole:
-        raise UsageError("say what to redact: a pattern to match, or an entry")
+    if not patterns and not whole and not secrets:
+        raise UsageError("say what to redact: a pattern to match, an entry, or secrets")
+    given, chained = patterns.copy(), Draft(record).record()
+    if scanned := {secret.text for secret in scanner.secrets_in(record)} if secrets else ():
+        patterns.append(re.compile("|".join(map(re.escape, sorted(scanned, key=len)[::-1]))))
+    hits = {
+        entry["id"]: parts
+        for entry in (chained if patterns else ())
+        if (parts := matching.matching_parts(entry.get("parts", []), patterns))
+    }
+    copies = Copies(chained, hits, whole, patterns)
     entries, redacted, rests = [], {}, {}
-    for entry in Draft(record).entries:
-        new, rest = _redact_entry(entry, patterns, entry["id"] in whole)
+    for entry in chained:
+        new, rest = _redact_entry(entry, patterns, hits.get(entry["id"], {}), copies, whole)
         entries.append(new)
         pairs = zip(units(entry), units(new), strict=True)
         if paths := [path for (path, old), (_, unit) in pairs if old is not unit]:
             redacted[entry["id"]] = ["/" + "/".join(map(str, path)) for path in paths]
         if rest is not None and graph.links[entry["id"]].kind in ("turn", "summary"):
             rests[entry["id"]] = rest
-    found = [*_outside_units(record, patterns), *_derived(graph, rests, whole)]
+    found = [*_outside_units(record, patterns), *_derived(graph, entries, rests, whole)]
     found += _originals(graph, entries, whole)
     if not redacted:
-        raise Error("\n".join(["no part or `meta` matches, so nothing was redacted", *found]))
-    found += _unmatched(record, patterns, redacted)
+        cause = "no part or `meta` matches" if given or whole else "the scanner finds no secret"
+        raise Error("\n".join([f"{cause}, so nothing was redacted", *found]))
+    found += _unmatched(record, given, redacted)
     draft = Draft(Record(entries))
     replacements = _replace(draft, record, rests) if keep_rest else {}
     result, seal = draft.record(), None
     if record[-1]["type"] == "seal" and (replacements or _redacts_context(record, result)):
         seal = record[-1]["id"]
-    return result, RedactionReport(redacted, replacements, tuple(found), seal)
+    origins = {id: c.origin for id, c in copies.found.items() if id not in hits and id not in whole}
+    return result, RedactionReport(redacted, replacements, tuple(found), seal, origins)
 
 
 def _redacts_context(old: Record, new: Record) -> bool:
@@ -106,28 +129,38 @@ def _compile(pattern: Pattern) -> re.Pattern[str]:
 
 
 def _redact_entry(
-    entry: Entry, patterns: secrets.Patterns, whole: bool
+    entry: Entry,
+    patterns: matching.Patterns,
+    hits: dict[int, matching.Spans],
+    copies: Copies,
+    whole: set[str],
 ) -> tuple[Entry, list[Part] | None]:
     """The entry after redaction and, if that took a part, the parts of its cleaned replacement."""
-    new = entry.copy()
-    if "meta" in entry and (whole or secrets.in_meta(entry["meta"], patterns)):
-        new["meta"] = redacted_meta(entry["meta"])
-    parts = entry.get("parts", [])
-    if whole:
-        hits: dict[int, list[tuple[int, int]]] = {
-            index: [] for index, part in enumerate(parts) if "redacted" not in part
-        }
-    else:
-        hits = secrets.matching_parts(parts, patterns)
-    if not hits:
+    new, parts = entry.copy(), entry.get("parts", [])
+    copy, named = copies.found.get(entry["id"]), entry["id"] in whole
+    if "meta" in entry:
+        # A title is often the first words of a message, and a turn's `meta` may preview its text.
+        near = bool(hits) or entry["type"] == "header"
+        piece = near and copies.telling.first_in(texts.of_meta(entry["meta"]))
+        if named or piece or matching.in_meta(entry["meta"], patterns):
+            new["meta"] = redacted_meta(entry["meta"])
+    blank = {n for n, part in enumerate(parts) if named and "redacted" not in part}
+    going = {*hits, *blank, *(copy.parts if copy else ())}
+    if not going:
         return new, None
-    new["parts"] = [redacted_part(part) if i in hits else part for i, part in enumerate(parts)]
+    if copy:
+        blank |= copy.parts if copy.whole else set()
+        patterns = [*patterns, copies.pieces]
+        hits = matching.matching_parts(parts, patterns)
+    new["parts"] = [redacted_part(part) if n in going else part for n, part in enumerate(parts)]
     rest = []
     for index, part in enumerate(parts):
-        if "redacted" in part or (whole and index in hits):
-            rest += secrets.blank(part)
+        if "redacted" in part or index in blank:
+            rest += matching.blank(part)
+        elif index in going and index in hits:
+            rest += matching.cleaned(part, patterns, hits[index])
         else:
-            rest += secrets.cleaned(part, patterns, hits[index]) if index in hits else [part]
+            rest.append(part)
     return new, rest
 
 
@@ -152,11 +185,15 @@ def _replace(draft: Draft, record: Record, rests: dict[str, list[Part]]) -> dict
     return replacements
 
 
-def _derived(graph: Graph, redacted: Iterable[str], whole: set[str]) -> Iterable[str]:
-    """Warnings for summaries and copies that were made from what is now redacted."""
+def _derived(
+    graph: Graph, entries: list[Entry], redacted: Iterable[str], whole: set[str]
+) -> Iterable[str]:
+    """Warnings for summaries and edits that were made from what is now redacted, and stay."""
+    readable = {entry["id"] for entry in entries if "parts" in entry and not is_gone(entry)}
     for link, origin in made_from(graph, redacted).items():
         # A pattern finds the same words in a copy, but not their paraphrase in a summary.
-        if link.id not in whole and (link.depth or origin in whole):
+        edit = origin in whole and link.id in readable
+        if edit or (link.depth and link.id not in whole):
             what = "summary" if link.depth else "replacement"
             yield (
                 f"the {what} {link.id} was made from {origin} and may still tell what was"
@@ -180,11 +217,11 @@ def _originals(graph: Graph, entries: list[Entry], whole: set[str]) -> Iterable[
             )
 
 
-def _outside_units(record: Record, patterns: secrets.Patterns) -> Iterable[str]:
+def _outside_units(record: Record, patterns: matching.Patterns) -> Iterable[str]:
     first: dict[str, str] = {}
     for entry in record if patterns else ():
         for name, value in _kept_text(entry):
-            if name not in first and secrets.in_value(value, patterns):
+            if name not in first and matching.in_value(value, patterns):
                 first[name] = entry["id"]
     for name, id in first.items():
         yield f"`{name}` of {id} matches too, and it stays when a part or `meta` is redacted"
@@ -204,11 +241,11 @@ def _kept_text(entry: Entry) -> Iterable[tuple[str, object]]:
         )
 
 
-def _unmatched(record: Record, patterns: secrets.Patterns, ids: Iterable[str]) -> Iterable[str]:
+def _unmatched(record: Record, patterns: matching.Patterns, ids: Iterable[str]) -> Iterable[str]:
     for number, pattern in enumerate(patterns, 1):
         if not any(
-            secrets.matching_parts(record[id].get("parts", []), [pattern])
-            or secrets.in_meta(record[id].get("meta", {}), [pattern])
+            matching.matching_parts(record[id].get("parts", []), [pattern])
+            or matching.in_meta(record[id].get("meta", {}), [pattern])
             for id in ids
         ):
             yield f"pattern {number} matches nothing"  # The pattern itself may be the secret.

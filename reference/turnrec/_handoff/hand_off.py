@@ -8,6 +8,7 @@ from turnrec._core.errors import warn
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry
 from turnrec._edit.draft import Draft
+from turnrec._edit.scanner import signing_warnings
 from turnrec._files.keys import PrivateKey, private_key
 from turnrec._files.streams import PathLike
 from turnrec._handoff.briefing import Style
@@ -77,6 +78,7 @@ def hand_off(
         del handoff["meta"]  # Its mark offers what it left out, and none of that can come back.
     draft.add(handoff)
     draft.seal(key)
+    offer.warnings += signing_warnings(draft.entries) if key else []
     if report is not None:
         report(report_of(offer, pieces, store.ids))
     warn(record.id, dict.fromkeys(offer.warnings))

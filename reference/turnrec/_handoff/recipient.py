@@ -65,7 +65,8 @@ def next_reader(record: Record) -> Recipient:
     """The model that last replied or was last handed the conversation, whichever came later."""
     for node in reversed(record.path()):
         if node["type"] == "handoff":
-            return node["to"]
+            to: Recipient = node["to"]
+            return to
         author = node["author"]
         if node.get("role") == "assistant" and "model" in author:
             provider: Recipient = {"provider": author["provider"]} if "provider" in author else {}

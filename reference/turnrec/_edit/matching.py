@@ -1,38 +1,35 @@
-"""Finding a text within a unit, however it is stored there, and taking it out."""
+"""Finding a pattern within a unit, and taking its matches out."""
 
-import base64
 import json
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from turnrec._core.parts import REDACTED
 from turnrec._core.types import Part
-from turnrec._core.values import walk
+from turnrec._edit import texts
 
-Patterns = Sequence[re.Pattern[str]]
+
+class Finder(Protocol):
+    def finditer(self, text: str, /) -> Iterator[re.Match[str]]: ...
+
+
+Patterns = Sequence[Finder]
 Spans = list[tuple[int, int]]
 
 _BY_HARNESS: Any = {"author": {"kind": "harness"}, "origin": "supplied"}
-# What stays in a redacted form or is ours, so that a match there is no reason to redact.
-_NOT_CONTENT = ("type", "call", "author", "origin", "salt", "redacted")
-_ESCAPE = (
-    r'\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]'
-)
 _JSON_SCALAR = r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"|([^\s"\[\]{},:]+)'
-# JSON within JSON within JSON is common in tool calls. Each level doubles the backslashes.
-_MOST_LEVELS = 6
 
 
-def spans(text: str, patterns: Patterns, levels: int = _MOST_LEVELS) -> Spans:
+def spans(text: str, patterns: Patterns, levels: int = texts.MOST_LEVELS) -> Spans:
     """Where the patterns match, as the text stands or with its JSON escapes decoded."""
     found = [m.span() for pattern in patterns for m in pattern.finditer(text) if m[0]]
     if levels and "\\" in text:
-        decoded = re.sub(_ESCAPE, lambda m: json.loads(f'"{m[0]}"'), text)
+        decoded = texts.unescaped(text)
         if decoded != text and (inner := spans(decoded, patterns, levels - 1)):
             # Each escape, and each other character, gives one character of the decoded text.
-            starts = [*(m.start() for m in re.finditer(f"(?s){_ESCAPE}|.", text)), len(text)]
+            starts = [*(m.start() for m in re.finditer(f"(?s){texts.ESCAPE}|.", text)), len(text)]
             found += [(starts[start], starts[end]) for start, end in inner]
     return _merged(found)
 
@@ -56,44 +53,15 @@ def _within(found: Spans, start: int, end: int) -> Spans:
 
 
 def in_value(value: Any, patterns: Patterns) -> bool:
-    """Whether any string, key or number within a free JSON value matches."""
-    return any(spans(text, patterns) for text in _texts(value))
-
-
-def _texts(value: Any) -> Iterator[str]:
-    for _, each in walk(value):
-        if isinstance(each, dict):
-            yield from each
-        elif not isinstance(each, list | bool | None):
-            yield str(each)
+    return any(spans(text, patterns) for text in texts.of_value(value))
 
 
 def in_meta(meta: dict[str, Any], patterns: Patterns) -> bool:
-    return "redacted" not in meta and in_value(
-        {k: v for k, v in meta.items() if k != "salt"}, patterns
-    )
+    return any(spans(text, patterns) for text in texts.of_meta(meta))
 
 
 def in_part(part: Any, patterns: Patterns) -> bool:
-    type = part["type"]
-    for name, value in part.items():
-        if name in _NOT_CONTENT:
-            continue
-        if (type, name) == ("tool_result", "content"):
-            found = bool(matching_parts(value, patterns))
-        elif (type, name) == ("file", "data"):
-            found = bool(spans(base64.b64decode(value).decode(errors="replace"), patterns))
-        elif name in ("vendor", "opaque") and isinstance(value, dict):
-            found = in_value(
-                [v for k, v in value.items() if k not in ("format", "issuer")], patterns
-            )
-        elif (type, name) == ("tools", "tools"):
-            found = any(in_part({**tool, "type": "tool"}, patterns) for tool in value)
-        else:
-            found = in_value(value, patterns)
-        if found:
-            return True
-    return False
+    return any(spans(text, patterns) for text in texts.of_part(part))
 
 
 def matching_parts(parts: Sequence[Part], patterns: Patterns) -> dict[int, Spans]:
@@ -214,7 +182,7 @@ def _clean_json(text: str, patterns: Patterns) -> str:
     return re.sub(_JSON_SCALAR, clean, text)
 
 
-def _spans_in_json(text: str, pattern: re.Pattern[str]) -> Spans:
+def _spans_in_json(text: str, pattern: Finder) -> Spans:
     r"""A match within a member's value ends with it, or `sk-\S+` would take all later members."""
     found: Spans = []
     pieces, position = [], 0

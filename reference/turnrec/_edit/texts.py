@@ -1,0 +1,110 @@
+"""All the text in a unit, however it is stored there."""
+
+import base64
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote, unquote_to_bytes
+
+from turnrec._core.values import MAX_BYTES, walk
+from turnrec._files.streams import sniff
+
+ESCAPE = (
+    r'\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]'
+)
+# JSON within JSON within JSON is common in tool calls. Each level doubles the backslashes.
+MOST_LEVELS = 6
+# What stays in a redacted form or is ours, so that a match there is no reason to redact.
+_NOT_CONTENT = ("type", "call", "author", "origin", "salt", "redacted")
+# gzip data, and a PDF's compressed streams.
+_DEFLATED = re.compile(rb"\A(?=\x1f\x8b)|stream\r?\n(?=\x78)")
+
+
+def unescaped(text: str) -> str:
+    return re.sub(ESCAPE, lambda match: json.loads(f'"{match[0]}"'), text)
+
+
+def readings(text: str) -> Iterator[str]:
+    """The text as it stands, and after each level of JSON escapes is decoded."""
+    yield text
+    for _ in range(MOST_LEVELS):
+        if "\\" not in text or text == (text := unescaped(text)):
+            return
+        yield text
+
+
+def of_value(value: Any) -> Iterator[str]:
+    """Each string, key and number within a free JSON value."""
+    for _, each in walk(value):
+        if isinstance(each, dict):
+            yield from each
+        elif not isinstance(each, list | bool | None):
+            yield str(each)
+
+
+def of_meta(meta: dict[str, Any]) -> Iterator[str]:
+    if "redacted" not in meta:
+        yield from of_value({name: value for name, value in meta.items() if name != "salt"})
+
+
+def of_part(part: Any) -> Iterator[str]:
+    type = part["type"]
+    for name, value in part.items():
+        if name in _NOT_CONTENT:
+            continue
+        if (type, name) == ("tool_result", "content"):
+            for piece in value:
+                yield from of_part(piece)
+            if len(value) > 1:
+                yield "".join(piece["text"] for piece in value if piece["type"] == "text")
+        elif (type, name) == ("file", "data"):
+            yield from _of_file(base64.b64decode(value), part.get("media_type", ""))
+        elif (type, name) == ("file", "uri"):
+            yield from (value, unquote(value))
+            kind, _, data = value.partition(",")
+            if kind.startswith("data:") and kind.endswith(";base64"):
+                with suppress(ValueError):
+                    yield from _of_file(base64.b64decode(unquote_to_bytes(data)), kind[5:])
+        elif name in ("vendor", "opaque") and isinstance(value, dict):
+            yield from of_value([v for k, v in value.items() if k not in ("format", "issuer")])
+        elif (type, name) == ("tools", "tools"):
+            for tool in value:
+                yield from of_part({**tool, "type": "tool"})
+        else:
+            yield from of_value(value)
+
+
+def _of_file(data: bytes, media_type: str = "", depth: int = 2) -> Iterator[str]:
+    """A search must not miss for a wrong guess, so it gets each way that the bytes may be read."""
+    yield data.decode(errors="replace")
+    if media_type.startswith(("image/", "audio/", "video/")) and "svg" not in media_type:
+        return
+    if b"\0" in data:  # Text in UTF-16 or UTF-32, also within a binary file.
+        yield data.replace(b"\0", b"").decode(errors="replace")
+    if (encoding := sniff(data)[0]) != "utf-8":
+        yield data.decode(encoding, errors="replace")
+    for inner in _unpacked(data) if depth else ():
+        yield from _of_file(inner, depth=depth - 1)
+
+
+def _unpacked(data: bytes) -> Iterator[bytes]:
+    """Up to as much as one entry may hold."""
+    left = MAX_BYTES
+    for start in _DEFLATED.finditer(data):
+        with suppress(zlib.error):
+            inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+            yield (inner := inflater.decompress(memoryview(data)[start.end() :], max(left, 1)))
+            left -= len(inner)
+    if not data.startswith(b"PK"):
+        return
+    unreadable = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+    with suppress(*unreadable), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for name in archive.namelist():
+            with suppress(*unreadable), archive.open(name) as member:
+                yield (inner := member.read(max(left, 1)))
+                left -= len(inner)
