@@ -26,7 +26,7 @@ _SO_FAR = re.compile(r"^  (?:Answer|User notes): (.+(?:\n(?!- \"|  User notes: )
 _ANSWERED = re.compile(
     r"(?:User has answered your questions|Your questions have been answered|The user answered): "
 )
-_AFTER_ANSWERS = re.compile(r"\. (?:You can now continue with|Read the answers carefully)|\.?\s*\Z")
+_AFTER_ANSWERS = re.compile(r"\. (?:You can now continue with|Read the answers carefully)")
 _ANSWER = re.compile(
     r'(?:"(?:\[User did not answer[^\]]*\]|(.*?))"|\(no option selected\))'
     r"(?: selected preview:\n.*?)?(?: (?:user )?notes: (.*))?",
@@ -67,7 +67,7 @@ def interjections(words: str) -> Iterator[tuple[int, int, int]]:
     """Each reminder that claims to pass on a person's words: its start, and their start and end."""
     at, last = 0, words.rfind("\n</system-reminder>")
     while 0 <= (at := words.find("<system-reminder", at)) < last:
-        if found := interjection(words, at):
+        if found := interjection(words, at, len(words)):
             yield at, *found
         at = found[1] if found else at + 1
 
@@ -82,7 +82,8 @@ def _reason(words: str, start: int) -> _Places:
 
 def _answers(words: str, start: int, questions: Sequence[str]) -> Iterator[tuple[int, int]]:
     """The text is `"question"="answer", ...`, with no quote escaped."""
-    end = next(_AFTER_ANSWERS.finditer(words, start)).start()
+    after = _AFTER_ANSWERS.search(words, start)
+    end = after.start() if after else len(words.rstrip().removesuffix("."))
     asked = "|".join([*map(re.escape, questions), '[^"]*'])
     marks = list(re.finditer(rf'(?:^|, )"(?:{asked})"=(?=["(])', words[start:end]))
     stops = [*(start + mark.start() for mark in marks[1:]), end]

@@ -79,14 +79,14 @@ def pieces(part: Part, speaker: Author, plan: str | None = None) -> list[Piece]:
         return [(speaker, part)]
     words, start, spans = part["text"], 0, list[Span]()
     while beside := _BESIDE.match(words, start):
-        if found := interjection(words, beside.start(1) - 1):
+        if found := interjection(words, beside.start(1) - 1, beside.end()):
             spans.append((*found, HUMAN))
         start = beside.end()
     end = words.find(_REMINDER, start) if words.rstrip().endswith(_END) else -1
     end = len(words) if end < 0 else end
     if speaker != HARNESS:
         spans += [(start + a, start + b, by) for a, b, by in _own(words[start:end], speaker, plan)]
-    if found := interjection(words, end + 1):
+    if found := interjection(words, end + 1, len(words)):
         spans.append((*found, HUMAN))
     return cut(part, spans) if words else [(speaker, part)]
 
@@ -104,10 +104,10 @@ def _own(words: str, speaker: Author, plan: str | None) -> list[Span]:
     return [(0, len(words), TOOL if _SHELL.match(words) else speaker)]
 
 
-def interjection(words: str, at: int) -> tuple[int, int] | None:
+def interjection(words: str, at: int, limit: int) -> tuple[int, int] | None:
     """Where the person's words stand, if a reminder that passes them on starts at this place."""
     start = _INTERJECTION.match(words, at)
-    end = start and _AFTER_INTERJECTION.search(words, start.end())
+    end = start and _AFTER_INTERJECTION.search(words, start.end(), limit)
     return (start.end(), end.start()) if start and end else None
 
 

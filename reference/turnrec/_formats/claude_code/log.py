@@ -17,6 +17,7 @@ _BOOKKEEPING = frozenset(
         *("permission-mode", "mode", "pr-link", "tag", "tools-used"),
         *("atis-latch", "api-request-route", "worktree-state"),
         *("agent-name", "agent-color", "agent-setting", "relocated", "derived-from"),
+        *("call-started", "bridge-session", "continued-in", "isolation-latch", "memory-mode"),
     }
 )
 # The better title comes later.

@@ -229,7 +229,7 @@ class Rollout:
         """A copied request has the author that it has in the parent's file."""
         mark, author = items.fingerprint(item), self._speaker
         if self._copied:
-            nested = files.spawn(self.about).get("depth") not in (None, 1)
+            nested = str(files.spawn(self.about).get("depth") or 1) != "1"
             known = self._parent._requesters if self._parent else {}
             author = known.get(mark) or (UNKNOWN if nested else HUMAN)
         self._requesters[mark] = author

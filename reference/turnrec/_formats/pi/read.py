@@ -40,7 +40,7 @@ from turnrec._render.wording import is_ours
 _BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "session")
 _ABOUT = ("id", "version", "cwd", "parentSession", "branchedFrom")
 # pi puts a skill, or the files that the command line names, ahead of what was typed.
-_ADDED = re.compile(r'<(skill|file) name="[^\n]*?">.*?</\1>(?:\n+|\Z)', re.DOTALL)
+_ADDED = re.compile(r'<(skill|file) name="[^>\n]*>.*?</\1>(?:\n+|\Z)', re.DOTALL)
 
 
 @dataclass
