@@ -140,6 +140,6 @@ def test_harness_text_stays_the_harnesss(format):
         samples.user(4, 3, "<command-name>/plan</command-name><command-args>Q2</command-args>"),
     ]
     record = turnrec.from_format(rows)
-    back = turnrec.from_format(turnrec.to_format(record, format))
+    back = turnrec.from_format(turnrec.to_format(record, format), strict=True)
     assert samples.credited(back) == samples.credited(record)
     assert samples.persons(back) == ["Q1", "Q2"]

@@ -248,3 +248,10 @@ def test_the_counts_in_extra(extra, counts):
     metrics = {"prompt_tokens": 100, "completion_tokens": 9, "extra": extra}
     record = turnrec.from_format(trajectory(step("agent", "A", metrics=metrics)))
     assert record[1]["usage"] == {"input": 100, "output": 9} | counts
+
+
+def test_a_results_own_author_comes_back():
+    answered = samples.function("c", "request_user_input", '{"answers":{"a":1}}')
+    record = turnrec.from_format([samples.meta(), *answered])
+    back = turnrec.from_format(turnrec.to_format(record, "atif"), strict=True)
+    assert [part["author"] for part in parts(back, "tool_result")] == [{"kind": "human"}]

@@ -382,4 +382,13 @@ def test_a_response_that_a_sub_agent_repeats_is_counted_once(tmp_path):
 
 def test_rows_that_only_say_where_a_session_is():
     moved = {"type": "relocated", "relocatedCwd": "/shop"}
-    assert losses(read(*TWO, moved, {"type": "derived-from", "v": 1, "sessions": []})) == {}
+    started = {"type": "call-started", "toolUseId": "t", "name": "Bash", "input": {"a": "b c"}}
+    assert losses(read(*TWO, moved, started, {"type": "derived-from", "sessions": []})) == {}
+
+
+def test_a_fallback_whose_first_rows_name_the_first_model():
+    fallback = {"type": "fallback", "from": {"model": "claude-a"}, "to": {"model": "claude-b"}}
+    rows = zip(("So", fallback, " rye."), ("claude-a", "claude-b", "claude-b"), strict=True)
+    record = read(TWO[0], *(reply(n + 2, n + 1, b, "m", name) for n, (b, name) in enumerate(rows)))
+    names = [part.get("author", record[2]["author"])["model"] for part in record[2]["parts"]]
+    assert names == ["claude-a", "claude-b", "claude-b"]

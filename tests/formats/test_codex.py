@@ -279,3 +279,9 @@ def test_rows_of_current_versions():
     )
     assert [each["name"] for each in parts(record, "tools")[0]["tools"]] == ["stock", "till"]
     assert (record[record.tip]["role"], losses(record)) == ("developer", {})
+
+
+def test_a_log_that_ends_on_an_unknown_item_gives_a_request():
+    unknown = {"type": "weather_note", "level": 2}
+    request = turnrec.to_format(read(meta(), *exchange(1), item(unknown)), "openai-responses")
+    assert unknown in request["input"]

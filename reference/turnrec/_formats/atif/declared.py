@@ -8,7 +8,8 @@ _PART: Members = {
     # Our exporter's note of a file that is in `extra`.
     "text": Matching(r"\[[\w ]+: a file is not included here \(.*\)\.\]"),
 }
-_OURS: Members = {"turnrec": {"origin": LABEL, "author": {"kind named_by": LABEL}}}
+_AUTHOR: Members = {"kind named_by": LABEL}
+_OURS: Members = {"turnrec": {"origin": LABEL, "author": _AUTHOR, "authors": {"*": _AUTHOR}}}
 _RESULT: Members = {
     "source_call_id": LABEL,
     "content": _PART,

@@ -46,7 +46,8 @@ DECLARED: Members = {
     "forkedFrom": {"sessionId messageUuid": LABEL},
     "type=user": {
         "sourceToolAssistantUUID sourceToolUseID promptSource turnOrigin turnPromptId brief": LABEL,
-        "permissionDecision": {"decision source reasonType": LABEL},
+        "permissionDecision": {"*": LABEL},
+        "toolDenialKind": LABEL,
         "toolResultParts": {"kind": LABEL},
         "message": {"role": LABEL, "content": BLOCK},
         "origin thinkingMetadata": BOOKKEEPING,
@@ -74,7 +75,7 @@ DECLARED: Members = {
     "type=custom-title": {"customTitle": BOOKKEEPING},
     "type=last-prompt": {"leafUuid": LABEL, "lastPrompt": DUPLICATE},
     "type=queue-operation": {
-        "operation reason commandUuid": LABEL,
+        "operation reason commandUuid deliveryId": LABEL,
         # A later row has a command in its markup, and what was pasted in full.
         "content": Matching(r"/[\w:-]+(\s.*)?|.*\[Pasted.*", BLOCK),
     },
@@ -88,11 +89,13 @@ DECLARED: Members = {
     "type=file-history-snapshot": {"messageId": LABEL, "snapshot": BOOKKEEPING},
     "type=relocated": {"relocatedCwd": BOOKKEEPING},
     "type=derived-from": {"sessions": BOOKKEEPING},
+    "type=call-started": {"toolUseId name promptUuid lastRowUuid": LABEL, "input": DUPLICATE},
     "type=mode": {"mode": LABEL},
     "type=pr-link": {"prUrl prRepository": LABEL},
     "type=tag": {"tag": BOOKKEEPING},
     "type=agent-color|agent-setting": {"agentColor agentSetting": LABEL},
     # These hold only the program's state, in members that change from version to version.
     "type=file-history-delta|attribution-snapshot|tools-used|atis-latch"
-    "|api-request-route|worktree-state": {"*": BOOKKEEPING},
+    "|api-request-route|worktree-state|bridge-session|continued-in|isolation-latch"
+    "|memory-mode": {"*": BOOKKEEPING},
 }

@@ -170,6 +170,8 @@ class Tree:
         entry["parts"] += parts
         if any(_blocks(message["content"], "fallback")):
             credit_fallbacks(entry["parts"], author)
+            if author["kind"] == "model":  # The rows before this one may name the first model.
+                entry["author"] = author
         entry["meta"]["original"]["uuids"].append(uuid)
         if author != HARNESS:  # Each row repeats the figures, and the last has the final ones.
             counts = members(message.get("usage"))

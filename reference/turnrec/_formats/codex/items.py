@@ -3,15 +3,13 @@
 from turnrec._core.parts import only
 from turnrec._core.types import Part, Role, Tool
 from turnrec._core.vendor import raw_json, vendor
-from turnrec._formats.openai_responses.items import COMPACTIONS, ItemReader
+from turnrec._formats.openai_responses.items import COMPACTIONS, STEERING, ItemReader
 from turnrec._import import Foreign, array, file, label, members, string
 from turnrec._import.agents import declaration
 
 SUMMARY = "Another language model started to solve this problem"
 _SEATS: dict[str, Role] = {"system": "system", "developer": "developer", "assistant": "assistant"}
 OWN = "internal_chat_message_metadata_passthrough"  # Codex's, and never sent.
-# What the caller tells the model. Nobody typed it.
-_STEERING = ("additional_tools", "configuration_update")
 
 
 def seat(item: Foreign) -> Role:
@@ -20,7 +18,7 @@ def seat(item: Foreign) -> Role:
         return _SEATS.get(label(item["role"]), "user")
     if type.endswith("_output"):
         return "tool"
-    if type in _STEERING:
+    if type in STEERING:
         return "developer"
     return "assistant" if type == "reasoning" or type.endswith("_call") else "user"
 

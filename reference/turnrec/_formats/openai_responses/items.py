@@ -8,6 +8,13 @@ from turnrec._import import Foreign, as_text, file, members, string
 from turnrec._import.api import Reader
 
 COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
+# What the server or its caller tells the model, and the model did not write.
+STEERING = (
+    "additional_tools",
+    "configuration_update",
+    "reasoning_deadline",
+    "current_time_reminder",
+)
 # What identifies an item, as against what the model wrote in it.
 _ENVELOPE = ("type", "id", "call_id", "status", "execution", "caller")
 

@@ -7,7 +7,7 @@ from turnrec._core.parts import HARNESS, by, without
 from turnrec._core.types import Author, Part, Tool
 from turnrec._core.vendor import namespace_of, raw_json
 from turnrec._formats.openai_responses import ASKING, run_by_provider
-from turnrec._formats.openai_responses.items import COMPACTIONS, ItemReader
+from turnrec._formats.openai_responses.items import COMPACTIONS, STEERING, ItemReader
 from turnrec._import import (
     Builder,
     Foreign,
@@ -26,14 +26,6 @@ from turnrec._import import (
 )
 from turnrec._import.api import from_sdk, refuse_errors
 from turnrec._import.facts import safe
-
-# What the server or its caller tells the model, and the model did not write.
-_STEERING = (
-    "additional_tools",
-    "configuration_update",
-    "reasoning_deadline",
-    "current_time_reminder",
-)
 
 
 def split(original: Original) -> Iterable[Row]:
@@ -184,7 +176,7 @@ class _Responses(ItemReader):
                 self._hosted.add(parts[0]["call"])
         elif kind.endswith("_call_output") or kind == "tool_search_output":
             self._output(item)
-        elif kind in _STEERING:
+        elif kind in STEERING:
             self._steering(item)
         elif kind in COMPACTIONS and string(item.get("encrypted_content")):
             self._end_reply()
