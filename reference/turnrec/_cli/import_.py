@@ -27,8 +27,13 @@ _EXITS: dict[Status, int] = {"failed": 1, "os-error": 2}
     "out",
     metavar="OUT",
     type=common.FILE,
-    required=True,
     help="A .jsonl or .yaml file, or a folder for a record a conversation.",
+)
+@click.option(
+    "--onto",
+    metavar="RECORD",
+    type=common.FILE,
+    help="Continue this record with what is new in the original: in place, unless -o is given.",
 )
 @click.option(
     "--format",
@@ -43,7 +48,8 @@ _EXITS: dict[Status, int] = {"failed": 1, "os-error": 2}
 @common.json_option
 def import_command(
     paths: tuple[str, ...],
-    out: str,
+    out: str | None,
+    onto: str | None,
     format: str | None,
     strict: bool,
     encoding: str | None,
@@ -60,7 +66,20 @@ def import_command(
     Example:
       turnrec import chat.md -o chat.turnrec.jsonl
       turnrec import chatgpt-export.zip logs/ -o records/ --jobs 4
+      turnrec import chat.md --onto chat.turnrec.jsonl
     """
+    if onto is not None:
+        from turnrec._cli.onto import import_onto
+
+        each, said = import_onto(paths, onto, out, format, strict, encoding, force)
+        if as_json:
+            common.say_json(_as_json(each), err=out == "-")
+        else:
+            common.say(f"{each.path}: {said}", err=out == "-")
+        _warn(each.outcome.original, [each])
+        return
+    if out is None:
+        raise click.UsageError("Missing option '-o' / '--output', or else '--onto'.")
     files = files_in(paths)
     single = batch.is_single(out)
     target = common.target(out, force, *(path for path, _ in files)) if single else out

@@ -9,10 +9,11 @@ from turnrec._convert.detect import NoConversation, NotRead, detect
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import printable, quote
+from turnrec._core.types import Json
 from turnrec._formats import table
 from turnrec._formats.row import Format
 from turnrec._import.builder import Builder
-from turnrec._import.finish import finish, is_empty
+from turnrec._import.finish import finish, is_empty, source_of
 from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
 from turnrec._import.original import Original
@@ -31,6 +32,8 @@ class Outcome:
     title: str | None = None
     id: str | None = None  # The original's own.
     record: Record | None = None
+    # Where no record is asked for: the entries, and what the import's note says of the files.
+    unsealed: tuple[Builder, Json] | None = None
     error: str | None = None
     losses: Losses = field(default_factory=Losses)
     bookkeeping: Losses = field(default_factory=Losses)
@@ -45,7 +48,9 @@ class Outcome:
         return printable(self.original) + line + (f" ({quote(known)})" if known else "")
 
 
-def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[Outcome]:
+def outcomes(
+    original: Original, format: str | None, strict: bool, sealed: bool = True
+) -> Iterator[Outcome]:
     """Each conversation's outcome. Raises NoConversation if the file is none that we know."""
     found, named = False, bool(format)
     try:
@@ -58,7 +63,7 @@ def outcomes(original: Original, format: str | None, strict: bool) -> Iterator[O
             yield from _unreadable(original, format)
             found = True
             original.ledger.end = next(ends, None)
-            outcome = _outcome(original, table.FORMATS[format], material, strict, named)
+            outcome = _outcome(original, table.FORMATS[format], material, strict, named, sealed)
             original.ledger.turn_page()
             yield outcome
     except (NoConversation, UsageError):
@@ -87,7 +92,7 @@ def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
 
 
 def _outcome(
-    original: Original, row: Format, material: object, strict: bool, named: bool
+    original: Original, row: Format, material: object, strict: bool, named: bool, sealed: bool
 ) -> Outcome:
     builder = Builder(material.line if isinstance(material, Row) else None, original.ledger)
     outcome = Outcome(original.name, row.name, builder.line)
@@ -106,8 +111,10 @@ def _outcome(
         builder.losses.drain(original.losses)
         builder.account(original)
         builder.inferred.update(original.inferred)
-        if not is_empty(builder):
+        if sealed and not is_empty(builder):
             outcome.record = finish(builder, row.name, original)
+        elif not is_empty(builder):
+            outcome.unsealed = builder, source_of(builder, row.name, original)
     except Error as error:
         outcome.error = str(error)
         builder.losses.drain(original.losses)
@@ -117,8 +124,9 @@ def _outcome(
     outcome.inferred, outcome.guesses = list(builder.inferred), list(original.inferred)
     if strict and builder.losses and not outcome.error:
         lost = "; ".join(map(str, builder.losses.values()))
-        outcome.record, outcome.error = None, f"a strict import refuses to lose: {lost}"
-    if outcome.record:
+        outcome.record = outcome.unsealed = None
+        outcome.error = f"a strict import refuses to lose: {lost}"
+    if outcome.record or outcome.unsealed:
         outcome.taken = [each.name for each in builder.taken]
     return outcome
 
@@ -132,6 +140,7 @@ def outcomes_in(
     detected: bool = False,
     encoding: str | None = None,
     together: Relatives[Original] | None = None,
+    sealed: bool = True,
 ) -> Iterator[Outcome]:
     """The outcomes of a file or an archive. Raises Error if it holds no conversation at all.
 
@@ -149,7 +158,7 @@ def outcomes_in(
             try:
                 if format and (archived or detected):
                     _expect(original, format)
-                for outcome in outcomes(original, format, strict):
+                for outcome in outcomes(original, format, strict, sealed):
                     outcome.done = original.done
                     known = True
                     yield outcome

@@ -11,8 +11,9 @@ from typing import Any, Literal
 from turnrec._convert.conversations import Outcome, outcomes_in
 from turnrec._convert.detect import NoConversation
 from turnrec._convert.folders import files_in, included
-from turnrec._core.errors import Error, UsageError
-from turnrec._core.record import Record
+from turnrec._convert.onto import continued, read_original
+from turnrec._core.errors import Error, UsageError, warn
+from turnrec._core.record import Record, graph_of
 from turnrec._core.text import printable
 from turnrec._files.streams import name_of
 from turnrec._import.losses import Loss
@@ -73,6 +74,7 @@ def from_format(
     strict: bool = False,
     encoding: str | None = None,
     report: Callable[[ImportReport], object] | None = None,
+    onto: Record | None = None,
 ) -> Record:
     """The sealed record of the one conversation in an original.
 
@@ -81,7 +83,27 @@ def from_format(
     kind `import`, or with `strict` raises Error. So does an original with several conversations.
     The `encoding` of a file or of bytes is detected unless it is named. `report` is called with
     what was done.
+
+    With `onto`, the result is that record, continued with what is new in the original and sealed.
+    If nothing is new, it is that record itself. An unrelated original raises Error.
     """
+    if onto is not None:
+        graph_of(onto)
+        if _is_folder(original):
+            raise UsageError(f"{os.fspath(original)} is a folder, and `onto` takes one original")
+        outcome = read_original(original, format, strict, encoding)
+        try:
+            result = continued(onto, outcome)
+        except Error as error:
+            if report is not None:
+                empty = not (outcome.unsealed or outcome.error)
+                failed = replace(outcome, error=outcome.error or str(error))
+                report(_report(outcome, "empty") if empty else _report(failed, "failed"))
+            raise
+        if report is not None:
+            report(_report(outcome, "imported"))
+        warn(onto.id, result.warnings)
+        return result.record
     advice = "`each_from_format` gives a record for each conversation"
     return only_conversation(original, advice, format, strict, encoding, report)[0]
 

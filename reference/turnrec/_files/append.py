@@ -3,7 +3,7 @@
 import errno
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import portalocker
@@ -33,16 +33,21 @@ def _not_appendable(path: str) -> UsageError:
 
 
 class Appender:
-    """An open record. With a `header`, a missing or empty file is started with it."""
+    """An open record. With a `header`, a missing or empty file is started with it.
 
-    def __init__(self, path: PathLike, header: Entry | None = None, fsync: bool = True) -> None:
+    `hold` says that the record will be asked for, so that the file is read only once.
+    """
+
+    def __init__(
+        self, path: PathLike, header: Entry | None = None, fsync: bool = True, hold: bool = False
+    ) -> None:
         self.path, self._fsync = os.fspath(path), fsync
         refuse_packed(self.path)
         self._real = os.path.realpath(path)  # An agent may change its working directory.
         self._threads = threading.RLock()
         self._locked = False
         # The entries are held only from the time that someone asks for the record.
-        self._held: Record | None = None
+        self._held: Record | None = checked_record([], Checker()) if hold else None
         self._forget()
         self._create = header is not None
         self._open(self.path)
@@ -142,21 +147,26 @@ class Appender:
 
     def append(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
         """Completes the entry as `compose` does and appends it, or raises and appends nothing."""
+        return self.extend([entry], key)[0]
+
+    def extend(self, entries: Sequence[Entry], key: PrivateKey | None = None) -> list[Entry]:
+        """The same for several entries, in one write: all are appended, or none."""
         with self.locked(), naming(self.path), failing_as(self.path):
-            line = self._line + (not self._ends_line)
-            raw = compose(self.checker, entry, line, key)
-            data = (b"" if self._ends_line else b"\n") + raw + b"\n"
-            size = self._size
+            line, size = self._line + (not self._ends_line), self._size
+            lines, added = [] if self._ends_line else [b""], list[Entry]()
             try:
-                added = self._accept(raw, line)
-                self._write(data)
-                self._size, self._line, self._ends_line = size + len(data), line + 1, True
-            except InvalidRecord:
-                raise
-            except BaseException:
-                self._forget()
-                with suppress(OSError):
-                    self._file.truncate(size)  # A full disk must not leave a torn line.
+                for entry in entries:
+                    lines.append(compose(self.checker, entry, line + len(added), key))
+                    added.append(self._accept(lines[-1], line + len(added)))
+                if added:
+                    self._write(data := b"\n".join([*lines, b""]))
+                    self._size, self._line = size + len(data), line + len(added)
+                    self._ends_line = True
+            except BaseException as error:
+                if added or not isinstance(error, InvalidRecord):
+                    self._forget()
+                    with suppress(OSError):
+                        self._file.truncate(size)  # A full disk must not leave a torn line.
                 raise
             return added
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.record import Record, checked_record
@@ -29,15 +30,30 @@ def finish(builder: Builder, format: str, original: Original | None = None) -> R
     """The header, the entries, the import's note and a seal."""
     draft = Draft()
     _add(draft, {**new_header(), **builder.header}, builder)
-    for id, entry in builder.entries.items():
-        builder.line = builder.lines[id]
-        _unpair(entry, draft)
-        _add(draft, entry, builder)
-    about: Json = {
+    entries = ((entry, builder.lines[id]) for id, entry in builder.entries.items())
+    conclude(draft, entries, builder, source_of(builder, format, original))
+    return checked_record(draft.entries, draft.checker)
+
+
+def source_of(builder: Builder, format: str, original: Original | None) -> Json:
+    """What an import's note says of the files."""
+    return {
         "format": format,
         "file": original and original.basename,
         "sha256": original and original.sha256(),
         "with": [each.basename for each in builder.taken],
+    }
+
+
+def conclude(
+    draft: Draft, entries: Iterable[tuple[Entry, int | None]], builder: Builder, source: Json
+) -> None:
+    """Adds the entries, which come with their lines, and then the import's note and a seal."""
+    for entry, builder.line in entries:
+        _unpair(entry, draft)
+        _add(draft, entry, builder)
+    about: Json = {
+        **source,
         "inferred": list(builder.inferred),
         "losses": builder.losses.as_json(),
         "bookkeeping": builder.bookkeeping.as_json(),
@@ -45,7 +61,6 @@ def finish(builder: Builder, format: str, original: Original | None = None) -> R
     meta = {name: value for name, value in about.items() if value or name == "losses"}
     draft.add(_whole({"type": "note", "kind": "import", "time": now(), "meta": meta})[0])
     draft.seal()
-    return checked_record(draft.entries, draft.checker)
 
 
 def _unpair(entry: Entry, draft: Draft) -> None:

@@ -300,7 +300,7 @@ class Items:
         if part["type"] == "tool_result" and seat == "tool":
             return {**_only(part, ("type", "call")), "content": [text(REDACTED)]}
         if part["type"] == "tool_call":  # Its name is gone, and a call is never invented.
-            return text(wording.note("a tool call was redacted here."))
+            return text(wording.CALL_REDACTED)
         return text(REDACTED)
 
     def _refusal(self, part: Part, item: Entry) -> str | None:

@@ -1,16 +1,53 @@
 """All that rendering itself says to a model. Each text is marked as not being the user's."""
 
+import re
+from collections.abc import Iterator
 from hashlib import sha256
+from typing import Literal
 
 from turnrec._core.text import printable
 from turnrec._core.types import Author, Part
 
 _NOTE, _TAG = "[Harness note: ", "quoted"
+_A_NOTE = rf"{re.escape(_NOTE)}[^\[\]]*+\]"
+_FRAME = re.compile(
+    rf"(?:{_A_NOTE}\s*+)?<(?P<tag>{_TAG}(?:-[0-9a-f]{{16}})?)(?P<attributes>[^<>\n]*+)>\n|{_A_NOTE}"
+)
+
+Frame = Literal["note", "quotation"]
 
 
 def is_ours(words: str) -> bool:
     """Whether a text starts as a note or a quotation does. An agent's log may hand one back."""
     return words.startswith((_NOTE, f"<{_TAG} ", f"<{_TAG}-"))
+
+
+def has_ours(words: str) -> bool:
+    return _NOTE in words or f"<{_TAG}" in words
+
+
+def stretches(words: str) -> Iterator[tuple[Frame | None, str, dict[str, str]]]:
+    """A text in pieces: notes, the words in quotations with their attributes, and the rest.
+
+    The note that heads a quotation belongs to it.
+    """
+    at = 0
+    unclosed: set[str] = set()
+    for found in _FRAME.finditer(words) if has_ours(words) else ():
+        tag, end = found["tag"], found.end()
+        if found.start() < at or tag in unclosed:
+            continue
+        if tag and (end := words.find(f"\n</{tag}>", end)) < 0:
+            unclosed.add(tag)
+            continue
+        yield None, words[at : found.start()], {}
+        if tag:
+            attributes = dict(re.findall(r' (\w+)="([^"]*)"', found["attributes"]))
+            yield "quotation", words[found.end() : end], attributes
+        else:
+            yield "note", found[0], {}
+        at = end + (len(tag) + 4 if tag else 0)
+    yield None, words[at:], {}
 
 
 def note(words: str) -> str:
@@ -23,6 +60,7 @@ RESULTS_READ = note("the tool results above were received.")
 GAP = note("part of the conversation is missing here.")
 NO_RESULT = note("no result is recorded for this call. Whether it ran is unknown.")
 RUNNING = note("the call was still running when it gave this result.")
+CALL_REDACTED = note("a tool call was redacted here.")
 FAILED = note("the tool failed.")
 FILE_FOLLOWS = note("a file of this result follows in the next user message.")
 TESTIMONY = note(

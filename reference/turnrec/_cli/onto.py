@@ -1,0 +1,48 @@
+"""`turnrec import --onto`."""
+
+import os
+from contextlib import closing
+
+from turnrec._cli import common
+from turnrec._convert.batch import Stored
+from turnrec._convert.onto import append_continued, continued, read_original
+from turnrec._core.errors import UsageError
+from turnrec._core.text import counted
+from turnrec._files.append import Appender
+from turnrec._files.endings import is_appendable
+from turnrec._files.write import write
+
+
+def import_onto(
+    paths: tuple[str, ...],
+    onto: str,
+    out: str | None,
+    format: str | None,
+    strict: bool,
+    encoding: str | None,
+    force: bool,
+) -> tuple[Stored, str]:
+    """Does the work, and gives what was stored with a line that says so."""
+    (path, *more) = paths
+    if more or os.path.isdir(path):
+        raise UsageError("--onto takes one original, and no folder")
+    if path == onto == "-":
+        raise UsageError("only one of ORIGINAL and RECORD can be standard input")
+    if out is None and (onto == "-" or not is_appendable(onto)):
+        raise UsageError(f"{common.name(onto)} cannot be appended to; write a copy with -o OUT")
+    target = None if out is None else common.target(out, force, path, onto)
+    outcome = read_original(common.source(path), format, strict, encoding)
+    if target is None:
+        with common.explaining(onto), closing(Appender(onto, hold=True)) as appender:
+            result = append_continued(appender, outcome)
+        common.warn_of_unknown(onto, result.record.unknown)
+    else:
+        result = continued(common.load(onto), outcome)
+        write(result.record, target, force=force)
+    for warning in result.warnings:
+        common.warn(warning)
+    turns = sum(entry["type"] == "turn" for entry in result.added)
+    source = f"{outcome.original} ({outcome.format})"
+    said = f"{counted(turns, 'new turn')} from {source}, {'on a branch, ' * result.branches}sealed"
+    stored = Stored(outcome, "imported", out or onto, "", turns, result.record.digest)
+    return stored, said if result.added else f"nothing new in {source}"

@@ -1,0 +1,76 @@
+"""Continuing a record from an original."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from turnrec._convert.conversations import Outcome, outcomes_in
+from turnrec._convert.folders import included
+from turnrec._core.errors import Error, UsageError
+from turnrec._core.record import Record
+from turnrec._core.text import printable
+from turnrec._core.types import Entry
+from turnrec._edit.draft import Draft
+from turnrec._files.append import Appender
+from turnrec._files.streams import name_of
+from turnrec._formats import table
+from turnrec._import.finish import conclude
+from turnrec._import.sources import UNNAMED
+from turnrec._matching import Known, continuation
+
+
+class Unrelated(Error):
+    """The original is another conversation than the record's."""
+
+
+@dataclass(frozen=True)
+class Continued:
+    record: Record
+    added: list[Entry]  # With the import's note and the seal, or else nothing.
+    branches: bool
+    warnings: list[str]
+
+
+def read_original(
+    original: Any, format: str | None = None, strict: bool = False, encoding: str | None = None
+) -> Outcome:
+    """The one conversation in an original. It has `unsealed` in place of a record, unless it is
+    empty or has failed: nothing is hashed, since most of it will not be stored.
+    """
+    name = name_of(original) or UNNAMED
+    outcomes = list(outcomes_in(original, name, format, strict, encoding=encoding, sealed=False))
+    made = [each for each in outcomes if each.unsealed or each.error]
+    within = included(made)
+    made = [each for at, each in enumerate(made) if at not in within]
+    if len(made) > 1 and not any(each.error for each in made):
+        raise Error(f"{printable(name)}: it holds several conversations, and a record holds one")
+    return next((each for each in made if each.error), (made or outcomes)[0])
+
+
+def continued(record: Record, outcome: Outcome) -> Continued:
+    """The record with what the original adds to it, sealed. Raises Unrelated."""
+    if outcome.unsealed is None:
+        raise Error(f"{outcome.place()}: {outcome.error or 'there is no message in it'}")
+    builder, about = outcome.unsealed
+    agent = table.FORMATS[about["format"]].agent is not None
+    found = continuation(Known(record), builder.entries.values(), agent=agent)
+    if found is None:
+        raise Unrelated(
+            f"{outcome.place()}: this does not continue the record {record.id}, so nothing was"
+            " added; import it by itself"
+        )
+    if not found.entries:
+        return Continued(record, [], False, found.warnings)
+    draft = Draft(record)
+    builder.line = None
+    conclude(draft, ((entry, None) for entry in found.entries), builder, about)
+    return Continued(draft.record(), draft.entries[len(record) :], found.branches, found.warnings)
+
+
+def append_continued(appender: Appender, outcome: Outcome) -> Continued:
+    """The same in place. Other writers wait, and either all of it is appended or none."""
+    with appender.locked():
+        if not appender.checker.chained:
+            raise UsageError(f"{appender.path} is plain, so sealing rewrites it; give -o OUT")
+        result = continued(appender.held(), outcome)
+        appender.extend(result.added)
+    return result

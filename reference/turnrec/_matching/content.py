@@ -1,0 +1,126 @@
+"""What an item says, in a form that survives an export, an agent's rewriting and an import."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from turnrec._core.parts import SYSTEM, parts_of, seat
+from turnrec._core.types import Entry, Part
+from turnrec._render import wording
+from turnrec._render.tools import INPUT
+
+Channel = Literal["said", "reply", "call", "result", "file", "tools"]
+
+_SEATS: dict[str, Channel] = {"assistant": "reply", "tool": "result"}
+_TYPES: dict[str, Channel] = {
+    "tool_call": "call",
+    "tool_result": "result",
+    "file": "file",
+    "tools": "tools",
+}
+
+
+class Atom(NamedTuple):
+    """A part, or a stretch of its text. A format keeps the order of atoms only within a channel."""
+
+    channel: Channel
+    key: str | None  # None if the part is redacted.
+    part: Part
+    frame: wording.Frame | None = None
+    words: str = ""  # Of a text.
+
+
+def squeezed(words: str) -> str:
+    """Without white space, which formats add and strip, and with surrogates as an import mends."""
+    if not words.isascii():
+        words = words.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    return "".join(words.split())
+
+
+def words_of(part: Part) -> str:
+    if part["type"] == "tool_result":
+        return "\n".join(each.get("text", "") for each in part.get("content", ()))
+    return part.get("text") or part.get("arguments", "")
+
+
+def atoms(item: Entry) -> list[Atom]:
+    """Reasoning has none, since few formats carry it."""
+    channel = _SEATS.get(seat(item), "said")
+    return [atom for part in parts_of(item) for atom in _atoms(part, channel)]
+
+
+def _atoms(part: Part, spoken: Channel) -> Iterator[Atom]:
+    kind = part["type"]
+    if kind == "other" and "opaque" in part and spoken == "said":  # An encrypted summary.
+        yield Atom("file", part["opaque"]["data"], part)
+    elif kind != "text" and kind not in _TYPES:
+        return
+    elif "redacted" in part:
+        yield Atom(_TYPES.get(kind, spoken), None, part)
+    elif kind != "text":
+        yield Atom(_TYPES[kind], _key(part), part)
+    else:
+        for frame, words, attributes in wording.stretches(part["text"]):
+            channel = "reply" if attributes.get("seat") == "assistant" else spoken
+            if key := squeezed(words):
+                yield Atom(channel, key, part, frame, words)
+
+
+def _key(part: Part) -> str:
+    if part["type"] == "tool_call":
+        return _name(part["name"]) + _json(part["arguments"])
+    if part["type"] == "tool_result":
+        stretches = wording.stretches(words_of(part))
+        return squeezed("".join(words for frame, words, _ in stretches if frame != "note"))
+    if part["type"] == "file":
+        return part.get("data") or part.get("uri") or part.get("name", "")
+    return "".join(
+        _name(tool["name"]) + squeezed(tool.get("description", "")) + _json(tool.get("schema", ""))
+        for tool in part["tools"]
+    )
+
+
+def _name(name: str) -> str:
+    """An export may respell a tool's name, shorten it and add nine digits."""
+    return re.sub(r"_[0-9a-f]{9}\Z|[^A-Za-z0-9]", "", name)[:30]
+
+
+def _json(raw: str) -> str:
+    """JavaScript writes every number as a double, and an export puts other text in an object."""
+    try:
+        value = json.loads(raw.strip() or "{}", parse_int=float)
+        return squeezed(
+            json.dumps(
+                value if isinstance(value, dict) else {INPUT: raw},
+                sort_keys=True,
+                ensure_ascii=False,
+            )
+        )
+    except (ValueError, RecursionError):
+        return squeezed(json.dumps({INPUT: raw}, ensure_ascii=False))
+
+
+def signature(item: Entry, found: Sequence[Atom]) -> int | None:
+    """Equal for items that say the same. None if one says nothing, or has a redacted part."""
+    channels: dict[Channel, list[str]] = {}
+    for atom in found:
+        if atom.key is None:
+            return None
+        channels.setdefault(atom.channel, []).append(atom.key)
+    said = frozenset((channel, "".join(keys)) for channel, keys in channels.items())
+    return hash((seat(item) in SYSTEM, said)) if said else None
+
+
+def same_part(new: Part, old: Part) -> bool:
+    """Whether a part may be the record's, as one importer gives it twice. Redacted, any may."""
+    if new["type"] != old["type"] or "redacted" in old:
+        return new["type"] == old["type"]
+    members = ("text", "content", "arguments", "name", "data", "uri", "tools")
+    if all(new.get(name) == old.get(name) for name in members):
+        return True
+    if new["type"] == "file":  # Its data may have been too large, or not at hand.
+        return "data" not in new or "data" not in old
+    if new["type"] in _TYPES:
+        return _key(new) == _key(old)
+    return squeezed(words_of(new)) == squeezed(words_of(old))

@@ -1,0 +1,129 @@
+"""What someone took out of a record. The original still has it, and must not bring it back."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from turnrec._core.context import items_at
+from turnrec._core.graph import Link
+from turnrec._core.marks import fitted
+from turnrec._core.parts import HARNESS, REDACTED, by, only, parts_of, text
+from turnrec._core.types import Entry, Part
+from turnrec._matching.content import squeezed, words_of
+from turnrec._matching.match import Match
+
+# A copy is known by its start, since an agent may cut it short.
+_START = 64
+# Anything shorter may be said again by chance.
+_TELLING, _TELLING_LINE, _TELLING_WORD = 32, 12, 6
+
+
+class Taken:
+    def __init__(self, match: Match) -> None:
+        self._match, self._known = match, match.known
+        known = match.known
+        others = [link for link in known.deliberate if link.id not in match.claimed]
+        ours = fitted(known.record) if others else set()
+        # Both are by first version.
+        self._edits: dict[str, Link] = {}
+        self._trims: dict[str, Link] = {}
+        for link in (link for link in others if link.id not in ours):
+            if link.replaces:
+                self._edits[known.first(link.id)] = link
+                continue
+            kept = {known.first(each.id) for each in (*(link.context or ()), *link.sources)}
+            for first in (known.first(each.id) for each in items_at(link.parent)):
+                if first not in kept:
+                    self._trims[first] = link
+            for each in link.context or ():
+                self._trims.pop(known.first(each.id), None)
+
+    def shown(self, ids: Iterable[str], held: set[str], line: int) -> list[str]:
+        """The items as edited, less those that were trimmed. The record `held` some at `line`."""
+        shown = []
+        for id in ids:
+            first = self._known.first(id)
+            since = line if id in held else 0
+            edit, trim = self._edits.get(first), self._trims.get(first)
+            if trim and trim.line > since:
+                continue
+            later = edit and id in self._known.links and edit.line > self._known.links[id].line
+            shown.append(edit.id if edit and later and edit.line > since else id)
+        return list(dict.fromkeys(shown))
+
+    def touches(self, id: str) -> bool:
+        """Whether someone took anything out of the message."""
+        known = self._known
+        if id not in known.links:
+            return False
+        redacted = any(known.links[each].redacted for each in known.versions(id))
+        return redacted or known.first(id) in self._edits or known.first(id) in self._trims
+
+    @cached_property
+    def _parts(self) -> list[tuple[Entry, Part, str]]:
+        """The original's parts that were taken out, each with what is left of its message."""
+        known, match = self._known, self._match
+        found = list(match.hidden)
+        for id, items in match.items.items() if self._edits or self._trims else ():
+            if any(known.first(i) in self._edits or known.first(i) in self._trims for i in items):
+                entry = match.original[id]
+                found += [(entry, part) for part in entry.get("parts", ())]
+        parts = []
+        for entry, part in found:
+            shown = self.shown(match.items.get(entry["id"], ()), set(), 0)
+            held = (known.record[id] for id in shown if id in known.links)
+            left = "\n".join(words_of(each) for item in held for each in parts_of(item))
+            if words_of(part) not in left:
+                parts.append((entry, part, left))
+        return parts
+
+    @cached_property
+    def _starts(self) -> dict[str, set[str | None]]:
+        starts: dict[str, set[str | None]] = {}
+        for entry, part, _ in self._parts:
+            starts.setdefault(_start(part), set()).add(entry.get("time"))
+        return starts
+
+    @cached_property
+    def _passages(self) -> list[str]:
+        """The lines that were taken out and, where the rest was kept, the words. Longest first."""
+        passages = set()
+        for _, part, left in self._parts:
+            words = words_of(part)
+            lines = (line.strip() for line in words.splitlines())
+            passages |= {line for line in lines if len(line) >= _TELLING_LINE and line not in left}
+            for word in re.findall(r"\w[\w+/=@.-]*\w", words):
+                # In a message that is gone, only what looks like a key or a number is told apart.
+                telling = bool(left.strip()) or (not word.isalpha() and re.search(r"\d", word))
+                if telling and len(word) >= _TELLING_WORD and word not in left:
+                    passages.add(word)
+        return sorted(passages, key=len, reverse=True)
+
+    def cleaned(self, entry: Entry, part: Part) -> Part:
+        """A new entry's part, without any copy of what was taken out."""
+        if not self._parts:
+            return part
+        if entry["type"] == "compaction" and part["type"] == "text":
+            words = part["text"]
+            for passage in self._passages:
+                words = words.replace(passage, REDACTED)
+            return part if words == part["text"] else text(words)
+        start, time = _start(part), entry.get("time")
+        if start not in self._starts:
+            return part
+        # What has a time of its own was said anew.
+        at_once = time is not None and time in self._starts[start]
+        repeated = time is None or "thread" in entry or "replaces" in entry
+        if not (at_once and entry["parent"] is not None and len(start) >= _TELLING_LINE) and not (
+            (repeated or at_once) and len(start) >= _TELLING
+        ):
+            return part
+        if part["type"] == "tool_call":
+            return by(HARNESS, {**only(part, "type", "call", "name"), "arguments": "{}"})
+        if part["type"] == "tool_result":
+            return by(HARNESS, {**only(part, "type", "call"), "content": [text(REDACTED)]})
+        return by(HARNESS, text(REDACTED))
+
+
+def _start(part: Part) -> str:
+    return squeezed(words_of(part)[: _START * 8])[:_START]
