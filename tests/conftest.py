@@ -48,6 +48,18 @@ def site(sites):
 
 
 @pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home, with no variable left that could lead to the real agents or their files."""
+    for name in set(os.environ) - {"SYSTEMROOT", "PYTHONPATH", "PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    (tmp_path / "home").mkdir()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setenv("PATH", str(tmp_path / "home" / "bin"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
 def key(tmp_path):
     """The path of a new private key in OpenSSH's form. Its public half has .pub added."""
     private = Ed25519PrivateKey.generate()

@@ -46,13 +46,16 @@ def read_original(
     return next((each for each in made if each.error), (made or outcomes)[0])
 
 
-def continued(record: Record, outcome: Outcome) -> Continued:
-    """The record with what the original adds to it, sealed. Raises Unrelated."""
+def continued(record: Record, outcome: Outcome, follow: bool = False) -> Continued:
+    """The record with what the original adds to it, sealed. Raises Unrelated.
+
+    With `follow`, the tip goes to the original's end even if that holds nothing new.
+    """
     if outcome.unsealed is None:
         raise Error(f"{outcome.place()}: {outcome.error or 'there is no message in it'}")
     builder, about = outcome.unsealed
     agent = table.FORMATS[about["format"]].agent is not None
-    found = continuation(Known(record), builder.entries.values(), agent=agent)
+    found = continuation(Known(record), builder.entries.values(), agent=agent, live=follow)
     if found is None:
         raise Unrelated(
             f"{outcome.place()}: this does not continue the record {record.id}, so nothing was"
@@ -66,11 +69,11 @@ def continued(record: Record, outcome: Outcome) -> Continued:
     return Continued(draft.record(), draft.entries[len(record) :], found.branches, found.warnings)
 
 
-def append_continued(appender: Appender, outcome: Outcome) -> Continued:
+def append_continued(appender: Appender, outcome: Outcome, follow: bool = False) -> Continued:
     """The same in place. Other writers wait, and either all of it is appended or none."""
     with appender.locked():
         if not appender.checker.chained:
             raise UsageError(f"{appender.path} is plain, so sealing rewrites it; give -o OUT")
-        result = continued(appender.held(), outcome)
+        result = continued(appender.held(), outcome, follow)
         appender.extend(result.added)
     return result

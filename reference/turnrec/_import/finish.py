@@ -28,10 +28,15 @@ def is_empty(builder: Builder) -> bool:
 
 def finish(builder: Builder, format: str, original: Original | None = None) -> Record:
     """The header, the entries, the import's note and a seal."""
+    return begun(builder, source_of(builder, format, original))
+
+
+def begun(builder: Builder, source: Json) -> Record:
+    """The same, where `source_of` has been called already."""
     draft = Draft()
     _add(draft, {**new_header(), **builder.header}, builder)
     entries = ((entry, builder.lines[id]) for id, entry in builder.entries.items())
-    conclude(draft, entries, builder, source_of(builder, format, original))
+    conclude(draft, entries, builder, source)
     return checked_record(draft.entries, draft.checker)
 
 

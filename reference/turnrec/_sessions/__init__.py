@@ -1,0 +1,1 @@
+"""The agents' sessions on this machine, and the one record that follows each conversation."""

@@ -1,0 +1,151 @@
+"""The records in the user's data folder, and which of them a session continues.
+
+    records/ID.turnrec.jsonl    one for each conversation, whichever agents it went through
+    links/KEY                   a record's ID
+
+A session has two keys: one from its id, and one from the time and words of the person's first
+message. The second survives a fork, and an agent that gives our log a new id. Both are digests, so
+nothing of a transcript reaches a file name. A link proposes a record, and the matching decides.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+import portalocker
+
+from turnrec._convert.conversations import Outcome
+from turnrec._convert.onto import Continued, Unrelated, append_continued, continued, read_original
+from turnrec._core.errors import Error
+from turnrec._core.parts import is_persons, parts_of
+from turnrec._core.record import Record
+from turnrec._core.types import Entry
+from turnrec._files.append import Appender
+from turnrec._files.read import read
+from turnrec._files.write import created, write
+from turnrec._import.finish import begun
+
+
+class NothingSaid(Error):
+    """The session has no message yet."""
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A session's record. `added` is what the session has just added to it."""
+
+    path: Path
+    record: Record
+    added: list[Entry]
+    outcome: Outcome
+    warnings: list[str]
+
+
+def keep(
+    log: Any, format: str | None = None, *, follow: bool = False, dry_run: bool = False
+) -> Kept:
+    """Brings a session's record up to date, or starts one, and says where it is.
+
+    `log` is an original, as `from_format` takes. With `follow`, the record's tip goes to the end of
+    this session even if that adds nothing. With `dry_run`, nothing is written. Raises NothingSaid.
+    """
+    outcome = read_original(log, format)
+    if outcome.unsealed is None:
+        if outcome.error:
+            raise Error(f"{outcome.place()}: {outcome.error}")
+        raise NothingSaid(f"{outcome.place()}: there is no message in it")
+    if dry_run:
+        return _continued(outcome, follow, dry_run) or _started(outcome)
+    with _locked():  # Or else two hooks could each start a record of one session.
+        kept = _continued(outcome, follow, dry_run)
+        if kept is None:
+            kept = _started(outcome)
+            write(kept.record, kept.path)
+            kept.path.chmod(0o600)
+        _link(outcome, kept.path)
+    return kept
+
+
+def link(log: Any, format: str, record: Path) -> None:
+    """Notes that a log, which was written from this record, continues it."""
+    with _locked():
+        _link(read_original(log, format), record)
+
+
+def folder() -> Path:
+    return platformdirs.user_data_path("turnrec", appauthor=False)
+
+
+def _continued(outcome: Outcome, follow: bool, dry_run: bool) -> Kept | None:
+    for path in dict.fromkeys(_linked(outcome)):
+        with suppress(Unrelated):
+            result = _continue(path, outcome, follow, dry_run)
+            return Kept(path, result.record, result.added, outcome, result.warnings)
+    return None
+
+
+def _continue(path: Path, outcome: Outcome, follow: bool, dry_run: bool) -> Continued:
+    if dry_run:
+        return continued(read(path), outcome, follow)
+    with closing(Appender(path, hold=True)) as appender:
+        return append_continued(appender, outcome, follow)
+
+
+def _started(outcome: Outcome) -> Kept:
+    assert outcome.unsealed is not None
+    record = begun(*outcome.unsealed)
+    return Kept(_record_path(record.id), record, list(record), outcome, [])
+
+
+def _record_path(id: str) -> Path:
+    return folder() / "records" / f"{id}.turnrec.jsonl"
+
+
+def _linked(outcome: Outcome) -> Iterator[Path]:
+    """A record that the user has deleted is started again."""
+    for path in _links(outcome):
+        if path.is_file() and (record := _record_path(path.read_text("ascii"))).is_file():
+            yield record
+
+
+def _link(outcome: Outcome, record: Path) -> None:
+    id = record.name.partition(".")[0].encode()
+    for path in _links(outcome):
+        if not path.is_file() or path.read_bytes() != id:
+            with created(path, force=True) as file:
+                file.write(id)
+            path.chmod(0o600)
+
+
+def _links(outcome: Outcome) -> Iterator[Path]:
+    assert outcome.unsealed is not None
+    entries = outcome.unsealed[0].entries.values()
+    for key in (outcome.id, first_words(entries)):
+        if key:
+            digest = hashlib.sha256(json.dumps([outcome.format, key]).encode())
+            yield folder() / "links" / digest.hexdigest()
+
+
+def first_words(entries: Iterable[Entry]) -> tuple[str | None, str] | None:
+    """The time and text of the first thing that the person wrote."""
+    for entry in entries:
+        if entry.get("role") == "user" and "thread" not in entry:
+            for part in parts_of(entry):
+                if is_persons(part, entry) and part.get("text", "").strip():
+                    return entry.get("time"), part["text"].strip()
+    return None
+
+
+@contextmanager
+def _locked() -> Iterator[None]:
+    for path in (folder(), folder() / "records", folder() / "links"):
+        path.mkdir(0o700, parents=True, exist_ok=True)
+    (folder() / "lock").touch(0o600)
+    with open(folder() / "lock", "ab") as file:
+        portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE)
+        yield
