@@ -57,7 +57,7 @@ def test_nothing_is_cut_for_the_sake_of_a_briefing():
     assert ids(hand_off(record, "acme/m2", window=exact, reserve=0)) == ids(record)
 
 
-def test_old_output_is_cleared_first_and_no_more_than_needed():
+def test_old_output_is_cut_first_and_no_more_than_needed():
     handed = hand_off(session(20), window=8000)
     fate = fates(handed)
     edited = [n for n in range(20) if fate[f"r{n}"] == "edited"]
@@ -72,8 +72,8 @@ def test_old_output_is_cleared_first_and_no_more_than_needed():
 
 def test_the_history_still_shows_the_output_as_it_was():
     handed = hand_off(session(20), window=8000)
-    assert "output0 begins" not in sent(handed)
-    assert "output0 begins" in json.dumps(turnrec.to_format(handed, "anthropic", history=True))
+    assert words("output0", 300) not in sent(handed)
+    assert words("output0", 300) in json.dumps(turnrec.to_format(handed, "anthropic", history=True))
 
 
 def test_an_oversized_result_keeps_its_head_and_tail():

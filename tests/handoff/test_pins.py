@@ -54,7 +54,7 @@ def test_a_pinned_call_brings_all_its_results():
 
 def test_a_pin_undoes_an_earlier_cut():
     cut = hand_off(session(20), window=8000)
-    assert "output0 begins" not in sent(cut)
+    assert words("output0", 300) not in sent(cut)
     handed = hand_off(cut, window=8000, pins=["r0"])
     assert words("output0", 300) in sent(handed)
     assert not any(handed[id].get("replaces") == "r0" for id in ids(handed))

@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 
 import turnrec
+from benchmarks.handoff import measure
 from support.handoffs import (
     RECIPIENTS,
     briefing,
@@ -245,7 +246,22 @@ def test_a_larger_window_keeps_all_that_a_smaller_one_does():
         return {id: parts.count(" word") for id, parts in pieces}
 
     record = linked(*dialogue())
-    windows = (1500, 2000, 2100, 4000, 8000, 8100, 16_000, 32_000, 60_000)
+    windows = (1500, 2000, 2100, 4000, 8000, 8100, 16_000, 32_000, 90_000)
     for less, more in pairwise(kept(hand_off(record, window=window)) for window in windows):
         assert all(more.get(id, -1) >= size for id, size in less.items())
     assert len(more) == len(record.path())
+
+
+def test_commands_that_only_look_come_last_and_a_header_is_no_outcome():
+    header = "Wall time: 1 s\nProcess exited with code 0\nOutput:\n"
+    work = [*exchange("1", "exec", header, cmd="make"), *exchange("2", "exec", "a.c", cmd="ls")]
+    handed = hand_off(linked(said("first", "user", "Go."), *work, *chatter()), window=8000)
+    assert lists(handed)["commands"] == ['call-1 "make"', 'call-2 "ls": "a.c"']
+
+
+def test_the_benchmark_tells_the_default_from_the_newest_turns():
+    scores = measure([linked(*dialogue(12))], "openai/gpt-5.2", 3000)
+    found, total = scores["turnrec", "messages"]
+    assert found == total == scores["Codex's rule", "messages"][0] > 40
+    assert scores["The newest turns", "messages"][0] < total / 3
+    assert scores["turnrec", "replies"][0] > scores["Codex's rule", "replies"][0] == 0

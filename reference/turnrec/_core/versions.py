@@ -107,12 +107,13 @@ class Versions:
         if node in self._ours:
             self._left_out.update(leaving)
             return
-        told = self._beneath([node]) if node.sources else set()
-        trimmed = {first for first in leaving if first not in told}
+        trimmed = set(leaving).difference(map(self._first, node.sources))
+        if trimmed:
+            trimmed -= self._beneath([node], since=min(first.line for first in trimmed))
         self._trimmed |= trimmed
         # What turnrec had left out is older still, so it goes when someone trims the start.
         start = next((first for first in context if first.seat not in SYSTEM), None)
-        if not told and (start in trimmed or any(first.depth for first in trimmed)):
+        if not node.sources and (start in trimmed or any(first.depth for first in trimmed)):
             self._trimmed |= self._left_out - set(context)
 
     def _first(self, link: Link) -> Link:
@@ -131,22 +132,31 @@ class Versions:
             link = link.replaces
         return link
 
-    def _beneath(self, summaries: Iterable[Link], returning: bool = False) -> set[Link]:
+    def _beneath(
+        self, summaries: Iterable[Link], returning: bool = False, since: int = 0
+    ) -> set[Link]:
         """The first versions of what went into the summaries, at any depth.
 
-        With `returning`, it goes through no summary that someone trimmed or edited.
+        With `returning`, it goes through no summary that someone trimmed or edited. It need not
+        find what is before the line `since`.
         """
         pending = [summary for summary in summaries if summary.sources]
         found: set[Link] = set()
         while pending:
             summary = pending.pop()
-            if not returning or self._opens(summary):
+            if summary.line > since and (not returning or self._opens(summary)):
                 sources = set(map(self._first, summary.sources)) - found
                 found |= sources
                 if returning:
                     sources -= self._trimmed
                 pending += (source for source in sources if source.sources)
         return found
+
+    @cached_property
+    def _summaries(self) -> dict[Link, list[Link]]:
+        """Each summary with its sources' first versions. A source is earlier than its summary."""
+        links = (link for link in self._links.values() if link.sources)
+        return {link: list(map(self._first, link.sources)) for link in links}
 
     def first(self, id: str) -> str:
         return self._first(self._links[id]).id
@@ -229,7 +239,15 @@ class Versions:
         if not summary.redacted and not edits:
             return True
         cleaned = all(edit.replaces and edit.replaces.redacted for edit in edits)
-        return cleaned and any(source.redacted for source in self._beneath([summary]))
+        return cleaned and summary in self._of_redacted
+
+    @cached_property
+    def _of_redacted(self) -> set[Link]:
+        found: set[Link] = set()
+        for summary, sources in self._summaries.items():
+            if any(source.redacted or source in found for source in sources):
+                found.add(summary)
+        return found
 
     def _entries(self, firsts: Iterable[Link]) -> list[Entry]:
         return [self._record[self._latest(f).id] for f in firsts if self._may_return(f)]
@@ -258,14 +276,25 @@ class Versions:
 
     def is_spare(self, summary: Entry) -> bool:
         """Whether the turns that a summary was made from can all be had in its place."""
-        first = self._first(self._links[summary["id"]])
-        beneath = [link for link in self._beneath([first]) if not self.is_briefing(link.id)]
-        return all(
-            bool(link.sources) and self._opens(link) and link not in self._trimmed
-            if link.depth
-            else self._may_return(link) and not self._latest(link).redacted
-            for link in (first, *beneath)
-        )
+        return self._first(self._links[summary["id"]]) in self._spare
+
+    @cached_property
+    def _spare(self) -> set[Link]:
+        spare: set[Link] = set()
+
+        def is_there(first: Link) -> bool:
+            if first.depth or self.is_briefing(first.id):
+                return first in spare or not first.depth
+            return self._may_return(first) and not self._latest(first).redacted
+
+        for summary, sources in self._summaries.items():
+            if (
+                self._opens(summary)
+                and summary not in self._trimmed
+                and all(map(is_there, sources))
+            ):
+                spare.add(summary)
+        return spare
 
     def opened(
         self, items: Sequence[Entry], unreadable: Callable[[Entry], bool]
@@ -310,7 +339,11 @@ class Versions:
         """A summary stands just after the last turn that it tells of."""
         if (first := self._first_of(item)) is None:
             return self._graph.last().line, 0
-        link = first
-        while link.sources:
-            link = self._first(link.sources[-1])
-        return link.line, first.line
+        return self._ends.get(first, first.line), first.line
+
+    @cached_property
+    def _ends(self) -> dict[Link, int]:
+        ends: dict[Link, int] = {}
+        for summary, (*_, last) in self._summaries.items():
+            ends[summary] = ends.get(last, last.line)
+        return ends

@@ -21,13 +21,14 @@ Topic = Literal["files changed", "files read", "commands", "errors"]
 
 _PLAN = re.compile(r"(?i)todo|plan(?![a-z])|planmode|task_?tracker")
 _PLAN_STEP = re.compile(r"(?i)task_?(create|update)$")
-_OPEN_ITEM = re.compile(r"^\s{0,8}[-*] \[ \] |<proposed_plan>", re.MULTILINE)
+_OPEN_ITEMS = ("- [ ] ", "* [ ] ", "<proposed_plan>")
 _CHANGES = re.compile(r"(?i)edit|write|patch|create|replace|insert|delete|remove|move|append")
 _VIEWS = ("view", "read")
 _SEARCHES = re.compile(r"(?i)grep|glob|search|find|list|^ls$")
 _FILE_KEY = re.compile(r"(?i)(.*_)?(file_?)?paths?|(.*_)?file(_?name)?s?")
 _COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
+_LOOKS = re.compile(r"(cat|find|grep|head|ls|nl|pwd|rg|sed -n|tail|wc)\b(?![^|]*(<<|[^2]>))")
 _MOVES_IN = re.compile(r"\Acd \S+ && ")
 _EXIT = re.compile(r"(?i)exit(?:ed with)?[ _]code\"?:? ?(-?\d{1,5})\b")
 # In characters.
@@ -53,11 +54,13 @@ def plans(items: Sequence[Entry]) -> Iterator[int]:
         names = set()
         for part in items[place]["parts"]:
             name = part.get("name", "") if part["type"] == "tool_call" else ""
-            if _PLAN_STEP.search(name):  # Such a list is built up call by call.
+            if name and _PLAN_STEP.search(name):  # Such a list is built up call by call.
                 names.add(part["call"])
-            elif _PLAN.search(name) and len(part["arguments"]) > len("{}"):
+            elif name and _PLAN.search(name) and len(part["arguments"]) > len("{}"):
                 names.add(name)
-            elif part["type"] == "text" and _OPEN_ITEM.search(part.get("text", "")):
+            elif part["type"] == "text" and any(
+                sign in part.get("text", "") for sign in _OPEN_ITEMS
+            ):
                 names.add("")
         if names - seen:
             seen |= names
@@ -103,12 +106,14 @@ class Work:
         )
 
     def commands(self) -> Iterator[Line]:
+        """Those that only look at files come after all the others."""
         seen: set[str] = set()
-        for place, call in self._calls:
-            command = _command(call)
-            if command and command not in seen:
-                seen.add(command)
-                yield self._with_outcome("commands", place, call, _quoted(command, _COMMAND))
+        for looking in (False, True):
+            for place, call in self._calls:
+                command = _command(call)
+                if command and command not in seen and bool(_LOOKS.match(command)) == looking:
+                    seen.add(command)
+                    yield self._with_outcome("commands", place, call, _quoted(command, _COMMAND))
 
     def errors(self) -> Iterator[Line]:
         """The calls that failed, other than commands."""
@@ -128,7 +133,8 @@ class Work:
         output = "\n".join(each.get("text", "") for each in result["content"]).strip()
         status = _EXIT.search(output[:400]) or _EXIT.search(output[-100:])
         failed = result.get("error") or (status and int(status[1]))
-        lines = [line.strip() for line in output.rsplit("\n", 20)[-20:] if re.search(r"\w", line)]
+        printed = f"\n{output}\n".rpartition("\nOutput:\n")[2]  # A header may stand before it.
+        lines = [line.strip() for line in printed.rsplit("\n", 20)[-20:] if re.search(r"\w", line)]
         lines = [line for line in lines if not _EXIT.search(line)]
         # A tool's own error opens with its cause, and a command's output ends on its verdict.
         said = output.split("\n")[0] if topic == "errors" else "".join(lines[-1:])

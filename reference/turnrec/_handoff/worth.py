@@ -42,7 +42,7 @@ _SHARES: dict[str, float] = {
 }
 # The least that a call and its result keep, about how many tokens that takes, and how many such
 # groups are few.
-BRIEF, _IN_BRIEF, _FEW = Size(words=480, prose=400, arguments=160, output=0), 120, 40
+BRIEF, _IN_BRIEF, _FEW = Size(words=480, prose=400, arguments=160, output=160), 150, 40
 # In characters. A result that is longer than this waits until the turns around it are in.
 _LONG = 16_000
 # A turn's parts double in size each time that the kept work reaches this much further back than
@@ -101,7 +101,7 @@ class Worth:
         # The first requests set the task, and the newest say what it has become.
         spoken = self._groups([*newest, *offer.spoken[:3], *reversed(offer.spoken)])
         replies = [[place] for place in reversed(offer.answered)]
-        openings = [(group, BRIEF._replace(prose=0)) for group in spoken]
+        openings = [(group, BRIEF._replace(prose=0, output=0)) for group in spoken]
         # A first request without a reply is the likeliest to be taken for an open one.
         openings[4:4] = [(reply, Size()) for reply in replies[-1:]]
         history = shared(
@@ -176,13 +176,13 @@ class Worth:
         due = [(_NEWEST, 0, 0)] if groups else []
         while due:
             time, age, level = heapq.heappop(due)
-            size = Size(*(limit << level for limit in BRIEF))
-            size = size._replace(output=size.arguments if level else 0)
+            # Tool traffic gives way before prose, so prose grows twice as fast.
+            words, prose, arguments, output = BRIEF
+            size = Size(words << 2 * level, prose << 2 * level, arguments << level, output << level)
             yield groups[age], size
             if not level and age + 1 < len(groups):
                 heapq.heappush(due, (_NEWEST + age + 1, age + 1, 0))
-            whole = self._is_whole(groups[age], size._replace(output=size.arguments))
-            if (not level or not whole) and 2 * size.arguments <= most:
+            if 2 * size.output <= most and not self._is_whole(groups[age], size):
                 heapq.heappush(due, (time * _DECAY, age, level + 1))
 
     def _older_work(self) -> dict[str, Queue]:
