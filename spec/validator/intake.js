@@ -67,6 +67,8 @@ const ORIGINALS = [
   [/^\s*\{.*"(parentUuid|leafUuid)":/s, "a Claude Code log"],
   [/^\s*\{.*"type":\s*"session_meta"/, "a Codex log"],
   [/^\s*\{"type":\s*"session",/, "a pi log"],
+  [/^\s*\{\s*"sessionId":[^{}]*"projectHash":/, "a Gemini CLI log"],
+  [/^\s*\{\s*"info":\s*\{\s*"id":\s*"ses_/, "an OpenCode export"],
   [/^\s*[[{].*"conversations":\s*\[\s*\{\s*"(from|value)":/s, "a ShareGPT data set"],
 ];
 

@@ -13,8 +13,6 @@ from support.originals import note, parts
 from turnrec._formats.table import FORMATS
 
 UNREAD = {
-    "gemini-cli": "Gemini CLI",
-    "opencode": "OpenCode",
     "letta-af": "Letta",
     "inspect": "Inspect",
     "otel": "OpenTelemetry",
@@ -28,6 +26,9 @@ DISPLAY = "tool activity is shown as prose, with input and output run together, 
 EXCEPTIONS = {
     "atif/terminus2-summarization.json": {
         "compactions": (0, "the summary is in the continuation, so this file alone ends in a gap")
+    },
+    "opencode/synthetic-compaction.json": {
+        "tool_results": (2, "a cleared result stands as it was, and again as its replacement")
     },
     "chatgpt/o1-reasoning-as-tool.json": {"tool_results": (0, "the tool row is o1's reasoning")},
     "markdown/specstory-tools.md": {"tool_calls": (0, DISPLAY)},

@@ -104,8 +104,7 @@ def test_every_way_of_giving_an_original(tmp_path):
         ([sharegpt(), sharegpt()], "several conversations"),
         (sharegpt(("human", " ")), "no message"),
         ({"type": "meta", "meta": {"schema_version": "ATIF-v2.0"}}, "ATIF 2"),
-        ({"sessionId": "s", "projectHash": "p", "messages": []}, "Gemini CLI"),
-        ({"info": {"id": "ses_1"}, "messages": []}, "OpenCode"),
+        ({"sessionId": "s", "projectHash": "p", "messages": [{"type": "qwen"}]}, "Qwen Code"),
         ({"agents": [], "blocks": [], "tools": []}, "Letta"),
         ({"eval": {"task": "t", "model": "m"}}, "Inspect"),
         ({"resourceSpans": []}, "OpenTelemetry"),
@@ -113,7 +112,7 @@ def test_every_way_of_giving_an_original(tmp_path):
         ({"chunkedPrompt": {}}, "AI Studio"),
         ({1, 2}, "give a path"),
     ],
-    ids=range(22),
+    ids=range(21),
 )
 def test_a_refusal_names_its_cause(original, cause):
     with pytest.raises(turnrec.Error, match=cause):

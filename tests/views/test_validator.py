@@ -178,7 +178,8 @@ def test_an_original_is_named_with_advice_and_no_problems(page, site):
 
 
 def test_a_real_original_gets_the_name_that_the_command_gives_it(page, corpus, run):
-    for folder in ("atif", "chatgpt", "claude-ai", "claude-code", "codex", "pi", "sharegpt"):
+    agents = ("claude-code", "codex", "pi", "gemini-cli", "opencode")
+    for folder in ("atif", "chatgpt", "claude-ai", "sharegpt", *agents):
         path = min((corpus / folder).rglob("*.json*"))
         choose(page, path.read_bytes(), f"{folder}{path.suffix}")
         what = re.search(r"looks like (.+)\. \(", verdict(page).inner_text())[1]

@@ -46,9 +46,10 @@ def _deepseek(value: Any) -> bool:
 
 
 _JSON: dict[str, Callable[[Any], object]] = {
-    "a Gemini CLI log": lambda v: has(v, "sessionId", "projectHash"),
-    "a Qwen Code log": lambda v: has(v, "uuid", "parentUuid") and at(v, "message", "parts"),
-    "an OpenCode export": lambda v: word(v, "info", "id").startswith("ses_"),
+    "a Qwen Code log": lambda v: (
+        (has(v, "uuid", "parentUuid") and at(v, "message", "parts"))
+        or (has(v, "projectHash") and any(m.get("type") == "qwen" for m in messages_in(v)))
+    ),
     "a Copilot CLI log": lambda v: (
         has(v, "sessionId", "chatMessages")
         or (has(v, "data") and v.get("type") in ("session.start", "user.message"))

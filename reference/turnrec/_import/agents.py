@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from turnrec._core.parts import HARNESS, TOOL, UNKNOWN, by, text
+from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, text
 from turnrec._core.types import Author, Entry, Part, Tool, Usage
 from turnrec._core.vendor import raw_json
 from turnrec._import.builder import Builder
@@ -38,6 +38,19 @@ def cut(part: Part, spans: Iterable[Span]) -> list[Piece]:
     if at < len(words) or not pieces:
         pieces.append((HARNESS, {**part, "text": words[at:]}))
     return pieces
+
+
+def cut_off(result: Part, start: int, places: Iterable[tuple[int, int]]) -> list[Piece]:
+    """Ends a result's first text at `start`, if the person's words stand at `places` after that.
+
+    A result has one author, so the rest is given back, to follow in a user turn.
+    """
+    words = result["content"][0]["text"]
+    spans = [(a - start, b - start, HUMAN) for a, b in places if words[a:b].strip()]
+    if not spans:
+        return []
+    result["content"][0]["text"] = words[:start]
+    return cut(text(words[start:]), spans)
 
 
 def attributed(pieces: Sequence[Piece], author: Author | None = None) -> tuple[Author, list[Part]]:

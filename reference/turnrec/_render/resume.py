@@ -14,7 +14,7 @@ from typing import Any
 from turnrec._core.errors import Error
 from turnrec._core.parts import SYSTEM, text
 from turnrec._core.text import quote
-from turnrec._core.types import Entry, Part
+from turnrec._core.types import Entry, Json, Part
 from turnrec._render import wording
 from turnrec._render.conversation import Changes, Exported, Message
 from turnrec._render.repair import prepare
@@ -117,7 +117,7 @@ def model_option(selection: Selection, changes: Changes, *, maker: str | None) -
 
 
 def resumable(
-    rows: list[Any], changes: Changes, session: str, commands: Callable[[str], Sequence[str]]
+    rows: list[Any] | Json, changes: Changes, session: str, commands: Callable[[str], Sequence[str]]
 ) -> Exported:
     """`commands` takes the log's path, quoted for a POSIX shell."""
 

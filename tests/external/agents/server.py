@@ -1,10 +1,11 @@
 """A model server on loopback that gives scripted replies and keeps the requests.
 
-It streams Anthropic Messages and OpenAI Responses. A reply is a list of steps: a string is text,
-a pair is a tool's name and arguments, and THINK is signed reasoning.
+It speaks Anthropic Messages, OpenAI Responses and Gemini. A reply is a list of steps: a string is
+text, a pair is a tool's name and arguments, and THINK is signed reasoning.
 """
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -24,18 +25,27 @@ class Server(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
-        events = {"/v1/messages": messages, "/v1/responses": responses}.get(self.path.split("?")[0])
-        if events is None:
+        path = self.path.split("?")[0]
+        google = re.fullmatch(r"/v1beta/models/(.+):(streamG|g)enerateContent", path)
+        events = {"/v1/messages": messages, "/v1/responses": responses}.get(path)
+        if not events and not google:
             self.send_error(404)
             return
         request, server = json.loads(body), self.server
+        if google:
+            request["model"] = google[1]
         with server.lock:
             server.requests.append(request)
             number = len(server.requests)
             reply = server.script.pop(0) if server.script else [f"Reply {number}."]
         self.send_response(200)
-        self.send_header("content-type", "text/event-stream")
+        whole = google and google[2] == "g"
+        self.send_header("content-type", "application/json" if whole else "text/event-stream")
         self.end_headers()
+        if google:
+            answer = json.dumps(generated(request["model"], reply, number))
+            self.wfile.write((answer if whole else f"data: {answer}\n\n").encode())
+            return
         for event in events(request["model"], reply, number):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
@@ -89,4 +99,22 @@ def responses(model, reply, number):
     yield {
         "type": "response.completed",
         "response": {**response, "status": "completed", "usage": usage},
+    }
+
+
+def generated(model, reply, number):
+    parts, signature = [], {}
+    for step in reply:
+        if step is THINK:
+            parts.append({"text": f"**Musing** Thought {number}.", "thought": True})
+            signature = {"thoughtSignature": f"signed{number}"}  # It goes on the first call.
+        elif isinstance(step, str):
+            parts.append({"text": step})
+        else:
+            parts.append({"functionCall": {"name": step[0], "args": step[1]}, **signature})
+            signature = {}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10},
+        "modelVersion": model,
     }

@@ -38,7 +38,7 @@ def split(original: Original) -> Iterable[Row]:
 
 
 def build(material: Row, builder: Builder) -> None:
-    reader, given = _Gemini(builder), material.value
+    reader, given = GeminiReader(builder), material.value
     body = Foreign(contents=given) if isinstance(given, list) else an_object(given, "the request")
     if "contents" in body:
         reader.request(from_sdk(members(_camel(body))))
@@ -55,7 +55,7 @@ def reply(body: Foreign, builder: Builder) -> None:
         raise Error(f"the prompt was blocked ({quote(blocked)}), so there is no reply")
     if not array(body.get("candidates")):
         raise Error("this is not a Gemini response, which has `candidates`")
-    _Gemini(builder).response(body)
+    GeminiReader(builder).response(body)
 
 
 def _camel(value: object) -> object:
@@ -67,7 +67,7 @@ def _camel(value: object) -> object:
     return {name: member if name in FREE else _camel(member) for name, member in named}
 
 
-class _Gemini(Reader):
+class GeminiReader(Reader):
     profile = PROFILE
 
     def request(self, body: Foreign) -> None:
@@ -75,7 +75,7 @@ class _Gemini(Reader):
         self.addressed(body, "contents", "systemInstruction", "tools", "candidates")
         self.declare(self.declarations(body.get("tools"), self._tools))
         system = body.get("systemInstruction")
-        if parts := self.parts(members(system).get("parts", system) or None, self._part):
+        if parts := self.parts(members(system).get("parts", system) or None, self.part):
             if shape := without(members(system), "parts") if "parts" in members(system) else {}:
                 self.marked(parts[0], {"message": shape})
             self.supplied("system", parts)
@@ -91,7 +91,7 @@ class _Gemini(Reader):
 
     def _content(self, content: Foreign, before: Role | None) -> Role:
         seat, meta = self.seat(content.get("role") or "user", function="user", tool="user")
-        parts = self.parts(content.get("parts"), self._part)
+        parts = self.parts(content.get("parts"), self.part)
         if parts and (seat == before or "role" not in content):
             self.marked(parts[0], {"message": {} if "role" in content else {"role": ""}})
         if seat == "assistant":
@@ -127,7 +127,7 @@ class _Gemini(Reader):
             self.builder.turn(
                 "assistant",
                 author,
-                self.parts(members(candidate.get("content")).get("parts"), self._part),
+                self.parts(members(candidate.get("content")).get("parts"), self.part),
                 parent=parent,
                 time=body.get("createTime"),
                 usage=total if candidate is candidates[0] else None,
@@ -135,7 +135,7 @@ class _Gemini(Reader):
                 meta={"id": body.get("responseId")} | meta,
             )
 
-    def _part(self, given: Foreign) -> Part:
+    def part(self, given: Foreign) -> Part:
         rest = without(given, "thoughtSignature")
         part: Part
         if "functionCall" in rest:

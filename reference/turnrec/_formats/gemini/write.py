@@ -70,7 +70,7 @@ class GeminiSpeller(Speller):
             case "reasoning":
                 spelt = {"text": part.get("text", ""), "thought": True}
             case "file":
-                spelt = _file(part, named=bool(data))
+                spelt = spelt_file(part, named=bool(data))
             case "tool_call" if self.run_by_provider(part):
                 spelt = {"executableCode": parsed(part["arguments"])}
             case "tool_call":
@@ -103,7 +103,7 @@ class GeminiSpeller(Speller):
         if response is None:
             response = {"error" if part.get("error") else "output": words}
         call["response"] = response
-        if files := [_file(p, named=True) for p in part["content"] if p["type"] == "file"]:
+        if files := [spelt_file(p, named=True) for p in part["content"] if p["type"] == "file"]:
             call["parts"] = files
         return self.spelt(call, members(data.get("functionResponse")), message)
 
@@ -123,7 +123,7 @@ class GeminiSpeller(Speller):
         return ([{"functionDeclarations": functions}] if functions else []) + others
 
 
-def _file(part: Part, *, named: bool) -> Json:
+def spelt_file(part: Part, *, named: bool) -> Json:
     member, where = ("inlineData", "data") if "data" in part else ("fileData", "fileUri")
     file = {where: part.get("data") or part["uri"]}
     file |= {"mimeType": part["media_type"]} if "media_type" in part else {}

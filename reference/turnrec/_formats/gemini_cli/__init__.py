@@ -1,0 +1,26 @@
+"""Gemini CLI sessions."""
+
+from typing import Any
+
+from turnrec._formats import gemini
+from turnrec._formats.row import Agent, Format
+from turnrec._traits.shapes import at, has, messages_in
+
+# On resuming, Gemini CLI drops a user message that starts with one of these.
+CONTEXT = "<session_context>"
+DROPPED = ("/", "?", CONTEXT, "<hook_context>")
+MARK = "turnrec"  # The member of a message in which our export says who wrote it.
+
+
+def _shows(row: Any) -> bool:
+    # The header may be torn.
+    messages = [row, *messages_in(row)[:20], *messages_in(at(row, "$set"))[:20]]
+    return has(row, "sessionId", "projectHash") or any(
+        has(each, "id", "timestamp", "content") and each.get("type") == "gemini"
+        for each in messages
+    )
+
+
+FORMAT = Format(
+    __name__, "gemini-cli", "a Gemini CLI log", shows=_shows, agent=Agent(speaks=gemini.FORMAT.api)
+)

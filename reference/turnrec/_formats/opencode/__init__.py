@@ -1,0 +1,15 @@
+"""OpenCode sessions, as `opencode export` writes them."""
+
+from typing import Any
+
+from turnrec._formats.row import Agent, Format
+from turnrec._traits.shapes import has, word
+
+UNNAMED = "unknown"  # What the exporter writes where OpenCode needs a name and the record has none.
+
+
+def _shows(value: Any) -> bool:
+    return has(value, "messages") and word(value, "info", "id").startswith("ses_")
+
+
+FORMAT = Format(__name__, "opencode", "an OpenCode export", shows=_shows, agent=Agent())

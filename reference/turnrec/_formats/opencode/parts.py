@@ -1,0 +1,115 @@
+"""OpenCode's parts and figures, in the record's terms."""
+
+import re
+from collections.abc import Iterator
+
+from turnrec._core.parts import text, without
+from turnrec._core.types import Author, Json, Part, Usage
+from turnrec._core.vendor import vendor
+from turnrec._formats.opencode import UNNAMED
+from turnrec._import import Builder, Foreign, array, as_text, file, members, model, string, usage
+from turnrec._import.agents import Piece, cut_off
+from turnrec._import.facts import safe
+
+# By the key in a part's `metadata`: the format of that API, and the members with opaque state.
+_APIS = {
+    "anthropic": ("anthropic", ("signature", "redactedData")),
+    "openai": ("openai-responses", ("reasoningEncryptedContent",)),
+    "google": ("gemini", ("thoughtSignature",)),
+}
+_REFUSAL = (
+    "The user rejected permission to use this specific tool call with the following feedback: "
+)
+_ANSWERED = "User has answered your questions: "
+
+
+def author(info: Foreign) -> Author:
+    name, provider = (string(info.get(each)) or UNNAMED for each in ("modelID", "providerID"))
+    known = None if provider == UNNAMED else provider.lower()
+    return model(None if name == UNNAMED else name, "request", known)
+
+
+def usage_of(holder: Foreign) -> Usage | None:
+    tokens = members(holder.get("tokens"))
+    cache = members(tokens.get("cache"))
+    given = [*map(tokens.get, ("input", "output", "reasoning")), *map(cache.get, ("read", "write"))]
+    counts = [each if isinstance(each, int) else 0 for each in given]
+    if not any(counts):
+        return None  # OpenCode writes zeros where it was told nothing.
+    # Early versions count reasoning within the output, and later ones beside it.
+    apart = tokens["total"] == sum(counts) if "total" in tokens else counts[2] > counts[1]
+    return usage(
+        *given[:2],
+        reasoning=given[2],
+        cache_read=given[3],
+        cache_write=given[4],
+        cache_apart=True,
+        reasoning_apart=apart,
+    )
+
+
+def attached(given: Foreign) -> Part:
+    return file(uri=given.get("url"), name=given.get("filename"), media_type=given.get("mime"))
+
+
+def generated(given: Foreign, provider: str | None, builder: Builder) -> Part:
+    """A reply's text, reasoning or call, with what its provider needs to take it back."""
+    metadata = members(given.get("metadata"))
+    api = next((name for name in _APIS if members(metadata.get(name))), provider or "")
+    format, secrets = _APIS.get(api, ("opencode", ()))
+    own = members(metadata.get(api)) if secrets else Foreign()
+    opaque = next(filter(None, (string(own.get(name)) for name in secrets)), None)
+    data: Json = {"id": own.get("itemId")}
+    part: Part
+    if given["type"] == "tool":
+        state, key = given.an_object("state"), string(given.get("callID"))
+        part = builder.call(given.get("tool"), state.get("input") or state.get("raw") or {}, key)
+        data["call_id" if api == "openai" else "id"] = key
+    elif given["type"] == "text":
+        part = as_text(given["text"])
+        message = {"id": own.get("itemId"), "phase": own.get("phase")}
+        data = {"message": {name: value for name, value in message.items() if value}}
+    else:
+        part = {"type": "reasoning"}
+        if not own.get("redactedData"):
+            part["text"] = as_text(given.get("text"))["text"]
+    if opaque:
+        part["opaque"] = {"issuer": provider or "unknown", "data": opaque}
+    if not secrets:
+        data["metadata"] = without(metadata, "providerExecuted")
+    if data := {name: value for name, value in data.items() if value}:
+        part["vendor"] = vendor(format, safe(data))
+    return part
+
+
+def result(given: Foreign, builder: Builder) -> tuple[Part, list[Piece]] | None:
+    """A finished call's result, and the person's words that are cut off it."""
+    state, key = given.an_object("state"), string(given.get("callID"))
+    metadata = members(state.get("metadata"))
+    if state.get("status") not in ("completed", "error"):
+        return None
+    failed = state["status"] == "error"
+    content = [as_text(state.get("error" if failed else "output"))]
+    if failed and metadata.get("interrupted") and (output := string(metadata.get("output"))):
+        content.insert(0, text(output))  # What it printed until then is what the model reads.
+    for each in array(state.get("attachments")):
+        with builder.reading(what="attachment", of=each):
+            content.append(attached(members(each)))
+    part = builder.result(content, key, name=string(given.get("tool")), error=failed)
+    words = content[0]["text"]
+    # A tool can print any text, so the wording alone proves nothing.
+    if failed and (refusal := re.match(f"(?:Error: )?{_REFUSAL}", words)):
+        return part, cut_off(part, refusal.end(), [(refusal.end(), len(words))])
+    if given.get("tool") == "question" and words.startswith(_ANSWERED):
+        return part, cut_off(part, len(_ANSWERED), _answers(words, metadata))
+    return part, []
+
+
+def _answers(words: str, metadata: Foreign) -> Iterator[tuple[int, int]]:
+    """The text is `"question"="answer", ...`, and `metadata` lists what was chosen for each."""
+    at = len(_ANSWERED)
+    for chosen in array(metadata.get("answers")):
+        answer = ", ".join(filter(None, map(string, array(chosen))))
+        if answer and (found := words.find(f'"="{answer}"', at)) >= 0:
+            at = found + 3 + len(answer)
+            yield found + 3, at

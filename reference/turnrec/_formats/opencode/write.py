@@ -1,0 +1,134 @@
+"""Writes a session that `opencode import` takes."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from itertools import count
+from uuid import uuid4
+
+from turnrec._core.parts import HARNESS
+from turnrec._core.types import Json, Part
+from turnrec._files.compose import now
+from turnrec._formats import anthropic
+from turnrec._formats.opencode import UNNAMED
+from turnrec._render import Exported, Message, Selection, resume, wording
+from turnrec._render.conversation import Changes
+from turnrec._render.write import joined, parsed
+from turnrec._traits.makers import provider_of
+from turnrec._traits.profile import IMAGES
+
+# OpenCode may send the session to any provider, so ids and names are those that all of them take.
+_PROFILE = replace(
+    anthropic.PROFILE,
+    call_id="[A-Za-z0-9_-]{1,40}",
+    tool_name="[A-Za-z_][A-Za-z0-9_-]{0,63}",
+    media=IMAGES,
+    links=frozenset(),
+)
+_VERSION = "1.19.5"  # The one whose schema this follows.
+_NO_TOKENS = {"input": 0, "output": 0, "reasoning": 0, "cache": {"read": 0, "write": 0}}
+_IDS = 2**48
+
+
+def export(selection: Selection) -> Exported:
+    changes = Changes()
+    session = _Session(selection)
+    for message in resume.plain_messages(selection, _PROFILE, changes):
+        session.add(message)
+    option = resume.model_option(selection, changes, maker=None)
+    start = f"opencode --session {session.id}{option}"
+    return resume.resumable(
+        session.document(), changes, session.id, lambda log: [f"opencode import {log}", start]
+    )
+
+
+class _Session:
+    def __init__(self, selection: Selection) -> None:
+        self.next, self.messages = selection.next, list[Json]()
+        self.time = int(datetime.fromisoformat(now()).timestamp() * 1000)
+        # OpenCode orders parts, and messages of one time, by id. Its own ids count on from the
+        # time in this way, and those of sessions count down.
+        self._numbers = count(self.time * 4096)
+        self.id = self._id("ses", ~next(self._numbers))
+        self.model = {
+            "providerID": provider_of(selection.recipient) or UNNAMED,
+            "modelID": selection.recipient.get("model", UNNAMED),
+        }
+        self._request = ""
+        self._states: dict[str, Json] = {}  # Of the calls.
+
+    def document(self) -> Json:
+        info = {"id": self.id, "slug": "turnrec", "projectID": "global", "directory": os.getcwd()}
+        times = {"created": self.time, "updated": self.time}
+        about = {"title": "Continued from a record", "version": _VERSION, "time": times}
+        return {"info": {**info, **about}, "messages": self.messages}
+
+    def add(self, message: Message) -> None:
+        if message.role == "tool":
+            for part in message.parts:
+                self._states[part["call"]].update(self._outcome(part))
+        elif message.role == "assistant":
+            self._reply(message)
+        else:
+            parts = [
+                self._part(part, typed)
+                for typed, run in resume.by_typist(message, self.next)
+                for part in run
+            ]
+            self._request = self._append({"role": "user", "model": self.model}, parts)
+
+    def _reply(self, message: Message) -> None:
+        author = message.entry["author"] if message.entry else HARNESS
+        info = {
+            "role": "assistant",
+            "time": {"created": self.time, "completed": self.time},
+            "parentID": self._request,
+            "providerID": author.get("provider", UNNAMED),
+            "modelID": author.get("model", UNNAMED),
+            "mode": "build",
+            "path": {"cwd": os.getcwd(), "root": os.getcwd()},
+            "cost": 0,
+            "tokens": _NO_TOKENS,
+            "finish": "tool-calls" if any("call" in part for part in message.parts) else "stop",
+        }
+        ordered = sorted(message.parts, key=lambda part: "call" in part)
+        self._append(info, [self._part(part, author != HARNESS) for part in ordered])
+
+    def _append(self, info: Json, parts: list[Json]) -> str:
+        id = self._id("msg")
+        own = {"id": id, "sessionID": self.id, "agent": "build", "time": {"created": self.time}}
+        self.messages.append({"info": own | info, "parts": list(self._numbered(parts))})
+        for part in self.messages[-1]["parts"]:
+            part["messageID"] = id
+        return id
+
+    def _numbered(self, parts: list[Json]) -> Iterator[Json]:
+        return ({"id": self._id("prt"), "sessionID": self.id, **part} for part in parts)
+
+    def _id(self, prefix: str, number: int | None = None) -> str:
+        number = next(self._numbers) if number is None else number
+        return f"{prefix}_{number % _IDS:012x}{uuid4().hex[-14:]}"
+
+    def _part(self, part: Part, spoken: bool) -> Json:
+        if part["type"] == "text":
+            return {"type": "text", "text": part["text"], **({} if spoken else {"synthetic": True})}
+        if part["type"] == "file":
+            url = f"data:{part['media_type']};base64,{part['data']}"
+            return {"type": "file", "mime": part["media_type"], "url": url}
+        times = {"start": self.time, "end": self.time}
+        state = self._states[part["call"]] = {"input": parsed(part["arguments"]), "time": times}
+        return {"type": "tool", "callID": part["call"], "tool": part["name"], "state": state}
+
+    def _outcome(self, result: Part) -> Json:
+        words = joined(each for each in result["content"] if each["type"] == "text")
+        files = [self._part(each, True) for each in result["content"] if each["type"] == "file"]
+        if result.get("error") and not files:
+            return {"status": "error", "error": words}
+        if result.get("error"):  # A failed call can have no attachments.
+            words = f"{wording.FAILED}\n{words}"
+        reply = {"messageID": self.messages[-1]["info"]["id"]}
+        attached = (
+            {"attachments": [each | reply for each in self._numbered(files)]} if files else {}
+        )
+        return {"status": "completed", "output": words, "title": "", "metadata": {}, **attached}
