@@ -75,6 +75,7 @@ nav:
       - implementations.md
       - Conformance protocol: conformance/README.md
       - Conformance cases: conformance/cases/README.md
+      - conformance/mutation.md
   - Guides:
       - guides/validate-in-ci.md
       - guides/record-a-live-agent.md

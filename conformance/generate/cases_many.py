@@ -62,6 +62,7 @@ invalid("duplicate-key/yaml-after-40", "After 40 keys of a YAML mapping, the fou
         f'--- {{type: header, turnrec: "1.0", id: r, meta: {keys(40, 3).replace(":", ": ")}}}\n', (1, 1), form="yaml")
 for rule, what, spelled in [("duplicate-key", "a key twice", '{"a":1,"a":2}'), ("number-range", "2^53", str(2**53)), ("lone-surrogate", "half a pair", r'"\ud83d"')]:
     invalid(f"{rule}/last-of-300", f"The last of 300 elements holds {what}.", holding("[" + '{"a":"\\ud83d\\ude00"},' * 299 + spelled + "]"))
+    invalid(f"{rule}/member-70", f"The 70th member of an object holds {what}.", record(note(meta={**dict.fromkeys(IDS[1:], 0), "x": Spelled(spelled)})))
     invalid(f"{rule}/deep", f"Level 123 holds {what}.", holding(nested(spelled)))
 invalid("limit-depth/last-of-300", "The last of 300 elements reaches level 129.", holding("[" + "[]," * 299 + "[" * 126 + "]" * 127))
 for rule, what, spelled in [("utf8", "the byte FF", "\udcff"), ("lone-surrogate", "half a pair", r"\ud83d"), ("json-syntax", "a raw tab", "\t")]:

@@ -70,7 +70,7 @@ def part(value):
 faults("header", lambda e: [e], header(), "turnrec id",
        turnrec__number=1.0, turnrec__major_only="1", turnrec__three_numbers="1.0.0",
        turnrec__leading_zero="1.00", turnrec__final_lf="1.0\n", turnrec__number_two=2,
-       turnrec__malformed_two="2.x", turnrec__ten_digits="1.1000000000",
+       turnrec__number_like_two=2.5, turnrec__array=["2.0"], turnrec__malformed_two="2.x", turnrec__ten_digits="1.1000000000",
        requires__string="x-merge", requires__numbers=[1], requires__mixed=["x-merge", 1],
        title__unknown="Trip", parent__misplaced=None, meta__array=[], meta__null=None)
 faults("note", record, note(), "type id kind",
@@ -83,7 +83,15 @@ faults("note", record, note(), "type id kind",
        time__april_31="2026-04-31T13:50:58Z", time__no_leap_year="2100-02-29T13:50:58Z",
        time__hour_24="2026-01-09T24:00:00Z", time__offset_without_colon="2026-01-09T13:50:58+0100",
        time__empty_fraction="2026-01-09T13:50:58.Z", time__final_lf="2026-01-09T13:50:58Z\n",
-       time__arabic_digit="202\u0666-01-09T13:50:58Z", time__number=1767966658, time__null=None)
+       time__arabic_digit="202\u0666-01-09T13:50:58Z", time__number=1767966658, time__null=None,
+       time__array=["2026-01-09T13:50:58Z"], id__array=["n1"], time__day_0="2026-01-00T13:50:58Z",
+       time__month_0="2026-00-09T13:50:58Z", time__minute_60="2026-01-09T13:60:58Z",
+       time__second_61="2026-01-09T13:50:61Z", time__offset_24="2026-01-09T13:50:58+24:00",
+       time__common_year="2026-02-29T13:50:58Z")
+LAST_DAYS = dict(enumerate([31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31], 1))
+faults("note", record, note(), **{f"time__past_month_{month}": f"2024-{month:02}-{day + 1}T00:00:00Z" for month, day in LAST_DAYS.items() if month != 4})
+valid("shape/last-days", "Times fall on the last day of each month, in a leap year and in another.",
+      record(note(time="2026-02-28T00:00:00Z"), *(note(f"m{month}", time=f"2024-{month:02}-{day}T00:00:00Z") for month, day in LAST_DAYS.items())), EMPTY)
 faults("turn", entry, reply("a1"), "parent role author origin parts",
        parent__number=0, parent__empty="", parent__array=["u0"], role__unknown="model",
        origin__unknown_word="typed", author__string="model", parts__string="Hello.",

@@ -42,6 +42,10 @@ invalid("utf8/cut-bom", "The file starts with half a byte order mark.", "\udcef\
 with gzip.GzipFile(fileobj=(PACKED := io.BytesIO()), mode="wb", compresslevel=0, mtime=0) as file:
     file.write(f"{HEAD}\n".encode())
 invalid("utf8/gzip", "The bytes are gzip data, which no adapter unpacks.", PACKED.getvalue(), 1)
+for place in range(3):
+    near = bytes(byte ^ (0x80 if n == place else 0) for n, byte in enumerate(BOM.encode()))
+    description = f"Byte {place + 1} of the byte order mark is wrong."
+    invalid(f"utf8/near-bom-{place + 1}", description, near + HEAD.encode(), 1)
 valid(
     "utf8/every-length",
     "A text holds the first and last character of each UTF-8 length, and U+FFFD.",
@@ -70,6 +74,10 @@ for name, description, spelled in [
     ("empty-key", "The empty key stands twice.", '{"":1,"":2}'),
     ("null-first", "The first of the two values is null.", '{"a":null,"a":1}'),
     ("proto", "The key __proto__ stands twice.", '{"__proto__":1,"__proto__":2}'),
+    ("escaped-quote", "One escaped quote stands beside it.", r'{"a":1,"a":2,"b":"\u0022"}'),
+    ("space-before-colon", "A space follows the second key.", '{"a":1,"a" :2}'),
+    ("tab-before-colon", "A tab follows the second key.", '{"a":1,"a"\t:2}'),
+    ("ends-in-backslash", "The key ends in an escaped backslash.", r'{"a\\":1,"a\u005c":2}'),
     ("escaped-quotes", "Two escaped quotes stand beside it.", r'{"a":1,"a":2,"b":"\u0022\u0022"}'),
     ("after-backslash", "A string before it ends in a backslash.", r'{"a":"\\","a" :":"}'),
 ]:
@@ -179,6 +187,14 @@ valid(
     view("a1", "a1 own"),
 )
 valid(
+    "number-range/whole-budget",
+    "A budget's counts are whole numbers spelled 100.0, 6e1 and -0.0.",
+    chained(
+        handoff("h1", "", budget={"window": 100.0, "used": Spelled("6e1", 60), "reserve": -0.0})
+    ),
+    view("h1", ""),
+)
+valid(
     "number-range/digits-in-string",
     "A string holds a number that is out of range.",
     chained(note(meta={"x": "9007199254740993", "1e400": ":1e400,"})),
@@ -234,6 +250,12 @@ for name, opening, closing in [("arrays", "[", "]"), ("objects", '{"a":', "}")]:
     valid(f"limit-depth/128-{name}", f"Nested {name} reach level 128.", entries, EMPTY)
     over = holding(opening + deepest + closing)
     invalid(f"limit-depth/129-{name}", f"Nested {name} reach level 129.", over)
+valid(
+    "limit-depth/128-every-scalar",
+    "The array at level 128 holds every kind of scalar, which is no level of its own.",
+    chained(note(meta={"x": json.loads("[" * 126 + 'null,true,0.5,"a"' + "]" * 126)})),
+    EMPTY,
+)
 invalid("limit-depth/empty-at-129", "Level 129 is an empty array.", holding("[" * 127 + "]" * 127))
 invalid(
     "limit-depth/20000-arrays",
@@ -250,10 +272,10 @@ valid(
 # The note, its type, id, kind and meta, the array and its last element are seven values.
 valid(
     "limit-values/at-limit",
-    "An entry has exactly 1,000,000 values.",
-    holding("[<REPEAT>0]"),
+    "An entry has exactly 1,000,000 values, of which some are empty and one holds commas.",
+    holding(r'[<REPEAT>[],{},[ ],"\",[{",0]'),
     EMPTY,
-    repeat=("0,", 1_000_000 - 7),
+    repeat=("0,", 1_000_000 - 11),
 )
 invalid(
     "limit-values/one-over",
@@ -316,6 +338,7 @@ for name, spelled in [
     ("comment", "/* one */ 1"),
     ("single-quotes", "'a'"),
     ("bare-key", "{a:1}"),
+    ("half-quoted-key", '{a":1}'),
     ("capital-true", "True"),
     ("leading-zero", "01"),
     ("leading-plus", "+1"),
@@ -343,6 +366,13 @@ for name, description, stored, line in [
     ("indented", "An entry is spread over several lines.", json.dumps(header(), indent=1), 1),
 ]:
     invalid(f"json-syntax/{name}", description, stored, line)
+SPACED = r' { "a" : [ "\ud83d\ude00" , { } , [ ] , 1 ] } '.replace(" ", " \t\r")
+valid(
+    "json-syntax/spaced-tokens",
+    "Spaces, tabs and CRs stand between all tokens, among which is a surrogate pair.",
+    chained(note(meta={"x": Spelled(SPACED, {"a": ["😀", {}, [], 1]})})),
+    EMPTY,
+)
 valid(
     "json-syntax/every-escape",
     "A text uses every escape.",

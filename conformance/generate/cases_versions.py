@@ -119,6 +119,7 @@ for name, description, entries, expected in [
     ("unknown-with-call", "A call in an unknown type of entry claims no id.", [{**MARK, "parts": [call("k1")]}, reply("a1", call("k1"))], view("a1", "a1 own")),
     ("unknown-part-with-call", "An unknown part repeats a call's id.", [reply("a1", call("k1"), {**VIDEO, "call": "k1"})], view("a1", "a1 own")),
     ("unknown-part-with-data", "The data of an unknown part is no base64.", [user("u1", {**VIDEO, "data": "abc"})], U1),
+    ("content-with-data", "The data of a text and of an unknown type, in a result, is no base64.", [tool("u1", result(ABSENT, content=[text(data="abc"), {**VIDEO, "data": "abc"}]))], U1),
     ("signature-on-note", "A note's signature is hashed and not checked.", [note(key="00", signature="11")], EMPTY),
     ("context-on-turn", "A turn's context sets nothing.", [user("u1"), user("u2", context=["x"])], view("u2", "u1, u2")),
     ("method-on-turn", "A turn's method and sources make it no summary.", [user("u1"), user("u2", method="summary", sources=["u1"])], view("u2", "u1, u2")),
@@ -197,6 +198,8 @@ valid("later-minor/kind-as-type", "Notes have the kinds turn, rewind and seal, a
       later(user("u1"), *(note(kind, kind=kind, parent=None, method="gap") for kind in ("turn", "rewind", "seal"))), U1)
 valid("later-minor/types-in-capitals", "Unknown types differ from known ones only in case.",
       later(user("u1"), *({"type": type, "id": type, "parent": None} for type in ("Header", "Turn", "Rewind", "Seal"))), U1)
+for rule, what, spelled in [("number-range", "2^53", str(2**53)), ("limit-depth", "129 levels", "[" * 128 + "]" * 128), ("lone-surrogate", "half a pair", r'"\ud83d"')]:
+    invalid(f"{rule}/in-unknown-member", f"An unknown member, outside any unit, holds {what}.", later(note(mood=Spelled(spelled))))
 invalid("later-minor/new-named-by", "A new named_by comes without a feature.", later(reply("a1", author={**ALPHA, "named_by": "log"})), code="shape")
 # fmt: on
 invalid(
