@@ -31,7 +31,7 @@ _PROGRAMS = re.compile(r"(?m)(?:^|[|&(] *)(ssh-keygen|git|node|jq)\b")
 # What differs from one run to the next: digests, keys, UUIDs and times, whole or cut short.
 _VARYING = re.compile(
     r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{12,}\b(…|\.\.\.)?"
-    r"|\b[0-9a-f]{4,}(…|\.\.\.)|\b\d{4}-\d\d-\d\dT[\d:.]+Z"
+    r"|\b[0-9a-f]{4,}(…|\.\.\.)|\b\d{4}-\d\d-\d\dT[\d:.]+Z|SHA256:[A-Za-z0-9+/]{43}"
 )
 
 

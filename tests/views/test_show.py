@@ -12,6 +12,7 @@ from spec.generate import picture
 from support import view_samples as samples
 from support.records import HEADER, chat, jsonl, sealed, summary, text, turn
 from turnrec._bundled import bundled
+from turnrec._core.signatures import fingerprint
 from turnrec._views.outline import outline
 
 
@@ -78,7 +79,7 @@ def test_text_cannot_pass_for_a_heading(show):
 def test_a_signature_is_said_with_what_it_does_not_cover(key):
     record = turnrec.seal(turnrec.seal(sealed(chat(), key)))
     signed, last = outline(record, "r")["facts"]
-    assert signed == f"signed by key {record[-3]['key'][:8]}..., but for the last 2 entries"
+    assert signed == f"signed by {fingerprint(record[-3]['key'])}, but for the last 2 entries"
     assert last == "sealed, not signed"
     assert outline(turnrec.Record(chat()), "r")["facts"] == ["not sealed"]
 

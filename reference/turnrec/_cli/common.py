@@ -11,8 +11,9 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 import click
 
 from turnrec._core.errors import InvalidRecord, Problem
-from turnrec._core.record import Record
+from turnrec._core.record import Record, inputs_behind
 from turnrec._core.text import counted, printable
+from turnrec._files.access import inputs_of
 from turnrec._files.diagnosis import FOREIGN
 from turnrec._files.endings import names_a_record
 from turnrec._files.keys import private_key
@@ -70,7 +71,7 @@ def target(out: str, force: bool, *inputs: str | None) -> str | IO[bytes]:
 
     if out == "-":
         return sys.stdout.buffer
-    check_target(out, force, [source(path) for path in inputs if path])
+    check_target(out, force, inputs_of(*(source(path) for path in inputs if path)))
     return out
 
 
@@ -99,13 +100,24 @@ def load(path: str) -> Record:
     return record
 
 
-def load_or_import(path: str, encoding: str | None) -> Record:
-    """The same for a record or an original."""
+def load_or_import(path: str, encoding: str | None, out: str | None = None) -> Record:
+    """The same for a record or an original. `out` may be none of the files that it takes in."""
     record = using(
         path, lambda given: given if isinstance(given, Record) else read(given), encoding
     )
+    if out not in (None, "-"):
+        from turnrec._files.write import check_target
+
+        check_target(str(out), True, inputs_behind(record))
     warn_of_unknown(path, record.unknown)
     return record
+
+
+class _Held(io.BytesIO):
+    """What standard input gave. If that is a file, its mode counts as a named one's does."""
+
+    def fileno(self) -> int:
+        return sys.stdin.fileno() if self.name == name("-") else super().fileno()
 
 
 def using(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
@@ -113,7 +125,7 @@ def using(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
     stream = None
     if path == "-" or not os.path.isfile(path):  # A pipe can be read only once.
         with click.open_file(path, "rb") as pipe:
-            stream = io.BytesIO(pipe.read())
+            stream = _Held(pipe.read())
         stream.name = name(path)
     try:
         with explaining(path):

@@ -12,7 +12,8 @@ from turnrec._cli import common
 from turnrec._cli.parquet import export_parquet
 from turnrec._convert.export import exported
 from turnrec._core.errors import UsageError
-from turnrec._core.text import counted, printable
+from turnrec._core.record import inputs_behind
+from turnrec._core.text import counted
 from turnrec._core.vendor import raw_json
 from turnrec._files.endings import form_of
 from turnrec._files.write import created, serialise
@@ -91,14 +92,14 @@ def export_command(
     if name in _FORMS and form_of(out) not in (None, name):  # A record's form is told by its name.
         raise UsageError(f"{out} would not be read back as {name}; end its name in .{name}")
     target = common.target(out, force, path)
-    record = common.load_or_import(path, encoding)
+    record = common.load_or_import(path, encoding, out)
     if name in _FORMS:
         result = Exported("")
         chunks = serialise(record, name == "yaml")
     else:
         result = exported(record, name, next=next, history=history, recipient=recipient)
         chunks = _encoded(result, out)
-    with created(target, force) as file:
+    with created(target, force, inputs_behind(record)) as file:
         file.writelines(chunks)
     _report(result.saved(out) if result.saved else result, name, out, as_json)
 
@@ -106,13 +107,12 @@ def export_command(
 def _encoded(result: Exported, out: str) -> Iterator[bytes]:
     value, shown = result.value, out == "-" and sys.stdout.isatty()
     if isinstance(value, str):
-        yield (printable(value, keep="\n\t") if shown else value).encode()
+        yield value.encode()
     elif isinstance(value, dict) and (shown or os.path.splitext(out)[1].lower() == ".json"):
-        # On a terminal, JSON's own escapes keep control characters from acting.
-        yield json.dumps(value, ensure_ascii=shown, indent=2).encode() + b"\n"
+        yield json.dumps(value, ensure_ascii=False, indent=2).encode() + b"\n"
     else:  # A value a line, so that several exports together are JSON Lines.
         for row in value if isinstance(value, list) else [value]:
-            yield (json.dumps(row) if shown else raw_json(row)).encode() + b"\n"
+            yield raw_json(row).encode() + b"\n"
 
 
 def _report(result: Exported, name: str, out: str, as_json: bool) -> None:

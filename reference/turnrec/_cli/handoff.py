@@ -13,6 +13,7 @@ from turnrec._cli.ask import timeout_option, url_option
 from turnrec._core.errors import RecordWarning, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import counted
+from turnrec._files.trust import own_signer
 from turnrec._files.write import write
 from turnrec._formats.table import targets
 from turnrec._handoff.hand_off import hand_off
@@ -118,7 +119,7 @@ def handoff_command(
         summarize = partial(Server(base_url, timeout).summary, summarize_model)
     elif base_url is not None:
         raise UsageError("--base-url is the server of --summarize-model, which is not given")
-    record, reports = common.load_or_import(path, encoding), list[HandoffReport]()
+    record, reports = common.load_or_import(path, encoding, out), list[HandoffReport]()
     with warnings.catch_warnings(action="ignore", category=RecordWarning):  # The report has them.
         record = hand_off(
             record, summarize=summarize, sign_with=key, report=reports.append, **options
@@ -126,14 +127,15 @@ def handoff_command(
     write(record, target, force=force)
     for warning in reports[0].warnings:
         common.warn(warning)
+    signer = sign_with and own_signer(record[-1]["key"], sign_with)
     if as_json:
-        common.say_json({"path": out, **_report(record, reports[0])}, err=err)
+        common.say_json({"path": out, **_report(record, reports[0]), "signer": signer}, err=err)
         return
     common.say(f"{out}: handed to {options['to']}", err=err)
     if options["window"] is None:
         usual = target_for(options["to"], format=options["format"])
         common.say(f"  window    {usual.window:,} tokens: {usual.window_source}", err=err)
-    for label, text in handoff_lines(record, reports[0], options["redact_history"]):
+    for label, text in handoff_lines(record, reports[0], options["redact_history"], signer):
         common.say(f"  {label:<9} {text}", err=err)
 
 
@@ -152,7 +154,9 @@ def _report(record: Record, done: HandoffReport) -> dict[str, object]:
     }
 
 
-def handoff_lines(record: Record, done: HandoffReport, redacted: bool) -> Iterator[tuple[str, str]]:
+def handoff_lines(
+    record: Record, done: HandoffReport, redacted: bool, signer: str | None = None
+) -> Iterator[tuple[str, str]]:
     handoff, seal = record[-2:]
     budget = handoff["budget"]
     if done.messages:
@@ -177,8 +181,8 @@ def handoff_lines(record: Record, done: HandoffReport, redacted: bool) -> Iterat
         left = f"{left}, and {before}" if done.summarised or done.dropped else before
     yield "left", left
     yield "history", "redacted" if redacted else "still in the file (see --redact-history)"
-    if "key" in seal:
-        yield "signed by", seal["key"]
+    if signer:
+        yield "signed by", signer
     yield "digest", seal["digest"]
 
 

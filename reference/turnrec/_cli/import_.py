@@ -83,9 +83,9 @@ def import_command(
     files = files_in(paths)
     single = batch.is_single(out)
     target = common.target(out, force, *(path for path, _ in files)) if single else out
-    with batch.staging_for(out, single) as staging:
+    with batch.staging_for(out, single) as (staging, is_new):
         plan = ImportPlan(
-            out, single, staging, format, strict, encoding, [path for path, _ in files]
+            out, single, staging, is_new, format, strict, encoding, [path for path, _ in files]
         )
         stored = list(_stage_all(files, plan, jobs))
         batch.place(stored, plan, target, force)

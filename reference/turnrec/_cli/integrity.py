@@ -13,6 +13,7 @@ from turnrec._core.types import Entry
 from turnrec._files.endings import is_appendable
 from turnrec._files.keys import PrivateKey
 from turnrec._files.read import verify
+from turnrec._files.trust import own_signer
 
 
 @click.command("verify")
@@ -74,7 +75,9 @@ def verify_command(
         return
     common.say(f"{path}: verified at seal {found.seal} (line {found.line})")
     if found.key:
-        common.say(f"  signed by {found.key}" + ("" if trust else " (not checked against --trust)"))
+        common.say(
+            f"  signed by {found.signer}" + ("" if trust else " (not checked against --trust)")
+        )
     common.say(f"  digest    {found.digest}")
     if found.redacted:
         common.say(f"  redacted in the context: {common.some(found.redacted)}")
@@ -115,17 +118,18 @@ def seal_command(
         target = common.target(out, force, path, sign_with)
         draft = Draft(common.load(path))
         entry, entries = draft.seal(key), iter(draft.entries)
-        write(draft.entries, target, force=force)
+        write(draft.record(), target, force=force)
     for warning in signing_warnings(entries) if key else ():
         common.warn(warning)
     name, err = out or path, out == "-"
+    signer = sign_with and own_signer(entry["key"], sign_with)
     if as_json:
         report = {"seal": entry["id"], "digest": entry["digest"], "key": entry.get("key")}
-        common.say_json({"path": name, **report}, err=err)
+        common.say_json({"path": name, **report, "signer": signer}, err=err)
         return
     common.say(f"{name}: sealed by entry {entry['id']}", err=err)
-    if "key" in entry:
-        common.say(f"  signed by {entry['key']}", err=err)
+    if signer:
+        common.say(f"  signed by {signer}", err=err)
     common.say(f"  digest    {entry['digest']}", err=err)
 
 

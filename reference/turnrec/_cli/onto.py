@@ -10,7 +10,7 @@ from turnrec._core.errors import UsageError
 from turnrec._core.text import counted
 from turnrec._files.append import Appender
 from turnrec._files.endings import is_appendable
-from turnrec._files.write import write
+from turnrec._files.write import check_target, write
 
 
 def import_onto(
@@ -37,6 +37,8 @@ def import_onto(
             result = append_continued(appender, outcome)
         common.warn_of_unknown(onto, result.record.unknown)
     else:
+        if isinstance(target, str):
+            check_target(target, force, outcome.inputs)
         result = continued(common.load(onto), outcome)
         write(result.record, target, force=force)
     for warning in result.warnings:

@@ -6,6 +6,7 @@ import click
 
 from turnrec._cli import common
 from turnrec._cli.search import everything_option
+from turnrec._core.record import inputs_behind
 from turnrec._files.write import created
 from turnrec._views.outline import outline
 from turnrec._views.page import page
@@ -52,12 +53,13 @@ def show_command(
         click.echo(show(record, ids, page=1 if number is None else number, everything=everything))
         return
     target = None if out is None else common.target(out, force, path)
-    view = outline(common.load_or_import(path, encoding), os.path.basename(common.name(path)))
+    record = common.load_or_import(path, encoding, out)
+    view = outline(record, os.path.basename(common.name(path)))
     if target is None:
         lines = (click.style(line, bold=True) if bold else line for line, bold in transcript(view))
         click.echo("\n".join(lines))
         return
-    with created(target, force) as file:
+    with created(target, force, inputs_behind(record)) as file:
         file.write(page(view))
     if out != "-":
         common.say(f"wrote {out}")

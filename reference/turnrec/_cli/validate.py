@@ -7,6 +7,7 @@ import click
 
 from turnrec._cli import common, describe_os_error
 from turnrec._cli.many import files_in, in_parallel, jobs_option, record_source
+from turnrec._core.anchors import redacted_since
 from turnrec._core.checker import MOST_PROBLEMS
 from turnrec._core.errors import Error, InvalidRecord, Problem
 from turnrec._core.text import counted
@@ -20,6 +21,7 @@ class Validation:
     summary: str = ""
     problems: tuple[Problem, ...] = ()
     unknown: tuple[Problem, ...] = ()
+    redacted: tuple[str, ...] = ()  # The items of the context that lost a part after the seal.
 
 
 @click.command("validate")
@@ -74,12 +76,17 @@ def _validate(path: str, sealed: bool) -> Validation:
         return Validation(path, 1, str(error))
     except OSError as error:
         return Validation(path, 2, describe_os_error(error))
-    seal = checker.graph.last().seal
+    seal, redacted = checker.graph.last().seal, tuple[str, ...]()
     state = "plain" if not checker.chained else "chained, not sealed"
     if seal:
         state = "sealed and signed" if "key" in seal else "sealed"
+        since = redacted_since(checker.graph.last()) if checker.graph.redacted else []
+        redacted = tuple(item.id for item in since)
+        if redacted:
+            act = "signing" if "key" in seal else "sealing"
+            state += f"; redacted after {act}: {common.some(redacted)}"
     entries = counted(len(checker.graph.links), "entry", "entries")
-    return Validation(path, 0, f"valid ({entries}, {state})", unknown=tuple(checker.unknown))
+    return Validation(path, 0, f"valid ({entries}, {state})", (), tuple(checker.unknown), redacted)
 
 
 def _report(outcome: Validation) -> dict[str, object]:
@@ -90,6 +97,8 @@ def _report(outcome: Validation) -> dict[str, object]:
     }
     if outcome.unknown:
         report["unknown"] = [{"line": u.line, "pointer": u.pointer} for u in outcome.unknown]
+    if outcome.redacted:
+        report["redacted_after_seal"] = outcome.redacted
     if outcome.status and not outcome.problems:
         report["error"] = outcome.summary
     return report

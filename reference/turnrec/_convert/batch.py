@@ -20,8 +20,9 @@ from turnrec._convert.file_names import distinct_names, stem_of
 from turnrec._convert.folders import included
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import line_of
+from turnrec._files.access import narrow
 from turnrec._files.endings import form_of
-from turnrec._files.write import created, serialise, sync_folder
+from turnrec._files.write import check_target, created, put_in_place, serialise, sync_folder
 from turnrec._import.original import Original
 from turnrec._import.relatives import Relatives
 from turnrec._import.sources import relatives
@@ -41,6 +42,7 @@ class ImportPlan:
     out: str
     single: bool  # Whether `out` is one record's file, and not a folder.
     staging: str
+    is_new: bool  # Whether the folder `out` was made for this import.
     format: str | None
     strict: bool
     encoding: str | None
@@ -79,14 +81,17 @@ def is_single(out: str) -> bool:
 
 
 @contextmanager
-def staging_for(out: str, single: bool) -> Iterator[str]:
-    """A folder to stage records in. It is inside the folder `out`, so that they can be renamed."""
+def staging_for(out: str, single: bool) -> Iterator[tuple[str, bool]]:
+    """A folder to stage records in, and whether the folder `out` is new.
+
+    It is inside `out`, so that the records can be renamed.
+    """
     new = not single and not os.path.isdir(out)
     if new:
         os.makedirs(out, exist_ok=True)
     try:
         with tempfile.TemporaryDirectory(prefix=".turnrec-", dir=None if single else out) as folder:
-            yield folder
+            yield folder, new
     finally:
         if new:
             with suppress(OSError):  # It goes only if it is empty.
@@ -151,6 +156,8 @@ def place(stored: list[Stored], plan: ImportPlan, target: str | IO[bytes], force
     if plan.single:
         _place_one(stored, target, plan.out, force)
     else:
+        if plan.is_new:  # The records' names show their titles.
+            narrow(plan.out, plan.out, {file for each in made for file in each.outcome.inputs})
         _place_all(stored, plan.out, force)
 
 
@@ -161,7 +168,10 @@ def _place_one(stored: list[Stored], target: str | IO[bytes], out: str, force: b
             "there are several conversations, and a record holds one; give a folder: -o records/"
         )
     for each in records:
-        with open(str(each.path), "rb") as staged, created(target, force) as file:
+        inputs = each.outcome.inputs
+        if isinstance(target, str):
+            check_target(target, force, inputs)
+        with open(str(each.path), "rb") as staged, created(target, force, inputs) as file:
             shutil.copyfileobj(staged, file)
         each.path = out
 
@@ -170,6 +180,7 @@ def _place_all(stored: list[Stored], folder: str, force: bool) -> None:
     records = [each for each in stored if each.path]
     inputs = {each.outcome.original for each in stored if each.status != "skipped"}
     inputs = set(map(os.path.realpath, inputs))
+    inputs |= {file.path for each in records for file in each.outcome.inputs if file.path}
     for each, name in zip(records, distinct_names(each.stem for each in records), strict=True):
         staged, each.path = str(each.path), os.path.join(folder, name)
         try:
@@ -178,9 +189,7 @@ def _place_all(stored: list[Stored], folder: str, force: bool) -> None:
                     raise OSError(0, "it is also an input, which is never overwritten", each.path)
                 if not force:
                     raise FileExistsError(0, "", each.path)
-                with suppress(FileNotFoundError):  # What was private stays private.
-                    shutil.copymode(each.path, staged)
-            os.replace(staged, each.path)
+            put_in_place(staged, each.path, each.outcome.inputs)
         except OSError as error:
             error.filename = each.path
             each.status, each.path, each.os_error = "os-error", None, error

@@ -6,8 +6,9 @@ from typing import Any
 
 from turnrec._convert import neighbours
 from turnrec._convert.detect import NoConversation, NotRead, detect
+from turnrec._core.checker import Input
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.record import Record
+from turnrec._core.record import Record, checker_of
 from turnrec._core.text import printable, quote
 from turnrec._core.types import Json
 from turnrec._formats import table
@@ -40,6 +41,7 @@ class Outcome:
     inferred: list[str] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)  # The inferences about encodings.
     taken: list[str] = field(default_factory=list)
+    inputs: tuple[Input, ...] = ()  # The files on disk that the record was made from.
     done: float = 0  # How much of the file or archive has been read, from 0 to 1.
 
     def place(self) -> str:
@@ -118,6 +120,10 @@ def _outcome(
     except Error as error:
         outcome.error = str(error)
         builder.losses.drain(original.losses)
+    outcome.inputs = tuple(dict.fromkeys(original.stored_in) | original.inputs)
+    original.inputs.clear()
+    if outcome.record:
+        checker_of(outcome.record).inputs = outcome.inputs
     meta = builder.header.get("meta", {})
     outcome.title, id = meta.get("title"), meta.get("original", {}).get("id")
     outcome.id = str(id) if isinstance(id, str | int) else None

@@ -13,7 +13,7 @@ from turnrec._convert.detect import NoConversation
 from turnrec._convert.folders import files_in, included
 from turnrec._convert.onto import continued, read_original
 from turnrec._core.errors import Error, UsageError, warn
-from turnrec._core.record import Record, graph_of
+from turnrec._core.record import Record, graph_of, record_from
 from turnrec._core.text import printable
 from turnrec._files.streams import name_of
 from turnrec._import.losses import Loss
@@ -207,7 +207,8 @@ def _each_once(
             if at in left_out:
                 yield held[at], "included"
             else:
-                yield replace(held[at], record=Record(json.loads(line))), "imported"
+                record = record_from(held[at].inputs, json.loads(line))
+                yield replace(held[at], record=record), "imported"
 
 
 def _report(outcome: Outcome, status: _Status) -> ImportReport:

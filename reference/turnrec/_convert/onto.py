@@ -1,5 +1,6 @@
 """Continuing a record from an original."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from turnrec._core.record import Record
 from turnrec._core.text import printable
 from turnrec._core.types import Entry
 from turnrec._edit.draft import Draft
+from turnrec._files.access import narrow
 from turnrec._files.append import Appender
 from turnrec._files.streams import name_of
 from turnrec._formats import table
@@ -64,6 +66,7 @@ def continued(record: Record, outcome: Outcome, follow: bool = False) -> Continu
     if not found.entries:
         return Continued(record, [], False, found.warnings)
     draft = Draft(record)
+    draft.checker.inputs += outcome.inputs
     builder.line = None
     conclude(draft, ((entry, None) for entry in found.entries), builder, about)
     return Continued(draft.record(), draft.entries[len(record) :], found.branches, found.warnings)
@@ -75,5 +78,7 @@ def append_continued(appender: Appender, outcome: Outcome, follow: bool = False)
         if not appender.checker.chained:
             raise UsageError(f"{appender.path} is plain, so sealing rewrites it; give -o OUT")
         result = continued(appender.held(), outcome, follow)
+        if result.added:
+            narrow(appender.path, os.path.dirname(appender.path), outcome.inputs)
         appender.extend(result.added)
     return result

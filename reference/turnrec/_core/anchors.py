@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Protocol
 
 from turnrec._core.context import items_at
 from turnrec._core.errors import rejection
 from turnrec._core.graph import Graph, Link
+from turnrec._core.signatures import signer
 from turnrec._core.text import counted, quote
 from turnrec._core.types import Entry
 
@@ -22,6 +24,17 @@ class Verified:
     redacted: tuple[str, ...]
     # How many entries follow the seal. Nothing is proved of them.
     unsealed: int
+    # The key's fingerprint, after the name that the trusted keys give it.
+    signer: str | None = None
+
+
+class Keys(Protocol):
+    """The trusted keys of an anchor, in hex."""
+
+    keys: set[str]
+
+    def name(self, key: str) -> str | None: ...
+    def refused(self, key: str) -> str: ...
 
 
 def redactions_at_tip(graph: Graph) -> list[str]:
@@ -54,33 +67,41 @@ def seal_at(graph: Graph, at: str | None) -> tuple[Link, Entry]:
     raise rejection("anchor-seal", f"{quote(link.id)} is not a seal: {advice}", line=link.line)
 
 
+def last_seals(graph: Graph) -> dict[str | None, Link]:
+    """Each key's last seal, in order. Under None is the record's last seal, if it is not signed."""
+    last = {link.seal.get("key"): link for link in graph.links.values() if link.seal}
+    ordered = sorted(last.items(), key=lambda each: each[1].line)
+    return {key: link for key, link in ordered if key or link is ordered[-1][1]}
+
+
+def redacted_since(link: Link) -> list[Link]:
+    """The items of the context at a seal that have lost a part since (`anchor-redactions`)."""
+    declared = set(link.seal.get("redactions", ()) if link.seal else ())
+    return [item for item in items_at(link.parent) if not declared.issuperset(item.redacted)]
+
+
 def check_anchor(
     graph: Graph,
-    keys: Collection[str] | None,
+    keys: Keys | None,
     digests: Collection[str] | None,
     at: str | None,
     allow_redacted: bool,
 ) -> Verified:
     link, seal = seal_at(graph, at)
-    if keys is not None and seal.get("key") not in keys:
-        found = (
-            f"is signed by {seal['key']}, which is not trusted"
-            if "key" in seal
-            else "is not signed"
-        )
+    key = seal.get("key")
+    if keys is not None and key not in keys.keys:
+        found = f"is signed by {keys.refused(key)}" if key else "is not signed"
         raise rejection("anchor-key", f"the seal {found}", "key", line=link.line)
     if digests is not None and seal["digest"] not in digests:
         message = f"the seal's digest is {seal['digest']}, which is not the one expected"
         raise rejection("anchor-digest", message, "digest", line=link.line)
-    redacted = [item for item in items_at(link.parent) if item.redacted]
-    declared = set(seal.get("redactions", ()))
-    for item in () if allow_redacted else redacted:
-        if not declared.issuperset(item.redacted):
-            message = (
-                f"a part of {quote(item.id)}, which is in the context, was redacted after seal"
-                f" {link.id} was made; if that is expected, allow it (--allow-redacted)"
-            )
-            raise rejection("anchor-redactions", message, "parts", line=item.line)
+    for item in () if allow_redacted else redacted_since(link):
+        message = (
+            f"a part of {quote(item.id)}, which is in the context, was redacted after seal"
+            f" {link.id} was made; if that is expected, allow it (--allow-redacted)"
+        )
+        raise rejection("anchor-redactions", message, "parts", line=item.line)
     after = sum(each.line > link.line for each in graph.links.values())
-    ids = tuple(item.id for item in redacted)
-    return Verified(link.id, link.line, seal["digest"], seal.get("key"), ids, after)
+    ids = tuple(item.id for item in items_at(link.parent) if item.redacted)
+    named = key and signer(key, keys.name(key) if keys else None)
+    return Verified(link.id, link.line, seal["digest"], key, ids, after, named)

@@ -1,9 +1,10 @@
 """The state machine that every entry goes through, whether it is read or written."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from turnrec._core import shape, values
 from turnrec._core.digests import Canonical, entry_digest, units
@@ -21,6 +22,13 @@ _VERSION = r"(0|[1-9][0-9]{0,8})\.(0|[1-9][0-9]{0,8})"
 _NAMED = rb"""\b(id|call)["']?\s*:\s*["']?([A-Za-z0-9_.:-]{1,64})"""
 
 
+class Input(NamedTuple):
+    """A file that was read, as it was then. Standard input has no path."""
+
+    path: str | None
+    status: os.stat_result
+
+
 class Checker:
     """Takes a record one entry at a time, in the order of `first-problem`."""
 
@@ -32,6 +40,8 @@ class Checker:
         self.digest: str | None = ""
         # What a later 1.x has added. These are not problems.
         self.unknown: list[Problem] = []
+        # The files that the entries came from. Whatever is written from them is as private.
+        self.inputs: tuple[Input, ...] = ()
         self._rules = Rules(self.graph)
         self._fits = shape.matcher(False)
         self._started = False
@@ -42,7 +52,7 @@ class Checker:
         other = Checker()
         other.graph = self.graph.copy()
         other.minor, other.chained, other.digest = self.minor, self.chained, self.digest
-        other.unknown = self.unknown.copy()
+        other.unknown, other.inputs = self.unknown.copy(), self.inputs
         other._rules = Rules(other.graph)
         other._started = self._started
         return other

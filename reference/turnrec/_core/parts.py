@@ -1,5 +1,6 @@
 """The words that every layer uses for authors, seats and parts."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
@@ -29,6 +30,12 @@ def by(author: Author, part: Part) -> Part:
 
 def author_of(part: Part, item: Entry) -> Author:
     return part.get("author", item["author"])
+
+
+def model_label(name: str) -> str:
+    """A model's name for people. One that could pass for another kind of author says what it is."""
+    passes = re.match(r"(?i)[^a-z]*(human|user|person|tool|harness|system|unknown)(?![a-z])", name)
+    return f'model "{name}"' if passes or not (name.isascii() and name.isprintable()) else name
 
 
 def seat(item: Entry) -> Role:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, overload
 
 from turnrec._core import values
-from turnrec._core.checker import Checker
+from turnrec._core.checker import Checker, Input
 from turnrec._core.context import Context, Lineage, context, lineage
 from turnrec._core.errors import InvalidRecord, Problem, UsageError, rejection
 from turnrec._core.graph import Graph, path_to
@@ -39,6 +39,7 @@ class Record(Sequence[Entry]):
         checker = Checker()
         checked = (checker.add(line_of(e, line), line) for line, e in enumerate(entries, 1))
         self._hold(list(checked), checker)
+        checker.inputs = entries._checker.inputs if isinstance(entries, Record) else ()
         if not self._entries:
             raise no_entries()
 
@@ -70,7 +71,8 @@ class Record(Sequence[Entry]):
         return f"<Record {self.id}: {len(self)} entries, tip {self.tip}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Record, (self._entries,)  # Pickling the links would recurse along the path.
+        # Pickling the links would recurse along the path.
+        return record_from, (self._checker.inputs, self._entries)
 
     @property
     def id(self) -> str:
@@ -109,6 +111,18 @@ def checked_record(entries: list[Entry], checker: Checker) -> Record:
     record = Record.__new__(Record)
     record._hold(entries, checker)
     return record
+
+
+def record_from(inputs: Iterable[Input], entries: Iterable[Entry]) -> Record:
+    """A record of entries that were made from these files."""
+    record = Record(entries)
+    record._checker.inputs = tuple(inputs)
+    return record
+
+
+def inputs_behind(entries: object) -> tuple[Input, ...]:
+    """The files that a record was read or made from. Nothing is known of bare entries."""
+    return entries._checker.inputs if isinstance(entries, Record) else ()
 
 
 def grow(record: Record, entry: Entry) -> None:

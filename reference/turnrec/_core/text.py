@@ -15,6 +15,11 @@ def printable(text: str, keep: str = "") -> str:
     return re.sub(_ACTIVE, lambda m: m[0] if m[0] in keep else ascii(m[0])[1:-1], text)
 
 
+def escaped(text: str) -> str:
+    """The same for whole lines, in the escapes that JSON and YAML have."""
+    return re.sub(_ACTIVE, lambda m: m[0] if m[0] in "\n\t" else f"\\u{ord(m[0]):04x}", text)
+
+
 def quote(value: object) -> str:
     """A short, harmless form of a value, for use in a message."""
     if isinstance(value, dict | list):

@@ -2,7 +2,7 @@
 
 from turnrec._core.checker import Checker
 from turnrec._core.errors import warn
-from turnrec._core.record import Record, checked_record, checker_of
+from turnrec._core.record import Record, checked_record, checker_of, inputs_behind
 from turnrec._core.types import Entry
 from turnrec._edit.scanner import signing_warnings
 from turnrec._files.compose import compose, new_id, now
@@ -25,6 +25,7 @@ class Draft:
         else:
             for entry in record or ():
                 self.add(entry)
+            self.checker.inputs = inputs_behind(record)
 
     def next_id(self, type: str) -> str:
         """The id that the next entry will get, for a summary or gap that names itself."""

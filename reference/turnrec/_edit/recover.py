@@ -13,6 +13,7 @@ from turnrec._core.errors import Error, InvalidRecord, Problem, warn
 from turnrec._core.parts import without
 from turnrec._core.record import line_of, no_entries
 from turnrec._core.types import Entry
+from turnrec._files.access import inputs_of
 from turnrec._files.compose import compose, new_header, now
 from turnrec._files.endings import form_of, marked
 from turnrec._files.jsonl import Stored, stored_lines
@@ -77,18 +78,18 @@ def recovery(
     source: PathLike | IO[bytes], target: PathLike | IO[bytes], force: bool
 ) -> tuple[str, RecoveryReport]:
     """The id of the record that was stored in `target`, and the report."""
-    rest = None
+    rest, inputs = None, inputs_of(source)
     if isinstance(target, str | os.PathLike):
         name = os.fspath(target)
-        check_target(name, force, [source])
+        check_target(name, force, inputs)
         rest = None if is_special(name) else marked(name, "rest")
 
     def open_rest() -> AbstractContextManager[IO[bytes]]:
         if rest:
-            check_target(rest, force, [source])
-        return created(rest or os.devnull, force)
+            check_target(rest, force, inputs)
+        return created(rest or os.devnull, force, inputs)
 
-    with naming(source), created(target, force) as file:
+    with naming(source), created(target, force, inputs) as file:
         id, done = salvage(source, file, open_rest, form_of(name_of(target)) == "yaml")
     unsaved = "the entries after the damage are saved only when the output is a named file"
     return id, RecoveryReport(

@@ -8,7 +8,7 @@ from turnrec._core.digests import redacted_meta, redacted_part, units
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.graph import NODES, Graph
 from turnrec._core.parts import is_gone
-from turnrec._core.record import Record, graph_of
+from turnrec._core.record import Record, graph_of, inputs_behind, record_from
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
 from turnrec._core.versions import made_from
@@ -103,7 +103,7 @@ def redaction(
         cause = "no part or `meta` matches" if given or whole else "the scanner finds no secret"
         raise Error("\n".join([f"{cause}, so nothing was redacted", *found]))
     found += _unmatched(record, given, redacted)
-    draft = Draft(Record(entries))
+    draft = Draft(record_from(inputs_behind(record), entries))
     replacements = _replace(draft, record, rests) if keep_rest else {}
     result, seal = draft.record(), None
     if record[-1]["type"] == "seal" and (replacements or _redacts_context(record, result)):

@@ -12,6 +12,7 @@ from turnrec._core.checker import Checker
 from turnrec._core.errors import InvalidRecord, UsageError
 from turnrec._core.record import Record, checked_record, grow
 from turnrec._core.types import Entry
+from turnrec._files.access import inputs_of
 from turnrec._files.compose import compose
 from turnrec._files.endings import is_appendable
 from turnrec._files.jsonl import stored_lines
@@ -48,9 +49,9 @@ class Appender:
         self._locked = False
         # The entries are held only from the time that someone asks for the record.
         self._held: Record | None = checked_record([], Checker()) if hold else None
-        self._forget()
         self._create = header is not None
         self._open(self.path)
+        self._forget()
         try:
             with self.locked():
                 if not self.checker.graph.links:
@@ -70,6 +71,7 @@ class Appender:
 
     def _forget(self) -> None:
         self.checker = Checker()
+        self.checker.inputs = tuple(inputs_of(self._real))
         self._size = 0
         self._line = 1  # The line on which the byte at `_size` is.
         self._ends_line = True

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from turnrec._core.errors import UsageError
@@ -17,7 +17,6 @@ PrivateKey: TypeAlias = Union[PathLike, "ed25519.Ed25519PrivateKey"]
 PublicKey: TypeAlias = Union[PathLike, "ed25519.Ed25519PublicKey"]
 
 _MAKE = "make one with: ssh-keygen -t ed25519 -f KEY"
-_SSH = re.compile(rb"(?<!\S)ssh-ed25519[ \t]+\S+")
 
 
 def private_key(
@@ -30,7 +29,7 @@ def private_key(
     loaded: object = key
     name = "the signing key"
     if isinstance(key, str | os.PathLike):
-        name, data = os.fspath(key), _contents(key)
+        name, data = os.fspath(key), contents_of(key)
         if b"PRIVATE KEY" not in data:
             raise UsageError(f"{name} is not a private key in OpenSSH or PEM form; {_MAKE}")
         load: Any = serialization.load_pem_private_key
@@ -53,54 +52,7 @@ def private_key(
     return loaded
 
 
-def public_keys(trust: PublicKey | Iterable[PublicKey]) -> set[str]:
-    """The keys in hex. A file may list several, as authorized_keys and allowed_signers do."""
-    given = trust if isinstance(trust, Iterable) and not isinstance(trust, str) else [trust]
-    return {key for each in given for key in _public(each)}
-
-
-def _public(key: PublicKey) -> list[str]:
-    from cryptography.exceptions import UnsupportedAlgorithm
-    from cryptography.hazmat.primitives import serialization
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
-    name = "the trusted key"
-    loaded: list[object] = [key]
-    revoked: list[object] = []
-    if isinstance(key, str | os.PathLike):
-        literal = isinstance(key, str) and re.match(
-            r"[0-9a-fA-F]{64}$|ssh-\S+[ \t]+AAAA|-----BEGIN", key
-        )
-        name, data = (name, str(key).encode()) if literal else (os.fspath(key), _contents(key))
-        if b"PRIVATE KEY" in data:
-            raise UsageError(f"{name} is a private key; give its public half (KEY.pub)")
-        struck = b"\n".join(re.findall(rb"(?m)^@revoked\s.*", data))
-        data = re.sub(rb"(?m)^[ \t]*[#@].*", b"", data)  # Commented out, or marked.
-        try:
-            revoked = list(map(serialization.load_ssh_public_key, _SSH.findall(struck)))
-            loaded = [
-                *map(serialization.load_ssh_public_key, _SSH.findall(data)),
-                *map(
-                    serialization.load_pem_public_key,
-                    re.findall(rb"(?s)-----BEGIN PUBLIC.*?END PUBLIC KEY-----", data),
-                ),
-                *(
-                    Ed25519PublicKey.from_public_bytes(bytes.fromhex(text.decode()))
-                    for text in re.findall(rb"(?m)^[0-9a-fA-F]{64}$", data)
-                ),
-            ]
-        except (ValueError, UnsupportedAlgorithm) as error:
-            raise UsageError(f"{name}: the key cannot be read: {error}") from None
-    listed = [each for each in loaded if isinstance(each, Ed25519PublicKey)]
-    if not listed:
-        raise UsageError(f"{name} holds no Ed25519 public key in OpenSSH, PEM or hex form")
-    keys = [each.public_bytes_raw().hex() for each in listed if each not in revoked]
-    if not keys:
-        raise UsageError(f"{name}: each of its Ed25519 keys is revoked")
-    return keys
-
-
-def _contents(path: PathLike) -> bytes:
+def contents_of(path: PathLike) -> bytes:
     with open(path, "rb") as file:
         data = file.read(1 << 20)
     text = data.decode(sniff(data)[0], "replace")  # PowerShell's > saves UTF-16.

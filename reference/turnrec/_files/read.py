@@ -10,14 +10,16 @@ from typing import IO, cast
 from turnrec._core.anchors import Verified, check_anchor, seal_at
 from turnrec._core.checker import MOST_PROBLEMS, Checker
 from turnrec._core.errors import InvalidRecord, Problem, UsageError
-from turnrec._core.record import Record, checked_record, line_of, no_entries
+from turnrec._core.record import Record, checked_record, inputs_behind, line_of, no_entries
 from turnrec._core.text import quote
 from turnrec._core.types import Entry
+from turnrec._files.access import inputs_of
 from turnrec._files.diagnosis import diagnose, looks_like_yaml
 from turnrec._files.endings import form_of
 from turnrec._files.jsonl import Stored, stored_lines
-from turnrec._files.keys import PublicKey, public_keys
+from turnrec._files.keys import PublicKey
 from turnrec._files.streams import PathLike, name_of, opened
+from turnrec._files.trust import Trust
 
 # A path, a file opened for bytes, or entries in memory (a Record, say).
 Source = PathLike | IO[bytes] | Iterable[Entry]
@@ -70,6 +72,7 @@ def _in_memory(entries: Iterable[Entry]) -> Iterator[Stored]:
 def scan(source: Source, checker: Checker) -> Iterator[Entry]:
     """The entries up to the first problem. The rest is then read only to report all problems."""
     problems: list[Problem] = []
+    checker.inputs = inputs_behind(source) or tuple(inputs_of(source))
     with stored_form(source) as form:
         for line, raw, unreadable in form.entries:
             try:
@@ -161,7 +164,7 @@ def verify(
     """
     if trust is None and digest is None:
         raise UsageError("anyone can make a valid record: give a key to trust, or a digest")
-    keys = None if trust is None else public_keys(trust)
+    keys = None if trust is None else Trust(trust)
     digests = None if digest is None else _digests([digest] if isinstance(digest, str) else digest)
     with naming(source):
         return check_anchor(check(source).graph, keys, digests, at, allow_redacted)

@@ -6,35 +6,40 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, cast
 
-from turnrec._core.checker import Checker
+from turnrec._core.checker import Checker, Input
 from turnrec._core.errors import UsageError
-from turnrec._core.record import line_of, no_entries
+from turnrec._core.record import inputs_behind, line_of, no_entries
 from turnrec._core.types import Entry
 from turnrec._core.values import MAX_BYTES, too_large
+from turnrec._files.access import inputs_of, is_among, narrow
 from turnrec._files.endings import form_of, is_packed
 from turnrec._files.streams import PathLike, name_of
+from turnrec._files.terminal import guarded
 
 
 @contextmanager
-def created(target: PathLike | IO[bytes], force: bool = False) -> Iterator[IO[bytes]]:
+def created(
+    target: PathLike | IO[bytes], force: bool = False, inputs: Iterable[Input] = ()
+) -> Iterator[IO[bytes]]:
     """A file to write, which appears under its name only once it is complete and on disk.
 
-    A name that ends in .gz is packed. An open file is used as it is.
+    A name that ends in .gz is packed. An open file is used as it is. `inputs` are the files that it
+    is made from. They are looked at last, so a list of them may still grow.
     """
     if not isinstance(target, str | os.PathLike):
-        yield target
+        yield guarded(target)
         target.flush()
         return
     name = os.fspath(target)
     special = is_special(name)
-    with failing_as(name), open(name, "wb") if special else _atomic(name, force) as file:
+    with failing_as(name), open(name, "wb") if special else _atomic(name, force, inputs) as file:
         if is_packed(name):
             import gzip
 
             with gzip.GzipFile(name, "wb", 6, file, mtime=0) as packed:
                 yield cast(IO[bytes], packed)
         else:
-            yield file
+            yield guarded(file)
 
 
 def is_special(name: str) -> bool:
@@ -60,43 +65,49 @@ def refuse_existing(name: PathLike) -> None:
         )
 
 
-def check_target(name: str, force: bool, inputs: Iterable[PathLike | IO[bytes]]) -> None:
+def check_target(name: str, force: bool, inputs: Iterable[Input]) -> None:
     """Raises if a file that is made from `inputs` may not be written under this name."""
     if not os.path.basename(name) or os.path.isdir(name):
         raise UsageError(f"{name or '.'} is a folder; give the name of a file to write")
-    if os.path.isfile(name) and any(_is_same(each, name) for each in inputs):
+    if is_among(name, inputs):
         raise UsageError(f"{name} is also an input, which is never overwritten; choose another")
     if not force:
         refuse_existing(name)
 
 
-def _is_same(source: PathLike | IO[bytes], name: str) -> bool:
-    with suppress(OSError):
-        file = source if isinstance(source, str | os.PathLike) else source.fileno()
-        return os.path.samestat(os.stat(file), os.stat(name))
-    return False
-
-
 @contextmanager
-def _atomic(name: str, force: bool) -> Iterator[IO[bytes]]:
+def _atomic(name: str, force: bool, inputs: Iterable[Input]) -> Iterator[IO[bytes]]:
     if not force:
         refuse_existing(name)
     real = os.path.realpath(name)
-    partial = os.path.join(os.path.dirname(real), f".turnrec-{os.urandom(6).hex()}.part")
+    # Nobody else can open the file in there before it has its mode. On Windows, the folder's
+    # restriction would stay with the file.
+    hidden = os.path.join(os.path.dirname(real), f".turnrec-{os.urandom(6).hex()}.part")
+    partial = os.path.join(hidden, "output.part")
     try:
+        os.mkdir(hidden, 0o700 if os.name == "posix" else 0o777)
         with open(partial, "xb") as file:
-            if os.path.exists(real):  # What was private stays private.
-                os.chmod(partial, os.stat(real).st_mode & 0o777)
             yield file
             file.flush()
             os.fsync(file.fileno())
         if not force:
             refuse_existing(name)
-        os.replace(partial, real)
+        put_in_place(partial, real, inputs)
         sync_folder(real)
     finally:
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             os.unlink(partial)
+        with suppress(OSError):
+            os.rmdir(hidden)
+
+
+def put_in_place(staged: str, name: str, inputs: Iterable[Input]) -> None:
+    """Renames a file. It is no more widely readable than its inputs, or a file that it replaces."""
+    replaced = inputs_of(name)
+    for old in replaced:
+        os.chmod(staged, old.status.st_mode & 0o777)
+    narrow(staged, os.path.dirname(name), (*inputs, *replaced))
+    os.replace(staged, name)
 
 
 def sync_folder(path: PathLike) -> None:
@@ -133,7 +144,9 @@ def serialise(entries: Iterable[Entry], yaml: bool) -> Iterator[bytes]:
 def write(entries: Iterable[Entry], target: PathLike | IO[bytes], *, force: bool = False) -> None:
     """Stores a record, as YAML if the name ends in .yaml and otherwise as JSON Lines.
 
+    The file is no more widely readable than those that a `Record` was read or made from.
+
     Raises InvalidRecord, or FileExistsError without `force`, and then leaves no file behind.
     """
-    with created(target, force) as file:
+    with created(target, force, inputs_behind(entries)) as file:
         file.writelines(serialise(entries, form_of(name_of(target)) == "yaml"))

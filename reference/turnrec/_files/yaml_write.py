@@ -14,7 +14,8 @@ _PLAIN = re.compile(r"[A-Za-z]([A-Za-z0-9_ ./-]*[A-Za-z0-9_./-])?")
 _RESERVED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 # What would need an escape, or an indicator, or would not survive an editor that trims lines.
 _NOT_IN_BLOCK = re.compile(
-    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|\\A\\s| \n| \\Z|\n\n\\Z"
+    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]"
+    "|\\A\\s| \n| \\Z|\n\n\\Z"
 )
 
 

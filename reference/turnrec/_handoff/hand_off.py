@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from turnrec._core.digests import fully_redacted, redacted_meta, with_units
 from turnrec._core.errors import warn
-from turnrec._core.record import Record, graph_of
+from turnrec._core.record import Record, graph_of, inputs_behind, record_from
 from turnrec._core.types import Entry
 from turnrec._edit.draft import Draft
 from turnrec._edit.scanner import signing_warnings
@@ -74,7 +74,8 @@ def hand_off(
     for entry in entries:
         draft.add(entry)
     if redact_history:
-        draft = Draft(_history_redacted(draft.entries, set(handoff["context"])))
+        redacted = _history_redacted(draft.entries, set(handoff["context"]))
+        draft = Draft(record_from(inputs_behind(record), redacted))
         del handoff["meta"]  # Its mark offers what it left out, and none of that can come back.
     draft.add(handoff)
     draft.seal(key)
@@ -85,9 +86,9 @@ def hand_off(
     return draft.record()
 
 
-def _history_redacted(entries: Iterable[Entry], context: Collection[str]) -> Record:
+def _history_redacted(entries: Iterable[Entry], context: Collection[str]) -> Iterable[Entry]:
     """No model reads a `meta`, and a kept turn's may quote what was left out, as citations do."""
-    return Record(
+    return (
         with_units(entry, lambda part: part, redacted_meta)
         if entry["id"] in context
         else fully_redacted(entry)

@@ -13,6 +13,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import IO, NamedTuple, Protocol, cast
 
+from turnrec._core.checker import Input
 from turnrec._core.errors import Error
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.streams import GZIP, ZSTD, BadPacking, Truncated, opened, sniff
@@ -87,6 +88,9 @@ class Original:
         self.unreadable: list[Damage] = []  # What `documents` has passed over.
         self.size, self.position = size, 0  # In the stored bytes, for a progress bar.
         self.share = Share()
+        # The file on disk that it is in, and those that the present conversation has taken from.
+        self.stored_in: Sequence[Input] = ()
+        self.inputs: dict[Input, None] = {}
         self.together: Relatives[Original] | None = None  # All the files of this import.
         self.with_folder = False  # Whether its own folder is among those.
         self.given_as_bytes = True  # And not as text or as parsed JSON, which have no hash.
@@ -190,6 +194,7 @@ class Original:
     def data(self) -> bytes | None:
         """The bytes of an attachment, or None if they would not fit in an entry."""
         most = MAX_BYTES // 2
+        self.inputs.update(dict.fromkeys(self.stored_in))
         with self._opener() as stream:
             data = stream.read(most + 1)
         return data if len(data) <= most else None
@@ -254,6 +259,7 @@ class Original:
             raise Error(f"the text cannot be read as {encoding}: {error}") from None
 
     def _blocks(self, quietly: bool) -> Generator[bytes, None, None]:
+        self.inputs.update(dict.fromkeys(() if quietly else self.stored_in))
         try:
             with (
                 self._opener() as stream,
@@ -299,7 +305,7 @@ class Original:
 
     def _adopt(self, found: "Original") -> "Original":
         found.losses, found.inferred, found.ledger = self.losses, self.inferred, self.ledger
-        found.encoding, found.layouts = self.encoding, self.layouts
+        found.encoding, found.layouts, found.inputs = self.encoding, self.layouts, self.inputs
         found._prefix = f"{found.basename}: "
         found.together, found.with_folder = self.together, self.with_folder
         return found

@@ -17,6 +17,7 @@ from typing import IO, Any, NoReturn, cast
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import quote
 from turnrec._core.values import MAX_BYTES
+from turnrec._files.access import inputs_of
 from turnrec._files.streams import MOST_UNPACKED, name_of
 from turnrec._import.original import Original, Share, unpacked_name
 from turnrec._import.relatives import Relatives
@@ -99,7 +100,9 @@ class _Disk:
             return None
         if not full or not os.path.isfile(full):
             return None
-        return Original(full, os.path.getsize(full), partial(_open, full), self, path)
+        found = Original(full, os.path.getsize(full), partial(_open, full), self, path)
+        found.stored_in = inputs_of(full)
+        return found
 
 
 def relatives(paths: Sequence[str], encoding: str | None) -> Relatives[Original]:
@@ -256,9 +259,11 @@ def originals(
     if not (as_bytes := _is_bytes(source)):
         encoding = "utf-8"  # As `_stored` writes it.
 
+    inputs = inputs_of(source)
+
     def prepared(original: Original) -> Original:
         original.encoding, original.layouts = encoding, layouts
-        original.given_as_bytes = as_bytes
+        original.given_as_bytes, original.stored_in = as_bytes, inputs
         return original
 
     with _originals(source, layouts, name) as (found, archived):

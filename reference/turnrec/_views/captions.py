@@ -1,12 +1,13 @@
 """Short descriptions of entries, for people."""
 
+from turnrec._core.parts import model_label
 from turnrec._core.types import Author, Entry, Part
 
 
 def author_label(author: Author) -> str:
     if author["kind"] != "model":
         return author["kind"]
-    name = author.get("model", "unnamed model")
+    name = model_label(author.get("model", "unnamed model"))
     return f"{author['provider']}/{name}" if "provider" in author else name
 
 

@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import TypedDict
 
+from turnrec._core.anchors import last_seals, redacted_since
 from turnrec._core.graph import NODES, Link
 from turnrec._core.record import Record, graph_of
+from turnrec._core.signatures import fingerprint
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Budget
 from turnrec._views.captions import author_label
@@ -94,16 +96,16 @@ def _facts(record: Record, rows: dict[str, ViewRow], history: list[str | Side]) 
     ):
         if number:
             yield counted(number, *nouns)
-    seals = [place for place, entry in enumerate(record) if entry["type"] == "seal"]
-    if not seals:
+    if not (seals := last_seals(graph_of(record))):
         yield "not sealed"
-        return
-    signed = [place for place in seals if "key" in record[place]]
     # Each is said with what it leaves uncovered: anyone can append to a signed record.
-    for place in dict.fromkeys((*signed[-1:], seals[-1])):
-        key, after = record[place].get("key"), len(record) - 1 - place
-        fact = f"signed by key {key[:8]}..." if key else "sealed, not signed"
-        yield fact + (f", but for the last {counted(after, 'entry', 'entries')}" if after else "")
+    for key, seal in seals.items():
+        fact = f"signed by {fingerprint(key)}" if key else "sealed, not signed"
+        if after := sum(link.line > seal.line for link in links):
+            fact += f", but for the last {counted(after, 'entry', 'entries')}"
+        if since := len(redacted_since(seal)):
+            fact += f", with {counted(since, 'item')} redacted after {'signing' if key else 'that'}"
+        yield fact
 
 
 def _caveats(items: list[ViewRow], rows: dict[str, ViewRow]) -> Iterator[str]:

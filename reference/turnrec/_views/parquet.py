@@ -2,7 +2,7 @@
 
 from typing import IO, Any, Self
 
-from turnrec._core.checker import Checker
+from turnrec._core.checker import Checker, Input
 from turnrec._core.context import lineage
 from turnrec._core.errors import UsageError
 from turnrec._files.read import Source, scan
@@ -17,8 +17,8 @@ _BATCH = 20_000
 ViewRow = tuple[str | int | None, ...]
 
 
-def turn_rows(path: str, source: Source) -> list[ViewRow]:
-    """The rows of a valid record. None of its content is held in memory."""
+def turn_rows(path: str, source: Source) -> tuple[list[ViewRow], tuple[Input, ...]]:
+    """The rows of a valid record, and its files. None of its content is held in memory."""
     checker, turns = Checker(), []
     for entry in scan(source, checker):
         if entry["type"] == "turn":
@@ -30,7 +30,8 @@ def turn_rows(path: str, source: Source) -> list[ViewRow]:
     record = next(iter(checker.graph.links))
     fates = {t.id: (t.fate, t.read_by, t.summaries) for t in lineage(checker.graph).turns}
     none = (None, None, None)
-    return [(path, record, *each, *fates.get(each[0], none), *tokens) for each, tokens in turns]
+    rows = [(path, record, *each, *fates.get(each[0], none), *tokens) for each, tokens in turns]
+    return rows, checker.inputs
 
 
 class Table:

@@ -4,9 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Required, TypedDict
 
+from turnrec._core.anchors import last_seals, redacted_since
 from turnrec._core.context import fidelity
 from turnrec._core.graph import ITEMS, Link
+from turnrec._core.parts import model_label
 from turnrec._core.record import Record, graph_of
+from turnrec._core.signatures import fingerprint
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Budget, Entry, Recipient
 from turnrec._core.versions import briefings_of
@@ -47,7 +50,7 @@ class ViewRow(TypedDict, total=False):
 
 
 def recipient_label(to: Recipient) -> str:
-    name = to.get("model", "an unnamed model")
+    name = model_label(to.get("model", "an unnamed model"))
     return printable(f"{to['provider']}/{name}" if "provider" in to else name)
 
 
@@ -80,6 +83,7 @@ def rows_of(record: Record) -> dict[str, ViewRow]:
     for id in briefings_of(record):
         rows[id]["briefing"] = True
     _trace(record, rows)
+    _mark_changes(record, rows)
     return rows
 
 
@@ -125,7 +129,7 @@ def _describe_event(row: ViewRow, entry: Entry) -> None:
         row["links"] = [("to", entry["parent"])] if entry["parent"] else []
     elif kind == "seal":
         row["event"] = "Seal, signed" if "key" in entry else "Seal, not signed"
-        facts += [f"key {entry['key']}"] if "key" in entry else []
+        facts += [f"key {fingerprint(entry['key'])}"] if "key" in entry else []
         facts.append(f"digest {entry['digest']}")
     elif kind == "note":
         row["event"] = f"Note: {gist(entry['kind'])}"
@@ -133,6 +137,21 @@ def _describe_event(row: ViewRow, entry: Entry) -> None:
         row["pieces"] = list(_noted(entry))
     else:
         row["event"] = f"An entry of a later version: {entry['type']}"
+
+
+def _mark_changes(record: Record, rows: dict[str, ViewRow]) -> None:
+    """A branch is shown where it starts, so a row's place does not tell what a seal covers."""
+    seals = last_seals(graph_of(record))
+    for key, seal in seals.items():
+        for item in redacted_since(seal):
+            fact = f"redacted after {seal.id} was {'signed' if key else 'sealed'}"
+            rows[item.id]["facts"].append(fact)
+    if seals:
+        key = next(filter(None, reversed(seals)), None)
+        fact = f"NOT {'SIGNED' if key else 'SEALED'}: added after seal {seals[key].id}"
+        for link in graph_of(record).links.values():
+            if link.line > seals[key].line:
+                rows[link.id]["facts"].insert(0, fact)
 
 
 def _noted(note: Entry) -> Iterator[Piece]:

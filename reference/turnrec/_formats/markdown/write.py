@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from turnrec._core.parts import HARNESS, REDACTED, UNKNOWN, only, parts_of
+from turnrec._core.parts import HARNESS, REDACTED, UNKNOWN, model_label, only, parts_of
 from turnrec._core.text import printable
 from turnrec._core.types import Author, Entry, Json, Part
 from turnrec._formats.markdown.exported import MARK
@@ -16,7 +16,11 @@ from turnrec._render import Exported, Selection
 from turnrec._render.conversation import Changes
 
 # A viewer would run or fetch these, so text that has one is shown as code (`text-is-text`).
-_ACTIVE = re.compile(r"<[A-Za-z/!?]|!\[")
+_ACTIVE = re.compile(
+    r"<[A-Za-z/!?]|!\["
+    # A link, or its definition, with a scheme that is not the web's or that an escape may hide.
+    r"|\][(:][\x00-\x20>]*+(?!(?i:https?|mailto):)(?:<|[\w+.\x00-\x09\x0b-\x1f-]*+[:&\\]\S)"
+)
 _FILE = ("name", "uri", "media_type")
 
 
@@ -57,7 +61,8 @@ def _authorship(value: Entry | Part) -> Json:
 def _who(author: Author) -> str:
     if author["kind"] != "model":
         return author["kind"]
-    return _plain("/".join(filter(None, (author.get("provider"), author.get("model", "a model")))))
+    name = model_label(author.get("model", "a model"))
+    return _plain("/".join(filter(None, (author.get("provider"), name))))
 
 
 def _heading(item: Entry, selection: Selection, changes: Changes) -> str:
