@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from turnrec._core.errors import UsageError, warn
+from turnrec._core.parts import text
 from turnrec._core.record import Record
-from turnrec._core.types import Author, Entry, Part, Role
+from turnrec._core.types import Author, Entry, Json, Part, Role, Tool
 from turnrec._edit.scanner import is_installed, signing_warnings
 from turnrec._files.append import Appender
 from turnrec._files.compose import new_header, now
@@ -14,6 +16,7 @@ from turnrec._files.keys import PrivateKey
 from turnrec._files.streams import PathLike
 
 if TYPE_CHECKING:
+    from turnrec._convert.replies import Calls
     from turnrec._handoff.summariser import Summarize
     from turnrec._handoff.tokenizers import Count
 
@@ -24,7 +27,9 @@ class Writer:
     Each method appends one entry and returns it as stored, or raises InvalidRecord and appends
     nothing. When it returns, the entry is on disk. With `fsync=False` it is only with the operating
     system, which keeps it through a crash of the program but not of the machine. `meta` goes into
-    the header of a new record.
+    the header of a new record, and a method's `meta` into its turn.
+
+    A turn's `content` is text, or a list of parts or of an SDK's own content blocks.
     """
 
     def __init__(
@@ -47,22 +52,53 @@ class Writer:
 
     @property
     def record(self) -> Record:
-        """The record as it is now. From the first use on, the writer holds it in memory."""
+        """The record as it is now, which later appends do not change.
+
+        From the first use on, the writer holds it in memory, and a use takes constant time.
+        """
         return self._appender.record()
 
     def append(self, entry: Entry) -> Entry:
         """Appends any entry. It gets an `id`, and the tip as its `parent`, unless it has them."""
         return self._appender.append(entry)
 
-    def system(self, content: str | Sequence[Part]) -> Entry:
-        """Appends the harness's system prompt, which may hold a `tools` part."""
-        return self._supplied("system", {"kind": "harness"}, _parts(content))
+    def system(
+        self,
+        content: str | Sequence[Part | Any] = (),
+        *,
+        tools: Sequence[Tool | Any] = (),
+        meta: dict[str, Any] | None = None,
+    ) -> Entry:
+        """Appends the harness's system prompt. `tools` may be an SDK's own definitions."""
+        if tools:
+            blocks = [text(content)] if isinstance(content, str) else content
+            content = [*blocks, {"type": "tools", "tools": list(tools)}]
+        return self._said("system", {"kind": "harness"}, content, meta)
 
-    def user(self, content: str | Sequence[Part], *, author: Author | None = None) -> Entry:
+    def user(
+        self,
+        content: str | Sequence[Part | Any],
+        *,
+        author: Author | None = None,
+        meta: dict[str, Any] | None = None,
+    ) -> Entry:
         """Appends a turn in the user seat. A person wrote it, unless `author` says otherwise."""
-        return self._supplied("user", author or {"kind": "human"}, _parts(content))
+        return self._said("user", author or {"kind": "human"}, content, meta)
 
-    def response(self, reply: Any, format: str) -> Entry:
+    def assistant(
+        self,
+        content: str | Sequence[Part | Any],
+        *,
+        author: Author | None = None,
+        meta: dict[str, Any] | None = None,
+    ) -> Entry:
+        """Appends a supplied turn in the assistant seat, such as an example or a fixed greeting.
+
+        The harness wrote it, unless `author` says otherwise. For a model's reply, use `response`.
+        """
+        return self._said("assistant", author or {"kind": "harness"}, content, meta)
+
+    def response(self, reply: Any, format: str, *, meta: dict[str, Any] | None = None) -> Entry:
         """Appends a reply from `anthropic`, `openai-chat`, `openai-responses` or `gemini`.
 
         `reply` is the API's JSON, the SDK's response or its `model_dump()`. Model, usage and origin
@@ -73,20 +109,26 @@ class Writer:
         from turnrec._convert.replies import append_reply, read_reply
 
         entries = read_reply(reply, format)
+        with self._appender.together():
+            return append_reply(entries, self._appender.held, self.append, self._calls, meta)
+
+    def result(
+        self, call: str, content: Any, *, error: bool = False, meta: dict[str, Any] | None = None
+    ) -> Entry:
+        """Appends what a tool returned. `call` is a `tool_call` part's, or the provider's id.
+
+        `content` is text, or a list of nothing but parts or an SDK's content blocks. Any other
+        value is stored as its JSON.
+        """
+        from turnrec._convert.supplied import read_result
+
+        part = read_result(content)
         with self._appender.locked():
-            return append_reply(entries, self._appender.held, self.append)
-
-    def result(self, call: str, content: str | Sequence[Part], *, error: bool = False) -> Entry:
-        """Appends what a tool returned. `call` is a `tool_call` part's, or the provider's id."""
-        if call not in self._appender.checker.graph.calls:
-            from turnrec._convert.replies import find_call
-
-            with self._appender.locked():
-                call = find_call(self._appender.held(), call) or call
-        part: Part = {"type": "tool_result", "call": call, "content": _parts(content)}
-        return self._supplied(
-            "tool", {"kind": "tool"}, [{**part, "error": True} if error else part]
-        )
+            if call not in self._appender.checker.graph.calls:
+                call = self._calls.find(self._appender.held(), call) or call
+            part = {"type": "tool_result", "call": call, **part}
+            parts: list[Part] = [{**part, "error": True} if error else part]
+            return self._supplied("tool", {"kind": "tool"}, parts, meta)
 
     def fit(
         self,
@@ -137,18 +179,24 @@ class Writer:
                 warn(record.id, signing_warnings(record))
         return seal
 
-    def _supplied(self, role: Role, author: Author, parts: list[Part]) -> Entry:
-        return self.append(
-            {
-                "type": "turn",
-                "time": now(),
-                "role": role,
-                "author": author,
-                "origin": "supplied",
-                "parts": parts,
-            }
-        )
+    @cached_property
+    def _calls(self) -> "Calls":
+        from turnrec._convert.replies import Calls
 
+        return Calls()
 
-def _parts(content: str | Sequence[Part]) -> list[Part]:
-    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+    def _said(
+        self, role: Role, author: Author, content: str | Sequence[Any], meta: Json | None
+    ) -> Entry:
+        if isinstance(content, str):
+            return self._supplied(role, author, [text(content)], meta)
+        from turnrec._convert.supplied import read_content
+
+        with self._appender.locked():
+            parts = read_content(role, content, self._calls, self._appender.held)
+            return self._supplied(role, author, parts, meta)
+
+    def _supplied(self, role: Role, author: Author, parts: list[Part], meta: Json | None) -> Entry:
+        turn: Entry = {"type": "turn", "time": now(), "role": role, "author": author}
+        turn |= {"origin": "supplied", "parts": parts}
+        return self.append({**turn, "meta": meta} if meta else turn)

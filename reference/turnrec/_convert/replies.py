@@ -7,7 +7,7 @@ from typing import Any
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.parts import SYSTEM, parts_of
 from turnrec._core.record import Record, graph_of
-from turnrec._core.types import Entry, Part
+from turnrec._core.types import Entry, Json, Part
 from turnrec._core.vendor import data_of
 from turnrec._files.compose import new_id, now
 from turnrec._formats import table
@@ -37,15 +37,66 @@ def read_reply(reply: Any, format: str) -> list[Entry]:
     return [entry for entry in finish(builder, format) if "parts" in entry]
 
 
+class Calls:
+    """Finds a growing record's calls by the ids that their providers gave them."""
+
+    def __init__(self) -> None:
+        self._record: Record | None = None
+        self._seen = 0
+        self._ours: dict[str | None, str] = {}
+
+    def find(self, record: Record, id: str) -> str | None:
+        """The record's own id for the latest such call."""
+        if record is not self._record:  # The file was read afresh.
+            self._record, self._seen, self._ours = record, 0, {}
+        terms = table.terms()
+        for entry in record[self._seen :]:
+            for part in entry["parts"] if entry["type"] == "turn" else ():
+                if part["type"] == "tool_call":
+                    self._ours[terms_of(part, terms).original_id(part)] = part["call"]
+        self._seen = len(record)
+        return self._ours.get(id)
+
+    def renamed(self, parts: list[Part], record: Record, names: dict[str, str]) -> Iterator[Part]:
+        """An importer's parts, with the record's ids for calls. `names` has those given so far."""
+        taken = graph_of(record).calls
+        free = (f"k{number}" for number in count(len(taken) + 1) if f"k{number}" not in taken)
+        for part in parts:
+            if part["type"] == "tool_call":
+                names[part["call"]] = next(free)
+            if "call" in part:
+                yield {**part, "call": names[part["call"]]}
+            elif part["type"] == "tool_result" and (call := self.find(record, _answers(part))):
+                yield {**part, "call": call}  # The provider paused between a call and its result.
+            else:
+                yield part
+
+
+def _answers(result: Part) -> str:
+    return str(data_of(result).get("tool_use_id"))
+
+
 def append_reply(
-    entries: list[Entry], record: Callable[[], Record], append: Callable[[Entry], Entry]
+    entries: list[Entry],
+    record: Callable[[], Record],
+    append: Callable[[Entry], Entry],
+    calls: Calls | None = None,
+    meta: Json | None = None,
 ) -> Entry:
-    """Appends what `read_reply` gave after the tip. Returns the last turn, or else the summary."""
-    stored: dict[str | None, str | None] = {None: record().tip}
-    calls: dict[str, str] = {}
-    added: list[Entry] = []
+    """Appends what `read_reply` gave after the tip. Returns the last turn, or else the summary.
+
+    That entry gets the members of `meta`.
+    """
+    written = [entry for entry in entries if entry.get("role") not in (*SYSTEM, "user")]
+    if not written:
+        raise Error("the reply holds nothing that a model wrote")
+    main = next((e for e in reversed(written) if e.get("role") == "assistant"), written[-1])
+    names: dict[str, str] = {}
     # What a compaction hands back to be kept. These are copies of turns, and not new ones.
     retained: list[Entry] = []
+    calls = calls or Calls()
+    stored: dict[str | None, str | None] = {None: record().tip}
+    added: dict[str, Entry] = {}
     for entry in entries:
         if entry.get("role") in (*SYSTEM, "user"):
             retained.append(entry)
@@ -53,43 +104,14 @@ def append_reply(
             continue
         new: Entry = {"time": now(), **entry, "parent": stored[entry["parent"]]}
         del new["id"], new["digest"]
-        new["parts"] = list(_renamed(entry["parts"], record(), calls))
+        new["parts"] = list(calls.renamed(entry["parts"], record(), names))
         if entry["type"] == "compaction":
             _place_summary(new, record(), retained)
-        added.append(append(new))
-        stored[entry["id"]] = added[-1]["id"]
-    if not added:
-        raise Error("the reply holds nothing that a model wrote")
-    return next((each for each in reversed(added) if each.get("role") == "assistant"), added[-1])
-
-
-def _renamed(parts: list[Part], record: Record, calls: dict[str, str]) -> Iterator[Part]:
-    """The parts, with call ids that are new to the record."""
-    taken = graph_of(record).calls
-    free = (f"k{number}" for number in count(len(taken) + 1) if f"k{number}" not in taken)
-    for part in parts:
-        if part["type"] == "tool_call":
-            calls[part["call"]] = next(free)
-        if "call" in part:
-            yield {**part, "call": calls[part["call"]]}
-        elif part["type"] == "tool_result" and (call := find_call(record, _answers(part))):
-            yield {**part, "call": call}  # The provider paused between a call and its result.
-        else:
-            yield part
-
-
-def _answers(result: Part) -> str:
-    return str(data_of(result).get("tool_use_id"))
-
-
-def find_call(record: Record, id: str) -> str | None:
-    """The record's own id for the latest call that its provider knows by `id`."""
-    terms = table.terms()
-    for entry in reversed(record):
-        for part in reversed(parts_of(entry) if entry["type"] == "turn" else []):
-            if part["type"] == "tool_call" and terms_of(part, terms).original_id(part) == id:
-                return part["call"]
-    return None
+        if meta and entry is main:
+            new["meta"] = {**new.get("meta", {}), **meta}
+        added[entry["id"]] = append(new)
+        stored[entry["id"]] = added[entry["id"]]["id"]
+    return added[main["id"]]
 
 
 def _place_summary(summary: Entry, record: Record, retained: list[Entry]) -> None:

@@ -48,9 +48,10 @@ class Checker:
         # What the previous entry's digest should have been, if it was wrong.
         self._computed: str | None = None
 
-    def copy(self) -> "Checker":
+    def copy(self, graph: Graph | None = None) -> "Checker":
+        """With `graph` in place of a copy of its own, if one is given."""
         other = Checker()
-        other.graph = self.graph.copy()
+        other.graph = graph or self.graph.copy()
         other.minor, other.chained, other.digest = self.minor, self.chained, self.digest
         other.unknown, other.inputs = self.unknown.copy(), self.inputs
         other._rules = Rules(other.graph)

@@ -1,6 +1,7 @@
 """A valid record, held in memory."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, overload
 
 from turnrec._core import values
@@ -104,6 +105,65 @@ class Record(Sequence[Entry]):
     def lineage(self, at: str | None = None) -> Lineage:
         """What became of each turn on the path."""
         return lineage(self._checker.graph, at)
+
+
+class Snapshot(Record):
+    """A growing record as it is now, made in constant time.
+
+    Entries are only ever added, so it shares those of the source until it needs all of them.
+    """
+
+    def __init__(self, source: Record) -> None:
+        graph = source._checker.graph
+        self._source, self._length = source, len(source)
+        self._last, self._tip = graph.last(), source.tip
+        self._state = source._checker.copy(Graph())
+
+    @cached_property
+    def _entries(self) -> list[Entry]:  # type: ignore[override]
+        return self._source._entries[: self._length]
+
+    @cached_property
+    def _by_id(self) -> dict[str, Entry]:  # type: ignore[override]
+        return {entry["id"]: entry for entry in self._entries}
+
+    @cached_property
+    def _checker(self) -> Checker:  # type: ignore[override]
+        graph, links = Graph(), self._source._checker.graph.links
+        for entry in self._entries:
+            graph.add(links[entry["id"]])
+        return self._state.copy(graph)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            if not self.__contains__(key):
+                raise KeyError(key)
+            return self._source[key]
+        places = range(self._length)[key]
+        if isinstance(places, range):
+            return [self._source[place] for place in places]
+        return self._source[places]
+
+    def __contains__(self, key: object) -> bool:
+        if not isinstance(key, str):
+            return super().__contains__(key)
+        link = self._source._checker.graph.links.get(key)
+        return link is not None and link.line <= self._last.line
+
+    def __len__(self) -> int:
+        return self._length
+
+    @property
+    def id(self) -> str:
+        return self._source.id
+
+    @property
+    def digest(self) -> str | None:
+        return self._state.digest
+
+    @property
+    def tip(self) -> str | None:
+        return self._tip
 
 
 def checked_record(entries: list[Entry], checker: Checker) -> Record:

@@ -10,7 +10,7 @@ import portalocker
 
 from turnrec._core.checker import Checker
 from turnrec._core.errors import InvalidRecord, UsageError
-from turnrec._core.record import Record, checked_record, grow
+from turnrec._core.record import Record, Snapshot, checked_record, grow
 from turnrec._core.types import Entry
 from turnrec._files.access import inputs_of
 from turnrec._files.compose import compose
@@ -47,6 +47,7 @@ class Appender:
         self._real = os.path.realpath(path)  # An agent may change its working directory.
         self._threads = threading.RLock()
         self._locked = False
+        self._lines: list[bytes] | None = None  # Accepted, and still to be written.
         # The entries are held only from the time that someone asks for the record.
         self._held: Record | None = checked_record([], Checker()) if hold else None
         self._create = header is not None
@@ -149,28 +150,46 @@ class Appender:
 
     def append(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
         """Completes the entry as `compose` does and appends it, or raises and appends nothing."""
-        return self.extend([entry], key)[0]
+        with self.together() as lines, naming(self.path):
+            line = self._line + (not self._ends_line) + len(lines)
+            raw = compose(self.checker, entry, line, key)
+            added = self._accept(raw, line)
+            lines.append(raw)
+            return added
 
     def extend(self, entries: Sequence[Entry], key: PrivateKey | None = None) -> list[Entry]:
-        """The same for several entries, in one write: all are appended, or none."""
-        with self.locked(), naming(self.path), failing_as(self.path):
-            line, size = self._line + (not self._ends_line), self._size
-            lines, added = [] if self._ends_line else [b""], list[Entry]()
+        """The same for several entries: all are appended, or none."""
+        with self.together():
+            return [self.append(entry, key) for entry in entries]
+
+    @contextmanager
+    def together(self) -> Iterator[list[bytes]]:
+        """Makes one write of what is appended meanwhile, or none if that raises. It may be nested.
+
+        If `held` is used within, it must have been used before.
+        """
+        with self.locked():
+            if self._lines is not None:
+                yield self._lines
+                return
+            lines = self._lines = []
+            size, start = self._size, b"" if self._ends_line else b"\n"
             try:
-                for entry in entries:
-                    lines.append(compose(self.checker, entry, line + len(added), key))
-                    added.append(self._accept(lines[-1], line + len(added)))
-                if added:
-                    self._write(data := b"\n".join([*lines, b""]))
-                    self._size, self._line = size + len(data), line + len(added)
+                yield lines
+                if lines:
+                    data = start + b"\n".join([*lines, b""])
+                    with failing_as(self.path):
+                        self._write(data)
+                    self._size, self._line = size + len(data), self._line + len(start) + len(lines)
                     self._ends_line = True
             except BaseException as error:
-                if added or not isinstance(error, InvalidRecord):
+                if lines or not isinstance(error, InvalidRecord):
                     self._forget()
                     with suppress(OSError):
                         self._file.truncate(size)  # A full disk must not leave a torn line.
                 raise
-            return added
+            finally:
+                self._lines = None
 
     def _write(self, data: bytes) -> None:
         self._file.seek(self._size)
@@ -190,8 +209,8 @@ class Appender:
             return self._held
 
     def record(self) -> Record:
-        """A copy of the record as it is now."""
+        """The record as it is now, in constant time. It does not change with the file."""
         if self._file.closed:
             return read(self._real)
         with self.locked():
-            return checked_record(list(self.held()), self.checker.copy())
+            return Snapshot(self.held())

@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from turnrec._core.types import Json, Recipient
+from turnrec._core.types import Json, Recipient, Role
 from turnrec._traits.declared import Members, Words
 from turnrec._traits.layout import Layout
 from turnrec._traits.profile import Profile
@@ -28,6 +28,31 @@ class ApiImporter(Importer, Protocol):
     """An API's `read.py`, which also reads a live reply."""
 
     def reply(self, body: Json, builder: "Builder", /) -> None: ...
+
+
+class Pieces(Protocol):
+    """An API's `pieces.py`: the pieces of a request, as a program holds them."""
+
+    def is_block(self, block: Json, /) -> bool: ...
+    def is_tool(self, tool: Json, /) -> bool: ...
+    def request(self, role: Role, blocks: list[Json], /) -> Json | None:
+        """A request with one such message. In the tool seat, the blocks are a result's content.
+
+        None if the API has no blocks in that seat.
+        """
+
+
+class Wire(Protocol):
+    """An API's `wire.py`: its exchanges over HTTP."""
+
+    PATH: str  # A pattern for the end of the path to which a request is posted.
+
+    def is_last(self, event: Json, /) -> bool: ...
+    def assemble(self, events: list[Json], /) -> tuple[Json, bool]:
+        """The response that a stream's events spell, and whether the model had finished it.
+
+        The response is empty if none began, and has an `error` if the call failed.
+        """
 
 
 class Exporter(Protocol):
@@ -88,6 +113,16 @@ class Format:
         """What the folder's `declared.py` declares. Without that file, nothing is."""
         name = f"{self.package}.declared"
         return cast("Members | Words", import_module(name).DECLARED) if find_spec(name) else {}
+
+    def pieces(self) -> Pieces | None:
+        return cast("Pieces | None", self._optional("pieces"))
+
+    def wire(self) -> Wire | None:
+        return cast("Wire | None", self._optional("wire"))
+
+    def _optional(self, module: str) -> object:
+        name = f"{self.package}.{module}"
+        return import_module(name) if find_spec(name) else None
 
     def exporter(self) -> Exporter:
         return cast(Exporter, import_module(f"{self.package}.write"))

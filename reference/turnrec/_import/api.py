@@ -59,6 +59,7 @@ _SDK_ONLY = (
 )
 # Members whose names are reserved in Python, as an SDK's dump spells them.
 _RESERVED = {"async_": "async", "from_": "from", "schema_": "schema"}
+CREDENTIALS = "credentials in a request's settings"  # A kind of loss.
 _SECRETS = ("authorization", "authorization_token", "headers", "api_key", "extra_headers")
 # A request does not say who wrote a turn: the user seat also holds what programs put there.
 _AUTHORS: Mapping[str, Author] = {"system": HARNESS, "developer": HARNESS, "tool": TOOL}
@@ -128,7 +129,7 @@ class Reader:
     def public(self, settings: Foreign, level: int = 0) -> Foreign:
         """Settings without the credentials that a tool's server may need."""
         if any(settings.get(name) for name in _SECRETS):
-            self.builder.lose("credentials in a request's settings", of=only(settings, *_SECRETS))
+            self.builder.lose(CREDENTIALS, of=only(settings, *_SECRETS))
             settings = without(settings, *_SECRETS)
         return Foreign({name: self._public(each, level + 1) for name, each in settings.items()})
 
