@@ -7,23 +7,10 @@ import pytest
 
 import turnrec
 from support import agent_samples as rows
-from support.handoffs import words
-from support.sessions import AGENTS, ClaudeCode, Codex, Pi, read, spoken
+from support.sessions import AGENTS, ClaudeCode, Codex, Pi, id_of, long_session, read, spoken
 
 each_agent = pytest.mark.parametrize("agent", AGENTS)
 marked = pytest.mark.parametrize("marks", [True, False])
-
-
-def long_session(agent=ClaudeCode):
-    session = agent().exchange("No flights, ever.", "Understood.")
-    for n in range(12):
-        session.say(f"Step {n}").work(f"make {n}", words(f"out{n}", 400))
-        session.reply(words(f"done{n}", 60))
-    return session.exchange("ok", "Done.")
-
-
-def id_of(record, said):
-    return next(e["id"] for e in record if e["type"] == "turn" and spoken([e]) == [said])
 
 
 SAMPLES = {

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import turnrec
 from support import agent_samples as rows
+from support.handoffs import words as padded
 from turnrec._core.parts import parts_of
 
 _TICKS = itertools.count(1)
@@ -27,6 +28,7 @@ class Session:
         self.rows = list(turnrec.to_format(record, self.format)) if record else self.start()
         for row in () if marks else self.rows:
             row.pop("turnrec", None)
+            row.pop("turnrecExport", None)
 
     def start(self):
         return []
@@ -191,3 +193,15 @@ def spoken(entries):
     """The words of the turns, on any branch, that are neither copies nor the harness's."""
     turns = (entry for entry in entries if entry["type"] == "turn" and "replaces" not in entry)
     return [words_in(turn) for turn in turns if turn["author"]["kind"] != "harness"]
+
+
+def long_session(agent=ClaudeCode):
+    session = agent().exchange("No flights, ever.", "Understood.")
+    for n in range(12):
+        session.say(f"Step {n}").work(f"make {n}", padded(f"out{n}", 400))
+        session.reply(padded(f"done{n}", 60))
+    return session.exchange("ok", "Done.")
+
+
+def id_of(record, said):
+    return next(e["id"] for e in record if e["type"] == "turn" and spoken([e]) == [said])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from turnrec._convert import neighbours
+from turnrec._convert import neighbours, own_export
 from turnrec._convert.detect import NoConversation, NotRead, detect
 from turnrec._core.checker import Input
 from turnrec._core.errors import Error, UsageError
@@ -14,13 +14,15 @@ from turnrec._core.types import Json
 from turnrec._formats import table
 from turnrec._formats.row import Format
 from turnrec._import.builder import Builder
-from turnrec._import.finish import finish, is_empty, source_of
+from turnrec._import.finish import begun, is_empty, source_of
+from turnrec._import.foreign import members
 from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
 from turnrec._import.original import Original
 from turnrec._import.relatives import Relatives
 from turnrec._import.scan import Row
 from turnrec._import.sources import originals
+from turnrec._render.resume import MARK
 
 
 @dataclass
@@ -113,10 +115,15 @@ def _outcome(
         builder.losses.drain(original.losses)
         builder.account(original)
         builder.inferred.update(original.inferred)
-        if sealed and not is_empty(builder):
-            outcome.record = finish(builder, row.name, original)
-        elif not is_empty(builder):
-            outcome.unsealed = builder, source_of(builder, row.name, original)
+        if not is_empty(builder):
+            source = source_of(builder, row.name, original)
+            if row.agent:
+                stated = members(original.first().get(MARK))
+                source["exported_from"] = own_export.restore(builder, stated)
+            if sealed:
+                outcome.record = begun(builder, source)
+            else:
+                outcome.unsealed = builder, source
     except Error as error:
         outcome.error = str(error)
         builder.losses.drain(original.losses)

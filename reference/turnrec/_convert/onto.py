@@ -39,7 +39,13 @@ def read_original(
     empty or has failed: nothing is hashed, since most of it will not be stored.
     """
     name = name_of(original) or UNNAMED
-    outcomes = list(outcomes_in(original, name, format, strict, encoding=encoding, sealed=False))
+    try:
+        found = outcomes_in(original, name, format, strict, encoding=encoding, sealed=False)
+        outcomes = list(found)
+    except UsageError:
+        raise
+    except Error as error:
+        return Outcome(name, error=str(error))
     made = [each for each in outcomes if each.unsealed or each.error]
     within = included(made)
     made = [each for at, each in enumerate(made) if at not in within]
@@ -57,11 +63,24 @@ def continued(record: Record, outcome: Outcome, follow: bool = False) -> Continu
         raise Error(f"{outcome.place()}: {outcome.error or 'there is no message in it'}")
     builder, about = outcome.unsealed
     agent = table.FORMATS[about["format"]].agent is not None
-    found = continuation(Known(record), builder.entries.values(), agent=agent, live=follow)
+    source, at = about.get("exported_from") or {}, None
+    if source.get("record") == record.id and (at := source.get("at")):
+        digest = record[at].get("digest") if at in record else None
+        if at not in record or (digest and digest != source.get("digest", digest)):
+            raise Unrelated(
+                f"{outcome.place()}: this was exported from another copy of the record, with"
+                " entries that this one lacks; continue the one that `handoff` wrote"
+            )
+    found = continuation(
+        Known(record), builder.entries.values(), agent=agent, live=follow, exported_at=at
+    )
     if found is None:
+        advice = "import it by itself"
+        if "record" in source:
+            advice = f"it was exported from the record {printable(source['record'])}"
         raise Unrelated(
             f"{outcome.place()}: this does not continue the record {record.id}, so nothing was"
-            " added; import it by itself"
+            f" added; {advice}"
         )
     if not found.entries:
         return Continued(record, [], False, found.warnings)

@@ -56,8 +56,8 @@ class Briefer:
     def briefing(self, kept: Mapping[int, Piece], lines: Collection[Line], summary: bool) -> Piece:
         """`kept` has the pieces by place. `summary` says that a new one is among the items."""
         offer = self._offer
-        said = ["you are taking over this conversation."] * self._style.takeover
-        said.append("This note is not from the user.")
+        said = [wording.TAKING_OVER] * self._style.takeover
+        said.append(wording.NOT_THE_USERS)
         if self._style.takeover:
             said += self._authors([piece.entry for piece in kept.values()])
         if offer.quoted:
@@ -113,7 +113,7 @@ class Briefer:
         where = oldest if oldest == newest else f"between {oldest} and {newest}"
         size = self._length - sum(self._turns.get(first, 0) for first in kept)
         facts = f"{where}, {counted(size, 'character')}" if size else where
-        return f"Left out below: {counted(number, 'turn')} ({facts})."
+        return f"{wording.LEFT_OUT} {counted(number, 'turn')} ({facts})."
 
     def _requests(self, kept: Collection[int]) -> Iterator[str]:
         offer = self._offer

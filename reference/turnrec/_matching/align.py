@@ -278,6 +278,10 @@ class _Stretch:
             return
         for place in self._ahead():
             left = [each for each in self._atoms(place) if not whole.has(each)]
+            if (
+                seat(whole.turns[turn].entry) == "assistant"
+            ):  # It holds a tool that the provider ran.
+                left = [each for each in left if each.channel in ("call", "result")]
             if atom.frame == "note":
                 inside = [each for each in left if each.channel == "call" and each.key is None][:1]
             else:

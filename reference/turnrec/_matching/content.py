@@ -50,10 +50,15 @@ def atoms(item: Entry) -> list[Atom]:
     return [atom for part in parts_of(item) for atom in _atoms(part, channel)]
 
 
+def is_shown(atom: Atom) -> bool:
+    """Whether every export shows it. A file may become a note, and so may a result without text."""
+    return atom.channel != "file" and atom.key != ""
+
+
 def _atoms(part: Part, spoken: Channel) -> Iterator[Atom]:
     kind = part["type"]
     if kind == "other" and "opaque" in part and spoken == "said":  # An encrypted summary.
-        yield Atom("file", part["opaque"]["data"], part)
+        yield Atom(spoken, part["opaque"]["data"], part)
     elif kind != "text" and kind not in _TYPES:
         return
     elif "redacted" in part:

@@ -8,11 +8,11 @@ from itertools import count
 from turnrec._core.context import items_at
 from turnrec._core.graph import Link
 from turnrec._core.marks import mark
-from turnrec._core.parts import HARNESS, UNKNOWN, seat, without
+from turnrec._core.parts import HARNESS, UNKNOWN, is_whole, only, seat, without
 from turnrec._core.types import Entry, Part
 from turnrec._matching.known import INFERRED, Known, is_inferred
 from turnrec._matching.match import Match
-from turnrec._matching.taken import Taken
+from turnrec._matching.taken import Taken, withheld
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,18 @@ def continuation(
     agent: bool = False,
     live: bool = False,
     anyway: bool = False,
+    exported_at: str | None = None,
 ) -> Continuation | None:
     """What the entries of an imported original add to the record, or None if it is unrelated.
 
     `agent` says that the original is an agent's log. `live` says that it is a request whose reply
     comes next, so the tip moves to its end even if it holds nothing new. With `anyway`, an
-    unrelated original is added too, as a branch.
+    unrelated original is added too, as a branch. `exported_at` is the node from which a log says
+    that we exported it.
     """
     known.catch_up()
     original = _Original(entries)
-    match = Match(known, original.nodes, agent).find()
+    match = Match(known, original.nodes, agent).find(exported_at)
     if not match.related and not anyway:
         return None
     return _Graft(match, original, agent).grown(live)
@@ -87,6 +89,11 @@ def _link(entry: Entry, new: dict[str | None, Link], old: dict[str, Link]) -> Li
     return link
 
 
+def _replacement(old: Entry, parts: list[Part]) -> Entry:
+    turn: Entry = {"type": "turn", "replaces": old["id"], "role": seat(old)}
+    return {**turn, "author": old["author"], "origin": "supplied", "parts": parts}
+
+
 class _Graft:
     def __init__(self, match: Match, original: _Original, agent: bool) -> None:
         self._match, self._known, self._original = match, match.known, original
@@ -98,7 +105,7 @@ class _Graft:
         self._passed: dict[str, str | None] = {}  # For a node that adds nothing, its parent.
         self._fresh: set[str] = set()  # The original's ids.
         self._edited: dict[str, str] = {}
-        self._withheld = 0
+        self._withheld = False
         self._numbers = count(len(self._known.links) + 1)
         calls, threads = self._known.graph.calls, self._known.threads
         self._calls = (f"k{n}" for n in count(len(calls) + 1) if f"k{n}" not in calls)
@@ -133,7 +140,7 @@ class _Graft:
 
     def _warnings(self) -> Iterator[str]:
         if self._withheld:
-            yield "a copy of something that was taken out of the record was left out"
+            yield "a copy of something that was taken out of the record was redacted"
         if self._match.unplaced:
             yield "a turn from before the record's own start was left out"
         touches = self._taken.touches
@@ -175,9 +182,10 @@ class _Graft:
             new["spawned_by"] = call
         return new
 
-    def _part(self, entry: Entry, given: Part) -> Part:
-        part, calls = self._taken.cleaned(entry, given), self._match.calls
-        self._withheld += part is not given
+    def _part(self, entry: Entry, part: Part) -> Part:
+        calls = self._match.calls
+        if self._taken.is_copied(entry, part):
+            part, self._withheld = withheld(part), True
         if "call" not in part:
             return part
         if part["type"] == "tool_call" and ("replaces" not in entry or part["call"] not in calls):
@@ -202,7 +210,11 @@ class _Graft:
         for member in ("context", "sources") if "context" in entry else ():
             if member in entry:
                 new[member] = self._items(entry[member], parent)
-        match.nodes[id] = self._places[id] = self._add(new, own)
+        node = self._add(new, own)
+        if entry["type"] == "compaction" and not is_whole(new):  # As `redact --keep-rest` does.
+            rest = _replacement(self._entries[own], list(map(self._taken.cleaned, entry["parts"])))
+            match.items[id] = [node := self._add({**rest, **only(new, "thread"), "parent": own})]
+        match.nodes[id] = self._places[id] = node
         self._fresh.add(id)
 
     def _replaced(self, entry: Entry) -> Entry | None:
@@ -253,10 +265,9 @@ class _Graft:
         node = self._after_silence(match.nodes[end], [])
         for id, parts in match.edits.items():
             if not self._taken.touches(id):
-                old = self._known.record[id]
-                turn: Entry = {"type": "turn", "parent": node, "replaces": id, "role": seat(old)}
-                turn |= {"author": old["author"], "origin": "supplied", "parts": parts}
-                node = self._edited[id] = self._add({**turn, "meta": dict(INFERRED)})
+                turn = _replacement(self._known.record[id], parts)
+                node = self._add({**turn, "parent": node, "meta": dict(INFERRED)})
+                self._edited[id] = node
         for id, parts in match.inserted.items():
             entry = self._original.nodes[id]
             new, own = self._copy(entry, parts, node), self._id(entry["type"])

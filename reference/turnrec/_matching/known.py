@@ -25,6 +25,7 @@ class Known:
     def __init__(self, record: Record) -> None:
         self.record, self.graph = record, graph_of(record)
         self.links = self.graph.links
+        # By parent and time. Under no time stand all of a parent's.
         self.children: defaultdict[tuple[str | None, str | None], list[Entry]] = defaultdict(list)
         self.at_time: defaultdict[str, list[Entry]] = defaultdict(list)
         # By their parent, the nodes in which nobody spoke: edits, compactions and handoffs.
@@ -55,8 +56,9 @@ class Known:
 
     def _node(self, entry: Entry, link: Link) -> None:
         time = entry.get("time")
-        self.children[entry["parent"], time].append(entry)
+        self.children[entry["parent"], None].append(entry)
         if time:
+            self.children[entry["parent"], time].append(entry)
             self.at_time[time].append(entry)
         if link.thread:
             self.threads.add(link.thread)

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from turnrec._core.graph import Link
+from turnrec._core.graph import NODES, Link
 from turnrec._core.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, by, parts_of, seat
 from turnrec._core.types import Entry, Part
 from turnrec._matching.align import Alignment, Said
-from turnrec._matching.content import atoms, same_part, signature
+from turnrec._matching.content import atoms, is_shown, same_part, signature
 from turnrec._matching.known import Known, is_inferred
 from turnrec._matching.opening import Opening, best_opening, opening_at
 
@@ -20,7 +20,7 @@ class Match:
     """`nodes` are the original's, by id and in order. Each map here leads from its ids to ours."""
 
     def __init__(self, known: Known, nodes: dict[str, Entry], agent: bool) -> None:
-        self.known, self.original, self._agent = known, nodes, agent
+        self.known, self.original, self.agent = known, nodes, agent
         self.nodes: dict[str | None, str | None] = {None: None}  # What its children follow.
         self.items: dict[str, list[str]] = {}  # What it is in a context.
         self.calls: dict[str, str] = {}
@@ -36,26 +36,28 @@ class Match:
         self.unplaced = 0
         self.related = False
 
-    def find(self) -> "Match":
-        self._open()
-        replies = 0
+    def find(self, exported_at: str | None) -> "Match":
+        self._open(self.known.links.get(exported_at or ""))
         for id, entry in self.original.items():
             if id not in self.nodes and (old := self._twin(entry)):
                 self._claim(entry, old)
-                self.related |= "time" in entry and _is_spoken(entry)
-                replies += entry.get("role") == "assistant"
-        self.related |= replies > 0 and not self.opening
+                # Another conversation may start with the same request.
+                self.related |= _is_spoken(entry) and (
+                    "time" in entry or entry.get("role") != "user"
+                )
         return self
 
     # The opening
 
-    def _open(self) -> None:
+    def _open(self, stated: Link | None) -> None:
         line = _first_line(self.original)
-        if self._agent:
+        if self.agent:
             if not any("time" in entry for entry in self.original.values()):
                 return
             # A reply with usage was made in this log, so it is none that we exported.
             line = line[: next((n for n, e in enumerate(line) if "usage" in e), None)]
+        elif len(line) < len(self.original) and self._opens_record(line):
+            return
         places: dict[str | None, int] = {entry["id"]: n for n, entry in enumerate(line, 1)}
         places[None] = 0
         turns: list[Said] = []
@@ -68,7 +70,7 @@ class Match:
             for old in self._at_same_time(entry) if self._has_own_time(entry, line, end) else ():
                 turns += map(Said.of, line[len(turns) : end])
                 above = self.known.links[old["id"]].parent
-                opening = opening_at(self.known, above, turns[:end], self._agent)
+                opening = opening_at(self.known, above, turns[:end], self.agent)
                 spoken = [turn for turn in range(end) if _is_spoken(line[turn])]
                 if not spoken or (
                     opening.reaches_the_end() and not opening.alignment.rest(spoken[-1])
@@ -78,9 +80,25 @@ class Match:
                         self._adopt(opening, settled=True)
                         return
         turns += map(Said.of, line[len(turns) :])
-        opening = best_opening(self.known, turns, self._agent)
-        self.related |= opening.is_convincing(self._agent)
+        if stated and stated.kind in NODES and not stated.thread:
+            opening = opening_at(self.known, stated, turns, self.agent)
+            if opening.alignment.read and not opening.unread():
+                self.related = True
+                self._adopt(opening, settled=False)
+                return
+        opening = best_opening(self.known, turns, self.agent)
+        self.related |= opening.is_convincing(self.agent)
         self._adopt(opening, settled=False)
+
+    def _opens_record(self, line: list[Entry]) -> bool:
+        """Whether the record starts with these very turns, so that it has what follows."""
+        parent = None
+        for entry in line:
+            children = self.known.children.get((parent, entry.get("time")), ())
+            if not (old := next((old for old in children if self._is_same(entry, old)), None)):
+                return False
+            parent = old["id"]
+        return True
 
     def _has_own_time(self, entry: Entry, line: list[Entry], place: int) -> bool:
         """An export gives one time to all its turns, and one of ours may have it by chance."""
@@ -109,7 +127,7 @@ class Match:
                 stations.pop()
             self.nodes[id] = stations[-1].id if stations else None
             self.opening.append(id)
-            if not self._agent and not settled and self._edited(alignment, turn, rest):
+            if not self.agent and not settled and self._edited(alignment, turn, rest):
                 continue
             if rest and (old := self._elsewhere(said, turn not in alignment.items)):
                 self.items[id].append(old)
@@ -266,13 +284,12 @@ def _is_spoken(entry: Entry) -> bool:
 def _first_line(nodes: dict[str, Entry]) -> list[Entry]:
     """The items that open an original, for as long as each only adds itself to the context."""
     line: list[Entry] = []
+    context: list[str] = []
     for entry in nodes.values():
         if "thread" in entry or entry["parent"] != (line[-1]["id"] if line else None):
             continue
-        listed = entry.get("context")
-        if "replaces" in entry or (listed is not None and len(listed) != len(line) + 1):
-            break
-        if listed is not None and listed[-1] != entry["id"]:
+        context += [entry["id"]] * (entry.get("method") != "trim")
+        if "replaces" in entry or ("context" in entry and entry["context"] != context):
             break
         line.append(entry)
     return line
@@ -291,7 +308,7 @@ def _with_silent(alignment: Alignment, count: int) -> defaultdict[int, list[int]
         if place in turns:
             for before in turns[place]:
                 held[before].append(place)
-        elif not any(atom.channel != "file" for atom in found) and before is not None and count:
+        elif not any(map(is_shown, found)) and before is not None and count:
             held[before].append(place)
         elif alignment.known.links[id].seat not in SYSTEM:
             before = None

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from turnrec._core.graph import ITEMS, Link
-from turnrec._core.parts import HARNESS, SYSTEM
+from turnrec._core.parts import HARNESS, SYSTEM, has_words, is_gone
+from turnrec._core.types import Entry
+from turnrec._core.versions import Versions
 from turnrec._matching.align import Alignment, Said
+from turnrec._matching.content import is_shown
 from turnrec._matching.known import Known
 
 # So many characters of a reply are not the same by chance, as "Done." is.
@@ -27,8 +30,7 @@ class Opening:
         return [
             place
             for place, id in enumerate(context)
-            if known.links[id].seat not in SYSTEM
-            and any(atom.channel != "file" for atom in known.atoms(id))
+            if known.links[id].seat not in SYSTEM and any(map(is_shown, known.atoms(id)))
         ]
 
     def unread(self) -> int:
@@ -61,6 +63,9 @@ class Opening:
         stored = self.node in (known.graph.tip, *known.handoffs, *known.sealed)
         if sizes[True] > _TELLING or (sizes and stored and not self.unread()):
             return True
+        said = (known.record[alignment.context[place]]["author"] for place in self._spoken())
+        if all(author == HARNESS for author in said):  # Nobody has spoken in the record yet.
+            return stored and bool(alignment.read) and not self.unread()
         if agent:
             return bool(sizes[True]) and stored and self.reaches_the_end()
         nothing_new = alignment.last + 1 == len(alignment.turns) and not any(
@@ -70,7 +75,20 @@ class Opening:
 
 
 def opening_at(known: Known, node: Link | None, turns: Sequence[Said], agent: bool) -> Opening:
-    return Opening(node, Alignment(known, known.context(node.id if node else None), turns, agent))
+    at = node.id if node else None
+    context = known.context(at)
+
+    def is_unread(item: Entry) -> bool:
+        """An export gives what an encrypted summary was made from to those who cannot read it."""
+        if not known.links[item["id"]].depth or has_words(item) or is_gone(item):
+            return False
+        return all(turn.signature != known.signature(item["id"]) for turn in turns)
+
+    items = [known.record[id] for id in context]
+    if any(map(is_unread, items)):
+        items = Versions(known.record, at).opened(items, is_unread)[0]
+        context = [item["id"] for item in items if not is_unread(item)]
+    return Opening(node, Alignment(known, context, turns, agent))
 
 
 def best_opening(known: Known, turns: Sequence[Said], agent: bool) -> Opening:
@@ -86,25 +104,29 @@ def best_opening(known: Known, turns: Sequence[Said], agent: bool) -> Opening:
     said = Counter(turn.signature for turn in turns)
     del said[None]
 
-    def likeness(candidate: tuple[Link, list[str]]) -> tuple[int, int, int]:
-        held = Counter(map(known.signature, candidate[1]))
+    def likeness(node: Link) -> tuple[int, int, int]:
+        held = Counter(map(known.signature, known.context(node.id)))
         del held[None]
-        return (held & said).total(), -(held - said).total(), candidate[0].line
+        return (held & said).total(), -(held - said).total(), node.line
 
-    nodes = dict.fromkeys([*known.handoffs, *(known.sealed if agent else ())])
-    nodes.update(dict.fromkeys(islice(_leads(known, turns), _LEADS)))
-    contexts = [(node, known.context(node.id)) for node in nodes if node is not tip]
-    likely = sorted(contexts, key=likeness, reverse=True)[:_COMPARED]
+    nodes = {
+        *known.handoffs,
+        *(known.sealed if agent else ()),
+        *islice(_leads(known, turns), _LEADS),
+    }
+    likely = sorted((node for node in nodes if node is not tip), key=likeness, reverse=True)[
+        :_COMPARED
+    ]
+    if agent and known.graph.redacted:  # What is redacted is like nothing.
+        likely += known.handoffs[-_COMPARED:]
+    found = [best, *(opening_at(known, node, turns, agent) for node in dict.fromkeys(likely))]
     if tip and not agent:
         # A request may hold more of the history than the last did. What was redacted there cannot
         # be looked up, so then all of it is compared.
         most = None if known.graph.redacted else 2 * len(turns)
-        likely.append((tip, list(islice(_history(tip), most))[::-1]))
-    elif agent and known.graph.redacted:
-        latest = known.handoffs[-_COMPARED:]
-        likely += [each for each in contexts if each[0] in latest and each not in likely]
-    others = (Opening(node, Alignment(known, ids, turns, agent)) for node, ids in likely)
-    return max([best, *others], key=lambda each: (each.score(), each.node.line if each.node else 0))
+        history = list(islice(_history(tip), most))[::-1]
+        found.append(Opening(tip, Alignment(known, history, turns, agent)))
+    return max(found, key=lambda each: (each.score(), each.node.line if each.node else 0))
 
 
 def _history(node: Link | None) -> Iterator[str]:

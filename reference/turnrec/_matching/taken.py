@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from turnrec._core.context import items_at
+from turnrec._core.digests import redacted_part
 from turnrec._core.graph import Link
 from turnrec._core.marks import fitted
 from turnrec._core.parts import HARNESS, REDACTED, by, only, parts_of, text
 from turnrec._core.types import Entry, Part
+from turnrec._files.compose import salted
 from turnrec._matching.content import squeezed, words_of
 from turnrec._matching.match import Match
 
-# A copy is known by its start, since an agent may cut it short.
-_START = 64
 # Anything shorter may be said again by chance.
 _TELLING, _TELLING_LINE, _TELLING_WORD = 32, 12, 6
 
@@ -78,10 +78,12 @@ class Taken:
         return parts
 
     @cached_property
-    def _starts(self) -> dict[str, set[str | None]]:
-        starts: dict[str, set[str | None]] = {}
+    def _starts(self) -> dict[str, list[tuple[str, str | None]]]:
+        """Their words and times, by how the words start."""
+        starts: dict[str, list[tuple[str, str | None]]] = {}
         for entry, part, _ in self._parts:
-            starts.setdefault(_start(part), set()).add(entry.get("time"))
+            words = squeezed(words_of(part))
+            starts.setdefault(words[:_TELLING], []).append((words, entry.get("time")))
         return starts
 
     @cached_property
@@ -99,31 +101,32 @@ class Taken:
                     passages.add(word)
         return sorted(passages, key=len, reverse=True)
 
-    def cleaned(self, entry: Entry, part: Part) -> Part:
-        """A new entry's part, without any copy of what was taken out."""
+    def cleaned(self, part: Part) -> Part:
+        """A new summary's part, less the passages that it repeats."""
+        words = part.get("text", "")
+        for passage in self._passages if words else ():
+            words = words.replace(passage, REDACTED)
+        return part if words == part.get("text", "") else by(HARNESS, text(words))
+
+    def is_copied(self, entry: Entry, part: Part) -> bool:
+        """Whether a new entry's part repeats what was taken out, and was not said anew."""
         if not self._parts:
-            return part
-        if entry["type"] == "compaction" and part["type"] == "text":
-            words = part["text"]
-            for passage in self._passages:
-                words = words.replace(passage, REDACTED)
-            return part if words == part["text"] else text(words)
-        start, time = _start(part), entry.get("time")
-        if start not in self._starts:
-            return part
-        # What has a time of its own was said anew.
-        at_once = time is not None and time in self._starts[start]
-        repeated = time is None or "thread" in entry or "replaces" in entry
-        if not (at_once and entry["parent"] is not None and len(start) >= _TELLING_LINE) and not (
-            (repeated or at_once) and len(start) >= _TELLING
-        ):
-            return part
-        if part["type"] == "tool_call":
-            return by(HARNESS, {**only(part, "type", "call", "name"), "arguments": "{}"})
-        if part["type"] == "tool_result":
-            return by(HARNESS, {**only(part, "type", "call"), "content": [text(REDACTED)]})
-        return by(HARNESS, text(REDACTED))
+            return False
+        if entry["type"] == "compaction":
+            return self.cleaned(part) is not part
+        words, time = squeezed(words_of(part)), entry.get("time")
+        unsaid = time is None or "thread" in entry or "replaces" in entry
+        for old, old_time in self._starts.get(words[:_TELLING], ()):
+            # An agent cuts a long copy short in its middle.
+            cut = self._match.agent and words[-_TELLING:] == old[-_TELLING:]
+            if words.startswith(old) or old.startswith(words) or cut:
+                least = _TELLING_LINE if time and time == old_time else _TELLING if unsaid else None
+                if least and len(words) >= least:
+                    return True
+        return False
 
 
-def _start(part: Part) -> str:
-    return squeezed(words_of(part)[: _START * 8])[:_START]
+def withheld(part: Part) -> Part:
+    """The part in redacted form. Its salt is kept nowhere, so its digest tells nothing."""
+    kept: Part = redacted_part(salted(only(part, "type", "author", "origin", "call")))
+    return kept

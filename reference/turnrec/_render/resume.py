@@ -12,9 +12,10 @@ from itertools import groupby
 from typing import Any
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import SYSTEM, text
+from turnrec._core.parts import HARNESS, SYSTEM, text
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Json, Part
+from turnrec._core.versions import briefings_of
 from turnrec._render import wording
 from turnrec._render.conversation import Changes, Exported, Message
 from turnrec._render.repair import prepare
@@ -22,6 +23,7 @@ from turnrec._render.select import Selection
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import Profile
 
+MARK = "turnrecExport"  # A first row with a member `turnrec` would pass for a record's header.
 # An agent sends nothing until the user has spoken. This stands in for that, and is not written.
 _TO_COME = "(the next request)"
 _UNSIGNED = {
@@ -95,6 +97,33 @@ def by_typist(message: Message, next: str | None) -> Iterator[tuple[bool, list[P
 def is_typed(part: Part, item: Entry) -> bool:
     kind = part.get("author", item["author"])["kind"]
     return item.get("role") == "user" and kind in ("human", "unknown")
+
+
+def marked(row: Json, selection: Selection, messages: Sequence[Message]) -> Json:
+    """A log's first row, with what an import could not tell from the messages. Agents ignore it.
+
+    It holds no words of the conversation, and names no author of a turn that was left out.
+    """
+    record = selection.record
+    briefings = briefings_of(record)
+    dropped = (record[turn.id] for turn in record.lineage().turns if turn.fate == "dropped")
+    lacks = any(turn["role"] not in SYSTEM and turn["id"] not in briefings for turn in dropped)
+    runs = groupby(messages, lambda message: message.role == "assistant")
+    replies = (
+        [each.entry["author"] if each.entry else HARNESS for each in run]
+        for replied, run in runs
+        if replied
+    )
+    items = (each.entry for each in messages if each.entry and "text" in each.parts[0])
+    stated = {
+        "record": record.id,
+        "at": record.tip,
+        "digest": record[record.tip].get("digest") if record.tip else None,
+        "left_out": lacks and not selection.history,
+        "replies": [run[0] if run.count(run[0]) == len(run) else None for run in replies],
+        "summaries": [item["author"] for item in items if selection.is_summary(item)],
+    }
+    return {**row, MARK: stated}
 
 
 def model_option(selection: Selection, changes: Changes, *, maker: str | None) -> str:

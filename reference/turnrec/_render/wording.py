@@ -22,8 +22,16 @@ def is_ours(words: str) -> bool:
     return words.startswith((_NOTE, f"<{_TAG} ", f"<{_TAG}-"))
 
 
+def has_note(words: str) -> bool:
+    return _NOTE in words
+
+
+def is_briefing(words: str) -> bool:
+    return words.startswith((f"{_NOTE}{TAKING_OVER}", f"{_NOTE}{NOT_THE_USERS}"))
+
+
 def has_ours(words: str) -> bool:
-    return _NOTE in words or f"<{_TAG}" in words
+    return has_note(words) or f"<{_TAG}" in words
 
 
 def stretches(words: str) -> Iterator[tuple[Frame | None, str, dict[str, str]]]:
@@ -54,6 +62,10 @@ def note(words: str) -> str:
     return f"{_NOTE}{words}]"
 
 
+# A briefing opens with one of the first two.
+TAKING_OVER = "you are taking over this conversation."
+NOT_THE_USERS = "This note is not from the user."
+LEFT_OUT = "Left out below:"
 OPENING = note("the conversation starts with the assistant's message below.")
 CLOSING = note("the user has sent no new message. Continue from where the conversation stands.")
 RESULTS_READ = note("the tool results above were received.")

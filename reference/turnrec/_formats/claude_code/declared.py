@@ -42,7 +42,7 @@ _PROGRESS: Members = {
 DECLARED: Members = {
     "type uuid parentUuid logicalParentUuid sessionId agentId timestamp version userType": LABEL,
     "entrypoint slug promptId permissionMode rowSource toolUseID parentToolUseID": LABEL,
-    "cwd gitBranch teamName agentName toolLimits": BOOKKEEPING,
+    "cwd gitBranch teamName agentName toolLimits turnrecExport": BOOKKEEPING,
     "forkedFrom": {"sessionId messageUuid": LABEL},
     "type=user": {
         "sourceToolAssistantUUID sourceToolUseID promptSource turnOrigin turnPromptId brief": LABEL,

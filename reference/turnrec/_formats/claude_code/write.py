@@ -21,13 +21,14 @@ _LONGEST_FOLDER = 200
 def export(selection: Selection) -> Exported:
     changes, session, time, cwd = Changes(), str(uuid4()), now(), os.getcwd()
     rows: list[Json] = []
-    for message in resume.plain_messages(
-        selection, replace(anthropic.PROFILE, links=frozenset()), changes
-    ):
+    profile = replace(anthropic.PROFILE, links=frozenset())
+    messages = resume.plain_messages(selection, profile, changes)
+    for message in messages:
         for row in _rows(message, selection.next):
             # Without `uuid` and `parentUuid`, only the last message would be sent.
             link = {"uuid": str(uuid4()), "parentUuid": rows[-1]["uuid"] if rows else None}
             rows.append({**row, **link, "sessionId": session, "timestamp": time, "cwd": cwd})
+    rows[0] = resume.marked(rows[0], selection, messages)
     folder = '"${CLAUDE_CONFIG_DIR:-$HOME/.claude}"/projects/' + project_folder(cwd)
     option = resume.model_option(selection, changes, maker="anthropic")
     command = f"claude --resume {session}{option}"

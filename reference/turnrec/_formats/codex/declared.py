@@ -77,7 +77,7 @@ _EVENT: Members = {
 
 DECLARED: Members = {
     "type timestamp": LABEL,
-    "metadata": BOOKKEEPING,
+    "metadata turnrecExport": BOOKKEEPING,
     "type=session_meta": {"payload": _SESSION},
     "type=response_item": {"payload": _ITEM},
     "type=event_msg": {"payload": _EVENT},

@@ -8,7 +8,9 @@ from turnrec._core.parts import parts_of
 from turnrec._core.types import Json
 from turnrec._files.compose import now
 from turnrec._formats.codex.items import words
-from turnrec._formats.openai_responses import write as responses
+from turnrec._formats.openai_responses import PROFILE
+from turnrec._formats.openai_responses.check import ResponsesCheck
+from turnrec._formats.openai_responses.write import ResponsesSpeller
 from turnrec._import import Foreign
 from turnrec._render import Exported, Selection, resume, wording
 from turnrec._render.conversation import Changes
@@ -24,7 +26,8 @@ _KNOWN = (
 
 def export(selection: Selection) -> Exported:
     changes, session, time = Changes(), str(uuid4()), now()
-    exported = responses.export(resume.for_agent(selection, changes))
+    speller = ResponsesSpeller(resume.for_agent(selection, changes), PROFILE, ResponsesCheck)
+    exported = speller.export()
     changes.extend(exported.changes)
     request = exported.value
     assert isinstance(request, dict)
@@ -39,6 +42,7 @@ def export(selection: Selection) -> Exported:
     }
     about = {"id": session, "timestamp": time, "cwd": os.getcwd(), "source": "cli"}
     rows = [_row("session_meta", {**about, "originator": "turnrec", "cli_version": "0.0.0"})]
+    rows[0] = resume.marked(rows[0], selection, speller.messages)
     for item in items:
         rows.extend(_rows({"type": "message", **item}, typed, changes))
     folder = '"${CODEX_HOME:-$HOME/.codex}"/sessions/' + time[:10].replace("-", "/")

@@ -30,4 +30,10 @@ _SESSION: Members = {
     "summary directories memoryScratchpad": BOOKKEEPING,
 }
 
-DECLARED: Members = {**_SESSION, **_MESSAGE, "$set": _SESSION, "$rewindTo": LABEL}
+DECLARED: Members = {
+    **_SESSION,
+    **_MESSAGE,
+    "$set": _SESSION,
+    "$rewindTo": LABEL,
+    "turnrecExport": BOOKKEEPING,
+}

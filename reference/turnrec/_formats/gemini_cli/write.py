@@ -34,7 +34,9 @@ def export(selection: Selection) -> Exported:
         {"sessionId": session, "projectHash": project, "startTime": time, "lastUpdated": time}
     ]
     names: dict[str, str] = {}
-    for message in resume.plain_messages(selection, _PROFILE, changes):
+    messages = resume.plain_messages(selection, _PROFILE, changes)
+    rows[0] = resume.marked(rows[0], selection, messages)
+    for message in messages:
         for row in _rows(message, names, selection.next, changes):
             rows.append({"id": str(uuid4()), "timestamp": time, **row})
     option = resume.model_option(selection, changes, maker="google")

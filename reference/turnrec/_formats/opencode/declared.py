@@ -33,6 +33,7 @@ _PART: Members = {
 }
 
 DECLARED: Members = {
+    "turnrecExport": BOOKKEEPING,
     "info": {
         "id parentID version slug projectID workspaceID": LABEL,
         "tokens": COUNTS,  # The sum of the messages'.

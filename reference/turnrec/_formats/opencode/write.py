@@ -34,12 +34,14 @@ _IDS = 2**48
 def export(selection: Selection) -> Exported:
     changes = Changes()
     session = _Session(selection)
-    for message in resume.plain_messages(selection, _PROFILE, changes):
+    messages = resume.plain_messages(selection, _PROFILE, changes)
+    for message in messages:
         session.add(message)
     option = resume.model_option(selection, changes, maker=None)
     start = f"opencode --session {session.id}{option}"
+    document = resume.marked(session.document(), selection, messages)
     return resume.resumable(
-        session.document(), changes, session.id, lambda log: [f"opencode import {log}", start]
+        document, changes, session.id, lambda log: [f"opencode import {log}", start]
     )
 
 

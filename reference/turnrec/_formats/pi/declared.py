@@ -19,6 +19,7 @@ _MESSAGE: Members = {
 
 DECLARED: Members = {
     "type id parentId timestamp": LABEL,
+    "turnrecExport": BOOKKEEPING,
     "type=session": {"provider modelId thinkingLevel": LABEL},
     "type=message": {"message": _MESSAGE},
     "type=custom_message": _MESSAGE,

@@ -37,7 +37,9 @@ def export(selection: Selection) -> Exported:
     ]
     names: dict[str, str] = {}
     parent = None
-    for message in resume.plain_messages(selection, _PROFILE, changes):
+    messages = resume.plain_messages(selection, _PROFILE, changes)
+    rows[0] = resume.marked(rows[0], selection, messages)
+    for message in messages:
         for each in _messages(message, names, selection.next):
             row = each
             if "role" in each:
