@@ -47,7 +47,7 @@ def test_neither_summary_nor_briefing_becomes_a_persons_words(agent):
     handed = turnrec.hand_off(sample("pi", "a compaction"), to="m", window=8000, format=agent)
     back = resumed(handed, agent)
     assert typed(back) == ["Q1", "Q2", "Q3"]
-    assert any("Summary" in words and "not a message from" in words for words in context_of(back))
+    assert [e["parts"][0]["text"] for e in back if e.get("method") == "summary"] == ["Summary"]
 
 
 @pytest.mark.parametrize("agent", AGENTS)
