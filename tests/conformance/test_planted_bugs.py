@@ -75,7 +75,7 @@ BUGS = {
     "only narrow objects have duplicates": ("duplicate-key/key-*", "json.js", "Object.hasOwn(holder, key)", "Object.keys(holder).length <= 16 && Object.hasOwn(holder, key)"),
     "only sixteen parts checked": ("*/part-70", "rules.js", "linked.parts.entries()", "linked.parts.slice(0, 16).entries()"),
     "a type taken for a method": ("later-minor/type-gap*", "links.js", "!ENTRY_TYPES.has(type)", '!ENTRY_TYPES.has(type) && type !== "gap"'),
-    "numbers cut at 800 digits": ("number-range/901-digits", "json.js", "JSON.parse(token)", 'JSON.parse(token.replace(/(\\d{800})\\d+/, "$1"))'),
+    "numbers cut at 800 digits": ("number-range/901-digits", "parse.js", "JSON.parse(text)", 'JSON.parse(text.replace(/(\\d{800})\\d+/, "$1"))'),
     "a key's start is enough": ("anchor-key/near-misses", "verify.js", "each.toLowerCase() === hex", "hex?.startsWith(each.toLowerCase())"),
     "salts from a counter": ("salt-random/every-bit", "write.js", "crypto.getRandomValues(new Uint8Array(16))", "new Uint32Array([process.pid, 0, 0, (globalThis.n = (globalThis.n ?? 0) + 1)]).buffer"),
     "salts from a fixed seed": ("salt-random/every-bit", "write.js", "crypto.getRandomValues(new Uint8Array(16))", "new Uint8Array(16).map(() => (globalThis.n = ((globalThis.n ?? 1) * 48271) % 2147483647))"),
