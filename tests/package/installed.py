@@ -106,6 +106,10 @@ def test_the_conformance_suite(venv, outside):
 HAND_OFF = "turnrec handoff spec/examples/trip.md --to a/b --window 600 -o out.turnrec.jsonl"
 NEEDING = {
     "parquet": ["turnrec export spec/examples/trip.md --format parquet -o out.parquet"],
+    "secrets": [
+        "turnrec import spec/examples/trip.md --force -o trip.turnrec.jsonl"
+        " && turnrec redact trip.turnrec.jsonl --secrets -o clean.turnrec.jsonl"
+    ],
     "tiktoken": [f"{HAND_OFF} --count-with o200k_base"],
     "tokenizers": [f"{HAND_OFF} --count-with tokenizer.json"],
     "hypothesis": ["turnrec conformance --fuzz 1 -- true", "python -c 'import turnrec.strategies'"],
