@@ -24,6 +24,7 @@ _COMMANDS = {
     "search": "search",
     "export": "export",
     "handoff": "handoff",
+    "hook": "hook",
     "seal": "integrity",
     "redact": "redact",
     "recover": "recover",

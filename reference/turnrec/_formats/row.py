@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from turnrec._core.types import Json, Recipient, Role
 from turnrec._traits.declared import Members, Words
+from turnrec._traits.hooks import Hooks
 from turnrec._traits.layout import Layout
 from turnrec._traits.profile import Profile
 from turnrec._traits.terms import USUAL, Terms
@@ -123,6 +124,11 @@ class Format:
     def _optional(self, module: str) -> object:
         name = f"{self.package}.{module}"
         return import_module(name) if find_spec(name) else None
+
+    def hooks(self) -> Hooks | None:
+        """What the folder's `hooks.py` says, if the agent can run `turnrec hook`."""
+        name = f"{self.package}.hooks"
+        return cast(Hooks, import_module(name).HOOKS) if find_spec(name) else None
 
     def exporter(self) -> Exporter:
         return cast(Exporter, import_module(f"{self.package}.write"))

@@ -38,12 +38,16 @@ class Style:
     stored_at: PathLike | None = None
 
 
+def program() -> list[str]:
+    """What starts turnrec from an agent's shell. With -P, no module is taken from its folder."""
+    script = Path(sys.executable).with_name("turnrec")
+    return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "turnrec"]
+
+
 def recall_commands(path: PathLike) -> str:
     """Both paths are given in full, as an agent's shell has its own PATH and folder."""
-    script = Path(sys.executable).with_name("turnrec")
-    program = [str(script)] if script.is_file() else [sys.executable, "-m", "turnrec"]
     search, show = (
-        shlex.join([*program, verb, os.path.abspath(path)]) for verb in ("search", "show")
+        shlex.join([*program(), verb, os.path.abspath(path)]) for verb in ("search", "show")
     )
     how = "to find something that is not here, or to read a turn whole by its id, run:"
     return f"{wording.note(how)}\n{search} 'WORDS'\n{show} ID"

@@ -125,7 +125,7 @@ class Cutter:
                 pieces: list[Part] = [{**bare, "text": head}, note, {**bare, "text": tail}]
                 return [piece for piece in pieces if piece["text"]]
             case "reasoning":
-                return [by(HARNESS, {**part, "text": _shortened(part["text"], limit, item)})]
+                return [by(HARNESS, {**part, "text": shortened(part["text"], limit, item)})]
             case "file":
                 return [by(HARNESS, text(_file_note(part, item)))]
             case "tool_call":
@@ -155,7 +155,7 @@ class Cutter:
 
     def _content(self, result: Part, item: Entry, limit: int) -> list[Part]:
         words = "\n".join(each["text"] for each in result["content"] if each["type"] == "text")
-        lines, files = [_shortened(words, limit, item)] if words else [], []
+        lines, files = [shortened(words, limit, item)] if words else [], []
         left = limit - len(words)
         for file in (each for each in result["content"] if each["type"] == "file"):
             if (left := left - self._weight(file)) >= 0:
@@ -210,7 +210,7 @@ def _file_note(file: Part, item: Entry) -> str:
     return wording.note(f"a file of {item['id']} left out ({wording.file_name(file)}{size}).")
 
 
-def _shortened(words: str, limit: int, item: Entry) -> str:
+def shortened(words: str, limit: int, item: Entry) -> str:
     if len(words) <= limit + _SLIGHT:
         return words
     head, tail = _ends(words, limit)
@@ -221,7 +221,7 @@ def _arguments(raw: str, limit: int, item: Entry) -> str:
     """Still an object, and where it can be with the same keys."""
     arguments = json_object(raw)
     if arguments is None:
-        return _shortened(raw, limit, item)
+        return shortened(raw, limit, item)
     texts = {
         name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         for name, value in arguments.items()
@@ -232,8 +232,8 @@ def _arguments(raw: str, limit: int, item: Entry) -> str:
     left = max(limit - sum(len(long[name]) for name in live), 0)
     shares = {name: limit // len(live) if name in live else left for name in long}
     long = {name: each for name, each in long.items() if len(each) > shares[name] + _SLIGHT}
-    cut = arguments | {name: _shortened(each, shares[name], item) for name, each in long.items()}
+    cut = arguments | {name: shortened(each, shares[name], item) for name, each in long.items()}
     shorter = raw_json(cut) if long else raw
     if len(shorter) <= 2 * limit + 8 * _SLIGHT:
         return shorter
-    return raw_json({"input": _shortened(raw, limit, item)})
+    return raw_json({"input": shortened(raw, limit, item)})

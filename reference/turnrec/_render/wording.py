@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Literal
 
+from turnrec._core.parts import REDACTED
 from turnrec._core.text import printable
 from turnrec._core.types import Author, Part
 
@@ -126,3 +127,24 @@ def file_name(file: Part) -> str:
 
 def missing_file(file: Part) -> str:
     return note(f"a file is not included here ({file_name(file)}).")
+
+
+def spelt(part: Part, reasoning: bool) -> str:
+    """A part as plain text, to stand in a quotation."""
+    if "redacted" in part:
+        return REDACTED
+    match part["type"]:
+        case "text":
+            return part["text"]
+        case "reasoning" if reasoning and part.get("text"):
+            return f"[Reasoning:]\n{part['text']}"
+        case "tool_call":
+            return f"[Called {label(part['name'])} with:]\n{part['arguments']}"
+        case "tool_result":
+            heading = "[Error:]" if part.get("error") else "[Result:]"
+            return "\n".join([heading, *(spelt(each, False) for each in part["content"])])
+        case "file":
+            return f"[File: {file_name(part)}]"
+        case "tools":
+            return f"[Tools: {', '.join(label(tool['name']) for tool in part['tools'])}]"
+    return ""

@@ -13,7 +13,7 @@ import orjson
 
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.graph import ITEMS
-from turnrec._core.parts import REDACTED, parts_of, seat
+from turnrec._core.parts import parts_of, seat
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, printable, quote
 from turnrec._core.types import Author, Entry, Part, Role
@@ -158,7 +158,9 @@ def _pages(entries: Iterable[Entry], reasoning: bool) -> Iterator[list[str]]:
         names = {"id": entry["id"]}
         if entry["type"] == "turn" or entry.get("method") == "summary":
             names |= {"seat": seat(entry), "author": wording.author_name(entry["author"])}
-            words = "\n".join(filter(None, (_spelt(part, reasoning) for part in entry["parts"])))
+            words = "\n".join(
+                filter(None, (wording.spelt(part, reasoning) for part in entry["parts"]))
+            )
         else:
             words = json.dumps(entry, ensure_ascii=False, indent=2)
         words = printable(words.replace("\r\n", "\n"), keep="\n\t") or "(nothing to read)"
@@ -174,23 +176,3 @@ def _pages(entries: Iterable[Entry], reasoning: bool) -> Iterator[list[str]]:
             page.append(wording.quotation(piece, **names, **part))
             start, free = start + len(piece), free - len(piece) - _AROUND
     yield page
-
-
-def _spelt(part: Part, reasoning: bool) -> str:
-    if "redacted" in part:
-        return REDACTED
-    match part["type"]:
-        case "text":
-            return part["text"]
-        case "reasoning" if reasoning and part.get("text"):
-            return f"[Reasoning:]\n{part['text']}"
-        case "tool_call":
-            return f"[Called {wording.label(part['name'])} with:]\n{part['arguments']}"
-        case "tool_result":
-            heading = "[Error:]" if part.get("error") else "[Result:]"
-            return "\n".join([heading, *(_spelt(each, False) for each in part["content"])])
-        case "file":
-            return f"[File: {wording.file_name(part)}]"
-        case "tools":
-            return f"[Tools: {', '.join(wording.label(tool['name']) for tool in part['tools'])}]"
-    return ""
