@@ -113,6 +113,13 @@ class Appender:
             except portalocker.LockException as error:
                 raise OSError(errno.ENOLCK, "the file cannot be locked", self.path) from error
 
+    def is_replaced(self) -> bool:
+        """Whether the file was removed, or another has taken its name."""
+        try:
+            return not os.path.samestat(os.fstat(self._file.fileno()), os.stat(self._real))
+        except FileNotFoundError:
+            return True
+
     def _catch_up(self) -> None:
         status = os.fstat(self._file.fileno())
         if not os.path.samestat(status, os.stat(self._real)):

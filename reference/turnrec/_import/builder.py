@@ -59,6 +59,8 @@ class Builder:
         self.bookkeeping = Losses()
         self.inferred: dict[str, None] = {}
         self.taken: list[Original] = []
+        # By the part's identity, the key of each result whose call is not in the original.
+        self.orphans: dict[int, object] = {}
         self.ledger = ledger or Ledger()
         self._links: dict[str, Link] = {}
         self._keys: dict[Hashable, str | None] = {}
@@ -193,6 +195,8 @@ class Builder:
         part: Part = {"type": "tool_result"}
         if call := self._pairs.answer(self._thread.label, _call_key(key), name):
             part["call"] = call
+        else:
+            self.orphans[id(part)] = key
         part["content"] = [text(content)] if isinstance(content, str) else list(content)
         if error:
             part["error"] = True

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.record import Record, checked_record
@@ -34,7 +34,7 @@ def finish(builder: Builder, format: str, original: Original | None = None) -> R
 def begun(builder: Builder, source: Json) -> Record:
     """The same, where `source_of` has been called already."""
     draft = Draft()
-    _add(draft, {**new_header(), **builder.header}, builder)
+    add_mended(draft.add, {**new_header(), **builder.header}, builder)
     entries = ((entry, builder.lines[id]) for id, entry in builder.entries.items())
     conclude(draft, entries, builder, source)
     return checked_record(draft.entries, draft.checker)
@@ -56,7 +56,7 @@ def conclude(
     """Adds the entries, which come with their lines, and then the import's note and a seal."""
     for entry, builder.line in entries:
         _unpair(entry, draft)
-        _add(draft, entry, builder)
+        add_mended(draft.add, entry, builder)
     about: Json = {
         **source,
         "inferred": list(builder.inferred),
@@ -80,9 +80,10 @@ def _unpair(entry: Entry, draft: Draft) -> None:
             del part["call"]
 
 
-def _add(draft: Draft, entry: Entry, builder: Builder) -> None:
+def add_mended(add: Callable[[Entry], Entry], entry: Entry, builder: Builder) -> Entry:
+    """Adds an importer's entry, less what no record can hold, which is a loss."""
     try:
-        draft.add(entry)
+        return add(entry)
     except InvalidRecord as error:
         first = error.problems[0]
         if first.code == "lone-surrogate":
@@ -96,7 +97,7 @@ def _add(draft: Draft, entry: Entry, builder: Builder) -> None:
             raise Error(f"{place}a message cannot be stored: {first.message}") from None
         else:
             builder.lose("data of a file that is too large for an entry")
-        _add(draft, entry, builder)
+        return add_mended(add, entry, builder)
 
 
 def _whole(entry: Entry) -> tuple[Entry, int]:
