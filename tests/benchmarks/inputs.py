@@ -67,6 +67,12 @@ def deep(count):
         yield turn(number, ("user", "assistant")[number % 2], [text(f"Turn {number}.")])
 
 
+def lost_parents(count):
+    """As many exchanges, whose requests name a parent that is not there. Only a log can."""
+    for number, entry in enumerate(deep(2 * count)):
+        yield entry if number % 2 else {**entry, "parent": f"missing{number}"}
+
+
 def replacements(count):
     """As many turns again, each replacing one of the first."""
     yield from deep(count)
@@ -136,6 +142,10 @@ def write_claude_code(path, turns):
                 "message": message,
             }
             file.write(orjson.dumps({**row, "sessionId": "s", "timestamp": each["time"]}) + b"\n")
+
+
+def write_starred_heading(path, count):
+    path.write_text(f"User: Hello.\n\nAssistant: Hello.\n# Note{'*' * count}x\n")
 
 
 def scroll_turns(turns):

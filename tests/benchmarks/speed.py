@@ -4,12 +4,14 @@ Each time is the least processor time (user and system) of several runs of a who
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import inputs
@@ -18,128 +20,262 @@ import turnrec
 
 TURNREC = [Path(sys.executable).with_name("turnrec")]
 BASELINES = Path(__file__).with_name("baselines.py")
+JAVASCRIPT = Path(__file__).parents[2] / "conformance" / "adapters" / "javascript"
+OUT = ["-o", "out.turnrec.jsonl", "--force"]
 ENTRIES = 50_000
 
 
+def run(*command, output=subprocess.DEVNULL):
+    """A command's seconds and peak megabytes."""
+    with tempfile.TemporaryFile("w+") as errors:
+        process = subprocess.Popen(command, stdout=output, stderr=errors)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        if process.returncode:
+            errors.seek(0)
+            sys.exit(f"failed: {' '.join(map(str, command))[:300]}\n{errors.read()}")
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return usage.ru_utime + usage.ru_stime, megabytes
+
+
+def least(results):
+    return min(seconds for seconds, _ in results), max(peak for _, peak in results)
+
+
 def measure(*commands, runs=5):
-    """Each command's seconds and peak megabytes. They take turns, so that noise hits all alike."""
-    results = [[] for _ in commands]
-    for _ in range(runs):
-        for command, found in zip(commands, results, strict=True):
-            process = subprocess.Popen(
-                command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = status
-            if status:
-                sys.exit(f"failed: {' '.join(map(str, command))}")
-            megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-            found.append((usage.ru_utime + usage.ru_stime, megabytes))
-    return [(min(t for t, _ in found), max(m for _, m in found)) for found in results]
+    """The same for several runs of each. They take turns, so that noise hits all alike."""
+    rounds = [[run(*command) for command in commands] for _ in range(runs)]
+    return [least(results) for results in zip(*rounds, strict=True)]
+
+
+def scaled(count):
+    return max(10, round(count * options.scale))
+
+
+@cache
+def record(make, count, *arguments):
+    path = Path("-".join([make.__name__, str(count), *arguments]) + ".turnrec.jsonl")
+    inputs.write_record(path, make(count, *arguments))
+    return path
+
+
+def original(write, *arguments):
+    path = Path(tempfile.mkdtemp(dir=".")) / "original"
+    write(path, *arguments)
+    return path
+
+
+def floor(path):
+    return [sys.executable, BASELINES, "floor", path]
+
+
+def handoff(path, window, pins=()):
+    to = ["--to", "openai/gpt-5.2", "--window", str(window)]
+    return [*TURNREC, "handoff", path, *to, *(f"--pin={id}" for id in pins), *OUT]
+
+
+def importing(path):
+    return [*TURNREC, "import", path, *OUT]
+
+
+def megabytes(path):
+    size = Path(path).stat().st_size / 1e6
+    return f"{size:,.{size < 10:d}f} MB"
 
 
 def row(*cells):
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def validate(folder, options):
-    path = folder / "agent.turnrec.jsonl"
-    inputs.write_record(path, inputs.agent(ENTRIES))
-    print(f"\n{ENTRIES:,} entries, {path.stat().st_size / 1e6:.0f} MB\n")
-    quick = {
-        "floor": [sys.executable, BASELINES, "floor", path],
-        "turnrec validate": [*TURNREC, "validate", path],
+def table(title, *columns):
+    print(f"\n{title}\n")
+    row(*columns)
+    print("|---|" + "--:|" * (len(columns) - 1))
+
+
+def ratios(title, results, against="the floor"):
+    """A table that compares each result with the first."""
+    table(title, "Program", "Seconds", f"Times {against}", "Peak memory")
+    base, _ = next(iter(results.values()))
+    for name, (seconds, peak) in results.items():
+        row(name, f"{seconds:.2f}", f"{seconds / base:.2f}", f"{peak:,.0f} MB")
+
+
+def measure_named(commands, runs=5):
+    return dict(zip(commands, measure(*commands.values(), runs=runs), strict=True))
+
+
+def commands():
+    path = record(inputs.agent, scaled(ENTRIES))
+    named = {
+        "The floor": floor(path),
+        "`validate`": [*TURNREC, "validate", path],
+        "`search`, with ten hits": [*TURNREC, "search", path, "error value"],
+        "`search`, for words that no turn holds": [*TURNREC, "search", path, "night train"],
+        "`handoff` at 128,000 tokens": handoff(path, 128_000),
     }
-    slow = {"obvious stack": [sys.executable, BASELINES, "obvious", path]}
+    ratios(f"A record of {scaled(ENTRIES):,} entries and {megabytes(path)}", measure_named(named))
+
+
+def validators():
+    path = record(inputs.agent, scaled(ENTRIES))
+    named = {
+        "`turnrec validate`": [*TURNREC, "validate", path],
+        "The JavaScript implementation": [JAVASCRIPT, "validate", path],
+    }
     if options.peers:
-        atif, unsealed, scroll = (folder / name for name in ("a.json", "u.jsonl", "s.jsonl"))
-        subprocess.run([*TURNREC, "export", path, "--format", "atif", "-o", atif], check=True)
-        with unsealed.open("w") as file:
-            file.writelines(
-                json.dumps(t) + "\n" for t in inputs.scroll_turns(inputs.agent(ENTRIES))
-            )
-        with scroll.open("w") as file:
-            subprocess.run(
-                [options.peers, BASELINES, "scroll_seal", unsealed], stdout=file, check=True
-            )
-        slow["Harbor (ATIF)"] = [options.peers, "-m", "harbor.utils.trajectory_validator", atif]
-        slow["agent-scroll"] = [options.peers, BASELINES, "scroll_verify", scroll]
-    results = measure(*quick.values(), runs=9) + measure(*slow.values(), runs=2)
-    row("program", "seconds", "times the floor", "times validate", "peak MB")
-    for name, (seconds, peak) in zip([*quick, *slow], results, strict=True):
-        ratios = (f"{seconds / base:.2f}" for base, _ in results[:2])
-        row(name, f"{seconds:.2f}", *ratios, f"{peak:.0f}")
+        run(*TURNREC, "export", path, "--format", "atif", "-o", "atif.json")
+        with open("unsealed.jsonl", "w") as file:
+            turns = inputs.scroll_turns(inputs.agent(scaled(ENTRIES)))
+            file.writelines(json.dumps(turn) + "\n" for turn in turns)
+        with open("scroll.jsonl", "w") as file:
+            run(options.peers, BASELINES, "scroll_seal", "unsealed.jsonl", output=file)
+        harbor = "harbor.utils.trajectory_validator"
+        named["Harbor's validator"] = [options.peers, "-m", harbor, "atif.json"]
+        named["agent-scroll's verifier"] = [
+            options.peers,
+            BASELINES,
+            "scroll_verify",
+            "scroll.jsonl",
+        ]
+    results = measure_named(named, runs=3)
+    obvious = run(sys.executable, BASELINES, "obvious", path)
+    results["`json`, `jsonschema` and `rfc8785`"] = obvious
+    ratios(f"Other validators, on {scaled(ENTRIES):,} entries", results, "`validate`")
 
 
-def javascript(folder, _):
-    path = folder / "agent.turnrec.jsonl"
-    inputs.write_record(path, inputs.agent(ENTRIES))
-    adapter = Path(__file__).parents[2] / "conformance" / "adapters" / "javascript"
-    commands = [*TURNREC, "validate", path], [adapter, "validate", path]
-    (python, _), (ours, peak) = measure(*commands, runs=9)
-    print(f"\nJavaScript: {ours:.2f} s, {peak:.0f} MB, {ours / python:.2f} times Python's")
+def plain_text():
+    path = record(inputs.agent, scaled(ENTRIES), "plain")
+    named = {"The floor": floor(path), "`validate`": [*TURNREC, "validate", path]}
+    ratios("ASCII text without escapes", measure_named(named))
 
 
-def plain_text(folder, _):
-    path = folder / "plain.turnrec.jsonl"
-    inputs.write_record(path, inputs.agent(ENTRIES, "plain"))
-    commands = [sys.executable, BASELINES, "floor", path], [*TURNREC, "validate", path]
-    (floor, _), (ours, _) = measure(*commands, runs=9)
-    print(f"\nASCII without escapes: {ours:.2f} s, {ours / floor:.2f} times the floor")
+def imports():
+    """The log grows by a turn before each round, as it does under a hook."""
+    runs, log, kept = 3, Path("growing.jsonl"), "kept.turnrec.jsonl"
+    whole = original(inputs.write_claude_code, inputs.agent(scaled(ENTRIES)))
+    with whole.open("rb") as rows, log.open("wb", buffering=0) as growing:
+        for _ in range(scaled(ENTRIES) - runs):
+            growing.write(next(rows))
+        run(*TURNREC, "import", log, "-o", kept)
+        each = floor(log), importing(log), [*TURNREC, "import", log, "--onto", kept]
+        rounds = []
+        for line in rows:
+            growing.write(line)
+            rounds.append([run(*command) for command in each])
+    base, full, onto = (least(results) for results in zip(*rounds, strict=True))
+    results = {"The floor": base, "`import`": full, "`import --onto`, for one new turn": onto}
+    ratios(f"A Claude Code log of {scaled(ENTRIES):,} rows and {megabytes(log)}", results)
+    print(f"\n`import --onto` takes {onto[0] / full[0]:.2f} of the time of a whole import.")
 
 
-def start_up(folder, _):
-    path = folder / "small.turnrec.jsonl"
-    inputs.write_record(path, inputs.agent(5))
-    (bare, _), (ours, _) = measure(
-        [sys.executable, "-c", "import json"], [*TURNREC, "validate", path], runs=30
-    )
-    print(f"\na small file: {ours * 1000:.0f} ms, {ours / bare:.1f} times `import json`")
+def yaml():
+    path, copy = record(inputs.agent, scaled(2000)), "copy.turnrec.yaml"
+    run(*TURNREC, "export", path, "--format", "yaml", "-o", copy)
+    named = {"JSON Lines": [*TURNREC, "validate", path], "YAML": [*TURNREC, "validate", copy]}
+    ratios(f"`validate` of {scaled(2000):,} entries", measure_named(named), "JSON Lines")
 
 
-def append(folder, _):
+def start_up():
+    path = record(inputs.agent, 5)
+    commands = [sys.executable, "-c", "import json"], [*TURNREC, "validate", path]
+    (bare, _), (ours, _) = measure(*commands, runs=20)
+    print(f"\nA small file: {ours * 1000:.0f} ms, {ours / bare:.1f} times `import json`")
+
+
+COLUMNS = ("validate", "context", "lineage", "handoff", "import")
+
+
+def on_record(make, count):
+    path = record(make, count)
+    return {
+        "validate": [*TURNREC, "validate", path],
+        "context": [*TURNREC, "context", path, "--json"],
+        "lineage": [*TURNREC, "lineage", path, "--json"],
+        "handoff": handoff(path, 32_000),
+    }
+
+
+def on_both(make, count):
+    log = original(inputs.write_claude_code, make(count))
+    return on_record(make, count) | {"import": importing(log)}
+
+
+def on_log(make, count):
+    return {"import": importing(original(inputs.write_claude_code, make(count)))}
+
+
+def on_heading(write, count):
+    return {"import": importing(original(write, count))}
+
+
+def on_pins(make, count):
+    """Every eleventh turn is a request. The window grows with the pins, to twice their size."""
+    pins = [f"t{11 * number}" for number in range(count)]
+    return {"handoff": handoff(record(make, 11 * count), 8000 + 1500 * count, pins)}
+
+
+def growth(name, on, make, count, runs=2):
+    """Prints a row of the table of ten times the size, and gives the peaks at the full size."""
+    small, large = on(make, count // 10), on(make, count)
+    cells, peaks = dict.fromkeys(COLUMNS, ""), {}
+    for column in large:
+        (tenth, _), (whole, peaks[column]) = measure(small[column], large[column], runs=runs)
+        cells[column] = f"{whole / tenth:.1f} ({whole:.1f})"
+    row(name.format(f"{count:,}"), *cells.values())
+    return peaks
+
+
+def growth_table():
+    title = "The time for an input over that for a tenth of it, and the seconds for the whole"
+    table(title, "Input", *(f"`{column}`" for column in COLUMNS))
+
+
+def scaling():
+    growth_table()
+    for name, on, make, count in (
+        ("An agent's {} entries", on_both, inputs.agent, ENTRIES),
+        ("{} replacements", on_record, inputs.replacements, 10_000),
+        ("{} summaries, each of the one before", on_record, inputs.summaries, 10_000),
+        ("{} pins", on_pins, inputs.agent, 500),
+        ("{} lost parents", on_log, inputs.lost_parents, 20_000),
+        ("A heading and {} asterisks", on_heading, inputs.write_starred_heading, 5_000_000),
+    ):
+        growth(name, on, make, scaled(count))
+
+
+def million():
+    growth_table()
+    peaks = growth("A path of {} turns", on_both, inputs.deep, scaled(1_000_000), runs=1)
+    row("Its peak memory", *(f"{peak:,.0f} MB" for peak in peaks.values()))
+
+
+def append():
     print()
-    for count in (10, ENTRIES):
-        path = folder / f"append{count}.turnrec.jsonl"
+    for count in (10, scaled(ENTRIES)):
+        path = f"append{count}.turnrec.jsonl"
         inputs.write_record(path, inputs.agent(count))
         with turnrec.Writer(path, fsync=False) as log:
             start = time.process_time()
             for _ in range(2000):
                 log.user("x" * 2000)
-        print(f"an append after {count:,} entries: {(time.process_time() - start) * 500:.0f} µs")
-
-
-def scaling(folder, _):
-    print("\nThe time for ten times the entries, over the time for a tenth of them\n")
-    row("record", "validate", "context", "lineage", "handoff", "import")
-    out = ["-o", folder / "out.turnrec.jsonl", "--force"]
-    shapes = [(inputs.agent, ENTRIES), (inputs.replacements, 10_000), (inputs.summaries, 10_000)]
-    for make, count in [*shapes, (inputs.deep, 1_000_000)]:
-        sizes = {folder / f"{size}.turnrec.jsonl": size for size in (count // 10, count)}
-        for path, size in sizes.items():
-            inputs.write_record(path, make(size))
-        handoff = ["handoff", "--to", "openai/gpt-5.2", "--window", "32000", *out]
-        commands = [["validate"], ["context", "--json"], ["lineage", "--json"], handoff]
-        pairs = [[[*TURNREC, *command, path] for path in sizes] for command in commands]
-        if make in (inputs.agent, inputs.deep):  # The others have no form as an original.
-            for path, size in sizes.items():
-                inputs.write_claude_code(path.with_suffix(".log"), make(size))
-            pairs.append([[*TURNREC, "import", path.with_suffix(".log"), *out] for path in sizes])
-        times = (measure(*pair, runs=3) for pair in pairs)
-        cells = (f"{b / a:.1f} ({b:.1f} s, {peak:.0f} MB)" for (a, _), (b, peak) in times)
-        row(f"{make.__name__}, {count:,}", *cells)
+        print(f"An append after {count:,} entries: {(time.process_time() - start) * 500:.0f} µs")
 
 
 if __name__ == "__main__":
     # `append` is last because it grows this process, and a child's peak starts at its parent's.
-    every = (validate, javascript, plain_text, start_up, scaling, append)
+    every = (commands, plain_text, validators, imports, yaml, start_up, scaling, million, append)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--peers", metavar="PYTHON", help="a Python that has harbor and agent-scroll"
+        "--peers", metavar="PYTHON", type=os.path.abspath, help="has harbor and agent-scroll"
     )
-    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--only", choices=parts, action="append", help="run this part (repeatable)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies each input's size")
     options = parser.parse_args()
+    # An installed package has its bytecode, and a checkout may not.
+    compileall.compile_dir(Path(turnrec.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
-        for name in options.only or parts:
-            parts[name](Path(folder), options)
+        os.chdir(folder)
+        for name, part in parts.items():
+            if name in (options.only or parts):
+                part()
