@@ -78,7 +78,7 @@ def test_a_redaction_is_reported():
     clean = turnrec.redact(record, match="sk-1", keep_rest=True, report=reports.append)
     turn = record.tip
     assert reports == [
-        types.RedactionReport({turn: ["/parts/0"]}, {turn: clean.tip}, (), record[-1]["id"])
+        types.RedactionReport({turn: ["/parts/0"]}, {turn: clean.tip}, (), record[-1]["id"], {})
     ]
 
 

@@ -13,6 +13,7 @@ import click
 from turnrec._core.errors import InvalidRecord, Problem
 from turnrec._core.record import Record, inputs_behind
 from turnrec._core.text import counted, printable
+from turnrec._core.text import some as some
 from turnrec._files.access import inputs_of
 from turnrec._files.diagnosis import FOREIGN
 from turnrec._files.endings import names_a_record
@@ -178,7 +179,3 @@ def say_json(report: object, *, err: bool = False) -> None:
 
 def warn(text: str) -> None:
     say(f"warning: {text}", err=True)
-
-
-def some(ids: Sequence[str]) -> str:
-    return ", ".join(ids[:10]) + (f" and {len(ids) - 10:,} more" if len(ids) > 10 else "")

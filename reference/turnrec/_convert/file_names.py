@@ -8,40 +8,23 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 from turnrec._convert.conversations import Outcome
+from turnrec._core.text import without_secrets
 from turnrec._files import endings
 from turnrec._import import unpacked_name
 
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # Windows lets no file have these names.
-_SECRET = re.compile(
-    r"[a-z0-9]{20}"
-    r"|(?=[a-z]*[0-9])(?=[0-9]*[a-z])[a-z0-9]{10}"
-    r"|(?=[^0-9]*[0-9])[\w+/=.-]{28}"
-    r"|:.*@|=.",  # A password in an address, or a variable's value.
-    re.IGNORECASE | re.ASCII,
-)
-_LABELLED = re.compile(
-    r"(?i)(?<![a-z])(pass(?:word|phrase)|secret|token|key|pin)(?: ?[:=]| is:? ) ?\S+"
-)
 
 
 def stem_of(outcome: Outcome) -> str:
     """The title, or else the file's name, and the original's id, which outlasts a new export."""
     file = re.sub(r"\.\w{1,5}$", "", unpacked_name(os.path.basename(outcome.original)))
-    stem = _slug(_without_secrets(outcome.title or "")) or _slug(file) or "conversation"
+    # A title is often the first message's start, and redaction does not reach a file's name.
+    stem = _slug(without_secrets(outcome.title or "", " ")) or _slug(file) or "conversation"
     id = _slug(outcome.id or "")
     if id and (len(id) < 8 or id not in stem):
         short = sha256(str(outcome.id).encode(errors="replace")).hexdigest()[:8]
         stem += f"-{id if len(id) <= 16 else short}"
     return f"{stem}-chat" if _DEVICES.fullmatch(stem) else stem
-
-
-def _without_secrets(title: str) -> str:
-    """A title is often the first message's start, and redaction does not reach a file's name.
-
-    It goes by a word's look and not by the scanner, so that a name is the same on every machine.
-    """
-    words = re.split(r"([!-~]+)", _LABELLED.sub(r"\1", " ".join(title[:400].split())))
-    return "".join(" " if _SECRET.search(word) else word for word in words)
 
 
 def _slug(title: str) -> str:

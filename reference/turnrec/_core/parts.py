@@ -73,6 +73,16 @@ def is_persons(part: Part, item: Entry) -> bool:
     return kind == "human" or (kind == "unknown" and item.get("role") == "user")
 
 
+def persons_parts(item: Entry) -> list[Part]:
+    """The parts that make an item a person's message. A system prompt is none, whoever wrote it."""
+    return [] if seat(item) in SYSTEM else [p for p in parts_of(item) if is_persons(p, item)]
+
+
+def persons_words(item: Entry) -> list[Part]:
+    """Those of them that can be read, in a form that is equal in every whole copy."""
+    return [without(p, "salt", "opaque") for p in persons_parts(item) if "redacted" not in p]
+
+
 def without(value: _Object, *names: str) -> _Object:
     """A copy of a JSON object that lacks the named members."""
     return _like(value, {name: member for name, member in value.items() if name not in names})

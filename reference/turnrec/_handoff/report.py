@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from turnrec._core.parts import SYSTEM, is_gone, is_persons, parts_of, seat, without
-from turnrec._core.types import Entry, Part
+from turnrec._core.parts import is_gone, persons_words
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.piece import Piece
 
@@ -54,8 +53,12 @@ def report_of(offer: Offer, pieces: Sequence[Piece], ids: Mapping[Piece, str]) -
         if versions.first(id) in read or (summary and versions.is_summary(offer.record[id]))
     }
     turns = [turn for turn in versions.untrimmed() if not is_gone(turn)]
-    messages = {versions.first(turn["id"]): words for turn in turns if (words := _words(turn))}
-    carried = [words == _words(kept[id].entry) for id, words in messages.items() if id in kept]
+    messages = {
+        versions.first(turn["id"]): words for turn in turns if (words := persons_words(turn))
+    }
+    carried = [
+        words == persons_words(kept[id].entry) for id, words in messages.items() if id in kept
+    ]
     return HandoffReport(
         messages=len(messages),
         messages_whole=sum(carried),
@@ -70,8 +73,3 @@ def report_of(offer: Offer, pieces: Sequence[Piece], ids: Mapping[Piece, str]) -
         unread=sum(versions.first(turn["id"]) not in kept for turn in turns),
         warnings=tuple(dict.fromkeys(offer.warnings)),
     )
-
-
-def _words(turn: Entry) -> list[Part]:
-    parts = (part for part in parts_of(turn) if is_persons(part, turn) and "redacted" not in part)
-    return [] if seat(turn) in SYSTEM else [without(part, "salt", "opaque") for part in parts]
