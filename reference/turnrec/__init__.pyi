@@ -1,3 +1,4 @@
+from ._audit.audit import audit as audit
 from ._convert.export import to_format as to_format
 from ._convert.from_format import each_from_format as each_from_format
 from ._convert.from_format import from_format as from_format

@@ -1,5 +1,12 @@
 """Every type that a public signature names, for annotations and `isinstance`."""
 
+from turnrec._audit.audit import Audit as Audit
+from turnrec._audit.audit import AuditedHandoff as AuditedHandoff
+from turnrec._audit.audit import AuditedSeal as AuditedSeal
+from turnrec._audit.audit import AuditedSummary as AuditedSummary
+from turnrec._audit.audit import Finding as Finding
+from turnrec._audit.continuity import Continuity as Continuity
+from turnrec._audit.kept import Kept as Kept
 from turnrec._convert.export import Rows as Rows
 from turnrec._convert.export import Text as Text
 from turnrec._convert.from_format import ImportReport as ImportReport

@@ -18,6 +18,7 @@ _COMMANDS = {
     "import": "import_",
     "validate": "validate",
     "verify": "integrity",
+    "audit": "audit",
     "context": "context",
     "lineage": "context",
     "show": "show",

@@ -15,15 +15,17 @@ from turnrec._files.keys import PrivateKey
 from turnrec._files.read import verify
 from turnrec._files.trust import own_signer
 
-
-@click.command("verify")
-@common.record_argument
-@click.option(
+trust_option = click.option(
     "--trust",
     metavar="PUBLIC",
     multiple=True,
     help="Accept a seal by this key: an OpenSSH or PEM file, or 64 hex digits. Repeatable.",
 )
+
+
+@click.command("verify")
+@common.record_argument
+@trust_option
 @click.option("--digest", metavar="HEX", multiple=True, help="Expect this digest. Repeatable.")
 @click.option("--at", metavar="SEAL", help="Verify up to this seal, and not the last entry.")
 @click.option("--allow-redacted", is_flag=True, help="Accept a context redacted after sealing.")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable
 
+from turnrec._audit.summaries import quotation_warnings
 from turnrec._core.digests import fully_redacted, redacted_meta, with_units
 from turnrec._core.errors import warn
 from turnrec._core.record import Record, graph_of, inputs_behind, record_from
@@ -73,6 +74,8 @@ def hand_off(
     draft = Draft(record)
     for entry in entries:
         draft.add(entry)
+    if any(piece.kind == "summary" for piece in pieces):
+        offer.warnings += quotation_warnings(draft.record(), len(record))
     if redact_history:
         redacted = _history_redacted(draft.entries, set(handoff["context"]))
         draft = Draft(record_from(inputs_behind(record), redacted))
