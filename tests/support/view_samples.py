@@ -51,6 +51,28 @@ def story(key=None):
     return turnrec.seal(turnrec.redact(sealed(entries), match="4111 1111"), sign_with=key)
 
 
+def remains():
+    """A handoff that cleared t3, kept the start of t4, and lists the command of t5."""
+    harness = {"author": {"kind": "harness"}, "origin": "supplied"}
+    note = text("[Harness note: 900 characters left out.]")
+    briefing = [text("[Harness note: take over.]"), text('\n<quoted kind="commands">\nt5 "ls"')]
+    calls = [call("k1", "run", "{}"), call("k2", "run", "{}")]
+    cuts = {"x3": result("k1", note), "x4": result("k2", text(f"ok\n{note['text']}"))}
+    return [
+        HEADER,
+        turn("t1", None),
+        turn("t2", "t1", "assistant", calls),
+        turn("t3", "t2", "tool", [result("k1", text("output " * 130))]),
+        turn("t4", "t3", "tool", [result("k2", text("ok\n" * 300))]),
+        turn("t5", "t4", "assistant", [call("k3", "run", '{"command":"ls"}')]),
+        turn("t6", "t5", "tool", [result("k3", text("a"))]),
+        turn("t7", "t6", "assistant"),
+        *(turn(x, "t7", "tool", [part | harness], replaces=f"t{x[1]}") for x, part in cuts.items()),
+        turn("b", "t7", parts=briefing, meta={"copied_from": [[], ["t5"]]}, **harness),
+        handoff("h", "b", ["b", "t1", "t2", "x3", "x4"], meta={"fitted": {"entries": 3}}),
+    ]
+
+
 def markup(url):
     """Text that would run a script or fetch from `url` if anything took it for markup."""
     return (

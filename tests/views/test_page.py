@@ -1,5 +1,7 @@
 """The page of `turnrec show --html`, in Chromium."""
 
+import json
+import re
 from itertools import count
 
 import pytest
@@ -7,6 +9,7 @@ from playwright.sync_api import expect
 
 from support import view_samples as samples
 from support.records import HEADER, MODEL, chat, jsonl, summary, text, turn
+from turnrec._core.signatures import fingerprint
 
 NUMBERS = count()
 # The least contrast of any text with what is behind it, as WCAG defines it.
@@ -111,7 +114,7 @@ def test_the_overview_says_what_the_successor_knows(visit, key):
         drawn = tab.locator(f"g > path.fate.{fate}").evaluate("(e) => e.getBoundingClientRect()")
         assert drawn["x"] == pytest.approx(strip["x"] + strip["width"] * start / 9, abs=3)
         assert drawn["width"] == pytest.approx(strip["width"] * size / 9, abs=4)
-    expect(row(tab, record[-1]["id"])).to_contain_text(f"key {record[-1]['key']}")
+    expect(row(tab, record[-1]["id"])).to_contain_text(f"key {fingerprint(record[-1]['key'])}")
     expect(row(tab, "t8").locator(".piece.redacted")).to_have_text("redacted text")
     assert "4111 1111" not in tab.content()
 
@@ -145,12 +148,12 @@ def test_links_lead_from_a_summary_to_its_sources_and_back(visit):
 def test_calls_branches_and_threads_are_folded_until_asked_for(visit):
     tab = visit(samples.story(), "#history/s2")
     expect(row(tab, "s2")).to_be_focused()
-    arguments, output = row(tab, "t6").locator("pre"), row(tab, "t7").locator("pre")
+    arguments, output = row(tab, "t6").locator(".fields"), row(tab, "t7").locator("pre")
     for folded in (arguments, output, row(tab, "b1")):
         expect(folded).to_be_hidden()
     row(tab, "t6").get_by_text("call search").click()
     expect(arguments).to_be_visible()
-    expect(arguments).to_have_text('{"for":"trains","n":2}')
+    expect(arguments).to_have_text("for: trains\nn: 2", use_inner_text=True)
     tab.get_by_role("button", name="Unfold all").click()
     expect(output).to_be_visible()
     expect(row(tab, "b1")).to_be_visible()
@@ -179,12 +182,16 @@ def test_the_keyboard_alone_is_enough(visit):
     expect(tab.locator("#readout")).to_contain_text("t2 · acme/m1 · in summary c1 through 2")
     press(*["ArrowRight"] * 3, "Enter")
     expect(row(tab, "t5")).to_be_focused()
-    press("j", "j")  # The folded thread between them is passed over.
+    press("j", "j")
+    expect(tab.locator("summary", has_text="Thread helper")).to_be_focused()
+    press("j")
     expect(row(tab, "t7")).to_be_focused()
-    press("k", "v")
+    press("k", "Enter", "j")
+    expect(row(tab, "s1")).to_be_focused()
+    press("k", "k", "v")
     expect(tab.locator("#context-view [data-id=t6]")).to_be_focused()
     press("Tab", "Tab", "Enter")
-    expect(row(tab, "t6").locator("pre")).to_be_visible()
+    expect(row(tab, "t6").locator(".fields")).to_be_visible()
 
 
 def test_text_is_legible_in_light_and_dark(visit):
@@ -254,3 +261,183 @@ def test_records_with_little_to_draw_are_drawn(visit):
     tab = visit([HEADER, *summaries, edited])
     expect(tab.locator("svg text", has_text="Edited summary c2")).to_be_visible()
     assert "NaN" not in tab.locator("#picture").inner_html()
+
+
+def long_talk():
+    """Every reply has long reasoning, and the context holds the even turns after the 100th."""
+    entries = chat(300)
+    for entry in entries[2::2]:
+        entry["parts"].append({"type": "reasoning", "text": "a thought\n" * 30})
+    entries[10]["parts"].append(text("line\n" * 50 + "The hidden\nneedle."))
+    entries[250]["parts"].append({"type": "reasoning", "text": "hidden needle, hidden NEEDLE"})
+    aside = turn("b1", "t20", parts=[text("A hidden needle on a branch.")])
+    kept = [entry["id"] for entry in entries[100::2]]
+    return [*entries, aside, samples.handoff("h1", "t300", kept)]
+
+
+def top(tab, id):
+    """Once the browser has laid out what has come into sight."""
+    frames = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+    measure = f"async (row) => {{ await {frames}; return row.getBoundingClientRect().top; }}"
+    return pytest.approx(row(tab, id).evaluate(measure), abs=2)
+
+
+def scroll_to(tab, id):
+    """As with the wheel: the row comes to stand just under the bar, and gets no focus."""
+    expect(tab.locator("#history-view")).to_have_attribute("aria-busy", "false")
+    for _ in range(2):
+        row(tab, id).evaluate("(row) => scrollBy(0, row.getBoundingClientRect().top - 58)")
+        where = top(tab, id)
+    return where
+
+
+def test_the_readers_place_survives_folding_switching_back_and_reloading(visit):
+    tab = visit(long_talk())
+    where = scroll_to(tab, "t200")
+    for key in "uuv":
+        tab.keyboard.press(key)
+        assert top(tab, "t200").expected == where, key
+    assert tab.url.endswith("#context/t200")
+    tab.go_back()
+    expect(row(tab, "t199")).to_be_attached()
+    assert top(tab, "t200").expected == where
+    # The context lacks this turn, so the next one takes its place, and switching back undoes that.
+    where = scroll_to(tab, "t151")
+    tab.get_by_role("link", name="What the next model reads").click()
+    assert top(tab, "t152").expected < 70
+    tab.get_by_role("link", name="Whole history").click()
+    assert top(tab, "t151").expected == where
+    tab.reload()
+    assert top(tab, "t151").expected == where
+
+
+def test_back_returns_to_where_a_link_was_followed(visit):
+    entries = chat(300)
+    sources = [entry["id"] for entry in entries[1:]]
+    tab = visit([*entries, summary("c1", "t300", ["c1"], sources)])
+    where = scroll_to(tab, "t120")
+    row(tab, "t122").get_by_role("link", name="c1").click()
+    expect(row(tab, "c1")).to_be_in_viewport()
+    tab.go_back()
+    expect(row(tab, "t120")).to_be_in_viewport()
+    assert top(tab, "t120").expected == where
+
+
+def test_the_keys_go_on_from_what_is_in_sight_and_the_address_follows(visit):
+    tab = visit(long_talk(), "#history/t3")
+    scroll_to(tab, "t200")
+    tab.keyboard.press("j")
+    tab.keyboard.press("j")
+    expect(row(tab, "t201")).to_be_focused()
+    expect(tab).to_have_url(re.compile("#history/t201$"))
+
+
+def test_the_search_finds_and_opens_folded_text(visit):
+    tab = visit(long_talk())
+    found = tab.locator("#found")
+    # Whether the match is the topmost thing at its own place, so neither folded nor covered.
+    seen = """() => [...CSS.highlights.get("current")].map((range) => {
+      const { x, y } = range.getClientRects()[0];
+      const there = document.elementFromPoint(x + 2, y + 4);
+      return [there.closest(".row").dataset.id, there.contains(range.startContainer), `${range}`];
+    })"""
+    tab.keyboard.press("/")
+    tab.keyboard.type("hidden needle")  # Its letters are no commands here.
+    expect(found).to_have_text("1 of 3 entries")
+    assert tab.evaluate(seen) == [["t10", True, "hidden\nneedle"]]
+    for key, id, words in (
+        ("Enter", "b1", "hidden needle"),
+        ("Enter", "t250", "hidden needle"),
+        ("Enter", "t250", "hidden NEEDLE"),
+        ("Enter", "t10", "hidden\nneedle"),
+        ("Shift+Enter", "t250", "hidden NEEDLE"),
+    ):
+        tab.keyboard.press(key)
+        top(tab, id)
+        assert tab.evaluate(seen) == [[id, True, words]]
+    tab.keyboard.press("Escape")
+    expect(row(tab, "t250")).to_be_focused()
+    tab.keyboard.press("v")
+    for words, said in (("on a branch", "none, 1 in the whole history"), ("(.*", "none")):
+        tab.get_by_role("searchbox").fill(words)
+        expect(found).to_have_text(said)
+
+
+def test_edits_are_shown_as_differences_under_the_files_whole_name(visit):
+    path = "/home/someone" + "/a-long-folder" * 12 + "/settings_of_the_program.py"
+    old, new = "def f():\n    return 1\nend", "def f():\n    return 2\nend"
+    calls = {
+        "Edit": {"old_string": old, "new_string": new, "file_path": path},
+        "edit": {"path": "a.py", "edits": [{"oldText": "gone\nstays", "newText": "stays"}]},
+    }
+    patch = "*** Begin Patch\n*** Update File: b.py\n@@\n-was\n+is\n*** End Patch"
+    parts = [samples.call(name, name, json.dumps(each)) for name, each in calls.items()]
+    kept = "".join(f"line {n}\n" for n in range(20))
+    tab = visit(
+        [
+            HEADER,
+            turn("t1", None, parts=[text(f"{kept}Go by train to Vienna.")]),
+            turn("e1", "t1", parts=[text(f"{kept}Go by bus to Vienna.")], replaces="t1"),
+            turn("t2", "e1", "assistant", [*parts, samples.call("k", "apply_patch", patch)]),
+        ]
+    )
+    tab.set_viewport_size({"width": 360, "height": 700})
+    files = row(tab, "t2").locator(".file")
+    expect(files).to_have_text(
+        [re.compile(r"^\.{3}/.*/settings_of_the_program.py$"), "a.py", "b.py"]
+    )
+    assert files.first.evaluate("(e) => e.getBoundingClientRect().right") < 360
+    tab.keyboard.press("u")
+    expect(row(tab, "t2").locator("del")).to_have_text(["return 1", "gone", "-was"])
+    expect(row(tab, "t2").locator("ins")).to_have_text(["return 2", "+is"])
+    assert "\\n" not in row(tab, "t2").inner_text()
+    for id in "t1", "e1":
+        row(tab, id).get_by_text("Changes from t1 to e1").click()
+        expect(row(tab, id).locator("mark")).to_have_text(["train", "bus"])
+        expect(row(tab, id).locator(".diff i")).to_have_text("18 unchanged lines")
+
+
+def test_a_cleared_turn_is_not_drawn_as_read_nor_a_quoted_one_as_unread(visit):
+    tab = visit(samples.remains())
+    tiles = [
+        "3 verbatim read word for word",
+        "1 edited read cut or altered",
+        "0 in a summary known only second-hand",
+        "1 cleared only a note is read",
+        "3 dropped 1 quoted in the briefing",
+    ]
+    expect(tab.locator("#fates li")).to_have_text(tiles, use_inner_text=True)
+    expect(row(tab, "t3").locator(".status")).to_contain_text("cleared by x3")
+    expect(row(tab, "t5").locator(".status")).to_contain_text("quoted in b")
+    strip = tab.get_by_role("slider").bounding_box()
+    drawn = tab.locator("g > path.fate.cleared").bounding_box()
+    assert drawn["x"] == pytest.approx(strip["x"] + strip["width"] * 2 / 8, abs=3)
+
+
+def test_a_thread_names_its_call_and_missing_ones_are_mentioned(visit):
+    lost = {"losses": [{"kind": "sub-agent whose file is not beside the log", "count": 2}]}
+    tab = visit(samples.story())
+    expect(tab.locator(".side > summary").last).to_contain_text("by call search in t6: trains")
+    tab = visit([*chat(), {"type": "note", "id": "n", "kind": "import", "meta": lost}])
+    expect(tab.locator("#caveats")).to_have_text("The work of 2 sub-agents was not imported.")
+
+
+def test_a_link_looks_like_one_and_a_dead_one_says_so(visit):
+    tab = visit(samples.story(), "#history/t99")
+    expect(tab.get_by_role("alert")).to_have_text("This record has no entry t99.")
+    expect(tab.get_by_role("alert")).to_be_in_viewport()
+    tab.goto(tab.url.replace("history/t99", "context/t5"))
+    expect(tab.get_by_role("alert")).to_contain_text("does not read t5")
+    expect(row(tab, "t5")).to_be_focused()
+    link = row(tab, "t6").get_by_role("link", name="t6")
+    expect(link).to_have_css("text-decoration-line", "underline")
+    link.click()
+    expect(tab.locator("#notice")).to_be_hidden()
+
+
+def test_a_time_has_its_zone(visit):
+    entries = chat(3)
+    for entry, zone in zip(entries[1:], ("Z", "-05:30", ""), strict=True):
+        entry["time"] = f"2026-05-09T14:30:59{zone}"
+    zones = ("UTC", "UTC-05:30", "(zone unknown)")
+    expect(visit(entries).locator("time")).to_have_text([f"2026-05-09 14:30 {z}" for z in zones])

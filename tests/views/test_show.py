@@ -53,13 +53,27 @@ def test_every_turn_has_its_author_and_what_the_next_model_gets(show):
     ]
     assert {
         "    Branch from t1: 2 entries",
-        "    Thread helper: 2 entries",
+        "    Thread helper: 2 entries, started by call search in t6: trains",
         "      (spawned by t6)",
         "  (3 sources: c1, t3, t4)",
         "  > [call search] trains",
         "  > [result of search, 2 lines] first line second line",
         "  > [redacted] text",
     } <= set(lines)
+
+
+def test_what_is_left_of_a_turn_is_said_as_on_the_page(show):
+    entries = samples.remains()
+    assert {
+        "t3  tool  tool  [not read: cleared by x3]",
+        "t4  tool  tool  [not read: edited as x4]",
+        "    x3  tool  tool  [only a note, given]",
+        "  (quoted in b)",
+        "Of 8 turns: 3 word for word, 1 edited, 1 cleared but for a note, 3 dropped.",
+        "The briefing quotes from 1 turn of those not read.",
+    } <= set(show(entries).splitlines())
+    del entries[-2]["meta"]  # The first release did not say where a list is from.
+    assert "lists may quote from turns that are not read" in show(entries)
 
 
 def test_escapes_stay_text_on_a_terminal(show):

@@ -145,6 +145,12 @@ class Work:
         return Line(topic, f"{self._items[place]['id']} {text}", (place, *others))
 
 
+def files_of(call: Part) -> list[str]:
+    """The files that a call names."""
+    arguments = _arguments(call)
+    return _patched(arguments) or _files(arguments)
+
+
 def _arguments(call: Part) -> Json:
     try:
         value = orjson.loads(call["arguments"])

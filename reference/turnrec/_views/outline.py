@@ -2,16 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from turnrec._core.anchors import last_seals, redacted_since
 from turnrec._core.graph import NODES, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.signatures import fingerprint
 from turnrec._core.text import counted, printable
-from turnrec._core.types import Budget
+from turnrec._core.types import Budget, Entry
 from turnrec._views.captions import author_label
-from turnrec._views.pieces import gist
+from turnrec._views.pieces import call_piece, gist
+from turnrec._views.remains import absent_subagents, listed_by
 from turnrec._views.rows import ViewRow, recipient_label, rows_of
 
 _CUTS = "Replacements"
@@ -22,6 +23,8 @@ class Side(TypedDict):
 
     label: str
     ids: list[str]
+    # The call that started a thread.
+    started: NotRequired[str]
 
 
 class Window(TypedDict):
@@ -37,6 +40,8 @@ class Outline(TypedDict):
     facts: list[str]
     # Where the turns' fates alone would give a wrong idea of what the next model knows.
     caveats: list[str]
+    # A briefing that is read has lists, and does not say which turns they are from.
+    unsourced_lists: bool
     rows: list[ViewRow]
     history: list[str | Side]
     context: list[str]
@@ -69,7 +74,10 @@ def outline(record: Record, name: str) -> Outline:
     return {
         "title": (isinstance(title, str) and gist(title)) or printable(name),
         "facts": list(_facts(record, rows, history)),
-        "caveats": list(_caveats([rows[id] for id in context], rows)),
+        "caveats": list(_caveats([rows[id] for id in context], rows, absent_subagents(record))),
+        "unsourced_lists": any(
+            "briefing" in rows[id] and listed_by(record, record[id]) is None for id in context
+        ),
         "rows": list(rows.values()),
         "history": history,
         "context": context,
@@ -108,7 +116,9 @@ def _facts(record: Record, rows: dict[str, ViewRow], history: list[str | Side]) 
         yield fact
 
 
-def _caveats(items: list[ViewRow], rows: dict[str, ViewRow]) -> Iterator[str]:
+def _caveats(items: list[ViewRow], rows: dict[str, ViewRow], subagents: int) -> Iterator[str]:
+    if subagents:
+        yield f"The work of {counted(subagents, 'sub-agent')} was not imported."
     if gaps := sum(item["kind"] == "gap" for item in items):
         yield f"History is known to be missing in {counted(gaps, 'place')}."
     if quoted := sum(item["standing"] == "testimony" and not item["depth"] for item in items):
@@ -147,6 +157,8 @@ def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Side]:
             starts = {"spawned by": caller, "follows": parent.id if parent else None}
             rows[id].setdefault("links", []).extend((w, to) for w, to in starts.items() if to)
             sides[link] = {"label": _side_label(link), "ids": [id]}
+            if caller:
+                sides[link]["started"] = _started(record[caller], record[id]["spawned_by"])
             # A handoff writes its cuts beside the path. They belong where they were written.
             anchor = None if link.replaces else caller or starts["follows"]
             after[anchor or (main[-1] if main else None)].append(sides[link])
@@ -159,6 +171,14 @@ def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Side]:
         for id in reversed([block] if isinstance(block, str) else block["ids"]):
             pending += reversed(after.get(id, ()))
     return history
+
+
+def _started(caller: Entry, call: str) -> str:
+    for part in caller["parts"]:
+        if part["type"] == "tool_call" and part.get("call") == call and "redacted" not in part:
+            piece = call_piece(part)
+            return f"started by {piece['label']} in {caller['id']}: {piece['gist']}"
+    return f"started by a redacted call in {caller['id']}"
 
 
 def _continues(link: Link) -> bool:

@@ -8,6 +8,8 @@ from typing import Literal, Required, TypedDict
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Entry, Part
 from turnrec._core.vendor import json_object
+from turnrec._handoff.work import files_of
+from turnrec._views.calls import Field, edit_gist, field, fields_of, short_path
 from turnrec._views.captions import author_label
 
 # Pixels only: an SVG is a document, and is named like any other file (`text-is-text`).
@@ -21,6 +23,9 @@ class Piece(TypedDict, total=False):
     label: str
     gist: str
     text: str
+    # A call has these in place of `text`: the file that it names, and its arguments.
+    file: str
+    fields: list[Field]
     # The part's own author and origin, where it overrides its entry's.
     by: str
     failed: bool
@@ -70,9 +75,7 @@ def _piece(part: Part, tool_names: Mapping[str, str]) -> Piece:
     if type == "text":
         return {"kind": "text", "text": harmless(part["text"])}
     if type == "tool_call":
-        values = (json_object(part["arguments"]) or {}).values()
-        words = "  ".join(value[:600] for value in values if isinstance(value, str))
-        return _folded(f"call {part['name']}", part["arguments"], words)
+        return call_piece(part)
     if type == "tool_result":
         return _result(part, tool_names.get(part.get("call", ""), ""))
     if type == "tools":
@@ -95,6 +98,22 @@ def _piece(part: Part, tool_names: Mapping[str, str]) -> Piece:
 def _folded(label: str, text: str, words: str = "") -> Piece:
     short = gist(words or text) or "(empty)"
     return {"kind": "folded", "label": gist(label), "gist": short, "text": harmless(text)}
+
+
+def call_piece(call: Part) -> Piece:
+    raw, files = call["arguments"], list(dict.fromkeys(files_of(call)))
+    arguments = json_object(raw)
+    fields = list(fields_of(arguments)) if arguments else [field("", raw)]
+    values = (arguments or {}).values()
+    words = "  ".join(v[:600] for v in values if isinstance(v, str) and v.strip() not in files)
+    edits = [each for each in fields if "old" in each or "patch" in each]
+    if edits:
+        words = edit_gist(edits[0])
+    piece: Piece = {"kind": "folded", "label": gist(f"call {call['name']}"), "fields": fields}
+    piece["gist"] = gist(words) if files else gist(words or raw) or "(empty)"
+    if files:
+        piece["file"] = short_path(files[0]) + f" and {len(files) - 1:,} more" * (len(files) > 1)
+    return piece
 
 
 def _result(part: Part, name: str) -> Piece:

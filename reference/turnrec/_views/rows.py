@@ -15,6 +15,7 @@ from turnrec._core.types import Budget, Entry, Recipient
 from turnrec._core.versions import briefings_of
 from turnrec._views.captions import author_label
 from turnrec._views.pieces import Piece, gist, harmless, pieces_of, with_redactions_joined
+from turnrec._views.remains import is_cleared, listed_by
 
 
 class ViewRow(TypedDict, total=False):
@@ -47,6 +48,11 @@ class ViewRow(TypedDict, total=False):
     into: str
     summaries: int
     sources: list[str]
+    replaces: str
+    # An edit that keeps nothing of its turn, and that turn.
+    cleared: bool
+    # The briefing in the context whose lists copy from this turn, which is not read otherwise.
+    listed: str
 
 
 def recipient_label(to: Recipient) -> str:
@@ -84,6 +90,7 @@ def rows_of(record: Record) -> dict[str, ViewRow]:
         rows[id]["briefing"] = True
     _trace(record, rows)
     _mark_changes(record, rows)
+    _mark_remains(record, rows)
     return rows
 
 
@@ -107,6 +114,7 @@ def _describe_item(row: ViewRow, item: Entry, link: Link, names: dict[str, str])
         facts += ["sources inferred"] * bool(item.get("inferred"))
     elif link.replaces:
         row["links"] = [("replaces", link.replaces.id)]
+        row["replaces"] = link.replaces.id
     elif link.seat == "assistant" and not link.generated:
         facts.append(f"origin {item['origin']}")
 
@@ -152,6 +160,18 @@ def _mark_changes(record: Record, rows: dict[str, ViewRow]) -> None:
         for link in graph_of(record).links.values():
             if link.line > seals[key].line:
                 rows[link.id]["facts"].insert(0, fact)
+
+
+def _mark_remains(record: Record, rows: dict[str, ViewRow]) -> None:
+    for id, row in rows.items():
+        edited = row.get("fate") == "edited" and "into" in row and "replaces" not in row
+        if edited and is_cleared(record[id], record[row["into"]]):
+            row["cleared"] = rows[row["into"]]["cleared"] = True
+    for briefing in (id for id, row in rows.items() if "briefing" in row and "standing" in row):
+        listed = listed_by(record, record[briefing]) or ()
+        for row in (rows[id] for id in listed if id in rows):
+            if row.get("fate") in ("dropped", "summary") or "cleared" in row:
+                row["listed"] = briefing
 
 
 def _noted(note: Entry) -> Iterator[Piece]:

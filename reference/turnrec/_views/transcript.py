@@ -13,6 +13,7 @@ _FATES = {
     "edited": "edited",
     "redacted": "redacted",
     "summary": "only through a summary",
+    "cleared": "cleared but for a note",
     "dropped": "dropped",
 }
 
@@ -28,7 +29,8 @@ def transcript(view: Outline) -> Iterator[tuple[str, bool]]:
             yield from _row(rows[block], "")
             continue
         yield "", False
-        yield f"    {block['label']}: {counted(len(block['ids']), 'entry', 'entries')}", True
+        size = counted(len(block["ids"]), "entry", "entries")
+        yield ", ".join(filter(None, (f"    {block['label']}: {size}", block.get("started")))), True
         for id in block["ids"]:
             yield from _row(rows[id], "    ")
     yield "", False
@@ -36,9 +38,15 @@ def transcript(view: Outline) -> Iterator[tuple[str, bool]]:
         f"{view['successor'] or 'The next model'} reads {counted(len(view['context']), 'item')}.",
         True,
     )
-    fates = Counter(rows[id]["fate"] for id in view["turns"])
+    fates = Counter(
+        "cleared" if "cleared" in rows[id] else rows[id]["fate"] for id in view["turns"]
+    )
     if tally := [f"{fates[fate]:,} {words}" for fate, words in _FATES.items() if fates[fate]]:
         yield f"Of {counted(fates.total(), 'turn')}: {', '.join(tally)}.", False
+    if listed := sum("listed" in rows[id] for id in view["turns"]):
+        yield f"The briefing quotes from {counted(listed, 'turn')} of those not read.", False
+    elif view["unsourced_lists"]:
+        yield "The briefing's lists may quote from turns that are not read.", False
     for caveat in view["caveats"]:
         yield caveat, False
     if window := view["window"]:
@@ -50,6 +58,8 @@ def _row(row: ViewRow, indent: str) -> Iterator[tuple[str, bool]]:
     yield "", False
     yield indent + "  ".join((row["id"], *words, row.get("time", ""))).rstrip(), True
     facts = [f"{what} {id}" for what, id in row.get("links", ())]
+    if "listed" in row:
+        facts.append(f"quoted in {row['listed']}")
     if "sources" in row:
         facts.append(_sources(row["sources"]))
     for fact in (*facts, *row.get("facts", ())):
@@ -62,12 +72,13 @@ def _row(row: ViewRow, indent: str) -> Iterator[tuple[str, bool]]:
 def _fate(row: ViewRow) -> str:
     if "standing" in row:
         depth = [f"depth {row['depth']}"] * (row["depth"] > 1)
-        return ", ".join((row["fate"], *depth, row["standing"], *["pinned"] * ("pinned" in row)))
+        fate = "only a note" if "cleared" in row else row["fate"]
+        return ", ".join((fate, *depth, row["standing"], *["pinned"] * ("pinned" in row)))
     if row["fate"] == "summary":
         deep = f", {row['summaries']} deep" if row["summaries"] > 1 else ""
         return f"not read: in summary {row['into']}{deep}"
     if row["fate"] == "edited":
-        return f"not read: edited as {row['into']}"
+        return f"not read: {'cleared by' if 'cleared' in row else 'edited as'} {row['into']}"
     return "not read: dropped" if row["fate"] == "dropped" else "not read: off the path"
 
 
@@ -84,4 +95,5 @@ def _lines(piece: Piece) -> Iterator[str]:
         return
     lines = piece.get("text", "").rstrip().count("\n") + 1
     size = f", {lines:,} lines" if lines > 1 else ""
-    yield f"> [{piece['label']}{size}] {piece.get('gist', '')}"
+    words = "  ".join(filter(None, (piece.get("file"), piece.get("gist"))))
+    yield f"> [{piece['label']}{size}] {words}"

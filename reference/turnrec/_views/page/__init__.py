@@ -15,7 +15,10 @@ from string import Template
 from turnrec._views.outline import Outline
 
 # Modules, each after those that it imports. They are joined into one, so their names must differ.
-_SCRIPTS = ("dom.js", "record.js", "strip.js", "flows.js", "picture.js", "rows.js", "main.js")
+_SCRIPTS = (
+    *("dom.js", "record.js", "strip.js", "flows.js", "picture.js", "diff.js", "rows.js"),
+    *("listing.js", "place.js", "search.js", "main.js"),
+)
 _STYLES = ("page.css", "picture.css", "rows.css")
 
 

@@ -22,12 +22,14 @@ const FATES = [
   ["edited", "edited", "read cut or altered"],
   ["redacted", "redacted", "read with parts missing"],
   ["summary", "in a summary", "known only second-hand"],
+  ["cleared", "cleared", "only a note is read"],
   ["dropped", "dropped", "not read in any form"],
 ];
 const HINT = "Pick a turn on the strip: click, or use arrows and Enter.";
 
 export function describe() {
-  const counts = tally(turns.map((turn) => turn.fate));
+  const fateOf = (turn) => (turn.cleared ? "cleared" : turn.fate);
+  const counts = tally(turns.map(fateOf));
   const [whole, all] = [counts.get("verbatim") ?? 0, counted(turns.length, "turn")];
   const share = whole === turns.length && whole > 1 ? `all ${all}` : `${number(whole)} of ${all}`;
   const reads = turns.length > 0 ? `${share} word for word` : "no turn";
@@ -36,8 +38,11 @@ export function describe() {
   byId("caveats").append(view.caveats.join(" "));
   const distant = turns.filter((turn) => turn.summaries > 1).length;
   for (const [fate, name, meaning] of FATES) {
-    const first = turns.find((turn) => turn.fate === fate);
-    if (!first && (fate === "edited" || fate === "redacted")) continue;
+    const first = turns.find((turn) => fateOf(turn) === fate);
+    if (!first && ["edited", "redacted", "cleared"].includes(fate)) continue;
+    const listed = turns.filter((turn) => turn.listed && fateOf(turn) === fate).length;
+    let words = listed ? `${number(listed)} quoted in the briefing` : meaning;
+    if (fate === "dropped" && first && view.unsourced_lists) words = "the briefing may quote some";
     const deep = fate === "summary" && distant > 0;
     const tile = html(
       first ? "a" : "span",
@@ -48,7 +53,7 @@ export function describe() {
         "small",
         {},
         deep && html("i", { class: "swatch distant" }),
-        deep ? `${number(distant)} in a summary’s summary` : meaning,
+        deep ? `${number(distant)} in a summary’s summary` : words,
       ),
     );
     byId("fates").append(html("li", {}, tile));
@@ -77,6 +82,7 @@ function definitions() {
     pattern("distant-fill", 6, 45, box(0, 0, 1, 6)),
     pattern("edited-fill", 5, 0, box(0, 0, 5, 2.5)),
     pattern("redacted-fill", 5, 45, box(0, 0, 5, 1.5) + box(0, 0, 1.5, 5)),
+    pattern("cleared-fill", 6, 0, box(2, 0, 1, 6)),
     pattern("reserved-fill", 5, 0, box(1.5, 1.5, 2, 2)),
     svg(
       "marker",

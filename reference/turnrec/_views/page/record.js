@@ -28,12 +28,14 @@ export const withoutProvider = (author) => author.slice(author.indexOf("/") + 1)
 
 /** The pattern of a row's fate. A summary of a summary has a fainter one. */
 export function fateClass(row) {
+  if (row.cleared) return "cleared";
   const summaries = row.standing ? row.depth : row.summaries;
   return row.fate === "summary" && summaries > 1 ? "distant" : row.fate;
 }
 
 /** What the next model gets of an item, in words. They end on `row.into`, if there is one. */
 export function fateWords(row) {
+  if (row.cleared) return row.standing ? "only a note" : "cleared by";
   if (row.standing) return row.depth > 1 ? `${row.fate}, depth ${row.depth}` : row.fate;
   if (row.fate === "summary") return "in summary";
   if (row.fate === "edited") return "edited as";
@@ -43,9 +45,17 @@ export function fateWords(row) {
 export const distance = (row) =>
   row.summaries > 1 ? `through ${counted(row.summaries, "summary", "summaries")}` : "";
 
+const fieldText = ({ name, text }) => (name ? `${name}: ${text}` : text);
+
+/** All that a piece says. */
+export const textOf = ({ text, fields, gist = "" }) =>
+  text ?? fields?.map(fieldText).join("\n") ?? gist;
+
 export function preview({ pieces = [] }) {
   const words = (piece) =>
-    piece.kind === "text" ? piece.text.slice(0, 200) : `${piece.label} ${piece.gist ?? ""}`;
+    piece.kind === "text"
+      ? piece.text.slice(0, 200)
+      : [piece.label, piece.file, piece.gist].join(" ");
   return pieces.slice(0, 4).map(words).join(" ").replace(/\s+/g, " ").slice(0, 200);
 }
 

@@ -1,7 +1,17 @@
 // The transcript's rows.
 
+import { difference, patch } from "./diff.js";
 import { counted, html } from "./dom.js";
-import { authorClass, distance, fateClass, fateWords, linkTo, preview, rows } from "./record.js";
+import {
+  authorClass,
+  distance,
+  fateClass,
+  fateWords,
+  linkTo,
+  preview,
+  rows,
+  textOf,
+} from "./record.js";
 
 export const STANDINGS = {
   own: "its own words",
@@ -25,9 +35,11 @@ export function fold(style, heading, content) {
   return { element, fill };
 }
 
-const line = ({ label, gist }) => [
+const line = ({ label, file, gist }) => [
   html("span", { class: "label" }, label),
   " ",
+  file && html("span", { class: "file" }, file),
+  file && " ",
   gist && html("span", { class: "gist" }, gist),
 ];
 
@@ -45,6 +57,15 @@ function prose(text, quiet) {
   return html("div", { class: quiet ? "long quiet" : "long" }, element, more);
 }
 
+function argument({ name, text, old, patch: isPatch }) {
+  if (old === undefined && !isPatch && !text.includes("\n"))
+    return html("pre", {}, name && html("b", {}, `${name}: `), text);
+  let value;
+  if (old !== undefined) value = difference(old, text);
+  else value = isPatch ? patch(text) : html("pre", {}, text);
+  return html("div", {}, name && html("pre", {}, html("b", {}, `${name}:`)), value);
+}
+
 function piece(each, row) {
   const by = each.by && html("div", { class: "by" }, `this part: ${each.by}`);
   let element;
@@ -52,7 +73,10 @@ function piece(each, row) {
     element = prose(each.text, row.author === "harness" || each.by?.startsWith("harness"));
   } else if (each.kind === "folded") {
     const style = each.failed ? "piece failed" : "piece";
-    const content = [html("pre", {}, each.text), ...pictures(each)];
+    const body = each.fields
+      ? html("div", { class: "fields" }, each.fields.map(argument))
+      : html("pre", {}, each.text);
+    const content = [body, ...pictures(each)];
     element = html("details", { class: style }, html("summary", {}, line(each)), content);
     element.open = folding.open;
   } else element = html("div", { class: `piece ${each.kind}` }, line(each), pictures(each));
@@ -69,6 +93,32 @@ function sources({ sources: ids }) {
   return fold("sources", heading, () => html("ol", {}, ids.map(listed))).element;
 }
 
+/** How a replacement differs from what it replaces, on the row of either. */
+function changes(row) {
+  const [old, later] = row.replaces ? [rows.get(row.replaces), row] : [row, rows.get(row.into)];
+  if (!row.replaces && row.fate !== "edited") return undefined;
+  const lines = (each) => {
+    const olds = (each.fields ?? []).flatMap(({ old }) => old?.replace(/^/, "old text: ") ?? []);
+    return [each.kind === "text" ? [] : `[${each.label}]`, olds, textOf(each)].flat();
+  };
+  const content = () => {
+    const [before, after] = [old, later].map(({ pieces }) => pieces.flatMap(lines).join("\n"));
+    return before === after ? html("p", {}, "The text is the same.") : difference(before, after, 2);
+  };
+  return fold("changes", `Changes from ${old.id} to ${later.id}`, content).element;
+}
+
+/** To the minute, in the zone that the record gives. */
+function timeElement(time) {
+  const offset = time.match(/(Z|[+-]\d\d:\d\d)$/)?.[0].replace(/Z|.00:00/, "");
+  const zone = offset === undefined ? "(zone unknown)" : `UTC${offset}`;
+  const words = `${time.slice(0, 16).replace("T", " ")} ${zone}`;
+  return html("time", { datetime: time, title: time }, words);
+}
+
+const findings = (row) =>
+  (row.findings ?? []).map((message) => html("p", { class: "finding" }, message));
+
 function facts({ links = [], facts: plain = [] }) {
   const all = [...links.map(([words, id]) => [`${words} `, linkTo(id)]), ...plain];
   const listed = all.map((each) => html("span", {}, each));
@@ -84,18 +134,20 @@ function status(row) {
     standing
       ? html("span", { class: `standing ${standing}`, title: STANDINGS[standing] }, standing)
       : html("span", {}, distance(row)),
+    row.listed && html("span", {}, "quoted in ", linkTo(row.listed)),
     row.pinned && html("span", { class: "pinned" }, "pinned"),
   );
 }
 
-export function rowElement(row) {
-  const id = linkTo(row.id);
+export function rowElement(row, where) {
+  const id = linkTo(row.id, where);
+  id.title = "A link to this entry";
   const pieces = (row.pieces ?? []).map((each) => piece(each, row));
-  const time = row.time && html("time", {}, row.time.slice(0, 16).replace("T", " "));
-  if (time) time.title = row.time;
+  const time = row.time && timeElement(row.time);
   const attributes = { "data-id": row.id, tabindex: -1 };
   if (row.event) {
-    const body = html("div", { class: "body" }, html("b", {}, row.event), facts(row), pieces);
+    const title = html("b", {}, row.event);
+    const body = html("div", { class: "body" }, title, findings(row), facts(row), pieces);
     const style = `row event is-${row.kind}`;
     return html(
       "article",
@@ -114,7 +166,8 @@ export function rowElement(row) {
     said && time,
   );
   const content = pieces.length > 0 ? pieces : html("div", { class: "piece mark" }, "empty");
-  const body = html("div", { class: "body" }, content, row.sources && sources(row), facts(row));
+  const notes = [row.sources && sources(row), changes(row), facts(row)];
+  const body = html("div", { class: "body" }, findings(row), content, notes);
   const style = `row is-${row.seat} ${row.standing ? "read" : "unread"}`;
   const rail = html("i", { class: `rail ${fateClass(row)}` });
   return html("article", { class: style, ...attributes }, rail, who, body, status(row));

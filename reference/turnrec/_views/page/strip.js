@@ -3,7 +3,16 @@
 import { box, fitting, label, number, shortened, svg } from "./dom.js";
 import { authorClass, fateClass, models, tally, turns, withoutProvider } from "./record.js";
 
-const STACKED = ["verbatim", "edited", "redacted", "gap", "summary", "distant", "dropped"];
+const STACKED = [
+  "verbatim",
+  "edited",
+  "redacted",
+  "gap",
+  "summary",
+  "distant",
+  "cleared",
+  "dropped",
+];
 
 /** Cuts rows into cells that are wide enough to see. In a long record, a cell holds several. */
 function cells(list, left, width) {
@@ -21,13 +30,17 @@ function cells(list, left, width) {
 /** A cell of mixed fates is split by their shares, and the least of them stays visible. */
 export function fateBar(list, left, width, top, height) {
   const boxes = new Map(STACKED.map((fate) => [fate, []]));
+  // Among narrow cells, an outline for each stretch of dropped turns would hide what is kept.
+  const crowded = width / list.length < 9;
+  if (crowded && list.some(({ fate }) => fate === "dropped"))
+    boxes.get("dropped").push([left, top, width, height]);
   for (const cell of cells(list, left, width)) {
     const counts = tally(cell.held.map(fateClass));
     let y = top + height;
     for (const fate of STACKED.filter((each) => counts.has(each))) {
       const share = 4 + ((height - 4 * counts.size) * counts.get(fate)) / cell.held.length;
       y -= share;
-      if (fate === "dropped" && counts.size > 1) continue;
+      if (fate === "dropped" && crowded) continue;
       const last = boxes.get(fate).at(-1);
       if (last && last[0] + last[2] === cell.x && last[1] === y && last[3] === share) {
         last[2] += cell.width;
@@ -35,6 +48,7 @@ export function fateBar(list, left, width, top, height) {
     }
   }
   return [...boxes]
+    .reverse()
     .filter(([, all]) => all.length > 0)
     .map(([fate, all]) =>
       svg("path", { class: `fate ${fate}`, d: all.map((each) => box(...each)).join("") }),
@@ -70,6 +84,9 @@ export function lanes(left, width, top) {
     .map((name) => [name, authorClass(samples.get(name)), (turn) => laneOf(turn) === name]);
   if (turns.some((turn) => turn.redacted)) {
     all.push(["redacted in this file", "redacted", (turn) => turn.redacted]);
+  }
+  if (turns.some((turn) => turn.listed)) {
+    all.push(["quoted in the briefing", "listed", (turn) => turn.listed]);
   }
   const [step, room] = [left ? 17 : 26, (left || width) - 10];
   const strip = cells(turns, left, width);
