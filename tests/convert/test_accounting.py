@@ -9,7 +9,7 @@ import json
 import re
 from collections import Counter
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 
 import pytest
 
@@ -36,6 +36,10 @@ ASIDE = {
         collaboration_mode user_instructions world_state:payload command parsed_cmd stdout
         aggregated_output last_agent_message agent_message:message""",
     "pi": "details partialJson custom:customType custom:data session_info:name",
+    "gemini-cli": "resultDisplay displayName toolCalls/description info:content summary",
+    "opencode": """directory path title permission summary revert info/metadata state/metadata
+        source responseHeaders retry:error patch:files patch:hash agent mode
+        agent:name""",
 }
 
 
@@ -56,6 +60,7 @@ def slots(value, above=()):
 def is_aside(path, format):
     names = {name for step in path for name in (step, step.rpartition(":")[2])}
     names.add("/".join(path))
+    names.update(f"{a.rpartition(':')[2]}/{b}" for a, b in pairwise(path))
     return not names.isdisjoint(ASIDE[format].split())
 
 

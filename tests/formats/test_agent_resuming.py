@@ -18,7 +18,8 @@ def sample(agent, name):
 
 
 def resumed(record, agent, **options):
-    return turnrec.from_format(jsonl(turnrec.to_format(record, agent, **options)).encode())
+    log = turnrec.to_format(record, agent, **options)
+    return turnrec.from_format(jsonl([log] if agent == "opencode" else log).encode())
 
 
 def typed(record):
@@ -38,7 +39,8 @@ def plain(*turns):
 @pytest.mark.parametrize("agent", AGENTS)
 def test_the_log_holds_the_context_and_nothing_after_it(agent):
     record = sample("claude-code", "parallel calls")
-    assert context_of(resumed(record, agent)) == context_of(record)
+    order = sorted if agent == "opencode" else list  # It keeps a result with its call.
+    assert order(context_of(resumed(record, agent))) == order(context_of(record))
     assert typed(resumed(record, agent, next="Next")) == ["Q1", "Next"]
 
 
@@ -109,16 +111,21 @@ def test_the_commands_take_nothing_from_the_transcript(agent, run, tmp_path, mon
     report, log = json.loads(result.stdout), project / "a; b.jsonl"
     *placing, command = report["commands"]
     assert "/elsewhere" not in log.read_text()
-    assert json.dumps(str(project)) in log.read_text()
-    words = {"claude-code": "claude --resume", "codex": "codex resume", "pi": "pi --session"}[agent]
-    assert shlex.split(command) == [
-        *words.split(),
-        str(log) if agent == "pi" else report["session"],
-    ]
+    assert agent == "gemini-cli" or json.dumps(str(project)) in log.read_text()
+    words = {
+        "claude-code": ["claude", "--resume", report["session"]],
+        "codex": ["codex", "resume", report["session"]],
+        "pi": ["pi", "--session", str(log)],
+        "gemini-cli": ["gemini", "--session-file", str(log)],
+        "opencode": ["opencode", "--session", report["session"]],
+    }
+    assert shlex.split(command) == words[agent]
+    if agent == "opencode":
+        assert shlex.split(placing.pop()) == ["opencode", "import", str(log)]
     environment = {"HOME": str(home), "PATH": "/usr/bin:/bin"}
     subprocess.run(["sh", "-ec", "\n".join(placing)], env=environment, check=True)
     copies = [file.read_text() for file in home.rglob(f"*{report['session']}.jsonl")]
-    assert copies == ([] if agent == "pi" else [log.read_text()])
+    assert copies == ([log.read_text()] if agent in ("claude-code", "codex") else [])
     assert list(project.iterdir()) == [log]
 
 

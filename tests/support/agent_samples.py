@@ -5,6 +5,8 @@ The default tests compare the importers with these lists, and check_contexts.py 
 
 import json
 
+from support import gemini_cli_samples, opencode_samples
+
 SESSION = "0199aaaa-0000-7000-8000-000000000001"
 TIME = "2026-03-01T10:00:00.000Z"
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
@@ -377,7 +379,13 @@ PI = {
     ),
 }
 
-SAMPLES = {"claude-code": CLAUDE_CODE, "codex": CODEX, "pi": PI}
+SAMPLES = {
+    "claude-code": CLAUDE_CODE,
+    "codex": CODEX,
+    "pi": PI,
+    "gemini-cli": gemini_cli_samples.SAMPLES,
+    "opencode": opencode_samples.SAMPLES,
+}
 CASES = [(agent, name) for agent, samples in SAMPLES.items() for name in samples]
 
 

@@ -1,6 +1,8 @@
 """For each JSON format, small originals that between them hold what its importer reads."""
 
 from support import agent_samples as log
+from support import gemini_cli_samples as cli
+from support import opencode_samples as opencode
 from support.agent_samples import TIME, text
 from support.api_samples import APIS, PNG, REPLIES, REQUESTS, SCHEMA
 from support.originals import chatgpt, node, sharegpt
@@ -191,4 +193,30 @@ SAMPLES["pi"] += [
         log.compaction(4, 3, 2) | {"systemMessage": {"content": "Be kind."}},
         log.entry(5, 4, "session_info", name="Title"),
     ]
+]
+
+_SIGNED_CALL = cli.call("a") | {"thoughtSignature": "c2ln"}
+SAMPLES["gemini-cli"] += [
+    [
+        cli.header(kind="main", summary="A title"),
+        cli.user(1, "Q @a", _INLINE, displayContent=[{"text": "/ask Q"}]),
+        cli.reply(2, "", toolCalls=[cli.ran("a", "R", agentId="x"), {"id": "b", "result": "R2"}]),
+        cli.user(3, cli.response("a", "R"), "More"),
+        cli.reset(cli.copy(2, _SIGNED_CALL), cli.user(1, "Q again")),
+    ]
+]
+
+_FILE = {"type": "file", "mime": "image/png", "url": f"data:image/png;base64,{PNG}"}
+_TASK = {"type": "subtask", "prompt": "Review it.", "description": "Review", "agent": "general"}
+_REASONED = [
+    {"type": "reasoning", "text": "Hm.", "metadata": {"anthropic": {"signature": "c2ln"}}},
+    opencode.text("A", metadata={"openai": {"itemId": "msg_1"}}),
+    opencode.text("B", metadata={"acme": {"state": "x"}}),
+]
+SAMPLES["opencode"] += [
+    opencode.session(
+        opencode.user(1, _FILE, _TASK, {"type": "agent", "name": "a"}, system="Be brief."),
+        opencode.reply(2, 1, opencode.tool("a", "R", "task", attachments=[_FILE])),
+        opencode.reply(3, 1, *_REASONED, {"type": "patch", "hash": "h", "files": ["a"]}),
+    )
 ]

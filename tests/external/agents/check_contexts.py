@@ -8,6 +8,7 @@ import turnrec
 from external.agents.sent import conversation, pieces
 from external.agents.server import THINK
 from support import agent_samples as samples
+from support import gemini_cli_samples, opencode_samples
 from support.originals import losses
 from turnrec._formats.claude_code.write import project_folder
 
@@ -25,9 +26,15 @@ def test_the_samples_are_right(machine, agent, name):
             (*CODEX, "resume", id),
         ),
         "pi": ("log.jsonl", ("pi", "--session", machine.home / "log.jsonl", "-p")),
+        "gemini-cli": ("log.jsonl", ("gemini", "--session-file", machine.home / "log.jsonl", "-p")),
+        "opencode": ("log.json", ("opencode", "run", "--session", opencode_samples.SESSION)),
     }[agent]
     machine.write(path, samples.jsonl(rows))
-    assert conversation(pieces(machine.run(*command, "Next"))) == [*expected, "Next"]
+    if agent == "opencode":
+        machine.output("opencode", "import", machine.home / path)
+    elif agent == "gemini-cli":
+        expected = gemini_cli_samples.RESUMED.get(name, expected)
+    assert conversation(pieces(machine.run(*command, "Next"))) == [*conversation(expected), "Next"]
 
 
 def agrees(machine, agent, *command):

@@ -13,9 +13,9 @@ from turnrec._render.wording import is_ours
 from turnrec._traits.makers import maker_of
 
 # Replies that Gemini CLI writes itself. The first follows a summary.
-THANKS = "Got it. Thanks for the additional context!"
+_THANKS = "Got it. Thanks for the additional context!"
 _CANNED = (
-    THANKS,
+    _THANKS,
     "Got it. Thanks for the context!",
     "[The previous response was interrupted before it completed.]",
 )
@@ -48,6 +48,11 @@ def replier(message: Message) -> Author:
     given = [each.get("text") for each in message.blocks()]
     canned = given == ["Binary content received. Proceeding with analysis."]
     return HARNESS if canned or message.text().strip() in _CANNED else model()
+
+
+def is_thanks(message: Message) -> bool:
+    own = "model" not in message.value and not marked(message)
+    return own and message.is_reply and message.text() == _THANKS
 
 
 def typed(message: Message) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from turnrec._core.types import Author
 from turnrec._formats.gemini_cli import authors
@@ -28,15 +29,22 @@ class History:
         self._workspace: set[str | None] = set()  # The turns that describe it.
 
     def read(self, log: Log) -> None:
-        for step in log.steps:
+        for step, following in zip_longest(log.steps, log.steps[1:]):
             self.builder.line = step.line
             if isinstance(step, Reset):
                 self._reset(step.messages)
             elif isinstance(step, Rewind):
                 self._rewind(step.id)
+            elif was := self._known(step):
+                held = self._hold(step, was)
+                places = [n for n, each in enumerate(self._list) if each is was]
+                at = places[0] if places else len(self._list)
+                self._list[at : at + 1] = [held]
+                self._settle()
+            elif _is_summary(step, following):  # In a copy of a session that had been compacted.
+                self._list.append(self._summary(step, self._list, [], []))
             else:
-                held = self._hold(step, self._known(step))
-                self._list.append(held)
+                self._list.append(self._hold(step, None))
 
     def _known(self, message: Message) -> _Held | None:
         """The message that had this id, if it was in the same seat."""
@@ -66,7 +74,8 @@ class History:
 
     def _reset(self, messages: list[Message]) -> None:
         before, earlier = self.builder.context(), self._earlier(messages)
-        place = next((n for n in range(len(messages)) if _is_summary(messages, earlier, n)), None)
+        pairs = enumerate(zip_longest(messages, messages[1:]))
+        place = next((n for n, pair in pairs if not earlier[n] and _is_summary(*pair)), None)
         self._list = [
             self._hold(message, was)
             for n, (message, was) in enumerate(zip(messages, earlier, strict=True))
@@ -74,20 +83,26 @@ class History:
         ]
         if place is None:
             self._settle()
-            return
-        message, kept = messages[place], _items(self._list[place:])
+        else:
+            held = self._summary(messages[place], self._list[:place], self._list[place:], before)
+            self._list.insert(place, held)
+
+    def _summary(
+        self, message: Message, above: list[_Held], below: list[_Held], before: list[str]
+    ) -> _Held:
+        kept = _items(below)
         unread = set(kept)  # The summariser is shown only what is cut.
         id = self.builder.summary(
             self.turns.parts(message.blocks()),
             model(),
-            before=_items(self._list[:place]),
+            before=_items(above),
             after=kept,
             sources=[each for each in before if each not in unread],
             time=message.value.get("timestamp"),
             meta={"id": message.id},
         )
         held = self._by_id[message.id] = _Held(message.id, likeness(message), id, [])
-        self._list.insert(place, held)
+        return held
 
     def _earlier(self, messages: list[Message]) -> list[_Held | None]:
         """What each message was before. A copy has a new id, and what is kept is the end."""
@@ -125,9 +140,7 @@ def _items(messages: list[_Held]) -> list[str]:
     return [id for id in dict.fromkeys(ids) if id]
 
 
-def _is_summary(messages: list[Message], earlier: list[_Held | None], place: int) -> bool:
-    """The log has no mark for a summary. It is a new message that the CLI itself thanks for."""
-    thanked = any(
-        m.is_reply and m.text() == authors.THANKS for m in messages[place + 1 : place + 2]
-    )
-    return thanked and not messages[place].is_reply and earlier[place] is None
+def _is_summary(message: Message, following: object) -> bool:
+    """The log has no mark for a summary, but the CLI itself thanks for one."""
+    thanked = isinstance(following, Message) and authors.is_thanks(following)
+    return thanked and not message.is_reply and not authors.marked(message)

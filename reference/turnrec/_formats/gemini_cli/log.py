@@ -81,7 +81,7 @@ class Log:
         self.builder = builder
         self.about = Foreign()
         self.steps: list[Message | Reset | Rewind] = []
-        self._added: dict[str, Message] = {}
+        self._added: dict[str, Message] = {}  # Since the list was last rewound or replaced.
         self._restarted = False
         for row in original.rows():
             with builder.reading(row):
@@ -90,6 +90,7 @@ class Log:
     def _row(self, line: int, row: Foreign) -> None:
         if "$rewindTo" in row:
             self.steps.append(Rewind(line, row.a_string("$rewindTo")))
+            self._added.clear()
         elif "$set" in row:
             changed = row.an_object("$set")
             self.about |= changed
@@ -146,6 +147,5 @@ class Log:
         copies = [each for each in last if isinstance(each, Message) and "model" not in each.value]
         if messages and [each.id for each in copies] == [each.id for each in messages]:
             del self.steps[-len(messages) :]
-            for each in copies:
-                self._added.pop(each.id or "", None)
+        self._added.clear()
         self.steps.append(Reset(line, messages))

@@ -1,5 +1,6 @@
 """Reads a session, as JSON Lines or as one older object, with its sub-agents."""
 
+import re
 from collections import deque
 
 from turnrec._core.errors import Error
@@ -28,19 +29,19 @@ def build(original: Original, builder: Builder) -> None:
 
 def _subagents(original: Original, builder: Builder, log: Log, history: History) -> None:
     """Their files are in a folder that is named for the session. Early calls do not name them."""
-    waiting, seen = deque([(log, history)]), {_stem(original)}
+    waiting, seen = deque([(log, history)]), {_agent_of(original)}
     while waiting:
         log, history = waiting.popleft()
         session = string(log.about.get("sessionId"))
         listed = original.siblings(f"{session}/*.json*") if session else []
-        files = {_stem(file): file for file in listed}
+        files = {_agent_of(file): file for file in listed}
         for agent in [*history.turns.agents, *files]:
             if agent is None or agent in seen:
                 continue
             call, caller = history.turns.agents.get(agent, (None, model()))
             seen.add(agent)
             builder.line = None
-            file = files.get(agent) or next(iter(original.relatives(_stem, agent)), None)
+            file = files.get(agent) or next(iter(original.relatives(_agent_of, agent)), None)
             if file is None:
                 builder.lose(NO_SUBAGENT)
                 continue
@@ -55,7 +56,11 @@ def _subagents(original: Original, builder: Builder, log: Log, history: History)
             waiting.append(child)
 
 
-def _stem(file: Original) -> str | None:
+def _agent_of(file: Original) -> str | None:
     """A sub-agent's file is named for its id."""
     stem, _, ending = name_of(file).rpartition(".")
-    return stem if ending in ("json", "jsonl") else None
+    try:
+        found = ending in ("json", "jsonl") and re.search(r'"kind":\s*"subagent"', file.head())
+    except (Error, OSError):
+        return None
+    return stem if found else None

@@ -130,7 +130,9 @@ class Turns:
         for block in (each for each in content if "functionResponse" not in each):
             key = last, raw_json(block)
             if key not in self._beside and (parts := self.parts([block])):
-                self._beside[key] = self._turn(message, authors.pieces(parts, TOOL))
+                # What a call gave is the tool's, whatever it says. The person's words come later.
+                said = authors.pieces(parts, TOOL) if message else [(TOOL, parts[0])]
+                self._beside[key] = self._turn(message, said)
             later += [self._beside[key]] if key in self._beside else []
         return results + later
 

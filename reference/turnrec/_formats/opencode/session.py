@@ -121,6 +121,8 @@ class Session:
         place = self._places.get(string(info.get("parentID")) or "")
         request = _Message(Foreign(), []) if place is None else self._messages[place]
         error = members(info.get("error"))
+        if not message.parts and not error:  # The reply has not begun.
+            return
         if info.get("summary") and info.get("finish") and not error and request.first("compaction"):
             self._summary(message, request.first("compaction"), place or 0)
             return
@@ -136,7 +138,7 @@ class Session:
             turn = builder.entries[message.items[0]]
             turn["parts"] = [by(HUMAN, p) if "call" in p else p for p in turn["parts"]]
         said = any(part["type"] not in ("step-start", "reasoning") for part in message.parts)
-        if not message.parts or (error and not (error.get("name") == _ABORTED and said)):
+        if error and not (error.get("name") == _ABORTED and said):
             self.unsent.update(message.items)
             message.items.clear()
             builder.rewind(before)

@@ -12,7 +12,7 @@ from turnrec._core.types import Json, Part
 from turnrec._files.compose import now
 from turnrec._formats import anthropic
 from turnrec._formats.opencode import UNNAMED
-from turnrec._render import Exported, Message, Selection, resume, wording
+from turnrec._render import Exported, Message, Selection, resume
 from turnrec._render.conversation import Changes
 from turnrec._render.write import joined, parsed
 from turnrec._traits.makers import provider_of
@@ -125,10 +125,8 @@ class _Session:
     def _outcome(self, result: Part) -> Json:
         words = joined(each for each in result["content"] if each["type"] == "text")
         files = [self._part(each, True) for each in result["content"] if each["type"] == "file"]
-        if result.get("error") and not files:
+        if result.get("error"):  # The profile has moved its files.
             return {"status": "error", "error": words}
-        if result.get("error"):  # A failed call can have no attachments.
-            words = f"{wording.FAILED}\n{words}"
         reply = {"messageID": self.messages[-1]["info"]["id"]}
         attached = (
             {"attachments": [each | reply for each in self._numbered(files)]} if files else {}
