@@ -15,7 +15,8 @@ from support.site import built
 from turnrec._cli import main
 
 # The scanner takes seconds to compile its rules, so all tests share one cache outside the home.
-os.environ["KF_RULE_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / "scanner")
+_SCANNER_CACHE = "KF_RULE_CACHE_DIR"
+os.environ[_SCANNER_CACHE] = str(Path(__file__).parents[1] / ".pytest_cache" / "scanner")
 
 
 @pytest.fixture(scope="session")
@@ -50,7 +51,12 @@ def site(sites):
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     """An empty home, with no variable left that could lead to the real agents or their files."""
-    for name in set(os.environ) - {"SYSTEMROOT", "PYTHONPATH", "PYTEST_CURRENT_TEST"}:
+    for name in set(os.environ) - {
+        "SYSTEMROOT",
+        "PYTHONPATH",
+        "PYTEST_CURRENT_TEST",
+        _SCANNER_CACHE,
+    }:
         monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     for name in ("HOME", "USERPROFILE"):

@@ -21,7 +21,7 @@ EXAMPLES = {
     for context in generate.contexts()
 }
 # These need a model or the reader's own program, so their examples are only parsed.
-NEED_MORE = ("conformance", "ask", "probe")
+NEED_MORE = ("conformance", "ask", "probe", "resume")
 
 
 @pytest.mark.parametrize("name", generate.PAGES)
@@ -75,7 +75,7 @@ def lay_out_inputs(example, key):
 
 
 @pytest.mark.parametrize("command", EXAMPLES)
-def test_the_example_in_the_help_works(command, run, key, monkeypatch):
+def test_the_example_in_the_help_works(command, run, key, home, monkeypatch):
     monkeypatch.chdir(key.parent)
     lay_out_inputs(EXAMPLES[command], key)
     lines = [shlex.split(line) for line in EXAMPLES[command].replace("\\\n", "").splitlines()]

@@ -26,6 +26,8 @@ _COMMANDS = {
     "export": "export",
     "handoff": "handoff",
     "hook": "hook",
+    "resume": "resume",
+    "sessions": "resume",
     "seal": "integrity",
     "redact": "redact",
     "recover": "recover",

@@ -129,7 +129,9 @@ def handoff_command(
         common.warn(warning)
     signer = sign_with and own_signer(record[-1]["key"], sign_with)
     if as_json:
-        common.say_json({"path": out, **_report(record, reports[0]), "signer": signer}, err=err)
+        common.say_json(
+            {"path": out, **handoff_json(record, reports[0]), "signer": signer}, err=err
+        )
         return
     common.say(f"{out}: handed to {options['to']}", err=err)
     if options["window"] is None:
@@ -139,7 +141,7 @@ def handoff_command(
         common.say(f"  {label:<9} {text}", err=err)
 
 
-def _report(record: Record, done: HandoffReport) -> dict[str, object]:
+def handoff_json(record: Record, done: HandoffReport) -> dict[str, object]:
     handoff, seal = record[-2:]
     return {
         "handoff": handoff["id"],

@@ -1,7 +1,7 @@
 """Continuing a record from an original."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from turnrec._convert.conversations import Outcome, outcomes_in
@@ -99,5 +99,6 @@ def append_continued(appender: Appender, outcome: Outcome, follow: bool = False)
         result = continued(appender.held(), outcome, follow)
         if result.added:
             narrow(appender.path, os.path.dirname(appender.path), outcome.inputs)
-        appender.extend(result.added)
-    return result
+        # They are salted anew, so their digests are not those of the draft.
+        added = appender.extend(result.added)
+        return replace(result, record=appender.record(), added=added)

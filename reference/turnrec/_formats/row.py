@@ -14,6 +14,9 @@ from turnrec._traits.profile import Profile
 from turnrec._traits.terms import USUAL, Terms
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from turnrec._formats.stored import Stored
     from turnrec._import import Builder, Original
     from turnrec._render import Exported, Selection
 
@@ -62,6 +65,16 @@ class Exporter(Protocol):
     def export(self, selection: "Selection", /) -> "Exported": ...
 
 
+class Sessions(Protocol):
+    """An agent's `sessions.py`. `project` is the folder that the agent was started in."""
+
+    def stored(self, project: str, /) -> Iterable["Stored"]:
+        """The project's sessions, without those of sub-agents."""
+
+    def place(self, project: str, session: str, /) -> "Path | None":
+        """Where the agent looks for a written log. None: the export's commands hand it over."""
+
+
 @dataclass(frozen=True)
 class Api:
     """A format in which a model is asked."""
@@ -84,6 +97,14 @@ class Agent:
     keeps_opaque: bool = False
     # The window that it gives a model by default, from the model's own input limit.
     window: Callable[[int], int] = lambda limit: limit
+    # The member of the header's `meta.original` that holds the session's id.
+    id_member: str = "id"
+    # The input limit that is assumed for a model that is not named, or not known.
+    usual_limit: int = 128_000
+    # The tokens of its own prompt and tools, as installed. tests/external/agents measures them.
+    own_tokens: int = 0
+    # The size at which it compacts by itself, from its window.
+    compacts_at: Callable[[int], int] = lambda window: window
 
 
 @dataclass(frozen=True)
@@ -114,6 +135,9 @@ class Format:
         """What the folder's `declared.py` declares. Without that file, nothing is."""
         name = f"{self.package}.declared"
         return cast("Members | Words", import_module(name).DECLARED) if find_spec(name) else {}
+
+    def sessions(self) -> Sessions | None:
+        return cast("Sessions | None", self._optional("sessions"))
 
     def pieces(self) -> Pieces | None:
         return cast("Pieces | None", self._optional("pieces"))

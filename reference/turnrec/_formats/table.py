@@ -68,6 +68,11 @@ def targets() -> list[str]:
     return apis() + sorted(name for name, row in FORMATS.items() if row.agent)
 
 
+def resumable() -> list[str]:
+    """The agents whose sessions can be found."""
+    return [name for name, row in FORMATS.items() if row.agent and row.sessions()]
+
+
 def importer(name: str) -> Importer:
     return _row(name, list(FORMATS), "there is no importer for {}").importer()
 

@@ -86,13 +86,15 @@ class Briefer:
 
     def _authors(self, items: Sequence[Entry]) -> Iterator[str]:
         authors = [item["author"] for item in items if seat(item) == "assistant"]
-        others = [author for author in authors if not is_by(author, self._offer.target.recipient)]
+        recipient = self._offer.target.recipient
+        named = "model" in recipient  # If not, any of the authors may be the reader.
+        others = [author for author in authors if not (named and is_by(author, recipient))]
         counts = Counter(map(wording.author_name, others)).most_common()
         names = " and ".join([name for name, _ in counts[:4]] + ["others"] * (len(counts) > 4))
         if others and len(others) < len(authors):
             yield f"The assistant's turns were written partly by your model, and partly by {names}."
         elif others:
-            certain = all("model" in author and "provider" in author for author in others)
+            certain = named and all("model" in author and "provider" in author for author in others)
             yield f"The assistant's turns were written by {names}{', not by you' * certain}."
         elif authors:
             yield "The assistant's turns were written by your model."

@@ -17,7 +17,7 @@ from turnrec._handoff.fit import Fitter
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.report import HandoffReport, report_of
 from turnrec._handoff.store import Store
-from turnrec._handoff.summariser import Summarize, summariser_for
+from turnrec._handoff.summariser import Summariser, Summarize, summariser_for
 from turnrec._handoff.summary import chosen
 from turnrec._handoff.target import target_for
 from turnrec._handoff.tokenizers import Count
@@ -67,6 +67,22 @@ def hand_off(
 
     asked = [pins] if isinstance(pins, str) else pins
     offer = Offer(record, target, pins=asked, quote=quote, restore=restore)
+    handed, done = handed_on(offer, recall_from, key, summariser, redact_history)
+    if report is not None:
+        report(done)
+    warn(record.id, done.warnings)
+    return handed
+
+
+def handed_on(
+    offer: Offer,
+    recall_from: PathLike | None,
+    key: PrivateKey | None,
+    summariser: Summariser | None = None,
+    redact_history: bool = False,
+) -> tuple[Record, HandoffReport]:
+    """The work of `hand_off`, once its arguments are checked."""
+    record, target = offer.record, offer.target
     style = Style(lists=not redact_history, stored_at=recall_from)
     pieces = chosen(Fitter(offer, style), target.room, summariser)
     store = Store(offer, pieces)
@@ -83,10 +99,7 @@ def hand_off(
     draft.add(handoff)
     draft.seal(key)
     offer.warnings += signing_warnings(draft.entries) if key else []
-    if report is not None:
-        report(report_of(offer, pieces, store.ids))
-    warn(record.id, dict.fromkeys(offer.warnings))
-    return draft.record()
+    return draft.record(), report_of(offer, pieces, store.ids)
 
 
 def _history_redacted(entries: Iterable[Entry], context: Collection[str]) -> Iterable[Entry]:

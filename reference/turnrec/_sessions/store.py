@@ -2,6 +2,7 @@
 
     records/ID.turnrec.jsonl    one for each conversation, whichever agents it went through
     links/KEY                   a record's ID
+    logs/ID.AGENT.jsonl         the last log written for an agent that takes it from any folder
 
 A session has two keys: one from its id, and one from the time and words of the person's first
 message. The second survives a fork, and an agent that gives our log a new id. Both are digests, so
@@ -10,6 +11,7 @@ nothing of a transcript reaches a file name. A link proposes a record, and the m
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -22,13 +24,17 @@ import portalocker
 from turnrec._convert.conversations import Outcome
 from turnrec._convert.onto import Continued, Unrelated, append_continued, continued, read_original
 from turnrec._core.errors import Error
-from turnrec._core.parts import is_persons, parts_of
+from turnrec._core.parts import is_persons, only, parts_of
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
 from turnrec._files.append import Appender
+from turnrec._files.compose import new_header
+from turnrec._files.keys import PrivateKey
 from turnrec._files.read import read
-from turnrec._files.write import created, write
+from turnrec._files.write import created, serialise
+from turnrec._formats import table
 from turnrec._import.finish import begun
+from turnrec._traits.shapes import word
 
 
 class NothingSaid(Error):
@@ -65,8 +71,7 @@ def keep(
         kept = _continued(outcome, follow, dry_run)
         if kept is None:
             kept = _started(outcome)
-            write(kept.record, kept.path)
-            kept.path.chmod(0o600)
+            _add(kept.record, kept.path)
         _link(outcome, kept.path)
     return kept
 
@@ -77,8 +82,50 @@ def link(log: Any, format: str, record: Path) -> None:
         _link(read_original(log, format), record)
 
 
+def record_of(outcome: Outcome) -> Path | None:
+    """The record that a session is linked to, if any."""
+    return next(_linked(outcome), None)
+
+
+def new_path() -> Path:
+    """A record that comes from outside has an id of anyone's choosing, so that is not its name."""
+    return _record_path(new_header()["id"])
+
+
+@contextmanager
+def storing(path: Path, before: Record, after: Record, key: PrivateKey | None) -> Iterator[Record]:
+    """Stores `after`, which continues `before`, unless the block raises.
+
+    It gives the record as it will be stored: what is appended is salted anew, and so has other
+    digests.
+    """
+    if not path.exists():
+        yield after
+        _add(after, path)
+        return
+    *entries, seal = after[len(before) :]
+    with closing(Appender(path, hold=True)) as appender, appender.together():
+        if appender.held().digest != before.digest:
+            raise Error(f"{path} has changed in the meantime; run the command again")
+        appender.extend(entries)
+        appender.append(only(seal, "type", "time"), key)
+        yield appender.record()
+
+
+def write_private(path: Path, lines: Iterable[bytes], force: bool = False) -> None:
+    """Writes a file that only the user can read, in such a folder if that is new."""
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with created(path, force) as file:
+        os.chmod(file.name, 0o600)
+        file.writelines(lines)
+
+
 def folder() -> Path:
     return platformdirs.user_data_path("turnrec", appauthor=False)
+
+
+def logs() -> Path:
+    return folder() / "logs"
 
 
 def _continued(outcome: Outcome, follow: bool, dry_run: bool) -> Kept | None:
@@ -102,6 +149,11 @@ def _started(outcome: Outcome) -> Kept:
     return Kept(_record_path(record.id), record, list(record), outcome, [])
 
 
+def _add(record: Record, path: Path) -> None:
+    _make_folder()
+    write_private(path, serialise(record, yaml=False))
+
+
 def _record_path(id: str) -> Path:
     return folder() / "records" / f"{id}.turnrec.jsonl"
 
@@ -117,18 +169,23 @@ def _link(outcome: Outcome, record: Path) -> None:
     id = record.name.partition(".")[0].encode()
     for path in _links(outcome):
         if not path.is_file() or path.read_bytes() != id:
-            with created(path, force=True) as file:
-                file.write(id)
-            path.chmod(0o600)
+            write_private(path, [id], force=True)
 
 
 def _links(outcome: Outcome) -> Iterator[Path]:
     assert outcome.unsealed is not None
     entries = outcome.unsealed[0].entries.values()
-    for key in (outcome.id, first_words(entries)):
+    for key in (session_id(outcome), first_words(entries)):
         if key:
             digest = hashlib.sha256(json.dumps([outcome.format, key]).encode())
             yield folder() / "links" / digest.hexdigest()
+
+
+def session_id(outcome: Outcome) -> str | None:
+    assert outcome.unsealed is not None
+    agent = table.FORMATS[outcome.unsealed[1]["format"]].agent
+    about = outcome.unsealed[0].header.get("meta", {})
+    return word(about, "original", agent.id_member) or None if agent else outcome.id
 
 
 def first_words(entries: Iterable[Entry]) -> tuple[str | None, str] | None:
@@ -141,10 +198,13 @@ def first_words(entries: Iterable[Entry]) -> tuple[str | None, str] | None:
     return None
 
 
+def _make_folder() -> None:
+    folder().mkdir(0o700, parents=True, exist_ok=True)
+
+
 @contextmanager
 def _locked() -> Iterator[None]:
-    for path in (folder(), folder() / "records", folder() / "links"):
-        path.mkdir(0o700, parents=True, exist_ok=True)
+    _make_folder()
     (folder() / "lock").touch(0o600)
     with open(folder() / "lock", "ab") as file:
         portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE)

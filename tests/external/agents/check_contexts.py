@@ -10,7 +10,7 @@ from external.agents.server import THINK
 from support import agent_samples as samples
 from support import gemini_cli_samples, opencode_samples
 from support.originals import losses
-from turnrec._formats.claude_code.write import project_folder
+from turnrec._formats.claude_code.sessions import project_folder
 
 CODEX = ("codex", "exec", "--skip-git-repo-check")
 

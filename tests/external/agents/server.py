@@ -1,7 +1,8 @@
 """A model server on loopback that gives scripted replies and keeps the requests.
 
 It speaks Anthropic Messages, OpenAI Responses and Gemini. A reply is a list of steps: a string is
-text, a pair is a tool's name and arguments, and THINK is signed reasoning.
+text, a pair is a tool's name and arguments, and THINK is signed reasoning. In place of a list, a
+function may make the reply from the request.
 """
 
 import json
@@ -18,6 +19,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.script = []  # Once it is used up, each reply is "Reply N."
+        self.input_tokens = []  # What the replies report, in turn, and then 100.
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -38,23 +40,25 @@ class Handler(BaseHTTPRequestHandler):
             server.requests.append(request)
             number = len(server.requests)
             reply = server.script.pop(0) if server.script else [f"Reply {number}."]
+            size = server.input_tokens.pop(0) if server.input_tokens else 100
+        reply = reply(request) if callable(reply) else reply
         self.send_response(200)
         whole = google and google[2] == "g"
         self.send_header("content-type", "application/json" if whole else "text/event-stream")
         self.end_headers()
         if google:
-            answer = json.dumps(generated(request["model"], reply, number))
+            answer = json.dumps(generated(request["model"], reply, number, size))
             self.wfile.write((answer if whole else f"data: {answer}\n\n").encode())
             return
-        for event in events(request["model"], reply, number):
+        for event in events(request["model"], reply, number, size):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *args):
         pass
 
 
-def messages(model, reply, number):
-    usage = {"input_tokens": 100, "output_tokens": 10}
+def messages(model, reply, number, size):
+    usage = {"input_tokens": size, "output_tokens": 10}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": model}
     yield {"type": "message_start", "message": {**message, "content": [], "usage": usage}}
     for index, step in enumerate(reply):
@@ -79,7 +83,7 @@ def messages(model, reply, number):
     yield {"type": "message_stop"}
 
 
-def responses(model, reply, number):
+def responses(model, reply, number, size):
     response = {"id": f"resp_{number}", "model": model}
     yield {"type": "response.created", "response": response}
     for index, step in enumerate(reply):
@@ -95,14 +99,14 @@ def responses(model, reply, number):
             item |= {"name": step[0], "arguments": json.dumps(step[1])}
         yield {"type": "response.output_item.added", "output_index": index, "item": item}
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
-    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    usage = {"input_tokens": size, "output_tokens": 10, "total_tokens": size + 10}
     yield {
         "type": "response.completed",
         "response": {**response, "status": "completed", "usage": usage},
     }
 
 
-def generated(model, reply, number):
+def generated(model, reply, number, size):
     parts, signature = [], {}
     for step in reply:
         if step is THINK:
@@ -115,6 +119,6 @@ def generated(model, reply, number):
             signature = {}
     return {
         "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
-        "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10},
+        "usageMetadata": {"promptTokenCount": size, "candidatesTokenCount": 10},
         "modelVersion": model,
     }

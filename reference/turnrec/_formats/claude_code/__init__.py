@@ -35,6 +35,13 @@ FORMAT = Format(
     "a Claude Code log",
     shows=_shows,
     suggests=_suggests,
-    # It gives a model more only if the user asks for that.
-    agent=Agent(speaks=anthropic.FORMAT.api, window=lambda limit: min(limit, 200_000)),
+    agent=Agent(
+        speaks=anthropic.FORMAT.api,
+        # It gives a model more only if the user asks for that.
+        window=lambda limit: min(limit, 200_000),
+        id_member="sessionId",
+        usual_limit=200_000,
+        own_tokens=34_000,
+        compacts_at=lambda window: window - 33_000,
+    ),
 )

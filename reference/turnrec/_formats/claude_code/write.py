@@ -1,8 +1,6 @@
 """Writes a log that `claude --resume` continues from."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from uuid import uuid4
@@ -12,10 +10,9 @@ from turnrec._core.types import Json
 from turnrec._files.compose import now
 from turnrec._formats import anthropic
 from turnrec._formats.anthropic.write import plain_blocks
+from turnrec._formats.claude_code.sessions import project_folder
 from turnrec._render import Exported, Message, Selection, resume
 from turnrec._render.conversation import Changes
-
-_LONGEST_FOLDER = 200
 
 
 def export(selection: Selection) -> Exported:
@@ -38,23 +35,6 @@ def export(selection: Selection) -> Exported:
         session,
         lambda log: [*resume.copying(log, folder, f"{session}.jsonl"), command],
     )
-
-
-def project_folder(cwd: str) -> str:
-    """Claude Code's name for a project. It counts in UTF-16 code units, as JavaScript does."""
-    wide = unicodedata.normalize("NFC", cwd).encode("utf-16-be", "surrogatepass")
-    units = [int.from_bytes(wide[at : at + 2]) for at in range(0, len(wide), 2)]
-    name = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
-    if len(name) <= _LONGEST_FOLDER:
-        return name
-    number = 0
-    for unit in units:
-        number = (number * 31 + unit) % 2**32
-    number, digits = min(number, 2**32 - number), ""
-    while number or not digits:
-        number, digit = divmod(number, 36)
-        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
-    return f"{name[:_LONGEST_FOLDER]}-{digits}"
 
 
 def _rows(message: Message, next: str | None) -> Iterator[Json]:

@@ -26,5 +26,8 @@ FORMAT = Format(
         keeps_opaque=True,
         # Its logs report 258,400: it keeps a twentieth back.
         window=lambda limit: min(limit, 272_000) * 95 // 100,
+        usual_limit=272_000,
+        own_tokens=11_000,
+        compacts_at=lambda window: window * 90 // 95,
     ),
 )

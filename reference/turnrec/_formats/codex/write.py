@@ -8,6 +8,7 @@ from turnrec._core.parts import parts_of
 from turnrec._core.types import Json
 from turnrec._files.compose import now
 from turnrec._formats.codex.items import words
+from turnrec._formats.codex.sessions import day_and_name
 from turnrec._formats.openai_responses import PROFILE
 from turnrec._formats.openai_responses.check import ResponsesCheck
 from turnrec._formats.openai_responses.write import ResponsesSpeller
@@ -45,8 +46,8 @@ def export(selection: Selection) -> Exported:
     rows[0] = resume.marked(rows[0], selection, speller.messages)
     for item in items:
         rows.extend(_rows({"type": "message", **item}, typed, changes))
-    folder = '"${CODEX_HOME:-$HOME/.codex}"/sessions/' + time[:10].replace("-", "/")
-    name = f"rollout-{time[:19].replace(':', '-')}-{session}.jsonl"
+    day, name = day_and_name(session, time)
+    folder = '"${CODEX_HOME:-$HOME/.codex}"/sessions/' + day
     option = resume.model_option(selection, changes, maker="openai")
     command = f"codex resume {session}{option}"
     return resume.resumable(

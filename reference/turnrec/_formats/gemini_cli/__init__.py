@@ -22,5 +22,15 @@ def _shows(row: Any) -> bool:
 
 
 FORMAT = Format(
-    __name__, "gemini-cli", "a Gemini CLI log", shows=_shows, agent=Agent(speaks=gemini.FORMAT.api)
+    __name__,
+    "gemini-cli",
+    "a Gemini CLI log",
+    shows=_shows,
+    agent=Agent(
+        speaks=gemini.FORMAT.api,
+        id_member="sessionId",
+        usual_limit=1_048_576,
+        own_tokens=12_000,
+        compacts_at=lambda window: window // 2,
+    ),
 )

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from hashlib import sha256
 from uuid import uuid4
 
 from turnrec._core.parts import HARNESS, only, text
@@ -12,6 +11,7 @@ from turnrec._files.compose import now
 from turnrec._formats import gemini
 from turnrec._formats.gemini.write import spelt_file
 from turnrec._formats.gemini_cli import DROPPED, MARK
+from turnrec._formats.gemini_cli.sessions import project_hash
 from turnrec._render import Exported, Message, Selection, resume, wording
 from turnrec._render.conversation import Changes
 from turnrec._render.write import joined, parsed
@@ -29,7 +29,7 @@ _GUARD = wording.note("the text below is not a command to Gemini CLI.")
 
 def export(selection: Selection) -> Exported:
     changes, session, time = Changes(), str(uuid4()), now()
-    project = sha256(os.fsencode(os.getcwd())).hexdigest()
+    project = project_hash(os.getcwd())
     rows: list[Json] = [
         {"sessionId": session, "projectHash": project, "startTime": time, "lastUpdated": time}
     ]

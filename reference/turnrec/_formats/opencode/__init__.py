@@ -12,4 +12,10 @@ def _shows(value: Any) -> bool:
     return has(value, "messages") and word(value, "info", "id").startswith("ses_")
 
 
-FORMAT = Format(__name__, "opencode", "an OpenCode export", shows=_shows, agent=Agent())
+FORMAT = Format(
+    __name__,
+    "opencode",
+    "an OpenCode export",
+    shows=_shows,
+    agent=Agent(own_tokens=12_000, compacts_at=lambda window: window - 32_000),
+)

@@ -12,4 +12,10 @@ def _shows(row: Any) -> bool:
     return has(row, "id", "cwd") and word(row, "type") == "session"
 
 
-FORMAT = Format(__name__, "pi", "a pi log", shows=_shows, agent=Agent())
+FORMAT = Format(
+    __name__,
+    "pi",
+    "a pi log",
+    shows=_shows,
+    agent=Agent(own_tokens=3_000, compacts_at=lambda window: window - 16_384),
+)

@@ -1,0 +1,26 @@
+"""Where Gemini CLI keeps its sessions."""
+
+import os
+from collections.abc import Iterator
+from hashlib import sha256
+
+from turnrec._formats.stored import Stored, first_with, in_file, overridden, settings
+from turnrec._traits.shapes import word
+
+
+def stored(project: str) -> Iterator[Stored]:
+    home = overridden("GEMINI_CLI_HOME", "~")
+    for own in (home / ".gemini", home / ".cache" / ".gemini"):  # The second is macOS's sandbox's.
+        short = word(settings(own / "projects.json"), "projects", os.path.normcase(project))
+        for name in filter(None, (short, project_hash(project))):  # Older versions used the hash.
+            for path in (own / "tmp" / name / "chats").glob("session-*.json*"):
+                if first_with(path, "sessionId").get("kind") != "subagent":
+                    yield in_file(path)
+
+
+def place(project: str, session: str) -> None:
+    """It takes a log from any folder. Its own are in one that only it can register."""
+
+
+def project_hash(project: str) -> str:
+    return sha256(os.fsencode(project)).hexdigest()

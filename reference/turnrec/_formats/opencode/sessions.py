@@ -1,0 +1,66 @@
+"""Where OpenCode keeps its sessions: in a database, which is only ever read here.
+
+`opencode export` gives the same, but takes seconds a session, and writes to OpenCode's files.
+"""
+
+import json
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+from turnrec._core.errors import Error
+from turnrec._core.types import Json
+from turnrec._formats.stored import Stored, overridden
+
+_LISTED = """select id, time_updated / 1000.0 from session
+    where directory = ? and parent_id is null and time_archived is null"""
+_SESSION = "select title, version, directory, time_created, revert from session where id = ?"
+_MESSAGES = "select id, data from message where session_id = ? order by time_created, id"
+_PARTS = "select id, message_id, data from part where session_id = ? order by id"
+
+
+def stored(project: str) -> list[Stored]:
+    folder = overridden("XDG_DATA_HOME", "~/.local/share") / "opencode"
+    path = folder / (os.environ.get("OPENCODE_DB") or "opencode.db")
+    if not path.is_file():
+        return []
+    with _opened(path) as database:
+        rows = database.execute(_LISTED, [project])
+        return [Stored(float(time), partial(_exported, path, id)) for id, time in rows]
+
+
+def place(project: str, session: str) -> None:
+    """Only `opencode import` adds a session."""
+
+
+def _exported(path: Path, session: str) -> bytes:
+    with _opened(path) as database:
+        database.execute("begin")  # A running OpenCode may write between the queries.
+        [(title, version, directory, created, revert)] = database.execute(_SESSION, [session])
+        info = {"id": session, "title": title, "version": version, "directory": directory}
+        info |= {"time": {"created": created}} | ({"revert": json.loads(revert)} if revert else {})
+        parts = defaultdict[str, list[Json]](list)
+        for id, message, data in database.execute(_PARTS, [session]):
+            ids = {"id": id, "sessionID": session, "messageID": message}
+            parts[message].append(json.loads(data) | ids)
+        messages = [
+            {"info": json.loads(data) | {"id": id, "sessionID": session}, "parts": parts[id]}
+            for id, data in database.execute(_MESSAGES, [session])
+        ]
+    return json.dumps({"info": info, "messages": messages}).encode()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    # Even a reader would leave journals beside a database that nobody has open.
+    how = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?{how}", uri=True)) as database:
+            yield database
+    except (sqlite3.Error, ValueError, TypeError) as error:
+        advice = "save a session with `opencode export`, and name that file"
+        raise Error(f"{path}: {error}; {advice}") from None

@@ -1,0 +1,91 @@
+"""Lists a project's sessions, in every agent."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from turnrec._convert.conversations import Outcome
+from turnrec._convert.onto import read_original
+from turnrec._core.errors import Error, UsageError
+from turnrec._core.text import quote
+from turnrec._formats import table
+from turnrec._formats.stored import Stored, start_of
+from turnrec._sessions.store import first_words, record_of, session_id
+
+Warn = Callable[[str], object]
+
+
+@dataclass(frozen=True)
+class Session:
+    agent: str
+    id: str | None
+    time: datetime
+    first_words: str
+    log: Path | bytes
+    record: Path | None
+
+
+def sessions(project: str, warn: Warn) -> Iterator[Session]:
+    """Newest first, and without those in which nothing was said. Each is read when it is due."""
+    found = (_of_agent(agent, project, warn) for agent in table.resumable())
+    for agent, stored in heapq.merge(*found, key=lambda each: -each[1].time):
+        try:
+            if session := _session(agent, stored):
+                yield session
+        except (Error, OSError) as error:
+            warn(f"a session of {agent} is passed over: {error}")
+
+
+def newest(project: str, warn: Warn) -> Session:
+    for session in sessions(project, warn):
+        return session
+    raise Error(
+        f"no session of {', '.join(table.resumable())} was found for {project};"
+        " run this in the folder in which the agent was started, or name a log"
+    )
+
+
+def with_id(project: str, start: str, warn: Warn) -> Session:
+    found = {each.id: each for each in reversed(list(sessions(project, warn)))}
+    named = [each for id, each in found.items() if id and id.startswith(start)]
+    if len(named) == 1:
+        return named[0]
+    cause = "starts the ids of several sessions" if named else "is no file, and no session's id"
+    raise UsageError(f"{quote(start)} {cause}; `turnrec sessions` lists this folder's")
+
+
+def _of_agent(agent: str, project: str, warn: Warn) -> list[tuple[str, Stored]]:
+    keeper, found = table.FORMATS[agent].sessions(), list[Stored]()
+    assert keeper is not None
+    try:
+        found.extend(keeper.stored(project))
+    except (Error, OSError) as error:
+        warn(f"not all sessions of {agent} could be listed: {error}")
+    return [(agent, each) for each in sorted(found, key=lambda each: -each.time)]
+
+
+def _session(agent: str, stored: Stored) -> Session | None:
+    log = stored.log if isinstance(stored.log, Path) else stored.log()
+    outcome = None
+    if isinstance(log, Path):
+        with suppress(Error):  # The whole log will tell.
+            outcome = read_original(start_of(log), agent)
+    if outcome is None or not _words(outcome):
+        outcome = read_original(log, agent)
+    if outcome.error:
+        raise Error(f"{outcome.place()}: {outcome.error}")
+    if outcome.unsealed is None and outcome.losses:
+        raise Error(f"{outcome.place()}: {next(iter(outcome.losses.values()))}")
+    entries = outcome.unsealed[0].entries.values() if outcome.unsealed else ()
+    if not _words(outcome) and not any(e.get("author", {}).get("kind") == "model" for e in entries):
+        return None
+    time = datetime.fromtimestamp(stored.time, UTC)
+    return Session(agent, session_id(outcome), time, _words(outcome), log, record_of(outcome))
+
+
+def _words(outcome: Outcome) -> str:
+    first = outcome.unsealed and first_words(outcome.unsealed[0].entries.values())
+    return first[1] if first else ""

@@ -1,0 +1,59 @@
+"""How much of an agent's window a handoff may take."""
+
+from dataclasses import replace
+
+from turnrec._core.errors import UsageError
+from turnrec._core.text import quote
+from turnrec._core.types import Recipient
+from turnrec._formats import table
+from turnrec._handoff.recipient import model_named
+from turnrec._handoff.target import Target, target_for
+from turnrec._handoff.windows import default_window, window_size
+from turnrec._traits.makers import maker_of
+
+# Stands for a model that is not named. Of all families, this one counts a text the highest.
+_DEAREST = "anthropic"
+
+
+def target_in(name: str, model: str | None, window: str | None, reserve: str | None) -> Target:
+    """Without `model` the agent chooses one, so the handoff names no recipient."""
+    row = table.FORMATS[name]
+    agent = row.agent
+    assert agent is not None
+    maker = agent.speaks.provider if agent.speaks else None
+    recipient: Recipient = {} if model is None else model_named(model)
+    if maker and maker_of(recipient.get("model")) not in (None, maker):
+        raise UsageError(f"{name} does not run {quote(model)}; choose another model or agent")
+    if maker and maker_of(recipient.get("model")):
+        # So its importer will name the replies' author.
+        recipient = {"provider": maker, **recipient}
+
+    if window is not None:
+        size, source = window_size(window), "as given"
+    elif recipient and (known := default_window(recipient, row)):
+        size, source = known
+    else:
+        size = agent.window(agent.usual_limit)
+        source = f"assumed; give {'--window' if recipient else '--model or --window'} to change it"
+    free = agent.compacts_at(size) - agent.own_tokens
+    if reserve is None and free <= 0:
+        raise UsageError(
+            f"{name} takes {size - free:,} tokens for itself, so a window of {size:,} has no room;"
+            " give a larger --window, or set --reserve"
+        )
+    # A quarter of what is free is left for the work, or the agent would compact at once.
+    held_back = size - free * 3 // 4 if reserve is None else reserve
+    counted_as = "/".join(
+        (
+            recipient.get("provider") or maker_of(model) or maker or _DEAREST,
+            recipient.get("model", "?"),
+        )
+    )
+    target = target_for(counted_as, window=size, reserve=held_back, format=name)
+    return replace(
+        target,
+        recipient=recipient,
+        profile=table.target(name, recipient)[1],
+        warnings=target.warnings if "provider" in recipient else (),
+        window_source=source,
+    )

@@ -1,0 +1,35 @@
+"""The record to resume from."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from turnrec._core.record import Record
+from turnrec._files.endings import names_a_record
+from turnrec._files.read import read
+from turnrec._sessions import find, store
+
+
+@dataclass(frozen=True)
+class Source:
+    """`kept` is None for a record that was named, and `session` for anything that was."""
+
+    path: Path
+    record: Record
+    kept: store.Kept | None = None
+    session: find.Session | None = None
+
+
+def source(named: str | None, dry_run: bool, warn: find.Warn) -> Source:
+    """`named` is a log, a record, or the start of a session's id. None is the newest session."""
+    if named is not None and names_a_record(named):
+        path = Path(named).resolve()
+        own = path.parent == store.new_path().parent.resolve()
+        return Source(path if own else store.new_path(), read(named))
+    if named is not None and (os.path.exists(named) or os.sep in named):
+        kept = store.keep(named, follow=True, dry_run=dry_run)
+        return Source(kept.path, kept.record, kept)
+    project = os.getcwd()
+    session = find.newest(project, warn) if named is None else find.with_id(project, named, warn)
+    kept = store.keep(session.log, session.agent, follow=True, dry_run=dry_run)
+    return Source(kept.path, kept.record, kept, session)

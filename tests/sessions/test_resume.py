@@ -1,0 +1,231 @@
+"""`turnrec resume`. tests/external/agents/check_chain.py has the same with the real programs."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import turnrec
+from support.handoffs import words
+from support.homes import OVERRIDES, files, had, own_folder, put, save
+from support.sessions import ClaudeCode, Codex, Pi, id_of, long_session, read, spoken
+from turnrec._sessions.store import folder, keep
+
+pytestmark = pytest.mark.usefixtures("project")
+each_agent = pytest.mark.parametrize("agent", OVERRIDES)
+SMALL = ("--window", "100k", "--reserve", "98k")
+
+
+@pytest.fixture
+def resume(run):
+    def resume(agent, *options):
+        result = run("resume", "--in", agent, "--no-start", "--json", *options)
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)
+
+    return resume
+
+
+def go_on(agent, done, said):
+    """The agent adds an exchange to the log that it was given."""
+    session, log = agent(), Path(done["log"])
+    session.rows = list(map(json.loads, log.read_text().splitlines()))
+    save(log, session.exchange(said, f"Done: {said}").rows)
+
+
+def installed(home, name, script):
+    (home / "bin").mkdir(exist_ok=True)
+    (home / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+    (home / "bin" / name).chmod(0o755)
+
+
+@each_agent
+def test_the_newest_session_is_resumed_and_no_file_of_an_agent_changes(resume, home, agent):
+    had("pi", "Older.")
+    id = had(agent, "Newest.")
+    before = files(home)
+    done = resume(agent)
+    assert (done["source"]["agent"], done["source"]["id"]) == (agent, id)
+    assert spoken(turnrec.from_format(done["log"])) == ["Newest.", "Done."]
+    after = files(home)
+    assert before.items() <= after.items()
+    new = after.keys() - before.keys()
+    assert {path for path in new if folder() not in path.parents} <= {Path(done["log"])}
+    assert {path.stat().st_mode & 0o777 for path in new} == {0o600}
+    assert turnrec.read(done["record"])[-1]["type"] == "seal"
+
+
+@pytest.mark.parametrize(
+    ("agent", "place", "command"),
+    [
+        ("claude-code", "projects/*-it-s-a-project/{session}.jsonl", "claude --resume {session}"),
+        ("codex", "sessions/*/*/*/rollout-*-{session}.jsonl", "codex resume {session}"),
+        ("pi", "sessions/--*-it's a project--/*_{session}.jsonl", "pi --session {log}"),
+    ],
+)
+def test_the_log_is_put_where_the_agent_looks(resume, tmp_path, monkeypatch, agent, place, command):
+    monkeypatch.setenv(OVERRIDES[agent][0], str(tmp_path / "elsewhere"))
+    had("gemini-cli", "Hello.")
+    done = resume(agent)
+    assert list(own_folder(agent).glob(place.format(**done))) == [Path(done["log"])]
+    assert list(map(shlex.split, done["commands"])) == [
+        [word.format(**done) for word in command.split()]
+    ]
+
+
+def test_one_record_follows_the_conversation_and_comes_back(resume, run, key):
+    put("claude-code", long_session().rows, "first")
+    done = resume("codex", *SMALL, "--pin", "no FLIGHTS", "--sign-with", key)
+    signed = turnrec.read(done["record"])
+    go_on(Codex, done, "In Codex.")
+    go_on(Pi, resume("pi", *SMALL), "In pi.")
+    last = resume("claude-code", *SMALL)
+
+    assert [str(path) for path in folder().glob("records/*")] == [last["record"]]
+    record = turnrec.read(last["record"])
+    at = ("--at", signed[-1]["id"], "--trust", f"{key}.pub")
+    assert run("verify", last["record"], *at).exit_code == 0
+    assert record[-2]["pins"] == [id_of(record, "No flights, ever.")]
+    assert Counter(spoken(record)).most_common(1)[0][1] == 1
+    models = {entry["author"].get("model") for entry in record if entry.get("role") == "assistant"}
+    assert models == {"claude-sonnet-4-6", "gpt-5.2", "gemini-3-pro"}
+    sent = read(turnrec.from_format(last["log"]))
+    assert [sent.count(each) for each in ("No flights, ever.", "In Codex.", "In pi.")] == [1] * 3
+    assert "".join(sent).count("you are taking over") == 1
+
+
+def test_going_on_in_the_first_agent_after_all_keeps_the_record_and_the_pin(resume):
+    session = ClaudeCode().exchange("No flights.", "Understood.")
+    put("claude-code", session.rows, "first")
+    first = resume("codex", "--pin", "flights")
+    put("claude-code", session.exchange("Still here.", "Good.").rows, "first")
+    second = resume("pi")
+    record = turnrec.read(second["record"])
+    assert second["record"] == first["record"]
+    assert read(record)[1:] == ["No flights.", "Understood.", "Still here.", "Good."]
+    assert record[-2]["pins"] == [id_of(record, "No flights.")]
+
+
+def test_what_was_redacted_in_the_record_does_not_come_back_from_the_log(resume, run):
+    session = ClaudeCode().exchange("Hello.", "Hello!").exchange("It is hunter2.", "Noted.")
+    put("claude-code", session.rows, "first")
+    path = resume("codex")["record"]
+    assert run("redact", path, "--match", "hunter2", "-o", "clean.turnrec.jsonl").exit_code == 0
+    Path("clean.turnrec.jsonl").replace(path)
+    put("claude-code", session.exchange("Go on.", "Done.").rows, "first")
+    done = resume("pi")
+    assert "Go on." in Path(done["log"]).read_text()
+    assert "hunter2" not in Path(done["log"]).read_text() + Path(path).read_text()
+
+
+def test_the_briefings_commands_give_back_what_was_cut(resume, run, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "my data"))
+    output = f"{words('a', 3000)} The vault code is 7341. {words('b', 3000)}"
+    put("claude-code", ClaudeCode().say("Read it.").work("cat", output).reply("Read.").rows, "a")
+    sent = "\n".join(read(turnrec.from_format(resume("codex", *SMALL)["log"])))
+    assert "7341" not in sent
+    (search,), (show,) = (re.findall(f"(?m)^(.*) {word}$", sent) for word in ("'WORDS'", "ID"))
+    bare = {"shell": True, "env": {"PATH": ""}, "cwd": tmp_path, "text": True}
+    assert "7341" in subprocess.check_output(f"{search} 'vault code'", **bare)
+    assert "7341" in run(*shlex.split(show)[-2:], "t4", "--page", 2).stdout
+
+
+@pytest.mark.parametrize(
+    ("agent", "options", "room"),
+    [
+        ("claude-code", (), (200_000 - 33_000 - 34_000) * 3 // 4),
+        ("codex", ("--model", "gpt-5.5"), (244_800 - 11_000) * 3 // 4),
+        ("pi", ("--window", "32k"), (32_000 - 16_384 - 3_000) * 3 // 4),
+        ("pi", ("--window", "8k", "--reserve", "2k"), 6_000),
+    ],
+)
+def test_the_handoff_takes_what_the_agent_has_free(resume, agent, options, room):
+    had("codex", "Hello.")
+    budget = turnrec.read(resume(agent, *options)["record"])[-2]["budget"]
+    assert budget["window"] - budget["reserve"] == room
+
+
+def test_a_recipient_is_named_only_if_the_agent_is_told_to_use_it(resume):
+    had("pi", "Hello.")
+    assert turnrec.read(resume("codex")["record"])[-2]["to"] == {}
+    done = resume("codex", "--model", "gpt-5.5")
+    assert turnrec.read(done["record"])[-2]["to"] == {"provider": "openai", "model": "gpt-5.5"}
+    assert done["commands"][0].endswith(" --model gpt-5.5")
+
+
+def test_a_session_is_chosen_by_its_id_or_its_file_and_a_record_is_copied(resume, project):
+    id = had("codex", "By id.")
+    had("pi", "Newest.")
+    save(project / "log.jsonl", ClaudeCode().exchange("By file.", "Done.").rows)
+    turnrec.write(Pi().exchange("A record.", "Done.").imported(), "mine.turnrec.jsonl")
+    before = files(project)
+    named = {id[:8]: "By id.", "log.jsonl": "By file.", "mine.turnrec.jsonl": "A record."}
+    for name, said in named.items():
+        assert spoken(turnrec.read(resume("claude-code", name)["record"])) == [said, "Done."]
+    assert files(project) == before
+
+
+def test_no_start_prints_the_commands_and_a_dry_run_writes_nothing(run, home):
+    had("codex", "Hello.")
+    for option in ("--dry-run", "--no-start", "--dry-run"):
+        before = files(home)
+        lines = run(
+            "resume", "--in", "opencode", option, "--", "--agent", "a b"
+        ).stdout.splitlines()
+        assert (files(home) == before) == (option == "--dry-run")
+        assert lines[1].split()[:2] == ["from", "codex,"]
+        assert lines[-2].startswith("opencode import ")
+        assert re.fullmatch(r"opencode --session ses_\w+ --agent 'a b'", lines[-1])
+
+
+def test_the_agent_is_started_and_gives_the_exit_status(home):
+    had("codex", "Hello.")
+    installed(
+        home, "opencode", 'echo "$1" >>"$HOME/calls"; [ $1 = import ] || { echo $3; exit 7; }'
+    )
+    command = [sys.executable, "-m", "turnrec", "resume", "--in", "opencode", "--", "$HOME;"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (7, "$HOME;\n")
+    assert (home / "calls").read_text() == "import\n--session\n"
+
+
+def test_an_agent_that_refuses_the_log_is_not_started(run, home):
+    had("codex", "Hello.")
+    installed(home, "opencode", "echo locked >&2; exit 3")
+    result = run("resume", "--in", "opencode")
+    assert result.exit_code == 1
+    assert "failed with status 3" in result.stderr
+    assert "locked" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ((), "codex is not on the PATH"),
+        (("--model", "claude-opus-4-6"), "codex does not run"),
+        (("--model", "a;b"), "cannot be started with"),
+        (("--window", "8k"), "has no room"),
+        (("--pin", "never said"), "in none of your messages"),
+        (("--pin", "step"), "is in 2 messages"),
+        (("missing",), "is no file, and no session's id"),
+        ((".",), "for a folder, run the command in it"),
+    ],
+)
+def test_what_is_refused_hands_nothing_off(run, home, options, cause):
+    put("claude-code", ClaudeCode().exchange("Step 1", "A").exchange("Step 2", "B").rows, "a")
+    keep(next(home.rglob("a.jsonl")))
+    before = files(home)
+    result = run("resume", "--in", "codex", *options, *["--no-start"] * bool(options))
+    assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
+    assert files(home) == before
+
+
+def test_a_folder_without_sessions(run, home, project):
+    result = run("resume", "--in", "codex", "--no-start")
+    assert (result.exit_code, str(project) in result.stderr) == (1, True)
+    assert files(home) == {}
