@@ -80,14 +80,14 @@ def test_a_handoff_is_told_as_its_own_report_tells_it():
     handed = turnrec.hand_off(record, to=GPT, window=4000, report=reports.append)
     (handoff,), (report,) = turnrec.audit(saved(handed)).handoffs, reports
     assert (handoff.sender["model"], handoff.to["model"]) == ("m1", "gpt-5.2")
-    assert astuple(handoff.kept) == (30, report.messages_whole, report.messages_cut, 0)
+    assert astuple(handoff.kept) == (30, report.messages_whole, report.messages_cut, 0, 0)
     assert 0 < report.messages_whole < 30
 
 
 def test_a_summary_keeps_a_message_only_if_it_holds_all_of_it():
     made = summary("c", "t6", ["c", "t5", "t6"], ["t1", "t2", "t3"], "Words of t1, and of t3.")
     (told,) = turnrec.audit(saved(sealed([*chat(6), made]))).summaries
-    assert (told.sources, astuple(told.kept)) == (3, (3, 1, 0, 1))
+    assert (told.sources, astuple(told.kept)) == (3, (3, 1, 0, 1, 0))
 
 
 @pytest.mark.parametrize("start", [turnrec.Record, sealed])
@@ -129,3 +129,11 @@ def test_a_changed_record_is_refused_and_json_says_why(run, tmp_path):
     assert (done.exit_code, json.loads(done.stdout)["findings"][0]["code"]) == (1, "entry-digest")
     with pytest.raises(turnrec.InvalidRecord):
         turnrec.audit(path)
+
+
+def test_one_redaction_of_many_entries_takes_one_line(run, key):
+    handed = turnrec.hand_off(turnrec.Record(chat(9)), to=GPT, window=8000, sign_with=key)
+    done = run("audit", saved(turnrec.redact(handed, match="of t[1-5]")))
+    assert "keeps 2 of the person's 5 messages whole, 3 redacted\n" in done.stdout
+    assert done.stdout.count("FINDING") == 1
+    assert "t1, t2, t3 and 2 more: a part was redacted after" in done.stdout

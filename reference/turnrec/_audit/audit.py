@@ -137,7 +137,7 @@ def _seals(record: Record, trust: Trust) -> Iterator[AuditedSeal]:
 def _summaries(record: Record, past: Past, checked: list[Checked]) -> Iterator[AuditedSummary]:
     graph = graph_of(record)
     # A summary that was made in several calls has its parts beside the path.
-    parts = {source for link in graph.links.values() for source in link.sources}
+    parts = {source for link in graph.links.values() if not link.thread for source in link.sources}
     parts -= set(path_to(graph.tip))
     total = Counter(each.summary for each in checked)
     found = Counter(each.summary for each in checked if each.verdict == "found")

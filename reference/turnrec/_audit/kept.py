@@ -19,13 +19,14 @@ class Kept:
     """Of the `messages` that the person had written, how many a new context holds.
 
     `whole` are there word for word, `cut` in part or edited, and `in_summary` only as whole
-    messages within a summary's text.
+    messages within a summary's text. `redacted` are there, but a redaction hides how much of them.
     """
 
     messages: int
     whole: int
     cut: int
     in_summary: int
+    redacted: int
 
 
 class _Message(NamedTuple):
@@ -64,17 +65,20 @@ class Past:
         items = {_first(item): self._record[item.id] for item in node.context or ()}
         summaries = " | ".join(self._words(item) for item in node.context or () if item.depth)
         summaries = f" {summaries} "
-        messages = whole = cut = in_summary = 0
+        messages = whole = cut = in_summary = redacted = 0
         message = self._latest[node.parent]
         while message:
             turn, message = message
             messages += 1
-            if turn in items and (words := persons_words(items[turn])):
-                same = not turn.redacted and words == persons_words(self._record[turn.id])
+            item, first = items.get(turn), self._record[turn.id]
+            if item and any("redacted" in p for p in persons_parts(item) + persons_parts(first)):
+                redacted += 1
+            elif item and (words := persons_words(item)):
+                same = words == persons_words(first)
                 whole, cut = whole + same, cut + (not same)
             elif (typed := self._typed(turn)) and typed in summaries:
                 in_summary += 1
-        return Kept(messages, whole, cut, in_summary)
+        return Kept(messages, whole, cut, in_summary, redacted)
 
 
 def _first(link: Link) -> Link:

@@ -5,9 +5,9 @@ The manual's page on audits states this rule, and the validator page has a port 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from turnrec._audit.words import words_of
+from turnrec._audit.words import respelt, words_of
 
 _FEWEST_WORDS = 3  # Shorter text in quotation marks is mostly a name, a label or a value.
 _LEAD = 200  # How many characters before a quotation are looked at.
@@ -32,15 +32,27 @@ _USER = "(?:users?|humans?|persons?)"
 _SPEECH = (
     "(?:said|says|wrote|writes|asked|asks|told|stated|states|requested|instructed|insisted|replied"
     "|answered|responded|specified|confirmed|approved|forbade|demanded|noted|clarified|warned"
-    "|words|feedback|(?:message|request|instruction|rule|constraint|quote|question)s?)"
+    "|typed|put it|words|feedback|(?:message|request|instruction|rule|constraint|quote|question)s?"
+    "|(?:[^ ]+ ){1,3}(?:saying|stating))"
 )
+# These also lead up to a mere name, so they do not make a quotation of a word or two.
+_WISH = (
+    "(?:wants|wanted|authori[sz]ed|allowed|permitted|agreed|added|mentioned|emphasi[sz]ed|stressed"
+    "|directed|ordered|explained|complained|decided|permission|approval|reply|answer|response"
+    "|(?:requirement|preference|prompt|directive|correction)s?)"
+)
+_PLACE = "(?:(?:in |at )?(?:turn |message )?t?[0-9]+)"
 _FILLERS = (
-    "(?: (?:[a-z]+ly|also|then|later|has|had|is|was|were|that|to|me|us|and|or|first|last|latest"
-    "|most|recent|original|initial|final|exact|explicit|own|verbatim|word for word))*"
+    "(?: (?:[a-z]+ly|also|then|later|earlier|again|has|had|is|was|were|gave|that|this|to|me|us|and"
+    "|or|first|second|last|latest|most|recent|original|initial|final|exact|explicit|own|standing"
+    f"|verbatim|word for word|and i quote|the (?:assistant|agent|model|following)|{_PLACE}))*"
 )
 _SPOKEN = re.compile(rf"(?:^| ){_USER}{_FILLERS} {_SPEECH}{_FILLERS}$")
+_NAMED = re.compile(
+    rf"(?:^|(?:^| )(?:from|by|per|according to) )(?:the )?{_USER}{_FILLERS}$"
+    rf"|(?:^| ){_USER}{_FILLERS} {_WISH}{_FILLERS}$"
+)
 # "Rules" is the heading under which a handoff asks its summariser for the user's own words.
-_NAMED = re.compile(rf"(?:^|(?:^| )(?:from|by|per|according to) )(?:the )?{_USER}{_FILLERS}$")
 _RULES = re.compile(rf"rules(?:(?: .*)? {_USER}(?: .*)?)?")
 _AFTER = re.compile(
     r",? (?:the user (?:said|wrote)|said the user)\b"
@@ -56,6 +68,9 @@ class Quotation:
     # Its runs of words between omissions. A space at an end says that a word must end there.
     pieces: tuple[str, ...]
     credited: bool
+
+    def respelt(self) -> "Quotation":
+        return replace(self, pieces=tuple(map(respelt, self.pieces)))
 
     def stands_in(self, words: str) -> bool:
         at = 0
@@ -116,5 +131,5 @@ class _Leads:
 
     def before(self, place: int) -> str:
         begins, heading = self._lines[self._frame.rfind("\n", 0, place) + 1]
-        own = self._frame[begins:place].replace("\0", "")[-_LEAD:]
-        return words_of(own) or words_of(heading)
+        own = words_of(self._frame[begins:place].replace("\0", "")[-_LEAD:])
+        return own if own and not re.fullmatch(_PLACE, own) else words_of(heading)

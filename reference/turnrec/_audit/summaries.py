@@ -6,9 +6,9 @@ from functools import cache
 from typing import Literal
 
 from turnrec._audit.quotations import Quotation, quotations_in
-from turnrec._audit.words import words_in
+from turnrec._audit.words import respelt, words_in
 from turnrec._core.graph import Link
-from turnrec._core.parts import REDACTED, author_of, is_persons, parts_of
+from turnrec._core.parts import REDACTED, author_of, is_persons, parts_of, persons_parts
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import printable, without_secrets
 from turnrec._core.types import Entry, Part
@@ -69,6 +69,7 @@ class _Sources:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._words = cache(lambda link, persons: words_in(self._parts(link, persons)))
+        self._respelt = cache(lambda link, persons: respelt(self._words(link, persons)))
 
     def _parts(self, link: Link, persons: bool) -> list[Part]:
         item = self._record[link.id]
@@ -83,7 +84,21 @@ class _Sources:
         ]
 
     def _holder(self, quotation: Quotation, links: list[Link], persons: bool) -> Link | None:
-        return next((e for e in links if quotation.stands_in(self._words(e, persons))), None)
+        for form, words in (quotation, self._words), (quotation.respelt(), self._respelt):
+            if holder := next((e for e in links if form.stands_in(words(e, persons))), None):
+                return holder
+        return None
+
+    def _request_for(self, summary: Link) -> list[Link]:
+        """The turn where a person asked for an imported summary. A log may put that after it."""
+        if self._record[summary.id].get("inferred"):
+            last = summary
+            for link in graph_of(self._record).links.values():
+                if link.parent is last and link.kind == "turn" and link.seat == "user":
+                    last = link
+                    if persons_parts(self._record[link.id]):
+                        return [link]
+        return []
 
     def check(self, quotation: Quotation, summary: Link, reached: list[Link]) -> Checked:
         credited, sources = quotation.credited, reached[1:]
@@ -94,6 +109,9 @@ class _Sources:
         redacted = (self._parts(link, credited) for link in sources if link.redacted)
         if any("redacted" in part for parts in redacted for part in parts):
             return Checked(summary.id, quotation, "unchecked", "sources are redacted")
+        if self._holder(quotation, self._request_for(summary), True):
+            cause = "the person's words follow the summary, whose sources are inferred"
+            return Checked(summary.id, quotation, "unchecked", cause)
         shown = _shown(quotation, self._record[summary.id])
         turns_first = sorted(sources, key=lambda link: bool(link.depth))
         if credited and (holder := self._holder(quotation, turns_first, False)):
@@ -106,7 +124,8 @@ class _Sources:
 
     def _writer(self, quotation: Quotation, holder: Link) -> str:
         item = self._record[holder.id]
-        parts = (part for part in parts_of(item) if quotation.stands_in(words_in([part])))
+        form = quotation.respelt()
+        parts = (part for part in parts_of(item) if form.stands_in(respelt(words_in([part]))))
         kind = author_of(next(parts, Part(type="text")), item)["kind"]
         if holder.depth or kind not in _WRITERS:
             return f"stands only in {'the summary ' * bool(holder.depth)}{holder.id}"

@@ -4,6 +4,7 @@ import base64
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from turnrec._core.types import Part
 from turnrec._edit.texts import readings
@@ -17,6 +18,19 @@ def words_of(text: str) -> str:
     """The words in lower case, with one space between them."""
     plain = unicodedata.normalize("NFKC", text).lower()
     return " ".join(_WORD.findall(plain.replace("'", "").replace("\u2019", "")))
+
+
+def respelt(words: str) -> str:
+    """The same for a word and its typo, if that only swaps or doubles letters within a long word.
+
+    A summariser mends typos as it quotes. Any wider likeness would take "can" for "cant".
+    """
+    return re.sub(r"(?<![^ ])[a-z]{5,}(?![^ ])", lambda word: _letters(word[0]), words)
+
+
+@lru_cache(maxsize=50_000)
+def _letters(word: str) -> str:
+    return f"{word[0]}-{''.join(sorted(set(word[1:-1])))}-{word[-1]}"
 
 
 def words_in(parts: Iterable[Part]) -> str:

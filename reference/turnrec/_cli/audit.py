@@ -4,11 +4,11 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from itertools import groupby
+from itertools import pairwise
 
 import click
 
-from turnrec._audit.audit import Audit, AuditedHandoff, AuditedSummary, Finding, audit_of
+from turnrec._audit.audit import Audit, AuditedHandoff, AuditedSeal, AuditedSummary, audit_of
 from turnrec._audit.continuity import Continuity
 from turnrec._audit.kept import Kept
 from turnrec._cli import common
@@ -21,7 +21,8 @@ from turnrec._views.captions import author_label
 from turnrec._views.rows import recipient_label
 
 # The most lines of each kind, so that all fit on one screen.
-_SEALS, _STEPS, _FINDINGS = 4, 4, 7
+_STORY, _FINDINGS = 9, 6
+_Event = AuditedSeal | AuditedSummary | AuditedHandoff
 
 
 @click.command("audit")
@@ -73,58 +74,66 @@ def audit_command(path: str, trust: tuple[str, ...], continues: str | None, as_j
 
 
 def _lines(found: Audit, record: Record, keyed: bool) -> Iterator[tuple[str, str]]:
-    yield from _latest(list(_seals(found, keyed)), _SEALS)
-    places = {entry["id"]: place for place, entry in enumerate(record)}
-    steps: list[AuditedHandoff | AuditedSummary] = [*found.handoffs, *found.summaries]
-    yield from _latest([_step(each) for each in sorted(steps, key=lambda e: places[e.id])], _STEPS)
+    story = _story(found, record, keyed)
+    if len(story) > _STORY:
+        yield "...", f"{len(story) - _STORY + 1:,} earlier lines; --json lists all"
+        del story[: 1 - _STORY]
+    yield from story
     if found.earlier:
         yield "earlier", _since(found.earlier, record)
-    shown = _most_telling(found.findings)
-    for each in shown:
-        yield "FINDING", f"{each.entry}: {each.message} [{each.code}]"
-    if rest := Counter(e.code for e in found.findings) - Counter(e.code for e in shown):
+    alike: dict[tuple[str, str], list[str]] = {}
+    for each in found.findings:
+        alike.setdefault((each.code, each.message), []).append(each.entry)
+    for code, message in _most_telling(list(alike)):
+        yield "FINDING", f"{some(alike.pop((code, message)), 3)}: {message} [{code}]"
+    if rest := Counter(code for (code, _), ids in alike.items() for _ in ids):
         tally = ", ".join(f"{count:,} {code}" for code, count in rest.items())
         yield "...", f"and {rest.total():,} more ({tally}); --json lists all"
     for what in found.unchecked:
         yield "unchecked", what
 
 
-def _latest(lines: list[tuple[str, str]], most: int) -> list[tuple[str, str]]:
-    if len(lines) <= most:
-        return lines
-    return [
-        ("...", f"{len(lines) - most + 1:,} earlier lines; --json lists all"),
-        *lines[1 - most :],
-    ]
+def _story(found: Audit, record: Record, keyed: bool) -> list[tuple[str, str]]:
+    """The seals, summaries and handoffs, in the record's order."""
+    places = {entry["id"]: place for place, entry in enumerate(record)}
+    events: list[_Event] = [*found.seals, *found.summaries, *found.handoffs]
+    events.sort(key=lambda event: places[event.id])
+    lines, alike = [], 0
+    for event, after in pairwise([*events, None]):
+        if isinstance(event, AuditedSeal):
+            if isinstance(after, AuditedSeal) and after.key == event.key:
+                alike += 1
+            else:
+                lines.append(("seal", _seal(event, alike, keyed)))
+                alike = 0
+        elif isinstance(event, AuditedHandoff):
+            sender = f" from {author_label(event.sender)}" if event.sender else ""
+            told = f"{event.id}{sender} to {recipient_label(event.to)}"
+            lines.append(("handoff", told + _kept(event.kept)))
+        elif event:
+            repeated = isinstance(after, AuditedHandoff) and after.kept == event.kept
+            lines.append(("summary", _summary(event) + _kept(event.kept) * (not repeated)))
+    return lines
 
 
-def _seals(found: Audit, keyed: bool) -> Iterator[tuple[str, str]]:
-    """Seals that follow one another with the same key share a line."""
-    for _, run in groupby(found.seals, lambda seal: seal.key):
-        *before, last = run
-        ids = f"{last.id} (and {len(before):,} before it)" if before else last.id
-        standing = ", trusted" if last.trusted else ", NOT trusted" * keyed
-        by = f"signed by {last.signer}{standing}" if last.signer else "not signed"
-        yield "seal", f"{ids} covers {counted(last.covers, 'entry', 'entries')}, {by}"
+def _seal(seal: AuditedSeal, before: int, keyed: bool) -> str:
+    ids = f"{seal.id} (and {before:,} before it)" if before else seal.id
+    standing = ", trusted" if seal.trusted else ", NOT trusted" * keyed
+    by = f"signed by {seal.signer}{standing}" if seal.signer else "not signed"
+    return f"{ids} covers {counted(seal.covers, 'entry', 'entries')}, {by}"
 
 
-def _step(step: AuditedHandoff | AuditedSummary) -> tuple[str, str]:
-    if isinstance(step, AuditedHandoff):
-        sender = f" from {author_label(step.sender)}" if step.sender else ""
-        return "handoff", f"{step.id}{sender} to {recipient_label(step.to)}{_kept(step.kept)}"
-    made = f"{step.id} by {author_label(step.author)}, from {counted(step.sources, 'source')}"
-    if step.quotations:
-        made += (
-            f" that hold {step.quotations_found:,} of its {counted(step.quotations, 'quotation')}"
-        )
-    return "summary", made + _kept(step.kept)
+def _summary(made: AuditedSummary) -> str:
+    told = f"{made.id} by {author_label(made.author)}, from {counted(made.sources, 'source')}"
+    quotations = f"; {made.quotations_found:,} of {counted(made.quotations, 'quotation')} found"
+    return told + quotations * bool(made.quotations)
 
 
 def _kept(kept: Kept) -> str:
     if not kept.messages:
         return ""
     whole = f"; keeps {kept.whole:,} of the person's {counted(kept.messages, 'message')} whole"
-    others = {"in part": kept.cut, "within a summary": kept.in_summary}
+    others = {"in part": kept.cut, "in a summary": kept.in_summary, "redacted": kept.redacted}
     return whole + "".join(f", {count:,} {how}" for how, count in others.items() if count)
 
 
@@ -138,13 +147,13 @@ def _since(earlier: Continuity, record: Record) -> str:
     return "; ".join(told)
 
 
-def _most_telling(findings: Sequence[Finding]) -> list[Finding]:
+def _most_telling(findings: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     """Many findings of one kind must not push another kind off the screen."""
     if len(findings) <= _FINDINGS:
         return list(findings)
     seen: Counter[str] = Counter()
     turns = []
-    for place, each in enumerate(findings):
-        seen[each.code] += 1
-        turns.append((seen[each.code], place))
+    for place, (code, _) in enumerate(findings):
+        seen[code] += 1
+        turns.append((seen[code], place))
     return [findings[place] for place in sorted(p for _, p in sorted(turns)[: _FINDINGS - 1])]
