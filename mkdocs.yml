@@ -91,6 +91,7 @@ nav:
       - manual/formats-api.md
       - manual/export.md
       - manual/handoff.md
+      - manual/resume.md
       - manual/counting.md
       - manual/records.md
       - manual/viewer.md

@@ -13,6 +13,7 @@ import pytest
 import turnrec
 from support.handoffs import words
 from support.homes import OVERRIDES, files, had, own_folder, put, save
+from support.pages import left_to
 from support.sessions import ClaudeCode, Codex, Pi, id_of, long_session, read, spoken
 from turnrec._sessions.store import folder, keep
 
@@ -192,6 +193,17 @@ def test_the_agent_is_started_and_gives_the_exit_status(home):
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (7, "$HOME;\n")
     assert (home / "calls").read_text() == "import\n--session\n"
+
+
+def test_the_command_that_the_pages_show(home):
+    (shown,) = left_to(__file__, "README.md")
+    assert [shown.text] == [
+        block.text for block in left_to(__file__, "spec/guides/resume-in-another-agent.md")
+    ]
+    had("claude-code", "Hello.")
+    installed(home, "codex", 'echo "$1"')
+    command = [sys.executable, "-m", *shlex.split(shown.text)]
+    assert subprocess.check_output(command, text=True) == "resume\n"
 
 
 def test_an_agent_that_refuses_the_log_is_not_started(run, home):

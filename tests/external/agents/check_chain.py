@@ -73,6 +73,8 @@ def resume(machine, agent, said, *options):
     )
     command = (sys.executable, "-m", "turnrec", "resume", "--in", agent, *options)
     last = machine.run("env", path, *command, "--", *flags, said)
+    # To read as the successor would, give pytest a --basetemp.
+    machine.write(f"sent-by-{agent}.json", json.dumps(last, indent=1))
     return texts(machine.server.requests[before]), texts(last)
 
 
@@ -83,10 +85,10 @@ def listed(machine):
 
 def test_one_record_through_all_five_and_back(machine, key):
     server = machine.server
-    for n in range(24):
-        halves = words(f"log{n}", 1200), words(f"end{n}", 1200)
+    for n in range(40):
+        halves = words(f"log{n}", 2600), words(f"end{n}", 2600)
         (machine.project / f"{n}.log").write_text(f"\n{FACT * (n == 3)}\n".join(halves))
-    server.script = [shell("claude-code", f"cat {n}.log") for n in range(24)]
+    server.script = [shell("claude-code", f"cat {n}.log") for n in range(40)]
     machine.run(*START["claude-code"], f"Read the logs. {RULE}")
     assert FACT in texts(server.requests[-1])
     said = {agent: f"Now we work in {agent}." for agent in MODELS}
