@@ -10,19 +10,21 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import IO, Any, Literal
+
+import orjson
 
 from turnrec._convert.conversations import Outcome, outcomes_in
 from turnrec._convert.detect import NoConversation
 from turnrec._convert.file_names import distinct_names, stem_of
 from turnrec._convert.folders import included
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.record import line_of
 from turnrec._files.access import narrow
 from turnrec._files.endings import form_of
 from turnrec._files.write import check_target, created, put_in_place, serialise, sync_folder
+from turnrec._import.finish import write_out
 from turnrec._import.original import Original
 from turnrec._import.relatives import Relatives
 from turnrec._import.sources import relatives
@@ -117,9 +119,10 @@ def stage(
             detected=not named,
             encoding=plan.encoding,
             together=_together(plan),
+            sealed=False,
         ):
             stored.append(_store(outcome, plan))
-            records += outcome.record is not None
+            records += stored[-1].status == "imported"
             if progress:
                 progress(outcome.done)
             if plan.single and records > 1 and outcome.line:
@@ -134,18 +137,21 @@ def stage(
 
 
 def _store(outcome: Outcome, plan: ImportPlan) -> Stored:
-    record = outcome.record
-    if record is None:
+    if outcome.unsealed is None:
         return Stored(outcome, "failed" if outcome.error else "empty")
-    path = os.path.join(plan.staging, record.id)
-    with created(path) as file:
-        # The entries were checked as they were made, a moment ago.
-        lines = (line_of(entry, 0) + b"\n" for entry in record)
-        yaml = plan.single and form_of(plan.out) == "yaml"
-        file.writelines(serialise(record, yaml=True) if yaml else lines)
-    turns = sum(entry["type"] == "turn" for entry in record)
-    stem = stem_of(outcome)
-    return Stored(replace(outcome, record=None), "imported", path, stem, turns, record.digest)
+    (builder, source), outcome.unsealed = outcome.unsealed, None
+    turns = sum(entry["type"] == "turn" for entry in builder.entries.values())
+    path = os.path.join(plan.staging, os.urandom(8).hex())
+    try:
+        with created(path) as file:
+            digest = write_out(builder, source, file).digest
+    except Error as error:
+        outcome.error = str(error)
+    if plan.strict:  # What no record can hold has come to light only now.
+        outcome.refuse_losses()
+    if outcome.error:
+        return Stored(outcome, "failed")
+    return Stored(outcome, "imported", path, stem_of(outcome), turns, digest)
 
 
 def place(stored: list[Stored], plan: ImportPlan, target: str | IO[bytes], force: bool) -> None:
@@ -172,7 +178,10 @@ def _place_one(stored: list[Stored], target: str | IO[bytes], out: str, force: b
         if isinstance(target, str):
             check_target(target, force, inputs)
         with open(str(each.path), "rb") as staged, created(target, force, inputs) as file:
-            shutil.copyfileobj(staged, file)
+            if form_of(out) == "yaml":
+                file.writelines(serialise(map(orjson.loads, staged), yaml=True))
+            else:
+                shutil.copyfileobj(staged, file)
         each.path = out
 
 

@@ -51,6 +51,12 @@ class Outcome:
         known = self.title or self.id  # A whole export may be on one line.
         return printable(self.original) + line + (f" ({quote(known)})" if known else "")
 
+    def refuse_losses(self) -> None:
+        if self.losses and not self.error:
+            lost = "; ".join(map(str, self.losses.values()))
+            self.record = self.unsealed = None
+            self.error = f"a strict import refuses to lose: {lost}"
+
 
 def outcomes(
     original: Original, format: str | None, strict: bool, sealed: bool = True
@@ -135,10 +141,8 @@ def _outcome(
     outcome.title, id = meta.get("title"), meta.get("original", {}).get("id")
     outcome.id = str(id) if isinstance(id, str | int) else None
     outcome.inferred, outcome.guesses = list(builder.inferred), list(original.inferred)
-    if strict and builder.losses and not outcome.error:
-        lost = "; ".join(map(str, builder.losses.values()))
-        outcome.record = outcome.unsealed = None
-        outcome.error = f"a strict import refuses to lose: {lost}"
+    if strict:
+        outcome.refuse_losses()
     if outcome.record or outcome.unsealed:
         outcome.taken = [each.name for each in builder.taken]
     return outcome

@@ -78,8 +78,10 @@ def _name_authors(turns: list[Entry], replies: list[object]) -> None:
 
 
 def _summary_in(turn: Entry) -> tuple[str, Author] | None:
+    if turn["author"] != HARNESS:
+        return None
     found = [each for each in wording.stretches(_words(turn)) if each[1].strip()]
-    if turn["author"] != HARNESS or len(found) != 1 or found[0][2].get("kind") != "summary":
+    if len(found) != 1 or found[0][2].get("kind") != "summary":
         return None
     _, words, attributes = found[0]
     return words, model() if "model" in attributes.get("author", "") else UNKNOWN

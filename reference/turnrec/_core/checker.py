@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import orjson
+
 from turnrec._core import shape, values
 from turnrec._core.digests import Canonical, entry_digest, units
 from turnrec._core.errors import InvalidRecord, Problem, problem, rejection
@@ -85,6 +87,27 @@ class Checker:
         if not fits and len(self.unknown) < MOST_PROBLEMS:
             self.unknown += (replace(each, line=line) for each in shape.unknown_members(entry))
         return entry  # type: ignore[no-any-return]
+
+    def chain(self, entry: Entry, line: int) -> bytes | None:
+        """Gives a new, salted node its digest, accepts it and gives its JSON.
+
+        The checks are those of `add`, without parsing and hashing once more what has just been
+        encoded and hashed. If anything is in doubt, the result is None, and `add` must decide.
+        """
+        try:
+            if not (self.chained and self.digest and self._fits(entry) and _salted(entry)):
+                return None
+            digest = entry["digest"] = entry_digest(entry, self.digest, _check_values(entry, True))
+            raw = orjson.dumps(entry)
+            link, problems = self._rules.link(entry, line)
+        except (InvalidRecord, TypeError, ValueError):  # It holds something that JSON cannot.
+            return None
+        large = len(raw) >= min(values.MAX_BYTES, 2 * values.MAX_VALUES)  # Two bytes a value.
+        if problems or large or "turnrec" in entry or "requires" in entry:
+            return None
+        self.graph.add(link)
+        self.digest, self._computed = digest, None
+        return raw
 
     def skip(self, text: bytes, code: str) -> None:
         """Passes over a rejected entry, so that the entries after it are not blamed for it."""

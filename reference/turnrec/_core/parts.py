@@ -85,7 +85,10 @@ def persons_words(item: Entry) -> list[Part]:
 
 def without(value: _Object, *names: str) -> _Object:
     """A copy of a JSON object that lacks the named members."""
-    return _like(value, {name: member for name, member in value.items() if name not in names})
+    members = dict(value)
+    for name in names:
+        members.pop(name, None)
+    return _like(value, members)
 
 
 def only(value: _Object, *names: str) -> _Object:

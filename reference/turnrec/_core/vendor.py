@@ -26,6 +26,7 @@ from typing import Any
 from turnrec._core.types import Part, Tool, Vendor
 
 _MAX_DEPTH = 100
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def json_object(text: str) -> dict[str, Any] | None:
@@ -48,7 +49,7 @@ def json_object(text: str) -> dict[str, Any] | None:
 
 def raw_json(value: object) -> str:
     """JSON text that keeps the order of keys and every digit of an integer."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def vendor(format: str, data: object) -> Vendor:

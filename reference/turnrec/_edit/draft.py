@@ -1,11 +1,15 @@
 """A record that grows in memory, and sealing one."""
 
+from typing import IO
+
+import orjson
+
 from turnrec._core.checker import Checker
 from turnrec._core.errors import warn
 from turnrec._core.record import Record, checked_record, checker_of, inputs_behind
 from turnrec._core.types import Entry
 from turnrec._edit.scanner import signing_warnings
-from turnrec._files.compose import compose, new_id, now
+from turnrec._files.compose import extend, new_id, now
 from turnrec._files.keys import PrivateKey
 
 
@@ -33,11 +37,14 @@ class Draft:
 
     def add(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
         """Adds the entry as `compose` completes it. A refused entry changes nothing."""
-        line = self._line + 1
-        added = self.checker.add(compose(self.checker, entry, line, key), line)
+        added: Entry = orjson.loads(self._extend(entry, key))  # A copy that shares nothing.
         self.entries.append(added)
-        self._line = line
         return added
+
+    def _extend(self, entry: Entry, key: PrivateKey | None) -> bytes:
+        raw = extend(self.checker, entry, self._line + 1, key)
+        self._line += 1
+        return raw
 
     def seal(self, key: PrivateKey | None = None) -> Entry:
         return self.add({"type": "seal", "time": now()}, key)
@@ -45,6 +52,18 @@ class Draft:
     def record(self) -> Record:
         """The record so far. This takes time in proportion to its length."""
         return checked_record(self.entries.copy(), self.checker.copy())
+
+
+class Streamed(Draft):
+    """A new record that goes to a file as JSON Lines while it grows. It holds no entries."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__()
+        self._file = file
+
+    def add(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
+        self._file.write(self._extend(entry, key) + b"\n")
+        return entry
 
 
 def seal(record: Record, *, sign_with: PrivateKey | None = None) -> Record:

@@ -48,14 +48,34 @@ def compose(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = 
     An entry without `id` gets one, and a node without `parent` follows the tip. A new record is
     chained, and a plain one stays plain. A seal gets its `redactions`, and is signed by `key`.
     """
-    graph, type = checker.graph, entry.get("type")
+    entry = _placed(checker.graph, entry)
+    return line_of(entry, line) if checker.chained is False else chained(checker, entry, line, key)
+
+
+def extend(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = None) -> bytes:
+    """The line that `compose` gives, once the checker has accepted it."""
+    if key is None and entry.get("type") in _NODES and type(entry.get("parts", [])) is list:
+        try:
+            whole = with_units(_placed(checker.graph, entry), salted, salted)
+        except TypeError:
+            pass  # A unit is no object, as the checker will say.
+        else:
+            whole.pop("digest", None)
+            if raw := checker.chain(whole, line):
+                return raw
+    raw = compose(checker, entry, line, key)
+    checker.add(raw, line)
+    return raw
+
+
+def _placed(graph: Graph, entry: Entry) -> Entry:
+    type = entry.get("type")
     start: Entry = {"type": type, "id": new_id(graph, str(type))}
     if type == "header" and "turnrec" in entry:  # The opening by which tools know a record.
         start = {"type": type, "turnrec": entry["turnrec"], **start}
     if type in _NODES:
         start["parent"] = graph.tip.id if graph.tip else None
-    entry = {**start, **entry}
-    return line_of(entry, line) if checker.chained is False else chained(checker, entry, line, key)
+    return {**start, **entry}
 
 
 def chained(

@@ -11,6 +11,7 @@ from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, only, without
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Origin, Part, Role, Tool
+from turnrec._core.values import sortable
 from turnrec._core.vendor import data_of, namespace_of, raw_json, vendor
 from turnrec._import import (
     Builder,
@@ -59,6 +60,7 @@ _SDK_ONLY = (
 )
 # Members whose names are reserved in Python, as an SDK's dump spells them.
 _RESERVED = {"async_": "async", "from_": "from", "schema_": "schema"}
+_NO_PIECE = ("source", "json", "field")  # A part with such vendor data needs it.
 CREDENTIALS = "credentials in a request's settings"  # A kind of loss.
 _SECRETS = ("authorization", "authorization_token", "headers", "api_key", "extra_headers")
 # A request does not say who wrote a turn: the user seat also holds what programs put there.
@@ -159,7 +161,8 @@ class Reader:
         known = json.loads(holder["vendor"]["data"]) if "vendor" in holder else {}
         for name, value in data.items():
             try:
-                json.dumps(value, allow_nan=False)
+                if type(value) is not str and not sortable(value):  # Those hold no float.
+                    json.dumps(value, allow_nan=False)
                 known[name] = value
             except ValueError:
                 self.builder.lose(
@@ -212,21 +215,23 @@ class Reader:
         content: list[Part] = []
         shapes: list[Json] = []
         for block in blocks:
-            piece = as_text("null" if block is None else block)
-            shape: Json = {}
-            if isinstance(block, dict):
-                secret = {k: v for k, v in block.items() if k.startswith("encrypted_")}
-                piece, shape = as_text(without(block, *secret)), {"json": True} | secret
-                with self.builder.reading(what="block"):
-                    part = read(members(block))
-                    data = data_of(part)
-                    simple = not data.keys() & {"source", "json", "field"}
-                    if part["type"] in ("text", "file") and simple:
-                        part.pop("vendor", None)
-                        piece, shape = part, without(data, "type")
+            piece, shape = self._held(block, read)
             content.append(piece)
             shapes.append(shape)
         return content, shapes
+
+    def _held(self, block: object, read: Callable[[Foreign], Part]) -> tuple[Part, Json]:
+        if not isinstance(block, dict):
+            return as_text("null" if block is None else block), {}
+        with self.builder.reading(what="block"):
+            part = read(members(block))
+            data = data_of(part)
+            if part["type"] in ("text", "file") and data.keys().isdisjoint(_NO_PIECE):
+                part.pop("vendor", None)
+                data.pop("type", None)
+                return part, data
+        secret = {k: v for k, v in block.items() if k.startswith("encrypted_")}
+        return as_text(without(block, *secret)), {"json": True} | secret
 
     def tool(self, declared: Foreign, schema: str, **hints: object) -> Tool:
         """A function's declaration. `schema` is the member that holds its schema."""

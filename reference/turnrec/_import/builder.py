@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
-from typing import Literal, cast
+from typing import Literal
 
 from turnrec._core.context import items_at
 from turnrec._core.graph import Link
@@ -33,6 +33,24 @@ class _Thread:
     label: str | None
     tip: str | None = None
     spawned_by: str | None = None
+
+
+@dataclass(slots=True)
+class _Reading:
+    """Every row and block is read within one, and `contextmanager` takes four times as long."""
+
+    builder: "Builder"
+    what: str
+    of: object
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if not isinstance(error, Misshapen):
+            return False
+        self.builder.lose(f"unreadable {self.what}: {error}", of=self.of)
+        return True
 
 
 class Builder:
@@ -108,17 +126,11 @@ class Builder:
         for kind, line in self.ledger.unaccounted(entries, files):
             self.losses.add(kind, line)
 
-    @contextmanager
-    def reading(
-        self, row: LogRow | None = None, what: str = "row", of: object = None
-    ) -> Iterator[None]:
+    def reading(self, row: LogRow | None = None, what: str = "row", of: object = None) -> _Reading:
         """Makes a misshapen value the loss of this one row, or of the block that `of` is."""
         if row:
-            self.line = row.line
-        try:
-            yield
-        except Misshapen as error:
-            self.lose(f"unreadable {what}: {error}", of=row.value if row else of)
+            self.line, of = row
+        return _Reading(self, what, of)
 
     # Finding nodes
 
@@ -225,7 +237,7 @@ class Builder:
         if origin is None and role == "assistant" and author["kind"] in ("model", "unknown"):
             origin = "generated" if author["kind"] == "model" else "unknown"
         entry = self._node("turn", parent)
-        entry.update({"role": role, "author": author, "origin": origin or "supplied"})
+        entry["role"], entry["author"], entry["origin"] = role, author, origin or "supplied"
         entry["parts"] = self._seated(role, parts)
         if usage:
             entry["usage"] = usage
@@ -400,5 +412,4 @@ def _call_key(id: object) -> Hashable:
 
 
 def _foreign(meta: Meta) -> Json:
-    given = {name: value for name, value in (meta or {}).items() if value is not None}
-    return cast(Json, facts.safe(given))
+    return {name: facts.safe(value, 1) for name, value in (meta or {}).items() if value is not None}

@@ -21,6 +21,7 @@ _TIME = re.compile(
     r"(?:([Zz]|UTC)|([+-](?:[01]\d|2[0-3])):?([0-5]\d)?)?",
     re.ASCII,
 )
+_USUAL_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)  # The record's form.
 _DEEPEST_META = 100
 
 
@@ -93,6 +94,9 @@ def time(value: object) -> str | None:
     time must have them.
     """
     try:
+        if isinstance(value, str) and _USUAL_TIME.fullmatch(value):
+            datetime.fromisoformat(value)
+            return value
         if isinstance(value, str) and re.fullmatch(r"[0-9]{9,13}(\.[0-9]+)?", value):
             value = float(value)
         if isinstance(value, int | float) and not isinstance(value, bool) and value > 0:
@@ -132,15 +136,14 @@ def usage(
         "cache_write": cache_write,
         "reasoning": reasoning,
     }
+    counts = {}
     for name, count in given.items():
         if isinstance(count, str) and re.fullmatch("[0-9]{1,16}", count):
-            given[name] = int(count)  # As Protocol Buffers' JSON writes a 64-bit number.
-    counts = {
-        name: int(count)
-        for name, count in given.items()
-        if isinstance(count, int | float) and not isinstance(count, bool)
-        if 0 <= count <= MAX_NUMBER // 4 and count == int(count)
-    }
+            count = int(count)  # As Protocol Buffers' JSON writes a 64-bit number.
+        if count is None or isinstance(count, bool) or not isinstance(count, int | float):
+            continue
+        if 0 <= count <= MAX_NUMBER // 4 and count == int(count):
+            counts[name] = int(count)
     if cache_apart and "input" in counts:
         counts["input"] += counts.get("cache_read", 0) + counts.get("cache_write", 0)
     if reasoning_apart and "output" in counts:
@@ -150,6 +153,8 @@ def usage(
 
 def safe(value: Any, level: int = 0) -> Any:
     """Foreign data as `meta` can hold it: what is too large or too deep becomes a string."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, int | float):
         return value if abs(value) <= MAX_NUMBER else raw_json(value)
     if isinstance(value, dict | list) and level > _DEEPEST_META:

@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Callable, Iterable
+from typing import IO
 
+from turnrec._core.checker import Checker
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.record import Record, checked_record
 from turnrec._core.types import Entry, Json
-from turnrec._edit.draft import Draft
+from turnrec._edit.draft import Draft, Streamed
 from turnrec._files.compose import new_header, now
 from turnrec._import.builder import Builder
 from turnrec._import.original import Original
@@ -34,10 +36,20 @@ def finish(builder: Builder, format: str, original: Original | None = None) -> R
 def begun(builder: Builder, source: Json) -> Record:
     """The same, where `source_of` has been called already."""
     draft = Draft()
-    add_mended(draft.add, {**new_header(), **builder.header}, builder)
-    entries = ((entry, builder.lines[id]) for id, entry in builder.entries.items())
-    conclude(draft, entries, builder, source)
+    _fill(draft, builder.entries.values(), builder, source)
     return checked_record(draft.entries, draft.checker)
+
+
+def write_out(builder: Builder, source: Json, file: IO[bytes]) -> Checker:
+    """Writes that record and never holds it: the builder gives up each entry as it goes."""
+    draft = Streamed(file)
+    _fill(draft, map(builder.entries.pop, list(builder.entries)), builder, source)
+    return draft.checker
+
+
+def _fill(draft: Draft, entries: Iterable[Entry], builder: Builder, source: Json) -> None:
+    add_mended(draft.add, {**new_header(), **builder.header}, builder)
+    conclude(draft, ((entry, builder.lines[entry["id"]]) for entry in entries), builder, source)
 
 
 def source_of(builder: Builder, format: str, original: Original | None) -> Json:

@@ -15,10 +15,13 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import orjson
+
 from turnrec._core.errors import Error
 
 # Code that recurses through a value, two calls a level, stays well within Python's stack.
 DEEPEST = 256
+_LONGEST_COMPACT = 1 << 22  # orjson sets aside many times the size of a text to parse it.
 
 _KINDS = {dict: "an object", list: "an array", str: "a string", bool: "true or false"}
 
@@ -29,6 +32,8 @@ class Misshapen(Error):
 
 class Foreign(dict[str, object]):
     """A shallow copy of one of the original's objects, so that reading leaves those unchanged."""
+
+    __slots__ = ()
 
     def __missing__(self, name: str) -> object:
         raise Misshapen(f"`{name}` is missing")
@@ -66,7 +71,7 @@ class LogRow(NamedTuple):
 
 def an_object(value: object, what: str = "it") -> Foreign:
     if isinstance(value, dict):
-        return members(value)
+        return value if type(value) is Foreign else Foreign(value)
     raise _expected("an object", value, what)
 
 
@@ -94,7 +99,7 @@ def string(value: object) -> str | None:
 
 def label(value: object) -> str:
     """A type or role, whatever its letter case."""
-    return (string(value) or "").strip().lower()
+    return value.strip().lower() if isinstance(value, str) else ""
 
 
 def one_or_many(value: object) -> list[object]:
@@ -137,6 +142,21 @@ def decode(text: str, at: int = 0) -> tuple[object, int]:
             return value, end
         level = [value for each in holders for value in _inside(each)]
     raise RecursionError
+
+
+def compact(line: str) -> object:
+    """The value of a line that is spelt just as orjson would, as agents' are. Otherwise None.
+
+    That rules out all that `decode` treats with care: a repeated name, a long number, half of a
+    surrogate pair and deep nesting. It is quicker, and all rows share the strings of their names.
+    """
+    if len(line) > _LONGEST_COMPACT or '": ' in line[:40]:
+        return None
+    try:
+        value = orjson.loads(raw := line.encode())
+        return value if orjson.dumps(value) == raw else None
+    except (ValueError, TypeError):
+        return None
 
 
 def _inside(holder: dict[str, object] | list[object]) -> Iterable[object]:

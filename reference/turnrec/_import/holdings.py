@@ -47,7 +47,7 @@ def _gather(value: object, name: str, found: list[str]) -> None:
 
 def held_whole(value: object, wanted: Container[str]) -> Iterator[str]:
     """The wanted texts that a value holds as they are, or within JSON text such as arguments."""
-    for text in texts_in(value):
+    for text in set(texts_in(value)):
         if text in wanted:
             yield text
         elif text.lstrip()[:1] in ("{", "[", '"'):

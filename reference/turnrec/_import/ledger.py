@@ -22,6 +22,7 @@ _Place = tuple[str, int, _Path]  # With the file's name and the line.
 _NAME = re.compile(r"[A-Za-z_$][\w-]{0,39}", re.ASCII)
 _MOST_NAMES = 5
 _LONGEST_LABEL = 200
+_AT_ONCE = 256  # Entries that are looked through together, since they share most short texts.
 
 
 @dataclass(slots=True)
@@ -77,6 +78,7 @@ class Ledger:
         self._words: Words = _without_markup
         self._entered: dict[str, list[_Place]] = {}
         self._file, self._line = "", 0
+        self._place: _Place = "", 0, None  # Of the latest text.
         self._lines: list[str] = []  # Of a text format.
         self._start = 0  # Of this conversation, among those.
         self.end: int | None = None  # The number of the line on which the next one starts.
@@ -144,12 +146,16 @@ class Ledger:
                 elif " " in name:
                     self._text(name, (path, name))
                 rule = shape.other or _UNDECLARED
-            if member and (type(rule) is _Shape or rule is LABEL):
+            if rule is _UNDECLARED and type(member) is str:
+                self._text(member, (path, name))
+            elif member and (type(rule) is _Shape or rule is LABEL):
                 self._value(member, rule, (path, name))
 
     def _text(self, text: str, path: _Path) -> None:
         if text and not text.isspace():
-            self._entered.setdefault(text, []).append((self._file, self._line, path))
+            if (place := (self._file, self._line, path)) != self._place:
+                self._place = place  # A row may list thousands of texts, which share one.
+            self._entered.setdefault(text, []).append(self._place)
 
     def unaccounted(
         self, entries: Sequence[Entry], files: Mapping[str, str]
@@ -177,8 +183,8 @@ class Ledger:
 def _missing(
     entries: Sequence[Entry], entered: dict[str, list[_Place]], files: Container[str]
 ) -> Iterator[_Place]:
-    for entry in entries if entered else ():
-        for text in held_whole(entry, entered):
+    for at in range(0, len(entries) if entered else 0, _AT_ONCE):
+        for text in held_whole(list(entries[at : at + _AT_ONCE]), entered):
             entered[text].clear()
     sought = {}
     for text, places in entered.items():

@@ -1,7 +1,7 @@
 """The JSON values in a text, one at a time, and the damage between them.
 
 The standard library's parser does the work, because it keeps every digit of an integer, accepts
-half a surrogate pair and NaN, and says where a value ends.
+half a surrogate pair and NaN, and says where a value ends. Only a `compact` line goes without it.
 """
 
 import json
@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple, cast
 
 from turnrec._core.errors import Error
-from turnrec._import.foreign import decode, members
+from turnrec._import.foreign import compact, decode, members
 
 # The most characters in one row or document, and in a whole file that is not JSON.
 MOST_CHARACTERS = 512 * 1024 * 1024
@@ -146,7 +146,8 @@ def scan(pieces: Iterator[str], containers: Collection[str]) -> Scanned:
     window.skip(PREFACE)
     if _is_lines(window.text[window.at :]):
         for number, line in window.lines():
-            for each in _on_line(number, line):
+            value = compact(line)
+            for each in _on_line(number, line) if value is None else (Row(number, value),):
                 yield each, 0
         return
     arrays = 0

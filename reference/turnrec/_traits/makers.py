@@ -1,6 +1,7 @@
 """The makers of models. One maker may have several formats, and a format may serve many makers."""
 
 import re
+from functools import lru_cache
 
 from turnrec._core.types import Recipient
 
@@ -12,6 +13,7 @@ _MODELS = {
 MAKERS = tuple(_MODELS)
 
 
+@lru_cache(maxsize=64)  # An importer asks for every reply.
 def maker_of(model: str | None) -> str | None:
     """Whose model this is, if it has a name that its maker's own API uses."""
     return next((maker for maker, name in _MODELS.items() if re.match(name, model or "")), None)

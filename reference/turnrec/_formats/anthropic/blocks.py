@@ -12,6 +12,8 @@ class BlockReader(Reader):
     profile = PROFILE
 
     def content(self, content: object) -> list[Part]:
+        if len(array(content)) < 2:
+            return self.parts(content, self._block)
         blocks = [members(each) for each in array(content)]
         end = max((n for n, each in enumerate(blocks) if each.get("type") == "fallback"), default=0)
         answered = [block.get("tool_use_id") for block in blocks] if end else []

@@ -47,7 +47,9 @@ def take_from(result: Part, questions: Sequence[str] | None, queued: Sequence[st
 
     `queued` is what the log shows to have been typed meanwhile, and to be passed on in this row.
     """
-    taken = []
+    taken: list[Piece] = []
+    if questions is None and not queued and not result.get("error"):
+        return taken
     for piece in (each for each in result["content"] if each["type"] == "text"):
         words = piece["text"]
         if result.get("error") and (refusal := _REFUSAL.match(words)):

@@ -77,12 +77,12 @@ class Log:
             self.queue.attachment(row, attachment)
         elif type in ("user", "assistant") and not value.get("isSidechain"):
             self.queue.message(value)
-        if uuid:
-            # Any other row only has to hold the chain together.
-            link = only(value, "uuid", "parentUuid", "isSidechain")
-            self.rows[uuid] = row if type in _IN_TREE else LogRow(row.line, link)
+        if "toolUseResult" in value:  # A copy for the screen, often larger than the result.
+            value["toolUseResult"] = only(members(value["toolUseResult"]), "agentId")
+        if uuid and type not in _IN_TREE:  # It only has to hold the chain together.
+            self.rows[uuid] = LogRow(row.line, only(value, "uuid", "parentUuid", "isSidechain"))
         if uuid and type in _IN_TREE:
-            self._last = uuid
+            self.rows[uuid], self._last = row, uuid
             self.leaf = self.leaf if value.get("isSidechain") else None
             self.rendered = self.rendered or "rendered" in value
         elif type == "queue-operation":

@@ -82,12 +82,12 @@ class Queue:
     def message(self, value: Foreign) -> None:
         message = members(value.get("message"))
         content = message.get("content")
-        results = [block for block in map(members, array(content)) if "tool_use_id" in block]
         if value["type"] == "assistant":
             if message.get("id") != self._response or self._response is None:
                 self._place(value)
             self._response = message.get("id")
         elif self._all and not value.get("isCompactSummary"):
+            results = [block for block in map(members, array(content)) if "tool_use_id" in block]
             for block in results:
                 for words in authors.texts(block.get("content")):
                     said = (words[a:b] for _, a, b in answers.interjections(words))

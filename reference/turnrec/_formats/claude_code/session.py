@@ -1,6 +1,7 @@
 """What the main line and the sub-agents of one session share while they are read."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from turnrec._core.types import Author
@@ -8,16 +9,18 @@ from turnrec._import import Builder
 from turnrec._import.agents import SystemPrompts
 
 
-@dataclass
+@dataclass(slots=True)
 class Round:
     """A response with its results."""
 
     response: str
     identity: tuple[object, object]
     end: str
-    calls: set[str] = field(default_factory=set)
-    waiting: set[str] = field(default_factory=set)
+    answered: dict[str, bool] = field(default_factory=dict)  # By the original's id for a call.
     copied: bool = False  # Whether the response's tokens are counted elsewhere.
+
+    def awaits(self, keys: Iterable[str]) -> bool:
+        return any(self.answered.get(key) is False for key in keys)
 
 
 @dataclass

@@ -39,13 +39,18 @@ def _seconds(value: Foreign) -> float:
 
 
 def _blocks(content: object, type: str) -> list[Foreign]:
-    return [block for block in map(members, array(content)) if label(block.get("type")) == type]
+    blocks = array(content)
+    return [members(b) for b in blocks if isinstance(b, dict) and label(b.get("type")) == type]
 
 
 def _iterations(counts: Foreign) -> list[object] | None:
     """A response's model calls, if there are some that its own figures leave out."""
     listed = array(counts.get("iterations"))
-    return listed if any(members(each).get("type") != "message" for each in listed) else None
+    return (
+        listed
+        if listed and any(members(each).get("type") != "message" for each in listed)
+        else None
+    )
 
 
 class Tree:
@@ -53,12 +58,11 @@ class Tree:
         self.session, self.builder, self.log = session, session.builder, log
         self.rows, self.speaker = rows, speaker
         self._round: Round | None = None  # The latest, until somebody speaks.
-        self._moment = nan  # Of the row before.
         replies = (row.value for row in rows if row.value.get("type") == "assistant")
         self._first_prompt = log.prompt(next(replies, Foreign()))
         self._cuts = Compactions(session, log, rows)
         self._bridges = 0
-        self._previous: str | None = None  # The uuid of the row before.
+        self._previous = Foreign()  # The row before.
         self._command: str | None = None  # A shell command's turn, until its output is there.
         self._opening: set[str] = set()  # The harness's turns before anybody spoke.
 
@@ -73,8 +77,7 @@ class Tree:
             if not builder.knows(uuid):
                 self._pass(row.value)
             if "type" in row.value and (last is None or row.line >= last.line):
-                last, self._moment = row, _seconds(row.value)
-                self._previous = uuid
+                last, self._previous = row, row.value
         if last:
             builder.rewind(self._cuts.after(self._leaf(uuid_of(last.value))))
         builder.rewind(self._cuts.replace_results(self.log.replacements, builder.tip))
@@ -105,7 +108,7 @@ class Tree:
         if above is not None and not builder.knows(above):
             # Claude Code goes on from a row of the last five seconds, if there is one. If not,
             # the earlier rows are only history.
-            bridged = 0 <= _seconds(value) - self._moment <= _BRIDGED_SECONDS
+            bridged = 0 <= _seconds(value) - _seconds(self._previous) <= _BRIDGED_SECONDS
             self._bridges += bridged
             if bridged and self._bridges > _MOST_BRIDGED_GAPS:
                 builder.lose("the gap for a missing row, in a log that lacks many")
@@ -181,8 +184,7 @@ class Tree:
             entry["stop"] = stop
         for block in _blocks(message["content"], "tool_use"):
             if (key := string(block.get("id"))) and (call := builder.find_call(key)):
-                round.calls.add(key)
-                round.waiting.add(key)
+                round.answered[key] = False
                 session.callers[call], session.questions[call] = author, answers.questions_of(block)
                 if task := string(members(block.get("input")).get("prompt")):
                     session.tasks[task].append(call)
@@ -195,7 +197,9 @@ class Tree:
     def _is_copy(self, value: Foreign, message: Foreign) -> bool:
         """Whether a fork or a sub-agent repeats a response, under a new uuid."""
         id = string(message.get("id"))
-        repeated = id is not None and self.session.responses.setdefault(id, self) is not self
+        repeated = (
+            id is not None and self.session.responses.setdefault(id, self.rows) is not self.rows
+        )
         return repeated or (self.session.forked and "forkedFrom" in value)
 
     def _user(self, value: Foreign) -> None:
@@ -209,6 +213,8 @@ class Tree:
         if results:
             blocks = _blocks(content, "tool_result")
             self._answer(value, results, [string(b.get("tool_use_id")) or "" for b in blocks])
+            if not pieces and len(results) == len(parts):
+                return
         speaker = HARNESS if authors.from_harness(value) else self.speaker
         pieces += self._pieces(value, [p for p in parts if p["type"] != "tool_result"], speaker)
         shell = authors.shell(content) if speaker != HARNESS and not results else None
@@ -230,7 +236,7 @@ class Tree:
         if typed and parent in self._opening and parent != builder.tip:
             # Some versions hang the command on the session's first row, whenever it is run.
             builder.infer("the place of a shell command, from the order of rows")
-            value = Foreign(value, parentUuid=self._previous)
+            value = Foreign(value, parentUuid=self._previous.get("uuid"))
         self._say(value, pieces, TOOL)
         self._command = builder.tip if typed else None
 
@@ -242,9 +248,9 @@ class Tree:
             parent_of(value),
         )
         round = session.rounds.get(above) if builder.knows(above) else self._round
-        if round and round.waiting.intersection(keys):
+        if round and round.awaits(keys):
             parent: str | None = round.end
-        elif round and round.calls.intersection(keys) and builder.knows(above):
+        elif round and not round.answered.keys().isdisjoint(keys) and builder.knows(above):
             parent, round = builder.find(above), None  # Answered again, on another branch.
         else:
             parent, round = self._parent(value), None
@@ -253,7 +259,7 @@ class Tree:
         session.items[uuid] = [id]
         self._cuts.results.update(dict.fromkeys(keys, id))
         if round:
-            round.waiting.difference_update(keys)
+            round.answered.update((key, True) for key in keys if key in round.answered)
             round.end, session.rounds[uuid] = id, round
         if "toolUseResult" in value:
             builder.set_aside("copy of a result for the screen (toolUseResult)")
@@ -268,7 +274,8 @@ class Tree:
         else:
             round, parent = session.rounds.get(parent_of(value)), self._parent(value)
             # The harness speaks between the results of one round, as when a skill is loaded.
-            if not (round and author == HARNESS and round.waiting and parent == round.end):
+            between = round and author == HARNESS and parent == round.end
+            if not (round and between and round.awaits(reversed(round.answered))):
                 round = None
         if author != HARNESS and not round:
             self._round = None
