@@ -54,7 +54,10 @@ class Python(Target):
         *("_core/rules.py", "_core/signatures.py", "_core/values.py", "_files/jsonl.py"),
     )
     # What runs only after the first problem, words a message, or is outside the protocol.
-    LEFT_OUT = ("skip", "copy", "_call_excused", "_a", "parse_recipient", "fully_redacted")
+    LEFT_OUT = (
+        *("skip", "copy", "chain", "_call_excused", "_a"),
+        *("parse_recipient", "fully_redacted"),
+    )
     # These are not mutated, and importing them again would compile the schemas again.
     KEPT = ("turnrec._bundled", "turnrec._core.errors", "turnrec._core.shape", "turnrec._core.text")
 
