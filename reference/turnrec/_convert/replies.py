@@ -15,11 +15,15 @@ from turnrec._import.api import from_python
 from turnrec._import.builder import Builder
 from turnrec._import.finish import finish
 from turnrec._import.foreign import Misshapen
+from turnrec._import.losses import Losses
 from turnrec._traits.terms import terms_of
 
 
-def read_reply(reply: Any, format: str) -> list[Entry]:
-    """The reply's turns and summaries, as a record of their own would hold them."""
+def read_reply(reply: Any, format: str, losses: Losses | None = None) -> list[Entry]:
+    """The reply's turns and summaries, as a record of their own would hold them.
+
+    What cannot be read is an error, unless there are `losses` to count it in.
+    """
     importer = table.api_importer(format)
     if hasattr(reply, "model_dump"):
         reply = reply.model_dump()
@@ -30,11 +34,14 @@ def read_reply(reply: Any, format: str) -> list[Entry]:
         importer.reply(from_python(dict(reply)), builder)
     except Misshapen as error:
         raise Error(f"the reply does not have the shape of {format}: {error}") from None
-    if builder.losses:
+    if builder.losses and losses is None:
         raise Error(
             f"the reply cannot be read whole: {'; '.join(map(str, builder.losses.values()))}"
         )
-    return [entry for entry in finish(builder, format) if "parts" in entry]
+    entries = [entry for entry in finish(builder, format) if "parts" in entry]
+    if losses is not None:
+        losses.drain(builder.losses)
+    return entries
 
 
 class Calls:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast, runtime_checkable
 
-from turnrec._core.types import Json, Recipient, Role
+from turnrec._core.types import Entry, Json, Recipient, Role
 from turnrec._traits.declared import Members, Words
 from turnrec._traits.hooks import Hooks
 from turnrec._traits.layout import Layout
@@ -50,6 +50,10 @@ class Wire(Protocol):
     """An API's `wire.py`: its exchanges over HTTP."""
 
     PATH: str  # A pattern for the end of the path to which a request is posted.
+    # Names of a request's members, between spaces: those that become turns, and the settings that
+    # shape a reply and hold no key.
+    CONTENT: str
+    SETTINGS: str
 
     def is_last(self, event: Json, /) -> bool: ...
     def assemble(self, events: list[Json], /) -> tuple[Json, bool]:
@@ -57,6 +61,20 @@ class Wire(Protocol):
 
         The response is empty if none began, and has an `error` if the call failed.
         """
+
+
+@runtime_checkable
+class Remembering(Protocol):
+    """The `wire.py` of an API whose server can keep a conversation."""
+
+    def continues(self, request: Json, /) -> str | None:
+        """The server's id for the history that a request goes on from, and does not hold."""
+
+    def handles(self, reply: Entry, /) -> list[str]:
+        """The ids by which a later request may go on from this reply."""
+
+    def is_kept(self, item: Entry, /) -> bool:
+        """Whether the server keeps this item of a request for the next."""
 
 
 class Exporter(Protocol):

@@ -42,6 +42,8 @@ class _Anthropic(BlockReader):
         if system := self.content(body.get("system") or None):
             self._shape(system, Foreign(content=body["system"]), False)
             self.supplied("system", system)
+        if members(body.get("thread")).get("previous_message_id"):  # The rest is on the server.
+            self.builder.gap(meta={"missing": "thread"})
         before = None
         for given in self.each(body["messages"], "messages"):
             with self.builder.reading(what="message", of=given):

@@ -27,6 +27,8 @@ from turnrec._import import (
 from turnrec._import.api import from_sdk, refuse_errors
 from turnrec._import.facts import safe
 
+_ON_SERVER = ("prompt", "previous_response_id", "conversation")
+
 
 def split(original: Original) -> Iterable[Row]:
     return original.documents()
@@ -41,6 +43,8 @@ def build(material: Row, builder: Builder) -> None:
         builder.infer("stored items are taken as oldest first, as `order=asc` lists them")
         given = page.an_array("data")
     body = Foreign(input=given) if isinstance(given, list) else an_object(given, "the request")
+    if "output" not in body and any(map(body.get, _ON_SERVER)):
+        body.setdefault("input", [])  # Such a request needs none.
     if "input" in body:
         reader.addressed(body, "input", "instructions", "tools", "output", "usage")
         reader.request(body)
@@ -116,7 +120,7 @@ class _Responses(ItemReader):
 
     def request(self, body: Foreign) -> None:
         self.opening(body)
-        for name in ("prompt", "previous_response_id", "conversation"):
+        for name in _ON_SERVER:
             if body.get(name):  # What came before is on the server.
                 self.builder.gap(meta={"missing": name})
         given = body["input"]

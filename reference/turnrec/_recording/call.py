@@ -1,0 +1,70 @@
+"""An exchange, as the entries that its API's importer makes of it."""
+
+from functools import cached_property
+from typing import Literal
+
+from turnrec._convert.replies import read_reply
+from turnrec._core.parts import without
+from turnrec._core.types import Entry, Json
+from turnrec._formats import table
+from turnrec._formats.row import Remembering, Wire
+from turnrec._import import Builder, Row
+from turnrec._import.facts import safe
+from turnrec._import.foreign import members
+from turnrec._import.ledger import Ledger
+from turnrec._import.losses import Losses
+from turnrec._matching.content import atoms, signature
+
+# Who ended a response: the server, or the caller by closing it.
+Ender = Literal["server", "caller"]
+
+
+class Call:
+    """`number` orders calls by when they were sent. `reply` is empty if none of it arrived."""
+
+    def __init__(
+        self,
+        format: str,
+        wire: Wire,
+        number: int,
+        request: Json,
+        reply: Json,
+        finished: bool,
+        by: Ender,
+    ) -> None:
+        self.format, self.number, self.finished, self.ended_by = format, number, finished, by
+        self.losses = Losses()  # The reply's. The builder has the request's.
+        self.reply = read_reply(reply, format, self.losses) if reply or finished else []
+        if not finished and not any(map(_says_anything, self.reply)):
+            self.reply = []
+        row, ledger = table.FORMATS[format], Ledger()
+        self.meta = safe(_settings(request, wire))
+        ledger.open(row.declared())
+        ledger.enter(request, "", 0)
+        self.builder = Builder(ledger=ledger)
+        row.importer().build(Row(0, members(request)), self.builder)
+        self.request = list(self.builder.entries.values())
+        for kind, _ in ledger.unaccounted([self.builder.header, *self.request], {"": ""}):
+            self.builder.lose(kind)
+        self.server = wire if isinstance(wire, Remembering) else None
+        self.continues = self.server.continues(request) if self.server else None
+
+    @cached_property
+    def said(self) -> list[tuple[str | None, int | None]]:
+        """The seat and the signature of each of the request's items."""
+        return [(e.get("role"), signature(e, atoms(e))) for e in self.request if "parts" in e]
+
+
+def _settings(request: Json, wire: Wire) -> Json:
+    """The reply's `meta`. A setting that only some server knows may hold a key, so it is named."""
+    given = without(request, *wire.CONTENT.split())
+    known = {name for name, value in given.items() if isinstance(value, bool | int | float | None)}
+    known.update(wire.SETTINGS.split())
+    meta: Json = {"request": {name: value for name, value in given.items() if name in known}}
+    if omitted := sorted(given.keys() - known):
+        meta["omitted"] = omitted
+    return meta
+
+
+def _says_anything(entry: Entry) -> bool:
+    return any(part["type"] != "text" or part["text"] for part in entry["parts"])

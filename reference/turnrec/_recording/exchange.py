@@ -1,0 +1,128 @@
+"""One request and its response, from the first byte to the end."""
+
+import json
+import re
+import threading
+from collections.abc import Sequence
+from functools import cache, partial
+from itertools import count
+from typing import Any
+
+from turnrec._core.errors import Error
+from turnrec._core.types import Json
+from turnrec._formats import table
+from turnrec._formats.row import Wire
+from turnrec._recording.call import Call, Ender
+from turnrec._recording.store import Store
+
+_numbers = count()
+_DONE = b"[DONE]"
+
+
+@cache
+def _wires() -> dict[str, Wire]:
+    return {name: wire for name, row in table.FORMATS.items() if (wire := row.wire())}
+
+
+def exchange_for(request: Any, stores: Sequence[Store]) -> "Exchange | None":
+    """None unless the request asks a model for a reply."""
+    for format, wire in _wires().items() if request.method == "POST" else ():
+        if re.search(f"(?:{wire.PATH})/?$", request.url.path):
+            return Exchange(format, request, stores)
+    return None
+
+
+def _object(data: bytes | bytearray) -> Json | None:
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+class Exchange:
+    """Nothing here raises, since it runs within the application's call."""
+
+    def __init__(self, format: str, request: Any, stores: Sequence[Store]) -> None:
+        self._format, self._wire, self._stores = format, _wires()[format], stores
+        self._request = request  # Only its body is ever read.
+        self._number = next(_numbers)
+        self._ending = threading.Lock()
+        self._streams = self._done = False
+        self._unread = bytearray()
+        self._data: list[bytes] = []  # The lines of the event that is arriving.
+        self._events: list[Json] = []
+        self._damaged = False
+
+    @property
+    def is_open(self) -> bool:
+        return not self._ending.locked()
+
+    def begin(self, response: Any) -> None:
+        self._streams = "text/event-stream" in response.headers.get("content-type", "").lower()
+
+    def take_whole(self, response: Any) -> None:
+        self.begin(response)
+        self.take(response.content)
+        self.end("server")
+
+    def take(self, chunk: bytes) -> bool:
+        """Whether a stream's last event has arrived with this chunk."""
+        if self._done or not self.is_open:
+            return False
+        self._unread += chunk
+        # Not every server says that it streams.
+        self._streams |= self._unread.startswith((b"data:", b"event:", b":"))
+        if self._streams and (b"\n" in chunk or b"\r" in chunk):
+            lines = bytes(self._unread).splitlines(keepends=True)
+            self._unread = bytearray(b"" if lines[-1].endswith(b"\n") else lines.pop())
+            self._read(lines)
+        return self._done
+
+    def _read(self, lines: list[bytes]) -> None:
+        """Server-sent events, as the HTML standard defines them."""
+        for line in lines:
+            if line.startswith(b"data:"):
+                self._data.append(line[5:])
+            elif not line.strip() and not self._done:
+                data, self._data = b"".join(self._data).strip(), []
+                if data:
+                    self._done = data == _DONE or self._event(data)
+
+    def _event(self, data: bytes) -> bool:
+        if (event := _object(data)) is None:
+            self._damaged = True
+            return False
+        self._events.append(event)
+        return self._wire.is_last(event)
+
+    def fail(self) -> None:
+        """The body could not be read, so the SDK raises or tries again."""
+        self._ending.acquire(blocking=False)
+
+    def end(self, by: Ender) -> None:
+        """Only the first end counts."""
+        if self._ending.acquire(blocking=False):
+            read = cache(partial(self._call, by))
+            for store in self._stores:
+                store.record(read)
+
+    def _call(self, by: Ender) -> Call | None:
+        """None if the call failed."""
+        if self._damaged:
+            raise Error("an event of the stream is not a JSON object")
+        reply: Json | None
+        if self._streams:
+            if by == "server" and self._unread.endswith(b"\r"):
+                self._read([bytes(self._unread)])
+            reply, finished = self._wire.assemble(self._events)
+        elif by == "caller":
+            reply, finished = {}, False
+        else:
+            reply, finished = _object(self._unread), True
+            if reply is None:
+                raise Error("the response is neither a JSON object nor a stream of events")
+        if reply.get("error"):
+            return None
+        request = json.loads(self._request.content)
+        return Call(self._format, self._wire, self._number, request, reply, finished, by)

@@ -1,0 +1,167 @@
+"""Watches an SDK's HTTP client. It imports neither an SDK nor their HTTP library."""
+
+import inspect
+import weakref
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import aclosing, closing
+from functools import partial
+from typing import Any, TypeVar
+
+from turnrec._core.errors import UsageError
+from turnrec._recording.exchange import Exchange, exchange_for
+from turnrec._recording.store import Store
+
+Client = TypeVar("Client")
+
+
+def check_client(client: object) -> None:
+    if not hasattr(client, "copy") or not hasattr(getattr(client, "_client", None), "send"):
+        given = type(client).__name__
+        raise UsageError(f"recording takes a client of OpenAI's or Anthropic's SDK, not a {given}")
+
+
+def tapped(client: Client, stores: Sequence[Store], /, **options: Any) -> Client:
+    """The client's `copy(**options)`, which records, as its own copies do."""
+    kind: Any = type(client)
+    copy = kind.copy(client, **options)
+    http = copy._client  # Neither SDK has a public name for it.
+    if type(http) in (_Tap, _AsyncTap):
+        http, stores = http._tapped, [*http._stores, *stores]
+    tap = _AsyncTap if inspect.iscoroutinefunction(http.send) else _Tap
+    copy._client = tap(http, list(dict.fromkeys(stores)))
+    # Otherwise a copy that is given another `http_client` would silently stop recording.
+    copy.copy = copy.with_options = partial(tapped, copy, stores)
+    return copy  # type: ignore[no-any-return]
+
+
+class _Proxy:
+    """Stands for the HTTP client, whose transport, proxies and hooks so stay as they are."""
+
+    def __init__(self, http: Any, stores: Sequence[Store]) -> None:
+        self._tapped, self._stores = http, stores
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:  # The SDKs check the client's type.
+        return type(self._tapped)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("_tapped"), name)
+
+
+class _Tap(_Proxy):
+    def send(self, request: Any, **options: Any) -> Any:
+        exchange = exchange_for(request, self._stores)
+        response = self._tapped.send(request, **options)
+        if exchange and response.is_success:
+            if response.is_closed:
+                exchange.take_whole(response)
+            else:
+                _Body(response, exchange)
+        return response
+
+
+class _AsyncTap(_Proxy):
+    async def send(self, request: Any, **options: Any) -> Any:
+        exchange = exchange_for(request, self._stores)
+        response = await self._tapped.send(request, **options)
+        if exchange and response.is_success:
+            if response.is_closed:
+                await _aside(partial(exchange.take_whole, response))
+            else:
+                _AsyncBody(response, exchange)
+        return response
+
+
+async def _aside(work: Any) -> None:
+    """Keeps the event loop free while a record is written, and is not cancelled before it is."""
+    import anyio  # Both SDKs depend on it.
+
+    with anyio.CancelScope(shield=True):
+        await anyio.to_thread.run_sync(work)
+
+
+class _Watched:
+    """Stands in for two methods of a response until its exchange ends.
+
+    Every way of reading a body goes through the first, which gives it decompressed.
+    """
+
+    names: tuple[str, str]
+
+    def __init__(self, response: Any, exchange: Exchange) -> None:
+        self._response, self._exchange = response, exchange
+        self._chunks, self._close = (getattr(response, name) for name in self.names)
+        # A response closes itself before it gives its last bytes, or raises.
+        self._reading = False
+        exchange.begin(response)
+        self._dropped = weakref.finalize(response, exchange.end, "caller")
+        for name in self.names:
+            setattr(response, name, getattr(self, name))
+
+    def _let_go(self) -> None:
+        self._dropped.detach()
+        for name in self.names:
+            vars(self._response).pop(name, None)
+
+
+class _Body(_Watched):
+    names = "iter_bytes", "close"
+
+    def iter_bytes(self, *args: Any, **options: Any) -> Iterator[bytes]:
+        exchange = self._exchange
+        try:
+            with closing(self._chunks(*args, **options)) as chunks:
+                self._reading = True
+                for chunk in chunks:
+                    self._reading = False
+                    if exchange.take(chunk):  # A caller need not ask for more after this one.
+                        exchange.end("server")
+                    yield chunk
+                    self._reading = True
+            exchange.end("server")
+        except Exception:
+            exchange.fail()
+            raise
+        finally:
+            exchange.end("caller")
+            self._let_go()
+
+    def close(self) -> None:
+        try:
+            self._close()
+        finally:
+            if not self._reading:
+                self._exchange.end("caller")
+                self._let_go()
+
+
+class _AsyncBody(_Watched):
+    names = "aiter_bytes", "aclose"
+
+    async def aiter_bytes(self, *args: Any, **options: Any) -> AsyncIterator[bytes]:
+        exchange = self._exchange
+        try:
+            async with aclosing(self._chunks(*args, **options)) as chunks:
+                self._reading = True
+                async for chunk in chunks:
+                    self._reading = False
+                    if exchange.take(chunk):
+                        await _aside(partial(exchange.end, "server"))
+                    yield chunk
+                    self._reading = True
+            if exchange.is_open:
+                await _aside(partial(exchange.end, "server"))
+        except Exception:
+            exchange.fail()
+            raise
+        finally:
+            exchange.end("caller")  # A task that is being cancelled cannot wait for a thread.
+            self._let_go()
+
+    async def aclose(self) -> None:
+        try:
+            await self._close()
+        finally:
+            if not self._reading:
+                self._exchange.end("caller")
+                self._let_go()
