@@ -151,12 +151,77 @@ def test_the_handoff_takes_what_the_agent_has_free(resume, agent, options, room)
     assert budget["window"] - budget["reserve"] == room
 
 
+@pytest.mark.parametrize(
+    ("agent", "written", "model", "room"),
+    [
+        (
+            "codex",
+            {".codex/config.toml": "model_context_window = 100_000"},
+            None,
+            90_000 - 11_000,
+        ),
+        (
+            "codex",
+            {".codex/config.toml": "model_auto_compact_token_limit = 51_000"},
+            None,
+            51_000 - 11_000,
+        ),
+        ("codex", {".codex/config.toml": "no [toml"}, None, 244_800 - 11_000),
+        (
+            "pi",
+            {
+                ".pi/agent/settings.json": '{"defaultProvider": "local", "defaultModel": "big"}',
+                "../it's a project/.pi/settings.json": (
+                    '{"defaultModel": "small", "compaction": {"reserveTokens": 4000}}'
+                ),
+                ".pi/agent/models.json": (
+                    '{"providers": {"local": {"models": [{"id":"small", "contextWindow":32000}]}}}'
+                ),
+            },
+            "local/small",
+            32_000 - 4_000 - 3_000,
+        ),
+        (
+            "opencode",
+            {
+                ".config/opencode/opencode.jsonc": """\ufeff{"$schema": "a://b,}", // Mine.
+                    "model": "local/big", /* "model": "old", */ "provider": {"local": {"models":
+                    {"a/small": {"limit": {"context": 32000, "output": 4000,},}}}}}""",
+                "../it's a project/opencode.json": '{"model": "local/a/small", "provider": {}}',
+            },
+            "local/a/small",
+            32_000 - 4_000 - 12_000,
+        ),
+        (
+            "opencode",
+            {
+                ".local/state/opencode/model.json": (
+                    '{"recent": [{"providerID": "anthropic", "modelID": "claude-haiku-4-5"}]}'
+                )
+            },
+            "anthropic/claude-haiku-4-5",
+            200_000 - 32_000 - 12_000,
+        ),
+    ],
+)
+def test_the_agents_settings_are_heeded(resume, home, agent, written, model, room):
+    had("claude-code", "Hello.")
+    for name, text in written.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text, "utf-8")
+    done = resume(agent)
+    budget = turnrec.read(done["record"])[-2]["budget"]
+    assert budget["window"] - budget["reserve"] == room * 3 // 4
+    assert done["commands"][-1].partition(" --model ")[2] == (model or "")
+
+
 def test_a_recipient_is_named_only_if_the_agent_is_told_to_use_it(resume):
     had("pi", "Hello.")
     assert turnrec.read(resume("codex")["record"])[-2]["to"] == {}
     done = resume("codex", "--model", "gpt-5.5")
     assert turnrec.read(done["record"])[-2]["to"] == {"provider": "openai", "model": "gpt-5.5"}
     assert done["commands"][0].endswith(" --model gpt-5.5")
+    assert resume("opencode", "--model", "gpt-5.5")["commands"][1].endswith(" openai/gpt-5.5")
 
 
 def test_a_session_is_chosen_by_its_id_or_its_file_and_a_record_is_copied(resume, project):

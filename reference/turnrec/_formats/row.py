@@ -16,7 +16,7 @@ from turnrec._traits.terms import USUAL, Terms
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from turnrec._formats.stored import Stored
+    from turnrec._formats.stored import Setup, Stored
     from turnrec._import import Builder, Original
     from turnrec._render import Exported, Selection
 
@@ -91,6 +91,9 @@ class Sessions(Protocol):
 
     def place(self, project: str, session: str, /) -> "Path | None":
         """Where the agent looks for a written log. None: the export's commands hand it over."""
+
+    def setup(self, project: str, model: str | None, /) -> "Setup":
+        """What the agent's settings say of this model, or of the one that they choose."""
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,18 @@
 
 import json
 import os
+import re
+import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
 from turnrec._files.streams import GZIP, ZSTD, opened, whole_lines
+from turnrec._traits.shapes import at
 
 # A log's first rows say whose it is, and usually what the person first wrote.
 _START = 1 << 18
@@ -21,6 +25,22 @@ class Stored:
 
     time: float
     log: Path | Callable[[], bytes]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the user has set in an agent. None leaves it to the agent's row."""
+
+    # Given by an agent that would otherwise take its model from the log that we write.
+    model: str | None = None
+    window: int | None = None
+    # From the window, the size at which the agent compacts.
+    compacts_at: Callable[[int], int] | None = None
+
+
+def size(value: Json, *path: str) -> int | None:
+    found = at(value, *path)
+    return found if type(found) is int and found > 0 else None
 
 
 def in_file(path: Path) -> Stored:
@@ -55,9 +75,28 @@ def _rows(path: Path) -> Iterator[Json]:
             yield from map(_object, lines.split(b"\n"))
 
 
-def settings(path: Path) -> Json:
-    """An agent goes on without settings that it cannot read, and so do we."""
-    return _object(path.read_bytes()) if path.is_file() else {}
+def settings(*paths: Path) -> Json:
+    """Later files outrank earlier ones. One that cannot be read is passed over."""
+    found: Json = {}
+    for path in paths:
+        with suppress(OSError, ValueError, RecursionError):
+            text = path.read_text("utf-8-sig")
+            value = tomllib.loads(text) if path.suffix == ".toml" else json.loads(_strict(text))
+            found = _merged(found, value) if isinstance(value, dict) else found
+    return found
+
+
+def _strict(text: str) -> str:
+    """JSON without the comments and last commas that settings may have."""
+    for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[]}])"):
+        text = re.sub(rf'("(?:[^"\\]|\\.)*")|{extra}', r"\1", text, flags=re.DOTALL)
+    return text
+
+
+def _merged(lower: Any, upper: Any) -> Any:
+    if isinstance(lower, dict) and isinstance(upper, dict):
+        return lower | {name: _merged(lower.get(name), each) for name, each in upper.items()}
+    return upper
 
 
 def _object(data: bytes) -> Json:

@@ -1,5 +1,6 @@
 """How much of an agent's window a handoff may take."""
 
+import os
 from dataclasses import replace
 
 from turnrec._core.errors import UsageError
@@ -16,10 +17,13 @@ _DEAREST = "anthropic"
 
 
 def target_in(name: str, model: str | None, window: str | None, reserve: str | None) -> Target:
-    """Without `model` the agent chooses one, so the handoff names no recipient."""
+    """Without `model` the handoff names no recipient, unless the agent's settings choose one."""
     row = table.FORMATS[name]
-    agent = row.agent
+    agent, keeper = row.agent, row.sessions()
     assert agent is not None
+    assert keeper is not None
+    setup = keeper.setup(os.getcwd(), model)
+    given, model = model, setup.model or model
     maker = agent.speaks.provider if agent.speaks else None
     recipient: Recipient = {} if model is None else model_named(model)
     if maker and maker_of(recipient.get("model")) not in (None, maker):
@@ -30,12 +34,14 @@ def target_in(name: str, model: str | None, window: str | None, reserve: str | N
 
     if window is not None:
         size, source = window_size(window), "as given"
+    elif setup.window:
+        size, source = setup.window, f"as set in {name}"
     elif recipient and (known := default_window(recipient, row)):
         size, source = known
     else:
         size = agent.window(agent.usual_limit)
         source = f"assumed; give {'--window' if recipient else '--model or --window'} to change it"
-    free = agent.compacts_at(size) - agent.own_tokens
+    free = (setup.compacts_at or agent.compacts_at)(size) - agent.own_tokens
     if reserve is None and free <= 0:
         raise UsageError(
             f"{name} takes {size - free:,} tokens for itself, so a window of {size:,} has no room;"
@@ -54,6 +60,6 @@ def target_in(name: str, model: str | None, window: str | None, reserve: str | N
         target,
         recipient=recipient,
         profile=table.target(name, recipient)[1],
-        warnings=target.warnings if "provider" in recipient else (),
+        warnings=target.warnings if given and "provider" in recipient else (),
         window_source=source,
     )

@@ -14,7 +14,7 @@ from external.agents.programs import MODELS
 from support.handoffs import words
 from support.sessions import ClaudeCode, spoken
 from turnrec._formats.table import FORMATS
-from turnrec._sessions.room import target_in
+from turnrec._handoff.target import target_for
 
 RULE, FACT = "Never touch the schema.", "The vault code is 7341-kestrel."
 START = {
@@ -121,7 +121,8 @@ def test_one_record_through_all_five_and_back(machine, key):
     assert [spoken(record[id] for id in each["pins"]) for each in handoffs] == [
         [f"Read the logs. {RULE}"]
     ] * 6
-    assert [each["to"] for each in handoffs[1:]] == [{}] * 5
+    named = ["/".join(each["to"].values()) for each in handoffs]
+    assert named == [MODELS["codex"], MODELS["pi"], MODELS["opencode"], "", "", MODELS["pi"]]
     replies = [entry for entry in record if entry.get("role") == "assistant"]
     assert {each["author"].get("model") for each in replies} == {
         m.split("/")[1] for m in MODELS.values()
@@ -153,16 +154,47 @@ def test_the_briefings_commands_work_in_the_agents_shell(machine, agent, sandbox
 def test_what_an_agent_takes_for_itself(machine, agent):
     """Prints the figure with -s. The whole request is counted, as for a model that is not named."""
     request = machine.run(*START[agent], "Hello")
-    taken = target_in(agent, None, None, None).costs.text(json.dumps(request, ensure_ascii=False))
+    maker = {"codex": "openai", "gemini-cli": "google"}.get(agent, "anthropic")
+    taken = target_for(f"{maker}/?", window=1000).costs.text(
+        json.dumps(request, ensure_ascii=False)
+    )
     print(agent, taken)
     assert 0.7 < taken / FORMATS[agent].agent.own_tokens <= 1
 
 
-@each_agent
+def set_window(machine, agent):
+    """Gives the agent a window of 80,000 tokens, in its own settings."""
+    if agent == "codex":
+        path = machine.home / ".codex/config.toml"
+        path.write_text(f"model_context_window = 80000\n{path.read_text()}")
+        return
+    path = machine.home / {"pi": ".pi/agent/models.json"}.get(
+        agent, ".config/opencode/opencode.json"
+    )
+    found, model = json.loads(path.read_text()), MODELS[agent].split("/")[1]
+    if agent == "pi":
+        found["providers"]["anthropic"]["modelOverrides"] = {model: {"contextWindow": 80_000}}
+    else:
+        limit = {"context": 80_000, "output": 8_000}
+        found["provider"]["anthropic"]["models"] = {model: {"limit": limit}}
+    path.write_text(json.dumps(found))
+
+
+@pytest.mark.parametrize(
+    ("agent", "chosen"),
+    [*((agent, False) for agent in MODELS), ("codex", True), ("pi", True), ("opencode", True)],
+)
 @pytest.mark.parametrize("over", [False, True])
-def test_the_size_at_which_an_agent_compacts(machine, agent, over):
-    window = target_in(agent, MODELS[agent], None, None).window
-    size = FORMATS[agent].agent.compacts_at(window) + (1000 if over else -1000)
+def test_the_size_at_which_an_agent_compacts(machine, agent, over, chosen):
+    if chosen:
+        set_window(machine, agent)
+    (machine.home / "log.jsonl").write_bytes(ClaudeCode().exchange("Hello", "Hello!").data)
+    asked = ("--in", agent, "--model", MODELS[agent], "--dry-run", "--json")
+    printed = machine.output(sys.executable, "-m", "turnrec", "resume", "../home/log.jsonl", *asked)
+    budget = json.loads(printed)["budget"]
+    assert (budget["window"] < 100_000) == chosen
+    size = (budget["window"] - budget["reserve"]) * 4 // 3 + FORMATS[agent].agent.own_tokens
+    size += 1000 if over else -1000
     machine.server.script = [shell(agent, f"echo {n}") for n in range(5)]
     machine.server.input_tokens = [100] * 4 + [size] * 2
     machine.run(*START[agent], "Hello")

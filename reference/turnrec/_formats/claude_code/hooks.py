@@ -1,14 +1,14 @@
 """How Claude Code runs `turnrec hook`."""
 
-import os
 from pathlib import Path
 
 from turnrec._core.types import Json
+from turnrec._formats.claude_code.sessions import own_folder
 from turnrec._traits.hooks import Hooks
 
 
 def _settings() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
+    return own_folder() / "settings.json"
 
 
 def _advice(settings: Json) -> str:

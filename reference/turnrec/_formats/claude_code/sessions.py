@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from turnrec._formats.stored import Stored, first_with, in_file, overridden
+from turnrec._formats.stored import Setup, Stored, first_with, in_file, overridden
 
 _LONGEST_FOLDER = 200
 
@@ -20,12 +20,20 @@ def stored(project: str) -> Iterator[Stored]:
             yield in_file(path)
 
 
+def setup(project: str, model: str | None) -> Setup:
+    return Setup()
+
+
 def place(project: str, session: str) -> Path:
     return _folder(project) / f"{session}.jsonl"
 
 
+def own_folder() -> Path:
+    return overridden("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
 def _folder(project: str) -> Path:
-    return overridden("CLAUDE_CONFIG_DIR", "~/.claude") / "projects" / project_folder(project)
+    return own_folder() / "projects" / project_folder(project)
 
 
 def project_folder(cwd: str) -> str:

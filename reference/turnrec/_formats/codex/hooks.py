@@ -1,13 +1,13 @@
 """How Codex runs `turnrec hook`."""
 
-import os
 from pathlib import Path
 
+from turnrec._formats.codex.sessions import own_folder
 from turnrec._traits.hooks import Hooks
 
 
 def _settings() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "hooks.json"
+    return own_folder() / "hooks.json"
 
 
 HOOKS = Hooks(

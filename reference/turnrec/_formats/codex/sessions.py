@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from turnrec._files.compose import now
-from turnrec._formats.stored import Stored, first_with, in_file, overridden
+from turnrec._formats.stored import Setup, Stored, first_with, in_file, overridden, settings, size
 from turnrec._traits.shapes import at
 
 
@@ -16,6 +16,17 @@ def stored(project: str) -> Iterator[Stored]:
             yield in_file(path)
 
 
+def setup(project: str, model: str | None) -> Setup:
+    found = settings(own_folder() / "config.toml")
+    whole, limit = (
+        size(found, f"model_{n}") for n in ("context_window", "auto_compact_token_limit")
+    )
+    return Setup(
+        window=whole and whole * 95 // 100,
+        compacts_at=(lambda window: min(limit, window * 90 // 95)) if limit else None,
+    )
+
+
 def place(project: str, session: str) -> Path:
     return _folder().joinpath(*day_and_name(session, now()))
 
@@ -24,5 +35,9 @@ def day_and_name(session: str, time: str) -> tuple[str, str]:
     return time[:10].replace("-", "/"), f"rollout-{time[:19].replace(':', '-')}-{session}.jsonl"
 
 
+def own_folder() -> Path:
+    return overridden("CODEX_HOME", "~/.codex")
+
+
 def _folder() -> Path:
-    return overridden("CODEX_HOME", "~/.codex") / "sessions"
+    return own_folder() / "sessions"

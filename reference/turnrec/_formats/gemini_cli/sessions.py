@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from hashlib import sha256
 
-from turnrec._formats.stored import Stored, first_with, in_file, overridden, settings
+from turnrec._formats.stored import Setup, Stored, first_with, in_file, overridden, settings
 from turnrec._traits.shapes import word
 
 
@@ -16,6 +16,10 @@ def stored(project: str) -> Iterator[Stored]:
             for path in (own / "tmp" / name / "chats").glob("session-*.json*"):
                 if first_with(path, "sessionId").get("kind") != "subagent":
                     yield in_file(path)
+
+
+def setup(project: str, model: str | None) -> Setup:
+    return Setup()
 
 
 def place(project: str, session: str) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from turnrec._formats.row import Agent, Format
 from turnrec._traits.shapes import has, word
 
+MOST_OUTPUT = 32_000  # The most tokens that it asks of a model, and keeps free for a reply.
 UNNAMED = "unknown"  # What the exporter writes where OpenCode needs a name and the record has none.
 
 
@@ -17,5 +18,5 @@ FORMAT = Format(
     "opencode",
     "an OpenCode export",
     shows=_shows,
-    agent=Agent(own_tokens=12_000, compacts_at=lambda window: window - 32_000),
+    agent=Agent(own_tokens=12_000, compacts_at=lambda window: window - MOST_OUTPUT),
 )

@@ -12,6 +12,8 @@ _BLOCK: Members = {
 }
 _MESSAGE: Members = {
     "role api provider model toolCallId toolName timestamp": LABEL,
+    "rawStopReason thinkingLevel": LABEL,
+    "toolsAdded": {"constrainedSampling": {"type strict": LABEL}},
     "content": _BLOCK,
     "usage": COUNTS,
     "details": BOOKKEEPING,  # For the screen, or an extension's. No model reads it.

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from turnrec._core.types import Json
 from turnrec._files.compose import now
-from turnrec._formats.stored import Stored, first_with, in_file, overridden, settings
-from turnrec._traits.shapes import word
+from turnrec._formats.stored import Setup, Stored, first_with, in_file, overridden, settings, size
+from turnrec._traits.shapes import at, objects, word
 
 
 def stored(project: str) -> Iterator[Stored]:
@@ -19,10 +20,34 @@ def place(project: str, session: str) -> Path:
     return _folder(project) / f"{re.sub('[:.]', '-', now())}_{session}.jsonl"
 
 
+def setup(project: str, model: str | None) -> Setup:
+    """Left to itself, pi goes on with the model of the log's last reply."""
+    found = _settings(project)
+    usual = word(found, "defaultProvider"), word(found, "defaultModel")
+    model = model or ("/".join(usual) if all(usual) else None)
+    provider, _, name = (model or "").partition("/")
+    own = at(settings(_own_folder() / "models.json"), "providers", provider)
+    listed = (each for each in objects(at(own, "models")) if each.get("id") == name)
+    window = size(own, "modelOverrides", name, "contextWindow")
+    reserve = size(found, "compaction", "reserveTokens")
+    return Setup(
+        model,
+        window or size(next(listed, {}), "contextWindow"),
+        (lambda window: window - reserve) if reserve else None,
+    )
+
+
+def _own_folder() -> Path:
+    return overridden("PI_CODING_AGENT_DIR", "~/.pi/agent")
+
+
+def _settings(project: str) -> Json:
+    return settings(_own_folder() / "settings.json", Path(project, ".pi", "settings.json"))
+
+
 def _folder(project: str) -> Path:
-    own = overridden("PI_CODING_AGENT_DIR", "~/.pi/agent")
     name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", project))
-    folder = str(own / "sessions" / f"--{name}--")
-    for holder in (own, Path(project, ".pi")):
-        folder = word(settings(holder / "settings.json"), "sessionDir") or folder
-    return overridden("PI_CODING_AGENT_SESSION_DIR", folder)
+    usual = str(_own_folder() / "sessions" / f"--{name}--")
+    return overridden(
+        "PI_CODING_AGENT_SESSION_DIR", word(_settings(project), "sessionDir") or usual
+    )
