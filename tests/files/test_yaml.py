@@ -117,3 +117,19 @@ about: nobody
         ("yaml-syntax", 25, ""),
         ("reference-earlier", 34, "/about"),
     ]
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        "meta: {a: b\tc}\n",
+        "meta: {}\t\n",
+        "meta: {}\n\ufeff",
+        "meta:\n  a: |#\n    b\n",
+        "meta:\n  a: |\n   \n    b\n",
+        "meta: {a: ['b':c]}\n",
+        'meta: {a: "\x7f"}\n',
+    ],
+)
+def test_libyaml_does_not_decide_what_is_well_formed(members):
+    assert [each.code for each in turnrec.validate(named(START + members))] == ["yaml-syntax"]

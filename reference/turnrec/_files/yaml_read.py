@@ -1,5 +1,9 @@
 """Reading the YAML form. ruamel.yaml gives the syntax; the values are resolved here, because its
-own resolver goes beyond the core schema."""
+own resolver goes beyond the core schema.
+
+Its Python parser decides what is well-formed. libyaml is ten times as fast, but laxer, so it reads
+only the documents on which the two agree. tests/fuzz/yaml_parsers.py looks for others.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from ruamel.yaml import YAML, events
+from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.error import YAMLError
 
 from turnrec._core import values
@@ -29,6 +34,10 @@ _NUMBER = re.compile(
     r"|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)"
 )
 
+# libyaml breaks lines at three of these, and skips the fourth.
+_DISPUTED = "\x85\u2028\u2029\ufeff"
+_USUAL_BLOCK = re.compile(r"[|>][-+0-9]{0,2}\n(?! *\n)")
+
 
 class Documents:
     """The documents of a YAML file as JSON, one at a time."""
@@ -46,11 +55,11 @@ class Documents:
             try:
                 if len(text) > values.MAX_BYTES:
                     raise values.too_large()
-                raw = self._convert(text, first)
+                raws = list(map(values.encode, self._values(text, first)))
             except InvalidRecord as error:
                 yield self._lines[()], text, error
             else:
-                if raw is not None:
+                for raw in raws:
                     yield self._lines[()], raw, None
 
     def locate(self, found: Problem) -> Problem:
@@ -61,7 +70,7 @@ class Documents:
             pointer = pointer.rpartition("/")[0]
         return replace(found, line=max(found.line, lines[pointer]))
 
-    def _convert(self, data: bytes, first: int) -> bytes | None:
+    def _values(self, data: bytes, first: int) -> list[Any]:
         try:
             text = data.decode()
         except UnicodeDecodeError as error:
@@ -72,10 +81,13 @@ class Documents:
         if re.match(r"([ \t]*+(#.*+)?\n)*+%", text):
             raise rejection("yaml-subset", "a record has no directives; remove the line with %")
         _count_values(text)
+        with suppress(YAMLError, ValueError, OverflowError):  # Only the Python parser rejects.
+            return _Composer(self._lines, first, {}).build(_undisputed(text))
+        self._lines = {(): first}
         hide, restore = _stand_ins(text)
         try:
             parsed = YAML(typ="safe", pure=True).parse(text.translate(hide) if hide else text)
-            found = _Composer(self._lines, first, restore).build(parsed)
+            return _Composer(self._lines, first, restore).build(parsed)
         except (YAMLError, ValueError, OverflowError) as error:
             if isinstance(error, InvalidRecord):
                 raise
@@ -84,7 +96,6 @@ class Documents:
             line = first + min(mark.line if mark else 0, text.count("\n") - 1)
             message = f"not YAML ({cause}); check the indentation, and put text in quotes"
             raise rejection("yaml-syntax", message, line=line) from None
-        return values.encode(found[0]) if found else None
 
 
 def _split(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
@@ -104,14 +115,40 @@ def _split(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
     yield first, bytes(text)
 
 
+def _libyaml(text: str) -> Iterator[Any]:
+    return iter(CParser(text).get_event, None)
+
+
+def _undisputed(text: str) -> Iterator[Any]:
+    """libyaml's events. Raises ValueError where the Python parser might give others."""
+    if any(each in text for each in _DISPUTED):
+        raise ValueError("a character that the parsers read differently")
+    tabs, mapping = text.count("\t"), False
+    for event in _libyaml(text):
+        if type(event) is events.MappingStartEvent:
+            mapping = True
+            if event.flow_style and not text.startswith("{", event.start_mark.index):
+                raise ValueError("a pair in a list, without braces")
+        elif type(event) is events.ScalarEvent:
+            if not mapping:
+                raise ValueError("the document is no entry")
+            if event.style in ("|", ">"):
+                tabs -= event.value.count("\t")
+                if not _USUAL_BLOCK.match(text, event.start_mark.index):
+                    raise ValueError("a block of text that opens with a comment or a blank line")
+        yield event
+    if tabs:
+        raise ValueError("a tab outside a block of text")
+
+
 def _count_values(text: str) -> None:
-    """Applies `limit-values` with libyaml, which is too lax to read with but many times as fast."""
+    """Applies `limit-values` with libyaml, before time and memory go into the values."""
     if sum(map(text.count, ",-:?[{")) < values.MAX_VALUES:
         return
     count = 0
     keys: list[bool | None] = []  # For each open mapping, whether a key is next. None for a list.
     with suppress(YAMLError, UnicodeError):
-        for event in YAML(typ="safe", pure=False).parse(text):
+        for event in _libyaml(text):
             if isinstance(event, events.CollectionEndEvent):
                 keys.pop()
             elif isinstance(event, events.NodeEvent):
