@@ -82,6 +82,7 @@ nav:
       - guides/hand-off-and-verify.md
       - guides/redact-a-secret.md
       - guides/resume-in-another-agent.md
+      - guides/keep-rules-through-compaction.md
       - guides/analyse-an-archive.md
       - guides/write-a-reader.md
   - Manual:
@@ -92,6 +93,7 @@ nav:
       - manual/export.md
       - manual/handoff.md
       - manual/resume.md
+      - manual/hook.md
       - manual/counting.md
       - manual/records.md
       - manual/viewer.md

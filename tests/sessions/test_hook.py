@@ -186,7 +186,8 @@ def test_a_failure_is_told_until_the_log_is_recorded(run, hook):
     result = hook(session.exchange("Two.", "Done."))
     assert result.stdout == ""
     assert "was not recorded" in result.stderr
-    assert "could not record" in run("hook", "install", "codex").stderr
+    for command in (["sessions"], ["hook", "install", "codex"]):
+        assert "could not record" in run(*command).stderr
     # The record may hold redactions that the log does not, so the log is no stand-in for it.
     context = hook(session, "SessionStart", source="compact").stdout
     assert "could not record" in context

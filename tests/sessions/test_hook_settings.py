@@ -39,6 +39,7 @@ def test_a_new_file_gets_a_command_that_runs(run, home, agent):
     result = run("hook", "install", agent)
     found = commands(home / FILES[agent])
     assert list(found) == ["SessionStart", "Stop", "SessionEnd"]
+    assert json.loads((home / FILES[agent]).read_text())["hooks"]["Stop"][0]["hooks"][0]["async"]
     assert '+        "matcher": "compact",' in result.stdout.splitlines()
     assert ("/hooks" in result.stdout.splitlines()[-1]) == (agent == "codex")
     assert [path for path in home.rglob("*") if path.is_file()] == [home / FILES[agent]]
@@ -115,13 +116,14 @@ def test_a_link_stays_a_link(run, settings, tmp_path):
     assert commands(tmp_path / "dotfile")
 
 
-def test_a_hook_from_another_place_is_replaced_and_the_persons_own_stay(run, settings):
+def test_a_hook_from_another_place_is_replaced_in_place_and_the_persons_own_stay(run, settings):
     theirs = [THEIRS["command"], "make lint && turnrec hook", "not-turnrec hook"]
     old = ["'/old place/bin/turnrec' hook", "python -m turnrec hook"]
     handlers = [{"type": "command", "command": each} for each in (old[0], *theirs, old[1])]
     settings.write_text(json.dumps({"hooks": {"Stop": [{"hooks": handlers}]}}))
     run("hook", "install", "claude-code")
-    assert commands(settings)["Stop"] == [*theirs, *commands(settings)["SessionEnd"]]
+    [ours] = commands(settings)["SessionEnd"]
+    assert commands(settings)["Stop"] == [ours, *theirs, ours]
     run("hook", "uninstall", "claude-code")
     assert commands(settings) == {"Stop": theirs}
 

@@ -16,6 +16,7 @@ from turnrec._files.trust import own_signer
 from turnrec._formats.table import resumable
 from turnrec._render.conversation import grouped
 from turnrec._sessions.find import Session, sessions
+from turnrec._sessions.hook import failures
 from turnrec._sessions.launch import launch
 from turnrec._sessions.resume import resume
 from turnrec._sessions.room import target_in
@@ -151,6 +152,8 @@ def sessions_command(as_json: bool) -> None:
     Example:
       turnrec sessions
     """
+    for failure in failures():
+        common.warn(failure)
     found = sessions(os.getcwd(), common.warn)
     if as_json:
         common.say_json({"sessions": list(map(_as_json, found))})

@@ -1,4 +1,4 @@
-"""Adds to and removes from a JSON text that someone else keeps, and leaves the rest as it is spelt.
+"""Edits a JSON text that someone else keeps, and leaves the rest as it is spelt.
 
 The text must be valid. A **route** is the names and indexes that lead to a value.
 """
@@ -52,6 +52,12 @@ def with_removed(text: str, route: Route) -> str:
     if at:
         return text[: children[at - 1].end] + text[children[at].end :]
     return text[: children[0].start] + text[children[1].start :]
+
+
+def with_replaced(text: str, route: Route, words: str) -> str:
+    children = _container(text, route[:-1])[1]
+    child = children[_index(children, route[-1])]
+    return text[: child.value] + json.dumps(words, ensure_ascii=False) + text[child.end :]
 
 
 def _container(text: str, route: Route) -> tuple[int, list[_Child], int]:

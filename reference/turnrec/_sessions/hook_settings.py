@@ -11,7 +11,7 @@ from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
-from turnrec._files.json_text import Route, with_added, with_removed
+from turnrec._files.json_text import Route, with_added, with_removed, with_replaced
 from turnrec._files.write import created
 from turnrec._formats import table
 from turnrec._handoff.briefing import program
@@ -48,10 +48,15 @@ def agents() -> dict[str, Hooks]:
 
 
 def installing(hooks: Hooks) -> Change:
-    """A handler that is there already keeps whatever the person has changed in it."""
+    """A handler that is there already gets only the command: the person may have changed the
+    rest, and an agent may trust the hooks around it by their positions.
+    """
     path, command = hooks.settings(), shlex.join([*program(), "hook"])
     old = _read(path)
-    text = _without_ours(old, but=command) if old.strip() else "{}\n"
+    text = old if old.strip() else "{}\n"
+    for route, found in _ours(text):
+        if found != command:
+            text = with_replaced(text, [*route, "command"], command)
     for event, members in hooks.events.items():
         if any(route[1] == event for route, _ in _ours(text)):
             continue
@@ -111,9 +116,9 @@ def _ours(text: str) -> Iterator[tuple[Route, str]]:
                     yield ("hooks", event, number, "hooks", at), command
 
 
-def _without_ours(text: str, but: str | None = None) -> str:
+def _without_ours(text: str) -> str:
     """A group, an event or `hooks` itself goes too, if ours was all that it held."""
-    while route := next((route for route, command in _ours(text) if command != but), None):
+    while route := next((route for route, _ in _ours(text)), None):
         events = _parsed(text)["hooks"]
         groups = events[route[1]]
         holders = ((5, groups[route[2]]["hooks"]), (3, groups), (2, events))

@@ -77,7 +77,48 @@ def test_the_same_after_a_compaction_in_the_midst_of_work(machine):
     assert request.count(RULE) == 1
 
 
-def test_codex_does_not_run_the_hook_until_it_is_trusted(machine):
-    assert "/hooks" in turnrec_in(machine, "hook", "install", "codex")
+def trust_in_codex(machine):
+    """As the person would, with the requests that Codex's /hooks screen makes."""
+    with machine.start("timeout", 180, "codex", "app-server") as server:
+
+        def ask(method, **params):
+            print(json.dumps({"id": method, "method": method, "params": params}), file=server.stdin)
+            server.stdin.flush()
+            answers = (json.loads(line) for line in server.stdout if line.startswith("{"))
+            return next(each for each in answers if each.get("id") == method)["result"]
+
+        ask("initialize", clientInfo={"name": "check", "version": "1"})
+        [listed] = ask("hooks/list", cwds=[str(machine.project)])["data"]
+        assert (len(listed["hooks"]), listed["warnings"]) == (3, [])
+        state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listed["hooks"]}
+        edit = {"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}
+        ask("config/batchWrite", edits=[edit])
+        server.communicate()
+
+
+def compact_codex(machine):
+    """The same for Codex. It keeps the person's newest 20,000 tokens, so more follow the rule."""
     machine.run(*CODEX, RULE)
+    machine.run(*CODEX, "resume", "--last", "Look at the files. " + "言葉😀 words " * 6000)
+    machine.server.script = [[SUMMARY]]
+    limit = "model_auto_compact_token_limit=50"
+    request = machine.run(*CODEX, "-c", limit, "resume", "--last", "Go on.")
+    assert "They looked at some files." in json.dumps(request)
+    return request
+
+
+def test_codex_loses_the_rule_until_the_hook_is_trusted(machine):
+    assert "/hooks" in turnrec_in(machine, "hook", "install", "codex")
+    assert RULE not in json.dumps(compact_codex(machine))
     assert records(machine) == []
+
+
+def test_once_it_is_trusted_the_rule_is_in_codexs_next_request(machine):
+    turnrec_in(machine, "hook", "install", "codex")
+    trust_in_codex(machine)
+    [context] = [words for words in pieces(compact_codex(machine)) if RULE in words]
+    assert len(context.encode()) > 6000
+    assert "truncated" not in context
+    assert context.endswith(" ID")
+    [path] = records(machine)
+    assert "Go on." in path.read_text()
