@@ -26,50 +26,18 @@ from support.handoffs import (
     stored,
 )
 from support.pages import ROOT
+from support.planted import HOLDERS, PATTERN, SECRET, everything_readable, planted, runs_in
 from support.records import HEADER, text, turn
-from turnrec._views.outline import outline
-from turnrec._views.page import page
 
 pytestmark = pytest.mark.filterwarnings("ignore::turnrec.RecordWarning")
 
-# It has spaces and quotes, so a cut may fall within it.
-SECRET = 'Qz7Lm2Xv5 Nc"7Bt1Yr4 Ew9As3Df6 Gh8Jk0Po2 Iu4Zx6Cv8 Bn1Mq3We5'
-PATTERN = r'Qz7Lm2Xv5 Nc".+?Mq3We5'
 GPT = RECIPIENTS["openai-responses"]
-
-
-def runs_in(*texts):
-    plain = "\n".join(texts).replace("\\", "")
-    return [SECRET[n : n + 12] for n in range(len(SECRET) - 11) if SECRET[n : n + 12] in plain]
-
-
-def everything_readable(record):
-    yield stored(record).decode()
-    yield page(outline(record, "r")).decode()
-    for format in "anthropic", "markdown", "codex":
-        for history in False, True:
-            yield json.dumps(turnrec.to_format(record, format, history=history))
-    for words in SECRET.split():
-        yield from (hit.snippet for hit in turnrec.search(record, words, everything=True))
-
-
-def planted(where, before, after):
-    words = "x " * (before // 2) + SECRET + " y" * (after // 2)
-    made = {"command": call("s", command=words), "path": call("s", file_path=words)}
-    return linked(
-        said("first", "user", words if where == "request" else "Go."),
-        turn("a", None, "assistant", [made.get(where, call("s", command="env"))]),
-        turn("out", None, "tool", [result("s", words if where == "result" else "ok")]),
-        said("reply", "assistant", words if where == "reply" else "Done."),
-        said("next", "user", "Go on."),
-        *rounds(12),
-    )
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_no_piece_is_left_after_any_handoffs_and_redactions(seed):
     choose = random.Random(seed).choice
-    where = choose(["request", "command", "path", "result", "reply"])
+    where, by_entry = choose([*HOLDERS]), choose([False, False, True])
     # The first lengths put it across the places where texts are cut.
     before = choose([70, 90, 130, 180, 280, 300, choose(range(3000))])
     record = planted(where, before, choose([0, 3000, 3000, 9000]))
@@ -81,6 +49,7 @@ def test_no_piece_is_left_after_any_handoffs_and_redactions(seed):
         }
         # This summariser copies what it reads, with the cuts that were made for it.
         echo = choose([None, lambda prompt: "Gist: " + prompt[prompt.find("Qz7") :][:40]])
+        echo = None if by_entry else echo  # A summary of a whole entry stays, with a warning.
         return turnrec.hand_off(
             record, to=choose([*RECIPIENTS.values()]), summarize=echo, **options
         )
@@ -90,9 +59,11 @@ def test_no_piece_is_left_after_any_handoffs_and_redactions(seed):
         if choose([False, True]):  # Cleaning something else copies the secret once more.
             other = [f"talk{step} begins", *[" y y$"] * (step == 0)]
             record = turnrec.redact(record, match=other, keep_rest=True)
-    record = turnrec.redact(record, match=PATTERN, keep_rest=choose([False, True]))
-    assert not runs_in(*everything_readable(record))
-    assert not runs_in(*everything_readable(hand_off(record, redact_history=choose([False, True]))))
+    what = {"entries": HOLDERS[where]} if by_entry else {"match": PATTERN}
+    record = turnrec.redact(record, keep_rest=choose([False, True]), **what)
+    assert not runs_in(*everything_readable(record, seed))
+    record = hand_off(record, redact_history=choose([False, True]))
+    assert not runs_in(*everything_readable(record, seed + 1))
 
 
 def test_a_handoff_never_cuts_within_a_key():
@@ -169,6 +140,9 @@ def test_a_title_that_holds_a_piece_goes():
     header = {**HEADER, "meta": {"title": SECRET[:30]}}
     record = turnrec.Record([header, turn("t", None, "user", [text(SECRET)])])
     assert not runs_in(stored(turnrec.redact(record, match=PATTERN)).decode())
+    assert not runs_in(stored(turnrec.redact(record, entries="t")).decode())
+    other = continued(record, said("u", "user", "Other words, which are no title."))
+    assert turnrec.redact(other, entries="u")[0]["meta"]["title"] == SECRET[:30]
 
 
 def zipped(data):

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
+import turnrec
 from releases import interface, samples
 from support.pages import ROOT
+from support.planted import HOLDERS, PATTERN, SECRET, everything_readable, planted, runs_in
 from support.programs import need
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/program.py"))
@@ -69,3 +71,28 @@ def test_the_release_reads_the_records_that_we_write_now(source, ran, tmp_path, 
     written = [*samples.store(tmp_path / "samples"), *ran[0].rglob("*.turnrec.*")]
     reports = python("-m", "turnrec", "validate", "--json", *written).splitlines()
     assert [json.loads(line)["valid"] for line in reports] == [True] * len(written)
+
+
+HAND_OFF_EACH = """
+import glob, turnrec
+for name in glob.glob("*.jsonl"):
+    options = {"to": "openai/gpt-5.2", "window": 2600, "redact_history": name == "hidden.jsonl"}
+    turnrec.write(turnrec.hand_off(turnrec.read(name), **options), name, force=True)
+"""
+
+
+@pytest.mark.filterwarnings("ignore::turnrec.RecordWarning")
+@pytest.mark.parametrize("release", [Path("020af46")], indirect=True, ids=["020af46"])
+def test_redaction_leaves_no_piece_in_what_the_first_release_copied(source, tmp_path):
+    places = {"command": "command", "path": "path", "reply": "reply", "hidden": "command"}
+    for name, where in places.items():
+        turnrec.write(planted(where, 130, 3000), tmp_path / f"{name}.jsonl")
+    variables = {**os.environ, "PYTHONPATH": str(source)}
+    subprocess.run([sys.executable, "-c", HAND_OFF_EACH], env=variables, cwd=tmp_path, check=True)
+    for number, (name, where) in enumerate(places.items()):
+        record = turnrec.read(path := tmp_path / f"{name}.jsonl")
+        assert runs_in(path.read_text().replace("\\", "").replace(SECRET, ""))
+        # With the history redacted, there is no whole secret left to match.
+        for what in [{"entries": HOLDERS[where]}, *[{"match": PATTERN}] * (name != "hidden")]:
+            cleaned = turnrec.redact(record, keep_rest=number % 2 == 0, **what)
+            assert not runs_in(*everything_readable(cleaned, number)), (name, what)

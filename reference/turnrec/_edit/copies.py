@@ -72,7 +72,7 @@ class Copies:
             for pattern in patterns
             for match in pattern.finditer(reading)
         }
-        self.telling, self.pieces = Runs(matches, _TELLING), Runs(matches, _LEAST)
+        self._telling, self.pieces = Runs(matches, _TELLING), Runs(matches, _LEAST)
         self._ours, self._briefings = fitted(record), briefings_of(record)
         self.found: dict[str, Copy] = {}
         # For each entry, the redacted ones that went into it.
@@ -89,8 +89,21 @@ class Copies:
             if read or link.id in self._briefings:
                 # Its own original may be redacted already, while another version holds the match.
                 for index, part in enumerate(entry["parts"]):
-                    if piece := self.telling.first_in(texts.of_part(part)):
+                    if piece := self._telling.first_in(texts.of_part(part)):
                         self._add(entry, next(matches[m] for m in matches if piece in m), [index])
+
+    def is_in_meta(self, entry: Entry) -> bool:
+        """A title is often a message's first words, and a turn's `meta` may preview its text."""
+        meta = entry.get("meta", {})
+        if entry["type"] != "header":
+            return entry["id"] in self._hits and bool(self._telling.first_in(texts.of_meta(meta)))
+        title = meta.get("title")
+        start = " ".join(title.split())[: 2 * _TELLING] if isinstance(title, str) else ""
+        start = start.rstrip(" .\u2026")
+        parts = (part for id in self._whole for part in self._record[id].get("parts", ()))
+        said = (" ".join(text.split()) for part in parts for text in texts.of_part(part))
+        copied = len(start) >= _TELLING and any(start in text for text in said)
+        return copied or bool(self._telling.first_in(texts.of_meta(meta)))
 
     def _add(self, entry: Entry, origin: str, indexes: Iterable[int]) -> None:
         if parts := {index for index in indexes if "redacted" not in entry["parts"][index]}:
@@ -132,9 +145,11 @@ class Copies:
         said = [text for part in going if part["type"] in _CALLS for text in _plain(part)]
         runs = Runs(said, _TELLING)
         short = [json.dumps(each, ensure_ascii=False) for each in said if len(each) < _TELLING]
+        # A call that is redacted already cannot be compared, so any list may be from it.
+        blind = any(part["type"] in _CALLS and "redacted" in part for part in going)
         for index, part in enumerate(briefing["parts"]):
             lists = part.get("text", "").partition("\n")[2]  # Its first line is its own words.
-            if runs.first_in([lists]) or any(each in lists for each in short):
+            if (blind and lists) or runs.first_in([lists]) or any(each in lists for each in short):
                 yield index
 
 

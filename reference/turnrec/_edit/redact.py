@@ -12,7 +12,7 @@ from turnrec._core.record import Record, graph_of, inputs_behind, record_from
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
 from turnrec._core.versions import made_from
-from turnrec._edit import matching, scanner, texts
+from turnrec._edit import matching, scanner
 from turnrec._edit.copies import Copies
 from turnrec._edit.draft import Draft
 from turnrec._files.compose import now
@@ -138,12 +138,10 @@ def _redact_entry(
     """The entry after redaction and, if that took a part, the parts of its cleaned replacement."""
     new, parts = entry.copy(), entry.get("parts", [])
     copy, named = copies.found.get(entry["id"]), entry["id"] in whole
-    if "meta" in entry:
-        # A title is often the first words of a message, and a turn's `meta` may preview its text.
-        near = bool(hits) or entry["type"] == "header"
-        piece = near and copies.telling.first_in(texts.of_meta(entry["meta"]))
-        if named or piece or matching.in_meta(entry["meta"], patterns):
-            new["meta"] = redacted_meta(entry["meta"])
+    if "meta" in entry and (
+        named or copies.is_in_meta(entry) or matching.in_meta(entry["meta"], patterns)
+    ):
+        new["meta"] = redacted_meta(entry["meta"])
     blank = {n for n, part in enumerate(parts) if named and "redacted" not in part}
     going = {*hits, *blank, *(copy.parts if copy else ())}
     if not going:

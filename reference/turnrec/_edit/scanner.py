@@ -48,14 +48,8 @@ def secrets_in(entries: Iterable[Entry]) -> Iterator[Secret]:
         parts = [without(part, "opaque") for part in entry.get("parts", ())]
         found = [text for part in parts for text in texts.of_part(part)]
         found += texts.of_meta(entry.get("meta", {}))
-        if (
-            len(
-                said := [
-                    part["text"] for part in parts if part["type"] == "text" and "text" in part
-                ]
-            )
-            > 1
-        ):
+        said = [part["text"] for part in parts if part["type"] == "text" and "text" in part]
+        if len(said) > 1:
             found.append("".join(said))  # Citations split a reply anywhere.
         plain = ([*texts.readings(text)][-1] for text in found)
         data = "\n".join(plain).replace("\0", "\n").encode(errors="replace")
@@ -73,7 +67,6 @@ def signing_warnings(entries: Iterable[Entry]) -> list[str]:
     if not rules:
         return []
     id, rule = next(iter(rules.items()))
-    more = f", and so do {counted(len(rules) - 1, 'other entry', 'other entries')}" * (
-        len(rules) > 1
-    )
+    others = len(rules) - 1
+    more = f", like {counted(others, 'other entry', 'other entries')}" if others else ""
     return [f"{id} seems to hold a secret ({rule}){more}; to take it out, use `redact --secrets`"]
