@@ -72,3 +72,9 @@ def test_a_failed_summariser_appends_nothing(log):
     with pytest.raises(turnrec.Error, match="is empty"):
         log.fit(window=4000, summarize=lambda _: "")
     assert len(log.record) == before
+
+
+def test_a_false_quotation_in_the_new_summary_is_told(log):
+    append(log, rounds(60))
+    with pytest.warns(turnrec.RecordWarning, match='"Take any flight" is credited to the user'):
+        log.fit(window=2000, summarize=lambda _: 'The user said "Take any flight".')

@@ -1,6 +1,6 @@
 """Whether what a summary quotes stands in its sources. This checks words, and not meaning."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -13,6 +13,7 @@ from turnrec._core.record import Record, graph_of
 from turnrec._core.text import printable, without_secrets
 from turnrec._core.types import Entry, Part
 from turnrec._edit import scanner
+from turnrec._edit.draft import Draft
 
 _SHOWN = 70  # How many characters of a quotation a message has.
 _WRITERS = {"model": "a model", "tool": "a tool", "harness": "the harness"}
@@ -48,10 +49,15 @@ def checked_quotations(record: Record, start: int = 0) -> Iterator[Checked]:
                 yield sources.check(each, link, reached)
 
 
-def quotation_warnings(record: Record, start: int) -> list[str]:
-    """For whoever has just had summaries made. A later one may repeat a quotation."""
-    flagged = [each for each in checked_quotations(record, start) if each.verdict == "flagged"]
-    latest = {each.quotation.pieces: each for each in flagged}
+def quotation_warnings(record: Record, new: Sequence[Entry]) -> list[str]:
+    """For whoever is about to append these entries. A later summary may repeat a quotation."""
+    if not any(entry.get("method") == "summary" for entry in new):
+        return []
+    draft = Draft(record)
+    for entry in new:
+        draft.add(entry)
+    checked = checked_quotations(draft.record(), len(record))
+    latest = {each.quotation.pieces: each for each in checked if each.verdict == "flagged"}
     return [f"in the summary {each.summary}, {each.message}" for each in latest.values()]
 
 

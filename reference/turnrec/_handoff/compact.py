@@ -1,5 +1,6 @@
 """Fitting a conversation for the model that goes on with it."""
 
+from turnrec._audit.summaries import quotation_warnings
 from turnrec._core.errors import Error
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
@@ -37,4 +38,5 @@ def compaction(
         room = target.room
     store = Store(offer, chosen(fitter, room, summariser))
     # Only a handoff can say what is quoted.
-    return store.handed() if offer.quoted else store.compacted(), offer.warnings
+    entries = store.handed() if offer.quoted else store.compacted()
+    return entries, offer.warnings + quotation_warnings(record, entries)

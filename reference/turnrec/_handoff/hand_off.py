@@ -87,11 +87,10 @@ def handed_on(
     pieces = chosen(Fitter(offer, style), target.room, summariser)
     store = Store(offer, pieces)
     *entries, handoff = store.handed()
+    offer.warnings += quotation_warnings(record, entries)
     draft = Draft(record)
     for entry in entries:
         draft.add(entry)
-    if any(piece.kind == "summary" for piece in pieces):
-        offer.warnings += quotation_warnings(draft.record(), len(record))
     if redact_history:
         redacted = _history_redacted(draft.entries, set(handoff["context"]))
         draft = Draft(record_from(inputs_behind(record), redacted))
