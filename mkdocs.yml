@@ -96,6 +96,7 @@ nav:
       - manual/hook.md
       - manual/counting.md
       - manual/records.md
+      - manual/audit.md
       - manual/viewer.md
       - manual/ask.md
       - probes.md
