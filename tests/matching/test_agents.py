@@ -7,9 +7,19 @@ import pytest
 
 import turnrec
 from support import agent_samples as rows
-from support.sessions import AGENTS, ClaudeCode, Codex, Pi, id_of, long_session, read, spoken
+from support.sessions import (
+    AGENTS,
+    ALL_AGENTS,
+    ClaudeCode,
+    Codex,
+    Pi,
+    id_of,
+    long_session,
+    read,
+    spoken,
+)
 
-each_agent = pytest.mark.parametrize("agent", AGENTS)
+each_agent = pytest.mark.parametrize("agent", ALL_AGENTS)
 marked = pytest.mark.parametrize("marks", [True, False])
 
 
@@ -24,8 +34,6 @@ SAMPLES = {
 def test_a_log_that_is_imported_row_by_row_gives_the_context_of_the_whole(name):
     record = None
     for end in range(1, len(SAMPLES[name]) + 1):
-        if SAMPLES[name][end - 1].get("payload", {}).get("type") == "agent_message":
-            continue  # Until its item follows, a reply is taken for one on a dead branch.
         data = rows.jsonl(SAMPLES[name][:end]).encode()
         try:
             whole = turnrec.from_format(data)
@@ -179,3 +187,11 @@ def test_sub_agents_get_threads_of_their_own():
     calls = {p["call"]: p["arguments"] for e in record for p in e.get("parts", ()) if "name" in p}
     assert [json.loads(calls[root["spawned_by"]])["prompt"] for root in roots] == spoken(roots)
     assert [root["thread"] for root in roots] == ["thread-1", "thread-2", "thread-3"]
+
+
+def test_a_log_that_was_imported_before_anybody_spoke():
+    session = Codex()
+    record = session.onto(session.imported())
+    record = session.prompt("Be brief.").onto(record)
+    record = session.exchange("Q1", "A1").onto(record)
+    assert read(record) == ["You are Codex.", "Be brief.", "Q1", "A1"]

@@ -5,10 +5,11 @@ import json
 import pytest
 
 import turnrec
+from support import agent_samples as rows
 from support.handoffs import continued
-from support.sessions import AGENTS, ClaudeCode, Codex, long_session, read, spoken
+from support.sessions import ALL_AGENTS, ClaudeCode, Codex, long_session, read, spoken
 
-pytestmark = pytest.mark.parametrize("agent", AGENTS)
+pytestmark = pytest.mark.parametrize("agent", ALL_AGENTS)
 SUMMARY = {"summarize": lambda _: "They plan a trip.", "summarized_by": "acme/small-1"}
 
 
@@ -90,3 +91,17 @@ def test_a_misshapen_mark_is_passed_over(agent, wrong):
     session.rows[0]["turnrecExport"] = wrong
     assert methods(session.imported()) == ["gap", "summary"]
     assert spoken(session.onto(handed)[len(handed) :]) == ["More", "Here."]
+
+
+def test_a_tools_picture_is_not_the_persons(agent):
+    source = {"type": "base64", "media_type": "image/png", "data": "iVBORw0KGgo="}
+    failed = {"type": "tool_result", "tool_use_id": "a", "is_error": True}
+    messages = [
+        {"role": "user", "content": "Look."},
+        {"role": "assistant", "content": [rows.use("a")]},
+        {"role": "user", "content": [{**failed, "content": [{"type": "image", "source": source}]}]},
+        {"role": "assistant", "content": "Seen."},
+    ]
+    record = agent(turnrec.from_format(messages, "anthropic")).imported()
+    parts = [(p, p.get("author", e["author"])) for e in record for p in e.get("parts", ())]
+    assert [part.get("text") for part, author in parts if author["kind"] == "human"] == ["Look."]

@@ -7,10 +7,19 @@ import pytest
 import turnrec
 from support import agent_samples as rows
 from support.handoffs import continued
-from support.sessions import AGENTS, ClaudeCode, Codex, Pi, id_of, long_session, read, spoken
+from support.sessions import (
+    ALL_AGENTS,
+    ClaudeCode,
+    Codex,
+    Pi,
+    id_of,
+    long_session,
+    read,
+    spoken,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::turnrec.RecordWarning")
-each_agent = pytest.mark.parametrize("agent", AGENTS)
+each_agent = pytest.mark.parametrize("agent", ALL_AGENTS)
 KEY = "hunter-4711-xyzzy"
 SECRET = f"The password of the staging server is {KEY}, mind you."
 
@@ -144,3 +153,32 @@ def test_the_next_request(keep_rest, windowed):
     record = turnrec.from_format(request(*said), onto=record)
     assert KEY not in stored(record)
     assert read(record)[1:] == spoken(record)[1:] == said[1:]
+
+
+def test_turns_of_one_time_that_were_all_redacted():
+    session = Codex().say("<environment_context>Here</environment_context>")
+    session.exchange(SECRET, f"Noted {KEY}.").exchange("Q2", "A2")
+    for row in session.rows:
+        row["timestamp"] = session.rows[1]["timestamp"]
+    record = session.imported()
+    record = turnrec.redact(record, entries=[e["id"] for e in record if "parts" in e])
+    assert session.onto(record) is record
+    assert spoken(session.exchange("Q3", "A3").onto(record)[len(record) :]) == ["Q3", "A3"]
+
+
+def test_an_encrypted_summary_that_was_redacted():
+    said = [{"role": "user", "content": "Plan a trip."}, {"role": "user", "content": "Go on."}]
+    request = {"input": [said[0], {"type": "compaction", "encrypted_content": KEY}, said[1]]}
+    record = turnrec.from_format(request, "openai-responses")
+    record = turnrec.redact(record, entries=[e["id"] for e in record if "method" in e])
+    assert KEY not in stored(record)
+    assert turnrec.from_format(request, "openai-responses", onto=record) is record
+
+
+@pytest.mark.parametrize("keep_rest", [False, True])
+def test_a_new_turn_that_says_it_again_is_named_in_a_warning(keep_rest):
+    session = with_secret(Pi())
+    record = turnrec.redact(session.imported(), match=KEY, keep_rest=keep_rest)
+    with pytest.warns(turnrec.RecordWarning, match="said again") as warned:
+        grown = session.exchange("Which server?", f"Staging, with {KEY}.").onto(record)
+    assert f"({grown.tip})" in str(warned[0].message)

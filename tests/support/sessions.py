@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import turnrec
 from support import agent_samples as rows
+from support import gemini_cli_samples as gemini
+from support import opencode_samples as opencode
 from support.handoffs import words as padded
 from turnrec._core.parts import parts_of
 
@@ -25,7 +27,8 @@ class Session:
     format = model = ""
 
     def __init__(self, record=None, marks=True):
-        self.rows = list(turnrec.to_format(record, self.format)) if record else self.start()
+        rows = turnrec.to_format(record, self.format) if record else self.start()
+        self.rows = [rows] if isinstance(rows, dict) else list(rows)
         for row in () if marks else self.rows:
             row.pop("turnrec", None)
             row.pop("turnrecExport", None)
@@ -46,6 +49,10 @@ class Session:
         assert grown[: len(record)] == record[:]
         assert turnrec.from_format(self.data, onto=grown) is grown
         return grown
+
+    def prompt(self, words):
+        """Some agents log no system prompt."""
+        return self
 
     def exchange(self, said, replied):
         return self.say(said).reply(replied)
@@ -176,7 +183,73 @@ class Pi(Session):
         return self
 
 
+class GeminiCli(Session):
+    format, model = "gemini-cli", "google/gemini-3-pro"
+
+    def start(self):
+        return [gemini.header(startTime=tick()[1])]
+
+    def new(self, make, *content, **members):
+        number, time = tick()
+        return {**make(0, *content, **members), "id": f"m{number}", "timestamp": time}
+
+    def say(self, words):
+        self.rows.append(self.new(gemini.user, words))
+        return self
+
+    def reply(self, words, **members):
+        self.rows.append(self.new(gemini.reply, words, **members))
+        return self
+
+    def work(self, command, output):
+        number, time = tick()
+        call = gemini.ran(f"call_{number}", output, args={"command": command}, timestamp=time)
+        return self.reply("", toolCalls=[call])
+
+    def compact(self, words):
+        kept = self.new(gemini.user, words), self.new(gemini.copy, gemini.THANKS)
+        self.rows.append(gemini.reset(*kept))
+        return self
+
+    def back_before(self, words):
+        row = next(r for r in reversed(self.rows) if words in json.dumps(r))
+        self.rows.append({"$rewindTo": row["id"]})
+        return self
+
+
+class OpenCode(Session):
+    format, model = "opencode", "anthropic/claude-sonnet-4-5"
+
+    def start(self):
+        return opencode.session()
+
+    def add(self, make, *parts, **members):
+        messages = self.rows[0]["messages"]
+        messages.append(make(tick()[0] * 7, *parts, **members))
+        return self
+
+    def say(self, words):
+        return self.add(opencode.user, words)
+
+    def reply(self, part, **members):
+        asked = [each for each in self.rows[0]["messages"] if each["info"]["role"] == "user"]
+        return self.add(opencode.reply, 0, part, parentID=asked[-1]["info"]["id"], **members)
+
+    def work(self, command, output):
+        return self.reply(opencode.tool(f"call_{tick()[0]}", output, input={"command": command}))
+
+    def compact(self, words):
+        return self.say({"type": "compaction", "auto": True}).reply(words, summary=True)
+
+    def back_before(self, words):
+        """After an undo, the next request deletes the messages."""
+        messages = self.rows[0]["messages"]
+        del messages[max(n for n, each in enumerate(messages) if words in json.dumps(each)) :]
+        return self
+
+
 AGENTS = [ClaudeCode, Codex, Pi]
+ALL_AGENTS = [*AGENTS, GeminiCli, OpenCode]
 
 
 def words_in(entry):

@@ -47,7 +47,8 @@ def words_of(part: Part) -> str:
 def atoms(item: Entry) -> list[Atom]:
     """Reasoning has none, since few formats carry it."""
     channel = _SEATS.get(seat(item), "said")
-    return [atom for part in parts_of(item) for atom in _atoms(part, channel)]
+    summary = item["type"] == "compaction"
+    return [atom for part in parts_of(item) for atom in _atoms(part, channel, summary)]
 
 
 def is_shown(atom: Atom) -> bool:
@@ -55,10 +56,12 @@ def is_shown(atom: Atom) -> bool:
     return atom.channel != "file" and atom.key != ""
 
 
-def _atoms(part: Part, spoken: Channel) -> Iterator[Atom]:
+def _atoms(part: Part, spoken: Channel, summary: bool) -> Iterator[Atom]:
     kind = part["type"]
     if kind == "other" and "opaque" in part and spoken == "said":  # An encrypted summary.
         yield Atom(spoken, part["opaque"]["data"], part)
+    elif kind == "other" and "redacted" in part and summary:
+        yield Atom(spoken, None, part)
     elif kind != "text" and kind not in _TYPES:
         return
     elif "redacted" in part:

@@ -9,6 +9,7 @@ from turnrec._core.context import items_at
 from turnrec._core.graph import Link
 from turnrec._core.marks import mark
 from turnrec._core.parts import HARNESS, UNKNOWN, is_whole, only, seat, without
+from turnrec._core.text import some
 from turnrec._core.types import Entry, Part
 from turnrec._matching.known import INFERRED, Known, is_inferred
 from turnrec._matching.match import Match
@@ -143,6 +144,12 @@ class _Graft:
             yield "a copy of something that was taken out of the record was redacted"
         if self._match.unplaced:
             yield "a turn from before the record's own start was left out"
+        turns = (entry for entry in self._entries.values() if entry["type"] == "turn")
+        if again := [turn["id"] for turn in turns if self._taken.repeats(turn)]:
+            yield (
+                f"words that were redacted are said again in what is new ({some(again)}), since"
+                " the original still has them; run `turnrec redact` again"
+            )
         touches = self._taken.touches
         for entry in self._entries.values():
             if any(map(touches, entry.get("sources", ()))):
@@ -331,7 +338,7 @@ class _Graft:
     def _only_gave_way(self, id: str, leaving: set[str]) -> bool:
         """Whether items leave only since the agent never had them, so that they may come back."""
         match = self._match
-        rewound = id in match.opening[:-1]
+        rewound = id in match.opening[: None if match.cut_short else -1]
         return self._agent and not rewound and not any(map(self._taken.touches, leaving))
 
     def _after_silence(self, node: str | None, wanted: list[str]) -> str | None:

@@ -33,6 +33,7 @@ class Match:
         self.inserted: dict[str, list[Part]] = {}
         self.edits: dict[str, list[Part]] = {}
         self.opening: list[str] = []
+        self.cut_short = False  # Whether the opening stops before the end of the context it is of.
         self.unplaced = 0
         self.related = False
 
@@ -45,6 +46,9 @@ class Match:
                 self.related |= _is_spoken(entry) and (
                     "time" in entry or entry.get("role") != "user"
                 )
+        # Before anybody speaks, a record has only the harness's words to be known by.
+        if self.claimed and not any(map(_is_spoken, self.known.record)):
+            self.related |= self.claimed.issuperset(self.known.context(self.known.record.tip))
         return self
 
     # The opening
@@ -53,6 +57,9 @@ class Match:
         line = _first_line(self.original)
         if self.agent:
             if not any("time" in entry for entry in self.original.values()):
+                return
+            start = line[: next((n for n, e in enumerate(line, 1) if _is_spoken(e)), 0)]
+            if not stated and start and "time" in start[-1] and self._opens_record(start):
                 return
             # A reply with usage was made in this log, so it is none that we exported.
             line = line[: next((n for n, e in enumerate(line) if "usage" in e), None)]
@@ -82,8 +89,8 @@ class Match:
         turns += map(Said.of, line[len(turns) :])
         if stated and stated.kind in NODES and not stated.thread:
             opening = opening_at(self.known, stated, turns, self.agent)
+            self.related |= bool(opening.alignment.read)  # An undo may have deleted the rest.
             if opening.alignment.read and not opening.unread():
-                self.related = True
                 self._adopt(opening, settled=False)
                 return
         opening = best_opening(self.known, turns, self.agent)
@@ -135,7 +142,8 @@ class Match:
                 self.unplaced += 1
             elif rest:
                 self.inserted[id] = rest
-        if self.opening and (settled or opening.reaches_the_end()):
+        self.cut_short = not settled and not opening.reaches_the_end()
+        if self.opening and not self.cut_short:
             self.nodes[self.opening[-1]] = opening.node.id if opening.node else None
         for place, results in alignment.results.items() if not settled else ():
             self.edits[context[place]] = [

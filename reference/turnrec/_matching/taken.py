@@ -1,8 +1,9 @@
 """What someone took out of a record. The original still has it, and must not bring it back."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 from turnrec._core.context import items_at
 from turnrec._core.digests import redacted_part
@@ -88,18 +89,20 @@ class Taken:
 
     @cached_property
     def _passages(self) -> list[str]:
-        """The lines that were taken out and, where the rest was kept, the words. Longest first."""
-        passages = set()
-        for _, part, left in self._parts:
-            words = words_of(part)
-            lines = (line.strip() for line in words.splitlines())
-            passages |= {line for line in lines if len(line) >= _TELLING_LINE and line not in left}
-            for word in re.findall(r"\w[\w+/=@.-]*\w", words):
-                # In a message that is gone, only what looks like a key or a number is told apart.
-                telling = bool(left.strip()) or (not word.isalpha() and re.search(r"\d", word))
-                if telling and len(word) >= _TELLING_WORD and word not in left:
-                    passages.add(word)
+        """Longest first."""
+        passages = {each for _, part, left in self._parts for each in _passages(part, left)}
         return sorted(passages, key=len, reverse=True)
+
+    @cached_property
+    def _redacted(self) -> set[str]:
+        hidden = {id(part) for _, part in self._match.hidden}
+        parts = ((part, left) for _, part, left in self._parts if id(part) in hidden)
+        return {each for part, left in parts for each in _passages(part, left)}
+
+    def repeats(self, entry: Entry) -> bool:
+        """Whether a turn says anew what was redacted, as an agent that still has it may."""
+        said = (words_of(part) for part in entry["parts"] if self._match.hidden)
+        return any(not self._redacted.isdisjoint(chain(*_pieces(words))) for words in said)
 
     def cleaned(self, part: Part) -> Part:
         """A new summary's part, less the passages that it repeats."""
@@ -124,6 +127,22 @@ class Taken:
                 if least and len(words) >= least:
                     return True
         return False
+
+
+def _pieces(words: str) -> tuple[list[str], list[str]]:
+    """A text's lines, and its words."""
+    return [line.strip() for line in words.splitlines()], re.findall(r"\w[\w+/=@.-]*\w", words)
+
+
+def _passages(part: Part, left: str) -> Iterator[str]:
+    """The lines that were taken out of a part and, where the rest was kept, the words."""
+    lines, words = _pieces(words_of(part))
+    yield from (line for line in lines if len(line) >= _TELLING_LINE and line not in left)
+    for word in words:
+        # In a message that is gone, only what looks like a key or a number is told apart.
+        telling = bool(left.strip()) or (not word.isalpha() and re.search(r"\d", word))
+        if telling and len(word) >= _TELLING_WORD and word not in left:
+            yield word
 
 
 def withheld(part: Part) -> Part:

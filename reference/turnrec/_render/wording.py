@@ -20,7 +20,7 @@ Frame = Literal["note", "quotation"]
 
 def is_ours(words: str) -> bool:
     """Whether a text starts as a note or a quotation does. An agent's log may hand one back."""
-    return words.startswith((_NOTE, f"<{_TAG} ", f"<{_TAG}-"))
+    return words.lstrip("\n").startswith((_NOTE, f"<{_TAG} ", f"<{_TAG}-"))
 
 
 def has_note(words: str) -> bool:

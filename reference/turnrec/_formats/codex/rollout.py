@@ -147,7 +147,7 @@ class Rollout:
         elif type == "thread_rolled_back":
             self._roll_back(event.a_count("num_turns"))
         elif type in ("user_message", "agent_message"):
-            self._only_shown(type, string(event.get("message")) or "")
+            self._only_shown(type, event)
         elif type in ("task_started", "task_complete", "turn_aborted"):
             self._open = self._unpriced = self._early = None
             return False
@@ -155,11 +155,16 @@ class Rollout:
             return type in _REPEATS
         return True
 
-    def _only_shown(self, type: str, words: str) -> None:
+    def _only_shown(self, type: str, event: Foreign) -> None:
         """A message that is in no item is on a dead branch: a fork leaves out its parent's."""
+        words = string(event.get("message")) or ""
         if not words.strip() or start_of(words) in self._logged:
             return
         builder = self.builder
+        if not self._left and self.own and event == self.own[-1].value["payload"]:
+            # The item may be about to be written. A turn would then stand twice in the record.
+            builder.note("unsent", {"message": words}, time=self._time)
+            return
         self._left = self._left or [builder.tip]
         if type == "user_message":
             author = self._requester(Foreign(role="user", content=words))

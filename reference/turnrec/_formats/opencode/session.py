@@ -92,6 +92,9 @@ class Session:
     def _request(self, message: _Message) -> None:
         builder, pieces, info = self.builder, list[Piece](), message.info
         expanded = any(part.get("synthetic") for part in message.parts)
+        # A file has no mark of its own. Our export puts a note before one that nobody attached.
+        texts = [string(part.get("text")) or "" for part in message.parts if part["type"] == "text"]
+        attacher = HARNESS if texts and all(map(is_ours, texts)) else self.speaker
         for part in message.parts:
             with builder.reading(what="part", of=part):
                 if part["type"] == "text" and part.get("ignored"):
@@ -103,7 +106,7 @@ class Session:
                 elif part["type"] == "file" and expanded and part.get("mime") in _READ:
                     builder.set_aside("file whose text the message holds")
                 elif part["type"] == "file":
-                    pieces.append((self.speaker, parts.attached(part)))
+                    pieces.append((attacher, parts.attached(part)))
                 elif part["type"] == "subtask":
                     pieces.append((HARNESS, text(_BY_USER)))
                 elif part["type"] != "compaction":
