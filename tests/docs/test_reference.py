@@ -62,7 +62,8 @@ def lay_out_inputs(example, key):
         os.mkdir(folder)
     shutil.copy(trip, "logs")
     record = turnrec.from_format(trip)
-    secret = turnrec.from_format([{"role": "user", "content": "Use sk-abc123."}])
+    words = "Use sk-abc123, or ghp_" + "Qm7xT2vLp9Zr4KcW8nYb3HsJ6dFg1AeU5oXi."  # Made up.
+    secret = turnrec.from_format([{"role": "user", "content": words}])
     for name, each in {
         "trip": record,
         "exports/trip": record,

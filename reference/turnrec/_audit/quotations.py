@@ -131,5 +131,7 @@ class _Leads:
 
     def before(self, place: int) -> str:
         begins, heading = self._lines[self._frame.rfind("\n", 0, place) + 1]
-        own = words_of(self._frame[begins:place].replace("\0", "")[-_LEAD:])
+        # The bound keeps a line of many quotations from taking quadratic time.
+        line = self._frame[max(begins, place - 25 * _LEAD) : place]
+        own = words_of(line.replace("\0", "")[-_LEAD:])
         return own if own and not re.fullmatch(_PLACE, own) else words_of(heading)
