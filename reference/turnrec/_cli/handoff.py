@@ -14,7 +14,7 @@ from turnrec._core.errors import RecordWarning, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import counted
 from turnrec._files.trust import own_signer
-from turnrec._files.write import write
+from turnrec._files.write import write_checked
 from turnrec._formats.table import targets
 from turnrec._handoff.hand_off import hand_off
 from turnrec._handoff.report import HandoffReport
@@ -124,7 +124,7 @@ def handoff_command(
         record = hand_off(
             record, summarize=summarize, sign_with=key, report=reports.append, **options
         )
-    write(record, target, force=force)
+    write_checked(record, target, force=force)
     for warning in reports[0].warnings:
         common.warn(warning)
     signer = sign_with and own_signer(record[-1]["key"], sign_with)

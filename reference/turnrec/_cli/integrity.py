@@ -111,7 +111,7 @@ def seal_command(
     from turnrec._edit.draft import Draft
     from turnrec._edit.scanner import signing_warnings
     from turnrec._files.read import stream
-    from turnrec._files.write import write
+    from turnrec._files.write import write_checked
 
     key = common.signing_key(sign_with)
     if out is None:
@@ -120,7 +120,7 @@ def seal_command(
         target = common.target(out, force, path, sign_with)
         draft = Draft(common.load(path))
         entry, entries = draft.seal(key), iter(draft.entries)
-        write(draft.record(), target, force=force)
+        write_checked(draft.record(), target, force=force)
     for warning in signing_warnings(entries) if key else ():
         common.warn(warning)
     name, err = out or path, out == "-"

@@ -1,5 +1,6 @@
 """What the next model reads, and what became of each turn: section 7 of the specification."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Literal
 
@@ -52,8 +53,11 @@ def items_at(tip: Link | None) -> list[Link]:
         turns.append(tip)
         tip = tip.parent
     items = list(tip.context or ()) if tip else []
+    turns.reverse()
+    if all(turn.replaces is None for turn in turns):
+        return items + turns
     places = {item: place for place, item in enumerate(items)}
-    for turn in reversed(turns):
+    for turn in turns:
         if turn.replaces is None:
             places[turn] = len(items)
             items.append(turn)
@@ -118,7 +122,8 @@ def _own(recent: list[Link], recipient: str | Recipient | None) -> set[Link]:
     return {t for t in recent if t.author and t.author[1:3] == name and not t.overridden}
 
 
-def lineage(graph: Graph, at: str | None = None) -> Lineage:
+def lineage(graph: Graph, at: str | None = None, only: Container[str] | None = None) -> Lineage:
+    """With `only`, it tells of the turns that have those ids."""
     tip = graph.tip_at(at)
     items = set(items_at(tip))
     # The best route to each entry: (summaries, the line of the last one, its id). References
@@ -130,7 +135,7 @@ def lineage(graph: Graph, at: str | None = None) -> Lineage:
             routes[link] = route
 
     for link in reversed(graph.links.values()):
-        if route := routes.get(link):
+        if (link.replaces or link.sources) and (route := routes.get(link)):
             if link.replaces:
                 reach(link.replaces, route)
             for source in link.sources:
@@ -146,4 +151,5 @@ def lineage(graph: Graph, at: str | None = None) -> Lineage:
             Fate(turn.id, "summary", summaries, read_by) if summaries else Fate(turn.id, "edited")
         )
 
-    return Lineage(tuple(fate(t) for t in path_to(tip) if t.kind == "turn" and not t.replaces))
+    path = path_to(tip) if only is None else [node for node in path_to(tip) if node.id in only]
+    return Lineage(tuple(fate(t) for t in path if t.kind == "turn" and not t.replaces))

@@ -60,7 +60,7 @@ def is_whole(item: Entry) -> bool:
 
 def is_gone(item: Entry) -> bool:
     parts = parts_of(item)
-    return bool(parts) and all("redacted" in part for part in parts)
+    return bool(parts) and "redacted" in parts[0] and all("redacted" in part for part in parts)
 
 
 def has_words(item: Entry) -> bool:

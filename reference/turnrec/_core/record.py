@@ -1,6 +1,6 @@
 """A valid record, held in memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, overload
 
@@ -8,7 +8,7 @@ from turnrec._core import values
 from turnrec._core.checker import Checker, Input
 from turnrec._core.context import Context, Lineage, context, lineage
 from turnrec._core.errors import InvalidRecord, Problem, UsageError, rejection
-from turnrec._core.graph import Graph, path_to
+from turnrec._core.graph import Graph, Link, path_to
 from turnrec._core.types import Entry, Recipient
 
 
@@ -96,7 +96,7 @@ class Record(Sequence[Entry]):
 
     def path(self, at: str | None = None) -> list[Entry]:
         """The turns, compactions and handoffs from the root to the tip, or to the entry `at`."""
-        return [self._by_id[link.id] for link in path_to(self._checker.graph.tip_at(at))]
+        return entries_of(self, path_to(self._checker.graph.tip_at(at)))
 
     def context(self, at: str | None = None, recipient: str | Recipient | None = None) -> Context:
         """What the next model reads. `recipient` is PROVIDER/MODEL, or like a handoff's `to`."""
@@ -197,6 +197,11 @@ def checker_of(record: Record) -> Checker:
         given = type(record).__name__
         raise UsageError(f"this takes a Record, as `read` and `from_format` give, not a {given}")
     return record._checker
+
+
+def entries_of(record: Record, links: Iterable[Link], but: Container[str] = ()) -> list[Entry]:
+    by_id = record._by_id
+    return [by_id[link.id] for link in links if link.id not in but]
 
 
 def graph_of(record: Record) -> Graph:

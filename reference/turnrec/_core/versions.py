@@ -8,13 +8,13 @@ come back, and what anyone else trimmed or rewound may not.
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from turnrec._core.context import items_at, quoted_by
 from turnrec._core.graph import ITEMS, Graph, Link, path_to
 from turnrec._core.marks import fitted
 from turnrec._core.parts import SYSTEM, is_gone, seat
-from turnrec._core.record import Record, graph_of
+from turnrec._core.record import Record, entries_of, graph_of
 from turnrec._core.types import Entry
 
 
@@ -61,6 +61,7 @@ class Versions:
         for link in self._links.values():
             if link.replaces:
                 self._firsts[link] = self._first(link.replaces)
+        self._first_ids = {link.id: first.id for link, first in self._firsts.items()}
         # All of these hold first versions.
         self._edits: dict[Link, list[Link]] = {}
         self._read: set[Link] = set()  # It has been in a context on the path.
@@ -159,13 +160,22 @@ class Versions:
         return {link: list(map(self._first, link.sources)) for link in links}
 
     def first(self, id: str) -> str:
-        return self._first(self._links[id]).id
+        return self._first_ids.get(id, id)
+
+    def firsts(self, items: Iterable[Entry]) -> list[str]:
+        first = self._first_ids.get
+        return [first(item["id"], item["id"]) for item in items]
 
     def is_summary(self, item: Entry) -> bool:
         return is_summary(self._graph, item)
 
-    def is_cut(self, id: str) -> bool:
-        return self._links[id] in self._cuts
+    def summaries(self, items: Sequence[Entry]) -> list[int]:
+        """The places of the summaries among the items."""
+        return [
+            place
+            for place, item in enumerate(items)
+            if (item["type"] != "turn" or "replaces" in item) and self.is_summary(item)
+        ]
 
     def is_briefing(self, id: str) -> bool:
         return id in self._briefings
@@ -186,8 +196,27 @@ class Versions:
 
     def context(self, uncut: bool) -> list[Entry]:
         """The context without briefings. A cut of what has been edited since is the edit."""
-        links = dict.fromkeys(self._carried(link, uncut) for link in items_at(self._tip))
-        return [self._record[link.id] for link in links if not self.is_briefing(link.id)]
+        links: Iterable[Link] = self._items
+        if self._cuts:
+            links = dict.fromkeys(self._carried(link, uncut) for link in links)
+        return entries_of(self._record, links, self._briefings)
+
+    @cached_property
+    def listed(self) -> list[str]:
+        """The ids of the context as it stands, without briefings."""
+        return [link.id for link in self._items if link.id not in self._briefings]
+
+    def cuts(self) -> list[str]:
+        """Those of them that are cuts."""
+        return [i.id for i in self._items if i in self._cuts and i.id not in self._briefings]
+
+    @cached_property
+    def _items(self) -> list[Link]:
+        return items_at(self._tip)
+
+    @cached_property
+    def handoffs(self) -> list[Link]:
+        return [node for node in self._path if node.kind == "handoff"]
 
     def _carried(self, link: Link, uncut: bool) -> Link:
         if link not in self._cuts:
@@ -209,8 +238,7 @@ class Versions:
     @cached_property
     def quoted(self) -> frozenset[str]:
         """The ids that arrive as testimony because the last handoff says so (`standing`)."""
-        handoffs = [node for node in self._path if node.kind == "handoff"]
-        return frozenset(link.id for link in quoted_by(self._graph, *handoffs[-1:]))
+        return frozenset(link.id for link in quoted_by(self._graph, *self.handoffs[-1:]))
 
     def was_quoted(self, id: str) -> bool:
         """Whether any handoff quoted the message, or would have if it had carried it."""
@@ -220,18 +248,18 @@ class Versions:
 
     @cached_property
     def _ever_quoted(self) -> tuple[set[Link], int]:
-        ids = (id for node in self._path for id in node.quoted)
+        ids = (id for node in self.handoffs for id in node.quoted)
         quoted = {self._first(self._links[id]) for id in ids}
         return quoted, max((first.line for first in quoted), default=0)
 
     @cached_property
     def _in_context(self) -> set[Link]:
-        return set(map(self._first, items_at(self._tip)))
+        return set(map(self._firsts.get, self._items, self._items))
 
     def _may_return(self, first: Link) -> bool:
         # A summary of a branch that was rewound has sources that no context on the path held.
         known = first in self._read or first.kind == "summary"
-        return known and first not in self._trimmed and not self.is_briefing(first.id)
+        return known and first not in self._trimmed and first.id not in self._briefings
 
     def _opens(self, summary: Link) -> bool:
         """What someone took out of a summary still stands in its sources."""
@@ -250,7 +278,9 @@ class Versions:
         return found
 
     def _entries(self, firsts: Iterable[Link]) -> list[Entry]:
-        return [self._record[self._latest(f).id] for f in firsts if self._may_return(f)]
+        edits = self._edits
+        latest = (edits[f][-1] if f in edits else f for f in firsts if self._may_return(f))
+        return entries_of(self._record, latest)
 
     def left_out(self) -> list[Entry]:
         """What turnrec has left out of the context and may bring back, in no order."""
@@ -265,13 +295,18 @@ class Versions:
 
     def untrimmed(self) -> list[Entry]:
         """The path's turns that are in the context or may come back to it, as they may be shown."""
-        held = self._in_context | (self._left_out - self._trimmed)
-        held |= self._beneath(held, returning=True)
-        return self._entries(node for node in self._path if node.kind == "turn" and node in held)
+        return self._untrimmed
 
-    def stands_for(self, items: Iterable[Entry]) -> list[Entry]:
+    @cached_property
+    def _untrimmed(self) -> list[Entry]:
+        here, back = self._in_context, self._left_out - self._trimmed
+        back |= self._beneath(chain(here, back), returning=True)
+        turns = [n for n in self._path if n.kind == "turn" and (n in here or n in back)]
+        return self._entries(turns)
+
+    def stands_for(self, items: Sequence[Entry]) -> list[Entry]:
         """What the summaries among the items stand for and may come back, in no order."""
-        firsts = (self._first(self._links[item["id"]]) for item in items)
+        firsts = (self._first(self._links[items[p]["id"]]) for p in self.summaries(items))
         return self._entries(self._beneath(firsts, returning=True))
 
     def is_spare(self, summary: Entry) -> bool:
@@ -303,8 +338,11 @@ class Versions:
 
         A summary stays if none of its sources can be shown.
         """
+        pending = [items[place] for place in self.summaries(items) if unreadable(items[place])]
+        if not pending:
+            return list(items), []
         seen = {first.id for item in items if (first := self._first_of(item))}
-        pending, opened, brought = list(filter(unreadable, items)), list[Entry](), list[Entry]()
+        opened, brought = list[Entry](), list[Entry]()
         while pending:
             first = self._first_of(summary := pending.pop())
             direct = first.sources if first and self._opens(first) else ()

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, cast
 
+import orjson
+
 from turnrec._core.checker import Checker, Input
 from turnrec._core.errors import UsageError
-from turnrec._core.record import inputs_behind, line_of, no_entries
+from turnrec._core.record import Record, inputs_behind, line_of, no_entries
 from turnrec._core.types import Entry
 from turnrec._core.values import MAX_BYTES, too_large
 from turnrec._files.access import inputs_of, is_among, narrow
@@ -139,6 +141,20 @@ def serialise(entries: Iterable[Entry], yaml: bool) -> Iterator[bytes]:
         yield stored(checker.add(raw, line), raw, yaml)
     if not checker.graph.links:
         raise no_entries()
+
+
+def serialise_checked(record: Record, yaml: bool) -> Iterator[bytes]:
+    """The same without a second check, for a record that no caller can have changed."""
+    for line, entry in enumerate(record, 1):
+        raw = orjson.dumps(entry)
+        # What was within `limit-size` as it was read may be over it in this spelling.
+        yield stored(entry, raw if len(raw) <= MAX_BYTES else line_of(entry, line), yaml)
+
+
+def write_checked(record: Record, target: PathLike | IO[bytes], *, force: bool = False) -> None:
+    """`write`, for such a record."""
+    with created(target, force, inputs_behind(record)) as file:
+        file.writelines(serialise_checked(record, form_of(name_of(target)) == "yaml"))
 
 
 def write(entries: Iterable[Entry], target: PathLike | IO[bytes], *, force: bool = False) -> None:

@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import get_args
 
 from turnrec._core.marks import copied
-from turnrec._core.parts import HARNESS, SYSTEM, is_gone, parts_of, seat, text
+from turnrec._core.parts import HARNESS, SYSTEM, seat, text
 from turnrec._core.text import counted
 from turnrec._core.types import Author, Entry, Recipient
 from turnrec._files.streams import PathLike
@@ -103,15 +104,20 @@ class Briefer:
     def _turns(self) -> dict[str | None, int]:
         """The length of each turn that the context could hold, by its first id."""
         versions = self._offer.versions
+        turns = versions.untrimmed()
         return {
-            versions.first(turn["id"]): 0 if is_gone(turn) else sum(map(length, parts_of(turn)))
-            for turn in versions.untrimmed()
-            if seat(turn) not in SYSTEM
+            first: sum(map(length, turn["parts"]))
+            for first, turn in zip(versions.firsts(turns), turns, strict=True)
+            if turn["role"] not in SYSTEM
         }
 
     @cached_property
     def _length(self) -> int:
         return sum(self._turns.values())
+
+    @cached_property
+    def _asked(self) -> set[int]:
+        return set(self._offer.requests)
 
     def _omitted(self, number: int, kept: Collection[str | None]) -> str:
         oldest = next(id for id in self._turns if id not in kept)
@@ -124,12 +130,12 @@ class Briefer:
     def _requests(self, kept: Collection[int]) -> Iterator[str]:
         offer = self._offer
         requests = offer.requests
-        shown = sum(place in kept for place in requests)
+        shown = sum(place in self._asked for place in kept)
         if shown < len(requests):
             yield f"Of {counted(len(requests), 'message')} from the user, {shown:,} are here."
         places = reversed(range(len(offer.items)))
-        last = next((place for place in places if seat(offer.items[place]) == "assistant"), -1)
-        waiting = sum(place > last for place in requests)
+        last = next((place for place in places if offer.seats[place] == "assistant"), -1)
+        waiting = len(requests) - bisect_right(requests, last)
         if shown > max(waiting, 1):
             which = "the last" if waiting <= 1 else f"the last {waiting:,}"
             yield (

@@ -50,7 +50,7 @@ class Cutter:
 
     def at(self, place: int, size: Size) -> Piece:
         """The piece as a context holds it."""
-        piece = self._offer.pieces[place]
+        piece = self._offer.piece(place)
         return piece if piece.entry["id"] in self._offer.pins else self.cut(place, size)
 
     def cut(self, place: int, size: Size) -> Piece:
@@ -79,7 +79,7 @@ class Cutter:
         return part["type"] != "reasoning" or (plain and is_from(part, profile.format))
 
     def _cut(self, place: int, size: Size) -> Piece:
-        piece = self._offer.pieces[place]
+        piece = self._offer.piece(place)
         item = piece.entry
         old, new = parts_of(item), list[Part]()
         calls = [p for p in old if p["type"] in ("tool_call", "tool_result") and not size.arguments]

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import SYSTEM, parts_of, seat
@@ -69,7 +70,7 @@ class Fitter:
 
     def essentials(self) -> dict[str, list[int]]:
         """The places of what is the last to be cut, by what it is."""
-        request, system = self.offer.requests[-1:], self._worth.system()
+        request, system = self.offer.requests[-1:], self._worth.system
         return {"the newest request": request, "the system prompt or tools": system}
 
     def context(self, plan: Plan) -> list[Piece]:
@@ -92,9 +93,11 @@ class Fitter:
     def whole(self, room: int) -> Plan | None:
         """The plan that cuts nothing, if it fits."""
         offer = self.offer
-        if sum(length(part) for item in offer.items for part in parts_of(item)) > 8 * room:
+        totals = accumulate(length(part) for item in offer.items for part in parts_of(item))
+        if any(total > 8 * room for total in totals):
             return None  # Rendering all of a long record takes long. The steps would find it too.
-        places = (p for p in range(len(offer.items)) if p not in offer.noise & offer.summarised)
+        needless = offer.noise & offer.summarised
+        places = (place for place in range(len(offer.items)) if place not in needless)
         plan = Plan(dict.fromkeys(places, WHOLE))
         bare = replace(plan, briefed=False)
         ids = [piece.entry["id"] for piece in self.context(bare)]
@@ -192,7 +195,7 @@ class Fitter:
         found = []
         for what, places in self.essentials().items():
             lost = [
-                self.offer.pieces[place].first
+                self.offer.firsts[place]
                 for place in places
                 if place not in plan.sizes
                 or not self.cutter.is_same(place, plan.sizes[place], WHOLE)

@@ -24,6 +24,8 @@ from turnrec._handoff.pins import mates, pins_of
 from turnrec._handoff.target import Target
 from turnrec._render import candidate
 
+_WORKING = ("assistant", "tool")
+
 
 def asks(part: Part, item: Entry) -> bool:
     """Whether a person wrote the part, or a model that sets the task in a person's place."""
@@ -32,7 +34,7 @@ def asks(part: Part, item: Entry) -> bool:
 
 
 class Offer:
-    """The pieces in their order. A **place** is an index into them."""
+    """The items in their order. A **place** is an index into them."""
 
     def __init__(
         self,
@@ -51,28 +53,39 @@ class Offer:
         left_out = versions.left_out() if restore else []
         items = self._with(items, left_out)
         items, unreadable = versions.opened(self._with_pins(items), self._unreadable)
-        current = {item["id"] for item in items}
-        if restore:
-            # A later system prompt has taken the place of one that went into a summary.
-            earlier = versions.stands_for([*items, *left_out])
+        restored: set[str] = set()
+        # A later system prompt has taken the place of one that went into a summary.
+        if restore and (earlier := versions.stands_for([*items, *left_out])):
             opened = {summary["id"] for summary in unreadable}
             earlier = [i for i in earlier if seat(i) not in SYSTEM and i["id"] not in opened]
+            restored = {item["id"] for item in earlier}.difference(item["id"] for item in items)
             items = self._with(items, earlier)
-        self.pieces = [self._piece(item) for item in items if self._is_wanted(item)]
-        self.items = [piece.entry for piece in self.pieces]
+        self.items = list(filter(self._is_wanted, items)) if target.for_agent else items
+        # The id of each item's first version.
+        self.firsts = versions.firsts(self.items)
+        self._pieces: dict[int, Piece] = {}
+        for place in versions.summaries(self.items):
+            if self._unreadable(self.items[place]):
+                gap: Entry = {"type": "compaction", "method": "gap", "author": HARNESS}
+                self._pieces[place] = new_piece(gap, "gap", self.firsts[place])
+                self.items[place] = self._pieces[place].entry
         if target.gets_nothing(record, self.items):
             raise Error("the context holds no message, so there is nothing to hand over")
         # The places of what stands behind a summary that the recipient can read.
-        self.summarised = {
-            place
-            for place, piece in enumerate(self.pieces)
-            if piece.kind == "kept" and piece.entry["id"] not in current
-        }
-        self.groups = _groups(self.items)
+        self.summarised = {p for p, item in enumerate(self.items) if item["id"] in restored}
+        self.seats = list(map(seat, self.items))
+        self.groups = _Groups(self.items)
 
-    def _with(self, items: list[Entry], others: Iterable[Entry]) -> list[Entry]:
+    def piece(self, place: int) -> Piece:
+        if place not in self._pieces:
+            self._pieces[place] = Piece(self.items[place], "kept", self.firsts[place])
+        return self._pieces[place]
+
+    def _with(self, items: list[Entry], others: list[Entry]) -> list[Entry]:
+        if not others:
+            return items
         versions = self.versions
-        present = {versions.first(item["id"]) for item in items}
+        present = set(versions.firsts(items))
         new = [i for i in others if versions.first(i["id"]) not in present and not is_gone(i)]
         # An earlier summary adds nothing to its own sources and a later summary.
         summaries = filter(versions.is_summary, (*items, *new))
@@ -112,30 +125,22 @@ class Offer:
 
     def _is_wanted(self, item: Entry) -> bool:
         """The next agent brings its own system prompt and tools."""
-        if not self.target.for_agent or item["id"] in self.pins:
+        if item["id"] in self.pins:
             return True
         only_tools = {part["type"] for part in parts_of(item)} == {"tools"}
         return not only_tools and (seat(item) not in SYSTEM or item["author"]["kind"] != "harness")
 
-    def _piece(self, item: Entry) -> Piece:
-        first = self.versions.first(item["id"])
-        if self._unreadable(item):
-            return new_piece(
-                {"type": "compaction", "method": "gap", "author": HARNESS}, "gap", first
-            )
-        return Piece(item, "kept", first)
-
     @cached_property
     def spoken(self) -> list[int]:
         """The places of the turns that hold words of whoever sets the task."""
-        return [
-            place
-            for place, item in enumerate(self.items)
-            if item["type"] == "turn"
-            and any(asks(part, item) for part in item["parts"])
-            and item["role"] not in SYSTEM
-            and not self.versions.is_summary(item)
-        ]
+        places = []
+        for place, item in enumerate(self.items):
+            if item["type"] == "turn" and item["role"] not in SYSTEM:
+                for part in item["parts"]:
+                    if asks(part, item) and not self.versions.is_summary(item):
+                        places.append(place)
+                        break
+        return places
 
     @cached_property
     def requests(self) -> list[int]:
@@ -157,7 +162,7 @@ class Offer:
         replies, since = [], -1
         for request in self.requests:
             for place in range(request - 1, since, -1):
-                if seat(self.items[place]) == "assistant" and has_words(self.items[place]):
+                if self.seats[place] == "assistant" and has_words(self.items[place]):
                     replies.append(place)
                     break
             since = request
@@ -167,58 +172,64 @@ class Offer:
     def tools(self) -> int | None:
         """The place of the declarations that hold, which are the latest."""
         for place in reversed(range(len(self.items))):
-            if any(part["type"] == "tools" for part in parts_of(self.items[place])):
-                return place
+            for part in parts_of(self.items[place]):
+                if part["type"] == "tools":
+                    return place
         return None
 
     @cached_property
     def noise(self) -> set[int]:
         """The places of a coding agent's own prompts, and of what it showed on its screen."""
-        agents, spoken = _from_agents(self.record), set(self.spoken)
-        noise: set[int] = set()
-        run: list[int] = []  # The turns since the last reply.
-        for place, piece in enumerate(self.pieces):
-            item = piece.entry
-            if seat(item) == "assistant":
-                # What alone made the model reply, such as a finished task, is part of the work.
-                if run and noise.issuperset(run):
-                    noise -= {each for each in run if seat(self.items[each]) == "user"}
-                run = []
-                continue
-            run.append(place)
-            own = piece.first in agents and item["author"]["kind"] == "harness"
-            if own and seat(item) != "tool" and place not in spoken:
-                noise.add(place)
+        authors = enumerate(item["author"]["kind"] for item in self.items)
+        own = [p for p, kind in authors if kind == "harness" and self.seats[p] not in _WORKING]
+        if not own:
+            return set()
+        agents = _from_agents(self.record)
+        noise = {place for place in own if self.firsts[place] in agents}.difference(self.spoken)
+        start = 0  # Of the turns since the last reply.
+        for reply in (place for place, each in enumerate(self.seats) if each == "assistant"):
+            # What alone made the model reply, such as a finished task, is part of the work.
+            if start in noise and noise.issuperset(run := range(start, reply)):
+                noise -= {place for place in run if self.seats[place] == "user"}
+            start = reply + 1
         return noise
 
     @cached_property
     def quoted(self) -> set[str | None]:
         """The first ids of what arrives as testimony. A call is quoted with its results."""
-        was_quoted, last = self.versions.was_quoted, len(self.pieces) - 1
+        if not self._quote and not any(handoff.quoted for handoff in self.versions.handoffs):
+            return set()
+        was_quoted, last = self.versions.was_quoted, len(self.items) - 1
         places = {
             member
-            for place, piece in enumerate(self.pieces)
-            if self._quote or (piece.first and was_quoted(piece.first))
+            for place, first in enumerate(self.firsts)
+            if self._quote or was_quoted(first)
             for member in self.groups[place]
         }
         if last in self.requests[-1:] and not was_quoted(self.items[last]["id"]):
             places.discard(last)  # It waits for the recipient's answer.
-        return {self.pieces[p].first for p in places if seat(self.items[p]) not in SYSTEM}
+        return {self.firsts[place] for place in places if self.seats[place] not in SYSTEM}
 
 
-def _groups(items: Sequence[Entry]) -> list[list[int]]:
+class _Groups(dict[int, list[int]]):
     """For each place, all that go or stay with it: a call and its results."""
-    groups = [[place] for place in range(len(items))]
-    seen: dict[str, int] = {}
-    for place, item in enumerate(items):
-        for call in calls_in(item):
-            one, other = groups[seen.setdefault(call, place)], groups[place]
-            if one is not other:
-                one, other = (one, other) if len(one) >= len(other) else (other, one)
-                one += other
-                for member in other:
-                    groups[member] = one
-    return groups
+
+    def __init__(self, items: Sequence[Entry]) -> None:
+        seen: dict[str, int] = {}
+        for place, item in enumerate(items):
+            for call in calls_in(item):
+                if (earliest := seen.setdefault(call, place)) != place:
+                    self._join(self[earliest], self[place])
+
+    def __missing__(self, place: int) -> list[int]:
+        return self.setdefault(place, [place])
+
+    def _join(self, one: list[int], other: list[int]) -> None:
+        if one is not other:
+            one, other = (one, other) if len(one) >= len(other) else (other, one)
+            one += other
+            for member in other:
+                self[member] = one
 
 
 def _from_agents(record: Record) -> set[str]:

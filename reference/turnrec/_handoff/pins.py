@@ -15,7 +15,7 @@ def pins_of(
     record: Record, versions: Versions, asked: Iterable[str], warnings: list[str]
 ) -> dict[str, Entry]:
     """What is pinned now or was at any handoff on the path, by id."""
-    handoffs = (node for node in record.path() if node["type"] == "handoff")
+    handoffs = (record[link.id] for link in versions.handoffs)
     pins = {}
     for id in dict.fromkeys(id for handoff in handoffs for id in handoff.get("pins", ())):
         item = _followed(record[id], versions)

@@ -34,8 +34,8 @@ class HandoffReport:
 
 def report_of(offer: Offer, pieces: Sequence[Piece], ids: Mapping[Piece, str]) -> HandoffReport:
     versions = offer.versions
-    old = [item.id for item in offer.record.context().items if not versions.is_briefing(item.id)]
-    before, kept = set(old), {piece.first: piece for piece in pieces}
+    kept = {piece.first: piece for piece in pieces}
+    before = set(ids.values()).intersection(versions.listed)
     unchanged, shortened, restored = list[str](), list[str](), list[str]()
     for piece in (piece for piece in pieces if piece.kind in ("kept", "cut")):
         changed = shortened if piece.kind == "cut" else restored
@@ -45,22 +45,23 @@ def report_of(offer: Offer, pieces: Sequence[Piece], ids: Mapping[Piece, str]) -
     for source in pending:
         pending += source.sources
     read = {source.first for source in pending}
-    left = [id for id in old if versions.first(id) not in kept]
+    left = [id for id in versions.listed if versions.first(id) not in kept]
     # An earlier summary gives way to one that is made from its own sources.
     told = {
         id
-        for id in left
-        if versions.first(id) in read or (summary and versions.is_summary(offer.record[id]))
+        for id in (left if summary else ())
+        if versions.first(id) in read or versions.is_summary(offer.record[id])
     }
     turns = [turn for turn in versions.untrimmed() if not is_gone(turn)]
-    messages = {
-        versions.first(turn["id"]): words for turn in turns if (words := persons_words(turn))
-    }
-    carried = [
-        words == persons_words(kept[id].entry) for id, words in messages.items() if id in kept
-    ]
+    messages, unread, carried = 0, 0, []
+    for first, turn in zip(versions.firsts(turns), turns, strict=True):
+        unread += first not in kept
+        if words := persons_words(turn):
+            messages += 1
+            if first in kept:
+                carried.append(words == persons_words(kept[first].entry))
     return HandoffReport(
-        messages=len(messages),
+        messages=messages,
         messages_whole=sum(carried),
         messages_cut=len(carried) - sum(carried),
         unchanged=unchanged,
@@ -70,6 +71,6 @@ def report_of(offer: Offer, pieces: Sequence[Piece], ids: Mapping[Piece, str]) -
         summary=ids[summary] if summary else None,
         summarised=[id for id in left if id in told],
         dropped=[id for id in left if id not in told],
-        unread=sum(versions.first(turn["id"]) not in kept for turn in turns),
+        unread=unread,
         warnings=tuple(dict.fromkeys(offer.warnings)),
     )

@@ -22,9 +22,8 @@ class Store:
         self._links = graph_of(offer.record).links
         self.entries: list[Entry] = []
         self.ids: dict[Piece, str] = {}
-        context = (offer.record[item.id] for item in offer.record.context().items)
-        self._context = [item for item in context if not offer.versions.is_briefing(item["id"])]
-        self._cuts = {c["replaces"]: c for c in self._context if offer.versions.is_cut(c["id"])}
+        cuts = (offer.record[id] for id in offer.versions.cuts())
+        self._cuts = {cut["replaces"]: cut for cut in cuts}
         self._summary = next((piece for piece in pieces if piece.kind == "summary"), None)
         self._briefing = next((piece for piece in pieces if piece.kind == "briefing"), None)
         # These go on a branch, so that the path still shows the turns as they were.
@@ -81,9 +80,9 @@ class Store:
 
     def handed(self) -> list[Entry]:
         """The entries, which end on a handoff."""
-        offer, tip = self._offer, self._offer.record.tip
+        offer, versions, tip = self._offer, self._offer.versions, self._offer.record.tip
         firsts = {piece.first for piece in self._pieces}
-        if self._summary or any(offer.versions.first(i["id"]) not in firsts for i in self._context):
+        if self._summary or any(versions.first(id) not in firsts for id in versions.listed):
             tip = self._compaction([piece for piece in self._pieces if piece is not self._briefing])
         if briefing := self._briefing:
             tip = self.ids[briefing] = self._add(briefing.entry, self._next_id("briefing-"), tip)

@@ -21,7 +21,6 @@ Topic = Literal["files changed", "files read", "commands", "errors"]
 
 _PLAN = re.compile(r"(?i)todo|plan(?![a-z])|planmode|task_?tracker")
 _PLAN_STEP = re.compile(r"(?i)task_?(create|update)$")
-_OPEN_ITEMS = ("- [ ] ", "* [ ] ", "<proposed_plan>")
 _CHANGES = re.compile(r"(?i)edit|write|patch|create|replace|insert|delete|remove|move|append")
 _VIEWS = ("view", "read")
 _SEARCHES = re.compile(r"(?i)grep|glob|search|find|list|^ls$")
@@ -58,13 +57,17 @@ def plans(items: Sequence[Entry]) -> Iterator[int]:
                 names.add(part["call"])
             elif name and _PLAN.search(name) and len(part["arguments"]) > len("{}"):
                 names.add(name)
-            elif part["type"] == "text" and any(
-                sign in part.get("text", "") for sign in _OPEN_ITEMS
-            ):
+            elif part["type"] == "text" and _has_open_items(part.get("text", "")):
                 names.add("")
         if names - seen:
             seen |= names
             yield place
+
+
+def _has_open_items(words: str) -> bool:
+    # One character is found many times as fast as several.
+    unticked = "]" in words and ("- [ ] " in words or "* [ ] " in words)
+    return unticked or ("<" in words and "<proposed_plan>" in words)
 
 
 class Work:

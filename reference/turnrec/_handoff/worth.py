@@ -12,10 +12,11 @@ whole room while another waits, and what one does not need goes to the rest.
 import heapq
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
+from itertools import chain, islice
 from typing import get_args
 
-from turnrec._core.parts import SYSTEM, seat
+from turnrec._core.parts import SYSTEM
 from turnrec._handoff.cuts import Cutter, Size
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.work import Line, Topic, Work, plans
@@ -43,6 +44,7 @@ _SHARES: dict[str, float] = {
 # The least that a call and its result keep, about how many tokens that takes, and how many such
 # groups are few.
 BRIEF, _IN_BRIEF, _FEW = Size(words=480, prose=400, arguments=160, output=160), 150, 40
+_OPENING = BRIEF._replace(prose=0, output=0)
 # In characters. A result that is longer than this waits until the turns around it are in.
 _LONG = 16_000
 # A turn's parts double in size each time that the kept work reaches this much further back than
@@ -61,6 +63,7 @@ class Step:
 
 
 Queue = Iterator[Step]
+Groups = Iterator[list[int]]
 Wish = tuple[Sequence[int], Size]
 
 
@@ -83,55 +86,67 @@ class Worth:
     def __init__(self, offer: Offer, cutter: Cutter, spare: Collection[int], lists: bool) -> None:
         self._offer, self._cutter, self._spare, self._lists = offer, cutter, spare, lists
 
+    @cached_property
     def system(self) -> list[int]:
         """The places of the application's tools and system prompt."""
         offer = self._offer
-        prompts = (place for place, item in enumerate(offer.items) if seat(item) in SYSTEM)
+        prompts = (place for place, seat in enumerate(offer.seats) if seat in SYSTEM)
         places = dict.fromkeys([*[offer.tools] * (offer.tools is not None), *prompts])
         return [place for place in places if place is not None and place not in offer.noise]
 
     def steps(self) -> Queue:
         offer, items = self._offer, self._offer.items
-        system, newest = self.system(), offer.requests[-1:]
+        system, newest = self.system, offer.requests[-1:]
         apart = offer.noise | set(system)
-        work = [place for place in reversed(range(len(items))) if place not in apart]
-        current = self._groups(place for place in work if place not in offer.summarised)
-        earlier = self._groups(place for place in work if place in offer.summarised)
-        summaries = [place for place in work if offer.versions.is_summary(items[place])]
-        # The first requests set the task, and the newest say what it has become.
-        spoken = self._groups([*newest, *offer.spoken[:3], *reversed(offer.spoken)])
-        replies = [[place] for place in reversed(offer.answered)]
-        openings = [(group, BRIEF._replace(prose=0, output=0)) for group in spoken]
+        summaries = [place for place in offer.versions.summaries(items) if place not in apart]
+
+        # A window takes few of a long conversation's steps, so these are made as they are needed.
+        def current() -> Groups:
+            places = reversed(range(len(items)))
+            return self._groups(p for p in places if p not in apart and p not in offer.summarised)
+
+        def spoken() -> Groups:
+            """The first requests set the task, and the newest say what it has become."""
+            return self._groups(chain(newest, offer.spoken[:3], reversed(offer.spoken)))
+
+        def replies() -> Groups:
+            return ([place] for place in reversed(offer.answered))
+
+        requests = ((group, _OPENING) for group in spoken())
         # A first request without a reply is the likeliest to be taken for an open one.
-        openings[4:4] = [(reply, Size()) for reply in replies[-1:]]
+        openings = [*islice(requests, 4), *(([place], Size()) for place in offer.answered[:1])]
+        earlier = self._groups(sorted(offer.summarised - apart, reverse=True))
         history = shared(
-            (1, self._steps(self._by_age(current, 2**40))),
+            (1, self._steps(self._by_age(current(), 2**40))),
             (1, self._steps(self._by_age(earlier, 2**40))),
         )
         yield from self._steps(openings[: len(newest)])
         queues = {
             "newest request": self._grown(self._groups(newest), Size(480, 480, 160)),
             "system prompt": self._grown(self._groups(system), Size(480, 480, 160)),
-            "openings": openings,
-            "messages": self._grown(spoken, Size(960, 0, 160), 2000),
-            "pastes": self._grown(spoken, Size(3840, 0, 160)),
-            "plan": self._plans(),
-            "summary": self._grown([[place] for place in summaries[:1]], Size(prose=480)),
-            "long results": self._grown(current[:3], Size(*[2 * _LONG] * 4)),
-            "reply openings": ((reply, Size(prose=300)) for reply in replies),
-            "replies": self._grown(replies, Size(prose=1000), 8000),
-            "reply notes": ((reply, Size()) for reply in reversed(replies)),
+            "openings": chain(openings, requests),
+            "messages": self._grown(spoken(), Size(960, 0, 160), 2000),
+            "pastes": self._grown(spoken(), Size(3840, 0, 160)),
+            "plan": self._grown(self._groups(plans(items)), Size(480, 1000, 1000), 8000),
+            "summary": self._grown([[place] for place in summaries[-1:]], Size(prose=480)),
+            "long results": self._grown(islice(current(), 3), Size(*[2 * _LONG] * 4)),
+            "reply openings": ((reply, Size(prose=300)) for reply in replies()),
+            "replies": self._grown(replies(), Size(prose=1000), 8000),
+            "reply notes": (([place], Size()) for place in offer.answered),
         }
         steps = {name: self._steps(wishes) for name, wishes in queues.items()}
-        steps["work"] = chain(self._work(current), history)
+        steps["work"] = chain(self._work(current()), history)
         steps |= self._older_work() if self._lists else {}
         yield from shared(*((_SHARES[name], queue) for name, queue in steps.items()))
         noise = sorted(offer.noise - offer.summarised, reverse=True)
         yield from self._steps(self._grown(self._groups(noise), BRIEF))
 
-    def _groups(self, places: Iterable[int]) -> list[list[int]]:
-        groups = self._offer.groups
-        return list({id(groups[place]): groups[place] for place in places}.values())
+    def _groups(self, places: Iterable[int]) -> Groups:
+        seen: set[int] = set()
+        for place in places:
+            if place not in seen:
+                seen.update(group := self._offer.groups[place])
+                yield group
 
     def _steps(self, wishes: Iterable[Wish]) -> Queue:
         paid: dict[int, int] = {}
@@ -147,7 +162,7 @@ class Worth:
         endless = Size(*(2**40 if limit else 0 for limit in size))
         return all(self._cutter.is_same(place, size, endless) for place in places)
 
-    def _grown(self, groups: Sequence[list[int]], size: Size, most: int = 2**40) -> Iterator[Wish]:
+    def _grown(self, groups: Iterable[list[int]], size: Size, most: int = 2**40) -> Iterator[Wish]:
         """All the groups at one size, and then those that were cut at twice that."""
         while groups and max(size) <= most:
             cut = []
@@ -156,23 +171,22 @@ class Worth:
                 cut += [group] * (not self._is_whole(group, size))
             groups, size = cut, Size(*(2 * limit for limit in size))
 
-    def _plans(self) -> Iterator[Wish]:
-        yield from self._grown(self._groups(plans(self._offer.items)), Size(480, 1000, 1000), 8000)
-
-    def _work(self, groups: Sequence[list[int]]) -> Queue:
+    def _work(self, groups: Groups) -> Queue:
         """The newest turns. If there are few turns in all, the rest soon follow in brief.
 
         Of many turns, the briefing's lists tell more in less room.
         """
-        left = _IN_BRIEF * len(groups) if len(groups) <= _FEW else 0
-        for step in self._steps(self._by_age(groups, _LONG)):
+        few = list(islice(groups, _FEW + 1))
+        left = _IN_BRIEF * len(few) if len(few) <= _FEW else 0
+        for step in self._steps(self._by_age(chain(few, groups), _LONG)):
             yield step
             if 0 < left <= step.cost:
-                yield from self._steps((group, BRIEF) for group in groups)
+                yield from self._steps((group, BRIEF) for group in few)
             left -= step.cost
 
-    def _by_age(self, groups: Sequence[list[int]], most: int) -> Iterator[Wish]:
+    def _by_age(self, waiting: Groups, most: int) -> Iterator[Wish]:
         """Ever older groups come in brief, while the newer ones grow."""
+        groups = list(islice(waiting, 1))
         due = [(_NEWEST, 0, 0)] if groups else []
         while due:
             time, age, level = heapq.heappop(due)
@@ -180,7 +194,8 @@ class Worth:
             words, prose, arguments, output = BRIEF
             size = Size(words << 2 * level, prose << 2 * level, arguments << level, output << level)
             yield groups[age], size
-            if not level and age + 1 < len(groups):
+            if not level and (older := next(waiting, None)):
+                groups.append(older)
                 heapq.heappush(due, (_NEWEST + age + 1, age + 1, 0))
             if 2 * size.output <= most and not self._is_whole(groups[age], size):
                 heapq.heappush(due, (time * _DECAY, age, level + 1))

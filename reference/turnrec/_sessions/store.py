@@ -31,7 +31,7 @@ from turnrec._files.append import Appender
 from turnrec._files.compose import new_header
 from turnrec._files.keys import PrivateKey
 from turnrec._files.read import read
-from turnrec._files.write import created, serialise
+from turnrec._files.write import created, serialise_checked
 from turnrec._formats import table
 from turnrec._import.finish import begun
 from turnrec._traits.shapes import word
@@ -151,7 +151,7 @@ def _started(outcome: Outcome) -> Kept:
 
 def _add(record: Record, path: Path) -> None:
     _make_folder()
-    write_private(path, serialise(record, yaml=False))
+    write_private(path, serialise_checked(record, yaml=False))
 
 
 def _record_path(id: str) -> Path:

@@ -7,10 +7,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 import orjson
 
+from turnrec._core.context import fidelity, items_at, lineage
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.graph import ITEMS
 from turnrec._core.parts import parts_of, seat
@@ -53,17 +53,29 @@ def search(record: Record, text: str, *, limit: int = 10, everything: bool = Fal
         raise UsageError("the text to search for is blank")
     if type(limit) is not int or limit < 1:
         raise UsageError(f"the limit is a number above 0, not {quote(limit)}")
-    links, versions = graph_of(record).links, Versions(record)
+    graph, versions = graph_of(record), Versions(record)
+    links = graph.links
     items = (
         [e for e in record if links[e["id"]].kind in ITEMS] if everything else versions.available()
     )
-    found: list[tuple[Entry, str]] = []
-    for words in dict.fromkeys([(text.strip(),), tuple(text.split())]):
-        found = found or list(islice(_holding(reversed(items), words, everything), limit))
-    if not found:
+    phrase, words = text.strip(), text.split()
+    exact: list[tuple[Entry, str]] = []
+    loose: list[tuple[Entry, str]] = []
+    for item, said in _holding(reversed(items), words, everything):
+        if phrase.lower() in said.lower():
+            exact.append((item, _snippet(said, phrase)))
+            if len(exact) == limit:
+                break
+        elif len(loose) < limit:
+            loose.append((item, _snippet(said, max(words, key=len))))
+    if not (found := exact or loose):
         return []
-    fates: dict[str, str] = {turn.id: turn.fate for turn in record.lineage().turns}
-    fates |= {item.id: item.fidelity for item in record.context().items}
+    ids = {id for item, _ in found for id in (item["id"], versions.first(item["id"]))}
+    fates: dict[str, str] = {
+        link.id: fidelity(link) for link in items_at(graph.tip) if link.id in ids
+    }
+    if ids - fates.keys():
+        fates = {turn.id: turn.fate for turn in lineage(graph, only=ids).turns} | fates
     return [
         Hit(
             id=item["id"],
@@ -78,18 +90,27 @@ def search(record: Record, text: str, *, limit: int = 10, everything: bool = Fal
 
 
 def _holding(
-    items: Iterable[Entry], words: tuple[str, ...], reasoning: bool
+    items: Iterable[Entry], words: list[str], reasoning: bool
 ) -> Iterator[tuple[Entry, str]]:
+    """The items that hold all the words, each with its text."""
     wanted = [word.lower() for word in words]
-    longest = re.compile(re.escape(max(words, key=len)), re.IGNORECASE)
+    # Bytes are lowered ten times as fast as a text that is not all ASCII.
+    sieve = max((word.encode() for word in wanted if word.isascii()), key=len, default=b"")
     for item in items:
         said = "".join([each for part in parts_of(item) for each in _texts(part, reasoning)])
-        lower = said.lower()
-        if all(word in lower for word in wanted):
-            start, end = match.span() if (match := longest.search(said)) else (0, 0)
-            start, end = max(start - _AROUND, 0), end + _AROUND
-            snippet = " ".join(said[start:end].split())
-            yield item, "..." * (start > 0) + snippet + "..." * (end < len(said.rstrip()))
+        # These two are the only other letters that have ASCII in their lower case.
+        if sieve in said.encode().lower() or "\u0130" in said or "\u212a" in said:
+            lower = said.lower()
+            if all(word in lower for word in wanted):
+                yield item, said
+
+
+def _snippet(said: str, sought: str) -> str:
+    match = re.search(re.escape(sought), said, re.IGNORECASE)
+    start, end = match.span() if match else (0, 0)
+    start, end = max(start - _AROUND, 0), end + _AROUND
+    snippet = " ".join(said[start:end].split())
+    return "..." * (start > 0) + snippet + "..." * (end < len(said.rstrip()))
 
 
 def _texts(part: Part, reasoning: bool) -> Iterator[str]:
