@@ -95,6 +95,21 @@ def test_a_summary_whose_history_is_in_another_file_is_not_the_persons():
     assert summaries(record)[0]["sources"] == []
 
 
+def test_messages_that_are_joined_in_a_copy_stay_the_turns_they_were():
+    rows = [log.header(), log.user(0, log.CONTEXT), *log.CALLED[1:], log.ANSWERS]
+    rows += [log.user(4, "Q1"), log.user(5, "Q2")]
+    masked = log.response("a", "Masked"), log.response("b", "R2")
+    copies = log.reset(
+        log.user(10, log.CONTEXT, "Q1"),
+        log.copy(11, "A1", log.call("a"), log.call("b")),
+        log.user(12, *masked, "Q1", "Q2"),
+    )
+    before, after = read(*rows), read(*rows, copies, copies, log.reply(13, "A2"))
+    assert context_of(after) == [*(w.replace("R1", "Masked") for w in context_of(before)), "A2"]
+    said = [(e["author"]["kind"], len(e["parts"])) for e in after if e.get("role") == "user"]
+    assert said == [("harness", 1), *[("human", 1)] * 3]
+
+
 def test_a_masked_result_is_a_replacement_and_nothing_stands_twice():
     record = sample("a result is masked")
     (masked,) = [entry for entry in record if "replaces" in entry]

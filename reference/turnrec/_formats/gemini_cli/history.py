@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from turnrec._core.types import Author
 from turnrec._formats.gemini_cli import authors
+from turnrec._formats.gemini_cli.joined import Joined
 from turnrec._formats.gemini_cli.log import Log, Message, Reset, Rewind
 from turnrec._formats.gemini_cli.turns import Turns, likeness
 from turnrec._import import Builder, model
@@ -15,10 +16,14 @@ from turnrec._import import Builder, model
 class _Held:
     """A message in the list, and what it came to."""
 
-    id: str | None
+    message: Message
     likeness: Hashable
     own: str | None
     results: list[str]
+
+    @property
+    def id(self) -> str | None:
+        return self.message.id
 
 
 class History:
@@ -26,15 +31,16 @@ class History:
         self.builder, self.turns = builder, Turns(builder, speaker)
         self._list: list[_Held] = []
         self._by_id: dict[str | None, _Held] = {}
+        self._starts: dict[str | None, str] = {}  # For a joined message, the first one in it.
         self._workspace: set[str | None] = set()  # The turns that describe it.
 
     def read(self, log: Log) -> None:
         for step, following in zip_longest(log.steps, log.steps[1:]):
             self.builder.line = step.line
             if isinstance(step, Reset):
-                self._reset(step.messages)
+                self._reset(self._apart(step.messages))
             elif isinstance(step, Rewind):
-                self._rewind(step.id)
+                self._rewind(self._starts.get(step.id, step.id))
             elif was := self._known(step):
                 held = self._hold(step, was)
                 places = [n for n, each in enumerate(self._list) if each is was]
@@ -56,7 +62,7 @@ class History:
         like, own = likeness(message), was.own if was else None
         if was and own and was.likeness != like and not message.is_reply:
             own = self.turns.changed(message, own)
-        held = self._by_id[message.id] = _Held(message.id, like, *self.turns.items(message, own))
+        held = self._by_id[message.id] = _Held(message, like, *self.turns.items(message, own))
         if message.is_context:
             self._workspace.add(held.own)
         return held
@@ -71,6 +77,18 @@ class History:
             self._settle()
         else:  # It may be a notice's, or that of a row that is lost.
             self.builder.lose("rewind to a message that is not in the history")
+
+    def _apart(self, messages: list[Message]) -> list[Message]:
+        named = {message.id for message in messages}
+        joined = Joined([held.message for held in self._list if held.id not in named])
+        found: list[Message] = []
+        for message in reversed(messages):
+            whole = message.is_reply or self._known(message)
+            pieces = [message] if whole else joined.apart(message)
+            if message.id and (id := next((each.id for each in pieces if each.id), None)):
+                self._starts[message.id] = id
+            found += reversed(pieces)
+        return found[::-1]
 
     def _reset(self, messages: list[Message]) -> None:
         before, earlier = self.builder.context(), self._earlier(messages)
@@ -101,7 +119,7 @@ class History:
             time=message.value.get("timestamp"),
             meta={"id": message.id},
         )
-        held = self._by_id[message.id] = _Held(message.id, likeness(message), id, [])
+        held = self._by_id[message.id] = _Held(message, likeness(message), id, [])
         return held
 
     def _earlier(self, messages: list[Message]) -> list[_Held | None]:
