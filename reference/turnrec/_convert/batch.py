@@ -4,6 +4,7 @@ Records are written to a staging folder and named at the end. Only then is it kn
 another log has taken in, and the names come out the same however the work was shared.
 """
 
+import gc
 import os
 import re
 import shutil
@@ -110,6 +111,7 @@ def stage(
     """Imports one file. Whatever is wrong with it is in the result, and is not raised."""
     stored: list[Stored] = []
     records = 0
+    gc.disable()  # All that is made for a conversation lives until its record is written.
     try:
         for outcome in outcomes_in(
             source,
@@ -123,6 +125,8 @@ def stage(
         ):
             stored.append(_store(outcome, plan))
             records += stored[-1].status == "imported"
+            if gc.get_count()[0] > gc.get_threshold()[0]:
+                gc.collect(0)
             if progress:
                 progress(outcome.done)
             if plan.single and records > 1 and outcome.line:
@@ -133,6 +137,8 @@ def stage(
     except OSError as error:
         error.filename = error.filename or name
         stored.append(Stored(Outcome(name), "os-error", os_error=error))
+    finally:
+        gc.enable()
     return stored
 
 

@@ -78,6 +78,7 @@ class Ledger:
         self._words: Words = _without_markup
         self._entered: dict[str, list[_Place]] = {}
         self._file, self._line = "", 0
+        self._paths: dict[_Path, _Path] = {}
         self._place: _Place = "", 0, None  # Of the latest text.
         self._lines: list[str] = []  # Of a text format.
         self._start = 0  # Of this conversation, among those.
@@ -153,9 +154,13 @@ class Ledger:
 
     def _text(self, text: str, path: _Path) -> None:
         if text and not text.isspace():
-            if (place := (self._file, self._line, path)) != self._place:
-                self._place = place  # A row may list thousands of texts, which share one.
-            self._entered.setdefault(text, []).append(self._place)
+            # Most texts share their path with many others, and a row may list thousands.
+            place = self._file, self._line, self._paths.setdefault(path, path)
+            self._place = self._place if place == self._place else place
+            if places := self._entered.get(text):
+                places.append(self._place)
+            else:
+                self._entered[text] = [self._place]
 
     def unaccounted(
         self, entries: Sequence[Entry], files: Mapping[str, str]
@@ -176,7 +181,7 @@ class Ledger:
 
     def turn_page(self) -> None:
         """Goes on to the next conversation."""
-        self._entered, self._struck = {}, []
+        self._entered, self._paths, self._struck = {}, {}, []
         self._start = self.end - 1 if self.end else self._start
 
 

@@ -1,6 +1,7 @@
 """Who wrote a reply, and who wrote what sits in the user seat."""
 
 import re
+from functools import lru_cache
 
 from turnrec._core.parts import HARNESS, HUMAN, TOOL
 from turnrec._core.types import Author, Part
@@ -50,7 +51,11 @@ _AFTER_PLAN = "\n\nIf you need specific details from before exiting plan mode"
 
 
 def of_reply(message: Foreign) -> Author:
-    name = string(message.get("model"))
+    return _named(string(message.get("model")))
+
+
+@lru_cache(maxsize=64)  # So that a model's turns share their author.
+def _named(name: str | None) -> Author:
     if name == "<synthetic>":
         return HARNESS
     # Claude Code can be pointed at any server, so only a Claude model shows the provider.

@@ -1,25 +1,26 @@
 """How Claude Code cuts a line's context down: by a summary, or by clearing old output."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import takewhile
 
 from turnrec._core.parts import HARNESS, by, without
 from turnrec._formats.anthropic.blocks import BlockReader
-from turnrec._formats.claude_code.log import Log, parent_of, uuid_of
+from turnrec._formats.claude_code.log import Line, Log, parent_of, uuid_of
 from turnrec._formats.claude_code.session import Session
-from turnrec._import import Foreign, LogRow, array, members, model, string
+from turnrec._import import Foreign, array, members, model, string
 
 
 class Compactions:
-    def __init__(self, session: Session, log: Log, rows: list[LogRow]) -> None:
-        self.session, self.builder, self.log, self.rows = session, session.builder, log, rows
+    def __init__(self, session: Session, log: Log, line: Line) -> None:
+        self.session, self.builder, self.log, self.line = session, session.builder, log, line
         self.results: dict[str, str] = {}  # For the original's call id, the turn that answers it.
         self.kept: dict[str, tuple[str, str]] = {}  # For a preserved row: the summary, its item.
         self._versions: dict[str, str] = {}  # For a turn, its latest replacement.
         self._summary_rows: dict[str, Foreign] = {}  # By the uuid of their boundary.
         self._compacted: str | None = None  # The latest summary, or the gap in its place.
         boundary = None
-        for value in (row.value for row in rows):
+        for value in (row.value for row in line.rows):
             if value.get("subtype") == "compact_boundary":
                 boundary = uuid_of(value)
             elif value.get("isCompactSummary") and boundary:
@@ -95,19 +96,25 @@ class Compactions:
         segment = members(about.get("preservedSegment"))
         rows: dict[str, None] = {}
         uuid = string(segment.get("tailUuid"))
-        while uuid is not None and uuid in self.log.rows and uuid not in rows:
+        while uuid is not None and uuid in self.log.parents and uuid not in rows:
             rows[uuid] = None
             if uuid == segment.get("headUuid"):
                 return segment.get("anchorUuid"), self._with_rounds(list(reversed(rows)))
-            uuid = parent_of(self.log.rows[uuid].value)
+            uuid = self.log.parents[uuid]
         return None, []
 
     def _with_rounds(self, chain: list[str]) -> list[str]:
         """The rows, with the parallel results that a walk along parents passes by."""
-        rounds, inside = self.session.rounds, set(chain)
-        met = {rounds[uuid].response for uuid in chain if uuid in rounds}
-        uuids = (uuid_of(row.value) for row in self.rows)
-        return [u for u in uuids if u in inside or (u in rounds and rounds[u].response in met)]
+        rounds = self.session.rounds
+        met = {rounds[uuid].response: rounds[uuid] for uuid in chain if uuid in rounds}
+        uuids = {*chain, *(uuid for round in met.values() for uuid in round.rows)}
+        return sorted(
+            (uuid for uuid in uuids if uuid in self._places), key=self._places.__getitem__
+        )
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {uuid: place for place, uuid in enumerate(self.line.uuids)}
 
     def _latest(self, id: str) -> str:
         while id in self._versions:

@@ -1,6 +1,6 @@
 """One file's rows, sorted by what they are for."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 
 from turnrec._core.parts import only, without
 from turnrec._core.types import Part
@@ -26,8 +26,8 @@ QUEUED = "only queued"  # Marks a row of ours, for a message that only the queue
 
 
 def uuid_of(row: Foreign) -> str:
-    """Every row of `Log.rows` has one."""
-    return row.a_string("uuid")
+    """Every row of a `Line` has one."""
+    return str(row["uuid"])
 
 
 def parent_of(row: Foreign) -> str | None:
@@ -39,10 +39,23 @@ def _place(row: Foreign) -> tuple[str | None, str]:
     return parent_of(row), string(members(row.get("message")).get("id")) or uuid_of(row)
 
 
+class Line:
+    """The main line's rows, or a sub-agent's. Parents come first.
+
+    `Tree` takes each row out as it reads it, so a long log is not held beside all its entries.
+    """
+
+    def __init__(self, rows: list[LogRow]) -> None:
+        self.rows = deque(rows)
+        self.uuids = [uuid_of(row.value) for row in rows]
+        self.first = next((row.value for row in rows if "message" in row.value), Foreign())
+        self.agent = string(self.first.get("agentId"))
+
+
 class Log:
     def __init__(self, original: Original, builder: Builder) -> None:
         self.original, self._builder = original, builder
-        self.rows: dict[str, LogRow] = {}  # The tree, by uuid.
+        self._rows: dict[str, LogRow] = {}  # The tree, by uuid.
         self.replacements: dict[str, object] = {}  # What is sent in place of a call's result.
         self.agents: dict[str, str | None] = {}  # For a sub-agent's id, its call's.
         self.copies: defaultdict[str, int] = defaultdict(int)  # Of each sub-agent's messages.
@@ -59,6 +72,10 @@ class Log:
             with builder.reading(row):
                 self._sort(row)
         self._add_queued()
+        self.parents = {uuid: parent_of(row.value) for uuid, row in self._rows.items()}
+        # What the roots go on from, such as the boundary of a compaction.
+        roots = (uuid for uuid, parent in self.parents.items() if parent is None)
+        self.logical = {u: string(self._rows[u].value.get("logicalParentUuid")) for u in roots}
 
     def _sort(self, row: LogRow) -> None:
         value = row.value
@@ -66,10 +83,10 @@ class Log:
         uuid = string(value.get("uuid"))
         if type in ("user", "assistant") and (uuid is None or "parentUuid" not in value):
             self._builder.infer("the place of a message without links, from the order of rows")
-            uuid = uuid or f"{self.original.basename}:{row.line}:{len(self.rows)}"
+            uuid = uuid or f"{self.original.basename}:{row.line}:{len(self._rows)}"
             value.update(uuid=uuid, parentUuid=self._last)
-        if uuid and uuid in self.rows:
-            if value.get("message") != self.rows[uuid].value.get("message"):
+        if uuid and uuid in self._rows:
+            if value.get("message") != self._rows[uuid].value.get("message"):
                 self._builder.lose("message that repeats an earlier uuid", of=value)
             return
         attachment = members(value.get("attachment"))
@@ -80,9 +97,9 @@ class Log:
         if "toolUseResult" in value:  # A copy for the screen, often larger than the result.
             value["toolUseResult"] = only(members(value["toolUseResult"]), "agentId")
         if uuid and type not in _IN_TREE:  # It only has to hold the chain together.
-            self.rows[uuid] = LogRow(row.line, only(value, "uuid", "parentUuid", "isSidechain"))
+            self._rows[uuid] = LogRow(row.line, only(value, "uuid", "parentUuid", "isSidechain"))
         if uuid and type in _IN_TREE:
-            self.rows[uuid], self._last = row, uuid
+            self._rows[uuid], self._last = row, uuid
             self.leaf = self.leaf if value.get("isSidechain") else None
             self.rendered = self.rendered or "rendered" in value
         elif type == "queue-operation":
@@ -94,7 +111,7 @@ class Log:
     def _add_queued(self) -> None:
         """Gives each message that only the queue shows an attachment's row, or else a note."""
         builder, moved = self._builder, dict[tuple[str | None, str], str]()
-        main = [row for row in self.rows.values() if not row.value.get("isSidechain")]
+        main = [row for row in self._rows.values() if not row.value.get("isSidechain")]
         last = next((row for row in reversed(main) if "type" in row.value), None)
         for queued in self.queue.only_here():
             line, time = queued.row.line, queued.row.value.get("timestamp")
@@ -103,16 +120,16 @@ class Log:
                 builder.note("unsent", {"message": queued.attachment["prompt"]}, time=time)
                 continue
             builder.infer("where the model read a message that was typed while it worked")
-            uuid = f"{self.original.basename}:{line}:{len(self.rows)}"
+            uuid = f"{self.original.basename}:{line}:{len(self._rows)}"
             value = Foreign(type="attachment", uuid=uuid, timestamp=time, **{QUEUED: True})
             value["attachment"] = queued.attachment
             if queued.before is None:
                 value["parentUuid"] = uuid_of(last.value)
-                last = self.rows[uuid] = LogRow(max(line, last.line), value)
+                last = self._rows[uuid] = LogRow(max(line, last.line), value)
             else:
                 place = _place(queued.before)
                 value["parentUuid"], moved[place] = moved.get(place, place[0]), uuid
-                self.rows[uuid] = LogRow(line, value)
+                self._rows[uuid] = LogRow(line, value)
         for row in main if moved else ():
             if _place(row.value) in moved:
                 row.value["parentUuid"] = moved[_place(row.value)]
@@ -147,7 +164,7 @@ class Log:
     def title(self) -> object:
         # A `summary` row may be the title of another session.
         self._titles["summary"] = [
-            row for row in self._titles["summary"] if string(row.get("leafUuid")) in self.rows
+            row for row in self._titles["summary"] if string(row.get("leafUuid")) in self.parents
         ]
         given = [row.get(name) for type, name in _TITLES.items() for row in self._titles[type]]
         return given[-1] if given else None
@@ -157,12 +174,12 @@ class Log:
         request = string(response.get("requestRef")) or ""
         return self._shapes.get(self._requests.get(request, ""), [])
 
-    def lines(self) -> list[list[LogRow]]:
-        """The main line's rows, and then each inline sub-agent's. Parents come first."""
-        parents = {uuid: parent_of(row.value) for uuid, row in self.rows.items()}
-        rows = [self.rows[uuid] for uuid in parents_first(parents)]
+    def lines(self) -> list[Line]:
+        """Hands over the rows: the main line, and then each inline sub-agent's."""
+        rows = [self._rows[uuid] for uuid in parents_first(self.parents)]
+        self._rows = {}
         if all(row.value.get("isSidechain") for row in rows if "message" in row.value):
-            return [rows]  # A sub-agent's own file.
+            return [Line(rows)]  # A sub-agent's own file.
         lines: dict[str | None, list[LogRow]] = {None: []}
         line_of: dict[str, str | None] = {}
         for row in rows:
@@ -170,6 +187,6 @@ class Log:
             if value.get("isSidechain"):
                 above = parent_of(value) or string(value.get("logicalParentUuid")) or ""
                 line = line_of.get(above) or string(value.get("agentId")) or uuid_of(value)
-            line_of[uuid_of(value)] = line
+                line_of[uuid_of(value)] = line
             lines.setdefault(line, []).append(row)
-        return list(lines.values())
+        return list(map(Line, lines.values()))

@@ -8,13 +8,11 @@ from glob import escape
 from turnrec._core.errors import Error
 from turnrec._core.parts import HARNESS, HUMAN
 from turnrec._core.types import Author
-from turnrec._formats.claude_code.log import Log
+from turnrec._formats.claude_code.log import Line, Log
 from turnrec._formats.claude_code.session import Session
 from turnrec._formats.claude_code.tree import Tree
 from turnrec._import import (
     Builder,
-    Foreign,
-    LogRow,
     Original,
     array,
     branches,
@@ -35,7 +33,7 @@ def split(original: Original) -> list[Original]:
 def build(original: Original, builder: Builder) -> None:
     log, session = Log(original, builder), Session(builder, SystemPrompts(builder))
     main, *inline = log.lines()
-    first = _opening(main)
+    first = main.first
     names = ("sessionId", "agentId", "cwd", "gitBranch", "version", "forkedFrom")
     about = {name: first.get(name) for name in names}
     about["cost"] = log.cost
@@ -45,41 +43,37 @@ def build(original: Original, builder: Builder) -> None:
     alone = first.get("isSidechain")
     Tree(session, log, main, _prompter(main, None) if alone else HUMAN).build()
     branches.report(builder, chosen=log.rewound)
-    for rows in inline:
-        _thread(session, log, rows, log.agents.get(string(_opening(rows).get("agentId")) or ""))
+    for line in inline:
+        _thread(session, log, line, log.agents.get(line.agent or ""))
     files = _Files(session, log, None if alone else string(first.get("sessionId")))
-    files.read({string(_opening(rows).get("agentId")) for rows in (main, *inline)})
+    files.read({line.agent for line in (main, *inline)})
 
 
-def _opening(rows: list[LogRow]) -> Foreign:
-    return next((row.value for row in rows if "message" in row.value), Foreign())
-
-
-def _task(rows: list[LogRow]) -> str:
-    content = members(_opening(rows).get("message")).get("content")
+def _task(line: Line) -> str:
+    content = members(line.first.get("message")).get("content")
     texts = (string(members(block).get("text")) or "" for block in array(content))
     return string(content) or "".join(texts)
 
 
-def _prompter(rows: list[LogRow], caller: Author | None) -> Author:
+def _prompter(line: Line, caller: Author | None) -> Author:
     """Who wrote a sub-agent's prompts."""
-    agent = string(_opening(rows).get("agentId")) or ""
-    if agent.startswith((_SUMMARISER, _SUGGESTER)) or (not caller and _task(rows) == "Warmup"):
+    agent = line.agent or ""
+    if agent.startswith((_SUMMARISER, _SUGGESTER)) or (not caller and _task(line) == "Warmup"):
         return HARNESS
     return caller or model()
 
 
-def _thread(session: Session, log: Log, rows: list[LogRow], key: str | None) -> None:
-    builder, first = session.builder, _opening(rows)
+def _thread(session: Session, log: Log, line: Line, key: str | None) -> None:
+    builder, first = session.builder, line.first
     call = builder.find_call(key) if key else None
-    if call is None and (waiting := session.tasks.get(_task(rows))):
+    if call is None and (waiting := session.tasks.get(_task(line))):
         builder.infer("which call started a sub-agent, from the text of its prompt")
         call = waiting.popleft()
     with builder.thread(object(), spawned_by=call):
-        Tree(session, log, rows, _prompter(rows, session.callers.get(call or ""))).build()
+        Tree(session, log, line, _prompter(line, session.callers.get(call or ""))).build()
         last = builder.entries[builder.tip] if builder.tip else None
     summary = session.summaries.get(session.node(string(first.get("parentUuid"))))
-    summarises = (string(first.get("agentId")) or "").startswith(_SUMMARISER)
+    summarises = (line.agent or "").startswith(_SUMMARISER)
     if summarises and summary and last and last.get("origin") == "generated":
         builder.entries[summary]["author"] = last["author"]
 
@@ -148,8 +142,8 @@ class _Files:
         except (Error, OSError):
             self.builder.lose("sub-agent whose file cannot be read")
             return []
-        for rows in log.lines():
-            _thread(self.session, log, rows, key)
+        for line in log.lines():
+            _thread(self.session, log, line, key)
         self.builder.take(file)
         return [log]
 

@@ -17,6 +17,7 @@ class Round:
     identity: tuple[object, object]
     end: str
     answered: dict[str, bool] = field(default_factory=dict)  # By the original's id for a call.
+    rows: list[str] = field(default_factory=list)  # Their uuids.
     copied: bool = False  # Whether the response's tokens are counted elsewhere.
 
     def awaits(self, keys: Iterable[str]) -> bool:
@@ -37,6 +38,10 @@ class Session:
     callers: dict[str, Author] = field(default_factory=dict)  # By the record's call id.
     tasks: defaultdict[str, deque[str]] = field(default_factory=lambda: defaultdict(deque))
     summaries: dict[str | None, str] = field(default_factory=dict)  # By their parent's id.
+
+    def join(self, uuid: str, round: Round) -> None:
+        self.rounds[uuid] = round
+        round.rows.append(uuid)
 
     def node(self, uuid: str | None) -> str | None:
         """The node that a child of this row follows."""

@@ -13,11 +13,10 @@ from turnrec._core.types import Author, Part
 from turnrec._formats.anthropic.blocks import BlockReader, credit_fallbacks, usage_of
 from turnrec._formats.claude_code import answers, authors
 from turnrec._formats.claude_code.compactions import Compactions
-from turnrec._formats.claude_code.log import QUEUED, Log, parent_of, uuid_of
+from turnrec._formats.claude_code.log import QUEUED, Line, Log, parent_of, uuid_of
 from turnrec._formats.claude_code.session import Round, Session
 from turnrec._import import (
     Foreign,
-    LogRow,
     an_object,
     array,
     label,
@@ -54,13 +53,13 @@ def _iterations(counts: Foreign) -> list[object] | None:
 
 
 class Tree:
-    def __init__(self, session: Session, log: Log, rows: list[LogRow], speaker: Author) -> None:
+    def __init__(self, session: Session, log: Log, line: Line, speaker: Author) -> None:
         self.session, self.builder, self.log = session, session.builder, log
-        self.rows, self.speaker = rows, speaker
+        self.line, self.speaker = line, speaker
         self._round: Round | None = None  # The latest, until somebody speaks.
-        replies = (row.value for row in rows if row.value.get("type") == "assistant")
+        replies = (row.value for row in line.rows if row.value.get("type") == "assistant")
         self._first_prompt = log.prompt(next(replies, Foreign()))
-        self._cuts = Compactions(session, log, rows)
+        self._cuts = Compactions(session, log, line)
         self._bridges = 0
         self._previous = Foreign()  # The row before.
         self._command: str | None = None  # A shell command's turn, until its output is there.
@@ -68,7 +67,8 @@ class Tree:
 
     def build(self) -> None:
         builder, last = self.builder, None
-        for row in self.rows:
+        while self.line.rows:
+            row = self.line.rows.popleft()
             uuid = uuid_of(row.value)
             if builder.knows(uuid):  # A forked sub-agent repeats its parent's rows.
                 continue
@@ -89,11 +89,10 @@ class Tree:
             return last
         if self.log.rewound:
             return named
-        for _ in self.rows:  # A leaf that has been continued since is no longer one.
-            if above == named or above not in self.log.rows:
+        for _ in self.line.uuids:  # A leaf that has been continued since is no longer one.
+            if above == named or above not in self.log.parents:
                 break
-            value = self.log.rows[above].value
-            above = parent_of(value) or string(value.get("logicalParentUuid")) or ""
+            above = self.log.parents[above] or self.log.logical[above] or ""
         return last if above == named else named
 
     def _pass(self, value: Foreign) -> None:
@@ -101,7 +100,7 @@ class Tree:
         uuid, above = uuid_of(value), parent_of(value)
         self.builder.alias(uuid, self._parent(value))
         if above in self.session.rounds and above not in self._cuts.kept:
-            self.session.rounds[uuid] = self.session.rounds[above]
+            self.session.join(uuid, self.session.rounds[above])
 
     def _parent(self, value: Foreign) -> str | None:
         builder, above = self.builder, parent_of(value)
@@ -192,13 +191,14 @@ class Tree:
             builder.alias(uuid, entry["parent"])
         else:
             builder.alias(uuid, round.response)
-            session.rounds[uuid], session.items[uuid] = round, [round.response]
+            session.join(uuid, round)
+            session.items[uuid] = [round.response]
 
     def _is_copy(self, value: Foreign, message: Foreign) -> bool:
         """Whether a fork or a sub-agent repeats a response, under a new uuid."""
         id = string(message.get("id"))
         repeated = (
-            id is not None and self.session.responses.setdefault(id, self.rows) is not self.rows
+            id is not None and self.session.responses.setdefault(id, self.line) is not self.line
         )
         return repeated or (self.session.forked and "forkedFrom" in value)
 
@@ -260,7 +260,8 @@ class Tree:
         self._cuts.results.update(dict.fromkeys(keys, id))
         if round:
             round.answered.update((key, True) for key in keys if key in round.answered)
-            round.end, session.rounds[uuid] = id, round
+            round.end = id
+            session.join(uuid, round)
         if "toolUseResult" in value:
             builder.set_aside("copy of a result for the screen (toolUseResult)")
         if agent := string(members(value.get("toolUseResult")).get("agentId")):
@@ -288,7 +289,8 @@ class Tree:
         self._opening.update([id] if opens else [])
         session.items.setdefault(uuid, []).append(id)
         if round:
-            round.end, session.rounds[uuid] = id, round
+            round.end = id
+            session.join(uuid, round)
 
     def _attachment(self, value: Foreign) -> None:
         attachment = value.an_object("attachment")
