@@ -144,6 +144,32 @@ def write_claude_code(path, turns):
             file.write(orjson.dumps({**row, "sessionId": "s", "timestamp": each["time"]}) + b"\n")
 
 
+def write_codex_compactions(path, count):
+    """Forty long requests, and then compactions that each repeat them. 400 make about 200 MB."""
+    chance = random.Random(3)
+
+    def message(role, words):
+        block = {"type": "output_text" if role == "assistant" else "input_text", "text": words}
+        return {"type": "message", "role": role, "content": [block]}
+
+    def rows():
+        yield "session_meta", {"id": "s", "cli_version": "1"}
+        requests = [message("user", prose(chance, 11_200)) for _ in range(40)]
+        for request in requests:
+            yield "response_item", request
+            yield "response_item", message("assistant", "Done.")
+        for number in range(count):
+            yield "response_item", message("assistant", f"Step {number}.")
+            summary = f"Summary {number}."
+            history = [*requests, message("user", summary)]
+            yield "compacted", {"message": summary, "replacement_history": history}
+
+    with open(path, "wb") as file:
+        for type, payload in rows():
+            row = {"timestamp": "2026-01-09T13:50:58.123Z", "type": type, "payload": payload}
+            file.write(orjson.dumps(row) + b"\n")
+
+
 def write_starred_heading(path, count):
     path.write_text(f"User: Hello.\n\nAssistant: Hello.\n# Note{'*' * count}x\n")
 

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import pytest
 
@@ -285,3 +286,22 @@ def test_a_log_that_ends_on_an_unknown_item_gives_a_request():
     unknown = {"type": "weather_note", "level": 2}
     request = turnrec.to_format(read(meta(), *exchange(1), item(unknown)), "openai-responses")
     assert unknown in request["input"]
+
+
+def test_the_copies_in_repeated_compactions_take_no_memory(tmp_path):
+    requests = [message("user", f"Request {n}. " * 2000) for n in range(4)]
+    compacted = line("compacted", message="", replacement_history=requests)
+
+    def peak(compactions):
+        path = tmp_path / f"{compactions}.jsonl"
+        path.write_text(jsonl([meta(), *map(item, requests), *[compacted] * compactions]))
+        tracemalloc.start()
+        try:
+            assert len(turnrec.from_format(path).context().items) == len(requests)
+            return tracemalloc.get_traced_memory()[1], path.stat().st_size
+        finally:
+            tracemalloc.stop()
+
+    read(meta(), *exchange(1))  # Loads the modules.
+    (less, shorter), (more, longer) = peak(20), peak(100)
+    assert more - less < (longer - shorter) / 10

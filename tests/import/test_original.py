@@ -189,3 +189,20 @@ def test_a_trailing_comma_in_a_row_costs_that_row():
 def test_no_record_stops_at_damage_that_more_messages_follow():
     with pytest.raises(turnrec.Error, match="line 3: not JSON"):
         turnrec.from_format(f'[\n{HI},\n{{"role": oops, "content": ""}},\n{HI}]'.encode())
+
+
+@pytest.mark.parametrize(
+    "member",
+    ["1", "1e400", "0.1", "-0", "1.50", str(2**64), str(-(2**63) - 1), '"\\ud800"', '"é\\u001f"'],
+)
+def test_a_compact_row_is_read_as_the_standard_library_reads_it(member):
+    line = f'{{"n":{member}}}'
+    with originals(f"{line}\n{line}".encode(), layouts()) as ((original,), _):
+        assert [repr(value) for _, value in original.rows()] == [repr(json.loads(line))] * 2
+
+
+def test_a_row_may_span_many_blocks():
+    written = [{"n": n, "text": "é" * size} for n, size in enumerate((5, 1_200_000, 70_000, 5))]
+    text = "\n\n".join(json.dumps(row, ensure_ascii=False) for row in written)
+    with originals(text.encode(), layouts()) as ((original,), _):
+        assert list(original.rows()) == list(zip((1, 3, 5, 7), written, strict=True))

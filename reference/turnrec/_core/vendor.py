@@ -23,7 +23,10 @@ hold already. `type` is left out where it is the usual one.
 import json
 from typing import Any
 
+import orjson
+
 from turnrec._core.types import Part, Tool, Vendor
+from turnrec._core.values import sortable
 
 _MAX_DEPTH = 100
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
@@ -49,6 +52,11 @@ def json_object(text: str) -> dict[str, Any] | None:
 
 def raw_json(value: object) -> str:
     """JSON text that keeps the order of keys and every digit of an integer."""
+    if sortable(value):  # Without floats and long integers, orjson spells it the same.
+        try:
+            return orjson.dumps(value).decode()
+        except orjson.JSONEncodeError:
+            pass  # It holds half of a surrogate pair.
     return _COMPACT.encode(value)
 
 

@@ -70,7 +70,7 @@ def extend(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = N
 
 def _placed(graph: Graph, entry: Entry) -> Entry:
     type = entry.get("type")
-    start: Entry = {"type": type, "id": new_id(graph, str(type))}
+    start: Entry = {"type": type, "id": entry.get("id") or new_id(graph, str(type))}
     if type == "header" and "turnrec" in entry:  # The opening by which tools know a record.
         start = {"type": type, "turnrec": entry["turnrec"], **start}
     if type in _NODES:

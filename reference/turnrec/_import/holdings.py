@@ -2,7 +2,7 @@
 
 from base64 import b64decode
 from bisect import bisect_right
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from turnrec._core.types import Entry
@@ -18,6 +18,7 @@ OF_WORDS = frozenset(
 )
 # In characters: how far ahead a search always looks, and how much all wider ones may read.
 _NEAR, _EFFORT = 4096, 1 << 28
+_AT_ONCE = 256
 
 
 def texts_in(value: object) -> list[str]:
@@ -38,21 +39,30 @@ def _gather(value: object, name: str, found: list[str]) -> None:
                 _gather(member, name, found)
     elif isinstance(value, list):
         for element in value:
-            _gather(element, name, found)
+            if type(element) is str:
+                found.append(element)
+            else:
+                _gather(element, name, found)
     elif isinstance(value, str):
         found.append(value)
     elif name in OF_WORDS and type(value) in (int, float):
         found.append(str(value))
 
 
-def held_whole(value: object, wanted: Container[str]) -> Iterator[str]:
-    """The wanted texts that a value holds as they are, or within JSON text such as arguments."""
-    for text in set(texts_in(value)):
+def texts_of(entries: Sequence[Entry]) -> Iterator[str]:
+    """Each text in the entries at least once. Neighbours share most of their short ones."""
+    for at in range(0, len(entries), _AT_ONCE):
+        yield from set(texts_in(list(entries[at : at + _AT_ONCE])))
+
+
+def held_whole(texts: Iterable[str], wanted: Container[str]) -> Iterator[str]:
+    """The wanted texts that are among these, or within JSON text such as arguments."""
+    for text in texts:
         if text in wanted:
             yield text
         elif text.lstrip()[:1] in ("{", "[", '"'):
             try:
-                yield from held_whole(parsed(text), wanted)
+                yield from held_whole(texts_in(parsed(text)), wanted)
             except Misshapen:
                 continue
 
@@ -70,7 +80,7 @@ class Holdings:
 
     def __init__(
         self,
-        entries: Iterable[Entry],
+        entries: Sequence[Entry],
         whole: Container[str],
         sought: Iterable[str],
         besides: Iterable[str] = (),
@@ -79,6 +89,11 @@ class Holdings:
         self._files: set[str] = set()
         self._stumps: list[str] = []  # The last lines of results that may go on in another turn.
         reworked = [line for entry in entries for line in self._take(entry, whole)]
+        for text in texts_of(entries):
+            if text in whole:
+                self._lines.add(text.strip())
+            elif text not in self._files:
+                self._lines.update(lines_in(text))
         # Most lines come through unchanged. Only the others can have a sought line inside them.
         wanted = {line for text in sought for line in lines_in(text)}
         self._seams = "\n".join(line for line in reworked if line not in wanted)
@@ -94,16 +109,12 @@ class Holdings:
                 self._files.add(part["data"])
                 if part.get("media_type") == "text/plain":
                     self._lines.update(lines_in(b64decode(part["data"]).decode(errors="replace")))
-        for text in texts_in(entry):
-            if text in whole:
-                self._lines.add(text.strip())
-            elif text not in self._files:
-                self._lines.update(lines_in(text))
         said = [part["text"] for part in parts if "text" in part]
         for piece in (piece for part in parts for piece in part.get("content", ())):
             if "text" in piece and piece["text"] not in whole:
                 self._stumps += lines_in(piece["text"])[-1:]
-        said += texts_in(entry.get("meta", {}).get("title"))
+        if "title" in entry.get("meta", ()):
+            said += texts_in(entry["meta"]["title"])
         if all(text in whole for text in said):
             return []
         lines = lines_in("".join(said))  # A text may have been cut in the middle of a line.

@@ -13,7 +13,7 @@ from typing import Any
 from turnrec._core.types import Entry
 from turnrec._import.facts import time
 from turnrec._import.foreign import Misshapen, Repeating, label, parsed
-from turnrec._import.holdings import OF_WORDS, Holdings, held_whole, texts_in
+from turnrec._import.holdings import OF_WORDS, Holdings, held_whole, texts_in, texts_of
 from turnrec._traits.declared import LABEL, JsonText, Matching, Members, Rule, Words
 
 # The members that lead to a value, as (those above, name).
@@ -22,7 +22,6 @@ _Place = tuple[str, int, _Path]  # With the file's name and the line.
 _NAME = re.compile(r"[A-Za-z_$][\w-]{0,39}", re.ASCII)
 _MOST_NAMES = 5
 _LONGEST_LABEL = 200
-_AT_ONCE = 256  # Entries that are looked through together, since they share most short texts.
 
 
 @dataclass(slots=True)
@@ -76,7 +75,8 @@ class Ledger:
         self.is_open = False
         self._shape = _UNDECLARED
         self._words: Words = _without_markup
-        self._entered: dict[str, list[_Place]] = {}
+        self._entered: dict[str, _Place] = {}  # Where each text first stands.
+        self._again: dict[str, list[_Place]] = {}
         self._file, self._line = "", 0
         self._paths: dict[_Path, _Path] = {}
         self._place: _Place = "", 0, None  # Of the latest text.
@@ -103,8 +103,9 @@ class Ledger:
 
     def strike(self, value: object) -> None:
         """Says that a counted loss covers all the text in a value."""
-        for text in list(held_whole(value, self._entered)):
+        for text in list(held_whole(texts_in(value), self._entered)):
             self._entered.pop(text, None)
+            self._again.pop(text, None)
         if self._lines:
             self._struck += texts_in(value)
 
@@ -157,10 +158,10 @@ class Ledger:
             # Most texts share their path with many others, and a row may list thousands.
             place = self._file, self._line, self._paths.setdefault(path, path)
             self._place = self._place if place == self._place else place
-            if places := self._entered.get(text):
-                places.append(self._place)
+            if text in self._entered:
+                self._again.setdefault(text, []).append(self._place)
             else:
-                self._entered[text] = [self._place]
+                self._entered[text] = self._place
 
     def unaccounted(
         self, entries: Sequence[Entry], files: Mapping[str, str]
@@ -169,7 +170,7 @@ class Ledger:
 
         `files` are those that it is meant to hold whole, each with the prefix for its losses.
         """
-        for file, line, path in _missing(entries, self._entered, files):
+        for file, line, path in self._missing(entries, files):
             yield f"{files[file]}text {_named(path)}", line
         if self._lines:
             own = range(len(self._lines))[self._start : self.end and self.end - 1]
@@ -181,24 +182,21 @@ class Ledger:
 
     def turn_page(self) -> None:
         """Goes on to the next conversation."""
-        self._entered, self._paths, self._struck = {}, {}, []
+        self._entered, self._again, self._paths, self._struck = {}, {}, {}, []
         self._start = self.end - 1 if self.end else self._start
 
-
-def _missing(
-    entries: Sequence[Entry], entered: dict[str, list[_Place]], files: Container[str]
-) -> Iterator[_Place]:
-    for at in range(0, len(entries) if entered else 0, _AT_ONCE):
-        for text in held_whole(list(entries[at : at + _AT_ONCE]), entered):
-            entered[text].clear()
-    sought = {}
-    for text, places in entered.items():
-        if places and (own := [place for place in places if place[0] in files]):
-            sought[text] = own
-    if sought:
-        holdings = Holdings(entries, entered.keys() - sought.keys(), sought)
-        for text, places in sought.items():
-            yield from () if holdings.holds(text) else places
+    def _missing(self, entries: Sequence[Entry], files: Container[str]) -> Iterator[_Place]:
+        entered, left = self._entered, self._entered.copy()
+        for text in held_whole(texts_of(entries), entered) if entered else ():
+            left.pop(text, None)
+        sought = {}
+        for text, first in left.items():
+            if own := [place for place in (first, *self._again.get(text, ())) if place[0] in files]:
+                sought[text] = own
+        if sought:
+            holdings = Holdings(entries, entered.keys() - sought.keys(), sought)
+            for text, places in sought.items():
+                yield from () if holdings.holds(text) else places
 
 
 def _is_label(text: str) -> bool:

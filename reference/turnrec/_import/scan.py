@@ -7,6 +7,7 @@ half a surrogate pair and NaN, and says where a value ends. Only a `compact` lin
 import json
 import re
 from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import Any, NamedTuple, cast
 
 from turnrec._core.errors import Error
@@ -103,12 +104,23 @@ class _Window:
                     return row
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        while self.skip(_BLANK):
-            while (end := self.text.find("\n", self.at)) < 0 and self.more():
-                pass
-            end = len(self.text) if end < 0 else end
-            yield self.line, self.text[self.at : end]
-            self.at = end
+        """The rest of the text: each line that is not blank, with its number."""
+        begun: list[str] = []  # Of a line that goes on in the next piece.
+        size = 0
+        for piece in chain([self.text[self.at :]], self.pieces, "\n"):
+            self.text, start = "", 0
+            while (end := piece.find("\n", start)) >= 0:
+                line, start = piece[start:end], end + 1
+                if begun:
+                    line, begun, size = "".join([*begun, line]), [], 0
+                if not line.startswith("{") and (blank := _BLANK.match(line)):
+                    line = line[blank.end() :]
+                if line:
+                    yield self.line, line
+                self.line += 1
+            begun.append(piece[start:])
+            if (size := size + len(begun[-1])) > MOST_CHARACTERS:
+                raise too_long()
 
 
 def _ran_out(error: json.JSONDecodeError) -> bool:

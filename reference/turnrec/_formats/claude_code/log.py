@@ -89,6 +89,8 @@ class Log:
             if value.get("message") != self._rows[uuid].value.get("message"):
                 self._builder.lose("message that repeats an earlier uuid", of=value)
             return
+        if self._last and value.get("parentUuid") == self._last:
+            value["parentUuid"] = self._last  # One string in memory, and not two.
         attachment = members(value.get("attachment"))
         if attachment.get("type") == "queued_command" and not value.get("isSidechain"):
             self.queue.attachment(row, attachment)

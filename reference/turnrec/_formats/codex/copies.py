@@ -1,7 +1,7 @@
 """A fork or a sub-agent may start with a copy of its parent's rows. No row says where it ends."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from datetime import datetime
 
 from turnrec._core.vendor import raw_json
@@ -39,7 +39,7 @@ def _payload(row: LogRow) -> Foreign:
     return members(row.value["payload"])
 
 
-def _mark(row: LogRow) -> str | None:
+def _mark(row: LogRow) -> Hashable:
     """What an item, or a response's count, has in common with its copy."""
     if row.value["type"] == "response_item":
         return items.fingerprint(_payload(row))

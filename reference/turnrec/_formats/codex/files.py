@@ -3,15 +3,25 @@
 import re
 
 from turnrec._core.errors import Error
+from turnrec._core.vendor import raw_json
 from turnrec._import import Foreign, LogRow, Original, label, members, string, unpacked_name
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _NAMED = re.compile(rf"({UUID})\.jsonl\Z")
+# By the type of a row or an event: its large members that `declared.py` calls duplicates.
+_NEVER_READ = {
+    "compacted": ("retained_context",),
+    "world_state": ("state",),
+    "turn_context": ("user_instructions", "developer_instructions", "collaboration_mode"),
+    "exec_command_end": ("stdout", "stderr", "aggregated_output", "formatted_output"),
+    "patch_apply_end": ("stdout", "stderr", "changes"),
+    "mcp_tool_call_end": ("invocation", "result"),
+}
 
 
 def rows_of(original: Original) -> list[LogRow]:
-    rows = list(original.rows())
-    for row in rows:
+    rows, known = [], dict[str, object]()
+    for row in original.rows():
         value = row.value
         if "payload" not in value:  # Before September 2025, rows had no envelope.
             if "record_type" in value:
@@ -21,8 +31,19 @@ def rows_of(original: Original) -> list[LogRow]:
             value.update(payload=dict(value), type=type)
         value["type"] = label(value.get("type"))
         if isinstance(payload := value["payload"], dict):
-            value["payload"] = Foreign(payload, type=label(payload.get("type")))
+            value["payload"] = payload = Foreign(payload, type=label(payload.get("type")))
+            _lighten(value["type"], payload, known)
+        rows.append(row)
     return rows
+
+
+def _lighten(type: object, payload: Foreign, known: dict[str, object]) -> None:
+    """Lets go of the copies in a row, which are most of a long rollout."""
+    if type == "compacted" and isinstance(history := payload.get("replacement_history"), list):
+        # Each compaction lists the requests of the one before it again.
+        payload["replacement_history"] = [known.setdefault(raw_json(i), i) for i in history]
+    for name in _NEVER_READ.get(str(payload["type"] if type == "event_msg" else type), ()):
+        payload.pop(name, None)
 
 
 def readable(file: Original) -> list[LogRow]:

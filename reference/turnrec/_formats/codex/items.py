@@ -1,5 +1,7 @@
 """A rollout's response items, as parts in a seat."""
 
+from collections.abc import Hashable
+
 from turnrec._core.parts import only
 from turnrec._core.types import Part, Role, Tool
 from turnrec._core.vendor import raw_json, vendor
@@ -23,11 +25,11 @@ def seat(item: Foreign) -> Role:
     return "assistant" if type == "reasoning" or type.endswith("_call") else "user"
 
 
-def fingerprint(item: Foreign) -> str:
+def fingerprint(item: Foreign) -> Hashable:
     """What a copy of an item has in common with it, where items have no ids."""
     names = ("role", "encrypted_content", "call_id", "arguments", "action", "output")
     images = [members(block).get("image_url") for block in array(item.get("content"))]
-    return raw_json([words(item), images, *(item.get(name) for name in names)])
+    return *words(item), raw_json([images, *(item.get(name) for name in names)])
 
 
 def words(item: Foreign) -> list[str]:

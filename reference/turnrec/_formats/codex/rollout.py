@@ -1,6 +1,7 @@
 """Follows one rollout's rows, and keeps the context as Codex does."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 
 from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
 from turnrec._core.types import Author, Origin, Part, Usage
@@ -60,7 +61,7 @@ class Rollout:
         self.tips: dict[str, tuple[str | None, object]] = {}
         self.callers: dict[str, Author] = {}  # By the original's call id.
         self.aside: set[str] = set()  # The turns that no later model read.
-        self._requesters: dict[str, Author] = {}  # By the request's fingerprint.
+        self._requesters: dict[Hashable, Author] = {}  # By the request's fingerprint.
         self._questions: set[str | None] = set()  # The calls that ask the person.
         self._provider = (string(about.get("model_provider")) or "").lower()
         self._model: str | None = None
@@ -313,12 +314,12 @@ class Rollout:
         return kept[::-1]
 
     def _find(self, history: list[Foreign], context: list[str]) -> list[_Copy | None]:
-        known: defaultdict[str, list[_Copy]] = defaultdict(list)
+        known: defaultdict[Hashable, list[_Copy]] = defaultdict(list)
         by_id = {}
         for id in context:
             for item, parts in self._contents[id]:
-                known[items.fingerprint(item)].append((id, parts))
-                by_id[string(item.get("id")), items.fingerprint(item)] = id, parts
+                known[mark := items.fingerprint(item)].append((id, parts))
+                by_id[string(item.get("id")), mark] = id, parts
         found = []
         for item in reversed(history):  # Of two equal requests, Codex keeps the later.
             own, mark = string(item.get("id")), items.fingerprint(item)
