@@ -1,5 +1,7 @@
 // Words a verdict and its details. Whatever comes from the record becomes a text node.
 
+import { counted } from "./audit.js";
+
 const SPECIFICATION = new URL("../1.0/", import.meta.url);
 const [INSTALL, IMPORTING] = ["../install/", "../manual/import/"].map(
   (path) => new URL(path, import.meta.url).href,
@@ -21,8 +23,6 @@ function element(tag, properties, ...children) {
 
 const code = (text) => element("code", {}, text);
 const paragraph = (...children) => element("p", {}, ...children);
-const counted = (count, noun, plural = `${noun}s`) =>
-  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 
 /** A heading and a table. A long one grows a page at a time. */
 function section(title, heads, list, cells, ...notes) {
@@ -97,27 +97,51 @@ export function notRecord({ what, importable }) {
   };
 }
 
-function signers(record) {
-  const signed = record.seals.findLast((seal) => seal.key);
-  const after =
-    signed && record.entries.length - 1 - record.entries.findIndex(({ id }) => id === signed.id);
-  const notes = [];
-  if (!signed) notes.push("Nobody has signed this record.");
-  else if (after) notes.push(`No signature covers the last ${counted(after, "entry", "entries")}.`);
-  if (signed) {
-    const [late] = record.verify({ keys: [signed.key], at: signed.id }).problems;
-    if (late) notes.push(`Redacted after it was signed: at line ${late.line}, ${late.message}.`);
-  }
-  const cells = ({ id, line, key, digest }) => [
-    `${line}`,
-    code(id),
-    [
-      element("div", {}, key ? ["signed by ", code(key)] : "not signed"),
-      element("div", {}, "digest ", code(digest)),
-    ],
+function findings(record, found) {
+  const cells = ({ code: kind, entry, message }) => [
+    [code(entry), element("small", {}, `line ${record.find(entry).line}`)],
+    kind,
+    message,
   ];
-  const said = notes.map((note) => paragraph(element("strong", {}, note)));
-  return section("Signers", ["Line", "Seal", "Key and digest"], record.seals, cells, ...said);
+  return section("Findings", ["Entry", "Kind", "Finding"], found, cells);
+}
+
+function signers({ entries }, seals, judged) {
+  const standing = (trusted) => (trusted ? "trusted" : judged ? "not trusted" : "not checked");
+  const cells = ({ id, line, signer, trusted, digest }) => [
+    [code(id), element("small", {}, `line ${line}`)],
+    signer && element("b", {}, standing(trusted)),
+    [signer ? `signed by ${signer}` : "not signed", element("small", {}, `digest ${digest}`)],
+  ];
+  const last = seals.findLast(({ key }) => key);
+  const after = entries.length - 1 - entries.findIndex(({ id }) => id === last?.id);
+  const uncovered =
+    after > 0 && `No signature covers the last ${counted(after, "entry", "entries")}.`;
+  const note = last ? uncovered : "Nobody has signed this record.";
+  return section("Signers", ["Seal", "Trust", "Signer"], seals, cells, note && paragraph(note));
+}
+
+function limits(unchecked) {
+  const all = [...unchecked, "what a summary means: quotations are checked by their words"];
+  const listed = all.map((what) => element("li", {}, what));
+  const title = "Not checked";
+  const list = element("ul", {}, listed);
+  return element("section", { ariaLabel: title }, element("h2", {}, title), list);
+}
+
+/** Anyone can make and sign a valid record, so only a key that the reader gave turns it green. */
+function judge({ seals, findings: found }, { fault }) {
+  const { signer, trusted } = seals.at(-1) ?? {};
+  const said = (lead, rest) => paragraph(element("b", {}, lead), ` ${rest}`);
+  if (found.length > 0) {
+    const lead = `But it has ${counted(found.length, "finding")}.`;
+    return ["findings", said(lead, fault && "The signer is not checked: your key cannot be used.")];
+  }
+  if (trusted) return ["trusted", said("No findings.", `Signed by ${signer}, which you trust.`)];
+  if (!signer)
+    return ["unknown", said("Its last seal is not signed,", "so anyone could have made it.")];
+  const advice = fault ? "Your key cannot be used." : "Give the sender’s public key to check it.";
+  return ["unknown", said("The signer is not checked.", `It is ${signer}. ${advice}`)];
 }
 
 function authorName({ kind, provider, model = "unnamed model" }) {
@@ -166,11 +190,17 @@ function context(record) {
   );
 }
 
-export function valid(record) {
+export function valid(record, audited, keys) {
   const integrity =
     record.digests.length > 0 ? "Every digest holds" : "It is plain: it has no digests";
   const signed = record.seals.some((seal) => seal.key) ? ", and every signature" : "";
-  const details = [signers(record), context(record)];
+  const details = [
+    ...(audited.findings.length > 0 ? [findings(record, audited.findings)] : []),
+    signers(record, audited.seals, keys.trust !== undefined),
+    limits(audited.unchecked),
+    context(record),
+  ];
+  const [trust, judgement] = judge(audited, keys);
   if (record.unknown.length > 0) {
     const note = paragraph("A later version added these. They are kept, and never reach a model.");
     const cells = ({ line, pointer }) => [`${line}`, code(pointer)];
@@ -179,6 +209,8 @@ export function valid(record) {
   const size = counted(record.entries.length, "entry", "entries");
   return {
     state: "valid",
+    trust,
+    judgement,
     words: [element("strong", {}, "Valid."), ` ${size}. ${integrity}${signed}.`],
     details,
   };

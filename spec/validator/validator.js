@@ -1,8 +1,10 @@
 // Takes a record from the box or from a file, and has it checked. turnrec/ is a link to the
 // JavaScript implementation's source, and the site's build adds js-yaml.js.
 
+import { audit } from "./audit.js";
 import { example } from "./example.js";
 import { nameOriginal, opening, readerFor, Unreadable, unpacked } from "./intake.js";
+import { isKeyFile, keys, useFiles } from "./keys.js";
 import { invalid, notRecord, unchecked, valid } from "./report.js";
 
 /** A box that holds more than this makes the page slow. */
@@ -21,6 +23,8 @@ document.head.append(policy);
 const invitation = box.placeholder;
 let latest = 0;
 let typing;
+/** Checks the latest input anew, as when the keys have changed. */
+let again;
 
 function select(line) {
   const lines = box.value.split("\n");
@@ -33,7 +37,7 @@ function select(line) {
 async function judge(source, name) {
   const start = opening(source);
   const result = await readerFor(start, name)(source);
-  if (result.record) return valid(result.record);
+  if (result.record) return valid(result.record, await audit(result.record, keys.trust), keys);
   if (/^\ufffd\ufffd(.\0|\0.)/s.test(start))
     return unchecked("The file is in UTF-16. Save it as UTF-8.");
   const original = nameOriginal(start, name, result.problems);
@@ -46,9 +50,10 @@ function explain(error) {
   return `The browser could not do it: ${error.message}`;
 }
 
-function display({ state = "", words = [], details = [] }) {
-  root.dataset.state = state;
+function display({ state = "", trust = "", words = [], judgement = "", details = [] }) {
+  Object.assign(root.dataset, { state, trust });
   verdict.replaceChildren(...words);
+  if (judgement) verdict.append(judgement);
   report.replaceChildren(...details);
 }
 
@@ -56,12 +61,14 @@ function display({ state = "", words = [], details = [] }) {
 async function check(load, name = "") {
   clearTimeout(typing);
   const run = ++latest;
+  again = () => check(load, name);
   box.placeholder = invitation;
   display({ state: "busy", words: ["Checking…"] });
   let result = {};
   try {
     const source = await load();
     if (run !== latest) return;
+    again = () => check(() => source, name);
     if (typeof source !== "string") show(source);
     else if (source !== box.value) box.value = source;
     if (name || source.trim()) result = await judge(source, name);
@@ -83,18 +90,25 @@ function show(bytes) {
 
 const checkFile = (file) => check(() => unpacked(file), file.name);
 
-box.addEventListener("input", () => {
+function checkSoon() {
   clearTimeout(typing);
   latest++;
   root.dataset.state = "busy";
-  typing = setTimeout(() => check(() => box.value), 200);
+  typing = setTimeout(again, 200);
+}
+
+keys.changed = checkSoon;
+box.addEventListener("input", () => {
+  again = () => check(() => box.value);
+  checkSoon();
 });
 document.getElementById("validator-example").addEventListener("click", () => check(example));
 document.getElementById("validator-choose").addEventListener("click", () => picker.click());
-picker.addEventListener("change", () => {
+function checkPicked() {
   if (picker.files.length > 0) checkFile(picker.files[0]);
   picker.value = ""; // So that the same file can be chosen again, once it is mended.
-});
+}
+picker.addEventListener("change", checkPicked);
 
 // A file may be dropped anywhere, since a near miss would make the browser leave the page.
 addEventListener("dragover", (event) => {
@@ -107,6 +121,10 @@ addEventListener("drop", (event) => {
   root.classList.remove("dropping");
   if (event.dataTransfer.files.length === 0) return;
   event.preventDefault();
-  checkFile(event.dataTransfer.files[0]);
+  const files = Map.groupBy(event.dataTransfer.files, (file) => isKeyFile(file, event.target));
+  if (files.has(true)) useFiles(files.get(true));
+  if (files.has(false)) checkFile(files.get(false)[0]);
 });
-check(() => box.value); // A browser may have put back what was typed before.
+// Something may have been given before this script had loaded, or been put back by the browser.
+check(() => box.value);
+checkPicked();

@@ -210,8 +210,8 @@ def test_each_entry_after_the_signature_is_marked_wherever_it_is_shown(run, key)
         log.append({"type": "rewind", "id": "back", "parent": "t4"})
         log.append({"type": "seal", "id": "anyones"})
     rows = outline(turnrec.read("signed.jsonl"), "")["rows"]
-    marked = [row["id"] for row in rows if "NOT SIGNED: added after seal s6" in row["facts"]]
-    assert marked == ["late", "back", "anyones"]
+    marked = {row["id"]: row["changes"]["unsealed"] for row in rows if "changes" in row}
+    assert marked == dict.fromkeys(["late", "back", "anyones"], "NOT SIGNED: added after seal s6")
     assert run("show", "signed.jsonl").stdout.count("(NOT SIGNED") == 3
 
 

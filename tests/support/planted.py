@@ -5,6 +5,7 @@ import json
 import turnrec
 from support.handoffs import call, linked, result, rounds, said, stored
 from support.records import turn
+from turnrec._audit.audit import audit_of
 from turnrec._formats.table import FORMATS
 from turnrec._views.outline import outline
 from turnrec._views.page import page
@@ -25,7 +26,7 @@ def runs_in(*texts):
 def everything_readable(record, number):
     """The file, the page, searches, and a quarter of the exports, which `number` chooses."""
     yield stored(record).decode()
-    yield page(outline(record, "r")).decode()
+    yield page(outline(record, "r"), audit_of(record)).decode()
     for format in EXPORTS[number % 4 :: 4]:
         for history in False, True:
             yield json.dumps(turnrec.to_format(record, format, history=history))

@@ -3,10 +3,11 @@
 import base64
 
 import turnrec
-from support.records import HEADER, MODEL, sealed, summary, text, turn
+from support.records import HEADER, MODEL, chat, sealed, summary, text, turn
 
 OTHER = {**MODEL, "model": "m2"}
 ESCAPES = "\x1b[2J\x1b]0;title\x07\x9b31m\u202egnp.exe\rover\x08"
+QUOTING = 'The user said "words of t2".'
 # One pixel.
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="  # noqa: E501
 
@@ -49,6 +50,17 @@ def story(key=None):
         turn("t9", "h1", "assistant", author=OTHER),
     ]
     return turnrec.seal(turnrec.redact(sealed(entries), match="4111 1111"), sign_with=key)
+
+
+def tampered(key):
+    """A signed summary with a false quotation. Since then, t3 was redacted and two turns added."""
+    entries = [*chat(3), summary("c1", "t3", ["c1", "t3"], ["t1", "t2"], QUOTING)]
+    turnrec.write(sealed(entries, key), path := key.with_name("tampered.jsonl"))
+    with turnrec.Writer(path, fsync=False) as log:
+        log.append(turn("late", "t1"))
+        log.append(turn("later", "c1"))
+        record = log.record
+    return turnrec.redact(record, entries="t3")
 
 
 def remains():

@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
+import turnrec
 from support import view_samples as samples
 from support.records import HEADER, MODEL, chat, jsonl, summary, text, turn
 from turnrec._core.signatures import fingerprint
@@ -35,9 +36,9 @@ CONTRAST = """() => {
 
 @pytest.fixture
 def visit(run, tab, tmp_path):
-    def visit(entries, fragment=""):
+    def visit(entries, fragment="", *options):
         out = tmp_path / f"{next(NUMBERS)}.html"
-        assert run("show", "-", "--html", out, input=jsonl(entries)).exit_code == 0
+        assert run("show", "-", "--html", out, *options, input=jsonl(entries)).exit_code == 0
         tab.goto(out.as_uri() + fragment)
         return tab
 
@@ -114,7 +115,9 @@ def test_the_overview_says_what_the_successor_knows(visit, key):
         drawn = tab.locator(f"g > path.fate.{fate}").evaluate("(e) => e.getBoundingClientRect()")
         assert drawn["x"] == pytest.approx(strip["x"] + strip["width"] * start / 9, abs=3)
         assert drawn["width"] == pytest.approx(strip["width"] * size / 9, abs=4)
-    expect(row(tab, record[-1]["id"])).to_contain_text(f"key {fingerprint(record[-1]['key'])}")
+    expect(row(tab, record[-1]["id"])).to_contain_text(
+        f"{fingerprint(record[-1]['key'])} key not checked"
+    )
     expect(row(tab, "t8").locator(".piece.redacted")).to_have_text("redacted text")
     assert "4111 1111" not in tab.content()
 
@@ -176,7 +179,7 @@ def test_the_keyboard_alone_is_enough(visit):
         for key in keys:
             tab.keyboard.press(key)
 
-    press(*["Tab"] * 6)
+    press(*["Tab"] * 7)
     expect(tab.get_by_role("slider")).to_be_focused()
     press("End", "Home", "ArrowRight")
     expect(tab.locator("#readout")).to_contain_text("t2 · acme/m1 · in summary c1 through 2")
@@ -433,6 +436,31 @@ def test_a_link_looks_like_one_and_a_dead_one_says_so(visit):
     expect(link).to_have_css("text-decoration-line", "underline")
     link.click()
     expect(tab.locator("#notice")).to_be_hidden()
+
+
+def test_the_findings_and_trust_are_those_of_the_audit(visit, key):
+    record = samples.tampered(key)
+    found = turnrec.audit(record, trust=f"{key}.pub")
+    tab = visit(record, "", "--trust", f"{key}.pub")
+    told = [f"{each.entry}: {each.message}" for each in found.findings]
+    assert [each.code for each in found.findings] == ["redacted", "unsealed", "quotation"]
+    expect(tab.locator("#findings li")).to_have_text(told)
+    signed = f"Seal s6 is signed by {found.seals[0].signer} trusted"
+    signed += " It does not cover the last 2 entries."
+    expect(tab.locator("#signers")).to_have_text(signed)
+    expect(row(tab, "t3").locator(".finding")).to_have_text([found.findings[0].message])
+    expect(row(tab, "c1").locator(".finding")).to_contain_text("but a model wrote it, in t2")
+    # The unsigned branch stands above the seal, and is folded.
+    expect(tab.locator(".side > summary")).to_contain_text("1 added after the seal")
+    tab.locator("#findings").get_by_role("link", name="late").click()
+    for id in "late", "later":
+        expect(row(tab, id).locator(".finding")).to_have_text("NOT SIGNED: added after seal s6")
+    for scheme in "dark", "light":
+        tab.emulate_media(color_scheme=scheme)
+        assert tab.evaluate(CONTRAST)["least"] >= 4.5
+    tab = visit(record, "", "--trust", "ab" * 32)
+    expect(tab.locator("#signers .trust")).to_have_text("not trusted")
+    expect(row(tab, "s6").locator(".finding")).to_contain_text("which is not trusted")
 
 
 def test_a_time_has_its_zone(visit):

@@ -92,10 +92,10 @@ def test_text_cannot_pass_for_a_heading(show):
 
 def test_a_signature_is_said_with_what_it_does_not_cover(key):
     record = turnrec.seal(turnrec.seal(sealed(chat(), key)))
-    signed, last = outline(record, "r")["facts"]
+    signed, last = outline(record, "r")["sealing"]
     assert signed == f"signed by {fingerprint(record[-3]['key'])}, but for the last 2 entries"
     assert last == "sealed, not signed"
-    assert outline(turnrec.Record(chat()), "r")["facts"] == ["not sealed"]
+    assert outline(turnrec.Record(chat()), "r")["sealing"] == ["not sealed"]
 
 
 def test_what_the_fates_leave_unsaid_is_said():
@@ -120,7 +120,7 @@ def test_what_the_fates_leave_unsaid_is_said():
 def test_a_handoffs_cuts_are_not_called_a_branch(tmp_path):
     view = outline(picture.example(tmp_path / "trip.turnrec.jsonl"), "r")
     assert [side["label"] for side in view["history"] if isinstance(side, dict)] == ["Replacements"]
-    assert view["facts"] == ["1 summary", "1 handoff", "sealed, not signed"]
+    assert view["facts"] == ["1 summary", "1 handoff"]
 
 
 def test_branches_of_branches_need_no_recursion():

@@ -9,9 +9,12 @@ import pytest
 from playwright.sync_api import expect
 
 import turnrec
+from support import audit_samples
 from support import view_samples as samples
 from support.originals import chatgpt, node, sharegpt, zipped
 from support.records import HEADER, chat, jsonl, sealed, turn
+from turnrec._core.signatures import fingerprint
+from turnrec._edit import scanner
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -68,7 +71,7 @@ def test_a_pasted_record_shows_its_signers_and_context(page, key):
     expect(verdict(page)).to_contain_text("Valid. 20 entries. Every digest holds, and every sig")
     unsigned, signed = (cells[2] for cells in table(page, "Signers"))
     assert unsigned.startswith("not signed")
-    assert signed == f"signed by {record[-1]['key']}\ndigest {record.digest}"
+    assert signed == f"signed by {fingerprint(record[-1]['key'])}\ndigest {record.digest}"
     shown = [(id, *how.replace(",", "").split()[:2]) for id, _, how, _ in table(page, "Context")]
     assert shown == [(item.id, item.fidelity, item.standing) for item in record.context().items]
 
@@ -95,9 +98,78 @@ def test_the_example_is_valid_until_a_word_is_changed(page):
     assert [cells[:2] for cells in table(page, "Problems")] == [["2", "entry-digest"]]
 
 
-def test_a_redaction_after_signing_is_pointed_out(page, key):
-    choose(page, jsonl(turnrec.redact(sealed(chat(), key), entries="t1")))
-    expect(page.locator("#validator-report")).to_contain_text("after it was signed: at line 2")
+def test_only_a_key_that_the_reader_gives_makes_the_verdict_green(page, key):
+    tool, box = page.locator("#validator-tool"), page.get_by_label("Public keys that you trust")
+    colour = "(e) => getComputedStyle(e).borderLeftColor"
+    record = sealed(chat(), key)
+    choose(page, jsonl(record))
+    expect(verdict(page)).to_contain_text("The signer is not checked.")
+    colours = {verdict(page).evaluate(colour)}
+    box.fill("ab" * 32)
+    expect(verdict(page)).to_contain_text("But it has 1 finding.")
+    assert table(page, "Signers")[0][1] == "not trusted"
+    colours.add(verdict(page).evaluate(colour))
+    # As PowerShell saves it.
+    wide = Path(f"{key}.pub").read_text().encode("utf-16")
+    page.locator("#validator-key-file").set_input_files(
+        {"name": "k.pub", "mimeType": "text/plain", "buffer": wide}
+    )
+    signer = f"a comment ({fingerprint(record[-1]['key'])})"
+    expect(verdict(page)).to_contain_text(f"No findings. Signed by {signer}, which you trust.")
+    assert len(colours | {verdict(page).evaluate(colour)}) == 3
+    page.locator("#validator-key-file").set_input_files(key)
+    expect(page.locator("#validator-key-status")).to_contain_text("key is a private key")
+    expect(tool).to_have_attribute("data-trust", "unknown")
+    expect(box).to_have_value("")
+    box.fill(" ")
+
+
+def test_findings_are_listed_with_what_could_not_be_checked(page, key):
+    choose(page, jsonl(record := samples.tampered(key)))
+    expect(verdict(page)).to_contain_text("But it has 3 findings.")
+    shown = [(where.split()[0], *rest) for where, *rest in table(page, "Findings")]
+    assert shown == [(e.entry, e.code, e.message) for e in turnrec.audit(record).findings]
+    expect(page.get_by_label("Signers")).to_contain_text("No signature covers the last 2 entries.")
+    expect(page.get_by_label("Not checked")).to_contain_text("secrets: this page cannot scan")
+
+
+AUDIT = """async (cases) => {
+  const modules = ["audit", "trust", "turnrec/index"].map((name) => import(`./${name}.js`));
+  const [{ audit }, { BadKey, Trust }, { read }] = await Promise.all(modules);
+  const audited = async ([text, keys]) => {
+    const trust = keys && new Trust([{ text: keys, file: "keys" }]);
+    const { seals, findings, unchecked } = await audit((await read(text)).record, trust);
+    const signers = seals.map(({ id, signer, trusted }) => [id, signer, trusted]);
+    return [signers, findings.map(Object.values), unchecked.slice(0, -1)];
+  };
+  const refused = (error) => (error instanceof BadKey ? "refused" : error.stack);
+  return JSON.stringify(await Promise.all(JSON.parse(cases).map((e) => audited(e).catch(refused))));
+}"""
+
+
+@pytest.mark.filterwarnings("ignore::turnrec.RecordWarning")
+def test_the_page_audits_as_python_does(page, key, tmp_path, monkeypatch):
+    monkeypatch.setattr(scanner, "find_spec", lambda _: None)
+
+    def audited(record, keys):
+        (tmp_path / "keys").write_text(keys or "")
+        try:
+            found = turnrec.audit(record, trust=keys and tmp_path / "keys")
+        except turnrec.Error:
+            return "refused"
+        seals = [[each.id, each.signer, each.trusted] for each in found.seals]
+        findings = [[each.code, each.entry, each.message] for each in found.findings]
+        return [seals, findings, list(found.unchecked[:-1])]
+
+    cases = list(audit_samples.cases(key))
+    sent = json.dumps([[jsonl(record).decode(), keys] for record, keys in cases])
+    expected = [audited(*case) for case in cases]
+    for got, wanted, (_, keys) in zip(
+        json.loads(page.evaluate(AUDIT, sent)), expected, cases, strict=True
+    ):
+        assert got == wanted, keys
+    for outcome in audit_samples.OUTCOMES:
+        assert outcome in str(expected)
 
 
 def test_a_dropped_file_is_judged_by_its_bytes(page):

@@ -11,7 +11,10 @@ from turnrec._import.foreign import string
 from turnrec._import.original import Original, unpacked_name
 
 BOOKKEEPING = "row of bookkeeping that no model read"  # For `Builder.set_aside`.
-NO_SUBAGENT = "sub-agent whose file is not beside the log"  # For `Builder.lose`.
+# For `Builder.lose`. Stored records have these kinds, and `show` counts them.
+NO_SUBAGENT = "sub-agent whose file is not beside the log"
+UNREAD_SUBAGENT = "sub-agent whose file cannot be read"
+DEEP_SUBAGENT = "sub-agent that is nested too deep"
 
 Piece = tuple[Author, Part]
 Span = tuple[int, int, Author]  # A stretch of a text, and who wrote it.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NotRequired, TypedDict
 
 from turnrec._core.anchors import last_seals, redacted_since
-from turnrec._core.graph import NODES, Link
+from turnrec._core.graph import NODES, Graph, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.signatures import fingerprint
 from turnrec._core.text import counted, printable
@@ -38,6 +38,8 @@ class Outline(TypedDict):
     title: str
     # What to know about the record as a whole.
     facts: list[str]
+    # What the seals cover. The page has an audit in its place.
+    sealing: list[str]
     # Where the turns' fates alone would give a wrong idea of what the next model knows.
     caveats: list[str]
     # A briefing that is read has lists, and does not say which turns they are from.
@@ -74,6 +76,7 @@ def outline(record: Record, name: str) -> Outline:
     return {
         "title": (isinstance(title, str) and gist(title)) or printable(name),
         "facts": list(_facts(record, rows, history)),
+        "sealing": list(_sealing(graph_of(record))),
         "caveats": list(_caveats([rows[id] for id in context], rows, absent_subagents(record))),
         "unsourced_lists": any(
             "briefing" in rows[id] and listed_by(record, record[id]) is None for id in context
@@ -104,12 +107,15 @@ def _facts(record: Record, rows: dict[str, ViewRow], history: list[str | Side]) 
     ):
         if number:
             yield counted(number, *nouns)
-    if not (seals := last_seals(graph_of(record))):
+
+
+def _sealing(graph: Graph) -> Iterator[str]:
+    if not (seals := last_seals(graph)):
         yield "not sealed"
     # Each is said with what it leaves uncovered: anyone can append to a signed record.
     for key, seal in seals.items():
         fact = f"signed by {fingerprint(key)}" if key else "sealed, not signed"
-        if after := sum(link.line > seal.line for link in links):
+        if after := sum(link.line > seal.line for link in graph.links.values()):
             fact += f", but for the last {counted(after, 'entry', 'entries')}"
         if since := len(redacted_since(seal)):
             fact += f", with {counted(since, 'item')} redacted after {'signing' if key else 'that'}"

@@ -105,7 +105,9 @@ def call_piece(call: Part) -> Piece:
     arguments = json_object(raw)
     fields = list(fields_of(arguments)) if arguments else [field("", raw)]
     values = (arguments or {}).values()
-    words = "  ".join(v[:600] for v in values if isinstance(v, str) and v.strip() not in files)
+    words = " · ".join(
+        v[:600] for v in values if isinstance(v, str) and v.strip() not in ("", *files)
+    )
     edits = [each for each in fields if "old" in each or "patch" in each]
     if edits:
         words = edit_gist(edits[0])

@@ -6,6 +6,7 @@ from turnrec._core.marks import copied_from
 from turnrec._core.parts import parts_of
 from turnrec._core.record import Record
 from turnrec._core.types import Entry, Part
+from turnrec._import.agents import DEEP_SUBAGENT, NO_SUBAGENT, UNREAD_SUBAGENT
 from turnrec._render import wording
 
 # In characters: the most that passes for a placeholder, and how much of a line is looked for.
@@ -71,7 +72,8 @@ def absent_subagents(record: Record) -> int:
 
 
 def _subagents(loss: object) -> int:
-    if not isinstance(loss, dict) or not str(loss.get("kind")).startswith("sub-agent "):
+    kinds = (NO_SUBAGENT, UNREAD_SUBAGENT, DEEP_SUBAGENT)
+    if not isinstance(loss, dict) or loss.get("kind") not in kinds:
         return 0
     count = loss.get("count")
     return count if type(count) is int and count > 0 else 0

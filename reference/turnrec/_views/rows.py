@@ -29,8 +29,12 @@ class ViewRow(TypedDict, total=False):
     # Further facts, and links to other entries as (words, id).
     facts: list[str]
     links: list[tuple[str, str]]
+    # What has happened since a seal, by the code of the finding that tells of it.
+    changes: dict[str, str]
     # What an entry that is no item does.
     event: str
+    # A seal's, by its fingerprint.
+    signer: str
     seat: str
     author: str
     by_model: bool
@@ -137,7 +141,8 @@ def _describe_event(row: ViewRow, entry: Entry) -> None:
         row["links"] = [("to", entry["parent"])] if entry["parent"] else []
     elif kind == "seal":
         row["event"] = "Seal, signed" if "key" in entry else "Seal, not signed"
-        facts += [f"key {fingerprint(entry['key'])}"] if "key" in entry else []
+        if "key" in entry:
+            row["signer"] = fingerprint(entry["key"])
         facts.append(f"digest {entry['digest']}")
     elif kind == "note":
         row["event"] = f"Note: {gist(entry['kind'])}"
@@ -153,13 +158,13 @@ def _mark_changes(record: Record, rows: dict[str, ViewRow]) -> None:
     for key, seal in seals.items():
         for item in redacted_since(seal):
             fact = f"redacted after {seal.id} was {'signed' if key else 'sealed'}"
-            rows[item.id]["facts"].append(fact)
+            rows[item.id]["changes"] = {"redacted": fact}
     if seals:
         key = next(filter(None, reversed(seals)), None)
         fact = f"NOT {'SIGNED' if key else 'SEALED'}: added after seal {seals[key].id}"
         for link in graph_of(record).links.values():
             if link.line > seals[key].line:
-                rows[link.id]["facts"].insert(0, fact)
+                rows[link.id].setdefault("changes", {})["unsealed"] = fact
 
 
 def _mark_remains(record: Record, rows: dict[str, ViewRow]) -> None:

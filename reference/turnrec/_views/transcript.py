@@ -23,7 +23,7 @@ def transcript(view: Outline) -> Iterator[tuple[str, bool]]:
     that it cannot pass for a heading."""
     rows = {row["id"]: row for row in view["rows"]}
     yield view["title"], True
-    yield "; ".join((counted(len(view["turns"]), "turn"), *view["facts"])), False
+    yield "; ".join((counted(len(view["turns"]), "turn"), *view["facts"], *view["sealing"])), False
     for block in view["history"]:
         if isinstance(block, str):
             yield from _row(rows[block], "")
@@ -58,11 +58,13 @@ def _row(row: ViewRow, indent: str) -> Iterator[tuple[str, bool]]:
     yield "", False
     yield indent + "  ".join((row["id"], *words, row.get("time", ""))).rstrip(), True
     facts = [f"{what} {id}" for what, id in row.get("links", ())]
+    if "signer" in row:
+        facts.append(f"key {row['signer']}")
     if "listed" in row:
         facts.append(f"quoted in {row['listed']}")
     if "sources" in row:
         facts.append(_sources(row["sources"]))
-    for fact in (*facts, *row.get("facts", ())):
+    for fact in (*row.get("changes", {}).values(), *facts, *row.get("facts", ())):
         yield f"{indent}  ({fact})", False
     for piece in row.get("pieces", ()):
         for line in _lines(piece):

@@ -21,7 +21,7 @@ from turnrec._import import (
     model,
     string,
 )
-from turnrec._import.agents import NO_SUBAGENT
+from turnrec._import.agents import DEEP_SUBAGENT, NO_SUBAGENT
 
 _ABOUT = ("schema_version", "session_id", "trajectory_id", "notes", "final_metrics", "extra")
 _ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")
@@ -131,7 +131,7 @@ class _Run:
 
     def _thread(self, document: Document, call: str | None, speaker: Author) -> list[str]:
         if self.depth >= _DEEPEST:
-            self.builder.lose("sub-agent that is nested too deep", of=document[1])
+            self.builder.lose(DEEP_SUBAGENT, of=document[1])
             return []
         run = _Run(self.builder, self.seen, speaker, self.depth + 1)
         with self.builder.thread(object(), spawned_by=call):

@@ -20,7 +20,7 @@ from turnrec._import import (
     model,
     string,
 )
-from turnrec._import.agents import NO_SUBAGENT, SystemPrompts, name_of
+from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT, SystemPrompts, name_of
 
 # Side calls that the harness makes itself.
 _SUMMARISER, _SUGGESTER = "acompact-", "aprompt_suggestion-"
@@ -140,7 +140,7 @@ class _Files:
         try:
             log = Log(file, self.builder)
         except (Error, OSError):
-            self.builder.lose("sub-agent whose file cannot be read")
+            self.builder.lose(UNREAD_SUBAGENT)
             return []
         for line in log.lines():
             _thread(self.session, log, line, key)

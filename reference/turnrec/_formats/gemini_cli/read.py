@@ -8,7 +8,7 @@ from turnrec._core.parts import HUMAN
 from turnrec._formats.gemini_cli.history import History
 from turnrec._formats.gemini_cli.log import Log
 from turnrec._import import Builder, Original, branches, model, string
-from turnrec._import.agents import NO_SUBAGENT, name_of
+from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT, name_of
 
 _ABOUT = ("sessionId", "projectHash", "kind", "directories")
 
@@ -48,7 +48,7 @@ def _subagents(original: Original, builder: Builder, log: Log, history: History)
             try:
                 child = Log(file, builder), History(builder, caller)
             except (Error, OSError):
-                builder.lose("sub-agent whose file cannot be read")
+                builder.lose(UNREAD_SUBAGENT)
                 continue
             with builder.thread(agent, spawned_by=call):
                 child[1].read(child[0])

@@ -19,7 +19,7 @@ from turnrec._import import (
     model,
     string,
 )
-from turnrec._import.agents import NO_SUBAGENT
+from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT
 
 _ABOUT = ("id", "parentID", "version", "directory")
 
@@ -52,7 +52,7 @@ def build(material: tuple[Original, Row], builder: Builder) -> None:
             with builder.thread(id, spawned_by=call):
                 child.read(files[0].first())
         except Error:
-            builder.lose("sub-agent whose file cannot be read")
+            builder.lose(UNREAD_SUBAGENT)
             continue
         builder.take(files[0])
         waiting += child.agents.items()

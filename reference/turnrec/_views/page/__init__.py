@@ -9,23 +9,29 @@ import hashlib
 import html
 import json
 import re
+from dataclasses import asdict
 from importlib.resources import files
 from string import Template
 
+from turnrec._audit.audit import Audit
+from turnrec._core.text import printable
 from turnrec._views.outline import Outline
 
 # Modules, each after those that it imports. They are joined into one, so their names must differ.
 _SCRIPTS = (
-    *("dom.js", "record.js", "strip.js", "flows.js", "picture.js", "diff.js", "rows.js"),
-    *("listing.js", "place.js", "search.js", "main.js"),
+    *("dom.js", "record.js", "audit.js", "strip.js", "flows.js", "picture.js"),
+    *("diff.js", "rows.js", "listing.js", "place.js", "search.js", "main.js"),
 )
-_STYLES = ("page.css", "picture.css", "rows.css")
+_STYLES = ("page.css", "audit.css", "picture.css", "rows.css")
 
 
-def page(view: Outline) -> bytes:
+def page(view: Outline, audit: Audit, keyed: bool = False) -> bytes:
+    """`keyed` says that the audit was given keys to trust."""
     style = "".join(map(_asset, _STYLES))
     script = re.sub(r"(?m)^import [^;]*;\n", "", "".join(map(_asset, _SCRIPTS)))
-    data = json.dumps(view, ensure_ascii=False, separators=(",", ":"))
+    data = json.dumps(
+        {**view, "audit": _told(audit, keyed)}, ensure_ascii=False, separators=(",", ":")
+    )
     filled = Template(_asset("page.html")).substitute(
         title=html.escape(view["title"]),
         style=style,
@@ -36,6 +42,21 @@ def page(view: Outline) -> bytes:
         data=data.replace("<", "\\u003c"),
     )
     return filled.encode()
+
+
+def _told(audit: Audit, keyed: bool) -> dict[str, object]:
+    seals = [
+        {
+            "id": seal.id,
+            "after": audit.entries - seal.covers - 1,
+            "signer": printable(seal.signer),
+            "trusted": seal.trusted if keyed else None,
+        }
+        for seal in audit.seals
+        if seal.signer
+    ]
+    findings = [{**asdict(each), "message": printable(each.message)} for each in audit.findings]
+    return {"signed": seals, "findings": findings, "unchecked": audit.unchecked}
 
 
 def _asset(name: str) -> str:

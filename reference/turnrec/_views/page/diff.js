@@ -100,5 +100,5 @@ export function patch(text) {
     const tag = /^(\+\+\+|---) /.test(each) ? "span" : (tags[each[0]] ?? "span");
     return html(tag, {}, `${each}\n`);
   };
-  return html("pre", { class: "diff patch" }, linesOf(text).map(line));
+  return html("pre", { class: "diff patch" }, linesOf(text.replace(/\n$/, "")).map(line));
 }

@@ -1,5 +1,6 @@
 // A view's rows. They are made a chunk at a time, so that a long record opens at once.
 
+import { findingsOn } from "./audit.js";
 import { byId, counted, html, number } from "./dom.js";
 import { preview, rows, view } from "./record.js";
 import { fold, folding, rowElement } from "./rows.js";
@@ -27,10 +28,13 @@ class Listing {
 
   #side({ label, ids, started }) {
     const read = ids.filter((id) => rows.get(id).standing).length;
-    const findings = ids.flatMap((id) => rows.get(id).findings ?? []).length;
+    const findings = ids.flatMap((id) => findingsOn.get(id) ?? []);
+    const amiss = findings.filter(({ code }) => code !== "unsealed").length;
+    const late = ids.filter((id) => rows.get(id).changes?.unsealed).length;
     const heading = [
       html("b", {}, label),
-      findings > 0 && html("b", { class: "alarm" }, counted(findings, "finding")),
+      amiss > 0 && html("b", { class: "alarm" }, counted(amiss, "finding")),
+      late > 0 && html("b", { class: "alarm" }, `${number(late)} added after the seal`),
       ` ${counted(ids.length, "entry", "entries")}, ${read ? number(read) : "none"} in the context `,
       html("span", { class: "gist" }, started ?? preview(rows.get(ids[0]))),
     ];

@@ -1,5 +1,6 @@
 // Puts the page together: the two views, their addresses, and the keys.
 
+import { tellAudit } from "./audit.js";
 import { byId, html, number } from "./dom.js";
 import { listings, show, shown } from "./listing.js";
 import { describe, draw } from "./picture.js";
@@ -98,6 +99,7 @@ addEventListener("scroll", () => saveSoon());
 addEventListener("popstate", route);
 byId("unfold").addEventListener("click", toggleFolds);
 
+tellAudit();
 describe();
 draw();
 let drawnAt = byId("picture").clientWidth;

@@ -1,5 +1,6 @@
 // The transcript's rows.
 
+import { findingsOn, signature, signatures } from "./audit.js";
 import { difference, patch } from "./diff.js";
 import { counted, html } from "./dom.js";
 import {
@@ -116,8 +117,15 @@ function timeElement(time) {
   return html("time", { datetime: time, title: time }, words);
 }
 
-const findings = (row) =>
-  (row.findings ?? []).map((message) => html("p", { class: "finding" }, message));
+/** A finding names only the first entry after a seal, but each of them is marked. */
+function alarms({ id, changes: since = {} }) {
+  const found = findingsOn.get(id) ?? [];
+  const untold = found.some(({ code }) => code === "redacted") ? undefined : since.redacted;
+  const others = found.filter(({ code }) => code !== "unsealed" || !since.unsealed);
+  return [since.unsealed, untold, ...others.map(({ message }) => message)].map(
+    (words) => words && html("p", { class: "finding" }, words),
+  );
+}
 
 function facts({ links = [], facts: plain = [] }) {
   const all = [...links.map(([words, id]) => [`${words} `, linkTo(id)]), ...plain];
@@ -147,7 +155,8 @@ export function rowElement(row, where) {
   const attributes = { "data-id": row.id, tabindex: -1 };
   if (row.event) {
     const title = html("b", {}, row.event);
-    const body = html("div", { class: "body" }, title, findings(row), facts(row), pieces);
+    const signed = signatures.has(row.id) && [" ", ...signature(signatures.get(row.id))];
+    const body = html("div", { class: "body" }, title, signed, facts(row), alarms(row), pieces);
     const style = `row event is-${row.kind}`;
     return html(
       "article",
@@ -167,7 +176,7 @@ export function rowElement(row, where) {
   );
   const content = pieces.length > 0 ? pieces : html("div", { class: "piece mark" }, "empty");
   const notes = [row.sources && sources(row), changes(row), facts(row)];
-  const body = html("div", { class: "body" }, findings(row), content, notes);
+  const body = html("div", { class: "body" }, alarms(row), content, notes);
   const style = `row is-${row.seat} ${row.standing ? "read" : "unread"}`;
   const rail = html("i", { class: `rail ${fateClass(row)}` });
   return html("article", { class: style, ...attributes }, rail, who, body, status(row));

@@ -1,0 +1,106 @@
+// The seals, findings and unchecked matters of `turnrec audit`, but for secrets. A test holds this
+// to `_audit/audit.py`, word for word.
+
+import { checkedQuotations, saidIn } from "./summaries.js";
+import { Trust } from "./trust.js";
+import { Context, redactionsOf } from "./turnrec/context.js";
+import { link } from "./turnrec/links.js";
+import { oneLine } from "./words.js";
+
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+
+function some(entries, most) {
+  const ids = [...new Set(entries.map(({ id }) => id))];
+  const more = ids.length > most ? ` and ${(ids.length - most).toLocaleString("en")} more` : "";
+  return ids.slice(0, most).join(", ") + more;
+}
+
+const entriesOf = (all) => all.map(({ entry }) => entry);
+const itemsAt = (seal) => new Context().moveTo(seal.tip).items;
+const isRedacted = (item) => redactionsOf(item).length > 0;
+
+/** The entries with their ids resolved. Each one's `line` is its position. */
+function linked(record) {
+  const byId = new Map();
+  let tip;
+  for (const [place, entry] of record.entries.entries()) {
+    byId.set(entry.id, link(entry, place, tip, byId.get.bind(byId)));
+    tip = byId.get(entry.id).tip;
+  }
+  return [...byId.values()];
+}
+
+/** Each key's last seal, in order, and the record's last seal if that is not signed. */
+function lastSeals(all) {
+  const seals = all.filter(({ kind }) => kind === "seal");
+  const last = new Map(seals.map((seal) => [seal.entry.key, seal]));
+  return seals.filter(
+    (seal) => seal === (seal.entry.key ? last.get(seal.entry.key) : seals.at(-1)),
+  );
+}
+
+async function sealFindings(all, trust) {
+  const [seals, findings] = [lastSeals(all), []];
+  const add = (code, { entry }, message) => findings.push({ code, entry: entry.id, message });
+  for (const seal of seals) {
+    const { id, key, redactions } = seal.entry;
+    if (trust && !trust.keys.has(key)) {
+      const how = key
+        ? `is signed by ${await trust.refused(key)}`
+        : "is the last, and is not signed";
+      add("untrusted", seal, `this seal ${how}`);
+    }
+    const declared = new Set(redactions);
+    for (const item of key ? itemsAt(seal) : []) {
+      if (redactionsOf(item).some((each) => !declared.has(each)))
+        add("redacted", item, `a part was redacted after ${id} was signed`);
+    }
+  }
+  const last = seals.at(-1);
+  if (!last) add("unsealed", all.at(-1), "the record has no seal, so it may be cut short");
+  else if (last !== all.at(-1)) {
+    const after = all.slice(last.line + 1);
+    const follow = counted(after.length, "entry follows", "entries follow");
+    const ids = some(entriesOf(after), 4);
+    add("unsealed", after[0], `${follow} the last seal, ${last.entry.id}: ${ids}`);
+  }
+  return findings;
+}
+
+function* unchecked(all, trust, checked) {
+  if (!trust) yield "who sealed it: no key to trust was given";
+  const open = checked.filter(({ verdict }) => verdict === "unchecked");
+  for (const [cause, each] of Map.groupBy(open, ({ message }) => message))
+    yield `${counted(each.length, "quotation")} in ${some(each, 3)}: ${cause}`;
+  const mute = all.filter((e) => e.kind === "summary" && (isRedacted(e) || !oneLine(saidIn(e))));
+  if (mute.length > 0)
+    yield `the text of ${some(entriesOf(mute), 3)}: it is redacted or cannot be read`;
+  // A seal declares redactions only in its context (`seal-redactions`).
+  const signed = lastSeals(all).filter(({ entry }) => entry.key);
+  const known = new Set(signed.flatMap(itemsAt));
+  const covered = all.slice(0, signed.at(-1)?.line ?? 0);
+  const unknown = entriesOf(covered.filter((item) => isRedacted(item) && !known.has(item)));
+  if (unknown.length > 0)
+    yield `whether the history was redacted before it was signed: ${some(unknown, 3)}`;
+  yield "secrets: this page cannot scan for them, but turnrec audit can";
+}
+
+/** Without `trust`, no signer is judged. */
+export async function audit(record, trust) {
+  const [all, keys] = [linked(record), trust ?? new Trust()];
+  const checked = [...checkedQuotations(all)];
+  const seals = record.seals.map(async (seal) => ({
+    ...seal,
+    signer: seal.key && (await keys.signer(seal.key)),
+    trusted: keys.keys.has(seal.key),
+  }));
+  const quotations = checked
+    .filter(({ verdict }) => verdict === "flagged")
+    .map(({ id, message }) => ({ code: "quotation", entry: id, message }));
+  return {
+    seals: await Promise.all(seals),
+    findings: [...(await sealFindings(all, trust)), ...quotations],
+    unchecked: [...unchecked(all, trust, checked)],
+  };
+}

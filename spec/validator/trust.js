@@ -1,0 +1,128 @@
+// The public keys that the reader trusts, and what their files call them, as `_files/trust.py`
+// reads them.
+
+import { bytesOf } from "./words.js";
+
+const FIELD = /^((?:"(?:\\.|[^"\\])*"|[^\s"])+)\s+/;
+const SSH_KEY = /^((?:ssh|ecdsa|sk)-\S+)\s+(AAAA\S*)\s*(.*)$/;
+const OPTION = /([^,="]+)(?:=(?:"((?:\\.|[^"\\])*)"|([^,]*)))?/g;
+const IS_OPTIONS = /=|^(cert-authority|restrict|no-\S+|verify-required|pty)(,|$)/i;
+const PEM = /^-----BEGIN PUBLIC KEY-----(.*?)-----END PUBLIC KEY-----/gms;
+const REVOKED = "it is revoked";
+// What stands before an Ed25519 key in SSH's wire form, and in PEM's DER.
+const [SSH, DER] = ["0000000b7373682d6564323535313900000020", "302a300506032b6570032100"];
+
+/** The message is a sentence for the reader. */
+export class BadKey extends Error {}
+
+function hexOf(base64) {
+  try {
+    return Array.from(bytesOf(base64), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  } catch {
+    throw new BadKey("The key cannot be read: it is damaged or cut short.");
+  }
+}
+
+const after = (prefix, hex) =>
+  hex.startsWith(prefix) && hex.length === prefix.length + 64 ? hex.slice(-64) : undefined;
+
+/** As `ssh-keygen -l` prints it. */
+async function fingerprint(key) {
+  const wire = Uint8Array.from((SSH + key).match(/../g), (pair) => Number.parseInt(pair, 16));
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", wire));
+  return `SHA256:${btoa(String.fromCharCode(...digest)).replace(/=+$/, "")}`;
+}
+
+/** OpenSSH's times are local, unless they end in Z. */
+function timeOf(text) {
+  const [, digits = "", zone] = /^(\d{8}|\d{12}|\d{14})(Z|UTC)?$/i.exec(text) ?? [];
+  const iso = digits.padEnd(14, "0").replace(/(....)(..)(..)(..)(..)(..)/, "$1-$2-$3T$4:$5:$6");
+  const time = Date.parse(iso + (zone ? "Z" : ""));
+  // Date takes 30 February for a day in March.
+  if (Number.isNaN(time) || !new Date(`${iso}Z`).toISOString().startsWith(iso))
+    throw new BadKey(`"${text}" is not a time, which is YYYYMMDD[HHMM[SS]][Z].`);
+  return time;
+}
+
+/** Why a key may not sign, by the fields before it. */
+function refusalIn(fields) {
+  const marks = fields.filter((field) => field[0] === "@").map((mark) => mark.toLowerCase());
+  if (marks.includes("@revoked")) return REVOKED;
+  const listed = fields.filter((field) => IS_OPTIONS.test(field)).join(",");
+  const options = [...listed.matchAll(OPTION)].map(([, name, quoted, bare]) => [
+    name.toLowerCase(),
+    quoted ?? bare ?? "",
+  ]);
+  if (marks.length > 0 || options.some(([name, value]) => name === "cert-authority" && !value))
+    return "it is listed only as an authority for certificates";
+  for (const [name, value] of options) {
+    if (["valid-before", "expiry-time"].includes(name) && timeOf(value) < Date.now())
+      return `it has expired (${name} ${value})`;
+    if (name === "valid-after" && timeOf(value) > Date.now())
+      return `it is not valid yet (${name} ${value})`;
+  }
+  return undefined;
+}
+
+/** A line of KEY.pub, authorized_keys or allowed_signers. All after its first key is a comment. */
+function listingIn(line, file) {
+  if (/^[0-9a-f]{64}$/i.test(line)) return { key: line.toLowerCase(), name: file };
+  const fields = [];
+  let rest = line;
+  while (!SSH_KEY.test(rest)) {
+    const field = FIELD.exec(rest);
+    if (!field || field[1][0] === "#" || fields.push(field[1]) > 3) return {};
+    rest = rest.slice(field[0].length);
+  }
+  const [, type, data, comment] = SSH_KEY.exec(rest);
+  if (type !== "ssh-ed25519") return {};
+  const key = after(SSH, hexOf(data));
+  if (!key) throw new BadKey("The key cannot be read: it is damaged or cut short.");
+  const principal = fields
+    .find((field) => field[0] !== "@" && !IS_OPTIONS.test(field))
+    ?.replace(/^"+|"+$/g, "");
+  const name = (principal !== "*" && principal) || comment || file;
+  return { key, name, refusal: refusalIn(fields) };
+}
+
+function listingsIn({ text, file }) {
+  const what = file ?? "This";
+  if (text.includes("PRIVATE KEY"))
+    throw new BadKey(`${what} is a private key. Give its public half (KEY.pub).`);
+  const lines = text.split(/\r\n?|\n/).map((line) => line.trim());
+  const blocks = [...lines.join("\n").matchAll(PEM)];
+  const found = [
+    ...blocks.map(([, data]) => ({ key: after(DER, hexOf(data)), name: file })),
+    ...lines.map((line) => listingIn(line, file)),
+  ].filter(({ key }) => key);
+  if (found.length > 0) return found;
+  throw new BadKey(`${what} holds no Ed25519 public key in OpenSSH, PEM or hex form.`);
+}
+
+/** The keys are in hex. A key that one file revokes is trusted by none. */
+export class Trust {
+  #listings;
+
+  /** Each of `sources` has a `text`, and perhaps the name of its `file`. */
+  constructor(sources = []) {
+    const all = sources.flatMap(listingsIn);
+    this.#listings = Map.groupBy(all, ({ key }) => key);
+    const revoked = new Set(all.filter((each) => each.refusal === REVOKED).map(({ key }) => key));
+    const accepted = all.filter(({ key, refusal }) => !refusal && !revoked.has(key));
+    this.keys = new Set(accepted.map(({ key }) => key));
+  }
+
+  /** A name comes from the reader's own files, and never from a record. */
+  async signer(key) {
+    const named = (this.#listings.get(key) ?? []).filter(({ name }) => name);
+    const name = (named.find(({ refusal }) => !refusal) ?? named[0])?.name;
+    return name ? `${name} (${await fingerprint(key)})` : fingerprint(key);
+  }
+
+  /** Names a signer that is not trusted, and says why if a file does. */
+  async refused(key) {
+    const refusals = (this.#listings.get(key) ?? []).flatMap(({ refusal }) => refusal ?? []);
+    const why = refusals.includes(REVOKED) ? REVOKED : refusals.at(-1);
+    return `${await this.signer(key)}, which is not trusted${why ? `: ${why}` : ""}`;
+  }
+}
