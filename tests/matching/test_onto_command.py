@@ -9,7 +9,7 @@ import pytest
 import turnrec
 from support.handoffs import session as plain_record
 from support.sessions import ClaudeCode, read
-from turnrec._convert.onto import append_continued, read_original
+from turnrec._convert.onto import continued, continuing, read_original, stored
 from turnrec._files.append import Appender
 
 
@@ -82,10 +82,14 @@ def test_wrong_uses(run, files, tmp_path):
 
 
 def test_writers_at_once_add_each_turn_once(files):
+    def add(appender):
+        with continuing(appender) as held:
+            return stored(appender, continued(held, read_original(log)))
+
     record, log = files
     appenders = [Appender(record) for _ in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        done = pool.map(lambda each: append_continued(each, read_original(log)), appenders)
+        done = pool.map(add, appenders)
         assert sorted(len(each.added) for each in done) == [0, 0, 0, 4]
     for each in appenders:
         each.close()

@@ -5,8 +5,16 @@ from contextlib import closing
 
 from turnrec._cli import common
 from turnrec._convert.batch import Stored
-from turnrec._convert.onto import append_continued, continued, read_original
+from turnrec._convert.onto import (
+    Continued,
+    continued,
+    continued_quickly,
+    continuing,
+    read_original,
+    stored,
+)
 from turnrec._core.errors import UsageError
+from turnrec._core.record import Record
 from turnrec._core.text import counted
 from turnrec._files.append import Appender
 from turnrec._files.endings import is_appendable
@@ -31,20 +39,31 @@ def import_onto(
     if out is None and (onto == "-" or not is_appendable(onto)):
         raise UsageError(f"{common.name(onto)} cannot be appended to; write a copy with -o OUT")
     target = None if out is None else common.target(out, force, path, onto)
-    outcome = read_original(common.source(path), format, strict, encoding)
+    # A pipe may be slow, and other writers must not wait for it.
+    early = strict or encoding or not os.path.isfile(path) or path == "-"
+    outcome = read_original(common.source(path), format, strict, encoding) if early else None
+
+    def grown(record: Record) -> Continued:
+        quick = None if outcome else continued_quickly(record, path, format)
+        return quick or continued(record, outcome or read_original(path, format))
+
     if target is None:
-        with common.explaining(onto), closing(Appender(onto, hold=True)) as appender:
-            result = append_continued(appender, outcome)
+        with (
+            common.explaining(onto),
+            closing(Appender(onto, hold=True)) as appender,
+            continuing(appender) as record,
+        ):
+            result = stored(appender, grown(record))
         common.warn_of_unknown(onto, result.record.unknown)
     else:
+        result = grown(common.load(onto))
         if isinstance(target, str):
-            check_target(target, force, outcome.inputs)
-        result = continued(common.load(onto), outcome)
+            check_target(target, force, result.outcome.inputs)
         write(result.record, target, force=force)
     for warning in result.warnings:
         common.warn(warning)
     turns = sum(entry["type"] == "turn" for entry in result.added)
-    source = f"{outcome.original} ({outcome.format})"
+    source = f"{result.outcome.original} ({result.outcome.format})"
     said = f"{counted(turns, 'new turn')} from {source}, {'on a branch, ' * result.branches}sealed"
-    stored = Stored(outcome, "imported", out or onto, "", turns, result.record.digest)
-    return stored, said if result.added else f"nothing new in {source}"
+    made = Stored(result.outcome, "imported", out or onto, "", turns, result.record.digest)
+    return made, said if result.added else f"nothing new in {source}"

@@ -1,13 +1,16 @@
 """Continuing a record from an original."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from turnrec._convert.conversations import Outcome, outcomes_in
+from turnrec._convert.excerpt import from_excerpt
 from turnrec._convert.folders import included
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.record import Record
+from turnrec._core.record import Record, checked_record
 from turnrec._core.text import printable
 from turnrec._core.types import Entry
 from turnrec._edit.draft import Draft
@@ -17,7 +20,7 @@ from turnrec._files.streams import name_of
 from turnrec._formats import table
 from turnrec._import.finish import conclude
 from turnrec._import.sources import UNNAMED
-from turnrec._matching import Known, continuation
+from turnrec._matching import Continuation, Known, continuation
 
 
 class Unrelated(Error):
@@ -27,6 +30,7 @@ class Unrelated(Error):
 @dataclass(frozen=True)
 class Continued:
     record: Record
+    outcome: Outcome
     added: list[Entry]  # With the import's note and the seal, or else nothing.
     branches: bool
     warnings: list[str]
@@ -82,23 +86,42 @@ def continued(record: Record, outcome: Outcome, follow: bool = False) -> Continu
             f"{outcome.place()}: this does not continue the record {record.id}, so nothing was"
             f" added; {advice}"
         )
+    return _sealed(record, outcome, found)
+
+
+def continued_quickly(record: Record, log: Any, format: str | None) -> Continued | None:
+    """The same for a log that has not been read, if there is no need to read it whole."""
+    found = from_excerpt(record, log, format)
+    return found and _sealed(record, *found)
+
+
+def _sealed(record: Record, outcome: Outcome, found: Continuation) -> Continued:
+    assert outcome.unsealed is not None
+    builder, about = outcome.unsealed
     if not found.entries:
-        return Continued(record, [], False, found.warnings)
+        return Continued(record, outcome, [], False, found.warnings)
     draft = Draft(record)
     draft.checker.inputs += outcome.inputs
     builder.line = None
     conclude(draft, ((entry, None) for entry in found.entries), builder, about)
-    return Continued(draft.record(), draft.entries[len(record) :], found.branches, found.warnings)
+    added = draft.entries[len(record) :]
+    grown = checked_record(draft.entries, draft.checker)
+    return Continued(grown, outcome, added, found.branches, found.warnings)
 
 
-def append_continued(appender: Appender, outcome: Outcome, follow: bool = False) -> Continued:
-    """The same in place. Other writers wait, and either all of it is appended or none."""
+@contextmanager
+def continuing(appender: Appender) -> Iterator[Record]:
+    """The record, for `stored`. Other writers wait until the block ends."""
     with appender.locked():
         if not appender.checker.chained:
             raise UsageError(f"{appender.path} is plain, so sealing rewrites it; give -o OUT")
-        result = continued(appender.held(), outcome, follow)
-        if result.added:
-            narrow(appender.path, os.path.dirname(appender.path), outcome.inputs)
-        # They are salted anew, so their digests are not those of the draft.
-        added = appender.extend(result.added)
-        return replace(result, record=appender.record(), added=added)
+        yield appender.held()
+
+
+def stored(appender: Appender, result: Continued) -> Continued:
+    """Appends what was added: all of it, or nothing."""
+    if result.added:
+        narrow(appender.path, os.path.dirname(appender.path), result.outcome.inputs)
+    # They are salted anew, so their digests are not those of the draft.
+    added = appender.extend(result.added)
+    return replace(result, record=appender.record(), added=added)

@@ -1,6 +1,6 @@
 """A format's row, and what the modules in its folder provide."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
@@ -75,6 +75,16 @@ class Remembering(Protocol):
 
     def is_kept(self, item: Entry, /) -> bool:
         """Whether the server keeps this item of a request for the next."""
+
+
+class Excerpts(Protocol):
+    """An agent's `excerpt.py`, which spares `--onto` the reading of a long log."""
+
+    def start(self, lines: Sequence[bytes], known: int, /) -> int | None:
+        """Where an end of the log starts that reads the same by itself, but for a gap before it.
+
+        It starts among the first `known` lines, which have been imported.
+        """
 
 
 class Exporter(Protocol):
@@ -159,6 +169,9 @@ class Format:
 
     def sessions(self) -> Sessions | None:
         return cast("Sessions | None", self._optional("sessions"))
+
+    def excerpts(self) -> Excerpts | None:
+        return cast("Excerpts | None", self._optional("excerpt"))
 
     def pieces(self) -> Pieces | None:
         return cast("Pieces | None", self._optional("pieces"))

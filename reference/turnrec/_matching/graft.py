@@ -1,7 +1,7 @@
 """The entries that add an original's new nodes to a record."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from itertools import count
 
@@ -38,17 +38,23 @@ def continuation(
     live: bool = False,
     anyway: bool = False,
     exported_at: str | None = None,
+    overlap: Set[str] | None = None,
 ) -> Continuation | None:
     """What the entries of an imported original add to the record, or None if it is unrelated.
 
     `agent` says that the original is an agent's log. `live` says that it is a request whose reply
     comes next, so the tip moves to its end even if it holds nothing new. With `anyway`, an
     unrelated original is added too, as a branch. `exported_at` is the node from which a log says
-    that we exported it.
+    that we exported it. With `overlap`, the entries are only the end of a log, behind a gap, and
+    the record ends with those that have these ids.
     """
     known.catch_up()
     original = _Original(entries)
-    match = Match(known, original.nodes, agent).find(exported_at)
+    match = Match(known, original.nodes, agent)
+    if overlap is None:
+        match.find(exported_at)
+    else:
+        match.find_end([id for id in original.path() if id in overlap])
     if not match.related and not anyway:
         return None
     return _Graft(match, original, agent).grown(live)
@@ -70,6 +76,13 @@ class _Original:
             elif entry["type"] == "note" and entry["kind"] != "import":
                 self.notes.append(entry)
         self._links: dict[str | None, Link] = {}
+
+    def path(self) -> Iterator[str]:
+        """From the tip up."""
+        id = self.tip
+        while id is not None:
+            yield id
+            id = self.nodes[id]["parent"]
 
     def context(self, id: str | None) -> list[str]:
         for entry in () if self._links else self.nodes.values():

@@ -37,8 +37,25 @@ class Match:
         self.unplaced = 0
         self.related = False
 
-    def find(self, exported_at: str | None) -> "Match":
+    def find_end(self, path: list[str]) -> None:
+        """`path` leads up to a gap, which stands for all before the record's last as many nodes."""
+        above = self.known.graph.tip
+        for _ in path[:-1]:
+            above = above and above.parent
+        if above is None or not path[:-1] or self.original[path[-1]].get("method") != "gap":
+            return
+        self.nodes[path[-1]], self.items[path[-1]] = above.id, self.known.context(above.id)
+        self._find_twins()
+        self.related = self.nodes.get(path[0]) == self.known.record.tip
+
+    def find(self, exported_at: str | None) -> None:
         self._open(self.known.links.get(exported_at or ""))
+        self._find_twins()
+        # Before anybody speaks, a record has only the harness's words to be known by.
+        if self.claimed and not any(map(_is_spoken, self.known.record)):
+            self.related |= self.claimed.issuperset(self.known.context(self.known.record.tip))
+
+    def _find_twins(self) -> None:
         for id, entry in self.original.items():
             if id not in self.nodes and (old := self._twin(entry)):
                 self._claim(entry, old)
@@ -46,10 +63,6 @@ class Match:
                 self.related |= _is_spoken(entry) and (
                     "time" in entry or entry.get("role") != "user"
                 )
-        # Before anybody speaks, a record has only the harness's words to be known by.
-        if self.claimed and not any(map(_is_spoken, self.known.record)):
-            self.related |= self.claimed.issuperset(self.known.context(self.known.record.tip))
-        return self
 
     # The opening
 

@@ -12,7 +12,7 @@ nothing of a transcript reaches a file name. A link proposes a record, and the m
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,16 @@ import platformdirs
 import portalocker
 
 from turnrec._convert.conversations import Outcome
-from turnrec._convert.onto import Continued, Unrelated, append_continued, continued, read_original
+from turnrec._convert.excerpt import is_long
+from turnrec._convert.onto import (
+    Continued,
+    Unrelated,
+    continued,
+    continued_quickly,
+    continuing,
+    read_original,
+    stored,
+)
 from turnrec._core.errors import Error
 from turnrec._core.parts import is_persons, only, parts_of
 from turnrec._core.record import Record
@@ -33,6 +42,7 @@ from turnrec._files.keys import PrivateKey
 from turnrec._files.read import read
 from turnrec._files.write import created, serialise_checked
 from turnrec._formats import table
+from turnrec._formats.stored import start_of
 from turnrec._import.finish import begun
 from turnrec._traits.shapes import word
 
@@ -60,6 +70,8 @@ def keep(
     `log` is an original, as `from_format` takes. With `follow`, the record's tip goes to the end of
     this session even if that adds nothing. With `dry_run`, nothing is written. Raises NothingSaid.
     """
+    if is_long(log) and (kept := _grown(Path(log), format, dry_run)):
+        return kept
     outcome = read_original(log, format)
     if outcome.unsealed is None:
         if outcome.error:
@@ -128,19 +140,33 @@ def logs() -> Path:
     return folder() / "logs"
 
 
-def _continued(outcome: Outcome, follow: bool, dry_run: bool) -> Kept | None:
-    for path in dict.fromkeys(_linked(outcome)):
-        with suppress(Unrelated):
-            result = _continue(path, outcome, follow, dry_run)
-            return Kept(path, result.record, result.added, outcome, result.warnings)
+def _grown(log: Path, format: str | None, dry_run: bool) -> Kept | None:
+    """The short cut for a long log, whose first lines tell which record it has."""
+    with suppress(Error):  # The whole log will tell.
+        start = read_original(start_of(log), format)
+        row = table.FORMATS.get(start.format or "")
+        if start.unsealed and row and row.excerpts() and (path := record_of(start)):
+            return _kept(path, lambda record: continued_quickly(record, log, row.name), dry_run)
     return None
 
 
-def _continue(path: Path, outcome: Outcome, follow: bool, dry_run: bool) -> Continued:
+def _continued(outcome: Outcome, follow: bool, dry_run: bool) -> Kept | None:
+    for path in dict.fromkeys(_linked(outcome)):
+        with suppress(Unrelated):
+            return _kept(path, lambda record: continued(record, outcome, follow), dry_run)
+    return None
+
+
+def _kept(path: Path, grow: Callable[[Record], Continued | None], dry_run: bool) -> Kept | None:
     if dry_run:
-        return continued(read(path), outcome, follow)
-    with closing(Appender(path, hold=True)) as appender:
-        return append_continued(appender, outcome, follow)
+        result = grow(read(path))
+    else:
+        with closing(Appender(path, hold=True)) as appender, continuing(appender) as record:
+            result = grow(record)
+            result = result and stored(appender, result)
+    if result is None:
+        return None
+    return Kept(path, result.record, result.added, result.outcome, result.warnings)
 
 
 def _started(outcome: Outcome) -> Kept:
