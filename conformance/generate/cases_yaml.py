@@ -2,8 +2,8 @@
 
 import json
 
-from build import chained, header, note, record, reply, spell, text, user
-from kit import EMPTY, invalid, valid, view
+from build import chained, header, note, record, redact, reply, spell, text, user
+from kit import EMPTY, check, invalid, valid, view
 
 HEAD = 'type: header\nturnrec: "1.0"\nid: r\n'
 NOTE = "type: note\nid: n1\nkind: test\n"
@@ -108,6 +108,34 @@ scalars(
     "Indented document markers and directives are text.",
     [("|\n    ---\n    ...\n    %YAML 1.1\n    # a", "---\n...\n%YAML 1.1\n# a\n")],
 )
+scalars(
+    "tabs-as-text",
+    "A tab is text in quotes and in a block scalar, and may stand in a comment.",
+    [('"a\tb"', "a\tb"), ("'a\tb'", "a\tb"), ("|\n    a\tb\n    \tc", "a\tb\n\tc\n"),
+     ("a # \tb", "a")],
+)  # fmt: skip
+scalars(
+    "escaped-controls",
+    "Escapes give DEL, C1 controls and noncharacters.",
+    [(r'"\x7f\x80\x9f\ufffe\uffff"', "\x7f\x80\x9f\ufffe\uffff")],
+)
+scalars(
+    "flow-over-lines",
+    "Brackets and quotes go on in lines that are indented by one more space.",
+    [("[a,\n   b\n   ]", ["a", "b"]), ("{a:\n   1}", {"a": 1}), ("'a\n   b'", "a b")],
+)
+scalars(
+    "colons-in-flow",
+    "In brackets, a colon makes a pair before a space or after a quoted key, and else is text.",
+    [("[a: ]", [{"a": None}]), ("[a: 1]", [{"a": 1}]), ('{"a":1}', {"a": 1}), ("[a:b]", ["a:b"])],
+)
+KEPT = f"---\n{NOTE}meta:\n  x: |+\n    a\n\n"
+reads(
+    "kept-breaks-at-the-end",
+    "A block scalar keeps its empty line before each marker, and at the end of the file.",
+    HEAD + KEPT + KEPT.replace("n1", "n2") + "...\n" + KEPT.replace("n1", "n3"),
+    record(*({**note(meta={"x": "a\n\n"}), "id": id} for id in ("n1", "n2", "n3"))),
+)
 meta_reads(
     "string-keys",
     "Quoted keys are strings, and so are no and a date.",
@@ -146,6 +174,15 @@ reads(
     TALK,
     view("a1", "u1, a1 own"),
 )
+valid(
+    "redaction/yaml",
+    "A part of a YAML record is redacted.",
+    TALK,
+    [check("verifier", "redact", {"entries": redact(TALK, "u1/0")},
+           units=[{"id": "u1", "part": 0}])],
+    stored="".join(f"--- {spell(entry)}\n" for entry in TALK),
+    form="yaml",
+)  # fmt: skip
 reads(
     "same-digests",
     "A chained record in block style has the digests of its JSON Lines form.",
@@ -209,6 +246,9 @@ for name, description, spelled in [
     ("bad-indentation", "A key is indented less than its sibling.", "1\n y: 2"),
     ("tab-indentation", "A key is indented with a tab.", "\n\ty: 2"),
     ("raw-control", "A plain scalar holds U+0001.", "a\x01b"),
+    ("raw-del", "A plain scalar holds U+007F.", "a\x7fb"),
+    ("raw-c1", "A block scalar holds U+0080.", "|\n    a\x80b"),
+    ("c1-in-comment", "A comment holds U+009F.", '"a" # \x9f'),
 ]:
     rejects_value(f"yaml-syntax/{name}", description, spelled)
 rejects("yaml-syntax/json-lines", "Two objects have no marker between them.", "{a: 1}\n{a: 2}\n")
@@ -223,6 +263,7 @@ for name, description, spelled in [
     ("anchor-on-sequence", "A sequence has an anchor that nothing uses.", "&a [1]"),
     ("anchor-on-key", "A key has an anchor.", "{&a b: 1}"),
     ("alias", "An alias repeats a value.", "[&a 1, *a]"),
+    ("alias-without-anchor", "An alias has no anchor.", "*a"),
     ("merge-key", "A plain << is a key.", "\n    <<: {a: 1}"),
     ("integer-key", "A key is an integer.", "{1: a}"),
     ("float-key", "A key is a float.", "{1e3: a}"),
@@ -275,6 +316,34 @@ rejects_value(
     "limit-depth/yaml-block", "Block sequences reach level 129.", "\n  " + "- " * 127 + "a"
 )
 rejects("id-unique/yaml", "A YAML entry has the header's id.", NOTE.replace("n1", "r"))
+for name, ending in [("cr", "\r"), ("crlf", "\r\n")]:
+    invalid(
+        f"yaml-syntax/lines-end-in-{name}",
+        f"Lines end in {name.upper()}, and the third document has an open quote.",
+        f'{HEAD}---\n{NOTE}{AFTER}meta: "a\n'.replace("\n", ending),
+        (8, 12),
+        form="yaml",
+    )
+# The byte FF spares a parser the 64 MiB: `utf8` comes first only if the size is allowed.
+FILLED = HEAD + "# \udcff<REPEAT>\n"
+ROOM = 64 * 2**20 - len(FILLED.replace("<REPEAT>", ""))
+invalid(
+    "limit-size/yaml-what-does-not-count",
+    "Without its byte order mark, its CRs and the next marker, a document with the byte FF fits.",
+    "\ufeff" + (FILLED + AFTER).replace("\n", "\r\n"),
+    (1, 4),
+    code="utf8",
+    form="yaml",
+    repeat=("a", ROOM),
+)
+invalid(
+    "limit-size/yaml-what-counts",
+    "With both markers and the end of its unbroken last line, a document is one byte too large.",
+    f"---\n{FILLED}...",
+    (1, 6),
+    form="yaml",
+    repeat=("a", ROOM - len("---\n...\n") + 1),
+)
 invalid(
     "limit-size/yaml",
     "A YAML document has a scalar of 64 MiB.",

@@ -18,6 +18,8 @@ const NOT_FINITE = /^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
 const CONTENT = /(?<![^\n])(?!(?:---|\.\.\.)?(?:[ \t]*(?:\n|$)|[ \t]+#)|#)/;
 /** YAML has no place for these. js-yaml lets them pass in a comment. */
 const CONTROL = /[^\t\n\x20-\uffff]/;
+/** And for these, only in quotes. */
+const QUOTED_ONLY = /[\x7f-\x84\x86-\x9f\ufffe\uffff]/g;
 /** Many parsers let this pass, so its author may not know it for a fault. */
 const INDENT =
   "a bracket or quote is left open, or a line within one (the closing line too) is not indented with spaces past its key";
@@ -95,12 +97,23 @@ function asJson(text, events) {
   return json;
 }
 
+/** The first of QUOTED_ONLY that is in a comment, or -1. @param {string} text @param {Event[]} events */
+function inComment(text, events) {
+  const scalars = events.filter((event) => event.type === EVENT_ID.SCALAR);
+  let next = 0;
+  for (const { index } of text.matchAll(QUOTED_ONLY)) {
+    while ((scalars[next]?.valueEnd ?? Infinity) <= index) next++;
+    if ((scalars[next]?.valueStart ?? Infinity) > index) return index;
+  }
+  return -1;
+}
+
 /**
  * @param {string} stored
  * @returns {Parsed & {line: number} | undefined} Nothing for an empty document. `line` counts from 0.
  */
 export function parseDocument(stored) {
-  const text = stored.replace(/\r\n?/g, "\n");
+  const text = (stored.endsWith("\n") ? stored : `${stored}\n`).replace(/\r\n?/g, "\n");
   /** @param {number} at */
   const lineAt = (at) => text.slice(0, Math.min(at, text.length - 1)).split("\n").length - 1;
   /** @param {number} at @param {string} message */
@@ -121,6 +134,8 @@ export function parseDocument(stored) {
   try {
     // The parser recurses, at most twice for a level.
     const events = parseEvents(text, { maxDepth: 3 * MAX_DEPTH }).slice(1);
+    const stray = inComment(text, events);
+    if (stray >= 0) return malformed(stray, `a comment holds the control ${show(text[stray])}`);
     const json = asJson(text, events);
     const [root] = events;
     if (!root || (root.type === EVENT_ID.SCALAR && json === "null" && root.valueStart < 0)) {

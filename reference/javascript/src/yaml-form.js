@@ -23,7 +23,7 @@ function* documents(bytes) {
   for (let at = 0, line = 1; at < bytes.length; ) {
     let end = at;
     while (end < bytes.length && bytes[end] !== LF && bytes[end] !== CR) end++;
-    size += end - at + (end < bytes.length ? 1 : 0);
+    size += end - at + 1;
     const closes = isMarker(bytes, at, DOT);
     at = end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1);
     line++;

@@ -1,0 +1,15 @@
+type: header
+turnrec: "1.0"
+id: r
+---
+type: note
+id: n1
+kind: test
+meta:
+  x:
+  - "a	b"
+  - 'a	b'
+  - |
+    a	b
+    	c
+  - a # 	b

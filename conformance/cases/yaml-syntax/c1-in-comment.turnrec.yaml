@@ -1,0 +1,13 @@
+type: header
+turnrec: "1.0"
+id: r
+---
+type: note
+id: n1
+kind: test
+meta:
+  x: "a" # 
+---
+type: note
+id: n2
+kind: test

@@ -1,0 +1,12 @@
+type: header
+turnrec: "1.0"
+id: r
+---
+type: note
+id: n1
+kind: test
+---
+type: note
+id: n2
+kind: test
+meta: "a
