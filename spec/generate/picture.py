@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 import turnrec
 
 SPEC = Path(__file__).resolve().parents[1]
@@ -38,7 +40,7 @@ ERRANDS = [
 ]
 
 
-def example(path):
+def example(path, key=None):
     with turnrec.Writer(path, meta={"title": "A week in Ljubljana"}, fsync=False) as log:
 
         def reply(part, author=AGENT):
@@ -66,6 +68,7 @@ def example(path):
         pins=[record[1]["id"]],
         summarize=lambda prompt: SUMMARY,
         summarized_by="acme/mini-1",
+        sign_with=key,
     )
 
 
@@ -75,13 +78,14 @@ def main():
 
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         record, page = Path(folder, "next.turnrec.jsonl"), Path(folder, "next.html")
-        turnrec.write(example(Path(folder, "trip.turnrec.jsonl")), record)
-        subprocess.run(
-            [sys.executable, "-m", "turnrec", "show", record, "--html", page], check=True
-        )
+        key, public = Ed25519PrivateKey.generate(), Path(folder, "sender.pub")
+        public.write_text(key.public_key().public_bytes_raw().hex())
+        turnrec.write(example(Path(folder, "trip.turnrec.jsonl"), key), record)
+        show = ["show", record, "--html", page, "--trust", public]
+        subprocess.run([sys.executable, "-m", "turnrec", *show], check=True)
         tab = browser.new_page(viewport={"width": 1100, "height": 900}, device_scale_factor=1.25)
         tab.goto(f"{page.as_uri()}#context")
-        last = tab.locator("#context-view .row").nth(2).bounding_box()
+        last = tab.locator("#context-view .row").nth(1).bounding_box()
         clip = {"x": 0, "y": 0, "width": 1100, "height": last["y"] + last["height"] + 3}
         tab.screenshot(path=SPEC / "images" / "viewer.png", clip=clip, full_page=True)
 

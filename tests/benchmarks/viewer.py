@@ -41,6 +41,11 @@ def write(path):
         log.seal()
 
 
+def search(tab, words):
+    tab.get_by_role("searchbox").fill(words)
+    tab.keyboard.press("Enter")
+
+
 def steps(browser, record, page):
     show = [sys.executable, "-m", "turnrec", "show", record, "--html", page, "--force"]
     tab = browser.new_page(viewport={"width": 1200, "height": 900})
@@ -53,6 +58,7 @@ def steps(browser, record, page):
         "move by a key": lambda: tab.keyboard.press("j"),
         "switch to the context": lambda: tab.keyboard.press("v"),
         "switch back": lambda: tab.keyboard.press("v"),
+        "search": lambda: search(tab, "module 2400,"),
         "unfold all": lambda: tab.evaluate("document.querySelector('#unfold').click()"),
     }.items():
         start = time.perf_counter()
