@@ -12,6 +12,8 @@ from support.sessions import (
     ALL_AGENTS,
     ClaudeCode,
     Codex,
+    GeminiCli,
+    OpenCode,
     Pi,
     id_of,
     long_session,
@@ -110,7 +112,7 @@ def test_many_hops_make_one_record(marks, key):
     record = turnrec.seal(long_session().imported(), sign_with=key)
     signed, pin = record[-1]["id"], id_of(record, "Step 1")
     sessions = []
-    for hop, agent in enumerate([Codex, Pi, ClaudeCode, Pi, Codex, ClaudeCode]):
+    for hop, agent in enumerate([Codex, Pi, OpenCode, GeminiCli, Codex, ClaudeCode]):
         record = agent().handed(record, window=5000, pins=[pin] * (hop == 0))
         sessions.append(agent(record, marks).exchange(f"Rule {hop}", "Noted.").prompt(f"P{hop}"))
         if hop in (1, 4):

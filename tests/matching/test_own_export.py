@@ -105,3 +105,13 @@ def test_a_tools_picture_is_not_the_persons(agent):
     record = agent(turnrec.from_format(messages, "anthropic")).imported()
     parts = [(p, p.get("author", e["author"])) for e in record for p in e.get("parts", ())]
     assert [part.get("text") for part, author in parts if author["kind"] == "human"] == ["Look."]
+
+
+@pytest.mark.parametrize("marks", [True, False])
+def test_a_message_that_starts_like_a_command(agent, marks):
+    said = ["/etc/hosts is wrong", "A1", "? Why", "A2"]
+    first = Pi().exchange(*said[:2]).exchange(*said[2:]).imported()
+    session = agent(first, marks).exchange("Q3", "A3")
+    assert read(session.onto(first)) == [*said, "Q3", "A3"]
+    parts = ((p, p.get("author", e["author"])) for e in session.imported() for p in e.get("parts", ()))
+    assert [part["text"] for part, by in parts if by["kind"] == "human"] == [*said[::2], "Q3"]
