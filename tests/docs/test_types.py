@@ -16,7 +16,8 @@ def test_the_pages_python_passes_strict_mypy(tmp_path):
     for page in PAGES:
         name = re.sub(r"\W", "_", str(page.relative_to(ROOT)))
         for block in blocks(page.read_text("utf-8")):
-            if block.language == "python":
+            # The frameworks are not installed here, so their own check runs mypy.
+            if block.language == "python" and "/frameworks/" not in (block.run_by or ""):
                 # The padding makes mypy's line numbers those of the page.
                 code = "\n" * block.line + block.text
                 (tmp_path / f"{name}_{block.line}.py").write_text(code, "utf-8")

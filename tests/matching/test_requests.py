@@ -105,3 +105,12 @@ def test_a_live_request_moves_the_tip_to_where_its_reply_belongs():
     other = turnrec.from_format(chat("S", "Other"))
     assert continuation(known, other) is None
     assert spoken(continuation(known, other, anyway=True).entries) == ["Other"]
+
+
+@pytest.mark.parametrize("format", RECIPIENTS)
+@pytest.mark.parametrize("quote", [False, True])
+def test_what_an_export_changed_is_no_edit_of_a_live_request(format, quote):
+    handed = turnrec.hand_off(session(), to=RECIPIENTS[format], window=3000, quote=quote)
+    request = json.loads(json.dumps(turnrec.to_format(handed, format, next="And then?")))
+    found = continuation(Known(handed), turnrec.from_format(request, format), live=True)
+    assert (spoken(found.entries), len(found.entries)) == (["And then?"], 1)

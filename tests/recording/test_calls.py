@@ -118,6 +118,40 @@ def test_every_way_to_call_gives_the_turn_that_a_writer_makes(
         assert found[name] == wanted[name]
 
 
+@pytest.mark.parametrize("api", [CHAT])
+def test_a_stream_as_other_servers_send_it(api, client, server, path):
+    """With comments, CRLF, lines in pieces, half a surrogate pair, and calls without a number."""
+
+    def call(id, arguments):
+        return {"tool_calls": [{"id": id, "function": {"name": "ls", "arguments": arguments}}]}
+
+    def events(_):
+        yield b': busy\r\n\r\ndata: {"model": "", "choices": []}\r\n\r\n'
+        deltas = [{"content": "\ud83c"}, {"content": "\udf27"}]
+        deltas += [call("a", '{"n":'), call("a", "1}"), call("b", "{}")]
+        for delta in deltas:
+            choice = {"delta": {"role": "assistant", **delta}, "finish_reason": None}
+            choice["finish_reason"] = "tool_calls" if delta is deltas[-1] else None
+            line = f"data:{json.dumps({'model': 'qwen3', 'choices': [choice]})}\r\n\r\n".encode()
+            yield from (line[:9], line[9:-3], line[-3:])
+
+    server.replies.append(Altered(["unused"], events))
+    list(api.ask(client, [user("Hi")], stream=True, seed=2**62))
+    record = turnrec.read(path)
+    assert read(record)[1:] == ["assistant: 🌧", 'assistant: ls({"n": 1})', "assistant: ls({})"]
+    assert record[-1]["author"] == {"kind": "model", "model": "qwen3", "named_by": "response"}
+
+
+@pytest.mark.parametrize("api", [CHAT])
+def test_what_a_record_cannot_hold_is_told(api, client, server, path):
+    history = [{"role": "narrator", "content": "Hi"}]
+    with pytest.warns(turnrec.RecordWarning, match="not recorded: the seat of a message"):
+        reply = api.ask(client, history)
+    api.ask(client, [*history, *api.kept(reply), user("More")])
+    (note,) = (entry for entry in turnrec.read(path) if entry["type"] == "note")
+    assert note["meta"]["losses"][0]["count"] == 1
+
+
 def test_parse(api, client, server, path):
     class Weather(pydantic.BaseModel):
         dry: bool

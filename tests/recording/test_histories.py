@@ -1,5 +1,6 @@
 """Whatever an application does to its history, the record shows what the model read."""
 
+import anthropic
 import pytest
 
 import turnrec
@@ -13,7 +14,7 @@ from support.applications import (
     replies,
     user,
 )
-from support.scripted import THINK
+from support.scripted import THINK, Altered
 
 pytestmark = pytest.mark.filterwarnings("error::turnrec.RecordWarning")
 CALL = ("forecast", {"city": "Wien"})
@@ -52,6 +53,12 @@ CHANGES = {
     "edit a question": (lambda api, a, b, c: [*a, user("Snow?"), *b[1:], *c], "edit"),
     "edit a reply": (lambda api, a, b, c: [a[0], assistant("A chart."), *b, *c], "edit"),
     "clear a result": (lambda api, a, b, c: a + cleared(api, b) + c, "edit"),
+    "drop a picture": (lambda api, a, b, c: [user("Where?"), *a[1:], *b, *c], "edit"),
+    "keep a call's words": (
+        lambda api, a, b, c: [*a, b[0], assistant("Looking."), b[-1], *c],
+        "edit trim",
+    ),
+    "change spaces": (lambda api, a, b, c: [*a, *b, user("H ow?"), *c[1:]], "edit"),
     "reorder": (lambda api, a, b, c: b + a + c, "trim"),
     "go back": (lambda api, a, b, c: a, ""),
 }
@@ -69,7 +76,7 @@ def test_a_changed_history(api, client, server, path, change):
     assert_true_to(server.requests, api.format, record)
     added = record[before:-4]
     kinds = [e.get("method") or ("edit" if "replaces" in e else e.get("role")) for e in added]
-    assert adds is None or kinds == adds.split()
+    assert kinds == adds.split()
     assert [e["role"] for e in record[-4:]] == ["user", "assistant"] * 2
     for entry in added:  # Nothing says who made the change, or what a summary was made from.
         assert not entry.get("sources")
@@ -143,11 +150,39 @@ def test_a_history_that_only_the_server_has_is_a_gap(api, client, path):
     assert read(turnrec.read(path)) == ["gap: [nothing]", "assistant: Reply 2."]
 
 
+@pytest.mark.parametrize("api", [RESPONSES])
+@pytest.mark.parametrize("more", [{}, {"prompt": {"id": "pmpt_1"}}])
+def test_an_item_that_is_sent_by_its_id_is_a_gap(api, client, server, path, more):
+    history = [user("Hi")]
+    for number in range(3):
+        reply = api.ask(client, history, **more)
+        history += [{"type": "item_reference", "id": reply.output[0].id}, user(f"More {number}")]
+    record = turnrec.read(path)
+    assert_true_to(server.requests, api.format, record)
+    assert sum(entry.get("method") == "gap" for entry in record) == 2 + len(more)
+
+
+@pytest.mark.parametrize("api", [MESSAGES])
+def test_a_summary_that_the_server_made(api, client, server, path):
+    def compacting(bodies):
+        for body in bodies:
+            yield {**body, "content": [{"type": "compaction", "content": "Hi."}, *body["content"]]}
+
+    server.replies += [["Hello."], Altered(["Go on."], compacting)]
+    history = [user("Hi")]
+    for number in range(4):
+        reply = client.beta.messages.create(**api.request(history[3 * (number == 3) :]))
+        history += [*api.kept(reply), user(f"More {number}")]
+    record = turnrec.read(path)
+    assert read(record)[:2] == ["summary: Hi.", "assistant: Go on."]
+    (summary,) = (entry for entry in record if entry["type"] == "compaction")
+    assert (len(summary["sources"]), len(record)) == (3, 10)
+    assert summary["author"] == replies(record)[0]["author"]
+
+
 @pytest.mark.parametrize("api", [MESSAGES])
 @pytest.mark.parametrize("stream", [False, True])
 def test_the_tool_runner_whose_thread_is_on_the_server(api, client, server, path, stream):
-    import anthropic
-
     @anthropic.beta_tool
     def forecast(city: str) -> str:
         """The weather."""
@@ -163,3 +198,11 @@ def test_the_tool_runner_whose_thread_is_on_the_server(api, client, server, path
         *('assistant: forecast({"city": "Wien"})', "tool: Dry.", "assistant: Reply 2."),
     ]
     assert len(record) == 7
+
+
+@pytest.mark.parametrize("api", [CHAT])
+@pytest.mark.parametrize("words", [[], [{"type": "text", "text": "What is this?"}]])
+def test_another_picture_is_another_turn(api, client, server, path, words):
+    for url in ("https://a.invalid", "https://b.invalid"):
+        api.ask(client, [user([*words, {"type": "image_url", "image_url": {"url": url}}])])
+    assert_true_to(server.requests, api.format, turnrec.read(path))

@@ -102,7 +102,7 @@ def said(part):
             return "".join(map(said, part["content"])) + " (of no call)" * ("call" not in part)
         case "tools":
             return f"[{' '.join(tool['name'] for tool in part['tools'])}]"
-    return part.get("text", f"[{part['type']}]")
+    return part.get("text") or part.get("uri", f"[{part['type']}]")
 
 
 def read(record, at=None):

@@ -11,6 +11,7 @@ A node that has a time is known by that, its place and its content (match.py). T
 an original may have no time, as in a request, or that of our export. They are compared, by what
 they say (content.py), with contexts that the record has had (opening.py, align.py). What is left is
 new, and is added without whatever someone took out of the record (graft.py, taken.py).
+A live request is held to its exact words (exact.py).
 """
 
 from turnrec._matching.graft import Continuation, continuation

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from turnrec._core.parts import SYSTEM, parts_of, seat
@@ -32,10 +33,15 @@ class Atom(NamedTuple):
 
 
 def squeezed(words: str) -> str:
-    """Without white space, which formats add and strip, and with surrogates as an import mends."""
-    if not words.isascii():
-        words = words.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return "".join(words.split())
+    """Without white space, which formats add and strip."""
+    return "".join(_mended(words).split())
+
+
+def _mended(words: str) -> str:
+    """With surrogates as an import mends them."""
+    if words.isascii():
+        return words
+    return words.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def words_of(part: Part) -> str:
@@ -132,3 +138,37 @@ def same_part(new: Part, old: Part) -> bool:
     if new["type"] in _TYPES:
         return _key(new) == _key(old)
     return squeezed(words_of(new)) == squeezed(words_of(old))
+
+
+def reads_the_same(new: Sequence[Part], old: Sequence[Part]) -> bool:
+    """Whether a model reads the same in both, but for reasoning and the spaces around a text."""
+    if len(new) == len(old) == 1 and new[0]["type"] == old[0]["type"] == "text":  # As most are.
+        return "redacted" not in old[0] and _same_exactly(new[0], old[0])
+    ours, theirs = _runs(new), _runs(old)
+    return len(ours) == len(theirs) and all(map(_same_run, ours, theirs))
+
+
+def _runs(parts: Sequence[Part]) -> list[list[Part]]:
+    read = (part for part in parts if part["type"] in _TYPES or _is_worded(part))
+    return [list(run) for _, run in groupby(read, lambda part: part["type"])]
+
+
+def _is_worded(part: Part) -> bool:
+    return part["type"] == "text" and bool(part.get("text", "").strip())
+
+
+def _same_run(new: list[Part], old: list[Part]) -> bool:
+    if new[0]["type"] != old[0]["type"] or any("redacted" in part for part in old):
+        return False
+    if len(new) == len(old):
+        return all(map(_same_exactly, new, old))
+    joined = (squeezed("".join(map(words_of, each))) for each in (new, old))
+    return new[0]["type"] == "text" and next(joined) == next(joined)
+
+
+def _same_exactly(new: Part, old: Part) -> bool:
+    if new["type"] == "text":
+        return _mended(words_of(new)).strip() == words_of(old).strip()
+    if new["type"] == "tool_result":
+        return reads_the_same(new.get("content", ()), old["content"])
+    return _key(new) == _key(old) if new["type"] == "file" else same_part(new, old)

@@ -11,6 +11,7 @@ from turnrec._core.marks import mark
 from turnrec._core.parts import HARNESS, UNKNOWN, is_whole, only, seat, without
 from turnrec._core.text import some
 from turnrec._core.types import Entry, Part
+from turnrec._matching.exact import make_exact
 from turnrec._matching.known import INFERRED, Known, is_inferred
 from turnrec._matching.match import Match
 from turnrec._matching.taken import Taken, withheld
@@ -43,14 +44,14 @@ def continuation(
     """What the entries of an imported original add to the record, or None if it is unrelated.
 
     `agent` says that the original is an agent's log. `live` says that it is a request whose reply
-    comes next, so the tip moves to its end even if it holds nothing new. With `anyway`, an
-    unrelated original is added too, as a branch. `exported_at` is the node from which a log says
-    that we exported it. With `overlap`, the entries are only the end of a log, behind a gap, and
-    the record ends with those that have these ids.
+    comes next, so the tip moves to its end even if it holds nothing new, and the context there is
+    exactly the request's. With `anyway`, an unrelated original is added too, as a branch.
+    `exported_at` is the node from which a log says that we exported it. With `overlap`, the entries
+    are only the end of a log, behind a gap, and the record ends with those that have these ids.
     """
     known.catch_up()
     original = _Original(entries)
-    match = Match(known, original.nodes, agent)
+    match = Match(known, original.nodes, agent, live)
     if overlap is None:
         match.find(exported_at)
     else:
@@ -127,6 +128,8 @@ class _Graft:
 
     def grown(self, live: bool) -> Continuation:
         match, original, old_tip = self._match, self._original, self._tip
+        if live:
+            make_exact(match, self._taken.touches)
         self._amid_opening()
         for id, entry in original.nodes.items():
             if id in match.rests:

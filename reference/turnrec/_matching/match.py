@@ -8,7 +8,7 @@ from turnrec._core.graph import NODES, Link
 from turnrec._core.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, by, parts_of, seat
 from turnrec._core.types import Entry, Part
 from turnrec._matching.align import Alignment, Said
-from turnrec._matching.content import atoms, is_shown, same_part, signature
+from turnrec._matching.content import atoms, is_shown, reads_the_same, same_part, signature
 from turnrec._matching.known import Known, is_inferred
 from turnrec._matching.opening import Opening, best_opening, opening_at
 
@@ -19,8 +19,8 @@ _MOST_AT_ONE_TIME = 32
 class Match:
     """`nodes` are the original's, by id and in order. Each map here leads from its ids to ours."""
 
-    def __init__(self, known: Known, nodes: dict[str, Entry], agent: bool) -> None:
-        self.known, self.original, self.agent = known, nodes, agent
+    def __init__(self, known: Known, nodes: dict[str, Entry], agent: bool, live: bool) -> None:
+        self.known, self.original, self.agent, self._live = known, nodes, agent, live
         self.nodes: dict[str | None, str | None] = {None: None}  # What its children follow.
         self.items: dict[str, list[str]] = {}  # What it is in a context.
         self.calls: dict[str, str] = {}
@@ -249,6 +249,9 @@ class Match:
             if self.known.first(old["replaces"]) not in replaced:
                 return False
         parts, held = entry.get("parts", []), old.get("parts", [])
+        exact = self._live and not self.known.links[old["id"]].redacted
+        if exact and not reads_the_same(parts, held):
+            return False
         # A reply or a command may have been read while it was still being written.
         grows = entry.get("role") == "assistant" or entry.get("author") == TOOL
         if (len(parts) == len(held) or (grows and held)) and all(map(same_part, parts, held)):

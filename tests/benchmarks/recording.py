@@ -1,0 +1,77 @@
+"""Prints the processor time that `turnrec.recording` adds to a call, for spec/manual/recording.md.
+
+The SDK's transport is a mock in this process, so no time is the network's.
+"""
+
+import itertools
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import anthropic
+import httpx2
+import openai
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import turnrec
+from support import scripted
+from support.applications import APIS, MESSAGES, replies, user
+
+RUNS = 15
+WORDS = "The night train leaves at nine, and it arrives in time for breakfast. " * 7
+_numbers = itertools.count()
+
+
+def answer(request):
+    """Every other reply is a call."""
+    whole, _ = scripted.APIS[request.url.path.rpartition("/")[2]]
+    number = next(_numbers)
+    steps = [("forecast", {"city": f"Stop {number}"})] if number % 2 else [f"{number} {WORDS}"]
+    return httpx2.Response(200, json=whole("a-model", steps, number))
+
+
+def follow(api, reply):
+    words = f"{reply.id} {WORDS}"
+    return [*api.kept(reply), *(api.results(reply, words) or [user(words)])]
+
+
+def timed(api, client, history):
+    start = time.process_time()
+    reply = api.ask(client, history, "You plan trips.", tools=[api.tool])
+    return (time.process_time() - start) * 1000, reply
+
+
+def measure(api, turns, folder):
+    """The median milliseconds of a plain call, and of what a recorded one takes longer."""
+    http = httpx2.Client(transport=httpx2.MockTransport(answer))
+    kind = anthropic.Anthropic if api is MESSAGES else openai.OpenAI
+    plain = kind(api_key="none", base_url="http://127.0.0.1/v1", http_client=http)
+    start = [user(WORDS)]
+    while len(start) < turns - 4:
+        start += follow(api, api.ask(plain, start[-1:]))
+    found = []
+    for run in range(RUNS):
+        path, history = folder / f"{api.format}-{turns}-{run}.jsonl", list(start)
+        recorded = turnrec.recording(plain, path)
+        for _ in range(2):  # The first fills the record, and the second indexes it.
+            history += follow(api, timed(api, recorded, history)[1])
+        (without, _), (with_, _) = (timed(api, each, history) for each in (plain, recorded))
+        found.append((without, with_ - without))
+        record = turnrec.read(path)
+        assert (len(replies(record)), len(record)) == (3, len(history) + 4)
+    return map(statistics.median, zip(*found, strict=True))
+
+
+def main():
+    print("| API | Turns | The SDK alone | Added |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        for api, turns in itertools.product(APIS, (10, 1000)):
+            alone, added = measure(api, turns, Path(folder))
+            print(f"| `{api.format}` | {turns:,} | {alone:.1f} ms | {added:.1f} ms |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
