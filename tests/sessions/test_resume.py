@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import turnrec
+from support.agent_samples import item, message, row
 from support.handoffs import words
 from support.homes import OVERRIDES, files, had, own_folder, put, save
 from support.pages import left_to
@@ -98,6 +99,22 @@ def test_one_record_follows_the_conversation_and_comes_back(resume, run, key):
     sent = read(turnrec.from_format(last["log"]))
     assert [sent.count(each) for each in ("No flights, ever.", "In Codex.", "In pi.")] == [1] * 3
     assert "".join(sent).count("you are taking over") == 1
+
+
+def test_what_an_agent_said_of_itself_is_not_told_to_the_next(resume):
+    session = ClaudeCode().say("Read @notes.")
+    for type, said in {"model": "You are Sonnet.", "file": "The notes."}.items():
+        session.add(row, "attachment", attachment={"type": type, "content": said})
+    put("claude-code", session.reply("Read.").rows, "first")
+    done = resume("codex")
+    with open(done["log"], "a") as log:
+        added = item(message("user", "<environment_context>zsh</environment_context>"))
+        print(json.dumps(added), file=log)
+    go_on(Codex, done, "In Codex.")
+    sent = "".join(read(turnrec.from_format(resume("pi")["log"])))
+    assert [each in sent for each in ("The notes.", "In Codex.")] == [True] * 2
+    assert [each in sent for each in ("You are Sonnet.", "zsh", "Left out")] == [False] * 3
+    assert "You are Sonnet." in Path(done["record"]).read_text()
 
 
 def test_going_on_in_the_first_agent_after_all_keeps_the_record_and_the_pin(resume):

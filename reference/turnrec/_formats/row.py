@@ -128,6 +128,8 @@ class Agent:
     keeps_opaque: bool = False
     # The window that it gives a model by default, from the model's own input limit.
     window: Callable[[int], int] = lambda limit: limit
+    # Whether a turn that it put in the user seat tells only of itself: its model, tools or setting.
+    about_itself: Callable[[Entry], bool] = lambda _: False
     # The member of the header's `meta.original` that holds the session's id.
     id_member: str = "id"
     # The input limit that is assumed for a model that is not named, or not known.

@@ -91,7 +91,8 @@ class Briefer:
         named = "model" in recipient  # If not, any of the authors may be the reader.
         others = [author for author in authors if not (named and is_by(author, recipient))]
         counts = Counter(map(wording.author_name, others)).most_common()
-        names = " and ".join([name for name, _ in counts[:4]] + ["others"] * (len(counts) > 4))
+        listed = [name for name, _ in counts[:6]] + ["others"] * (len(counts) > 6)
+        names = " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
         if others and len(others) < len(authors):
             yield f"The assistant's turns were written partly by your model, and partly by {names}."
         elif others:
@@ -108,7 +109,7 @@ class Briefer:
         return {
             first: sum(map(length, turn["parts"]))
             for first, turn in zip(versions.firsts(turns), turns, strict=True)
-            if turn["role"] not in SYSTEM
+            if turn["role"] not in SYSTEM and not self._offer.is_agents_own(turn)
         }
 
     @cached_property

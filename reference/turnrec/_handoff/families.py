@@ -97,6 +97,8 @@ _GEMINI = Family(
     "gemini", request=8, call=12, tool_prompt=30, images=Images(least=1120, most=1120), page=1500
 )
 
+DEAREST_MAKER = "anthropic"  # Its family counts a text the highest.
+
 # The first pattern that is found in the name counts. A host may put anything around the name.
 _CLAUDE = r"\b(claude|opus|sonnet|haiku|fable|mythos)"
 _BY_NAME = (

@@ -19,10 +19,12 @@ from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Part
 from turnrec._core.versions import Versions
 from turnrec._formats import table
+from turnrec._formats.row import Format
 from turnrec._handoff.piece import Piece, new_piece
 from turnrec._handoff.pins import mates, pins_of
 from turnrec._handoff.target import Target
 from turnrec._render import candidate
+from turnrec._traits.shapes import word
 
 _WORKING = ("assistant", "tool")
 
@@ -127,8 +129,22 @@ class Offer:
         """The next agent brings its own system prompt and tools."""
         if item["id"] in self.pins:
             return True
+        if self.is_agents_own(item):
+            return False
         only_tools = {part["type"] for part in parts_of(item)} == {"tools"}
         return not only_tools and (seat(item) not in SYSTEM or item["author"]["kind"] != "harness")
+
+    def is_agents_own(self, item: Entry) -> bool:
+        """Whether an earlier agent told of itself here, in words that would mislead the next."""
+        if not self.target.for_agent or item.get("role") != "user" or item["author"] != HARNESS:
+            return False
+        row = self._agents.get(self.versions.first(item["id"]))
+        own = not any(asks(part, item) for part in item["parts"])
+        return bool(own and row and row.agent and row.agent.about_itself(item))
+
+    @cached_property
+    def _agents(self) -> dict[str, Format]:
+        return _from_agents(self.record)
 
     @cached_property
     def spoken(self) -> list[int]:
@@ -184,7 +200,7 @@ class Offer:
         own = [p for p, kind in authors if kind == "harness" and self.seats[p] not in _WORKING]
         if not own:
             return set()
-        agents = _from_agents(self.record)
+        agents = self._agents
         noise = {place for place in own if self.firsts[place] in agents}.difference(self.spoken)
         start = 0  # Of the turns since the last reply.
         for reply in (place for place, each in enumerate(self.seats) if each == "assistant"):
@@ -232,14 +248,14 @@ class _Groups(dict[int, list[int]]):
                 self[member] = one
 
 
-def _from_agents(record: Record) -> set[str]:
-    """The ids of the turns that came from an agent's log. An import's note follows its turns."""
-    ids: set[str] = set()
-    formats = [name for name, row in table.FORMATS.items() if row.agent or row.logs_agents]
-    agent = False
+def _from_agents(record: Record) -> dict[str, Format]:
+    """The turns that came from an agent's log, by id. An import's note follows its turns."""
+    found: dict[str, Format] = {}
+    rows = {name: row for name, row in table.FORMATS.items() if row.agent or row.logs_agents}
+    row = None
     for entry in reversed(record[:]):
         if entry["type"] == "note" and entry["kind"] == "import":
-            agent = entry.get("meta", {}).get("format") in formats
-        elif agent and entry["type"] == "turn":
-            ids.add(entry["id"])
-    return ids
+            row = rows.get(word(entry, "meta", "format"))
+        elif row and entry["type"] == "turn":
+            found[entry["id"]] = row
+    return found

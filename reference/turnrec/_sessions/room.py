@@ -7,13 +7,11 @@ from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
 from turnrec._core.types import Recipient
 from turnrec._formats import table
+from turnrec._handoff.families import DEAREST_MAKER
 from turnrec._handoff.recipient import model_named
 from turnrec._handoff.target import Target, target_for
 from turnrec._handoff.windows import default_window, window_size
 from turnrec._traits.makers import maker_of
-
-# Stands for a model that is not named. Of all families, this one counts a text the highest.
-_DEAREST = "anthropic"
 
 
 def target_in(name: str, model: str | None, window: str | None, reserve: str | None) -> Target:
@@ -49,9 +47,10 @@ def target_in(name: str, model: str | None, window: str | None, reserve: str | N
         )
     # A quarter of what is free is left for the work, or the agent would compact at once.
     held_back = size - free * 3 // 4 if reserve is None else reserve
+    # A model that is not named may be anyone's.
     counted_as = "/".join(
         (
-            recipient.get("provider") or maker_of(model) or maker or _DEAREST,
+            recipient.get("provider") or maker_of(model) or maker or DEAREST_MAKER,
             recipient.get("model", "?"),
         )
     )

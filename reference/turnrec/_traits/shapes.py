@@ -23,6 +23,11 @@ def word(value: Any, *path: str) -> str:
     return found if isinstance(found := at(value, *path), str) else ""
 
 
+def opens_with(turn: Any, words: str) -> bool:
+    """Whether every part of a record's turn is a text that starts so."""
+    return all(word(part, "text").lstrip().startswith(words) for part in turn["parts"])
+
+
 def in_batch_line(value: Any) -> Any:
     """The request or response inside a line of a batch file, or else the value itself."""
     if has(value, "custom_id"):

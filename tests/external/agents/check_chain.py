@@ -107,6 +107,8 @@ def test_one_record_through_all_five_and_back(machine, key):
     for each in (RULE, *said.values()):
         assert last.count(each) == 1, each
     assert last.count("you are taking over this conversation") == 1
+    assert last.count("You are powered by") == 1
+    assert "This is the Gemini CLI" not in last
 
     machine.output(sys.executable, "-m", "turnrec", "resume", "--in", "pi", "--no-start")
     (path,) = machine.home.rglob("*.turnrec.jsonl")

@@ -6,6 +6,18 @@ from turnrec._formats import anthropic
 from turnrec._formats.row import Agent, Format
 from turnrec._traits.shapes import has, word
 
+_ABOUT_ITSELF = {
+    "agent_listing_delta",
+    "auto_mode",
+    "date",
+    "deferred_tools_delta",
+    "environment",
+    "model",
+    "remote_session_change",
+    "skill_listing",
+    "total_tokens_reminder",
+}
+
 
 def _shows(row: Any) -> bool:
     # Other agents have `parentUuid` too, but not with `message.content`.
@@ -39,6 +51,7 @@ FORMAT = Format(
         speaks=anthropic.FORMAT.api,
         # It gives a model more only if the user asks for that.
         window=lambda limit: min(limit, 200_000),
+        about_itself=lambda turn: word(turn, "meta", "original", "attachment") in _ABOUT_ITSELF,
         id_member="sessionId",
         usual_limit=200_000,
         own_tokens=34_000,

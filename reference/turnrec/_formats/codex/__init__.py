@@ -4,7 +4,7 @@ from typing import Any
 
 from turnrec._formats import openai_responses
 from turnrec._formats.row import Agent, Format
-from turnrec._traits.shapes import at, has
+from turnrec._traits.shapes import at, has, opens_with
 
 
 def _shows(row: Any) -> bool:
@@ -26,6 +26,7 @@ FORMAT = Format(
         keeps_opaque=True,
         # Its logs report 258,400: it keeps a twentieth back.
         window=lambda limit: min(limit, 272_000) * 95 // 100,
+        about_itself=lambda turn: opens_with(turn, "<environment_context>"),
         usual_limit=272_000,
         own_tokens=11_000,
         compacts_at=lambda window: window * 90 // 95,

@@ -4,7 +4,7 @@ from typing import Any
 
 from turnrec._formats import gemini
 from turnrec._formats.row import Agent, Format
-from turnrec._traits.shapes import at, has, messages_in
+from turnrec._traits.shapes import at, has, messages_in, opens_with
 
 # On resuming, Gemini CLI drops a user message that starts with one of these.
 CONTEXT = "<session_context>"
@@ -28,6 +28,7 @@ FORMAT = Format(
     shows=_shows,
     agent=Agent(
         speaks=gemini.FORMAT.api,
+        about_itself=lambda turn: opens_with(turn, CONTEXT),
         id_member="sessionId",
         usual_limit=1_048_576,
         own_tokens=12_000,
