@@ -117,15 +117,14 @@ class Compactions:
         return {uuid: place for place, uuid in enumerate(self.line.uuids)}
 
     def _latest(self, id: str) -> str:
-        while id in self._versions:
-            id = self._versions[id]
-        return id
+        return self._versions.get(id, id)
 
     def replace_results(self, contents: Mapping[str, object], parent: str | None) -> str | None:
         """Old output that the harness has cleared, or has swapped for a preview."""
         for key, content in contents.items():
             if key in self.results:
-                old, call = self._latest(self.results[key]), self.builder.find_call(key)
+                turn = self.results[key]
+                old, call = self._latest(turn), self.builder.find_call(key)
                 new = BlockReader(self.builder).content(content) if string(content) else []
                 # The vendor data describes the old content, and may hold some of it.
                 parts = [
@@ -134,5 +133,5 @@ class Compactions:
                     else part
                     for part in self.builder.entries[old]["parts"]
                 ]
-                parent = self._versions[old] = self.builder.replace(old, parts, parent=parent)
+                parent = self._versions[turn] = self.builder.replace(old, parts, parent=parent)
         return parent

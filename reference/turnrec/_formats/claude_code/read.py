@@ -3,6 +3,7 @@
 import posixpath
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 from glob import escape
 
 from turnrec._core.errors import Error
@@ -19,6 +20,7 @@ from turnrec._import import (
     members,
     model,
     string,
+    unpacked_name,
 )
 from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT, SystemPrompts, name_of
 
@@ -104,11 +106,18 @@ class _Files:
                     kind = "progress row that shows a message of such a sub-agent"
                     self.builder.lose(kind, count=copies)
 
+    @cached_property
+    def _paths(self) -> dict[str, list[str]]:
+        """What is in those places, by its name when it is not packed."""
+        paths: dict[str, list[str]] = {}
+        for folder in (*self.folders, ""):
+            for name in self.log.original.listing(folder):
+                paths.setdefault(unpacked_name(name), []).append(posixpath.join(folder, name))
+        return paths
+
     def _named(self, name: str) -> Iterator[Original]:
         original = self.log.original
-        for folder in (*self.folders, ""):
-            found = original.siblings(posixpath.join(folder, f"{escape(name)}*"))
-            yield from (file for file in found if name_of(file) == name)
+        yield from filter(None, map(original.sibling, self._paths.get(name, ())))
         # Early ids are short, so another session may have an agent of the same one.
         elsewhere = original.relatives(name_of, name, beside=False)
         yield from (file for file in elsewhere if _session_of(file) in (self.id, None))

@@ -12,8 +12,8 @@ _TIMED = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")  # Such an id starts with its 
 _COPYING_SECONDS = 1
 
 
-def copied(rows: list[LogRow], parent: Callable[[str], list[LogRow]]) -> int:
-    """The number of rows before the file's own. `parent` gives a thread's rows, if it is found."""
+def copied(rows: list[LogRow], parent: Callable[[str], set[Hashable]]) -> int:
+    """The number of rows before the file's own. `parent` gives a found thread's `marks`."""
     about = files.about_of(rows)
     said = next((n for n, row in enumerate(rows) if _mark(row)), len(rows))
     headers = [_payload(row) for row in rows[:said] if row.value["type"] == "session_meta"]
@@ -29,10 +29,14 @@ def copied(rows: list[LogRow], parent: Callable[[str], list[LogRow]]) -> int:
     start = about.get("subagent_history_start_ordinal")
     if stated := [n for n, row in enumerate(rows) if start and row.value.get("ordinal") == start]:
         return stated[0]
-    if source and (earlier := parent(source)):
-        known = {*map(_mark, earlier), None}
-        return next((n for n, row in enumerate(rows) if _mark(row) not in known), len(rows))
+    if source and (known := parent(source)):
+        marked = enumerate(map(_mark, rows))
+        return next((n for n, mark in marked if mark and mark not in known), len(rows))
     return _written_at_once(rows) if len(headers) > 1 else 0
+
+
+def marks(rows: list[LogRow]) -> set[Hashable]:
+    return set(map(_mark, rows))
 
 
 def _payload(row: LogRow) -> Foreign:

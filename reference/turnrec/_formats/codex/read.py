@@ -27,7 +27,7 @@ def build(original: Original, builder: Builder) -> None:
     rows = files.rows_of(original)
     about = about_of(rows)
     builder.describe(time=about.get("timestamp"), meta={name: about.get(name) for name in _ABOUT})
-    copied = copies.copied(rows, lambda id: _rows_of_thread(original, id))
+    copied = copies.copied(rows, lambda id: copies.marks(_rows_of_thread(original, id)))
     earlier = _base(original, about, builder) + rows[:copied]
     main = Rollout(builder, earlier, rows[copied:], about, _speaker(about, None))
     main.build()
@@ -109,7 +109,7 @@ def _thread(file: Original, rows: list[LogRow], parent: Rollout, key: str) -> Ro
     builder, about = parent.builder, about_of(rows)
     base = members(about.get("history_base"))
     fork, total = parent.tips.get(raw_json(base.get("end_ordinal_exclusive")), (None, None))
-    copied = copies.copied(rows, lambda _: parent.earlier + parent.own)
+    copied = copies.copied(rows, lambda _: parent.marks)
     earlier = rows[:copied] if fork or not base else _base(file, about, builder)
     with builder.thread(file.name, spawned_by=builder.find_call(key), parent=fork):
         speaker = _speaker(about, parent.callers.get(key))

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from functools import cached_property
 
 from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
 from turnrec._core.types import Author, Origin, Part, Usage
 from turnrec._core.vendor import json_object
-from turnrec._formats.codex import files, items
+from turnrec._formats.codex import copies, files, items
 from turnrec._formats.codex.authors import Authors, start_of
 from turnrec._formats.openai_responses.items import COMPACTIONS
 from turnrec._import import Builder, Foreign, LogRow, array, as_text, members, model, string, usage
@@ -78,6 +79,11 @@ class Rollout:
         self._authors = Authors(earlier + own)
         said = (row.value for row in earlier + own if row.value["type"] == "response_item")
         self._logged = {start_of(w) for row in said for w in items.words(members(row["payload"]))}
+
+    @cached_property
+    def marks(self) -> set[Hashable]:
+        """By these, each sub-agent finds where its copy of this rollout ends."""
+        return copies.marks(self.earlier + self.own)
 
     def build(self, total: object = None) -> None:
         """`total` is the running total of tokens at the place that a sub-agent starts from."""
