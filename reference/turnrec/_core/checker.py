@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from turnrec._core import shape, values
-from turnrec._core.digests import Canonical, entry_digest, units
+from turnrec._core.digests import Canonical, digest_and_size, entry_digest, units
 from turnrec._core.errors import InvalidRecord, Problem, problem, rejection
 from turnrec._core.graph import Graph
 from turnrec._core.rules import Rules
@@ -62,6 +62,8 @@ class Checker:
 
     def add(self, raw: bytes, line: int) -> Entry:
         """Accepts an entry's JSON, or raises InvalidRecord and stays as it was."""
+        if usual := self._add_usual(raw, line):
+            return usual
         try:
             entry: Any = values.parse(raw)
             fits = self._fits(entry)
@@ -87,6 +89,31 @@ class Checker:
         if not fits and len(self.unknown) < MOST_PROBLEMS:
             self.unknown += (replace(each, line=line) for each in shape.unknown_members(entry))
         return entry  # type: ignore[no-any-return]
+
+    def _add_usual(self, raw: bytes, line: int) -> Entry | None:
+        """The fast route, for a sound entry of a chained record. None leaves the entry to `add`."""
+        if not (self.chained and self.digest and len(raw) < 2 * values.MAX_VALUES):
+            return None
+        try:
+            entry: Entry = orjson.loads(raw)
+            if not self._fits(entry) or "turnrec" in entry or "requires" in entry:
+                return None
+        except ValueError:
+            return None
+        if entry["type"] == "seal" or not (
+            "digest" in entry and _salted(entry) and _sortable(entry)
+        ):
+            return None
+        digest, size = digest_and_size(entry, self.digest)
+        # A line that is as short as can be has no room for a repeated key.
+        if digest != entry["digest"] or not (size == len(raw) or values.has_every_key(entry, raw)):
+            return None
+        link, problems = self._rules.link(entry, line)
+        if problems:
+            return None
+        self.graph.add(link)
+        self.digest, self._computed = digest, None
+        return entry
 
     def chain(self, entry: Entry, line: int) -> bytes | None:
         """Gives a new, salted node its digest, accepts it and gives its JSON.
@@ -201,18 +228,19 @@ class Checker:
 
 def _check_values(entry: Any, fits: bool) -> Canonical:
     """Finishes what `values.parse` began, and gives the quickest canonical form for the entry."""
-    if fits:  # The schema leaves room for a float, a strange key or deep nesting only here.
-        quick = (
-            ("meta" not in entry or values.sortable(entry["meta"], 2))
-            and ("usage" not in entry or values.sortable(entry["usage"]))
-            and ("budget" not in entry or values.sortable(entry["budget"]))
-        )
-    else:
-        quick = values.sortable(entry)
-    if quick:
+    if _sortable(entry) if fits else values.sortable(entry):
         return values.sorted_json
     values.check_values(entry)
     return values.canonical
+
+
+def _sortable(entry: Entry) -> bool:
+    """The schema leaves room for a float, a strange key or deep nesting only in these members."""
+    return (
+        ("meta" not in entry or values.sortable(entry["meta"], 2))
+        and ("usage" not in entry or values.sortable(entry["usage"]))
+        and ("budget" not in entry or values.sortable(entry["budget"]))
+    )
 
 
 def _salted(entry: Entry) -> bool:

@@ -44,13 +44,17 @@ def parse(raw: bytes) -> Any:
     if len(raw) < 2 * MAX_VALUES or sum(map(raw.count, b",[{")) < MAX_VALUES:
         try:
             value = orjson.loads(raw)
-            again = orjson.dumps(value)
+            if has_every_key(value, raw):
+                return value
         except (orjson.JSONDecodeError, orjson.JSONEncodeError):
-            return parse_exactly(raw)
-        # orjson keeps the last of two equal keys, and the lost key's quotes go missing with it.
-        if again == raw or again.count(b'"') == raw.count(b'"') + raw.count(b"\\u0022"):
-            return value
+            pass
     return parse_exactly(raw)
+
+
+def has_every_key(value: Any, raw: bytes) -> bool:
+    """orjson keeps the last of two equal keys, and the lost key's quotes go missing with it."""
+    again = orjson.dumps(value)
+    return again == raw or again.count(b'"') == raw.count(b'"') + raw.count(b"\\u0022")
 
 
 def parse_exactly(raw: bytes) -> Any:

@@ -5,14 +5,15 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import IO, cast
+from sys import intern
+from typing import IO, Any, cast
 
 from turnrec._core.anchors import Verified, check_anchor, seal_at
 from turnrec._core.checker import MOST_PROBLEMS, Checker
 from turnrec._core.errors import InvalidRecord, Problem, UsageError
 from turnrec._core.record import Record, checked_record, inputs_behind, line_of, no_entries
 from turnrec._core.text import quote
-from turnrec._core.types import Entry
+from turnrec._core.types import Author, Entry
 from turnrec._files.access import inputs_of
 from turnrec._files.diagnosis import diagnose, looks_like_yaml
 from turnrec._files.endings import form_of
@@ -133,6 +134,30 @@ def read(source: Source) -> Record:
     """Reads a whole record into memory. Raises InvalidRecord."""
     checker = Checker()
     return checked_record(list(scan(source, checker)), checker)
+
+
+def read_compactly(source: Source) -> Record:
+    """The same in less memory, for a record that no caller gets: its turns share their authors."""
+    checker, entries = Checker(), list[Entry]()
+    links, authors = checker.graph.links, dict[object, Author]()
+    for entry in scan(source, checker):
+        if entry["type"] == "turn" and not checker.minor:
+            link: Any = links[entry["id"]]
+            entry["type"], entry["role"], entry["origin"] = (
+                "turn",
+                link.seat,
+                intern(entry["origin"]),
+            )
+            entry["parent"] = link.parent and link.parent.id
+            author = authors.setdefault(link.author, entry["author"])
+            if len(author) == 1 or list(author) == list(
+                entry["author"]
+            ):  # Members keep their order.
+                entry["author"] = author
+            for part in entry["parts"]:
+                part["type"] = intern(part["type"])
+        entries.append(entry)
+    return checked_record(entries, checker)
 
 
 def stream(source: Source) -> Iterator[Entry]:
