@@ -7,7 +7,7 @@ import pytest
 import turnrec
 from support import agent_samples as rows
 from support.handoffs import continued
-from support.sessions import ALL_AGENTS, ClaudeCode, Codex, long_session, read, spoken
+from support.sessions import ALL_AGENTS, ClaudeCode, Codex, Pi, long_session, read, spoken
 
 pytestmark = pytest.mark.parametrize("agent", ALL_AGENTS)
 SUMMARY = {"summarize": lambda _: "They plan a trip.", "summarized_by": "acme/small-1"}
@@ -113,5 +113,7 @@ def test_a_message_that_starts_like_a_command(agent, marks):
     first = Pi().exchange(*said[:2]).exchange(*said[2:]).imported()
     session = agent(first, marks).exchange("Q3", "A3")
     assert read(session.onto(first)) == [*said, "Q3", "A3"]
-    parts = ((p, p.get("author", e["author"])) for e in session.imported() for p in e.get("parts", ()))
+    parts = (
+        (p, p.get("author", e["author"])) for e in session.imported() for p in e.get("parts", ())
+    )
     assert [part["text"] for part, by in parts if by["kind"] == "human"] == [*said[::2], "Q3"]

@@ -29,6 +29,10 @@ def annotations(node):
     return found
 
 
+def is_variable(node):
+    return isinstance(node, ast.Assign) and ast.unparse(node.value).startswith("TypeVar(")
+
+
 def test_every_type_in_a_public_signature_is_in_types():
     public, named = reference.public(), set()
     for package in ("turnrec", "turnrec.types"):
@@ -36,7 +40,8 @@ def test_every_type_in_a_public_signature_is_in_types():
             module, node = reference.find(package, name)
             nodes = (each for annotation in annotations(node) for each in ast.walk(annotation))
             words = {each.id for each in nodes if isinstance(each, ast.Name)}
-            named |= {word for word in words if reference.find(module, word)}
+            found = {word: reference.find(module, word) for word in words}
+            named |= {word for word, at in found.items() if at and not is_variable(at[1])}
     assert named - {"Error"} == set(public["turnrec.types"])  # Error is only ever a base class.
 
 

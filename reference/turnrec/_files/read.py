@@ -137,23 +137,16 @@ def read(source: Source) -> Record:
 
 
 def read_compactly(source: Source) -> Record:
-    """The same in less memory, for a record that no caller gets: its turns share their authors."""
-    checker, entries = Checker(), list[Entry]()
+    """The same in less memory, for a record that no caller gets: its turns share equal values."""
+    checker, entries = Checker(), list[Any]()
     links, authors = checker.graph.links, dict[object, Author]()
-    for entry in scan(source, checker):
+    for entry in cast(Iterator[Any], scan(source, checker)):
         if entry["type"] == "turn" and not checker.minor:
-            link: Any = links[entry["id"]]
-            entry["type"], entry["role"], entry["origin"] = (
-                "turn",
-                link.seat,
-                intern(entry["origin"]),
-            )
+            link, author = links[entry["id"]], entry["author"]
+            entry["type"], entry["role"] = "turn", link.seat
+            entry["origin"] = intern(entry["origin"])
             entry["parent"] = link.parent and link.parent.id
-            author = authors.setdefault(link.author, entry["author"])
-            if len(author) == 1 or list(author) == list(
-                entry["author"]
-            ):  # Members keep their order.
-                entry["author"] = author
+            entry["author"] = authors.setdefault(tuple(author.items()), author)
             for part in entry["parts"]:
                 part["type"] = intern(part["type"])
         entries.append(entry)
