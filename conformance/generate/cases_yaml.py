@@ -178,6 +178,7 @@ valid(
     "redaction/yaml",
     "A part of a YAML record is redacted.",
     TALK,
+    view("a1", "u1, a1 own"),
     [check("verifier", "redact", {"entries": redact(TALK, "u1/0")},
            units=[{"id": "u1", "part": 0}])],
     stored="".join(f"--- {spell(entry)}\n" for entry in TALK),

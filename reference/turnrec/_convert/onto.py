@@ -76,7 +76,7 @@ def continued(record: Record, outcome: Outcome, follow: bool = False) -> Continu
                 " entries that this one lacks; continue the one that `handoff` wrote"
             )
     found = continuation(
-        Known(record), builder.entries.values(), agent=agent, live=follow, exported_at=at
+        Known(record), builder.entries.values(), agent=agent, follow=follow, exported_at=at
     )
     if found is None:
         advice = "import it by itself"

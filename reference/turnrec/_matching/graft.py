@@ -36,6 +36,7 @@ def continuation(
     entries: Iterable[Entry],
     *,
     agent: bool = False,
+    follow: bool = False,
     live: bool = False,
     anyway: bool = False,
     exported_at: str | None = None,
@@ -43,11 +44,12 @@ def continuation(
 ) -> Continuation | None:
     """What the entries of an imported original add to the record, or None if it is unrelated.
 
-    `agent` says that the original is an agent's log. `live` says that it is a request whose reply
-    comes next, so the tip moves to its end even if it holds nothing new, and the context there is
-    exactly the request's. With `anyway`, an unrelated original is added too, as a branch.
-    `exported_at` is the node from which a log says that we exported it. With `overlap`, the entries
-    are only the end of a log, behind a gap, and the record ends with those that have these ids.
+    `agent` says that the original is an agent's log. With `follow`, the tip moves to its end even
+    if it holds nothing new. `live` says that it is a request whose reply comes next, so the tip
+    follows, and the context there is exactly the request's. With `anyway`, an unrelated original is
+    added too, as a branch. `exported_at` is the node from which a log says that we exported it.
+    With `overlap`, the entries are only the end of a log, behind a gap, and the record ends with
+    those that have these ids.
     """
     known.catch_up()
     original = _Original(entries)
@@ -58,7 +60,7 @@ def continuation(
         match.find_end([id for id in original.path() if id in overlap])
     if not match.related and not anyway:
         return None
-    return _Graft(match, original, agent).grown(live)
+    return _Graft(match, original, agent).grown(follow or live)
 
 
 class _Original:
@@ -126,9 +128,9 @@ class _Graft:
         self._calls = (f"k{n}" for n in count(len(calls) + 1) if f"k{n}" not in calls)
         self._threads = (f"thread-{n}" for n in count(1) if f"thread-{n}" not in threads)
 
-    def grown(self, live: bool) -> Continuation:
+    def grown(self, follow: bool) -> Continuation:
         match, original, old_tip = self._match, self._original, self._tip
-        if live:
+        if match.live:
             make_exact(match, self._taken.touches)
         self._amid_opening()
         for id, entry in original.nodes.items():
@@ -141,9 +143,9 @@ class _Graft:
         # An older copy of a log does not take the record back.
         went_back = original.tip != original.last and old_tip in match.claimed
         tip = old_tip
-        if live or went_back or original.tip in self._fresh:
+        if follow or went_back or original.tip in self._fresh:
             moved = match.nodes.get(original.tip) != old_tip or self._entries
-            tip = self._place(original.tip) if live or moved else old_tip
+            tip = self._place(original.tip) if follow or moved else old_tip
         if tip != self._tip:
             self._add({"type": "rewind", "parent": tip})
         self._notes()
@@ -295,7 +297,9 @@ class _Graft:
             entry = self._original.nodes[id]
             new, own = self._copy(entry, parts, node), self._id(entry["type"])
             if "context" in new:
-                new |= {"context": [*self._context(node), own], "sources": []}
+                new["context"] = [*self._context(node), own]
+            if "sources" in new:
+                new["sources"] = []
             node = self._add(new, own)
             match.items[id].append(node)
         match.nodes[end] = node

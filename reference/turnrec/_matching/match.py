@@ -20,7 +20,7 @@ class Match:
     """`nodes` are the original's, by id and in order. Each map here leads from its ids to ours."""
 
     def __init__(self, known: Known, nodes: dict[str, Entry], agent: bool, live: bool) -> None:
-        self.known, self.original, self.agent, self._live = known, nodes, agent, live
+        self.known, self.original, self.agent, self.live = known, nodes, agent, live
         self.nodes: dict[str | None, str | None] = {None: None}  # What its children follow.
         self.items: dict[str, list[str]] = {}  # What it is in a context.
         self.calls: dict[str, str] = {}
@@ -249,7 +249,7 @@ class Match:
             if self.known.first(old["replaces"]) not in replaced:
                 return False
         parts, held = entry.get("parts", []), old.get("parts", [])
-        exact = self._live and not self.known.links[old["id"]].redacted
+        exact = self.live and not self.known.links[old["id"]].redacted
         if exact and not reads_the_same(parts, held):
             return False
         # A reply or a command may have been read while it was still being written.
