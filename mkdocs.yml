@@ -94,6 +94,7 @@ nav:
       - manual/handoff.md
       - manual/resume.md
       - manual/hook.md
+      - manual/recording.md
       - manual/counting.md
       - manual/records.md
       - manual/audit.md
