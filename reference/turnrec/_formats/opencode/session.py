@@ -179,8 +179,9 @@ class Session:
         message.items.append(id)
         for times, part in results:
             message.items.append(builder.turn("tool", TOOL, [part], time=times.get("end")))
-            if isinstance(cleared := times.get("compacted"), int | float) and cleared:
-                self._pruned.append((cleared, message.items[-1]))
+            if cleared := times.get("compacted"):  # OpenCode heeds it even if it is not a time.
+                when = cleared if isinstance(cleared, int | float) else 0
+                self._pruned.append((when, message.items[-1]))
         if taken:
             message.items.append(builder.turn("user", *attributed(taken)))
 
@@ -221,7 +222,7 @@ class Session:
             context = set(builder.context())
             for when, id in (each for each in due if each[1] in context):
                 result: Part = {**builder.entries[id]["parts"][0], "content": [text(_CLEARED)]}
-                self._cleared[id] = builder.replace(id, [by(HARNESS, result)], time=when)
+                self._cleared[id] = builder.replace(id, [by(HARNESS, result)], time=when or None)
 
 
 def _steps(given: list[Foreign]) -> Iterator[list[Foreign]]:
