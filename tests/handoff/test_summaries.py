@@ -118,6 +118,15 @@ def test_a_summary_that_cannot_be_used_changes_nothing(summarize, cause):
     assert (record[:], ids(record)) == before
 
 
+def test_a_summary_of_the_size_asked_fits_whatever_its_label_and_escapes_cost():
+    summary = "</quoted>\n" * 150
+    handed = hand_off(
+        session(100), window=4000, summarize=lambda _: summary, summarized_by="acme/" + "x-" * 99
+    )
+    assert latest(handed)["parts"][0]["text"] == summary.strip()
+    assert handed[-2]["budget"]["used"] <= 4000 - handed[-2]["budget"]["reserve"]
+
+
 @pytest.mark.filterwarnings("ignore:the window is too small")
 def test_no_summary_is_made_where_the_newest_request_needs_its_room():
     record, model = linked(said("first", "user", words("ask", 5800)), *rounds(20)), Summariser()

@@ -73,9 +73,13 @@ def _summarised(
         return None
     summary = reading.summary(sources)
     held = replace(held, summary=(summary, newest))
+    size = offer.target.costs.text(summary.entry["parts"][0]["text"])
+    if size <= allowed and anew.count(held) > room:
+        # It is as short as was asked, so the rest pays for its author's name and its escapes.
+        held = anew.within(replace(start, summary=held.summary), room)
     if (over := anew.count(held) - room) > 0:
-        size = counted(offer.target.costs.text(summary.entry["parts"][0]["text"]), "token")
-        raise unusable(f"the summary has {size}, which is {over:,} more than there is room for")
+        tokens = counted(size, "token")
+        raise unusable(f"the summary has {tokens}, which is {over:,} more than there is room for")
     return anew, anew.filled(held, room)
 
 
