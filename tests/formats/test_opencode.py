@@ -75,7 +75,7 @@ def test_a_cleared_result_is_kept_and_stays_cleared_in_a_tail():
 def test_a_result_stays_cleared_if_the_mark_is_not_a_time():
     call = log.tool("a", "R1")
     call["state"]["time"]["compacted"] = "1700000000000"
-    record = read(log.FOUR[0], log.reply(2, 1, call))
+    record = turnrec.from_format(log.session(log.FOUR[0], log.reply(2, 1, call)))
     assert context_of(record) == ["Q1", "call", "[Old tool result content cleared]"]
     assert ["time" in entry for entry in record if "replaces" in entry] == [False]
 

@@ -199,7 +199,10 @@ def test_the_size_at_which_an_agent_compacts(machine, agent, over, chosen):
     size += 1000 if over else -1000
     machine.server.script = [shell(agent, f"echo {n}") for n in range(5)]
     machine.server.input_tokens = [100] * 4 + [size] * 2
-    machine.run(*START[agent], "Hello")
+    if agent == "gemini-cli":  # It summarises only what stands before a user's message.
+        resume(machine, agent, "Hello", "../home/log.jsonl")
+    else:
+        machine.run(*START[agent], "Hello")
     assert (len(machine.server.requests) > 6) == over
 
 
