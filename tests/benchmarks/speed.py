@@ -168,6 +168,15 @@ def imports():
     print(f"\n`import --onto` takes {onto[0] / full[0]:.2f} of the time of a whole import.")
 
 
+def copies():
+    log = original(inputs.write_codex_compactions, scaled(400))
+    seconds, peak = run(*importing(log))
+    print(
+        f"\nA Codex log of {megabytes(log)}, whose compactions repeat its requests, gives a record"
+        f" of {megabytes(OUT[1])} in {seconds:.1f} s and {peak:,.0f} MB of memory."
+    )
+
+
 def yaml():
     path, copy = record(inputs.agent, scaled(2000)), "copy.turnrec.yaml"
     run(*TURNREC, "export", path, "--format", "yaml", "-o", copy)
@@ -263,7 +272,8 @@ def append():
 
 if __name__ == "__main__":
     # `append` is last because it grows this process, and a child's peak starts at its parent's.
-    every = (commands, plain_text, validators, imports, yaml, start_up, scaling, million, append)
+    every = (commands, plain_text, validators, imports, copies, yaml, start_up)
+    every += (scaling, million, append)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

@@ -6,8 +6,6 @@ from base64 import b64decode
 from functools import cache
 from io import BytesIO
 
-import imagesize
-
 from turnrec._core.types import Part, Tool
 from turnrec._core.vendor import json_object, type_of
 from turnrec._handoff.families import Family
@@ -88,6 +86,8 @@ class Costs:
     def _of_data(self, encoded: str, media_type: str) -> int:
         data = b64decode(encoded)
         if media_type.startswith("image/"):
+            import imagesize  # It loads Python's HTTP client, which is slow.
+
             size = imagesize.get(BytesIO(data))
             return self._family.images.tokens(*size if min(size) > 0 else _PHOTO)
         if media_type == "application/pdf":
