@@ -42,6 +42,24 @@ def test_generated_records(entries, history, next):
     assert "there is no message" in refusal
 
 
+@pytest.mark.parametrize("answered", [False, True])
+def test_a_call_whose_turn_and_replacement_are_both_read(tmp_path, answered):
+    with turnrec.Writer(tmp_path / "log.jsonl") as log:
+        asked = log.user("Look.")
+        call = {"type": "tool_call", "call": "k1", "name": "look", "arguments": "{}"}
+        turn = {"type": "turn", "role": "assistant", "author": {"kind": "model"}, "parts": [call]}
+        old = log.append({**turn, "origin": "generated"})
+        new = log.append({**turn, "origin": "supplied", "replaces": old["id"]})
+        results = [log.result("k1", "Seen.") for _ in range(answered)]
+        context = [entry["id"] for entry in (asked, old, new, *results)]
+        log.append({"type": "handoff", "to": {}, "context": context})
+    check_all(log.record)
+    _, *after = turnrec.to_format(log.record, "openai-chat")["messages"]
+    calls = [call["id"] for call in after[0]["tool_calls"]]
+    assert [message["tool_call_id"] for message in after[1:]] == calls
+    assert [message["content"] == "Seen." for message in after[1:]] == [answered, False]
+
+
 @EXAMPLES
 @given(st.sampled_from(IMPORTED), st.data())
 def test_real_turns_in_any_order_and_any_of_them_quoted(imported, data):

@@ -128,18 +128,19 @@ class CallRepairs:
         open_end = last and self.selection.history and self.selection.next is None
         found = [each for place in after for each in self._late.pop(place, [])]
         batch: set[str] = set()
+        firsts: dict[str, Part] = {}  # A context may hold a turn and its replacement too.
         unanswered: list[str] = []
         for call in calls:
             id = call["call"]
             self._rewrite(call, message.entry, batch)
-            self._sent[id] = call
+            self._sent[id] = firsts.setdefault(id, call)
             if answer := self._answers.pop(id, None):
                 found.append(answer)
                 if answer.place not in after:
                     self.changes.add("result-moved", answer.entry, _MOVED)
             elif self.profile.answers_calls and not open_end and not self._stays_open(call):
                 self.changes.add("no-result", message.entry, _STAND_IN)
-                unanswered.append(id)
+                unanswered.append(call["call"])
         yield from self._results(sorted(found), unanswered)
 
     def _results(self, found: list[_Found], unanswered: list[str]) -> Iterator[Message]:
@@ -154,9 +155,7 @@ class CallRepairs:
                 moved += [text(wording.note(heading)), *parted]
         for id in unanswered:
             content = [text(wording.NO_RESULT)]
-            results.append(
-                {"type": "tool_result", "call": self._sent[id]["call"], "content": content}
-            )
+            results.append({"type": "tool_result", "call": id, "content": content})
         entry = found[0].entry if found else None
         if results:
             yield Message("tool", results, entry)
