@@ -1,10 +1,11 @@
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import turnrec
 from support import records
 from support.originals import imported, losses, said
+from support.seeded import seeded
 from turnrec._core.digests import fully_redacted
 from turnrec._formats.markdown.write import export
 from turnrec._formats.table import terms
@@ -48,7 +49,7 @@ def items(record):
     ]
 
 
-@settings(max_examples=150, deadline=None)
+@seeded(150)
 @given(texts, texts)
 def test_it_imports_again_to_the_same_turns(a, b):
     record = conversation(a, b)

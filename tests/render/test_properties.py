@@ -1,15 +1,15 @@
 """Whatever valid record comes in, each API gets a request that it takes."""
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import turnrec
 from support import sdk_types
 from support.api_samples import APIS, REQUESTS, handoff, record
+from support.seeded import seeded
 from turnrec.strategies import records
 
-EXAMPLES = settings(max_examples=120, deadline=None, suppress_health_check=list(HealthCheck))
 IMPORTED = [turnrec.from_format(request) for request in REQUESTS.values()]
 
 
@@ -29,7 +29,7 @@ def _sdks_loaded():
     check_all(IMPORTED[0])
 
 
-@EXAMPLES
+@seeded(120)
 @given(records(), st.booleans(), st.sampled_from([None, "Go on."]))
 def test_generated_records(entries, history, next):
     try:
@@ -60,7 +60,7 @@ def test_a_call_whose_turn_and_replacement_are_both_read(tmp_path, answered):
     assert [message["content"] == "Seen." for message in after[1:]] == [answered, False]
 
 
-@EXAMPLES
+@seeded(120)
 @given(st.sampled_from(IMPORTED), st.data())
 def test_real_turns_in_any_order_and_any_of_them_quoted(imported, data):
     ids = [item.id for item in imported.context().items]
