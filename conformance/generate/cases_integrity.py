@@ -27,6 +27,7 @@ from build import (
     public,
     record,
     redact,
+    redacted_form,
     reply,
     result,
     rewind,
@@ -123,6 +124,26 @@ for name, description, entries, line in [
      changed(TALK[:1], 0, digest=hashlib.sha256(b"turnrec/1 entry\n" + jsonl(record()).strip().encode()).hexdigest()), 1),
 ]:
     invalid(f"entry-digest/{name}", description, entries, line)
+
+# A reader with a quick route for sound entries may accept a digest that only that route would make.
+BARE = chained(user("u1", *[text()] * 17))
+NOTED, KEYED = chained(note(meta={"a": 1})), chained(note(meta={"\uff5e": 1, "😀": 2}))
+BY_CODE_POINT = json.dumps(KEYED[1]["meta"], sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+FORGED = but(TALK[3], signature=HEX * 2)
+for name, description, entries, skeleton in [
+    ("whole-parts", "A digest is over parts that are not in redacted form.", BARE, BARE[1]),
+    ("whole-meta", "A digest is over a meta that is not in redacted form.", NOTED, NOTED[1]),
+    ("no-parts", "A digest leaves out the parts.", BARE, but(BARE[1], parts=[])),
+    ("sixteen-parts", "A digest leaves out the 17th part.", BARE, but(BARE[1], parts=[redacted_form(part, 0) for part in BARE[1]["parts"][:16]])),
+    ("keys-by-code-point", "A digest sorts U+FF5E before U+1F600.", KEYED,
+     but(KEYED[1], meta={"redacted": hashlib.sha256(f"turnrec/1 unit\n{BY_CODE_POINT}".encode()).hexdigest()})),
+    ("over-signature", "A seal's digest is over its signature too, which is false.", [*TALK[:3], FORGED], FORGED),
+]:
+    digest = sha256("turnrec/1 entry\n" + entries[-2]["digest"], but(skeleton, digest=ABSENT))
+    invalid(f"entry-digest/{name}", description, [*entries[:-1], but(entries[-1], digest=digest)])
+for name, where, key, first in [("entry", "turn", "role", '"system"'), ("part", "part", "text", '"Fly."'), ("meta", "meta", "a", "2")]:
+    twice = jsonl(TALK).replace(f'"{key}":', f'"{key}":{first},"{key}":', 1)
+    invalid(f"duplicate-key/chained-{name}", f"A key stands twice in a {where}, and the digest is right for its second value.", twice, 2)
 # fmt: on
 
 

@@ -19,6 +19,7 @@ from build import (
     edited_reply,
     handoff,
     header,
+    jsonl,
     note,
     public,
     record,
@@ -72,6 +73,7 @@ valid("entry-digest/long-text", "A text has 300,001 bytes, in characters that st
 invalid("entry-digest/end-of-long-text", "The last of a text's 300,001 bytes was changed.",
         changed(LONG, 1, parts=[but(LONG[1]["parts"][0], text=Spelled('"<REPEAT>b"'))]), repeat=("€", 100_000))
 invalid("lines/many-blank-lines", "100,000 blank lines stand before a fault.", [header(), Spelled("<REPEAT>{")], 100_002, code="json-syntax", repeat=("\r\n", 100_000))
+invalid("lines/blank-before-unended", "A blank line stands before a fault in a last line without a line feed.", jsonl([header()]) + "\n{", 3, code="json-syntax")
 
 for rule, what, entry in [
     ("shape", "has no kind", note(kind=ABSENT)),
@@ -133,6 +135,9 @@ valid("depth/source-71", "The deepest source is the 71st.", record(*TURNS, summa
       view("c2", "c2 summary 2 testimony", ",".join(f"{id} summary 1 c2" for id in IDS)))
 valid("context/item-70-replaced", "The 70th item of a compaction's list is replaced.", record(*TURNS, trim("c1", ALL), user("e1", replaces="u69")),
       view("e1", ",".join([*IDS[:-1], "e1 edited"]), ",".join(IDS) + " edited"))
+valid("context/turn-71-replaces", "The first replacement on a path is its 71st turn.", record(*TURNS, user("e1", replaces="u0")),
+      view("e1", ",".join(["e1 edited", *IDS[1:]]), ",".join(["u0 edited", *IDS[1:]])))
+valid("standing/seventy-own", "The recipient wrote seventy turns in a row.", record(*(reply(id, parts=[]) for id in IDS)), view("u69", ",".join(f"{id} own" for id in IDS)))
 
 BY_ALICE, OTHERS = [public(ALICE)], [f"{n:064}" for n in range(69)]
 verifies("anchor-key/key-70", "The seal's key is the 70th that is trusted.", SEALS[:2], keys=OTHERS + BY_ALICE)
