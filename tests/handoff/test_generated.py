@@ -71,6 +71,10 @@ def assert_calls_stay_with_results(record, handed):
         return {p.get("call") for turn in turns for p in turn["parts"] if p["type"] == type}
 
     paired = calls(record, "tool_call") & calls(record, "tool_result")
+    # A context may list a turn that someone has edited. What the edit took out stays out.
+    for edit in (e for e in record if "replaces" in e and e["id"][:4] != "cut-"):
+        old, new = ({p.get("call") for p in e["parts"]} for e in (record[edit["replaces"]], edit))
+        paired -= old - new
     assert paired & calls(handed, "tool_call") == paired & calls(handed, "tool_result")
 
 
