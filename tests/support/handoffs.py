@@ -114,7 +114,10 @@ def hand_off(record, to=GPT, **options):
     needed = {*handoff["context"], *(id for entry in new for id in entry.get("sources", ()))}
     assert {entry["id"] for entry in new if entry["type"] == "turn"} <= needed
 
-    assert turnrec.count(handed) == budget["used"]
+    # The sources of a pinned summary that cannot be read are counted, and may then be redacted.
+    shrinks = options.get("redact_history") and handoff.get("pins")
+    used = turnrec.count(handed)
+    assert used <= budget["used"] if shrinks else used == budget["used"]
     if budget["format"] in RECIPIENTS:
         # Rendering runs the checker.
         sdk_types.validate(turnrec.to_format(handed, budget["format"]), budget["format"])

@@ -43,9 +43,14 @@ def seat(item: Entry) -> Role:
     return item["role"] if item["type"] == "turn" else "user"
 
 
-def parts_of(item: Entry) -> list[Part]:
-    """An item's parts. Those of a gap are a later version's (`later-minor`)."""
-    return item["parts"] if item["type"] == "turn" or item["method"] == "summary" else []
+def has_parts(entry: Entry) -> bool:
+    """Whether it is a turn or a summary. Another's parts are a later version's (`later-minor`)."""
+    kind = entry["type"]
+    return kind == "turn" or (kind == "compaction" and entry["method"] == "summary")
+
+
+def parts_of(entry: Entry) -> list[Part]:
+    return entry["parts"] if entry["type"] == "turn" or has_parts(entry) else []
 
 
 def calls_in(item: Entry) -> list[str]:

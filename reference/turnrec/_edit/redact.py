@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from turnrec._core.digests import redacted_meta, redacted_part, units
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.graph import NODES, Graph
-from turnrec._core.parts import is_gone
+from turnrec._core.parts import has_parts, is_gone
 from turnrec._core.record import Record, graph_of, inputs_behind, record_from
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
@@ -187,7 +187,7 @@ def _derived(
     graph: Graph, entries: list[Entry], redacted: Iterable[str], whole: set[str]
 ) -> Iterable[str]:
     """Warnings for summaries and edits that were made from what is now redacted, and stay."""
-    readable = {entry["id"] for entry in entries if "parts" in entry and not is_gone(entry)}
+    readable = {entry["id"] for entry in entries if has_parts(entry) and not is_gone(entry)}
     for link, origin in made_from(graph, redacted).items():
         # A pattern finds the same words in a copy, but not their paraphrase in a summary.
         edit = origin in whole and link.id in readable

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from turnrec._core.graph import NODES, Link
-from turnrec._core.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, by, parts_of, seat
+from turnrec._core.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, by, has_parts, parts_of, seat
 from turnrec._core.types import Entry, Part
 from turnrec._matching.align import Alignment, Said
 from turnrec._matching.content import atoms, is_shown, reads_the_same, same_part, signature
@@ -300,7 +300,7 @@ class Match:
 
 def _is_spoken(entry: Entry) -> bool:
     """Whether an item is part of the conversation, and not something that any may hold."""
-    if "parts" not in entry or "replaces" in entry:
+    if not has_parts(entry) or "replaces" in entry:
         return False
     return seat(entry) not in SYSTEM and entry["author"] != HARNESS
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from heapq import nlargest
 from itertools import count, pairwise
 
-from turnrec._core.parts import SYSTEM
+from turnrec._core.parts import SYSTEM, has_parts
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
 from turnrec._formats import table
@@ -44,7 +44,7 @@ class Index:
         ):
             outline.entries = 0  # The file was rewritten.
         for entry in record[outline.entries :]:
-            if "parts" in entry:
+            if has_parts(entry):
                 self._item(path, outline, entry)
         outline.entries, outline.digest = len(record), record.digest
         outline.order = next(self._order)
