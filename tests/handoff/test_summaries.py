@@ -127,6 +127,19 @@ def test_a_summary_of_the_size_asked_fits_whatever_its_label_and_escapes_cost():
     assert handed[-2]["budget"]["used"] <= 4000 - handed[-2]["budget"]["reserve"]
 
 
+@pytest.mark.filterwarnings("ignore::turnrec.RecordWarning")
+def test_a_summary_is_asked_for_only_if_it_fits_beside_pinned_tools():
+    def tools(id, count):
+        listed = [{"name": f"tool{number}"} for number in range(count)]
+        return {**said(id, "system", ""), "parts": [{"type": "tools", "tools": listed}]}
+
+    record = linked(tools("old", 30), *rounds(20), tools("new", 0), said("ask", "user", "Go."))
+    alone = turnrec.count(linked(tools("old", 30), said("ask", "user", "Go.")), to=GPT)
+    options = {"pins": ["old"], "reserve": 0, "summarize": Summariser()}
+    for window in range(alone + 20, alone + 300, 20):
+        assert "old" in ids(hand_off(record, window=window, **options))
+
+
 @pytest.mark.filterwarnings("ignore:the window is too small")
 def test_no_summary_is_made_where_the_newest_request_needs_its_room():
     record, model = linked(said("first", "user", words("ask", 5800)), *rounds(20)), Summariser()

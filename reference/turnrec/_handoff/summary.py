@@ -57,7 +57,8 @@ def _summarised(
     blank = _piece(Summary("<", UNKNOWN), ())
     start = replace(anew.pinned, summary=(blank, 0))
     essentials = {p: WHOLE for places in anew.essentials().values() for p in places}
-    left = room - anew.count(replace(start, sizes=start.sizes | essentials))
+    # The start can be the larger, where later tools take the place of pinned ones.
+    left = room - max(map(anew.count, (start, replace(start, sizes=start.sizes | essentials))))
     allowed = min(room // 4, _LONGEST, left)
     if allowed < _SHORTEST:
         offer.warnings.append("the summariser was not run: no room is left for a summary")
