@@ -1,5 +1,6 @@
 """A writer takes what a program has in hand, and stays quick as the record grows."""
 
+import gc
 import json
 import pickle
 import sys
@@ -176,12 +177,14 @@ def test_a_record_that_was_handed_out_does_not_change(log, tmp_path):
 def test_a_result_and_the_record_cost_the_same_however_many_came_before(log):
     def steps(id):
         taken = []
+        gc.disable()  # Its callbacks and finalisers would count as steps.
         sys.setprofile(lambda *_: taken.append(None))
         try:
             log.result(id, "Dry")
             assert log.record[log.record.tip] is log.record[-1]
         finally:
             sys.setprofile(None)
+            gc.enable()
         return len(taken)
 
     log.response(calling(*map(str, range(100))), "anthropic")
