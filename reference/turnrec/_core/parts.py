@@ -50,6 +50,7 @@ def has_parts(entry: Entry) -> bool:
 
 
 def parts_of(entry: Entry) -> list[Part]:
+    # A handoff asks this of every turn several times, so a turn is spared the call.
     return entry["parts"] if entry["type"] == "turn" or has_parts(entry) else []
 
 

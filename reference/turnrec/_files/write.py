@@ -88,6 +88,7 @@ def _atomic(name: str, force: bool, inputs: Iterable[Input]) -> Iterator[IO[byte
     partial = os.path.join(hidden, "output.part")
     try:
         os.mkdir(hidden, 0o700 if os.name == "posix" else 0o777)
+        # With the default buffer, every few entries would cost a system call.
         with open(partial, "xb", buffering=1 << 18) as file:
             yield file
             file.flush()

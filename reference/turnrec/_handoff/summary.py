@@ -75,10 +75,12 @@ def _summarised(
     summary = reading.summary(sources)
     held = replace(held, summary=(summary, newest))
     size = offer.target.costs.text(summary.entry["parts"][0]["text"])
-    if size <= allowed and anew.count(held) > room:
+    over = anew.count(held) - room
+    if over > 0 and size <= allowed:
         # It is as short as was asked, so the rest pays for its author's name and its escapes.
         held = anew.within(replace(start, summary=held.summary), room)
-    if (over := anew.count(held) - room) > 0:
+        over = anew.count(held) - room
+    if over > 0:
         tokens = counted(size, "token")
         raise unusable(f"the summary has {tokens}, which is {over:,} more than there is room for")
     return anew, anew.filled(held, room)

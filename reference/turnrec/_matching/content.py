@@ -162,8 +162,10 @@ def _same_run(new: list[Part], old: list[Part]) -> bool:
         return False
     if len(new) == len(old):
         return all(map(_same_exactly, new, old))
-    joined = (squeezed("".join(map(words_of, each))) for each in (new, old))
-    return new[0]["type"] == "text" and next(joined) == next(joined)
+    if new[0]["type"] != "text":
+        return False
+    ours, theirs = (squeezed("".join(map(words_of, each))) for each in (new, old))
+    return ours == theirs
 
 
 def _same_exactly(new: Part, old: Part) -> bool:

@@ -13,7 +13,7 @@ import orjson
 from turnrec._core.context import fidelity, items_at, lineage
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.graph import ITEMS
-from turnrec._core.parts import parts_of, seat
+from turnrec._core.parts import has_parts, parts_of, seat
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, printable, quote
 from turnrec._core.types import Author, Entry, Part, Role
@@ -177,7 +177,7 @@ def _pages(entries: Iterable[Entry], reasoning: bool) -> Iterator[list[str]]:
     free = _PAGE
     for entry in entries:
         names = {"id": entry["id"]}
-        if entry["type"] == "turn" or entry.get("method") == "summary":
+        if has_parts(entry):
             names |= {"seat": seat(entry), "author": wording.author_name(entry["author"])}
             words = "\n".join(
                 filter(None, (wording.spelt(part, reasoning) for part in entry["parts"]))
