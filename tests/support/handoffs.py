@@ -6,6 +6,7 @@ import json
 import turnrec
 from support import sdk_types
 from support.records import HEADER, text, turn
+from turnrec._core.parts import has_words
 from turnrec._core.versions import briefings_of
 from turnrec._edit.draft import Draft
 
@@ -115,7 +116,9 @@ def hand_off(record, to=GPT, **options):
     assert {entry["id"] for entry in new if entry["type"] == "turn"} <= needed
 
     # The sources of a pinned summary that cannot be read are counted, and may then be redacted.
-    shrinks = options.get("redact_history") and handoff.get("pins")
+    pinned = (handed[id] for id in handoff.get("pins", ()))
+    opened = any(each.get("method") == "summary" and not has_words(each) for each in pinned)
+    shrinks = options.get("redact_history") and opened
     used = turnrec.count(handed)
     assert used <= budget["used"] if shrinks else used == budget["used"]
     if budget["format"] in RECIPIENTS:
