@@ -86,7 +86,7 @@ def test_a_greedy_pattern_leaves_arguments_as_json():
         ('["--token", "abc"]', "token.*", '["--[redacted]", "[redacted]"]'),
         ('{"pin": 998877, "a": 1}', "998877", '{"pin": "[redacted]", "a": 1}'),
         ('{"pw": "abc def"}', ["abc", 'pw": "abc def'], '{"[redacted]": "[redacted]"}'),
-        ('{"a": "x\\nope"}', "nope", '{"a": "[redacted]"}'),
+        ('{"a": "x\\nope"}', "nope", '{"a": "x[redacted]"}'),
         ('run "x" 998877', "998877", 'run "x" [redacted]'),
     ],
 )

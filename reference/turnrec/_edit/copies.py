@@ -1,7 +1,6 @@
 """What was copied from a redacted unit goes with it, even where a pattern would miss the piece."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -12,35 +11,10 @@ from turnrec._core.types import Entry, Part
 from turnrec._core.vendor import json_object
 from turnrec._core.versions import briefings_of
 from turnrec._edit import texts
-from turnrec._edit.matching import Patterns
+from turnrec._edit.literals import LEAST, TELLING, Runs
+from turnrec._edit.matching import Patterns, matched_in
 
-# In characters: a run that two texts hardly share by chance, and the least that is taken out of a
-# text that is known to be a copy.
-_TELLING, _LEAST = 12, 6
-_ANY = re.compile("(?s).+")
 _CALLS = ("tool_call", "tool_result")
-
-
-class Runs:
-    """Finds, as a pattern would, each stretch of a text that also stands in one of the others."""
-
-    def __init__(self, others: Iterable[str], length: int) -> None:
-        self._length = length
-        self._runs = {
-            other[start : start + length]
-            for other in set(others)
-            for start in range(len(other) - length + 1)
-        }
-
-    def finditer(self, text: str, /) -> Iterator[re.Match[str]]:
-        for start in range(len(text) - self._length + 1) if self._runs else ():
-            end = start + self._length
-            if text[start:end] in self._runs and (match := _ANY.match(text, start, end)):
-                yield match
-
-    def first_in(self, others: Iterable[str]) -> str | None:
-        readings = (reading for other in others for reading in texts.readings(other))
-        return next((match[0] for each in readings for match in self.finditer(each)), None)
 
 
 @dataclass
@@ -65,14 +39,11 @@ class Copies:
     ) -> None:
         self._record, self._hits, self._whole = record, hits, whole
         matches = {
-            match[0]: id
+            match: id
             for id in reversed(list(hits))
-            for text in _searched(record[id], hits[id])
-            for reading in texts.readings(text)
-            for pattern in patterns
-            for match in pattern.finditer(reading)
+            for match in sorted(matched_in(texts.of_parts(record[id]["parts"]), patterns))
         }
-        self._telling, self.pieces = Runs(matches, _TELLING), Runs(matches, _LEAST)
+        self._telling, self.pieces = Runs(matches, TELLING), Runs(matches, LEAST)
         self._ours, self._briefings = fitted(record), briefings_of(record)
         self.found: dict[str, Copy] = {}
         # For each entry, the redacted ones that went into it.
@@ -98,11 +69,11 @@ class Copies:
         if entry["type"] != "header":
             return entry["id"] in self._hits and bool(self._telling.first_in(texts.of_meta(meta)))
         title = meta.get("title")
-        start = " ".join(title.split())[: 2 * _TELLING] if isinstance(title, str) else ""
+        start = " ".join(title.split())[: 2 * TELLING] if isinstance(title, str) else ""
         start = start.rstrip(" .\u2026")
         parts = (part for id in self._whole for part in self._record[id].get("parts", ()))
         said = (" ".join(text.split()) for part in parts for text in texts.of_part(part))
-        copied = len(start) >= _TELLING and any(start in text for text in said)
+        copied = len(start) >= TELLING and any(start in text for text in said)
         return copied or bool(self._telling.first_in(texts.of_meta(meta)))
 
     def _add(self, entry: Entry, origin: str, indexes: Iterable[int]) -> None:
@@ -143,20 +114,14 @@ class Copies:
     def _listing(self, briefing: Entry, going: Sequence[Part]) -> Iterator[int]:
         """The same for a briefing that does not say where its lists are from."""
         said = [text for part in going if part["type"] in _CALLS for text in _plain(part)]
-        runs = Runs(said, _TELLING)
-        short = [json.dumps(each, ensure_ascii=False) for each in said if len(each) < _TELLING]
+        runs = Runs(said, TELLING)
+        short = [json.dumps(each, ensure_ascii=False) for each in said if len(each) < TELLING]
         # A call that is redacted already cannot be compared, so any list may be from it.
         blind = any(part["type"] in _CALLS and "redacted" in part for part in going)
         for index, part in enumerate(briefing["parts"]):
             lists = part.get("text", "").partition("\n")[2]  # Its first line is its own words.
             if (blind and lists) or runs.first_in([lists]) or any(each in lists for each in short):
                 yield index
-
-
-def _searched(entry: Entry, indexes: Collection[int]) -> Iterator[str]:
-    parts = [entry["parts"][index] for index in sorted(indexes)]
-    yield from (text for part in parts for text in texts.of_part(part))
-    yield "".join(part["text"] for part in parts if part["type"] == "text")
 
 
 def _plain(part: Part) -> list[str]:
@@ -174,4 +139,4 @@ def _is_from(part: Part, going: Sequence[Part]) -> bool:
         return any((p["type"], p.get("call")) == (part["type"], part["call"]) for p in going)
     own, theirs = _plain(part), [text for each in going for text in _plain(each)]
     held = any(text.strip() and text in other for text in own for other in theirs)
-    return held or bool(Runs(own, _TELLING).first_in(theirs))
+    return held or bool(Runs(own, TELLING).first_in(theirs))

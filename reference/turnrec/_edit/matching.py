@@ -3,12 +3,15 @@
 import json
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 from turnrec._core.parts import REDACTED
-from turnrec._core.types import Part
-from turnrec._edit import texts
+from turnrec._core.types import Entry, Part
+from turnrec._edit import escapes, texts, tokens
+from turnrec._edit.literals import LEAST, Literals
+from turnrec._edit.tokens import Spans as Spans
+from turnrec._edit.tokens import merged
 
 
 class Finder(Protocol):
@@ -16,32 +19,91 @@ class Finder(Protocol):
 
 
 Patterns = Sequence[Finder]
-Spans = list[tuple[int, int]]
 
 _BY_HARNESS: Any = {"author": {"kind": "harness"}, "origin": "supplied"}
 _JSON_SCALAR = r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"|([^\s"\[\]{},:]+)'
+# In characters: the least that is taken for a secret by itself, within a longer match.
+_SHORTEST_KEY = 8
 
 
-def spans(text: str, patterns: Patterns, levels: int = texts.MOST_LEVELS) -> Spans:
-    """Where the patterns match, as the text stands or with its JSON escapes decoded."""
-    found = [m.span() for pattern in patterns for m in pattern.finditer(text) if m[0]]
-    if levels and "\\" in text:
-        decoded = texts.unescaped(text)
-        if decoded != text and (inner := spans(decoded, patterns, levels - 1)):
-            # Each escape, and each other character, gives one character of the decoded text.
-            starts = [*(m.start() for m in re.finditer(f"(?s){texts.ESCAPE}|.", text)), len(text)]
-            found += [(starts[start], starts[end]) for start, end in inner]
-    return _merged(found)
+def spans(text: str, patterns: Patterns) -> Spans:
+    """Where the patterns match, each match with the whole of the tokens that it starts and ends in.
+
+    The text is searched as it stands, without each layer of its escapes, and within base64 and hex.
+    """
+    return _search(text, patterns)[0]
 
 
-def _merged(found: Spans) -> Spans:
-    merged: Spans = []
-    for start, end in sorted(found):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
+def _search(text: str, patterns: Patterns) -> tuple[Spans, set[str]]:
+    """The spans in the text, and what they hold once it is decoded."""
+    if not patterns:
+        return [], set()
+    steps = escapes.unescaped(text)
+    percent = escapes.percent_decoded(steps[-1].text if steps else text)
+    if percent.text != percent.source:
+        steps.append(percent)
+    found, matched = _matches(text, patterns), set[str]()
+    # `Literals` knows its strings without their escapes too, so it is spared the steps between.
+    expressions = [pattern for pattern in patterns if not isinstance(pattern, Literals)]
+    hidden: list[Spans] = []
+    for step in steps:
+        # A match may lie within an escape sequence, as in the address of a terminal's link.
+        inside = [span for span in found if not step.text[slice(*step.in_text(span))]]
+        hidden.append(tokens.widened(step.source, inside))
+        matched.update(step.source[start:end] for start, end in hidden[-1])
+        found = [(start, end) for start, end in map(step.in_text, found) if start < end]
+        found += _matches(step.text, patterns if step is steps[-1] else expressions)
+    plain = percent.text
+    matched.update(_keys_in(plain, found))
+    found = tokens.widened(plain, found)
+    for span in found:
+        # A password may hold what only looks like percent-encoding.
+        matched |= {plain[slice(*span)], percent.source[slice(*percent.in_source(span))]}
+    for span, decoded in escapes.encoded_texts(plain):
+        inner_spans, inner_texts = _search(decoded, patterns)
+        if inner_spans:
+            found.append(span)
+            matched |= inner_texts
+    found = tokens.widened(plain, found)
+    for step in reversed(steps):
+        found = [*map(step.in_source, found), *hidden.pop()]
+    return merged(found), matched
+
+
+def _matches(text: str, patterns: Patterns) -> Spans:
+    return merged([m.span() for pattern in patterns for m in pattern.finditer(text) if m[0]])
+
+
+def _keys_in(text: str, found: Spans) -> Iterator[str]:
+    """The secret itself, where a match or its token holds more: `Bearer KEY`, `-pPASSWORD`."""
+    for start, end in merged(found):
+        if end - start >= LEAST and not tokens.is_whole(text, start, len(text)):
+            yield text[start:end]
+        match = text[start:end]
+        keys = [
+            piece.span()
+            for piece in tokens.PIECE.finditer(match)
+            if len(piece[0]) >= _SHORTEST_KEY
+            and tokens.mixes_letters_and_digits(piece[0])
+            and tokens.is_whole(text, start + piece.start(), start + piece.end())
+        ]
+        yield from (match[first:last] for first, last in tokens.widened(match, keys))
+
+
+def matched_in(found: Iterable[str], patterns: Patterns) -> set[str]:
+    """The whole tokens that the patterns match in the texts, without escapes or colour codes."""
+    matched: set[str] = set()
+    for text in set(found):
+        own = _search(text, patterns)[1]
+        if own and _is_json_container(text):
+            own = {each for pattern in patterns for each in _search_json(text, pattern)[1]}
+        matched.update(each.strip() for each in own)
+    return matched - {""}
+
+
+def matched_texts(record: Iterable[Entry], patterns: Patterns) -> set[str]:
+    """The same for all units of a record."""
+    return {text for entry in record for text in matched_in(texts.of_entry(entry), patterns)}
 
 
 def _within(found: Spans, start: int, end: int) -> Spans:
@@ -81,7 +143,7 @@ def matching_parts(parts: Sequence[Part], patterns: Patterns) -> dict[int, Spans
         for each in run:
             size = len(text := parts[each]["text"])
             own = spans(text, patterns) if each in found else []
-            if own := _merged(own + _within(joined, offset, offset + size)):
+            if own := merged(own + _within(joined, offset, offset + size)):
                 found[each] = own
             offset += size
         run = []
@@ -109,6 +171,26 @@ def cleaned(part: Part, patterns: Patterns, text_spans: Spans) -> list[Part]:
     # A member of a later version, say, may still hold the text.
     unknown = {k: v for k, v in kept.items() if k not in Part.__annotations__}
     return blank(part) if unknown and in_value(unknown, patterns) else pieces
+
+
+def cleaned_value(value: Any, patterns: Patterns) -> Any:
+    """A copy of a JSON value, with `[redacted]` for each match in its strings and keys."""
+    if isinstance(value, str):
+        found = spans(value, patterns)
+        if found and _is_json_container(value):
+            return _clean_json(value, patterns)
+        return _marked(value, found)
+    if isinstance(value, list):
+        return [cleaned_value(each, patterns) for each in value]
+    if not isinstance(value, dict):
+        return value
+    clean: dict[str, Any] = {}
+    for key, member in value.items():
+        name = cleaned_value(key, patterns)
+        if name != key and (name in clean or name in value):
+            name += f" {len(clean) + 1}"  # Two keys must not become one.
+        clean[name] = cleaned_value(member, patterns)
+    return clean
 
 
 def blank(part: Part) -> list[Part]:
@@ -169,11 +251,11 @@ def _clean_json(text: str, patterns: Patterns) -> str:
     """Takes out all that a match covers but the punctuation, so that JSON stays JSON."""
     if not _is_json(text):
         return _marked(text, spans(text, patterns))
-    found = _merged([span for pattern in patterns for span in _spans_in_json(text, pattern)])
+    found = merged([span for pattern in patterns for span in _search_json(text, pattern)[0]])
 
     def clean(match: re.Match[str]) -> str:
         group = match.lastindex or 0
-        own = _merged(_within(found, *match.span(group)) + spans(match[group], patterns))
+        own = merged(_within(found, *match.span(group)) + spans(match[group], patterns))
         if not own:
             return match[0]
         string = f'"{_marked(match[group], own)}"'
@@ -182,17 +264,27 @@ def _clean_json(text: str, patterns: Patterns) -> str:
     return re.sub(_JSON_SCALAR, clean, text)
 
 
-def _spans_in_json(text: str, pattern: Finder) -> Spans:
+def _search_json(text: str, pattern: Finder) -> tuple[Spans, set[str]]:
     r"""A match within a member's value ends with it, or `sk-\S+` would take all later members."""
     found: Spans = []
+    matched: set[str] = set()
     pieces, position = [], 0
     for match in re.finditer(rf"(:\s*)?(?:{_JSON_SCALAR})", text):
+        if not (match[1] and match[2]):
+            continue
         offset = match.start(2)
-        for start, end in spans(match[2], [pattern]) if match[1] and match[2] else ():
+        own_spans, own_texts = _search(match[2], [pattern])
+        matched |= own_texts
+        for start, end in own_spans:
             found.append((offset + start, offset + end))
             pieces += [text[position : offset + start], "\0" * (end - start)]
             position = offset + end
-    return found + spans("".join(pieces) + text[position:], [pattern])
+    other_spans, other_texts = _search("".join(pieces) + text[position:], [pattern])
+    return found + other_spans, matched | other_texts
+
+
+def _is_json_container(text: str) -> bool:
+    return text.startswith(("{", "[")) and _is_json(text)
 
 
 def _is_json(text: str) -> bool:

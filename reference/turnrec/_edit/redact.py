@@ -15,10 +15,13 @@ from turnrec._core.versions import made_from
 from turnrec._edit import matching, scanner
 from turnrec._edit.copies import Copies
 from turnrec._edit.draft import Draft
+from turnrec._edit.literals import Repeats
 from turnrec._files.compose import now
 
 Pattern = str | re.Pattern[str]
 
+# In characters. A shorter match stands in other places by chance, so only its pattern finds it.
+_SHORTEST_REPEAT = 4
 # Members outside units that hold free text, which a careless writer may have put a secret in.
 _FREE_TEXT = ("id", "thread", "stop", "kind", "author", "to", "budget")
 
@@ -67,12 +70,12 @@ def redact(
 
 def redaction(
     record: Record,
-    match: Pattern | Iterable[Pattern],
+    match: Pattern | Iterable[Pattern | matching.Finder],
     ids: str | Iterable[str],
     keep_rest: bool,
     secrets: bool = False,
 ) -> tuple[Record, RedactionReport]:
-    patterns = [
+    patterns: list[matching.Finder] = [
         _compile(each) for each in ([match] if isinstance(match, str | re.Pattern) else match)
     ]
     graph = graph_of(record)
@@ -82,6 +85,9 @@ def redaction(
     given, chained = patterns.copy(), Draft(record).record()
     if scanned := {secret.text for secret in scanner.secrets_in(record)} if secrets else ():
         patterns.append(re.compile("|".join(map(re.escape, sorted(scanned, key=len)[::-1]))))
+    direct, matched = patterns.copy(), matching.matched_texts(record, patterns)
+    if repeated := {text for text in matched if len(text) >= _SHORTEST_REPEAT}:
+        patterns.append(Repeats(repeated))
     hits = {
         entry["id"]: parts
         for entry in (chained if patterns else ())
@@ -108,7 +114,11 @@ def redaction(
     result, seal = draft.record(), None
     if record[-1]["type"] == "seal" and (replacements or _redacts_context(record, result)):
         seal = record[-1]["id"]
-    origins = {id: c.origin for id, c in copies.found.items() if id not in hits and id not in whole}
+    origins = {
+        id: copy.origin
+        for id, copy in copies.found.items()
+        if id not in whole and not matching.matching_parts(record[id]["parts"], direct)
+    }
     return result, RedactionReport(redacted, replacements, tuple(found), seal, origins)
 
 
@@ -117,8 +127,10 @@ def _redacts_context(old: Record, new: Record) -> bool:
     return any(item.fidelity == "redacted" and item.id in was_whole for item in new.context().items)
 
 
-def _compile(pattern: Pattern) -> re.Pattern[str]:
-    if isinstance(pattern, str) and (posix := re.search(r"(?<!\\)\[:[a-z]{4,6}:\]", pattern)):
+def _compile(pattern: str | matching.Finder) -> matching.Finder:
+    if not isinstance(pattern, str):
+        return pattern
+    if posix := re.search(r"(?<!\\)\[:[a-z]{4,6}:\]", pattern):
         # Python would take it for a list of characters, and miss what was meant.
         raise UsageError(f"{posix[0]} is not in Python's syntax; write a range, such as [0-9]")
     try:

@@ -13,7 +13,7 @@ from turnrec._core.errors import UsageError
 from turnrec._core.parts import without
 from turnrec._core.text import counted
 from turnrec._core.types import Entry
-from turnrec._edit import texts
+from turnrec._edit import escapes, texts
 
 INSTALL = "pip install kingfisher-secret-scanner"
 # A shorter piece of a credential, such as a user's name, would match harmless text too.
@@ -51,7 +51,7 @@ def secrets_in(entries: Iterable[Entry]) -> Iterator[Secret]:
         said = [part["text"] for part in parts if part["type"] == "text" and "text" in part]
         if len(said) > 1:
             found.append("".join(said))  # Citations split a reply anywhere.
-        plain = ([*texts.readings(text)][-1] for text in found)
+        plain = map(escapes.plain, found)
         data = "\n".join(plain).replace("\0", "\n").encode(errors="replace")
         for each in scanner.scan(data) if data else ():
             stored = data[each.location["start_offset"] : each.location["end_offset"]]

@@ -6,11 +6,13 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 from urllib.parse import unquote, unquote_to_bytes
 
+from turnrec._core.types import Entry, Part
 from turnrec._core.values import MAX_BYTES, walk
 from turnrec._files.streams import sniff
 
@@ -50,6 +52,20 @@ def of_value(value: Any) -> Iterator[str]:
 def of_meta(meta: dict[str, Any]) -> Iterator[str]:
     if "redacted" not in meta:
         yield from of_value({name: value for name, value in meta.items() if name != "salt"})
+
+
+def of_entry(entry: Entry) -> Iterator[str]:
+    yield from of_meta(entry.get("meta", {}))
+    yield from of_parts(entry.get("parts", []))
+
+
+def of_parts(parts: Sequence[Part]) -> Iterator[str]:
+    """Neighbouring text parts are given as one too, since citations split a reply anywhere."""
+    for part in parts:
+        yield from of_part(part)
+    for is_text, run in groupby(parts, lambda part: part["type"] == "text" and "text" in part):
+        if is_text:
+            yield "".join(part["text"] for part in run)
 
 
 def of_part(part: Any) -> Iterator[str]:
