@@ -29,6 +29,19 @@ def copied_from(briefing: Entry) -> list[list[str]] | None:
     return sources if all(isinstance(ids, list) for ids in sources) else None
 
 
+def is_import_note(entry: Entry) -> bool:
+    return entry["type"] == "note" and entry["kind"] == "import"
+
+
+def import_reports(record: Record) -> dict[str, Json]:
+    """The `meta` of each import's note, by id. A note `about` another holds its cleaned copy."""
+    reports: dict[str, Json] = {}
+    for note in filter(is_import_note, record):
+        about = note.get("about", "")
+        reports[about if about in reports else note["id"]] = note.get("meta", {})
+    return reports
+
+
 def fitted(record: Record) -> set[str]:
     """The ids of all entries in such runs."""
     ids: set[str] = set()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from turnrec._core.marks import copied_from, fitted
-from turnrec._core.parts import parts_of
+from turnrec._core.parts import parts_of, without
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Part
 from turnrec._core.vendor import json_object
@@ -119,23 +119,24 @@ class Copies:
         # A call that is redacted already cannot be compared, so any list may be from it.
         blind = any(part["type"] in _CALLS and "redacted" in part for part in going)
         for index, part in enumerate(briefing["parts"]):
-            lists = part.get("text", "").partition("\n")[2]  # Its first line is its own words.
+            words = part.get("text", "") if part["type"] == "text" else ""
+            lists = words.partition("\n")[2]  # Its first line is its own words.
             if (blind and lists) or runs.first_in([lists]) or any(each in lists for each in short):
                 yield index
 
 
 def _plain(part: Part) -> list[str]:
     """What a part says, without its escapes or the names of its arguments."""
-    arguments = json_object(part["arguments"]) if "arguments" in part else None
+    is_call = part["type"] == "tool_call" and "arguments" in part
+    arguments = json_object(part["arguments"]) if is_call else None
     if arguments is not None:
         return list(texts.of_value(list(arguments.values())))
-    shown = {name: value for name, value in part.items() if name not in ("vendor", "opaque")}
-    return list(texts.of_part(shown))
+    return list(texts.of_part(without(part, "vendor", "opaque")))
 
 
 def _is_from(part: Part, going: Sequence[Part]) -> bool:
     """Whether a replacement's part is one of those that go, or holds some of one."""
-    if "call" in part:
+    if part["type"] in _CALLS and "call" in part:
         return any((p["type"], p.get("call")) == (part["type"], part["call"]) for p in going)
     own, theirs = _plain(part), [text for each in going for text in _plain(each)]
     held = any(text.strip() and text in other for text in own for other in theirs)

@@ -3,10 +3,11 @@
 import json
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
-from turnrec._core.parts import REDACTED
+from turnrec._core.known import known
+from turnrec._core.parts import REDACTED, without
 from turnrec._core.types import Entry, Part
 from turnrec._edit import escapes, texts, tokens
 from turnrec._edit.literals import LEAST, Literals
@@ -151,9 +152,10 @@ def matching_parts(parts: Sequence[Part], patterns: Patterns) -> dict[int, Spans
 
 
 def cleaned(part: Part, patterns: Patterns, text_spans: Spans) -> list[Part]:
-    """What stands for a matching part in a replacement: all of it but the matches."""
-    kept: Any = {name: value for name, value in part.items() if name not in ("opaque", "vendor")}
-    if part["type"] == "text":
+    """What stands for a matching part in a replacement: all that 1.0 defines but the matches."""
+    part = known(part) or {"type": "other"}
+    kept: Any = without(part, "opaque", "vendor")
+    if part["type"] == "text" and "text" in part:
         pieces: list[Part] = []
         position = 0
         for start, end in [*text_spans, (len(part["text"]), -1)]:
@@ -162,15 +164,10 @@ def cleaned(part: Part, patterns: Patterns, text_spans: Spans) -> list[Part]:
             if end > position and (start > position or not pieces):
                 pieces.append(_mark())
             position = max(position, end)
-    elif part["type"] in ("reasoning", "tool_call", "tool_result", "tools"):
-        if "vendor" in part and not in_value(part["vendor"]["data"], patterns):
-            kept["vendor"] = part["vendor"]
-        pieces = [_clean_members(kept, patterns) | _BY_HARNESS]
-    else:
-        return blank(part)
-    # A member of a later version, say, may still hold the text.
-    unknown = {k: v for k, v in kept.items() if k not in Part.__annotations__}
-    return blank(part) if unknown and in_value(unknown, patterns) else pieces
+        return pieces
+    if part["type"] in ("reasoning", "tool_call", "tool_result", "tools"):
+        return [_clean_members(without(part, "opaque"), patterns) | _BY_HARNESS]
+    return blank(part)
 
 
 def cleaned_value(value: Any, patterns: Patterns) -> Any:
@@ -214,7 +211,7 @@ def _mark() -> Part:
     return mark
 
 
-def _clean_members(value: dict[str, Any], patterns: Patterns) -> Any:
+def _clean_members(value: Mapping[str, Any], patterns: Patterns) -> Any:
     clean = {}
     for name, member in value.items():
         if name == "content":
@@ -225,14 +222,14 @@ def _clean_members(value: dict[str, Any], patterns: Patterns) -> Any:
             member = _clean_json(member, patterns)
         elif name in ("text", "name", "description"):
             member = _marked(member, spans(member, patterns))
-        elif in_part({"type": "other", name: member}, patterns):
-            continue  # `vendor`, or a member of a later version.
+        elif name == "vendor" and in_value(member["data"], patterns):
+            continue
         clean[name] = member
     return clean
 
 
 def _clean_content(pieces: list[Any], patterns: Patterns) -> list[Any]:
-    clean = pieces.copy()
+    clean = [without(piece, "sha256") for piece in pieces]  # The file may be what matched.
     for index, found in matching_parts(pieces, patterns).items():
         text = _marked(pieces[index]["text"], found) if found else REDACTED
         clean[index] = {"type": "text", "text": text}

@@ -1,21 +1,24 @@
 """Redacting a record by text or by entry."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from turnrec._core.digests import redacted_meta, redacted_part, units
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.graph import NODES, Graph
-from turnrec._core.parts import has_parts, is_gone
+from turnrec._core.known import known, known_entry
+from turnrec._core.marks import is_import_note
+from turnrec._core.parts import has_parts, is_gone, only, without
 from turnrec._core.record import Record, graph_of, inputs_behind, record_from
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
 from turnrec._core.versions import made_from
-from turnrec._edit import matching, scanner
+from turnrec._edit import fingerprints, matching, scanner, texts
 from turnrec._edit.copies import Copies
 from turnrec._edit.draft import Draft
-from turnrec._edit.literals import Repeats
+from turnrec._edit.literals import Literals, Repeats
 from turnrec._files.compose import now
 
 Pattern = str | re.Pattern[str]
@@ -23,7 +26,7 @@ Pattern = str | re.Pattern[str]
 # In characters. A shorter match stands in other places by chance, so only its pattern finds it.
 _SHORTEST_REPEAT = 4
 # Members outside units that hold free text, which a careless writer may have put a secret in.
-_FREE_TEXT = ("id", "thread", "stop", "kind", "author", "to", "budget")
+_FREE_TEXT = ("id", "thread", "stop", "kind", "author", "to", "budget", "call")
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,8 @@ def redact(
     """Redacts each unit in which a regular expression matches, and all units of `entries`.
 
     `secrets` adds the keys and passwords that a scanner finds, and needs the extra of that name.
-    What was copied from a redacted unit, as into a handoff's cuts and briefing, goes with it.
+    What was copied from a redacted unit, as into a handoff's cuts and briefing, goes with it. So
+    does the `meta` of an import's note, whose `sha256` would confirm a guess at the secret.
 
     No digest changes, but a plain record is chained first. `keep_rest` appends replacements that
     hold all but the matches. Raises Error if there is nothing to redact, and warns where the text
@@ -88,29 +92,30 @@ def redaction(
     direct, matched = patterns.copy(), matching.matched_texts(record, patterns)
     if repeated := {text for text in matched if len(text) >= _SHORTEST_REPEAT}:
         patterns.append(Repeats(repeated))
-    hits = {
-        entry["id"]: parts
-        for entry in (chained if patterns else ())
-        if (parts := matching.matching_parts(entry.get("parts", []), patterns))
-    }
+    hits = _hits(chained, patterns)
+    if digests := _digests(chained, hits, whole):
+        patterns.append(digests)
+        hits |= _hits((chained[id] for id in _hits(chained, [digests])), patterns)
     copies = Copies(chained, hits, whole, patterns)
-    entries, redacted, rests = [], {}, {}
+    entries, rests = [], {}
     for entry in chained:
         new, rest = _redact_entry(entry, patterns, hits.get(entry["id"], {}), copies, whole)
         entries.append(new)
-        pairs = zip(units(entry), units(new), strict=True)
-        if paths := [path for (path, old), (_, unit) in pairs if old is not unit]:
-            redacted[entry["id"]] = ["/" + "/".join(map(str, path)) for path in paths]
         if rest is not None and graph.links[entry["id"]].kind in ("turn", "summary"):
             rests[entry["id"]] = rest
     found = [*_outside_units(record, patterns), *_derived(graph, entries, rests, whole)]
     found += _originals(graph, entries, whole)
-    if not redacted:
+    if not _changed_units(chained, entries):
         cause = "no part or `meta` matches" if given or whole else "the scanner finds no secret"
         raise Error("\n".join([f"{cause}, so nothing was redacted", *found]))
+    for entry in filter(fingerprints.has_originals_digest, entries):
+        entry["meta"] = redacted_meta(entry["meta"])
+    redacted = _changed_units(chained, entries)
     found += _unmatched(record, given, redacted)
     draft = Draft(record_from(inputs_behind(record), entries))
     replacements = _replace(draft, record, rests) if keep_rest else {}
+    if replacements:
+        _copy_import_notes(draft, record, redacted.keys() - whole, patterns)
     result, seal = draft.record(), None
     if record[-1]["type"] == "seal" and (replacements or _redacts_context(record, result)):
         seal = record[-1]["id"]
@@ -120,6 +125,55 @@ def redaction(
         if id not in whole and not matching.matching_parts(record[id]["parts"], direct)
     }
     return result, RedactionReport(redacted, replacements, tuple(found), seal, origins)
+
+
+def _hits(
+    entries: Iterable[Entry], patterns: matching.Patterns
+) -> dict[str, dict[int, matching.Spans]]:
+    """The parts that match, by entry and index."""
+    found = {e["id"]: matching.matching_parts(e.get("parts", []), patterns) for e in entries}
+    return {id: parts for id, parts in found.items() if parts}
+
+
+def _digests(
+    record: Record, hits: Mapping[str, Container[int]], whole: set[str]
+) -> Literals | None:
+    """Finds the digests of the parts that go."""
+    going, staying = [], []
+    for entry in record:
+        for index, part in enumerate(entry.get("parts", ())):
+            if entry["id"] in whole or index in hits.get(entry["id"], ()):
+                going.append(part)
+            else:
+                staying.append(part)
+    digests = fingerprints.digests_of(going, staying)
+    return Literals(digests) if digests else None
+
+
+def _changed_units(old: Record, new: list[Entry]) -> dict[str, list[str]]:
+    """Their JSON Pointers, by entry id."""
+    changed = {}
+    for before, after in zip(old, new, strict=True):
+        pairs = zip(units(before), units(after), strict=True)
+        if paths := [path for (path, was), (_, unit) in pairs if was is not unit]:
+            changed[before["id"]] = ["/" + "/".join(map(str, path)) for path in paths]
+    return changed
+
+
+def _copy_import_notes(
+    draft: Draft, record: Record, ids: Container[str], patterns: matching.Patterns
+) -> None:
+    """Appends what these entries told of an import, less the original's digest and the matches."""
+    for entry in record:
+        if entry["id"] in ids and is_import_note(entry):
+            facts = without(entry["meta"], "sha256", "salt") if "meta" in entry else {}
+            meta = matching.cleaned_value(facts, patterns)
+            about = entry.get("about", entry["id"])
+            # Numbers are not cleaned, and one may be what matched.
+            if not matching.in_meta(meta, patterns):
+                draft.add(
+                    {"type": "note", "kind": "import", "time": now(), "about": about, "meta": meta}
+                )
 
 
 def _redacts_context(old: Record, new: Record) -> bool:
@@ -161,8 +215,10 @@ def _redact_entry(
     if copy:
         blank |= copy.parts if copy.whole else set()
         patterns = [*patterns, copies.pieces]
-        hits = matching.matching_parts(parts, patterns)
     new["parts"] = [redacted_part(part) if n in going else part for n, part in enumerate(parts)]
+    retagged = fingerprints.with_new_tags(parts)
+    parts = [retagged[n] if n in going else part for n, part in enumerate(parts)]
+    hits = matching.matching_parts(parts, patterns)
     rest = []
     for index, part in enumerate(parts):
         if "redacted" in part or index in blank:
@@ -238,17 +294,23 @@ def _outside_units(record: Record, patterns: matching.Patterns) -> Iterable[str]
 
 
 def _kept_text(entry: Entry) -> Iterable[tuple[str, object]]:
-    """The members of an entry's skeleton that are free text, or are of a later version."""
-    members = [
-        (k, v) for k, v in entry.items() if k in _FREE_TEXT or k not in Entry.__annotations__
-    ]
-    for part in entry.get("parts", ()):
-        members += ((k, v) for k, v in part.items() if k in ("call", "author"))
-    for name, value in members:
-        yield (
-            name,
-            list(value.values()) if name in _FREE_TEXT and isinstance(value, dict) else value,
-        )
+    """What may be free text in an entry's skeleton, by member: 1.0's, and a later version's."""
+    skeleton = without(entry, "meta", "parts")
+    defined: Any = known_entry(skeleton) or only(skeleton, "id", "time", "digest")
+    yield from _free_text(skeleton, defined)
+    for part in map(redacted_part, entry.get("parts", ())):
+        yield from _free_text(part, known(part) or only(part, "redacted", "origin"))
+
+
+def _free_text(members: Mapping[str, Any], defined: Any) -> Iterable[tuple[str, object]]:
+    for name, value in members.items():
+        if name not in defined:
+            yield name, {name: value}
+        elif value != defined[name]:
+            yield name, list(set(texts.of_value(value)) - set(texts.of_value(defined[name])))
+        if name in _FREE_TEXT and name in defined:
+            kept = defined[name]
+            yield name, list(kept.values()) if isinstance(kept, dict) else kept
 
 
 def _unmatched(record: Record, patterns: matching.Patterns, ids: Iterable[str]) -> Iterable[str]:

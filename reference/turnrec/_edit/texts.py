@@ -12,6 +12,8 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import unquote, unquote_to_bytes
 
+from turnrec._core.known import known
+from turnrec._core.parts import without
 from turnrec._core.types import Entry, Part
 from turnrec._core.values import MAX_BYTES, walk
 from turnrec._files.streams import sniff
@@ -68,14 +70,24 @@ def of_parts(parts: Sequence[Part]) -> Iterator[str]:
             yield "".join(part["text"] for part in run)
 
 
-def of_part(part: Any) -> Iterator[str]:
+def of_part(part: Part) -> Iterator[str]:
+    defined = known(part)
+    if defined is not None:
+        yield from _of_defined(defined)
+    if defined != part:  # What a later version added has any shape, so it is searched as JSON.
+        searched = set(of_value(without(defined, *_NOT_CONTENT))) if defined else set()
+        later = of_value(without(part, *_NOT_CONTENT))
+        yield from (text for text in later if text not in searched)
+
+
+def _of_defined(part: Any) -> Iterator[str]:
     type = part["type"]
     for name, value in part.items():
         if name in _NOT_CONTENT:
             continue
         if (type, name) == ("tool_result", "content"):
             for piece in value:
-                yield from of_part(piece)
+                yield from _of_defined(piece)
             if len(value) > 1:
                 yield "".join(piece["text"] for piece in value if piece["type"] == "text")
         elif (type, name) == ("file", "data"):
@@ -86,11 +98,11 @@ def of_part(part: Any) -> Iterator[str]:
             if kind.startswith("data:") and kind.endswith(";base64"):
                 with suppress(ValueError):
                     yield from _of_file(base64.b64decode(unquote_to_bytes(data)), kind[5:])
-        elif name in ("vendor", "opaque") and isinstance(value, dict):
-            yield from of_value([v for k, v in value.items() if k not in ("format", "issuer")])
+        elif name in ("vendor", "opaque"):
+            yield value["data"]
         elif (type, name) == ("tools", "tools"):
             for tool in value:
-                yield from of_part({**tool, "type": "tool"})
+                yield from _of_defined({**tool, "type": "tool"})
         else:
             yield from of_value(value)
 

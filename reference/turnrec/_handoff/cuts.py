@@ -5,6 +5,7 @@ import re
 from itertools import accumulate
 from typing import NamedTuple
 
+from turnrec._core.known import known_parts
 from turnrec._core.parts import HARNESS, by, parts_of, seat, text, without
 from turnrec._core.types import Entry, Part, Tool
 from turnrec._core.vendor import is_from, json_object, raw_json
@@ -36,9 +37,11 @@ WHOLE = Size(2**40, 2**40, 2**40, 2**40)
 
 def length(part: Part) -> int:
     """The characters that a model would read."""
-    if "content" in part:
-        return sum(map(length, part["content"]))
-    return 0 if part["type"] == "reasoning" else len(part.get("text") or part.get("arguments", ""))
+    if part["type"] == "tool_result":
+        return sum(len(each["text"]) for each in part.get("content", ()) if each["type"] == "text")
+    if part["type"] == "tool_call":
+        return len(part.get("arguments", ""))
+    return len(part.get("text", "")) if part["type"] == "text" else 0
 
 
 class Cutter:
@@ -66,7 +69,7 @@ class Cutter:
         """About what the piece adds to a request."""
         piece = self.at(place, size)
         if piece not in self._costs:
-            parts = (part for part in parts_of(piece.entry) if self._is_sent(part, place))
+            parts = (p for p in known_parts(parts_of(piece.entry)) if self._is_sent(p, place))
             self._costs[piece] = _MESSAGE + sum(map(self._target.costs.part, map(_unsigned, parts)))
         return self._costs[piece]
 
@@ -81,7 +84,7 @@ class Cutter:
     def _cut(self, place: int, size: Size) -> Piece:
         piece = self._offer.piece(place)
         item = piece.entry
-        old, new = parts_of(item), list[Part]()
+        old, new = known_parts(parts_of(item)), list[Part]()
         calls = [p for p in old if p["type"] in ("tool_call", "tool_result") and not size.arguments]
         for part in old:
             if part["type"] == "tools" and self._target.for_agent:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from turnrec._core.errors import Error
+from turnrec._core.marks import import_reports
 from turnrec._core.parts import (
     HARNESS,
     SYSTEM,
@@ -252,10 +253,10 @@ def _from_agents(record: Record) -> dict[str, Format]:
     """The turns that came from an agent's log, by id. An import's note follows its turns."""
     found: dict[str, Format] = {}
     rows = {name: row for name, row in table.FORMATS.items() if row.agent or row.logs_agents}
-    row = None
+    reports, row = import_reports(record), None
     for entry in reversed(record[:]):
-        if entry["type"] == "note" and entry["kind"] == "import":
-            row = rows.get(word(entry, "meta", "format"))
+        if entry["id"] in reports:
+            row = rows.get(word(reports[entry["id"]], "format"))
         elif row and entry["type"] == "turn":
             found[entry["id"]] = row
     return found

@@ -12,6 +12,7 @@ from typing import Literal
 
 import orjson
 
+from turnrec._core.known import known_parts
 from turnrec._core.parts import parts_of, seat
 from turnrec._core.text import printable
 from turnrec._core.types import Entry, Json, Part
@@ -78,7 +79,7 @@ class Work:
         self._results: dict[str, tuple[int, Part]] = {}
         self._calls: list[tuple[int, Part]] = []
         for place, item in enumerate(items):
-            for part in parts_of(item):
+            for part in known_parts(parts_of(item)):
                 if part["type"] == "tool_call" and "redacted" not in part:
                     self._calls.append((place, part))
                 elif part["type"] == "tool_result" and "content" in part and "call" in part:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, cast
 
-from turnrec._core.parts import REDACTED, SYSTEM, parts_of, text
+from turnrec._core.known import known, known_parts, types_of
+from turnrec._core.parts import REDACTED, SYSTEM, only, parts_of, text, without
 from turnrec._core.types import Entry, Part, Role
 from turnrec._core.vendor import attributes_text, data_of, is_from, type_of
 from turnrec._core.versions import briefings_of
@@ -16,21 +16,6 @@ from turnrec._render.sieve import Sieve
 from turnrec._render.summaries import Blocks
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
-
-_COMMON = ("type", "author", "origin", "vendor", "opaque", "redacted")
-_MEMBERS = {
-    "text": ("text",),
-    "reasoning": ("text",),
-    "tool_call": ("call", "name", "arguments"),
-    "tool_result": ("call", "content", "error"),
-    "file": ("media_type", "name", "data", "uri", "sha256"),
-    "tools": ("tools",),
-    "other": (),
-}
-
-
-def _only(part: Any, members: Sequence[str]) -> Part:
-    return cast(Part, {name: part[name] for name in members if name in part})
 
 
 def _spaces_joined(parts: Iterator[Part]) -> list[Part]:
@@ -146,19 +131,14 @@ class Items:
     def _known(self, item: Entry) -> Iterator[Part]:
         """Copies of the item's parts, without what a later version has added (`later-minor`)."""
         for part in item["parts"]:
-            if part["type"] not in _MEMBERS:
+            copy = known(part)
+            if copy is None:
                 self.changes.add("later-version", item, "a part of a later version was left out")
                 continue
-            copy = _only(part, (*_COMMON, *_MEMBERS[part["type"]]))
-            if "content" in copy:
-                copy["content"] = [
-                    _only(each, ("type", *_MEMBERS[each["type"]]))
-                    for each in part["content"]
-                    if each["type"] in ("text", "file")
-                ]
-                if len(copy["content"]) < len(part["content"]):
-                    message = "a piece of a result, of a later version, was left out"
-                    self.changes.add("later-version", item, message)
+            copy.pop("salt", None)
+            if "content" in copy and len(copy["content"]) < len(part["content"]):
+                message = "a piece of a result, of a later version, was left out"
+                self.changes.add("later-version", item, message)
             if "redacted" in part:
                 self.changes.add("redacted", item, "a redacted part is marked or left out")
             if part["type"] != "tools":
@@ -178,7 +158,7 @@ class Items:
             covered = self.selection.history and item["type"] != "turn" and item["sources"]
             return Message("user", [], item) if covered else self._gap(item)
         if blocks := [part for part in item["parts"] if self._blocks.sends(part, item, first)]:
-            block = _only(blocks[0], (*_COMMON, *_MEMBERS[blocks[0]["type"]]))
+            block = without(known_parts(blocks)[0], "salt")
             if len(item["parts"]) > 1:
                 self.changes.add("summary", item, "only the provider's own block of it was sent")
             role: Role = "assistant" if block["type"] == "text" else "user"
@@ -241,10 +221,10 @@ class Items:
             self.changes.add("other", item, "a part that only its own format can hold was left out")
 
     def _turn(self, item: Entry) -> Message:
-        known = _spaces_joined(self._known(item))
+        joined = _spaces_joined(self._known(item))
         if self.selection.history and "replaces" in item:
             self.changes.add("replaced", item, "a replacement stands in its original's place")
-        parts = [kept for part in known if (kept := self._part(part, item)) is not None]
+        parts = [kept for part in joined if (kept := self._part(part, item)) is not None]
         # Such reasoning also needs the item that followed it.
         if self.profile.reasoning_needs and not self.selection.goes_back:
             while parts and parts[-1]["type"] == "reasoning":
@@ -298,7 +278,7 @@ class Items:
         if part["type"] in ("reasoning", "other"):
             return None
         if part["type"] == "tool_result" and seat == "tool":
-            return {**_only(part, ("type", "call")), "content": [text(REDACTED)]}
+            return {**only(part, "type", "call"), "content": [text(REDACTED)]}
         if part["type"] == "tool_call":  # Its name is gone, and a call is never invented.
             return text(wording.CALL_REDACTED)
         return text(REDACTED)
@@ -307,7 +287,7 @@ class Items:
         """Why the part's opaque state cannot be sent, if it cannot."""
         if not self.selection.can_read(part, self.profile, item):
             return "the recipient is not known to be its issuer"
-        carries = part["type"] in (self.profile.opaque_on or _MEMBERS)
+        carries = part["type"] in (self.profile.opaque_on or types_of("part"))
         if item["role"] != "assistant" or not carries:
             return "it cannot be sent in this place"
         if not re.fullmatch(self.profile.opaque_form, part["opaque"]["data"]):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from turnrec._core.context import parse_recipient
 from turnrec._core.errors import UsageError
+from turnrec._core.marks import import_reports
 from turnrec._core.parts import parts_of
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Part, Recipient, Tool
@@ -192,10 +193,10 @@ def _server_side(node: Entry) -> bool:
 def _imported_replies(record: Record, unless_from: str | None) -> set[str]:
     """Replies from a log, which rarely holds the system prompt and tools that the model saw."""
     found: set[str] = set()
-    imported = False
+    reports, imported = import_reports(record), False
     for entry in reversed(record):
-        if entry["type"] == "note" and entry["kind"] == "import":
-            imported = unless_from is None or entry.get("meta", {}).get("format") != unless_from
+        if entry["id"] in reports:
+            imported = unless_from is None or reports[entry["id"]].get("format") != unless_from
         generated = entry["type"] == "turn" and entry["origin"] == "generated"
         if imported and generated and not entry.get("context_complete"):
             found.add(entry["id"])

@@ -1,8 +1,9 @@
 """All that rendering itself says to a model. Each text is marked as not being the user's."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
-from hashlib import sha256
+from itertools import count
 from typing import Literal
 
 from turnrec._core.parts import REDACTED
@@ -100,12 +101,16 @@ def author_name(author: Author) -> str:
 def quotation(words: str, **attributes: str) -> str:
     """The words, unaltered, between tags that they cannot close.
 
-    Words that hold anything like a tag get tags named after their own digest, which they cannot
-    contain.
+    Words that hold anything like a tag get tags with the first number that they do not hold. A
+    digest of the words would confirm a guess at a secret in them.
     """
     tag = _TAG
     if "<" in words or tag in words.lower():
-        tag += "-" + sha256(words.encode()).hexdigest()[:16]
+        # To a model, a tag may look the same in capitals, or with unseen characters in it.
+        seen = re.sub("[^a-z0-9]+", "", unicodedata.normalize("NFKC", words).lower())
+        held = set(re.findall(rf"{_TAG}([0-9a-f]{{16}})", seen))
+        numbers = (f"{number:016x}" for number in count())
+        tag += "-" + next(number for number in numbers if number not in held)
     listed = "".join(f' {name}="{label(value)}"' for name, value in attributes.items())
     return f"<{tag}{listed}>\n{words}\n</{tag}>"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from turnrec._core.errors import UsageError
+from turnrec._core.known import known_parts
 from turnrec._core.parts import is_gone, is_persons, parts_of
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, quote
@@ -29,7 +30,9 @@ def _saying(record: Record, words: str) -> str:
     found = {
         said: turn["id"]  # Of equal messages, the last.
         for turn in Versions(record).untrimmed()
-        for said in [" ".join(p.get("text", "") for p in parts_of(turn) if is_persons(p, turn))]
+        for said in [
+            " ".join(p.get("text", "") for p in known_parts(parts_of(turn)) if is_persons(p, turn))
+        ]
         if wanted and wanted in _plain(said)
     }
     if len(found) == 1:

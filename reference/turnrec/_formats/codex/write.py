@@ -4,6 +4,7 @@ import os
 from collections.abc import Container, Iterator
 from uuid import uuid4
 
+from turnrec._core.known import known_parts
 from turnrec._core.parts import parts_of
 from turnrec._core.types import Json
 from turnrec._files.compose import now
@@ -38,7 +39,7 @@ def export(selection: Selection) -> Exported:
     typed = {(selection.next or "").strip()} | {
         part.get("text", "").strip() or ("data" in part and data_url(part)) or part.get("uri")
         for item in selection.items
-        for part in parts_of(item)
+        for part in known_parts(parts_of(item))
         if resume.is_typed(part, item)
     }
     about = {"id": session, "timestamp": time, "cwd": os.getcwd(), "source": "cli"}

@@ -1,0 +1,65 @@
+"""Unsalted digests of what is redacted. A short secret could be found by trying guesses at one."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from itertools import count
+
+from turnrec._core.known import known_parts
+from turnrec._core.types import Entry, Part
+from turnrec._edit import escapes, texts
+
+# Earlier releases named a quotation's tags after the first digits of its words' digest.
+_DIGITS = 16
+_OLD_TAG = re.compile(r"(?<=quoted-)(?!0{8})[0-9a-f]{16}")
+_QUOTATION = re.compile(
+    r"(?s)<quoted-([0-9a-f]{16})[^<>\n]*+>\n((?:(?!<quoted-\1).)*?)\n</quoted-\1>"
+)
+
+
+def has_originals_digest(entry: Entry) -> bool:
+    """Whether it is an import's note with a `sha256`, or holds one that recovery could not link."""
+    if entry["type"] != "note":
+        return False
+    meta = entry.get("meta", {})
+    if entry["kind"] == "unplaced":
+        return any('"sha256"' in text for text in texts.of_meta(meta))
+    return entry["kind"] == "import" and "sha256" in meta
+
+
+def digests_of(going: list[Part], staying: Iterable[Part]) -> set[str]:
+    """The first digits of each digest of the parts that go, or of words that they quote."""
+    tags = {tag for text in texts.of_parts(going) for tag in _OLD_TAG.findall(text)}
+    digests = tags | {digest[:_DIGITS] for digest in _content_digests(going)}
+    for part in staying if tags else ():
+        # The digest of words that stay readable gives nothing away.
+        for text in texts.of_part(part):
+            quotations = _QUOTATION.findall(escapes.plain(text)) if "<quoted-" in text else []
+            digests -= {tag for tag, words in quotations if _digest(words).startswith(tag)}
+    return digests
+
+
+def _content_digests(parts: list[Part]) -> Iterator[str]:
+    for part in known_parts(parts):
+        for piece in part.get("content", [part]):
+            if piece.get("text"):
+                yield _digest(piece["text"])
+            if piece.get("data"):
+                yield sha256(base64.b64decode(piece["data"])).hexdigest()
+
+
+def _digest(words: str) -> str:
+    return sha256(words.encode(errors="replace")).hexdigest()
+
+
+def with_new_tags(parts: list[Part]) -> list[Part]:
+    """The parts with numbered tags in place of digests, so that quotations stay closed."""
+    stored = json.dumps(parts)
+    numbers = (f"{number:0{_DIGITS}x}" for number in count())
+    used = set(re.findall(r"quoted-([0-9a-f]{16})", stored))
+    unused = (number for number in numbers if number not in used)
+    tags = {old: next(unused) for old in dict.fromkeys(_OLD_TAG.findall(stored))}
+    retagged: list[Part] = json.loads(_OLD_TAG.sub(lambda old: tags[old[0]], stored))
+    return retagged
