@@ -121,6 +121,8 @@ class Checker:
         The checks are those of `add`, without parsing and hashing once more what has just been
         encoded and hashed. If anything is in doubt, the result is None, and `add` must decide.
         """
+        if values.is_too_large(entry):
+            return None
         try:
             if not (self.chained and self.digest and self._fits(entry) and _salted(entry)):
                 return None

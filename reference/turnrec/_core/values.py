@@ -21,6 +21,7 @@ MAX_DEPTH = 128
 MAX_VALUES = 1_000_000
 MAX_NUMBER = 2**53 - 1
 
+_PIECE = 1 << 20  # In characters.
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # 1 and -1, as signed bytes.
 _NOT_BRACKETS = bytes(range(256)).translate(None, b"[{]}")
@@ -185,6 +186,36 @@ def sortable(value: Any, level: int = 1) -> bool:
     return True
 
 
+def is_too_large(value: object) -> bool:
+    """Whether the strings in a value are alone over `limit-size`. It copies none of them whole.
+
+    Ask before orjson gets the value: that sets aside many times a string's size, and ends the
+    process if the memory is not there.
+    """
+    strings: list[str] = []
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        inner: list[object] = []
+        for each in level:
+            if isinstance(each, str):
+                strings.append(each)
+            elif isinstance(each, dict):
+                inner += each
+                inner += each.values()
+            elif isinstance(each, list | tuple):
+                inner += each
+            if len(strings) + len(inner) > 2 * MAX_VALUES:
+                return False  # With their keys, these are too many, which is refused as such.
+        if not (level := inner):
+            break
+    characters = sum(map(len, strings))
+    if characters > MAX_BYTES or characters * len(r"\u0000") <= MAX_BYTES:
+        return characters > MAX_BYTES
+    pieces = (each[at : at + _PIECE] for each in strings for at in range(0, len(each), _PIECE))
+    spelt = (json.dumps(piece, ensure_ascii=False)[1:-1] for piece in pieces)
+    return sum(len(piece.encode(errors="replace")) for piece in spelt) > MAX_BYTES
+
+
 def sorted_json(value: Any) -> bytes:
     return orjson.dumps(value, None, orjson.OPT_SORT_KEYS)
 
@@ -200,6 +231,8 @@ def canonical(value: Any) -> bytes:
 
 def encode(entry: object) -> bytes:
     """An entry's line, without its LF. Nothing is coerced: what JSON cannot hold is refused."""
+    if is_too_large(entry):
+        raise too_large()
     if not sortable(entry):
         check_values(entry)
     try:

@@ -26,7 +26,7 @@ from typing import Any
 import orjson
 
 from turnrec._core.types import Part, Tool, Vendor
-from turnrec._core.values import sortable
+from turnrec._core.values import is_too_large, sortable
 
 _MAX_DEPTH = 100
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
@@ -52,7 +52,8 @@ def json_object(text: str) -> dict[str, Any] | None:
 
 def raw_json(value: object) -> str:
     """JSON text that keeps the order of keys and every digit of an integer."""
-    if sortable(value):  # Without floats and long integers, orjson spells it the same.
+    # Without floats and long integers, orjson spells it the same.
+    if sortable(value) and not is_too_large(value):
         try:
             return orjson.dumps(value).decode()
         except orjson.JSONEncodeError:
