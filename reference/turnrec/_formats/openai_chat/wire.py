@@ -2,6 +2,8 @@
 
 from turnrec._core.parts import without
 from turnrec._core.types import Json
+from turnrec._core.vendor import json_object
+from turnrec._traits.shapes import word
 
 PATH = "/chat/completions"
 CONTENT = "messages system tools functions"
@@ -42,7 +44,8 @@ def _merge(whole: Json, delta: Json) -> None:
             _merge(whole.setdefault(name, {}), value)
         elif isinstance(value, list):
             for each in value:
-                _add(whole.setdefault(name, []), each, name == "tool_calls")
+                add = _add_to_call if name == "tool_calls" and isinstance(each, dict) else _add
+                add(whole.setdefault(name, []), each)
         elif isinstance(value, str) and isinstance(held, str):
             repeated = name in _WHOLE or (name == "name" and value == held)
             whole[name] = (value or held) if repeated else held + value
@@ -50,16 +53,65 @@ def _merge(whole: Json, delta: Json) -> None:
             whole[name] = value
 
 
-def _add(elements: list[Json], new: Json, is_call: bool) -> None:
-    """Some servers number no call, or give all one number. Then a new id starts the next."""
-    if isinstance(new, dict) and (is_call or "index" in new):
-        old = next((e for e in reversed(elements) if e.get("index") == new.get("index")), None)
-        if old and all(
-            old[name] == new[name] for name in ("id", "type") if old.get(name) and new.get(name)
-        ):
-            _merge(old, new)
-        else:
-            elements.append({})
-            _merge(elements[-1], new)
-    else:
+def _add(elements: list[Json], new: Json) -> None:
+    """An element goes on with the last one of its index, unless its id or type is another."""
+    if not isinstance(new, dict) or "index" not in new:
         elements.append(new)
+        return
+    old = next((each for each in reversed(elements) if each.get("index") == new["index"]), None)
+    if old is None or _differ(old, new, "id") or _differ(old, new, "type"):
+        elements.append(old := {})
+    _merge(old, new)
+
+
+def _differ(old: Json, new: Json, name: str) -> bool:
+    return bool(old.get(name) and new.get(name) and old[name] != new[name])
+
+
+def _add_to_call(calls: list[Json], fragment: Json) -> None:
+    call = _call_of(calls, fragment) if calls else None
+    if call is None:
+        calls.append(call := {})
+    # A call keeps the index and the id that it started with.
+    held = [name for name in ("index", "id") if call.get(name) not in (None, "")]
+    _merge(call, without(fragment, *held))
+
+
+def _call_of(calls: list[Json], fragment: Json) -> Json | None:
+    """The call that a fragment belongs to, or None if it starts one.
+
+    Some servers number no call, give all one number, or count on within a call. Some give no id,
+    or a new one to each fragment. So it counts too whether a call's arguments are whole yet.
+    """
+
+    def likeness(call: Json) -> tuple[bool, bool]:
+        same_id = bool(fragment.get("id")) and call.get("id") == fragment["id"]
+        return same_id, call.get("index") == fragment.get("index")
+
+    call = max(reversed(calls), key=likeness)
+    same_id, same_index = likeness(call)
+    name, arguments = _member(fragment, "name"), _member(fragment, "arguments")
+    if same_id and same_index:
+        return call
+    if name and same_id:
+        return call if _member(call, "arguments") and not _is_whole(call) else None
+    if name:
+        follows = _is_whole(call) and (arguments or name != _member(call, "name"))
+        return None if follows or not same_index or _differ(call, fragment, "id") else call
+    if not arguments.strip():
+        return None if _differ(call, fragment, "id") else call
+    if not _is_whole(call):
+        return call
+    unfinished = (each for each in reversed(calls) if not _is_whole(each))
+    return next(unfinished, call if same_index and not _differ(call, fragment, "id") else None)
+
+
+def _member(call: Json, name: str) -> str:
+    """The `name` or `arguments` so far. A custom tool's arguments are its `input`."""
+    custom = word(call, "custom", "input" if name == "arguments" else name)
+    return word(call, "function", name) or custom
+
+
+def _is_whole(call: Json) -> bool:
+    arguments = word(call, "function", "arguments")
+    return arguments.rstrip().endswith("}") and json_object(arguments) is not None
