@@ -40,7 +40,7 @@ def test_a_new_file_gets_a_command_that_runs(run, home, agent):
     found = commands(home / FILES[agent])
     assert list(found) == ["SessionStart", "Stop", "SessionEnd"]
     assert json.loads((home / FILES[agent]).read_text())["hooks"]["Stop"][0]["hooks"][0]["async"]
-    assert '+        "matcher": "compact",' in result.stdout.splitlines()
+    assert result.stdout.splitlines()[:3] == [f"+ {e}: {found[e][0]}" for e in found]
     assert ("/hooks" in result.stdout.splitlines()[-1]) == (agent == "codex")
     assert [path for path in home.rglob("*") if path.is_file()] == [home / FILES[agent]]
     ran = subprocess.run(shlex.split(found["Stop"][0]), input=b"", capture_output=True)
@@ -56,12 +56,13 @@ def test_all_else_is_kept_to_the_byte(run, settings, name):
     shown = run("hook", "install", "claude-code").stdout
     after = settings.read_bytes()
     assert commands(settings)["Stop"][-1].endswith("turnrec hook")
-    assert "s3cret" not in shown or name == "one line"
     assert "nothing was changed" in run("hook", "install", "claude-code").stdout
     assert settings.read_bytes() == after
     for said in ("removed the hook", "nothing was changed"):
-        assert said in run("hook", "uninstall", "claude-code").stdout
+        shown += (output := run("hook", "uninstall", "claude-code").stdout)
+        assert said in output
         assert settings.read_bytes() == before
+    assert not [each for each in ("s3cret", "opus", "notify", "allow") if each in shown]
     assert settings.stat().st_mode & 0o777 == 0o640
 
 
@@ -132,3 +133,11 @@ def test_hooks_that_are_switched_off_stay_off(run, settings):
     settings.write_text('{"disableAllHooks": true}')
     assert "does not run" in run("hook", "install", "claude-code").stdout
     assert json.loads(settings.read_text())["disableAllHooks"] is True
+
+
+@pytest.mark.parametrize("verb", ["install", "uninstall"])
+def test_a_key_in_the_command_of_our_hook_is_not_shown(run, settings, verb):
+    handler = {"type": "command", "command": "KEY=s3cret turnrec hook"}
+    settings.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [handler]}]}}))
+    shown = run("hook", verb, "claude-code").output
+    assert ("- Stop: ... turnrec hook" in shown, "s3cret" in shown) == (True, False)

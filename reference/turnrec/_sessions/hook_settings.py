@@ -1,9 +1,9 @@
 """Puts `turnrec hook` into an agent's settings, and takes it out."""
 
-import difflib
 import json
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,9 +32,10 @@ class Change:
     advice: str = ""
 
     def diff(self) -> Iterator[str]:
-        """Without the lines around it, since settings often hold keys."""
-        old, new, name = self.old.splitlines(), self.new.splitlines(), str(self.path)
-        return difflib.unified_diff(old, new, name, name, n=0, lineterm="")
+        """Our own hooks that go and that come, and nothing else: settings often hold keys."""
+        old, new = Counter(_listed(self.old)), Counter(_listed(self.new))
+        yield from (f"- {hook}" for hook in (old - new).elements())
+        yield from (f"+ {hook}" for hook in (new - old).elements())
 
     def make(self) -> None:
         if self.new != self.old:
@@ -51,7 +52,7 @@ def installing(hooks: Hooks) -> Change:
     """A handler that is there already gets only the command: the person may have changed the
     rest, and an agent may trust the hooks around it by their positions.
     """
-    path, command = hooks.settings(), shlex.join([*program(), "hook"])
+    path, command = hooks.settings(), _command()
     old = _read(path)
     text = old if old.strip() else "{}\n"
     for route, found in _ours(text):
@@ -114,6 +115,17 @@ def _ours(text: str) -> Iterator[tuple[Route, str]]:
                 command = handler.get("command") if isinstance(handler, dict) else None
                 if isinstance(command, str) and _OURS.fullmatch(command):
                     yield ("hooks", event, number, "hooks", at), command
+
+
+def _listed(text: str) -> Iterator[str]:
+    """Each of our hooks, by its event. Its command may start with the person's own variables."""
+    for route, command in _ours(text):
+        shown = command if command == _command() else "... turnrec hook"
+        yield f"{route[1]}: {shown}"
+
+
+def _command() -> str:
+    return shlex.join([*program(), "hook"])
 
 
 def _without_ours(text: str) -> str:
