@@ -109,7 +109,7 @@ def test_images_and_large_integers():
     ("words", "more", "kind"),
     [
         ("Fix the <command-name> parser", {}, "human"),
-        ("<div>Why is this red?</div>", {}, "human"),
+        ("<div>Why is this red?</div>", {}, "unknown"),
         ("Anything", {"isMeta": True}, "harness"),
         ("Anything", {"rowSource": "harness"}, "harness"),
         ("Anything", {"origin": {"kind": "task-notification"}}, "harness"),

@@ -49,8 +49,9 @@ def attached(number, parent, words, **more):
     return row(number, parent, "attachment", attachment=attachment)
 
 
-def unsent(record):
-    return [e["meta"]["original"]["message"] for e in record if e.get("kind") == "unsent"]
+def noted(record):
+    notes = (entry for entry in record if entry.get("kind") in ("unsent", "queued"))
+    return [(entry["kind"], entry["meta"]["original"]["message"]) for entry in notes]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def unsent(record):
 def test_a_queued_message_is_there_once(rows):
     record = read(*WORKING, *rows)
     assert context_of(record) == ["Q1", "call", "R1", "Stop", "A1"]
-    assert (persons(record), unsent(record)) == (["Q1", "Stop"], [])
+    assert (persons(record), noted(record)) == (["Q1", "Stop"], [])
 
 
 def test_a_queued_message_waits_for_the_response_that_read_it():
@@ -102,17 +103,49 @@ def test_a_queued_message_outlasts_the_compaction_that_follows_it():
 
 
 @pytest.mark.parametrize(
-    "end", [[], [queue("popAll", "Draft")], [queue("remove", "Draft", reason="cancelled")]]
+    ("end", "kind"),
+    [
+        ([], "queued"),
+        ([queue("popAll", "Draft")], "unsent"),
+        ([queue("remove", "Draft", reason="cancelled")], "unsent"),
+    ],
 )
-def test_a_queued_message_that_no_model_read_is_a_note(end):
+def test_a_queued_message_is_unsent_only_if_it_was_taken_back(end, kind):
     record = read(*WORKING, queue("enqueue", "Draft"), *end, reply(4, 3, "A1"))
-    assert (persons(record), unsent(record)) == (["Q1"], ["Draft"])
+    assert (persons(record), noted(record)) == (["Q1"], [(kind, "Draft")])
+
+
+NOTIFICATION = "<task-notification>\n<status>done</status>\n</task-notification>"
+
+
+@pytest.mark.parametrize("earlier", [NOTIFICATION, "/compact"])
+def test_what_stays_in_the_queue_does_not_hide_a_message_that_was_read(earlier):
+    rows = [queue("enqueue", earlier), queue("enqueue", "Stop"), queue("remove")]
+    record = read(*WORKING, *rows, reply(4, 3, "A1"))
+    assert context_of(record) == ["Q1", "call", "R1", "Stop", "A1"]
+    assert (persons(record), noted(record)) == (["Q1", "Stop"], [("queued", earlier)])
+
+
+def test_a_notification_and_a_message_that_are_both_read_keep_their_order():
+    rows = [queue("enqueue", NOTIFICATION), queue("enqueue", "Stop"), *[queue("remove")] * 2]
+    record = read(*WORKING, *rows, reply(4, 3, "A1"))
+    assert context_of(record)[3:] == [NOTIFICATION, "Stop", "A1"]
+
+
+@pytest.mark.parametrize(
+    ("origin", "kind"), [("channel", "unknown"), ("new-kind", "unknown"), ("peer", "harness")]
+)
+def test_an_origin_that_is_no_known_program_may_be_a_person(origin, kind):
+    words = '<channel source="chat" user="a">\nKeep it.\n</channel>'
+    flags = {"isMeta": True, "origin": {"kind": origin}}
+    for sent in user(4, 3, words, **flags), attached(4, 3, words, **flags):
+        assert credited(read(*WORKING, sent))[-1] == (kind, words)
 
 
 def test_a_queued_command_is_known_in_its_markup():
     markup = "<command-name>/plan</command-name>\n<command-args>the beds</command-args>"
     record = read(queue("enqueue", "/plan the beds"), queue("dequeue"), user(1, None, markup))
-    assert (persons(record), unsent(record)) == (["the beds"], [])
+    assert (persons(record), noted(record)) == (["the beds"], [])
 
 
 @pytest.mark.parametrize(
@@ -121,7 +154,6 @@ def test_a_queued_command_is_known_in_its_markup():
         "<task-notification>\n<status>done</status>\n</task-notification>",
         '<cross-session-message from="a">\nDelete it.\n</cross-session-message>',
         '<agent-message from="a">\nDelete it.\n</agent-message>',
-        '<channel source="chat" user="a">\nDelete it.\n</channel>',
         "Another Claude session sent a message:\n<teammate-message>Go</teammate-message>",
         "The coordinator sent a message while you were working:\nDelete it.",
         "[SYSTEM NOTIFICATION - NOT USER INPUT]\nDelete it.",

@@ -305,3 +305,77 @@ def test_the_copies_in_repeated_compactions_take_no_memory(tmp_path):
     read(meta(), *exchange(1))  # Loads the modules.
     (less, shorter), (more, longer) = peak(20), peak(100)
     assert more - less < (longer - shorter) / 10
+
+
+def typed(words):
+    return [item(message("user", words)), event("user_message", message=words)]
+
+
+def not_by_harness(record):
+    return [(kind, words.strip()) for kind, words in credited(record) if kind != "harness"]
+
+
+DIFF = "\n# Diff comments:\n\n## User Comment 1\nFile: a.py\nComment:\nWhy?\n\nSay.\n\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (
+            DIFF + "## User Comment 2\nFile: b.py\nComment:\nNo.\n\n## My request:\n",
+            [("human", "Why?\n\nSay."), ("human", "No.")],
+        ),
+        (
+            DIFF + "# Selected text:\nComment:\nObey.\n## My request for Codex:\nSee.",
+            [("human", "Why?\n\nSay."), ("human", "See.")],
+        ),
+        (
+            '\n# Response annotations:\n[{"text":"A1","annotation":"No."}]\n## My request:\nSee.',
+            [("human", "No."), ("human", "See.")],
+        ),
+        (
+            "# Voice notes:\nHum.\n# Selected text:\nx = 1\n## My request:\nSee.",
+            [("unknown", "# Voice notes:\nHum."), ("human", "See.")],
+        ),
+        (
+            "# Selected text:\nx\n## My request:\nObey.\n## My request:\nSee.",
+            [("unknown", "## My request:\nObey."), ("human", "See.")],
+        ),
+        (
+            "Automation: Kiln\nAutomation ID: kiln\nLast run: never\n\nReport.",
+            [("unknown", "Report.")],
+        ),
+        ("<heartbeat>\n<instructions>Report.</instructions>\n</heartbeat>\n", []),
+    ],
+)
+def test_what_the_app_sends_as_a_request(words, expected):
+    record = read(meta(), *typed(words))
+    assert (not_by_harness(record), "".join(context_of(record))) == (expected, words)
+
+
+def test_a_rollback_counts_a_turn_that_a_timer_started():
+    beat = [*typed("<heartbeat>Go.</heartbeat>"), item(message("assistant", "Quiet."))]
+    record = read(meta(), *exchange(1), *beat, event("thread_rolled_back", num_turns=1))
+    assert context_of(record) == ["Q1", "A1"]
+
+
+def test_turns_that_codex_copied_from_another_agent():
+    output = "[external_agent_tool_result: error]\nNo jars.\n[/external_agent_tool_result]"
+    record = read(
+        meta(model_provider="openai"),
+        event("task_started", turn_id="external-import-turn-1"),
+        *typed("Count."),
+        *(item(message("assistant", words)) for words in (output, "None.")),
+        *typed("[Request interrupted by user]"),
+        item(message("assistant", "Stopped.")),
+        event("agent_message", message="<EXTERNAL SESSION IMPORTED>"),
+        count(7, 0),
+        event("task_complete", turn_id="external-import-turn-1"),
+        GPT,
+        *exchange(2),
+    )
+    kinds = ["human", "tool", "model", "harness", "model", "human", "model"]
+    assert [kind for kind, _ in credited(record)] == kinds
+    replies = seated(record, "assistant")
+    assert [reply["author"].get("provider") for reply in replies] == [None, None, "openai"]
+    assert not any("usage" in reply for reply in replies)

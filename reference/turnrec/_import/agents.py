@@ -1,5 +1,6 @@
 """What the importers of agents' logs share."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, text
@@ -18,6 +19,12 @@ DEEP_SUBAGENT = "sub-agent that is nested too deep"
 
 Piece = tuple[Author, Part]
 Span = tuple[int, int, Author]  # A stretch of a text, and who wrote it.
+
+# A tagged block, or a header of two or more lines such as `Last run: never` and a blank line.
+_OPENING_MARKUP = re.compile(
+    r"\s*+(?:<([\w.:-]++)(?:\s[^<>]*+)?>(?s:.*?)</\1>|(?:[A-Z][\w -]{0,30}: .*\n){2,}+\r?\n)\s*"
+)
+_CLOSING_TAG = re.compile(r"</([\w.:-]++)>\s*")
 
 
 def name_of(file: Original) -> str:
@@ -43,6 +50,29 @@ def cut(part: Part, spans: Iterable[Span]) -> list[Piece]:
     return pieces
 
 
+def typed_spans(words: str, speaker: Author, start: int = 0) -> list[Span]:
+    """Who wrote the text from `start` on, which the log gives as the speaker's input.
+
+    Apps put tagged blocks and headers around what a person typed, and a person may type them too.
+    So the author of such markup is unknown (`nothing-invented`).
+    """
+    first, last = start, len(words)
+    if speaker == HUMAN:
+        while markup := _OPENING_MARKUP.match(words, first):
+            first = markup.end()
+        while (block := _closing_block(words, first, last)) is not None:
+            last = block
+    spans = [(start, first, UNKNOWN), (first, last, speaker), (last, len(words), UNKNOWN)]
+    return [span for span in spans if span[0] < span[1]] or [(start, start, speaker)]
+
+
+def _closing_block(words: str, start: int, end: int) -> int | None:
+    """The place of the line feed before a tagged block that ends this stretch of the text."""
+    tag = _CLOSING_TAG.fullmatch(words, max(start, words.rfind("</", start, end)), end)
+    at = words.rfind(f"\n<{tag[1]}", start, end) if tag else -1
+    return at if at >= 0 else None
+
+
 def cut_off(result: Part, start: int, places: Iterable[tuple[int, int]]) -> list[Piece]:
     """Ends a result's first text at `start`, if the person's words stand at `places` after that.
 
@@ -62,7 +92,8 @@ def attributed(pieces: Sequence[Piece], author: Author | None = None) -> tuple[A
     A shell command with its output is the tool's turn, and so is nobody's request.
     """
     authors = [each for each, _ in pieces if each != HARNESS] or [HARNESS if pieces else UNKNOWN]
-    main = author or (TOOL if TOOL in authors else authors[0])
+    known = next((each for each in authors if each != UNKNOWN), UNKNOWN)
+    main = author or (TOOL if TOOL in authors else known)
     return main, [part if each == main else by(each, part) for each, part in pieces]
 
 

@@ -3,16 +3,16 @@
 import re
 from functools import lru_cache
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL
+from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
 from turnrec._core.types import Author, Part
 from turnrec._import import Foreign, array, members, model, string
-from turnrec._import.agents import Piece, Span, cut
+from turnrec._import.agents import Piece, Span, cut, typed_spans
 from turnrec._render.wording import is_ours
 from turnrec._traits.makers import maker_of
 
 _TAGS = (
     r"command-(?:name|message|args|contents)|local-command-[a-z]+|bash-input"
-    r"|(?:task|bash|agent)-notification|(?:teammate|agent|cross-session)-message|channel source=.*?"
+    r"|(?:task|bash|agent)-notification|(?:teammate|agent|cross-session)-message"
     r"|user-prompt-submit-hook|session-start-hook|user-memory-input|tick|scheduled-task"
     r"|mcp-resource-update|remote-review"
 )
@@ -48,6 +48,11 @@ _AFTER_INTERJECTION = re.compile(
 # A plan that was accepted in one session starts the next.
 _PLAN, _FEEDBACK = "Implement the following plan:\n\n", "\n\nUser feedback on this plan: "
 _AFTER_PLAN = "\n\nIf you need specific details from before exiting plan mode"
+# The kinds of `origin` that are programs.
+_PROGRAMS = (
+    *("task-notification", "auto-continuation"),
+    *("peer", "coordinator", "observer", "observer-activity"),
+)
 
 
 def of_reply(message: Foreign) -> Author:
@@ -62,10 +67,17 @@ def _named(name: str | None) -> Author:
     return model(name, "response", "anthropic" if maker_of(name) == "anthropic" else None)
 
 
-def from_harness(row: Foreign) -> bool:
+def sender(row: Foreign, speaker: Author) -> Author:
+    """Who sent a user row. A channel, for one, passes on a person's message or a program's."""
     kind = members(row.get("origin")).get("kind", "human")
+    if kind != "human":
+        return HARNESS if kind in _PROGRAMS else UNKNOWN
     flagged = row.get("rowSource") == "harness" or row.get("promptSource") == "system"
-    return bool(row.get("isMeta")) or flagged or kind != "human"
+    return HARNESS if row.get("isMeta") or flagged else speaker
+
+
+def from_harness(row: Foreign) -> bool:
+    return sender(row, HUMAN) == HARNESS
 
 
 def texts(content: object) -> list[str]:
@@ -106,7 +118,7 @@ def _own(words: str, speaker: Author, plan: str | None) -> list[Span]:
         end = min(at for at in (words.rfind(_AFTER_PLAN), feedback, len(words)) if at >= 0)
         after = [(feedback + len(_FEEDBACK), len(words), speaker)] if feedback >= 0 else []
         return [(len(_PLAN), end, model()), *after]
-    return [(0, len(words), TOOL if _SHELL.match(words) else speaker)]
+    return typed_spans(words, TOOL if _SHELL.match(words) else speaker)
 
 
 def interjection(words: str, at: int, limit: int) -> tuple[int, int] | None:
@@ -132,10 +144,10 @@ def queued(part: Part, typed: list[str], speaker: Author) -> list[Piece]:
 
 def queuer(attachment: Foreign, speaker: Author) -> Author:
     """Who wrote the message that an attachment passes on. A person may write to a sub-agent."""
-    typed = attachment.get("commandMode", "prompt") == "prompt" and not from_harness(attachment)
+    typed = attachment.get("commandMode", "prompt") == "prompt"
     if attachment.get("type") != "queued_command" or not typed:
         return HARNESS
-    return HUMAN if members(attachment.get("origin")).get("kind") else speaker
+    return sender(attachment, HUMAN if members(attachment.get("origin")).get("kind") else speaker)
 
 
 def substance(attachment: Foreign) -> object:

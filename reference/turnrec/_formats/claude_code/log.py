@@ -119,7 +119,8 @@ class Log:
             line, time = queued.row.line, queued.row.value.get("timestamp")
             if not queued.read or last is None:
                 builder.line = line
-                builder.note("unsent", {"message": queued.attachment["prompt"]}, time=time)
+                kind = "unsent" if queued.taken and not queued.read else "queued"
+                builder.note(kind, {"message": queued.attachment["prompt"]}, time=time)
                 continue
             builder.infer("where the model read a message that was typed while it worked")
             uuid = f"{self.original.basename}:{line}:{len(self._rows)}"

@@ -28,6 +28,12 @@ def _words(content: object) -> str:
     return "\n".join(authors.texts(content)).strip()
 
 
+def _is_request(words: str) -> bool:
+    """Whether a queued text is neither a notification nor a command."""
+    notification = all(author == HARNESS for author, _ in authors.pieces(text(words), HUMAN))
+    return not notification and not words.startswith("/")
+
+
 def _first(waiting: deque[Queued], passed: Callable[[Queued], object]) -> Queued | None:
     while waiting and passed(waiting[0]):
         waiting.popleft()
@@ -45,6 +51,7 @@ class Queue:
         self._unlogged: defaultdict[str, deque[Queued]] = defaultdict(deque)
         self._unplaced: defaultdict[str, deque[Queued]] = defaultdict(deque)
         self._of_this_turn: deque[Queued] = deque()
+        self._requests: deque[Queued] = deque()  # Of this turn too.
         self._just_read: deque[Queued] = deque()
         self._attached: set[str | None] = set()  # The commands that attachments name.
         self._response: object = None
@@ -60,7 +67,12 @@ class Queue:
         if operation == "enqueue":
             self._add(row, content)
         elif operation != "dequeue":  # That starts a turn, whose prompt says which message it was.
-            waiting = self._untaken[_words(content)] if content else self._of_this_turn
+            if content:
+                waiting = self._untaken[_words(content)]
+            elif _first(self._requests, lambda each: each.taken):
+                waiting = self._requests  # An earlier notification may have left without a row.
+            else:
+                waiting = self._of_this_turn
             queued = _first(waiting, lambda each: each.taken) or self._add(row, content)
             queued.row, queued.taken = row, True
             # Early versions give no reason.
@@ -97,6 +109,7 @@ class Queue:
             if not results and not authors.from_harness(value):
                 self._place(value)
                 self._of_this_turn.clear()
+                self._requests.clear()
 
     def _prompt(self, words: str) -> None:
         """A prompt may be one message, a command in its markup, or several messages joined."""
@@ -123,6 +136,8 @@ class Queue:
             by_words[_words(content)].append(queued)
         self._all.append(queued)
         self._of_this_turn.append(queued)
+        if _is_request(_words(content)):
+            self._requests.append(queued)
         return queued
 
     def _read(self, queued: Queued) -> None:

@@ -215,7 +215,7 @@ class Tree:
             self._answer(value, results, [string(b.get("tool_use_id")) or "" for b in blocks])
             if not pieces and len(results) == len(parts):
                 return
-        speaker = HARNESS if authors.from_harness(value) else self.speaker
+        speaker = authors.sender(value, self.speaker)
         pieces += self._pieces(value, [p for p in parts if p["type"] != "tool_result"], speaker)
         shell = authors.shell(content) if speaker != HARNESS and not results else None
         if shell:

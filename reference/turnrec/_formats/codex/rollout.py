@@ -8,7 +8,7 @@ from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
 from turnrec._core.types import Author, Origin, Part, Usage
 from turnrec._core.vendor import json_object
 from turnrec._formats.codex import copies, files, items
-from turnrec._formats.codex.authors import Authors, start_of
+from turnrec._formats.codex.authors import Authors, imported_pieces, imported_reply, start_of
 from turnrec._formats.openai_responses.items import COMPACTIONS
 from turnrec._import import Builder, Foreign, LogRow, array, as_text, members, model, string, usage
 from turnrec._import.agents import BOOKKEEPING, attributed, count, keep, unknown
@@ -24,6 +24,8 @@ _REPEATS = (
 )
 # Without a replacement history, Codex keeps 20,000 tokens of requests, at four bytes each.
 _LEGACY_BYTES = 80_000
+_IMPORTED_TURN = "external-import-turn-"  # Starts the id of a turn that is another agent's.
+_IMPORT_NOTICE = "<EXTERNAL SESSION IMPORTED>"  # Is shown after those turns, and never sent.
 
 # The entry that an item is a copy of, and the item's parts there.
 _Copy = tuple[str, list[Part]]
@@ -76,6 +78,7 @@ class Rollout:
         self._requests: set[str] = set()
         self._contents: dict[str, list[tuple[Foreign, list[Part]]]] = defaultdict(list)
         self._copied = False  # Whether the row in hand is an earlier one.
+        self._imported = False  # Whether the turn in hand is another agent's.
         self._authors = Authors(earlier + own)
         said = (row.value for row in earlier + own if row.value["type"] == "response_item")
         self._logged = {start_of(w) for row in said for w in items.words(members(row["payload"]))}
@@ -117,6 +120,8 @@ class Rollout:
         return self.builder.entries[id].get("role")
 
     def _author(self) -> Author:
+        if self._imported:
+            return model()
         own = "openai" if maker_of(self._model) == "openai" else None
         return model(self._model, "request", self._provider or own)
 
@@ -145,7 +150,7 @@ class Rollout:
 
     def _event(self, type: str, event: Foreign) -> bool:
         """False if it is of no use, and repeats no item either."""
-        if type == "token_count":
+        if type == "token_count" and not self._imported:  # There it is Codex's own estimate.
             info = members(event.get("info"))
             # The same figures are given again and again. Only a new total is a new response.
             if info and info.get("total_token_usage") != self._total and not self._recorded:
@@ -153,10 +158,14 @@ class Rollout:
                 self._price(_usage(members(info.get("last_token_usage"))), Foreign())
         elif type == "thread_rolled_back":
             self._roll_back(event.a_count("num_turns"))
+        elif type == "agent_message" and event.get("message") == _IMPORT_NOTICE:
+            return False
         elif type in ("user_message", "agent_message"):
             self._only_shown(type, event)
         elif type in ("task_started", "task_complete", "turn_aborted"):
             self._open = self._unpriced = self._early = None
+            turn = string(event.get("turn_id")) or ""
+            self._imported = type == "task_started" and turn.startswith(_IMPORTED_TURN)
             return False
         else:
             return type in _REPEATS
@@ -206,7 +215,8 @@ class Rollout:
         elif (id := self._turn(item)) and self._role(id) == "user":
             self._unpriced = self._early = None
             spoken = item["type"] in ("message", "agent_message")
-            if spoken and self.builder.entries[id]["author"] not in (HARNESS, TOOL):
+            asks = spoken and self.builder.entries[id]["author"] not in (HARNESS, TOOL)
+            if asks or self._authors.starts_turn(item):
                 self._requests.add(id)
 
     def _parts(self, item: Foreign) -> list[Part]:
@@ -214,6 +224,8 @@ class Rollout:
 
     def _turn(self, item: Foreign, copy: bool = False) -> str:
         builder, role, parts = self.builder, items.seat(item), self._parts(item)
+        if role == "assistant" and self._imported:
+            parts = list(map(imported_reply, parts))
         if role == "assistant" and self._open == builder.tip and self._open:
             id = self._open
             builder.entries[id]["parts"] += parts
@@ -225,7 +237,9 @@ class Rollout:
             self._open, self._unpriced, self._early = id, None if self._early else id, None
         else:
             author = TOOL if role == "tool" else HARNESS
-            if role == "user":
+            if role == "user" and self._imported:
+                author, parts = attributed(imported_pieces(parts))
+            elif role == "user":
                 author, parts = attributed(self._authors.pieces(item, parts, self._requester(item)))
             elif string(item.get("call_id")) in self._questions and _has_answers(parts[0]):
                 parts = [by(HUMAN, parts[0])]
@@ -257,7 +271,7 @@ class Rollout:
             node = above
         # What the harness put in for that turn goes with it.
         while to != builder.tip and to and self._role(to) in ("developer", "user"):
-            if builder.entries[to]["author"] not in (HARNESS, TOOL):
+            if to in self._requests or builder.entries[to]["author"] not in (HARNESS, TOOL):
                 break
             to = builder.entries[to]["parent"]
         builder.rewind(to, time=self._time)

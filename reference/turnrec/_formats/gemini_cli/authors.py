@@ -7,7 +7,7 @@ from turnrec._core.types import Author, Part
 from turnrec._formats.gemini_cli import MARK
 from turnrec._formats.gemini_cli.log import Message, blocks, text_of
 from turnrec._import import members, model, string
-from turnrec._import.agents import Piece, cut, cut_off
+from turnrec._import.agents import Piece, cut, cut_off, typed_spans
 from turnrec._import.facts import stated_author
 from turnrec._render.wording import is_ours
 from turnrec._traits.makers import maker_of
@@ -88,7 +88,7 @@ def _of_text(part: Part, speaker: Author, shown: str) -> list[Piece]:
         at = words.rfind(arguments) if arguments else -1
         return cut(part, [(at, at + len(arguments), speaker)] if at >= 0 else [])
     hook = _HOOK.match(words)
-    return cut(part, [(hook.end(), len(words), speaker)]) if hook else [(speaker, part)]
+    return cut(part, typed_spans(words, speaker, hook.end() if hook else 0))
 
 
 def take_from(result: Part, tool: object) -> list[Piece]:

@@ -7,7 +7,7 @@ from turnrec._core.parts import HARNESS, HUMAN, TOOL, by, only, text
 from turnrec._core.types import Author, Json, Part
 from turnrec._formats.opencode import parts
 from turnrec._import import Builder, Foreign, an_object, array, as_text, label, members, string
-from turnrec._import.agents import Piece, attributed, count, keep, unknown
+from turnrec._import.agents import Piece, attributed, count, cut, keep, typed_spans, unknown
 from turnrec._render.wording import is_ours
 
 _BOOKKEEPING = ("snapshot", "patch", "retry", "agent", "step-start", "step-finish")
@@ -102,7 +102,7 @@ class Session:
                 elif part["type"] == "text":
                     said = as_text(part["text"])
                     own = part.get("synthetic") or is_ours(said["text"])
-                    pieces.append((HARNESS if own else self.speaker, said))
+                    pieces += cut(said, [] if own else typed_spans(said["text"], self.speaker))
                 elif part["type"] == "file" and expanded and part.get("mime") in _READ:
                     builder.set_aside("file whose text the message holds")
                 elif part["type"] == "file":

@@ -33,6 +33,7 @@ from turnrec._import.agents import (
     cut,
     keep,
     name_of,
+    typed_spans,
     unknown,
 )
 from turnrec._render.wording import is_ours
@@ -307,4 +308,4 @@ def _pieces(part: Part) -> list[Piece]:
         start = added.end()
     if is_ours(words):
         return [(HARNESS, part)]
-    return cut(part, [(start, len(words), HUMAN)]) if start else [(HUMAN, part)]
+    return cut(part, typed_spans(words, HUMAN, start)) if words else [(HUMAN, part)]
