@@ -246,3 +246,44 @@ def test_an_export_holds_each_result_once_and_no_signature():
     written = json.dumps(turnrec.to_format(record, "gemini-cli"))
     assert written.count('"R1"') == 1
     assert "thoughtSignature" not in written
+
+
+def patch(**changes):
+    return {"$patch": changes}
+
+
+def test_a_compaction_by_a_patch_is_the_same_as_by_a_new_list():
+    appended = [*log.SUMMARY, log.user(12, "Q2"), log.copy(13, "A2")]
+    removal = patch(removeIds=["m1", "m2", "m3", "m4"])
+    record = read(*log.FOUR, *appended, removal, log.user(14, "Q3"), log.reply(15, "A3"))
+    assert context_of(record) == log.SAMPLES["a compaction"][1]
+    assert credited(record) == credited(sample("a compaction"))
+    assert said(record, summaries(record)[0]["sources"]) == ["Q1", "A1"]
+
+
+def test_a_patch_puts_a_summary_before_the_turns_that_it_keeps():
+    change = patch(removeIds=["m1", "m2"], orderIds=["m10", "m11", "m3", "m4"])
+    record = read(*log.FOUR, *log.SUMMARY, change)
+    assert context_of(record) == log.SAMPLES["a compaction"][1][:4]
+    assert (persons(record), len(summaries(record))) == (["Q2"], 1)
+
+
+def test_a_patch_masks_a_result():
+    masked = [log.response("a", "Masked"), log.response("b", "R2")]
+    calls = [{"id": id, "result": masked} for id in "ab"]
+    change = patch(updates=[{"id": "m3", "content": masked}, {"id": "m2", "toolCalls": calls}])
+    record = read(*log.CALLED, log.ANSWERS, log.reply(4, "A2"), change)
+    assert context_of(record) == log.SAMPLES["a result is masked"][1]
+    assert sum("replaces" in entry for entry in record) == 1
+
+
+def test_a_request_that_a_patch_removes_stays_in_the_record():
+    record = read(*log.FOUR[:4], patch(removeIds=["m3"]))
+    assert context_of(record) == ["Q1", "A1"]
+    assert [part["text"] for part in parts(record, "text")] == ["Q1", "A1", "Q2"]
+
+
+def test_a_rewind_to_a_notice_removes_what_follows_it():
+    notice = {**log.user(9), "type": "info", "content": "Saved."}
+    record = read(*log.FOUR[:3], notice, *log.FOUR[3:], {"$rewindTo": "m9"})
+    assert context_of(record) == ["Q1", "A1"]

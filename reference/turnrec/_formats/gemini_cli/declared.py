@@ -34,6 +34,7 @@ DECLARED: Members = {
     **_SESSION,
     **_MESSAGE,
     "$set": _SESSION,
+    "$patch": {**_MESSAGE, "updates": _MESSAGE, "removeIds orderIds": LABEL},
     "$rewindTo": LABEL,
     "turnrecExport": BOOKKEEPING,
 }

@@ -75,7 +75,7 @@ class History:
         elif id in ids:
             del self._list[ids.index(id) :]
             self._settle()
-        else:  # It may be a notice's, or that of a row that is lost.
+        else:  # It may be that of a row that is lost.
             self.builder.lose("rewind to a message that is not in the history")
 
     def _apart(self, messages: list[Message]) -> list[Message]:

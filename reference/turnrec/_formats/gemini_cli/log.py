@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from turnrec._core.parts import only
 from turnrec._formats.gemini_cli import CONTEXT
 from turnrec._import import (
     Builder,
@@ -82,6 +83,8 @@ class Log:
         self.about = Foreign()
         self.steps: list[Message | Reset | Rewind] = []
         self._added: dict[str, Message] = {}  # Since the list was last rewound or replaced.
+        # The list as it stands, by id. A notice has a place in it, but is no Message.
+        self._current: dict[str | None, Message | None] = {}
         self._restarted = False
         for row in original.rows():
             with builder.reading(row):
@@ -89,8 +92,9 @@ class Log:
 
     def _row(self, line: int, row: Foreign) -> None:
         if "$rewindTo" in row:
-            self.steps.append(Rewind(line, row.a_string("$rewindTo")))
-            self._added.clear()
+            self._rewind(line, row.a_string("$rewindTo"))
+        elif "$patch" in row:
+            self._patch(line, row.an_object("$patch"))
         elif "$set" in row:
             changed = row.an_object("$set")
             self.about |= changed
@@ -107,7 +111,7 @@ class Log:
         again = "sessionId" in self.about
         if again and row.get("sessionId") != self.about["sessionId"]:
             self.steps.append(Rewind(line, None))
-            self._added.clear()
+            self._added, self._current = {}, {}
         else:
             self._restarted = again
         self.about = Foreign(row | self.about)
@@ -130,12 +134,44 @@ class Log:
 
     def _add(self, line: int, given: object) -> None:
         if not (message := self._message(line, given)):
+            self._current.setdefault(string(members(given).get("id")), None)
             return
         if earlier := self._added.get(message.id or ""):  # So a reply gets its calls and tokens.
             earlier.value = message.value
         else:
             self.steps.append(message)
             self._added.update({message.id: message} if message.id else {})
+            self._current[message.id] = message
+
+    def _rewind(self, line: int, id: str) -> None:
+        self._added.clear()
+        if id not in self._current:
+            self.steps.append(Rewind(line, id))
+            return
+        removed = []
+        while id in self._current:
+            removed.append(self._current.popitem()[1])
+        if messages := list(filter(None, removed)):  # The id may be a notice's.
+            self.steps.append(Rewind(line, messages[-1].id))
+
+    def _patch(self, line: int, patch: Foreign) -> None:
+        """Later versions append the new messages of a changed list, and then the other changes."""
+        current = self._current
+        for update in (patch, *patch.objects("updates")):
+            if (id := string(update.get("id"))) and (message := current.get(id)):
+                current[id] = Message(line, _updated(message, update))
+        removed = [current.pop(string(id), None) for id in array(patch.get("removeIds"))]
+        order = [id for id in map(string, array(patch.get("orderIds"))) if id in current]
+        for id in order:
+            current[id] = current.pop(id)
+        # Those new messages may be a summary and copies, which only the whole list shows.
+        while (order or any(removed)) and self.steps and self._is_appended(self.steps[-1]):
+            self.steps.pop()
+        self._added.clear()
+        self.steps.append(Reset(line, list(filter(None, current.values()))))
+
+    def _is_appended(self, step: Message | Reset | Rewind) -> bool:
+        return isinstance(step, Message) and "model" not in step.value and step.id in self._current
 
     def _reset(self, line: int, given: list[object]) -> None:
         messages = [message for each in given if (message := self._message(line, each))]
@@ -148,4 +184,12 @@ class Log:
         if messages and [each.id for each in copies] == [each.id for each in messages]:
             del self.steps[-len(messages) :]
         self._added.clear()
+        self._current = {message.id: message for message in messages}
         self.steps.append(Reset(line, messages))
+
+
+def _updated(message: Message, update: Foreign) -> Foreign:
+    """A message's members, with a patch's content and the patch's results for its calls."""
+    results = {string(call.get("id")): only(call, "result") for call in update.objects("toolCalls")}
+    calls = [call | results.get(string(call.get("id")), {}) for call in message.calls()]
+    return Foreign(message.value | only(update, "content"), toolCalls=calls)
