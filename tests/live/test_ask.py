@@ -340,3 +340,18 @@ def test_a_setting_is_dropped_only_if_the_server_says_that_it_lacks_it(server, e
 def test_each_servers_words_for_an_overflow_bring_the_advice(ask, server, words):
     server.script = lambda request: server.error(400, words)
     assert "turnrec handoff" in ask().stderr
+
+
+@pytest.mark.parametrize(
+    ("key", "named"), [("sk-proj-0123456789abcdef", ""), (KEY, "http://127.0.0.1:1/v1")]
+)
+def test_another_servers_key_is_not_sent(ask, server, monkeypatch, key, named):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    monkeypatch.setenv("OPENAI_BASE_URL", named)
+    assert ask().exit_code == 0
+    answers, server.script = server.script, lambda request: server.error(401, "No key.")
+    assert "name this server in OPENAI_BASE_URL" in ask().stderr
+    server.script = answers
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    assert ask().exit_code == 0
+    assert server.keys == ["Bearer none", "Bearer none", f"Bearer {key}"]

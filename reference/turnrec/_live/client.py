@@ -25,6 +25,7 @@ KEY, URL = "OPENAI_API_KEY", "OPENAI_BASE_URL"
 _RETRIES = 4
 # Local servers are given stand-ins such as "ollama", which a conversation may well mention.
 _SHORTEST_SECRET = 12
+_OPENAI, _OPENAI_KEYS = "https://api.openai.com/v1", ("sk-proj-", "sk-svcacct-", "sk-admin-")
 # Settings that some models refuse, each with its other name if it has one.
 _OPTIONAL = {"max_tokens": "max_completion_tokens", "temperature": None, "logprobs": None}
 
@@ -68,6 +69,7 @@ class Server:
         self._key = os.environ.get(KEY, "").strip()
         if not re.fullmatch("[!-~]*", self._key):
             raise UsageError(f"{KEY} holds a space or a character that no key has")
+        self._withholds_key = bool(self._key) and not _may_have(self._key, url)
         require("openai")
         import openai
 
@@ -83,7 +85,8 @@ class Server:
         self._client = Client(
             base_url=base,
             default_query=dict(parse_qsl(query, keep_blank_values=True)),
-            api_key=self._key or "none",  # The SDK wants one even where the server does not.
+            # The SDK wants a key even where the server does not.
+            api_key=self._key if self._key and not self._withholds_key else "none",
             timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
             max_retries=_RETRIES,
             # A redirect would take the conversation to a host that nobody named.
@@ -141,6 +144,9 @@ class Server:
 
     def _refusal(self, model: str, error: "openai.APIStatusError") -> Error:
         status, body = error.status_code, error.body
+        if status in (401, 403) and self._withholds_key:
+            advice = f"to send it here, name this server in {URL}"
+            return self._error(model, f"status {status}: {KEY} is for another server; {advice}")
         if status == 401:  # Such a message tends to quote a piece of the key.
             return self._error(model, f"status 401: set {KEY} to a key that this server takes")
         said = str(body.get("message", body) if isinstance(body, dict) else body or "no reason")
@@ -171,6 +177,12 @@ def _host(url: str) -> str:
     except ValueError:
         pass
     raise UsageError("the base URL must look like http://127.0.0.1:8080/v1")
+
+
+def _may_have(key: str, url: str) -> bool:
+    """False if the environment, or the key's own form, shows that it is another server's."""
+    owner = os.environ.get(URL) or (_OPENAI if key.startswith(_OPENAI_KEYS) else url)
+    return owner.lower().split("/")[:3] == url.lower().split("/")[:3]  # The scheme and the host.
 
 
 def _without(request: dict[str, Any], refused: set[str]) -> dict[str, Any]:
