@@ -155,3 +155,11 @@ def test_one_odd_role_does_not_hide_a_format():
 
 def test_an_items_type_is_read_in_any_letter_case():
     assert said(imported({"input": [HI | {"type": " Message "}]})) == [("user", "Hi")]
+
+
+def test_a_call_before_a_fallback_is_anthropics_own():
+    call = {"type": "tool_use", "id": "toolu_1", "name": "bake", "input": {}}
+    messages = reply(call, {"type": "fallback", "from": {"model": "claude-fable-5"}}, *TEXT)
+    for given in messages, {"type": "message", "model": "claude-opus-4-8", **messages[1]}:
+        record = imported(given)
+        assert (note(record)["format"], parts(record, "tool_call")) == ("anthropic", [])

@@ -156,3 +156,18 @@ def test_a_reply_without_a_model_gets_the_one_that_was_picked(picked, metadata, 
     reply = node("a", "root", "assistant", "Two hours.", metadata=metadata)
     (turn,) = turns(imported(chatgpt(reply, default_model_slug=picked)))
     assert turn["author"] == {"kind": "model", "provider": "openai", **named}
+
+
+@pytest.mark.parametrize("stored", [json.dumps, dict])
+def test_a_deep_research_report_is_a_reply_and_stands_once(stored):
+    report = node("r", None, "assistant", "Quince keeps.", id="r")[1]["message"]
+    widget = {"widget_state": stored({"status": "completed", "report_message": report})}
+    nodes = (
+        node("a", "root", "user", "Research."),
+        node("b", "a", "tool", "Shown.", name="app", metadata={"chatgpt_sdk": widget}),
+        node("c", "b", "user", "Shorter."),
+    )
+    record = imported(chatgpt(*nodes, default_model_slug="gpt-5-2"))
+    assert said(record)[2:] == [("assistant", "Quince keeps."), ("user", "Shorter.")]
+    assert turns(record)[2]["author"] == {"kind": "model", "provider": "openai"}
+    assert (str(list(record)).count("Quince"), losses(record)) == (1, {})

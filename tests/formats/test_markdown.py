@@ -73,6 +73,9 @@ def test_the_same_however_it_is_saved(saved):
         "Model: m-1\n\nUser: Is it open?\n\nAssistant: It is.",
         "## Prompt:\nIs it open?\n\n## Response:\nIt is.",
         "**User:** Is it open?\n\n**Aria:** It is.",
+        "User: Is it open?\nAria: It is.",
+        "User:\nIs it open?\n\nAria:\nIt is.",
+        "Date: today\n\nSam: Is it open?\nAssistant: It is.",
         "User\uff1aIs it open?\nAssistant\uff1aIt is.",
         "  User: Is it open?\n  Assistant: It is.",
         "\x1b[32mUser:\x1b[0m Is it open?\n\x1b[1mAI\x1b[0m: It is.",
@@ -149,6 +152,10 @@ def test_a_speaker_with_only_a_name_is_an_unknown_author():
     assert any("only a name" in each for each in note(record)["inferred"])
 
 
+def test_a_setting_in_a_lone_message_is_no_speaker():
+    assert said(imported("User: Book it.\nName: Ann")) == [("user", "Book it.\nName: Ann")]
+
+
 def test_text_above_the_first_turn_is_kept_and_if_long_reported():
     record = imported("# Hours\n\nSaved by Ann\n\nUser: A\nAI: B")
     assert record[0]["meta"]["title"] == "Hours"
@@ -162,6 +169,7 @@ def test_text_above_the_first_turn_is_kept_and_if_long_reported():
     ("text", "cause"),
     [
         ("# Notes\n\nNothing was said.", "without speaker labels"),
+        ("Name: oven\nModel: It is new.\n", "without speaker labels"),
         ("Host: example\nUser: root\n", "without speaker labels"),
         ("<!DOCTYPE html>\n<pre>\nUser: A\nAI: B</pre>", "a web page"),
         ("<|im_start|>user\nA<|im_end|>", "ChatML"),

@@ -93,3 +93,11 @@ def test_what_it_leaves_out_is_reported():
     assert [change.kind for change in exported.changes] == ["redacted", "opaque", "file"]
     assert "> [redacted]" in exported.value
     assert "SECRET" not in exported.value
+
+
+def test_a_citation_and_a_quoted_turn_are_reported():
+    cited = {"type": "text", "text": "Dry.", "citations": [{"type": "char_location"}]}
+    messages = [{"role": "user", "content": "Rain?"}, {"role": "assistant", "content": [cited]}]
+    record = turnrec.hand_off(imported(messages, "anthropic"), to="a/b", window=9000, quote=True)
+    changes = export(select(record, terms())).changes
+    assert {("vendor", "t3"), ("quoted", "t3")} <= {(each.kind, each.entry) for each in changes}

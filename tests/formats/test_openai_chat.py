@@ -1,9 +1,11 @@
 """What is particular to Chat Completions, and to the servers and clients that speak it."""
 
+import json
+
 import pytest
 
 from support.api_samples import APIS, REPLIES, REQUESTS, kinds, said
-from support.originals import turns
+from support.originals import losses, parts, turns
 from turnrec import from_format, to_format
 
 FORMAT = "openai-chat"
@@ -89,3 +91,34 @@ def test_langchain_reads_the_messages(source, options, monkeypatch):
         assert len(read) == len(messages)
         assert names
         assert names[0] in said(messages)
+
+
+@pytest.mark.parametrize("spell", [json.dumps, lambda calls: list(map(json.dumps, calls))])
+def test_calls_and_tools_that_are_stored_as_json_text(spell):
+    call, result = step("a")
+    tools = [{"type": "function", "function": {"name": "stock"}}]
+    messages = [ASK | {"tool_calls": "null"}, call | {"tool_calls": spell(call["tool_calls"])}]
+    record = from_format({"messages": [*messages, result], "tools": json.dumps(tools)}, strict=True)
+    assert [turn["role"] for turn in turns(record)] == ["system", "user", "assistant", "tool"]
+    request = to_format(record, FORMAT, history=True)
+    assert request["messages"][1]["tool_calls"] == call["tool_calls"]
+    assert request["tools"] == tools
+
+
+def test_calls_that_are_not_json_are_a_loss_and_no_text():
+    record = from_format([ASK, {"role": "assistant", "content": "So.", "tool_calls": "stock()"}])
+    assert [part["text"] for part in parts(record, "text")] == ["Count.", "So."]
+    assert list(losses(record)) == ["unreadable call: it is not JSON, or nests too deeply"]
+
+
+def test_the_replies_of_a_preference_data_set_are_counted_as_a_loss():
+    record = from_format({"messages": [ASK], "chosen": "Seven.", "rejected": "No."})
+    assert list(losses(record)) == ["a chosen or rejected reply, kept in the header and in no turn"]
+
+
+@pytest.mark.parametrize("format", APIS)
+def test_a_responses_other_counts_are_kept(format):
+    name = "usageMetadata" if format == "gemini" else "usage"
+    counts = REPLIES[format][name] | {"audio": 41}
+    turn = turns(from_format(REPLIES[format] | {name: counts}))[-1]
+    assert turn["meta"]["original"][name]["audio"] == 41

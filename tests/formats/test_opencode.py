@@ -204,3 +204,11 @@ def test_a_results_image_is_exported(failed):
     result = parts(back, "tool_result")[0]
     assert result.get("error", False) == failed
     assert (parts(back, "file") if failed else result["content"])[-1]["data"] == PNG
+
+
+@pytest.mark.parametrize("after", ["", "\n", "\r\n"])
+@pytest.mark.parametrize("indent", [None, 2])
+def test_the_status_that_export_prints_is_passed_over(after, indent):
+    export = json.dumps(log.session(*log.FOUR), indent=indent)
+    record = turnrec.from_format(f"Exporting session: ses_a{after}{export}".encode(), strict=True)
+    assert context_of(record) == ["Q1", "A1", "Q2", "A2"]

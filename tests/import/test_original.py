@@ -206,3 +206,10 @@ def test_a_row_may_span_many_blocks():
     text = "\n\n".join(json.dumps(row, ensure_ascii=False) for row in written)
     with originals(text.encode(), layouts()) as ((original,), _):
         assert list(original.rows()) == list(zip((1, 3, 5, 7), written, strict=True))
+
+
+@pytest.mark.parametrize(("above", "reported"), [("// Saved on Monday\n", 1), ("```json\n", 0)])
+def test_a_comment_above_json_is_reported(above, reported):
+    data = f'{above}[{{"role": "user", "content": "Hi"}}]'.encode()
+    inferred = turnrec.from_format(data, strict=True)[-2]["meta"].get("inferred", [])
+    assert sum("a comment above the JSON" in each for each in inferred) == reported

@@ -20,7 +20,7 @@ from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
 from turnrec._import.original import Original
 from turnrec._import.relatives import Relatives
-from turnrec._import.scan import Row
+from turnrec._import.scan import PREFACE, Row
 from turnrec._import.sources import originals
 from turnrec._render.resume import MARK
 
@@ -41,7 +41,7 @@ class Outcome:
     losses: Losses = field(default_factory=Losses)
     bookkeeping: Losses = field(default_factory=Losses)
     inferred: list[str] = field(default_factory=list)
-    guesses: list[str] = field(default_factory=list)  # The inferences about encodings.
+    guesses: list[str] = field(default_factory=list)  # The inferences about the file as a whole.
     taken: list[str] = field(default_factory=list)
     inputs: tuple[Input, ...] = ()  # The files on disk that the record was made from.
     done: float = 0  # How much of the file or archive has been read, from 0 to 1.
@@ -66,7 +66,10 @@ def outcomes(
     try:
         format = format or detect(original).name
         importer = table.importer(format)
-        original.ledger.open(table.FORMATS[format].declared())
+        original.ledger.open(declared := table.FORMATS[format].declared())
+        is_json = not callable(declared)
+        if is_json and (preface := PREFACE.match(original.head(4096))) and preface["comment"]:
+            original.inferred["a comment above the JSON is no message, and was left out"] = None
         materials = importer.split(original)
         ends = map(_first_line, materials[1:] if isinstance(materials, list) else ())
         for material in materials:

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from turnrec._convert.detect import NotRead
 from turnrec._core.errors import Error
 from turnrec._core.text import quote
-from turnrec._core.types import Entry, Json
+from turnrec._core.types import Entry, Json, Part
 from turnrec._core.vendor import data_of, type_of
 from turnrec._formats import table, unread
 from turnrec._formats.row import Format
@@ -49,7 +49,7 @@ def check(entries: Collection[Entry], row: Format) -> None:
     """Raises Error if what the importer made shows that the conversation is not in its format."""
     turns = [entry for entry in entries if entry.get("role") in ("user", "assistant", "tool")]
     parts = [part for turn in turns for part in turn["parts"]]
-    unknown = [part for part in parts if part["type"] == "other"]
+    unknown = [part for turn in turns for part in _unknown_blocks(turn, row)]
     for part in unknown:
         if _KINDS.fullmatch(kind := type_of(part)):
             raise _doubt(row, f"a block has the type {quote(kind)}")
@@ -64,6 +64,13 @@ def check(entries: Collection[Entry], row: Format) -> None:
     whole = not any(entry["type"] == "compaction" for entry in entries)
     if whole and len(unknown) == len(parts) > 0 and len(turns) > 1:
         raise _doubt(row, "none of its blocks is of a known type")
+
+
+def _unknown_blocks(turn: Entry, row: Format) -> list[Part]:
+    """The turn's `other` parts, less those of a model that gave way to another in mid-reply."""
+    unknown = [part for part in turn["parts"] if part["type"] == "other"]
+    restarts = (at for at, part in enumerate(unknown) if row.terms.meaning(part) == "restart")
+    return unknown[max(restarts, default=0) :]
 
 
 def _doubt(row: Format, reason: str) -> Error:

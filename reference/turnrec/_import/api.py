@@ -153,7 +153,7 @@ class Reader:
     def about(self, body: Foreign, carried: str) -> Foreign:
         """A response's members for `meta`: all but those that are carried or echo the request."""
         if body.keys() & {"messages", "input", "contents"}:  # The header has the settings.
-            return others(only(body, "id"), "")
+            return others(only(body, "id", "usage"), "")
         return self.public(others(body, f"{carried} type object role tools instructions"))
 
     def marked(self, holder: Holder, data: Mapping[str, object]) -> Holder:

@@ -205,6 +205,8 @@ def _is_label(text: str) -> bool:
 
 def _taken_apart(text: str) -> object:
     try:
+        if text == "null":
+            return []
         return parsed(text) if text.lstrip()[:1] in ("{", "[") else None
     except Misshapen:
         return None

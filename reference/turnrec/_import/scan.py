@@ -17,7 +17,10 @@ from turnrec._import.foreign import compact, decode, members
 MOST_CHARACTERS = 512 * 1024 * 1024
 
 # JSON that was copied from a page may still have its code fence, or a comment above it.
-PREFACE = re.compile(r"(?:[\s\0]*+(?://|#|/\*|```)[^\n]{0,200}\n)*+[\s\0]*+")
+# `opencode export` may print its status there, with or without a line feed.
+PREFACE = re.compile(
+    r"(?:[\s\0]*+(?:(?P<comment>//|#|/\*)|```)[^\n]{0,200}\n|Exporting session: \w++)*+[\s\0]*+"
+)
 _BLANK = re.compile("(?:[ \t\r\n\0\ufeff\x1a\x1e]++|```[a-z]{0,6}(?![^\r\n]))*+")
 _BETWEEN = re.compile("[ \t\r\n\0,]*")
 _FIRST_KEY = re.compile(r'\{\s{0,80}("[^"\\]{1,80}")')

@@ -106,7 +106,7 @@ class _Anthropic(BlockReader):
         credit_fallbacks(parts, author)
         counts = members(body.get("usage"))
         facts: Json = {"usage": usage_of(counts), "stop": body.get("stop_reason")}
-        facts["meta"] = self.about(body, "content model usage stop_reason")
+        facts["meta"] = self.about(body, "content model stop_reason")
         before, summary, parts = _around_summary(parts)
         if before:
             self.builder.turn("assistant", author, before)

@@ -1,6 +1,6 @@
 """What a record need not hold of a ChatGPT conversation."""
 
-from turnrec._traits.declared import BOOKKEEPING, DUPLICATE, LABEL, Members
+from turnrec._traits.declared import BOOKKEEPING, DUPLICATE, LABEL, JsonText, Members
 
 # A blank node that has no more to say than these leaves no trace.
 OF_BLANK_NODE = "id status channel request_id turn_exchange_id default_model_slug message_type"
@@ -32,8 +32,13 @@ _MESSAGE: Members = {
     },
     "metadata": _METADATA,
 }
+_WIDGET: Members = {"chatgpt_sdk": {"widget_state": JsonText({"report_message": _MESSAGE})}}
+_NODE: Members = {
+    "id parent children": LABEL,
+    "message": {**_MESSAGE, "metadata": {**_METADATA, **_WIDGET}},
+}
 
 DECLARED: Members = {
     "id current_node create_time update_time": LABEL,
-    "mapping": {"*": {"id parent children": LABEL, "message": _MESSAGE}},
+    "mapping": {"*": _NODE},
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN, text
+from turnrec._core.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN, text, without
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Part, Role
 from turnrec._formats.chatgpt.assets import Assets
@@ -12,6 +12,7 @@ from turnrec._formats.chatgpt.declared import OF_BLANK_NODE
 from turnrec._import import (
     Builder,
     Foreign,
+    Misshapen,
     Original,
     Row,
     array,
@@ -23,6 +24,7 @@ from turnrec._import import (
     string,
     time,
 )
+from turnrec._import.foreign import parsed
 from turnrec._import.holdings import texts_in
 
 # The members that hold words, for each type of content without `parts`.
@@ -95,8 +97,10 @@ def build(row: Row, builder: Builder) -> None:
         calls[key] = calls.get(above)
         if nodes[key].get("message") is not None:
             with builder.reading(what="message", of=nodes[key]["message"]):
-                message = nodes[key].an_object("message")
+                message, report = _report_apart(nodes[key].an_object("message"))
                 calls[key] = _message(key, message, parent, calls[key], chat, builder)
+                if report:  # The model that was picked only started the research.
+                    _message(key, report, builder.find(key), None, _Chat(assets, None), builder)
     current = string(conversation.get("current_node"))
     if current not in nodes and nodes:
         inner = set(parents.values())
@@ -109,6 +113,21 @@ def build(row: Row, builder: Builder) -> None:
 
 def _created(node: Foreign) -> str:
     return (time(members(node.get("message")).get("create_time")) or "").removesuffix("Z")
+
+
+def _report_apart(message: Foreign) -> tuple[Foreign, Foreign]:
+    """A message, and the Deep Research report that only the state of its widget holds."""
+    metadata = members(message.get("metadata"))
+    sdk = members(metadata.get("chatgpt_sdk"))
+    given = sdk.get("widget_state")
+    try:
+        state = members(parsed(given) if isinstance(given, str) else given)
+    except Misshapen:
+        state = Foreign()
+    if not (report := members(state.get("report_message"))):
+        return message, report
+    sdk = Foreign(sdk, widget_state=without(state, "report_message"))
+    return Foreign(message, metadata=Foreign(metadata, chatgpt_sdk=sdk)), report
 
 
 def _message(

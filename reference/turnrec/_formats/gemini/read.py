@@ -28,8 +28,7 @@ from turnrec._import.api import FREE, Reader, from_sdk, refuse_errors
 
 # What has a place of its own in a turn, and what the SDK adds: HTTP headers, a copy of the history.
 _OF_RESPONSE = (
-    "candidates modelVersion usageMetadata createTime responseId"
-    " sdkHttpResponse automaticFunctionCallingHistory"
+    "candidates modelVersion createTime responseId sdkHttpResponse automaticFunctionCallingHistory"
 )
 
 

@@ -26,6 +26,9 @@ _PRODUCT = re.compile(
     r"|perplexity|cursor)([ -]?(v?\d[\w.]*+|r\d|opus|sonnet|haiku|pro|flash|mini|code|turbo|chat))*"
 )
 
+_TITLE_LINES = 4
+_SENTENCE_END = re.compile(r"[.?!](?:\s|$)|[\u3002\uff01\uff1f]")
+
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _NAME = r"(?:[^\w\s*#>\[(`|\"'-]{1,4} ?)?(?P<name>[^\W\d_][\w .\-/]{0,39}?)(?: said)?"
 _DETAIL = r"(?: ?[(\[](?P<detail>[^()\[\]]{1,80})[)\]])?"
@@ -89,7 +92,8 @@ def find_labels(lines: Sequence[str]) -> list[Label]:
         labels = _consistent([label for label in known if label.style == style])
         if len(_sides(labels)) == 1:
             others = {at for at, label in every.items() if label.style == style}
-            labels = _with_other_side(labels, [every[at] for at in outside_fences(lines, others)])
+            styled = [every[at] for at in outside_fences(lines, others)]
+            labels = _with_other_side(labels, styled, start)
         if len(_sides(labels)) == 2:
             return _without_lists(labels, every, lines)
         if labels and not alone and _opens(lines[start : labels[0].at], labels):
@@ -166,20 +170,37 @@ def _consistent(labels: list[Label]) -> list[Label]:
     return kept
 
 
-def _with_other_side(labels: list[Label], every: list[Label]) -> list[Label]:
+def _with_other_side(labels: list[Label], every: list[Label], start: int) -> list[Label]:
     """Adds the one name that takes turns with the known speaker, as `Aria:` does with `User:`."""
     (side,) = _sides(labels)
     own = [label for label in labels if label.seat == side]
     unknown = [label for label in every if not label.seat and label.level == own[0].level]
+    seat: Role = "user" if side == "assistant" else "assistant"
     for name, count in Counter(label.name.lower() for label in unknown).most_common(5):
-        seat: Role = "user" if side == "assistant" else "assistant"
         named = [replace(u, seat=seat, guessed=True) for u in unknown if u.name.lower() == name]
         both = sorted(own + named, key=lambda label: label.at)
         changes = sum(a.seat != b.seat for a, b in pairwise(both))
         marked = own[0].style != "plain" and len(unknown) == 1
         if (count > 1 or len(own) > 1 or marked) and changes >= 0.8 * (len(both) - 1):
             return sorted(labels + named, key=lambda label: label.at)
+    if len(own) == 1 and (partner := _partner(own[0], unknown, start)):
+        named = [replace(u, seat=seat, guessed=True) for u in unknown if u.name == partner.name]
+        return sorted(labels + named, key=lambda label: label.at)
     return labels
+
+
+def _partner(known: Label, unknown: list[Label], start: int) -> Label | None:
+    """The other speaker of a single exchange at the top of a file. A question comes first."""
+    above = [label for label in reversed(unknown) if label.at < known.at]
+    below = [label for label in unknown if label.at > known.at]
+    partner = next(iter(below + above if known.seat == "user" else above), None)
+    if not partner or min(known.at, partner.at) - start > _TITLE_LINES:
+        return None
+    if known.name.lower() in _WEAK:
+        return None
+    # Settings look the same, but are no sentences: `Host: example` and `User: root`.
+    speaks = _SENTENCE_END.search(partner.rest) or not (partner.rest or known.rest)
+    return partner if speaks or known.seat == "assistant" else None
 
 
 def after_rule(lines: Sequence[str], below: int) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 from turnrec._core.parts import HARNESS, REDACTED, UNKNOWN, model_label, only, parts_of
 from turnrec._core.text import printable
 from turnrec._core.types import Author, Entry, Json, Part
+from turnrec._core.vendor import attributes_text
 from turnrec._formats.markdown.exported import MARK
 from turnrec._render import Exported, Selection
 from turnrec._render.conversation import Changes
@@ -76,6 +77,7 @@ def _heading(item: Entry, selection: Selection, changes: Changes) -> str:
     about = [] if item["author"]["kind"] in ("unknown", kind) else [_who(item["author"])]
     if item["id"] in selection.quoted:
         about.append("quoted as testimony")
+        changes.add("quoted", item, "a quoted turn is marked only in its heading")
     if item["type"] == "turn" and "replaces" in item:
         about.append("edited")
         changes.add("replaced", item, "a replacement stands in its original's place")
@@ -92,6 +94,8 @@ def _part(part: Part, item: Entry, changes: Changes, within: bool = False) -> It
         marker = {"type": "text", "author": HARNESS, "origin": "supplied"}
         yield from _words("", marker, REDACTED)
     elif kind == "text":
+        if attributes_text(part):
+            changes.add("vendor", item, "a citation or a speaker's name was left out")
         by = f"*From: {_who(part['author'])}*" if "author" in facts else ""
         yield from _words(by, facts, part["text"], code=within)
     elif kind == "reasoning" and "text" in part:

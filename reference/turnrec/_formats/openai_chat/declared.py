@@ -1,12 +1,13 @@
 """What a record need not hold of a request or a response."""
 
-from turnrec._traits.declared import COUNTS, DUPLICATE, LABEL, Members
+from turnrec._traits.declared import COUNTS, DUPLICATE, LABEL, JsonText, Members
 
 _BLOCK: Members = {"type": LABEL, "input_audio": {"format": LABEL}, "thinking": {"type": LABEL}}
 _MESSAGE: Members = {
     "role tool_call_id": LABEL,
     "content": _BLOCK,
-    "tool_calls": {"type": LABEL, "function": {"parsed_arguments": DUPLICATE}},
+    "tool_calls": JsonText({"type": LABEL, "function": {"parsed_arguments": DUPLICATE}}),
+    "function_call": JsonText({}),
     "parsed": DUPLICATE,  # The SDK's, of the content.
 }
 _BODY: Members = {
@@ -14,7 +15,7 @@ _BODY: Members = {
     "messages": _MESSAGE,
     "system": _BLOCK,
     "usage": COUNTS,
-    "tools": {"type": LABEL},
+    "tools functions": JsonText({"type": LABEL}),
     "choices": {"message": _MESSAGE},
 }
 

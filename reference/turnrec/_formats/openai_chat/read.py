@@ -1,6 +1,7 @@
 """Reads a request, a list of messages, a line of a training set or a response."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from turnrec._core.errors import Error
 from turnrec._core.parts import text, without
@@ -10,6 +11,7 @@ from turnrec._formats.openai_chat import PROFILE
 from turnrec._import import (
     Builder,
     Foreign,
+    Misshapen,
     Original,
     Row,
     an_object,
@@ -17,11 +19,13 @@ from turnrec._import import (
     as_text,
     file,
     members,
+    one_or_many,
     others,
     string,
     usage,
 )
 from turnrec._import.api import Reader, from_sdk, refuse_errors
+from turnrec._import.foreign import parsed
 
 _REASONING = ("reasoning_content", "reasoning")
 
@@ -35,7 +39,7 @@ def build(material: Row, builder: Builder) -> None:
     given = reader.unwrapped(material.value)
     body = Foreign(messages=given) if isinstance(given, list) else members(given)
     if "messages" in body:
-        reader.request(body)
+        reader.request(_decoded(body, "tools", "functions"))
     elif "choices" in body or "error" in body:
         reader.missing_request()
     else:
@@ -52,11 +56,23 @@ def reply(body: Foreign, builder: Builder) -> None:
     _Chat(builder).response(from_sdk(body))
 
 
+def _decoded(holder: Foreign, *names: str) -> Foreign:
+    """The object with these members parsed, where a data set has stored them as JSON text."""
+    decoded = Foreign(holder)
+    for name in names:
+        if isinstance(given := holder.get(name), str):
+            with suppress(Misshapen):  # Whoever reads the member counts the loss.
+                decoded[name] = parsed(given) if given else None
+    return decoded
+
+
 class _Chat(Reader):
     profile = PROFILE
 
     def request(self, body: Foreign) -> None:
         self.addressed(body, "messages", "tools", "functions", "system", "choices", "usage")
+        if body.get("chosen") or body.get("rejected"):
+            self.builder.lose("a chosen or rejected reply, kept in the header and in no turn")
         functions = [{"functions": each} for each in self.each(body.get("functions"), "functions")]
         tools = [*self.each(body.get("tools"), "tools"), *functions]
         self.declare(self.declarations(tools, self._tool))
@@ -64,7 +80,7 @@ class _Chat(Reader):
             self.supplied("system", system)
         for given in self.each(body["messages"], "messages"):
             with self.builder.reading(what="message", of=given):
-                message = an_object(given)
+                message = _decoded(an_object(given), "tool_calls", "function_call")
                 calls = message.get("tool_calls") or message.get("function_call")
                 role = "assistant" if calls else message.get("role")
                 seat, meta = self.seat(role, tool="tool", function="tool")
@@ -103,7 +119,7 @@ class _Chat(Reader):
                 time=body.get("created"),
                 usage=total if choice is choices[0] else None,
                 stop=choice.get("finish_reason"),
-                meta=self.about(body, "choices model usage created")
+                meta=self.about(body, "choices model created")
                 | others(Foreign(choice | rest), "message finish_reason index"),
             )
 
@@ -141,7 +157,10 @@ class _Chat(Reader):
             call = self.builder.call(old["name"], old.get("arguments"))
             parts.append(self.marked(call, {"field": "function_call"}))
         if rest.get("tool_calls") is not None:
-            parts += self.parts(rest.pop("tool_calls"), self._call)
+            for given in one_or_many(rest.pop("tool_calls")):
+                with self.builder.reading(what="call", of=given):
+                    made = an_object(parsed(given) if isinstance(given, str) else given)
+                    parts.append(self._call(made))
         return parts, rest
 
     def _call(self, call: Foreign) -> Part:

@@ -149,7 +149,7 @@ class _Responses(ItemReader):
         stop = string(members(body.get("incomplete_details")).get("reason") or body.get("status"))
         if stop and entry["type"] == "turn":
             entry["stop"] = stop
-        if about := self.about(body, "output model usage created_at status"):
+        if about := self.about(body, "output model created_at status"):
             entry["meta"] = {"original": safe(about)}
 
     def _items(self, items: object) -> None:
