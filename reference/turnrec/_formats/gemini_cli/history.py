@@ -59,6 +59,8 @@ class History:
         return held if (seat == "assistant") == message.is_reply else None
 
     def _hold(self, message: Message, was: _Held | None) -> _Held:
+        if was and was.message is message:  # A patch leaves most messages as they were.
+            return was
         like, own = likeness(message), was.own if was else None
         if was and own and was.likeness != like and not message.is_reply:
             own = self.turns.changed(message, own)
