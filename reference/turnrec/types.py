@@ -7,6 +7,7 @@ from turnrec._audit.audit import AuditedSummary as AuditedSummary
 from turnrec._audit.audit import Finding as Finding
 from turnrec._audit.continuity import Continuity as Continuity
 from turnrec._audit.kept import Kept as Kept
+from turnrec._audit.summaries import AuditedQuotation as AuditedQuotation
 from turnrec._convert.export import Rows as Rows
 from turnrec._convert.export import Text as Text
 from turnrec._convert.from_format import ImportReport as ImportReport

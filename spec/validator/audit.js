@@ -1,7 +1,7 @@
-// The seals, findings and unchecked matters of `turnrec audit`, but for secrets. A test holds this
-// to `_audit/audit.py`, word for word.
+// The seals, findings, quotations and unchecked matters of `turnrec audit`, but for secrets. A test
+// compares this with `_audit/audit.py`, word for word.
 
-import { checkedQuotations, saidIn } from "./summaries.js";
+import { checkedQuotations, saidIn, writer } from "./summaries.js";
 import { Trust } from "./trust.js";
 import { Context, redactionsOf } from "./turnrec/context.js";
 import { link } from "./turnrec/links.js";
@@ -24,8 +24,8 @@ const isRedacted = (item) => redactionsOf(item).length > 0;
 function linked(record) {
   const byId = new Map();
   let tip;
-  for (const [place, entry] of record.entries.entries()) {
-    byId.set(entry.id, link(entry, place, tip, byId.get.bind(byId)));
+  for (const [index, entry] of record.entries.entries()) {
+    byId.set(entry.id, link(entry, index, tip, byId.get.bind(byId)));
     tip = byId.get(entry.id).tip;
   }
   return [...byId.values()];
@@ -68,14 +68,22 @@ async function sealFindings(all, trust) {
   return findings;
 }
 
+/** Why a reader must judge a quotation, if that is so. */
+function causeOf({ verdict, message, author, byUser }) {
+  if (verdict === "unchecked") return message;
+  if (verdict === "flagged" || byUser) return "";
+  return `${writer(author)} wrote the words, so check that the user is not credited`;
+}
+
 function* unchecked(all, trust, checked) {
   if (!trust) yield "who sealed it: no key to trust was given";
-  const open = checked.filter(({ verdict }) => verdict === "unchecked");
-  for (const [cause, each] of Map.groupBy(open, ({ message }) => message))
-    yield `${counted(each.length, "quotation")} in ${some(each, 3)}: ${cause}`;
-  const mute = all.filter((e) => e.kind === "summary" && (isRedacted(e) || !oneLine(saidIn(e))));
-  if (mute.length > 0)
-    yield `the text of ${some(entriesOf(mute), 3)}: it is redacted or cannot be read`;
+  for (const [cause, group] of Map.groupBy(checked, causeOf)) {
+    const summaries = group.map(({ summary }) => ({ id: summary }));
+    if (cause) yield `${counted(group.length, "quotation")} in ${some(summaries, 3)}: ${cause}`;
+  }
+  const unreadable = all.filter((e) => e.kind === "summary" && (isRedacted(e) || !oneLine(saidIn(e))));
+  if (unreadable.length > 0)
+    yield `the text of ${some(entriesOf(unreadable), 3)}: it is redacted or cannot be read`;
   // A seal declares redactions only in its context (`seal-redactions`).
   const signed = lastSeals(all).filter(({ entry }) => entry.key);
   const known = new Set(signed.flatMap(itemsAt));
@@ -95,12 +103,13 @@ export async function audit(record, trust) {
     signer: seal.key && (await keys.signer(seal.key)),
     trusted: keys.keys.has(seal.key),
   }));
-  const quotations = checked
+  const flagged = checked
     .filter(({ verdict }) => verdict === "flagged")
-    .map(({ id, message }) => ({ code: "quotation", entry: id, message }));
+    .map(({ summary, text, message }) => ({ code: "quotation", entry: summary, message: `"${text}" ${message}` }));
   return {
     seals: await Promise.all(seals),
-    findings: [...(await sealFindings(all, trust)), ...quotations],
+    findings: [...(await sealFindings(all, trust)), ...flagged],
     unchecked: [...unchecked(all, trust, checked)],
+    quotations: checked,
   };
 }

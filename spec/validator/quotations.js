@@ -1,119 +1,184 @@
-// The quotations in a summary, and which of them it credits to the user. This is a port of
-// `_audit/quotations.py`, which gives the reasons.
+// Finds the quotations in a summary. This is a port of `_audit/quotations.py`, which gives the
+// reasons.
 
-import { oneLine, SPACE, wordsOf } from "./words.js";
+import { credit, leadIns } from "./lead-ins.js";
+import { countWords, ending, oneLine, UNSPACED, withoutEntities, wordsOf } from "./words.js";
 
 const FEWEST_WORDS = 3;
-const LEAD = 200;
+
+const SHORT = "it is short enough to be a name or a label";
+const SET_APART = "it may be a title or a remark";
+const UNPAIRED = "its marks do not show where it starts and ends";
+const CODE = "it is code";
+const STRING = "it stands in code";
+
+// Each is an opening mark, followed by the marks that close it.
+const SINGLE = `'' ‘’ ’’ ‚‘’' ‛’ ＇＇`;
+const DOUBLE = `"" “” ”” „“”" ‟” ⹂“”‟ ＂＂ ״״ «» »«» ‹› ›‹› ❝❞ ❛❜ ❮❯ ″″`;
+const CORNERS = "「」 『』 ｢｣ ﹁﹂ ﹃﹄ 〝〞〟";
+const BRACKETS = "《》 〈〉 【】 〔〕 〖〗";
+const PAIRS = [
+  ...`${SINGLE} ${DOUBLE} ${CORNERS} ${BRACKETS}`.split(" ").map((marks) => [...marks]),
+  ...[
+    ["``", "''"],
+    ["<<", ">>"],
+    ["<q>", "</q>"],
+    ["<blockquote>", "</blockquote>"],
+  ],
+];
+const MARKS = [...new Set(PAIRS.flat())].sort((a, b) => b.length - a.length).join("|");
+const openersOf = (mark) => PAIRS.filter((pair) => pair.includes(mark, 1)).map(([first]) => first);
 
 const { raw } = String;
-// With the flag m, ^ and $ would also take CR and U+2028 for a line's end.
-const [START, END] = [raw`(?<![^\n])`, raw`(?![^\n])`];
+// With the flag m, ^ would also take CR and U+2028 for a line's end.
+const LINE_START = raw`(?<![^\n])`;
 const TICK = "`";
-
-const FENCED = new RegExp(
-  raw`${START}[ \t]*(${TICK}{3}|~~~).*?(?:${START}[ \t]*\1[^\n]*|$)`,
-  "gsu",
-);
-const BULLET = raw`(?:[-*+•]|[0-9]+[.)])[ \t]`;
-const INNER = raw`(?:[^\n]|\n(?![ \t]*(?:\n|#|${BULLET}))){1,2000}?`;
-const SPAN = new RegExp(
-  [
-    "``[^\\n]*?``|`[^`\\n]*`",
-    raw`(?<![A-Za-z0-9=\\])"(?![${SPACE}])(${INNER})(?<![${SPACE}\\])"(?![A-Za-z0-9])`,
-    raw`(?<![A-Za-z0-9=\\])['‘](?![${SPACE}])(${INNER})(?<![${SPACE}])['’](?![A-Za-z0-9])`,
-    `“(${INNER})”|„(${INNER})[“”]|«(${INNER})»|「(${INNER})」`,
-    raw`${START}(?<block>(?:[ \t]*>[^\n"“]*(?:\n|$))+)`,
-  ].join("|"),
+const HIDDEN = "\ufffc";
+const LETTER = raw`(?:(?!${UNSPACED})[\p{L}\p{N}]|[\u0300-\u036f\u0900-\u0dff])`;
+const MARK = new RegExp(
+  raw`(?<=${LETTER}|[${HIDDEN})])\\?['‘’](?=${LETTER})` +
+    raw`|['‘’](?=(?:[0-9]0s|[nst]|em|til|tis)(?:[ ,.\n\-]|$))` +
+    `|(?<=[א-ת])["״](?=[א-ת](?![א-ת]))` +
+    raw`|\\?(?<mark>${MARKS})`,
   "gu",
 );
-const OMISSION = /\.{3,}|…|\[[^[\]]*\]/;
-
-const USER = "(?:users?|humans?|persons?)";
-const SPEECH =
-  "(?:said|says|wrote|writes|asked|asks|told|stated|states|requested|instructed|insisted|replied" +
-  "|answered|responded|specified|confirmed|approved|forbade|demanded|noted|clarified|warned" +
-  "|typed|put it|words|feedback|(?:message|request|instruction|rule|constraint|quote|question)s?" +
-  "|(?:[^ ]+ ){1,3}(?:saying|stating))";
-const WISH =
-  "(?:wants|wanted|authori[sz]ed|allowed|permitted|agreed|added|mentioned|emphasi[sz]ed|stressed" +
-  "|directed|ordered|explained|complained|decided|permission|approval|reply|answer|response" +
-  "|(?:requirement|preference|prompt|directive|correction)s?)";
-const PLACE = "(?:(?:in |at )?(?:turn |message )?t?[0-9]+)";
-const FILLERS =
-  "(?: (?:[a-z]+ly|also|then|later|earlier|again|has|had|is|was|were|gave|that|this|to|me|us|and" +
-  "|or|first|second|last|latest|most|recent|original|initial|final|exact|explicit|own|standing" +
-  `|verbatim|word for word|and i quote|the (?:assistant|agent|model|following)|${PLACE}))*`;
-const SPOKEN = new RegExp(`(?:^| )${USER}${FILLERS} ${SPEECH}${FILLERS}$`);
-const NAMED = new RegExp(
-  `(?:^|(?:^| )(?:from|by|per|according to) )(?:the )?${USER}${FILLERS}$` +
-    `|(?:^| )${USER}${FILLERS} ${WISH}${FILLERS}$`,
+const ENDS_IN_LETTER = new RegExp(`(?:${LETTER}|${HIDDEN})$`, "u");
+const WORD_START = /(?:[ \t\n][*_]*|[([{])$/;
+const WORD_END = /^[.,;:!?)\]}*_]{0,9}(?:[ \t\n\u00a0\u202f]|$)/;
+const CODE_SPAN = new RegExp(
+  raw`${LINE_START}[ \t]*(${TICK}{3}|~~~)[^${TICK}\n]*\n(?<block>.*?)(?:${LINE_START}[ \t]*\1[^\n]*|$)` +
+    '|``[^\\n]+?``|`[^`\\n]+`|(?<=[A-Za-z]=)"[A-Za-z0-9][^"\\n]*"',
+  "gsd",
 );
-const ONLY_PLACE = new RegExp(`^${PLACE}$`);
-const RULES = new RegExp(`^rules(?:(?: .*)? ${USER}(?: .*)?)?$`);
-const AFTER = new RegExp(
-  raw`,? (?:the user (?:said|wrote)|said the user)(?![\p{L}\p{N}_])` +
-    raw`| ?[(–—\-] ?(?:[Tt]he )?[Uu]ser(?:\)|\.?${END})`,
-  "uy",
+const QUOTED_LINE = raw`>[ >]*[^ >\n][^\n]*`;
+const BLOCK_QUOTE = new RegExp(
+  raw`${LINE_START}[ \t]*(?:(?:[-*+]|[0-9]+[.)])[ \t]+)?${QUOTED_LINE}(?:\n[ \t]*${QUOTED_LINE})*`,
+  "g",
 );
-const LINE_START = new RegExp(raw`^([ \t]*)(${BULLET})?[ \t>*_]*`);
 
-/** Whether the runs of words between a quotation's omissions stand there, in order. */
-export function standsIn({ pieces }, words) {
-  let at = 0;
-  for (const piece of pieces) {
-    at = words.indexOf(piece, at);
-    if (at < 0) return false;
-    at += piece.length;
-  }
-  return true;
+function canOpen(mark, before, startsWord, endsWord) {
+  if ("'’".includes(mark) && ENDS_IN_LETTER.test(before)) return false;
+  if ("'’”»›″".includes(mark)) return !endsWord;
+  if (mark === '"') return startsWord || !endsWord;
+  return PAIRS.some(([opener]) => opener === mark);
 }
 
-const ending = (text) => [...text.slice(-2 * LEAD)].slice(-LEAD).join("");
-
-/** Gives the words that lead up to a place, in a text whose quotations are blanked. */
-function leadsIn(frame) {
-  const lines = new Map();
-  const above = [];
-  let start = 0;
-  for (const line of frame.split("\n")) {
-    const [marks, indent, bullet] = LINE_START.exec(line);
-    const listed = bullet !== undefined || line[marks.length] === "\0";
-    const rank = 2 * indent.length + Number(listed && !/:[ \t*_]*$/.test(line));
-    const written = oneLine(line) !== "";
-    while (written && above.length > 0 && above.at(-1).rank >= rank) above.pop();
-    lines.set(start, [start + marks.length, above.at(-1)?.words ?? ""]);
-    if (written) above.push({ rank, words: ending(line.slice(marks.length)) });
-    start += line.length + 1;
-  }
-  return (place) => {
-    const [begins, heading] = lines.get(frame.slice(0, place).lastIndexOf("\n") + 1);
-    const own = wordsOf(ending(frame.slice(begins, place).replaceAll("\0", "")));
-    return own && !ONLY_PLACE.test(own) ? own : wordsOf(heading);
-  };
+/** Whether a closing mark that has no partner is an apostrophe, or stands for inches. */
+function endsAWord(mark, before, after, lastMark) {
+  if (!"'’".includes(mark)) return mark !== lastMark && /[0-9]$/.test(before);
+  const possessive = before.endsWith("s") && after === " ";
+  return !/[.,!?]$/.test(before) && (mark !== lastMark || possessive);
 }
 
-export function* quotationsIn(summary) {
-  const text = summary.replaceAll("\r\n", "\n").replace(FENCED, "");
-  const spans = [...text.matchAll(SPAN)].filter((span) => span.slice(1).some(Boolean));
-  let frame = "";
-  for (const { 0: whole, index } of spans)
-    frame += text.slice(frame.length, index) + "\0".repeat(whole.replace(/\n$/, "").length);
-  const leadAt = leadsIn(frame + text.slice(frame.length));
-  for (const span of spans) {
-    let inner = span.slice(1).find(Boolean);
-    const runs = inner.split(OMISSION).map(wordsOf);
-    const lead = leadAt(span.index);
-    AFTER.lastIndex = span.index + span[0].length;
-    const spoken = SPOKEN.test(lead) || AFTER.test(text);
-    const credited = spoken || NAMED.test(lead) || RULES.test(lead);
-    if (runs.join(" ").split(" ").filter(Boolean).length < (spoken ? 1 : FEWEST_WORDS)) continue;
-    if (span.groups.block) {
-      if (!credited) continue;
-      inner = inner.replace(/(?<![^\n])[ \t]*>/g, "");
+function pair(text, opener, closer) {
+  const inner = [opener.end, closer.start];
+  let doubt = "";
+  if (BRACKETS.includes(opener.mark) || opener.mark === "<<") doubt = SET_APART;
+  else if (SINGLE.includes(opener.mark) && text.slice(...inner).includes("\n")) doubt = UNPAIRED;
+  return { start: opener.start, end: closer.end, inner, doubt };
+}
+
+/** Each runs on until a line opens with the same mark, as a quotation's next paragraph does. */
+function* unclosedSpans(text, openers) {
+  let stop = 0;
+  for (const { mark, start, end } of openers) {
+    if (start < stop) continue;
+    const again = new RegExp(raw`\n[-* \t>]*${mark}`, "g");
+    again.lastIndex = end;
+    stop = again.exec(text)?.index ?? text.length;
+    yield { start, end: stop, inner: [end, stop], doubt: UNPAIRED };
+  }
+}
+
+/** The text between each pair of marks, and beside each mark that has no partner. */
+function* marked(text) {
+  const unclosed = new Map(PAIRS.map(([opener]) => [opener, []]));
+  let [lastEnd, lastMark] = [0, ""];
+  for (const { 0: whole, index: start, groups } of text.matchAll(MARK)) {
+    let { mark } = groups;
+    if (!mark) continue;
+    const end = start + whole.length;
+    const before = `\n${text.slice(Math.max(0, start - 4), start)}`;
+    const [startsWord, endsWord] = [WORD_START.test(before), WORD_END.test(text.slice(end))];
+    const opens = canOpen(mark, before, startsWord, endsWord);
+    const lineStart = text.slice(lastEnd, start).lastIndexOf("\n") + 1;
+    if (lineStart > 0) [lastEnd, lastMark] = [lastEnd + lineStart, ""];
+    const openers = openersOf(mark).flatMap((each) => unclosed.get(each).slice(-1));
+    if (openers.length > 0 && !(opens && startsWord && !endsWord)) {
+      const [opener] = openers.sort((a, b) => b.start - a.start);
+      unclosed.get(opener.mark).pop();
+      yield pair(text, opener, { start, end });
+    } else if (opens) unclosed.get(mark).push({ mark, start, end });
+    else if (endsAWord(mark, before, text[end], lastMark)) mark = "";
+    else yield { start: lastEnd, end, inner: [lastEnd, start], doubt: UNPAIRED };
+    [lastEnd, lastMark] = [end, mark];
+  }
+  for (const openers of unclosed.values()) yield* unclosedSpans(text, openers);
+}
+
+function* spansIn(text) {
+  for (const { 0: code, index, indices, groups } of text.matchAll(CODE_SPAN)) {
+    const inner = groups.block ? indices.groups.block : indices[0];
+    yield { start: index, end: index + code.length, inner, doubt: CODE };
+    for (const span of marked(code)) {
+      if (span.doubt) continue;
+      const [start, end, ...inner] = [span.start, span.end, ...span.inner].map((at) => at + index);
+      yield { start, end, inner, doubt: STRING };
     }
-    runs[0] &&= ` ${runs[0]}`;
-    runs[runs.length - 1] &&= `${runs.at(-1)} `;
-    yield { text: oneLine(inner), pieces: runs.filter(Boolean), credited };
   }
+  const prose = text.replace(CODE_SPAN, (code) => HIDDEN.repeat(code.length));
+  for (const { 0: block, index } of prose.matchAll(BLOCK_QUOTE)) {
+    const [start, end] = [index + block.indexOf(">"), index + block.length];
+    yield { start, end, inner: [start, end], doubt: SET_APART };
+  }
+  yield* marked(prose);
+}
+
+/** In order, and without those that are checked as part of another. */
+function outermost(spans) {
+  const ends = new Map();
+  return [...spans]
+    .sort((a, b) => a.start - b.start || b.end - a.end)
+    .filter(({ start, end, doubt }) => {
+      const kept = start >= (ends.get("") ?? 0) && end > (ends.get(doubt) ?? 0);
+      if (kept) ends.set(doubt, end);
+      return kept;
+    });
+}
+
+function* allQuotations(text) {
+  const spans = outermost(spansIn(text));
+  let gapStart = 0;
+  const gaps = spans.map(({ start, end, doubt }) => {
+    const gap = text.slice(gapStart, start);
+    gapStart = doubt ? start : end;
+    return gap;
+  });
+  for (const [index, leadIn] of leadIns(gaps).entries()) {
+    const span = spans[index];
+    let [inner, doubt] = [text.slice(...span.inner), span.doubt];
+    const credited = credit(leadIn, text, span.end);
+    const short = countWords(inner) < (credited === "said" ? 0.5 : FEWEST_WORDS);
+    if ((doubt === CODE && credited !== "said") || (doubt === STRING && short)) continue;
+    if (doubt === SET_APART) {
+      inner = inner.replace(/(?<![^\n])[ \t]*>/g, "");
+      const holdsAnother = spans[index + 1]?.start < span.end;
+      if (credited && !holdsAnother) doubt = "";
+    }
+    if (short && !doubt) doubt = SHORT;
+    if (!oneLine(inner)) continue;
+    const before = wordsOf(ending(text.slice(0, span.start), 30));
+    yield { text: oneLine(inner), before, doubt, credited: credited !== "" && !doubt };
+  }
+}
+
+/** Words that are quoted several times are given once, where they claim the most. */
+export function quotationsIn(summary) {
+  const found = new Map();
+  const claim = ({ doubt, credited }) => Number(!doubt) + Number(credited);
+  for (const each of allQuotations(withoutEntities(summary.replaceAll("\r\n", "\n")))) {
+    const key = wordsOf(each.text) || each.text;
+    if (!found.has(key) || claim(each) > claim(found.get(key))) found.set(key, each);
+  }
+  return [...found.values()];
 }

@@ -106,6 +106,18 @@ function findings(record, found) {
   return section("Findings", ["Entry", "Kind", "Finding"], found, cells);
 }
 
+function quotations(checked) {
+  const cells = ({ summary, text, verdict, message }) => [
+    code(summary),
+    element("bdi", {}, text),
+    [element("b", {}, verdict), element("small", {}, message)],
+  ];
+  const others = checked.filter(({ byUser }) => !byUser).length;
+  const note = `${counted(others, "quotation is", "quotations are")} not found in the user's messages.`;
+  const heads = ["Summary", "Quotation", "Who wrote it"];
+  return section("Quotations", heads, checked, cells, others > 0 && paragraph(note));
+}
+
 function signers({ entries }, seals, judged) {
   const standing = (trusted) => (trusted ? "trusted" : judged ? "not trusted" : "not checked");
   const cells = ({ id, line, signer, trusted, digest }) => [
@@ -196,6 +208,7 @@ export function valid(record, audited, keys) {
   const signed = record.seals.some((seal) => seal.key) ? ", and every signature" : "";
   const details = [
     ...(audited.findings.length > 0 ? [findings(record, audited.findings)] : []),
+    ...(audited.quotations.length > 0 ? [quotations(audited.quotations)] : []),
     signers(record, audited.seals, keys.trust !== undefined),
     limits(audited.unchecked),
     context(record),

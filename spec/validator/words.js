@@ -1,54 +1,86 @@
-// Compares texts by their words alone, as `_audit/words.py` does.
+// Compares texts by their words alone. This is a port of `_audit/words.py`, which gives the reasons.
 
-/** White space as Python knows it, for use within a character class. */
-export const SPACE = String.raw`\p{White_Space}\x1c-\x1f`;
-const SPACES = new RegExp(`[${SPACE}]+`, "u");
+// White space as Python knows it.
+const SPACES = new RegExp(String.raw`[\p{White_Space}\x1c-\x1f]+`, "u");
 
-// In these scripts no space marks the end of a word, so each character counts as one.
-const UNSPACED = String.raw`\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af`;
-const WORD = new RegExp(String.raw`[[\p{L}\p{N}]--[${UNSPACED}]]+|[\p{L}\p{N}]`, "gv");
+/** The letters of scripts that have no spaces, as a character class. */
+export const UNSPACED = String.raw`[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u{20000}-\u{3ffff}]`;
+const UNSPACED_LETTER = new RegExp(UNSPACED, "gu");
+const APOSTROPHE = /[`\u02bc\u2018\u2019\p{Cf}]/gu;
+const PUNCTUATION = /[^\p{L}\p{M}\p{N}']|[\ufe00-\ufe0f]|[\u{e0100}-\u{e01ef}]/gu;
+const CONJUNCTION = /(?<![^ ])[\u0641\u0648\u05d5\u05e9]/g;
+const ACCENT = /[\u0300-\u036f]|[\u0591-\u05c7]|\u0640|[\u064b-\u065f]|\u0670/g;
+const COLOUR_CODE = new RegExp(String.raw`\x1b\[[0-9;]*[A-Za-z]`, "g");
+const ENTITIES = new Map([
+  ...Object.entries({ quot: '"', "#34": '"', apos: "'", "#39": "'", "#x27": "'" }),
+  ...Object.entries({ amp: "&", lt: "<", gt: ">", nbsp: " " }),
+]);
 const ESCAPE = /\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]/g;
 const MOST_LEVELS = 6;
 
 export const oneLine = (text) => text.split(SPACES).filter(Boolean).join(" ");
 
-/** The words in lower case, with one space between them. */
-export function wordsOf(text) {
-  const plain = text.normalize("NFKC").toLowerCase().replace(/['’]/g, "");
-  return (plain.match(WORD) ?? []).join(" ");
-}
+/** The last characters of a text, counted as Python counts them. */
+export const ending = (text, length) => [...text.slice(-2 * length)].slice(-length).join("");
 
-/** The same for a word and its typo, if that only swaps or doubles letters within a long word. */
-export const respelt = (words) =>
-  words.replace(
-    /(?<![^ ])([a-z])([a-z]{3,})([a-z])(?![^ ])/g,
-    (_, first, inner, last) => `${first}-${[...new Set(inner)].sort().join("")}-${last}`,
-  );
+/** The text in lower case, with a space for all punctuation but apostrophes. */
+const normalised = (text) =>
+  text
+    .replaceAll("\u00b4", "'")
+    .normalize("NFKC")
+    .toUpperCase()
+    .toLowerCase()
+    .replaceAll("i\u0307", "i")
+    .replaceAll("\u03c2", "\u03c3")
+    .replace(APOSTROPHE, "'")
+    .replace(PUNCTUATION, " ")
+    .replace(UNSPACED_LETTER, " $& ");
 
-/** JSON within JSON is common in tool calls. */
-function unescaped(text) {
+export const withoutEntities = (text) =>
+  text.replace(/&([#a-z0-9]+);/g, (whole, name) => ENTITIES.get(name) ?? whole);
+
+function decoded(text) {
   let plain = text;
   for (let level = 0; level < MOST_LEVELS && plain.includes("\\"); level++)
     plain = plain.replace(ESCAPE, (each) => JSON.parse(`"${each}"`));
-  return plain;
+  return withoutEntities(plain.replace(COLOUR_CODE, ""));
+}
+
+/** The words in lower case and without apostrophes, with one space between them. */
+export const wordsOf = (text) => oneLine(normalised(text).replaceAll("'", ""));
+
+/** The words after escapes are decoded, with joined words such as "l'eau" taken apart. */
+export function splitWordsOf(text) {
+  const words = normalised(decoded(text)).replace(/n't(?![^ '])/g, "nt");
+  return oneLine(words.replace(CONJUNCTION, "$& ").replaceAll("'", " "));
+}
+
+/** The words in a form that ignores accents, and letters swapped or doubled in a long word. */
+export const roughWordsOf = (text) =>
+  wordsOf(decoded(text))
+    .normalize("NFD")
+    .replace(ACCENT, "")
+    .replace(
+      /(?<![^ ])([a-z])([a-z]{3,})([a-z])(?![^ ])/g,
+      (_, first, inner, last) => `${first}-${[...new Set(inner)].sort().join("")}-${last}`,
+    );
+
+/** Where a script has no spaces, two characters count as a word. */
+export function countWords(text) {
+  const words = wordsOf(text);
+  return words.split(" ").filter(Boolean).length - (words.match(UNSPACED_LETTER) ?? []).length / 2;
 }
 
 export const bytesOf = (base64) => Uint8Array.from(atob(base64), (each) => each.charCodeAt(0));
 
-function textsOf(part) {
+/** Each text in a part, and null for each file that is not text. */
+export function textsIn(part) {
   if ("redacted" in part) return [];
   if (part.type === "text" || part.type === "reasoning") return [part.text ?? ""];
   if (part.type === "tool_call") return [part.name, part.arguments];
   if (part.type === "tool_result")
-    return part.content.filter(({ type }) => type === "text" || type === "file").flatMap(textsOf);
+    return part.content.filter(({ type }) => type === "text" || type === "file").flatMap(textsIn);
   if (part.type !== "file") return [];
-  const isText = part.media_type?.startsWith("text/");
-  return [part.name ?? "", isText ? new TextDecoder().decode(bytesOf(part.data ?? "")) : ""];
-}
-
-/** What can be read in the parts, with a space at each end. */
-export function wordsIn(parts) {
-  const texts = parts.flatMap(textsOf);
-  const readings = new Set([texts.join(" "), texts.map(unescaped).join(" ")]);
-  return [...readings].map((each) => ` ${wordsOf(each)} `).join("|");
+  const isText = "data" in part && part.media_type?.startsWith("text/");
+  return [part.name ?? "", isText ? new TextDecoder().decode(bytesOf(part.data)) : null];
 }

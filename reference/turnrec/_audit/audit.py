@@ -1,12 +1,12 @@
-"""`audit`: the story of a record, and what is amiss in it."""
+"""`audit`: who sealed a record, what it kept, and what is wrong in it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from turnrec._audit.continuity import Continuity, break_in, continuity
 from turnrec._audit.kept import Kept, Past
-from turnrec._audit.summaries import Checked, checked_quotations, said_in
+from turnrec._audit.summaries import AuditedQuotation, checked_quotations, said_in, writer
 from turnrec._core.anchors import last_seals, redacted_since
 from turnrec._core.context import items_at
 from turnrec._core.graph import Graph, path_to
@@ -77,6 +77,7 @@ class Audit:
     earlier: Continuity | None
     findings: tuple[Finding, ...]
     unchecked: tuple[str, ...]
+    quotations: tuple[AuditedQuotation, ...]
 
 
 def audit(
@@ -87,9 +88,10 @@ def audit(
 ) -> Audit:
     """Tells who sealed a record, what its handoffs and summaries kept, and what is amiss in it.
 
-    `trust` are the keys that you accept, and `continues` is a copy that you saw before. Quotations
-    are checked by their words, and not their meaning. Secrets are looked for if the `secrets` extra
-    is installed. Raises InvalidRecord if either record is not valid.
+    `trust` are the keys that you accept, and `continues` is a copy that you saw before. For each
+    quotation in a summary it tells who wrote the words. It does not check their meaning. Secrets
+    are looked for if the `secrets` extra is installed. Raises InvalidRecord if either record is
+    not valid.
     """
     keys = None if trust is None else Trust(trust)
     return audit_of(read(source), keys, None if continues is None else read(continues))
@@ -104,7 +106,9 @@ def audit_of(record: Record, trust: Trust | None = None, earlier: Record | None 
     if earlier is not None and since and not since.continues:
         findings.append(Finding("diverged", *break_in(record, earlier, since.shared)))
     findings += (
-        Finding("quotation", e.summary, e.message) for e in checked if e.verdict == "flagged"
+        Finding("quotation", each.summary, f'"{each.text}" {each.message}')
+        for each in checked
+        if each.verdict == "flagged"
     )
     findings += _secret_findings(record)
     unchecked = list(_unchecked(record, trust, checked))
@@ -123,18 +127,21 @@ def audit_of(record: Record, trust: Trust | None = None, earlier: Record | None 
         earlier=since,
         findings=tuple(findings),
         unchecked=tuple(unchecked),
+        quotations=tuple(checked),
     )
 
 
 def _seals(record: Record, trust: Trust) -> Iterator[AuditedSeal]:
-    for place, entry in enumerate(record):
+    for index, entry in enumerate(record):
         if entry["type"] == "seal":
             key = entry.get("key")
             named = key and signer(key, trust.name(key))
-            yield AuditedSeal(entry["id"], place, entry["digest"], key, named, key in trust.keys)
+            yield AuditedSeal(entry["id"], index, entry["digest"], key, named, key in trust.keys)
 
 
-def _summaries(record: Record, past: Past, checked: list[Checked]) -> Iterator[AuditedSummary]:
+def _summaries(
+    record: Record, past: Past, checked: list[AuditedQuotation]
+) -> Iterator[AuditedSummary]:
     graph = graph_of(record)
     # A summary that was made in several calls has its parts beside the path.
     parts = {source for link in graph.links.values() if not link.thread for source in link.sources}
@@ -171,12 +178,20 @@ def _secret_findings(record: Record) -> Iterator[Finding]:
         yield Finding("secret", id, f"this entry seems to hold a secret ({rule})")
 
 
-def _unchecked(record: Record, trust: Trust | None, checked: list[Checked]) -> Iterator[str]:
+def _unchecked(
+    record: Record, trust: Trust | None, checked: list[AuditedQuotation]
+) -> Iterator[str]:
     graph = graph_of(record)
     if trust is None:
         yield "who sealed it: no key to trust was given"
-    for cause in dict.fromkeys(each.message for each in checked if each.verdict == "unchecked"):
-        ids = [e.summary for e in checked if e.verdict == "unchecked" and e.message == cause]
+    causes: defaultdict[str, list[str]] = defaultdict(list)
+    for each in checked:
+        if each.verdict == "unchecked":
+            causes[each.message].append(each.summary)
+        elif each.verdict == "found" and each.author and not each.by_user:
+            cause = f"{writer(each.author)} wrote the words, so check that the user is not credited"
+            causes[cause].append(each.summary)
+    for cause, ids in causes.items():
         yield f"{counted(len(ids), 'quotation')} in {some([*dict.fromkeys(ids)], 3)}: {cause}"
     summaries = [link for link in graph.links.values() if link.kind == "summary"]
     if ids := [e.id for e in summaries if e.redacted or not said_in(record[e.id]).strip()]:

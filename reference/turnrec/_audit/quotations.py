@@ -1,137 +1,203 @@
-"""The quotations in a summary, and which of them it credits to the user.
+"""Finding the quotations in a summary. The validator page has a port of this."""
 
-The manual's page on audits states this rule, and the validator page has a port of it.
-"""
+# ruff: noqa: RUF001 - Marks that look alike are the subject here.
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from turnrec._audit.words import respelt, words_of
+from turnrec._audit.lead_ins import Credit, credit, lead_ins
+from turnrec._audit.words import UNSPACED, count_words, without_entities, words_of
 
-_FEWEST_WORDS = 3  # Shorter text in quotation marks is mostly a name, a label or a value.
-_LEAD = 200  # How many characters before a quotation are looked at.
+_FEWEST_WORDS = 3
 
-_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1[^\n]*|\Z)")
-_BULLET = r"(?:[-*+\u2022]|[0-9]+[.)])[ \t]"
-# A quotation may be wrapped, but one whose end is missing must not run on into the next item.
-_INNER = rf"(?:[^\n]|\n(?![ \t]*(?:\n|#|{_BULLET}))){{1,2000}}?"
-_SPAN = re.compile(
-    r"``[^\n]*?``|`[^`\n]*`"
-    rf'|(?<![A-Za-z0-9=\\])"(?!\s)({_INNER})(?<![\s\\])"(?![A-Za-z0-9])'
-    rf"|(?<![A-Za-z0-9=\\])['\u2018](?!\s)({_INNER})(?<!\s)['\u2019](?![A-Za-z0-9])"
-    rf"|\u201c({_INNER})\u201d|\u201e({_INNER})[\u201c\u201d]"
-    rf"|\u00ab({_INNER})\u00bb|\u300c({_INNER})\u300d"
-    r'|^((?:[ \t]*>[^\n"\u201c]*(?:\n|\Z))+)',
+# Why text between marks may be no quotation.
+_SHORT = "it is short enough to be a name or a label"
+_SET_APART = "it may be a title or a remark"
+_UNPAIRED = "its marks do not show where it starts and ends"
+_CODE = "it is code"
+_STRING = "it stands in code"
+
+# Each opening mark, with the marks that close it.
+_SINGLE = {"'": "'", "‘": "’", "’": "’", "‚": "‘’'", "‛": "’", "＇": "＇"}
+_DOUBLE = {'"': '"', "“": "”", "”": "”", "„": '“”"', "‟": "”", "⹂": "“”‟", "＂": "＂", "״": "״"}
+_ANGLED = {"«": "»", "»": "«»", "‹": "›", "›": "‹›", "❝": "❞", "❛": "❜", "❮": "❯", "″": "″"}
+_CORNERS = {"「": "」", "『": "』", "｢": "｣", "﹁": "﹂", "﹃": "﹄", "〝": "〞〟"}
+_BRACKETS = {"《": "》", "〈": "〉", "【": "】", "〔": "〕", "〖": "〗"}
+_CLOSERS = {k: list(v) for k, v in (_SINGLE | _DOUBLE | _ANGLED | _CORNERS | _BRACKETS).items()}
+_CLOSERS |= {"``": ["''"], "<<": [">>"], "<q>": ["</q>"], "<blockquote>": ["</blockquote>"]}
+_OPENERS = {
+    closer: [opener for opener in _CLOSERS if closer in _CLOSERS[opener]]
+    for closers in _CLOSERS.values()
+    for closer in closers
+}
+_MARKS = "|".join(sorted({*_CLOSERS, *_OPENERS}, key=len, reverse=True))
+
+_HIDDEN = "\ufffc"  # Takes the place of code, so that its marks do not pair with those outside.
+_LETTER = rf"(?:(?!{UNSPACED.pattern})[^\W_]|[\u0300-\u036f\u0900-\u0dff])"
+_MARK = re.compile(
+    # These are no marks: apostrophes in and before a word, and the sign in a Hebrew abbreviation.
+    rf"(?<={_LETTER}|[{_HIDDEN})])\\?['‘’](?={_LETTER})"
+    r"|['‘’](?=(?:[0-9]0s|[nst]|em|til|tis)(?:[ ,.\n-]|\Z))"
+    r'|(?<=[א-ת])["״](?=[א-ת](?![א-ת]))'
+    rf"|\\?(?P<mark>{_MARKS})"
+)
+_WORD_START = re.compile(r"(?:[ \t\n][*_]*|[(\[{])\Z")
+_WORD_END = re.compile(r"[.,;:!?)\]}*_]{0,9}(?:[ \t\n\u00a0\u202f]|\Z)")
+_CODE_SPAN = re.compile(
+    r"^[ \t]*(```|~~~)[^`\n]*\n(?P<block>.*?)(?:^[ \t]*\1[^\n]*|\Z)"
+    r'|``[^\n]+?``|`[^`\n]+`|(?<=[A-Za-z]=)"[A-Za-z0-9][^"\n]*"',
+    re.MULTILINE | re.DOTALL,
+)
+_BLOCK_QUOTE = re.compile(
+    r"^[ \t]*(?:(?:[-*+]|[0-9]+[.)])[ \t]+)?>[ >]*[^ >\n].*(?:\n[ \t]*>[ >]*[^ >\n].*)*",
     re.MULTILINE,
 )
-_BLOCK = 7  # The group of a block quote.
-_OMISSION = re.compile(r"\.{3,}|\u2026|\[[^\[\]]*\]")
-
-_USER = "(?:users?|humans?|persons?)"
-_SPEECH = (
-    "(?:said|says|wrote|writes|asked|asks|told|stated|states|requested|instructed|insisted|replied"
-    "|answered|responded|specified|confirmed|approved|forbade|demanded|noted|clarified|warned"
-    "|typed|put it|words|feedback|(?:message|request|instruction|rule|constraint|quote|question)s?"
-    "|(?:[^ ]+ ){1,3}(?:saying|stating))"
-)
-# These also lead up to a mere name, so they do not make a quotation of a word or two.
-_WISH = (
-    "(?:wants|wanted|authori[sz]ed|allowed|permitted|agreed|added|mentioned|emphasi[sz]ed|stressed"
-    "|directed|ordered|explained|complained|decided|permission|approval|reply|answer|response"
-    "|(?:requirement|preference|prompt|directive|correction)s?)"
-)
-_PLACE = "(?:(?:in |at )?(?:turn |message )?t?[0-9]+)"
-_FILLERS = (
-    "(?: (?:[a-z]+ly|also|then|later|earlier|again|has|had|is|was|were|gave|that|this|to|me|us|and"
-    "|or|first|second|last|latest|most|recent|original|initial|final|exact|explicit|own|standing"
-    f"|verbatim|word for word|and i quote|the (?:assistant|agent|model|following)|{_PLACE}))*"
-)
-_SPOKEN = re.compile(rf"(?:^| ){_USER}{_FILLERS} {_SPEECH}{_FILLERS}$")
-_NAMED = re.compile(
-    rf"(?:^|(?:^| )(?:from|by|per|according to) )(?:the )?{_USER}{_FILLERS}$"
-    rf"|(?:^| ){_USER}{_FILLERS} {_WISH}{_FILLERS}$"
-)
-# "Rules" is the heading under which a handoff asks its summariser for the user's own words.
-_RULES = re.compile(rf"rules(?:(?: .*)? {_USER}(?: .*)?)?")
-_AFTER = re.compile(
-    r",? (?:the user (?:said|wrote)|said the user)\b"
-    r"| ?[(\u2013\u2014-] ?(?:[Tt]he )?[Uu]ser(?:\)|\.?$)",
-    re.MULTILINE,
-)
-_LINE_START = re.compile(rf"([ \t]*)({_BULLET})?[ \t>*_]*")
 
 
 @dataclass(frozen=True)
 class Quotation:
     text: str
-    # Its runs of words between omissions. A space at an end says that a word must end there.
-    pieces: tuple[str, ...]
+    before: str  # The last few words before it.
+    doubt: str  # Why it may be no quotation, if it may. Then it is never a finding.
     credited: bool
 
-    def respelt(self) -> "Quotation":
-        return replace(self, pieces=tuple(map(respelt, self.pieces)))
 
-    def stands_in(self, words: str) -> bool:
-        at = 0
-        for piece in self.pieces:
-            if (at := words.find(piece, at)) < 0:
-                return False
-            at += len(piece)
-        return True
+class _Span(NamedTuple):
+    """Indexes in a summary. The inner ones leave out the marks."""
+
+    start: int
+    inner_start: int
+    inner_end: int
+    end: int
+    doubt: str
 
 
-def quotations_in(summary: str) -> Iterator[Quotation]:
-    text = _FENCED.sub("", summary.replace("\r\n", "\n"))
-    spans = [span for span in _SPAN.finditer(text) if span.lastindex]
-    # With each quotation blanked, what is left are the summariser's own words.
-    frame, end = list[str](), 0
+def quotations_in(summary: str) -> list[Quotation]:
+    """Words that are quoted several times are given once, where they claim the most."""
+    found: dict[str, Quotation] = {}
+    for each in _quotations(without_entities(summary.replace("\r\n", "\n"))):
+        key = words_of(each.text) or each.text
+        same = found.get(key, each)
+        found[key] = max(
+            same, each, key=lambda quotation: (not quotation.doubt, quotation.credited)
+        )
+    return list(found.values())
+
+
+def _quotations(text: str) -> Iterator[Quotation]:
+    spans = _outermost(_spans(text))
+    gaps, end = [], 0
     for span in spans:
-        frame += [text[end : span.start()], "\0" * len(span[0].rstrip("\n"))]
-        end = span.start() + len(frame[-1])
-    leads = _Leads("".join(frame) + text[end:])
-    for span in spans:
-        inner = span[span.lastindex or 0]
-        runs = [words_of(run) for run in _OMISSION.split(inner)]
-        lead = leads.before(span.start())
-        spoken = bool(_SPOKEN.search(lead) or _AFTER.match(text, span.end()))
-        credited = spoken or bool(_NAMED.search(lead) or _RULES.fullmatch(lead))
-        if len(" ".join(runs).split()) < (1 if spoken else _FEWEST_WORDS):
+        gaps.append(text[end : span.start])
+        end = span.start if span.doubt else span.end
+    for index, (span, lead_in) in enumerate(zip(spans, lead_ins(gaps), strict=True)):
+        inner, doubt = text[span.inner_start : span.inner_end], span.doubt
+        credited = credit(lead_in, text, span.end)
+        short = count_words(inner) < (0.5 if credited == Credit.SAID else _FEWEST_WORDS)
+        if (doubt == _CODE and credited != Credit.SAID) or (doubt == _STRING and short):
             continue
-        if span.lastindex == _BLOCK:  # It may as well be a remark that is set apart.
-            if not credited:
-                continue
+        if doubt == _SET_APART:
             inner = re.sub(r"(?m)^[ \t]*>", "", inner)
-        runs[0] = runs[0] and f" {runs[0]}"
-        runs[-1] = runs[-1] and f"{runs[-1]} "
-        yield Quotation(" ".join(inner.split()), tuple(filter(None, runs)), credited)
+            holds_another = index + 1 < len(spans) and spans[index + 1].start < span.end
+            if credited and not holds_another:
+                doubt = ""
+        if short and not doubt:
+            doubt = _SHORT
+        if inner := " ".join(inner.split()):
+            before = words_of(text[max(0, span.start - 30) : span.start])
+            yield Quotation(inner, before, doubt, bool(credited) and not doubt)
 
 
-class _Leads:
-    """The words that lead up to each place in a text whose quotations are blanked."""
+def _spans(text: str) -> Iterator[_Span]:
+    for code in _CODE_SPAN.finditer(text):
+        yield _Span(code.start(), *code.span("block" if code["block"] else 0), code.end(), _CODE)
+        for span in _marked(code[0]):
+            if not span.doubt:
+                start, inner_start, inner_end, end = (code.start() + index for index in span[:4])
+                yield _Span(start, inner_start, inner_end, end, _STRING)
+    prose = _CODE_SPAN.sub(lambda code: _HIDDEN * len(code[0]), text)
+    for block in _BLOCK_QUOTE.finditer(prose):
+        start = prose.index(">", block.start())
+        yield _Span(start, start, block.end(), block.end(), _SET_APART)
+    yield from _marked(prose)
 
-    def __init__(self, frame: str) -> None:
-        self._frame = frame
-        self._lines: dict[int, tuple[int, str]] = {}  # By a line's start: its text's, and heading.
-        above: list[tuple[int, str]] = []  # Each line that may head the next, by its rank.
-        start = 0
-        for line in frame.split("\n"):
-            marks = _LINE_START.match(line)
-            assert marks
-            # A line heads those that are indented further. At its own indent it heads list items
-            # and quotations, unless it is one of these and does not end in a colon.
-            listed = bool(marks[2]) or line[marks.end() :].startswith("\0")
-            rank = 2 * len(marks[1]) + (listed and not line.rstrip(" \t*_").endswith(":"))
-            while line.strip() and above and above[-1][0] >= rank:
-                above.pop()
-            self._lines[start] = start + marks.end(), above[-1][1] if above else ""
-            if line.strip():
-                above.append((rank, line[marks.end() :][-_LEAD:]))
-            start += len(line) + 1
 
-    def before(self, place: int) -> str:
-        begins, heading = self._lines[self._frame.rfind("\n", 0, place) + 1]
-        # The bound keeps a line of many quotations from taking quadratic time.
-        line = self._frame[max(begins, place - 25 * _LEAD) : place]
-        own = words_of(line.replace("\0", "")[-_LEAD:])
-        return own if own and not re.fullmatch(_PLACE, own) else words_of(heading)
+def _outermost(spans: Iterator[_Span]) -> list[_Span]:
+    """In order, and without those that are checked as part of another."""
+    kept = []
+    ends: defaultdict[str, int] = defaultdict(int)
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if span.start >= ends[""] and span.end > ends[span.doubt]:
+            ends[span.doubt] = span.end
+            kept.append(span)
+    return kept
+
+
+def _marked(text: str) -> Iterator[_Span]:
+    """The text between each pair of marks, and beside each mark that has no partner."""
+    unclosed: defaultdict[str, list[re.Match[str]]] = defaultdict(list)
+    last_end, last_mark = 0, ""
+    for found in _MARK.finditer(text):
+        if not (mark := found["mark"]):
+            continue
+        before = f"\n{text[max(0, found.start() - 4) : found.start()]}"
+        starts_word = bool(_WORD_START.search(before))
+        ends_word = bool(_WORD_END.match(text, found.end()))
+        can_open = _can_open(mark, before, starts_word, ends_word)
+        if line_start := text.rfind("\n", last_end, found.start()) + 1:
+            last_end, last_mark = line_start, ""
+        openers = [unclosed[each][-1] for each in _OPENERS.get(mark, ()) if unclosed[each]]
+        if openers and not (can_open and starts_word and not ends_word):
+            opener = max(openers, key=re.Match.start)
+            unclosed[opener["mark"]].pop()
+            yield _pair(text, opener, found)
+        elif can_open:
+            unclosed[mark].append(found)
+        elif _ends_a_word(mark, before, text[found.end() : found.end() + 1], last_mark):
+            mark = ""
+        else:
+            yield _Span(last_end, last_end, *found.span(), _UNPAIRED)
+        last_end, last_mark = found.end(), mark
+    for openers in unclosed.values():
+        yield from _unclosed(text, openers)
+
+
+def _can_open(mark: str, before: str, starts_word: bool, ends_word: bool) -> bool:
+    if mark in ("'", "’") and re.search(rf"(?:{_LETTER}|{_HIDDEN})\Z", before):
+        return False
+    if mark in ("'", "’", "”", "»", "›", "″"):
+        return not ends_word
+    if mark == '"':  # It may have a space on both sides, as French marks do.
+        return starts_word or not ends_word
+    return mark in _CLOSERS
+
+
+def _ends_a_word(mark: str, before: str, after: str, last_mark: str) -> bool:
+    """Whether a closing mark that has no partner is an apostrophe, or stands for inches."""
+    if mark in ("'", "’"):
+        # In 'the users' data', the first apostrophe was taken for the closing mark.
+        possessive = before.endswith("s") and after == " "
+        return before[-1] not in ".,!?" and (mark != last_mark or possessive)
+    return mark != last_mark and before[-1] in "0123456789"
+
+
+def _pair(text: str, opener: re.Match[str], closer: re.Match[str]) -> _Span:
+    doubt = ""
+    if opener["mark"] in (*_BRACKETS, "<<"):
+        doubt = _SET_APART
+    elif opener["mark"] in _SINGLE and text.find("\n", opener.end(), closer.start()) >= 0:
+        doubt = _UNPAIRED  # They may be two apostrophes.
+    return _Span(*opener.span(), *closer.span(), doubt)
+
+
+def _unclosed(text: str, openers: list[re.Match[str]]) -> Iterator[_Span]:
+    """Each runs on until a line opens with the same mark, as a quotation's next paragraph does."""
+    stop = 0
+    for opener in openers:
+        if opener.start() >= stop:
+            again = re.compile(rf"\n[-* \t>]*{opener['mark']}").search(text, opener.end())
+            stop = again.start() if again else len(text)
+            yield _Span(*opener.span(), stop, stop, _UNPAIRED)

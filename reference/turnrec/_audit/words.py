@@ -9,39 +9,93 @@ from functools import lru_cache
 from turnrec._core.types import Part
 from turnrec._edit.texts import readings
 
-# In these scripts no space marks the end of a word, so each character counts as one.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\W_]")
+# In these scripts no space marks the end of a word, so each character is compared as one.
+UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\U00020000-\U0003ffff]"
+)
+_APOSTROPHES = "'`\u02bc\u2018\u2019"
+_VARIATION_SELECTOR = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+# Arabic and Hebrew join words such as "and" to the next word.
+_CONJUNCTION = re.compile("(?<![^ ])[\u0641\u0648\u05d5\u05e9]")
+# Accents, and the vowel signs that Arabic and Hebrew may leave out. Those of India change a word.
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_ENTITIES = {"quot": '"', "#34": '"', "apos": "'", "#39": "'", "#x27": "'"}
+_ENTITIES |= {"amp": "&", "lt": "<", "gt": ">", "nbsp": " "}
+
+
+class _Characters(dict[int, str]):
+    """A table for `str.translate`. Python's patterns have no class for combining marks."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)
+        if character in _APOSTROPHES or category == "Cf":  # Such as Persian's invisible joiner.
+            character = "'"
+        elif category[0] not in "LMN" or _VARIATION_SELECTOR.match(character):
+            character = " "
+        elif UNSPACED.match(character):
+            character = f" {character} "
+        self[code] = character
+        return character
+
+
+_CHARACTERS = _Characters()
+
+
+def _normalised(text: str) -> str:
+    """The text in lower case, with a space for all punctuation but apostrophes."""
+    text = unicodedata.normalize("NFKC", text.replace("\u00b4", "'"))
+    # By way of upper case, German's sharp s, Turkish's two i's and Greek's two sigmas agree.
+    text = text.upper().lower().replace("i\u0307", "i").replace("\u03c2", "\u03c3")
+    return text.translate(_CHARACTERS)
+
+
+def without_entities(text: str) -> str:
+    """Decodes the HTML entities that escaping a text gives."""
+    return re.sub("&([#a-z0-9]+);", lambda found: _ENTITIES.get(found[1], found[0]), text)
+
+
+def _decoded(text: str) -> str:
+    *_, unescaped = readings(text)
+    return without_entities(_COLOUR_CODE.sub("", unescaped))
 
 
 def words_of(text: str) -> str:
-    """The words in lower case, with one space between them."""
-    plain = unicodedata.normalize("NFKC", text).lower()
-    return " ".join(_WORD.findall(plain.replace("'", "").replace("\u2019", "")))
+    """The words in lower case and without apostrophes, with one space between them."""
+    return " ".join(_normalised(text).replace("'", "").split())
 
 
-def respelt(words: str) -> str:
-    """The same for a word and its typo, if that only swaps or doubles letters within a long word.
+def split_words_of(text: str) -> str:
+    """The words after escapes are decoded, with joined words such as "l'eau" taken apart."""
+    # "can" must not be found in "can't".
+    text = re.sub("n't(?![^ '])", "nt", _normalised(_decoded(text)))
+    return " ".join(_CONJUNCTION.sub(r"\g<0> ", text).replace("'", " ").split())
+
+
+def rough_words_of(text: str) -> str:
+    """The words in a form that ignores accents, and letters swapped or doubled in a long word.
 
     A summariser mends typos as it quotes. Any wider likeness would take "can" for "cant".
     """
-    return re.sub(r"(?<![^ ])[a-z]{5,}(?![^ ])", lambda word: _letters(word[0]), words)
+    words = _ACCENT.sub("", unicodedata.normalize("NFD", words_of(_decoded(text))))
+    return re.sub(r"(?<![^ ])[a-z]{5,}(?![^ ])", lambda word: _sorted_letters(word[0]), words)
 
 
 @lru_cache(maxsize=50_000)
-def _letters(word: str) -> str:
+def _sorted_letters(word: str) -> str:
     return f"{word[0]}-{''.join(sorted(set(word[1:-1])))}-{word[-1]}"
 
 
-def words_in(parts: Iterable[Part]) -> str:
-    """What can be read in the parts, with a space at each end."""
-    texts = list(_texts(parts))
-    decoded = [[*readings(text)][-1] for text in texts]
-    both = (texts, decoded) if decoded != texts else (texts,)
-    return "|".join(f" {words_of(' '.join(each))} " for each in both)
+def count_words(text: str) -> float:
+    """Where a script has no spaces, two characters count as a word."""
+    words = words_of(text)
+    return len(words.split()) - len(UNSPACED.findall(words)) / 2
 
 
-def _texts(parts: Iterable[Part]) -> Iterator[str]:
+def texts_in(parts: Iterable[Part]) -> Iterator[str | None]:
+    """Each text in the parts, and None for each file that is not text."""
     # Only what 1.0 defines for the type is read: any other member may have any shape.
     for part in (part for part in parts if "redacted" not in part):
         if part["type"] in ("text", "reasoning"):
@@ -49,8 +103,10 @@ def _texts(parts: Iterable[Part]) -> Iterator[str]:
         elif part["type"] == "tool_call":
             yield from (part["name"], part["arguments"])
         elif part["type"] == "tool_result":
-            yield from _texts(each for each in part["content"] if each["type"] in ("text", "file"))
+            yield from texts_in(e for e in part["content"] if e["type"] in ("text", "file"))
         elif part["type"] == "file":
             yield part.get("name", "")
-            if part.get("media_type", "").startswith("text/"):
-                yield base64.b64decode(part.get("data", "")).decode(errors="replace")
+            if "data" in part and part.get("media_type", "").startswith("text/"):
+                yield base64.b64decode(part["data"]).decode(errors="replace")
+            else:
+                yield None

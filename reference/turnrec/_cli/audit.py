@@ -38,8 +38,9 @@ _Event = AuditedSeal | AuditedSummary | AuditedHandoff
 def audit_command(path: str, trust: tuple[str, ...], continues: str | None, as_json: bool) -> None:
     """Tell a record's story, and what is amiss in it.
 
-    It names each signer, says what each handoff and summary kept, and looks up each summary's
-    quotations in its sources. That checks words, and not meaning. Any finding gives status 1.
+    It names each signer, says what each handoff and summary kept, and tells who wrote the
+    words of each quotation in a summary. That checks words, and not meaning. Any finding gives
+    status 1.
 
     \b
     Example:
@@ -81,6 +82,12 @@ def _lines(found: Audit, record: Record, keyed: bool) -> Iterator[tuple[str, str
     yield from story
     if found.earlier:
         yield "earlier", _since(found.earlier, record)
+    for quoted in found.quotations:
+        if quoted.verdict != "flagged":  # A flagged quotation is among the findings.
+            yield (
+                "quotation",
+                f'{quoted.summary}: "{quoted.text}" {quoted.verdict}: {quoted.message}',
+            )
     alike: dict[tuple[str, str], list[str]] = {}
     for each in found.findings:
         alike.setdefault((each.code, each.message), []).append(each.entry)

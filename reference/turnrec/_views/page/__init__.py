@@ -14,6 +14,7 @@ from importlib.resources import files
 from string import Template
 
 from turnrec._audit.audit import Audit
+from turnrec._core.parts import without
 from turnrec._core.text import printable
 from turnrec._views.outline import Outline
 
@@ -56,7 +57,12 @@ def _told(audit: Audit, keyed: bool) -> dict[str, object]:
         if seal.signer
     ]
     findings = [{**asdict(each), "message": printable(each.message)} for each in audit.findings]
-    return {"signed": seals, "findings": findings, "unchecked": audit.unchecked}
+    return {
+        "signed": seals,
+        "findings": findings,
+        "unchecked": audit.unchecked,
+        "quotations": [without(asdict(each), "author") for each in audit.quotations],
+    }
 
 
 def _asset(name: str) -> str:

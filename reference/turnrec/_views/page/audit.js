@@ -1,11 +1,12 @@
-// What `turnrec audit` says: who signed, what is amiss, and what could not be checked.
+// What `turnrec audit` says: who signed, the findings, who wrote each quotation, and what could
+// not be checked.
 
 import { byId, counted, html, number } from "./dom.js";
-import { linkTo, rows, view } from "./record.js";
+import { address, linkTo, rows, view } from "./record.js";
 
 /** More findings than this are folded, so that the picture stays in sight. */
 const MOST_FINDINGS = 5;
-const { signed, findings, unchecked } = view.audit;
+const { signed, findings, unchecked, quotations } = view.audit;
 
 export const findingsOn = Map.groupBy(findings, ({ entry }) => entry);
 export const signatures = new Map(signed.map((seal) => [seal.id, seal]));
@@ -43,6 +44,28 @@ function findingLists() {
   return [list(true), findings.length > first.size && html("details", {}, more, list(false))];
 }
 
+/** The heading counts the quotations that are not the user's, so that folding does not hide them. */
+function quotationList() {
+  const others = quotations.filter(({ by_user }) => !by_user).length;
+  const warning = others > 0 && `, ${number(others)} not found in the user's messages`;
+  const item = ({ summary, text, verdict, message, source }) =>
+    html(
+      "li",
+      {},
+      linkTo(summary),
+      ': "',
+      html("bdi", {}, text),
+      `" ${verdict}: `,
+      rows.has(source) ? html("a", { href: address(source) }, message) : message,
+    );
+  return html(
+    "details",
+    { id: "quotations" },
+    html("summary", {}, counted(quotations.length, "quotation"), warning),
+    html("ul", {}, quotations.map(item)),
+  );
+}
+
 export function tellAudit() {
   const count = findings.length > 0 ? counted(findings.length, "finding") : "No findings";
   const last = new Map(signed.map((seal) => [seal.signer, seal]));
@@ -63,6 +86,7 @@ export function tellAudit() {
         last.size > 0 ? signers : html("li", {}, "Nobody has signed this record."),
       ),
     ),
+    quotations.length > 0 && quotationList(),
     html(
       "details",
       { id: "unchecked" },
