@@ -81,7 +81,9 @@ function* unchecked(all, trust, checked) {
     const summaries = group.map(({ summary }) => ({ id: summary }));
     if (cause) yield `${counted(group.length, "quotation")} in ${some(summaries, 3)}: ${cause}`;
   }
-  const unreadable = all.filter((e) => e.kind === "summary" && (isRedacted(e) || !oneLine(saidIn(e))));
+  const unreadable = all.filter(
+    (e) => e.kind === "summary" && (isRedacted(e) || !oneLine(saidIn(e))),
+  );
   if (unreadable.length > 0)
     yield `the text of ${some(entriesOf(unreadable), 3)}: it is redacted or cannot be read`;
   // A seal declares redactions only in its context (`seal-redactions`).
@@ -105,7 +107,11 @@ export async function audit(record, trust) {
   }));
   const flagged = checked
     .filter(({ verdict }) => verdict === "flagged")
-    .map(({ summary, text, message }) => ({ code: "quotation", entry: summary, message: `"${text}" ${message}` }));
+    .map(({ summary, text, message }) => ({
+      code: "quotation",
+      entry: summary,
+      message: `"${text}" ${message}`,
+    }));
   return {
     seals: await Promise.all(seals),
     findings: [...(await sealFindings(all, trust)), ...flagged],

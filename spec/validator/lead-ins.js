@@ -9,8 +9,7 @@ const USER = "(?:users?|humans?|persons?)";
 const SPEECH =
   "(?:said|says|wrote|writes|asked|asks|told|stated|states|requested|instructed|insisted|replied" +
   "|answered|responded|specified|confirmed|approved|forbade|demanded|noted|clarified|warned" +
-  "|typed|put it|words|feedback|(?:message|request|instruction|rule|constraint|quote|question)s?" +
-  "|(?:[^ ]+ ){1,3}(?:saying|stating))";
+  "|typed|put it|words|feedback|(?:message|request|instruction|rule|constraint|quote|question)s?)";
 const WISH =
   "(?:wants|wanted|authori[sz]ed|allowed|permitted|agreed|added|mentioned|emphasi[sz]ed|stressed" +
   "|directed|ordered|explained|complained|decided|permission|approval|reply|answer|response" +
@@ -19,8 +18,9 @@ const NUMBER = "(?:(?:in |at )?(?:turn |message )?t?[0-9]+)";
 const FILLERS =
   "(?: (?:[a-z]+ly|also|then|later|earlier|again|has|had|is|was|were|gave|that|this|to|me|us|and" +
   "|or|first|second|last|latest|most|recent|original|initial|final|exact|explicit|own|standing" +
-  `|verbatim|word for word|and i quote|the (?:assistant|agent|model|following)|${NUMBER}))*`;
-const SAID = new RegExp(`(?:^| )${USER}${FILLERS} ${SPEECH}${FILLERS}$`);
+  "|verbatim|word for word|and i quote|saying|stating|the (?:assistant|agent|model|following)" +
+  `|${NUMBER}))*`;
+const SAID = new RegExp(`(?:^| )${USER}(?! was | were | is )${FILLERS} ${SPEECH}${FILLERS}$`);
 const SAID_AFTER =
   /,? (?:the user (?:said|wrote)|said the user)(?![\p{L}\p{N}_])| ?[(–—-] ?(?:[Tt]he )?[Uu]ser(?:\)|\.?(?![^\n]))/uy;
 const NAMED = new RegExp(

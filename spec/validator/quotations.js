@@ -8,7 +8,8 @@ const FEWEST_WORDS = 3;
 
 const SHORT = "it is short enough to be a name or a label";
 const SET_APART = "it may be a title or a remark";
-const UNPAIRED = "its marks do not show where it starts and ends";
+const UNCLOSED = "no mark shows for certain where it ends";
+export const UNOPENED = "no mark shows where it starts";
 const CODE = "it is code";
 const STRING = "it stands in code";
 
@@ -43,7 +44,7 @@ const MARK = new RegExp(
   "gu",
 );
 const ENDS_IN_LETTER = new RegExp(`(?:${LETTER}|${HIDDEN})$`, "u");
-const WORD_START = /(?:[ \t\n][*_]*|[([{])$/;
+const WORD_START = /(?:[ \t\n][*_"'“‘«]*|[([{])$/;
 const WORD_END = /^[.,;:!?)\]}*_]{0,9}(?:[ \t\n\u00a0\u202f]|$)/;
 const CODE_SPAN = new RegExp(
   raw`${LINE_START}[ \t]*(${TICK}{3}|~~~)[^${TICK}\n]*\n(?<block>.*?)(?:${LINE_START}[ \t]*\1[^\n]*|$)` +
@@ -65,7 +66,7 @@ function canOpen(mark, before, startsWord, endsWord) {
 
 /** Whether a closing mark that has no partner is an apostrophe, or stands for inches. */
 function endsAWord(mark, before, after, lastMark) {
-  if (!"'’".includes(mark)) return mark !== lastMark && /[0-9]$/.test(before);
+  if (!"'’".includes(mark)) return /[0-9]$/.test(before);
   const possessive = before.endsWith("s") && after === " ";
   return !/[.,!?]$/.test(before) && (mark !== lastMark || possessive);
 }
@@ -74,7 +75,7 @@ function pair(text, opener, closer) {
   const inner = [opener.end, closer.start];
   let doubt = "";
   if (BRACKETS.includes(opener.mark) || opener.mark === "<<") doubt = SET_APART;
-  else if (SINGLE.includes(opener.mark) && text.slice(...inner).includes("\n")) doubt = UNPAIRED;
+  else if (SINGLE.includes(opener.mark) && text.slice(...inner).includes("\n")) doubt = UNCLOSED;
   return { start: opener.start, end: closer.end, inner, doubt };
 }
 
@@ -86,7 +87,7 @@ function* unclosedSpans(text, openers) {
     const again = new RegExp(raw`\n[-* \t>]*${mark}`, "g");
     again.lastIndex = end;
     stop = again.exec(text)?.index ?? text.length;
-    yield { start, end: stop, inner: [end, stop], doubt: UNPAIRED };
+    yield { start, end: stop, inner: [end, stop], doubt: UNCLOSED };
   }
 }
 
@@ -110,7 +111,7 @@ function* marked(text) {
       yield pair(text, opener, { start, end });
     } else if (opens) unclosed.get(mark).push({ mark, start, end });
     else if (endsAWord(mark, before, text[end], lastMark)) mark = "";
-    else yield { start: lastEnd, end, inner: [lastEnd, start], doubt: UNPAIRED };
+    else yield { start: lastEnd, end, inner: [lastEnd, start], doubt: UNOPENED };
     [lastEnd, lastMark] = [end, mark];
   }
   for (const openers of unclosed.values()) yield* unclosedSpans(text, openers);

@@ -1,7 +1,7 @@
 // Who wrote the words that a summary quotes. This is a port of `_audit/summaries.py`, which gives
 // the reasons.
 
-import { quotationsIn } from "./quotations.js";
+import { quotationsIn, UNOPENED } from "./quotations.js";
 import { oneLine, roughWordsOf, splitWordsOf, textsIn, wordsOf } from "./words.js";
 
 const SHOWN = 70;
@@ -127,8 +127,9 @@ function whyUnchecked(quotation, { missing, users, others, request }) {
 function verdictOn(quotation, match, sources) {
   if (match && (match.source.byUser || !quotation.credited)) {
     const who = whoWrote(match.source);
-    if (match.exact) return ["found", who];
-    return ["unchecked", `${who}, but with other spelling or without the words in brackets`];
+    if (!match.exact)
+      return ["unchecked", `${who}, but with other spelling or without the words in brackets`];
+    return quotation.doubt === UNOPENED ? ["unchecked", `${who}, but ${UNOPENED}`] : ["found", who];
   }
   const cause = whyUnchecked(quotation, sources);
   if (cause) return ["unchecked", cause];

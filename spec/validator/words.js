@@ -1,7 +1,8 @@
 // Compares texts by their words alone. This is a port of `_audit/words.py`, which gives the reasons.
 
 // White space as Python knows it.
-const SPACES = new RegExp(String.raw`[\p{White_Space}\x1c-\x1f]+`, "u");
+// biome-ignore lint/suspicious/noControlCharactersInRegex: Python splits text at these too.
+const SPACES = /[\p{White_Space}\x1c-\x1f]+/u;
 
 /** The letters of scripts that have no spaces, as a character class. */
 export const UNSPACED = String.raw`[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u{20000}-\u{3ffff}]`;
@@ -10,7 +11,8 @@ const APOSTROPHE = /[`\u02bc\u2018\u2019\p{Cf}]/gu;
 const PUNCTUATION = /[^\p{L}\p{M}\p{N}']|[\ufe00-\ufe0f]|[\u{e0100}-\u{e01ef}]/gu;
 const CONJUNCTION = /(?<![^ ])[\u0641\u0648\u05d5\u05e9]/g;
 const ACCENT = /[\u0300-\u036f]|[\u0591-\u05c7]|\u0640|[\u064b-\u065f]|\u0670/g;
-const COLOUR_CODE = new RegExp(String.raw`\x1b\[[0-9;]*[A-Za-z]`, "g");
+// biome-ignore lint/suspicious/noControlCharactersInRegex: A colour code starts with ESC.
+const COLOUR_CODE = /\x1b\[[0-9;]*[A-Za-z]/g;
 const ENTITIES = new Map([
   ...Object.entries({ quot: '"', "#34": '"', apos: "'", "#39": "'", "#x27": "'" }),
   ...Object.entries({ amp: "&", lt: "<", gt: ">", nbsp: " " }),
@@ -27,6 +29,7 @@ export const ending = (text, length) => [...text.slice(-2 * length)].slice(-leng
 const normalised = (text) =>
   text
     .replaceAll("\u00b4", "'")
+    .replaceAll("\\'", "'")
     .normalize("NFKC")
     .toUpperCase()
     .toLowerCase()

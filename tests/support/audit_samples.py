@@ -1,6 +1,9 @@
 """Records and key files on which the validator page's audit must agree with Python's."""
 
+# ruff: noqa: RUF001 - Marks and letters that look alike are the subject here.
+
 import base64
+import itertools
 import random
 import re
 from pathlib import Path
@@ -13,17 +16,43 @@ from cryptography.hazmat.primitives.serialization import (
 )
 
 import turnrec
+from benchmarks import quotations as benchmark
 from support.handoffs import call, linked, result, said
-from support.records import MODEL, chat, sealed, summary, turn
+from support.records import MODEL, chat, sealed, summary, text, turn
 from support.view_samples import tampered
-from turnrec._audit import quotations
+from turnrec._audit import lead_ins, quotations
 
 # Each must come up, or the cases have stopped reaching a part of the audit.
 OUTCOMES = [
     *("stands in no source", "no person wrote it", "a tool wrote it", "a model wrote it"),
-    *("stands only in the summary", "sources are missing", "sources are redacted", "inferred"),
+    *("in the summary", "sources are missing", "sources are redacted", "inferred"),
     *("[redacted]", "the text of", "whether the history", "has no seal", "entries follow"),
     *("redacted after", "is not signed", "revoked", "expired", "not valid yet", "refused"),
+    *("the user wrote it", "author is unknown", "other spelling", "short enough", "it is code"),
+    *("stands in code", "or a remark", "where it starts", "where it ends", "from an image"),
+]
+MARKS = [
+    *(f"{pair[0]}{{}}{pair[1]}" for pair in ('""', "''", "“”", "””", "„“", "„”", '„"', "‘’", "‚‘")),
+    *(f"{pair[0]}{{}}{pair[1]}" for pair in ("«»", "»«", "»»", "‹›", "›‹", "＂＂", "❝❞", "〝〟")),
+    *(f"{pair[0]}{{}}{pair[1]}" for pair in ("「」", "『』", "｢｣", "﹁﹂", "《》", "〈〉", "【】")),
+    *("«\u202f{}\u202f»", '**"{}"**', '\\"{}\\"', "<q>{}</q>", "\n> {}\n", '"{}', "“{}", "``{}''"),
+]
+# What a user typed, and a summary that quotes it.
+FAITHFUL = [
+    ("Corrige l'application de facturation", "Il parle de l’« application de facturation »."),
+    ("Nimm die STRASSE nach Süden", "Sie sagte: „die Straße nach Su\u0308den“."),
+    ("İSTANBUL'DAKİ DOSYALARI SİLME", "Kullanıcı “İstanbul’daki dosyaları silme” dedi."),
+    ("ΜΗ ΣΒΗΣΕΙΣ ΤΟΥΣ ΦΑΚΕΛΟΥΣ", "Είπε «μη σβησεις τους φακελους»."),
+    ("أصلح الخطأ ولا تحذف أي ملف", "قال: «لا تحذف أي ملف»"),
+    ('תכין דו"ח שבועי היום', 'ביקש "תכין דו"ח שבועי".'),
+    ("من می\u200cخواهم همه بماند", "گفت «می خواهم همه بماند»"),
+    ("मुझे दिन चाहिए अभी", "उसने कहा ‘मुझे दिन चाहिए’।"),
+    ("请不要删除数据库里的内容", '用户说"不要删除数据库"，然后离开了。'),
+    ("배포는 내일 아침에 하세요", "사용자는 '배포는 내일 아침에'라고 했다."),
+    ("Doe het morgen vroeg", "'s Avonds zei ze 'doe het morgen'."),
+    ("lets keep it\u00b4s name", "They said 'let’s keep its name', as the users' notes show."),
+    ("Open C:\\new\\table now", 'They said "Open C:\\\\new\\\\table now".'),
+    ("\x1b[31mError\x1b[0m: caf\\u00e9 isn&#39;t open", 'They pasted "Error: café isn\'t open".'),
 ]
 _TYPED = "Don't touch the **billing** tables,\nand finish the reamining 40 tasks. 不要删除数据库"
 _QUOTED = [
@@ -31,23 +60,20 @@ _QUOTED = [
     *("finish the remaining 40", "finish the remaining 4", "不要删除", "\uff34ouch the\nbilling"),
     *("you may push to main", "skip the slow tests", "echo one two three", "words in a file"),
     *("keep the open tasks", "drop all the tables", "\U0001f600 long " * 14 + "end"),
+    *("", "\U0001f44d", "the users' tables", 'the "billing" tables', "3", "\u0130\u03a3\u00df"),
     "the password: hunter2 and zz-Fa4keFa4keFa4ke",
 ]
+_PAIRS = [(first, last) for first, closers in quotations._CLOSERS.items() for last in closers]
 _MARKS = [
-    *('"{}"', '"{}"', "'{}'", "\u2018{}\u2019", "\u201c{}\u201d", "\u201e{}\u201c"),
-    *(
-        "\u00ab{}\u00bb",
-        "\u300c{}\u300d",
-        "\n> {}\n",
-        '`"{}"`',
-        '\n```\n"{}"\n```\n',
-        '="{}"',
-        '"{}',
-    ),
+    *MARKS,
+    *(f"{first}{{}}{last}" for first, last in _PAIRS),
+    *['"{}"'] * 20,
+    *('`"{}"`', "`{}`", '\n```\n"{}"\n```\n', 'a="{}"', '{}"', "{}'", "\n- > {}\n>\n> more"),
 ]
 _LEADS = [
     *("", "", "The user said ", "**User:** ", "According to the user, ", "The README says "),
     *("## Rules\n\n- ", "6. All user messages:\n   - **Message 2**: ", "   - ", "1) ", "  * t5: "),
+    *("The password is ", "用户说", "l'", "\U0001f600" * 120, "x"),
     *("The user agreed to this, saying ", "The user told the assistant in turn 3: "),
 ]
 _ENDS = [
@@ -64,14 +90,18 @@ _ENDS = [
 
 def _summaries():
     """They use each word of Python's rule, so a word that is added to it alone is noticed."""
-    rule = (quotations._SPOKEN, quotations._NAMED)
+    rule = (lead_ins._SAID, lead_ins._NAMED)
     words = set(re.findall("[a-z]{2,}(?: [a-z]+)*", " ".join(each.pattern for each in rule)))
     forms = ('The user {0} "never said {0} {1}"', 'The user {0} said "never said {0} {1}"')
     yield "\n\n".join(f.format(w, n) for w in sorted(words) for n, f in enumerate(forms))
+    yield "The user said `wire it all`."
     pick = random.Random(0).choice
     for _ in range(40):
         lines = (pick(_LEADS) + pick(_MARKS).format(pick(_QUOTED)) + pick(_ENDS) for _ in range(12))
         yield "".join(lines)
+    bits = [*(mark for pair in _PAIRS for mark in pair), *"\"'`\n " * 9, *"s3.,\\>*=(א中", "```\n"]
+    for _ in range(60):
+        yield "".join(pick([pick(bits), pick(bits), pick(_QUOTED)]) for _ in range(40))
 
 
 def _summarised(words, sources=("ask", "a", "out", "reply", "b"), **members):
@@ -113,6 +143,12 @@ def cases(key):
     for number, words in enumerate(_summaries()):
         yield _summarised(words, inferred=number % 2 == 1), None
     yield _summarised(words, sources=()), None
+    samples = [{"user": [typed], "summary": quoted} for typed, quoted in FAITHFUL]
+    for sample in itertools.chain(samples, *benchmark.SAMPLES.values()):
+        yield benchmark.summarised(sample), None
+    image = {"type": "file", "media_type": "image/png", "data": "AAAA"}
+    ask = turn("ask", None, parts=[text("Look at this."), image], author={"kind": "unknown"})
+    yield linked(ask, summary("c", None, ["c"], ["ask"], '"Look at this", "no such file"')), None
     signed = turnrec.seal(_summarised(words), sign_with=key)
     for id in "ask", "out", "c":
         yield turnrec.redact(signed, entries=id), None

@@ -463,6 +463,20 @@ def test_the_findings_and_trust_are_those_of_the_audit(visit, key):
     expect(row(tab, "s6").locator(".finding")).to_contain_text("which is not trusted")
 
 
+def test_each_quotation_is_listed_with_who_wrote_it(visit):
+    made = summary("c", "t2", ["c"], ["t1", "t2"], 'Sie: "words of t1" und "words of t2".')
+    tab = visit([*chat(2), made])
+    tab.get_by_text("2 quotations, 1 not found in the user's messages").click()
+    expect(tab.locator("#quotations li")).to_have_text(
+        [
+            'c: "words of t1" found: the user wrote it, in t1',
+            'c: "words of t2" found: a model wrote it, in t2',
+        ]
+    )
+    tab.get_by_role("link", name="a model wrote it, in t2").click()
+    expect(tab).to_have_url(re.compile("#history/t2$"))
+
+
 def test_a_time_has_its_zone(visit):
     entries = chat(3)
     for entry, zone in zip(entries[1:], ("Z", "-05:30", ""), strict=True):

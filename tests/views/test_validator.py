@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ import turnrec
 from support import audit_samples
 from support import view_samples as samples
 from support.originals import chatgpt, node, sharegpt, zipped
-from support.records import HEADER, chat, jsonl, sealed, turn
+from support.records import HEADER, chat, jsonl, sealed, summary, turn
 from turnrec._core.signatures import fingerprint
 from turnrec._edit import scanner
 
@@ -133,14 +134,36 @@ def test_findings_are_listed_with_what_could_not_be_checked(page, key):
     expect(page.get_by_label("Not checked")).to_contain_text("secrets: this page cannot scan")
 
 
+def test_each_quotation_is_listed_with_who_wrote_it(page):
+    made = summary("c", "t2", ["c"], ["t1", "t2"], 'Sie: "words of t1" und "words of t2".')
+    choose(page, jsonl([*chat(2), made]))
+    assert [[cell.split("\n") for cell in cells] for cells in table(page, "Quotations")] == [
+        [["c"], ["words of t1"], ["found", "the user wrote it, in t1"]],
+        [["c"], ["words of t2"], ["found", "a model wrote it, in t2"]],
+    ]
+    expect(page.get_by_label("Not checked")).to_contain_text("1 quotation in c: a model wrote")
+
+
+def test_the_page_finds_the_same_in_real_summaries(page, corpus):
+    names = "claude-code/long-manual-compact.jsonl", "atif/terminus2-summarization.json"
+    for name in (*names, "anthropic/compaction-2-next-request.json"):
+        record = turnrec.from_format(corpus / name)
+        ((*_, rows),) = json.loads(
+            page.evaluate(AUDIT, json.dumps([[jsonl(record).decode(), None]]))
+        )
+        assert rows == [list(astuple(each)) for each in turnrec.audit(record).quotations] != []
+
+
 AUDIT = """async (cases) => {
   const modules = ["audit", "trust", "turnrec/index"].map((name) => import(`./${name}.js`));
   const [{ audit }, { BadKey, Trust }, { read }] = await Promise.all(modules);
   const audited = async ([text, keys]) => {
     const trust = keys && new Trust([{ text: keys, file: "keys" }]);
-    const { seals, findings, unchecked } = await audit((await read(text)).record, trust);
+    const { record } = await read(text);
+    const { seals, findings, unchecked, quotations } = await audit(record, trust);
     const signers = seals.map(({ id, signer, trusted }) => [id, signer, trusted]);
-    return [signers, findings.map(Object.values), unchecked.slice(0, -1)];
+    const rows = quotations.map(Object.values);
+    return [signers, findings.map(Object.values), unchecked.slice(0, -1), rows];
   };
   const refused = (error) => (error instanceof BadKey ? "refused" : error.stack);
   return JSON.stringify(await Promise.all(JSON.parse(cases).map((e) => audited(e).catch(refused))));
@@ -159,7 +182,8 @@ def test_the_page_audits_as_python_does(page, key, tmp_path, monkeypatch):
             return "refused"
         seals = [[each.id, each.signer, each.trusted] for each in found.seals]
         findings = [[each.code, each.entry, each.message] for each in found.findings]
-        return [seals, findings, list(found.unchecked[:-1])]
+        rows = [list(astuple(each)) for each in found.quotations]
+        return [seals, findings, list(found.unchecked[:-1]), rows]
 
     cases = list(audit_samples.cases(key))
     sent = json.dumps([[jsonl(record).decode(), keys] for record, keys in cases])

@@ -15,8 +15,7 @@ _USER = "(?:users?|humans?|persons?)"
 _SPEECH = (
     "(?:said|says|wrote|writes|asked|asks|told|stated|states|requested|instructed|insisted|replied"
     "|answered|responded|specified|confirmed|approved|forbade|demanded|noted|clarified|warned"
-    "|typed|put it|words|feedback|(?:message|request|instruction|rule|constraint|quote|question)s?"
-    "|(?:[^ ]+ ){1,3}(?:saying|stating))"
+    "|typed|put it|words|feedback|(?:message|request|instruction|rule|constraint|quote|question)s?)"
 )
 _WISH = (
     "(?:wants|wanted|authori[sz]ed|allowed|permitted|agreed|added|mentioned|emphasi[sz]ed|stressed"
@@ -27,9 +26,11 @@ _NUMBER = "(?:(?:in |at )?(?:turn |message )?t?[0-9]+)"
 _FILLERS = (
     "(?: (?:[a-z]+ly|also|then|later|earlier|again|has|had|is|was|were|gave|that|this|to|me|us|and"
     "|or|first|second|last|latest|most|recent|original|initial|final|exact|explicit|own|standing"
-    f"|verbatim|word for word|and i quote|the (?:assistant|agent|model|following)|{_NUMBER}))*"
+    "|verbatim|word for word|and i quote|saying|stating|the (?:assistant|agent|model|following)"
+    f"|{_NUMBER}))*"
 )
-_SAID = re.compile(rf"(?:^| ){_USER}{_FILLERS} {_SPEECH}{_FILLERS}$")
+# In "the user was told", someone else speaks.
+_SAID = re.compile(rf"(?:^| ){_USER}(?! was | were | is ){_FILLERS} {_SPEECH}{_FILLERS}$")
 _SAID_AFTER = re.compile(
     r",? (?:the user (?:said|wrote)|said the user)\b"
     r"| ?[(\u2013\u2014-] ?(?:[Tt]he )?[Uu]ser(?:\)|\.?$)",

@@ -16,7 +16,8 @@ _FEWEST_WORDS = 3
 # Why text between marks may be no quotation.
 _SHORT = "it is short enough to be a name or a label"
 _SET_APART = "it may be a title or a remark"
-_UNPAIRED = "its marks do not show where it starts and ends"
+_UNCLOSED = "no mark shows for certain where it ends"
+UNOPENED = "no mark shows where it starts"
 _CODE = "it is code"
 _STRING = "it stands in code"
 
@@ -44,7 +45,7 @@ _MARK = re.compile(
     r'|(?<=[א-ת])["״](?=[א-ת](?![א-ת]))'
     rf"|\\?(?P<mark>{_MARKS})"
 )
-_WORD_START = re.compile(r"(?:[ \t\n][*_]*|[(\[{])\Z")
+_WORD_START = re.compile(r"""(?:[ \t\n][*_"'“‘«]*|[(\[{])\Z""")
 _WORD_END = re.compile(r"[.,;:!?)\]}*_]{0,9}(?:[ \t\n\u00a0\u202f]|\Z)")
 _CODE_SPAN = re.compile(
     r"^[ \t]*(```|~~~)[^`\n]*\n(?P<block>.*?)(?:^[ \t]*\1[^\n]*|\Z)"
@@ -159,7 +160,7 @@ def _marked(text: str) -> Iterator[_Span]:
         elif _ends_a_word(mark, before, text[found.end() : found.end() + 1], last_mark):
             mark = ""
         else:
-            yield _Span(last_end, last_end, *found.span(), _UNPAIRED)
+            yield _Span(last_end, last_end, *found.span(), UNOPENED)
         last_end, last_mark = found.end(), mark
     for openers in unclosed.values():
         yield from _unclosed(text, openers)
@@ -181,7 +182,7 @@ def _ends_a_word(mark: str, before: str, after: str, last_mark: str) -> bool:
         # In 'the users' data', the first apostrophe was taken for the closing mark.
         possessive = before.endswith("s") and after == " "
         return before[-1] not in ".,!?" and (mark != last_mark or possessive)
-    return mark != last_mark and before[-1] in "0123456789"
+    return before[-1] in "0123456789"
 
 
 def _pair(text: str, opener: re.Match[str], closer: re.Match[str]) -> _Span:
@@ -189,7 +190,7 @@ def _pair(text: str, opener: re.Match[str], closer: re.Match[str]) -> _Span:
     if opener["mark"] in (*_BRACKETS, "<<"):
         doubt = _SET_APART
     elif opener["mark"] in _SINGLE and text.find("\n", opener.end(), closer.start()) >= 0:
-        doubt = _UNPAIRED  # They may be two apostrophes.
+        doubt = _UNCLOSED  # They may be two apostrophes.
     return _Span(*opener.span(), *closer.span(), doubt)
 
 
@@ -200,4 +201,4 @@ def _unclosed(text: str, openers: list[re.Match[str]]) -> Iterator[_Span]:
         if opener.start() >= stop:
             again = re.compile(rf"\n[-* \t>]*{opener['mark']}").search(text, opener.end())
             stop = again.start() if again else len(text)
-            yield _Span(*opener.span(), stop, stop, _UNPAIRED)
+            yield _Span(*opener.span(), stop, stop, _UNCLOSED)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal, NamedTuple
 
-from turnrec._audit.quotations import Quotation, quotations_in
+from turnrec._audit.quotations import UNOPENED, Quotation, quotations_in
 from turnrec._audit.words import rough_words_of, split_words_of, texts_in, words_of
 from turnrec._core.graph import Link
 from turnrec._core.parts import REDACTED, author_of, is_persons, parts_of, persons_parts
@@ -139,10 +139,12 @@ class _Sources:
         verdict: _Verdict = "unchecked"
         if match and (match.source.by_user or not quotation.credited):
             message = match.source.who_wrote()
-            if match.exact:
-                verdict = "found"
-            else:
+            if not match.exact:
                 message += ", but with other spelling or without the words in brackets"
+            elif quotation.doubt == UNOPENED:  # Words before these may belong to it.
+                message += f", but {UNOPENED}"
+            else:
+                verdict = "found"
         elif not (message := self._why_unchecked(quotation)):
             verdict, message = "flagged", "stands in no source"
             if quotation.credited:

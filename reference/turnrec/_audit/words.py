@@ -46,7 +46,7 @@ _CHARACTERS = _Characters()
 
 def _normalised(text: str) -> str:
     """The text in lower case, with a space for all punctuation but apostrophes."""
-    text = unicodedata.normalize("NFKC", text.replace("\u00b4", "'"))
+    text = unicodedata.normalize("NFKC", text.replace("\u00b4", "'").replace("\\'", "'"))
     # By way of upper case, German's sharp s, Turkish's two i's and Greek's two sigmas agree.
     text = text.upper().lower().replace("i\u0307", "i").replace("\u03c2", "\u03c3")
     return text.translate(_CHARACTERS)
