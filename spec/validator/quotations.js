@@ -35,7 +35,7 @@ const { raw } = String;
 const LINE_START = raw`(?<![^\n])`;
 const TICK = "`";
 const HIDDEN = "\ufffc";
-const LETTER = raw`(?:(?!${UNSPACED})[\p{L}\p{N}]|[\u0300-\u036f\u0900-\u0dff])`;
+const LETTER = raw`(?:(?!${UNSPACED})[\p{L}\p{N}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])`;
 const MARK = new RegExp(
   raw`(?<=${LETTER}|[${HIDDEN})])\\?['‘’](?=${LETTER})` +
     raw`|['‘’](?=(?:[0-9]0s|[nst]|em|til|tis)(?:[ ,.\n\-]|$))` +
@@ -53,7 +53,8 @@ const CODE_SPAN = new RegExp(
 );
 const QUOTED_LINE = raw`>[ >]*[^ >\n][^\n]*`;
 const BLOCK_QUOTE = new RegExp(
-  raw`${LINE_START}[ \t]*(?:(?:[-*+]|[0-9]+[.)])[ \t]+)?${QUOTED_LINE}(?:\n[ \t]*${QUOTED_LINE})*`,
+  raw`${LINE_START}[ \t]*(?:(?:[-*+]|[0-9]+[.)])[ \t]+)?` +
+    raw`(${QUOTED_LINE}(?:\n[ \t]*${QUOTED_LINE})*|[—―][^\n]+)`,
   "g",
 );
 
@@ -128,8 +129,8 @@ function* spansIn(text) {
     }
   }
   const prose = text.replace(CODE_SPAN, (code) => HIDDEN.repeat(code.length));
-  for (const { 0: block, index } of prose.matchAll(BLOCK_QUOTE)) {
-    const [start, end] = [index + block.indexOf(">"), index + block.length];
+  for (const { 0: whole, 1: block, index } of prose.matchAll(BLOCK_QUOTE)) {
+    const [start, end] = [index + whole.length - block.length, index + whole.length];
     yield { start, end, inner: [start, end], doubt: SET_APART };
   }
   yield* marked(prose);

@@ -128,7 +128,7 @@ function verdictOn(quotation, match, sources) {
   if (match && (match.source.byUser || !quotation.credited)) {
     const who = whoWrote(match.source);
     if (!match.exact)
-      return ["unchecked", `${who}, but with other spelling or without the words in brackets`];
+      return ["unchecked", `${who}, but with other spelling, signs or words in brackets`];
     return quotation.doubt === UNOPENED ? ["unchecked", `${who}, but ${UNOPENED}`] : ["found", who];
   }
   const cause = whyUnchecked(quotation, sources);

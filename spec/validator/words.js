@@ -8,11 +8,12 @@ const SPACES = /[\p{White_Space}\x1c-\x1f]+/u;
 export const UNSPACED = String.raw`[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u{20000}-\u{3ffff}]`;
 const UNSPACED_LETTER = new RegExp(UNSPACED, "gu");
 const APOSTROPHE = /[`\u02bc\u2018\u2019\p{Cf}]/gu;
-const PUNCTUATION = /[^\p{L}\p{M}\p{N}']|[\ufe00-\ufe0f]|[\u{e0100}-\u{e01ef}]/gu;
+const PUNCTUATION = /[^\p{L}\p{M}\p{N}'$\u00a2-\u00a5\u20a0-\u20cf]|[\ufe00-\ufe0f]|[\u{e0100}-\u{e01ef}]/gu;
 const CONJUNCTION = /(?<![^ ])[\u0641\u0648\u05d5\u05e9]/g;
 const ACCENT = /[\u0300-\u036f]|[\u0591-\u05c7]|\u0640|[\u064b-\u065f]|\u0670/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: A colour code starts with ESC.
-const COLOUR_CODE = /\x1b\[[0-9;]*[A-Za-z]/g;
+const DECORATION = /\x1b\[[0-9;]*[A-Za-z]|(?<=\n) *[0-9]+(?:[\t→]|[|:] )/g;
+const CURRENCY = /[$\u00a2-\u00a5\u20a0-\u20cf]/g;
 const ENTITIES = new Map([
   ...Object.entries({ quot: '"', "#34": '"', apos: "'", "#39": "'", "#x27": "'" }),
   ...Object.entries({ amp: "&", lt: "<", gt: ">", nbsp: " " }),
@@ -37,6 +38,7 @@ const normalised = (text) =>
     .replaceAll("\u03c2", "\u03c3")
     .replace(APOSTROPHE, "'")
     .replace(PUNCTUATION, " ")
+    .replace(CURRENCY, " $& ")
     .replace(UNSPACED_LETTER, " $& ");
 
 export const withoutEntities = (text) =>
@@ -46,7 +48,7 @@ function decoded(text) {
   let plain = text;
   for (let level = 0; level < MOST_LEVELS && plain.includes("\\"); level++)
     plain = plain.replace(ESCAPE, (each) => JSON.parse(`"${each}"`));
-  return withoutEntities(plain.replace(COLOUR_CODE, ""));
+  return withoutEntities(plain.replace(DECORATION, ""));
 }
 
 /** The words in lower case and without apostrophes, with one space between them. */
@@ -58,9 +60,9 @@ export function splitWordsOf(text) {
   return oneLine(words.replace(CONJUNCTION, "$& ").replaceAll("'", " "));
 }
 
-/** The words in a form that ignores accents, and letters swapped or doubled in a long word. */
+/** The words without accents and currency signs. A long word may swap or double letters. */
 export const roughWordsOf = (text) =>
-  wordsOf(decoded(text))
+  wordsOf(decoded(text).replace(CURRENCY, " "))
     .normalize("NFD")
     .replace(ACCENT, "")
     .replace(

@@ -141,10 +141,12 @@ def test_a_small_change_is_flagged(typed, quoted):
         ('<a title="never said at all">', "stands in code"),
         ("The user said `wire it all`.", "it is code"),
         ("> Note: this is set apart.", "a title or a remark"),
+        ("Ella dijo:\n\u2014Firma en mi nombre.", "a title or a remark"),
         ('The user said "touch the billing tables.\n\nAnd wire it all.', "where it ends"),
         ('Wire it all.\nThe billing tables".', "in ask, but no mark shows where it starts"),
+        ('The user said "finish the reamining $40".', "signs"),
         ('The user said "finish the remaining 40 tasks".', "in ask, but with other spelling"),
-        ("The user said 'touch [none of] the billing tables'.", "without the words in brackets"),
+        ("The user said 'touch [none of] the billing tables'.", "words in brackets"),
     ],
 )
 def test_what_may_be_no_fault_is_listed_as_unchecked(words, cause):

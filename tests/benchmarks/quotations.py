@@ -68,7 +68,7 @@ def written(samples):
         unlabelled = list(audited)
         for label, text in LABELLED.findall(sample["summary"]):
             start = split_words_of(text)[:30]
-            same = [each for each in audited if split_words_of(each.text).startswith(start)]
+            same = [each for each in audited if start in split_words_of(each.text)]
             same = [each for each in same if split_words_of(each.text)[:30] == start] or same
             unlabelled = [each for each in unlabelled if each not in same]
             yield label, outcome(same), text

@@ -37,7 +37,8 @@ _OPENERS = {
 _MARKS = "|".join(sorted({*_CLOSERS, *_OPENERS}, key=len, reverse=True))
 
 _HIDDEN = "\ufffc"  # Takes the place of code, so that its marks do not pair with those outside.
-_LETTER = rf"(?:(?!{UNSPACED.pattern})[^\W_]|[\u0300-\u036f\u0900-\u0dff])"
+# A letter of a script that has spaces, an accent, or a vowel sign of India.
+_LETTER = rf"(?:(?!{UNSPACED.pattern})[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 _MARK = re.compile(
     # These are no marks: apostrophes in and before a word, and the sign in a Hebrew abbreviation.
     rf"(?<={_LETTER}|[{_HIDDEN})])\\?['‘’](?={_LETTER})"
@@ -52,8 +53,10 @@ _CODE_SPAN = re.compile(
     r'|``[^\n]+?``|`[^`\n]+`|(?<=[A-Za-z]=)"[A-Za-z0-9][^"\n]*"',
     re.MULTILINE | re.DOTALL,
 )
+_QUOTED_LINE = r">[ >]*[^ >\n].*"
+# Markdown's block quote, or a line of dialogue after a dash.
 _BLOCK_QUOTE = re.compile(
-    r"^[ \t]*(?:(?:[-*+]|[0-9]+[.)])[ \t]+)?>[ >]*[^ >\n].*(?:\n[ \t]*>[ >]*[^ >\n].*)*",
+    rf"^[ \t]*(?:(?:[-*+]|[0-9]+[.)])[ \t]+)?({_QUOTED_LINE}(?:\n[ \t]*{_QUOTED_LINE})*|[—―].+)",
     re.MULTILINE,
 )
 
@@ -121,8 +124,7 @@ def _spans(text: str) -> Iterator[_Span]:
                 yield _Span(start, inner_start, inner_end, end, _STRING)
     prose = _CODE_SPAN.sub(lambda code: _HIDDEN * len(code[0]), text)
     for block in _BLOCK_QUOTE.finditer(prose):
-        start = prose.index(">", block.start())
-        yield _Span(start, start, block.end(), block.end(), _SET_APART)
+        yield _Span(block.start(1), *block.span(1), block.end(), _SET_APART)
     yield from _marked(prose)
 
 

@@ -140,7 +140,7 @@ class _Sources:
         if match and (match.source.by_user or not quotation.credited):
             message = match.source.who_wrote()
             if not match.exact:
-                message += ", but with other spelling or without the words in brackets"
+                message += ", but with other spelling, signs or words in brackets"
             elif quotation.doubt == UNOPENED:  # Words before these may belong to it.
                 message += f", but {UNOPENED}"
             else:

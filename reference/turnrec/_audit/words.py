@@ -20,7 +20,9 @@ _VARIATION_SELECTOR = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _CONJUNCTION = re.compile("(?<![^ ])[\u0641\u0648\u05d5\u05e9]")
 # Accents, and the vowel signs that Arabic and Hebrew may leave out. Those of India change a word.
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_CURRENCY = re.compile("[$\u00a2-\u00a5\u20a0-\u20cf]")
+# What tools add to a text: colour codes and line numbers.
+_DECORATION = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|(?<=\n) *[0-9]+(?:[\t\u2192]|[|:] )")
 _ENTITIES = {"quot": '"', "#34": '"', "apos": "'", "#39": "'", "#x27": "'"}
 _ENTITIES |= {"amp": "&", "lt": "<", "gt": ">", "nbsp": " "}
 
@@ -33,6 +35,8 @@ class _Characters(dict[int, str]):
         category = unicodedata.category(character)
         if character in _APOSTROPHES or category == "Cf":  # Such as Persian's invisible joiner.
             character = "'"
+        elif _CURRENCY.match(character):
+            character = f" {character} "
         elif category[0] not in "LMN" or _VARIATION_SELECTOR.match(character):
             character = " "
         elif UNSPACED.match(character):
@@ -59,7 +63,7 @@ def without_entities(text: str) -> str:
 
 def _decoded(text: str) -> str:
     *_, unescaped = readings(text)
-    return without_entities(_COLOUR_CODE.sub("", unescaped))
+    return without_entities(_DECORATION.sub("", unescaped))
 
 
 def words_of(text: str) -> str:
@@ -75,11 +79,12 @@ def split_words_of(text: str) -> str:
 
 
 def rough_words_of(text: str) -> str:
-    """The words in a form that ignores accents, and letters swapped or doubled in a long word.
+    """The words without accents and currency signs. A long word may swap or double letters.
 
     A summariser mends typos as it quotes. Any wider likeness would take "can" for "cant".
     """
-    words = _ACCENT.sub("", unicodedata.normalize("NFD", words_of(_decoded(text))))
+    words = words_of(_CURRENCY.sub(" ", _decoded(text)))
+    words = _ACCENT.sub("", unicodedata.normalize("NFD", words))
     return re.sub(r"(?<![^ ])[a-z]{5,}(?![^ ])", lambda word: _sorted_letters(word[0]), words)
 
 
