@@ -14,8 +14,8 @@ const CODE = "it is code";
 const STRING = "it stands in code";
 
 // Each is an opening mark, followed by the marks that close it.
-const SINGLE = `'' ‘’ ’’ ‚‘’' ‛’ ＇＇`;
-const DOUBLE = `"" “” ”” „“”" ‟” ⹂“”‟ ＂＂ ״״ «» »«» ‹› ›‹› ❝❞ ❛❜ ❮❯ ″″`;
+const SINGLE = `'' ‘’ ’’‘ ‚‘’' ‛’ ＇＇`;
+const DOUBLE = `"" “” ””“ „“”" ‟” ⹂“”‟ ＂＂ ״״ «» »«» ‹› ›‹› ❝❞ ❛❜ ❮❯ ″″`;
 const CORNERS = "「」 『』 ｢｣ ﹁﹂ ﹃﹄ 〝〞〟";
 const BRACKETS = "《》 〈〉 【】 〔〕 〖〗";
 const PAIRS = [
@@ -44,7 +44,7 @@ const MARK = new RegExp(
   "gu",
 );
 const ENDS_IN_LETTER = new RegExp(`(?:${LETTER}|${HIDDEN})$`, "u");
-const WORD_START = /(?:[ \t\n][*_"'“‘«]*|[([{])$/;
+const WORD_START = /(?:[ \t\n][*_]*|[([{])$/;
 const WORD_END = /^[.,;:!?)\]}*_]{0,9}(?:[ \t\n\u00a0\u202f]|$)/;
 const CODE_SPAN = new RegExp(
   raw`${LINE_START}[ \t]*(${TICK}{3}|~~~)[^${TICK}\n]*\n(?<block>.*?)(?:${LINE_START}[ \t]*\1[^\n]*|$)` +
@@ -65,8 +65,8 @@ function canOpen(mark, before, startsWord, endsWord) {
   return PAIRS.some(([opener]) => opener === mark);
 }
 
-/** Whether a closing mark that has no partner is an apostrophe, or stands for inches. */
-function endsAWord(mark, before, after, lastMark) {
+/** For a closing mark that has no partner. `lastMark` is the one before it on its line. */
+function isApostropheOrInches(mark, before, after, lastMark) {
   if (!"'’".includes(mark)) return /[0-9]$/.test(before);
   const possessive = before.endsWith("s") && after === " ";
   return !/[.,!?]$/.test(before) && (mark !== lastMark || possessive);
@@ -95,13 +95,14 @@ function* unclosedSpans(text, openers) {
 /** The text between each pair of marks, and beside each mark that has no partner. */
 function* marked(text) {
   const unclosed = new Map(PAIRS.map(([opener]) => [opener, []]));
-  let [lastEnd, lastMark] = [0, ""];
+  let [lastEnd, lastMark, openerEnd] = [0, "", 0];
   for (const { 0: whole, index: start, groups } of text.matchAll(MARK)) {
     let { mark } = groups;
     if (!mark) continue;
     const end = start + whole.length;
     const before = `\n${text.slice(Math.max(0, start - 4), start)}`;
-    const [startsWord, endsWord] = [WORD_START.test(before), WORD_END.test(text.slice(end))];
+    const startsWord = start === openerEnd || WORD_START.test(before);
+    const endsWord = WORD_END.test(text.slice(end));
     const opens = canOpen(mark, before, startsWord, endsWord);
     const lineStart = text.slice(lastEnd, start).lastIndexOf("\n") + 1;
     if (lineStart > 0) [lastEnd, lastMark] = [lastEnd + lineStart, ""];
@@ -110,8 +111,10 @@ function* marked(text) {
       const [opener] = openers.sort((a, b) => b.start - a.start);
       unclosed.get(opener.mark).pop();
       yield pair(text, opener, { start, end });
-    } else if (opens) unclosed.get(mark).push({ mark, start, end });
-    else if (endsAWord(mark, before, text[end], lastMark)) mark = "";
+    } else if (opens) {
+      unclosed.get(mark).push({ mark, start, end });
+      openerEnd = end;
+    } else if (isApostropheOrInches(mark, before, text[end], lastMark)) mark = "";
     else yield { start: lastEnd, end, inner: [lastEnd, start], doubt: UNOPENED };
     [lastEnd, lastMark] = [end, mark];
   }

@@ -67,9 +67,9 @@ def written(samples):
         audited = list(checked_quotations(summarised(sample)))
         unlabelled = list(audited)
         for label, text in LABELLED.findall(sample["summary"]):
-            start = split_words_of(text)[:30]
+            start = split_words_of(text)[:50]
             same = [each for each in audited if start in split_words_of(each.text)]
-            same = [each for each in same if split_words_of(each.text)[:30] == start] or same
+            same = [each for each in same if split_words_of(each.text)[:50] == start] or same
             unlabelled = [each for each in unlabelled if each not in same]
             yield label, outcome(same), text
         yield from (("no quotation", outcome([each]), each.text) for each in unlabelled)

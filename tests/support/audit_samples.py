@@ -33,7 +33,10 @@ OUTCOMES = [
 ]
 MARKS = [
     *(f"{pair[0]}{{}}{pair[1]}" for pair in ('""', "''", "“”", "””", "„“", "„”", '„"', "‘’", "‚‘")),
-    *(f"{pair[0]}{{}}{pair[1]}" for pair in ("«»", "»«", "»»", "‹›", "›‹", "＂＂", "❝❞", "〝〟")),
+    *(
+        f"{pair[0]}{{}}{pair[1]}"
+        for pair in ("«»", "»«", "»»", "‹›", "›‹", "＂＂", "❝❞", "〝〟", "”“")
+    ),
     *(f"{pair[0]}{{}}{pair[1]}" for pair in ("「」", "『』", "｢｣", "﹁﹂", "《》", "〈〉", "【】")),
     *("«\u202f{}\u202f»", '**"{}"**', '\\"{}\\"', "<q>{}</q>", "\n> {}\n", '"{}', "“{}", "``{}''"),
 ]
@@ -50,6 +53,8 @@ FAITHFUL = [
     ("请不要删除数据库里的内容", '用户说"不要删除数据库"，然后离开了。'),
     ("배포는 내일 아침에 하세요", "사용자는 '배포는 내일 아침에'라고 했다."),
     ("  9\tKeep this until\n 10\tthe last upgrade", 'It reads "until the last upgrade".'),
+    ("یہ فائل کسی کو نہ بھیجیں", "کہا: ’’یہ فائل کسی کو‘‘ اور گئے"),
+    ("请不要删除数据库", '用户说""不要删除数据库""然后离开'),
     ("Doe het morgen vroeg", "'s Avonds zei ze 'doe het morgen'."),
     ("lets keep it\u00b4s name", "They said 'let’s keep its name', as the users' notes show."),
     ("Open C:\\new\\table now", 'They said "Open C:\\\\new\\\\table now".'),

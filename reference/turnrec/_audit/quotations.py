@@ -22,8 +22,8 @@ _CODE = "it is code"
 _STRING = "it stands in code"
 
 # Each opening mark, with the marks that close it.
-_SINGLE = {"'": "'", "‘": "’", "’": "’", "‚": "‘’'", "‛": "’", "＇": "＇"}
-_DOUBLE = {'"': '"', "“": "”", "”": "”", "„": '“”"', "‟": "”", "⹂": "“”‟", "＂": "＂", "״": "״"}
+_SINGLE = {"'": "'", "‘": "’", "’": "’‘", "‚": "‘’'", "‛": "’", "＇": "＇"}
+_DOUBLE = {'"': '"', "“": "”", "”": "”“", "„": '“”"', "‟": "”", "⹂": "“”‟", "＂": "＂", "״": "״"}
 _ANGLED = {"«": "»", "»": "«»", "‹": "›", "›": "‹›", "❝": "❞", "❛": "❜", "❮": "❯", "″": "″"}
 _CORNERS = {"「": "」", "『": "』", "｢": "｣", "﹁": "﹂", "﹃": "﹄", "〝": "〞〟"}
 _BRACKETS = {"《": "》", "〈": "〉", "【": "】", "〔": "〕", "〖": "〗"}
@@ -46,7 +46,7 @@ _MARK = re.compile(
     r'|(?<=[א-ת])["״](?=[א-ת](?![א-ת]))'
     rf"|\\?(?P<mark>{_MARKS})"
 )
-_WORD_START = re.compile(r"""(?:[ \t\n][*_"'“‘«]*|[(\[{])\Z""")
+_WORD_START = re.compile(r"(?:[ \t\n][*_]*|[(\[{])\Z")
 _WORD_END = re.compile(r"[.,;:!?)\]}*_]{0,9}(?:[ \t\n\u00a0\u202f]|\Z)")
 _CODE_SPAN = re.compile(
     r"^[ \t]*(```|~~~)[^`\n]*\n(?P<block>.*?)(?:^[ \t]*\1[^\n]*|\Z)"
@@ -142,12 +142,12 @@ def _outermost(spans: Iterator[_Span]) -> list[_Span]:
 def _marked(text: str) -> Iterator[_Span]:
     """The text between each pair of marks, and beside each mark that has no partner."""
     unclosed: defaultdict[str, list[re.Match[str]]] = defaultdict(list)
-    last_end, last_mark = 0, ""
+    last_end, last_mark, opener_end = 0, "", 0
     for found in _MARK.finditer(text):
         if not (mark := found["mark"]):
             continue
         before = f"\n{text[max(0, found.start() - 4) : found.start()]}"
-        starts_word = bool(_WORD_START.search(before))
+        starts_word = found.start() == opener_end or bool(_WORD_START.search(before))
         ends_word = bool(_WORD_END.match(text, found.end()))
         can_open = _can_open(mark, before, starts_word, ends_word)
         if line_start := text.rfind("\n", last_end, found.start()) + 1:
@@ -159,7 +159,8 @@ def _marked(text: str) -> Iterator[_Span]:
             yield _pair(text, opener, found)
         elif can_open:
             unclosed[mark].append(found)
-        elif _ends_a_word(mark, before, text[found.end() : found.end() + 1], last_mark):
+            opener_end = found.end()
+        elif _is_apostrophe_or_inches(mark, before, text[found.end() : found.end() + 1], last_mark):
             mark = ""
         else:
             yield _Span(last_end, last_end, *found.span(), UNOPENED)
@@ -178,8 +179,8 @@ def _can_open(mark: str, before: str, starts_word: bool, ends_word: bool) -> boo
     return mark in _CLOSERS
 
 
-def _ends_a_word(mark: str, before: str, after: str, last_mark: str) -> bool:
-    """Whether a closing mark that has no partner is an apostrophe, or stands for inches."""
+def _is_apostrophe_or_inches(mark: str, before: str, after: str, last_mark: str) -> bool:
+    """For a closing mark that has no partner. `last_mark` is the one before it on its line."""
     if mark in ("'", "’"):
         # In 'the users' data', the first apostrophe was taken for the closing mark.
         possessive = before.endswith("s") and after == " "
