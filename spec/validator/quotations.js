@@ -5,6 +5,7 @@ import { credit, leadIns } from "./lead-ins.js";
 import { countWords, ending, oneLine, UNSPACED, withoutEntities, wordsOf } from "./words.js";
 
 const FEWEST_WORDS = 3;
+export const ELLIPSIS = /\.{3,}|\. \. \.|[…⋯]/;
 
 const SHORT = "it is short enough to be a name or a label";
 const SET_APART = "it may be a title or a remark";
@@ -177,13 +178,13 @@ function* allQuotations(text) {
   }
 }
 
-/** Words that are quoted several times are given once, where they claim the most. */
+/** Words that are quoted several times are given once, as they are checked most strictly. */
 export function quotationsIn(summary) {
   const found = new Map();
-  const claim = ({ doubt, credited }) => Number(!doubt) + Number(credited);
+  const strictness = ({ doubt, credited }) => Number(!doubt) + Number(credited);
   for (const each of allQuotations(withoutEntities(summary.replaceAll("\r\n", "\n")))) {
-    const key = wordsOf(each.text) || each.text;
-    if (!found.has(key) || claim(each) > claim(found.get(key))) found.set(key, each);
+    const key = each.text.split(ELLIPSIS).map(wordsOf).join("|") || each.text;
+    if (!found.has(key) || strictness(each) > strictness(found.get(key))) found.set(key, each);
   }
   return [...found.values()];
 }

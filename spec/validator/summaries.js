@@ -1,12 +1,11 @@
 // Who wrote the words that a summary quotes. This is a port of `_audit/summaries.py`, which gives
 // the reasons.
 
-import { quotationsIn, UNOPENED } from "./quotations.js";
+import { ELLIPSIS, quotationsIn, UNOPENED } from "./quotations.js";
 import { oneLine, roughWordsOf, splitWordsOf, textsIn, wordsOf } from "./words.js";
 
 const SHOWN = 70;
 const WRITERS = { human: "the user", model: "a model", tool: "a tool", harness: "the harness" };
-const ELLIPSIS = /\.{3,}|\. \. \.|[…⋯]/;
 const ELLIPSIS_OR_BRACKETS = new RegExp(String.raw`${ELLIPSIS.source}|\[[^[\]]*\][a-z]*`);
 const REDACTED = "[redacted]";
 const SECRET =

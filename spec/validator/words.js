@@ -8,7 +8,8 @@ const SPACES = /[\p{White_Space}\x1c-\x1f]+/u;
 export const UNSPACED = String.raw`[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u{20000}-\u{3ffff}]`;
 const UNSPACED_LETTER = new RegExp(UNSPACED, "gu");
 const APOSTROPHE = /[`\u02bc\u2018\u2019\p{Cf}]/gu;
-const PUNCTUATION = /[^\p{L}\p{M}\p{N}'$\u00a2-\u00a5\u20a0-\u20cf]|[\ufe00-\ufe0f]|[\u{e0100}-\u{e01ef}]/gu;
+const PUNCTUATION =
+  /[^\p{L}\p{M}\p{N}'$\u00a2-\u00a5\u20a0-\u20cf]|[\ufe00-\ufe0f]|[\u{e0100}-\u{e01ef}]/gu;
 const CONJUNCTION = /(?<![^ ])[\u0641\u0648\u05d5\u05e9]/g;
 const ACCENT = /[\u0300-\u036f]|[\u0591-\u05c7]|\u0640|[\u064b-\u065f]|\u0670/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: A colour code starts with ESC.

@@ -161,6 +161,11 @@ def test_a_doubtful_quotation_hides_no_other():
     assert verdicts(summarised("'the billing tables' may all go'.")) == ["found", "unchecked"]
 
 
+def test_a_true_quotation_with_an_omission_does_not_vouch_for_one_without():
+    words = '"touch the ... 40 tasks" and "touch the 40 tasks"'
+    assert verdicts(summarised(words)) == ["found", "flagged"]
+
+
 def test_apostrophes_inches_and_code_are_no_quotations():
     words = "The user's tests, the others' and `main`'s pass. A 3\" and a 5\" pipe from the '90s."
     assert verdicts(summarised(words + ' Run `make all of it` or `echo "hi"`.')) == []

@@ -100,7 +100,7 @@ def _summaries():
     words = set(re.findall("[a-z]{2,}(?: [a-z]+)*", " ".join(each.pattern for each in rule)))
     forms = ('The user {0} "never said {0} {1}"', 'The user {0} said "never said {0} {1}"')
     yield "\n\n".join(f.format(w, n) for w in sorted(words) for n, f in enumerate(forms))
-    yield "The user said `wire it all`."
+    yield 'The user said `wire it all`. "touch the ... 40 tasks" and "touch the 40 tasks"'
     pick = random.Random(0).choice
     for _ in range(40):
         lines = (pick(_LEADS) + pick(_MARKS).format(pick(_QUOTED)) + pick(_ENDS) for _ in range(12))

@@ -12,6 +12,7 @@ from turnrec._audit.lead_ins import Credit, credit, lead_ins
 from turnrec._audit.words import UNSPACED, count_words, without_entities, words_of
 
 _FEWEST_WORDS = 3
+ELLIPSIS = re.compile(r"\.{3,}|\. \. \.|[…⋯]")
 
 # Why text between marks may be no quotation.
 _SHORT = "it is short enough to be a name or a label"
@@ -27,7 +28,8 @@ _DOUBLE = {'"': '"', "“": "”", "”": "”“", "„": '“”"', "‟": "�
 _ANGLED = {"«": "»", "»": "«»", "‹": "›", "›": "‹›", "❝": "❞", "❛": "❜", "❮": "❯", "″": "″"}
 _CORNERS = {"「": "」", "『": "』", "｢": "｣", "﹁": "﹂", "﹃": "﹄", "〝": "〞〟"}
 _BRACKETS = {"《": "》", "〈": "〉", "【": "】", "〔": "〕", "〖": "〗"}
-_CLOSERS = {k: list(v) for k, v in (_SINGLE | _DOUBLE | _ANGLED | _CORNERS | _BRACKETS).items()}
+_PAIRS = _SINGLE | _DOUBLE | _ANGLED | _CORNERS | _BRACKETS
+_CLOSERS = {opener: list(closers) for opener, closers in _PAIRS.items()}
 _CLOSERS |= {"``": ["''"], "<<": [">>"], "<q>": ["</q>"], "<blockquote>": ["</blockquote>"]}
 _OPENERS = {
     closer: [opener for opener in _CLOSERS if closer in _CLOSERS[opener]]
@@ -80,15 +82,16 @@ class _Span(NamedTuple):
 
 
 def quotations_in(summary: str) -> list[Quotation]:
-    """Words that are quoted several times are given once, where they claim the most."""
+    """Words that are quoted several times are given once, as they are checked most strictly."""
     found: dict[str, Quotation] = {}
     for each in _quotations(without_entities(summary.replace("\r\n", "\n"))):
-        key = words_of(each.text) or each.text
-        same = found.get(key, each)
-        found[key] = max(
-            same, each, key=lambda quotation: (not quotation.doubt, quotation.credited)
-        )
+        key = "|".join(map(words_of, ELLIPSIS.split(each.text))) or each.text
+        found[key] = max(found.get(key, each), each, key=_strictness)
     return list(found.values())
+
+
+def _strictness(quotation: Quotation) -> tuple[bool, bool]:
+    return not quotation.doubt, quotation.credited
 
 
 def _quotations(text: str) -> Iterator[Quotation]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal, NamedTuple
 
-from turnrec._audit.quotations import UNOPENED, Quotation, quotations_in
+from turnrec._audit.quotations import ELLIPSIS, UNOPENED, Quotation, quotations_in
 from turnrec._audit.words import rough_words_of, split_words_of, texts_in, words_of
 from turnrec._core.graph import Link
 from turnrec._core.parts import REDACTED, author_of, is_persons, parts_of, persons_parts
@@ -18,8 +18,7 @@ from turnrec._edit.draft import Draft
 
 _SHOWN = 70  # How many characters of a quotation a report has.
 _WRITERS = {"human": "the user", "model": "a model", "tool": "a tool", "harness": "the harness"}
-_ELLIPSIS = re.compile(r"\.{3,}|\. \. \.|[\u2026\u22ef]")
-_ELLIPSIS_OR_BRACKETS = re.compile(rf"{_ELLIPSIS.pattern}|\[[^\[\]]*\][a-z]*")
+_ELLIPSIS_OR_BRACKETS = re.compile(rf"{ELLIPSIS.pattern}|\[[^\[\]]*\][a-z]*")
 
 _Form = Callable[[str], str]
 _Verdict = Literal["found", "unchecked", "flagged"]
@@ -215,7 +214,7 @@ def _request_for(record: Record, summary: Link) -> Link | None:
 def _find(quotation: Quotation, sources: list[_Source]) -> _Match | None:
     for form in words_of, split_words_of, rough_words_of:
         exact = form is not rough_words_of
-        omission = _ELLIPSIS if exact else _ELLIPSIS_OR_BRACKETS
+        omission = ELLIPSIS if exact else _ELLIPSIS_OR_BRACKETS
         *runs, last = map(form, omission.split(quotation.text))
         # A space says that a word must start or end there. Only an omission may cut a word short.
         if pieces := [f" {run}" for run in runs if run] + ([f" {last} "] if last else []):
