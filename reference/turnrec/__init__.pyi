@@ -21,6 +21,7 @@ from ._files.write import write as write
 from ._handoff.count import count as count
 from ._handoff.hand_off import hand_off as hand_off
 from ._recording import recording as recording
+from ._recording.names import conversation as conversation
 from ._views.recall import search as search
 from ._views.recall import show as show
 from ._writer import Writer as Writer

@@ -7,7 +7,6 @@ import pytest
 import turnrec
 from support.handoffs import RECIPIENTS, session
 from support.sessions import read, spoken
-from turnrec._matching import Known, continuation
 
 
 def chat(*said):
@@ -96,21 +95,7 @@ def test_the_request_of_a_handoff_adds_only_the_next_message(format, quote):
     assert len(record) == len(handed) + 3
 
 
-def test_a_live_request_moves_the_tip_to_where_its_reply_belongs():
-    known = Known(after(chat(*START)))
-    again = turnrec.from_format(chat(*START[:-1]))
-    assert continuation(known, again).entries == []
-    (rewind,) = continuation(known, again, live=True).entries
-    assert spoken([known.record[rewind["parent"]]]) == ["Q3"]
-    other = turnrec.from_format(chat("S", "Other"))
-    assert continuation(known, other) is None
-    assert spoken(continuation(known, other, anyway=True).entries) == ["Other"]
-
-
-@pytest.mark.parametrize("format", RECIPIENTS)
-@pytest.mark.parametrize("quote", [False, True])
-def test_what_an_export_changed_is_no_edit_of_a_live_request(format, quote):
-    handed = turnrec.hand_off(session(), to=RECIPIENTS[format], window=3000, quote=quote)
-    request = json.loads(json.dumps(turnrec.to_format(handed, format, next="And then?")))
-    found = continuation(Known(handed), turnrec.from_format(request, format), live=True)
-    assert (spoken(found.entries), len(found.entries)) == (["And then?"], 1)
+def test_a_request_that_only_goes_back_moves_the_tip():
+    record = after(chat(*START), chat(*START[:-2]))
+    assert read(record) == START[:-2]
+    assert spoken(record) == START[1:]

@@ -16,6 +16,7 @@ from support.sessions import (
     long_session,
     read,
     spoken,
+    words_in,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::turnrec.RecordWarning")
@@ -115,7 +116,7 @@ def test_the_copies_in_a_compaction():
     with pytest.warns(turnrec.RecordWarning) as warned:
         record = session.exchange("ok", "Done.").onto(record)
     assert KEY not in stored(record)
-    assert "The user said: [redacted]\nWe use [redacted]." in read(record)
+    assert "The user said: |[redacted]|\nWe use |[redacted]|." in read(record)
     assert any("may still tell" in str(each.message) for each in warned)
 
 
@@ -125,7 +126,8 @@ def test_a_sub_agent_that_is_given_a_copy():
     session.add(rows.user, SECRET, isSidechain=True).rows[-1]["parentUuid"] = None
     record = session.add(rows.reply, "Seen.", isSidechain=True).onto(record)
     assert KEY not in stored(record)
-    assert [entry["role"] for entry in record if "thread" in entry] == ["user", "assistant"]
+    thread = record.context(at=next(e["id"] for e in record[::-1] if "thread" in e)).items
+    assert [words_in(record[item.id]) for item in thread] == ["[redacted]", "Seen."]
 
 
 def test_a_preview_that_the_agent_puts_in_a_results_place():
@@ -176,9 +178,10 @@ def test_an_encrypted_summary_that_was_redacted():
 
 
 @pytest.mark.parametrize("keep_rest", [False, True])
-def test_a_new_turn_that_says_it_again_is_named_in_a_warning(keep_rest):
+def test_a_new_turn_that_says_it_again_is_recorded_without_it(keep_rest):
     session = with_secret(Pi())
     record = turnrec.redact(session.imported(), match=KEY, keep_rest=keep_rest)
-    with pytest.warns(turnrec.RecordWarning, match="said again") as warned:
+    with pytest.warns(turnrec.RecordWarning, match="held back"):
         grown = session.exchange("Which server?", f"Staging, with {KEY}.").onto(record)
-    assert f"({grown.tip})" in str(warned[0].message)
+    assert KEY not in stored(grown)
+    assert read(grown)[-1].endswith(", with |[redacted]|.")

@@ -7,7 +7,7 @@ import pytest
 
 import turnrec
 from support.applications import CHAT, RESPONSES, assert_true_to, assistant, read, replies, user
-from turnrec._recording import store
+from turnrec import _recording
 
 pytestmark = pytest.mark.filterwarnings("error::turnrec.RecordWarning")
 
@@ -52,9 +52,11 @@ def test_conversations_in_tasks_whose_first_replies_are_alike(api, async_client,
     everyone = asyncio.Barrier(5)
     server.replies += [["Hello!"]] * 5
     asyncio.run(main())
-    assert [len(record) for record in records(path)] == [7] * 5
-    for record in records(path):
-        assert len({line[6] for line in read(record)[2::2]}) == 1
+    # Any of the five greetings could be meant, so each conversation goes on in a record of its own.
+    assert sorted(len(record) for record in records(path)) == [3] * 5 + [7] * 5
+    assert sorted([line[6] for line in read(record)[2::2]] for record in records(path))[5:] == [
+        [name] * 2 for name in "abcde"
+    ]
 
 
 @pytest.mark.parametrize("api", [CHAT])
@@ -92,10 +94,10 @@ def test_a_reply_that_the_application_rewrites(api, client, server, path):
 
 @pytest.mark.parametrize("api", [CHAT])
 def test_a_later_run_finds_the_record(api, clients, server, path, monkeypatch):
-    monkeypatch.setattr(store, "_OPEN", 1)
+    monkeypatch.setattr(_recording.folder, "_MOST_OPEN", 1)
     histories = [[user(name)] for name in "abc"]
     for _ in range(2):
-        monkeypatch.setattr(store, "_stores", {})
+        monkeypatch.setattr(_recording, "_stores", {})
         client = turnrec.recording(clients["openai", False], path)
         for history in histories * 2:
             history += [*api.kept(api.ask(client, history)), user("More")]
@@ -118,7 +120,7 @@ def test_a_damaged_record_is_left_alone_and_its_conversation_goes_on(api, client
     history = [user("Hi")]
     history += [*api.kept(api.ask(client, history)), user("More")]
     (damaged,) = path.iterdir()
-    damaged.write_text(text := damaged.read_text() + '{"type": "tu')
+    damaged.write_text(text := damaged.read_text() + "damage\n")
     with pytest.warns(turnrec.RecordWarning, match="cannot be continued") as caught:
         history += [*api.kept(api.ask(client, history)), user("More")]
     api.ask(client, history)

@@ -1,20 +1,16 @@
 """A program written against a release keeps working, and the release reads what we write now."""
 
-import io
 import json
 import os
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
 
 import turnrec
 from releases import interface, samples
-from support.pages import ROOT
 from support.planted import HOLDERS, PATTERN, SECRET, everything_readable, planted, runs_in
-from support.programs import need
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/program.py"))
 
@@ -29,17 +25,6 @@ def ran(release, tmp_path_factory):
     """The folder in which the release's program has run on today's code, and its reports."""
     folder = tmp_path_factory.mktemp("program")
     return folder, interface.run_program(release / "program.py", folder)[1]
-
-
-@pytest.fixture
-def source(release, tmp_path):
-    """The folder that holds the release's own package."""
-    command = [need("git"), "archive", "--format=zip", release.name, "reference/turnrec", "schemas"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True)
-    if done.returncode:
-        pytest.skip(f"this copy of the repository lacks the commit {release.name}")
-    zipfile.ZipFile(io.BytesIO(done.stdout)).extractall(tmp_path / "release")
-    return tmp_path / "release" / "reference"
 
 
 def promised(release):

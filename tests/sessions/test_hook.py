@@ -9,7 +9,7 @@ import turnrec
 from support import agent_samples as rows
 from support.sessions import ClaudeCode, Codex, spoken, words_in
 from turnrec._render.wording import stretches
-from turnrec._sessions import store
+from turnrec._sessions import folder, store
 from turnrec._sessions.hook import failures
 
 pytestmark = pytest.mark.usefixtures("home")
@@ -43,7 +43,7 @@ def compacted(hook):
 
 
 def stored():
-    [path] = store.folder().glob("records/*")
+    [path] = folder.root().glob("records/*")
     return path
 
 
@@ -127,7 +127,6 @@ def test_pins_come_first_whoever_wrote_them(hook, compacted):
     handed = session.handed(turnrec.read(stored()), pins=[id_of(plan)])
     turnrec.write(handed, stored(), force=True)
     session = ClaudeCode(handed)
-    store.link(session.data, session.format, stored())
     for number in range(40):
         session.exchange(f"Request {number}. " + "words " * 100, "Done.")
     assert next(iter(quoted(compacted(session)).values())) == plan
@@ -198,8 +197,8 @@ def test_a_failure_is_told_until_the_log_is_recorded(run, hook):
 
 
 def test_the_rules_survive_a_store_that_cannot_be_written(compacted):
-    store.folder().parent.mkdir(parents=True)
-    store.folder().write_text("not a folder")
+    folder.root().parent.mkdir(parents=True)
+    folder.root().write_text("not a folder")
     context = compacted(ClaudeCode().exchange(RULE, "Done."))
     assert list(quoted(context).values()) == [RULE]
     assert "could not record" in context

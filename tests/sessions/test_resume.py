@@ -16,7 +16,8 @@ from support.handoffs import words
 from support.homes import OVERRIDES, files, had, own_folder, put, save
 from support.pages import left_to
 from support.sessions import ClaudeCode, Codex, Pi, id_of, long_session, read, spoken
-from turnrec._sessions.store import folder, keep
+from turnrec._sessions.folder import root as folder
+from turnrec._sessions.store import keep
 
 pytestmark = pytest.mark.usefixtures("project")
 each_agent = pytest.mark.parametrize("agent", OVERRIDES)

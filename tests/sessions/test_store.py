@@ -7,7 +7,8 @@ import pytest
 
 import turnrec
 from support.sessions import AGENTS, ClaudeCode, Codex, read, spoken
-from turnrec._sessions.store import NothingSaid, folder, keep, link
+from turnrec._sessions.folder import root as folder
+from turnrec._sessions.store import NothingSaid, add_log, keep
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -46,7 +47,8 @@ def test_a_written_log_is_known_under_a_new_id():
     handed = Codex().handed(kept.record)
     turnrec.write(handed, kept.path, force=True)
     session = Codex(handed)
-    link(session.data, "codex", kept.path)
+    del session.rows[0]["turnrecExport"]
+    add_log(session.data, "codex", kept.path, folder() / "log.jsonl")
     session.rows[0]["payload"]["id"] = "another"
     again = keep(session.exchange("Two.", "Done.").data)
     assert (again.path, spoken(again.added)) == (kept.path, ["Two.", "Done."])

@@ -17,3 +17,8 @@ def seeded(examples, **more):
         # Shrinking a record takes minutes, so it is left to a longer run.
         **{"phases": [Phase.generate] if factor == 1 else list(Phase), **more},
     )
+
+
+def seeds(count):
+    """For a property that draws from `random.Random`. TURNREC_EXAMPLES multiplies the count."""
+    return range(count * int(os.environ.get("TURNREC_EXAMPLES", "1")))

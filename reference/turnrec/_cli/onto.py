@@ -5,16 +5,8 @@ from contextlib import closing
 
 from turnrec._cli import common
 from turnrec._convert.batch import Stored
-from turnrec._convert.onto import (
-    Continued,
-    continued,
-    continued_quickly,
-    continuing,
-    read_original,
-    stored,
-)
+from turnrec._convert.onto import continued, continuing, read_original, stored
 from turnrec._core.errors import UsageError
-from turnrec._core.record import Record
 from turnrec._core.text import counted
 from turnrec._files.append import Appender
 from turnrec._files.endings import is_appendable
@@ -39,24 +31,18 @@ def import_onto(
     if out is None and (onto == "-" or not is_appendable(onto)):
         raise UsageError(f"{common.name(onto)} cannot be appended to; write a copy with -o OUT")
     target = None if out is None else common.target(out, force, path, onto)
-    # A pipe may be slow, and other writers must not wait for it.
-    early = strict or encoding or not os.path.isfile(path) or path == "-"
-    outcome = read_original(common.source(path), format, strict, encoding) if early else None
-
-    def grown(record: Record) -> Continued:
-        quick = None if outcome else continued_quickly(record, path, format)
-        return quick or continued(record, outcome or read_original(path, format))
-
+    # It is read before the record is locked, so that other writers do not wait for a slow pipe.
+    outcome = read_original(common.source(path), format, strict, encoding)
     if target is None:
         with (
             common.explaining(onto),
             closing(Appender(onto, hold=True)) as appender,
             continuing(appender) as record,
         ):
-            result = stored(appender, grown(record))
+            result = stored(appender, continued(record, outcome))
         common.warn_of_unknown(onto, result.record.unknown)
     else:
-        result = grown(common.load(onto))
+        result = continued(common.load(onto), outcome)
         if isinstance(target, str):
             check_target(target, force, result.outcome.inputs)
         write(result.record, target, force=force)

@@ -1,12 +1,27 @@
 """`turnrec redact`."""
 
+import os
+from pathlib import Path
+
 import click
 
 from turnrec._cli import common
-from turnrec._core.text import counted
+from turnrec._core.parts import without
+from turnrec._core.record import Record
+from turnrec._core.text import counted, some
 from turnrec._core.types import Entry
-from turnrec._edit.redact import redaction
+from turnrec._edit.redact import RedactionReport, compile_pattern
 from turnrec._files.write import write
+from turnrec._sessions import folder
+from turnrec._sessions.redact import (
+    Copies,
+    Task,
+    holding,
+    note_redaction,
+    record_of_session,
+    redact_in_place,
+    without_title,
+)
 
 
 @click.command("redact")
@@ -18,7 +33,12 @@ from turnrec._files.write import write
 @click.option("--secrets", is_flag=True, help="Redact the keys and passwords that a scanner finds.")
 @click.option("--keep-rest", is_flag=True, help="Append replacements with all but the matches.")
 @click.option("--dry-run", is_flag=True, help="List what would go, and write nothing.")
-@click.option("-o", "--output", "out", metavar="OUT", type=common.FILE, help="The record to write.")
+@click.option(
+    "--in-place",
+    is_flag=True,
+    help="Change RECORD itself. [default for a session, or a record of `resume` or the hook]",
+)
+@click.option("-o", "--output", "out", metavar="OUT", type=common.FILE, help="The copy to write.")
 @common.force_option
 @common.json_option
 def redact_command(
@@ -28,60 +48,123 @@ def redact_command(
     secrets: bool,
     keep_rest: bool,
     dry_run: bool,
+    in_place: bool,
     out: str | None,
     force: bool,
     as_json: bool,
 ) -> None:
     """Take content out of a record, and keep its signatures valid.
 
-    A part or `meta` is redacted as a whole, and so is whatever a handoff copied from it. The search
-    sees through JSON escapes and into attached files. If nothing matches, nothing is written and
-    the exit status is 1.
+    RECORD is a file, or a session's id from `turnrec sessions`. A part or `meta` is redacted as a
+    whole, and so is whatever a handoff copied from it. In place, the other files that turnrec wrote
+    are cleaned too, and the agents' own files that hold the secret are named. If nothing matches,
+    nothing is written and the exit status is 1.
 
     \b
     Example:
+      turnrec redact 3f2a91c0 --match 'sk-[A-Za-z0-9]+' --keep-rest
       turnrec redact log.turnrec.jsonl --secrets --dry-run
-      turnrec redact log.turnrec.jsonl --match 'sk-[A-Za-z0-9]+' --keep-rest \\
-          -o clean.turnrec.jsonl
+      turnrec redact log.turnrec.jsonl --secrets --keep-rest -o clean.turnrec.jsonl
     """
     if not match and not ids and not secrets:
         raise click.UsageError("say what to redact, with --match, --entry or --secrets.")
+    if in_place and (out is not None or path == "-"):
+        raise click.UsageError("--in-place takes a file or a session, and no -o.")
+    task = Task([compile_pattern(_decoded(each)) for each in match], ids, keep_rest, secrets)
+    record, done = None, None
+    if _is_session(path):
+        file, record = record_of_session(path, dry_run, common.warn)
+        path = str(file)
+    stored = None if path == "-" else folder.stored_record(path)
+    if out is None and not (dry_run or in_place or stored):
+        raise click.UsageError("name the copy to write with -o, or use --in-place or --dry-run.")
+
     if out is None and not dry_run:
-        raise click.UsageError("name the record to write with -o, or use --dry-run.")
-    target = None if dry_run or out is None else common.target(out, force, path)
-    record, err = common.load(path), out == "-" and not dry_run
-    redacted, done = redaction(record, map(_decoded, match), ids, keep_rest, secrets)
-    if target is not None:
-        write(redacted, target, force=force)
-    for warning in done.warnings:
+        with common.explaining(path):
+            record, done, copies = redact_in_place(stored or Path(path).absolute(), task)
+        if done and not stored:
+            path = str(without_title(Path(path), record, done))
+    else:
+        target = None if dry_run or out is None else common.target(out, force, path)
+        record = record or common.load(path)
+        redacted, done = task.apply(record)
+        copies = Copies()
+        if target is not None:
+            write(redacted, target, force=force)
+        if stored:
+            copies.remaining = [stored, *holding(task.taken(record, redacted), stored)]
+            if not dry_run:
+                note_redaction(stored, redacted)
+
+    for warning in done.warnings if done else ():
         common.warn(warning)
+    written, err = None if dry_run else out or path, out == "-" and not dry_run
     if as_json:
-        report = {
-            "redacted": done.redacted,
-            "replacements": done.replacements,
-            "copies": done.copies,
-        }
-        common.say_json(
-            {"path": None if dry_run else out, **report, "warnings": done.warnings}, err=err
-        )
+        common.say_json(_as_json(written, done, copies), err=err)
         return
-    for id, pointers in done.redacted.items():
+    if done:
+        _say_redacted(record, done, written or common.name(path), dry_run, err)
+    else:
+        common.say(f"{path}: nothing in the record matches")
+    _say_copies(copies, err)
+    if stored and out and not dry_run:
+        common.say("To clean turnrec's own files in place, run this again without -o.", err=True)
+
+
+def _is_session(name: str) -> bool:
+    """A name that looks like a file's is taken for one, even if there is no such file."""
+    return not (name in ("", "-") or os.path.exists(name) or os.sep in name or "." in name)
+
+
+def _as_json(path: str | None, done: RedactionReport | None, copies: Copies) -> dict[str, object]:
+    return {
+        "path": path,
+        "redacted": done.redacted if done else {},
+        "replacements": done.replacements if done else {},
+        "copies": done.copies if done else {},
+        "warnings": done.warnings if done else (),
+        "files": {what: list(map(str, files)) for what, files in vars(copies).items()},
+    }
+
+
+def _say_redacted(
+    record: Record, done: RedactionReport, name: str, dry_run: bool, err: bool
+) -> None:
+    imports = [id for id in done.redacted if record[id].get("kind") == "import"]
+    for id, pointers in without(done.redacted, *imports).items():
         what = [_described(record[id], pointer) for pointer in pointers] if dry_run else pointers
-        copy = f", copied from {done.copies[id]}" if id in done.copies else ""
-        rest = f"; the rest is in {done.replacements[id]}" if id in done.replacements else ""
-        common.say(f"  {id}: {', '.join(what)}{copy}{rest * (not dry_run)}", err=err)
+        line = f"  {id}: {', '.join(what)}"
+        if id in done.copies:
+            line += f", copied from {done.copies[id]}"
+        if id in done.replacements and not dry_run:
+            line += f"; the rest is in {done.replacements[id]}"
+        common.say(line, err=err)
+    if imports:
+        common.say(f"  {some(imports, 3)}: /meta, with the digest of the imported file", err=err)
     count = counted(sum(map(len, done.redacted.values())), "unit")
     count += f" in {counted(len(done.redacted), 'entry', 'entries')}"
     if dry_run:
-        common.say(f"{common.name(path)}: would redact {count}; nothing was written")
+        common.say(f"{name}: would redact {count}; nothing was written")
         return
-    common.say(f"{out}: redacted {count}", err=err)
-    if seal := done.outdated_seal:
+    common.say(f"{name}: redacted {count}", err=err)
+    if (seal := done.outdated_seal) and not folder.stored_record(name):
         common.say(
             f"The context has changed since seal {seal}. Seal the new record,"
             f" or check it with `verify --at {seal} --allow-redacted`.",
             err=True,
         )
+
+
+def _say_copies(copies: Copies, err: bool) -> None:
+    for heading, files in (
+        ("Also cleaned:", copies.cleaned),
+        ("Deleted, since they were left over and held it:", copies.deleted),
+        ("These files still hold it:", copies.remaining),
+    ):
+        if files:
+            common.say(heading, err=err)
+        for file in files:
+            common.say(f"  {file}", err=err)
 
 
 def _described(entry: Entry, pointer: str) -> str:

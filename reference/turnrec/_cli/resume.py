@@ -18,6 +18,7 @@ from turnrec._render.conversation import grouped
 from turnrec._sessions.find import Session, sessions
 from turnrec._sessions.hook import failures
 from turnrec._sessions.launch import launch
+from turnrec._sessions.links import current_links
 from turnrec._sessions.resume import resume
 from turnrec._sessions.room import target_in
 from turnrec._sessions.source import Source, source
@@ -100,9 +101,10 @@ def resume_command(
 
     # When the agent starts, standard output is the agent's.
     if as_json:
+        recorded = found.path if found.path.is_file() else None
         report = {
             "agent": agent,
-            "source": _as_json(found.session) if found.session else {"log": named},
+            "source": _as_json(found.session, recorded) if found.session else {"log": named},
             "record": str(found.path),
             "log": str(done.log),
             "session": done.session,
@@ -154,9 +156,10 @@ def sessions_command(as_json: bool) -> None:
     """
     for failure in failures():
         common.warn(failure)
-    found = sessions(os.getcwd(), common.warn)
+    found, links = sessions(os.getcwd(), common.warn), current_links()
     if as_json:
-        common.say_json({"sessions": list(map(_as_json, found))})
+        listed = [_as_json(each, links.record_of(each.start)) for each in found]
+        common.say_json({"sessions": listed})
         return
     width, session = max(map(len, resumable())), None
     for session in found:
@@ -175,12 +178,12 @@ def _words(session: Session) -> str:
     return words if len(words) <= _WORDS else f"{words[: _WORDS - 3]}..."
 
 
-def _as_json(session: Session) -> dict[str, object]:
+def _as_json(session: Session, record: Path | None) -> dict[str, object]:
     return {
         "agent": session.agent,
         "id": session.id,
         "time": session.time.isoformat(timespec="seconds").replace("+00:00", "Z"),
         "first_words": _words(session),
         "log": str(session.log) if isinstance(session.log, Path) else None,
-        "record": session.record and str(session.record),
+        "record": record and str(record),
     }

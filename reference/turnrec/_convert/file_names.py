@@ -18,13 +18,17 @@ _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # Windows lets no file ha
 def stem_of(outcome: Outcome) -> str:
     """The title, or else the file's name, and the original's id, which outlasts a new export."""
     file = re.sub(r"\.\w{1,5}$", "", unpacked_name(os.path.basename(outcome.original)))
-    # A title is often the first message's start, and redaction does not reach a file's name.
-    stem = _slug(without_secrets(outcome.title or "", " ")) or _slug(file) or "conversation"
+    stem = title_stem(outcome.title or "") or _slug(file) or "conversation"
     id = _slug(outcome.id or "")
     if id and (len(id) < 8 or id not in stem):
         short = sha256(str(outcome.id).encode(errors="replace")).hexdigest()[:8]
         stem += f"-{id if len(id) <= 16 else short}"
     return f"{stem}-chat" if _DEVICES.fullmatch(stem) else stem
+
+
+def title_stem(title: str) -> str:
+    """A title is often the first message's start, and so may hold a secret."""
+    return _slug(without_secrets(title, " "))
 
 
 def _slug(title: str) -> str:

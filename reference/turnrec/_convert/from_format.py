@@ -11,7 +11,7 @@ from typing import Any, Literal
 from turnrec._convert.conversations import Outcome, outcomes_in
 from turnrec._convert.detect import NoConversation
 from turnrec._convert.folders import files_in, included
-from turnrec._convert.onto import continued, continued_quickly, read_original
+from turnrec._convert.onto import continued, read_original
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.record import Record, graph_of, record_from
 from turnrec._core.text import printable
@@ -91,10 +91,9 @@ def from_format(
         graph_of(onto)
         if _is_folder(original):
             raise UsageError(f"{os.fspath(original)} is a folder, and `onto` takes one original")
-        quick = None if strict or encoding else continued_quickly(onto, original, format)
-        outcome = quick.outcome if quick else read_original(original, format, strict, encoding)
+        outcome = read_original(original, format, strict, encoding)
         try:
-            result = quick or continued(onto, outcome)
+            result = continued(onto, outcome)
         except Error as error:
             if report is not None:
                 empty = not (outcome.unsealed or outcome.error)

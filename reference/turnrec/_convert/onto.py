@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from turnrec._convert.conversations import Outcome, outcomes_in
-from turnrec._convert.excerpt import from_excerpt
 from turnrec._convert.folders import included
+from turnrec._convert.round_trip import round_trip
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record, checked_record
 from turnrec._core.text import printable
@@ -20,7 +21,8 @@ from turnrec._files.streams import name_of
 from turnrec._formats import table
 from turnrec._import.finish import conclude
 from turnrec._import.sources import UNNAMED
-from turnrec._matching import Continuation, Known, continuation
+from turnrec._matching import RecordIndex, RemovedText, continuation
+from turnrec._matching.match import Kind
 
 
 class Unrelated(Error):
@@ -58,15 +60,19 @@ def read_original(
     return next((each for each in made if each.error), (made or outcomes)[0])
 
 
-def continued(record: Record, outcome: Outcome, follow: bool = False) -> Continued:
+def continued(
+    record: Record, outcome: Outcome, follow: bool = False, removed: RemovedText | None = None
+) -> Continued:
     """The record with what the original adds to it, sealed. Raises Unrelated.
 
-    With `follow`, the tip goes to the original's end even if that holds nothing new.
+    With `follow`, the tip goes to the original's end even if that holds nothing new. `removed` is
+    what other originals have shown of the record's redacted text, and learns from this one.
     """
     if outcome.unsealed is None:
         raise Error(f"{outcome.place()}: {outcome.error or 'there is no message in it'}")
     builder, about = outcome.unsealed
-    agent = table.FORMATS[about["format"]].agent is not None
+    row = table.FORMATS[about["format"]]
+    kind: Kind = "log" if row.agent else "request" if row.api else "transcript"
     source, at = about.get("exported_from") or {}, None
     if source.get("record") == record.id and (at := source.get("at")):
         digest = record[at].get("digest") if at in record else None
@@ -76,7 +82,13 @@ def continued(record: Record, outcome: Outcome, follow: bool = False) -> Continu
                 " entries that this one lacks; continue the one that `handoff` wrote"
             )
     found = continuation(
-        Known(record), builder.entries.values(), agent=agent, follow=follow, exported_at=at
+        RecordIndex(record),
+        builder.entries.values(),
+        kind,
+        partial(round_trip, record, row.name),
+        removed or RemovedText(),
+        follow=follow,
+        exported_at=at,
     )
     if found is None:
         advice = "import it by itself"
@@ -86,18 +98,6 @@ def continued(record: Record, outcome: Outcome, follow: bool = False) -> Continu
             f"{outcome.place()}: this does not continue the record {record.id}, so nothing was"
             f" added; {advice}"
         )
-    return _sealed(record, outcome, found)
-
-
-def continued_quickly(record: Record, log: Any, format: str | None) -> Continued | None:
-    """The same for a log that has not been read, if there is no need to read it whole."""
-    found = from_excerpt(record, log, format)
-    return found and _sealed(record, *found)
-
-
-def _sealed(record: Record, outcome: Outcome, found: Continuation) -> Continued:
-    assert outcome.unsealed is not None
-    builder, about = outcome.unsealed
     if not found.entries:
         return Continued(record, outcome, [], False, found.warnings)
     draft = Draft(record)

@@ -23,6 +23,10 @@ def units(entry: Entry) -> list[tuple[tuple[str | int, ...], Any]]:
     return [*found, (("meta",), entry["meta"])] if "meta" in entry else found
 
 
+def has_redacted_unit(entry: Entry) -> bool:
+    return any("redacted" in unit for _, unit in units(entry))
+
+
 def redacted_meta(meta: Any, form: Canonical = canonical) -> Any:
     if "redacted" in meta:
         return meta

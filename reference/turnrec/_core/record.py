@@ -173,6 +173,17 @@ def checked_record(entries: list[Entry], checker: Checker) -> Record:
     return record
 
 
+def record_up_to(record: Record, id: str) -> Record:
+    """The record as it was when this entry was its last, for reading and not for adding to."""
+    graph, entries = Graph(), []
+    for entry in record:
+        entries.append(entry)
+        graph.add(record._checker.graph.links[entry["id"]])
+        if entry["id"] == id:
+            break
+    return checked_record(entries, record._checker.copy(graph))
+
+
 def record_from(inputs: Iterable[Input], entries: Iterable[Entry]) -> Record:
     """A record of entries that were made from these files."""
     record = Record(entries)

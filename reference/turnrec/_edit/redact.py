@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from turnrec._core.digests import redacted_meta, redacted_part, units
+from turnrec._core.digests import fully_redacted, redacted_meta, redacted_part, units
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.graph import NODES, Graph
 from turnrec._core.known import known, known_entry
@@ -27,6 +27,10 @@ Pattern = str | re.Pattern[str]
 _SHORTEST_REPEAT = 4
 # Members outside units that hold free text, which a careless writer may have put a secret in.
 _FREE_TEXT = ("id", "thread", "stop", "kind", "author", "to", "budget", "call")
+
+
+class NothingToRedact(Error):
+    """No unit of the record matches."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,8 @@ def redaction(
     secrets: bool = False,
 ) -> tuple[Record, RedactionReport]:
     patterns: list[matching.Finder] = [
-        _compile(each) for each in ([match] if isinstance(match, str | re.Pattern) else match)
+        compile_pattern(each)
+        for each in ([match] if isinstance(match, str | re.Pattern) else match)
     ]
     graph = graph_of(record)
     whole = {graph.link(id).id for id in ([ids] if isinstance(ids, str) else ids)}
@@ -107,7 +112,7 @@ def redaction(
     found += _originals(graph, entries, whole)
     if not _changed_units(chained, entries):
         cause = "no part or `meta` matches" if given or whole else "the scanner finds no secret"
-        raise Error("\n".join([f"{cause}, so nothing was redacted", *found]))
+        raise NothingToRedact("\n".join([f"{cause}, so nothing was redacted", *found]))
     for entry in filter(fingerprints.has_originals_digest, entries):
         entry["meta"] = redacted_meta(entry["meta"])
     redacted = _changed_units(chained, entries)
@@ -125,6 +130,15 @@ def redaction(
         if id not in whole and not matching.matching_parts(record[id]["parts"], direct)
     }
     return result, RedactionReport(redacted, replacements, tuple(found), seal, origins)
+
+
+def without_originals_digests(record: Record) -> Record:
+    """The record with its import notes' `meta` redacted, and a copy of each that lacks `sha256`."""
+    ids = {entry["id"] for entry in record if fingerprints.has_originals_digest(entry)}
+    entries = (fully_redacted(entry) if entry["id"] in ids else entry for entry in record)
+    draft = Draft(record_from(inputs_behind(record), entries))
+    _copy_import_notes(draft, record, ids, ())
+    return draft.record()
 
 
 def _hits(
@@ -181,7 +195,7 @@ def _redacts_context(old: Record, new: Record) -> bool:
     return any(item.fidelity == "redacted" and item.id in was_whole for item in new.context().items)
 
 
-def _compile(pattern: str | matching.Finder) -> matching.Finder:
+def compile_pattern(pattern: str | matching.Finder) -> matching.Finder:
     if not isinstance(pattern, str):
         return pattern
     if posix := re.search(r"(?<!\\)\[:[a-z]{4,6}:\]", pattern):

@@ -24,6 +24,11 @@ def inputs_of(*sources: Any) -> list[Input]:
     return found
 
 
+def owner_only(path: str, flags: int) -> int:
+    """An opener for `open`, with which only its owner can read a file that is created."""
+    return os.open(path, flags, 0o600)
+
+
 def is_among(name: str, inputs: Iterable[Input]) -> bool:
     return any(os.path.samestat(a.status, b.status) for a in inputs_of(name) for b in inputs)
 

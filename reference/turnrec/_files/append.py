@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import IO
 
 import portalocker
 
@@ -12,7 +13,7 @@ from turnrec._core.checker import Checker
 from turnrec._core.errors import InvalidRecord, UsageError
 from turnrec._core.record import Record, Snapshot, checked_record, grow
 from turnrec._core.types import Entry
-from turnrec._files.access import inputs_of
+from turnrec._files.access import inputs_of, owner_only
 from turnrec._files.compose import compose
 from turnrec._files.endings import is_appendable
 from turnrec._files.jsonl import stored_lines
@@ -33,8 +34,22 @@ def _not_appendable(path: str) -> UsageError:
     return UsageError(f"{path}: YAML and packed files cannot be appended to; {_CONVERT}")
 
 
+def lock(file: IO[bytes]) -> None:
+    """Waits for the exclusive lock on an open file. Closing the file gives it up."""
+    while True:
+        try:
+            portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE)
+            return
+        except portalocker.AlreadyLocked:
+            continue  # Windows gives up after ten seconds, where `flock` waits on.
+        except portalocker.LockException as error:
+            raise OSError(errno.ENOLCK, "the file cannot be locked", file.name) from error
+
+
 class Appender:
     """An open record. With a `header`, a missing or empty file is started with it.
+
+    Only its owner can read a file that this creates.
 
     `hold` says that the record will be asked for, so that the file is read only once.
     """
@@ -67,7 +82,8 @@ class Appender:
 
     def _open(self, path: str) -> None:
         # Unbuffered, so that no half line waits in this process after a failed write.
-        self._file = open(path, "a+b" if self._create else "r+b", buffering=0)  # noqa: SIM115
+        mode = "a+b" if self._create else "r+b"
+        self._file = open(path, mode, buffering=0, opener=owner_only)  # noqa: SIM115
         self._process = os.getpid()
 
     def _forget(self) -> None:
@@ -94,7 +110,7 @@ class Appender:
             if self._process != os.getpid():  # After a fork, parent and child would share one lock.
                 self._file.close()
                 self._open(self._real)
-            self._lock()
+            lock(self._file)
             self._locked = True
             try:
                 self._catch_up()
@@ -102,16 +118,6 @@ class Appender:
             finally:
                 self._locked = False
                 portalocker.unlock(self._file)
-
-    def _lock(self) -> None:
-        while True:
-            try:
-                portalocker.lock(self._file, portalocker.LockFlags.EXCLUSIVE)
-                return
-            except portalocker.AlreadyLocked:
-                continue  # Windows gives up after ten seconds, where `flock` waits on.
-            except portalocker.LockException as error:
-                raise OSError(errno.ENOLCK, "the file cannot be locked", self.path) from error
 
     def is_replaced(self) -> bool:
         """Whether the file was removed, or another has taken its name."""

@@ -1,10 +1,10 @@
 """A format's row, and what the modules in its folder provide."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Protocol, cast, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, Protocol, cast, runtime_checkable
 
 from turnrec._core.types import Entry, Json, Recipient, Role
 from turnrec._traits.declared import Members, Words
@@ -63,6 +63,10 @@ class Wire(Protocol):
         """
 
 
+# A call adds items to a conversation, deletes one, or fetches a reply that was begun earlier.
+HistoryAction = Literal["add", "delete", "fetch"]
+
+
 @runtime_checkable
 class Remembering(Protocol):
     """The `wire.py` of an API whose server can keep a conversation."""
@@ -76,15 +80,8 @@ class Remembering(Protocol):
     def is_kept(self, item: Entry, /) -> bool:
         """Whether the server keeps this item of a request for the next."""
 
-
-class Excerpts(Protocol):
-    """An agent's `excerpt.py`, which spares `--onto` the reading of a long log."""
-
-    def start(self, lines: Sequence[bytes], known: int, /) -> int | None:
-        """Where an end of the log starts that reads the same by itself, but for a gap before it.
-
-        It starts among the first `known` lines, which have been imported.
-        """
+    def history_call(self, method: str, path: str, /) -> tuple[HistoryAction, str] | None:
+        """What a request that asks no model does with the server's history, and to which id."""
 
 
 class Exporter(Protocol):
@@ -98,6 +95,9 @@ class Sessions(Protocol):
 
     def stored(self, project: str, /) -> Iterable["Stored"]:
         """The project's sessions, without those of sub-agents."""
+
+    def own_folder(self) -> "Path":
+        """The folder that has the agent's sessions, and whatever else it remembers."""
 
     def place(self, project: str, session: str, /) -> "Path | None":
         """Where the agent looks for a written log. None: the export's commands hand it over."""
@@ -171,9 +171,6 @@ class Format:
 
     def sessions(self) -> Sessions | None:
         return cast("Sessions | None", self._optional("sessions"))
-
-    def excerpts(self) -> Excerpts | None:
-        return cast("Excerpts | None", self._optional("excerpt"))
 
     def pieces(self) -> Pieces | None:
         return cast("Pieces | None", self._optional("pieces"))

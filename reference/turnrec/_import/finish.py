@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import IO
 
 from turnrec._core.checker import Checker
-from turnrec._core.digests import units
+from turnrec._core.digests import has_redacted_unit
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.record import Record, checked_record
 from turnrec._core.types import Entry, Json
@@ -76,7 +76,7 @@ def conclude(
         "losses": builder.losses.as_json(),
         "bookkeeping": builder.bookkeeping.as_json(),
     }
-    if any("redacted" in unit for entry in draft.entries for _, unit in units(entry)):
+    if any(map(has_redacted_unit, draft.entries)):
         about.pop("sha256", None)  # The original may hold the secret, and it would confirm a guess.
     meta = {name: value for name, value in about.items() if value or name == "losses"}
     draft.add(_whole({"type": "note", "kind": "import", "time": now(), "meta": meta})[0])

@@ -99,11 +99,6 @@ class Original:
         self._reported: set[tuple[str, int | None]] = set()
         self._prefix = ""
 
-    def read_as(self, data: bytes) -> None:
-        """Has these bytes read in place of the file's, in the file's encoding."""
-        self.encoding = self.encoding or self._sniffed[0]
-        self._opener = lambda: io.BytesIO(data)
-
     def rows(self) -> Iterator[LogRow]:
         """Each object of a log: a line of JSON Lines, or an element of an array.
 

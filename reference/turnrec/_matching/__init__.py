@@ -1,20 +1,22 @@
 """What an original adds to a record. Nothing here knows a format by name.
 
-    known = Known(record)                                            # known.py
-    found = continuation(known, entries, agent=False, live=False)    # graft.py
+    index = RecordIndex(record)
+    found = continuation(index, entries, kind="request")
 
 `entries` are those of a freshly imported original. `found` is None if the two are unrelated, and
-otherwise has the entries to append. A `Known` follows its record as that grows, so keep it for the
-next request: the cost is then that of the request, and not of the record.
+otherwise has the entries to append. An index follows its record as that grows, so keep it for the
+next request.
 
-A node that has a time is known by that, its place and its content (match.py). The turns that open
-an original may have no time, as in a request, or that of our export. They are compared, by what
-they say (content.py), with contexts that the record has had (opening.py, align.py). What is left is
-new, and is added without whatever someone took out of the record (graft.py, taken.py).
-A live request is held to its exact words (exact.py).
+content.py        says when two messages are equal
+align.py          pairs the turns that open an original with the items of a context
+match.py          chooses that context, and finds the original's other nodes by parent and time
+graft.py          makes entries of what is left
+removed_items.py  keeps the edits and trims that someone made in the record
+removed_text.py   keeps the text that someone took out from being written again
 """
 
 from turnrec._matching.graft import Continuation, continuation
-from turnrec._matching.known import Known
+from turnrec._matching.index import RecordIndex
+from turnrec._matching.removed_text import RemovedText
 
-__all__ = ["Continuation", "Known", "continuation"]
+__all__ = ["Continuation", "RecordIndex", "RemovedText", "continuation"]

@@ -1,339 +1,223 @@
-"""Which of a context's items an original's turns are, by what they say.
+"""Pairs the turns that open an original with the items of one of a record's contexts.
 
-Turns that say the same as one item are paired first. The others are compared atom by atom, between
-those pairs, since a format may merge turns, split them or quote them. A result goes by its call.
+A turn is paired with an item that it equals. An export may join, split, quote or rename things, so
+turns are also paired with the items that our own export makes into exactly those turns.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate
 from typing import NamedTuple
 
-from turnrec._core.parts import REDACTED, SYSTEM, parts_of, seat, text
+from turnrec._core.graph import Link
+from turnrec._core.parts import SYSTEM, parts_of, seat, text
 from turnrec._core.types import Entry, Part
-from turnrec._matching.content import Atom, Channel, atoms, signature, squeezed, words_of
-from turnrec._matching.known import Known
+from turnrec._matching.content import Key, message_key, part_key, text_of
+from turnrec._matching.index import RecordIndex
 from turnrec._render import wording
 
-# How far ahead an atom is looked for. Without a limit, the time would be quadratic.
-_AHEAD = 200
+# A request ends on a message of the user's. In a round trip, this stands in for that message.
+NEXT = "(the next message)"
+_FILLERS = (wording.NO_RESULT, wording.OPENING, wording.CLOSING, wording.GAP, wording.RESULTS_READ)
 
 
-class Said(NamedTuple):
-    """An original's turn, summary or gap."""
+class RoundTrip(NamedTuple):
+    """A context that was exported to the original's format, and imported again."""
 
-    entry: Entry
-    atoms: list[Atom]
-    signature: int | None
+    items: list[str]  # The ids of the items that were exported.
+    turns: list[Entry]  # What the import made of them. `NEXT` may be joined to the last.
 
-    @classmethod
-    def of(cls, entry: Entry) -> "Said":
-        found = atoms(entry)
-        return cls(entry, found, signature(entry, found))
+
+# Gives the round trip of the context at a node, or None if that context cannot be exported.
+Exporter = Callable[[Link], RoundTrip | None]
+
+
+def is_filler(parts: list[Part]) -> bool:
+    """Whether parts are what an export adds to satisfy an API, such as a stand-in for a result."""
+    return bool(parts) and all(text_of([part]) in _FILLERS for part in parts)
 
 
 class Alignment:
-    """Turns and items are named by their places in `turns` and `context`.
-
-    `agent` says that the turns are in an agent's log, and so are ours until the agent goes on.
-    """
+    """`turns` are the original's, and are named by their indexes. `keys` has their message keys."""
 
     def __init__(
-        self, known: Known, context: Sequence[str], turns: Sequence[Said], agent: bool
+        self,
+        index: RecordIndex,
+        node: Link | None,
+        turns: Sequence[Entry],
+        keys: Sequence[Key],
+        trip: RoundTrip | None = None,
     ) -> None:
-        self.known, self.context, self.turns, self._agent = known, list(context), turns, agent
-        self.items: defaultdict[int, list[int]] = defaultdict(list)  # For each turn.
-        self.read: set[int] = set()
-        self.calls: dict[str, str] = {}
-        self.hidden: list[tuple[Entry, Part]] = []  # What the record has only in redacted form.
-        self.guessed: set[int] = set()  # The items that were matched only by their shape.
-        self.results: defaultdict[int, dict[str, Part]] = defaultdict(dict)  # That have changed.
-        self.tails: dict[int, str] = {}  # By an atom's identity, new text that was joined to it.
-        self.altered: dict[int, int] = {}  # For a turn, the item that it is an edit of.
-        self._found: set[int] = (
-            set()
-        )  # By identity, the atoms of both sides that are accounted for.
-        place = turn = -1
-        for next_place, next_turn in [*self._pairs(), (len(context), len(turns))]:
-            if turn + 1 < next_turn:
-                _Stretch(self, range(place + 1, next_place), range(turn + 1, next_turn)).compare()
-            place, turn = next_place, next_turn
-            if turn < len(turns):
-                self._pair(place, turn)
-        self._match_results()
-        # The turns after this one are new.
-        self.last = max(self.items, default=-1)
-        while self.items and self.last + 1 < len(turns) and self._is_added(turns[self.last + 1]):
-            self.last += 1
+        self.index, self.node, self.turns, self.keys = index, node, turns, keys
+        self.context = index.context(node)
+        # For each paired turn, the ids of the items that it stands for. Where several turns stand
+        # for the same items, the first has them and the others have none.
+        self.items: dict[int, list[str]] = {}
+        self.joined: dict[int, list[Part]] = {}  # The next message, where a paired turn holds it.
+        self.unconfirmed: set[int] = set()  # The turns that are paired by their position alone.
+        self._paired: set[str] = set()  # The first versions of the items in `items`.
+        if trip:
+            self._pair_exported(trip)
+        for items, between in list(self.gaps()):
+            self._pair_equal(items, between)
+        if index.redacted:
+            for items, between in list(self.gaps()):
+                self._pair_redacted(zip(items, between, strict=False))
+                if between.stop < len(turns):
+                    self._pair_redacted(zip(reversed(items), reversed(between), strict=False))
+        # The turns from this index on are new.
+        self.end = max(self.items, default=-1) + 1
+        while self.items and self.end < len(turns) and is_filler(parts_of(turns[self.end])):
+            self.end += 1
 
-    def _pairs(self) -> Iterator[tuple[int, int]]:
-        known, wanted = self.known, {turn.signature for turn in self.turns} - {None}
-        places = [n for n, id in enumerate(self.context) if known.links[id].seat != "tool"]
-        for place in places:  # The original may hold a message as it was before an edit.
-            versions = known.versions(id := self.context[place])
-            self.context[place] = next((v for v in versions if known.signature(v) in wanted), id)
-        places = [place for place in places if known.atoms(self.context[place])]
-        turns = [n for n, t in enumerate(self.turns) if t.signature and seat(t.entry) != "tool"]
-        old = [known.signature(self.context[place]) for place in places]
-        new = [self.turns[turn].signature for turn in turns]
-        for start, new_start, size in _blocks(old, new):
-            yield from zip(places[start : start + size], turns[new_start:], strict=False)
+    def pair(self, turn: int, items: list[str]) -> None:
+        self.items[turn] = items
+        self._paired.update(map(self.index.first, items))
 
-    def _pair(self, place: int, turn: int) -> None:
-        old, new = self.known.atoms(self.context[place]), self.turns[turn].atoms
-        self.take(place, turn, *old, *new)
-        calls = (
-            [atom.part["call"] for atom in each if atom.channel == "call"] for each in (new, old)
-        )
-        self.calls.update(zip(*calls, strict=False))
+    def is_paired(self, item: str) -> bool:
+        return self.index.first(item) in self._paired
 
-    def take(self, place: int, turn: int, *found: Atom) -> None:
-        if place not in self.items[turn][-1:]:
-            self.items[turn].append(place)
-        self.read.add(place)
-        self._found.update(map(id, found))
+    def unpaired_turns(self) -> list[int]:
+        """The turns before `end` that the context lacks."""
+        absent = (turn for turn in range(self.end) if turn not in self.items)
+        return [turn for turn in absent if not is_filler(parts_of(self.turns[turn]))]
 
-    def has(self, atom: Atom) -> bool:
-        return id(atom) in self._found
+    def unpaired_items(self) -> list[str]:
+        """The context's items that the original lacks, less system turns."""
+        return [id for id in self._messages() if not self.is_paired(id)]
 
-    def hide(self, place: int, turn: int, atom: Atom) -> None:
-        self.guessed.update({place} - self.read)
-        self.take(place, turn, atom)
-        self.hidden.append((self.turns[turn].entry, atom.part))
+    def reaches_the_end(self) -> bool:
+        """Whether the original holds the context's last message."""
+        return all(map(self.is_paired, self._messages()[-1:]))
 
-    def is_redacted(self, place: int) -> bool:
-        return any(self.known.links[id].redacted for id in self.known.versions(self.context[place]))
+    def needs_no_export(self) -> bool:
+        """Whether comparing with our export could pair no more: the original only left some out."""
+        unpaired = (self.index.record[id] for id in self.context if not self.is_paired(id))
+        return self.reaches_the_end() and not self.unpaired_turns() and all(map(_shows, unpaired))
 
-    def _match_results(self) -> None:
-        by_call: defaultdict[str | None, list[tuple[int, Atom]]] = defaultdict(list)
-        by_key: dict[str | None, tuple[int, Atom]] = {}
-        for place, id in enumerate(self.context):
-            for atom in self.known.atoms(id) if self.known.links[id].seat == "tool" else ():
-                by_call[atom.part.get("call")].append((place, atom))
-                by_key[atom.key] = place, atom
-        spoken = max(self.items, default=-1)
-        for turn, said in enumerate(self.turns):
-            for atom in said.atoms if seat(said.entry) == "tool" else ():
-                call = self.calls.get(atom.part.get("call", ""))
-                if call and by_call[call]:
-                    self._result(*by_call[call].pop(0), turn, atom, turn < spoken)
-                elif "call" not in atom.part and turn <= spoken + 1:
-                    place, old = by_key.get(atom.key) or by_key.get(None) or (0, None)
-                    if old and not self.has(old):
-                        self._result(place, old, turn, atom, False)
+    def _messages(self) -> list[str]:
+        return [id for id in self.context if self.index.links[id].seat not in SYSTEM]
 
-    def _result(self, place: int, old: Atom, turn: int, new: Atom, amid: bool) -> None:
-        for version in self.known.versions(self.context[place]):
-            for atom in self.known.atoms(version):
-                if atom.part.get("call") == old.part.get("call") and _same_result(atom, new):
-                    self.context[place] = version if atom is not old else self.context[place]
-                    self.take(place, turn, atom, new)
-                    return
-        if self.is_redacted(place):
-            self.hide(place, turn, new)
-            self.take(place, turn, old)
-        elif self._agent or amid:  # At the end, another result for a call is a branch.
-            self.take(place, turn, old, new)
-            if not self._agent:
-                self.results[place][old.part["call"]] = new.part
+    def gaps(self) -> Iterator[tuple[list[str], range]]:
+        """Each run of unpaired turns, with the unpaired items that the context has in its place."""
+        first = self.index.first
+        positions = {first(id): position for position, id in enumerate(self.context)}
+        item_start = turn_start = 0
+        for turn, items in [*sorted(self.items.items()), (len(self.turns), None)]:
+            held = [positions[first(id)] for id in items or () if first(id) in positions]
+            if turn_start < turn:
+                between = self.context[item_start : held[0] if held else None]
+                yield [id for id in between if not self.is_paired(id)], range(turn_start, turn)
+            turn_start = turn + 1
+            if held:
+                item_start = held[-1] + 1
 
-    def _is_added(self, turn: Said) -> bool:
-        """Whether the turn is one with which an export ends: a stand-in, say."""
-        words = [words_of(part).strip() for part in parts_of(turn.entry)]
-        if turn.entry["type"] == "compaction":
-            return not words
-        added = (wording.NO_RESULT, wording.CLOSING, wording.GAP, wording.RESULTS_READ)
-        moved = len(words) > 1 and wording.is_ours(words[0]) and not any(words[1:])
-        return bool(words) and (moved or all(each in added for each in words))
+    def _pair_equal(self, items: list[str], turns: range) -> None:
+        index, keys = self.index, self.keys[turns.start : turns.stop]
+        if index.replacements:  # The original may hold a message as it was before an edit.
+            wanted = set(keys)
+            for position, id in enumerate(items):
+                versions = (each for each in (id, *index.versions(id)) if index.key(each) in wanted)
+                items[position] = next(versions, id)
+        for item, turn in _equal_pairs(list(map(index.key, items)), keys):
+            self.pair(turns[turn], [items[item]])
 
-    def rest(self, turn: int) -> list[Part]:
-        """The turn's parts that are neither an item's nor added by an export."""
-        said = self.turns[turn]
-        if self._is_added(said):
-            return []
-        left = [atom for atom in said.atoms if self._is_new(atom)]
-        if left and turn not in self.items:
-            return parts_of(said.entry)
-        shared = {id(atom.part) for atom in said.atoms if self.has(atom)} if left else set()
-        parts = {}
-        for atom in left:
-            words = self.tails.get(id(atom), atom.words).strip()
-            split = id(atom.part) in shared and atom.part["type"] == "text"
-            parts[id(atom if split else atom.part)] = text(words) if split else atom.part
-        return list(parts.values())
+    def _pair_redacted(self, candidates: Iterable[tuple[str, int]]) -> None:
+        """A redacted item cannot be compared, so it is known by standing next to a paired one."""
+        for item, turn in candidates:
+            if turn in self.items or self.is_paired(item):
+                return
+            if not self.pair_if_redacted(turn, item):
+                return
 
-    def _is_new(self, atom: Atom) -> bool:
-        if self.has(atom):
-            return id(atom) in self.tails
-        ours = atom.frame == "note" or (atom.frame and self._agent)
-        return not ours and words_of(atom.part) != wording.NO_RESULT
-
-    def lacks(self, place: int) -> bool:
-        """Whether the turns hold only some of what the item says. A file may have become a note."""
-        found = self.known.atoms(self.context[place])
-        return any(not self.has(atom) and atom.channel in ("said", "reply") for atom in found)
-
-
-def _same_result(old: Atom, new: Atom) -> bool:
-    def files(atom: Atom) -> int:
-        return sum(each["type"] == "file" for each in atom.part.get("content", ()))
-
-    noted = wording.has_ours(words_of(new.part))
-    return old.key == new.key and (noted or files(old) == files(new))
-
-
-def _blocks(old: list[int | None], new: list[int | None]) -> list[tuple[int, int, int]]:
-    """The runs that are equal: where each starts on both sides, and its length."""
-    if new[: len(old)] == old:
-        return [(0, 0, len(old))]
-    matcher = SequenceMatcher(None, old, new, autojunk=False)
-    blocks = [(each.a, each.b, each.size) for each in matcher.get_matching_blocks()[:-1]]
-    if blocks:  # Of two equal runs, an application keeps the later.
-        start, new_start, size = blocks[-1]
-        if old[-size:] == old[start : start + size] and new_start + size < len(new):
-            blocks[-1] = len(old) - size, new_start, size
-    return blocks
-
-
-class _Stretch:
-    """The items and turns between two pairs."""
-
-    def __init__(self, alignment: Alignment, places: range, turns: range) -> None:
-        self._whole, self._places, self._turns = alignment, places, turns
-        self._channels: defaultdict[Channel, list[tuple[int, Atom]]] = defaultdict(list)
-        for place in places:
-            for atom in self._atoms(place):
-                self._channels[atom.channel].append((place, atom))
-        self._cursors: Counter[Channel] = Counter()
-        self._at = places.start  # The latest item that was found.
-        self._hidden: Counter[tuple[int, Channel]] = Counter()
-
-    def _atoms(self, place: int) -> list[Atom]:
-        return self._whole.known.atoms(self._whole.context[place])
-
-    def _take(self, place: int, turn: int, *found: Atom) -> None:
-        self._whole.take(place, turn, *found)
-        self._at = max(self._at, place)
-
-    def compare(self) -> None:
-        whole = self._whole
-        at_end, parted = self._turns.stop == len(whole.turns), False
-        for turn in self._turns if self._places else ():
-            said = whole.turns[turn]
-            if seat(said.entry) == "tool":
-                continue
-            for number, atom in enumerate(said.atoms):
-                if whole.has(atom) or self._equal(turn, said.atoms[number:]):
-                    continue
-                if atom.frame:
-                    self._quoted(turn, atom)
-                elif not parted and not (at_end and self._starts(turn, atom)):
-                    self._redacted(turn, atom)
-            # After something new, a redacted item is no longer the likelier reading.
-            parted |= at_end and seat(said.entry) not in SYSTEM and bool(whole.rest(turn))
-        if len(self._places) == len(self._turns) and not at_end:
-            for place, turn in zip(self._places, self._turns, strict=True):
-                if place not in whole.read and turn not in whole.items:
-                    whole.altered[turn] = place
-
-    def _equal(self, turn: int, rest: list[Atom]) -> bool:
-        """Finds the first of these atoms, with those that it was joined to or cut from."""
-        channel = rest[0].channel
-        new = [atom for atom in rest if atom.channel == channel]
-        old, cursor = self._channels[channel], self._cursors[channel]
-        for start in range(cursor, min(len(old), cursor + _AHEAD)):
-            used, new_used = _run(old, start, new)
-            if used and not self._whole.has(old[start][1]):
-                for place, atom in old[start : start + used]:
-                    self._take(place, turn, atom, *new[:new_used])
-                if channel == "call":
-                    self._whole.calls[new[0].part["call"]] = old[start][1].part["call"]
-                self._cursors[channel] = start + used
+    def pair_if_redacted(self, turn: int, item: str) -> bool:
+        """Pairs the turn with a redacted version of the item, if there is one that fits it."""
+        for version in self.index.versions(item):
+            if self.index.may_have_been(version, self.turns[turn]):
+                self.pair(turn, [version])
+                self.unconfirmed.add(turn)
                 return True
         return False
 
-    def _starts(self, turn: int, atom: Atom) -> bool:
-        """Finds the context's last words, if the next message was joined to them."""
-        old = self._channels["said"][self._cursors["said"] :]
-        if not old or atom.channel != "said" or old[-1][0] != self._places[-1]:
-            return False
-        said, paragraphs = "".join(each.key or "" for _, each in old), atom.words.split("\n\n")
-        lengths = list(accumulate(len(squeezed(each)) for each in paragraphs))
-        if not said or len(said) not in lengths or not (atom.key or "").startswith(said):
-            return False
-        for place, each in old:
-            self._take(place, turn, each, atom)
-        self._whole.tails[id(atom)] = "\n\n".join(paragraphs[lengths.index(len(said)) + 1 :])
-        self._cursors["said"] += len(old)
-        return True
-
-    def _ahead(self) -> range:
-        return range(self._at, min(self._places.stop, self._at + _AHEAD))
-
-    def _quoted(self, turn: int, atom: Atom) -> None:
-        """Finds the item that an export put in a quotation, or whose redacted call it noted."""
-        whole, words = self._whole, atom.key or ""
-        if atom.frame == "note" and words != squeezed(wording.CALL_REDACTED):
-            return
-        for place in self._ahead():
-            left = [each for each in self._atoms(place) if not whole.has(each)]
-            if (
-                seat(whole.turns[turn].entry) == "assistant"
-            ):  # It holds a tool that the provider ran.
-                left = [each for each in left if each.channel in ("call", "result")]
-            if atom.frame == "note":
-                inside = [each for each in left if each.channel == "call" and each.key is None][:1]
-            else:
-                inside = [each for each in left if _is_in(each, words)]
-            if inside:
-                self._take(place, turn, atom, *inside)
-                return
-            if left and atom.frame != "note" and whole.is_redacted(place):
-                whole.hide(place, turn, atom)
-                self._take(place, turn, *left)
-                return
-
-    def _redacted(self, turn: int, atom: Atom) -> None:
-        """Takes the atom for the next redacted part of its kind, so that it never comes back."""
-        whole, channel = self._whole, atom.channel
-        system = seat(whole.turns[turn].entry) in SYSTEM
-        for place in filter(whole.is_redacted, self._ahead()):
-            id = whole.context[place]
-            if (whole.known.links[id].seat in SYSTEM) != system:
+    def _pair_exported(self, trip: RoundTrip) -> None:
+        """Pairs each run of items for which the original has all the turns that the export gave."""
+        expected, keys = list(map(message_key, trip.turns)), list(self.keys)
+        joined = dict(self._with_next_message(trip.turns[-1])) if trip.turns else {}
+        for turn in joined:
+            keys[turn] = expected[-1]
+        found = dict(_equal_pairs(expected, keys))
+        for items, results in self._exported_runs(trip, expected, len(found) == len(expected)):
+            start = found.get(results.start)
+            if start is None or any(found.get(n) != turn for turn, n in enumerate(results, start)):
                 continue
-            left = [a for a in self._atoms(place) if a.channel == channel and not whole.has(a)]
-            # One text may have been cut in several, and a reply's texts may have been joined.
-            again = place in whole.items.get(turn, ()) and self._hidden[place, channel]
-            if not left and not (again and channel != "call"):
-                continue
-            self._hidden[place, channel] += 1
-            whole.hide(place, turn, atom)
-            self._take(place, turn, *(left if channel == "reply" else left[:1]))
-            if channel == "call":
-                whole.calls[atom.part["call"]] = left[0].part["call"]
+            for turn in range(start, start + len(results)):
+                self.pair(turn, items if turn == start else [])
+                if turn in joined and not is_filler(joined[turn]):
+                    self.joined[turn] = joined[turn]
+
+    def _with_next_message(self, last: Entry) -> Iterator[tuple[int, list[Part]]]:
+        """Each turn that is the export's last with another next message, and that message."""
+        if not text_of(parts_of(last)[-1:]).endswith(NEXT):
             return
+        *before, final = last["parts"]
+        start = final["text"].removesuffix(NEXT)  # Some formats join texts into one.
+        for number, turn in enumerate(self.turns):
+            parts = parts_of(turn)
+            if list(map(part_key, parts[: len(before)])) != list(map(part_key, before)):
+                continue
+            rest = parts[len(before) :]
+            if rest and start and rest[0].get("text", "").startswith(start):
+                yield number, [text(rest[0]["text"].removeprefix(start)), *rest[1:]]
+            elif rest and not start:
+                yield number, rest
+
+    def _exported_runs(
+        self, trip: RoundTrip, expected: list[Key], has_all: bool
+    ) -> list[tuple[list[str], range]]:
+        """The exported items in the shortest runs that can be told apart, with their turns.
+
+        If the export moved something, the runs are right only together. There are then none unless
+        the original `has_all` of the export.
+        """
+        runs: list[tuple[list[str], range]] = []
+        unshown: list[str] = []  # The first items, if the export shows nothing of them.
+        matcher = SequenceMatcher(None, list(map(self.index.key, trip.items)), expected, False)
+        for _, item_start, item_end, start, end in matcher.get_opcodes():
+            items = trip.items[item_start:item_end]
+            seats = [self.index.links[id].seat for id in items]
+            if seats == list(map(seat, trip.turns[start:end])):
+                runs += (([id], range(n, n + 1)) for n, id in enumerate(items, start))
+                continue
+            one_sided = [self.index.record[id] for id in items] + trip.turns[start:end]
+            if not has_all and not (items and start < end) and any(map(_shows, one_sided)):
+                return []
+            if start < end:
+                runs.append((items, range(start, end)))
+            else:  # Items of which the export shows nothing go with their neighbours.
+                (runs[-1][0] if runs else unshown).extend(items)
+        if runs:
+            runs[0][0][:0] = unshown
+        return runs
 
 
-def _is_in(atom: Atom, words: str) -> bool:
-    if atom.key is None:
-        return REDACTED in words
-    said = squeezed(words_of(atom.part))
-    return bool(said) and said in words
+def _shows(entry: Entry) -> bool:
+    """Whether an item or a turn has text that every export would show."""
+    said = [part for part in parts_of(entry) if part["type"] != "reasoning"]
+    return bool(text_of(said).strip()) and not is_filler(said)
 
 
-def _run(old: list[tuple[int, Atom]], start: int, new: list[Atom]) -> tuple[int, int]:
-    """How many atoms of each side it takes for both to say the same, or none."""
-    ours, theirs, used, new_used = old[start][1].key, new[0].key, 1, 1
-    while ours is not None and theirs is not None and ours != theirs:
-        if new[0].channel not in ("said", "reply"):
-            break
-        if theirs.startswith(ours) and start + used < len(old):
-            theirs = theirs.removeprefix(ours)
-            ours, used = old[start + used][1].key, used + 1
-        elif ours.startswith(theirs) and new_used < len(new):
-            ours = ours.removeprefix(theirs)
-            theirs, new_used = new[new_used].key, new_used + 1
-        else:
-            break
-    return (used, new_used) if ours is not None and ours == theirs else (0, 0)
+def _equal_pairs(old: Sequence[Key], new: Sequence[Key]) -> Iterator[tuple[int, int]]:
+    """The indexes in `old` and in `new` of the message keys that both have, in order."""
+    if new[: len(old)] == old:
+        blocks = [(0, 0, len(old))]
+    else:
+        matcher = SequenceMatcher(None, old, new, autojunk=False)
+        blocks = [(each.a, each.b, each.size) for each in matcher.get_matching_blocks()[:-1]]
+    if blocks:
+        start, new_start, size = blocks[-1]
+        run = old[start : start + size]
+        if old[-size:] == run and new_start + size < len(new):
+            blocks[-1] = len(old) - size, new_start, size  # Of equal runs, a window has the later.
+        elif 0 < start < len(old) - size and all(key[0] in ("user", "tool") for key in run):
+            blocks.pop()  # A user may say "ok" again, and that is a new turn.
+    for start, new_start, size in blocks:
+        yield from ((start + step, new_start + step) for step in range(size))

@@ -1,66 +1,62 @@
 """The entries that add an original's new nodes to a record."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
 from turnrec._core.context import items_at
 from turnrec._core.graph import Link
 from turnrec._core.marks import mark
-from turnrec._core.parts import HARNESS, UNKNOWN, is_whole, only, seat, without
-from turnrec._core.text import some
+from turnrec._core.parts import HARNESS, UNKNOWN, by, parts_of, seat, without
 from turnrec._core.types import Entry, Part
-from turnrec._matching.exact import make_exact
-from turnrec._matching.known import INFERRED, Known, is_inferred
-from turnrec._matching.match import Match
-from turnrec._matching.taken import Taken, withheld
+from turnrec._matching.align import Exporter
+from turnrec._matching.content import part_key
+from turnrec._matching.index import INFERRED, RecordIndex, is_inferred, is_spoken
+from turnrec._matching.match import Kind, Match
+from turnrec._matching.removed_items import RemovedItems
+from turnrec._matching.removed_text import Cleaner, RemovedText, finders, pieces_of, replacement
 
 
 @dataclass(frozen=True)
 class Continuation:
     """`entries` have their ids, and are to be appended in order to the record as it is now.
 
-    `shared` counts the record's items that the original holds. `branches` says that the original
-    does not go on from the tip. `warnings` tell of what was left out.
+    `branches` says that the original does not go on from the tip. `warnings` tell of what was held
+    back.
     """
 
     entries: list[Entry]
-    shared: int
     branches: bool
     warnings: list[str]
 
 
 def continuation(
-    known: Known,
+    index: RecordIndex,
     entries: Iterable[Entry],
+    kind: Kind,
+    export: Exporter,
+    removed: RemovedText,
     *,
-    agent: bool = False,
     follow: bool = False,
-    live: bool = False,
     anyway: bool = False,
     exported_at: str | None = None,
-    overlap: Set[str] | None = None,
 ) -> Continuation | None:
     """What the entries of an imported original add to the record, or None if it is unrelated.
 
-    `agent` says that the original is an agent's log. With `follow`, the tip moves to its end even
-    if it holds nothing new. `live` says that it is a request whose reply comes next, so the tip
-    follows, and the context there is exactly the request's. With `anyway`, an unrelated original is
-    added too, as a branch. `exported_at` is the node from which a log says that we exported it.
-    With `overlap`, the entries are only the end of a log, behind a gap, and the record ends with
-    those that have these ids.
+    `export` gives the record's contexts in the original's format, and `removed` learns from the
+    original. With `follow`, the tip moves to the original's end even if that holds nothing new.
+    With `anyway`, an unrelated original is added too, as a branch. `exported_at` is the node from
+    which a log says that we exported it.
     """
-    known.catch_up()
+    index.catch_up()
     original = _Original(entries)
-    match = Match(known, original.nodes, agent, live)
-    if overlap is None:
-        match.find(exported_at)
-    else:
-        match.find_end([id for id in original.path() if id in overlap])
+    match = Match(index, original.nodes, kind, export, exported_at)
+    removed.learn(match, is_related=match.related or anyway)
     if not match.related and not anyway:
         return None
-    return _Graft(match, original, agent).grown(follow or live)
+    removed.learn_notes(index, original.notes)
+    return _Graft(match, original, kind).continuation(removed, follow)
 
 
 class _Original:
@@ -80,16 +76,10 @@ class _Original:
                 self.notes.append(entry)
         self._links: dict[str | None, Link] = {}
 
-    def path(self) -> Iterator[str]:
-        """From the tip up."""
-        id = self.tip
-        while id is not None:
-            yield id
-            id = self.nodes[id]["parent"]
-
     def context(self, id: str | None) -> list[str]:
-        for entry in () if self._links else self.nodes.values():
-            self._links[entry["id"]] = _link(entry, self._links, {})
+        if not self._links:
+            for entry in self.nodes.values():
+                self._links[entry["id"]] = _link(entry, self._links, {})
         return [link.id for link in items_at(self._links.get(id))]
 
 
@@ -106,71 +96,102 @@ def _link(entry: Entry, new: dict[str | None, Link], old: dict[str, Link]) -> Li
     return link
 
 
-def _replacement(old: Entry, parts: list[Part]) -> Entry:
-    turn: Entry = {"type": "turn", "replaces": old["id"], "role": seat(old)}
-    return {**turn, "author": old["author"], "origin": "supplied", "parts": parts}
-
-
 class _Graft:
-    def __init__(self, match: Match, original: _Original, agent: bool) -> None:
-        self._match, self._known, self._original = match, match.known, original
-        self._agent, self._taken = agent, Taken(match)
+    def __init__(self, match: Match, original: _Original, kind: Kind) -> None:
+        self._match, self._index, self._original, self._kind = match, match.index, original, kind
+        self._removed = RemovedItems(match)
         self._entries: dict[str, Entry] = {}
         self._links: dict[str | None, Link] = {}
-        self._tip = self._known.record.tip
-        self._places: dict[str | None, str | None] = {}  # Where the context is the original's.
-        self._passed: dict[str, str | None] = {}  # For a node that adds nothing, its parent.
-        self._fresh: set[str] = set()  # The original's ids.
-        self._edited: dict[str, str] = {}
-        self._withheld = False
-        self._numbers = count(len(self._known.links) + 1)
-        calls, threads = self._known.graph.calls, self._known.threads
+        self._tip = self._index.record.tip
+        # For a node of the original, the node of ours at which the context is the same.
+        self._same_context: dict[str | None, str | None] = {}
+        self._added: set[str] = set()  # The original's ids of the nodes that added something.
+        self._numbers = count(len(self._index.links) + 1)
+        calls, threads = self._index.graph.calls, self._index.threads
         self._calls = (f"k{n}" for n in count(len(calls) + 1) if f"k{n}" not in calls)
         self._threads = (f"thread-{n}" for n in count(1) if f"thread-{n}" not in threads)
 
-    def grown(self, follow: bool) -> Continuation:
+    def continuation(self, removed: RemovedText, follow: bool) -> Continuation:
         match, original, old_tip = self._match, self._original, self._tip
-        if match.live:
-            make_exact(match, self._taken.touches)
-        self._amid_opening()
+        if not removed.is_complete(self._index):
+            for entry in self._retellings():
+                removed.suspect(self._index, entry)
+        self._add_to_opening()
         for id, entry in original.nodes.items():
-            if id in match.rests:
-                self._rest(entry)
+            if id in match.gained:
+                self._add_gained(entry)
             elif id not in match.nodes:
-                self._new(entry)
-            elif "replaces" in entry and entry["parent"] in self._fresh:
-                self._pass(entry)
-        # An older copy of a log does not take the record back.
-        went_back = original.tip != original.last and old_tip in match.claimed
-        tip = old_tip
-        if follow or went_back or original.tip in self._fresh:
-            moved = match.nodes.get(original.tip) != old_tip or self._entries
-            tip = self._place(original.tip) if follow or moved else old_tip
+                self._add_node(entry)
+            elif "replaces" in entry and entry["parent"] in self._added:
+                self._skip(entry)
+        tip = self._node_with_context(original.tip) if follow or self._moves_tip() else old_tip
         if tip != self._tip:
             self._add({"type": "rewind", "parent": tip})
-        self._notes()
-        above = self._links.get(tip)
-        while above and above.id in self._links:
-            above = above.parent
-        branches = (above.id if above else None if tip in self._links else tip) != old_tip
-        return Continuation(
-            list(self._entries.values()), len(match.claimed), branches, list(self._warnings())
-        )
+        self._add_notes()
+        stored = self._stored_above(tip)
+        branches = (stored.id if stored else None) != old_tip
+        warnings = [*self._clean(removed), *self._summary_warnings()]
+        return Continuation(list(self._entries.values()), branches, warnings)
 
-    def _warnings(self) -> Iterator[str]:
-        if self._withheld:
-            yield "a copy of something that was taken out of the record was redacted"
-        if self._match.unplaced:
-            yield "a turn from before the record's own start was left out"
-        turns = (entry for entry in self._entries.values() if entry["type"] == "turn")
-        if again := [turn["id"] for turn in turns if self._taken.repeats(turn)]:
-            yield (
-                f"words that were redacted are said again in what is new ({some(again)}), since"
-                " the original still has them; run `turnrec redact` again"
-            )
-        touches = self._taken.touches
+    def _moves_tip(self) -> bool:
+        """An older copy of a log or transcript does not take the record back."""
+        match, original, index = self._match, self._original, self._index
+        if original.tip in self._added:
+            return True
+        if self._kind == "request":  # Nor does a request that was imported before.
+            wanted = self._our_items(original.context(original.tip))
+            ends = (tip for tip in index.sealed if tip.id in wanted[-1:] or tip.id not in wanted)
+            return all(index.context(tip) != wanted for tip in ends)
+        went_back = original.tip != original.last and index.record.tip in match.claimed
+        return went_back and bool(match.nodes.get(original.tip) != self._tip or self._entries)
+
+    # Holding text back
+
+    def _retellings(self) -> Iterator[Entry]:
+        """The new messages that may tell of history which the original no longer holds."""
+        match, nodes = self._match, self._original.nodes
+        shares_history = any(is_spoken(nodes[id]) and items for id, items in match.items.items())
+        for id, entry in nodes.items():
+            is_new = id not in match.nodes
+            if entry.get("method") == "summary" and (is_new or id in match.inserted):
+                if not any(is_spoken(nodes[source]) for source in entry["sources"]):
+                    yield entry
+            elif self._kind == "log":
+                if id in match.inserted and is_spoken(entry):
+                    yield entry
+            elif id in match.inserted or (is_new and not shares_history):
+                yield entry
+
+    def _clean(self, removed: RemovedText) -> list[str]:
+        """Takes redacted text out of all new entries, and edited or trimmed text out of copies."""
+        entries, self._entries = self._entries, {}
+        copies = {id for id, entry in entries.items() if "parts" in entry and _is_copy(entry)}
+        edited = self._edited_text() if copies else set()
+        in_copies = finders(edited) if edited else []
+        cleaner = Cleaner(removed.strings, self._keep)
+        for id, entry in entries.items():
+            cleaner.add(entry, in_copies if id in copies else ())
+        return cleaner.finish()
+
+    def _keep(self, entry: Entry) -> Entry:
+        id = entry.get("id") or self._new_id(entry["type"])
+        self._entries[id] = {**entry, "id": id}
+        return self._entries[id]
+
+    def _edited_text(self) -> set[str]:
+        """What the original has of messages that someone edited or trimmed, and the context not."""
+        index, removed = self._index, self._removed
+        taken: set[str] = set()
+        for id, items in self._match.items.items():
+            if any(removed.is_edited_or_trimmed(i) and not index.is_redacted(i) for i in items):
+                taken |= pieces_of(parts_of(self._original.nodes[id]))
+        for id in index.context(index.graph.tip) if taken else ():
+            taken -= pieces_of(parts_of(index.record[id]))
+        return taken
+
+    def _summary_warnings(self) -> Iterator[str]:
         for entry in self._entries.values():
-            if any(map(touches, entry.get("sources", ()))):
+            if any(map(self._removed.touches, entry.get("sources", ()))):
                 yield (
                     f"the summary {entry['id']} was made from turns that were redacted or edited,"
                     f" and may still tell of them; read it, or redact it (--entry {entry['id']})"
@@ -178,27 +199,28 @@ class _Graft:
 
     # Adding entries
 
-    def _id(self, type: str) -> str:
+    def _new_id(self, type: str) -> str:
         ids = (f"{type[0]}{number}" for number in self._numbers)
-        return next(id for id in ids if id not in self._known.links)
+        return next(id for id in ids if id not in self._index.links)
 
     def _add(self, entry: Entry, id: str | None = None) -> str:
-        id = id or self._id(entry["type"])
+        id = id or self._new_id(entry["type"])
         entry = {"type": entry["type"], "id": id, **without(entry, "id", "digest")}
         self._entries[id] = entry
         if entry["type"] == "rewind":
             self._tip = entry["parent"]
         elif entry["type"] != "note":
-            self._links[id] = _link(entry, self._links, self._known.links)
-            self._tip = self._tip if "thread" in entry else id
+            self._links[id] = _link(entry, self._links, self._index.links)
+            if "thread" not in entry:
+                self._tip = id
         return id
 
     def _copy(self, entry: Entry, parts: list[Part], parent: str | None) -> Entry:
-        """The entry in the record's own terms."""
+        """The original's entry, with the record's own ids for its parent, calls and thread."""
         match = self._match
         new: Entry = {**entry, "parent": parent}
         if "parts" in entry:
-            new["parts"] = [self._part(entry, part) for part in parts]
+            new["parts"] = [self._with_our_call(part, "replaces" in entry) for part in parts]
         if "thread" in entry:
             if entry["thread"] not in match.threads:
                 match.threads[entry["thread"]] = next(self._threads)
@@ -207,45 +229,39 @@ class _Graft:
             new["spawned_by"] = call
         return new
 
-    def _part(self, entry: Entry, part: Part) -> Part:
+    def _with_our_call(self, part: Part, in_replacement: bool) -> Part:
         calls = self._match.calls
-        if self._taken.is_copied(entry, part):
-            part, self._withheld = withheld(part), True
         if "call" not in part:
             return part
-        if part["type"] == "tool_call" and ("replaces" not in entry or part["call"] not in calls):
+        if part["type"] == "tool_call" and not (in_replacement and part["call"] in calls):
             calls[part["call"]] = next(self._calls)
         if part["call"] in calls:
             return {**part, "call": calls[part["call"]]}
         return without(part, "call")
 
-    def _new(self, entry: Entry) -> None:
+    def _add_node(self, entry: Entry) -> None:
         match, id = self._match, entry["id"]
         old = self._replaced(entry) if "replaces" in entry else None
         if "replaces" in entry and old is None:
-            self._pass(entry)
+            self._skip(entry)
             return
         above = entry["parent"]
-        parent = self._node(above) if "thread" in entry else self._place(above)
-        new = self._copy(entry, entry.get("parts", []), parent)
-        own = self._id(entry["type"])
+        parent = self._node(above) if "thread" in entry else self._node_with_context(above)
+        new = self._copy(entry, parts_of(entry), parent)
+        own = self._new_id(entry["type"])
         match.items[id] = [own]
         if old:
             new |= {"replaces": old["id"], "role": seat(old), "author": old["author"]}
-        for member in ("context", "sources") if "context" in entry else ():
+        for member in ("context", "sources"):
             if member in entry:
-                new[member] = self._items(entry[member], parent)
-        node = self._add(new, own)
-        if entry["type"] == "compaction" and not is_whole(new):  # As `redact --keep-rest` does.
-            rest = _replacement(self._entries[own], list(map(self._taken.cleaned, entry["parts"])))
-            match.items[id] = [node := self._add({**rest, **only(new, "thread"), "parent": own})]
-        match.nodes[id] = self._places[id] = node
-        self._fresh.add(id)
+                new[member] = self._shown_items(entry[member], parent)
+        match.nodes[id] = self._same_context[id] = self._add(new, own)
+        self._added.add(id)
 
     def _replaced(self, entry: Entry) -> Entry | None:
         """The item that a new replacement is of, unless that would undo what someone did to it."""
         items = self._match.items.get(entry["replaces"], [])
-        if any(map(self._taken.touches, items)):
+        if any(map(self._removed.touches, items)):
             return None
         found = (self._entry(id) for id in items)
         same = [old for old in found if "parts" in old and seat(old) == entry["role"]]
@@ -254,62 +270,69 @@ class _Graft:
         return whole[0] if whole else None
 
     def _entry(self, id: str) -> Entry:
-        if id in self._known.links:
-            return self._known.record[id]
+        if id in self._index.links:
+            return self._index.record[id]
         return self._entries[id]
 
-    def _pass(self, entry: Entry) -> None:
-        """Makes a replacement that adds nothing stand for its parent."""
+    def _skip(self, entry: Entry) -> None:
+        """Skips a redundant replacement. Its children attach to its parent."""
         match, id = self._match, entry["id"]
         match.items.setdefault(id, match.items.get(entry["replaces"], []))
         match.nodes[id] = self._node(entry["parent"])
-        self._fresh.update([id] if entry["parent"] in self._fresh else [])
+        if entry["parent"] in self._added:
+            self._added.add(id)
 
-    def _rest(self, entry: Entry) -> None:
-        """Adds what a turn has gained, after the results that the record has for it so far."""
+    def _add_gained(self, entry: Entry) -> None:
+        """Adds the parts that a turn has gained, after the results that the record has for it."""
         match, id = self._match, entry["id"]
         last = id
         for each in self._original.nodes.values():
             if each["parent"] == last and each.get("role") == "tool" and each["id"] in match.nodes:
                 last = each["id"]
         above = self._node(last)
-        parent = above if "thread" in entry else self._place(last)
-        new = without(self._copy(entry, match.rests[id], parent), "spawned_by")
+        parent = above if "thread" in entry else self._node_with_context(last)
+        new = without(self._copy(entry, match.gained[id], parent), "spawned_by")
         if any("usage" in self._entry(each) for each in match.items[id]):
             new.pop("usage", None)  # It is counted once.
         match.items[id].append(own := self._add(new))
-        match.resumed[above] = self._places[last] = own
-        self._fresh.add(last)
+        match.continued_in[above] = self._same_context[last] = own
+        self._added.add(last)
 
-    def _amid_opening(self) -> None:
+    def _add_to_opening(self) -> None:
         """Adds the turns that were put in or altered among those that the record has."""
         match = self._match
-        if not match.inserted and not match.edits:
+        if not match.inserted:
             return
         end = match.opening[-1]
-        node = self._after_silence(match.nodes[end], [])
-        for id, parts in match.edits.items():
-            if not self._taken.touches(id):
-                turn = _replacement(self._known.record[id], parts)
-                node = self._add({**turn, "parent": node, "meta": dict(INFERRED)})
-                self._edited[id] = node
+        node = self._skip_edits_and_handoffs(match.nodes[end], [])
         for id, parts in match.inserted.items():
             entry = self._original.nodes[id]
-            new, own = self._copy(entry, parts, node), self._id(entry["type"])
-            if "context" in new:
-                new["context"] = [*self._context(node), own]
-            if "sources" in new:
-                new["sources"] = []
-            node = self._add(new, own)
-            match.items[id].append(node)
+            if id not in match.edits:
+                new, own = self._copy(entry, parts, node), self._new_id(entry["type"])
+                if "context" in new:
+                    new["context"] = [*self._context(node), own]
+                if "sources" in new:
+                    new["sources"] = []
+                match.items[id].append(node := self._add(new, own))
+            elif not self._removed.touches(match.edits[id]):
+                match.items[id] = [node := self._add(self._edit(match.edits[id], parts, node))]
         match.nodes[end] = node
-        self._fresh.update([end] if self._entries else [])
+        if self._entries:
+            self._added.add(end)
 
-    def _notes(self) -> None:
+    def _edit(self, id: str, parts: list[Part], parent: str | None) -> Entry:
+        """A replacement of an item. Nothing says who wrote the parts that differ."""
+        old = self._index.record[id]
+        kept = set(map(part_key, old["parts"]))
+        marked = [part if part_key(part) in kept else by(UNKNOWN, part) for part in parts]
+        turn: Entry = {**replacement(old, marked), "meta": dict(INFERRED)}
+        return self._copy(turn, marked, parent)
+
+    def _add_notes(self) -> None:
         seen: Counter[tuple[str, str | None]] = Counter()
         for note in self._original.notes:
             seen[key := (note["kind"], note.get("time"))] += 1
-            if seen[key] > self._known.notes[key]:
+            if seen[key] > len(self._index.notes.get(key, ())):
                 about = self._match.items.get(note.get("about", ""))
                 self._add({**note, "about": about[0]} if about else without(note, "about"))
 
@@ -317,60 +340,72 @@ class _Graft:
 
     def _node(self, id: str | None) -> str | None:
         node = self._match.nodes[id]
-        while node in self._match.resumed:
-            node = self._match.resumed[node]
+        while node in self._match.continued_in:
+            node = self._match.continued_in[node]
         return node
+
+    def _link_of(self, node: str | None) -> Link | None:
+        return self._links.get(node) or self._index.links.get(node or "")
+
+    def _stored_above(self, node: str | None) -> Link | None:
+        """The node itself or its nearest ancestor, of those that the record had before."""
+        link = self._link_of(node)
+        while link and link.id in self._links:
+            link = link.parent
+        return link
 
     def _context(self, node: str | None) -> list[str]:
-        link = self._links.get(node) or self._known.links.get(node or "")
-        return [each.id for each in items_at(link)]
+        return self._index.context(self._link_of(node))
 
-    def _ours(self, ids: Iterable[str]) -> list[str]:
-        ours = (each for id in ids for each in self._match.items.get(id, ()))
-        return list(dict.fromkeys(self._edited.get(each, each) for each in ours))
+    def _our_items(self, ids: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(each for id in ids for each in self._match.items.get(id, ())))
 
-    def _items(self, ids: Iterable[str], node: str | None) -> list[str]:
-        """The record's items for these, as they may be shown after the node."""
-        above = self._links.get(node) or self._known.links.get(node or "")
-        while above and above.id in self._links:
-            above = above.parent
+    def _shown_items(self, ids: Iterable[str], node: str | None) -> list[str]:
+        """The record's items for those of the original, as they may be shown after the node."""
+        above = self._stored_above(node)
         held = set(self._context(node))
-        return self._taken.shown(self._ours(ids), held, above.line if above else 0)
+        return self._removed.shown(self._our_items(ids), held, above.line if above else 0)
 
-    def _place(self, id: str | None) -> str | None:
-        """The node at which the record's context is what the original's is at `id`."""
-        if id is None or id in self._places:
-            return self._places.get(id)
-        read = self._original.context(id)
-        node = self._after_silence(self._node(id), self._ours(read))
-        wanted, held = self._items(read, node), self._context(node)
+    def _node_with_context(self, id: str | None) -> str | None:
+        """The node at which the record's context is the original's at `id`. It may add a trim."""
+        if id is None or id in self._same_context:
+            return self._same_context.get(id)
+        read, is_log = self._original.context(id), self._kind == "log"
+        node = self._skip_edits_and_handoffs(self._node(id), self._our_items(read))
+        wanted, held = self._shown_items(read, node), self._context(node)
         # A turn that grew has its rest after the first results, and an agent reorders nothing.
-        if set(wanted) != set(held) if self._agent else wanted != held:
+        differs = set(wanted) != set(held) if is_log else wanted != held
+        if differs:
             trim: Entry = {"type": "compaction", "parent": node, "method": "trim"}
-            trim |= {"context": wanted, "author": HARNESS if self._agent else UNKNOWN}
-            trim["inferred"] = True
-            if self._only_gave_way(id, set(held) - set(wanted)):
+            trim |= {"context": wanted, "author": HARNESS if is_log else UNKNOWN, "inferred": True}
+            if is_log and self._may_come_back(id, set(held) - set(wanted)):
                 trim["meta"] = mark(0)
             node = self._add(trim)
-        self._places[id] = node
+        self._same_context[id] = node
         return node
 
-    def _only_gave_way(self, id: str, leaving: set[str]) -> bool:
-        """Whether items leave only since the agent never had them, so that they may come back."""
+    def _may_come_back(self, id: str, leaving: set[str]) -> bool:
+        """Whether items leave the context only because the agent was never given them."""
         match = self._match
         rewound = id in match.opening[: None if match.cut_short else -1]
-        return self._agent and not rewound and not any(map(self._taken.touches, leaving))
+        return not rewound and not any(map(self._removed.touches, leaving))
 
-    def _after_silence(self, node: str | None, wanted: list[str]) -> str | None:
-        """Goes past the edits, trims and handoffs that follow the node, so that they hold."""
-        known, best = self._known, node
-        while node and (silent := known.silent.get(node)):
-            node = max(silent, key=lambda id: known.links[id].line)
-            if node in self._match.claimed and known.links[node].kind != "turn":
+    def _skip_edits_and_handoffs(self, node: str | None, wanted: list[str]) -> str | None:
+        """The last of the edits, trims and handoffs after a node that hold for the original too."""
+        index, best = self._index, node
+        while node and (unspoken := index.unspoken.get(node)):
+            link = max((index.links[id] for id in unspoken), key=lambda each: each.line)
+            node = link.id
+            if node in self._match.claimed and link.kind != "turn":
                 break
-            deliberate = known.links[node].kind != "turn" or known.links[node].replaces
-            if (deliberate and not is_inferred(known.record[node])) or known.context(
-                node
-            ) == wanted:
+            is_briefing = link.kind == "turn" and not link.replaces
+            deliberate = not is_briefing and not is_inferred(index.record[node])
+            if deliberate or index.context(link) == wanted:
                 best = node
         return best
+
+
+def _is_copy(entry: Entry) -> bool:
+    """Whether an entry may repeat earlier messages, and is not something that was said anew."""
+    is_said = is_spoken(entry) and entry["type"] == "turn" and "time" in entry
+    return not is_said or "thread" in entry

@@ -2,142 +2,122 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 from turnrec._core.graph import ITEMS, Link
-from turnrec._core.parts import HARNESS, SYSTEM, has_words, is_gone
+from turnrec._core.parts import REDACTED, SYSTEM, parts_of, seat
 from turnrec._core.types import Entry
-from turnrec._core.versions import Versions
-from turnrec._matching.align import Alignment, Said
-from turnrec._matching.content import is_shown
-from turnrec._matching.known import Known
+from turnrec._matching.align import Alignment, Exporter
+from turnrec._matching.content import Key, is_rewritten, message_key, text_of
+from turnrec._matching.index import RecordIndex, is_spoken
 
 # So many characters of a reply are not the same by chance, as "Done." is.
-_TELLING = 40
-# A request's last turns lead to so many places in the record, and so many are compared in full.
-_LEADS, _COMPARED = 12, 3
+_DISTINCTIVE = 40
+# A context is looked for at so many replies and handoffs, and so many are exported to compare.
+_MOST_TRIED = 4
 
 
-@dataclass
-class Opening:
-    node: Link | None  # Where the record had the context.
-    alignment: Alignment
-
-    def _spoken(self) -> list[int]:
-        """The places of the items that an export to any format holds."""
-        known, context = self.alignment.known, self.alignment.context
-        return [
-            place
-            for place, id in enumerate(context)
-            if known.links[id].seat not in SYSTEM and any(map(is_shown, known.atoms(id)))
-        ]
-
-    def unread(self) -> int:
-        return len(set(self._spoken()) - self.alignment.read)
-
-    def reaches_the_end(self) -> bool:
-        return self.alignment.read.issuperset(self._spoken()[-1:])
-
-    def score(self) -> tuple[int, int, int]:
-        alignment = self.alignment
-        held = sum(not alignment.rest(turn) for turn in alignment.items)
-        return held, -len(alignment.guessed), -self.unread()
-
-    def is_convincing(self, agent: bool) -> bool:
-        """Two conversations may share a prompt, a greeting or a short reply."""
-        alignment, known = self.alignment, self.alignment.known
-        spoken = set(self._spoken()) - alignment.guessed
-        sizes: Counter[bool] = Counter()  # Of replies, and of the rest.
-        for turn, places in alignment.items.items():
-            time = alignment.turns[turn].entry.get("time")
-            for id in (alignment.context[place] for place in places if place in spoken):
-                item = known.record[id]
-                # An export gives every turn its own time. Elsewhere, another time is another turn.
-                if item["author"] != HARNESS and (
-                    agent or not time or item.get("time", time) == time
-                ):
-                    size = sum(len(atom.key or "") for atom in known.atoms(id))
-                    sizes[known.links[id].seat == "assistant"] += size + 1
-        # An export or a request is made from a record as it was stored, and not from any turn.
-        stored = self.node in (known.graph.tip, *known.handoffs, *known.sealed)
-        if sizes[True] > _TELLING or (sizes and stored and not self.unread()):
-            return True
-        said = (known.record[alignment.context[place]]["author"] for place in self._spoken())
-        if all(author == HARNESS for author in said):  # Nobody has spoken in the record yet.
-            return stored and bool(alignment.read) and not self.unread()
-        if agent:
-            return bool(sizes[True]) and stored and self.reaches_the_end()
-        nothing_new = alignment.last + 1 == len(alignment.turns) and not any(
-            map(alignment.rest, range(len(alignment.turns)))
-        )
-        return len(sizes) == 2 or (bool(sizes) and nothing_new)
+def keys_of(index: RecordIndex, turns: Sequence[Entry]) -> list[Key]:
+    """The turns' message keys. A turn that fits what is left of a redacted item gets that one's."""
+    keys = list(map(message_key, turns))
+    if not index.cleaned:
+        return keys
+    for number, turn in enumerate(turns):
+        if not index.with_key(keys[number]) and REDACTED not in text_of(parts_of(turn)):
+            fitting = (index.key(id) for id in index.cleaned if index.may_have_been(id, turn))
+            keys[number] = next(fitting, keys[number])
+    return keys
 
 
-def opening_at(known: Known, node: Link | None, turns: Sequence[Said], agent: bool) -> Opening:
-    at = node.id if node else None
-    context = known.context(at)
-
-    def is_unread(item: Entry) -> bool:
-        """An export gives what an encrypted summary was made from to those who cannot read it."""
-        if not known.links[item["id"]].depth or has_words(item) or is_gone(item):
-            return False
-        return all(turn.signature != known.signature(item["id"]) for turn in turns)
-
-    items = [known.record[id] for id in context]
-    if any(map(is_unread, items)):
-        items = Versions(known.record, at).opened(items, is_unread)[0]
-        context = [item["id"] for item in items if not is_unread(item)]
-    return Opening(node, Alignment(known, context, turns, agent))
+def aligned(
+    index: RecordIndex, nodes: Sequence[Link | None], turns: Sequence[Entry], export: Exporter
+) -> Alignment:
+    """The turns, aligned with the context that holds most of them, of those at the nodes."""
+    keys = keys_of(index, turns)
+    found = [Alignment(index, node, turns, keys) for node in dict.fromkeys(nodes)]
+    # An export in which every turn is quoted has no turn that equals an item.
+    for tried in dict.fromkeys([*sorted(found, key=_fit, reverse=True)[:_MOST_TRIED], found[-1]]):
+        if tried.needs_no_export():
+            break
+        if tried.node and (trip := export(tried.node)):
+            found.append(Alignment(index, tried.node, turns, keys, trip))
+    return max(found, key=_fit)
 
 
-def best_opening(known: Known, turns: Sequence[Said], agent: bool) -> Opening:
-    """Of equally good contexts, the latest is taken."""
-    tip = known.graph.tip
-    best = opening_at(known, tip, turns, agent)
-    if (
-        not agent
-        and not best.unread()
-        and not any(map(best.alignment.rest, range(best.alignment.last)))
-    ):
-        return best
-    said = Counter(turn.signature for turn in turns)
-    del said[None]
-
-    def likeness(node: Link) -> tuple[int, int, int]:
-        held = Counter(map(known.signature, known.context(node.id)))
-        del held[None]
-        return (held & said).total(), -(held - said).total(), node.line
-
-    nodes = {
-        *known.handoffs,
-        *(known.sealed if agent else ()),
-        *islice(_leads(known, turns), _LEADS),
-    }
-    likely = sorted((node for node in nodes if node is not tip), key=likeness, reverse=True)[
-        :_COMPARED
-    ]
-    if agent and known.graph.redacted:  # What is redacted is like nothing.
-        likely += known.handoffs[-_COMPARED:]
-    found = [best, *(opening_at(known, node, turns, agent) for node in dict.fromkeys(likely))]
-    if tip and not agent:
-        # A request may hold more of the history than the last did. What was redacted there cannot
-        # be looked up, so then all of it is compared.
-        most = None if known.graph.redacted else 2 * len(turns)
-        history = list(islice(_history(tip), most))[::-1]
-        found.append(Opening(tip, Alignment(known, history, turns, agent)))
-    return max(found, key=lambda each: (each.score(), each.node.line if each.node else 0))
+def _fit(alignment: Alignment) -> tuple[int, int, int, int]:
+    """Orders alignments by the turns that they pair, and then by the items that they leave out."""
+    line = alignment.node.line if alignment.node else 0
+    left_out = sum(not alignment.is_paired(id) for id in alignment.context)
+    return len(alignment.items), -len(alignment.unconfirmed), -left_out, line
 
 
-def _history(node: Link | None) -> Iterator[str]:
-    """The path's items, from the last."""
-    while node:
-        if node.kind in ITEMS and not node.replaces:
-            yield node.id
-        node = node.parent
+def likely_nodes(index: RecordIndex, turns: Sequence[Entry], is_log: bool) -> list[Link | None]:
+    """The nodes whose context the turns may be: the tip, their last replies, and the handoffs."""
+    tip = index.graph.tip
+    replies = (message_key(turn) for turn in reversed(turns) if seat(turn) == "assistant")
+    stored = (link for key in replies for link in reversed(index.with_key(key)))
+    equal = list(islice(stored, _MOST_TRIED))
+    at_tip = (id for id in reversed(index.context(tip)) if index.links[id].seat == "assistant")
+    if not is_log and equal and equal[0].id == next(at_tip, None):
+        return [tip]
+    nodes: list[Link | None] = [tip, *(index.sealed[-_MOST_TRIED:] if is_log else ())]
+    if not is_log and not equal:  # The record may have been imported from these very turns.
+        keys = list(map(message_key, turns))
+        nodes += (end for end in index.sealed if list(map(index.key, index.context(end))) == keys)
+    for link in equal:
+        nodes += (index.links[id] for id in index.with_unspoken(link.id) if id)
+    return [*nodes, *index.handoffs]
 
 
-def _leads(known: Known, turns: Sequence[Said]) -> Iterator[Link]:
-    """The record's turns that say what the last of these do."""
-    for turn in reversed(turns):
-        yield from (link for link in known.saying(turn.signature)[:-4:-1] if not link.replaces)
+def is_related(alignment: Alignment, is_log: bool) -> bool:
+    """Whether the turns go on with the record. Two conversations may share a prompt or greeting."""
+    index = alignment.index
+    sizes: Counter[bool] = Counter()  # The characters of replies, and of other messages.
+    for turn, items in alignment.items.items():
+        time = alignment.turns[turn].get("time")
+        for item in (index.record[index.first(id)] for id in items):
+            # An export gives every turn its own time. Elsewhere, another time is another turn.
+            same_time = is_log or not time or item.get("time", time) == time
+            if is_spoken(item) and same_time and turn not in alignment.unconfirmed:
+                sizes[seat(item) == "assistant"] += len(text_of(item["parts"])) + 1
+    # An export or a request is made from a record as it was stored, and not from any turn.
+    stored = alignment.node in (index.graph.tip, *index.handoffs, *index.sealed)
+    whole = stored and not alignment.unpaired_items()
+    if sizes[True] > _DISTINCTIVE or (sizes and whole):
+        return True
+    if not any(is_spoken(index.record[index.first(id)]) for id in alignment.context):
+        return whole and bool(alignment.items)
+    if is_log:
+        return bool(sizes[True]) and stored and alignment.reaches_the_end()
+    nothing_new = len(alignment.items) == len(alignment.turns)
+    return len(sizes) == 2 or (bool(sizes) and nothing_new)
+
+
+def pair_returning(alignment: Alignment) -> None:
+    """Pairs the turns whose items had left the context, and are in the original again."""
+    index = alignment.index
+    for turn in reversed(alignment.unpaired_turns()):
+        equal = reversed(index.with_key(alignment.keys[turn]))
+        if link := next((each for each in equal if not alignment.is_paired(each.id)), None):
+            alignment.pair(turn, [link.id])
+        elif following := alignment.items.get(turn + 1):
+            before = index.links[index.first(following[0])].parent
+            while before and (before.kind not in ITEMS or before.replaces):
+                before = before.parent
+            if before and not alignment.is_paired(before.id):
+                alignment.pair_if_redacted(turn, before.id)
+
+
+def edited_items(alignment: Alignment) -> Iterator[tuple[int, str]]:
+    """Each unpaired turn that is an altered form of an unpaired item, with that item's id."""
+    record, turns = alignment.index.record, alignment.turns
+    for ids, between in list(alignment.gaps()):
+        items = [record[id] for id in ids if record[id].get("role") not in (None, *SYSTEM)]
+        numbers = [turn for turn in between if turns[turn].get("role") not in (None, *SYSTEM)]
+        is_last = between.stop == len(turns)
+        if not is_last and list(map(seat, items)) == [seat(turns[turn]) for turn in numbers]:
+            yield from zip(numbers, (item["id"] for item in items), strict=True)
+        elif items and numbers:
+            new, old = turns[numbers[0]], items[0]
+            if seat(new) == seat(old) == "assistant" and is_rewritten(new, old):
+                yield numbers[0], old["id"]

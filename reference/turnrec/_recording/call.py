@@ -1,22 +1,29 @@
 """An exchange, as the entries that its API's importer makes of it."""
 
-from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from turnrec._convert.replies import read_reply
-from turnrec._core.parts import without
+from turnrec._core.parts import only, without
 from turnrec._core.types import Entry, Json
 from turnrec._formats import table
-from turnrec._formats.row import Remembering, Wire
+from turnrec._formats.row import HistoryAction, Remembering, Wire
 from turnrec._import import Builder, Row
 from turnrec._import.facts import safe
 from turnrec._import.foreign import members
 from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
-from turnrec._matching.content import atoms, signature
 
 # Who ended a response: the server, or the caller by closing it.
 Ender = Literal["server", "caller"]
+
+
+class HistoryCall(NamedTuple):
+    """A call that asks no model, and concerns the server's history that has the id `handle`."""
+
+    action: HistoryAction
+    handle: str
+    server: Remembering
+    reply: list[Entry]  # The finished reply, if that is what was fetched.
 
 
 class Call:
@@ -33,6 +40,7 @@ class Call:
         by: Ender,
     ) -> None:
         self.format, self.number, self.finished, self.ended_by = format, number, finished, by
+        self.reply_ids = only(reply, "id", "conversation")  # By which the server knows the reply.
         self.losses = Losses()  # The reply's. The builder has the request's.
         self.reply = read_reply(reply, format, self.losses) if reply or finished else []
         if not finished and not any(map(_says_anything, self.reply)):
@@ -48,11 +56,6 @@ class Call:
             self.builder.lose(kind)
         self.server = wire if isinstance(wire, Remembering) else None
         self.continues = self.server.continues(request) if self.server else None
-
-    @cached_property
-    def said(self) -> list[tuple[str | None, int | None]]:
-        """The seat and the signature of each of the request's items."""
-        return [(e.get("role"), signature(e, atoms(e))) for e in self.request if "parts" in e]
 
 
 def _settings(request: Json, wire: Wire) -> Json:

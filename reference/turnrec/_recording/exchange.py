@@ -8,15 +8,20 @@ from functools import cache, partial
 from itertools import count
 from typing import Any
 
+from turnrec._convert.replies import read_reply
 from turnrec._core.errors import Error
+from turnrec._core.parts import without
 from turnrec._core.types import Json
 from turnrec._formats import table
-from turnrec._formats.row import Wire
-from turnrec._recording.call import Call, Ender
+from turnrec._formats.row import HistoryAction, Remembering, Wire
+from turnrec._import.losses import Losses
+from turnrec._recording.call import Call, Ender, HistoryCall
+from turnrec._recording.names import current_name
 from turnrec._recording.store import Store
 
 _numbers = count()
 _DONE = b"[DONE]"
+_UNDER_WAY = ("queued", "in_progress")  # The statuses of a reply that is made in the background.
 
 
 @cache
@@ -25,10 +30,14 @@ def _wires() -> dict[str, Wire]:
 
 
 def exchange_for(request: Any, stores: Sequence[Store]) -> "Exchange | None":
-    """None unless the request asks a model for a reply."""
-    for format, wire in _wires().items() if request.method == "POST" else ():
-        if re.search(f"(?:{wire.PATH})/?$", request.url.path):
+    """None unless the request asks a model for a reply, or concerns a server's history."""
+    for format, wire in _wires().items():
+        if request.method == "POST" and re.search(f"(?:{wire.PATH})/?$", request.url.path):
             return Exchange(format, request, stores)
+        if isinstance(wire, Remembering) and (
+            history := wire.history_call(request.method, request.url.path)
+        ):
+            return Exchange(format, request, stores, history)
     return None
 
 
@@ -43,10 +52,18 @@ def _object(data: bytes | bytearray) -> Json | None:
 class Exchange:
     """Nothing here raises, since it runs within the application's call."""
 
-    def __init__(self, format: str, request: Any, stores: Sequence[Store]) -> None:
+    def __init__(
+        self,
+        format: str,
+        request: Any,
+        stores: Sequence[Store],
+        history: tuple[HistoryAction, str] | None = None,
+    ) -> None:
         self._format, self._wire, self._stores = format, _wires()[format], stores
         self._request = request  # Only its body is ever read.
+        self._history = history
         self._number = next(_numbers)
+        self._name = current_name()  # A stream may be read in another thread, or much later.
         self._ending = threading.Lock()
         self._streams = self._done = False
         self._unread = bytearray()
@@ -105,10 +122,12 @@ class Exchange:
         if self._ending.acquire(blocking=False):
             read = cache(partial(self._call, by))
             for store in self._stores:
-                store.record(read)
+                store.record(read, self._name)
 
-    def _call(self, by: Ender) -> Call | None:
+    def _call(self, by: Ender) -> Call | HistoryCall | None:
         """None if the call failed."""
+        if self._history:
+            return self._history_call(*self._history)
         if self._damaged:
             raise Error("an event of the stream is not a JSON object")
         reply: Json | None
@@ -122,7 +141,22 @@ class Exchange:
             reply, finished = _object(self._unread), True
             if reply is None:
                 raise Error("the response is neither a JSON object nor a stream of events")
+            if reply.get("status") in _UNDER_WAY and "id" in reply:
+                reply, finished = {**without(reply, "status", "usage"), "output": []}, False
         if reply.get("error"):
             return None
         request = json.loads(self._request.content)
         return Call(self._format, self._wire, self._number, request, reply, finished, by)
+
+    def _history_call(self, action: HistoryAction, handle: str) -> HistoryCall | None:
+        """None for a fetch that gave no finished reply."""
+        assert isinstance(self._wire, Remembering)
+        if action != "fetch":
+            return HistoryCall(action, handle, self._wire, [])
+        if self._streams:  # It may start anywhere, but its last event has the whole reply.
+            reply = self._wire.assemble(self._events[-1:])[0] if self._done else None
+        else:
+            reply = _object(self._unread)
+        if not reply or not reply.get("output") or reply.get("status") in _UNDER_WAY:
+            return None
+        return HistoryCall(action, handle, self._wire, read_reply(reply, self._format, Losses()))

@@ -10,10 +10,11 @@ from pathlib import Path
 from turnrec._convert.conversations import Outcome
 from turnrec._convert.onto import read_original
 from turnrec._core.errors import Error, UsageError
+from turnrec._core.parts import is_persons
 from turnrec._core.text import quote
 from turnrec._formats import table
 from turnrec._formats.stored import Stored, start_of
-from turnrec._sessions.store import first_words, record_of, session_id
+from turnrec._sessions.links import session_id
 
 Warn = Callable[[str], object]
 
@@ -25,7 +26,7 @@ class Session:
     time: datetime
     first_words: str
     log: Path | bytes
-    record: Path | None
+    start: Outcome  # The import of the log, or of its first lines.
 
 
 def sessions(project: str, warn: Warn) -> Iterator[Session]:
@@ -83,9 +84,15 @@ def _session(agent: str, stored: Stored) -> Session | None:
     if not _words(outcome) and not any(e.get("author", {}).get("kind") == "model" for e in entries):
         return None
     time = datetime.fromtimestamp(stored.time, UTC)
-    return Session(agent, session_id(outcome), time, _words(outcome), log, record_of(outcome))
+    return Session(agent, session_id(outcome), time, _words(outcome), log, outcome)
 
 
 def _words(outcome: Outcome) -> str:
-    first = outcome.unsealed and first_words(outcome.unsealed[0].entries.values())
-    return first[1] if first else ""
+    """The first thing that the user wrote."""
+    entries = outcome.unsealed[0].entries.values() if outcome.unsealed else ()
+    for entry in entries:
+        if entry.get("role") == "user" and "thread" not in entry:
+            for part in entry["parts"]:
+                if is_persons(part, entry) and part.get("text", "").strip():
+                    return part["text"].strip()
+    return ""

@@ -1,7 +1,8 @@
 """What `turnrec hook` does when an agent runs it. Nothing here may stop or steer the agent.
 
 The agents show nothing of a hook that ends with status 0. So a failure to record is also kept in
-the store, as `failures/KEY`, until that log has been recorded.
+the store, as `failures/KEY`, until that log has been recorded. A warning stays there until the user
+dismisses it.
 """
 
 import hashlib
@@ -17,7 +18,7 @@ from turnrec._core.errors import Error
 from turnrec._core.types import Json
 from turnrec._formats import table
 from turnrec._render import wording
-from turnrec._sessions import store
+from turnrec._sessions import folder, store
 
 
 class _Moment(NamedTuple):
@@ -49,8 +50,8 @@ def answer(payload: bytes) -> Answer:
 
 
 def failures() -> Iterator[str]:
-    """A line for each log that the hook has failed to record, and has not recorded since."""
-    for path in sorted((store.folder() / "failures").glob("*")):
+    """A line for each log that the hook has failed to record, and for each of its warnings."""
+    for path in sorted((folder.root() / "failures").glob("*")):
         with suppress(FileNotFoundError):  # A hook has just succeeded.
             yield f"{path.read_text('utf-8', 'replace')} (to dismiss this, delete {path})"
 
@@ -95,17 +96,20 @@ def _recorded(log: Path, result: Answer, follow: bool) -> store.Kept | None:
         _note(log, f"the hook could not record {log}: {_cause(error)}")
     else:
         _note(log, None)
+    if kept and kept.warnings:
+        result.problems += kept.warnings
+        _note(kept.path, f"the hook recorded {log}, but {'; '.join(kept.warnings)}")
     return kept
 
 
-def _note(log: Path, failure: str | None) -> None:
-    path = store.folder() / "failures" / hashlib.sha256(os.fsencode(log)).hexdigest()[:16]
+def _note(about: Path, failure: str | None) -> None:
+    path = folder.root() / "failures" / hashlib.sha256(os.fsencode(about)).hexdigest()[:16]
     with suppress(OSError):  # Then the store itself fails, and that is reported.
         if failure is None:
             path.unlink()
             return
-        for folder in (store.folder(), path.parent):
-            folder.mkdir(0o700, parents=True, exist_ok=True)
+        for each in (folder.root(), path.parent):
+            each.mkdir(0o700, parents=True, exist_ok=True)
         path.touch(0o600)
         path.write_text(failure, "utf-8", "backslashreplace")
 

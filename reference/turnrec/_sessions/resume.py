@@ -20,7 +20,7 @@ from turnrec._handoff.offer import Offer
 from turnrec._handoff.report import HandoffReport
 from turnrec._handoff.target import Target
 from turnrec._render import Change, Exported
-from turnrec._sessions import store
+from turnrec._sessions import folder, store
 from turnrec._sessions.pins import pins_for
 
 
@@ -64,8 +64,7 @@ def resume(
     if not dry_run:
         rows = export.value if isinstance(export.value, list) else [export.value]
         data = b"".join(raw_json(row).encode() + b"\n" for row in rows)
-        store.link(data, agent, path)
-        store.write_private(log, [data], force=log.parent == store.logs())
+        store.add_log(data, agent, path, log)
     return Resumed(handed, report, export.changes, export.details["session"], log, commands)
 
 
@@ -76,6 +75,6 @@ def _placed(export: Exported, agent: str, record: Path) -> tuple[Path, list[list
     assert export.saved is not None
     place = keeper.place(os.getcwd(), export.details["session"])
     ending = "jsonl" if isinstance(export.value, list) else "json"
-    log = place or store.logs() / f"{record.name.partition('.')[0]}.{agent}.{ending}"
+    log = place or folder.logs() / f"{folder.name_of_record(record)}.{agent}.{ending}"
     commands = list(map(shlex.split, export.saved(str(log)).details["commands"]))
     return log, commands[-1:] if place else commands  # The others would copy the log there.

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from turnrec._core.record import Record
+from turnrec._edit.torn import read_whole_lines, set_torn_line_aside
 from turnrec._files.endings import names_a_record
 from turnrec._files.read import read
-from turnrec._sessions import find, store
+from turnrec._sessions import find, folder, store
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,11 @@ class Source:
 def source(named: str | None, dry_run: bool, warn: find.Warn) -> Source:
     """`named` is a log, a record, or the start of a session's id. None is the newest session."""
     if named is not None and names_a_record(named):
-        path = Path(named).resolve()
-        own = path.parent == store.new_path().parent.resolve()
-        return Source(path if own else store.new_path(), read(named))
+        if (path := folder.stored_record(named)) is None:
+            return Source(store.new_path(), read(named))
+        if not dry_run and (torn := set_torn_line_aside(path)):
+            warn(torn)
+        return Source(path, read_whole_lines(path))
     if named is not None and (os.path.exists(named) or os.sep in named):
         kept = store.keep(named, follow=True, dry_run=dry_run)
         return Source(kept.path, kept.record, kept)

@@ -87,6 +87,10 @@ def handles(reply: Entry) -> list[str]:
     return list(filter(None, [word(reply, "meta", "original", "id")]))
 
 
+def history_call(method: str, path: str) -> None:
+    """Only a request for a reply changes a thread."""
+
+
 def is_kept(item: Entry) -> bool:
     """A thread keeps the system prompt and the tools with which it was created."""
     return True

@@ -1,8 +1,12 @@
 """Responses over HTTP."""
 
+import re
+from urllib.parse import unquote
+
 from turnrec._core.parts import without
 from turnrec._core.types import Entry, Json
 from turnrec._core.vendor import data_of
+from turnrec._formats.row import HistoryAction
 from turnrec._traits.shapes import at, word
 
 PATH = "/responses(/compact)?"
@@ -23,6 +27,11 @@ _DELTAS = {
     "custom_tool_call_input": ("", "", "input"),
 }
 _PARTS = {"content_part": "content", "reasoning_summary_part": "summary"}
+_HISTORY_CALLS: dict[str, tuple[HistoryAction, str]] = {
+    "POST": ("add", "/conversations/([^/]+)/items"),
+    "DELETE": ("delete", "/conversations/([^/]+)/items/[^/]+"),
+    "GET": ("fetch", "/responses/([^/]+)"),
+}
 
 
 def is_last(event: Json) -> bool:
@@ -62,6 +71,14 @@ def continues(request: Json) -> str | None:
 def handles(reply: Entry) -> list[str]:
     about = at(reply, "meta", "original")
     return [id for id in (at(about, "id"), at(about, "conversation", "id")) if isinstance(id, str)]
+
+
+def history_call(method: str, path: str) -> tuple[HistoryAction, str] | None:
+    if method not in _HISTORY_CALLS:
+        return None
+    action, pattern = _HISTORY_CALLS[method]
+    found = re.search(f"{pattern}/?$", path)
+    return (action, unquote(found[1])) if found else None
 
 
 def is_kept(item: Entry) -> bool:

@@ -27,13 +27,16 @@ _PARTS = "select id, message_id, data from part where session_id = ? order by id
 
 
 def stored(project: str) -> list[Stored]:
-    folder = overridden("XDG_DATA_HOME", "~/.local/share") / "opencode"
-    path = folder / (os.environ.get("OPENCODE_DB") or "opencode.db")
+    path = own_folder() / (os.environ.get("OPENCODE_DB") or "opencode.db")
     if not path.is_file():
         return []
     with _opened(path) as database:
         rows = database.execute(_LISTED, [project])
         return [Stored(float(time), partial(_exported, path, id)) for id, time in rows]
+
+
+def own_folder() -> Path:
+    return overridden("XDG_DATA_HOME", "~/.local/share") / "opencode"
 
 
 def place(project: str, session: str) -> None:

@@ -26,7 +26,7 @@ def setup(project: str, model: str | None) -> Setup:
     usual = word(found, "defaultProvider"), word(found, "defaultModel")
     model = model or ("/".join(usual) if all(usual) else None)
     provider, _, name = (model or "").partition("/")
-    own = at(settings(_own_folder() / "models.json"), "providers", provider)
+    own = at(settings(own_folder() / "models.json"), "providers", provider)
     listed = (each for each in objects(at(own, "models")) if each.get("id") == name)
     window = size(own, "modelOverrides", name, "contextWindow")
     reserve = size(found, "compaction", "reserveTokens")
@@ -37,17 +37,17 @@ def setup(project: str, model: str | None) -> Setup:
     )
 
 
-def _own_folder() -> Path:
+def own_folder() -> Path:
     return overridden("PI_CODING_AGENT_DIR", "~/.pi/agent")
 
 
 def _settings(project: str) -> Json:
-    return settings(_own_folder() / "settings.json", Path(project, ".pi", "settings.json"))
+    return settings(own_folder() / "settings.json", Path(project, ".pi", "settings.json"))
 
 
 def _folder(project: str) -> Path:
     name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", project))
-    usual = str(_own_folder() / "sessions" / f"--{name}--")
+    usual = str(own_folder() / "sessions" / f"--{name}--")
     return overridden(
         "PI_CODING_AGENT_SESSION_DIR", word(_settings(project), "sessionDir") or usual
     )

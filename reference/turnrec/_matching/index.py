@@ -1,0 +1,162 @@
+"""A record, indexed for matching."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from turnrec._core.context import items_at
+from turnrec._core.graph import ITEMS, NODES, Link
+from turnrec._core.parts import HARNESS, REDACTED, SYSTEM, has_parts, parts_of, seat
+from turnrec._core.record import Record, graph_of
+from turnrec._core.types import Entry
+from turnrec._matching.content import (
+    Key,
+    content_of,
+    may_be_part,
+    message_key,
+    redacted_passages,
+    text_of,
+)
+
+# The `meta` of a replacement that we worked out, since a turn has no member for that.
+INFERRED = {"inferred": True}
+
+
+def is_inferred(entry: Entry) -> bool:
+    marked = "replaces" in entry and entry.get("meta", {}).get("inferred") is True
+    return marked or entry.get("inferred", False)
+
+
+def is_spoken(entry: Entry) -> bool:
+    """Whether an entry is a message of this conversation, and no prompt that any may hold."""
+    if not has_parts(entry) or "replaces" in entry:
+        return False
+    return seat(entry) not in SYSTEM and entry["author"] != HARNESS
+
+
+def _shows_the_rest(replacement: Entry) -> bool:
+    """Whether a replacement has marks where text was taken out, and the other text as it was."""
+    parts = replacement["parts"]
+    if any("redacted" in part or part.get("name") == "redacted" for part in parts):
+        return False
+    text = text_of(parts)
+    return REDACTED in text and bool(text.replace(REDACTED, "").strip())
+
+
+class RecordIndex:
+    """The record may be the one that a writer holds. `catch_up` indexes what has been added."""
+
+    def __init__(self, record: Record) -> None:
+        self.record, self.graph = record, graph_of(record)
+        self.links = self.graph.links
+        # The nodes by parent and time. All of a parent's children are also under the time None.
+        self.children: defaultdict[tuple[str | None, str | None], list[Entry]] = defaultdict(list)
+        self.at_time: defaultdict[str, list[Entry]] = defaultdict(list)
+        # By their parent, the nodes in which nobody spoke: edits, compactions and handoffs.
+        self.unspoken: defaultdict[str | None, list[str]] = defaultdict(list)
+        self.replacements: defaultdict[str, list[str]] = defaultdict(list)  # By first version.
+        self.handoffs: list[Link] = []
+        self.sealed: list[Link] = []  # The tips at which the record was sealed.
+        # The compactions, handoffs and replacements that nobody inferred from an original.
+        self.deliberate: list[Link] = []
+        self.redacted: list[str] = []  # The items that have a redacted part.
+        # For such an item, the text of the replacement that `redact --keep-rest` added.
+        self.cleaned: dict[str, str] = {}
+        self.notes: defaultdict[tuple[str, str | None], list[Entry]] = defaultdict(list)
+        self.threads: set[str] = set()
+        self._firsts: dict[str, str] = {}
+        self._keys: dict[str, Key] = {}
+        self._by_key: defaultdict[Key, list[Link]] = defaultdict(list)
+        self._indexed = self._keyed = 0
+
+    def catch_up(self) -> None:
+        for entry in self.record[self._indexed :]:
+            link = self.links[entry["id"]]
+            if link.kind in NODES:
+                self._add_node(entry, link)
+            elif link.kind == "note":
+                self.notes[entry["kind"], entry.get("time")].append(entry)
+            elif link.kind == "seal" and link.parent:
+                self.sealed.append(link.parent)
+        self._indexed = len(self.record)
+
+    def _add_node(self, entry: Entry, link: Link) -> None:
+        self.children[entry["parent"], None].append(entry)
+        if time := entry.get("time"):
+            self.children[entry["parent"], time].append(entry)
+            self.at_time[time].append(entry)
+        if link.thread:
+            self.threads.add(link.thread)
+        if link.redacted:
+            self.redacted.append(link.id)
+        if link.replaces:
+            first = self._firsts[link.id] = self.first(link.replaces.id)
+            self.replacements[first].append(link.id)
+            if link.replaces.redacted and _shows_the_rest(entry):
+                self.cleaned[link.replaces.id] = text_of(entry["parts"])
+        if link.thread or (link.kind == "turn" and not link.replaces):
+            return
+        self.unspoken[entry["parent"]].append(link.id)
+        if not is_inferred(entry):
+            self.deliberate.append(link)
+        if link.kind == "handoff":
+            self.handoffs.append(link)
+            self._add_briefing(link.parent)
+
+    def _add_briefing(self, link: Link | None) -> None:
+        """A successor's briefing and system prompt are turns, written just before the handoff."""
+        while link and link.kind == "turn" and not link.replaces:
+            entry = self.record[link.id]
+            if is_spoken(entry):
+                break
+            if link.id not in self.unspoken[entry["parent"]]:
+                self.unspoken[entry["parent"]].append(link.id)
+            link = link.parent
+
+    def first(self, id: str) -> str:
+        """The id of a message's first version."""
+        return self._firsts.get(id, id)
+
+    def versions(self, id: str) -> list[str]:
+        """The ids of a message's versions, from the first on."""
+        first = self.first(id)
+        return [first, *self.replacements.get(first, ())]
+
+    def is_redacted(self, id: str) -> bool:
+        """Whether any version of a message has a redacted part."""
+        return self.graph.redacted and any(self.links[each].redacted for each in self.versions(id))
+
+    def context(self, node: Link | None) -> list[str]:
+        return [link.id for link in items_at(node)]
+
+    def with_unspoken(self, node: str | None) -> Iterator[str | None]:
+        """The node, and the nodes that follow it before anybody speaks."""
+        pending = [node]
+        while pending:
+            yield (node := pending.pop())
+            pending += self.unspoken.get(node, ())
+
+    def key(self, id: str) -> Key:
+        if id not in self._keys:
+            self._keys[id] = message_key(self.record[id])
+        return self._keys[id]
+
+    def with_key(self, key: Key) -> list[Link]:
+        """The items outside threads that have this `message_key`."""
+        for entry in self.record[self._keyed :]:
+            link = self.links[entry["id"]]
+            if link.kind in ITEMS and not link.thread:
+                self._by_key[self.key(link.id)].append(link)
+        self._keyed = len(self.record)
+        return self._by_key.get(key, [])
+
+    def may_have_been(self, id: str, turn: Entry) -> bool:
+        """Whether a redacted item may have been an original's turn: all that is left of it fits."""
+        item = self.record[id]
+        new, stored = content_of(turn), content_of(item)
+        if not self.links[id].redacted or seat(item) != seat(turn) or len(new) != len(stored):
+            return False
+        if not all(map(may_be_part, new, stored)):
+            return False
+        if id not in self.cleaned:
+            return True
+        return redacted_passages(text_of(parts_of(turn)), self.cleaned[id]) is not None

@@ -1,0 +1,220 @@
+"""Keeps text that was redacted in a record from being written to it again.
+
+A record holds nothing from which redacted text could be computed. So the text is learned anew from
+an original that still has the redacted message: it is what that message has and the record lacks.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from turnrec._core.digests import redacted_part
+from turnrec._core.parts import REDACTED, only, parts_of, seat, without
+from turnrec._core.text import some
+from turnrec._core.types import Entry, Part
+from turnrec._edit import escapes, matching, texts
+from turnrec._edit.literals import Literals, Repeats
+from turnrec._edit.tokens import mixes_letters_and_digits
+from turnrec._files.compose import salted
+from turnrec._matching.content import Key, message_key, redacted_passages, text_of
+from turnrec._matching.index import RecordIndex
+from turnrec._matching.match import Match
+from turnrec._render import wording
+
+# In characters. Anything shorter is said again by chance.
+_SHORTEST_LINE, _SHORTEST_WORD, _SHORTEST_WITH_DIGIT = 12, 6, 4
+_ASCII_TOKEN = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_+-]*[A-Za-z0-9])?")
+_SHORTEST_KEY = 12  # Of a token that only stood in a redacted message, and so may be no secret.
+_PUNCTUATION = "\"'`()[]{}<>.,:;"
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def is_key(text: str) -> bool:
+    """Whether a text looks like a key or a code, which is a secret in whatever conversation."""
+    return len(text) >= _SHORTEST_WORD and bool(re.fullmatch(r"(?a)(?=.*\d)[\w+/=.-]+", text))
+
+
+def _pieces(text: str) -> set[str]:
+    """The lines, words and tokens of a text that are long enough to be a secret."""
+    lines = {line.strip() for line in text.splitlines()}
+    words = {word.strip(_PUNCTUATION) for word in text.split()}.union(_ASCII_TOKEN.findall(text))
+    pieces = {line for line in lines if len(line) >= _SHORTEST_LINE}
+    for word in words:
+        if len(word) >= (_SHORTEST_WITH_DIGIT if re.search(r"\d", word) else _SHORTEST_WORD):
+            pieces.add(word)
+    return {piece for piece in pieces if REDACTED[1:-1] not in piece}
+
+
+def pieces_of(parts: Iterable[Part]) -> set[str]:
+    """The same for what a model reads in some parts, less the notes that an export adds."""
+    pieces: set[str] = set()
+    for part in parts:
+        for text in texts.of_part(without(part, "vendor", "opaque")):
+            stretches = wording.stretches(escapes.plain(text))
+            pieces.update(*(_pieces(words) for frame, words, _ in stretches if frame != "note"))
+    return pieces
+
+
+def keys_in(entry: Entry, cleaned: str) -> list[str]:
+    """The single words by which a message differs from the cleaned text of a redacted one."""
+    passages = redacted_passages(text_of(parts_of(entry)), cleaned) or []
+    return passages if all(len(each.split()) == 1 for each in passages) else []
+
+
+class RemovedText:
+    """What is known of the text that was redacted in one record. It is never stored."""
+
+    def __init__(self) -> None:
+        self.strings: set[str] = set()
+        self.keys: set[str] = set()  # Those of them that are a secret in any conversation.
+        self.messages: set[Key] = set()  # The keys of the messages that held them.
+        self._seen: set[str] = set()  # The redacted items whose text an original has shown.
+        # The pieces, in lower case, that can be read in the first `_read` entries of `_index`.
+        self._readable: set[str] = set()
+        self._index: RecordIndex | None = None
+        self._read = 0
+
+    def is_complete(self, index: RecordIndex) -> bool:
+        """Whether the text of every redacted item is known."""
+        return self._seen.issuperset(index.redacted)
+
+    def learn(self, match: Match, is_related: bool) -> None:
+        """Takes in what an original has in the place of each redacted unit."""
+        index, items = match.index, list[str]()
+        matched = match.items if is_related else {}
+        for id, entry in match.original.items():
+            # A turn that is matched with no item shares those of the turn before it.
+            items = matched.get(id) or (items if id in matched else [])
+            for stored in map(index.record.__getitem__, items):
+                if "redacted" in stored.get("meta", {}) and not index.is_redacted(stored["id"]):
+                    self._learn_meta(index, entry)
+            if index.redacted and "parts" in entry:
+                self.learn_from(index, entry, items or self._counterparts(index, entry))
+
+    def learn_from(self, index: RecordIndex, entry: Entry, items: Iterable[str]) -> None:
+        """Takes in a message as it was before any version of the items was redacted."""
+        redacted = [id for item in items for id in index.versions(item) if index.links[id].redacted]
+        if not redacted:
+            return
+        text = text_of(parts_of(entry))
+        found = (redacted_passages(text, index.cleaned.get(id, "")) for id in redacted)
+        if passages := [each for fitting in found if fitting for each in fitting]:
+            for passage in (escapes.plain(each) for each in passages if REDACTED not in each):
+                self._add(index, _pieces(passage), shortest_key=_SHORTEST_WORD)
+                self.strings.add(passage)
+        else:
+            self.suspect(index, entry)
+        # An export that was made after the redaction shows nothing of the text.
+        if REDACTED not in text and wording.CALL_REDACTED not in text:
+            self._seen.update(redacted)
+            self.messages.add(message_key(entry))
+
+    def learn_notes(self, index: RecordIndex, notes: Iterable[Entry]) -> None:
+        for note in notes:
+            stored = index.notes.get((note["kind"], note.get("time")), ())
+            if any("redacted" in each.get("meta", {}) for each in stored):
+                self._learn_meta(index, note)
+
+    def suspect(self, index: RecordIndex, entry: Entry) -> None:
+        """Takes in a message that may hold redacted text: all of it that the record lacks."""
+        self._add(index, pieces_of(parts_of(entry)))
+
+    def _counterparts(self, index: RecordIndex, entry: Entry) -> Iterator[str]:
+        """The redacted items that a node which matched none may be all the same."""
+        for stored in index.at_time.get(entry.get("time", ""), ()):
+            if stored.get("role") == entry.get("role"):
+                yield stored["id"]
+        for id in index.cleaned.keys() - self._seen:
+            if keys_in(entry, index.cleaned[id]):
+                yield id
+
+    def _learn_meta(self, index: RecordIndex, entry: Entry) -> None:
+        """Most of a `meta` is names and settings, so only what looks like a key is taken in."""
+        values = map(escapes.plain, texts.of_meta(entry.get("meta", {})))
+        tokens = (token for text in values for token in _ASCII_TOKEN.findall(text))
+        keys = (each for each in tokens if mixes_letters_and_digits(each) and not _DATE.match(each))
+        self._add(index, {key for key in keys if len(key) >= _SHORTEST_WORD})
+
+    def _add(self, index: RecordIndex, pieces: set[str], shortest_key: int = _SHORTEST_KEY) -> None:
+        """Text that can still be read in the record is none that was taken out of it."""
+        if not (pieces := pieces - self.strings):
+            return
+        if index is not self._index:
+            self._index, self._readable, self._read = index, set(), 0
+        for entry in index.record[self._read :]:
+            self._readable.update(piece.lower() for piece in pieces_of(parts_of(entry)))
+        self._read = len(index.record)
+        for piece in pieces:
+            if piece.lower() not in self._readable:
+                self.strings.add(piece)
+                if len(piece) >= shortest_key and is_key(piece):
+                    self.keys.add(piece)
+
+
+def finders(strings: set[str]) -> matching.Patterns:
+    """A short word is found only as a whole one, so that "deploy" leaves "deployed" alone."""
+    words = {each for each in strings if each.isalpha() and len(each) < _SHORTEST_KEY}
+    return [Literals(strings - words), Repeats(words)]
+
+
+class Cleaner:
+    """Adds entries as `redact --keep-rest` would leave them, so that the strings are never stored.
+
+    `add` takes each entry. Call `finish` after the last.
+    """
+
+    def __init__(self, strings: Iterable[str], add: Callable[[Entry], Entry]) -> None:
+        self._strings, self._add = set(strings), add
+        self._rests: list[tuple[Entry, list[Part]]] = []
+        self._thread_ends: dict[str | None, str] = {}
+        self._changed: list[str] = []
+
+    @cached_property
+    def _patterns(self) -> matching.Patterns:
+        return finders(self._strings)
+
+    def add(self, entry: Entry, also: matching.Patterns = ()) -> Entry:
+        """`also` finds further text that is to be taken out of this entry."""
+        patterns = [*self._patterns, *also] if self._strings else also
+        if not patterns:
+            return self._add(entry)
+        clean, parts = entry.copy(), parts_of(entry)
+        if "meta" in entry:
+            clean["meta"] = matching.cleaned_value(entry["meta"], patterns)
+        rest: list[Part] = []
+        if hits := matching.matching_parts(parts, patterns):
+            clean["parts"] = [_withheld(p) if n in hits else p for n, p in enumerate(parts)]
+            for n, part in enumerate(parts):
+                rest += matching.cleaned(part, patterns, hits[n]) if n in hits else [part]
+        added = self._add(clean)
+        if rest:
+            self._rests.append((added, rest))
+        if clean != entry:
+            self._changed.append(added["id"])
+        if "parent" in added:
+            self._thread_ends[added.get("thread")] = added["id"]
+        return added
+
+    def finish(self) -> list[str]:
+        """Adds the replacements that hold the rest of each message. Gives a warning, if any."""
+        for entry, parts in self._rests:
+            turn = replacement(entry, parts)
+            if thread := entry.get("thread"):
+                turn |= {"thread": thread, "parent": self._thread_ends[thread]}
+            self._thread_ends[thread] = self._add(turn)["id"]
+        if not self._changed:
+            return []
+        return [
+            f"text that was redacted, or may have been, was held back from {some(self._changed)}"
+        ]
+
+
+def replacement(old: Entry, parts: list[Part]) -> Entry:
+    turn: Entry = {"type": "turn", "replaces": old["id"], "role": seat(old)}
+    return {**turn, "author": old["author"], "origin": "supplied", "parts": parts}
+
+
+def _withheld(part: Part) -> Part:
+    """The part in redacted form. Its salt is kept nowhere, so its digest tells nothing."""
+    kept: Part = redacted_part(salted(only(part, "type", "author", "origin", "call")))
+    return kept

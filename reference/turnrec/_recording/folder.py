@@ -1,0 +1,147 @@
+"""A folder with a record for each conversation."""
+
+import os
+from collections import OrderedDict, defaultdict
+from contextlib import suppress
+
+from turnrec._core.errors import Error, InvalidRecord
+from turnrec._core.parts import has_parts, is_whole, parts_of, seat
+from turnrec._core.record import graph_of
+from turnrec._core.types import Entry
+from turnrec._edit.torn import read_whole_lines
+from turnrec._files import endings
+from turnrec._matching import RecordIndex, RemovedText
+from turnrec._matching.content import is_rewritten, message_key
+from turnrec._matching.index import is_spoken
+from turnrec._matching.removed_text import keys_in, pieces_of
+from turnrec._recording import names
+from turnrec._recording.call import Call, HistoryCall
+from turnrec._recording.index import FolderIndex
+from turnrec._recording.open_record import OpenRecord
+from turnrec._recording.store import Store
+
+# So many records stay open and in memory. Any other is read again when it goes on.
+_MOST_OPEN = 64
+
+
+class Folder(Store):
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self._open: OrderedDict[str, OpenRecord] = OrderedDict()
+        self._index = FolderIndex()
+        self._stamps: dict[str, tuple[int, int]] = {}  # Each file's inode and size, as indexed.
+        self._removed: defaultdict[str, RemovedText] = defaultdict(RemovedText)
+        self._redacted: dict[str, RecordIndex] = {}  # The records that have a redacted part.
+
+    def _add(self, call: Call | HistoryCall, name: str | None) -> list[str]:
+        if name is not None:
+            path: str | None = os.path.join(self._path, names.file_for(name))
+        else:
+            self._index_changed_files()
+            if isinstance(call, Call):
+                path = self._continued(call)
+            else:
+                path = self._index.with_handle(call.handle)
+        if path and os.path.exists(path):
+            return self._append(path, call)
+        if isinstance(call, HistoryCall):
+            return []
+        if name is None or path is None:
+            path = os.path.join(self._path, endings.generated_name())
+            self._removed[path].strings = self._redacted_elsewhere(call)
+        try:
+            return self._append(path, call)
+        except Exception:
+            if endings.is_generated(path):  # It holds no turn, and no other process knows of it.
+                self._open.pop(path, None)
+                with suppress(OSError):
+                    os.remove(path)
+            raise
+
+    def _append(self, path: str, call: Call | HistoryCall) -> list[str]:
+        held = self._opened(path)
+        said = held.add(call)
+        if endings.is_generated(path):
+            stamp, old = _stamp(os.stat(path)), self._stamps.get(path)
+            self._index.add(path, held.refresh(), from_start=old is None or old[0] != stamp[0])
+            self._stamps[path] = stamp
+        return said
+
+    def _opened(self, path: str) -> OpenRecord:
+        if path not in self._open:
+            self._open[path] = OpenRecord(path, self._removed[path])
+        self._open.move_to_end(path)
+        if len(self._open) > _MOST_OPEN:
+            closed, _ = self._open.popitem(last=False)
+            if not self._removed[closed].strings:
+                del self._removed[closed]
+        return self._open[path]
+
+    def _continued(self, call: Call) -> str | None:
+        """The path of the one record that the call can be the continuation of."""
+        for path, id, reply in self._index.continued_by(call):
+            if not endings.is_generated(path) or not os.path.exists(path):
+                return None
+            try:
+                stored = self._opened(path).refresh()[id]
+            except InvalidRecord:
+                return None  # `_index_changed_files` has warned of it.
+            if reply is None or not is_whole(stored) or is_rewritten(reply, stored):
+                return path
+        return None
+
+    def _index_changed_files(self) -> None:
+        """Indexes what an earlier run or another process wrote, and what has been redacted."""
+        with os.scandir(self._path) as found:
+            files = [each for each in found if each.name.endswith(endings.USUAL)]
+        for file in files:
+            try:
+                stamp = _stamp(file.stat())
+                if stamp == self._stamps.get(file.path) or not stamp[1]:
+                    continue
+                self._stamps[file.path] = stamp
+                held = self._open.get(file.path)
+                record = held.refresh() if held else read_whole_lines(file.path)
+                self._index.add(file.path, record, from_start=True)
+                if graph_of(record).redacted:
+                    self._redacted[file.path] = RecordIndex(record)
+            except FileNotFoundError:
+                pass  # It was deleted just now.
+            except (Error, OSError) as error:
+                self._open.pop(file.path, None)
+                self._warn([f"a record cannot be continued: {error}"])
+
+    def _redacted_elsewhere(self, call: Call) -> set[str]:
+        """What a call that starts a record may hold of the text that was redacted in others."""
+        turns = [entry for entry in call.request if has_parts(entry)]
+        last_reply = max((n for n, t in enumerate(turns) if seat(t) == "assistant"), default=0)
+        strings: set[str] = set()
+        for path, index in self._redacted.items():
+            index.catch_up()
+            removed = self._removed[path]
+            strings |= removed.keys
+            for cleaned in index.cleaned.values():
+                strings.update(key for turn in turns for key in keys_in(turn, cleaned))
+            if not removed.messages.isdisjoint(map(message_key, turns)):
+                strings |= removed.strings
+            if last_reply and self._may_continue(path, index, turns):
+                strings |= removed.strings
+                if not removed.is_complete(index):
+                    strings |= self._unknown_text(turns[: last_reply + 1])
+        return strings
+
+    def _may_continue(self, path: str, index: RecordIndex, turns: list[Entry]) -> bool:
+        """Whether a request shares a message with a record, or none of the record's is left."""
+        if self._index.shares(path, list(filter(is_spoken, turns))):
+            return True
+        return not any(is_spoken(entry) and is_whole(entry) for entry in index.record)
+
+    def _unknown_text(self, history: list[Entry]) -> set[str]:
+        """The text of the messages that no record has, such as an application's summary."""
+        known = [turn for turn in history if self._index.holds(turn)]
+        everything = pieces_of(part for turn in history for part in parts_of(turn))
+        return everything - pieces_of(part for turn in known for part in parts_of(turn))
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    return status.st_ino, status.st_size

@@ -1,0 +1,51 @@
+"""The name of the conversation that a call is in, and the file of that name."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from hashlib import sha256
+
+from turnrec._core.errors import UsageError
+from turnrec._files.endings import USUAL, is_generated
+
+_name: ContextVar[str | None] = ContextVar("turnrec.conversation", default=None)
+
+# The devices of Windows, and what a shell takes for an option.
+_RESERVED = "con|prn|aux|nul|(com|lpt)[0-9]|-.*"
+_LONGEST = 180  # File systems take 255 bytes, and the endings need some.
+
+
+@contextmanager
+def conversation(name: str) -> Iterator[None]:
+    """Sends each recorded call in the block to the record of this name in the client's folder.
+
+    Any string is a name, and two names never share a file. It is a context variable: a task that
+    is created in the block has the name too, and a new thread has it if it runs in a copy of the
+    context, as with `asyncio.to_thread`.
+    """
+    if not isinstance(name, str):
+        raise UsageError(f"a conversation's name is a string, not {type(name).__name__}")
+    token = _name.set(name)
+    try:
+        yield
+    finally:
+        _name.reset(token)
+
+
+def current_name() -> str | None:
+    return _name.get()
+
+
+def file_for(name: str) -> str:
+    """The file of a named conversation. Capitals are escaped, since file systems may fold case."""
+    stem = re.sub("[^a-z0-9_-]+", lambda found: _escaped(found[0]), name) or "%"
+    if re.fullmatch(_RESERVED, stem) or is_generated(stem + USUAL):
+        stem = _escaped(stem[0]) + stem[1:]
+    if len(stem) > _LONGEST:
+        stem = f"{stem[: _LONGEST - 65]}~{sha256(stem.encode()).hexdigest()}"
+    return stem + USUAL
+
+
+def _escaped(text: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in text.encode(errors="surrogatepass"))

@@ -1,0 +1,70 @@
+"""The user's data folder, which only that user can read.
+
+records/ID.turnrec.jsonl    one for each conversation, whichever agents it went through
+links/ID.json               the sessions that continue that record
+logs/ID.AGENT.jsonl         the last log written for an agent that takes it from any folder
+failures/KEY                what the hook has to tell, since the agents show nothing of it
+"""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from turnrec._files.access import owner_only
+from turnrec._files.append import lock
+from turnrec._files.endings import USUAL
+from turnrec._files.write import created
+
+
+def root() -> Path:
+    return platformdirs.user_data_path("turnrec", appauthor=False)
+
+
+def links() -> Path:
+    return root() / "links"
+
+
+def logs() -> Path:
+    return root() / "logs"
+
+
+def records() -> list[Path]:
+    return sorted((root() / "records").glob(f"*{USUAL}"))
+
+
+def record_path(name: str) -> Path:
+    return root() / "records" / f"{name}{USUAL}"
+
+
+def name_of_record(path: Path) -> str:
+    return path.name.removesuffix(USUAL)
+
+
+def stored_record(name: str) -> Path | None:
+    """The store's own path of a file, if the file is one of its records."""
+    given = Path(name).resolve()
+    own = record_path(name_of_record(given))
+    return own if own.resolve() == given else None
+
+
+def write_private(path: Path, lines: Iterable[bytes], force: bool = False) -> None:
+    """Writes a file that only the user can read, in such a folder if that is new."""
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with created(path, force) as file:
+        os.chmod(file.name, 0o600)
+        file.writelines(lines)
+
+
+@contextmanager
+def locked() -> Iterator[None]:
+    """Keeps other commands from writing to the folder, and removes what a killed one left."""
+    root().mkdir(0o700, parents=True, exist_ok=True)
+    with open(root() / "lock", "ab", opener=owner_only) as file:
+        lock(file)
+        for unfinished in root().glob("*/.turnrec-*.part"):
+            shutil.rmtree(unfinished)
+        yield

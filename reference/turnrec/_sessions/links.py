@@ -1,0 +1,183 @@
+"""Which of the store's records a session may continue. A link proposes, and the matching decides.
+
+`links/ID.json` belongs to the record of that name. It holds ids, times and paths, and nothing that
+is made from a conversation's text. Where it is missing or out of date, it is made from the record.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from turnrec._convert.conversations import Outcome
+from turnrec._convert.onto import read_original
+from turnrec._core.errors import Error
+from turnrec._core.parts import has_parts, is_whole, seat
+from turnrec._core.types import Entry
+from turnrec._edit.redact import without_originals_digests
+from turnrec._edit.torn import rewriting
+from turnrec._files.read import stream
+from turnrec._files.write import write
+from turnrec._formats import table
+from turnrec._matching.index import is_spoken
+from turnrec._sessions import folder
+from turnrec._traits.shapes import word
+
+
+@dataclass
+class Link:
+    """What leads to one record. It outlasts the record, so that a redaction does too."""
+
+    record: Path
+    keys: set[str] = field(default_factory=set)
+    logs: set[str] = field(default_factory=set)  # The paths of the logs of its sessions.
+    redacted: set[str] = field(default_factory=set)  # The times of its redacted turns, or "".
+    stamp: list[int] = field(default_factory=list)  # Of the record's file, as it was last read.
+
+    def add_session(self, outcome: Outcome, log: object) -> None:
+        self.keys.update(_keys(outcome))
+        if isinstance(log, str | os.PathLike):
+            self.logs.add(os.path.abspath(log))
+
+    def add_entries(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            if entry["type"] == "header":
+                self.keys.add(f"record {entry['id']}")
+            elif entry.get("kind") == "import" and (name := word(entry, "meta", "file")):
+                self.keys.add(f"file {name}")
+            elif _is_request(entry):
+                self.keys.add(f"time {entry['time']}")
+            if not is_whole(entry):
+                self.redacted.add(entry.get("time", ""))
+
+    def save(self) -> None:
+        self.stamp = _stamp(self.record)
+        lists = {name: sorted(getattr(self, name)) for name in ("keys", "logs", "redacted")}
+        data = json.dumps({**lists, "stamp": self.stamp}).encode()
+        folder.write_private(_path(self.record), [data], force=True)
+
+
+class Links:
+    """All of the store's links. With `update`, which needs the store's lock, they are mended."""
+
+    def __init__(self, *, update: bool) -> None:
+        if update:
+            _migrate()
+        names = {path.stem for path in folder.links().glob("*.json")}
+        names.update(folder.name_of_record(path) for path in folder.records())
+        self._links = {name: _loaded(folder.record_path(name)) for name in sorted(names)}
+        for link in self._links.values():
+            if link.stamp != _stamp(link.record):
+                _read_record(link)
+                if update:
+                    link.save()
+
+    def __iter__(self) -> Iterator[Link]:
+        return iter(self._links.values())
+
+    def of(self, record: Path) -> Link:
+        return self._links.setdefault(folder.name_of_record(record), Link(record))
+
+    def proposed(self, outcome: Outcome) -> list[Link]:
+        """The links that a session has, the surest first. Their records may have been deleted."""
+        latest = sorted(self, key=lambda link: link.stamp[1:], reverse=True)
+        found = {link.record: link for key in _keys(outcome) for link in latest if key in link.keys}
+        return list(found.values())
+
+    def record_of(self, outcome: Outcome) -> Path | None:
+        return next((link.record for link in self.proposed(outcome) if link.record.is_file()), None)
+
+    def with_session(self, start: str) -> list[Link]:
+        """The links of the sessions whose ids start so."""
+        return [each for each in self if any(k.startswith(f"session {start}") for k in each.keys)]
+
+
+def current_links() -> Links:
+    """The links, mended if there is a store and it can be written to."""
+    if folder.links().is_dir():
+        with suppress(OSError), folder.locked():
+            return Links(update=True)
+    return Links(update=False)
+
+
+def session_id(outcome: Outcome) -> str | None:
+    assert outcome.unsealed is not None
+    agent = table.FORMATS[outcome.unsealed[1]["format"]].agent
+    about = outcome.unsealed[0].header.get("meta", {})
+    return word(about, "original", agent.id_member) or None if agent else outcome.id
+
+
+def _keys(outcome: Outcome) -> Iterator[str]:
+    """A session's id, the record that it was exported from, and the time of its first message.
+
+    The time survives a fork, and an agent that gives our log a new id.
+    """
+    assert outcome.unsealed is not None
+    builder, about = outcome.unsealed
+    if id := session_id(outcome):
+        yield f"session {id}"
+    if record := word(about, "exported_from", "record"):
+        yield f"record {record}"
+    spoken = [entry for entry in builder.entries.values() if is_spoken(entry)]
+    times = list(dict.fromkeys(entry["time"] for entry in spoken if _is_request(entry)))
+    # An export gives all its turns one time, so the record may have only the next.
+    is_export = times and sum(entry.get("time") == times[0] for entry in spoken) > 1
+    yield from (f"time {time}" for time in times[: 2 if is_export else 1])
+    if not times and about["file"]:
+        yield f"file {about['file']}"
+
+
+def _is_request(entry: Entry) -> bool:
+    """Whether it is a turn or a summary in the user's role, outside threads, that has a time."""
+    return has_parts(entry) and seat(entry) == "user" and "time" in entry and "thread" not in entry
+
+
+def _migrate() -> None:
+    """Takes the unsalted digests out of a store from before `links/ID.json`.
+
+    Its links were named by digests, and its redacted records kept the digests of their logs. From
+    either, a short secret could be computed. The links go last, so a migration that is killed runs
+    again.
+    """
+    old = [path for path in folder.links().glob("*") if re.fullmatch("[0-9a-f]{64}", path.name)]
+    for path in folder.records() if old else ():
+        if b'"redacted":' in path.read_bytes():
+            with suppress(Error), rewriting(path) as record:  # A damaged one is left as it is.
+                write(without_originals_digests(record), path, force=True)
+    for path in old:
+        path.unlink()
+
+
+def _path(record: Path) -> Path:
+    return folder.links() / f"{folder.name_of_record(record)}.json"
+
+
+def _loaded(record: Path) -> Link:
+    """A file that is missing or damaged gives an empty link, which is then made anew."""
+    try:
+        saved = json.loads(_path(record).read_bytes())
+        keys, logs, redacted = (set(saved[name]) for name in ("keys", "logs", "redacted"))
+        return Link(record, keys, logs, redacted, saved["stamp"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return Link(record)
+
+
+def _read_record(link: Link) -> None:
+    """Takes in the record, as far as it can be read, and the logs that the store has of it."""
+    with suppress(Error, OSError):
+        link.add_entries(stream(link.record))
+    for log in folder.logs().glob(f"{folder.name_of_record(link.record)}.*"):
+        with suppress(Error, OSError):
+            if (outcome := read_original(log)).unsealed:
+                link.add_session(outcome, log)
+
+
+def _stamp(record: Path) -> list[int]:
+    try:
+        status = record.stat()
+    except FileNotFoundError:
+        return []
+    return [status.st_ino, status.st_mtime_ns, status.st_size]

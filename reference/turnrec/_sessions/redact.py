@@ -1,0 +1,269 @@
+"""Takes a secret out of a record in place, and out of the other files that turnrec wrote."""
+
+import json
+import mmap
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from turnrec._convert.file_names import title_stem
+from turnrec._convert.onto import read_original
+from turnrec._core.errors import Error, UsageError
+from turnrec._core.parts import has_parts, is_whole, parts_of, without
+from turnrec._core.record import Record
+from turnrec._core.types import Entry
+from turnrec._core.vendor import raw_json
+from turnrec._edit import matching, scanner
+from turnrec._edit.fingerprints import with_new_tags
+from turnrec._edit.redact import NothingToRedact, RedactionReport, redaction
+from turnrec._edit.torn import read_whole_lines, rewriting, torn_files
+from turnrec._files.compose import new_header
+from turnrec._files.endings import USUAL, is_generated
+from turnrec._files.read import read
+from turnrec._files.streams import GZIP, ZSTD, opened, whole_lines
+from turnrec._files.write import write
+from turnrec._formats import table
+from turnrec._formats.stored import first_with
+from turnrec._matching.content import Key, message_key
+from turnrec._matching.removed_text import finders, is_key, pieces_of
+from turnrec._render.resume import MARK
+from turnrec._sessions import find, folder, store
+from turnrec._sessions.links import Links
+
+# In characters. A shorter secret stands by chance in files that have nothing to do with it.
+_SHORTEST_SEARCHED = 6
+# The agents' folders can be large, so only the longest of many secrets are looked for there.
+_MOST_SEARCHED = 20
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to redact: the arguments of `redact`."""
+
+    patterns: matching.Patterns
+    ids: Sequence[str] = ()
+    keep_rest: bool = False
+    secrets: bool = False
+
+    def apply(self, record: Record) -> tuple[Record, RedactionReport]:
+        return redaction(record, self.patterns, self.ids, self.keep_rest, self.secrets)
+
+    def matched(self, entries: Sequence[Entry]) -> set[str]:
+        """The texts that the patterns or the scanner find."""
+        scanned = scanner.secrets_in(entries) if self.secrets else ()
+        return matching.matched_texts(entries, self.patterns) | {each.text for each in scanned}
+
+    def taken(self, before: Record, after: Record) -> set[str]:
+        """The same, with the lines and keys that only the named entries had."""
+        pieces = pieces_of(part for id in self.ids for part in parts_of(before[id]))
+        if pieces:
+            pieces -= pieces_of(part for entry in after for part in parts_of(entry))
+        return self.matched(before) | {p for p in pieces if is_key(p) or len(p.split()) > 1}
+
+
+@dataclass
+class Copies:
+    """The other files in which a secret was found."""
+
+    cleaned: list[Path] = field(default_factory=list)
+    deleted: list[Path] = field(default_factory=list)
+    remaining: list[Path] = field(default_factory=list)
+
+
+def record_of_session(start: str, dry_run: bool, warn: find.Warn) -> tuple[Path, Record]:
+    """The record of the session whose id starts so, brought up to date if it is this folder's."""
+    try:
+        session = find.with_id(os.getcwd(), start, warn)
+    except UsageError:
+        linked = [each for each in Links(update=False).with_session(start) if each.record.is_file()]
+        if len(linked) != 1:
+            raise
+        return linked[0].record, read_whole_lines(linked[0].record)
+    kept = store.keep(session.log, session.agent, dry_run=dry_run)
+    return kept.path, kept.record
+
+
+def redact_in_place(path: Path, task: Task) -> tuple[Record, RedactionReport | None, Copies]:
+    """Gives the record as it was, and what was done. Raises Error if nothing matches anywhere.
+
+    There is no report if the record was clean already, and only its sessions' logs match.
+    """
+    is_stored = folder.stored_record(str(path)) is not None
+    with folder.locked() if is_stored else nullcontext():
+        report: RedactionReport | None
+        try:
+            before, after, report = _replace(path, task)
+            secrets = task.taken(before, after)
+            messages = {message_key(each) for each in _redacted_items(before, after)}
+        except NothingToRedact:
+            if not is_stored or not (secrets := _in_logs(path, task)):
+                raise
+            before, report, messages = read(path), None, set()
+        copies = _clean_copies(path, secrets, messages, task.keep_rest)
+        if is_stored:
+            Links(update=True)  # They take in which turns are redacted now.
+    return before, report, copies
+
+
+def without_title(path: Path, before: Record, report: RedactionReport) -> Path:
+    """Renames a record that an import named after its title, if that has been redacted."""
+    title = before[0].get("meta", {}).get("title")
+    stem = title_stem(title) if isinstance(title, str) else ""
+    if not stem or not path.name.startswith(stem) or before.id not in report.redacted:
+        return path
+    ending = path.name[path.name.index(".") :] if "." in path.name else ""
+    return path.rename(path.with_name(new_header()["id"] + ending))
+
+
+def _in_logs(record: Path, task: Task) -> set[str]:
+    """What matches in the messages of the logs of a stored record's sessions."""
+    found: set[str] = set()
+    for log in Links(update=False).of(record).logs:
+        with suppress(OSError):
+            if unsealed := read_original(log).unsealed:
+                found |= task.matched([without(e, "meta") for e in unsealed[0].entries.values()])
+    return found
+
+
+def _redacted_items(before: Record, after: Record) -> Iterator[Entry]:
+    return (entry for entry in before if has_parts(entry) and not is_whole(after[entry["id"]]))
+
+
+def _clean_copies(record: Path, secrets: set[str], messages: set[Key], keep_rest: bool) -> Copies:
+    """`messages` has the keys of those that were redacted, by which a fork's record is known."""
+    copies, finder = Copies(), finders(secrets)
+    for file in holding(secrets, record):
+        if _is_leftover(file, record):
+            _delete(file)
+            copies.deleted.append(file)
+            continue
+        with suppress(Error, OSError):  # Then the file remains, and is named.
+            if _is_sibling(file, record):
+                held = map(message_key, filter(has_parts, read_whole_lines(file)))
+                # In another conversation, a word that is a secret here may be harmless.
+                keys = finders(set(filter(is_key, secrets)))
+                patterns = keys if messages.isdisjoint(held) else finder
+                _replace(file, Task(patterns, keep_rest=keep_rest))
+            elif folder.stored_record(str(record)):
+                _clean_export(file, finder)
+        (copies.remaining if _holds(file, finder) else copies.cleaned).append(file)
+    return copies
+
+
+def note_redaction(path: Path, redacted: Record) -> None:
+    """Has the store keep redacted turns out of a new record, if this one is deleted."""
+    with folder.locked():
+        link = Links(update=True).of(path)
+        link.add_entries(redacted)
+        link.save()
+
+
+def _replace(path: Path, task: Task) -> tuple[Record, Record, RedactionReport]:
+    with rewriting(path) as before:
+        after, report = task.apply(before)
+        write(after, path, force=True)
+    return before, after, report
+
+
+def holding(secrets: set[str], record: Path) -> list[Path]:
+    """The files that hold a secret: beside a record, or in the store and the agents' folders."""
+    related = [*map(Path, torn_files(record)), *record.parent.glob(".turnrec-*/*")]
+    others: Iterable[Path] = record.parent.glob(f"*{USUAL}")
+    if folder.stored_record(str(record)):
+        related += map(Path, Links(update=False).of(record).logs)
+        keepers = filter(None, (row.sessions() for row in table.FORMATS.values()))
+        tops = [folder.root(), *(keeper.own_folder() for keeper in keepers)]
+        others = (file for top in tops for file in top.rglob("*"))
+    finder, needles = finders(secrets), _needles(secrets)
+    found = {file for file in related if _holds(file, finder)}
+    found.update(file for file in others if _has_any(file, needles))
+    return sorted(found - {record})
+
+
+def _needles(secrets: set[str]) -> set[bytes]:
+    longest = sorted(secrets, key=len, reverse=True)[:_MOST_SEARCHED]
+    searched = [secret for secret in longest if len(secret) >= _SHORTEST_SEARCHED]
+    spellings = (*searched, *(json.dumps(secret)[1:-1] for secret in searched))
+    return {spelling.encode(errors="replace") for spelling in spellings}
+
+
+def _has_any(file: Path, needles: set[bytes]) -> bool:
+    if not file.is_file():
+        return False
+    try:
+        with open(file, "rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            return any(data.find(needle) >= 0 for needle in needles)
+    except (OSError, ValueError):  # It cannot be read, or is empty.
+        return False
+
+
+def _holds(file: Path, finder: matching.Patterns) -> bool:
+    """A slower search, which sees through packing, escapes and encodings."""
+    with suppress(OSError, Error), opened(file, (GZIP, ZSTD)) as (_, blocks):
+        texts = (lines.decode(errors="replace") for lines in whole_lines(blocks))
+        return any(matching.spans(text, finder) for text in texts)
+    return False
+
+
+def _is_leftover(file: Path, record: Path) -> bool:
+    """Whether a killed command left the file, or it holds a torn line or the hook's notice."""
+    if file.parent.name.startswith(".turnrec-") or file.parent == folder.root() / "failures":
+        return True
+    return file.parent == record.parent and file.suffix == ".torn"
+
+
+def _delete(file: Path) -> None:
+    if file.parent.name.startswith(".turnrec-"):
+        shutil.rmtree(file.parent, ignore_errors=True)
+    else:
+        file.unlink()
+
+
+def _is_sibling(file: Path, record: Path) -> bool:
+    """Whether turnrec chose the names of both records, so that they may be of one conversation."""
+    if file.parent != record.parent:
+        return False
+    return all(
+        is_generated(str(each)) or folder.stored_record(str(each)) for each in (file, record)
+    )
+
+
+def _clean_export(file: Path, finder: matching.Patterns) -> None:
+    """Cleans the rows that turnrec wrote of a log. Those that an agent has added are its own."""
+    if file.parent != folder.logs() and not first_with(file, MARK):
+        return
+    with open(file, "r+b") as log:
+        old = list(_exported_lines(log, everything=file.parent == folder.logs()))
+        new = b"".join(_cleaned(line, finder) for line in old)
+        # A running agent has the file open, so it is not replaced. If the length stays, what the
+        # agent appends meanwhile is not touched either.
+        log.seek(length := sum(map(len, old)))
+        rest = log.read() if len(new) != length else b""
+        log.seek(0)
+        log.write(new + rest)
+
+
+def _exported_lines(lines: Iterable[bytes], everything: bool) -> Iterator[bytes]:
+    """An export gives one time to all its rows."""
+    times = set()
+    for line in lines:
+        try:
+            times.add(json.loads(line).get("timestamp"))
+        except (ValueError, AttributeError):
+            return
+        if len(times) > 1 and not everything:
+            return
+        yield line
+
+
+def _cleaned(line: bytes, finder: matching.Patterns) -> bytes:
+    """The line without the secrets, and no shorter than it was."""
+    row = json.loads(line)
+    clean = matching.cleaned_value(row, finder)
+    if clean == row:
+        return line
+    (retagged,) = with_new_tags([clean])
+    return raw_json(retagged).encode().ljust(len(line) - 1) + b"\n"
