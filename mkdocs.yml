@@ -63,6 +63,7 @@ nav:
       - Downloads: downloads/index.md
       - Glossary: glossary.md
       - Comparison: comparison.md
+      - Changelog: changelog.md
       - Contributing: contributing.md
   - Specification:
       - turnrec 1.0: 1.0/index.md
