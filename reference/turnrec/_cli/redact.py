@@ -62,9 +62,9 @@ def redact_command(
 
     \b
     Example:
-      turnrec redact 3f2a91c0 --match 'sk-[A-Za-z0-9]+' --keep-rest
       turnrec redact log.turnrec.jsonl --secrets --dry-run
       turnrec redact log.turnrec.jsonl --secrets --keep-rest -o clean.turnrec.jsonl
+      turnrec redact log.turnrec.jsonl --match 'sk-' --keep-rest --in-place
     """
     if not match and not ids and not secrets:
         raise click.UsageError("say what to redact, with --match, --entry or --secrets.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
+from turnrec._core.known import known_parts
 from turnrec._core.parts import REDACTED, parts_of
 from turnrec._core.types import Entry, Part
 from turnrec._core.vendor import data_of
@@ -37,7 +38,11 @@ def part_key(part: Part) -> Hashable:
             name = word(data, "namespace"), part["name"]
             return kind, call_id(part), name, _mended(part["arguments"]), opaque
         case "tool_result":
-            return kind, tuple(map(part_key, part["content"])), part.get("error", False)
+            return (
+                kind,
+                tuple(map(part_key, known_parts([part])[0]["content"])),
+                part.get("error", False),
+            )
         case "file":
             return kind, part.get("data") or part.get("uri"), part.get("name")
         case "tools":

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from turnrec._core.known import known_parts
 from turnrec._core.parts import HARNESS, REDACTED, UNKNOWN, model_label, only, parts_of
 from turnrec._core.text import printable
 from turnrec._core.types import Author, Entry, Json, Part
@@ -106,7 +107,7 @@ def _part(part: Part, item: Entry, changes: Changes, within: bool = False) -> It
             caption, facts | only(dict(part), "call", "name"), part["arguments"], code=True
         )
     elif kind == "tool_result":
-        content = [each for each in part["content"] if each["type"] in ("text", "file")]
+        content = known_parts([part])[0]["content"]
         if len(content) < len(part["content"]):
             changes.add("later-version", item, "a piece of a later version was left out")
         facts |= {**only(dict(part), "call"), "items": len(content)}
