@@ -38,11 +38,8 @@ def part_key(part: Part) -> Hashable:
             name = word(data, "namespace"), part["name"]
             return kind, call_id(part), name, _mended(part["arguments"]), opaque
         case "tool_result":
-            return (
-                kind,
-                tuple(map(part_key, known_parts([part])[0]["content"])),
-                part.get("error", False),
-            )
+            pieces = known_parts([part])[0]["content"]
+            return kind, tuple(map(part_key, pieces)), part.get("error", False)
         case "file":
             return kind, part.get("data") or part.get("uri"), part.get("name")
         case "tools":
