@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from turnrec._core.errors import UsageError, warn
-from turnrec._core.parts import text
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry, Json, Part, Role, Tool
 from turnrec._edit.scanner import is_installed, signing_warnings
@@ -14,6 +13,7 @@ from turnrec._files.append import Appender
 from turnrec._files.compose import new_header, now
 from turnrec._files.keys import PrivateKey
 from turnrec._files.streams import PathLike
+from turnrec._history.parts import text
 
 if TYPE_CHECKING:
     from turnrec._convert.replies import Calls

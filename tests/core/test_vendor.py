@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from turnrec._core.vendor import raw_json
+from turnrec._history.vendor import raw_json
 
 CHARACTERS = "".join(map(chr, [*range(0x100), 0x2028, 0xFFFF, 0x1F600]))
 

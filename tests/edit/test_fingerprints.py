@@ -10,7 +10,7 @@ import pytest
 import turnrec
 from support.handoffs import GPT, linked, said
 from support.records import jsonl, text, turn
-from turnrec._core.marks import import_reports
+from turnrec._history.marks import import_reports
 from turnrec._render.wording import quotation, stretches
 
 ORIGINAL = b"User: My PIN is 482193.\n\nAssistant: Noted.\n"

@@ -5,7 +5,7 @@ import pytest
 from support import agent_samples as log
 from support.api_samples import PDF, REQUESTS, text
 from support.originals import imported, losses, parts
-from turnrec._core.vendor import data_of
+from turnrec._history.vendor import data_of
 
 CITED = {"type": "web_search_result_location", "url": "https://example.org", "cited_text": "Dry"}
 FAILED = {"type": "web_search_tool_result_error", "error_code": "max_uses_exceeded"}

@@ -3,7 +3,7 @@ import pytest
 from support.originals import losses, parts, said
 from turnrec import Error
 from turnrec._core import values
-from turnrec._core.parts import HUMAN, TOOL
+from turnrec._history.parts import HUMAN, TOOL
 from turnrec._import import (
     Builder,
     Foreign,

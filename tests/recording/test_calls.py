@@ -11,7 +11,7 @@ import pytest
 import turnrec
 from support.applications import CHAT, MESSAGES, RESPONSES, assert_true_to, read, replies, user
 from support.scripted import THINK, Altered
-from turnrec._core.vendor import data_of
+from turnrec._history.vendor import data_of
 
 pytestmark = pytest.mark.filterwarnings("error::turnrec.RecordWarning")
 WORK = [THINK, "Let me look, è 🌧.", ("forecast", {"city": "Wien Mitte"}), ("forecast", {})]

@@ -6,9 +6,9 @@ import json
 import turnrec
 from support import sdk_types
 from support.records import HEADER, text, turn
-from turnrec._core.parts import has_words
-from turnrec._core.versions import briefings_of
 from turnrec._edit.draft import Draft
+from turnrec._history.parts import has_words
+from turnrec._history.versions import briefings_of
 
 # A recipient for each API.
 RECIPIENTS = {

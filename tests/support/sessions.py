@@ -9,7 +9,7 @@ from support import agent_samples as rows
 from support import gemini_cli_samples as gemini
 from support import opencode_samples as opencode
 from support.handoffs import words as padded
-from turnrec._core.parts import parts_of
+from turnrec._history.parts import parts_of
 
 _TICKS = itertools.count(1)
 

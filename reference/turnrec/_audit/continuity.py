@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from turnrec._core.digests import units, with_units
-from turnrec._core.parts import without
 from turnrec._core.record import Record
 from turnrec._core.text import counted
 from turnrec._core.types import Entry
+from turnrec._history.parts import without
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from turnrec._audit.summaries import said_in
 from turnrec._audit.words import words_of
 from turnrec._core.graph import NODES, Link
-from turnrec._core.parts import persons_parts, persons_words
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Author
+from turnrec._history.parts import persons_parts, persons_words
 
 _FEWEST_WORDS = 3  # A summary may hold a shorter message by chance.
 

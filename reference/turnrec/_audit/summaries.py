@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 from turnrec._audit.quotations import ELLIPSIS, UNOPENED, Quotation, quotations_in
 from turnrec._audit.words import rough_words_of, split_words_of, texts_in, words_of
 from turnrec._core.graph import Link
-from turnrec._core.parts import REDACTED, author_of, is_persons, parts_of, persons_parts
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import printable, some, without_secrets
 from turnrec._core.types import Author, Entry, Part
 from turnrec._edit import scanner
 from turnrec._edit.draft import Draft
+from turnrec._history.parts import REDACTED, author_of, is_persons, parts_of, persons_parts
 
 _SHOWN = 70  # How many characters of a quotation a report has.
 _WRITERS = {"human": "the user", "model": "a model", "tool": "a tool", "harness": "the harness"}

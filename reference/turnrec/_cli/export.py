@@ -14,10 +14,10 @@ from turnrec._convert.export import exported
 from turnrec._core.errors import UsageError
 from turnrec._core.record import inputs_behind
 from turnrec._core.text import counted
-from turnrec._core.vendor import raw_json
 from turnrec._files.endings import form_of
 from turnrec._files.write import created, serialise
 from turnrec._formats import table
+from turnrec._history.vendor import raw_json
 from turnrec._render import Exported
 from turnrec._render.conversation import grouped
 

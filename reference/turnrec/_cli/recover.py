@@ -5,9 +5,9 @@ from dataclasses import asdict
 import click
 
 from turnrec._cli import common
-from turnrec._core.parts import without
 from turnrec._core.text import counted
 from turnrec._edit.recover import recovery
+from turnrec._history.parts import without
 
 
 @click.command("recover")

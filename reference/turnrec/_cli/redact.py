@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from turnrec._cli import common
-from turnrec._core.parts import without
 from turnrec._core.record import Record
 from turnrec._core.text import counted, some
 from turnrec._core.types import Entry
 from turnrec._edit.redact import RedactionReport, compile_pattern
 from turnrec._files.write import write
+from turnrec._history.parts import without
 from turnrec._sessions import folder
 from turnrec._sessions.redact import (
     Copies,

@@ -11,9 +11,9 @@ from turnrec._convert.detect import NotRead
 from turnrec._core.errors import Error
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Json, Part
-from turnrec._core.vendor import data_of, type_of
 from turnrec._formats import table, unread
 from turnrec._formats.row import Format
+from turnrec._history.vendor import data_of, type_of
 from turnrec._traits.shapes import all_messages, has, word
 
 # The members in which other formats have a message's words, and its calls or results.

@@ -6,9 +6,9 @@ in the mark of `_render.resume.marked`, which an agent that rewrites its log may
 
 from itertools import groupby, takewhile
 
-from turnrec._core.marks import mark
-from turnrec._core.parts import HARNESS, UNKNOWN, by, without
 from turnrec._core.types import Author, Entry, Json, Part
+from turnrec._history.marks import mark
+from turnrec._history.parts import HARNESS, UNKNOWN, by, without
 from turnrec._import import Builder, Foreign, array, model, string
 from turnrec._import.facts import stated_author
 from turnrec._render import wording

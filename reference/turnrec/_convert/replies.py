@@ -5,12 +5,12 @@ from itertools import count
 from typing import Any
 
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.parts import SYSTEM, parts_of
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Json, Part
-from turnrec._core.vendor import data_of
 from turnrec._files.compose import new_id, now
 from turnrec._formats import table
+from turnrec._history.parts import SYSTEM, parts_of
+from turnrec._history.vendor import data_of
 from turnrec._import.api import from_python
 from turnrec._import.builder import Builder
 from turnrec._import.finish import finish

@@ -3,10 +3,10 @@
 from turnrec._convert.conversations import outcomes_in
 from turnrec._core.errors import Error
 from turnrec._core.graph import Link
-from turnrec._core.parts import has_parts, parts_of
 from turnrec._core.record import Record, record_up_to
-from turnrec._core.vendor import raw_json
 from turnrec._formats import table
+from turnrec._history.parts import has_parts, parts_of
+from turnrec._history.vendor import raw_json
 from turnrec._import.sources import UNNAMED
 from turnrec._matching.align import NEXT, RoundTrip
 from turnrec._matching.content import text_of

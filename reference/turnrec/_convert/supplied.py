@@ -10,12 +10,12 @@ from typing import Any
 from turnrec._convert.replies import Calls
 from turnrec._core import shape
 from turnrec._core.errors import Error, RecordWarning, UsageError
-from turnrec._core.parts import UNKNOWN, text, without
 from turnrec._core.record import Record
 from turnrec._core.types import Json, Part, Role
-from turnrec._core.vendor import data_of, raw_json, vendor
 from turnrec._formats import table
 from turnrec._formats.row import Pieces
+from turnrec._history.parts import UNKNOWN, text, without
+from turnrec._history.vendor import data_of, raw_json, vendor
 from turnrec._import import Builder, Misshapen, Row
 from turnrec._import.api import CREDENTIALS, from_python
 

@@ -4,15 +4,15 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from turnrec._core.marks import copied_from, fitted
-from turnrec._core.parts import parts_of, without
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Part
-from turnrec._core.vendor import json_object
-from turnrec._core.versions import briefings_of
 from turnrec._edit import texts
 from turnrec._edit.literals import LEAST, TELLING, Runs
 from turnrec._edit.matching import Patterns, matched_in
+from turnrec._history.marks import copied_from, fitted
+from turnrec._history.parts import parts_of, without
+from turnrec._history.vendor import json_object
+from turnrec._history.versions import briefings_of
 
 _CALLS = ("tool_call", "tool_result")
 

@@ -6,13 +6,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
-from turnrec._core.known import known
-from turnrec._core.parts import REDACTED, without
 from turnrec._core.types import Entry, Part
 from turnrec._edit import escapes, texts, tokens
 from turnrec._edit.literals import LEAST, Literals
 from turnrec._edit.tokens import Spans as Spans
 from turnrec._edit.tokens import merged
+from turnrec._history.known import known
+from turnrec._history.parts import REDACTED, without
 
 
 class Finder(Protocol):

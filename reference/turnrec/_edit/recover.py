@@ -10,7 +10,6 @@ from typing import IO, Any
 from turnrec._core import values
 from turnrec._core.checker import Checker
 from turnrec._core.errors import Error, InvalidRecord, Problem, warn
-from turnrec._core.parts import without
 from turnrec._core.record import line_of, no_entries
 from turnrec._core.types import Entry
 from turnrec._files.access import inputs_of
@@ -20,6 +19,7 @@ from turnrec._files.jsonl import Stored, stored_lines
 from turnrec._files.read import FATAL, is_yaml, naming
 from turnrec._files.streams import PathLike, name_of, opened, whole_lines
 from turnrec._files.write import check_target, created, is_special, stored
+from turnrec._history.parts import without
 
 _TYPES = ("header", "turn", "compaction", "handoff", "rewind", "note", "seal")
 _ENTRY_START = rb'\{\s*"type"\s*:\s*"(%s)"' % "|".join(_TYPES).encode()

@@ -8,18 +8,18 @@ from typing import Any
 from turnrec._core.digests import fully_redacted, redacted_meta, redacted_part, units
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.graph import NODES, Graph
-from turnrec._core.known import known, known_entry
-from turnrec._core.marks import is_import_note
-from turnrec._core.parts import has_parts, is_gone, only, without
 from turnrec._core.record import Record, graph_of, inputs_behind, record_from
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
-from turnrec._core.versions import made_from
 from turnrec._edit import fingerprints, matching, scanner, texts
 from turnrec._edit.copies import Copies
 from turnrec._edit.draft import Draft
 from turnrec._edit.literals import Literals, Repeats
 from turnrec._files.compose import now
+from turnrec._history.known import known, known_entry
+from turnrec._history.marks import is_import_note
+from turnrec._history.parts import has_parts, is_gone, only, without
+from turnrec._history.versions import made_from
 
 Pattern = str | re.Pattern[str]
 

@@ -10,10 +10,10 @@ from importlib.util import find_spec
 from typing import Any
 
 from turnrec._core.errors import UsageError
-from turnrec._core.parts import without
 from turnrec._core.text import counted
 from turnrec._core.types import Entry
 from turnrec._edit import escapes, texts
+from turnrec._history.parts import without
 
 INSTALL = "pip install kingfisher-secret-scanner"
 # A shorter piece of a credential, such as a user's name, would match harmless text too.

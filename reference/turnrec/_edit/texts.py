@@ -12,11 +12,11 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import unquote, unquote_to_bytes
 
-from turnrec._core.known import known
-from turnrec._core.parts import without
 from turnrec._core.types import Entry, Part
 from turnrec._core.values import MAX_BYTES, walk
-from turnrec._files.streams import sniff
+from turnrec._history.encodings import sniff
+from turnrec._history.known import known
+from turnrec._history.parts import without
 
 ESCAPE = (
     r'\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]'

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from turnrec._core.errors import Problem
-from turnrec._files.streams import BOM, ZSTD
+from turnrec._files.streams import BOM
 
 # The codes with which a file that is something else fails on its first entry.
 FOREIGN = ("utf8", "json-syntax", "entry-object", "header-first", "yaml-syntax", "yaml-subset")
@@ -26,7 +26,7 @@ def _cause(head: bytes, yaml: bool) -> str | None:
     entries = re.search(rb"""\btype["']?\s*:\s*["']?(header|turn)\b""", text)
     if text.startswith(b"PK\x03\x04"):
         return f"this is a ZIP archive, not a record; {_IMPORT}"
-    if ZSTD.sign.match(head):
+    if head.startswith(b"\x28\xb5\x2f\xfd"):
         return f"this is packed with Zstandard, and a record is plain or gzip; {_IMPORT}"
     if not entries:
         if b"\0" in text or text.decode(errors="replace").count("\ufffd") > len(text) / 10:

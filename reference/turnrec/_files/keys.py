@@ -1,12 +1,13 @@
 """Ed25519 keys, as OpenSSH and OpenSSL store them."""
 
+import codecs
 import os
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from turnrec._core.errors import UsageError
-from turnrec._files.streams import PathLike, sniff
+from turnrec._files.streams import PathLike
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric import ed25519
@@ -55,5 +56,7 @@ def private_key(
 def contents_of(path: PathLike) -> bytes:
     with open(path, "rb") as file:
         data = file.read(1 << 20)
-    text = data.decode(sniff(data)[0], "replace")  # PowerShell's > saves UTF-16.
+    # PowerShell's > saves UTF-16.
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
     return "".join(line.strip() + "\n" for line in re.split(r"\r\n?|\n", text)).encode()

@@ -4,7 +4,6 @@ import gzip
 import io
 import os
 import re
-import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -42,32 +41,21 @@ class Truncated(BadPacking):
 
 
 # A stream of the unpacked data, and the exceptions by which it reports damage.
-_Unpacking = tuple[io.BufferedIOBase, tuple[type[Exception], ...]]
+Unpacking = tuple[io.BufferedIOBase, tuple[type[Exception], ...]]
 
 
 class Packing(NamedTuple):
     name: str
     sign: re.Pattern[bytes]  # How the packed data starts.
     command: str  # What unpacks it by hand.
-    open: Callable[[IO[bytes]], _Unpacking]
+    open: Callable[[IO[bytes]], Unpacking]
 
 
-def _gzip(packed: IO[bytes]) -> _Unpacking:
+def _gzip(packed: IO[bytes]) -> Unpacking:
     return gzip.GzipFile(fileobj=packed, mode="rb"), (gzip.BadGzipFile, zlib.error)
 
 
-def _zstd(packed: IO[bytes]) -> _Unpacking:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-
-    return zstd.ZstdFile(packed), (zstd.ZstdError,)
-
-
 GZIP = Packing("gzip", re.compile(rb"\x1f\x8b"), "gunzip", _gzip)
-# The second sign is that of a frame to be skipped, with which `pzstd` starts.
-ZSTD = Packing("Zstandard", re.compile(rb"\x28\xb5\x2f\xfd|[P-_]\*M\x18"), "unzstd", _zstd)
 
 
 class Unpacked(io.BytesIO):
@@ -89,23 +77,6 @@ def opened(
     packings = () if isinstance(file, Unpacked) else packings
     packing = next((each for each in packings if each.sign.match(head)), None)
     yield _peek(_unpack(rest, packing, name_of(file) or "the input")) if packing else (head, rest)
-
-
-def sniff(start: bytes) -> tuple[str, str | None]:
-    """The encoding and the media type of a file that starts so."""
-    import chardet  # It takes a tenth of a second, which reading a record does not pay.
-
-    found = chardet.detect(
-        start,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        # A terminal's escapes can pass for ISO-2022. Shift JIS 2004 has no backslash, and JSON has.
-        exclude_encodings=("iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "shift_jis_2004"),
-        prefer_superset=False,  # Or else ASCII is called Windows-1252.
-        compat_names=False,
-    )
-    # ASCII is how most UTF-8 starts, and a log that is padded with NULs counts as binary.
-    name = found["encoding"]
-    return "utf-8" if name is None or name == "ascii" else name, found["mime_type"]
 
 
 def name_of(source: Any) -> str | None:

@@ -12,7 +12,8 @@ from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
-from turnrec._files.streams import GZIP, ZSTD, opened, whole_lines
+from turnrec._files.streams import GZIP, opened, whole_lines
+from turnrec._history.encodings import ZSTD
 from turnrec._traits.shapes import at
 
 # A log's first rows say whose it is, and usually what the person first wrote.

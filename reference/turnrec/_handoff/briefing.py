@@ -11,8 +11,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import get_args
 
-from turnrec._core.marks import copied
-from turnrec._core.parts import HARNESS, SYSTEM, seat, text
 from turnrec._core.text import counted
 from turnrec._core.types import Author, Entry, Recipient
 from turnrec._files.streams import PathLike
@@ -20,6 +18,8 @@ from turnrec._handoff.cuts import length
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.piece import Piece, new_piece
 from turnrec._handoff.work import Line, Topic
+from turnrec._history.marks import copied
+from turnrec._history.parts import HARNESS, SYSTEM, seat, text
 from turnrec._render import wording
 
 

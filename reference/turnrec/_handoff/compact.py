@@ -4,7 +4,6 @@ from turnrec._audit.summaries import quotation_warnings
 from turnrec._core.errors import Error
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
-from turnrec._core.versions import Versions
 from turnrec._handoff.briefing import Style
 from turnrec._handoff.fit import Fitter
 from turnrec._handoff.offer import Offer
@@ -13,6 +12,7 @@ from turnrec._handoff.store import Store
 from turnrec._handoff.summariser import Summariser
 from turnrec._handoff.summary import chosen
 from turnrec._handoff.target import Target
+from turnrec._history.versions import Versions
 
 
 def model_of(record: Record) -> str:

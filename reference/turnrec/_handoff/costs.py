@@ -7,9 +7,9 @@ from functools import cache
 from io import BytesIO
 
 from turnrec._core.types import Part, Tool
-from turnrec._core.vendor import json_object, type_of
 from turnrec._handoff.families import Family
 from turnrec._handoff.tokenizers import Count
+from turnrec._history.vendor import json_object, type_of
 from turnrec._render import Conversation
 
 # What a file of unknown size is taken for: a phone's photo, ten pages, a few minutes of video.

@@ -5,12 +5,12 @@ import re
 from itertools import accumulate
 from typing import NamedTuple
 
-from turnrec._core.known import known_parts
-from turnrec._core.parts import HARNESS, by, parts_of, seat, text, without
 from turnrec._core.types import Entry, Part, Tool
-from turnrec._core.vendor import is_from, json_object, raw_json
 from turnrec._handoff.offer import Offer, asks
 from turnrec._handoff.piece import Piece, new_piece
+from turnrec._history.known import known_parts
+from turnrec._history.parts import HARNESS, by, parts_of, seat, text, without
+from turnrec._history.vendor import is_from, json_object, raw_json
 from turnrec._render import wording
 
 # In characters. Cutting less than this saves no more than its note costs.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import SYSTEM, parts_of, seat
 from turnrec._core.text import counted
 from turnrec._handoff.briefing import Briefer, Style, is_by
 from turnrec._handoff.cuts import WHOLE, Cutter, Size, length
@@ -14,6 +13,7 @@ from turnrec._handoff.offer import Offer
 from turnrec._handoff.piece import Piece
 from turnrec._handoff.work import Line
 from turnrec._handoff.worth import BRIEF, Step, Worth
+from turnrec._history.parts import SYSTEM, parts_of, seat
 
 # A step that does not fit is tried in this many fractions.
 _FRACTIONS = 64

@@ -4,8 +4,15 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from turnrec._core.errors import Error
-from turnrec._core.marks import import_reports
-from turnrec._core.parts import (
+from turnrec._core.record import Record, graph_of
+from turnrec._core.types import Entry, Part
+from turnrec._formats import table
+from turnrec._formats.row import Format
+from turnrec._handoff.piece import Piece, new_piece
+from turnrec._handoff.pins import mates, pins_of
+from turnrec._handoff.target import Target
+from turnrec._history.marks import import_reports
+from turnrec._history.parts import (
     HARNESS,
     SYSTEM,
     author_of,
@@ -16,14 +23,7 @@ from turnrec._core.parts import (
     parts_of,
     seat,
 )
-from turnrec._core.record import Record, graph_of
-from turnrec._core.types import Entry, Part
-from turnrec._core.versions import Versions
-from turnrec._formats import table
-from turnrec._formats.row import Format
-from turnrec._handoff.piece import Piece, new_piece
-from turnrec._handoff.pins import mates, pins_of
-from turnrec._handoff.target import Target
+from turnrec._history.versions import Versions
 from turnrec._render import candidate
 from turnrec._traits.shapes import word
 

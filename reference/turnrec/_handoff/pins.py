@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.graph import ITEMS
-from turnrec._core.parts import calls_in, is_gone, is_whole, parts_of
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import quote
 from turnrec._core.types import Entry
-from turnrec._core.versions import Versions
+from turnrec._history.parts import calls_in, is_gone, is_whole, parts_of
+from turnrec._history.versions import Versions
 
 
 def pins_of(

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from turnrec._core.parts import is_gone, persons_words
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.piece import Piece
+from turnrec._history.parts import is_gone, persons_words
 
 
 @dataclass(frozen=True)

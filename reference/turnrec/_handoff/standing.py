@@ -7,7 +7,6 @@ openings are let in by their worth, and then those that were cut grow together.
 import re
 from collections.abc import Sequence
 
-from turnrec._core.parts import is_persons, parts_of, seat
 from turnrec._core.record import Record
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Entry, Part
@@ -16,6 +15,7 @@ from turnrec._handoff.briefing import recall_commands
 from turnrec._handoff.cuts import shortened
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.target import target_for
+from turnrec._history.parts import is_persons, parts_of, seat
 from turnrec._render import wording
 from turnrec._traits.hooks import Hooks
 

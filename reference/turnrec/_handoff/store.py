@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import count
 
-from turnrec._core.marks import mark
-from turnrec._core.parts import HARNESS, without
 from turnrec._core.record import graph_of
 from turnrec._core.types import Entry
 from turnrec._files.compose import now
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.piece import Piece
+from turnrec._history.marks import mark
+from turnrec._history.parts import HARNESS, without
 
 _NAMES = {"cut": "cut-", "briefing": "briefing-", "gap": "c", "summary": "c"}
 

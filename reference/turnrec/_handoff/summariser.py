@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.parts import UNKNOWN
 from turnrec._core.types import Author, Recipient, Usage
 from turnrec._handoff.recipient import model_named
 from turnrec._handoff.windows import window_size
+from turnrec._history.parts import UNKNOWN
 
 
 @dataclass(frozen=True)

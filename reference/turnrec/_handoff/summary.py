@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from turnrec._core.parts import SYSTEM, UNKNOWN, has_words, is_gone, seat, text
 from turnrec._core.text import counted
 from turnrec._core.types import Entry
 from turnrec._formats import table
@@ -13,6 +12,7 @@ from turnrec._handoff.fit import Fitter, Plan
 from turnrec._handoff.piece import Piece, new_piece
 from turnrec._handoff.summariser import Summariser, Summary, unusable
 from turnrec._handoff.tokenizers import counter
+from turnrec._history.parts import SYSTEM, UNKNOWN, has_words, is_gone, seat, text
 from turnrec._render import Profile, candidate, prepare, wording
 
 _TASK = """\

@@ -12,11 +12,11 @@ from typing import Literal
 
 import orjson
 
-from turnrec._core.known import known_parts
-from turnrec._core.parts import parts_of, seat
 from turnrec._core.text import printable
 from turnrec._core.types import Entry, Json, Part
 from turnrec._handoff.cuts import head_of
+from turnrec._history.known import known_parts
+from turnrec._history.parts import parts_of, seat
 
 Topic = Literal["files changed", "files read", "commands", "errors"]
 

@@ -16,10 +16,10 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import get_args
 
-from turnrec._core.parts import SYSTEM
 from turnrec._handoff.cuts import Cutter, Size
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.work import Line, Topic, Work, plans
+from turnrec._history.parts import SYSTEM
 
 _SHARES: dict[str, float] = {
     "newest request": 480,

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, text
 from turnrec._core.types import Author, Entry, Part, Tool, Usage
-from turnrec._core.vendor import raw_json
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, text
+from turnrec._history.vendor import raw_json
 from turnrec._import.builder import Builder
 from turnrec._import.facts import safe
 from turnrec._import.foreign import string

@@ -1,4 +1,4 @@
-"""Reading a request or a response. `_core/vendor.py` says what goes in `vendor.data`."""
+"""Reading a request or a response. `_history/vendor.py` says what goes in `vendor.data`."""
 
 import json
 from base64 import b64encode
@@ -8,11 +8,11 @@ from enum import Enum
 from typing import Any, TypeVar
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, only, without
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Origin, Part, Role, Tool
 from turnrec._core.values import sortable
-from turnrec._core.vendor import data_of, namespace_of, raw_json, vendor
+from turnrec._history.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, only, without
+from turnrec._history.vendor import data_of, namespace_of, raw_json, vendor
 from turnrec._import import (
     Builder,
     Foreign,

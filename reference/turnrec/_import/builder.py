@@ -8,9 +8,9 @@ from typing import Literal
 
 from turnrec._core.context import items_at
 from turnrec._core.graph import Link
-from turnrec._core.parts import HARNESS, UNKNOWN, text
 from turnrec._core.types import Author, Entry, Json, Origin, Part, Role, Usage
-from turnrec._core.vendor import raw_json
+from turnrec._history.parts import HARNESS, UNKNOWN, text
+from turnrec._history.vendor import raw_json
 from turnrec._import import facts
 from turnrec._import.foreign import LogRow, Misshapen, string
 from turnrec._import.ledger import Ledger

@@ -10,10 +10,10 @@ import re
 from datetime import UTC, datetime
 from typing import Any, Literal, cast
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, text
 from turnrec._core.types import Author, Part, Usage
 from turnrec._core.values import MAX_NUMBER
-from turnrec._core.vendor import raw_json
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, text
+from turnrec._history.vendor import raw_json
 from turnrec._import.foreign import Misshapen, members, string
 
 _TIME = re.compile(

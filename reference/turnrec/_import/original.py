@@ -16,7 +16,8 @@ from typing import IO, NamedTuple, Protocol, cast
 from turnrec._core.checker import Input
 from turnrec._core.errors import Error
 from turnrec._core.values import MAX_BYTES
-from turnrec._files.streams import GZIP, ZSTD, BadPacking, Truncated, opened, sniff
+from turnrec._files.streams import GZIP, BadPacking, Truncated, opened
+from turnrec._history.encodings import ZSTD, sniff
 from turnrec._import.foreign import Foreign, LogRow, members
 from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses

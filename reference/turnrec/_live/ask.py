@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from turnrec._convert.replies import append_reply
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.parts import text as text_part
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
 from turnrec._files.append import Appender, refuse_packed
 from turnrec._files.compose import new_header, now
+from turnrec._history.parts import text as text_part
 from turnrec._live.client import Overflow, Reply, Server, request_for
 from turnrec._render import Change
 

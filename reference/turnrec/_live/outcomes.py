@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from turnrec._core.text import quote
 from turnrec._core.types import Entry
-from turnrec._core.vendor import data_of
+from turnrec._history.vendor import data_of
 
 # Servers have many words for a reply that failed, so only those for a whole one are listed.
 _FINISHED = ("stop", "stop_sequence", "end_turn", "eos", "eos_token", "tool_calls", "function_call")

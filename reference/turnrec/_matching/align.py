@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from turnrec._core.graph import Link
-from turnrec._core.parts import SYSTEM, parts_of, seat, text
 from turnrec._core.types import Entry, Part
+from turnrec._history.parts import SYSTEM, parts_of, seat, text
 from turnrec._matching.content import Key, message_key, part_key, text_of
 from turnrec._matching.index import RecordIndex
 from turnrec._render import wording

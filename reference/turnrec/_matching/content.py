@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Iterable
 
-from turnrec._core.known import known_parts
-from turnrec._core.parts import REDACTED, parts_of
 from turnrec._core.types import Entry, Part
-from turnrec._core.vendor import data_of
+from turnrec._history.known import known_parts
+from turnrec._history.parts import REDACTED, parts_of
+from turnrec._history.vendor import data_of
 from turnrec._traits.shapes import word
 
 # A message's role, or a compaction's method, and what it holds.

@@ -7,9 +7,9 @@ from itertools import count
 
 from turnrec._core.context import items_at
 from turnrec._core.graph import Link
-from turnrec._core.marks import mark
-from turnrec._core.parts import HARNESS, UNKNOWN, by, parts_of, seat, without
 from turnrec._core.types import Entry, Part
+from turnrec._history.marks import mark
+from turnrec._history.parts import HARNESS, UNKNOWN, by, parts_of, seat, without
 from turnrec._matching.align import Exporter
 from turnrec._matching.content import part_key
 from turnrec._matching.index import INFERRED, RecordIndex, is_inferred, is_spoken

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from turnrec._core.context import items_at
 from turnrec._core.graph import ITEMS, NODES, Link
-from turnrec._core.parts import HARNESS, REDACTED, SYSTEM, has_parts, parts_of, seat
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry
+from turnrec._history.parts import HARNESS, REDACTED, SYSTEM, has_parts, parts_of, seat
 from turnrec._matching.content import (
     Key,
     content_of,

@@ -5,8 +5,8 @@ from itertools import chain
 from typing import Literal
 
 from turnrec._core.graph import NODES, Link
-from turnrec._core.parts import TOOL, calls_in, has_parts, parts_of, seat
 from turnrec._core.types import Entry, Part
+from turnrec._history.parts import TOOL, calls_in, has_parts, parts_of, seat
 from turnrec._matching import opening
 from turnrec._matching.align import Alignment, Exporter, is_filler
 from turnrec._matching.content import may_be_part, part_key, text_of

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from turnrec._core.graph import ITEMS, Link
-from turnrec._core.parts import REDACTED, SYSTEM, parts_of, seat
 from turnrec._core.types import Entry
+from turnrec._history.parts import REDACTED, SYSTEM, parts_of, seat
 from turnrec._matching.align import Alignment, Exporter
 from turnrec._matching.content import Key, is_rewritten, message_key, text_of
 from turnrec._matching.index import RecordIndex, is_spoken

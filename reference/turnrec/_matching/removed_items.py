@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from turnrec._core.context import items_at
 from turnrec._core.graph import Link
-from turnrec._core.marks import fitted
+from turnrec._history.marks import fitted
 from turnrec._matching.match import Match
 
 

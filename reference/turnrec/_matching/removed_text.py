@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from turnrec._core.digests import redacted_part
-from turnrec._core.parts import REDACTED, only, parts_of, seat, without
 from turnrec._core.text import some
 from turnrec._core.types import Entry, Part
 from turnrec._edit import escapes, matching, texts
 from turnrec._edit.literals import Literals, Repeats
 from turnrec._edit.tokens import mixes_letters_and_digits
 from turnrec._files.compose import salted
+from turnrec._history.parts import REDACTED, only, parts_of, seat, without
 from turnrec._matching.content import Key, message_key, redacted_passages, text_of
 from turnrec._matching.index import RecordIndex
 from turnrec._matching.match import Match

@@ -3,10 +3,10 @@
 from typing import Literal, NamedTuple
 
 from turnrec._convert.replies import read_reply
-from turnrec._core.parts import only, without
 from turnrec._core.types import Entry, Json
 from turnrec._formats import table
 from turnrec._formats.row import HistoryAction, Remembering, Wire
+from turnrec._history.parts import only, without
 from turnrec._import import Builder, Row
 from turnrec._import.facts import safe
 from turnrec._import.foreign import members

@@ -10,10 +10,10 @@ from typing import Any
 
 from turnrec._convert.replies import read_reply
 from turnrec._core.errors import Error
-from turnrec._core.parts import without
 from turnrec._core.types import Json
 from turnrec._formats import table
 from turnrec._formats.row import HistoryAction, Remembering, Wire
+from turnrec._history.parts import without
 from turnrec._import.losses import Losses
 from turnrec._recording.call import Call, Ender, HistoryCall
 from turnrec._recording.names import current_name

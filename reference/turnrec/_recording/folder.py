@@ -5,11 +5,11 @@ from collections import OrderedDict, defaultdict
 from contextlib import suppress
 
 from turnrec._core.errors import Error, InvalidRecord
-from turnrec._core.parts import has_parts, is_whole, parts_of, seat
 from turnrec._core.record import graph_of
 from turnrec._core.types import Entry
 from turnrec._edit.torn import read_whole_lines
 from turnrec._files import endings
+from turnrec._history.parts import has_parts, is_whole, parts_of, seat
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import is_rewritten, message_key
 from turnrec._matching.index import is_spoken

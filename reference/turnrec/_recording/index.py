@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from turnrec._core.context import items_at
-from turnrec._core.parts import SYSTEM, has_parts, is_whole, seat
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry
 from turnrec._formats import table
 from turnrec._formats.row import Remembering
+from turnrec._history.parts import SYSTEM, has_parts, is_whole, seat
 from turnrec._matching.content import call_id, message_key, text_of
 from turnrec._recording.call import Call
 

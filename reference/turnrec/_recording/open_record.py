@@ -7,12 +7,12 @@ from functools import partial
 from turnrec._convert.replies import Calls, append_reply
 from turnrec._convert.round_trip import round_trip
 from turnrec._core.errors import InvalidRecord, UsageError
-from turnrec._core.parts import has_words, is_whole
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry
 from turnrec._edit.torn import set_torn_line_aside
 from turnrec._files.append import Appender
 from turnrec._files.compose import new_header, now
+from turnrec._history.parts import has_words, is_whole
 from turnrec._import.api import CREDENTIALS
 from turnrec._import.facts import safe
 from turnrec._import.finish import add_mended

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from turnrec._core.parts import text
 from turnrec._core.types import Entry, Part, Tool
-from turnrec._core.vendor import json_object, raw_json, type_of
+from turnrec._history.parts import text
+from turnrec._history.vendor import json_object, raw_json, type_of
 from turnrec._render import files, wording
 from turnrec._render.conversation import Changes, Message
 from turnrec._render.select import Selection

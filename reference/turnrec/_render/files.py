@@ -3,9 +3,9 @@
 from base64 import b64decode
 from io import BytesIO
 
-from turnrec._core.parts import text
 from turnrec._core.types import Entry, Part
-from turnrec._core.vendor import data_of
+from turnrec._history.parts import text
+from turnrec._history.vendor import data_of
 from turnrec._render import wording
 from turnrec._render.conversation import Changes
 from turnrec._traits.profile import IMAGES, FileLimits, Profile

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from turnrec._core.known import known, known_parts, types_of
-from turnrec._core.parts import REDACTED, SYSTEM, only, parts_of, text, without
 from turnrec._core.types import Entry, Part, Role
-from turnrec._core.vendor import attributes_text, data_of, is_from, type_of
-from turnrec._core.versions import briefings_of
+from turnrec._history.known import known, known_parts, types_of
+from turnrec._history.parts import REDACTED, SYSTEM, only, parts_of, text, without
+from turnrec._history.vendor import attributes_text, data_of, is_from, type_of
+from turnrec._history.versions import briefings_of
 from turnrec._render import files, wording
 from turnrec._render.conversation import Changes, Message
 from turnrec._render.select import Selection, is_block, unchanged_prefixes

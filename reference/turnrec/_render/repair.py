@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from turnrec._core.parts import SYSTEM, text
+from turnrec._history.parts import SYSTEM, text
 from turnrec._render import wording
 from turnrec._render.calls import CallRepairs
 from turnrec._render.conversation import Changes, Conversation, Message

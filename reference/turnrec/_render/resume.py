@@ -12,10 +12,10 @@ from itertools import groupby
 from typing import Any
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, SYSTEM, text
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Json, Part
-from turnrec._core.versions import briefings_of
+from turnrec._history.parts import HARNESS, SYSTEM, text
+from turnrec._history.versions import briefings_of
 from turnrec._render import wording
 from turnrec._render.conversation import Changes, Exported, Message
 from turnrec._render.repair import prepare

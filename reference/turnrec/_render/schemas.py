@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from turnrec._core.types import Json
-from turnrec._core.vendor import json_object, raw_json
+from turnrec._history.vendor import json_object, raw_json
 from turnrec._traits.profile import Profile
 from turnrec._traits.shapes import at, objects
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from turnrec._core.context import parse_recipient
 from turnrec._core.errors import UsageError
-from turnrec._core.marks import import_reports
-from turnrec._core.parts import parts_of
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Part, Recipient, Tool
-from turnrec._core.vendor import is_derived, is_from, type_of
-from turnrec._core.versions import Versions, is_summary
+from turnrec._history.marks import import_reports
+from turnrec._history.parts import parts_of
+from turnrec._history.vendor import is_derived, is_from, type_of
+from turnrec._history.versions import Versions, is_summary
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
 from turnrec._traits.shapes import word

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from turnrec._core.parts import SYSTEM, parts_of, text
 from turnrec._core.record import graph_of
 from turnrec._core.types import Entry, Part
-from turnrec._core.vendor import data_of, is_derived
+from turnrec._history.parts import SYSTEM, parts_of, text
+from turnrec._history.vendor import data_of, is_derived
 from turnrec._render import files, wording
 from turnrec._render.conversation import Changes
 from turnrec._render.select import Selection

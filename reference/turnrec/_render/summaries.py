@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from turnrec._core.parts import has_words
 from turnrec._core.types import Entry, Part
-from turnrec._core.vendor import is_from
-from turnrec._core.versions import Versions
+from turnrec._history.parts import has_words
+from turnrec._history.vendor import is_from
+from turnrec._history.versions import Versions
 from turnrec._render.conversation import Changes
 from turnrec._render.select import Selection, is_block
 from turnrec._traits.profile import Profile

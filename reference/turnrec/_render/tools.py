@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from hashlib import sha256
 from itertools import count
 
-from turnrec._core.parts import parts_of
 from turnrec._core.types import Entry, Part, Tool
-from turnrec._core.vendor import is_from, json_object, namespace_of, raw_json, type_of
+from turnrec._history.parts import parts_of
+from turnrec._history.vendor import is_from, json_object, namespace_of, raw_json, type_of
 from turnrec._render import schemas
 from turnrec._render.conversation import Changes
 from turnrec._render.select import Selection

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Literal
 
-from turnrec._core.parts import REDACTED
 from turnrec._core.text import printable
 from turnrec._core.types import Author, Part
+from turnrec._history.parts import REDACTED
 
 _NOTE, _TAG = "[Harness note: ", "quoted"
 _A_NOTE = rf"{re.escape(_NOTE)}[^\[\]]*+\]"

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Iterable
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import without
 from turnrec._core.types import Json, Part, Tool
-from turnrec._core.vendor import data_of, json_object
+from turnrec._history.parts import without
+from turnrec._history.vendor import data_of, json_object
 from turnrec._render.check import RequestCheck
 from turnrec._render.conversation import Exported, Message
 from turnrec._render.repair import prepare

@@ -10,10 +10,10 @@ from pathlib import Path
 from turnrec._convert.conversations import Outcome
 from turnrec._convert.onto import read_original
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.parts import is_persons
 from turnrec._core.text import quote
 from turnrec._formats import table
 from turnrec._formats.stored import Stored, start_of
+from turnrec._history.parts import is_persons
 from turnrec._sessions.links import session_id
 
 Warn = Callable[[str], object]

@@ -11,11 +11,11 @@ from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
-from turnrec._files.json_text import Route, with_added, with_removed, with_replaced
 from turnrec._files.write import created
 from turnrec._formats import table
 from turnrec._handoff.briefing import program
 from turnrec._sessions.hook import COMPACTED
+from turnrec._sessions.json_text import Route, with_added, with_removed, with_replaced
 from turnrec._traits.hooks import Hooks
 
 # Wherever turnrec was installed at the time. A longer line of shell is the person's own.

@@ -15,13 +15,13 @@ from pathlib import Path
 from turnrec._convert.conversations import Outcome
 from turnrec._convert.onto import read_original
 from turnrec._core.errors import Error
-from turnrec._core.parts import has_parts, is_whole, seat
 from turnrec._core.types import Entry
 from turnrec._edit.redact import without_originals_digests
 from turnrec._edit.torn import rewriting
 from turnrec._files.read import stream
 from turnrec._files.write import write
 from turnrec._formats import table
+from turnrec._history.parts import has_parts, is_whole, seat
 from turnrec._matching.index import is_spoken
 from turnrec._sessions import folder
 from turnrec._traits.shapes import word

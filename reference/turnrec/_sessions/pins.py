@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from turnrec._core.errors import UsageError
-from turnrec._core.known import known_parts
-from turnrec._core.parts import is_gone, is_persons, parts_of
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, quote
-from turnrec._core.versions import Versions
+from turnrec._history.known import known_parts
+from turnrec._history.parts import is_gone, is_persons, parts_of
+from turnrec._history.versions import Versions
 
 
 def pins_for(record: Record, asked: Iterable[str]) -> list[str]:

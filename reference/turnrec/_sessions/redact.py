@@ -12,10 +12,8 @@ from pathlib import Path
 from turnrec._convert.file_names import title_stem
 from turnrec._convert.onto import read_original
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.parts import has_parts, is_whole, parts_of, without
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
-from turnrec._core.vendor import raw_json
 from turnrec._edit import matching, scanner
 from turnrec._edit.fingerprints import with_new_tags
 from turnrec._edit.redact import NothingToRedact, RedactionReport, redaction
@@ -23,10 +21,13 @@ from turnrec._edit.torn import read_whole_lines, rewriting, torn_files
 from turnrec._files.compose import new_header
 from turnrec._files.endings import USUAL, is_generated
 from turnrec._files.read import read
-from turnrec._files.streams import GZIP, ZSTD, opened, whole_lines
+from turnrec._files.streams import GZIP, opened, whole_lines
 from turnrec._files.write import write
 from turnrec._formats import table
 from turnrec._formats.stored import first_with
+from turnrec._history.encodings import ZSTD
+from turnrec._history.parts import has_parts, is_whole, parts_of, without
+from turnrec._history.vendor import raw_json
 from turnrec._matching.content import Key, message_key
 from turnrec._matching.removed_text import finders, is_key, pieces_of
 from turnrec._render.resume import MARK

@@ -7,10 +7,10 @@ from contextlib import suppress
 from turnrec._convert.conversations import Outcome
 from turnrec._convert.onto import Unrelated, continued, read_original
 from turnrec._core.errors import Error
-from turnrec._core.parts import parts_of
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
 from turnrec._edit.torn import read_whole_lines
+from turnrec._history.parts import parts_of
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import message_key
 from turnrec._matching.index import is_spoken

@@ -12,13 +12,13 @@ from turnrec._convert.export import exported
 from turnrec._core.errors import UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import quote
-from turnrec._core.vendor import raw_json
 from turnrec._files.keys import PrivateKey
 from turnrec._formats import table
 from turnrec._handoff.hand_off import handed_on
 from turnrec._handoff.offer import Offer
 from turnrec._handoff.report import HandoffReport
 from turnrec._handoff.target import Target
+from turnrec._history.vendor import raw_json
 from turnrec._render import Change, Exported
 from turnrec._sessions import folder, store
 from turnrec._sessions.pins import pins_for

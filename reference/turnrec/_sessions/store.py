@@ -9,7 +9,6 @@ from typing import Any
 from turnrec._convert.conversations import Outcome
 from turnrec._convert.onto import Unrelated, continued, continuing, read_original, stored
 from turnrec._core.errors import Error
-from turnrec._core.parts import only
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
 from turnrec._edit.torn import read_whole_lines, set_torn_line_aside
@@ -17,6 +16,7 @@ from turnrec._files.append import Appender
 from turnrec._files.compose import new_header
 from turnrec._files.keys import PrivateKey
 from turnrec._files.write import serialise_checked
+from turnrec._history.parts import only
 from turnrec._import.finish import begun
 from turnrec._sessions import folder
 from turnrec._sessions.links import Link, Links

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from turnrec._core.types import Part, Tool
-from turnrec._core.vendor import data_of
+from turnrec._history.vendor import data_of
 
 Meaning = Literal[
     # Another model took the reply over here. Of what stands before, only text and finished calls

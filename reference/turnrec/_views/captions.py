@@ -1,7 +1,7 @@
 """Short descriptions of entries, for people."""
 
-from turnrec._core.parts import model_label
 from turnrec._core.types import Author, Entry, Part
+from turnrec._history.parts import model_label
 
 
 def author_label(author: Author) -> str:

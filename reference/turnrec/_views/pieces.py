@@ -7,8 +7,8 @@ from typing import Literal, Required, TypedDict
 
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Entry, Part
-from turnrec._core.vendor import json_object
 from turnrec._handoff.work import files_of
+from turnrec._history.vendor import json_object
 from turnrec._views.calls import Field, edit_gist, field, fields_of, short_path
 from turnrec._views.captions import author_label
 

@@ -13,12 +13,12 @@ import orjson
 from turnrec._core.context import fidelity, items_at, lineage
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.graph import ITEMS
-from turnrec._core.parts import has_parts, parts_of, seat
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, printable, quote
 from turnrec._core.types import Author, Entry, Part, Role
 from turnrec._core.values import walk
-from turnrec._core.versions import Versions
+from turnrec._history.parts import has_parts, parts_of, seat
+from turnrec._history.versions import Versions
 from turnrec._render import wording
 
 # In characters. A page is within what coding agents let a command print.

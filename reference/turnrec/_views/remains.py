@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from turnrec._core.marks import copied_from
-from turnrec._core.parts import parts_of
 from turnrec._core.record import Record
 from turnrec._core.types import Entry, Part
+from turnrec._history.marks import copied_from
+from turnrec._history.parts import parts_of
 from turnrec._import.agents import DEEP_SUBAGENT, NO_SUBAGENT, UNREAD_SUBAGENT
 from turnrec._render import wording
 

@@ -7,12 +7,12 @@ from typing import Required, TypedDict
 from turnrec._core.anchors import last_seals, redacted_since
 from turnrec._core.context import fidelity
 from turnrec._core.graph import ITEMS, Link
-from turnrec._core.parts import model_label
 from turnrec._core.record import Record, graph_of
 from turnrec._core.signatures import fingerprint
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Budget, Entry, Recipient
-from turnrec._core.versions import briefings_of
+from turnrec._history.parts import model_label
+from turnrec._history.versions import briefings_of
 from turnrec._views.captions import author_label
 from turnrec._views.pieces import Piece, gist, harmless, pieces_of, with_redactions_joined
 from turnrec._views.remains import is_cleared, listed_by

@@ -1,9 +1,9 @@
 """Reads Anthropic's content blocks, in a request, a response or an agent's log."""
 
-from turnrec._core.parts import without
 from turnrec._core.types import Author, Part, Usage
-from turnrec._core.vendor import data_of, raw_json, type_of
 from turnrec._formats.anthropic import PROFILE
+from turnrec._history.parts import without
+from turnrec._history.vendor import data_of, raw_json, type_of
 from turnrec._import import Foreign, array, as_text, file, members, model, string, usage
 from turnrec._import.api import Reader
 

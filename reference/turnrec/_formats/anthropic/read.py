@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import without
 from turnrec._core.types import Json, Part, Role
-from turnrec._core.vendor import type_of
 from turnrec._formats.anthropic.blocks import BlockReader, credit_fallbacks, usage_of
+from turnrec._history.parts import without
+from turnrec._history.vendor import type_of
 from turnrec._import import Builder, Foreign, Original, Row, an_object, array, members, model
 from turnrec._import.api import from_sdk, refuse_errors
 

@@ -1,8 +1,8 @@
 """Messages over HTTP."""
 
-from turnrec._core.parts import without
 from turnrec._core.types import Entry, Json
-from turnrec._core.vendor import json_object
+from turnrec._history.parts import without
+from turnrec._history.vendor import json_object
 from turnrec._traits.shapes import word
 
 # The API's own, Google Cloud's and Bedrock's.

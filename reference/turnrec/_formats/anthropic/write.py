@@ -4,11 +4,11 @@ from base64 import b64decode
 from itertools import takewhile
 from typing import Any
 
-from turnrec._core.parts import only, without
 from turnrec._core.types import Json, Part, Tool
-from turnrec._core.vendor import json_object
 from turnrec._formats.anthropic import profile_for
 from turnrec._formats.anthropic.check import AnthropicCheck
+from turnrec._history.parts import only, without
+from turnrec._history.vendor import json_object
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, described, is_image, parsed

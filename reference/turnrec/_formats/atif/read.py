@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, TOOL, UNKNOWN, without
 from turnrec._core.types import Author, Part, Role
-from turnrec._core.vendor import raw_json
 from turnrec._formats.atif import steps
+from turnrec._history.parts import HARNESS, TOOL, UNKNOWN, without
+from turnrec._history.vendor import raw_json
 from turnrec._import import (
     Builder,
     Foreign,

@@ -1,9 +1,9 @@
 """A step's content, as parts."""
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, by
 from turnrec._core.types import Author, Part, Usage
-from turnrec._core.vendor import vendor
+from turnrec._history.parts import HARNESS, by
+from turnrec._history.vendor import vendor
 from turnrec._import import (
     Builder,
     Foreign,

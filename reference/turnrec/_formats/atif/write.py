@@ -5,10 +5,10 @@ from collections import deque
 from copy import deepcopy
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, without
 from turnrec._core.types import Entry, Json, Part, Usage
-from turnrec._core.vendor import json_object
-from turnrec._core.versions import Versions
+from turnrec._history.parts import HARNESS, without
+from turnrec._history.vendor import json_object
+from turnrec._history.versions import Versions
 from turnrec._render import Exported, Message, Profile, Selection, wording
 from turnrec._render.calls import CallRepairs
 from turnrec._render.conversation import Changes

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN, text, without
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Part, Role
 from turnrec._formats.chatgpt.assets import Assets
 from turnrec._formats.chatgpt.declared import OF_BLANK_NODE
+from turnrec._history.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN, text, without
 from turnrec._import import (
     Builder,
     Foreign,

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, text
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Part
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, text
 from turnrec._import import (
     Builder,
     Foreign,

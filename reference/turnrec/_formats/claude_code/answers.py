@@ -7,9 +7,9 @@ the rest follows in a user turn. A tool can print any text, so the wording alone
 import re
 from collections.abc import Iterator, Sequence
 
-from turnrec._core.parts import HUMAN, text
 from turnrec._core.types import Part
 from turnrec._formats.claude_code.authors import interjection
+from turnrec._history.parts import HUMAN, text
 from turnrec._import import Foreign, array, members, string
 from turnrec._import.agents import Piece, cut
 

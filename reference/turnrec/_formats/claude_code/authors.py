@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN
 from turnrec._core.types import Author, Part
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN
 from turnrec._import import Foreign, array, members, model, string
 from turnrec._import.agents import Piece, Span, cut, typed_spans
 from turnrec._render.wording import is_ours

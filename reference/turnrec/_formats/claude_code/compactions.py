@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import takewhile
 
-from turnrec._core.parts import HARNESS, by, without
 from turnrec._formats.anthropic.blocks import BlockReader
 from turnrec._formats.claude_code.log import Line, Log, parent_of, uuid_of
 from turnrec._formats.claude_code.session import Session
+from turnrec._history.parts import HARNESS, by, without
 from turnrec._import import Foreign, array, members, model, string
 
 

@@ -9,8 +9,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from turnrec._core.parts import HARNESS, HUMAN, text
 from turnrec._formats.claude_code import answers, authors
+from turnrec._history.parts import HARNESS, HUMAN, text
 from turnrec._import import Foreign, LogRow, array, members, string
 
 

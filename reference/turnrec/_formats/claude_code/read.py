@@ -7,11 +7,11 @@ from functools import cached_property
 from glob import escape
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, HUMAN
 from turnrec._core.types import Author
 from turnrec._formats.claude_code.log import Line, Log
 from turnrec._formats.claude_code.session import Session
 from turnrec._formats.claude_code.tree import Tree
+from turnrec._history.parts import HARNESS, HUMAN
 from turnrec._import import (
     Builder,
     Original,

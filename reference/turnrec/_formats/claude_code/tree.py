@@ -8,13 +8,13 @@ it becomes one chain, and what follows any of its rows follows the whole of it.
 from datetime import datetime
 from math import nan
 
-from turnrec._core.parts import HARNESS, TOOL
 from turnrec._core.types import Author, Part
 from turnrec._formats.anthropic.blocks import BlockReader, credit_fallbacks, usage_of
 from turnrec._formats.claude_code import answers, authors
 from turnrec._formats.claude_code.compactions import Compactions
 from turnrec._formats.claude_code.log import QUEUED, Line, Log, parent_of, uuid_of
 from turnrec._formats.claude_code.session import Round, Session
+from turnrec._history.parts import HARNESS, TOOL
 from turnrec._import import (
     Foreign,
     an_object,

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from uuid import uuid4
 
-from turnrec._core.parts import HARNESS
 from turnrec._core.types import Json
 from turnrec._files.compose import now
 from turnrec._formats import anthropic
 from turnrec._formats.anthropic.write import plain_blocks
 from turnrec._formats.claude_code.sessions import project_folder
+from turnrec._history.parts import HARNESS
 from turnrec._render import Exported, Message, Selection, resume
 from turnrec._render.conversation import Changes
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
 from turnrec._core.types import Author, Part
 from turnrec._formats.claude_code import authors as claude_code
 from turnrec._formats.codex import items
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
 from turnrec._import import Foreign, LogRow, array, members, model, string
 from turnrec._import.agents import Piece, Span, cut, typed_spans
 from turnrec._render.wording import is_ours

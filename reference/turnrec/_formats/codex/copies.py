@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Hashable
 from datetime import datetime
 
-from turnrec._core.vendor import raw_json
 from turnrec._formats.codex import files, items
+from turnrec._history.vendor import raw_json
 from turnrec._import import Foreign, LogRow, members, string
 
 _TIMED = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")  # Such an id starts with its time.

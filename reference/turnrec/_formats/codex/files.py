@@ -3,7 +3,7 @@
 import re
 
 from turnrec._core.errors import Error
-from turnrec._core.vendor import raw_json
+from turnrec._history.vendor import raw_json
 from turnrec._import import Foreign, LogRow, Original, label, members, string, unpacked_name
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
-from turnrec._core.parts import only
 from turnrec._core.types import Part, Role, Tool
-from turnrec._core.vendor import raw_json, vendor
 from turnrec._formats.openai_responses.items import COMPACTIONS, STEERING, ItemReader
+from turnrec._history.parts import only
+from turnrec._history.vendor import raw_json, vendor
 from turnrec._import import Foreign, array, file, label, members, string
 from turnrec._import.agents import declaration
 

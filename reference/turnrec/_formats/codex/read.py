@@ -3,12 +3,12 @@
 import re
 from collections import deque
 
-from turnrec._core.parts import HARNESS, HUMAN
 from turnrec._core.types import Author
-from turnrec._core.vendor import raw_json
 from turnrec._formats.codex import copies, files
 from turnrec._formats.codex.files import about_of
 from turnrec._formats.codex.rollout import Rollout
+from turnrec._history.parts import HARNESS, HUMAN
+from turnrec._history.vendor import raw_json
 from turnrec._import import Builder, Foreign, LogRow, Original, branches, members, model, string
 from turnrec._import.agents import NO_SUBAGENT
 

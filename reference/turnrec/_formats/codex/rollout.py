@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
 from turnrec._core.types import Author, Origin, Part, Usage
-from turnrec._core.vendor import json_object
 from turnrec._formats.codex import copies, files, items
 from turnrec._formats.codex.authors import Authors, imported_pieces, imported_reply, start_of
 from turnrec._formats.openai_responses.items import COMPACTIONS
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
+from turnrec._history.vendor import json_object
 from turnrec._import import Builder, Foreign, LogRow, array, as_text, members, model, string, usage
 from turnrec._import.agents import BOOKKEEPING, attributed, count, keep, unknown
 from turnrec._traits.makers import maker_of

@@ -4,8 +4,6 @@ import os
 from collections.abc import Container, Iterator
 from uuid import uuid4
 
-from turnrec._core.known import known_parts
-from turnrec._core.parts import parts_of
 from turnrec._core.types import Json
 from turnrec._files.compose import now
 from turnrec._formats.codex.items import words
@@ -13,6 +11,8 @@ from turnrec._formats.codex.sessions import day_and_name
 from turnrec._formats.openai_responses import PROFILE
 from turnrec._formats.openai_responses.check import ResponsesCheck
 from turnrec._formats.openai_responses.write import ResponsesSpeller
+from turnrec._history.known import known_parts
+from turnrec._history.parts import parts_of
 from turnrec._import import Foreign
 from turnrec._render import Exported, Selection, resume, wording
 from turnrec._render.conversation import Changes

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from turnrec._core.types import Json, Part, Recipient, Tool
-from turnrec._core.vendor import data_of, type_of
 from turnrec._formats.row import Api, Format
+from turnrec._history.vendor import data_of, type_of
 from turnrec._traits.layout import Layout
 from turnrec._traits.profile import API, IMAGES, PDF, SOUNDS, Profile
 from turnrec._traits.shapes import at, has, messages_in, objects, word

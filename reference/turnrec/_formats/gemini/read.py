@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import only, without
 from turnrec._core.text import quote
 from turnrec._core.types import Part, Role, Tool
-from turnrec._core.vendor import raw_json
 from turnrec._formats.gemini import PROFILE
 from turnrec._formats.gemini.schema import camel
+from turnrec._history.parts import only, without
+from turnrec._history.vendor import raw_json
 from turnrec._import import (
     Builder,
     Foreign,

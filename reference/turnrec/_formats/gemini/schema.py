@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from turnrec._core.types import Json, Tool
-from turnrec._core.vendor import data_of, json_object, raw_json
+from turnrec._history.vendor import data_of, json_object, raw_json
 
 # REST writes a 64-bit integer as a string.
 _COUNT = re.compile("(min|max)(Items|Length|Properties)")

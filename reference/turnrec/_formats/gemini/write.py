@@ -3,11 +3,11 @@
 from itertools import takewhile
 from typing import Any
 
-from turnrec._core.parts import without
 from turnrec._core.types import Json, Part
-from turnrec._core.vendor import json_object
 from turnrec._formats.gemini import profile_for
 from turnrec._formats.gemini.check import GeminiCheck
+from turnrec._history.parts import without
+from turnrec._history.vendor import json_object
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, described, joined, parsed

@@ -2,10 +2,10 @@
 
 import re
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL
 from turnrec._core.types import Author, Part
 from turnrec._formats.gemini_cli import MARK
 from turnrec._formats.gemini_cli.log import Message, blocks, text_of
+from turnrec._history.parts import HARNESS, HUMAN, TOOL
 from turnrec._import import members, model, string
 from turnrec._import.agents import Piece, cut, cut_off, typed_spans
 from turnrec._import.facts import stated_author

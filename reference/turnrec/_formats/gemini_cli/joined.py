@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
-from turnrec._core.vendor import raw_json
 from turnrec._formats.gemini_cli.log import Message
+from turnrec._history.vendor import raw_json
 from turnrec._import import Foreign, members
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from turnrec._core.parts import only
 from turnrec._formats.gemini_cli import CONTEXT
+from turnrec._history.parts import only
 from turnrec._import import (
     Builder,
     Foreign,

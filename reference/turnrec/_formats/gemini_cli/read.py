@@ -4,9 +4,9 @@ import re
 from collections import deque
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HUMAN
 from turnrec._formats.gemini_cli.history import History
 from turnrec._formats.gemini_cli.log import Log
+from turnrec._history.parts import HUMAN
 from turnrec._import import Builder, Original, branches, model, string
 from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT, name_of
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable
 
-from turnrec._core.parts import HARNESS, TOOL, by, without
 from turnrec._core.types import Author, Part, Usage
-from turnrec._core.vendor import data_of, raw_json
 from turnrec._formats.gemini import UNSIGNED_CALL
 from turnrec._formats.gemini.read import GeminiReader
 from turnrec._formats.gemini_cli import authors
 from turnrec._formats.gemini_cli.log import Message, blocks
+from turnrec._history.parts import HARNESS, TOOL, by, without
+from turnrec._history.vendor import data_of, raw_json
 from turnrec._import import Builder, Foreign, array, members, string, usage
 from turnrec._import.agents import Piece, attributed, keep
 

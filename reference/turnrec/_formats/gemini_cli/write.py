@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from uuid import uuid4
 
-from turnrec._core.parts import HARNESS, only, text
 from turnrec._core.types import Json, Part
 from turnrec._files.compose import now
 from turnrec._formats import gemini
 from turnrec._formats.gemini.write import spelt_file
 from turnrec._formats.gemini_cli import DROPPED, MARK
 from turnrec._formats.gemini_cli.sessions import project_hash
+from turnrec._history.parts import HARNESS, only, text
 from turnrec._render import Exported, Message, Selection, resume, wording
 from turnrec._render.conversation import Changes
 from turnrec._render.write import joined, parsed

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from turnrec._core.parts import without
 from turnrec._core.text import printable
 from turnrec._formats.markdown import exported, specstory
 from turnrec._formats.markdown.front_matter import MOST_LINES, front_matter
 from turnrec._formats.markdown.labelled import MODEL_ID, TIME_ELEMENT
 from turnrec._formats.markdown.labels import PEOPLE, label_of
 from turnrec._formats.markdown.transcript import RULE, lines_of
+from turnrec._history.parts import without
 from turnrec._import import Foreign, Misshapen, members, time
 from turnrec._import.foreign import parsed
 from turnrec._import.holdings import texts_in

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from turnrec._core.parts import HUMAN, TOOL, UNKNOWN, text
 from turnrec._core.types import Author, Part
 from turnrec._formats.markdown.front_matter import front_matter
 from turnrec._formats.markdown.labels import PEOPLE, Label, after_rule, find_labels
@@ -17,6 +16,7 @@ from turnrec._formats.markdown.transcript import (
     trimmed,
     without_rule,
 )
+from turnrec._history.parts import HUMAN, TOOL, UNKNOWN, text
 from turnrec._import import Builder, model, time
 
 _VOICE = re.compile(r"#+ *Voice Conversation: *+(\S*+)\s*$", re.IGNORECASE)

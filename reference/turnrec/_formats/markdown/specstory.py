@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from turnrec._core.parts import HARNESS, UNKNOWN
 from turnrec._core.types import Author, Part
 from turnrec._formats.claude_code import authors as claude_code
 from turnrec._formats.codex import authors as codex
@@ -22,6 +21,7 @@ from turnrec._formats.markdown.transcript import (
     spans,
     without_rule,
 )
+from turnrec._history.parts import HARNESS, UNKNOWN
 from turnrec._import import Builder, model, time
 from turnrec._import.agents import attributed
 

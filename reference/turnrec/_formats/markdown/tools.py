@@ -4,7 +4,6 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
-from turnrec._core.parts import HARNESS, HUMAN, UNKNOWN, text
 from turnrec._core.types import Author, Part
 from turnrec._formats.markdown.front_matter import front_matter
 from turnrec._formats.markdown.transcript import (
@@ -15,6 +14,7 @@ from turnrec._formats.markdown.transcript import (
     trimmed,
     without_rule,
 )
+from turnrec._history.parts import HARNESS, HUMAN, UNKNOWN, text
 from turnrec._import import Builder, model, time
 
 AIDER = re.compile(r"# aider chat started at (.*)", re.I)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import text, without
 from turnrec._core.types import Json, Part, Role, Tool, Usage
-from turnrec._core.vendor import data_of, raw_json
 from turnrec._formats.openai_chat import PROFILE
+from turnrec._history.parts import text, without
+from turnrec._history.vendor import data_of, raw_json
 from turnrec._import import (
     Builder,
     Foreign,

@@ -1,8 +1,8 @@
 """Chat Completions over HTTP."""
 
-from turnrec._core.parts import without
 from turnrec._core.types import Json
-from turnrec._core.vendor import json_object
+from turnrec._history.parts import without
+from turnrec._history.vendor import json_object
 from turnrec._traits.shapes import word
 
 PATH = "/chat/completions"

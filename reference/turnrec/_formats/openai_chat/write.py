@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from turnrec._core.parts import text
 from turnrec._core.types import Json, Part, Tool
-from turnrec._core.vendor import data_of, is_from, json_object
 from turnrec._formats.openai_chat import profile_for
 from turnrec._formats.openai_chat.check import ChatCheck
+from turnrec._history.parts import text
+from turnrec._history.vendor import data_of, is_from, json_object
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, data_url, described, is_bare, is_image, joined, parsed

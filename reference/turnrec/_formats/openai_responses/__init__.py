@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from turnrec._core.types import Json, Part
-from turnrec._core.vendor import data_of, type_of
 from turnrec._formats import openai_chat
 from turnrec._formats.row import Api, Format
+from turnrec._history.vendor import data_of, type_of
 from turnrec._traits.layout import Layout
 from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF
 from turnrec._traits.shapes import at, blocks_in, in_batch_line, objects, word

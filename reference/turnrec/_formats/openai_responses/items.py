@@ -1,9 +1,9 @@
 """Reads the items of the Responses API, in a request, a response or an agent's log."""
 
-from turnrec._core.parts import only, without
 from turnrec._core.types import Part
-from turnrec._core.vendor import raw_json
 from turnrec._formats.openai_responses import CLIENT_CALLS, PROFILE
+from turnrec._history.parts import only, without
+from turnrec._history.vendor import raw_json
 from turnrec._import import Foreign, as_text, file, members, string
 from turnrec._import.api import Reader
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HARNESS, by, without
 from turnrec._core.types import Author, Part, Tool
-from turnrec._core.vendor import namespace_of, raw_json
 from turnrec._formats.openai_responses import ASKING, run_by_provider
 from turnrec._formats.openai_responses.items import COMPACTIONS, STEERING, ItemReader
+from turnrec._history.parts import HARNESS, by, without
+from turnrec._history.vendor import namespace_of, raw_json
 from turnrec._import import (
     Builder,
     Foreign,

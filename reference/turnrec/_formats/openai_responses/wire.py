@@ -3,10 +3,10 @@
 import re
 from urllib.parse import unquote
 
-from turnrec._core.parts import without
 from turnrec._core.types import Entry, Json
-from turnrec._core.vendor import data_of
 from turnrec._formats.row import HistoryAction
+from turnrec._history.parts import without
+from turnrec._history.vendor import data_of
 from turnrec._traits.shapes import at, word
 
 PATH = "/responses(/compact)?"

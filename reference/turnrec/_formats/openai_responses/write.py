@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from turnrec._core.parts import only, without
 from turnrec._core.types import Json, Part, Tool
-from turnrec._core.vendor import json_object, namespace_of
 from turnrec._formats.openai_responses import PROFILE, output_type
 from turnrec._formats.openai_responses.check import ResponsesCheck
+from turnrec._history.parts import only, without
+from turnrec._history.vendor import json_object, namespace_of
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
 from turnrec._render.write import Speller, data_url, described, is_bare, is_image, joined, parsed

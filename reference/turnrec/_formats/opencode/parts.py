@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from turnrec._core.parts import text, without
 from turnrec._core.types import Author, Json, Part, Usage
-from turnrec._core.vendor import vendor
 from turnrec._formats.opencode import UNNAMED
+from turnrec._history.parts import text, without
+from turnrec._history.vendor import vendor
 from turnrec._import import Builder, Foreign, array, as_text, file, members, model, string, usage
 from turnrec._import.agents import Piece, cut_off
 from turnrec._import.facts import safe

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Iterable
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import HUMAN
 from turnrec._formats.opencode.session import Session
+from turnrec._history.parts import HUMAN
 from turnrec._import import (
     Builder,
     Foreign,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, by, only, text
 from turnrec._core.types import Author, Json, Part
 from turnrec._formats.opencode import parts
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, by, only, text
 from turnrec._import import Builder, Foreign, an_object, array, as_text, label, members, string
 from turnrec._import.agents import Piece, attributed, count, cut, keep, typed_spans, unknown
 from turnrec._render.wording import is_ours

@@ -7,11 +7,11 @@ from datetime import datetime
 from itertools import count
 from uuid import uuid4
 
-from turnrec._core.parts import HARNESS
 from turnrec._core.types import Json, Part
 from turnrec._files.compose import now
 from turnrec._formats import anthropic
 from turnrec._formats.opencode import UNNAMED
+from turnrec._history.parts import HARNESS
 from turnrec._render import Exported, Message, Selection, resume
 from turnrec._render.conversation import Changes
 from turnrec._render.write import joined, parsed

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from turnrec._core.parts import HUMAN, by, text, without
 from turnrec._core.types import Author, Json, Part, Usage
-from turnrec._core.vendor import json_object, vendor
+from turnrec._history.parts import HUMAN, by, text, without
+from turnrec._history.vendor import json_object, vendor
 from turnrec._import import (
     Builder,
     Foreign,

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
-from turnrec._core.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, without
 from turnrec._core.types import Json, Part
 from turnrec._formats.pi import messages
 from turnrec._formats.pi.messages import Prompt
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, without
 from turnrec._import import (
     Builder,
     Foreign,

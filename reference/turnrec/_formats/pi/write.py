@@ -6,11 +6,11 @@ from dataclasses import replace
 from datetime import datetime
 from uuid import uuid4
 
-from turnrec._core.parts import HARNESS
 from turnrec._core.types import Json, Part
 from turnrec._files.compose import now
 from turnrec._formats import anthropic
 from turnrec._formats.pi.messages import UNNAMED
+from turnrec._history.parts import HARNESS
 from turnrec._render import Exported, Message, Selection, resume
 from turnrec._render.conversation import Changes
 from turnrec._render.write import parsed

@@ -7,9 +7,9 @@ sides, so neither says who the author is.
 from collections.abc import Iterator
 
 from turnrec._core.errors import Error
-from turnrec._core.parts import TOOL, UNKNOWN, without
 from turnrec._core.types import Part, Role, Tool
-from turnrec._core.vendor import vendor
+from turnrec._history.parts import TOOL, UNKNOWN, without
+from turnrec._history.vendor import vendor
 from turnrec._import import (
     Builder,
     Foreign,

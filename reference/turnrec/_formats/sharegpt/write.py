@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from turnrec._core.parts import author_of
 from turnrec._core.types import Json, Part, Tool
-from turnrec._core.vendor import data_of, is_from, json_object, raw_json
+from turnrec._history.parts import author_of
+from turnrec._history.vendor import data_of, is_from, json_object, raw_json
 from turnrec._render import Exported, Message, Profile, Selection, prepare
 from turnrec._render.conversation import Changes
 

@@ -5,12 +5,12 @@ import warnings
 from typing import Any
 
 from turnrec._core.errors import Error, RecordWarning
-from turnrec._core.parts import HARNESS
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Json
 from turnrec._edit.draft import Draft
 from turnrec._handoff.hand_off import hand_off
 from turnrec._handoff.summariser import Summary
+from turnrec._history.parts import HARNESS
 from turnrec._live.client import Reply
 from turnrec._live.probes.choices import chosen, said
 from turnrec._live.probes.trials import Answer, Failed, Probe, Score, Trial

@@ -14,8 +14,8 @@ from importlib.resources import files
 from string import Template
 
 from turnrec._audit.audit import Audit
-from turnrec._core.parts import without
 from turnrec._core.text import printable
+from turnrec._history.parts import without
 from turnrec._views.outline import Outline
 
 # Modules, each after those that it imports. They are joined into one, so their names must differ.

@@ -5,8 +5,8 @@ A line has `who`, and one of `says`, `calls` and `gives`. The last two come with
 
 from dataclasses import replace
 
-from turnrec._core.vendor import type_of
 from turnrec._formats.row import Api, Format
+from turnrec._history.vendor import type_of
 from turnrec._traits.layout import Layout
 from turnrec._traits.profile import API
 from turnrec._traits.shapes import has, messages_in

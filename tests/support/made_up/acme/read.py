@@ -1,5 +1,5 @@
 from support.made_up.acme import PROFILE
-from turnrec._core.parts import only, text
+from turnrec._history.parts import only, text
 from turnrec._import.api import Reader
 from turnrec._traits.shapes import messages_in
 

@@ -1,4 +1,4 @@
-from turnrec._core.parts import UNKNOWN, text
+from turnrec._history.parts import UNKNOWN, text
 
 
 def split(original):

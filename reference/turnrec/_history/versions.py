@@ -12,10 +12,10 @@ from itertools import accumulate, chain
 
 from turnrec._core.context import items_at, quoted_by
 from turnrec._core.graph import ITEMS, Graph, Link, path_to
-from turnrec._core.marks import fitted
-from turnrec._core.parts import SYSTEM, is_gone, seat
 from turnrec._core.record import Record, entries_of, graph_of
 from turnrec._core.types import Entry
+from turnrec._history.marks import fitted
+from turnrec._history.parts import SYSTEM, is_gone, seat
 
 
 def is_summary(graph: Graph, item: Entry) -> bool:
