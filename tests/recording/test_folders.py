@@ -92,6 +92,18 @@ def test_a_reply_that_the_application_rewrites(api, client, server, path):
     assert_true_to(server.requests, api.format, record)
 
 
+@pytest.mark.parametrize("api", [RESPONSES])
+def test_replies_that_are_read_as_one_once_their_calls_are_dropped(api, client, server, path):
+    server.replies += [["Looking.", ("forecast", {})], ["It is dry."], [("transfer", {})]]
+    first = api.ask(client, history := [user("Rain?")])
+    history += [*api.kept(first), *api.results(first, "Dry.")]
+    history += [*api.kept(api.ask(client, history)), user("And the train?")]
+    api.ask(client, history)
+    api.ask(client, [item for item in history if "call_id" not in item])
+    (record,) = records(path)
+    assert_true_to(server.requests, api.format, record)
+
+
 @pytest.mark.parametrize("api", [CHAT])
 def test_a_later_run_finds_the_record(api, clients, server, path, monkeypatch):
     monkeypatch.setattr(_recording.folder, "_MOST_OPEN", 1)

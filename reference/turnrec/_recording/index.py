@@ -15,7 +15,7 @@ from turnrec._core.types import Entry
 from turnrec._formats import table
 from turnrec._formats.row import Remembering
 from turnrec._history.parts import SYSTEM, has_parts, is_whole, seat
-from turnrec._matching.content import call_id, message_key, text_of
+from turnrec._matching.content import call_id, message_key
 from turnrec._recording.call import Call
 
 
@@ -123,15 +123,18 @@ class FolderIndex:
 def _clues(before: Entry, reply: Entry) -> list[Hashable]:
     """The hashes of a reply and of the message that it answers, of those that can be read.
 
-    An application may strip a reply, drop its reasoning or spell its arguments anew.
+    An application may strip a reply, drop its reasoning or spell its arguments anew. If it drops
+    the tool calls between two replies, they are read as one turn that ends with the later reply.
     """
     if seat(before) in SYSTEM:
         return []  # Any conversation may open with this reply.
     clues: list[Hashable] = []
     if is_whole(reply):
-        text = text_of(part for part in reply["parts"] if part["type"] == "text").strip()
+        texts = [part["text"] for part in reply["parts"] if part["type"] == "text"]
         calls = tuple((call_id(p), p["name"]) for p in reply["parts"] if p["type"] == "tool_call")
-        clues.append(hash((text, calls)))
+        clues.append(hash(("".join(texts).strip(), calls)))
+        if len(texts) > 1:
+            clues.append(hash((texts[-1].strip(), calls)))
     if is_whole(before):
         clues.append(hash(message_key(before)))
     return clues

@@ -32,7 +32,8 @@ def test_the_example_records_its_tool_loop(example, server):
         "tool: Dry in Vienna until Friday.",
         "assistant: Take the night train.",
     ]
-    assert len(record) == 7
+    # pydantic-ai sends a call's arguments back without spaces, which is recorded as a replacement.
+    assert sum("replaces" not in entry for entry in record) == 7
     facts = [(reply["author"]["model"], reply["usage"]["input"]) for reply in replies(record)]
     assert facts == [("gpt-5.2-0101", 100)] * 2
 
