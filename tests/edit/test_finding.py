@@ -13,7 +13,7 @@ import pytest
 import turnrec
 from support.records import HEADER, jsonl, text, turn
 from turnrec._edit.literals import Literals
-from turnrec._edit.matching import cleaned_value, matched_texts
+from turnrec._edit.search import cleaned_value, matched_texts
 
 BODY = "Qm7Rt2Vx9_Lp4Nc8Hd3Kw6Zb5"
 KEY = f"zz-live-{BODY}"
@@ -131,7 +131,7 @@ def test_a_known_string_is_found_in_any_wrapping(secret):
     finder = Literals([secret, "another"])
     for wrapped in wrappings(secret):
         assert cleaned_value(f"a ({wrapped}) b", [finder]) == "a ([redacted]) b", wrapped
-        assert list(finder.finditer(wrapped)), wrapped
+        assert finder.spans(wrapped), wrapped
 
 
 def test_a_known_phrase_is_found_where_a_line_end_took_the_place_of_a_space():

@@ -33,7 +33,7 @@ _PERCENT = re.compile(
 _BASE64 = re.compile(r"(?a)(?<![\w+/-])(?:(?:[\w+/-]{60,76}+\r?\n)+[\w+/-]*|[\w+/-]{11,})")
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2}){12,}")
 _READABLE = re.compile(r"[^\x00-\x08\x0e-\x1a\x1c-\x1f\x7f\ufffd]+")
-# In characters: so much readable text does not come of decoding other bytes by chance.
+# Decoding random bytes hardly ever gives so many readable characters in a row.
 _SURELY_TEXT = 24
 
 
@@ -67,7 +67,7 @@ class Decoded:
 
 
 def _moved(span: Span, here: list[Span], there: list[Span]) -> Span:
-    """A span in the other text. It takes all of a replacement of which it has a part."""
+    """Maps a span from one text to the other. It grows to cover each replacement it overlaps."""
     start, end = span
     first = bisect_right(here, start, key=lambda each: each[0]) - 1
     last = bisect_left(here, end, key=lambda each: each[0]) - 1

@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from hashlib import sha256
 from itertools import count
 
@@ -29,15 +29,16 @@ def has_originals_digest(entry: Entry) -> bool:
     return entry["kind"] == "import" and "sha256" in meta
 
 
-def digests_of(going: list[Part], staying: Iterable[Part]) -> set[str]:
-    """The first digits of each digest of the parts that go, or of words that they quote."""
-    tags = {tag for text in texts.of_parts(going) for tag in _OLD_TAG.findall(text)}
-    digests = tags | {digest[:_DIGITS] for digest in _content_digests(going)}
-    for part in staying if tags else ():
-        # The digest of words that stay readable gives nothing away.
-        for text in texts.of_part(part):
-            quotations = _QUOTATION.findall(escapes.plain(text)) if "<quoted-" in text else []
-            digests -= {tag for tag, words in quotations if _digest(words).startswith(tag)}
+def digests_of(removed: list[Part], kept: list[Part]) -> set[str]:
+    """The first digits of each digest of the removed parts, or of the text that they quote."""
+    tags = {tag for text in texts.of_parts(removed) for tag in _OLD_TAG.findall(text)}
+    digests = tags | {digest[:_DIGITS] for digest in _content_digests(removed)}
+    if not tags:
+        return digests
+    for text in texts.of_parts(kept):
+        if "<quoted-" in text:  # The digest of a quotation that stays readable gives nothing away.
+            quotations = _QUOTATION.findall(escapes.plain(text))
+            digests -= {tag for tag, quoted in quotations if _digest(quoted).startswith(tag)}
     return digests
 
 
@@ -50,8 +51,8 @@ def _content_digests(parts: list[Part]) -> Iterator[str]:
                 yield sha256(base64.b64decode(piece["data"])).hexdigest()
 
 
-def _digest(words: str) -> str:
-    return sha256(words.encode(errors="replace")).hexdigest()
+def _digest(quoted: str) -> str:
+    return sha256(quoted.encode(errors="replace")).hexdigest()
 
 
 def with_new_tags(parts: list[Part]) -> list[Part]:

@@ -19,7 +19,7 @@ from turnrec._files.jsonl import Stored, stored_lines
 from turnrec._files.read import FATAL, is_yaml, naming
 from turnrec._files.streams import PathLike, name_of, opened, whole_lines
 from turnrec._files.write import check_target, created, is_special, stored
-from turnrec._history.parts import without
+from turnrec._history.parts import HARNESS, without
 
 _TYPES = ("header", "turn", "compaction", "handoff", "rewind", "note", "seal")
 _ENTRY_START = rb'\{\s*"type"\s*:\s*"(%s)"' % "|".join(_TYPES).encode()
@@ -43,8 +43,8 @@ class RecoveryReport:
 
 
 @dataclass
-class _Tally:
-    """What the note of the loss says."""
+class _Counts:
+    """The first problem and the counts, as the recovery note and the report give them."""
 
     damage: Problem | None = None
     kept: int = 0
@@ -104,12 +104,12 @@ def salvage(
     out: IO[bytes],
     open_rest: Callable[[], AbstractContextManager[IO[bytes]]],
     yaml: bool,
-) -> tuple[str, _Tally]:
+) -> tuple[str, _Counts]:
     """Writes the valid prefix and a note to `out`. `open_rest` is called if entries follow."""
-    done, checker, line = _Tally(), Checker(), 0
+    done, checker, line = _Counts(), Checker(), 0
     with ExitStack() as stack:
-        rest: _Rest | None = None
-        for text, (line, raw, unreadable) in _pieces(source, done, yaml):
+        rest: _RestWriter | None = None
+        for text, (line, raw, unreadable) in _stored_entries(source, done, yaml):
             if done.damage is None:
                 try:
                     if unreadable:
@@ -125,10 +125,12 @@ def salvage(
                     out.write(text or stored(entry, raw, yaml))
                     continue
             # Without a header, only known types tell a record from some other JSON Lines.
-            found, lost = ([], True) if unreadable else _readable(raw, any_type=done.kept > 0)
+            found, lost = (
+                ([], True) if unreadable else _entries_on_line(raw, any_type=done.kept > 0)
+            )
             done.unreadable += lost
             for each in found:
-                rest = rest or _Rest(stack.enter_context(open_rest()), yaml, checker.minor)
+                rest = rest or _RestWriter(stack.enter_context(open_rest()), yaml, checker.minor)
                 rest.add(each)
                 done.moved += 1
         if not done.kept and not done.moved:
@@ -138,8 +140,8 @@ def salvage(
     return next(iter(checker.graph.links)), done
 
 
-def _pieces(
-    source: PathLike | IO[bytes], done: _Tally, yaml: bool
+def _stored_entries(
+    source: PathLike | IO[bytes], done: _Counts, yaml: bool
 ) -> Iterator[tuple[bytes | None, Stored]]:
     """Each stored entry and, if the form stays, its text with the blanks and comments before it."""
     line, text = 0, bytearray()
@@ -160,14 +162,14 @@ def _pieces(
                     for each in stored_lines(iter([data + b"\n"]), line):
                         yield None if yaml else bytes(text), each
                         text.clear()
-        except Error as error:  # Packed data that ends or breaks part-way.
+        except Error as error:  # Compressed data that ends or breaks part-way.
             if not line:
                 raise
             done.unreadable += 1
             done.damage = done.damage or Problem("json-syntax", line + 1, "", str(error))
 
 
-def _readable(raw: bytes, any_type: bool) -> tuple[list[dict[str, Any]], bool]:
+def _entries_on_line(raw: bytes, any_type: bool) -> tuple[list[dict[str, Any]], bool]:
     """The entries on a line, which may have lost its LF, and whether more than those was on it."""
     if (whole := _entry(raw, any_type)) is not None:
         return [whole], False
@@ -193,7 +195,7 @@ def _entry(raw: bytes, any_type: bool) -> dict[str, Any] | None:
     return None
 
 
-def _add_note(checker: Checker, done: _Tally, out: IO[bytes], yaml: bool) -> None:
+def _add_note(checker: Checker, done: _Counts, out: IO[bytes], yaml: bool) -> None:
     loss = asdict(done)
     del loss["damage"]["message"]  # It may quote content, and its wording is not stable.
     note: Entry = {"type": "note", "time": now(), "kind": "recovery", "meta": {"recovery": loss}}
@@ -202,7 +204,7 @@ def _add_note(checker: Checker, done: _Tally, out: IO[bytes], yaml: bool) -> Non
         out.write(stored(checker.add(raw, 0), raw, yaml))
 
 
-class _Rest:
+class _RestWriter:
     """The plain record of what follows the damage. It claims no integrity, so it may mend links."""
 
     def __init__(self, file: IO[bytes], yaml: bool, minor: int) -> None:
@@ -210,48 +212,44 @@ class _Rest:
         self._checker = Checker()
         self._gaps: dict[tuple[str, str | None], str] = {}
         self._write({**new_header(), "turnrec": f"1.{minor}"})
-        self._first_gap = self._gap(None)
+        self._first_gap = self._add_gap(None)
 
     def add(self, entry: dict[str, Any]) -> None:
         try:
-            self._write(self._mended(entry))
+            self._write(self._relinked(entry))
         except (InvalidRecord, TypeError, KeyError, AttributeError):
             # A seal, an entry with a redacted part, or one that breaks a rule of its own.
             text = values.encode(entry).decode()
             self._write(
-                {"type": "note", "id": self._id(), "kind": "unplaced", "meta": {"entry": text}}
+                {"type": "note", "id": self._new_id(), "kind": "unplaced", "meta": {"entry": text}}
             )
 
     def _write(self, entry: Any) -> None:
         raw = line_of(entry, 0)
         self._file.write(stored(self._checker.add(raw, 0), raw, self._yaml))
 
-    def _id(self) -> str:
+    def _new_id(self) -> str:
         return f"recovery:{len(self._checker.graph.links)}"
 
-    def _gap(self, thread: str | None) -> str:
-        id = self._id()
+    def _add_gap(self, thread: str | None) -> str:
+        id = self._new_id()
         gap = {"type": "compaction", "id": id, "parent": None, "method": "gap", "context": [id]}
-        self._write(
-            {**gap, "author": {"kind": "harness"}, **({"thread": thread} if thread else {})}
-        )
+        in_thread = {"thread": thread} if thread else {}
+        self._write({**gap, "author": HARNESS, **in_thread})
         return id
 
-    def _mended(self, old: dict[str, Any]) -> dict[str, Any]:
+    def _relinked(self, old: dict[str, Any]) -> dict[str, Any]:
+        """A plain copy of an entry. Its references to lost entries are dropped or lead to a gap."""
         links, calls = self._checker.graph.links, self._checker.graph.calls
         entry = without(old, "digest")
         if "meta" in entry:
             entry["meta"] = without(entry["meta"], "salt", "redacted")
         if "parts" in entry:
             own = {part.get("call") for part in entry["parts"] if part["type"] == "tool_call"}
-            entry["parts"] = [
-                without(
-                    part,
-                    "salt",
-                    *([] if part.get("call") in calls or part.get("call") in own else ["call"]),
-                )
-                for part in entry["parts"]
-            ]
+            entry["parts"] = [without(part, "salt") for part in entry["parts"]]
+            for part in entry["parts"]:
+                if "call" in part and part["call"] not in calls and part["call"] not in own:
+                    del part["call"]
         for name, known in (("about", links), ("spawned_by", calls)):
             if name in entry and entry[name] not in known:
                 del entry[name]
@@ -264,6 +262,6 @@ class _Rest:
             key = (entry["parent"], entry.get("thread"))
             if key not in self._gaps:
                 reuse = key[1] is None and self._first_gap not in self._gaps.values()
-                self._gaps[key] = self._first_gap if reuse else self._gap(key[1])
+                self._gaps[key] = self._first_gap if reuse else self._add_gap(key[1])
             entry["parent"] = self._gaps[key]
         return entry

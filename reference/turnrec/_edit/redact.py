@@ -11,10 +11,10 @@ from turnrec._core.graph import NODES, Graph
 from turnrec._core.record import Record, graph_of, inputs_behind, record_from
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
-from turnrec._edit import fingerprints, matching, scanner, texts
+from turnrec._edit import clean, fingerprints, scanner, search, texts
 from turnrec._edit.copies import Copies
 from turnrec._edit.draft import Draft
-from turnrec._edit.literals import Literals, Repeats
+from turnrec._edit.literals import Literals, WholeTokens
 from turnrec._files.compose import now
 from turnrec._history.known import known, known_entry
 from turnrec._history.marks import is_import_note
@@ -78,12 +78,12 @@ def redact(
 
 def redaction(
     record: Record,
-    match: Pattern | Iterable[Pattern | matching.Finder],
+    match: Pattern | Iterable[Pattern | search.Finder],
     ids: str | Iterable[str],
     keep_rest: bool,
     secrets: bool = False,
 ) -> tuple[Record, RedactionReport]:
-    patterns: list[matching.Finder] = [
+    patterns: list[search.Finder] = [
         compile_pattern(each)
         for each in ([match] if isinstance(match, str | re.Pattern) else match)
     ]
@@ -92,33 +92,38 @@ def redaction(
     if not patterns and not whole and not secrets:
         raise UsageError("say what to redact: a pattern to match, an entry, or secrets")
     given, chained = patterns.copy(), Draft(record).record()
-    if scanned := {secret.text for secret in scanner.secrets_in(record)} if secrets else ():
+    if secrets and (scanned := {secret.text for secret in scanner.secrets_in(record)}):
         patterns.append(re.compile("|".join(map(re.escape, sorted(scanned, key=len)[::-1]))))
-    direct, matched = patterns.copy(), matching.matched_texts(record, patterns)
+    direct, matched = patterns.copy(), search.matched_texts(record, patterns)
     if repeated := {text for text in matched if len(text) >= _SHORTEST_REPEAT}:
-        patterns.append(Repeats(repeated))
-    hits = _hits(chained, patterns)
-    if digests := _digests(chained, hits, whole):
+        patterns.append(WholeTokens(repeated))
+    hits = _matching_parts(chained, patterns)
+    if digests := _digest_finder(chained, hits, whole):
         patterns.append(digests)
-        hits |= _hits((chained[id] for id in _hits(chained, [digests])), patterns)
+        hits |= _matching_parts(
+            (chained[id] for id in _matching_parts(chained, [digests])), patterns
+        )
     copies = Copies(chained, hits, whole, patterns)
-    entries, rests = [], {}
+    entries, cleaned_parts = [], {}
     for entry in chained:
-        new, rest = _redact_entry(entry, patterns, hits.get(entry["id"], {}), copies, whole)
+        new, cleaned = _redact_entry(entry, patterns, hits.get(entry["id"], {}), copies, whole)
         entries.append(new)
-        if rest is not None and graph.links[entry["id"]].kind in ("turn", "summary"):
-            rests[entry["id"]] = rest
-    found = [*_outside_units(record, patterns), *_derived(graph, entries, rests, whole)]
-    found += _originals(graph, entries, whole)
+        if cleaned is not None and graph.links[entry["id"]].kind in ("turn", "summary"):
+            cleaned_parts[entry["id"]] = cleaned
+    found = [
+        *_skeleton_warnings(record, patterns),
+        *_derived_warnings(graph, entries, cleaned_parts, whole),
+    ]
+    found += _original_warnings(graph, entries, whole)
     if not _changed_units(chained, entries):
         cause = "no part or `meta` matches" if given or whole else "the scanner finds no secret"
         raise NothingToRedact("\n".join([f"{cause}, so nothing was redacted", *found]))
     for entry in filter(fingerprints.has_originals_digest, entries):
         entry["meta"] = redacted_meta(entry["meta"])
     redacted = _changed_units(chained, entries)
-    found += _unmatched(record, given, redacted)
+    found += _unmatched_warnings(record, given, redacted)
     draft = Draft(record_from(inputs_behind(record), entries))
-    replacements = _replace(draft, record, rests) if keep_rest else {}
+    replacements = _add_replacements(draft, record, cleaned_parts) if keep_rest else {}
     if replacements:
         _copy_import_notes(draft, record, redacted.keys() - whole, patterns)
     result, seal = draft.record(), None
@@ -127,7 +132,7 @@ def redaction(
     origins = {
         id: copy.origin
         for id, copy in copies.found.items()
-        if id not in whole and not matching.matching_parts(record[id]["parts"], direct)
+        if id not in whole and not search.matching_parts(record[id]["parts"], direct)
     }
     return result, RedactionReport(redacted, replacements, tuple(found), seal, origins)
 
@@ -141,31 +146,31 @@ def without_originals_digests(record: Record) -> Record:
     return draft.record()
 
 
-def _hits(
-    entries: Iterable[Entry], patterns: matching.Patterns
-) -> dict[str, dict[int, matching.Spans]]:
+def _matching_parts(
+    entries: Iterable[Entry], patterns: search.Patterns
+) -> dict[str, dict[int, search.Spans]]:
     """The parts that match, by entry and index."""
-    found = {e["id"]: matching.matching_parts(e.get("parts", []), patterns) for e in entries}
+    found = {e["id"]: search.matching_parts(e.get("parts", []), patterns) for e in entries}
     return {id: parts for id, parts in found.items() if parts}
 
 
-def _digests(
+def _digest_finder(
     record: Record, hits: Mapping[str, Container[int]], whole: set[str]
 ) -> Literals | None:
-    """Finds the digests of the parts that go."""
-    going, staying = [], []
+    """A finder of the unsalted digests of the parts that are being redacted, if there are any."""
+    removed, kept = [], []
     for entry in record:
         for index, part in enumerate(entry.get("parts", ())):
             if entry["id"] in whole or index in hits.get(entry["id"], ()):
-                going.append(part)
+                removed.append(part)
             else:
-                staying.append(part)
-    digests = fingerprints.digests_of(going, staying)
+                kept.append(part)
+    digests = fingerprints.digests_of(removed, kept)
     return Literals(digests) if digests else None
 
 
 def _changed_units(old: Record, new: list[Entry]) -> dict[str, list[str]]:
-    """Their JSON Pointers, by entry id."""
+    """The JSON Pointers of the units that differ between `old` and `new`, by entry id."""
     changed = {}
     for before, after in zip(old, new, strict=True):
         pairs = zip(units(before), units(after), strict=True)
@@ -175,16 +180,16 @@ def _changed_units(old: Record, new: list[Entry]) -> dict[str, list[str]]:
 
 
 def _copy_import_notes(
-    draft: Draft, record: Record, ids: Container[str], patterns: matching.Patterns
+    draft: Draft, record: Record, ids: Container[str], patterns: search.Patterns
 ) -> None:
-    """Appends what these entries told of an import, less the original's digest and the matches."""
+    """Appends a copy of each import note among `ids`, without its `sha256` and the matches."""
     for entry in record:
         if entry["id"] in ids and is_import_note(entry):
             facts = without(entry["meta"], "sha256", "salt") if "meta" in entry else {}
-            meta = matching.cleaned_value(facts, patterns)
+            meta = clean.cleaned_value(facts, patterns)
             about = entry.get("about", entry["id"])
             # Numbers are not cleaned, and one may be what matched.
-            if not matching.in_meta(meta, patterns):
+            if not search.in_meta(meta, patterns):
                 draft.add(
                     {"type": "note", "kind": "import", "time": now(), "about": about, "meta": meta}
                 )
@@ -195,7 +200,7 @@ def _redacts_context(old: Record, new: Record) -> bool:
     return any(item.fidelity == "redacted" and item.id in was_whole for item in new.context().items)
 
 
-def compile_pattern(pattern: str | matching.Finder) -> matching.Finder:
+def compile_pattern(pattern: str | search.Finder) -> search.Finder:
     if not isinstance(pattern, str):
         return pattern
     if posix := re.search(r"(?<!\\)\[:[a-z]{4,6}:\]", pattern):
@@ -210,8 +215,8 @@ def compile_pattern(pattern: str | matching.Finder) -> matching.Finder:
 
 def _redact_entry(
     entry: Entry,
-    patterns: matching.Patterns,
-    hits: dict[int, matching.Spans],
+    patterns: search.Patterns,
+    hits: dict[int, search.Spans],
     copies: Copies,
     whole: set[str],
 ) -> tuple[Entry, list[Part] | None]:
@@ -219,53 +224,49 @@ def _redact_entry(
     new, parts = entry.copy(), entry.get("parts", [])
     copy, named = copies.found.get(entry["id"]), entry["id"] in whole
     if "meta" in entry and (
-        named or copies.is_in_meta(entry) or matching.in_meta(entry["meta"], patterns)
+        named or copies.is_in_meta(entry) or search.in_meta(entry["meta"], patterns)
     ):
         new["meta"] = redacted_meta(entry["meta"])
-    blank = {n for n, part in enumerate(parts) if named and "redacted" not in part}
-    going = {*hits, *blank, *(copy.parts if copy else ())}
-    if not going:
+    emptied = {n for n, part in enumerate(parts) if named and "redacted" not in part}
+    removed = {*hits, *emptied, *(copy.parts if copy else ())}
+    if not removed:
         return new, None
     if copy:
-        blank |= copy.parts if copy.whole else set()
+        if copy.whole:
+            emptied |= copy.parts
         patterns = [*patterns, copies.pieces]
-    new["parts"] = [redacted_part(part) if n in going else part for n, part in enumerate(parts)]
+    new["parts"] = [redacted_part(part) if n in removed else part for n, part in enumerate(parts)]
     retagged = fingerprints.with_new_tags(parts)
-    parts = [retagged[n] if n in going else part for n, part in enumerate(parts)]
-    hits = matching.matching_parts(parts, patterns)
-    rest = []
+    parts = [retagged[n] if n in removed else part for n, part in enumerate(parts)]
+    hits = search.matching_parts(parts, patterns)
+    cleaned = []
     for index, part in enumerate(parts):
-        if "redacted" in part or index in blank:
-            rest += matching.blank(part)
-        elif index in going and index in hits:
-            rest += matching.cleaned(part, patterns, hits[index])
+        if "redacted" in part or index in emptied:
+            cleaned += clean.placeholder(part)
+        elif index in removed and index in hits:
+            cleaned += clean.cleaned(part, patterns, hits[index])
         else:
-            rest.append(part)
-    return new, rest
+            cleaned.append(part)
+    return new, cleaned
 
 
-def _replace(draft: Draft, record: Record, rests: dict[str, list[Part]]) -> dict[str, str]:
+def _add_replacements(
+    draft: Draft, record: Record, cleaned_parts: dict[str, list[Part]]
+) -> dict[str, str]:
+    """Appends a replacement for each entry id in `cleaned_parts`. Maps old ids to new ones."""
     graph = graph_of(record)
     ends = {link.thread: link.id for link in graph.links.values() if link.kind in NODES}
     replacements = {}
-    for id, parts in rests.items():
+    for id, parts in cleaned_parts.items():
         old = graph.links[id]
-        turn: Entry = {
-            "type": "turn",
-            "time": now(),
-            "replaces": id,
-            "role": record[id]["role"] if old.kind == "turn" else "user",
-            "author": record[id]["author"],
-            "origin": "supplied",
-            "parts": parts,
-        }
+        turn: Entry = {"type": "turn", "time": now(), **clean.replacement(record[id], parts)}
         if old.thread:
             turn["parent"], turn["thread"] = ends[old.thread], old.thread
         replacements[id] = ends[old.thread] = draft.add(turn)["id"]
     return replacements
 
 
-def _derived(
+def _derived_warnings(
     graph: Graph, entries: list[Entry], redacted: Iterable[str], whole: set[str]
 ) -> Iterable[str]:
     """Warnings for summaries and edits that were made from what is now redacted, and stay."""
@@ -281,7 +282,7 @@ def _derived(
             )
 
 
-def _originals(graph: Graph, entries: list[Entry], whole: set[str]) -> Iterable[str]:
+def _original_warnings(graph: Graph, entries: list[Entry], whole: set[str]) -> Iterable[str]:
     """Warnings for what a wholly redacted replacement was made from."""
     copies = {graph.links[id]: id for id in whole}
     for entry in reversed(entries):
@@ -297,17 +298,20 @@ def _originals(graph: Graph, entries: list[Entry], whole: set[str]) -> Iterable[
             )
 
 
-def _outside_units(record: Record, patterns: matching.Patterns) -> Iterable[str]:
+def _skeleton_warnings(record: Record, patterns: search.Patterns) -> Iterable[str]:
+    """Warnings for matches in members that no redaction can remove, such as an id."""
+    if not patterns:
+        return
     first: dict[str, str] = {}
-    for entry in record if patterns else ():
-        for name, value in _kept_text(entry):
-            if name not in first and matching.in_value(value, patterns):
+    for entry in record:
+        for name, value in _skeleton_text(entry):
+            if name not in first and search.in_value(value, patterns):
                 first[name] = entry["id"]
     for name, id in first.items():
         yield f"`{name}` of {id} matches too, and it stays when a part or `meta` is redacted"
 
 
-def _kept_text(entry: Entry) -> Iterable[tuple[str, object]]:
+def _skeleton_text(entry: Entry) -> Iterable[tuple[str, object]]:
     """What may be free text in an entry's skeleton, by member: 1.0's, and a later version's."""
     skeleton = without(entry, "meta", "parts")
     defined: Any = known_entry(skeleton) or only(skeleton, "id", "time", "digest")
@@ -327,11 +331,13 @@ def _free_text(members: Mapping[str, Any], defined: Any) -> Iterable[tuple[str, 
             yield name, list(kept.values()) if isinstance(kept, dict) else kept
 
 
-def _unmatched(record: Record, patterns: matching.Patterns, ids: Iterable[str]) -> Iterable[str]:
+def _unmatched_warnings(
+    record: Record, patterns: search.Patterns, ids: Iterable[str]
+) -> Iterable[str]:
     for number, pattern in enumerate(patterns, 1):
         if not any(
-            matching.matching_parts(record[id].get("parts", []), [pattern])
-            or matching.in_meta(record[id].get("meta", {}), [pattern])
+            search.matching_parts(record[id].get("parts", []), [pattern])
+            or search.in_meta(record[id].get("meta", {}), [pattern])
             for id in ids
         ):
             yield f"pattern {number} matches nothing"  # The pattern itself may be the secret.

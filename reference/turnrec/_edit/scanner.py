@@ -46,12 +46,7 @@ def secrets_in(entries: Iterable[Entry]) -> Iterator[Secret]:
     scanner = _scanner()
     for entry in entries:
         parts = [without(part, "opaque") for part in entry.get("parts", ())]
-        found = [text for part in parts for text in texts.of_part(part)]
-        found += texts.of_meta(entry.get("meta", {}))
-        said = [part["text"] for part in parts if part["type"] == "text" and "text" in part]
-        if len(said) > 1:
-            found.append("".join(said))  # Citations split a reply anywhere.
-        plain = map(escapes.plain, found)
+        plain = map(escapes.plain, dict.fromkeys(texts.of_entry({**entry, "parts": parts})))
         data = "\n".join(plain).replace("\0", "\n").encode(errors="replace")
         for each in scanner.scan(data) if data else ():
             stored = data[each.location["start_offset"] : each.location["end_offset"]]
@@ -61,7 +56,7 @@ def secrets_in(entries: Iterable[Entry]) -> Iterator[Secret]:
 
 
 def signing_warnings(entries: Iterable[Entry]) -> list[str]:
-    """A signed record is made to be passed on. Without the scanner there is no warning."""
+    """Warns of secrets, since a signed record will be shared. Gives nothing without the scanner."""
     secrets = secrets_in(entries) if is_installed() else ()
     rules = {secret.entry: secret.rule for secret in secrets if secret.certain}
     if not rules:

@@ -23,7 +23,7 @@ ESCAPE = (
 )
 # JSON within JSON within JSON is common in tool calls. Each level doubles the backslashes.
 MOST_LEVELS = 6
-# What stays in a redacted form or is ours, so that a match there is no reason to redact.
+# Members that a redacted form keeps, or that turnrec makes up. A match there redacts nothing.
 _NOT_CONTENT = ("type", "call", "author", "origin", "salt", "redacted")
 # gzip data, and a PDF's compressed streams.
 _DEFLATED = re.compile(rb"\A(?=\x1f\x8b)|stream\r?\n(?=\x78)")
@@ -62,7 +62,7 @@ def of_entry(entry: Entry) -> Iterator[str]:
 
 
 def of_parts(parts: Sequence[Part]) -> Iterator[str]:
-    """Neighbouring text parts are given as one too, since citations split a reply anywhere."""
+    """The parts' texts. Neighbouring text parts are joined too, since citations split a reply."""
     for part in parts:
         yield from of_part(part)
     for is_text, run in groupby(parts, lambda part: part["type"] == "text" and "text" in part):
@@ -108,7 +108,7 @@ def _of_defined(part: Any) -> Iterator[str]:
 
 
 def _of_file(data: bytes, media_type: str = "", depth: int = 2) -> Iterator[str]:
-    """A search must not miss for a wrong guess, so it gets each way that the bytes may be read."""
+    """Each way that a file's bytes may be read as text, so that no wrong guess hides a match."""
     yield data.decode(errors="replace")
     if media_type.startswith(("image/", "audio/", "video/")) and "svg" not in media_type:
         return
@@ -116,12 +116,13 @@ def _of_file(data: bytes, media_type: str = "", depth: int = 2) -> Iterator[str]
         yield data.replace(b"\0", b"").decode(errors="replace")
     if (encoding := sniff(data)[0]) != "utf-8":
         yield data.decode(encoding, errors="replace")
-    for inner in _unpacked(data) if depth else ():
-        yield from _of_file(inner, depth=depth - 1)
+    if depth:
+        for inner in _unpacked(data):
+            yield from _of_file(inner, depth=depth - 1)
 
 
 def _unpacked(data: bytes) -> Iterator[bytes]:
-    """Up to as much as one entry may hold."""
+    """The contents of gzip, PDF and zip data, up to as many bytes as one entry may hold."""
     left = MAX_BYTES
     for start in _DEFLATED.finditer(data):
         with suppress(zlib.error):

@@ -1,7 +1,7 @@
 """Where a token starts and ends, so that a match takes all of a key and little beside it.
 
 A token is one or more pieces with `.`, `/` or `+` between them, as in a JWT or in base64. The same
-marks part the words of a URL or a path, so ordinary words at either end are not in the token.
+marks separate the words of a URL or a path, so ordinary words at either end are not in the token.
 """
 
 import re
@@ -11,10 +11,9 @@ Spans = list[tuple[int, int]]
 
 # Latin, Greek and Cyrillic letters only: other scripts join a key to its sentence without a space.
 _CHARACTER = r"[0-9A-Za-z_~\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0300-\u052f\u1e00-\u1fff-]"
-# In characters: the least that is taken for a generated key.
-_KEY_LENGTH = 16
-# In letters: a word, and as much of words as a generated key hardly ever spells.
-_WORD, _WORDS = 3, 8
+_KEY_LENGTH = 16  # A shorter token is not taken for a generated key.
+_SHORTEST_WORD = 3
+_WORD_LETTERS = 8  # A generated key hardly ever has so many letters of ordinary words in a row.
 
 PIECE = re.compile(f"{_CHARACTER}+")
 # Some keys go on after `=`, `:` or `|`. What stands before those marks is a name.
@@ -79,12 +78,12 @@ def _token_end(text: str, position: int, is_reversed: bool) -> int:
     end, letters = position, 0
     for piece in _pieces(text, position, _PREVIOUS if is_reversed else _NEXT):
         position = piece.end()
-        spelling = piece[1][::-1] if is_reversed else piece[1]
-        if _ORDINARY.fullmatch(spelling):
-            letters += sum(map(len, re.findall(f"[a-z]{{{_WORD},}}", spelling)))
+        word = piece[1][::-1] if is_reversed else piece[1]
+        if _ORDINARY.fullmatch(word):
+            letters += sum(map(len, re.findall(f"[a-z]{{{_SHORTEST_WORD},}}", word)))
         else:
             end, letters = position, 0
-        if letters >= _WORDS:
+        if letters >= _WORD_LETTERS:
             return end
     marks = (_START if is_reversed else _END).match(text, position)
     return marks.end() if marks and not letters else end

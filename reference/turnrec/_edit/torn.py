@@ -1,4 +1,4 @@
-"""Carrying on after a writer was killed in the middle of a line: the rule `recovery`."""
+"""Handles a *torn* line: a last line that a killed writer left unfinished (rule `recovery`)."""
 
 import io
 import os

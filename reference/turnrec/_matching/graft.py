@@ -8,6 +8,8 @@ from itertools import count
 from turnrec._core.context import items_at
 from turnrec._core.graph import Link
 from turnrec._core.types import Entry, Part
+from turnrec._edit.clean import Cleaner, replacement
+from turnrec._edit.search import finders
 from turnrec._history.marks import mark
 from turnrec._history.parts import HARNESS, UNKNOWN, by, parts_of, seat, without
 from turnrec._matching.align import Exporter
@@ -15,7 +17,7 @@ from turnrec._matching.content import part_key
 from turnrec._matching.index import INFERRED, RecordIndex, is_inferred, is_spoken
 from turnrec._matching.match import Kind, Match
 from turnrec._matching.removed_items import RemovedItems
-from turnrec._matching.removed_text import Cleaner, RemovedText, finders, pieces_of, replacement
+from turnrec._matching.removed_text import RemovedText, pieces_of
 
 
 @dataclass(frozen=True)

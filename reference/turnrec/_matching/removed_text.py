@@ -5,17 +5,12 @@ an original that still has the redacted message: it is what that message has and
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 
-from turnrec._core.digests import redacted_part
-from turnrec._core.text import some
 from turnrec._core.types import Entry, Part
-from turnrec._edit import escapes, matching, texts
-from turnrec._edit.literals import Literals, Repeats
+from turnrec._edit import escapes, texts
 from turnrec._edit.tokens import mixes_letters_and_digits
-from turnrec._files.compose import salted
-from turnrec._history.parts import REDACTED, only, parts_of, seat, without
+from turnrec._history.parts import REDACTED, parts_of, without
 from turnrec._matching.content import Key, message_key, redacted_passages, text_of
 from turnrec._matching.index import RecordIndex
 from turnrec._matching.match import Match
@@ -149,72 +144,3 @@ class RemovedText:
                 self.strings.add(piece)
                 if len(piece) >= shortest_key and is_key(piece):
                     self.keys.add(piece)
-
-
-def finders(strings: set[str]) -> matching.Patterns:
-    """A short word is found only as a whole one, so that "deploy" leaves "deployed" alone."""
-    words = {each for each in strings if each.isalpha() and len(each) < _SHORTEST_KEY}
-    return [Literals(strings - words), Repeats(words)]
-
-
-class Cleaner:
-    """Adds entries as `redact --keep-rest` would leave them, so that the strings are never stored.
-
-    `add` takes each entry. Call `finish` after the last.
-    """
-
-    def __init__(self, strings: Iterable[str], add: Callable[[Entry], Entry]) -> None:
-        self._strings, self._add = set(strings), add
-        self._rests: list[tuple[Entry, list[Part]]] = []
-        self._thread_ends: dict[str | None, str] = {}
-        self._changed: list[str] = []
-
-    @cached_property
-    def _patterns(self) -> matching.Patterns:
-        return finders(self._strings)
-
-    def add(self, entry: Entry, also: matching.Patterns = ()) -> Entry:
-        """`also` finds further text that is to be taken out of this entry."""
-        patterns = [*self._patterns, *also] if self._strings else also
-        if not patterns:
-            return self._add(entry)
-        clean, parts = entry.copy(), parts_of(entry)
-        if "meta" in entry:
-            clean["meta"] = matching.cleaned_value(entry["meta"], patterns)
-        rest: list[Part] = []
-        if hits := matching.matching_parts(parts, patterns):
-            clean["parts"] = [_withheld(p) if n in hits else p for n, p in enumerate(parts)]
-            for n, part in enumerate(parts):
-                rest += matching.cleaned(part, patterns, hits[n]) if n in hits else [part]
-        added = self._add(clean)
-        if rest:
-            self._rests.append((added, rest))
-        if clean != entry:
-            self._changed.append(added["id"])
-        if "parent" in added:
-            self._thread_ends[added.get("thread")] = added["id"]
-        return added
-
-    def finish(self) -> list[str]:
-        """Adds the replacements that hold the rest of each message. Gives a warning, if any."""
-        for entry, parts in self._rests:
-            turn = replacement(entry, parts)
-            if thread := entry.get("thread"):
-                turn |= {"thread": thread, "parent": self._thread_ends[thread]}
-            self._thread_ends[thread] = self._add(turn)["id"]
-        if not self._changed:
-            return []
-        return [
-            f"text that was redacted, or may have been, was held back from {some(self._changed)}"
-        ]
-
-
-def replacement(old: Entry, parts: list[Part]) -> Entry:
-    turn: Entry = {"type": "turn", "replaces": old["id"], "role": seat(old)}
-    return {**turn, "author": old["author"], "origin": "supplied", "parts": parts}
-
-
-def _withheld(part: Part) -> Part:
-    """The part in redacted form. Its salt is kept nowhere, so its digest tells nothing."""
-    kept: Part = redacted_part(salted(only(part, "type", "author", "origin", "call")))
-    return kept

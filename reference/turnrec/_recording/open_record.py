@@ -9,6 +9,7 @@ from turnrec._convert.round_trip import round_trip
 from turnrec._core.errors import InvalidRecord, UsageError
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry
+from turnrec._edit.clean import Cleaner
 from turnrec._edit.torn import set_torn_line_aside
 from turnrec._files.append import Appender
 from turnrec._files.compose import new_header, now
@@ -17,7 +18,6 @@ from turnrec._import.api import CREDENTIALS
 from turnrec._import.facts import safe
 from turnrec._import.finish import add_mended
 from turnrec._matching import RecordIndex, RemovedText, continuation
-from turnrec._matching.removed_text import Cleaner
 from turnrec._recording.call import Call, HistoryCall
 from turnrec._recording.server_history import ServerHistory
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 
 from turnrec._convert.replies import Calls
 from turnrec._core.types import Entry, Part
+from turnrec._edit.clean import Cleaner
 from turnrec._files.compose import new_id, now
 from turnrec._formats.row import Remembering
 from turnrec._history.parts import UNKNOWN
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import message_key
-from turnrec._matching.removed_text import Cleaner
 from turnrec._recording.call import Call, HistoryCall
 
 Append = Callable[[Entry], Entry]

@@ -14,9 +14,10 @@ from turnrec._convert.onto import read_original
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
-from turnrec._edit import matching, scanner
+from turnrec._edit import clean, scanner, search
 from turnrec._edit.fingerprints import with_new_tags
 from turnrec._edit.redact import NothingToRedact, RedactionReport, redaction
+from turnrec._edit.search import finders
 from turnrec._edit.torn import read_whole_lines, rewriting, torn_files
 from turnrec._files.compose import new_header
 from turnrec._files.endings import USUAL, is_generated
@@ -29,7 +30,7 @@ from turnrec._history.encodings import ZSTD
 from turnrec._history.parts import has_parts, is_whole, parts_of, without
 from turnrec._history.vendor import raw_json
 from turnrec._matching.content import Key, message_key
-from turnrec._matching.removed_text import finders, is_key, pieces_of
+from turnrec._matching.removed_text import is_key, pieces_of
 from turnrec._render.resume import MARK
 from turnrec._sessions import find, folder, store
 from turnrec._sessions.links import Links
@@ -44,7 +45,7 @@ _MOST_SEARCHED = 20
 class Task:
     """What to redact: the arguments of `redact`."""
 
-    patterns: matching.Patterns
+    patterns: search.Patterns
     ids: Sequence[str] = ()
     keep_rest: bool = False
     secrets: bool = False
@@ -55,7 +56,7 @@ class Task:
     def matched(self, entries: Sequence[Entry]) -> set[str]:
         """The texts that the patterns or the scanner find."""
         scanned = scanner.secrets_in(entries) if self.secrets else ()
-        return matching.matched_texts(entries, self.patterns) | {each.text for each in scanned}
+        return search.matched_texts(entries, self.patterns) | {each.text for each in scanned}
 
     def taken(self, before: Record, after: Record) -> set[str]:
         """The same, with the lines and keys that only the named entries had."""
@@ -201,11 +202,11 @@ def _has_any(file: Path, needles: set[bytes]) -> bool:
         return False
 
 
-def _holds(file: Path, finder: matching.Patterns) -> bool:
+def _holds(file: Path, finder: search.Patterns) -> bool:
     """A slower search, which sees through packing, escapes and encodings."""
     with suppress(OSError, Error), opened(file, (GZIP, ZSTD)) as (_, blocks):
         texts = (lines.decode(errors="replace") for lines in whole_lines(blocks))
-        return any(matching.spans(text, finder) for text in texts)
+        return any(search.spans(text, finder) for text in texts)
     return False
 
 
@@ -232,7 +233,7 @@ def _is_sibling(file: Path, record: Path) -> bool:
     )
 
 
-def _clean_export(file: Path, finder: matching.Patterns) -> None:
+def _clean_export(file: Path, finder: search.Patterns) -> None:
     """Cleans the rows that turnrec wrote of a log. Those that an agent has added are its own."""
     if file.parent != folder.logs() and not first_with(file, MARK):
         return
@@ -260,11 +261,11 @@ def _exported_lines(lines: Iterable[bytes], everything: bool) -> Iterator[bytes]
         yield line
 
 
-def _cleaned(line: bytes, finder: matching.Patterns) -> bytes:
+def _cleaned(line: bytes, finder: search.Patterns) -> bytes:
     """The line without the secrets, and no shorter than it was."""
     row = json.loads(line)
-    clean = matching.cleaned_value(row, finder)
-    if clean == row:
+    cleaned = clean.cleaned_value(row, finder)
+    if cleaned == row:
         return line
-    (retagged,) = with_new_tags([clean])
+    (retagged,) = with_new_tags([cleaned])
     return raw_json(retagged).encode().ljust(len(line) - 1) + b"\n"

@@ -9,12 +9,13 @@ from turnrec._convert.onto import Unrelated, continued, read_original
 from turnrec._core.errors import Error
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
+from turnrec._edit.clean import Cleaner
 from turnrec._edit.torn import read_whole_lines
 from turnrec._history.parts import parts_of
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import message_key
 from turnrec._matching.index import is_spoken
-from turnrec._matching.removed_text import Cleaner, pieces_of
+from turnrec._matching.removed_text import pieces_of
 from turnrec._sessions.links import Link, Links
 
 
