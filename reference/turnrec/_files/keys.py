@@ -1,6 +1,6 @@
 """Ed25519 keys, as OpenSSH and OpenSSL store them."""
 
-import codecs
+import json
 import os
 import re
 from collections.abc import Callable
@@ -56,7 +56,6 @@ def private_key(
 def contents_of(path: PathLike) -> bytes:
     with open(path, "rb") as file:
         data = file.read(1 << 20)
-    # PowerShell's > saves UTF-16.
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+    # PowerShell's > saves UTF-16. A key starts in ASCII, as JSON does, so JSON's test applies.
+    text = data.decode(json.detect_encoding(data), "replace")
     return "".join(line.strip() + "\n" for line in re.split(r"\r\n?|\n", text)).encode()
