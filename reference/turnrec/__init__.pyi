@@ -10,9 +10,9 @@ from ._core.errors import UsageError as UsageError
 from ._core.record import Record as Record
 from ._core.types import Entry as Entry
 from ._core.types import Part as Part
-from ._edit.draft import seal as seal
 from ._edit.recover import recover as recover
 from ._edit.redact import redact as redact
+from ._edit.seal import seal as seal
 from ._files.read import read as read
 from ._files.read import stream as stream
 from ._files.read import validate as validate

@@ -13,7 +13,7 @@ from turnrec._core.record import Record, graph_of
 from turnrec._core.text import printable, some, without_secrets
 from turnrec._core.types import Author, Entry, Part
 from turnrec._edit import scanner
-from turnrec._edit.draft import Draft
+from turnrec._files.draft import Draft
 from turnrec._history.parts import REDACTED, author_of, is_persons, parts_of, persons_parts
 
 _SHOWN = 70  # How many characters of a quotation a report has.

@@ -108,8 +108,8 @@ def seal_command(
       ssh-keygen -t ed25519 -f key
       turnrec seal trip.turnrec.jsonl --sign-with key
     """
-    from turnrec._edit.draft import Draft
     from turnrec._edit.scanner import signing_warnings
+    from turnrec._files.draft import Draft
     from turnrec._files.read import stream
     from turnrec._files.write import write_checked
 

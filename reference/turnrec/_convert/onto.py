@@ -14,9 +14,9 @@ from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record, checked_record
 from turnrec._core.text import printable
 from turnrec._core.types import Entry
-from turnrec._edit.draft import Draft
 from turnrec._files.access import narrow
 from turnrec._files.append import Appender
+from turnrec._files.draft import Draft
 from turnrec._files.streams import name_of
 from turnrec._formats import table
 from turnrec._import.finish import conclude

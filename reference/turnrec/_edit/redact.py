@@ -13,9 +13,9 @@ from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
 from turnrec._edit import fingerprints, matching, scanner, texts
 from turnrec._edit.copies import Copies
-from turnrec._edit.draft import Draft
 from turnrec._edit.literals import Literals, Repeats
 from turnrec._files.compose import now
+from turnrec._files.draft import Draft
 from turnrec._history.known import known, known_entry
 from turnrec._history.marks import is_import_note
 from turnrec._history.parts import has_parts, is_gone, only, without

@@ -8,8 +8,8 @@ from turnrec._core.digests import fully_redacted, redacted_meta, with_units
 from turnrec._core.errors import warn
 from turnrec._core.record import Record, graph_of, inputs_behind, record_from
 from turnrec._core.types import Entry
-from turnrec._edit.draft import Draft
 from turnrec._edit.scanner import signing_warnings
+from turnrec._files.draft import Draft
 from turnrec._files.keys import PrivateKey, private_key
 from turnrec._files.streams import PathLike
 from turnrec._handoff.briefing import Style

@@ -10,8 +10,8 @@ from turnrec._core.digests import has_redacted_unit
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.record import Record, checked_record
 from turnrec._core.types import Entry, Json
-from turnrec._edit.draft import Draft, Streamed
 from turnrec._files.compose import new_header, now
+from turnrec._files.draft import Draft, Streamed
 from turnrec._import.builder import Builder
 from turnrec._import.original import Original
 

@@ -1,14 +1,12 @@
-"""A record that grows in memory, and sealing one."""
+"""A record that grows in memory."""
 
 from typing import IO
 
 import orjson
 
 from turnrec._core.checker import Checker
-from turnrec._core.errors import warn
 from turnrec._core.record import Record, checked_record, checker_of, inputs_behind
 from turnrec._core.types import Entry
-from turnrec._edit.scanner import signing_warnings
 from turnrec._files.compose import extend, new_id, now
 from turnrec._files.keys import PrivateKey
 
@@ -64,15 +62,3 @@ class Streamed(Draft):
     def add(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
         self._file.write(self._extend(entry, key) + b"\n")
         return entry
-
-
-def seal(record: Record, *, sign_with: PrivateKey | None = None) -> Record:
-    """The record with a seal at its end, signed if a key is given. A plain one is chained first.
-
-    With the `secrets` extra, signing warns of a key or password in the record.
-    """
-    draft = Draft(record)
-    draft.seal(sign_with)
-    if sign_with is not None:
-        warn(record.id, signing_warnings(record))
-    return draft.record()
