@@ -12,8 +12,9 @@ import pytest
 
 import turnrec
 from support.records import HEADER, jsonl, text, turn
+from turnrec._edit.clean import cleaned_value
 from turnrec._edit.literals import Literals
-from turnrec._edit.search import cleaned_value, matched_texts
+from turnrec._edit.search import matched_texts
 
 BODY = "Qm7Rt2Vx9_Lp4Nc8Hd3Kw6Zb5"
 KEY = f"zz-live-{BODY}"
