@@ -7,7 +7,7 @@ from support.applications import CHAT, replies, user
 from support.mocked import Mocked
 from support.sessions import ClaudeCode, spoken
 from turnrec import _recording
-from turnrec._sessions.store import keep
+from turnrec._sessions.store import update
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -16,15 +16,15 @@ pytestmark = pytest.mark.usefixtures("project")
 @pytest.mark.parametrize("command", ["hook", "resume"])
 def test_the_store(run, share, command):
     session = ClaudeCode().exchange("One.", "Done.")
-    path = keep(session.data).path
+    path = update(session.data).path
     size = path.stat().st_size
-    data = keep(session.exchange("Two.", "Done.").data).path.read_bytes()
+    data = update(session.exchange("Two.", "Done.").data).path.read_bytes()
     path.write_bytes(data := data[: size + int((len(data) - size) * share)])
-    assert keep(session.data, dry_run=True).path == path
+    assert update(session.data, dry_run=True).path == path
     assert path.read_bytes() == data
     if command == "resume":
         assert run("resume", path, "--in", "pi", "--no-start").exit_code == 0
-    kept = keep(session.exchange("Three.", "Done.").data)
+    kept = update(session.exchange("Three.", "Done.").data)
     assert spoken(turnrec.read(path)) == ["One.", "Done.", "Two.", "Done.", "Three.", "Done."]
     (aside,) = path.parent.glob("*.torn")
     assert data.endswith(b"\n" + aside.read_bytes())

@@ -210,6 +210,6 @@ def test_a_bug_or_a_kill_leaves_word(hook, monkeypatch, fault):
     def keep(*args, **options):
         raise fault
 
-    monkeypatch.setattr(store, "keep", keep)
+    monkeypatch.setattr(store, "update", keep)
     assert hook(ClaudeCode().exchange("One.", "Done.")).stdout == ""
     assert len(list(failures())) == 1

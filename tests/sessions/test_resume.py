@@ -17,7 +17,7 @@ from support.homes import OVERRIDES, files, had, own_folder, put, save
 from support.pages import left_to
 from support.sessions import ClaudeCode, Codex, Pi, id_of, long_session, read, spoken
 from turnrec._sessions.folder import root as folder
-from turnrec._sessions.store import keep
+from turnrec._sessions.store import update
 
 pytestmark = pytest.mark.usefixtures("project")
 each_agent = pytest.mark.parametrize("agent", OVERRIDES)
@@ -313,7 +313,7 @@ def test_an_agent_that_refuses_the_log_is_not_started(run, home):
 )
 def test_what_is_refused_hands_nothing_off(run, home, options, cause):
     put("claude-code", ClaudeCode().exchange("Step 1", "A").exchange("Step 2", "B").rows, "a")
-    keep(next(home.rglob("a.jsonl")))
+    update(next(home.rglob("a.jsonl")))
     before = files(home)
     result = run("resume", "--in", "codex", *options, *["--no-start"] * bool(options))
     assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr

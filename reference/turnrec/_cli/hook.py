@@ -7,7 +7,7 @@ import click
 from turnrec._cli import common
 from turnrec._core.text import printable
 from turnrec._sessions.hook import answer, failures
-from turnrec._sessions.hook_settings import Change, agents, installing, uninstalling
+from turnrec._sessions.hook_settings import SettingsChange, agents, install_change, uninstall_change
 
 _agent_argument = click.argument("agent", metavar="AGENT", type=click.Choice(list(agents())))
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
@@ -50,8 +50,8 @@ def install_command(agent: str, dry_run: bool) -> None:
     Example:
       turnrec hook install codex
     """
-    change = installing(agents()[agent])
-    _make(change, dry_run, "added the hook", "the hook is there already")
+    change = install_change(agents()[agent])
+    _apply(change, dry_run, "added the hook", "the hook is there already")
     if not dry_run:
         common.say(change.advice)
     for failure in failures():
@@ -70,15 +70,16 @@ def uninstall_command(agent: str, dry_run: bool) -> None:
     Example:
       turnrec hook uninstall codex
     """
-    _make(uninstalling(agents()[agent]), dry_run, "removed the hook", "the hook is not there")
+    _apply(uninstall_change(agents()[agent]), dry_run, "removed the hook", "the hook is not there")
 
 
-def _make(change: Change, dry_run: bool, done: str, needless: str) -> None:
+def _apply(change: SettingsChange, dry_run: bool, done: str, unchanged: str) -> None:
+    """Makes and shows a change. `done` and `unchanged` are the messages for the two outcomes."""
     if change.new == change.old:
-        common.say(f"{change.path}: {needless}, so nothing was changed")
+        common.say(f"{change.path}: {unchanged}, so nothing was changed")
         return
     if not dry_run:
-        change.make()
+        change.apply()
     for line in change.diff():
         click.echo(printable(line, keep="\t"))
     common.say(f"{change.path}: {'nothing was changed (--dry-run)' if dry_run else done}")

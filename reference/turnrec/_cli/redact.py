@@ -14,9 +14,9 @@ from turnrec._files.write import write
 from turnrec._history.parts import without
 from turnrec._sessions import folder
 from turnrec._sessions.redact import (
-    Copies,
-    Task,
-    holding,
+    OtherFiles,
+    RedactOptions,
+    files_holding,
     note_redaction,
     record_of_session,
     redact_in_place,
@@ -70,8 +70,10 @@ def redact_command(
         raise click.UsageError("say what to redact, with --match, --entry or --secrets.")
     if in_place and (out is not None or path == "-"):
         raise click.UsageError("--in-place takes a file or a session, and no -o.")
-    task = Task([compile_pattern(_decoded(each)) for each in match], ids, keep_rest, secrets)
-    record, done = None, None
+    options = RedactOptions(
+        [compile_pattern(_decoded(each)) for each in match], ids, keep_rest, secrets
+    )
+    record, report = None, None
     if _is_session(path):
         file, record = record_of_session(path, dry_run, common.warn)
         path = str(file)
@@ -81,32 +83,36 @@ def redact_command(
 
     if out is None and not dry_run:
         with common.explaining(path):
-            record, done, copies = redact_in_place(stored or Path(path).absolute(), task)
-        if done and not stored:
-            path = str(without_title(Path(path), record, done))
+            record, report, files = redact_in_place(stored or Path(path).absolute(), options)
+        if report and not stored:
+            path = str(without_title(Path(path), record, report))
     else:
         target = None if dry_run or out is None else common.target(out, force, path)
         record = record or common.load(path)
-        redacted, done = task.apply(record)
-        copies = Copies()
+        redacted, report = options.apply(record)
+        files = OtherFiles()
         if target is not None:
             write(redacted, target, force=force)
         if stored:
-            copies.remaining = [stored, *holding(task.taken(record, redacted), stored)]
+            files.remaining = [
+                stored,
+                *files_holding(options.removed_text(record, redacted), stored),
+            ]
             if not dry_run:
                 note_redaction(stored, redacted)
 
-    for warning in done.warnings if done else ():
-        common.warn(warning)
+    if report:
+        for warning in report.warnings:
+            common.warn(warning)
     written, err = None if dry_run else out or path, out == "-" and not dry_run
     if as_json:
-        common.say_json(_as_json(written, done, copies), err=err)
+        common.say_json(_as_json(written, report, files), err=err)
         return
-    if done:
-        _say_redacted(record, done, written or common.name(path), dry_run, err)
+    if report:
+        _say_redacted(record, report, written or common.name(path), dry_run, err)
     else:
         common.say(f"{path}: nothing in the record matches")
-    _say_copies(copies, err)
+    _say_other_files(files, err)
     if stored and out and not dry_run:
         common.say("To clean turnrec's own files in place, run this again without -o.", err=True)
 
@@ -116,38 +122,40 @@ def _is_session(name: str) -> bool:
     return not (name in ("", "-") or os.path.exists(name) or os.sep in name or "." in name)
 
 
-def _as_json(path: str | None, done: RedactionReport | None, copies: Copies) -> dict[str, object]:
+def _as_json(
+    path: str | None, report: RedactionReport | None, files: OtherFiles
+) -> dict[str, object]:
     return {
         "path": path,
-        "redacted": done.redacted if done else {},
-        "replacements": done.replacements if done else {},
-        "copies": done.copies if done else {},
-        "warnings": done.warnings if done else (),
-        "files": {what: list(map(str, files)) for what, files in vars(copies).items()},
+        "redacted": report.redacted if report else {},
+        "replacements": report.replacements if report else {},
+        "copies": report.copies if report else {},
+        "warnings": report.warnings if report else (),
+        "files": {what: list(map(str, paths)) for what, paths in vars(files).items()},
     }
 
 
 def _say_redacted(
-    record: Record, done: RedactionReport, name: str, dry_run: bool, err: bool
+    record: Record, report: RedactionReport, name: str, dry_run: bool, err: bool
 ) -> None:
-    imports = [id for id in done.redacted if record[id].get("kind") == "import"]
-    for id, pointers in without(done.redacted, *imports).items():
+    imports = [id for id in report.redacted if record[id].get("kind") == "import"]
+    for id, pointers in without(report.redacted, *imports).items():
         what = [_described(record[id], pointer) for pointer in pointers] if dry_run else pointers
         line = f"  {id}: {', '.join(what)}"
-        if id in done.copies:
-            line += f", copied from {done.copies[id]}"
-        if id in done.replacements and not dry_run:
-            line += f"; the rest is in {done.replacements[id]}"
+        if id in report.copies:
+            line += f", copied from {report.copies[id]}"
+        if id in report.replacements and not dry_run:
+            line += f"; the rest is in {report.replacements[id]}"
         common.say(line, err=err)
     if imports:
         common.say(f"  {some(imports, 3)}: /meta, with the digest of the imported file", err=err)
-    count = counted(sum(map(len, done.redacted.values())), "unit")
-    count += f" in {counted(len(done.redacted), 'entry', 'entries')}"
+    count = counted(sum(map(len, report.redacted.values())), "unit")
+    count += f" in {counted(len(report.redacted), 'entry', 'entries')}"
     if dry_run:
         common.say(f"{name}: would redact {count}; nothing was written")
         return
     common.say(f"{name}: redacted {count}", err=err)
-    if (seal := done.outdated_seal) and not folder.stored_record(name):
+    if (seal := report.outdated_seal) and not folder.stored_record(name):
         common.say(
             f"The context has changed since seal {seal}. Seal the new record,"
             f" or check it with `verify --at {seal} --allow-redacted`.",
@@ -155,20 +163,20 @@ def _say_redacted(
         )
 
 
-def _say_copies(copies: Copies, err: bool) -> None:
-    for heading, files in (
-        ("Also cleaned:", copies.cleaned),
-        ("Deleted, since they were left over and held it:", copies.deleted),
-        ("These files still hold it:", copies.remaining),
+def _say_other_files(files: OtherFiles, err: bool) -> None:
+    for heading, paths in (
+        ("Also cleaned:", files.cleaned),
+        ("Deleted, since they were left over and held it:", files.deleted),
+        ("These files still hold it:", files.remaining),
     ):
-        if files:
+        if paths:
             common.say(heading, err=err)
-        for file in files:
-            common.say(f"  {file}", err=err)
+        for path in paths:
+            common.say(f"  {path}", err=err)
 
 
 def _described(entry: Entry, pointer: str) -> str:
-    """It says what kind of unit goes, and never what the unit holds."""
+    """A unit's pointer, with its type if it is a part. It never shows what the unit holds."""
     if pointer == "/meta":
         return pointer
     part = entry["parts"][int(pointer.removeprefix("/parts/"))]

@@ -20,14 +20,14 @@ from turnrec._sessions.hook import failures
 from turnrec._sessions.launch import launch
 from turnrec._sessions.links import current_links
 from turnrec._sessions.resume import resume
-from turnrec._sessions.room import target_in
 from turnrec._sessions.source import Source, source
+from turnrec._sessions.target import target_in
 
-_WORDS = 60
+_MESSAGE_WIDTH = 60
 
 
-class _PassingOn(click.Command):
-    """What follows `--` is the agent's."""
+class _CommandWithAgentArguments(click.Command):
+    """A command that takes the arguments after `--` as its `passed` parameter."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         at = args.index("--") if "--" in args else len(args)
@@ -36,7 +36,7 @@ class _PassingOn(click.Command):
         return rest
 
 
-@click.command("resume", cls=_PassingOn)
+@click.command("resume", cls=_CommandWithAgentArguments)
 @click.argument("named", metavar="[LOG]", required=False, type=click.Path(readable=False))
 @click.option(
     "--in", "agent", type=click.Choice(resumable()), required=True, help="The agent to start."
@@ -88,13 +88,14 @@ def resume_command(
     start = not (no_start or dry_run)
     target, key = target_in(agent, model, window, reserve), common.signing_key(sign_with)
     found = source(named, dry_run, common.warn)
-    if found.kept and found.kept.added:
-        outcome = found.kept.outcome
+    if found.updated and found.updated.added:
+        outcome = found.updated.outcome
         common.warn_of_import(outcome.original, outcome.losses, outcome.guesses)
     done = resume(
         found.record, found.path, target, pins=pins, key=key, dry_run=dry_run, to_start=start
     )
-    for warning in (*(found.kept.warnings if found.kept else ()), *done.report.warnings):
+    import_warnings = found.updated.warnings if found.updated else []
+    for warning in (*import_warnings, *done.report.warnings):
         common.warn(warning)
     commands = [*done.commands[:-1], [*done.commands[-1], *passed]]
     signer = sign_with and own_signer(done.record[-1]["key"], sign_with)
@@ -129,17 +130,21 @@ def resume_command(
         common.say(f"{'Dry run: would resume' if dry_run else 'Resuming'} in {agent}", err=start)
         for label, text in lines:
             common.say(f"  {label:<9} {text}", err=start)
-        for command in () if start else commands:
-            common.say(shlex.join(command))
+        if not start:
+            for command in commands:
+                common.say(shlex.join(command))
     if start:
         launch(commands)
 
 
 def _source_lines(found: Source, named: str | None) -> Iterator[tuple[str, str]]:
     session = found.session
-    yield "from", f"{session.agent}, {_time(session)}: {_words(session)}" if session else str(named)
-    if found.kept:
-        yield "recorded", counted(sum(e["type"] == "turn" for e in found.kept.added), "new turn")
+    yield (
+        "from",
+        f"{session.agent}, {_time(session)}: {_first_message(session)}" if session else str(named),
+    )
+    if found.updated:
+        yield "recorded", counted(sum(e["type"] == "turn" for e in found.updated.added), "new turn")
 
 
 @click.command("sessions")
@@ -164,7 +169,9 @@ def sessions_command(as_json: bool) -> None:
     width, session = max(map(len, resumable())), None
     for session in found:
         id = (session.id or "-")[:36]
-        common.say(f"{session.agent:<{width}}  {_time(session)}  {id:<36}  {_words(session)}")
+        common.say(
+            f"{session.agent:<{width}}  {_time(session)}  {id:<36}  {_first_message(session)}"
+        )
     if session is None:
         common.say(f"No agent has a session for {os.getcwd()}.", err=True)
 
@@ -173,9 +180,9 @@ def _time(session: Session) -> str:
     return f"{session.time.astimezone():%Y-%m-%d %H:%M}"
 
 
-def _words(session: Session) -> str:
-    words = " ".join(session.first_words.split())
-    return words if len(words) <= _WORDS else f"{words[: _WORDS - 3]}..."
+def _first_message(session: Session) -> str:
+    words = " ".join(session.first_message.split())
+    return words if len(words) <= _MESSAGE_WIDTH else f"{words[: _MESSAGE_WIDTH - 3]}..."
 
 
 def _as_json(session: Session, record: Path | None) -> dict[str, object]:
@@ -183,7 +190,7 @@ def _as_json(session: Session, record: Path | None) -> dict[str, object]:
         "agent": session.agent,
         "id": session.id,
         "time": session.time.isoformat(timespec="seconds").replace("+00:00", "Z"),
-        "first_words": _words(session),
+        "first_words": _first_message(session),
         "log": str(session.log) if isinstance(session.log, Path) else None,
         "record": record and str(record),
     }

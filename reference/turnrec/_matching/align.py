@@ -1,7 +1,7 @@
-"""Pairs the turns that open an original with the items of one of a record's contexts.
+"""Pairs the first turns of an imported file or request with the items of a record's context.
 
 A turn is paired with an item that it equals. An export may join, split, quote or rename things, so
-turns are also paired with the items that our own export makes into exactly those turns.
+turns are also paired with the items that turnrec's own export makes into exactly those turns.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,13 +15,13 @@ from turnrec._matching.content import Key, message_key, part_key, text_of
 from turnrec._matching.index import RecordIndex
 from turnrec._render import wording
 
-# A request ends on a message of the user's. In a round trip, this stands in for that message.
+# A request ends with a user message. In a round trip, this text stands in for that message.
 NEXT = "(the next message)"
 _FILLERS = (wording.NO_RESULT, wording.OPENING, wording.CLOSING, wording.GAP, wording.RESULTS_READ)
 
 
 class RoundTrip(NamedTuple):
-    """A context that was exported to the original's format, and imported again."""
+    """A context that was exported to the incoming turns' format, and imported again."""
 
     items: list[str]  # The ids of the items that were exported.
     turns: list[Entry]  # What the import made of them. `NEXT` may be joined to the last.
@@ -37,7 +37,10 @@ def is_filler(parts: list[Part]) -> bool:
 
 
 class Alignment:
-    """`turns` are the original's, and are named by their indexes. `keys` has their message keys."""
+    """The pairing of incoming `turns` with the context at `node`. `keys` has their message keys.
+
+    A turn is named by its index in `turns`, and an item by its id.
+    """
 
     def __init__(
         self,
@@ -45,7 +48,7 @@ class Alignment:
         node: Link | None,
         turns: Sequence[Entry],
         keys: Sequence[Key],
-        trip: RoundTrip | None = None,
+        round_trip: RoundTrip | None = None,
     ) -> None:
         self.index, self.node, self.turns, self.keys = index, node, turns, keys
         self.context = index.context(node)
@@ -55,8 +58,8 @@ class Alignment:
         self.joined: dict[int, list[Part]] = {}  # The next message, where a paired turn holds it.
         self.unconfirmed: set[int] = set()  # The turns that are paired by their position alone.
         self._paired: set[str] = set()  # The first versions of the items in `items`.
-        if trip:
-            self._pair_exported(trip)
+        if round_trip:
+            self._pair_exported(round_trip)
         for items, between in list(self.gaps()):
             self._pair_equal(items, between)
         if index.redacted:
@@ -82,17 +85,21 @@ class Alignment:
         return [turn for turn in absent if not is_filler(parts_of(self.turns[turn]))]
 
     def unpaired_items(self) -> list[str]:
-        """The context's items that the original lacks, less system turns."""
+        """The ids of the context's items that no turn is paired with, other than system turns."""
         return [id for id in self._messages() if not self.is_paired(id)]
 
     def reaches_the_end(self) -> bool:
-        """Whether the original holds the context's last message."""
+        """Whether a turn is paired with the context's last message."""
         return all(map(self.is_paired, self._messages()[-1:]))
 
     def needs_no_export(self) -> bool:
-        """Whether comparing with our export could pair no more: the original only left some out."""
+        """Whether a round trip could pair no more, since the turns only leave some items out."""
         unpaired = (self.index.record[id] for id in self.context if not self.is_paired(id))
-        return self.reaches_the_end() and not self.unpaired_turns() and all(map(_shows, unpaired))
+        return (
+            self.reaches_the_end()
+            and not self.unpaired_turns()
+            and all(map(_has_visible_text, unpaired))
+        )
 
     def _messages(self) -> list[str]:
         return [id for id in self.context if self.index.links[id].seat not in SYSTEM]
@@ -113,7 +120,7 @@ class Alignment:
 
     def _pair_equal(self, items: list[str], turns: range) -> None:
         index, keys = self.index, self.keys[turns.start : turns.stop]
-        if index.replacements:  # The original may hold a message as it was before an edit.
+        if index.replacements:  # A turn may be a message as it was before an edit.
             wanted = set(keys)
             for position, id in enumerate(items):
                 versions = (each for each in (id, *index.versions(id)) if index.key(each) in wanted)
@@ -122,7 +129,7 @@ class Alignment:
             self.pair(turns[turn], [items[item]])
 
     def _pair_redacted(self, candidates: Iterable[tuple[str, int]]) -> None:
-        """A redacted item cannot be compared, so it is known by standing next to a paired one."""
+        """Pairs redacted items by position, outwards from a paired one. They have no text left."""
         for item, turn in candidates:
             if turn in self.items or self.is_paired(item):
                 return
@@ -138,14 +145,16 @@ class Alignment:
                 return True
         return False
 
-    def _pair_exported(self, trip: RoundTrip) -> None:
-        """Pairs each run of items for which the original has all the turns that the export gave."""
-        expected, keys = list(map(message_key, trip.turns)), list(self.keys)
-        joined = dict(self._with_next_message(trip.turns[-1])) if trip.turns else {}
+    def _pair_exported(self, round_trip: RoundTrip) -> None:
+        """Pairs each run of items whose exported turns are all among the incoming turns."""
+        expected, keys = list(map(message_key, round_trip.turns)), list(self.keys)
+        joined = dict(self._with_next_message(round_trip.turns[-1])) if round_trip.turns else {}
         for turn in joined:
             keys[turn] = expected[-1]
         found = dict(_equal_pairs(expected, keys))
-        for items, results in self._exported_runs(trip, expected, len(found) == len(expected)):
+        for items, results in self._exported_runs(
+            round_trip, expected, len(found) == len(expected)
+        ):
             start = found.get(results.start)
             if start is None or any(found.get(n) != turn for turn, n in enumerate(results, start)):
                 continue
@@ -155,7 +164,7 @@ class Alignment:
                     self.joined[turn] = joined[turn]
 
     def _with_next_message(self, last: Entry) -> Iterator[tuple[int, list[Part]]]:
-        """Each turn that is the export's last with another next message, and that message."""
+        """Each turn that equals the export's last but for `NEXT`, with the parts in its place."""
         if not text_of(parts_of(last)[-1:]).endswith(NEXT):
             return
         *before, final = last["parts"]
@@ -171,38 +180,44 @@ class Alignment:
                 yield number, rest
 
     def _exported_runs(
-        self, trip: RoundTrip, expected: list[Key], has_all: bool
+        self, round_trip: RoundTrip, expected: list[Key], has_all: bool
     ) -> list[tuple[list[str], range]]:
         """The exported items in the shortest runs that can be told apart, with their turns.
 
-        If the export moved something, the runs are right only together. There are then none unless
-        the original `has_all` of the export.
+        If the export moved something, the runs are right only together. They are then returned only
+        with `has_all`, which says that every exported turn is among the incoming turns.
         """
         runs: list[tuple[list[str], range]] = []
-        unshown: list[str] = []  # The first items, if the export shows nothing of them.
-        matcher = SequenceMatcher(None, list(map(self.index.key, trip.items)), expected, False)
+        not_exported: list[str] = []  # The first items, if the export shows nothing of them.
+        matcher = SequenceMatcher(
+            None, list(map(self.index.key, round_trip.items)), expected, False
+        )
         for _, item_start, item_end, start, end in matcher.get_opcodes():
-            items = trip.items[item_start:item_end]
-            seats = [self.index.links[id].seat for id in items]
-            if seats == list(map(seat, trip.turns[start:end])):
+            items = round_trip.items[item_start:item_end]
+            roles = [self.index.links[id].seat for id in items]
+            if roles == list(map(seat, round_trip.turns[start:end])):
                 runs += (([id], range(n, n + 1)) for n, id in enumerate(items, start))
                 continue
-            one_sided = [self.index.record[id] for id in items] + trip.turns[start:end]
-            if not has_all and not (items and start < end) and any(map(_shows, one_sided)):
+            one_sided = [self.index.record[id] for id in items] + round_trip.turns[start:end]
+            if (
+                not has_all
+                and not (items and start < end)
+                and any(map(_has_visible_text, one_sided))
+            ):
                 return []
             if start < end:
                 runs.append((items, range(start, end)))
             else:  # Items of which the export shows nothing go with their neighbours.
-                (runs[-1][0] if runs else unshown).extend(items)
+                (runs[-1][0] if runs else not_exported).extend(items)
         if runs:
-            runs[0][0][:0] = unshown
+            runs[0][0][:0] = not_exported
         return runs
 
 
-def _shows(entry: Entry) -> bool:
+def _has_visible_text(entry: Entry) -> bool:
     """Whether an item or a turn has text that every export would show."""
-    said = [part for part in parts_of(entry) if part["type"] != "reasoning"]
-    return bool(text_of(said).strip()) and not is_filler(said)
+    visible = [part for part in parts_of(entry) if part["type"] != "reasoning"]
+    return bool(text_of(visible).strip()) and not is_filler(visible)
 
 
 def _equal_pairs(old: Sequence[Key], new: Sequence[Key]) -> Iterator[tuple[int, int]]:

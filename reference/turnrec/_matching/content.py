@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from turnrec._core.types import Entry, Part
 from turnrec._history.known import known_parts
+from turnrec._history.part_text import part_texts
 from turnrec._history.parts import REDACTED, parts_of
 from turnrec._history.vendor import data_of
 from turnrec._traits.shapes import word
@@ -20,11 +21,12 @@ def message_key(entry: Entry) -> Key:
 
 
 def content_of(entry: Entry) -> list[Part]:
-    """The entry's parts, less empty text, which is how some APIs spell the lack of any."""
+    """The entry's parts, without empty texts. Some APIs send an empty text when there is none."""
     return [part for part in parts_of(entry) if part.get("text") != "" or "opaque" in part]
 
 
 def part_key(part: Part) -> Hashable:
+    """A value that is equal for parts that a model would read alike."""
     kind = part["type"]
     if "redacted" in part:
         return kind, part["redacted"], "redacted"
@@ -33,10 +35,10 @@ def part_key(part: Part) -> Hashable:
     match kind:
         case "text" | "reasoning":
             speaker = word(data, "message", "name") if data else ""
-            return kind, _mended(part.get("text", "")), speaker, opaque
+            return kind, _as_stored(part.get("text", "")), speaker, opaque
         case "tool_call":
             name = word(data, "namespace"), part["name"]
-            return kind, call_id(part), name, _mended(part["arguments"]), opaque
+            return kind, call_id(part), name, _as_stored(part["arguments"]), opaque
         case "tool_result":
             pieces = known_parts([part])[0]["content"]
             return kind, tuple(map(part_key, pieces)), part.get("error", False)
@@ -49,12 +51,12 @@ def part_key(part: Part) -> Hashable:
 
 
 def call_id(call: Part) -> str:
-    """The id that its provider gave a call, or else nothing."""
+    """The id that the provider gave a tool call, or an empty string."""
     data = data_of(call)
     return word(data, "call_id") or word(data, "id")
 
 
-def _mended(text: str) -> str:
+def _as_stored(text: str) -> str:
     """The text as it is stored: with U+FFFD for half of a surrogate pair (`lone-surrogate`)."""
     if text.isascii():
         return text
@@ -62,7 +64,7 @@ def _mended(text: str) -> str:
 
 
 def may_be_part(new: Part, stored: Part) -> bool:
-    """Whether an original's part equals a stored one, as far as the stored one still shows."""
+    """Whether an incoming part equals a stored one, which may be redacted or lack its data."""
     if new["type"] != stored["type"]:
         return False
     if "redacted" in stored:
@@ -74,19 +76,11 @@ def may_be_part(new: Part, stored: Part) -> bool:
 
 def text_of(parts: Iterable[Part]) -> str:
     """The parts' texts, arguments and results, with nothing between them."""
-    texts = []
-    for part in parts:
-        if part["type"] in ("text", "reasoning"):
-            texts.append(part.get("text", ""))
-        elif part["type"] == "tool_call":
-            texts.append(part.get("arguments", ""))
-        elif part["type"] == "tool_result":
-            texts.append(text_of(part.get("content", ())))
-    return "".join(texts)
+    return "".join(text for part in parts for text in part_texts(part))
 
 
 def redacted_passages(text: str, cleaned: str) -> list[str] | None:
-    """What `text` has where `cleaned` has a mark of redaction. None if the rest of them differs."""
+    """What `text` has at each `[redacted]` in `cleaned`. None if the two differ elsewhere."""
     # In a call's arguments, a number that is redacted becomes a string.
     first, *others = cleaned.replace(f'"{REDACTED}"', REDACTED).split(REDACTED)
     if not others or not text.startswith(first) or not text.endswith(others[-1]):
@@ -106,15 +100,15 @@ def redacted_passages(text: str, cleaned: str) -> list[str] | None:
 def is_rewritten(new: Entry, old: Entry) -> bool:
     """Whether two replies share a part or a call's id, or the text of one holds that of the other.
 
-    So it is when an application strips a reply, labels it or drops some of its parts.
+    That is the case when an application strips a reply, labels it or drops some of its parts.
     """
 
-    def marks(reply: Entry) -> set[Hashable]:
+    def identifiers(reply: Entry) -> set[Hashable]:
         ids = {call_id(part) for part in reply["parts"] if part["type"] == "tool_call"}
         return {*map(part_key, content_of(reply)), *ids} - {""}
 
-    if marks(new) & marks(old):
+    if identifiers(new) & identifiers(old):
         return True
-    said = (text_of(p for p in parts_of(each) if p["type"] == "text") for each in (new, old))
-    shorter, longer = sorted((text.strip() for text in said), key=len)
+    texts = (text_of(p for p in parts_of(each) if p["type"] == "text") for each in (new, old))
+    shorter, longer = sorted((text.strip() for text in texts), key=len)
     return bool(shorter) and shorter in longer

@@ -1,4 +1,4 @@
-"""A record, indexed for matching."""
+"""Lookup tables of a record, for finding the turns of an imported file or request in it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from turnrec._matching.content import (
     text_of,
 )
 
-# The `meta` of a replacement that we worked out, since a turn has no member for that.
+# The `meta` of a replacement that turnrec inferred. A turn has no `inferred` member.
 INFERRED = {"inferred": True}
 
 
@@ -26,15 +26,18 @@ def is_inferred(entry: Entry) -> bool:
     return marked or entry.get("inferred", False)
 
 
-def is_spoken(entry: Entry) -> bool:
-    """Whether an entry is a message of this conversation, and no prompt that any may hold."""
+def is_dialogue(entry: Entry) -> bool:
+    """Whether an entry is a turn or summary that is particular to this conversation.
+
+    System prompts and what a harness wrote may be in any conversation, and replacements are copies.
+    """
     if not has_parts(entry) or "replaces" in entry:
         return False
     return seat(entry) not in SYSTEM and entry["author"] != HARNESS
 
 
-def _shows_the_rest(replacement: Entry) -> bool:
-    """Whether a replacement has marks where text was taken out, and the other text as it was."""
+def _is_cleaned_copy(replacement: Entry) -> bool:
+    """Whether a replacement has `[redacted]` for some of its text, and keeps the rest."""
     parts = replacement["parts"]
     if any("redacted" in part or part.get("name") == "redacted" for part in parts):
         return False
@@ -43,7 +46,7 @@ def _shows_the_rest(replacement: Entry) -> bool:
 
 
 class RecordIndex:
-    """The record may be the one that a writer holds. `catch_up` indexes what has been added."""
+    """The record may be the one that a writer holds. `update` indexes what has been added."""
 
     def __init__(self, record: Record) -> None:
         self.record, self.graph = record, graph_of(record)
@@ -51,24 +54,23 @@ class RecordIndex:
         # The nodes by parent and time. All of a parent's children are also under the time None.
         self.children: defaultdict[tuple[str | None, str | None], list[Entry]] = defaultdict(list)
         self.at_time: defaultdict[str, list[Entry]] = defaultdict(list)
-        # By their parent, the nodes in which nobody spoke: edits, compactions and handoffs.
-        self.unspoken: defaultdict[str | None, list[str]] = defaultdict(list)
+        # By their parent, the ids of replacements, compactions, handoffs and briefings.
+        self.context_changes: defaultdict[str | None, list[str]] = defaultdict(list)
         self.replacements: defaultdict[str, list[str]] = defaultdict(list)  # By first version.
         self.handoffs: list[Link] = []
         self.sealed: list[Link] = []  # The tips at which the record was sealed.
-        # The compactions, handoffs and replacements that nobody inferred from an original.
-        self.deliberate: list[Link] = []
+        # The compactions, handoffs and replacements that are not marked as inferred.
+        self.explicit_changes: list[Link] = []
         self.redacted: list[str] = []  # The items that have a redacted part.
         # For such an item, the text of the replacement that `redact --keep-rest` added.
         self.cleaned: dict[str, str] = {}
         self.notes: defaultdict[tuple[str, str | None], list[Entry]] = defaultdict(list)
         self.threads: set[str] = set()
-        self._firsts: dict[str, str] = {}
         self._keys: dict[str, Key] = {}
         self._by_key: defaultdict[Key, list[Link]] = defaultdict(list)
         self._indexed = self._keyed = 0
 
-    def catch_up(self) -> None:
+    def update(self) -> None:
         for entry in self.record[self._indexed :]:
             link = self.links[entry["id"]]
             if link.kind in NODES:
@@ -89,32 +91,31 @@ class RecordIndex:
         if link.redacted:
             self.redacted.append(link.id)
         if link.replaces:
-            first = self._firsts[link.id] = self.first(link.replaces.id)
-            self.replacements[first].append(link.id)
-            if link.replaces.redacted and _shows_the_rest(entry):
+            self.replacements[link.first.id].append(link.id)
+            if link.replaces.redacted and _is_cleaned_copy(entry):
                 self.cleaned[link.replaces.id] = text_of(entry["parts"])
         if link.thread or (link.kind == "turn" and not link.replaces):
             return
-        self.unspoken[entry["parent"]].append(link.id)
+        self.context_changes[entry["parent"]].append(link.id)
         if not is_inferred(entry):
-            self.deliberate.append(link)
+            self.explicit_changes.append(link)
         if link.kind == "handoff":
             self.handoffs.append(link)
             self._add_briefing(link.parent)
 
     def _add_briefing(self, link: Link | None) -> None:
-        """A successor's briefing and system prompt are turns, written just before the handoff."""
+        """Counts the briefing and system prompt just before a handoff as context changes."""
         while link and link.kind == "turn" and not link.replaces:
             entry = self.record[link.id]
-            if is_spoken(entry):
+            if is_dialogue(entry):
                 break
-            if link.id not in self.unspoken[entry["parent"]]:
-                self.unspoken[entry["parent"]].append(link.id)
+            if link.id not in self.context_changes[entry["parent"]]:
+                self.context_changes[entry["parent"]].append(link.id)
             link = link.parent
 
     def first(self, id: str) -> str:
         """The id of a message's first version."""
-        return self._firsts.get(id, id)
+        return self.links[id].first.id if id in self.links else id
 
     def versions(self, id: str) -> list[str]:
         """The ids of a message's versions, from the first on."""
@@ -126,16 +127,18 @@ class RecordIndex:
         return self.graph.redacted and any(self.links[each].redacted for each in self.versions(id))
 
     def context(self, node: Link | None) -> list[str]:
+        """The ids of the items in the context at a node."""
         return [link.id for link in items_at(node)]
 
-    def with_unspoken(self, node: str | None) -> Iterator[str | None]:
-        """The node, and the nodes that follow it before anybody speaks."""
+    def with_context_changes(self, node: str | None) -> Iterator[str | None]:
+        """The node, and the context changes that follow it with no other turn between."""
         pending = [node]
         while pending:
             yield (node := pending.pop())
-            pending += self.unspoken.get(node, ())
+            pending += self.context_changes.get(node, ())
 
     def key(self, id: str) -> Key:
+        """The cached `message_key` of a stored item."""
         if id not in self._keys:
             self._keys[id] = message_key(self.record[id])
         return self._keys[id]
@@ -150,7 +153,7 @@ class RecordIndex:
         return self._by_key.get(key, [])
 
     def may_have_been(self, id: str, turn: Entry) -> bool:
-        """Whether a redacted item may have been an original's turn: all that is left of it fits."""
+        """Whether all that is left of the redacted item `id` agrees with an incoming turn."""
         item = self.record[id]
         new, stored = content_of(turn), content_of(item)
         if not self.links[id].redacted or seat(item) != seat(turn) or len(new) != len(stored):

@@ -1,4 +1,8 @@
-"""Which of an original's nodes the record has already."""
+"""Finds which nodes of an imported file or request (the *incoming* nodes) a record has already.
+
+The *prefix* is the first incoming turns, which may repeat one of the record's contexts: a request's
+history, or a log that turnrec exported. The nodes after it are found by parent, time and content.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -7,89 +11,95 @@ from typing import Literal
 from turnrec._core.graph import NODES, Link
 from turnrec._core.types import Entry, Part
 from turnrec._history.parts import TOOL, calls_in, has_parts, parts_of, seat
-from turnrec._matching import opening
+from turnrec._matching import prefix
 from turnrec._matching.align import Alignment, Exporter, is_filler
 from turnrec._matching.content import may_be_part, part_key, text_of
-from turnrec._matching.index import RecordIndex, is_inferred, is_spoken
+from turnrec._matching.index import RecordIndex, is_dialogue, is_inferred
 
-# An original is an agent's log, a request to an API, or any other transcript.
+# What was imported: an agent's log, a request to an API, or any other transcript.
 Kind = Literal["log", "request", "transcript"]
 
-# Some logs give whole stretches one time, which then tells nothing.
+# Some logs give many rows the same time, which then identifies none of them.
 _MOST_AT_ONE_TIME = 32
 
 
 class Match:
-    """`original` has the original's nodes, by id and in order. The maps lead from its ids to ours.
+    """`incoming` has the nodes by id and in order. The maps lead from incoming ids to stored ids.
 
-    `exported_at` is the node from which a log says that we exported it.
+    `exported_at` is the node from which a log says that turnrec exported it.
     """
 
     def __init__(
         self,
         index: RecordIndex,
-        original: dict[str, Entry],
+        incoming: dict[str, Entry],
         kind: Kind,
         export: Exporter,
         exported_at: str | None,
     ) -> None:
-        self.index, self.original, self.is_log = index, original, kind == "log"
+        self.index, self.incoming, self.is_log = index, incoming, kind == "log"
         self._export = export
         self.nodes: dict[str | None, str | None] = {None: None}  # What a node's children follow.
         self.items: dict[str, list[str]] = {}  # What stands for a node in a context.
         self.calls: dict[str, str] = {}
         self.threads: dict[str, str] = {}
-        self.claimed: set[str] = set()  # Our ids of the nodes that the original has.
-        self.gained: dict[str, list[Part]] = {}  # The parts that a stored turn has gained since.
-        self.continued_in: dict[str | None, str] = {}  # By our id of its parent, a turn of those.
-        self.opening: list[str] = []  # The nodes that are compared with a context.
+        self.matched_ids: set[str] = set()  # The stored nodes that an incoming node matches.
+        self.new_parts: dict[str, list[Part]] = {}  # Those a turn has gained since it was stored.
+        self.continued_in: dict[str | None, str] = {}  # By its parent, a stored turn of such parts.
+        self.prefix: list[str] = []  # The ids of the prefix's nodes.
         self.inserted: dict[str, list[Part]] = {}  # Those that the record lacks, with their parts.
         self.edits: dict[str, str] = {}  # Those of them that alter an item, with that item's id.
-        self.cut_short = False  # Whether the opening stops before the end of its context.
-        self.related = False
-        self._match_opening(index.links.get(exported_at or ""))
-        for id, entry in original.items():
+        self.prefix_is_partial = False  # Whether it stops before the end of its context.
+        self.related = False  # Whether the incoming nodes are of the record's conversation.
+        self._match_prefix(index.links.get(exported_at or ""))
+        for id, entry in incoming.items():
             if id not in self.nodes and (stored := self._stored(entry)):
-                self._claim(entry, stored)
+                self._pair_node(entry, stored)
                 # Another conversation may start with the same request.
-                self.related |= is_spoken(entry) and ("time" in entry or seat(entry) != "user")
-        # Before anybody speaks, a record has only the harness's words to be known by.
-        if self.claimed and not any(map(is_spoken, index.record)):
-            self.related |= self.claimed.issuperset(index.context(index.graph.tip))
+                self.related |= is_dialogue(entry) and ("time" in entry or seat(entry) != "user")
+        # A record without dialogue can be recognised only by what its harness wrote.
+        if self.matched_ids and not any(map(is_dialogue, index.record)):
+            self.related |= self.matched_ids.issuperset(index.context(index.graph.tip))
 
-    # The turns that open the original
+    # The prefix
 
-    def _match_opening(self, exported_at: Link | None) -> None:
-        line = _first_line(self.original)
+    def _match_prefix(self, exported_at: Link | None) -> None:
+        leading = _leading_nodes(self.incoming)
         if self.is_log:
-            start = line[: next((n for n, entry in enumerate(line, 1) if is_spoken(entry)), 0)]
-            if not any("time" in entry for entry in self.original.values()):
+            start = leading[
+                : next((n for n, entry in enumerate(leading, 1) if is_dialogue(entry)), 0)
+            ]
+            if not any("time" in entry for entry in self.incoming.values()):
                 return
-            if not exported_at and start and "time" in start[-1] and self._opens_record(start):
+            if not exported_at and start and "time" in start[-1] and self._starts_record(start):
                 return
-            # A reply with usage was made in this log, so it is none that we exported.
-            line = line[: next((n for n, entry in enumerate(line) if "usage" in entry), None)]
-        elif len(line) < len(self.original) and self._opens_record(line):
+            # A reply with usage was made in this log, so turnrec did not export it.
+            leading = leading[
+                : next((n for n, entry in enumerate(leading) if "usage" in entry), None)
+            ]
+        elif len(leading) < len(self.incoming) and self._starts_record(leading):
             return
-        if self._match_by_time(line):
+        if self._match_by_time(leading):
             return
         if exported_at and exported_at.kind in NODES and not exported_at.thread:
-            alignment = self._aligned([exported_at], line)
+            alignment = self._aligned([exported_at], leading)
             self.related |= bool(alignment.items)  # An undo may have deleted the rest.
         else:
-            alignment = self._aligned(opening.likely_nodes(self.index, line, self.is_log), line)
-        self.related |= opening.is_related(alignment, self.is_log)
-        self._adopt(alignment, line, settled=False)
+            alignment = self._aligned(
+                prefix.likely_nodes(self.index, leading, self.is_log), leading
+            )
+        self.related |= prefix.is_related(alignment, self.is_log)
+        self._apply(alignment, leading, imported_before=False)
 
-    def _aligned(self, nodes: Sequence[Link | None], line: list[Entry]) -> Alignment:
-        """A log's gaps and trims are its importer's, and no export has them."""
-        turns = [entry for entry in line if has_parts(entry) or not self.is_log]
-        return opening.aligned(self.index, nodes, turns, self._export)
+    def _aligned(self, nodes: Sequence[Link | None], leading: list[Entry]) -> Alignment:
+        """Aligns the turns, without a log's gaps and trims: its importer made those."""
+        turns = [entry for entry in leading if has_parts(entry) or not self.is_log]
+        return prefix.aligned(self.index, nodes, turns, self._export)
 
-    def _opens_record(self, line: list[Entry]) -> bool:
+    def _starts_record(self, leading: list[Entry]) -> bool:
         """Whether the record starts with these very turns, so that it has what follows."""
         parent = None
-        for entry in line:
+        for entry in leading:
             children = self.index.children.get((parent, entry.get("time")), ())
             stored = next((each for each in children if self._is_same(entry, each)), None)
             if stored is None:
@@ -97,43 +107,43 @@ class Match:
             parent = stored["id"]
         return True
 
-    def _match_by_time(self, line: list[Entry]) -> bool:
-        """Finds the opening by a node that follows it, if the record has that with its time."""
-        ends: dict[str | None, int] = {entry["id"]: end for end, entry in enumerate(line, 1)}
+    def _match_by_time(self, leading: list[Entry]) -> bool:
+        """Finds the prefix's context by a later node that the record has with the same time."""
+        ends: dict[str | None, int] = {entry["id"]: end for end, entry in enumerate(leading, 1)}
         ends[None] = 0
-        for entry in self.original.values():
+        for entry in self.incoming.values():
             if "thread" in entry or "time" not in entry or entry["parent"] not in ends:
                 continue
             end = ends[entry["parent"]]
-            spoken = [each for each in line[:end] if is_spoken(each)]
-            if not (spoken or is_spoken(entry)) or not self._has_own_time(entry, line, end):
+            dialogue = [each for each in leading[:end] if is_dialogue(each)]
+            if not (dialogue or is_dialogue(entry)) or not self._has_own_time(entry, leading, end):
                 continue
             for stored in self._at_same_time(entry):
-                alignment = self._aligned([self.index.links[stored["id"]].parent], line[:end])
+                alignment = self._aligned([self.index.links[stored["id"]].parent], leading[:end])
                 paired = {alignment.turns[turn]["id"] for turn in alignment.items}
-                if not spoken or (alignment.reaches_the_end() and spoken[-1]["id"] in paired):
+                if not dialogue or (alignment.reaches_the_end() and dialogue[-1]["id"] in paired):
                     self.related = True
-                    if end == len(line) or line[end] is entry:
-                        self._adopt(alignment, line[:end], settled=True)
+                    if end == len(leading) or leading[end] is entry:
+                        self._apply(alignment, leading[:end], imported_before=True)
                         return True
         return False
 
-    def _has_own_time(self, entry: Entry, line: list[Entry], position: int) -> bool:
-        """An export gives one time to all its turns, and one of ours may have it by chance."""
-        if position >= len(line) or line[position] is not entry:
+    def _has_own_time(self, entry: Entry, leading: list[Entry], position: int) -> bool:
+        """Whether the entry's time identifies it. An export gives all its turns one time."""
+        if position >= len(leading) or leading[position] is not entry:
             return True
-        beside = line[max(0, position - 1) : position + 2]
+        beside = leading[max(0, position - 1) : position + 2]
         same = (each for each in beside if each.get("time") == entry.get("time"))
         return all(any(self._at_same_time(each)) for each in same)
 
-    def _adopt(self, alignment: Alignment, line: list[Entry], settled: bool) -> None:
-        """`settled` says that the record has what followed these turns, so none of them is new."""
+    def _apply(self, alignment: Alignment, leading: list[Entry], imported_before: bool) -> None:
+        """Fills in the maps from an alignment. With `imported_before`, no turn of it is new."""
         turns = alignment.turns
-        if settled:
+        if imported_before:
             _pair_the_rest(alignment)
         else:
-            opening.pair_returning(alignment)
-            for turn, item in opening.edited_items(alignment):
+            prefix.pair_returning(alignment)
+            for turn, item in prefix.edited_items(alignment):
                 if not self.index.is_redacted(item):
                     alignment.pair(turn, [item])
                     alignment.end = max(alignment.end, turn + 1)
@@ -141,19 +151,19 @@ class Match:
         for turn, entry in enumerate(turns[: alignment.end]):
             id, items = entry["id"], alignment.items.get(turn)
             self.items[id] = list(items or ())
-            self.claimed.update(self.items[id])
+            self.matched_ids.update(self.items[id])
             if id in self.edits or (items is None and not is_filler(parts_of(entry))):
                 self.inserted[id] = parts_of(entry)
-            elif not settled and items and not self._answers_the_same(entry, items):
+            elif not imported_before and items and not self._answers_the_same(entry, items):
                 self.items[id], self.inserted[id] = [], parts_of(entry)
-            elif turn in alignment.joined and not settled:
+            elif turn in alignment.joined and not imported_before:
                 self.inserted[id] = alignment.joined[turn]
             if id in self.edits:
                 self._pair_edited_calls(entry, self.edits[id])
             elif items:
                 self._pair_calls(_run_from(alignment, turn), items)
-        self.cut_short = not settled and not alignment.reaches_the_end()
-        self._place_opening(alignment, line)
+        self.prefix_is_partial = not imported_before and not alignment.reaches_the_end()
+        self._place_prefix(alignment, leading)
 
     def _answers_the_same(self, entry: Entry, items: list[str]) -> bool:
         """Whether a turn's results are for the same calls as those of the item that it equals."""
@@ -162,54 +172,57 @@ class Match:
             return True  # An export has joined or split them.
         return [self.calls.get(call) for call in calls_in(entry)] == calls_in(stored)
 
-    def _place_opening(self, alignment: Alignment, line: list[Entry]) -> None:
-        """Finds, for each node of the opening, the record's node from which a branch may start."""
+    def _place_prefix(self, alignment: Alignment, leading: list[Entry]) -> None:
+        """Finds, for each node of the prefix, the stored node from which a branch may start."""
         points = list(_branch_points(self.index, alignment.node))
         new = {turn["id"] for turn in alignment.turns[alignment.end :]}
         reached = 0
-        for entry in line if alignment.end else ():
-            if entry["id"] in new:
+        for entry in leading:
+            if not alignment.end or entry["id"] in new:
                 break
             items = self.items.setdefault(entry["id"], [])
             reached = max([reached, *(self.index.links[id].line for id in items)])
             while len(points) > 1 and points[-2].line <= reached:
                 points.pop()
             self.nodes[entry["id"]] = points[-1].id if points else None
-            self.opening.append(entry["id"])
-        if self.opening and not self.cut_short:
-            self.nodes[self.opening[-1]] = alignment.node.id if alignment.node else None
+            self.prefix.append(entry["id"])
+        if self.prefix and not self.prefix_is_partial:
+            self.nodes[self.prefix[-1]] = alignment.node.id if alignment.node else None
 
-    # The nodes that follow it
+    # The nodes after the prefix
 
     def _stored(self, entry: Entry) -> Entry | None:
         """The record's node that has the same parent, time and content."""
         index, time = self.index, entry.get("time")
         candidates: Iterable[Entry] = ()
         if entry["parent"] in self.nodes:
-            parents = index.with_unspoken(self.nodes[entry["parent"]])
+            parents = index.with_context_changes(self.nodes[entry["parent"]])
             candidates = (each for node in parents for each in index.children.get((node, time), ()))
         if replaced := self.items.get(entry.get("replaces", "")):
             versions = (index.record[id] for id in index.versions(replaced[0])[1:])
             candidates = chain(candidates, versions)
         found = next((each for each in candidates if self._is_same(entry, each)), None)
         # As a log grows, its importer may give a node another parent.
-        return found or next(filter(self._is_in_place, self._at_same_time(entry)), None)
+        return found or next(filter(self._follows_matched_node, self._at_same_time(entry)), None)
 
     def _at_same_time(self, entry: Entry) -> Iterator[Entry]:
         for stored in self.index.at_time.get(entry.get("time", ""), ())[:_MOST_AT_ONE_TIME]:
             if self._is_same(entry, stored):
                 yield stored
 
-    def _is_in_place(self, stored: Entry) -> bool:
-        """Until the original is known to be related, a node must follow one that it has."""
+    def _follows_matched_node(self, stored: Entry) -> bool:
+        """Whether a stored node follows a matched one. That is not needed once `related` is set."""
         link = self.index.links[stored["id"]].parent
-        while link and link.id not in self.claimed and not is_spoken(self.index.record[link.id]):
+        while (
+            link and link.id not in self.matched_ids and not is_dialogue(self.index.record[link.id])
+        ):
             link = link.parent
-        return self.related or link is None or link.id in self.claimed
+        return self.related or link is None or link.id in self.matched_ids
 
     def _is_same(self, entry: Entry, stored: Entry) -> bool:
+        """Whether an incoming node equals a stored one that is not matched yet."""
         index, id = self.index, stored["id"]
-        if id in self.claimed:
+        if id in self.matched_ids:
             return False
         if any(entry.get(name) != stored.get(name) for name in ("type", "method", "role")):
             return False
@@ -235,24 +248,25 @@ class Match:
         return all(map(may_be_part, parts, held))
 
     def _may_grow(self, entry: Entry) -> bool:
-        """A log's reply or command may have been read while it was still being written."""
+        """Whether the turn is a log's reply or command, which may be read before it is finished."""
         return self.is_log and (entry.get("role") == "assistant" or entry["author"] == TOOL)
 
-    def _claim(self, entry: Entry, stored: Entry) -> None:
+    def _pair_node(self, entry: Entry, stored: Entry) -> None:
+        """Notes that an incoming node is the stored one, and which parts it has gained since."""
         id, parts = entry["id"], parts_of(entry)
         self.items[id], self.nodes[id] = [], stored["id"]
         if "thread" in entry:
             self.threads[entry["thread"]] = stored["thread"]
         found: Entry | None = stored
         while found:
-            self.claimed.add(found["id"])
+            self.matched_ids.add(found["id"])
             self.items[id].append(found["id"])
             count = len(parts_of(found))
             self._pair_calls(parts[:count], [found["id"]])
             parts = parts[count:] if self._may_grow(entry) else []
             found = self._continuation_of({**entry, "parts": parts}, found) if parts else None
         if parts:
-            self.gained[id] = parts
+            self.new_parts[id] = parts
 
     def _continuation_of(self, rest: Entry, start: Entry) -> Entry | None:
         """The turn in which an earlier import put the parts that a turn had gained."""
@@ -264,13 +278,13 @@ class Match:
         return found
 
     def _pair_calls(self, parts: Iterable[Part], items: list[str]) -> None:
-        """From the last call back, since an export makes text of those that a provider ran."""
+        """Pairs tool calls from the last one back, since an export drops provider-run calls."""
         stored = (part for id in items for part in parts_of(self.index.record[id]))
-        theirs, ours = (
+        incoming_calls, stored_calls = (
             [part["call"] for part in each if part["type"] == "tool_call"]
             for each in (parts, stored)
         )
-        self.calls.update(zip(reversed(theirs), reversed(ours), strict=False))
+        self.calls.update(zip(reversed(incoming_calls), reversed(stored_calls), strict=False))
 
     def _pair_edited_calls(self, entry: Entry, item: str) -> None:
         """An edit's calls are paired by position if none was added or dropped, or else if equal."""
@@ -287,19 +301,19 @@ class Match:
                 self.calls[part["call"]] = call
 
 
-def _first_line(nodes: dict[str, Entry]) -> list[Entry]:
-    """The nodes that open an original, for as long as each only adds itself to the context."""
-    line: list[Entry] = []
+def _leading_nodes(nodes: dict[str, Entry]) -> list[Entry]:
+    """The first nodes, up to one that does more than add itself to the context."""
+    leading: list[Entry] = []
     context: list[str] = []
     for entry in nodes.values():
-        if "thread" in entry or entry["parent"] != (line[-1]["id"] if line else None):
+        if "thread" in entry or entry["parent"] != (leading[-1]["id"] if leading else None):
             continue
         if entry.get("method") != "trim":
             context.append(entry["id"])
         if "replaces" in entry or ("context" in entry and entry["context"] != context):
             break
-        line.append(entry)
-    return line
+        leading.append(entry)
+    return leading
 
 
 def _run_from(alignment: Alignment, turn: int) -> Iterator[Part]:
@@ -310,7 +324,7 @@ def _run_from(alignment: Alignment, turn: int) -> Iterator[Part]:
 
 
 def _pair_the_rest(alignment: Alignment) -> None:
-    """An earlier import made this context of these turns, so each gap's turns are its items."""
+    """Pairs the unpaired turns by position, since an earlier import made the context of them."""
     for items, between in list(alignment.gaps()):
         for turn in between:
             alignment.pair(turn, items if turn == between.start else [])
@@ -318,7 +332,7 @@ def _pair_the_rest(alignment: Alignment) -> None:
 
 
 def _branch_points(index: RecordIndex, node: Link | None) -> Iterator[Link]:
-    """The nodes from here up at which a branch may start. One before a handoff would lose pins."""
+    """The node and its ancestors, back to a compaction or handoff. An earlier branch loses pins."""
     while node:
         yield node
         inferred_trim = node.kind == "trim" and is_inferred(index.record[node.id])

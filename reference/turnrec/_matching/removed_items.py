@@ -1,4 +1,4 @@
-"""The edits and trims that someone made in a record. An original must not undo them."""
+"""The edits and trims that someone made in a record. An import must not undo them."""
 
 from collections.abc import Iterable
 
@@ -9,17 +9,17 @@ from turnrec._matching.match import Match
 
 
 class RemovedItems:
-    """Those that the original has itself, and those that only fitted a window, do not count."""
+    """It leaves out those that the imported file has too, and those that a handoff made to fit."""
 
     def __init__(self, match: Match) -> None:
         index = self._index = match.index
         # Both are by the id of a message's first version.
         self._edits: dict[str, Link] = {}
         self._trims: dict[str, Link] = {}
-        others = [link for link in index.deliberate if not _is_the_originals(link, match)]
-        ours = fitted(index.record) if others else set()
+        others = [link for link in index.explicit_changes if not _is_incoming(link, match)]
+        by_handoff = fitted(index.record) if others else set()
         for link in others:
-            if link.id in ours:
+            if link.id in by_handoff:
                 continue
             if link.replaces:
                 self._edits[index.first(link.id)] = link
@@ -31,15 +31,16 @@ class RemovedItems:
             for each in link.context or ():
                 self._trims.pop(index.first(each.id), None)
 
-    def shown(self, ids: Iterable[str], held: set[str], line: int) -> list[str]:
-        """The items as edited, less those that were trimmed.
+    def shown(self, ids: Iterable[str], in_context: set[str], line: int) -> list[str]:
+        """The ids with each edited item's newest version, and without the trimmed items.
 
-        The context at `line` `held` some of them, which overrides an edit or trim before that line.
+        `in_context` is the context at the record's line `line`. For an item in it, an edit or a
+        trim before that line has been undone already, and does not count.
         """
         links, shown = self._index.links, []
         for id in ids:
             first = self._index.first(id)
-            since = line if id in held else 0
+            since = line if id in in_context else 0
             edit, trim = self._edits.get(first), self._trims.get(first)
             if trim and trim.line > since:
                 continue
@@ -51,12 +52,12 @@ class RemovedItems:
         first = self._index.first(id)
         return first in self._edits or first in self._trims
 
-    def touches(self, id: str) -> bool:
+    def has_removal(self, id: str) -> bool:
         """Whether someone took anything out of the message, in any way."""
         index = self._index
         return id in index.links and (index.is_redacted(id) or self.is_edited_or_trimmed(id))
 
 
-def _is_the_originals(link: Link, match: Match) -> bool:
-    """The copy that a redaction leaves is never the original's, even if an export holds it."""
-    return link.id in match.claimed and not (link.replaces and link.replaces.redacted)
+def _is_incoming(link: Link, match: Match) -> bool:
+    """Whether the imported file has the change. A redaction's cleaned copy never counts."""
+    return link.id in match.matched_ids and not (link.replaces and link.replaces.redacted)

@@ -1,7 +1,7 @@
 """Keeps text that was redacted in a record from being written to it again.
 
 A record holds nothing from which redacted text could be computed. So the text is learned anew from
-an original that still has the redacted message: it is what that message has and the record lacks.
+a log or request that still has the redacted message: it is what that has and the record lacks.
 """
 
 import re
@@ -12,11 +12,11 @@ from turnrec._edit import escapes, texts
 from turnrec._edit.tokens import mixes_letters_and_digits
 from turnrec._history.parts import REDACTED, parts_of, without
 from turnrec._matching.content import Key, message_key, redacted_passages, text_of
-from turnrec._matching.index import RecordIndex
+from turnrec._matching.index import RecordIndex, is_dialogue
 from turnrec._matching.match import Match
 from turnrec._render import wording
 
-# In characters. Anything shorter is said again by chance.
+# In characters. A shorter line or word is often repeated by chance.
 _SHORTEST_LINE, _SHORTEST_WORD, _SHORTEST_WITH_DIGIT = 12, 6, 4
 _ASCII_TOKEN = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_+-]*[A-Za-z0-9])?")
 _SHORTEST_KEY = 12  # Of a token that only stood in a redacted message, and so may be no secret.
@@ -41,7 +41,7 @@ def _pieces(text: str) -> set[str]:
 
 
 def pieces_of(parts: Iterable[Part]) -> set[str]:
-    """The same for what a model reads in some parts, less the notes that an export adds."""
+    """The parts' lines, words and tokens that could be a secret, without an export's notes."""
     pieces: set[str] = set()
     for part in parts:
         for text in texts.of_part(without(part, "vendor", "opaque")):
@@ -63,7 +63,7 @@ class RemovedText:
         self.strings: set[str] = set()
         self.keys: set[str] = set()  # Those of them that are a secret in any conversation.
         self.messages: set[Key] = set()  # The keys of the messages that held them.
-        self._seen: set[str] = set()  # The redacted items whose text an original has shown.
+        self._seen: set[str] = set()  # The redacted items whose text has been learned.
         # The pieces, in lower case, that can be read in the first `_read` entries of `_index`.
         self._readable: set[str] = set()
         self._index: RecordIndex | None = None
@@ -74,20 +74,26 @@ class RemovedText:
         return self._seen.issuperset(index.redacted)
 
     def learn(self, match: Match, is_related: bool) -> None:
-        """Takes in what an original has in the place of each redacted unit."""
+        """Learns from the incoming node that stands in the place of each redacted unit."""
         index, items = match.index, list[str]()
         matched = match.items if is_related else {}
-        for id, entry in match.original.items():
+        for id, entry in match.incoming.items():
             # A turn that is matched with no item shares those of the turn before it.
             items = matched.get(id) or (items if id in matched else [])
             for stored in map(index.record.__getitem__, items):
                 if "redacted" in stored.get("meta", {}) and not index.is_redacted(stored["id"]):
                     self._learn_meta(index, entry)
             if index.redacted and "parts" in entry:
-                self.learn_from(index, entry, items or self._counterparts(index, entry))
+                self.learn_from(index, entry, items or self._possible_redacted_items(index, entry))
+
+    def learn_retellings(self, match: Match) -> None:
+        """While some redacted text is unknown, holds back each new message that may repeat it."""
+        if not self.is_complete(match.index):
+            for entry in _retellings(match):
+                self.hold_back_new_text(match.index, entry)
 
     def learn_from(self, index: RecordIndex, entry: Entry, items: Iterable[str]) -> None:
-        """Takes in a message as it was before any version of the items was redacted."""
+        """Learns from `entry`, which is the stored `items` as they were before any redaction."""
         redacted = [id for item in items for id in index.versions(item) if index.links[id].redacted]
         if not redacted:
             return
@@ -98,24 +104,25 @@ class RemovedText:
                 self._add(index, _pieces(passage), shortest_key=_SHORTEST_WORD)
                 self.strings.add(passage)
         else:
-            self.suspect(index, entry)
+            self.hold_back_new_text(index, entry)
         # An export that was made after the redaction shows nothing of the text.
         if REDACTED not in text and wording.CALL_REDACTED not in text:
             self._seen.update(redacted)
             self.messages.add(message_key(entry))
 
     def learn_notes(self, index: RecordIndex, notes: Iterable[Entry]) -> None:
+        """Learns from the incoming notes whose stored `meta` is redacted."""
         for note in notes:
             stored = index.notes.get((note["kind"], note.get("time")), ())
             if any("redacted" in each.get("meta", {}) for each in stored):
                 self._learn_meta(index, note)
 
-    def suspect(self, index: RecordIndex, entry: Entry) -> None:
-        """Takes in a message that may hold redacted text: all of it that the record lacks."""
+    def hold_back_new_text(self, index: RecordIndex, entry: Entry) -> None:
+        """Treats all text of a message that cannot be read in the record as redacted."""
         self._add(index, pieces_of(parts_of(entry)))
 
-    def _counterparts(self, index: RecordIndex, entry: Entry) -> Iterator[str]:
-        """The redacted items that a node which matched none may be all the same."""
+    def _possible_redacted_items(self, index: RecordIndex, entry: Entry) -> Iterator[str]:
+        """The ids of the redacted items that an unmatched incoming node may be a copy of."""
         for stored in index.at_time.get(entry.get("time", ""), ()):
             if stored.get("role") == entry.get("role"):
                 yield stored["id"]
@@ -124,14 +131,14 @@ class RemovedText:
                 yield id
 
     def _learn_meta(self, index: RecordIndex, entry: Entry) -> None:
-        """Most of a `meta` is names and settings, so only what looks like a key is taken in."""
+        """Learns only what looks like a key, since most of a `meta` is names and settings."""
         values = map(escapes.plain, texts.of_meta(entry.get("meta", {})))
         tokens = (token for text in values for token in _ASCII_TOKEN.findall(text))
         keys = (each for each in tokens if mixes_letters_and_digits(each) and not _DATE.match(each))
         self._add(index, {key for key in keys if len(key) >= _SHORTEST_WORD})
 
     def _add(self, index: RecordIndex, pieces: set[str], shortest_key: int = _SHORTEST_KEY) -> None:
-        """Text that can still be read in the record is none that was taken out of it."""
+        """Adds the pieces to `strings`, except those that can still be read in the record."""
         if not (pieces := pieces - self.strings):
             return
         if index is not self._index:
@@ -144,3 +151,19 @@ class RemovedText:
                 self.strings.add(piece)
                 if len(piece) >= shortest_key and is_key(piece):
                     self.keys.add(piece)
+
+
+def _retellings(match: Match) -> Iterator[Entry]:
+    """The new messages, such as summaries, that may tell of turns which are not among them."""
+    nodes = match.incoming
+    shares_history = any(is_dialogue(nodes[id]) and items for id, items in match.items.items())
+    for id, entry in nodes.items():
+        is_new = id not in match.nodes
+        if entry.get("method") == "summary" and (is_new or id in match.inserted):
+            if not any(is_dialogue(nodes[source]) for source in entry["sources"]):
+                yield entry
+        elif match.is_log:
+            if id in match.inserted and is_dialogue(entry):
+                yield entry
+        elif id in match.inserted or (is_new and not shares_history):
+            yield entry

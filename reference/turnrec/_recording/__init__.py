@@ -1,12 +1,12 @@
 """Recording an application that was not written for it, by watching its SDK's client.
 
-tap.py             sees each request and the bytes of its response, and changes neither
-exchange.py        makes one exchange of those, and hands it over when it ends
+proxy.py           sees each request and the bytes of its response, and changes neither
+exchange.py        collects a response's bytes, and passes the exchange on when it ends
 call.py            reads an exchange with the API's importer
 store.py           passes each call to one record, or to a folder
 folder.py          finds the call's record in a folder: by its name (names.py), or else by index.py
 open_record.py     appends what the call adds, by the matching behind `import --onto`
-server_history.py  does that part for a request whose history is on the server
+server_history.py  does that for a request whose history is on the server
 """
 
 import os
@@ -15,8 +15,8 @@ from weakref import WeakValueDictionary
 
 from turnrec._files.streams import PathLike
 from turnrec._recording.folder import Folder
+from turnrec._recording.proxy import check_client, recording_copy
 from turnrec._recording.store import File, Store
-from turnrec._recording.tap import check_client, tapped
 
 Client = TypeVar("Client")
 
@@ -33,11 +33,11 @@ def recording(client: Client, path: PathLike) -> Client:
     caller still gets the reply.
     """
     check_client(client)
-    return tapped(client, [_store_at(os.fspath(path))])
+    return recording_copy(client, [_store_at(os.fspath(path))])
 
 
 def _store_at(name: str) -> Store:
-    """Clients that record to one place share its store. Raises if the place cannot be used."""
+    """Clients that record to one path share its store. Raises if the path cannot be used."""
     path = os.path.realpath(name)  # An agent may change its working directory.
     is_new_folder = not os.path.exists(path) and not os.path.splitext(name)[1]
     if os.path.isdir(path) or is_new_folder:

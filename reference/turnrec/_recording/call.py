@@ -1,4 +1,4 @@
-"""An exchange, as the entries that its API's importer makes of it."""
+"""A request and its response, converted to entries by the API's importer."""
 
 from typing import Literal, NamedTuple
 
@@ -14,11 +14,11 @@ from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
 
 # Who ended a response: the server, or the caller by closing it.
-Ender = Literal["server", "caller"]
+EndedBy = Literal["server", "caller"]
 
 
 class HistoryCall(NamedTuple):
-    """A call that asks no model, and concerns the server's history that has the id `handle`."""
+    """A call that fetches, adds to or deletes from the server's history with the id `handle`."""
 
     action: HistoryAction
     handle: str
@@ -37,13 +37,13 @@ class Call:
         request: Json,
         reply: Json,
         finished: bool,
-        by: Ender,
+        by: EndedBy,
     ) -> None:
         self.format, self.number, self.finished, self.ended_by = format, number, finished, by
         self.reply_ids = only(reply, "id", "conversation")  # By which the server knows the reply.
         self.losses = Losses()  # The reply's. The builder has the request's.
         self.reply = read_reply(reply, format, self.losses) if reply or finished else []
-        if not finished and not any(map(_says_anything, self.reply)):
+        if not finished and not any(map(_has_content, self.reply)):
             self.reply = []
         row, ledger = table.FORMATS[format], Ledger()
         self.meta = safe(_settings(request, wire))
@@ -59,7 +59,7 @@ class Call:
 
 
 def _settings(request: Json, wire: Wire) -> Json:
-    """The reply's `meta`. A setting that only some server knows may hold a key, so it is named."""
+    """The reply's `meta`. An unknown setting may hold a key, so only its name is kept."""
     given = without(request, *wire.CONTENT.split())
     known = {name for name, value in given.items() if isinstance(value, bool | int | float | None)}
     known.update(wire.SETTINGS.split())
@@ -69,5 +69,5 @@ def _settings(request: Json, wire: Wire) -> Json:
     return meta
 
 
-def _says_anything(entry: Entry) -> bool:
+def _has_content(entry: Entry) -> bool:
     return any(part["type"] != "text" or part["text"] for part in entry["parts"])

@@ -15,13 +15,13 @@ from turnrec._formats import table
 from turnrec._formats.row import HistoryAction, Remembering, Wire
 from turnrec._history.parts import without
 from turnrec._import.losses import Losses
-from turnrec._recording.call import Call, Ender, HistoryCall
+from turnrec._recording.call import Call, EndedBy, HistoryCall
 from turnrec._recording.names import current_name
 from turnrec._recording.store import Store
 
 _numbers = count()
 _DONE = b"[DONE]"
-_UNDER_WAY = ("queued", "in_progress")  # The statuses of a reply that is made in the background.
+_IN_PROGRESS = ("queued", "in_progress")  # The statuses of a reply that is made in the background.
 
 
 @cache
@@ -41,7 +41,7 @@ def exchange_for(request: Any, stores: Sequence[Store]) -> "Exchange | None":
     return None
 
 
-def _object(data: bytes | bytearray) -> Json | None:
+def _json_object(data: bytes | bytearray) -> Json | None:
     try:
         value = json.loads(data)
     except (ValueError, RecursionError):
@@ -50,7 +50,10 @@ def _object(data: bytes | bytearray) -> Json | None:
 
 
 class Exchange:
-    """Nothing here raises, since it runs within the application's call."""
+    """Collects one response, and records the call in each store when the response ends.
+
+    No public method raises, since they run within the application's call.
+    """
 
     def __init__(
         self,
@@ -64,67 +67,68 @@ class Exchange:
         self._history = history
         self._number = next(_numbers)
         self._name = current_name()  # A stream may be read in another thread, or much later.
-        self._ending = threading.Lock()
+        self._ended = threading.Lock()  # It is taken once, and never released.
         self._streams = self._done = False
-        self._unread = bytearray()
+        self._buffer = bytearray()
         self._data: list[bytes] = []  # The lines of the event that is arriving.
         self._events: list[Json] = []
         self._damaged = False
 
     @property
     def is_open(self) -> bool:
-        return not self._ending.locked()
+        return not self._ended.locked()
 
     def begin(self, response: Any) -> None:
         self._streams = "text/event-stream" in response.headers.get("content-type", "").lower()
 
-    def take_whole(self, response: Any) -> None:
+    def feed_whole(self, response: Any) -> None:
         self.begin(response)
-        self.take(response.content)
+        self.feed(response.content)
         self.end("server")
 
-    def take(self, chunk: bytes) -> bool:
-        """Whether a stream's last event has arrived with this chunk."""
+    def feed(self, chunk: bytes) -> bool:
+        """Takes the next bytes of the body. Returns whether a stream's last event has arrived."""
         if self._done or not self.is_open:
             return False
-        self._unread += chunk
+        self._buffer += chunk
         # Not every server says that it streams.
-        self._streams |= self._unread.startswith((b"data:", b"event:", b":"))
+        self._streams |= self._buffer.startswith((b"data:", b"event:", b":"))
         if self._streams and (b"\n" in chunk or b"\r" in chunk):
-            lines = bytes(self._unread).splitlines(keepends=True)
-            self._unread = bytearray(b"" if lines[-1].endswith(b"\n") else lines.pop())
+            lines = bytes(self._buffer).splitlines(keepends=True)
+            self._buffer = bytearray(b"" if lines[-1].endswith(b"\n") else lines.pop())
             self._read(lines)
         return self._done
 
     def _read(self, lines: list[bytes]) -> None:
-        """Server-sent events, as the HTML standard defines them."""
+        """Parses lines of server-sent events, as the HTML standard defines them."""
         for line in lines:
             if line.startswith(b"data:"):
                 self._data.append(line[5:])
             elif not line.strip() and not self._done:
                 data, self._data = b"".join(self._data).strip(), []
                 if data:
-                    self._done = data == _DONE or self._event(data)
+                    self._done = data == _DONE or self._add_event(data)
 
-    def _event(self, data: bytes) -> bool:
-        if (event := _object(data)) is None:
+    def _add_event(self, data: bytes) -> bool:
+        """Stores an event, and returns whether it is the stream's last."""
+        if (event := _json_object(data)) is None:
             self._damaged = True
             return False
         self._events.append(event)
         return self._wire.is_last(event)
 
     def fail(self) -> None:
-        """The body could not be read, so the SDK raises or tries again."""
-        self._ending.acquire(blocking=False)
+        """Ends the exchange without recording it: the SDK raises, or tries again."""
+        self._ended.acquire(blocking=False)
 
-    def end(self, by: Ender) -> None:
-        """Only the first end counts."""
-        if self._ending.acquire(blocking=False):
+    def end(self, by: EndedBy) -> None:
+        """Records the call, unless the exchange has ended already."""
+        if self._ended.acquire(blocking=False):
             read = cache(partial(self._call, by))
             for store in self._stores:
                 store.record(read, self._name)
 
-    def _call(self, by: Ender) -> Call | HistoryCall | None:
+    def _call(self, by: EndedBy) -> Call | HistoryCall | None:
         """None if the call failed."""
         if self._history:
             return self._history_call(*self._history)
@@ -132,16 +136,16 @@ class Exchange:
             raise Error("an event of the stream is not a JSON object")
         reply: Json | None
         if self._streams:
-            if by == "server" and self._unread.endswith(b"\r"):
-                self._read([bytes(self._unread)])
+            if by == "server" and self._buffer.endswith(b"\r"):
+                self._read([bytes(self._buffer)])
             reply, finished = self._wire.assemble(self._events)
         elif by == "caller":
             reply, finished = {}, False
         else:
-            reply, finished = _object(self._unread), True
+            reply, finished = _json_object(self._buffer), True
             if reply is None:
                 raise Error("the response is neither a JSON object nor a stream of events")
-            if reply.get("status") in _UNDER_WAY and "id" in reply:
+            if reply.get("status") in _IN_PROGRESS and "id" in reply:
                 reply, finished = {**without(reply, "status", "usage"), "output": []}, False
         if reply.get("error"):
             return None
@@ -156,7 +160,7 @@ class Exchange:
         if self._streams:  # It may start anywhere, but its last event has the whole reply.
             reply = self._wire.assemble(self._events[-1:])[0] if self._done else None
         else:
-            reply = _object(self._unread)
-        if not reply or not reply.get("output") or reply.get("status") in _UNDER_WAY:
+            reply = _json_object(self._buffer)
+        if not reply or not reply.get("output") or reply.get("status") in _IN_PROGRESS:
             return None
         return HistoryCall(action, handle, self._wire, read_reply(reply, self._format, Losses()))

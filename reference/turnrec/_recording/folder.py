@@ -12,7 +12,7 @@ from turnrec._files import endings
 from turnrec._history.parts import has_parts, is_whole, parts_of, seat
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import is_rewritten, message_key
-from turnrec._matching.index import is_spoken
+from turnrec._matching.index import is_dialogue
 from turnrec._matching.removed_text import keys_in, pieces_of
 from turnrec._recording import names
 from turnrec._recording.call import Call, HistoryCall
@@ -20,7 +20,7 @@ from turnrec._recording.index import FolderIndex
 from turnrec._recording.open_record import OpenRecord
 from turnrec._recording.store import Store
 
-# So many records stay open and in memory. Any other is read again when it goes on.
+# The most records that stay open and in memory. Any other is read again when it is continued.
 _MOST_OPEN = 64
 
 
@@ -29,7 +29,9 @@ class Folder(Store):
         super().__init__(path)
         self._open: OrderedDict[str, OpenRecord] = OrderedDict()
         self._index = FolderIndex()
-        self._stamps: dict[str, tuple[int, int]] = {}  # Each file's inode and size, as indexed.
+        self._file_versions: dict[
+            str, tuple[int, int]
+        ] = {}  # Each file's inode and size, as indexed.
         self._removed: defaultdict[str, RemovedText] = defaultdict(RemovedText)
         self._redacted: dict[str, RecordIndex] = {}  # The records that have a redacted part.
 
@@ -59,13 +61,15 @@ class Folder(Store):
             raise
 
     def _append(self, path: str, call: Call | HistoryCall) -> list[str]:
-        held = self._opened(path)
-        said = held.add(call)
+        open_record = self._opened(path)
+        warnings = open_record.add(call)
         if endings.is_generated(path):
-            stamp, old = _stamp(os.stat(path)), self._stamps.get(path)
-            self._index.add(path, held.refresh(), from_start=old is None or old[0] != stamp[0])
-            self._stamps[path] = stamp
-        return said
+            version, old = _file_version(os.stat(path)), self._file_versions.get(path)
+            self._index.add(
+                path, open_record.refresh(), from_start=old is None or old[0] != version[0]
+            )
+            self._file_versions[path] = version
+        return warnings
 
     def _opened(self, path: str) -> OpenRecord:
         if path not in self._open:
@@ -96,12 +100,12 @@ class Folder(Store):
             files = [each for each in found if each.name.endswith(endings.USUAL)]
         for file in files:
             try:
-                stamp = _stamp(file.stat())
-                if stamp == self._stamps.get(file.path) or not stamp[1]:
+                version = _file_version(file.stat())
+                if version == self._file_versions.get(file.path) or not version[1]:
                     continue
-                self._stamps[file.path] = stamp
-                held = self._open.get(file.path)
-                record = held.refresh() if held else read_whole_lines(file.path)
+                self._file_versions[file.path] = version
+                open_record = self._open.get(file.path)
+                record = open_record.refresh() if open_record else read_whole_lines(file.path)
                 self._index.add(file.path, record, from_start=True)
                 if graph_of(record).redacted:
                     self._redacted[file.path] = RecordIndex(record)
@@ -112,12 +116,12 @@ class Folder(Store):
                 self._warn([f"a record cannot be continued: {error}"])
 
     def _redacted_elsewhere(self, call: Call) -> set[str]:
-        """What a call that starts a record may hold of the text that was redacted in others."""
+        """The text to keep out of a new record, since it was redacted in another record."""
         turns = [entry for entry in call.request if has_parts(entry)]
         last_reply = max((n for n, t in enumerate(turns) if seat(t) == "assistant"), default=0)
         strings: set[str] = set()
         for path, index in self._redacted.items():
-            index.catch_up()
+            index.update()
             removed = self._removed[path]
             strings |= removed.keys
             for cleaned in index.cleaned.values():
@@ -132,9 +136,9 @@ class Folder(Store):
 
     def _may_continue(self, path: str, index: RecordIndex, turns: list[Entry]) -> bool:
         """Whether a request shares a message with a record, or none of the record's is left."""
-        if self._index.shares(path, list(filter(is_spoken, turns))):
+        if self._index.shares(path, list(filter(is_dialogue, turns))):
             return True
-        return not any(is_spoken(entry) and is_whole(entry) for entry in index.record)
+        return not any(is_dialogue(entry) and is_whole(entry) for entry in index.record)
 
     def _unknown_text(self, history: list[Entry]) -> set[str]:
         """The text of the messages that no record has, such as an application's summary."""
@@ -143,5 +147,5 @@ class Folder(Store):
         return everything - pieces_of(part for turn in known for part in parts_of(turn))
 
 
-def _stamp(status: os.stat_result) -> tuple[int, int]:
+def _file_version(status: os.stat_result) -> tuple[int, int]:
     return status.st_ino, status.st_size

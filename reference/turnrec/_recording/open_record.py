@@ -28,8 +28,8 @@ class OpenRecord:
     def __init__(self, path: str, removed: RemovedText | None = None) -> None:
         self.path, self.removed = path, removed or RemovedText()
         self._warnings: list[str] = []
-        self._latest = -1  # The highest number of a call that was appended.
-        self._noted: set[str] = set()  # The kinds of loss.
+        self._last_number = -1  # The highest number of a call that was appended.
+        self._noted_losses: set[str] = set()  # The kinds of loss.
         self._open()
         self._start(self._appender.held())
 
@@ -62,7 +62,7 @@ class OpenRecord:
         earlier = self._index.record
         if record is not earlier:
             self._start(record)
-        self._index.catch_up()
+        self._index.update()
         if record is not earlier and record.id == earlier.id:
             for id in self._index.redacted:
                 if id in graph_of(earlier).links and is_whole(earlier[id]):
@@ -74,9 +74,9 @@ class OpenRecord:
         self.refresh()
         with self._appender.together():
             self.refresh()  # Another process may have written before this one had the lock.
-            said = self._add_call(call) if isinstance(call, Call) else self._add_history(call)
-        said, self._warnings = [*self._warnings, *said], []
-        return said
+            warnings = self._add_call(call) if isinstance(call, Call) else self._add_history(call)
+        warnings, self._warnings = [*self._warnings, *warnings], []
+        return warnings
 
     def _add_call(self, call: Call) -> list[str]:
         def append(entry: Entry) -> Entry:
@@ -84,30 +84,32 @@ class OpenRecord:
 
         record = self._index.record
         tip = record.tip
-        said = self._add_request(call, append)
+        warnings = self._add_request(call, append)
         last = record.tip
         if any(map(_hides_history, call.request)):
-            self._suspect(call.reply)
+            self._hold_back_new_text(call.reply)
         cleaner = Cleaner(self.removed.strings, append)
         if call.reply:
             reply = append_reply(call.reply, lambda: record, cleaner.add, self._calls, call.meta)
             last = reply["id"]
-        said += cleaner.finish()
+        warnings += cleaner.finish()
         if not call.finished:
             note: Entry = {"type": "note", "kind": "unfinished", "time": now()}
             note["meta"] = {"ended_by": call.ended_by, "original": safe(call.reply_ids)}
             append({**note, "about": last} if last else note)
         # A stream that the application dropped may be closed long after it has gone on.
-        if call.ended_by == "caller" and call.number < self._latest:
+        if call.ended_by == "caller" and call.number < self._last_number:
             append({"type": "rewind", "parent": tip})
-        self._latest = max(self._latest, call.number)
+        self._last_number = max(self._last_number, call.number)
         # Each later request repeats the losses of this one.
-        lost = [each for each in call.builder.losses.values() if each.kind not in self._noted]
+        lost = [
+            each for each in call.builder.losses.values() if each.kind not in self._noted_losses
+        ]
         if lost := [*lost, *call.losses.values()]:
             about = {"format": call.format, "losses": [asdict(each) for each in lost]}
             append({"type": "note", "kind": "import", "time": now(), "meta": about})
-        self._noted.update(each.kind for each in lost)
-        return said + [f"not recorded: {each}" for each in lost if each.kind != CREDENTIALS]
+        self._noted_losses.update(each.kind for each in lost)
+        return warnings + [f"not recorded: {each}" for each in lost if each.kind != CREDENTIALS]
 
     def _add_request(self, call: Call, append: Callable[[Entry], Entry]) -> list[str]:
         """Leaves the tip where the context is what the model read."""
@@ -129,16 +131,16 @@ class OpenRecord:
             return []
         if not self._server.go_to_unfinished(call, append):
             return []
-        self._suspect(call.reply)
+        self._hold_back_new_text(call.reply)
         cleaner = Cleaner(self.removed.strings, append)
         append_reply(call.reply, lambda: self._index.record, cleaner.add, self._calls)
         return cleaner.finish()
 
-    def _suspect(self, reply: list[Entry]) -> None:
-        """The model read more than the request shows, so it may repeat any redacted text."""
+    def _hold_back_new_text(self, reply: list[Entry]) -> None:
+        """For a reply to history that the request does not show, which may repeat redacted text."""
         if not self.removed.is_complete(self._index):
             for entry in reply:
-                self.removed.suspect(self._index, entry)
+                self.removed.hold_back_new_text(self._index, entry)
 
 
 def _hides_history(entry: Entry) -> bool:

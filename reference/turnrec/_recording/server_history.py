@@ -1,4 +1,4 @@
-"""Calls that name their history by a server's id, which is a *handle*. Nothing is matched."""
+"""Records calls whose history is kept by the server, and named by an id called a *handle*."""
 
 from collections.abc import Callable, Iterator
 
@@ -20,24 +20,24 @@ class ServerHistory:
         self._index, self._calls = index, calls
         # By its handle, the last entry that tells of a history: a reply, a gap, or the note on a
         # reply that was not seen to finish.
-        self._ends: dict[str, Entry] = {}
+        self._last_entries: dict[str, Entry] = {}
         self._indexed = 0
 
-    def _end(self, server: Remembering, handle: str) -> Entry | None:
+    def _last_entry(self, server: Remembering, handle: str) -> Entry | None:
         record = self._index.record
         for entry in record[self._indexed :]:
-            self._ends.update(dict.fromkeys(server.handles(entry), entry))
+            self._last_entries.update(dict.fromkeys(server.handles(entry), entry))
         self._indexed = len(record)
-        return self._ends.get(handle)
+        return self._last_entries.get(handle)
 
-    def _node(self, end: Entry | None) -> str | None:
-        """The last node of which the record knows that the server has it as it stands."""
-        if end is None or end["type"] != "note":
-            return end["id"] if end else None
-        about = self._index.record[end["about"]] if "about" in end else None
+    def _node(self, last: Entry | None) -> str | None:
+        """The last node that the server is known to have, given a history's last entry."""
+        if last is None or last["type"] != "note":
+            return last["id"] if last else None
+        about = self._index.record[last["about"]] if "about" in last else None
         if about and about.get("origin") == "generated" and "stop" not in about:
             return about["parent"]
-        return end.get("about")
+        return last.get("about")
 
     def _context(self, node: str | None) -> list[str]:
         return self._index.context(self._index.links[node] if node else None)
@@ -50,48 +50,48 @@ class ServerHistory:
         index, server = self._index, call.server
         assert server is not None
         assert call.continues is not None
-        end = self._end(server, call.continues)
-        node = self._node(end)
+        last = self._last_entry(server, call.continues)
+        node = self._node(last)
         # An edit or a trim that someone made since does not change what the server has.
         history = self._context(node)
         kept = [id for id in history if server.is_kept(index.record[id])]
         settings = set(history).difference(kept)  # Instructions and tools, which are sent anew.
-        ours = {
+        stored_ids = {
             entry["id"]: [id]
             for entry in call.request
-            if not server.is_kept(entry) and (id := self._same(entry, settings, removed))
+            if not server.is_kept(entry) and (id := self._equal_item(entry, settings, removed))
         }
         cleaner, names = Cleaner(removed.strings, append), dict[str, str]()
         for entry in call.request:
-            if entry["id"] in ours:
+            if entry["id"] in stored_ids:
                 continue
             before: list[str] = []
             if kept and entry.get("method") == "gap" and server.is_kept(entry):
                 before, kept = kept, []
-                if end and end["type"] != "note":
-                    ours[entry["id"]] = before
+                if last and last["type"] != "note":
+                    stored_ids[entry["id"]] = before
                     continue
             new: Entry = {**entry, "id": new_id(index.graph, entry["type"]), "parent": node}
-            ours[entry["id"]] = [*before, node := new["id"]]
+            stored_ids[entry["id"]] = [*before, node := new["id"]]
             for member in ("context", "sources"):
                 if member in entry:
-                    new[member] = [each for id in entry[member] for each in ours[id]]
+                    new[member] = [each for id in entry[member] for each in stored_ids[id]]
             if "parts" in entry:
                 new["parts"] = list(self._parts(entry, call, names))
             cleaner.add(new)
-        read = [each for id in call.builder.context() for each in ours[id]]
-        read = list(map(self._as_cleaned, read))
-        if read != self._context(node):
+        context = [each for id in call.builder.context() for each in stored_ids[id]]
+        context = list(map(self._as_cleaned, context))
+        if context != self._context(node):
             trim: Entry = {"type": "compaction", "parent": node, "method": "trim"}
-            append({**trim, "context": read, "author": UNKNOWN, "inferred": True})
+            append({**trim, "context": context, "author": UNKNOWN, "inferred": True})
         elif node != index.record.tip:
             append({"type": "rewind", "parent": node})
         return cleaner.finish()
 
     def add_change(self, call: HistoryCall, append: Append) -> None:
         """Appends a gap. After a deletion it is not known which of the earlier items are left."""
-        if end := self._end(call.server, call.handle):
-            node, id = self._node(end), new_id(self._index.graph, "compaction")
+        if last := self._last_entry(call.server, call.handle):
+            node, id = self._node(last), new_id(self._index.graph, "compaction")
             left = self._context(node) if call.action == "add" else []
             gap: Entry = {"type": "compaction", "id": id, "parent": node, "time": now()}
             gap |= {"method": "gap", "context": [*left, id], "author": UNKNOWN, "inferred": True}
@@ -99,14 +99,15 @@ class ServerHistory:
 
     def go_to_unfinished(self, call: HistoryCall, append: Append) -> bool:
         """Moves the tip to the request that a fetched reply answers, if the record lacks that."""
-        end = self._end(call.server, call.handle)
-        if end is None or end["type"] != "note":
+        last = self._last_entry(call.server, call.handle)
+        if last is None or last["type"] != "note":
             return False
-        if (node := self._node(end)) != self._index.record.tip:
+        if (node := self._node(last)) != self._index.record.tip:
             append({"type": "rewind", "parent": node})
         return True
 
     def _parts(self, entry: Entry, call: Call, names: dict[str, str]) -> Iterator[Part]:
+        """The entry's parts, with the record's ids for their tool calls."""
         record = self._index.record
         given = entry["parts"]
         for old, part in zip(given, self._calls.renamed(given, record, names), strict=True):
@@ -114,8 +115,8 @@ class ServerHistory:
             found = self._calls.find(record, key) if isinstance(key, str) else None
             yield {**part, "call": found} if found else part
 
-    def _same(self, entry: Entry, items: set[str], removed: RemovedText) -> str | None:
-        """The item that equals the entry, or that may have before it was redacted."""
+    def _equal_item(self, entry: Entry, items: set[str], removed: RemovedText) -> str | None:
+        """The item that equals the entry, or that may have equalled it before a redaction."""
         index, key = self._index, message_key(entry)
         if equal := next((id for id in items if index.key(id) == key), None):
             return equal

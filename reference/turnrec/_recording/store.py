@@ -16,6 +16,8 @@ ReadCall = Callable[[], Call | HistoryCall | None]
 
 
 class Store:
+    """Records one call at a time, from any thread. A subclass decides in which record."""
+
     def __init__(self, path: str) -> None:
         self._path = path
         self._lock = threading.RLock()
@@ -39,12 +41,12 @@ class Store:
     def _try(self, read: ReadCall, name: str | None) -> None:
         try:
             call = read()
-            said = self._add(call, name) if call else []
+            messages = self._add(call, name) if call else []
         except Exception as error:
             self._failures += 1  # Python shows one text only once, so each must differ.
             cause = str(error) if isinstance(error, Error | OSError) else repr(error)
-            said = [f"an exchange was not recorded ({self._failures} so far): {cause}"]
-        self._warn(said)
+            messages = [f"an exchange was not recorded ({self._failures} so far): {cause}"]
+        self._warn(messages)
 
     def _warn(self, texts: Iterable[str]) -> None:
         for text in (printable(f"{each} (recording to {self._path})") for each in texts):

@@ -24,13 +24,13 @@ class Session:
     agent: str
     id: str | None
     time: datetime
-    first_words: str
+    first_message: str
     log: Path | bytes
     start: Outcome  # The import of the log, or of its first lines.
 
 
 def sessions(project: str, warn: Warn) -> Iterator[Session]:
-    """Newest first, and without those in which nothing was said. Each is read when it is due."""
+    """The project's sessions that have a message, newest first. Logs are read lazily."""
     found = (_of_agent(agent, project, warn) for agent in table.resumable())
     for agent, stored in heapq.merge(*found, key=lambda each: -each[1].time):
         try:
@@ -50,6 +50,7 @@ def newest(project: str, warn: Warn) -> Session:
 
 
 def with_id(project: str, start: str, warn: Warn) -> Session:
+    """The one session of the project whose id begins with `start`."""
     found = {each.id: each for each in reversed(list(sessions(project, warn)))}
     named = [each for id, each in found.items() if id and id.startswith(start)]
     if len(named) == 1:
@@ -59,10 +60,10 @@ def with_id(project: str, start: str, warn: Warn) -> Session:
 
 
 def _of_agent(agent: str, project: str, warn: Warn) -> list[tuple[str, Stored]]:
-    keeper, found = table.FORMATS[agent].sessions(), list[Stored]()
-    assert keeper is not None
+    agent_sessions, found = table.FORMATS[agent].sessions(), list[Stored]()
+    assert agent_sessions is not None
     try:
-        found.extend(keeper.stored(project))
+        found.extend(agent_sessions.stored(project))
     except (Error, OSError) as error:
         warn(f"not all sessions of {agent} could be listed: {error}")
     return [(agent, each) for each in sorted(found, key=lambda each: -each.time)]
@@ -72,22 +73,24 @@ def _session(agent: str, stored: Stored) -> Session | None:
     log = stored.log if isinstance(stored.log, Path) else stored.log()
     outcome = None
     if isinstance(log, Path):
-        with suppress(Error):  # The whole log will tell.
+        with suppress(Error):  # The whole log is read below, and gives the error.
             outcome = read_original(start_of(log), agent)
-    if outcome is None or not _words(outcome):
+    if outcome is None or not _first_message(outcome):
         outcome = read_original(log, agent)
     if outcome.error:
         raise Error(f"{outcome.place()}: {outcome.error}")
     if outcome.unsealed is None and outcome.losses:
         raise Error(f"{outcome.place()}: {next(iter(outcome.losses.values()))}")
     entries = outcome.unsealed[0].entries.values() if outcome.unsealed else ()
-    if not _words(outcome) and not any(e.get("author", {}).get("kind") == "model" for e in entries):
+    if not _first_message(outcome) and not any(
+        e.get("author", {}).get("kind") == "model" for e in entries
+    ):
         return None
     time = datetime.fromtimestamp(stored.time, UTC)
-    return Session(agent, session_id(outcome), time, _words(outcome), log, outcome)
+    return Session(agent, session_id(outcome), time, _first_message(outcome), log, outcome)
 
 
-def _words(outcome: Outcome) -> str:
+def _first_message(outcome: Outcome) -> str:
     """The first thing that the user wrote."""
     entries = outcome.unsealed[0].entries.values() if outcome.unsealed else ()
     for entry in entries:

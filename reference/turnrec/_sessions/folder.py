@@ -3,7 +3,7 @@
 records/ID.turnrec.jsonl    one for each conversation, whichever agents it went through
 links/ID.json               the sessions that continue that record
 logs/ID.AGENT.jsonl         the last log written for an agent that takes it from any folder
-failures/KEY                what the hook has to tell, since the agents show nothing of it
+failures/KEY                the hook's errors and warnings, which the agents do not show
 """
 
 import os
@@ -52,7 +52,7 @@ def stored_record(name: str) -> Path | None:
 
 
 def write_private(path: Path, lines: Iterable[bytes], force: bool = False) -> None:
-    """Writes a file that only the user can read, in such a folder if that is new."""
+    """Writes a file that only the user can read, and creates its folder likewise."""
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     with created(path, force) as file:
         os.chmod(file.name, 0o600)

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
@@ -20,14 +19,8 @@ from turnrec._formats import table
 from turnrec._render import wording
 from turnrec._sessions import folder, store
 
-
-class _Moment(NamedTuple):
-    event: str
-    source: str
-
-
-# The one moment to add context. It stays in the history, so at any other, copies would pile up.
-COMPACTED = _Moment("SessionStart", "compact")
+# The only event at which context is added. It stays in the history, so copies would pile up.
+START_EVENT, AFTER_COMPACTION = "SessionStart", "compact"
 _NOT_RECORDED = wording.note(
     "turnrec could not record this session. Tell the user that `turnrec sessions` gives the cause."
 )
@@ -65,44 +58,49 @@ def _event(payload: bytes) -> Json:
 
 def _handle(event: Json, result: Answer) -> None:
     name, log = event["hook_event_name"], event.get("transcript_path")
-    # The person's words were not said to a sub-agent.
-    compacted = (name, event.get("source")) == COMPACTED and not event.get("agent_id")
+    compacted = name == START_EVENT and event.get("source") == AFTER_COMPACTION
+    if event.get("agent_id"):  # The user's messages were not addressed to a sub-agent.
+        compacted = False
     if not isinstance(log, str) or not os.path.isfile(log):
-        if name == "Stop" or compacted:  # Otherwise nothing may have been said yet.
+        if name == "Stop" or compacted:  # At other events the session may be empty.
             raise Error(f"there is no log to record at {log}" if log else "the session has no log")
         return
     # At other times, an old session that is only being closed must not take the record's tip.
-    kept = _recorded(Path(log), result, follow=compacted)
-    if compacted and (kept or result.problems):
+    updated = _recorded(Path(log), result, follow=compacted)
+    if compacted and (updated or result.problems):
         try:
-            context = _context(Path(log), kept)
+            context = _context(Path(log), updated)
         except (Error, OSError) as error:
-            context = "" if kept else _NOT_RECORDED
-            result.problems += [_cause(error)] * bool(kept)
+            if updated:
+                result.problems.append(_cause(error))
+                return
+            context = _NOT_RECORDED
         if context:
             output = {"hookEventName": name, "additionalContext": context}
             result.output = json.dumps({"hookSpecificOutput": output})
 
 
-def _recorded(log: Path, result: Answer, follow: bool) -> store.Kept | None:
-    kept = None
+def _recorded(log: Path, result: Answer, follow: bool) -> store.UpdatedRecord | None:
+    """Updates the record of a log, and adds any problems to `result`."""
+    updated = None
     # Noted first, since the agent may kill a hook that takes too long.
-    _note(log, f"the hook has not finished recording {log}")
+    _store_failure(log, f"the hook has not finished recording {log}")
     try:
-        with suppress(store.NothingSaid):
-            kept = store.keep(log, follow=follow)
+        with suppress(store.EmptySession):
+            updated = store.update(log, follow=follow)
     except Exception as error:
         result.problems.append(f"{log} was not recorded: {_cause(error)}")
-        _note(log, f"the hook could not record {log}: {_cause(error)}")
+        _store_failure(log, f"the hook could not record {log}: {_cause(error)}")
     else:
-        _note(log, None)
-    if kept and kept.warnings:
-        result.problems += kept.warnings
-        _note(kept.path, f"the hook recorded {log}, but {'; '.join(kept.warnings)}")
-    return kept
+        _store_failure(log, None)
+    if updated and updated.warnings:
+        result.problems += updated.warnings
+        _store_failure(updated.path, f"the hook recorded {log}, but {'; '.join(updated.warnings)}")
+    return updated
 
 
-def _note(about: Path, failure: str | None) -> None:
+def _store_failure(about: Path, failure: str | None) -> None:
+    """Stores a failure under the path that it concerns. None clears it."""
     path = folder.root() / "failures" / hashlib.sha256(os.fsencode(about)).hexdigest()[:16]
     with suppress(OSError):  # Then the store itself fails, and that is reported.
         if failure is None:
@@ -114,16 +112,17 @@ def _note(about: Path, failure: str | None) -> None:
         path.write_text(failure, "utf-8", "backslashreplace")
 
 
-def _context(log: Path, kept: store.Kept | None) -> str:
-    from turnrec._handoff.standing import standing_words  # Most events need none of a handoff.
+def _context(log: Path, updated: store.UpdatedRecord | None) -> str:
+    """The text for the model after a compaction: the user's earlier messages."""
+    from turnrec._handoff.standing import standing_words  # Most events never need this import.
 
-    # A full disk is no reason to lose the person's rules as well.
-    found = kept or store.keep(log, follow=True, dry_run=True)
+    # A full disk is no reason to lose the user's rules as well.
+    found = updated or store.update(log, follow=True, dry_run=True)
     format = found.outcome.format or ""
     if (hooks := table.FORMATS[format].hooks()) is None:
         raise Error(f"{log} is not the log of an agent that runs hooks")
-    if kept:
-        return standing_words(kept.record, format, hooks, kept.path)
+    if updated:
+        return standing_words(updated.record, format, hooks, updated.path)
     return standing_words(found.record, format, hooks, None, [_NOT_RECORDED])
 
 

@@ -14,17 +14,17 @@ from turnrec._core.types import Json
 from turnrec._files.write import created
 from turnrec._formats import table
 from turnrec._handoff.briefing import program
-from turnrec._sessions.hook import COMPACTED
-from turnrec._sessions.json_text import Route, with_added, with_removed, with_replaced
+from turnrec._sessions.hook import AFTER_COMPACTION, START_EVENT
+from turnrec._sessions.json_text import JsonPath, with_added, with_removed, with_replaced
 from turnrec._traits.hooks import Hooks
 
-# Wherever turnrec was installed at the time. A longer line of shell is the person's own.
-_OURS = re.compile(r"""(?:[^;&|]*[\s/\\])?turnrec(?:\.exe)?['"]? hook""")
+# `turnrec hook`, wherever turnrec was installed. A longer line of shell is the user's own.
+_OWN_COMMAND = re.compile(r"""(?:[^;&|]*[\s/\\])?turnrec(?:\.exe)?['"]? hook""")
 
 
 @dataclass(frozen=True)
-class Change:
-    """To a settings file. `old` is empty if there is no file."""
+class SettingsChange:
+    """The text of a settings file before and after a change. `old` is empty if there is no file."""
 
     path: Path
     old: str
@@ -32,12 +32,12 @@ class Change:
     advice: str = ""
 
     def diff(self) -> Iterator[str]:
-        """Our own hooks that go and that come, and nothing else: settings often hold keys."""
+        """The turnrec hooks that are removed and added. No other line, since it may hold a key."""
         old, new = Counter(_listed(self.old)), Counter(_listed(self.new))
         yield from (f"- {hook}" for hook in (old - new).elements())
         yield from (f"+ {hook}" for hook in (new - old).elements())
 
-    def make(self) -> None:
+    def apply(self) -> None:
         if self.new != self.old:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with created(self.path, force=True) as file:
@@ -48,32 +48,34 @@ def agents() -> dict[str, Hooks]:
     return {name: hooks for name, row in table.FORMATS.items() if (hooks := row.hooks())}
 
 
-def installing(hooks: Hooks) -> Change:
-    """A handler that is there already gets only the command: the person may have changed the
+def install_change(hooks: Hooks) -> SettingsChange:
+    """The change that adds turnrec's hooks to an agent's settings.
+
+    Of a hook that is there already, only the command is updated. The user may have changed the
     rest, and an agent may trust the hooks around it by their positions.
     """
     path, command = hooks.settings(), _command()
     old = _read(path)
     text = old if old.strip() else "{}\n"
-    for route, found in _ours(text):
+    for json_path, found in _own_hooks(text):
         if found != command:
-            text = with_replaced(text, [*route, "command"], command)
+            text = with_replaced(text, [*json_path, "command"], command)
     for event, members in hooks.events.items():
-        if any(route[1] == event for route, _ in _ours(text)):
+        if any(json_path[1] == event for json_path, _ in _own_hooks(text)):
             continue
-        group: Json = {"matcher": COMPACTED.source} if event == COMPACTED.event else {}
+        group: Json = {"matcher": AFTER_COMPACTION} if event == START_EVENT else {}
         group["hooks"] = [{"type": "command", "command": command, **members}]
         if "hooks" not in _parsed(text):
             text = with_added(text, [], {}, "hooks")
         if event not in _parsed(text)["hooks"]:
             text = with_added(text, ["hooks"], [], event)
         text = with_added(text, ["hooks", event], group)
-    return Change(path, old, text, hooks.advice(_parsed(text)))
+    return SettingsChange(path, old, text, hooks.advice(_parsed(text)))
 
 
-def uninstalling(hooks: Hooks) -> Change:
+def uninstall_change(hooks: Hooks) -> SettingsChange:
     old = _read(path := hooks.settings())
-    return Change(path, old, _without_ours(old))
+    return SettingsChange(path, old, _without_own_hooks(old))
 
 
 def _read(path: Path) -> str:
@@ -107,33 +109,36 @@ def _parsed(text: str) -> Any:
     return json.loads(text.removeprefix("\ufeff")) if text.strip() else {}
 
 
-def _ours(text: str) -> Iterator[tuple[Route, str]]:
+def _own_hooks(text: str) -> Iterator[tuple[JsonPath, str]]:
+    """The path and command of each of turnrec's hooks in the text of a settings file."""
     for event, groups in _parsed(text).get("hooks", {}).items():
         for number, group in enumerate(groups):
             handlers = group.get("hooks") if isinstance(group, dict) else None
-            for at, handler in enumerate(handlers if isinstance(handlers, list) else ()):
+            if not isinstance(handlers, list):
+                continue
+            for index, handler in enumerate(handlers):
                 command = handler.get("command") if isinstance(handler, dict) else None
-                if isinstance(command, str) and _OURS.fullmatch(command):
-                    yield ("hooks", event, number, "hooks", at), command
+                if isinstance(command, str) and _OWN_COMMAND.fullmatch(command):
+                    yield ("hooks", event, number, "hooks", index), command
 
 
 def _listed(text: str) -> Iterator[str]:
-    """Each of our hooks, by its event. Its command may start with the person's own variables."""
-    for route, command in _ours(text):
+    """A line for each turnrec hook. An unusual command is not shown, since it may set a key."""
+    for json_path, command in _own_hooks(text):
         shown = command if command == _command() else "... turnrec hook"
-        yield f"{route[1]}: {shown}"
+        yield f"{json_path[1]}: {shown}"
 
 
 def _command() -> str:
     return shlex.join([*program(), "hook"])
 
 
-def _without_ours(text: str) -> str:
-    """A group, an event or `hooks` itself goes too, if ours was all that it held."""
-    while route := next((route for route, _ in _ours(text)), None):
+def _without_own_hooks(text: str) -> str:
+    """Removes turnrec's hooks, and any group, event or `hooks` object that this leaves empty."""
+    while json_path := next((json_path for json_path, _ in _own_hooks(text)), None):
         events = _parsed(text)["hooks"]
-        groups = events[route[1]]
-        holders = ((5, groups[route[2]]["hooks"]), (3, groups), (2, events))
+        groups = events[json_path[1]]
+        holders = ((5, groups[json_path[2]]["hooks"]), (3, groups), (2, events))
         length = next((length for length, holder in holders if len(holder) > 1), 1)
-        text = with_removed(text, route[:length])
+        text = with_removed(text, json_path[:length])
     return text

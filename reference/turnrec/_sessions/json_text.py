@@ -1,6 +1,6 @@
-"""Edits a JSON text that someone else keeps, and leaves the rest as it is spelt.
+"""Edits one value in a JSON text, and keeps the formatting of the rest.
 
-The text must be valid. A **route** is the names and indexes that lead to a value.
+The text must be valid. A `JsonPath` is the names and indexes that lead to a value.
 """
 
 import json
@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-Route = Sequence[str | int]
+JsonPath = Sequence[str | int]
 
 _BETWEEN = re.compile(r"[\ufeff \t\r\n,:]*")
 _INDENT = re.compile(r"[ \t]*")
@@ -17,14 +17,14 @@ _DECODER = json.JSONDecoder()
 
 class _Child(NamedTuple):
     key: str | int
-    start: int  # Of its name, if it has one.
-    value: int
+    start: int  # The offset of its name, or of its value if it is in an array.
+    value: int  # The offset of its value.
     end: int
 
 
-def with_added(text: str, route: Route, value: object, name: str | None = None) -> str:
-    """The value goes last in the array or object, and is laid out like its neighbours."""
-    start, children, end = _container(text, route)
+def with_added(text: str, json_path: JsonPath, value: object, name: str | None = None) -> str:
+    """Appends a value to the array or object at the path, formatted like its neighbours."""
+    start, children, end = _container(text, json_path)
     newline = "\r\n" if "\r\n" in text else "\n"
     root, members, _ = _container(text, ())
     step = _indent(text, members[0].start) if members else "  "
@@ -43,10 +43,10 @@ def with_added(text: str, route: Route, value: object, name: str | None = None) 
     return text[: start + 1] + lead + added + lead.removesuffix(step) + text[end:]
 
 
-def with_removed(text: str, route: Route) -> str:
-    """It undoes `with_added`."""
-    start, children, end = _container(text, route[:-1])
-    at = _index(children, route[-1])
+def with_removed(text: str, json_path: JsonPath) -> str:
+    """Removes the value at the path, with its comma. This undoes `with_added`."""
+    start, children, end = _container(text, json_path[:-1])
+    at = _index(children, json_path[-1])
     if len(children) == 1:
         return text[: start + 1] + text[end:]
     if at:
@@ -54,35 +54,35 @@ def with_removed(text: str, route: Route) -> str:
     return text[: children[0].start] + text[children[1].start :]
 
 
-def with_replaced(text: str, route: Route, words: str) -> str:
-    children = _container(text, route[:-1])[1]
-    child = children[_index(children, route[-1])]
-    return text[: child.value] + json.dumps(words, ensure_ascii=False) + text[child.end :]
+def with_replaced(text: str, json_path: JsonPath, string: str) -> str:
+    children = _container(text, json_path[:-1])[1]
+    child = children[_index(children, json_path[-1])]
+    return text[: child.value] + json.dumps(string, ensure_ascii=False) + text[child.end :]
 
 
-def _container(text: str, route: Route) -> tuple[int, list[_Child], int]:
-    """Where its two brackets are, and what stands between them."""
-    start = _next(text, 0)
-    if route:
-        siblings = _container(text, route[:-1])[1]
-        start = siblings[_index(siblings, route[-1])].value
-    children, at = list[_Child](), _next(text, start + 1)
+def _container(text: str, json_path: JsonPath) -> tuple[int, list[_Child], int]:
+    """The offsets of the brackets of the array or object at the path, and its children."""
+    start = _skip_separators(text, 0)
+    if json_path:
+        siblings = _container(text, json_path[:-1])[1]
+        start = siblings[_index(siblings, json_path[-1])].value
+    children, at = list[_Child](), _skip_separators(text, start + 1)
     while text[at] not in "]}":
         key, value = len(children), at
         if text[start] == "{":
             key, end = _DECODER.raw_decode(text, at)
-            value = _next(text, end)
+            value = _skip_separators(text, end)
         children.append(_Child(key, at, value, _DECODER.raw_decode(text, value)[1]))
-        at = _next(text, children[-1].end)
+        at = _skip_separators(text, children[-1].end)
     return start, children, at
 
 
 def _index(children: list[_Child], key: str | int) -> int:
-    """Of two members with one name, the last counts."""
+    """The index of the child with this key. Of two members with one name, the last counts."""
     return max(at for at, child in enumerate(children) if child.key == key)
 
 
-def _next(text: str, at: int) -> int:
+def _skip_separators(text: str, at: int) -> int:
     return between.end() if (between := _BETWEEN.match(text, at)) else at
 
 

@@ -14,13 +14,13 @@ from turnrec._core.errors import Error
 
 def launch(commands: Sequence[list[str]]) -> NoReturn:
     """Runs each command in turn. The last has the terminal and gives the exit status."""
-    *first, last = ([shutil.which(name) or name, *words] for name, *words in commands)
+    *first, last = ([shutil.which(name) or name, *arguments] for name, *arguments in commands)
     for command in first:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
         if done.returncode:
-            said = (done.stdout + done.stderr).decode(errors="replace").strip()[-2000:]
+            output = (done.stdout + done.stderr).decode(errors="replace").strip()[-2000:]
             raise Error(
-                f"{shlex.join(command)} failed with status {done.returncode}\n{said}".strip()
+                f"{shlex.join(command)} failed with status {done.returncode}\n{output}".strip()
             )
     sys.stdout.flush()
     if sys.platform == "win32":  # There, `exec` would give the terminal back to the shell.

@@ -1,4 +1,4 @@
-"""Which of the store's records a session may continue. A link proposes, and the matching decides.
+"""Finds the stored records that a session may continue. `_matching` then decides if it does.
 
 `links/ID.json` belongs to the record of that name. It holds ids, times and paths, and nothing that
 is made from a conversation's text. Where it is missing or out of date, it is made from the record.
@@ -22,20 +22,25 @@ from turnrec._files.read import stream
 from turnrec._files.write import write
 from turnrec._formats import table
 from turnrec._history.parts import has_parts, is_whole, seat
-from turnrec._matching.index import is_spoken
+from turnrec._matching.index import is_dialogue
 from turnrec._sessions import folder
 from turnrec._traits.shapes import word
 
 
 @dataclass
-class Link:
-    """What leads to one record. It outlasts the record, so that a redaction does too."""
+class RecordLink:
+    """The keys by which sessions find one record. It stays if the record is deleted.
+
+    A new record of the same session can then leave out the turns that were redacted.
+    """
 
     record: Path
     keys: set[str] = field(default_factory=set)
     logs: set[str] = field(default_factory=set)  # The paths of the logs of its sessions.
     redacted: set[str] = field(default_factory=set)  # The times of its redacted turns, or "".
-    stamp: list[int] = field(default_factory=list)  # Of the record's file, as it was last read.
+    stamp: list[int] = field(
+        default_factory=list
+    )  # The record's inode, time and size, as last read.
 
     def add_session(self, outcome: Outcome, log: object) -> None:
         self.keys.update(_keys(outcome))
@@ -54,14 +59,14 @@ class Link:
                 self.redacted.add(entry.get("time", ""))
 
     def save(self) -> None:
-        self.stamp = _stamp(self.record)
+        self.stamp = _file_version(self.record)
         lists = {name: sorted(getattr(self, name)) for name in ("keys", "logs", "redacted")}
         data = json.dumps({**lists, "stamp": self.stamp}).encode()
         folder.write_private(_path(self.record), [data], force=True)
 
 
-class Links:
-    """All of the store's links. With `update`, which needs the store's lock, they are mended."""
+class RecordLinks:
+    """The links of all stored records. `update` saves those that changed, and needs the lock."""
 
     def __init__(self, *, update: bool) -> None:
         if update:
@@ -70,37 +75,39 @@ class Links:
         names.update(folder.name_of_record(path) for path in folder.records())
         self._links = {name: _loaded(folder.record_path(name)) for name in sorted(names)}
         for link in self._links.values():
-            if link.stamp != _stamp(link.record):
+            if link.stamp != _file_version(link.record):
                 _read_record(link)
                 if update:
                     link.save()
 
-    def __iter__(self) -> Iterator[Link]:
+    def __iter__(self) -> Iterator[RecordLink]:
         return iter(self._links.values())
 
-    def of(self, record: Path) -> Link:
-        return self._links.setdefault(folder.name_of_record(record), Link(record))
+    def of(self, record: Path) -> RecordLink:
+        return self._links.setdefault(folder.name_of_record(record), RecordLink(record))
 
-    def proposed(self, outcome: Outcome) -> list[Link]:
-        """The links that a session has, the surest first. Their records may have been deleted."""
+    def candidates(self, outcome: Outcome) -> list[RecordLink]:
+        """The links that share a key with a session, surest first. Their records may be deleted."""
         latest = sorted(self, key=lambda link: link.stamp[1:], reverse=True)
         found = {link.record: link for key in _keys(outcome) for link in latest if key in link.keys}
         return list(found.values())
 
     def record_of(self, outcome: Outcome) -> Path | None:
-        return next((link.record for link in self.proposed(outcome) if link.record.is_file()), None)
+        return next(
+            (link.record for link in self.candidates(outcome) if link.record.is_file()), None
+        )
 
-    def with_session(self, start: str) -> list[Link]:
-        """The links of the sessions whose ids start so."""
+    def with_session(self, start: str) -> list[RecordLink]:
+        """The links of the sessions whose ids begin with `start`."""
         return [each for each in self if any(k.startswith(f"session {start}") for k in each.keys)]
 
 
-def current_links() -> Links:
-    """The links, mended if there is a store and it can be written to."""
+def current_links() -> RecordLinks:
+    """The links, which are also updated on disk if there is a store that can be written to."""
     if folder.links().is_dir():
         with suppress(OSError), folder.locked():
-            return Links(update=True)
-    return Links(update=False)
+            return RecordLinks(update=True)
+    return RecordLinks(update=False)
 
 
 def session_id(outcome: Outcome) -> str | None:
@@ -113,7 +120,7 @@ def session_id(outcome: Outcome) -> str | None:
 def _keys(outcome: Outcome) -> Iterator[str]:
     """A session's id, the record that it was exported from, and the time of its first message.
 
-    The time survives a fork, and an agent that gives our log a new id.
+    The time survives a fork, and an agent that gives an exported log a new id.
     """
     assert outcome.unsealed is not None
     builder, about = outcome.unsealed
@@ -121,10 +128,10 @@ def _keys(outcome: Outcome) -> Iterator[str]:
         yield f"session {id}"
     if record := word(about, "exported_from", "record"):
         yield f"record {record}"
-    spoken = [entry for entry in builder.entries.values() if is_spoken(entry)]
-    times = list(dict.fromkeys(entry["time"] for entry in spoken if _is_request(entry)))
+    dialogue = [entry for entry in builder.entries.values() if is_dialogue(entry)]
+    times = list(dict.fromkeys(entry["time"] for entry in dialogue if _is_request(entry)))
     # An export gives all its turns one time, so the record may have only the next.
-    is_export = times and sum(entry.get("time") == times[0] for entry in spoken) > 1
+    is_export = times and sum(entry.get("time") == times[0] for entry in dialogue) > 1
     yield from (f"time {time}" for time in times[: 2 if is_export else 1])
     if not times and about["file"]:
         yield f"file {about['file']}"
@@ -155,18 +162,18 @@ def _path(record: Path) -> Path:
     return folder.links() / f"{folder.name_of_record(record)}.json"
 
 
-def _loaded(record: Path) -> Link:
+def _loaded(record: Path) -> RecordLink:
     """A file that is missing or damaged gives an empty link, which is then made anew."""
     try:
         saved = json.loads(_path(record).read_bytes())
         keys, logs, redacted = (set(saved[name]) for name in ("keys", "logs", "redacted"))
-        return Link(record, keys, logs, redacted, saved["stamp"])
+        return RecordLink(record, keys, logs, redacted, saved["stamp"])
     except (OSError, ValueError, LookupError, TypeError):
-        return Link(record)
+        return RecordLink(record)
 
 
-def _read_record(link: Link) -> None:
-    """Takes in the record, as far as it can be read, and the logs that the store has of it."""
+def _read_record(link: RecordLink) -> None:
+    """Adds the keys of the record, as far as it can be read, and of its exported logs."""
     with suppress(Error, OSError):
         link.add_entries(stream(link.record))
     for log in folder.logs().glob(f"{folder.name_of_record(link.record)}.*"):
@@ -175,7 +182,7 @@ def _read_record(link: Link) -> None:
                 link.add_session(outcome, log)
 
 
-def _stamp(record: Path) -> list[int]:
+def _file_version(record: Path) -> list[int]:
     try:
         status = record.stat()
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""What to pin, for a person who has not seen the record's ids."""
+"""Chooses the pins for `resume`, whose user has not seen the record's ids."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,13 +11,15 @@ from turnrec._history.versions import Versions
 
 
 def pins_for(record: Record, asked: Iterable[str]) -> list[str]:
-    """`asked` has ids, or words from the person's messages."""
-    named = [each if each in graph_of(record).links else _saying(record, each) for each in asked]
-    return [*_of_other_branches(record), *named]
+    """The ids to pin. `asked` has ids, or words from the user's messages."""
+    named = [
+        each if each in graph_of(record).links else _message_with(record, each) for each in asked
+    ]
+    return [*_pins_of_other_branches(record), *named]
 
 
-def _of_other_branches(record: Record) -> Iterator[str]:
-    """An older session goes on from before the handoffs made of it, and keeps their pins."""
+def _pins_of_other_branches(record: Record) -> Iterator[str]:
+    """The pins of handoffs on other branches, which hold when an older session is resumed."""
     path, versions = {node["id"] for node in record.path()}, Versions(record)
     left = (e for e in record if e["type"] == "handoff" and e["id"] not in path)
     if pins := {versions.first(id) for handoff in left for id in handoff.get("pins", ())}:
@@ -25,25 +27,24 @@ def _of_other_branches(record: Record) -> Iterator[str]:
         yield from (turn["id"] for turn in held if not is_gone(turn))
 
 
-def _saying(record: Record, words: str) -> str:
-    wanted = _plain(words)
-    found = {
-        said: turn["id"]  # Of equal messages, the last.
-        for turn in Versions(record).untrimmed()
-        for said in [
-            " ".join(p.get("text", "") for p in known_parts(parts_of(turn)) if is_persons(p, turn))
-        ]
-        if wanted and wanted in _plain(said)
-    }
+def _message_with(record: Record, words: str) -> str:
+    """The id of the one user message that holds the words."""
+    wanted = _normalised(words)
+    found = {}  # The ids by their text. Of equal messages, the last counts.
+    for turn in Versions(record).untrimmed():
+        parts = (part for part in known_parts(parts_of(turn)) if is_persons(part, turn))
+        text = " ".join(part.get("text", "") for part in parts)
+        if wanted and wanted in _normalised(text):
+            found[text] = turn["id"]
     if len(found) == 1:
         return next(iter(found.values()))
     if not found:
         raise UsageError(f"cannot pin {quote(words)}: it is no id, and in none of your messages")
-    listed = "".join(f"\n  {id}  {quote(said)}" for said, id in list(found.items())[-10:])
+    listed = "".join(f"\n  {id}  {quote(text)}" for text, id in list(found.items())[-10:])
     raise UsageError(
         f"{quote(words)} is in {counted(len(found), 'message')}; pin by id or more words:{listed}"
     )
 
 
-def _plain(words: str) -> str:
+def _normalised(words: str) -> str:
     return " ".join(words.casefold().split())

@@ -33,7 +33,7 @@ from turnrec._matching.content import Key, message_key
 from turnrec._matching.removed_text import is_key, pieces_of
 from turnrec._render.resume import MARK
 from turnrec._sessions import find, folder, store
-from turnrec._sessions.links import Links
+from turnrec._sessions.links import RecordLinks
 
 # In characters. A shorter secret stands by chance in files that have nothing to do with it.
 _SHORTEST_SEARCHED = 6
@@ -42,7 +42,7 @@ _MOST_SEARCHED = 20
 
 
 @dataclass(frozen=True)
-class Task:
+class RedactOptions:
     """What to redact: the arguments of `redact`."""
 
     patterns: search.Patterns
@@ -58,8 +58,8 @@ class Task:
         scanned = scanner.secrets_in(entries) if self.secrets else ()
         return search.matched_texts(entries, self.patterns) | {each.text for each in scanned}
 
-    def taken(self, before: Record, after: Record) -> set[str]:
-        """The same, with the lines and keys that only the named entries had."""
+    def removed_text(self, before: Record, after: Record) -> set[str]:
+        """What `matched` finds, and the lines and keys that only the entries in `ids` had."""
         pieces = pieces_of(part for id in self.ids for part in parts_of(before[id]))
         if pieces:
             pieces -= pieces_of(part for entry in after for part in parts_of(entry))
@@ -67,7 +67,7 @@ class Task:
 
 
 @dataclass
-class Copies:
+class OtherFiles:
     """The other files in which a secret was found."""
 
     cleaned: list[Path] = field(default_factory=list)
@@ -76,38 +76,43 @@ class Copies:
 
 
 def record_of_session(start: str, dry_run: bool, warn: find.Warn) -> tuple[Path, Record]:
-    """The record of the session whose id starts so, brought up to date if it is this folder's."""
+    """The record of the session whose id has this start, updated if it is this folder's."""
     try:
         session = find.with_id(os.getcwd(), start, warn)
     except UsageError:
-        linked = [each for each in Links(update=False).with_session(start) if each.record.is_file()]
+        linked = [
+            each for each in RecordLinks(update=False).with_session(start) if each.record.is_file()
+        ]
         if len(linked) != 1:
             raise
         return linked[0].record, read_whole_lines(linked[0].record)
-    kept = store.keep(session.log, session.agent, dry_run=dry_run)
-    return kept.path, kept.record
+    updated = store.update(session.log, session.agent, dry_run=dry_run)
+    return updated.path, updated.record
 
 
-def redact_in_place(path: Path, task: Task) -> tuple[Record, RedactionReport | None, Copies]:
-    """Gives the record as it was, and what was done. Raises Error if nothing matches anywhere.
+def redact_in_place(
+    path: Path, options: RedactOptions
+) -> tuple[Record, RedactionReport | None, OtherFiles]:
+    """Redacts a record's file, and the other files of turnrec's that hold the same secrets.
 
-    There is no report if the record was clean already, and only its sessions' logs match.
+    Returns the record as it was, the report, and those files. There is no report if only the logs
+    of the record's sessions match. Raises Error if nothing matches anywhere.
     """
     is_stored = folder.stored_record(str(path)) is not None
     with folder.locked() if is_stored else nullcontext():
         report: RedactionReport | None
         try:
-            before, after, report = _replace(path, task)
-            secrets = task.taken(before, after)
+            before, after, report = _replace(path, options)
+            secrets = options.removed_text(before, after)
             messages = {message_key(each) for each in _redacted_items(before, after)}
         except NothingToRedact:
-            if not is_stored or not (secrets := _in_logs(path, task)):
+            if not is_stored or not (secrets := _in_logs(path, options)):
                 raise
             before, report, messages = read(path), None, set()
-        copies = _clean_copies(path, secrets, messages, task.keep_rest)
+        files = _clean_other_files(path, secrets, messages, options.keep_rest)
         if is_stored:
-            Links(update=True)  # They take in which turns are redacted now.
-    return before, report, copies
+            RecordLinks(update=True)  # This stores which turns are redacted now.
+    return before, report, files
 
 
 def without_title(path: Path, before: Record, report: RedactionReport) -> Path:
@@ -120,13 +125,13 @@ def without_title(path: Path, before: Record, report: RedactionReport) -> Path:
     return path.rename(path.with_name(new_header()["id"] + ending))
 
 
-def _in_logs(record: Path, task: Task) -> set[str]:
+def _in_logs(record: Path, options: RedactOptions) -> set[str]:
     """What matches in the messages of the logs of a stored record's sessions."""
     found: set[str] = set()
-    for log in Links(update=False).of(record).logs:
+    for log in RecordLinks(update=False).of(record).logs:
         with suppress(OSError):
             if unsealed := read_original(log).unsealed:
-                found |= task.matched([without(e, "meta") for e in unsealed[0].entries.values()])
+                found |= options.matched([without(e, "meta") for e in unsealed[0].entries.values()])
     return found
 
 
@@ -134,13 +139,15 @@ def _redacted_items(before: Record, after: Record) -> Iterator[Entry]:
     return (entry for entry in before if has_parts(entry) and not is_whole(after[entry["id"]]))
 
 
-def _clean_copies(record: Path, secrets: set[str], messages: set[Key], keep_rest: bool) -> Copies:
-    """`messages` has the keys of those that were redacted, by which a fork's record is known."""
-    copies, finder = Copies(), finders(secrets)
-    for file in holding(secrets, record):
+def _clean_other_files(
+    record: Path, secrets: set[str], messages: set[Key], keep_rest: bool
+) -> OtherFiles:
+    """`messages` has the keys of the redacted messages. A record that has one is a fork."""
+    files, finder = OtherFiles(), finders(secrets)
+    for file in files_holding(secrets, record):
         if _is_leftover(file, record):
             _delete(file)
-            copies.deleted.append(file)
+            files.deleted.append(file)
             continue
         with suppress(Error, OSError):  # Then the file remains, and is named.
             if _is_sibling(file, record):
@@ -148,62 +155,63 @@ def _clean_copies(record: Path, secrets: set[str], messages: set[Key], keep_rest
                 # In another conversation, a word that is a secret here may be harmless.
                 keys = finders(set(filter(is_key, secrets)))
                 patterns = keys if messages.isdisjoint(held) else finder
-                _replace(file, Task(patterns, keep_rest=keep_rest))
+                _replace(file, RedactOptions(patterns, keep_rest=keep_rest))
             elif folder.stored_record(str(record)):
                 _clean_export(file, finder)
-        (copies.remaining if _holds(file, finder) else copies.cleaned).append(file)
-    return copies
+        (files.remaining if _holds(file, finder) else files.cleaned).append(file)
+    return files
 
 
 def note_redaction(path: Path, redacted: Record) -> None:
-    """Has the store keep redacted turns out of a new record, if this one is deleted."""
+    """Stores which turns are redacted, so that they stay out if the record is made anew."""
     with folder.locked():
-        link = Links(update=True).of(path)
+        link = RecordLinks(update=True).of(path)
         link.add_entries(redacted)
         link.save()
 
 
-def _replace(path: Path, task: Task) -> tuple[Record, Record, RedactionReport]:
+def _replace(path: Path, options: RedactOptions) -> tuple[Record, Record, RedactionReport]:
     with rewriting(path) as before:
-        after, report = task.apply(before)
+        after, report = options.apply(before)
         write(after, path, force=True)
     return before, after, report
 
 
-def holding(secrets: set[str], record: Path) -> list[Path]:
+def files_holding(secrets: set[str], record: Path) -> list[Path]:
     """The files that hold a secret: beside a record, or in the store and the agents' folders."""
     related = [*map(Path, torn_files(record)), *record.parent.glob(".turnrec-*/*")]
     others: Iterable[Path] = record.parent.glob(f"*{USUAL}")
     if folder.stored_record(str(record)):
-        related += map(Path, Links(update=False).of(record).logs)
-        keepers = filter(None, (row.sessions() for row in table.FORMATS.values()))
-        tops = [folder.root(), *(keeper.own_folder() for keeper in keepers)]
+        related += map(Path, RecordLinks(update=False).of(record).logs)
+        agents = filter(None, (row.sessions() for row in table.FORMATS.values()))
+        tops = [folder.root(), *(agent_sessions.own_folder() for agent_sessions in agents)]
         others = (file for top in tops for file in top.rglob("*"))
-    finder, needles = finders(secrets), _needles(secrets)
+    finder, byte_strings = finders(secrets), _byte_strings(secrets)
     found = {file for file in related if _holds(file, finder)}
-    found.update(file for file in others if _has_any(file, needles))
+    found.update(file for file in others if _has_any(file, byte_strings))
     return sorted(found - {record})
 
 
-def _needles(secrets: set[str]) -> set[bytes]:
+def _byte_strings(secrets: set[str]) -> set[bytes]:
+    """The longest secrets as a file would hold them: plain, and with JSON's escapes."""
     longest = sorted(secrets, key=len, reverse=True)[:_MOST_SEARCHED]
     searched = [secret for secret in longest if len(secret) >= _SHORTEST_SEARCHED]
-    spellings = (*searched, *(json.dumps(secret)[1:-1] for secret in searched))
-    return {spelling.encode(errors="replace") for spelling in spellings}
+    forms = (*searched, *(json.dumps(secret)[1:-1] for secret in searched))
+    return {form.encode(errors="replace") for form in forms}
 
 
-def _has_any(file: Path, needles: set[bytes]) -> bool:
+def _has_any(file: Path, byte_strings: set[bytes]) -> bool:
     if not file.is_file():
         return False
     try:
         with open(file, "rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            return any(data.find(needle) >= 0 for needle in needles)
+            return any(data.find(needle) >= 0 for needle in byte_strings)
     except (OSError, ValueError):  # It cannot be read, or is empty.
         return False
 
 
 def _holds(file: Path, finder: search.Patterns) -> bool:
-    """A slower search, which sees through packing, escapes and encodings."""
+    """Whether the file has a match, also if it is compressed, escaped or encoded."""
     with suppress(OSError, Error), opened(file, (GZIP, ZSTD)) as (_, blocks):
         texts = (lines.decode(errors="replace") for lines in whole_lines(blocks))
         return any(search.spans(text, finder) for text in texts)
@@ -249,7 +257,7 @@ def _clean_export(file: Path, finder: search.Patterns) -> None:
 
 
 def _exported_lines(lines: Iterable[bytes], everything: bool) -> Iterator[bytes]:
-    """An export gives one time to all its rows."""
+    """The log's first rows, which turnrec wrote. They all have the same timestamp."""
     times = set()
     for line in lines:
         try:

@@ -14,23 +14,24 @@ from turnrec._edit.torn import read_whole_lines
 from turnrec._history.parts import parts_of
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import message_key
-from turnrec._matching.index import is_spoken
+from turnrec._matching.index import is_dialogue
 from turnrec._matching.removed_text import pieces_of
-from turnrec._sessions.links import Link, Links
+from turnrec._sessions.links import RecordLink, RecordLinks
 
 
-def removed_from(record: Record, link: Link, current: Outcome) -> RemovedText:
-    """What the logs of a record's sessions show of its redacted text, but for the current log."""
+def removed_from(record: Record, link: RecordLink, current: Outcome) -> RemovedText:
+    """The record's redacted text, as learned from its sessions' logs other than `current`."""
     removed = RemovedText()
-    others = link.logs - {os.path.abspath(current.original)}
-    for log in sorted(others) if link.redacted else ():
+    if not link.redacted:
+        return removed
+    for log in sorted(link.logs - {os.path.abspath(current.original)}):
         with suppress(Error, OSError):  # The agent or the user may have deleted it.
             continued(record, read_original(log), removed=removed)
     return removed
 
 
-def hold_back(links: Links, outcome: Outcome) -> list[str]:
-    """Takes what was redacted in other records out of a session that starts one. Gives warnings.
+def hold_back(links: RecordLinks, outcome: Outcome) -> list[str]:
+    """Cleans a session that starts a record of text that was redacted in others. Gives warnings.
 
     The session may be a fork or a copy that nothing links to its parent.
     """
@@ -42,7 +43,7 @@ def hold_back(links: Links, outcome: Outcome) -> list[str]:
         if link.redacted and link.record.is_file():
             with suppress(Error):
                 strings |= _in_session(link, outcome, entries)
-    for link in links.proposed(outcome):
+    for link in links.candidates(outcome):
         if not link.record.is_file():
             strings |= _of_deleted_record(link, entries)
     if not strings:
@@ -65,27 +66,27 @@ def hold_back(links: Links, outcome: Outcome) -> list[str]:
     return warnings
 
 
-def _in_session(link: Link, outcome: Outcome, entries: list[Entry]) -> set[str]:
+def _in_session(link: RecordLink, outcome: Outcome, entries: list[Entry]) -> set[str]:
     """What a new session may hold of the text that was redacted in one record."""
     record = read_whole_lines(link.record)
-    removed, spoken = removed_from(record, link, outcome), list(filter(is_spoken, entries))
-    is_copy = not removed.messages.isdisjoint(map(message_key, spoken))
+    removed, dialogue = removed_from(record, link, outcome), list(filter(is_dialogue, entries))
+    is_copy = not removed.messages.isdisjoint(map(message_key, dialogue))
     with suppress(Unrelated):
         continued(record, outcome, removed=removed)
         is_copy = True
     if is_copy:
         return removed.strings
-    if not spoken or spoken[0]["type"] != "compaction":
+    if not dialogue or dialogue[0]["type"] != "compaction":
         return removed.keys
     index = RecordIndex(record)  # The session opens with a summary, of this record or any other.
-    index.catch_up()
+    index.update()
     if not removed.is_complete(index):
-        removed.suspect(index, spoken[0])
+        removed.hold_back_new_text(index, dialogue[0])
     return removed.strings
 
 
-def _of_deleted_record(link: Link, entries: list[Entry]) -> set[str]:
-    """The text that only the turns have which were redacted in a record, before it was deleted."""
+def _of_deleted_record(link: RecordLink, entries: list[Entry]) -> set[str]:
+    """The text of the entries that were redacted in a deleted record, less what others have."""
 
     def pieces(chosen: Iterable[Entry]) -> set[str]:
         return pieces_of(part for entry in chosen for part in parts_of(entry))

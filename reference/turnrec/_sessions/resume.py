@@ -46,9 +46,10 @@ def resume(
     dry_run: bool = False,
     to_start: bool = False,
 ) -> Resumed:
-    """`path` is the record's place in the store, where it need not be yet.
+    """Stores a handoff to the target's agent, and writes the log that the agent resumes from.
 
-    With `to_start`, the agent must be installed. If anything is refused, nothing is written.
+    `path` is the record's file in the store, which need not exist yet. With `to_start`, the agent
+    must be installed. If anything is refused, nothing is written.
     """
     agent = target.format
     offer = Offer(record, target, pins=pins_for(record, pins), quote=False, restore=True)
@@ -58,7 +59,7 @@ def resume(
         export = exported(handed, agent, next=None, history=False, recipient=None)
         if any(change.kind == "model" for change in export.changes):
             raise UsageError(f"{agent} cannot be started with {quote(target.recipient['model'])}")
-        log, commands = _placed(export, agent, path)
+        log, commands = _log_and_commands(export, agent, path)
         if to_start and not shutil.which(program := commands[-1][0]):
             raise UsageError(f"{program} is not on the PATH; install it, or use --no-start")
     if not dry_run:
@@ -68,12 +69,12 @@ def resume(
     return Resumed(handed, report, export.changes, export.details["session"], log, commands)
 
 
-def _placed(export: Exported, agent: str, record: Path) -> tuple[Path, list[list[str]]]:
-    """Where the log goes, and the commands that go on from there."""
-    keeper = table.FORMATS[agent].sessions()
-    assert keeper is not None
+def _log_and_commands(export: Exported, agent: str, record: Path) -> tuple[Path, list[list[str]]]:
+    """The path for the exported log, and the commands that start the agent on it."""
+    agent_sessions = table.FORMATS[agent].sessions()
+    assert agent_sessions is not None
     assert export.saved is not None
-    place = keeper.place(os.getcwd(), export.details["session"])
+    place = agent_sessions.place(os.getcwd(), export.details["session"])
     ending = "jsonl" if isinstance(export.value, list) else "json"
     log = place or folder.logs() / f"{folder.name_of_record(record)}.{agent}.{ending}"
     commands = list(map(shlex.split, export.saved(str(log)).details["commands"]))

@@ -13,11 +13,11 @@ from turnrec._sessions import find, folder, store
 
 @dataclass(frozen=True)
 class Source:
-    """`kept` is None for a record that was named, and `session` for anything that was."""
+    """`updated` is set if it comes from a log, and `session` if that log was looked up."""
 
     path: Path
     record: Record
-    kept: store.Kept | None = None
+    updated: store.UpdatedRecord | None = None
     session: find.Session | None = None
 
 
@@ -30,9 +30,9 @@ def source(named: str | None, dry_run: bool, warn: find.Warn) -> Source:
             warn(torn)
         return Source(path, read_whole_lines(path))
     if named is not None and (os.path.exists(named) or os.sep in named):
-        kept = store.keep(named, follow=True, dry_run=dry_run)
-        return Source(kept.path, kept.record, kept)
+        updated = store.update(named, follow=True, dry_run=dry_run)
+        return Source(updated.path, updated.record, updated)
     project = os.getcwd()
     session = find.newest(project, warn) if named is None else find.with_id(project, named, warn)
-    kept = store.keep(session.log, session.agent, follow=True, dry_run=dry_run)
-    return Source(kept.path, kept.record, kept, session)
+    updated = store.update(session.log, session.agent, follow=True, dry_run=dry_run)
+    return Source(updated.path, updated.record, updated, session)

@@ -19,16 +19,16 @@ from turnrec._files.write import serialise_checked
 from turnrec._history.parts import only
 from turnrec._import.finish import begun
 from turnrec._sessions import folder
-from turnrec._sessions.links import Link, Links
+from turnrec._sessions.links import RecordLink, RecordLinks
 from turnrec._sessions.redacted_text import hold_back, removed_from
 
 
-class NothingSaid(Error):
+class EmptySession(Error):
     """The session has no message yet."""
 
 
 @dataclass(frozen=True)
-class Kept:
+class UpdatedRecord:
     """A session's record. `added` is what the session has just added to it."""
 
     path: Path
@@ -38,42 +38,42 @@ class Kept:
     warnings: list[str]
 
 
-def keep(
+def update(
     log: Any, format: str | None = None, *, follow: bool = False, dry_run: bool = False
-) -> Kept:
+) -> UpdatedRecord:
     """Brings a session's record up to date, or starts one, and says where it is.
 
-    `log` is an original, as `from_format` takes. With `follow`, the record's tip goes to the end of
-    this session even if that adds nothing. With `dry_run`, nothing is written. Raises NothingSaid.
+    `log` is anything that `from_format` takes. With `follow`, the record's tip goes to the end of
+    this session even if that adds nothing. With `dry_run`, nothing is written. Raises EmptySession.
     """
     outcome = read_original(log, format)
     if outcome.unsealed is None:
         if outcome.error:
             raise Error(f"{outcome.place()}: {outcome.error}")
-        raise NothingSaid(f"{outcome.place()}: there is no message in it")
+        raise EmptySession(f"{outcome.place()}: there is no message in it")
     # Without the lock, two hooks could each start a record of one session.
     with nullcontext() if dry_run else folder.locked():
-        links = Links(update=not dry_run)
-        kept = None
-        for link in links.proposed(outcome):
-            if kept is None and link.record.is_file():
+        links = RecordLinks(update=not dry_run)
+        updated = None
+        for link in links.candidates(outcome):
+            if updated is None and link.record.is_file():
                 with suppress(Unrelated):
-                    kept = _continued(link, outcome, follow, dry_run)
-        kept = kept or _started(links, outcome, dry_run)
+                    updated = _continued(link, outcome, follow, dry_run)
+        updated = updated or _new_record(links, outcome, dry_run)
         if not dry_run:
-            _link(links.of(kept.path), outcome, log, kept.added)
-    return kept
+            _link(links.of(updated.path), outcome, log, updated.added)
+    return updated
 
 
 def add_log(data: bytes, format: str, record: Path, log: Path) -> None:
     """Writes a log that was exported from a record, and notes that the log continues it."""
     with folder.locked():
-        _link(Links(update=True).of(record), read_original(data, format), log, [])
+        _link(RecordLinks(update=True).of(record), read_original(data, format), log, [])
         folder.write_private(log, [data], force=log.parent == folder.logs())
 
 
 def new_path() -> Path:
-    """A record that comes from outside has an id of anyone's choosing, so that is not its name."""
+    """A new path in the store. A record from outside may have any id, so that is not used."""
     return folder.record_path(new_header()["id"])
 
 
@@ -99,13 +99,13 @@ def storing(path: Path, before: Record, after: Record, key: PrivateKey | None) -
         yield appender.record()
 
 
-def _link(link: Link, outcome: Outcome, log: object, added: list[Entry]) -> None:
+def _link(link: RecordLink, outcome: Outcome, log: object, added: list[Entry]) -> None:
     link.add_session(outcome, log)
     link.add_entries(added)
     link.save()
 
 
-def _continued(link: Link, outcome: Outcome, follow: bool, dry_run: bool) -> Kept:
+def _continued(link: RecordLink, outcome: Outcome, follow: bool, dry_run: bool) -> UpdatedRecord:
     torn = None
     if dry_run:
         record = read_whole_lines(link.record)
@@ -116,14 +116,14 @@ def _continued(link: Link, outcome: Outcome, follow: bool, dry_run: bool) -> Kep
             result = continued(record, outcome, follow, removed_from(record, link, outcome))
             result = stored(appender, result)
     warnings = [torn, *result.warnings] if torn else result.warnings
-    return Kept(link.record, result.record, result.added, outcome, warnings)
+    return UpdatedRecord(link.record, result.record, result.added, outcome, warnings)
 
 
-def _started(links: Links, outcome: Outcome, dry_run: bool) -> Kept:
+def _new_record(links: RecordLinks, outcome: Outcome, dry_run: bool) -> UpdatedRecord:
     warnings = hold_back(links, outcome)
     assert outcome.unsealed is not None
     record = begun(*outcome.unsealed)
     path = folder.record_path(record.id)
     if not dry_run:
         folder.write_private(path, serialise_checked(record, yaml=False))
-    return Kept(path, record, list(record), outcome, warnings)
+    return UpdatedRecord(path, record, list(record), outcome, warnings)

@@ -1,4 +1,4 @@
-"""Finds the context that an original opens with: a request's history, or what we exported."""
+"""Finds which of a record's contexts the first turns of an imported file or request repeat."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,11 +9,11 @@ from turnrec._core.types import Entry
 from turnrec._history.parts import REDACTED, SYSTEM, parts_of, seat
 from turnrec._matching.align import Alignment, Exporter
 from turnrec._matching.content import Key, is_rewritten, message_key, text_of
-from turnrec._matching.index import RecordIndex, is_spoken
+from turnrec._matching.index import RecordIndex, is_dialogue
 
-# So many characters of a reply are not the same by chance, as "Done." is.
-_DISTINCTIVE = 40
-# A context is looked for at so many replies and handoffs, and so many are exported to compare.
+# Two replies that share more characters than this are not equal by chance, as "Done." may be.
+_DISTINCTIVE_LENGTH = 40
+# The most replies and seals at which a context is tried, and the most contexts that are exported.
 _MOST_TRIED = 4
 
 
@@ -32,19 +32,21 @@ def keys_of(index: RecordIndex, turns: Sequence[Entry]) -> list[Key]:
 def aligned(
     index: RecordIndex, nodes: Sequence[Link | None], turns: Sequence[Entry], export: Exporter
 ) -> Alignment:
-    """The turns, aligned with the context that holds most of them, of those at the nodes."""
+    """Aligns the turns with the context at each of the nodes, and returns the best alignment."""
     keys = keys_of(index, turns)
     found = [Alignment(index, node, turns, keys) for node in dict.fromkeys(nodes)]
     # An export in which every turn is quoted has no turn that equals an item.
-    for tried in dict.fromkeys([*sorted(found, key=_fit, reverse=True)[:_MOST_TRIED], found[-1]]):
+    for tried in dict.fromkeys(
+        [*sorted(found, key=_quality, reverse=True)[:_MOST_TRIED], found[-1]]
+    ):
         if tried.needs_no_export():
             break
-        if tried.node and (trip := export(tried.node)):
-            found.append(Alignment(index, tried.node, turns, keys, trip))
-    return max(found, key=_fit)
+        if tried.node and (round_trip := export(tried.node)):
+            found.append(Alignment(index, tried.node, turns, keys, round_trip))
+    return max(found, key=_quality)
 
 
-def _fit(alignment: Alignment) -> tuple[int, int, int, int]:
+def _quality(alignment: Alignment) -> tuple[int, int, int, int]:
     """Orders alignments by the turns that they pair, and then by the items that they leave out."""
     line = alignment.node.line if alignment.node else 0
     left_out = sum(not alignment.is_paired(id) for id in alignment.context)
@@ -60,17 +62,19 @@ def likely_nodes(index: RecordIndex, turns: Sequence[Entry], is_log: bool) -> li
     at_tip = (id for id in reversed(index.context(tip)) if index.links[id].seat == "assistant")
     if not is_log and equal and equal[0].id == next(at_tip, None):
         return [tip]
-    nodes: list[Link | None] = [tip, *(index.sealed[-_MOST_TRIED:] if is_log else ())]
-    if not is_log and not equal:  # The record may have been imported from these very turns.
+    nodes: list[Link | None] = [tip]
+    if is_log:
+        nodes += index.sealed[-_MOST_TRIED:]
+    elif not equal:  # The record may have been imported from these very turns.
         keys = list(map(message_key, turns))
         nodes += (end for end in index.sealed if list(map(index.key, index.context(end))) == keys)
     for link in equal:
-        nodes += (index.links[id] for id in index.with_unspoken(link.id) if id)
+        nodes += (index.links[id] for id in index.with_context_changes(link.id) if id)
     return [*nodes, *index.handoffs]
 
 
 def is_related(alignment: Alignment, is_log: bool) -> bool:
-    """Whether the turns go on with the record. Two conversations may share a prompt or greeting."""
+    """Whether the turns continue the record, and do not merely share a prompt or a greeting."""
     index = alignment.index
     sizes: Counter[bool] = Counter()  # The characters of replies, and of other messages.
     for turn, items in alignment.items.items():
@@ -78,14 +82,14 @@ def is_related(alignment: Alignment, is_log: bool) -> bool:
         for item in (index.record[index.first(id)] for id in items):
             # An export gives every turn its own time. Elsewhere, another time is another turn.
             same_time = is_log or not time or item.get("time", time) == time
-            if is_spoken(item) and same_time and turn not in alignment.unconfirmed:
+            if is_dialogue(item) and same_time and turn not in alignment.unconfirmed:
                 sizes[seat(item) == "assistant"] += len(text_of(item["parts"])) + 1
     # An export or a request is made from a record as it was stored, and not from any turn.
     stored = alignment.node in (index.graph.tip, *index.handoffs, *index.sealed)
     whole = stored and not alignment.unpaired_items()
-    if sizes[True] > _DISTINCTIVE or (sizes and whole):
+    if sizes[True] > _DISTINCTIVE_LENGTH or (sizes and whole):
         return True
-    if not any(is_spoken(index.record[index.first(id)]) for id in alignment.context):
+    if not any(is_dialogue(index.record[index.first(id)]) for id in alignment.context):
         return whole and bool(alignment.items)
     if is_log:
         return bool(sizes[True]) and stored and alignment.reaches_the_end()
@@ -94,7 +98,7 @@ def is_related(alignment: Alignment, is_log: bool) -> bool:
 
 
 def pair_returning(alignment: Alignment) -> None:
-    """Pairs the turns whose items had left the context, and are in the original again."""
+    """Pairs the turns whose items had left the context, and that the incoming turns have again."""
     index = alignment.index
     for turn in reversed(alignment.unpaired_turns()):
         equal = reversed(index.with_key(alignment.keys[turn]))

@@ -1,4 +1,7 @@
-"""The entries that add an original's new nodes to a record."""
+"""Makes the entries that add the new nodes of an imported file or request to a record.
+
+The imported nodes are called *incoming*, and have other ids than the record's *stored* nodes.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,7 +17,7 @@ from turnrec._history.marks import mark
 from turnrec._history.parts import HARNESS, UNKNOWN, by, parts_of, seat, without
 from turnrec._matching.align import Exporter
 from turnrec._matching.content import part_key
-from turnrec._matching.index import INFERRED, RecordIndex, is_inferred, is_spoken
+from turnrec._matching.index import INFERRED, RecordIndex, is_dialogue, is_inferred
 from turnrec._matching.match import Kind, Match
 from turnrec._matching.removed_items import RemovedItems
 from turnrec._matching.removed_text import RemovedText, pieces_of
@@ -24,8 +27,7 @@ from turnrec._matching.removed_text import RemovedText, pieces_of
 class Continuation:
     """`entries` have their ids, and are to be appended in order to the record as it is now.
 
-    `branches` says that the original does not go on from the tip. `warnings` tell of what was held
-    back.
+    `branches` says that they do not go on from the tip. `warnings` tell of text that was held back.
     """
 
     entries: list[Entry]
@@ -44,24 +46,27 @@ def continuation(
     anyway: bool = False,
     exported_at: str | None = None,
 ) -> Continuation | None:
-    """What the entries of an imported original add to the record, or None if it is unrelated.
+    """What the imported entries add to the record, or None if they are of another conversation.
 
-    `export` gives the record's contexts in the original's format, and `removed` learns from the
-    original. With `follow`, the tip moves to the original's end even if that holds nothing new.
-    With `anyway`, an unrelated original is added too, as a branch. `exported_at` is the node from
-    which a log says that we exported it.
+    `export` gives the record's contexts in the imported format, and `removed` learns redacted text
+    from the entries. With `follow`, the tip moves to their end even if they hold nothing new. With
+    `anyway`, another conversation is added too, as a branch. `exported_at` is the node from which
+    a log says that turnrec exported it.
     """
-    index.catch_up()
-    original = _Original(entries)
-    match = Match(index, original.nodes, kind, export, exported_at)
+    index.update()
+    incoming = _Incoming(entries)
+    match = Match(index, incoming.nodes, kind, export, exported_at)
     removed.learn(match, is_related=match.related or anyway)
     if not match.related and not anyway:
         return None
-    removed.learn_notes(index, original.notes)
-    return _Graft(match, original, kind).continuation(removed, follow)
+    removed.learn_notes(index, incoming.notes)
+    removed.learn_retellings(match)
+    return _NewEntries(match, incoming, kind).continuation(removed, follow)
 
 
-class _Original:
+class _Incoming:
+    """The imported entries, sorted into nodes and notes."""
+
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.nodes: dict[str, Entry] = {}
         self.notes: list[Entry] = []
@@ -98,35 +103,34 @@ def _link(entry: Entry, new: dict[str | None, Link], old: dict[str, Link]) -> Li
     return link
 
 
-class _Graft:
-    def __init__(self, match: Match, original: _Original, kind: Kind) -> None:
-        self._match, self._index, self._original, self._kind = match, match.index, original, kind
+class _NewEntries:
+    """Collects the entries to append, and extends the maps of `match` with their ids."""
+
+    def __init__(self, match: Match, incoming: _Incoming, kind: Kind) -> None:
+        self._match, self._index, self._incoming, self._kind = match, match.index, incoming, kind
         self._removed = RemovedItems(match)
         self._entries: dict[str, Entry] = {}
         self._links: dict[str | None, Link] = {}
         self._tip = self._index.record.tip
-        # For a node of the original, the node of ours at which the context is the same.
+        # For an incoming node, the record's node at which the context is the same.
         self._same_context: dict[str | None, str | None] = {}
-        self._added: set[str] = set()  # The original's ids of the nodes that added something.
+        self._added: set[str] = set()  # The ids of the incoming nodes that added something.
         self._numbers = count(len(self._index.links) + 1)
         calls, threads = self._index.graph.calls, self._index.threads
         self._calls = (f"k{n}" for n in count(len(calls) + 1) if f"k{n}" not in calls)
         self._threads = (f"thread-{n}" for n in count(1) if f"thread-{n}" not in threads)
 
     def continuation(self, removed: RemovedText, follow: bool) -> Continuation:
-        match, original, old_tip = self._match, self._original, self._tip
-        if not removed.is_complete(self._index):
-            for entry in self._retellings():
-                removed.suspect(self._index, entry)
-        self._add_to_opening()
-        for id, entry in original.nodes.items():
-            if id in match.gained:
-                self._add_gained(entry)
+        match, incoming, old_tip = self._match, self._incoming, self._tip
+        self._add_to_prefix()
+        for id, entry in incoming.nodes.items():
+            if id in match.new_parts:
+                self._add_new_parts(entry)
             elif id not in match.nodes:
                 self._add_node(entry)
             elif "replaces" in entry and entry["parent"] in self._added:
                 self._skip(entry)
-        tip = self._node_with_context(original.tip) if follow or self._moves_tip() else old_tip
+        tip = self._node_with_context(incoming.tip) if follow or self._moves_tip() else old_tip
         if tip != self._tip:
             self._add({"type": "rewind", "parent": tip})
         self._add_notes()
@@ -136,33 +140,18 @@ class _Graft:
         return Continuation(list(self._entries.values()), branches, warnings)
 
     def _moves_tip(self) -> bool:
-        """An older copy of a log or transcript does not take the record back."""
-        match, original, index = self._match, self._original, self._index
-        if original.tip in self._added:
+        """Whether the tip goes to the incoming tip. An older copy of a file does not move it."""
+        match, incoming, index = self._match, self._incoming, self._index
+        if incoming.tip in self._added:
             return True
         if self._kind == "request":  # Nor does a request that was imported before.
-            wanted = self._our_items(original.context(original.tip))
+            wanted = self._stored_items(incoming.context(incoming.tip))
             ends = (tip for tip in index.sealed if tip.id in wanted[-1:] or tip.id not in wanted)
             return all(index.context(tip) != wanted for tip in ends)
-        went_back = original.tip != original.last and index.record.tip in match.claimed
-        return went_back and bool(match.nodes.get(original.tip) != self._tip or self._entries)
+        went_back = incoming.tip != incoming.last and index.record.tip in match.matched_ids
+        return went_back and bool(match.nodes.get(incoming.tip) != self._tip or self._entries)
 
     # Holding text back
-
-    def _retellings(self) -> Iterator[Entry]:
-        """The new messages that may tell of history which the original no longer holds."""
-        match, nodes = self._match, self._original.nodes
-        shares_history = any(is_spoken(nodes[id]) and items for id, items in match.items.items())
-        for id, entry in nodes.items():
-            is_new = id not in match.nodes
-            if entry.get("method") == "summary" and (is_new or id in match.inserted):
-                if not any(is_spoken(nodes[source]) for source in entry["sources"]):
-                    yield entry
-            elif self._kind == "log":
-                if id in match.inserted and is_spoken(entry):
-                    yield entry
-            elif id in match.inserted or (is_new and not shares_history):
-                yield entry
 
     def _clean(self, removed: RemovedText) -> list[str]:
         """Takes redacted text out of all new entries, and edited or trimmed text out of copies."""
@@ -170,30 +159,31 @@ class _Graft:
         copies = {id for id, entry in entries.items() if "parts" in entry and _is_copy(entry)}
         edited = self._edited_text() if copies else set()
         in_copies = finders(edited) if edited else []
-        cleaner = Cleaner(removed.strings, self._keep)
+        cleaner = Cleaner(removed.strings, self._append_cleaned)
         for id, entry in entries.items():
             cleaner.add(entry, in_copies if id in copies else ())
         return cleaner.finish()
 
-    def _keep(self, entry: Entry) -> Entry:
+    def _append_cleaned(self, entry: Entry) -> Entry:
         id = entry.get("id") or self._new_id(entry["type"])
         self._entries[id] = {**entry, "id": id}
         return self._entries[id]
 
     def _edited_text(self) -> set[str]:
-        """What the original has of messages that someone edited or trimmed, and the context not."""
+        """The incoming text that someone's edit or trim took out of the record's context."""
         index, removed = self._index, self._removed
-        taken: set[str] = set()
+        removed_pieces: set[str] = set()
         for id, items in self._match.items.items():
             if any(removed.is_edited_or_trimmed(i) and not index.is_redacted(i) for i in items):
-                taken |= pieces_of(parts_of(self._original.nodes[id]))
-        for id in index.context(index.graph.tip) if taken else ():
-            taken -= pieces_of(parts_of(index.record[id]))
-        return taken
+                removed_pieces |= pieces_of(parts_of(self._incoming.nodes[id]))
+        if removed_pieces:
+            for id in index.context(index.graph.tip):
+                removed_pieces -= pieces_of(parts_of(index.record[id]))
+        return removed_pieces
 
     def _summary_warnings(self) -> Iterator[str]:
         for entry in self._entries.values():
-            if any(map(self._removed.touches, entry.get("sources", ()))):
+            if any(map(self._removed.has_removal, entry.get("sources", ()))):
                 yield (
                     f"the summary {entry['id']} was made from turns that were redacted or edited,"
                     f" and may still tell of them; read it, or redact it (--entry {entry['id']})"
@@ -218,11 +208,11 @@ class _Graft:
         return id
 
     def _copy(self, entry: Entry, parts: list[Part], parent: str | None) -> Entry:
-        """The original's entry, with the record's own ids for its parent, calls and thread."""
+        """An incoming entry, with the record's own ids for its parent, calls and thread."""
         match = self._match
         new: Entry = {**entry, "parent": parent}
         if "parts" in entry:
-            new["parts"] = [self._with_our_call(part, "replaces" in entry) for part in parts]
+            new["parts"] = [self._with_stored_call(part, "replaces" in entry) for part in parts]
         if "thread" in entry:
             if entry["thread"] not in match.threads:
                 match.threads[entry["thread"]] = next(self._threads)
@@ -231,7 +221,7 @@ class _Graft:
             new["spawned_by"] = call
         return new
 
-    def _with_our_call(self, part: Part, in_replacement: bool) -> Part:
+    def _with_stored_call(self, part: Part, in_replacement: bool) -> Part:
         calls = self._match.calls
         if "call" not in part:
             return part
@@ -261,9 +251,9 @@ class _Graft:
         self._added.add(id)
 
     def _replaced(self, entry: Entry) -> Entry | None:
-        """The item that a new replacement is of, unless that would undo what someone did to it."""
+        """The item that a new replacement is of, unless it would undo a redaction or an edit."""
         items = self._match.items.get(entry["replaces"], [])
-        if any(map(self._removed.touches, items)):
+        if any(map(self._removed.has_removal, items)):
             return None
         found = (self._entry(id) for id in items)
         same = [old for old in found if "parts" in old and seat(old) == entry["role"]]
@@ -284,31 +274,31 @@ class _Graft:
         if entry["parent"] in self._added:
             self._added.add(id)
 
-    def _add_gained(self, entry: Entry) -> None:
+    def _add_new_parts(self, entry: Entry) -> None:
         """Adds the parts that a turn has gained, after the results that the record has for it."""
         match, id = self._match, entry["id"]
         last = id
-        for each in self._original.nodes.values():
+        for each in self._incoming.nodes.values():
             if each["parent"] == last and each.get("role") == "tool" and each["id"] in match.nodes:
                 last = each["id"]
         above = self._node(last)
         parent = above if "thread" in entry else self._node_with_context(last)
-        new = without(self._copy(entry, match.gained[id], parent), "spawned_by")
+        new = without(self._copy(entry, match.new_parts[id], parent), "spawned_by")
         if any("usage" in self._entry(each) for each in match.items[id]):
             new.pop("usage", None)  # It is counted once.
         match.items[id].append(own := self._add(new))
         match.continued_in[above] = self._same_context[last] = own
         self._added.add(last)
 
-    def _add_to_opening(self) -> None:
+    def _add_to_prefix(self) -> None:
         """Adds the turns that were put in or altered among those that the record has."""
         match = self._match
         if not match.inserted:
             return
-        end = match.opening[-1]
+        end = match.prefix[-1]
         node = self._skip_edits_and_handoffs(match.nodes[end], [])
         for id, parts in match.inserted.items():
-            entry = self._original.nodes[id]
+            entry = self._incoming.nodes[id]
             if id not in match.edits:
                 new, own = self._copy(entry, parts, node), self._new_id(entry["type"])
                 if "context" in new:
@@ -316,7 +306,7 @@ class _Graft:
                 if "sources" in new:
                     new["sources"] = []
                 match.items[id].append(node := self._add(new, own))
-            elif not self._removed.touches(match.edits[id]):
+            elif not self._removed.has_removal(match.edits[id]):
                 match.items[id] = [node := self._add(self._edit(match.edits[id], parts, node))]
         match.nodes[end] = node
         if self._entries:
@@ -332,15 +322,16 @@ class _Graft:
 
     def _add_notes(self) -> None:
         seen: Counter[tuple[str, str | None]] = Counter()
-        for note in self._original.notes:
+        for note in self._incoming.notes:
             seen[key := (note["kind"], note.get("time"))] += 1
             if seen[key] > len(self._index.notes.get(key, ())):
                 about = self._match.items.get(note.get("about", ""))
                 self._add({**note, "about": about[0]} if about else without(note, "about"))
 
-    # Where they go
+    # Finding the parents of new entries
 
     def _node(self, id: str | None) -> str | None:
+        """The record's node that the children of an incoming node follow."""
         node = self._match.nodes[id]
         while node in self._match.continued_in:
             node = self._match.continued_in[node]
@@ -359,55 +350,55 @@ class _Graft:
     def _context(self, node: str | None) -> list[str]:
         return self._index.context(self._link_of(node))
 
-    def _our_items(self, ids: Iterable[str]) -> list[str]:
+    def _stored_items(self, ids: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(each for id in ids for each in self._match.items.get(id, ())))
 
     def _shown_items(self, ids: Iterable[str], node: str | None) -> list[str]:
-        """The record's items for those of the original, as they may be shown after the node."""
+        """The record's items for some incoming ones, with the edits and trims since `node`."""
         above = self._stored_above(node)
         held = set(self._context(node))
-        return self._removed.shown(self._our_items(ids), held, above.line if above else 0)
+        return self._removed.shown(self._stored_items(ids), held, above.line if above else 0)
 
     def _node_with_context(self, id: str | None) -> str | None:
-        """The node at which the record's context is the original's at `id`. It may add a trim."""
+        """The record's node that has the context of the incoming node `id`. It may add a trim."""
         if id is None or id in self._same_context:
             return self._same_context.get(id)
-        read, is_log = self._original.context(id), self._kind == "log"
-        node = self._skip_edits_and_handoffs(self._node(id), self._our_items(read))
+        read, is_log = self._incoming.context(id), self._kind == "log"
+        node = self._skip_edits_and_handoffs(self._node(id), self._stored_items(read))
         wanted, held = self._shown_items(read, node), self._context(node)
-        # A turn that grew has its rest after the first results, and an agent reorders nothing.
+        # Only a turn that gained parts changes the order of a log's items, so order is ignored.
         differs = set(wanted) != set(held) if is_log else wanted != held
         if differs:
             trim: Entry = {"type": "compaction", "parent": node, "method": "trim"}
             trim |= {"context": wanted, "author": HARNESS if is_log else UNKNOWN, "inferred": True}
-            if is_log and self._may_come_back(id, set(held) - set(wanted)):
+            if is_log and self._were_never_exported(id, set(held) - set(wanted)):
                 trim["meta"] = mark(0)
             node = self._add(trim)
         self._same_context[id] = node
         return node
 
-    def _may_come_back(self, id: str, leaving: set[str]) -> bool:
+    def _were_never_exported(self, id: str, leaving: set[str]) -> bool:
         """Whether items leave the context only because the agent was never given them."""
         match = self._match
-        rewound = id in match.opening[: None if match.cut_short else -1]
-        return not rewound and not any(map(self._removed.touches, leaving))
+        rewound = id in match.prefix[: None if match.prefix_is_partial else -1]
+        return not rewound and not any(map(self._removed.has_removal, leaving))
 
     def _skip_edits_and_handoffs(self, node: str | None, wanted: list[str]) -> str | None:
-        """The last of the edits, trims and handoffs after a node that hold for the original too."""
+        """The last of the edits, trims and handoffs after a node that an import must keep."""
         index, best = self._index, node
-        while node and (unspoken := index.unspoken.get(node)):
-            link = max((index.links[id] for id in unspoken), key=lambda each: each.line)
+        while node and (context_changes := index.context_changes.get(node)):
+            link = max((index.links[id] for id in context_changes), key=lambda each: each.line)
             node = link.id
-            if node in self._match.claimed and link.kind != "turn":
+            if node in self._match.matched_ids and link.kind != "turn":
                 break
             is_briefing = link.kind == "turn" and not link.replaces
-            deliberate = not is_briefing and not is_inferred(index.record[node])
-            if deliberate or index.context(link) == wanted:
+            is_explicit = not is_briefing and not is_inferred(index.record[node])
+            if is_explicit or index.context(link) == wanted:
                 best = node
         return best
 
 
 def _is_copy(entry: Entry) -> bool:
     """Whether an entry may repeat earlier messages, and is not something that was said anew."""
-    is_said = is_spoken(entry) and entry["type"] == "turn" and "time" in entry
-    return not is_said or "thread" in entry
+    is_new_message = is_dialogue(entry) and entry["type"] == "turn" and "time" in entry
+    return not is_new_message or "thread" in entry

@@ -1,4 +1,7 @@
-"""Watches an SDK's HTTP client. It imports neither an SDK nor their HTTP library."""
+"""A proxy for an SDK's HTTP client, which passes each request and response to an `Exchange`.
+
+It imports neither an SDK nor their HTTP library.
+"""
 
 import inspect
 import weakref
@@ -20,70 +23,70 @@ def check_client(client: object) -> None:
         raise UsageError(f"recording takes a client of OpenAI's or Anthropic's SDK, not a {given}")
 
 
-def tapped(client: Client, stores: Sequence[Store], /, **options: Any) -> Client:
-    """The client's `copy(**options)`, which records, as its own copies do."""
+def recording_copy(client: Client, stores: Sequence[Store], /, **options: Any) -> Client:
+    """The client's `copy(**options)`, made to record to the stores. Its copies record too."""
     kind: Any = type(client)
     copy = kind.copy(client, **options)
     http = copy._client  # Neither SDK has a public name for it.
-    if type(http) in (_Tap, _AsyncTap):
-        http, stores = http._tapped, [*http._stores, *stores]
-    tap = _AsyncTap if inspect.iscoroutinefunction(http.send) else _Tap
-    copy._client = tap(http, list(dict.fromkeys(stores)))
+    if type(http) in (_SyncProxy, _AsyncProxy):
+        http, stores = http._http, [*http._stores, *stores]
+    proxy_class = _AsyncProxy if inspect.iscoroutinefunction(http.send) else _SyncProxy
+    copy._client = proxy_class(http, list(dict.fromkeys(stores)))
     # Otherwise a copy that is given another `http_client` would silently stop recording.
-    copy.copy = copy.with_options = partial(tapped, copy, stores)
+    copy.copy = copy.with_options = partial(recording_copy, copy, stores)
     return copy  # type: ignore[no-any-return]
 
 
 class _Proxy:
-    """Stands for the HTTP client, whose transport, proxies and hooks so stay as they are."""
+    """Wraps the HTTP client, so that its transport, proxies and hooks stay as they are."""
 
     def __init__(self, http: Any, stores: Sequence[Store]) -> None:
-        self._tapped, self._stores = http, stores
+        self._http, self._stores = http, stores
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:  # The SDKs check the client's type.
-        return type(self._tapped)
+        return type(self._http)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(vars(self).get("_tapped"), name)
+        return getattr(vars(self).get("_http"), name)
 
 
-class _Tap(_Proxy):
+class _SyncProxy(_Proxy):
     def send(self, request: Any, **options: Any) -> Any:
         exchange = exchange_for(request, self._stores)
-        response = self._tapped.send(request, **options)
+        response = self._http.send(request, **options)
         if exchange and response.is_success:
             if response.is_closed:
-                exchange.take_whole(response)
+                exchange.feed_whole(response)
             else:
-                _Body(response, exchange)
+                _SyncBodyWatcher(response, exchange)
         return response
 
 
-class _AsyncTap(_Proxy):
+class _AsyncProxy(_Proxy):
     async def send(self, request: Any, **options: Any) -> Any:
         exchange = exchange_for(request, self._stores)
-        response = await self._tapped.send(request, **options)
+        response = await self._http.send(request, **options)
         if exchange and response.is_success:
             if response.is_closed:
-                await _aside(partial(exchange.take_whole, response))
+                await _in_thread(partial(exchange.feed_whole, response))
             else:
-                _AsyncBody(response, exchange)
+                _AsyncBodyWatcher(response, exchange)
         return response
 
 
-async def _aside(work: Any) -> None:
-    """Keeps the event loop free while a record is written, and is not cancelled before it is."""
+async def _in_thread(work: Any) -> None:
+    """Calls `work` in a thread, so that the event loop stays free. It cannot be cancelled."""
     import anyio  # Both SDKs depend on it.
 
     with anyio.CancelScope(shield=True):
         await anyio.to_thread.run_sync(work)
 
 
-class _Watched:
-    """Stands in for two methods of a response until its exchange ends.
+class _BodyWatcher:
+    """Overrides two methods of a response, which `names` has, until its exchange ends.
 
-    Every way of reading a body goes through the first, which gives it decompressed.
+    Every way of reading a body calls the first, which gives it decompressed. The second closes it.
     """
 
     names: tuple[str, str]
@@ -98,13 +101,13 @@ class _Watched:
         for name in self.names:
             setattr(response, name, getattr(self, name))
 
-    def _let_go(self) -> None:
+    def _restore_methods(self) -> None:
         self._dropped.detach()
         for name in self.names:
             vars(self._response).pop(name, None)
 
 
-class _Body(_Watched):
+class _SyncBodyWatcher(_BodyWatcher):
     names = "iter_bytes", "close"
 
     def iter_bytes(self, *args: Any, **options: Any) -> Iterator[bytes]:
@@ -114,7 +117,7 @@ class _Body(_Watched):
                 self._reading = True
                 for chunk in chunks:
                     self._reading = False
-                    if exchange.take(chunk):  # A caller need not ask for more after this one.
+                    if exchange.feed(chunk):  # A caller need not ask for more after this one.
                         exchange.end("server")
                     yield chunk
                     self._reading = True
@@ -124,7 +127,7 @@ class _Body(_Watched):
             raise
         finally:
             exchange.end("caller")
-            self._let_go()
+            self._restore_methods()
 
     def close(self) -> None:
         try:
@@ -132,10 +135,10 @@ class _Body(_Watched):
         finally:
             if not self._reading:
                 self._exchange.end("caller")
-                self._let_go()
+                self._restore_methods()
 
 
-class _AsyncBody(_Watched):
+class _AsyncBodyWatcher(_BodyWatcher):
     names = "aiter_bytes", "aclose"
 
     async def aiter_bytes(self, *args: Any, **options: Any) -> AsyncIterator[bytes]:
@@ -145,18 +148,18 @@ class _AsyncBody(_Watched):
                 self._reading = True
                 async for chunk in chunks:
                     self._reading = False
-                    if exchange.take(chunk):
-                        await _aside(partial(exchange.end, "server"))
+                    if exchange.feed(chunk):
+                        await _in_thread(partial(exchange.end, "server"))
                     yield chunk
                     self._reading = True
             if exchange.is_open:
-                await _aside(partial(exchange.end, "server"))
+                await _in_thread(partial(exchange.end, "server"))
         except Exception:
             exchange.fail()
             raise
         finally:
             exchange.end("caller")  # A task that is being cancelled cannot wait for a thread.
-            self._let_go()
+            self._restore_methods()
 
     async def aclose(self) -> None:
         try:
@@ -164,4 +167,4 @@ class _AsyncBody(_Watched):
         finally:
             if not self._reading:
                 self._exchange.end("caller")
-                self._let_go()
+                self._restore_methods()

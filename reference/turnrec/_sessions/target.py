@@ -1,4 +1,4 @@
-"""How much of an agent's window a handoff may take."""
+"""The target of a handoff to an agent: its model, its window, and the tokens to leave free."""
 
 import os
 from dataclasses import replace
@@ -17,17 +17,17 @@ from turnrec._traits.makers import maker_of
 def target_in(name: str, model: str | None, window: str | None, reserve: str | None) -> Target:
     """Without `model` the handoff names no recipient, unless the agent's settings choose one."""
     row = table.FORMATS[name]
-    agent, keeper = row.agent, row.sessions()
+    agent, agent_sessions = row.agent, row.sessions()
     assert agent is not None
-    assert keeper is not None
-    setup = keeper.setup(os.getcwd(), model)
+    assert agent_sessions is not None
+    setup = agent_sessions.setup(os.getcwd(), model)
     given, model = model, setup.model or model
     maker = agent.speaks.provider if agent.speaks else None
     recipient: Recipient = {} if model is None else model_named(model)
     if maker and maker_of(recipient.get("model")) not in (None, maker):
         raise UsageError(f"{name} does not run {quote(model)}; choose another model or agent")
     if maker and maker_of(recipient.get("model")):
-        # So its importer will name the replies' author.
+        # The agent's importer names the replies' author in this way too.
         recipient = {"provider": maker, **recipient}
 
     if window is not None:
