@@ -20,7 +20,7 @@ from benchmarks import quotations as benchmark
 from support.handoffs import call, linked, result, said
 from support.records import MODEL, chat, sealed, summary, text, turn
 from support.view_samples import tampered
-from turnrec._audit import lead_ins, quotations
+from turnrec._audit import quotations
 
 # Each must come up, or the cases have stopped reaching a part of the audit.
 OUTCOMES = [
@@ -96,7 +96,7 @@ _ENDS = [
 
 def _summaries():
     """They use each word of Python's rule, so a word that is added to it alone is noticed."""
-    rule = (lead_ins._SAID, lead_ins._NAMED)
+    rule = (quotations._SAID, quotations._NAMED)
     words = set(re.findall("[a-z]{2,}(?: [a-z]+)*", " ".join(each.pattern for each in rule)))
     forms = ('The user {0} "never said {0} {1}"', 'The user {0} said "never said {0} {1}"')
     yield "\n\n".join(f.format(w, n) for w in sorted(words) for n, f in enumerate(forms))

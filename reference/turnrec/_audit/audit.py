@@ -4,12 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from turnrec._audit.continuity import Continuity, break_in, continuity
-from turnrec._audit.kept import Kept, Past
-from turnrec._audit.summaries import AuditedQuotation, checked_quotations, said_in, writer
+from turnrec._audit.continuity import Continuity, continuity, divergence
+from turnrec._audit.kept import Kept, KeptCounter
+from turnrec._audit.summaries import (
+    AuditedQuotation,
+    author_phrase,
+    checked_quotations,
+    summary_text,
+)
 from turnrec._core.anchors import last_seals, redacted_since
 from turnrec._core.context import items_at
-from turnrec._core.graph import Graph, path_to
+from turnrec._core.graph import Graph, Link, path_to
 from turnrec._core.record import Record, graph_of
 from turnrec._core.signatures import signer
 from turnrec._core.text import counted, some
@@ -98,13 +103,13 @@ def audit(
 
 
 def audit_of(record: Record, trust: Trust | None = None, earlier: Record | None = None) -> Audit:
-    """The same for records that have just been read."""
-    graph, past = graph_of(record), Past(record)
+    """`audit` for records that have already been read."""
+    graph, kept = graph_of(record), KeptCounter(record)
     checked = list(checked_quotations(record))
-    since = None if earlier is None else continuity(record, earlier)
+    compared = None if earlier is None else continuity(record, earlier)
     findings = list(_seal_findings(graph, trust))
-    if earlier is not None and since and not since.continues:
-        findings.append(Finding("diverged", *break_in(record, earlier, since.shared)))
+    if earlier is not None and compared and not compared.continues:
+        findings.append(Finding("diverged", *divergence(record, earlier, compared.shared)))
     findings += (
         Finding("quotation", each.summary, f'"{each.text}" {each.message}')
         for each in checked
@@ -112,10 +117,10 @@ def audit_of(record: Record, trust: Trust | None = None, earlier: Record | None 
     )
     findings += _secret_findings(record)
     unchecked = list(_unchecked(record, trust, checked))
-    if earlier is not None and since and since.redacted and earlier.digest is None:
+    if earlier is not None and compared and compared.redacted and earlier.digest is None:
         unchecked.append("what was redacted since: the earlier record has no digests to compare")
     handoffs = (
-        AuditedHandoff(link.id, past.speaker(link), record[link.id]["to"], past.kept(link))
+        AuditedHandoff(link.id, _sender(record, link), record[link.id]["to"], kept.count(link))
         for link in graph.links.values()
         if link.kind == "handoff"
     )
@@ -123,12 +128,25 @@ def audit_of(record: Record, trust: Trust | None = None, earlier: Record | None 
         entries=len(record),
         seals=tuple(_seals(record, trust or Trust())),
         handoffs=tuple(handoffs),
-        summaries=tuple(_summaries(record, past, checked)),
-        earlier=since,
+        summaries=tuple(_summaries(record, kept, checked)),
+        earlier=compared,
         findings=tuple(findings),
         unchecked=tuple(unchecked),
         quotations=tuple(checked),
     )
+
+
+def entries_after(graph: Graph, seal: Link) -> list[str]:
+    """The ids of the entries that a seal does not cover."""
+    return [link.id for link in graph.links.values() if link.line > seal.line]
+
+
+def _sender(record: Record, handoff: Link) -> Author | None:
+    """The model that replied last before a handoff, and since the previous handoff."""
+    node = handoff.parent
+    while node and node.kind != "handoff" and not node.generated:
+        node = node.parent
+    return record[node.id]["author"] if node and node.generated else None
 
 
 def _seals(record: Record, trust: Trust) -> Iterator[AuditedSeal]:
@@ -140,36 +158,37 @@ def _seals(record: Record, trust: Trust) -> Iterator[AuditedSeal]:
 
 
 def _summaries(
-    record: Record, past: Past, checked: list[AuditedQuotation]
+    record: Record, kept: KeptCounter, checked: list[AuditedQuotation]
 ) -> Iterator[AuditedSummary]:
     graph = graph_of(record)
-    # A summary that was made in several calls has its parts beside the path.
-    parts = {source for link in graph.links.values() if not link.thread for source in link.sources}
-    parts -= set(path_to(graph.tip))
+    # A summary that was made in several calls has partial summaries beside the path.
+    partial = {each for link in graph.links.values() if not link.thread for each in link.sources}
+    partial -= set(path_to(graph.tip))
     total = Counter(each.summary for each in checked)
     found = Counter(each.summary for each in checked if each.verdict == "found")
     for id, link in graph.links.items():
-        if link.kind == "summary" and link not in parts:
+        if link.kind == "summary" and link not in partial:
             author, sources = record[id]["author"], len(link.sources)
-            yield AuditedSummary(id, author, sources, total[id], found[id], past.kept(link))
+            yield AuditedSummary(id, author, sources, total[id], found[id], kept.count(link))
 
 
 def _seal_findings(graph: Graph, trust: Trust | None) -> Iterator[Finding]:
     seals = last_seals(graph)
     if not seals:
         yield Finding("unsealed", graph.last().id, "the record has no seal, so it may be cut short")
+        return
     for key, seal in seals.items():
         if trust and key not in trust.keys:
             how = f"is signed by {trust.refused(key)}" if key else "is the last, and is not signed"
             yield Finding("untrusted", seal.id, f"this seal {how}")
-        for item in redacted_since(seal) if key else ():
-            message = f"a part was redacted after {seal.id} was signed"
-            yield Finding("redacted", item.id, message)
-    for seal in list(seals.values())[-1:]:
-        if after := [link.id for link in graph.links.values() if link.line > seal.line]:
-            entries = counted(len(after), "entry follows", "entries follow")
-            message = f"{entries} the last seal, {seal.id}: {some(after, 4)}"
-            yield Finding("unsealed", after[0], message)
+        if key:
+            for item in redacted_since(seal):
+                message = f"a part was redacted after {seal.id} was signed"
+                yield Finding("redacted", item.id, message)
+    *_, last = seals.values()
+    if after := entries_after(graph, last):
+        entries = counted(len(after), "entry follows", "entries follow")
+        yield Finding("unsealed", after[0], f"{entries} the last seal, {last.id}: {some(after, 4)}")
 
 
 def _secret_findings(record: Record) -> Iterator[Finding]:
@@ -181,6 +200,7 @@ def _secret_findings(record: Record) -> Iterator[Finding]:
 def _unchecked(
     record: Record, trust: Trust | None, checked: list[AuditedQuotation]
 ) -> Iterator[str]:
+    """A phrase for each thing that the audit could not check."""
     graph = graph_of(record)
     if trust is None:
         yield "who sealed it: no key to trust was given"
@@ -189,19 +209,20 @@ def _unchecked(
         if each.verdict == "unchecked":
             causes[each.message].append(each.summary)
         elif each.verdict == "found" and each.author and not each.by_user:
-            cause = f"{writer(each.author)} wrote the words, so check that the user is not credited"
+            who = author_phrase(each.author)
+            cause = f"{who} wrote the words, so check that the user is not credited"
             causes[cause].append(each.summary)
     for cause, ids in causes.items():
         yield f"{counted(len(ids), 'quotation')} in {some([*dict.fromkeys(ids)], 3)}: {cause}"
     summaries = [link for link in graph.links.values() if link.kind == "summary"]
-    if ids := [e.id for e in summaries if e.redacted or not said_in(record[e.id]).strip()]:
+    if ids := [e.id for e in summaries if e.redacted or not summary_text(record[e.id]).strip()]:
         yield f"the text of {some(ids, 3)}: it is redacted or cannot be read"
     signed = [seal for key, seal in last_seals(graph).items() if key]
     if signed and graph.redacted:
         # A seal declares redactions only in its context (`seal-redactions`).
-        known = {item for seal in signed for item in items_at(seal.parent)}
+        declared = {item for seal in signed for item in items_at(seal.parent)}
         covered = (e for e in graph.links.values() if e.redacted and e.line < signed[-1].line)
-        if ids := [link.id for link in covered if link not in known]:
+        if ids := [link.id for link in covered if link not in declared]:
             yield f"whether the history was redacted before it was signed: {some(ids, 3)}"
     if not scanner.is_installed():
         yield f"secrets: the scanner is not installed ({scanner.INSTALL})"

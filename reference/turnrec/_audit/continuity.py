@@ -25,23 +25,24 @@ class Continuity:
 
 def continuity(record: Record, earlier: Record) -> Continuity:
     pairs = list(zip(record, earlier, strict=False))
-    shared = next((at for at, pair in enumerate(pairs) if not _is_same(*pair)), len(pairs))
-    redacted = (new["id"] for new, old in pairs[:shared] if _redacted(new) - _redacted(old))
+    shared = next((i for i, pair in enumerate(pairs) if not _is_same(*pair)), len(pairs))
+    redacted = (new["id"] for new, old in pairs[:shared] if _redactions(new) - _redactions(old))
     added = (entry["id"] for entry in record[shared:])
     return Continuity(shared == len(earlier), shared, tuple(added), tuple(redacted))
 
 
-def break_in(record: Record, earlier: Record, shared: int) -> tuple[str, str]:
-    """The entry at which a record stops continuing the earlier one, and how."""
+def divergence(record: Record, earlier: Record, shared: int) -> tuple[str, str]:
+    """The id of the entry at which a record stops continuing the earlier one, and a message."""
     if record.id != earlier.id:
         return record.id, f"this is another record than the earlier one, which is {earlier.id}"
-    lacking = f"{counted(len(earlier) - shared, 'entry', 'entries')} of the earlier record"
+    missing = f"{counted(len(earlier) - shared, 'entry', 'entries')} of the earlier record"
     if shared == len(record):
-        return record[-1]["id"], f"the record ends here, and lacks the last {lacking}"
-    return record[shared]["id"], f"the record differs from here on, in place of {lacking}"
+        return record[-1]["id"], f"the record ends here, and lacks the last {missing}"
+    return record[shared]["id"], f"the record differs from here on, in place of {missing}"
 
 
-def _redacted(entry: Entry) -> set[object]:
+def _redactions(entry: Entry) -> set[object]:
+    """The paths of the entry's redacted units."""
     return {path for path, unit in units(entry) if "redacted" in unit}
 
 
@@ -49,15 +50,10 @@ def _is_same(new: Entry, old: Entry) -> bool:
     if "digest" in old:
         return new.get("digest") == old["digest"]
     # A plain record has been salted since, so a unit that is redacted now cannot be compared.
-    gone = _redacted(new)
-    if [path for path, _ in units(new)] != [path for path, _ in units(old)]:
-        return False
-    pairs = zip(units(new), units(old), strict=True)
-    if any(without(a, "salt") != b for (path, a), (_, b) in pairs if path not in gone):
-        return False
-    bare = [with_units(without(each, "digest"), _nothing, _nothing) for each in (new, old)]
-    return bare[0] == bare[1]
+    return _comparable(new, _redactions(new)) == _comparable(old, _redactions(new))
 
 
-def _nothing(_: object) -> None:
-    return None
+def _comparable(entry: Entry, skipped: set[object]) -> object:
+    """The entry without its digest, its salts and the units at the `skipped` paths."""
+    kept = {path: without(unit, "salt") for path, unit in units(entry) if path not in skipped}
+    return kept, with_units(without(entry, "digest"), lambda _: None, lambda _: None)

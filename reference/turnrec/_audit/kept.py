@@ -1,14 +1,12 @@
-"""How much of the person's words each handoff and summary kept."""
+"""How much of the user's messages each handoff and summary kept."""
 
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
-from turnrec._audit.summaries import said_in
+from turnrec._audit.summaries import summary_text
 from turnrec._audit.words import words_of
 from turnrec._core.graph import NODES, Link
 from turnrec._core.record import Record, graph_of
-from turnrec._core.types import Author
 from turnrec._history.parts import persons_parts, persons_words
 
 _FEWEST_WORDS = 3  # A summary may hold a shorter message by chance.
@@ -16,7 +14,7 @@ _FEWEST_WORDS = 3  # A summary may hold a shorter message by chance.
 
 @dataclass(frozen=True)
 class Kept:
-    """Of the `messages` that the person had written, how many a new context holds.
+    """Of the `messages` that the user had written, how many a new context holds.
 
     `whole` are there word for word, `cut` in part or edited, and `in_summary` only as whole
     messages within a summary's text. `redacted` are there, but a redaction hides how much of them.
@@ -29,59 +27,46 @@ class Kept:
     redacted: int
 
 
-class _Message(NamedTuple):
-    turn: Link
-    earlier: "_Message | None"
-
-
-class Past:
-    """What lies on the path to each node."""
+class KeptCounter:
+    """Counts what the handoffs and summaries of one record kept."""
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._latest: dict[Link | None, _Message | None] = {None: None}
-        self._speakers: dict[Link | None, Author | None] = {None: None}
-        self._words = cache(lambda link: words_of(said_in(record[link.id])))
-        self._typed = cache(self._typed_in)
+        self._summary_words = cache(lambda link: words_of(summary_text(record[link.id])))
+        self._message_words = cache(self._searchable_words)
+        # For each node, the last of the user's messages on the path that ends with it.
+        self._last_message: dict[Link | None, Link | None] = {None: None}
         for link in graph_of(record).links.values():
-            if link.kind in NODES:
-                entry, latest = record[link.id], self._latest[link.parent]
-                # A redacted part keeps its author, so such a message still counts.
-                new = link.kind == "turn" and not link.replaces and persons_parts(entry)
-                self._latest[link] = _Message(link, latest) if new else latest
-                speaker = None if link.kind == "handoff" else self._speakers[link.parent]
-                self._speakers[link] = entry["author"] if link.generated else speaker
+            # A redacted part keeps its author, so a redacted message still counts.
+            if link.kind == "turn" and not link.replaces and persons_parts(record[link.id]):
+                self._last_message[link] = link
+            elif link.kind in NODES:
+                self._last_message[link] = self._last_message[link.parent]
 
-    def speaker(self, node: Link) -> Author | None:
-        """The model that replied last before a node, and since the handoff before it."""
-        return self._speakers[node.parent]
-
-    def _typed_in(self, turn: Link) -> str:
+    def _searchable_words(self, turn: Link) -> str:
+        """The user's words in a turn, between spaces. Empty if they are too few to search for."""
         parts = persons_words(self._record[turn.id])
         words = words_of(" ".join(part["text"] for part in parts if part["type"] == "text"))
         return f" {words} " if len(words.split(" ", _FEWEST_WORDS)) >= _FEWEST_WORDS else ""
 
-    def kept(self, node: Link) -> Kept:
-        items = {_first(item): self._record[item.id] for item in node.context or ()}
-        summaries = " | ".join(self._words(item) for item in node.context or () if item.depth)
-        summaries = f" {summaries} "
+    def count(self, node: Link) -> Kept:
+        """What the context that a handoff or summary sets has of the user's earlier messages."""
+        context = node.context or ()
+        items = {item.first: self._record[item.id] for item in context}
+        summaries = f" {' | '.join(self._summary_words(item) for item in context if item.depth)} "
         messages = whole = cut = in_summary = redacted = 0
-        message = self._latest[node.parent]
-        while message:
-            turn, message = message
+        turn = self._last_message[node.parent]
+        while turn:
             messages += 1
-            item, first = items.get(turn), self._record[turn.id]
-            if item and any("redacted" in p for p in persons_parts(item) + persons_parts(first)):
+            item, original = items.get(turn), self._record[turn.id]
+            if item and any("redacted" in p for p in persons_parts(item) + persons_parts(original)):
                 redacted += 1
-            elif item and (words := persons_words(item)):
-                same = words == persons_words(first)
-                whole, cut = whole + same, cut + (not same)
-            elif (typed := self._typed(turn)) and typed in summaries:
+            elif item and (parts := persons_words(item)):
+                if parts == persons_words(original):
+                    whole += 1
+                else:
+                    cut += 1
+            elif (words := self._message_words(turn)) and words in summaries:
                 in_summary += 1
+            turn = self._last_message[turn.parent]
         return Kept(messages, whole, cut, in_summary, redacted)
-
-
-def _first(link: Link) -> Link:
-    while link.replaces:
-        link = link.replaces
-    return link

@@ -1,14 +1,13 @@
-"""Finding the quotations in a summary. The validator page has a port of this."""
+"""Finds a summary's quotations, and who is credited with each. The validator page has a port."""
 
 # ruff: noqa: RUF001 - Marks that look alike are the subject here.
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
-from turnrec._audit.lead_ins import Credit, credit, lead_ins
 from turnrec._audit.words import UNSPACED, count_words, without_entities, words_of
 
 _FEWEST_WORDS = 3
@@ -38,12 +37,12 @@ _OPENERS = {
 }
 _MARKS = "|".join(sorted({*_CLOSERS, *_OPENERS}, key=len, reverse=True))
 
-_HIDDEN = "\ufffc"  # Takes the place of code, so that its marks do not pair with those outside.
+_CODE_MASK = "\ufffc"  # Replaces code, so that marks in code do not pair with marks outside it.
 # A letter of a script that has spaces, an accent, or a vowel sign of India.
 _LETTER = rf"(?:(?!{UNSPACED.pattern})[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 _MARK = re.compile(
     # These are no marks: apostrophes in and before a word, and the sign in a Hebrew abbreviation.
-    rf"(?<={_LETTER}|[{_HIDDEN})])\\?['‘’](?={_LETTER})"
+    rf"(?<={_LETTER}|[{_CODE_MASK})])\\?['‘’](?={_LETTER})"
     r"|['‘’](?=(?:[0-9]0s|[nst]|em|til|tis)(?:[ ,.\n-]|\Z))"
     r'|(?<=[א-ת])["״](?=[א-ת](?![א-ת]))'
     rf"|\\?(?P<mark>{_MARKS})"
@@ -62,17 +61,60 @@ _BLOCK_QUOTE = re.compile(
     re.MULTILINE,
 )
 
+# English phrases that credit a quotation to the user. A match only turns a quotation that is listed
+# anyway into a finding, so these patterns prefer to miss a phrase.
+_USER = "(?:users?|humans?|persons?)"
+_SPEECH = (
+    "(?:said|says|wrote|writes|asked|asks|told|stated|states|requested|instructed|insisted|replied"
+    "|answered|responded|specified|confirmed|approved|forbade|demanded|noted|clarified|warned"
+    "|typed|put it|words|feedback|(?:message|request|instruction|rule|constraint|quote|question)s?)"
+)
+_WISH = (
+    "(?:wants|wanted|authori[sz]ed|allowed|permitted|agreed|added|mentioned|emphasi[sz]ed|stressed"
+    "|directed|ordered|explained|complained|decided|permission|approval|reply|answer|response"
+    "|(?:requirement|preference|prompt|directive|correction)s?)"
+)
+_NUMBER = "(?:(?:in |at )?(?:turn |message )?t?[0-9]+)"
+_FILLERS = (
+    "(?: (?:[a-z]+ly|also|then|later|earlier|again|has|had|is|was|were|gave|that|this|to|me|us|and"
+    "|or|first|second|last|latest|most|recent|original|initial|final|exact|explicit|own|standing"
+    "|verbatim|word for word|and i quote|saying|stating|the (?:assistant|agent|model|following)"
+    f"|{_NUMBER}))*"
+)
+# In "the user was told", someone else speaks.
+_SAID = re.compile(rf"(?:^| ){_USER}(?! was | were | is ){_FILLERS} {_SPEECH}{_FILLERS}$")
+_SAID_AFTER = re.compile(
+    r",? (?:the user (?:said|wrote)|said the user)\b"
+    r"| ?[(\u2013\u2014-] ?(?:[Tt]he )?[Uu]ser(?:\)|\.?$)",
+    re.MULTILINE,
+)
+_NAMED = re.compile(
+    rf"(?:^|(?:^| )(?:from|by|per|according to) )(?:the )?{_USER}{_FILLERS}$"
+    rf"|(?:^| ){_USER}{_FILLERS} {_WISH}{_FILLERS}$"
+    # "Rules" is the heading under which a handoff asks its summariser for the user's own words.
+    rf"|^rules(?:(?: .*)? {_USER}(?: .*)?)?$"
+)
+_NUMBERING = re.compile(rf"^(?:{_NUMBER}(?: |$))+")
+_LEAD_IN_LENGTH = 200  # In characters.
 
-@dataclass(frozen=True)
-class Quotation:
+
+class _Credit(IntEnum):
+    """How clearly the text around a quotation credits it to the user."""
+
+    NONE = 0
+    NAMED = 1  # Such as "the user wants", which may also lead up to a mere name.
+    SAID = 2
+
+
+class Quotation(NamedTuple):
     text: str
-    before: str  # The last few words before it.
-    doubt: str  # Why it may be no quotation, if it may. Then it is never a finding.
-    credited: bool
+    words_before: str
+    doubt: str  # Why it may be no quotation, or empty. A doubtful one is never a finding.
+    credited: bool  # The summary says that the user wrote it.
 
 
 class _Span(NamedTuple):
-    """Indexes in a summary. The inner ones leave out the marks."""
+    """A possible quotation's indexes in a summary, with its marks and (inner) without them."""
 
     start: int
     inner_start: int
@@ -82,7 +124,7 @@ class _Span(NamedTuple):
 
 
 def quotations_in(summary: str) -> list[Quotation]:
-    """Words that are quoted several times are given once, as they are checked most strictly."""
+    """The summary's quotations. Of several with equal words, the one checked most strictly."""
     found: dict[str, Quotation] = {}
     for each in _quotations(without_entities(summary.replace("\r\n", "\n"))):
         key = "|".join(map(words_of, ELLIPSIS.split(each.text))) or each.text
@@ -96,43 +138,65 @@ def _strictness(quotation: Quotation) -> tuple[bool, bool]:
 
 def _quotations(text: str) -> Iterator[Quotation]:
     spans = _outermost(_spans(text))
-    gaps, end = [], 0
-    for span in spans:
-        gaps.append(text[end : span.start])
-        end = span.start if span.doubt else span.end
-    for index, (span, lead_in) in enumerate(zip(spans, lead_ins(gaps), strict=True)):
+    for index, (span, lead_in) in enumerate(zip(spans, _lead_ins(text, spans), strict=True)):
         inner, doubt = text[span.inner_start : span.inner_end], span.doubt
-        credited = credit(lead_in, text, span.end)
-        short = count_words(inner) < (0.5 if credited == Credit.SAID else _FEWEST_WORDS)
-        if (doubt == _CODE and credited != Credit.SAID) or (doubt == _STRING and short):
+        credit = _credit(lead_in, text, span)
+        short = count_words(inner) < (0.5 if credit == _Credit.SAID else _FEWEST_WORDS)
+        if (doubt == _CODE and credit != _Credit.SAID) or (doubt == _STRING and short):
             continue
         if doubt == _SET_APART:
             inner = re.sub(r"(?m)^[ \t]*>", "", inner)
             holds_another = index + 1 < len(spans) and spans[index + 1].start < span.end
-            if credited and not holds_another:
+            if credit and not holds_another:
                 doubt = ""
         if short and not doubt:
             doubt = _SHORT
         if inner := " ".join(inner.split()):
-            before = words_of(text[max(0, span.start - 30) : span.start])
-            yield Quotation(inner, before, doubt, bool(credited) and not doubt)
+            words_before = words_of(text[max(0, span.start - 30) : span.start])
+            yield Quotation(inner, words_before, doubt, bool(credit) and not doubt)
+
+
+def _credit(lead_in: str, text: str, span: _Span) -> _Credit:
+    if _SAID.search(lead_in) or _SAID_AFTER.match(text, span.end):
+        return _Credit.SAID
+    return _Credit.NAMED if _NAMED.search(lead_in) else _Credit.NONE
+
+
+def _lead_ins(text: str, spans: list[_Span]) -> Iterator[str]:
+    """For each span, the words before it on its line, or else the heading above it."""
+    heading, words, start = "", "", 0
+    for index, span in enumerate(spans):
+        *lines, last = text[start : span.start].split("\n")
+        if lines:
+            # A list under a heading ends at a line that has its own lead-in.
+            heading, words = "" if words else heading, ""
+        for line in lines[1:] if index else lines:
+            heading = _last_words(line) or heading
+        words = _last_words(f"{words} {last}")
+        yield words or heading
+        start = span.start if span.doubt else span.end
+
+
+def _last_words(line: str) -> str:
+    return _NUMBERING.sub("", words_of(line[-_LEAD_IN_LENGTH:]))
 
 
 def _spans(text: str) -> Iterator[_Span]:
+    """Every possible quotation: code, strings in code, block quotes, and text between marks."""
     for code in _CODE_SPAN.finditer(text):
         yield _Span(code.start(), *code.span("block" if code["block"] else 0), code.end(), _CODE)
-        for span in _marked(code[0]):
+        for span in _marked_spans(code[0]):
             if not span.doubt:
                 start, inner_start, inner_end, end = (code.start() + index for index in span[:4])
                 yield _Span(start, inner_start, inner_end, end, _STRING)
-    prose = _CODE_SPAN.sub(lambda code: _HIDDEN * len(code[0]), text)
+    prose = _CODE_SPAN.sub(lambda code: _CODE_MASK * len(code[0]), text)
     for block in _BLOCK_QUOTE.finditer(prose):
         yield _Span(block.start(1), *block.span(1), block.end(), _SET_APART)
-    yield from _marked(prose)
+    yield from _marked_spans(prose)
 
 
 def _outermost(spans: Iterator[_Span]) -> list[_Span]:
-    """In order, and without those that are checked as part of another."""
+    """The spans in order, without any that lies within a certain span or one of equal doubt."""
     kept = []
     ends: defaultdict[str, int] = defaultdict(int)
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
@@ -142,7 +206,7 @@ def _outermost(spans: Iterator[_Span]) -> list[_Span]:
     return kept
 
 
-def _marked(text: str) -> Iterator[_Span]:
+def _marked_spans(text: str) -> Iterator[_Span]:
     """The text between each pair of marks, and beside each mark that has no partner."""
     unclosed: defaultdict[str, list[re.Match[str]]] = defaultdict(list)
     last_end, last_mark, opener_end = 0, "", 0
@@ -159,7 +223,7 @@ def _marked(text: str) -> Iterator[_Span]:
         if openers and not (can_open and starts_word and not ends_word):
             opener = max(openers, key=re.Match.start)
             unclosed[opener["mark"]].pop()
-            yield _pair(text, opener, found)
+            yield _paired_span(text, opener, found)
         elif can_open:
             unclosed[mark].append(found)
             opener_end = found.end()
@@ -169,11 +233,11 @@ def _marked(text: str) -> Iterator[_Span]:
             yield _Span(last_end, last_end, *found.span(), UNOPENED)
         last_end, last_mark = found.end(), mark
     for openers in unclosed.values():
-        yield from _unclosed(text, openers)
+        yield from _unclosed_spans(text, openers)
 
 
 def _can_open(mark: str, before: str, starts_word: bool, ends_word: bool) -> bool:
-    if mark in ("'", "’") and re.search(rf"(?:{_LETTER}|{_HIDDEN})\Z", before):
+    if mark in ("'", "’") and re.search(rf"(?:{_LETTER}|{_CODE_MASK})\Z", before):
         return False
     if mark in ("'", "’", "”", "»", "›", "″"):
         return not ends_word
@@ -183,7 +247,7 @@ def _can_open(mark: str, before: str, starts_word: bool, ends_word: bool) -> boo
 
 
 def _is_apostrophe_or_inches(mark: str, before: str, after: str, last_mark: str) -> bool:
-    """For a closing mark that has no partner. `last_mark` is the one before it on its line."""
+    """Judges an unpaired closing mark. `last_mark` is the previous mark on its line."""
     if mark in ("'", "’"):
         # In 'the users' data', the first apostrophe was taken for the closing mark.
         possessive = before.endswith("s") and after == " "
@@ -191,7 +255,7 @@ def _is_apostrophe_or_inches(mark: str, before: str, after: str, last_mark: str)
     return before[-1] in "0123456789"
 
 
-def _pair(text: str, opener: re.Match[str], closer: re.Match[str]) -> _Span:
+def _paired_span(text: str, opener: re.Match[str], closer: re.Match[str]) -> _Span:
     doubt = ""
     if opener["mark"] in (*_BRACKETS, "<<"):
         doubt = _SET_APART
@@ -200,8 +264,8 @@ def _pair(text: str, opener: re.Match[str], closer: re.Match[str]) -> _Span:
     return _Span(*opener.span(), *closer.span(), doubt)
 
 
-def _unclosed(text: str, openers: list[re.Match[str]]) -> Iterator[_Span]:
-    """Each runs on until a line opens with the same mark, as a quotation's next paragraph does."""
+def _unclosed_spans(text: str, openers: list[re.Match[str]]) -> Iterator[_Span]:
+    """A span for each unclosed mark, up to the next line that opens with that mark."""
     stop = 0
     for opener in openers:
         if opener.start() >= stop:

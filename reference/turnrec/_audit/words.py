@@ -1,13 +1,10 @@
-"""Comparing texts by their words alone."""
+"""Reduces a text to its words, so that case, punctuation and spacing do not affect a match."""
 
-import base64
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from turnrec._core.types import Part
-from turnrec._edit.texts import readings
+from turnrec._edit.escapes import plain
 
 # In these scripts no space marks the end of a word, so each character is compared as one.
 UNSPACED = re.compile(
@@ -21,13 +18,12 @@ _CONJUNCTION = re.compile("(?<![^ ])[\u0641\u0648\u05d5\u05e9]")
 # Accents, and the vowel signs that Arabic and Hebrew may leave out. Those of India change a word.
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
 _CURRENCY = re.compile("[$\u00a2-\u00a5\u20a0-\u20cf]")
-# What tools add to a text: colour codes and line numbers.
-_DECORATION = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|(?<=\n) *[0-9]+(?:[\t\u2192]|[|:] )")
+_LINE_NUMBER = re.compile(r"(?<=\n) *[0-9]+(?:[\t\u2192]|[|:] )")  # As tools print a file.
 _ENTITIES = {"quot": '"', "#34": '"', "apos": "'", "#39": "'", "#x27": "'"}
 _ENTITIES |= {"amp": "&", "lt": "<", "gt": ">", "nbsp": " "}
 
 
-class _Characters(dict[int, str]):
+class _Translation(dict[int, str]):
     """A table for `str.translate`. Python's patterns have no class for combining marks."""
 
     def __missing__(self, code: int) -> str:
@@ -45,7 +41,7 @@ class _Characters(dict[int, str]):
         return character
 
 
-_CHARACTERS = _Characters()
+_TRANSLATION = _Translation()
 
 
 def _normalised(text: str) -> str:
@@ -53,7 +49,7 @@ def _normalised(text: str) -> str:
     text = unicodedata.normalize("NFKC", text.replace("\u00b4", "'").replace("\\'", "'"))
     # By way of upper case, German's sharp s, Turkish's two i's and Greek's two sigmas agree.
     text = text.upper().lower().replace("i\u0307", "i").replace("\u03c2", "\u03c3")
-    return text.translate(_CHARACTERS)
+    return text.translate(_TRANSLATION)
 
 
 def without_entities(text: str) -> str:
@@ -62,8 +58,10 @@ def without_entities(text: str) -> str:
 
 
 def _decoded(text: str) -> str:
-    *_, unescaped = readings(text)
-    return without_entities(_DECORATION.sub("", unescaped))
+    """The text without escapes, colour codes, line numbers and HTML entities."""
+    # `plain` would delete these invisible characters, which may stand for a space.
+    text = plain(re.sub("[\u200b-\u200d]", "'", text))
+    return without_entities(_LINE_NUMBER.sub("", text))
 
 
 def words_of(text: str) -> str:
@@ -78,7 +76,7 @@ def split_words_of(text: str) -> str:
     return " ".join(_CONJUNCTION.sub(r"\g<0> ", text).replace("'", " ").split())
 
 
-def rough_words_of(text: str) -> str:
+def fuzzy_words_of(text: str) -> str:
     """The words without accents and currency signs. A long word may swap or double letters.
 
     A summariser mends typos as it quotes. Any wider likeness would take "can" for "cant".
@@ -94,24 +92,6 @@ def _sorted_letters(word: str) -> str:
 
 
 def count_words(text: str) -> float:
-    """Where a script has no spaces, two characters count as a word."""
+    """The number of words. In a script without spaces, two characters count as a word."""
     words = words_of(text)
     return len(words.split()) - len(UNSPACED.findall(words)) / 2
-
-
-def texts_in(parts: Iterable[Part]) -> Iterator[str | None]:
-    """Each text in the parts, and None for each file that is not text."""
-    # Only what 1.0 defines for the type is read: any other member may have any shape.
-    for part in (part for part in parts if "redacted" not in part):
-        if part["type"] in ("text", "reasoning"):
-            yield part.get("text", "")
-        elif part["type"] == "tool_call":
-            yield from (part["name"], part["arguments"])
-        elif part["type"] == "tool_result":
-            yield from texts_in(e for e in part["content"] if e["type"] in ("text", "file"))
-        elif part["type"] == "file":
-            yield part.get("name", "")
-            if "data" in part and part.get("media_type", "").startswith("text/"):
-                yield base64.b64decode(part["data"]).decode(errors="replace")
-            else:
-                yield None
