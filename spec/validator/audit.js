@@ -1,7 +1,7 @@
-// The seals, findings, quotations and unchecked matters of `turnrec audit`, but for secrets. A test
+// A port of `turnrec audit`, without the scan for secrets and the counts of kept messages. A test
 // compares this with `_audit/audit.py`, word for word.
 
-import { checkedQuotations, saidIn, writer } from "./summaries.js";
+import { authorPhrase, checkedQuotations, summaryText } from "./summaries.js";
 import { Trust } from "./trust.js";
 import { Context, redactionsOf } from "./turnrec/context.js";
 import { link } from "./turnrec/links.js";
@@ -10,18 +10,19 @@ import { oneLine } from "./words.js";
 export const counted = (count, noun, plural = `${noun}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 
-function some(entries, most) {
+/** The entries' distinct ids, as in "t1, t2 and 3 more". */
+function listOfIds(entries, limit) {
   const ids = [...new Set(entries.map(({ id }) => id))];
-  const more = ids.length > most ? ` and ${(ids.length - most).toLocaleString("en")} more` : "";
-  return ids.slice(0, most).join(", ") + more;
+  const more = ids.length > limit ? ` and ${(ids.length - limit).toLocaleString("en")} more` : "";
+  return ids.slice(0, limit).join(", ") + more;
 }
 
-const entriesOf = (all) => all.map(({ entry }) => entry);
+const entriesOf = (links) => links.map(({ entry }) => entry);
 const itemsAt = (seal) => new Context().moveTo(seal.tip).items;
 const isRedacted = (item) => redactionsOf(item).length > 0;
 
 /** The entries with their ids resolved. Each one's `line` is its position. */
-function linked(record) {
+function linksOf(record) {
   const byId = new Map();
   let tip;
   for (const [index, entry] of record.entries.entries()) {
@@ -32,16 +33,16 @@ function linked(record) {
 }
 
 /** Each key's last seal, in order, and the record's last seal if that is not signed. */
-function lastSeals(all) {
-  const seals = all.filter(({ kind }) => kind === "seal");
+function lastSeals(links) {
+  const seals = links.filter(({ kind }) => kind === "seal");
   const last = new Map(seals.map((seal) => [seal.entry.key, seal]));
   return seals.filter(
     (seal) => seal === (seal.entry.key ? last.get(seal.entry.key) : seals.at(-1)),
   );
 }
 
-async function sealFindings(all, trust) {
-  const [seals, findings] = [lastSeals(all), []];
+async function sealFindings(links, trust) {
+  const [seals, findings] = [lastSeals(links), []];
   const add = (code, { entry }, message) => findings.push({ code, entry: entry.id, message });
   for (const seal of seals) {
     const { id, key, redactions } = seal.entry;
@@ -58,48 +59,50 @@ async function sealFindings(all, trust) {
     }
   }
   const last = seals.at(-1);
-  if (!last) add("unsealed", all.at(-1), "the record has no seal, so it may be cut short");
-  else if (last !== all.at(-1)) {
-    const after = all.slice(last.line + 1);
+  if (!last) add("unsealed", links.at(-1), "the record has no seal, so it may be cut short");
+  else if (last !== links.at(-1)) {
+    const after = links.slice(last.line + 1);
     const follow = counted(after.length, "entry follows", "entries follow");
-    const ids = some(entriesOf(after), 4);
+    const ids = listOfIds(entriesOf(after), 4);
     add("unsealed", after[0], `${follow} the last seal, ${last.entry.id}: ${ids}`);
   }
   return findings;
 }
 
-/** Why a reader must judge a quotation, if that is so. */
+/** Why the user must check a quotation by hand, or "" if there is no need. */
 function causeOf({ verdict, message, author, byUser }) {
   if (verdict === "unchecked") return message;
   if (verdict === "flagged" || byUser) return "";
-  return `${writer(author)} wrote the words, so check that the user is not credited`;
+  return `${authorPhrase(author)} wrote the words, so check that the user is not credited`;
 }
 
-function* unchecked(all, trust, checked) {
+/** A phrase for each thing that the audit could not check. */
+function* unchecked(links, trust, checked) {
   if (!trust) yield "who sealed it: no key to trust was given";
   for (const [cause, group] of Map.groupBy(checked, causeOf)) {
     const summaries = group.map(({ summary }) => ({ id: summary }));
-    if (cause) yield `${counted(group.length, "quotation")} in ${some(summaries, 3)}: ${cause}`;
+    if (cause)
+      yield `${counted(group.length, "quotation")} in ${listOfIds(summaries, 3)}: ${cause}`;
   }
-  const unreadable = all.filter(
-    (e) => e.kind === "summary" && (isRedacted(e) || !oneLine(saidIn(e))),
+  const unreadable = links.filter(
+    (e) => e.kind === "summary" && (isRedacted(e) || !oneLine(summaryText(e))),
   );
   if (unreadable.length > 0)
-    yield `the text of ${some(entriesOf(unreadable), 3)}: it is redacted or cannot be read`;
+    yield `the text of ${listOfIds(entriesOf(unreadable), 3)}: it is redacted or cannot be read`;
   // A seal declares redactions only in its context (`seal-redactions`).
-  const signed = lastSeals(all).filter(({ entry }) => entry.key);
+  const signed = lastSeals(links).filter(({ entry }) => entry.key);
   const known = new Set(signed.flatMap(itemsAt));
-  const covered = all.slice(0, signed.at(-1)?.line ?? 0);
+  const covered = links.slice(0, signed.at(-1)?.line ?? 0);
   const unknown = entriesOf(covered.filter((item) => isRedacted(item) && !known.has(item)));
   if (unknown.length > 0)
-    yield `whether the history was redacted before it was signed: ${some(unknown, 3)}`;
+    yield `whether the history was redacted before it was signed: ${listOfIds(unknown, 3)}`;
   yield "secrets: this page cannot scan for them, but turnrec audit can";
 }
 
 /** Without `trust`, no signer is judged. */
 export async function audit(record, trust) {
-  const [all, keys] = [linked(record), trust ?? new Trust()];
-  const checked = [...checkedQuotations(all)];
+  const [links, keys] = [linksOf(record), trust ?? new Trust()];
+  const checked = [...checkedQuotations(links)];
   const seals = record.seals.map(async (seal) => ({
     ...seal,
     signer: seal.key && (await keys.signer(seal.key)),
@@ -114,8 +117,8 @@ export async function audit(record, trust) {
     }));
   return {
     seals: await Promise.all(seals),
-    findings: [...(await sealFindings(all, trust)), ...flagged],
-    unchecked: [...unchecked(all, trust, checked)],
+    findings: [...(await sealFindings(links, trust)), ...flagged],
+    unchecked: [...unchecked(links, trust, checked)],
     quotations: checked,
   };
 }

@@ -1,7 +1,7 @@
 import { write } from "./turnrec/index.js";
 
 const model = (name) => ({ kind: "model", provider: "acme", model: name, named_by: "response" });
-const text = (words) => [{ type: "text", text: words }];
+const text = (content) => [{ type: "text", text: content }];
 
 const ENTRIES = [
   { type: "header", turnrec: "1.0", id: "trip" },

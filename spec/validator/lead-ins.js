@@ -1,9 +1,9 @@
-// Whether plain English credits a quotation to the user. This is a port of `_audit/lead_ins.py`,
-// which gives the reasons.
+// Whether the English text before a quotation (its lead-in) credits it to the user. This is a port
+// of part of `_audit/quotations.py`, which gives the reasons.
 
-import { ending, wordsOf } from "./words.js";
+import { lastCharacters, wordsOf } from "./words.js";
 
-const LONGEST = 200;
+const LEAD_IN_LENGTH = 200;
 
 const USER = "(?:users?|humans?|persons?)";
 const SPEECH =
@@ -37,9 +37,9 @@ export function credit(leadIn, text, end) {
   return NAMED.test(leadIn) ? "named" : "";
 }
 
-const lastWords = (line) => wordsOf(ending(line, LONGEST)).replace(NUMBERING, "");
+const lastWords = (line) => wordsOf(lastCharacters(line, LEAD_IN_LENGTH)).replace(NUMBERING, "");
 
-/** The words before each quotation on its line, or else its heading. */
+/** Each quotation's lead-in, or else its heading. `gaps` are the texts between the quotations. */
 export function leadIns(gaps) {
   let [heading, words] = ["", ""];
   return gaps.map((gap, index) => {

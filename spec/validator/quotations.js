@@ -2,7 +2,14 @@
 // reasons.
 
 import { credit, leadIns } from "./lead-ins.js";
-import { countWords, ending, oneLine, UNSPACED, withoutEntities, wordsOf } from "./words.js";
+import {
+  countWords,
+  lastCharacters,
+  oneLine,
+  UNSPACED,
+  withoutEntities,
+  wordsOf,
+} from "./words.js";
 
 const FEWEST_WORDS = 3;
 export const ELLIPSIS = /\.{3,}|\. \. \.|[…⋯]/;
@@ -35,16 +42,16 @@ const { raw } = String;
 // With the flag m, ^ would also take CR and U+2028 for a line's end.
 const LINE_START = raw`(?<![^\n])`;
 const TICK = "`";
-const HIDDEN = "\ufffc";
+const CODE_MASK = "\ufffc";
 const LETTER = raw`(?:(?!${UNSPACED})[\p{L}\p{N}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])`;
 const MARK = new RegExp(
-  raw`(?<=${LETTER}|[${HIDDEN})])\\?['‘’](?=${LETTER})` +
+  raw`(?<=${LETTER}|[${CODE_MASK})])\\?['‘’](?=${LETTER})` +
     raw`|['‘’](?=(?:[0-9]0s|[nst]|em|til|tis)(?:[ ,.\n\-]|$))` +
     `|(?<=[א-ת])["״](?=[א-ת](?![א-ת]))` +
     raw`|\\?(?<mark>${MARKS})`,
   "gu",
 );
-const ENDS_IN_LETTER = new RegExp(`(?:${LETTER}|${HIDDEN})$`, "u");
+const ENDS_IN_LETTER = new RegExp(`(?:${LETTER}|${CODE_MASK})$`, "u");
 const WORD_START = /(?:[ \t\n][*_]*|[([{])$/;
 const WORD_END = /^[.,;:!?)\]}*_]{0,9}(?:[ \t\n\u00a0\u202f]|$)/;
 const CODE_SPAN = new RegExp(
@@ -66,14 +73,14 @@ function canOpen(mark, before, startsWord, endsWord) {
   return PAIRS.some(([opener]) => opener === mark);
 }
 
-/** For a closing mark that has no partner. `lastMark` is the one before it on its line. */
+/** Judges an unpaired closing mark. `lastMark` is the previous mark on its line. */
 function isApostropheOrInches(mark, before, after, lastMark) {
   if (!"'’".includes(mark)) return /[0-9]$/.test(before);
   const possessive = before.endsWith("s") && after === " ";
   return !/[.,!?]$/.test(before) && (mark !== lastMark || possessive);
 }
 
-function pair(text, opener, closer) {
+function pairedSpan(text, opener, closer) {
   const inner = [opener.end, closer.start];
   let doubt = "";
   if (BRACKETS.includes(opener.mark) || opener.mark === "<<") doubt = SET_APART;
@@ -81,7 +88,7 @@ function pair(text, opener, closer) {
   return { start: opener.start, end: closer.end, inner, doubt };
 }
 
-/** Each runs on until a line opens with the same mark, as a quotation's next paragraph does. */
+/** A span for each unclosed mark, up to the next line that opens with that mark. */
 function* unclosedSpans(text, openers) {
   let stop = 0;
   for (const { mark, start, end } of openers) {
@@ -94,7 +101,7 @@ function* unclosedSpans(text, openers) {
 }
 
 /** The text between each pair of marks, and beside each mark that has no partner. */
-function* marked(text) {
+function* markedSpans(text) {
   const unclosed = new Map(PAIRS.map(([opener]) => [opener, []]));
   let [lastEnd, lastMark, openerEnd] = [0, "", 0];
   for (const { 0: whole, index: start, groups } of text.matchAll(MARK)) {
@@ -111,7 +118,7 @@ function* marked(text) {
     if (openers.length > 0 && !(opens && startsWord && !endsWord)) {
       const [opener] = openers.sort((a, b) => b.start - a.start);
       unclosed.get(opener.mark).pop();
-      yield pair(text, opener, { start, end });
+      yield pairedSpan(text, opener, { start, end });
     } else if (opens) {
       unclosed.get(mark).push({ mark, start, end });
       openerEnd = end;
@@ -122,25 +129,26 @@ function* marked(text) {
   for (const openers of unclosed.values()) yield* unclosedSpans(text, openers);
 }
 
+/** Every possible quotation. A span's `doubt` says why it may be none, or is "". */
 function* spansIn(text) {
   for (const { 0: code, index, indices, groups } of text.matchAll(CODE_SPAN)) {
     const inner = groups.block ? indices.groups.block : indices[0];
     yield { start: index, end: index + code.length, inner, doubt: CODE };
-    for (const span of marked(code)) {
+    for (const span of markedSpans(code)) {
       if (span.doubt) continue;
       const [start, end, ...inner] = [span.start, span.end, ...span.inner].map((at) => at + index);
       yield { start, end, inner, doubt: STRING };
     }
   }
-  const prose = text.replace(CODE_SPAN, (code) => HIDDEN.repeat(code.length));
+  const prose = text.replace(CODE_SPAN, (code) => CODE_MASK.repeat(code.length));
   for (const { 0: whole, 1: block, index } of prose.matchAll(BLOCK_QUOTE)) {
     const [start, end] = [index + whole.length - block.length, index + whole.length];
     yield { start, end, inner: [start, end], doubt: SET_APART };
   }
-  yield* marked(prose);
+  yield* markedSpans(prose);
 }
 
-/** In order, and without those that are checked as part of another. */
+/** The spans in order, without any that lies within a certain span or one of equal doubt. */
 function outermost(spans) {
   const ends = new Map();
   return [...spans]
@@ -173,12 +181,12 @@ function* allQuotations(text) {
     }
     if (short && !doubt) doubt = SHORT;
     if (!oneLine(inner)) continue;
-    const before = wordsOf(ending(text.slice(0, span.start), 30));
+    const before = wordsOf(lastCharacters(text.slice(0, span.start), 30));
     yield { text: oneLine(inner), before, doubt, credited: credited !== "" && !doubt };
   }
 }
 
-/** Words that are quoted several times are given once, as they are checked most strictly. */
+/** The summary's quotations. Of several with equal words, the one checked most strictly. */
 export function quotationsIn(summary) {
   const found = new Map();
   const strictness = ({ doubt, credited }) => Number(!doubt) + Number(credited);

@@ -2,31 +2,31 @@
 // the reasons.
 
 import { ELLIPSIS, quotationsIn, UNOPENED } from "./quotations.js";
-import { oneLine, roughWordsOf, splitWordsOf, textsIn, wordsOf } from "./words.js";
+import { fuzzyWordsOf, oneLine, splitWordsOf, textsIn, wordsOf } from "./words.js";
 
-const SHOWN = 70;
-const WRITERS = { human: "the user", model: "a model", tool: "a tool", harness: "the harness" };
+const EXCERPT_LENGTH = 70;
+const AUTHORS = { human: "the user", model: "a model", tool: "a tool", harness: "the harness" };
 const ELLIPSIS_OR_BRACKETS = new RegExp(String.raw`${ELLIPSIS.source}|\[[^[\]]*\][a-z]*`);
 const REDACTED = "[redacted]";
 const SECRET =
   /[a-z0-9]{20}|(?=[a-z]*[0-9])(?=[0-9]*[a-z])[a-z0-9]{10}|(?=[^0-9]*[0-9])[\w+/=.-]{28}|:.*@|=./i;
 const LABELLED = /(?<![a-z])(pass(?:word|phrase)|secret|token|key|pin)(?: ?[:=]| is:? ) ?\S+/gi;
 
-export const saidIn = ({ parts }) =>
+export const summaryText = ({ parts }) =>
   parts.flatMap(({ type, text = "" }) => (type === "text" ? text : [])).join("\n");
 
-export const writer = ({ kind }) => WRITERS[kind] ?? "an unknown author";
+export const authorPhrase = ({ kind }) => AUTHORS[kind] ?? "an unknown author";
 
-const sorted = (author) => JSON.stringify(author, Object.keys(author).sort());
+const authorKey = (author) => JSON.stringify(author, Object.keys(author).sort());
 const sourcesByItem = new WeakMap();
 
-/** What each author wrote in one entry. */
+/** The item's parts, grouped by author. Each group is a source in which quotations are looked up. */
 function sourcesIn(item) {
   if (sourcesByItem.has(item)) return sourcesByItem.get(item);
   const sources = [];
   for (const part of item.parts) {
     const author = part.author ?? item.entry.author;
-    if (sources.length === 0 || sorted(sources.at(-1).author) !== sorted(author)) {
+    if (sources.length === 0 || authorKey(sources.at(-1).author) !== authorKey(author)) {
       const unnamed = author.kind === "unknown" && item.entry.role === "user" && !item.depth;
       const byUser = author.kind === "human" || unnamed;
       sources.push({ item, author, byUser, parts: [], words: new Map() });
@@ -37,14 +37,15 @@ function sourcesIn(item) {
   return sources;
 }
 
-function holds({ parts, words }, pieces, form) {
-  if (!words.has(form))
-    words.set(form, ` ${form(parts.flatMap(textsIn).filter(Boolean).join(" "))} `);
+/** Whether a source's normalised text has all the phrases, in order. */
+function contains({ parts, words }, phrases, normalise) {
+  if (!words.has(normalise))
+    words.set(normalise, ` ${normalise(parts.flatMap(textsIn).filter(Boolean).join(" "))} `);
   let index = 0;
-  for (const piece of pieces) {
-    index = words.get(form).indexOf(piece, index);
+  for (const phrase of phrases) {
+    index = words.get(normalise).indexOf(phrase, index);
     if (index < 0) return false;
-    index += piece.length;
+    index += phrase.length;
   }
   return true;
 }
@@ -53,24 +54,25 @@ function whoWrote({ item, author, byUser }) {
   const entry = item.depth ? `the summary ${item.entry.id}` : item.entry.id;
   if (byUser && author.kind === "unknown")
     return `it stands in the user's turn ${entry}, whose author is unknown`;
-  return `${writer(author)} wrote it, in ${entry}`;
+  return `${authorPhrase(author)} wrote it, in ${entry}`;
 }
 
+/** The first source that has the quotation's words, and whether it has them exactly. */
 function find({ text }, sources) {
-  for (const form of [wordsOf, splitWordsOf, roughWordsOf]) {
-    const exact = form !== roughWordsOf;
-    const runs = text.split(exact ? ELLIPSIS : ELLIPSIS_OR_BRACKETS).map(form);
+  for (const normalise of [wordsOf, splitWordsOf, fuzzyWordsOf]) {
+    const exact = normalise !== fuzzyWordsOf;
+    const runs = text.split(exact ? ELLIPSIS : ELLIPSIS_OR_BRACKETS).map(normalise);
     runs[runs.length - 1] &&= `${runs.at(-1)} `;
-    const pieces = runs.filter(Boolean).map((run) => ` ${run}`);
-    const source = pieces.length > 0 && sources.find((each) => holds(each, pieces, form));
+    const phrases = runs.filter(Boolean).map((run) => ` ${run}`);
+    const source = phrases.length > 0 && sources.find((each) => contains(each, phrases, normalise));
     if (source) return { source, exact };
   }
 }
 
-/** What a person wrote in asking for an imported summary. A log may put that after it. */
-function requestFor(summary, all) {
+/** The user's request for an imported summary, as sources. A log may have it after the summary. */
+function requestFor(summary, links) {
   let last = summary;
-  for (const each of summary.entry.inferred ? all : []) {
+  for (const each of summary.entry.inferred ? links : []) {
     if (each.parent !== last || each.kind !== "turn" || each.seat !== "user") continue;
     last = each;
     const request = sourcesIn(each).filter(({ byUser }) => byUser);
@@ -79,8 +81,8 @@ function requestFor(summary, all) {
   return [];
 }
 
-/** All that one summary may quote: whatever a route leads to from it (`lineage`). */
-function sourcesOf(summary, all) {
+/** The sources that a summary may quote: every entry that a route leads to from it (`lineage`). */
+function sourcesOf(summary, links) {
   const reached = new Set([summary]);
   for (const { sources, replaces } of reached)
     for (const each of [...sources, replaces]) if (each) reached.add(each);
@@ -91,9 +93,9 @@ function sourcesOf(summary, all) {
     .flatMap(sourcesIn);
   return {
     missing: [...reached].some(isMissing),
-    users: sources.filter(({ byUser }) => byUser),
-    others: sources.filter(({ byUser }) => !byUser),
-    request: requestFor(summary, all),
+    userSources: sources.filter(({ byUser }) => byUser),
+    otherSources: sources.filter(({ byUser }) => !byUser),
+    request: requestFor(summary, links),
   };
 }
 
@@ -103,16 +105,20 @@ function withoutSecrets(text) {
 }
 
 /** The start of a quotation, without any word that looks like a secret. */
-function shown({ text, before }) {
+function excerpt({ text, before }) {
   const isLabel = (word) => withoutSecrets(`${word}: x`).endsWith(REDACTED);
   if (!text.includes(" ") && before.split(" ").some(isLabel)) return REDACTED;
   const safe = [...withoutSecrets(text)];
-  return (safe.length <= SHOWN ? safe : [...safe.slice(0, SHOWN - 3), "..."]).join("");
+  return (
+    safe.length <= EXCERPT_LENGTH ? safe : [...safe.slice(0, EXCERPT_LENGTH - 3), "..."]
+  ).join("");
 }
 
 /** Why a quotation that is not found is no finding. It is empty if the quotation is one. */
-function whyUnchecked(quotation, { missing, users, others, request }) {
-  const parts = (quotation.credited ? users : [...users, ...others]).flatMap((each) => each.parts);
+function whyUnchecked(quotation, { missing, userSources, otherSources, request }) {
+  const parts = (quotation.credited ? userSources : [...userSources, ...otherSources]).flatMap(
+    (each) => each.parts,
+  );
   if (missing) return "sources are missing";
   if (parts.some((part) => "redacted" in part)) return "sources are redacted";
   if (find(quotation, request))
@@ -138,22 +144,27 @@ function verdictOn(quotation, match, sources) {
 }
 
 /** The quotations of each summary, and each edit of one. */
-export function* checkedQuotations(all) {
-  const [seen, firsts] = [new Set(), new Map()];
-  for (const summary of all.filter(({ depth }) => depth > 0)) {
+export function* checkedQuotations(links) {
+  const [seen, firstVersions] = [new Set(), new Map()];
+  for (const summary of links.filter(({ depth }) => depth > 0)) {
     const { id } = summary.entry;
-    firsts.set(summary, firsts.get(summary.replaces) ?? id);
+    firstVersions.set(summary, firstVersions.get(summary.replaces) ?? id);
     let sources;
-    for (const each of quotationsIn(saidIn(summary))) {
-      const key = JSON.stringify([firsts.get(summary), each.text, each.doubt, each.credited]);
+    for (const each of quotationsIn(summaryText(summary))) {
+      const key = JSON.stringify([
+        firstVersions.get(summary),
+        each.text,
+        each.doubt,
+        each.credited,
+      ]);
       if (seen.has(key)) continue;
       seen.add(key);
-      sources ??= sourcesOf(summary, all);
-      const match = find(each, sources.users) ?? find(each, sources.others);
+      sources ??= sourcesOf(summary, links);
+      const match = find(each, sources.userSources) ?? find(each, sources.otherSources);
       const [verdict, message] = verdictOn(each, match, sources);
       const { item, author = null, byUser = false } = match?.source ?? {};
       const source = item?.entry.id ?? null;
-      yield { summary: id, text: shown(each), verdict, message, source, author, byUser };
+      yield { summary: id, text: excerpt(each), verdict, message, source, author, byUser };
     }
   }
 }

@@ -1,4 +1,4 @@
-// The public keys that the reader trusts, and what their files call them, as `_files/trust.py`
+// The public keys that the user trusts, and what their files call them, as `_files/trust.py`
 // reads them.
 
 import { bytesOf } from "./words.js";
@@ -9,10 +9,13 @@ const OPTION = /([^,="]+)(?:=(?:"((?:\\.|[^"\\])*)"|([^,]*)))?/g;
 const IS_OPTIONS = /=|^(cert-authority|restrict|no-\S+|verify-required|pty)(,|$)/i;
 const PEM = /^-----BEGIN PUBLIC KEY-----(.*?)-----END PUBLIC KEY-----/gms;
 const REVOKED = "it is revoked";
-// What stands before an Ed25519 key in SSH's wire form, and in PEM's DER.
-const [SSH, DER] = ["0000000b7373682d6564323535313900000020", "302a300506032b6570032100"];
+// The bytes, in hex, before an Ed25519 key in SSH's wire form, and in PEM's DER.
+const [SSH_PREFIX, DER_PREFIX] = [
+  "0000000b7373682d6564323535313900000020",
+  "302a300506032b6570032100",
+];
 
-/** The message is a sentence for the reader. */
+/** A key cannot be used. The message is shown to the user. */
 export class BadKey extends Error {}
 
 function hexOf(base64) {
@@ -23,12 +26,14 @@ function hexOf(base64) {
   }
 }
 
-const after = (prefix, hex) =>
+const keyAfter = (prefix, hex) =>
   hex.startsWith(prefix) && hex.length === prefix.length + 64 ? hex.slice(-64) : undefined;
 
-/** As `ssh-keygen -l` prints it. */
+/** The key's fingerprint, as `ssh-keygen -l` prints it. */
 async function fingerprint(key) {
-  const wire = Uint8Array.from((SSH + key).match(/../g), (pair) => Number.parseInt(pair, 16));
+  const wire = Uint8Array.from((SSH_PREFIX + key).match(/../g), (pair) =>
+    Number.parseInt(pair, 16),
+  );
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", wire));
   return `SHA256:${btoa(String.fromCharCode(...digest)).replace(/=+$/, "")}`;
 }
@@ -44,7 +49,7 @@ function timeOf(text) {
   return time;
 }
 
-/** Why a key may not sign, by the fields before it. */
+/** Why the markers and options before a key forbid it to sign. Undefined if they do not. */
 function refusalIn(fields) {
   const marks = fields.filter((field) => field[0] === "@").map((mark) => mark.toLowerCase());
   if (marks.includes("@revoked")) return REVOKED;
@@ -65,7 +70,7 @@ function refusalIn(fields) {
 }
 
 /** A line of KEY.pub, authorized_keys or allowed_signers. All after its first key is a comment. */
-function listingIn(line, file) {
+function parseKeyLine(line, file) {
   if (/^[0-9a-f]{64}$/i.test(line)) return { key: line.toLowerCase(), name: file };
   const fields = [];
   let rest = line;
@@ -76,7 +81,7 @@ function listingIn(line, file) {
   }
   const [, type, data, comment] = SSH_KEY.exec(rest);
   if (type !== "ssh-ed25519") return {};
-  const key = after(SSH, hexOf(data));
+  const key = keyAfter(SSH_PREFIX, hexOf(data));
   if (!key) throw new BadKey("The key cannot be read: it is damaged or cut short.");
   const principal = fields
     .find((field) => field[0] !== "@" && !IS_OPTIONS.test(field))
@@ -85,15 +90,15 @@ function listingIn(line, file) {
   return { key, name, refusal: refusalIn(fields) };
 }
 
-function listingsIn({ text, file }) {
+function parseKeyFile({ text, file }) {
   const what = file ?? "This";
   if (text.includes("PRIVATE KEY"))
     throw new BadKey(`${what} is a private key. Give its public half (KEY.pub).`);
   const lines = text.split(/\r\n?|\n/).map((line) => line.trim());
   const blocks = [...lines.join("\n").matchAll(PEM)];
   const found = [
-    ...blocks.map(([, data]) => ({ key: after(DER, hexOf(data)), name: file })),
-    ...lines.map((line) => listingIn(line, file)),
+    ...blocks.map(([, data]) => ({ key: keyAfter(DER_PREFIX, hexOf(data)), name: file })),
+    ...lines.map((line) => parseKeyLine(line, file)),
   ].filter(({ key }) => key);
   if (found.length > 0) return found;
   throw new BadKey(`${what} holds no Ed25519 public key in OpenSSH, PEM or hex form.`);
@@ -101,27 +106,27 @@ function listingsIn({ text, file }) {
 
 /** The keys are in hex. A key that one file revokes is trusted by none. */
 export class Trust {
-  #listings;
+  #linesByKey;
 
   /** Each of `sources` has a `text`, and perhaps the name of its `file`. */
   constructor(sources = []) {
-    const all = sources.flatMap(listingsIn);
-    this.#listings = Map.groupBy(all, ({ key }) => key);
+    const all = sources.flatMap(parseKeyFile);
+    this.#linesByKey = Map.groupBy(all, ({ key }) => key);
     const revoked = new Set(all.filter((each) => each.refusal === REVOKED).map(({ key }) => key));
     const accepted = all.filter(({ key, refusal }) => !refusal && !revoked.has(key));
     this.keys = new Set(accepted.map(({ key }) => key));
   }
 
-  /** A name comes from the reader's own files, and never from a record. */
+  /** The key's name and fingerprint. The name comes from the user's files, never from a record. */
   async signer(key) {
-    const named = (this.#listings.get(key) ?? []).filter(({ name }) => name);
+    const named = (this.#linesByKey.get(key) ?? []).filter(({ name }) => name);
     const name = (named.find(({ refusal }) => !refusal) ?? named[0])?.name;
     return name ? `${name} (${await fingerprint(key)})` : fingerprint(key);
   }
 
   /** Names a signer that is not trusted, and says why if a file does. */
   async refused(key) {
-    const refusals = (this.#listings.get(key) ?? []).flatMap(({ refusal }) => refusal ?? []);
+    const refusals = (this.#linesByKey.get(key) ?? []).flatMap(({ refusal }) => refusal ?? []);
     const why = refusals.includes(REVOKED) ? REVOKED : refusals.at(-1);
     return `${await this.signer(key)}, which is not trusted${why ? `: ${why}` : ""}`;
   }

@@ -1,16 +1,16 @@
-// Takes a record from the box or from a file, and has it checked. turnrec/ is a link to the
+// Takes a record from the text area or from a file, and checks it. turnrec/ is a link to the
 // JavaScript implementation's source, and the site's build adds js-yaml.js.
 
 import { audit } from "./audit.js";
 import { example } from "./example.js";
-import { nameOriginal, opening, readerFor, Unreadable, unpacked } from "./intake.js";
-import { isKeyFile, keys, useFiles } from "./keys.js";
-import { invalid, notRecord, unchecked, valid } from "./report.js";
+import { decompressed, foreignFormat, readerFor, startOf, Unreadable } from "./input-file.js";
+import { isKeyFile, keys, loadKeyFiles } from "./keys.js";
+import { invalidResult, notRecordResult, uncheckedResult, validResult } from "./report.js";
 
-/** A box that holds more than this makes the page slow. */
-const MOST_SHOWN = 500_000;
+/** A text area that holds more than this makes the page slow. */
+const MAX_SHOWN_BYTES = 500_000;
 
-const [root, box, picker, verdict, report] = ["tool", "text", "file", "verdict", "report"].map(
+const [root, textarea, picker, verdict, report] = ["tool", "text", "file", "verdict", "report"].map(
   (suffix) => document.getElementById(`validator-${suffix}`),
 );
 
@@ -20,93 +20,98 @@ policy.httpEquiv = "Content-Security-Policy";
 policy.content = "default-src 'self' 'unsafe-inline' data:; form-action 'none'";
 document.head.append(policy);
 
-const invitation = box.placeholder;
-let latest = 0;
-let typing;
-/** Checks the latest input anew, as when the keys have changed. */
-let again;
+const defaultPlaceholder = textarea.placeholder;
+let latestRun = 0;
+let typingTimer;
+/** A function that checks the latest input again, for example after the keys have changed. */
+let recheck;
 
-function select(line) {
-  const lines = box.value.split("\n");
+function selectLine(line) {
+  const lines = textarea.value.split("\n");
   const start = lines.slice(0, line - 1).reduce((sum, each) => sum + each.length + 1, 0);
-  box.focus();
-  box.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
-  box.scrollTo(0, (line - 2) * Number.parseFloat(getComputedStyle(box).lineHeight));
+  textarea.focus();
+  textarea.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
+  textarea.scrollTo(0, (line - 2) * Number.parseFloat(getComputedStyle(textarea).lineHeight));
 }
 
-async function judge(source, name) {
-  const start = opening(source);
+/** Validates and audits the text or bytes, and returns what `display` shows. */
+async function resultFor(source, name) {
+  const start = startOf(source);
   const result = await readerFor(start, name)(source);
-  if (result.record) return valid(result.record, await audit(result.record, keys.trust), keys);
+  if (result.record)
+    return validResult(result.record, await audit(result.record, keys.trust), keys);
   if (/^\ufffd\ufffd(.\0|\0.)/s.test(start))
-    return unchecked("The file is in UTF-16. Save it as UTF-8.");
-  const original = nameOriginal(start, name, result.problems);
-  return original ? notRecord(original) : invalid(result, box.value ? select : undefined);
+    return uncheckedResult("The file is in UTF-16. Save it as UTF-8.");
+  const format = foreignFormat(start, name, result.problems);
+  return format
+    ? notRecordResult(format)
+    : invalidResult(result, textarea.value ? selectLine : undefined);
 }
 
-function explain(error) {
+function errorMessage(error) {
   if (error instanceof Unreadable) return error.message;
   if (!crypto.subtle) return "A browser checks digests only on HTTPS or localhost.";
   return `The browser could not do it: ${error.message}`;
 }
 
-function display({ state = "", trust = "", words = [], judgement = "", details = [] }) {
+function display({ state = "", trust = "", headline = [], judgement = "", details = [] }) {
   Object.assign(root.dataset, { state, trust });
-  verdict.replaceChildren(...words);
+  verdict.replaceChildren(...headline);
   if (judgement) verdict.append(judgement);
   report.replaceChildren(...details);
 }
 
-/** `load` gives the record, and may be overtaken by newer input, whose verdict then stands. */
+/** Checks what `load` returns and shows the result, unless newer input has arrived meanwhile. */
 async function check(load, name = "") {
-  clearTimeout(typing);
-  const run = ++latest;
-  again = () => check(load, name);
-  box.placeholder = invitation;
-  display({ state: "busy", words: ["Checking…"] });
+  clearTimeout(typingTimer);
+  const run = ++latestRun;
+  recheck = () => check(load, name);
+  textarea.placeholder = defaultPlaceholder;
+  display({ state: "busy", headline: ["Checking…"] });
   let result = {};
   try {
     const source = await load();
-    if (run !== latest) return;
-    again = () => check(() => source, name);
-    if (typeof source !== "string") show(source);
-    else if (source !== box.value) box.value = source;
-    if (name || source.trim()) result = await judge(source, name);
+    if (run !== latestRun) return;
+    recheck = () => check(() => source, name);
+    if (typeof source !== "string") showFile(source);
+    else if (source !== textarea.value) textarea.value = source;
+    if (name || source.trim()) result = await resultFor(source, name);
   } catch (error) {
-    if (error instanceof Unreadable && run === latest) box.value = "";
-    result = unchecked(explain(error));
+    if (error instanceof Unreadable && run === latestRun) textarea.value = "";
+    result = uncheckedResult(errorMessage(error));
   }
-  if (run !== latest) return;
-  if (name) result.words.push(` (${name})`);
+  if (run !== latestRun) return;
+  if (name) result.headline.push(` (${name})`);
   display(result);
 }
 
-/** A file is judged by its bytes. The box shows it only if its lines would be the same there. */
-function show(bytes) {
-  const text = bytes.length > MOST_SHOWN ? "" : new TextDecoder().decode(bytes);
-  box.value = /\r(?!\n)|\0/.test(text) ? "" : text;
-  if (bytes.length > 0 && !box.value) box.placeholder = "The file is checked, but not shown here";
+/** Puts a file in the text area, unless it is too large or its line numbers would differ there. */
+function showFile(bytes) {
+  const text = bytes.length > MAX_SHOWN_BYTES ? "" : new TextDecoder().decode(bytes);
+  textarea.value = /\r(?!\n)|\0/.test(text) ? "" : text;
+  if (bytes.length > 0 && !textarea.value)
+    textarea.placeholder = "The file is checked, but not shown here";
 }
 
-const checkFile = (file) => check(() => unpacked(file), file.name);
+const checkFile = (file) => check(() => decompressed(file), file.name);
 
 function checkSoon() {
-  clearTimeout(typing);
-  latest++;
+  clearTimeout(typingTimer);
+  latestRun++;
   root.dataset.state = "busy";
-  typing = setTimeout(again, 200);
+  typingTimer = setTimeout(recheck, 200);
 }
 
 keys.changed = checkSoon;
-box.addEventListener("input", () => {
-  again = () => check(() => box.value);
+textarea.addEventListener("input", () => {
+  recheck = () => check(() => textarea.value);
   checkSoon();
 });
 document.getElementById("validator-example").addEventListener("click", () => check(example));
 document.getElementById("validator-choose").addEventListener("click", () => picker.click());
 function checkPicked() {
   if (picker.files.length > 0) checkFile(picker.files[0]);
-  picker.value = ""; // So that the same file can be chosen again, once it is mended.
+  picker.value = ""; // So that the same file can be chosen again, once it is fixed.
 }
 picker.addEventListener("change", checkPicked);
 
@@ -122,9 +127,9 @@ addEventListener("drop", (event) => {
   if (event.dataTransfer.files.length === 0) return;
   event.preventDefault();
   const files = Map.groupBy(event.dataTransfer.files, (file) => isKeyFile(file, event.target));
-  if (files.has(true)) useFiles(files.get(true));
+  if (files.has(true)) loadKeyFiles(files.get(true));
   if (files.has(false)) checkFile(files.get(false)[0]);
 });
 // Something may have been given before this script had loaded, or been put back by the browser.
-check(() => box.value);
+check(() => textarea.value);
 checkPicked();

@@ -12,20 +12,27 @@ const PUNCTUATION =
   /[^\p{L}\p{M}\p{N}'$\u00a2-\u00a5\u20a0-\u20cf]|[\ufe00-\ufe0f]|[\u{e0100}-\u{e01ef}]/gu;
 const CONJUNCTION = /(?<![^ ])[\u0641\u0648\u05d5\u05e9]/g;
 const ACCENT = /[\u0300-\u036f]|[\u0591-\u05c7]|\u0640|[\u064b-\u065f]|\u0670/g;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: A colour code starts with ESC.
-const DECORATION = /\x1b\[[0-9;]*[A-Za-z]|(?<=\n) *[0-9]+(?:[\t→]|[|:] )/g;
+const LINE_NUMBER = /(?<=\n) *[0-9]+(?:[\t→]|[|:] )/g;
+// A terminal's escape sequences and characters without a width, as in `_edit/escapes.py`.
+const ESC = String.raw`(?:\x1b|(?<!\\)\\+(?:x1[bB]|033|e)|\^\[|\u241b)`;
+const TERMINAL = new RegExp(
+  String.raw`(?:${ESC}\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)` +
+    String.raw`|\x1b[ -/]*[0-~]|${ESC}\(B|[\x0e\x0f\xad\u200b-\u200d\u2060\ufeff]`,
+  "g",
+);
 const CURRENCY = /[$\u00a2-\u00a5\u20a0-\u20cf]/g;
 const ENTITIES = new Map([
   ...Object.entries({ quot: '"', "#34": '"', apos: "'", "#39": "'", "#x27": "'" }),
   ...Object.entries({ amp: "&", lt: "<", gt: ">", nbsp: " " }),
 ]);
 const ESCAPE = /\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]/g;
-const MOST_LEVELS = 6;
+const MAX_ESCAPE_LEVELS = 6;
 
 export const oneLine = (text) => text.split(SPACES).filter(Boolean).join(" ");
 
 /** The last characters of a text, counted as Python counts them. */
-export const ending = (text, length) => [...text.slice(-2 * length)].slice(-length).join("");
+export const lastCharacters = (text, length) =>
+  [...text.slice(-2 * length)].slice(-length).join("");
 
 /** The text in lower case, with a space for all punctuation but apostrophes. */
 const normalised = (text) =>
@@ -45,11 +52,15 @@ const normalised = (text) =>
 export const withoutEntities = (text) =>
   text.replace(/&([#a-z0-9]+);/g, (whole, name) => ENTITIES.get(name) ?? whole);
 
+/** The text without escapes, colour codes, line numbers and HTML entities. */
 function decoded(text) {
-  let plain = text;
-  for (let level = 0; level < MOST_LEVELS && plain.includes("\\"); level++)
-    plain = plain.replace(ESCAPE, (each) => JSON.parse(`"${each}"`));
-  return withoutEntities(plain.replace(DECORATION, ""));
+  let plain = text.replace(/[\u200b-\u200d]/g, "'");
+  for (let level = 0; level <= MAX_ESCAPE_LEVELS; level++) {
+    const shown = plain.replace(TERMINAL, "");
+    plain = shown.replace(ESCAPE, (each) => JSON.parse(`"${each}"`));
+    if (plain === shown) break;
+  }
+  return withoutEntities(plain.replace(LINE_NUMBER, ""));
 }
 
 /** The words in lower case and without apostrophes, with one space between them. */
@@ -62,7 +73,7 @@ export function splitWordsOf(text) {
 }
 
 /** The words without accents and currency signs. A long word may swap or double letters. */
-export const roughWordsOf = (text) =>
+export const fuzzyWordsOf = (text) =>
   wordsOf(decoded(text).replace(CURRENCY, " "))
     .normalize("NFD")
     .replace(ACCENT, "")

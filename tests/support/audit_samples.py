@@ -59,6 +59,7 @@ FAITHFUL = [
     ("lets keep it\u00b4s name", "They said 'let’s keep its name', as the users' notes show."),
     ("Open C:\\new\\table now", 'They said "Open C:\\\\new\\\\table now".'),
     ("\x1b[31mError\x1b[0m: caf\\u00e9 isn&#39;t open", 'They pasted "Error: café isn\'t open".'),
+    ("\x1b[?25lthe ^[[1mbuild\\033[0m has\u200bfailed", 'They pasted "the build has failed".'),
 ]
 _TYPED = "Don't touch the **billing** tables,\nand finish the reamining 40 tasks. 不要删除数据库"
 _QUOTED = [

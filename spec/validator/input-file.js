@@ -1,16 +1,16 @@
-// Works out what a file is: packed or not, in which form, or no record at all.
+// Works out what an input file is: gzip or not, JSON Lines or YAML, or no record at all.
 
 import * as jsonLines from "./turnrec/index.js";
 import * as yaml from "./turnrec/yaml.js";
 
-/** A file is taken for a compression bomb once it unpacks past both, as `turnrec validate` does. */
-const [MOST_BYTES, MOST_TIMES] = [65 * 2 ** 20, 200];
+/** A file that decompresses past both limits is refused as a bomb, as `turnrec validate` does. */
+const [MAX_BYTES, MAX_RATIO] = [65 * 2 ** 20, 200];
 
-/** The file is at fault, and not the browser. The message is a sentence for the reader. */
+/** The file is at fault, and not the browser. The message is shown to the user. */
 export class Unreadable extends Error {}
 
-/** The file's bytes, unpacked if they are gzip under any name. */
-export async function unpacked(file) {
+/** The file's bytes, decompressed if they are gzip, whatever the file's name. */
+export async function decompressed(file) {
   const bytes = new Uint8Array(await file.arrayBuffer());
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
   const reader = file.stream().pipeThrough(new DecompressionStream("gzip")).getReader();
@@ -20,7 +20,7 @@ export async function unpacked(file) {
     );
   };
   const chunks = [];
-  for (let size = 0; size <= Math.max(MOST_BYTES, MOST_TIMES * bytes.length); ) {
+  for (let size = 0; size <= Math.max(MAX_BYTES, MAX_RATIO * bytes.length); ) {
     const { done, value } = await reader.read().catch(damaged);
     if (done) return join(chunks, size);
     chunks.push(value);
@@ -28,22 +28,22 @@ export async function unpacked(file) {
   }
   await reader.cancel();
   throw new Unreadable(
-    `It unpacks to over 65 MiB and over ${MOST_TIMES} times its size. If you trust it, unpack it first.`,
+    `It unpacks to over 65 MiB and over ${MAX_RATIO} times its size. If you trust it, unpack it first.`,
   );
 }
 
 function join(chunks, size) {
   const bytes = new Uint8Array(size);
-  let at = 0;
+  let offset = 0;
   for (const chunk of chunks) {
-    bytes.set(chunk, at);
-    at += chunk.length;
+    bytes.set(chunk, offset);
+    offset += chunk.length;
   }
   return bytes;
 }
 
 /** The start of the file, as text. */
-export const opening = (source) =>
+export const startOf = (source) =>
   typeof source === "string"
     ? source.slice(0, 65_536)
     : new TextDecoder().decode(source.subarray(0, 65_536));
@@ -54,13 +54,13 @@ export function readerFor(start, name) {
   return /\.jsonl(\.gz)?$/i.test(name) || /^\s*\{/.test(start) ? jsonLines.read : yaml.read;
 }
 
-/** What the first problem of a file in another format can be. */
-const FOREIGN = /^(header-first|entry-object|json-syntax|utf8|yaml-.*|limit-.*)$/;
+/** The codes that the first problem can have when the file is in another format. */
+const FOREIGN_FILE_CODES = /^(header-first|entry-object|json-syntax|utf8|yaml-.*|limit-.*)$/;
 /** A member that marks a record, however broken, in JSON or YAML. */
-const OURS =
+const RECORD_MEMBER =
   /(^|[{,])[ \t]*["']?(turnrec["']?: *["']?\d|type["']?: *["']?(header|turn)["']?[ \t\r]*($|[,}#]))/m;
-/** The first that matches names the file. All of these can be imported. */
-const ORIGINALS = [
+/** Formats that turnrec can import. The first pattern that matches names the file's format. */
+const FOREIGN_FORMATS = [
   [/^\s*[[{].*"mapping":\s*\{/s, "a ChatGPT export"],
   [/^\s*[[{].*"chat_messages":\s*\[/s, "a Claude.ai export"],
   [/^\s*\{.*"schema_version":\s*"ATIF/s, "an ATIF trajectory"],
@@ -72,11 +72,11 @@ const ORIGINALS = [
   [/^\s*[[{].*"conversations":\s*\[\s*\{\s*"(from|value)":/s, "a ShareGPT data set"],
 ];
 
-/** What a file with these problems is instead of a record, or nothing if it is a faulty record. */
-export function nameOriginal(start, name, problems) {
-  if (!FOREIGN.test(problems[0].code) || OURS.test(start)) return undefined;
+/** Names the format of a file that failed to validate. Undefined if it is just a faulty record. */
+export function foreignFormat(start, name, problems) {
+  if (!FOREIGN_FILE_CODES.test(problems[0].code) || RECORD_MEMBER.test(start)) return undefined;
   if (!/^[ \t]*[^\s#]/m.test(start)) return undefined; // Blank, or only comments.
-  const known = ORIGINALS.find(([pattern]) => pattern.test(start));
+  const known = FOREIGN_FORMATS.find(([pattern]) => pattern.test(start));
   if (known) return { what: known[1], importable: true };
   if (start.startsWith("PK\x03\x04")) return { what: "a ZIP archive" };
   if (/^\s*[[{]/.test(start)) return { what: "JSON without a turnrec header" };
