@@ -11,9 +11,8 @@ from random import Random
 import pytest
 
 import turnrec
-from turnrec._live.probes.choices import chosen, confidence
 from turnrec._live.probes.fidelity import _value
-from turnrec._live.probes.trials import Answer
+from turnrec._live.probes.trials import Answer, chosen, confidence
 
 
 def prompt(request):

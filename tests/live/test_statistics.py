@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from turnrec._live.probes.statistics import holm, interval, sign_flip, verdict
+from turnrec._live.probes.report import holm, interval, sign_flip, verdict
 
 
 @pytest.mark.parametrize(

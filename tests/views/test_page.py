@@ -118,7 +118,7 @@ def test_the_overview_says_what_the_successor_knows(visit, key):
     expect(row(tab, record[-1]["id"])).to_contain_text(
         f"{fingerprint(record[-1]['key'])} key not checked"
     )
-    expect(row(tab, "t8").locator(".piece.redacted")).to_have_text("redacted text")
+    expect(row(tab, "t8").locator(".part.redacted")).to_have_text("redacted text")
     assert "4111 1111" not in tab.content()
 
 
@@ -151,7 +151,7 @@ def test_links_lead_from_a_summary_to_its_sources_and_back(visit):
 def test_calls_branches_and_threads_are_folded_until_asked_for(visit):
     tab = visit(samples.story(), "#history/s2")
     expect(row(tab, "s2")).to_be_focused()
-    arguments, output = row(tab, "t6").locator(".fields"), row(tab, "t7").locator("pre")
+    arguments, output = row(tab, "t6").locator(".arguments"), row(tab, "t7").locator("pre")
     for folded in (arguments, output, row(tab, "b1")):
         expect(folded).to_be_hidden()
     row(tab, "t6").get_by_text("call search").click()
@@ -194,7 +194,7 @@ def test_the_keyboard_alone_is_enough(visit):
     press("k", "k", "v")
     expect(tab.locator("#context-view [data-id=t6]")).to_be_focused()
     press("Tab", "Tab", "Enter")
-    expect(row(tab, "t6").locator(".fields")).to_be_visible()
+    expect(row(tab, "t6").locator(".arguments")).to_be_visible()
 
 
 def test_text_is_legible_in_light_and_dark(visit):
@@ -420,7 +420,7 @@ def test_a_cleared_turn_is_not_drawn_as_read_nor_a_quoted_one_as_unread(visit):
 def test_a_thread_names_its_call_and_missing_ones_are_mentioned(visit):
     lost = {"losses": [{"kind": "sub-agent whose file is not beside the log", "count": 2}]}
     tab = visit(samples.story())
-    expect(tab.locator(".side > summary").last).to_contain_text("by call search in t6: trains")
+    expect(tab.locator(".branch > summary").last).to_contain_text("by call search in t6: trains")
     tab = visit([*chat(), {"type": "note", "id": "n", "kind": "import", "meta": lost}])
     expect(tab.locator("#caveats")).to_have_text("The work of 2 sub-agents was not imported.")
 
@@ -451,7 +451,7 @@ def test_the_findings_and_trust_are_those_of_the_audit(visit, key):
     expect(row(tab, "t3").locator(".finding")).to_have_text([found.findings[0].message])
     expect(row(tab, "c1").locator(".finding")).to_contain_text("but a model wrote it, in t2")
     # The unsigned branch stands above the seal, and is folded.
-    expect(tab.locator(".side > summary")).to_contain_text("1 added after the seal")
+    expect(tab.locator(".branch > summary")).to_contain_text("1 added after the seal")
     tab.locator("#findings").get_by_role("link", name="late").click()
     for id in "late", "later":
         expect(row(tab, id).locator(".finding")).to_have_text("NOT SIGNED: added after seal s6")

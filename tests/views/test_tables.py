@@ -13,7 +13,7 @@ def test_the_last_column_is_cut_between_characters():
 
 
 def test_figures_are_aligned_to_the_right():
-    lines = table(["arm", "pairs", "verdict"], [["a", "7", "none"]], figures=True)
+    lines = table(["arm", "pairs", "verdict"], [["a", "7", "none"]], numeric=True)
     assert list(lines) == ["arm  pairs  verdict", "a        7  none"]
 
 

@@ -22,7 +22,7 @@ _COMMANDS = {
     "context": "context",
     "lineage": "context",
     "show": "show",
-    "search": "search",
+    "search": "show",
     "export": "export",
     "handoff": "handoff",
     "hook": "hook",
@@ -39,9 +39,9 @@ _COMMANDS = {
 
 class _Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        # A record is millions of objects with next to no cycles. Looking for those as often as
+        # A record is millions of objects with next to no cycles. Looking for cycles as often as
         # Python does by default, and once more on the way out, costs up to a third of the time.
-        # Looking again at those that survive makes a long record cost more for each entry.
+        # Scanning the survivors again makes a long record cost more for each entry.
         gc.set_threshold(200_000, 1000, 50)
         _prepare_process()
         try:

@@ -1,31 +1,17 @@
-"""`turnrec ask`, and the options of every command that calls a server."""
+"""`turnrec ask`."""
 
 import sys
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
 from turnrec._cli import common
 from turnrec._core.errors import UsageError
 from turnrec._core.text import printable
-
-if TYPE_CHECKING:
-    from turnrec._live.ask import Asked
-
-url_option = click.option(
-    "--base-url",
-    metavar="URL",
-    help="An OpenAI-compatible server. Its key is read from OPENAI_API_KEY."
-    " [default: OPENAI_BASE_URL]",
-)
-timeout_option = click.option(
-    "--timeout",
-    metavar="SECONDS",
-    type=click.IntRange(1, 86_400),
-    default=600,
-    help="How long to wait in each try. [default: 600]",
-)
+from turnrec._live.ask import AskResult, ask
+from turnrec._live.client import Server, text_of, why_incomplete
+from turnrec._render.conversation import grouped
+from turnrec._views.labels import author_label
 
 
 @click.command("ask")
@@ -39,8 +25,8 @@ timeout_option = click.option(
     required=True,
     help="The server's name for it. Repeat it for sibling answers; the first one continues.",
 )
-@url_option
-@timeout_option
+@common.url_option
+@common.timeout_option
 @click.option("--max-tokens", metavar="N", type=click.IntRange(1), help="Limit each reply to this.")
 @common.json_option
 def ask_command(
@@ -62,28 +48,20 @@ def ask_command(
       turnrec ask trip.turnrec.jsonl "And the way back?" \\
           --base-url http://127.0.0.1:8080/v1 --model smollm2
     """
-    from turnrec._live.ask import ask
-    from turnrec._live.client import Server
-
     server = Server(base_url, timeout)
     if text == "-":
         text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
     if not text.strip():
         raise UsageError("the question is blank")
     with common.explaining(path):
-        asked = ask(path, text, server, models, max_tokens)
-    _report(asked, path, as_json)
+        result = ask(path, text, server, models, max_tokens)
+    _report(result, path, as_json)
 
 
-def _report(asked: "Asked", path: str, as_json: bool) -> None:
-    from turnrec._live.client import text_of
-    from turnrec._live.outcomes import shortfall
-    from turnrec._render.conversation import grouped
-    from turnrec._views.captions import author_label
-
-    warnings = list(asked.warnings)
-    for turn in asked.replies:
-        if cause := shortfall(turn):
+def _report(result: AskResult, path: str, as_json: bool) -> None:
+    warnings = list(result.warnings)
+    for turn in result.replies:
+        if cause := why_incomplete(turn):
             warnings.append(f"{turn['id']} {cause}")
         if tools := [part["name"] for part in turn["parts"] if part["type"] == "tool_call"]:
             warnings.append(f"{turn['id']} calls {common.some(tools)}, and `ask` runs no tools")
@@ -93,21 +71,21 @@ def _report(asked: "Asked", path: str, as_json: bool) -> None:
         replies = [
             {"id": turn["id"], "author": turn["author"], "text": text_of(turn)}
             | {"stop": turn.get("stop"), "usage": turn.get("usage")}
-            for turn in asked.replies
+            for turn in result.replies
         ]
-        report = {"path": path, "question": asked.question["id"], "replies": replies}
-        changes = [asdict(change) for change in asked.changes]
+        report = {"path": path, "question": result.question["id"], "replies": replies}
+        changes = [asdict(change) for change in result.changes]
         common.say_json({**report, "changes": changes, "warnings": warnings})
         return
-    for (_, message), entries in grouped(asked.changes).items():
+    for (_, message), entries in grouped(result.changes).items():
         ids = list(dict.fromkeys(filter(None, entries)))
         common.say(f"changed: {message}" + (f" ({common.some(ids)})" if ids else ""), err=True)
-    several = len(asked.replies) > 1
-    for turn in asked.replies:
+    several = len(result.replies) > 1
+    for turn in result.replies:
         if several:
             common.say(f"== {turn['id']}, by {author_label(turn['author'])}")
         click.echo(printable(text_of(turn).replace("\r\n", "\n"), keep="\n\t"))
-    added = ", ".join(f"{turn['id']} by {author_label(turn['author'])}" for turn in asked.replies)
-    tip = f"; {asked.replies[0]['id']} continues" * several
-    verb = "started with" if asked.question["parent"] is None else "appended"
-    common.say(f"{path}: {verb} the question {asked.question['id']}, and {added}{tip}", err=True)
+    added = ", ".join(f"{turn['id']} by {author_label(turn['author'])}" for turn in result.replies)
+    tip = f"; {result.replies[0]['id']} continues" if several else ""
+    verb = "started with" if result.question["parent"] is None else "appended"
+    common.say(f"{path}: {verb} the question {result.question['id']}, and {added}{tip}", err=True)

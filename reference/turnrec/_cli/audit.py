@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import pairwise
 
@@ -12,22 +12,20 @@ from turnrec._audit.audit import Audit, AuditedHandoff, AuditedSeal, AuditedSumm
 from turnrec._audit.continuity import Continuity
 from turnrec._audit.kept import Kept
 from turnrec._cli import common
-from turnrec._cli.integrity import trust_option
 from turnrec._core.errors import InvalidRecord, UsageError
-from turnrec._core.record import Record
+from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, some
 from turnrec._files.trust import Trust
-from turnrec._views.captions import author_label
-from turnrec._views.rows import recipient_label
+from turnrec._views.labels import author_label, recipient_label
 
 # The most lines of each kind, so that all fit on one screen.
-_STORY, _FINDINGS = 9, 6
+_MAX_EVENTS, _MAX_FINDINGS = 9, 6
 _Event = AuditedSeal | AuditedSummary | AuditedHandoff
 
 
 @click.command("audit")
 @common.record_argument
-@trust_option
+@common.trust_option
 @click.option(
     "--continues",
     metavar="EARLIER",
@@ -60,83 +58,94 @@ def audit_command(path: str, trust: tuple[str, ...], continues: str | None, as_j
             ]
             common.say_json({"path": path, "seals": [], "findings": findings})
         raise
-    found = audit_of(record, keys, earlier)
+    audit = audit_of(record, keys, earlier)
     if as_json:
-        common.say_json({"path": path, **asdict(found)})
+        common.say_json({"path": path, **asdict(audit)})
     else:
-        entries, count = counted(found.entries, "entry", "entries"), len(found.findings)
+        entries, count = counted(audit.entries, "entry", "entries"), len(audit.findings)
         verdict = counted(count, "finding") if count else "no findings"
         common.say(f"{common.name(path)}: {entries}, {verdict}")
-        for label, text in _lines(found, record, bool(trust)):
+        for label, text in _lines(audit, record, bool(trust)):
             common.say(f"  {label:<9} {text}")
-        if found.summaries:
+        if audit.summaries:
             common.say("Quotations are checked by their words. A summary's meaning is not checked.")
-    sys.exit(1 if found.findings else 0)
+    sys.exit(1 if audit.findings else 0)
 
 
-def _lines(found: Audit, record: Record, keyed: bool) -> Iterator[tuple[str, str]]:
-    story = _story(found, record, keyed)
-    if len(story) > _STORY:
-        yield "...", f"{len(story) - _STORY + 1:,} earlier lines; --json lists all"
-        del story[: 1 - _STORY]
-    yield from story
-    if found.earlier:
-        yield "earlier", _since(found.earlier, record)
-    for quoted in found.quotations:
-        if quoted.verdict != "flagged":  # A flagged quotation is among the findings.
-            yield (
-                "quotation",
-                f'{quoted.summary}: "{quoted.text}" {quoted.verdict}: {quoted.message}',
-            )
-    alike: dict[tuple[str, str], list[str]] = {}
-    for each in found.findings:
-        alike.setdefault((each.code, each.message), []).append(each.entry)
-    for code, message in _most_telling(list(alike)):
-        yield "FINDING", f"{some(alike.pop((code, message)), 3)}: {message} [{code}]"
-    if rest := Counter(code for (code, _), ids in alike.items() for _ in ids):
-        tally = ", ".join(f"{count:,} {code}" for code, count in rest.items())
-        yield "...", f"and {rest.total():,} more ({tally}); --json lists all"
-    for what in found.unchecked:
+def _lines(audit: Audit, record: Record, has_keys: bool) -> Iterator[tuple[str, str]]:
+    """The label and text of each line of the report."""
+    events = list(_event_lines(audit, record, has_keys))
+    if len(events) > _MAX_EVENTS:
+        yield "...", f"{len(events) - _MAX_EVENTS + 1:,} earlier lines; --json lists all"
+        del events[: 1 - _MAX_EVENTS]
+    yield from events
+    if audit.earlier:
+        yield "earlier", _continuity_text(audit.earlier, record)
+    for each in audit.quotations:
+        if each.verdict != "flagged":  # A flagged quotation is among the findings.
+            yield "quotation", f'{each.summary}: "{each.text}" {each.verdict}: {each.message}'
+    entries_by_finding: dict[tuple[str, str], list[str]] = {}
+    for finding in audit.findings:
+        entries_by_finding.setdefault((finding.code, finding.message), []).append(finding.entry)
+    shown, hidden = _findings_to_show(list(entries_by_finding)), Counter[str]()
+    for (code, message), ids in entries_by_finding.items():
+        if (code, message) in shown:
+            yield "FINDING", f"{some(ids, 3)}: {message} [{code}]"
+        else:
+            hidden[code] += len(ids)
+    if hidden:
+        counts = ", ".join(f"{count:,} {code}" for code, count in hidden.items())
+        yield "...", f"and {hidden.total():,} more ({counts}); --json lists all"
+    for what in audit.unchecked:
         yield "unchecked", what
 
 
-def _story(found: Audit, record: Record, keyed: bool) -> list[tuple[str, str]]:
-    """The seals, summaries and handoffs, in the record's order."""
-    places = {entry["id"]: place for place, entry in enumerate(record)}
-    events: list[_Event] = [*found.seals, *found.summaries, *found.handoffs]
-    events.sort(key=lambda event: places[event.id])
-    lines, alike = [], 0
-    for event, after in pairwise([*events, None]):
+def _findings_to_show(findings: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Takes findings from each code in turn, so that one code cannot push another off screen."""
+    if len(findings) <= _MAX_FINDINGS:
+        return findings
+    seen, rank = Counter[str](), {}
+    for code, message in findings:
+        seen[code] += 1
+        rank[code, message] = seen[code]
+    return sorted(findings, key=lambda finding: rank[finding])[: _MAX_FINDINGS - 1]
+
+
+def _event_lines(audit: Audit, record: Record, has_keys: bool) -> Iterator[tuple[str, str]]:
+    """The seals, summaries and handoffs, in order. A run of seals by one key shares a line."""
+    events: list[_Event] = [*audit.seals, *audit.summaries, *audit.handoffs]
+    events.sort(key=lambda event: graph_of(record).links[event.id].line)
+    skipped = 0
+    for event, following in pairwise([*events, None]):
         if isinstance(event, AuditedSeal):
-            if isinstance(after, AuditedSeal) and after.key == event.key:
-                alike += 1
+            if isinstance(following, AuditedSeal) and following.key == event.key:
+                skipped += 1
             else:
-                lines.append(("seal", _seal(event, alike, keyed)))
-                alike = 0
+                yield "seal", _seal_text(event, skipped, has_keys)
+                skipped = 0
         elif isinstance(event, AuditedHandoff):
             sender = f" from {author_label(event.sender)}" if event.sender else ""
-            told = f"{event.id}{sender} to {recipient_label(event.to)}"
-            lines.append(("handoff", told + _kept(event.kept)))
+            text = f"{event.id}{sender} to {recipient_label(event.to)}"
+            yield "handoff", text + _kept_text(event.kept)
         elif event:
-            repeated = isinstance(after, AuditedHandoff) and after.kept == event.kept
-            lines.append(("summary", _summary(event) + _kept(event.kept) * (not repeated)))
-    return lines
+            sources = counted(event.sources, "source")
+            text = f"{event.id} by {author_label(event.author)}, from {sources}"
+            if event.quotations:
+                total = counted(event.quotations, "quotation")
+                text += f"; {event.quotations_found:,} of {total} found"
+            repeated = isinstance(following, AuditedHandoff) and following.kept == event.kept
+            yield "summary", text if repeated else text + _kept_text(event.kept)
 
 
-def _seal(seal: AuditedSeal, before: int, keyed: bool) -> str:
-    ids = f"{seal.id} (and {before:,} before it)" if before else seal.id
-    standing = ", trusted" if seal.trusted else ", NOT trusted" * keyed
-    by = f"signed by {seal.signer}{standing}" if seal.signer else "not signed"
+def _seal_text(seal: AuditedSeal, skipped: int, has_keys: bool) -> str:
+    ids = f"{seal.id} (and {skipped:,} before it)" if skipped else seal.id
+    by = f"signed by {seal.signer}" if seal.signer else "not signed"
+    if seal.signer and has_keys:
+        by += ", trusted" if seal.trusted else ", NOT trusted"
     return f"{ids} covers {counted(seal.covers, 'entry', 'entries')}, {by}"
 
 
-def _summary(made: AuditedSummary) -> str:
-    told = f"{made.id} by {author_label(made.author)}, from {counted(made.sources, 'source')}"
-    quotations = f"; {made.quotations_found:,} of {counted(made.quotations, 'quotation')} found"
-    return told + quotations * bool(made.quotations)
-
-
-def _kept(kept: Kept) -> str:
+def _kept_text(kept: Kept) -> str:
     if not kept.messages:
         return ""
     whole = f"; keeps {kept.whole:,} of the person's {counted(kept.messages, 'message')} whole"
@@ -144,23 +153,9 @@ def _kept(kept: Kept) -> str:
     return whole + "".join(f", {count:,} {how}" for how, count in others.items() if count)
 
 
-def _since(earlier: Continuity, record: Record) -> str:
+def _continuity_text(earlier: Continuity, record: Record) -> str:
     shared = counted(earlier.shared, "entry", "entries")
-    told = ["continued" if earlier.continues else f"NOT continued, after {shared} in common"]
+    verdict = "continued" if earlier.continues else f"NOT continued, after {shared} in common"
     kinds = Counter(record[id]["type"] for id in earlier.added)
-    added = some([counted(count, kind) for kind, count in kinds.items()], 6)
-    told.append(f"added: {added or 'nothing'}")
-    told.append(f"redacted: {some(earlier.redacted, 5) or 'nothing'}")
-    return "; ".join(told)
-
-
-def _most_telling(findings: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Many findings of one kind must not push another kind off the screen."""
-    if len(findings) <= _FINDINGS:
-        return list(findings)
-    seen: Counter[str] = Counter()
-    turns = []
-    for place, (code, _) in enumerate(findings):
-        seen[code] += 1
-        turns.append((seen[code], place))
-    return [findings[place] for place in sorted(p for _, p in sorted(turns)[: _FINDINGS - 1])]
+    added = some([counted(count, kind) for kind, count in kinds.items()], 6) or "nothing"
+    return f"{verdict}; added: {added}; redacted: {some(earlier.redacted, 5) or 'nothing'}"

@@ -26,11 +26,12 @@ if TYPE_CHECKING:
 
 class _File(click.Path):
     def convert(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        # Under either name, a command's report must not get into the record that it writes there.
+        # Treated as `-`, so that a command's report stays out of the record that it writes there.
         return super().convert("-" if value == "/dev/stdout" else value, *args, **kwargs)
 
 
 T = TypeVar("T")
+_Command = Callable[..., Any]
 
 FILE = _File(allow_dash=True, readable=False)
 
@@ -41,9 +42,29 @@ at_option = click.option("--at", metavar="ID", help="As of this entry, and not t
 sign_option = click.option(
     "--sign-with", metavar="PRIVATE", type=FILE, help="Sign with this Ed25519 key (OpenSSH or PEM)."
 )
-out_option = click.option(
-    "-o", "--output", "out", metavar="OUT", type=FILE, required=True, help="The record to write."
+trust_option = click.option(
+    "--trust",
+    metavar="PUBLIC",
+    multiple=True,
+    help="Accept a seal by this key: an OpenSSH or PEM file, or 64 hex digits. Repeatable.",
 )
+url_option = click.option(
+    "--base-url",
+    metavar="URL",
+    help="An OpenAI-compatible server. Its key is read from OPENAI_API_KEY."
+    " [default: OPENAI_BASE_URL]",
+)
+timeout_option = click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.IntRange(1, 86_400),
+    default=600,
+    help="How long to wait in each try. [default: 600]",
+)
+
+
+def out_option(help: str, **settings: Any) -> Callable[[_Command], _Command]:
+    return click.option("-o", "--output", "out", metavar="OUT", type=FILE, help=help, **settings)
 
 
 def _known_encoding(_context: object, _option: object, name: str | None) -> str | None:
@@ -82,7 +103,7 @@ def name(path: str) -> str:
 
 @contextmanager
 def explaining(path: str) -> Iterator[None]:
-    """Where a file fails as a record because it is an original, says which format it is."""
+    """If the file fails as a record because it is an original, names its format in the error."""
     try:
         yield
     except InvalidRecord as error:
@@ -102,8 +123,8 @@ def load(path: str) -> Record:
 
 
 def load_or_import(path: str, encoding: str | None, out: str | None = None) -> Record:
-    """The same for a record or an original. `out` may be none of the files that it takes in."""
-    record = using(
+    """Reads a record or imports an original. Refuses an `out` that is one of the files read."""
+    record = with_record(
         path, lambda given: given if isinstance(given, Record) else read_compactly(given), encoding
     )
     if out not in (None, "-"):
@@ -114,19 +135,19 @@ def load_or_import(path: str, encoding: str | None, out: str | None = None) -> R
     return record
 
 
-class _Held(io.BytesIO):
-    """What standard input gave. If that is a file, its mode counts as a named one's does."""
+class _Buffered(io.BytesIO):
+    """A pipe's content. If standard input is a file, its permissions count as a named file's do."""
 
     def fileno(self) -> int:
         return sys.stdin.fileno() if self.name == name("-") else super().fileno()
 
 
-def using(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
+def with_record(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
     """Calls `use` on a record's file. If that is an original, calls it again on the import."""
     stream = None
     if path == "-" or not os.path.isfile(path):  # A pipe can be read only once.
         with click.open_file(path, "rb") as pipe:
-            stream = _Held(pipe.read())
+            stream = _Buffered(pipe.read())
         stream.name = name(path)
     try:
         with explaining(path):

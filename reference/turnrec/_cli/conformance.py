@@ -13,12 +13,7 @@ from turnrec._cli import common
 from turnrec._conformance import reports
 from turnrec._conformance.cases import LEVELS, load_cases
 from turnrec._conformance.command import Command
-from turnrec._conformance.run import (
-    Result,
-    expecting_failure,
-    read_expected_failures,
-    run_case,
-)
+from turnrec._conformance.run import Result, expecting_failure, read_expected_failures, run_case
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
 from turnrec._files.write import created
@@ -92,19 +87,19 @@ def conformance_command(
     if junit == "-":
         raise UsageError("standard output carries the report: give --junit a file")
     out = common.target(junit, force, expect_failures) if junit else None
-    seeded = {}
+    extra = {}
     with Command(command, timeout) as adapter:
         level = level or adapter.level
         if fuzz:
             from turnrec._conformance.fuzz import run_generated
 
-            seeded["seed"] = secrets.randbelow(10**9) if seed is None else seed
-            tell = partial(common.say, err=True)
-            results = run_generated(adapter, level, fuzz, seeded["seed"], Path(save), tell)
+            extra["seed"] = secrets.randbelow(10**9) if seed is None else seed
+            progress = partial(common.say, err=True)
+            results = run_generated(adapter, level, fuzz, extra["seed"], Path(save), progress)
         else:
             results = _run_stored(adapter, level, cases, only, expect_failures)
     if as_json:
-        common.say_json(reports.as_json(results, level, adapter.features) | seeded)
+        common.say_json(reports.as_json(results, level, adapter.features) | extra)
     else:
         for line in reports.as_text(results, level, adapter.features):
             common.say(line)
@@ -118,10 +113,14 @@ def conformance_command(
 
 
 def _run_stored(
-    adapter: Command, level: str, folder: str | None, only: tuple[str, ...], listed: str | None
+    adapter: Command,
+    level: str,
+    folder: str | None,
+    only: tuple[str, ...],
+    failures_file: str | None,
 ) -> list[Result]:
     cases = load_cases(folder)
-    failing = read_expected_failures(listed, cases) if listed else set()
+    failing = read_expected_failures(failures_file, cases) if failures_file else set()
     chosen = set()
     for pattern in only:
         names = {c.name for c in cases if pattern == c.rule or fnmatchcase(c.name, pattern)}

@@ -13,10 +13,10 @@ from turnrec._core.context import context as context_of
 from turnrec._core.graph import ITEMS, Graph
 from turnrec._core.text import counted
 from turnrec._files.read import Source, scan
-from turnrec._views.captions import author_label, preview, seat_label
+from turnrec._views.labels import author_label, preview
 from turnrec._views.tables import table
 
-Labels = dict[str, tuple[str, str, str]]
+Labels = dict[str, tuple[str, str, str]]  # By id: an item's role, author and preview.
 
 
 @click.command("context")
@@ -38,7 +38,7 @@ def context_command(
     Example:
       turnrec context trip.turnrec.jsonl --recipient openai/gpt-5.2
     """
-    graph, labels = _outline(path, encoding, labelled=not as_json)
+    graph, labels = _scan(path, encoding, labelled=not as_json)
     context = context_of(graph, at, recipient)
     if as_json:
         items = [
@@ -49,10 +49,10 @@ def context_command(
         return
     rows = []
     for item in context.items:
-        seat, author, text = labels[item.id]
+        role, author, text = labels[item.id]
         fidelity = f"{item.fidelity} (depth {item.depth})" if item.depth > 1 else item.fidelity
-        rows.append((item.id, seat, author, fidelity, item.standing, text))
-    _print(("ID", "SEAT", "AUTHOR", "FIDELITY", "STANDING", "TEXT"), rows)
+        rows.append((item.id, role, author, fidelity, item.standing, text))
+    _print_table(("ID", "SEAT", "AUTHOR", "FIDELITY", "STANDING", "TEXT"), rows)
     tip = f" at {context.tip}" if context.tip else ""
     common.say(counted(len(rows), "item") + tip + _tally(item.fidelity for item in context.items))
 
@@ -71,48 +71,49 @@ def lineage_command(path: str, at: str | None, encoding: str | None, as_json: bo
     Example:
       turnrec lineage next.turnrec.jsonl
     """
-    graph, labels = _outline(path, encoding, labelled=not as_json)
+    graph, labels = _scan(path, encoding, labelled=not as_json)
     turns = lineage(graph, at).turns
     if as_json:
-        common.say_json({"turns": [_report(turn) for turn in turns]})
+        common.say_json({"turns": [_fate_json(turn) for turn in turns]})
         return
     rows = []
     for turn in turns:
-        seat, author, text = labels[turn.id]
+        role, author, text = labels[turn.id]
         fate: str = turn.fate
         if turn.summaries:
             fate += f" {turn.read_by}" + (f" ({turn.summaries} deep)" if turn.summaries > 1 else "")
-        rows.append((turn.id, seat, author, fate, text))
-    _print(("ID", "SEAT", "AUTHOR", "FATE", "TEXT"), rows)
+        rows.append((turn.id, role, author, fate, text))
+    _print_table(("ID", "SEAT", "AUTHOR", "FATE", "TEXT"), rows)
     common.say(counted(len(rows), "turn") + _tally(turn.fate for turn in turns))
 
 
-def _outline(path: str, encoding: str | None, labelled: bool) -> tuple[Graph, Labels]:
-    """A record's links and, for a table, each item's seat, author and first words."""
+def _scan(path: str, encoding: str | None, labelled: bool) -> tuple[Graph, Labels]:
+    """A record's links and, for a table, each item's labels."""
 
-    def outline(source: Source) -> tuple[Graph, Labels]:
-        checker, labels = Checker(), {}
+    def scan_record(source: Source) -> tuple[Graph, Labels]:
+        checker, labels = Checker(), Labels()
         for item in scan(source, checker):
             if labelled and checker.graph.links[item["id"]].kind in ITEMS:
-                labels[item["id"]] = seat_label(item), author_label(item["author"]), preview(item)
+                role = item["role"] if item["type"] == "turn" else item["method"]
+                labels[item["id"]] = role, author_label(item["author"]), preview(item)
         common.warn_of_unknown(path, checker.unknown)
         return checker.graph, labels
 
-    return common.using(path, outline, encoding)
+    return common.with_record(path, scan_record, encoding)
 
 
-def _report(turn: Fate) -> dict[str, object]:
+def _fate_json(turn: Fate) -> dict[str, object]:
     route = {"summaries": turn.summaries, "read_by": turn.read_by} if turn.summaries else {}
     return {"id": turn.id, "fate": turn.fate, **route}
 
 
-def _print(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def _print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     if rows:
-        lines = table(heads, rows, shutil.get_terminal_size((120, 24)).columns)
+        lines = table(headings, rows, shutil.get_terminal_size((120, 24)).columns)
         click.secho(next(lines), bold=True)
         click.echo("\n".join(lines) + "\n")
 
 
-def _tally(words: Iterable[str]) -> str:
-    counts = ", ".join(f"{number:,} {word}" for word, number in Counter(words).most_common())
+def _tally(values: Iterable[str]) -> str:
+    counts = ", ".join(f"{number:,} {value}" for value, number in Counter(values).most_common())
     return f": {counts}" if counts else ""

@@ -8,18 +8,20 @@ from dataclasses import asdict
 
 import click
 
-from turnrec._cli import common
-from turnrec._cli.parquet import export_parquet
+from turnrec._cli import common, describe_os_error
+from turnrec._cli.many import files_in, record_source, with_progress
 from turnrec._convert.export import exported
-from turnrec._core.errors import UsageError
+from turnrec._core.checker import Input
+from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import inputs_behind
 from turnrec._core.text import counted
 from turnrec._files.endings import form_of
-from turnrec._files.write import created, serialise
+from turnrec._files.write import check_target, created, serialise
 from turnrec._formats import table
 from turnrec._history.vendor import raw_json
 from turnrec._render import Exported
 from turnrec._render.conversation import grouped
+from turnrec._views.parquet import TableWriter, TurnRow, turn_rows
 
 # The record itself, whole, in another stored form.
 _FORMS = ["jsonl", "yaml"]
@@ -47,15 +49,7 @@ _NAMES = [
     metavar="PROVIDER/MODEL",
     help="The model that will read it. By default, the last handoff's.",
 )
-@click.option(
-    "-o",
-    "--output",
-    "out",
-    metavar="OUT",
-    type=common.FILE,
-    default="-",
-    help="The file to write. By default, standard output.",
-)
+@common.out_option("The file to write. By default, standard output.", default="-")
 @common.encoding_option
 @common.force_option
 @common.json_option
@@ -84,7 +78,7 @@ def export_command(
     if name in (*_FORMS, "parquet") and (next is not None or recipient is not None):
         raise UsageError(f"{name} holds the record as it is, so takes no --next or --recipient")
     if name == "parquet":
-        export_parquet(paths, out, encoding, force, as_json)
+        _export_parquet(paths, out, encoding, force, as_json)
         return
     if len(paths) > 1:
         raise UsageError(f"{name} holds one record; only parquet takes several")
@@ -105,10 +99,10 @@ def export_command(
 
 
 def _encoded(result: Exported, out: str) -> Iterator[bytes]:
-    value, shown = result.value, out == "-" and sys.stdout.isatty()
+    value, on_terminal = result.value, out == "-" and sys.stdout.isatty()
     if isinstance(value, str):
         yield value.encode()
-    elif isinstance(value, dict) and (shown or os.path.splitext(out)[1].lower() == ".json"):
+    elif isinstance(value, dict) and (on_terminal or os.path.splitext(out)[1].lower() == ".json"):
         yield json.dumps(value, ensure_ascii=False, indent=2).encode() + b"\n"
     else:  # A value a line, so that several exports together are JSON Lines.
         for row in value if isinstance(value, list) else [value]:
@@ -127,3 +121,43 @@ def _report(result: Exported, name: str, out: str, as_json: bool) -> None:
         common.say(f"changed: {message}" + (f" ({where})" if ids else ""), err=True)
     for line in result.advice:
         common.say(line, err=out == "-")
+
+
+def _export_parquet(
+    paths: tuple[str, ...], out: str, encoding: str | None, force: bool, as_json: bool
+) -> None:
+    if out == "-" and sys.stdout.isatty():
+        raise UsageError("Parquet is binary; give a file with -o")
+    files, failed = files_in(paths), {}
+    target, inputs = common.target(out, force, *files), list[Input]()
+    with created(target, force, inputs) as file, TableWriter(file) as writer:
+        for path in with_progress(files, len(files), "exporting"):
+            try:
+                rows, read = _parquet_rows(path, encoding)
+            except (Error, OSError) as error:
+                failed[path] = 2 if isinstance(error, OSError) else 1
+                cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
+                common.say(f"error: {cause.splitlines()[0]}", err=True)
+            else:
+                if out != "-":
+                    check_target(out, force, read)
+                writer.extend(rows)
+                inputs += read
+        if len(failed) == len(files):
+            sys.exit(max(failed.values()))  # This leaves no file.
+    done = len(files) - len(failed)
+    if as_json:
+        report = {"format": "parquet", "path": out, "records": done, "turns": writer.count}
+        common.say_json({**report, "failed": list(failed)}, err=out == "-")
+    else:
+        left = f"; {counted(len(failed), 'file')} left out" if failed else ""
+        turns = counted(writer.count, "turn")
+        common.say(f"{out}: {turns} from {counted(done, 'record')}{left}", err=out == "-")
+    sys.exit(max(failed.values(), default=0))
+
+
+def _parquet_rows(path: str, encoding: str | None) -> tuple[list[TurnRow], tuple[Input, ...]]:
+    record_source(path)  # Raises for a folder without records.
+    # Parquet's text is UTF-8, and a file's name need not be.
+    name = os.fsencode(path).decode(errors="backslashreplace")
+    return common.with_record(path, lambda source: turn_rows(name, source), encoding)

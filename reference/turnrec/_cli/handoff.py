@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from turnrec._cli import common
-from turnrec._cli.ask import timeout_option, url_option
 from turnrec._core.errors import RecordWarning, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import counted
@@ -20,7 +19,7 @@ from turnrec._handoff.hand_off import hand_off
 from turnrec._handoff.report import HandoffReport
 from turnrec._handoff.summariser import Summarize, command
 from turnrec._handoff.target import target_for
-from turnrec._views.captions import author_label
+from turnrec._views.labels import author_label
 
 
 @click.command("handoff")
@@ -67,8 +66,8 @@ from turnrec._views.captions import author_label
     metavar="N",
     help="The summariser's own window. A longer transcript takes several calls.",
 )
-@url_option
-@timeout_option
+@common.url_option
+@common.timeout_option
 @click.option(
     "--count-with",
     metavar="TOKENIZER",
@@ -76,7 +75,7 @@ from turnrec._views.captions import author_label
 )
 @click.option("--redact-history", is_flag=True, help="Redact all that is not in the new context.")
 @common.sign_option
-@common.out_option
+@common.out_option("The record to write.", required=True)
 @common.encoding_option
 @common.force_option
 @common.json_option
@@ -141,7 +140,8 @@ def handoff_command(
         common.say(f"  {label:<9} {text}", err=err)
 
 
-def handoff_json(record: Record, done: HandoffReport) -> dict[str, object]:
+def handoff_json(record: Record, report: HandoffReport) -> dict[str, object]:
+    """The `--json` report on the handoff that ends the record."""
     handoff, seal = record[-2:]
     return {
         "handoff": handoff["id"],
@@ -149,7 +149,7 @@ def handoff_json(record: Record, done: HandoffReport) -> dict[str, object]:
         "budget": handoff["budget"],
         "pins": handoff.get("pins", []),
         "quoted": handoff.get("quoted", []),
-        **asdict(done),
+        **asdict(report),
         "seal": seal["id"],
         "digest": seal["digest"],
         "key": seal.get("key"),
@@ -157,30 +157,33 @@ def handoff_json(record: Record, done: HandoffReport) -> dict[str, object]:
 
 
 def handoff_lines(
-    record: Record, done: HandoffReport, redacted: bool, signer: str | None = None
+    record: Record, report: HandoffReport, redacted: bool, signer: str | None = None
 ) -> Iterator[tuple[str, str]]:
+    """The label and text of each line of the report on the handoff that ends the record."""
     handoff, seal = record[-2:]
     budget = handoff["budget"]
-    if done.messages:
-        kept = f"{done.messages_whole + done.messages_cut:,} of your"
-        cut = f", {done.messages_cut:,} of them cut short" if done.messages_cut else ""
-        yield "keeps", f"{kept} {counted(done.messages, 'message')}{cut or ', word for word'}"
+    if report.messages:
+        kept = f"{report.messages_whole + report.messages_cut:,} of your"
+        cut = f", {report.messages_cut:,} of them cut short" if report.messages_cut else ""
+        yield "keeps", f"{kept} {counted(report.messages, 'message')}{cut or ', word for word'}"
     used = f"{budget['used']:,} of {budget['window']:,} tokens, {budget['reserve']:,} in reserve"
     yield "uses", f"{used} ({budget['format']}, counted by {budget['counter']})"
-    carried = _tally(unchanged=done.unchanged, shortened=done.shortened, restored=done.restored)
-    yield "carried", carried + ", and a briefing" * bool(done.briefing)
+    carried = _item_counts(
+        unchanged=report.unchanged, shortened=report.shortened, restored=report.restored
+    )
+    yield "carried", f"{carried}, and a briefing" if report.briefing else carried
     if "pins" in handoff:
         yield "pinned", common.some(handoff["pins"])
     if "quoted" in handoff:
         yield "quoted", counted(len(handoff["quoted"]), "item")
-    if done.summary:
-        summary = record[done.summary]
+    if report.summary:
+        summary = record[report.summary]
         sources = counted(len(summary["sources"]), "source")
-        yield "summary", f"{done.summary}, by {author_label(summary['author'])}, from {sources}"
-    left = _tally(summarised=done.summarised, dropped=done.dropped)
-    if (earlier := done.unread - len(done.summarised) - len(done.dropped)) > 0:
+        yield "summary", f"{report.summary}, by {author_label(summary['author'])}, from {sources}"
+    left = _item_counts(summarised=report.summarised, dropped=report.dropped)
+    if (earlier := report.unread - len(report.summarised) - len(report.dropped)) > 0:
         before = f"{counted(earlier, 'turn')} that had left the context before"
-        left = f"{left}, and {before}" if done.summarised or done.dropped else before
+        left = f"{left}, and {before}" if report.summarised or report.dropped else before
     yield "left", left
     yield "history", "redacted" if redacted else "still in the file (see --redact-history)"
     if signer:
@@ -188,7 +191,7 @@ def handoff_lines(
     yield "digest", seal["digest"]
 
 
-def _tally(**groups: list[str]) -> str:
+def _item_counts(**groups: list[str]) -> str:
     if not any(groups.values()):
         return "nothing"
     counts = ", ".join(f"{len(ids):,} {name}" for name, ids in groups.items() if ids)

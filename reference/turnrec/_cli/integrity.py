@@ -15,17 +15,10 @@ from turnrec._files.keys import PrivateKey
 from turnrec._files.read import verify
 from turnrec._files.trust import own_signer
 
-trust_option = click.option(
-    "--trust",
-    metavar="PUBLIC",
-    multiple=True,
-    help="Accept a seal by this key: an OpenSSH or PEM file, or 64 hex digits. Repeatable.",
-)
-
 
 @click.command("verify")
 @common.record_argument
-@trust_option
+@common.trust_option
 @click.option("--digest", metavar="HEX", multiple=True, help="Expect this digest. Repeatable.")
 @click.option("--at", metavar="SEAL", help="Verify up to this seal, and not the last entry.")
 @click.option("--allow-redacted", is_flag=True, help="Accept a context redacted after sealing.")
@@ -51,7 +44,7 @@ def verify_command(
         raise click.UsageError("anyone can make a valid record, so give --trust or --digest.")
     try:
         with common.explaining(path):
-            found = verify(
+            verified = verify(
                 common.source(path),
                 trust=trust or None,
                 digest=digest or None,
@@ -73,26 +66,23 @@ def verify_command(
             common.say_json({"path": path, "verified": False, "problems": [], "error": cause})
         raise
     if as_json:
-        common.say_json({"path": path, "verified": True, "problems": [], **asdict(found)})
+        common.say_json({"path": path, "verified": True, "problems": [], **asdict(verified)})
         return
-    common.say(f"{path}: verified at seal {found.seal} (line {found.line})")
-    if found.key:
-        common.say(
-            f"  signed by {found.signer}" + ("" if trust else " (not checked against --trust)")
-        )
-    common.say(f"  digest    {found.digest}")
-    if found.redacted:
-        common.say(f"  redacted in the context: {common.some(found.redacted)}")
-    if found.unsealed:
-        common.say(f"  not covered: {counted(found.unsealed, 'later entry', 'later entries')}")
+    common.say(f"{path}: verified at seal {verified.seal} (line {verified.line})")
+    if verified.key:
+        unchecked = "" if trust else " (not checked against --trust)"
+        common.say(f"  signed by {verified.signer}{unchecked}")
+    common.say(f"  digest    {verified.digest}")
+    if verified.redacted:
+        common.say(f"  redacted in the context: {common.some(verified.redacted)}")
+    if verified.unsealed:
+        common.say(f"  not covered: {counted(verified.unsealed, 'later entry', 'later entries')}")
 
 
 @click.command("seal")
 @common.record_argument
 @common.sign_option
-@click.option(
-    "-o", "--output", "out", metavar="OUT", type=common.FILE, help="Write a sealed copy here."
-)
+@common.out_option("Write a sealed copy here.")
 @common.force_option
 @common.json_option
 def seal_command(
@@ -121,8 +111,9 @@ def seal_command(
         draft = Draft(common.load(path))
         entry, entries = draft.seal(key), iter(draft.entries)
         write_checked(draft.record(), target, force=force)
-    for warning in signing_warnings(entries) if key else ():
-        common.warn(warning)
+    if key:
+        for warning in signing_warnings(entries):
+            common.warn(warning)
     name, err = out or path, out == "-"
     signer = sign_with and own_signer(entry["key"], sign_with)
     if as_json:

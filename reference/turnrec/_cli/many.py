@@ -34,17 +34,18 @@ def files_in(paths: Iterable[str]) -> list[str]:
     """
     files = []
     for path in paths:
-        unread: list[OSError] = []
+        if not _is_folder(path):
+            files.append(path)
+            continue
+        errors: list[OSError] = []
         found = [
             os.path.join(folder, name)
-            for folder, _, names in (
-                os.walk(path, onerror=unread.append) if _is_folder(path) else ()
-            )
+            for folder, _, names in os.walk(path, onerror=errors.append)
             for name in names
             # macOS leaves ._NAME beside each file that it copies to a foreign disk.
             if names_a_record(name) and not name.startswith("._")
         ]
-        files += sorted(found + [error.filename for error in unread]) or [path]
+        files += sorted(found + [error.filename for error in errors]) or [path]
     return files
 
 
@@ -53,9 +54,9 @@ def _is_folder(path: str) -> bool:
 
 
 def record_source(path: str) -> str | IO[bytes]:
-    """What to read for one of `files_in`."""
+    """What to read for a path from `files_in`. Raises OSError for a folder."""
     if _is_folder(path):
-        os.listdir(path)
+        os.listdir(path)  # Raises if the folder is unreadable.
         raise OSError(errno.ENOENT, "holds no file named *.turnrec.jsonl or *.turnrec.yaml", path)
     return common.source(path)
 

@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from turnrec._cli import common
-from turnrec._cli.ask import timeout_option, url_option
 from turnrec._cli.many import progress_bar
 from turnrec._core.text import counted
 from turnrec._live import require
@@ -43,7 +42,7 @@ def probe_command() -> None:
 
 
 @click.command
-@url_option
+@common.url_option
 @click.option("--model", metavar="MODEL", required=True, help="The server's name for it.")
 @click.option(
     "--items", metavar="N", type=click.IntRange(1), default=60, help="Tasks to run. [default: 60]"
@@ -62,7 +61,7 @@ def probe_command() -> None:
     default=0,
     help="Further room in each reply, for a model that thinks before it answers.",
 )
-@timeout_option
+@common.timeout_option
 @click.option(
     "-o",
     "--output",
@@ -74,22 +73,23 @@ def probe_command() -> None:
 )
 @common.json_option
 def _run(
-    base_url: str | None, timeout: int, items: int, folder: Path, as_json: bool, **chosen: Any
+    base_url: str | None, timeout: int, items: int, folder: Path, as_json: bool, **options: Any
 ) -> None:
     require("openai", "scipy", "matplotlib")
     from importlib.metadata import version
 
     from turnrec._live.client import Server
     from turnrec._live.probes.run import PROBES, run
-    from turnrec._live.probes.trials import Settings
+    from turnrec._live.probes.trials import ProbeSettings
 
     name = str(click.get_current_context().command.name)
-    settings = Settings(name, **chosen, version=version("turnrec"))
+    settings = ProbeSettings(name, **options, version=version("turnrec"))
     trials = run(folder, Server(base_url, timeout), settings, items)
     _progress(name, trials, items * len(PROBES[name].arms))
     _report(folder, as_json)
 
 
+# The probes share `_run`'s options and code, and differ in name and help.
 for _name, _question in _PROBES.items():
     _help = _HELP.format(name=_name, question=_question)
     probe_command.add_command(click.Command(_name, None, _run.callback, _run.params, _help))
@@ -110,7 +110,7 @@ def report_command(folder: Path, as_json: bool) -> None:
 
 
 def _progress(name: str, trials: Iterator[None], total: int) -> None:
-    """A run takes hours, so a log gets the bar too, though less often."""
+    """Runs the trials with a progress bar. A run takes hours, so a log gets the bar too."""
     pause = 0.1 if sys.stderr.isatty() else 10
     bar = progress_bar(name, total, unit="trial", leave=True, mininterval=pause)
     done = 0
@@ -127,11 +127,10 @@ def _progress(name: str, trials: Iterator[None], total: int) -> None:
 
 
 def _report(folder: Path, as_json: bool) -> None:
-    from turnrec._live.probes.plots import plot
-    from turnrec._live.probes.report import report
+    from turnrec._live.probes.report import plot, report
 
-    found, picture = report(folder), folder / "plot.png"
-    plot(found, picture)
+    found, plot_path = report(folder), folder / "plot.png"
+    plot(found, plot_path)
     if len(found["answered_by"]) > 1:
         common.warn(f"several models answered: {common.some(found['answered_by'])}")
     unparsable = sum(arm["unparsable"] for arm in found["arms"])
@@ -139,15 +138,15 @@ def _report(folder: Path, as_json: bool) -> None:
     if (unparsable + failed) * 2 > sum(arm["answers"] for arm in found["arms"]) + failed:
         common.warn("most replies are empty or unparsable; a thinking model needs --extra-tokens")
     if as_json:
-        common.say_json({**found, "plot": str(picture)})
+        common.say_json({**found, "plot": str(plot_path)})
         return
     for line in _lines(found):
         common.say(line)
-    common.say(f"Plot: {picture}")
+    common.say(f"Plot: {plot_path}")
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
-    def shown(value: float | None, form: str, scale: int = 100) -> str:
+    def number(value: float | None, form: str, scale: int = 100) -> str:
         return "-" if value is None else format(value * scale, form)
 
     model = ", ".join(report["answered_by"]) or report["model"]
@@ -157,28 +156,28 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     arms = [
         [
             arm["name"],
-            *(shown(mean, ".0f") for mean in arm["means"].values()),
-            shown(arm["tokens"], ",.0f", 1),
+            *(number(mean, ".0f") for mean in arm["means"].values()),
+            number(arm["tokens"], ",.0f", 1),
             f"{arm['unparsable']} of {arm['answers']}",
             ", ".join(f"{count} {why}" for why, count in arm["failed"].items()) or "0",
         ]
         for arm in report["arms"]
     ]
-    yield from table(["arm", *measures, "tokens", "unparsable", "failed"], arms, figures=True)
+    yield from table(["arm", *measures, "tokens", "unparsable", "failed"], arms, numeric=True)
     yield ""
     contrasts = [
         [
             each["name"],
             str(each["pairs"]),
-            shown(each["difference"], "+z.1f"),
-            f"{shown(each['low'], '+z.1f')} to {shown(each['high'], '+z.1f')}",
+            number(each["difference"], "+z.1f"),
+            f"{number(each['low'], '+z.1f')} to {number(each['high'], '+z.1f')}",
             "<0.001" if each["p"] < 0.001 else f"{each['p']:.3f}",
             each["verdict"],
         ]
         for each in report["contrasts"]
     ]
-    heads = ["contrast", "pairs", "points", "95% interval", "p", "verdict"]
-    yield from table(heads, contrasts, figures=True)
+    headings = ["contrast", "pairs", "points", "95% interval", "p", "verdict"]
+    yield from table(headings, contrasts, numeric=True)
     yield ""
     yield f'The main contrast is "{report["main"]}". Each p is corrected by Holm\'s method.'
     if report["not_measured"]:

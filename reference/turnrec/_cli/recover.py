@@ -12,7 +12,7 @@ from turnrec._history.parts import without
 
 @click.command("recover")
 @common.record_argument
-@common.out_option
+@common.out_option("The record to write.", required=True)
 @common.force_option
 @common.json_option
 def recover_command(path: str, out: str, force: bool, as_json: bool) -> None:
@@ -27,20 +27,20 @@ def recover_command(path: str, out: str, force: bool, as_json: bool) -> None:
     """
     target, err = common.target(out, force, path), out == "-"
     with common.explaining(path):
-        _, done = recovery(common.source(path), target, force)
-    for warning in done.warnings:
+        _, report = recovery(common.source(path), target, force)
+    for warning in report.warnings:
         common.warn(warning)
     if as_json:
-        common.say_json({"path": out, **without(asdict(done), "warnings")}, err=err)
+        common.say_json({"path": out, **without(asdict(report), "warnings")}, err=err)
         return
-    kept = counted(done.kept, "entry", "entries")
-    if done.damage is None:
+    kept = counted(report.kept, "entry", "entries")
+    if report.damage is None:
         common.say(f"{out}: nothing was damaged, so this is a copy of all {kept}", err=err)
         return
-    common.say(f"damage: {done.damage.describe(path)}", err=True)
-    if done.unreadable:
-        common.say(f"lost: all or part of {counted(done.unreadable, 'line')}", err=True)
+    common.say(f"damage: {report.damage.describe(path)}", err=True)
+    if report.unreadable:
+        common.say(f"lost: all or part of {counted(report.unreadable, 'line')}", err=True)
     common.say(f"{out}: kept {kept}, and added a note of the loss", err=err)
-    if done.rest:
-        later = counted(done.moved, "later entry", "later entries")
-        common.say(f"{done.rest}: {later}, behind a gap")
+    if report.rest:
+        later = counted(report.moved, "later entry", "later entries")
+        common.say(f"{report.rest}: {later}, behind a gap")

@@ -1,21 +1,23 @@
-"""`turnrec show`."""
+"""`turnrec show` and `turnrec search`."""
 
 import os
+from dataclasses import asdict
 
 import click
 
-from turnrec._audit.audit import audit_of
 from turnrec._cli import common
-from turnrec._cli.integrity import trust_option
-from turnrec._cli.search import everything_option
 from turnrec._core.record import inputs_behind
-from turnrec._core.text import counted
+from turnrec._core.text import counted, printable
 from turnrec._files.trust import Trust
-from turnrec._files.write import created
-from turnrec._views.outline import outline
-from turnrec._views.page import page
-from turnrec._views.recall import show
-from turnrec._views.transcript import transcript
+from turnrec._render.wording import quotation
+from turnrec._views.labels import author_label
+from turnrec._views.recall import DATA_WARNING, search, show
+
+_everything_option = click.option(
+    "--everything",
+    is_flag=True,
+    help="Include what was trimmed, edited or rewound, sub-agents' threads and reasoning.",
+)
 
 
 @click.command("show")
@@ -24,9 +26,9 @@ from turnrec._views.transcript import transcript
 @click.option(
     "--page", "number", metavar="N", type=int, help="Which page of those entries to print."
 )
-@everything_option
+@_everything_option
 @click.option("--html", "out", metavar="OUT", type=common.FILE, help="Write one web page instead.")
-@trust_option
+@common.trust_option
 @common.encoding_option
 @common.force_option
 def show_command(
@@ -60,17 +62,62 @@ def show_command(
         record = common.load_or_import(path, encoding)
         click.echo(show(record, ids, page=1 if number is None else number, everything=everything))
         return
+    # A model may search and show entries many times, and should not wait for these imports.
+    from turnrec._audit.audit import audit_of
+    from turnrec._files.write import created
+    from turnrec._views.outline import outline
+    from turnrec._views.page import page
+    from turnrec._views.transcript import transcript
+
     keys = Trust(trust) if trust else None
     target = None if out is None else common.target(out, force, path)
     record = common.load_or_import(path, encoding, out)
     view = outline(record, os.path.basename(common.name(path)))
     if target is None:
-        lines = (click.style(line, bold=True) if bold else line for line, bold in transcript(view))
-        click.echo("\n".join(lines))
+        click.echo("\n".join(transcript(view)))
         return
     audit = audit_of(record, keys)
     with created(target, force, inputs_behind(record)) as file:
-        file.write(page(view, audit, keyed=bool(trust)))
+        file.write(page(view, audit, has_keys=bool(trust)))
     if out != "-":
         found = f", with {counted(len(audit.findings), 'finding')}" if audit.findings else ""
         common.say(f"wrote {out}{found}")
+
+
+@click.command("search")
+@common.record_argument
+@click.argument("text")
+@click.option(
+    "--limit", metavar="N", type=click.IntRange(1), default=10, help="The most hits. [default: 10]"
+)
+@_everything_option
+@common.encoding_option
+@common.json_option
+def search_command(
+    path: str, text: str, limit: int, everything: bool, encoding: str | None, as_json: bool
+) -> None:
+    """Find turns that hold a text, newest first.
+
+    Case is ignored. If no turn holds the text as it stands, those that hold all its words are
+    listed. `turnrec show RECORD ID` prints a hit whole. RECORD may be an original.
+
+    \b
+    Example:
+      turnrec search next.turnrec.jsonl "night train"
+    """
+    record = common.load_or_import(path, encoding)
+    hits = search(record, text, limit=limit + 1, everything=everything)
+    hits, more = hits[:limit], len(hits) > limit
+    if as_json:
+        common.say_json({"hits": [asdict(hit) for hit in hits], "more": more})
+        return
+    if hits:
+        common.say(DATA_WARNING)
+    for hit in hits:
+        author = author_label(hit.author)
+        attributes = {"id": hit.id, "seat": hit.role, "author": author, "fate": hit.fate}
+        if hit.failed:
+            attributes["call"] = "failed"
+        click.echo(quotation(printable(hit.snippet), **attributes))
+    advice = " There are more: raise --limit." if more else ""
+    common.say(f"{counted(len(hits), 'hit')}.{advice}")

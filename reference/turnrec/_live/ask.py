@@ -19,41 +19,43 @@ _UNCHANGED = "nothing was appended"
 
 
 @dataclass(frozen=True)
-class Asked:
+class AskResult:
     question: Entry
-    # In the order of the models. The first is the tip.
-    replies: list[Entry]
+    replies: list[Entry]  # In the order of the models. The first is the tip.
     changes: list[Change]
     warnings: list[str]
 
 
-def ask(path: str, text: str, server: Server, models: Sequence[str], limit: int | None) -> Asked:
+def ask(
+    path: str, text: str, server: Server, models: Sequence[str], limit: int | None
+) -> AskResult:
     """Appends the question and every reply, or nothing. A missing record is started."""
     if server.holds_key(text):
         raise UsageError("the question holds the key, which must not reach a record")
     header: Entry = {**new_header(), "time": now()}
     with ExitStack() as stack:
         # Whatever keeps the file from taking the replies should show before they are paid for.
-        log = stack.enter_context(closing(Appender(path))) if _exists(path) else None
-        read = log.record() if log else Record([header])
-        question: Entry = {"type": "turn", "parent": read.tip, "time": now(), "role": "user"}
+        appender = stack.enter_context(closing(Appender(path))) if _has_content(path) else None
+        before = appender.record() if appender else Record([header])
+        question: Entry = {"type": "turn", "parent": before.tip, "time": now(), "role": "user"}
         question |= {"author": {"kind": "human"}, "origin": "supplied", "parts": [text_part(text)]}
-        requests = [request_for(read, model, text) for model in models]
+        requests = [request_for(before, model, text) for model in models]
         settings = {"max_tokens": limit} if limit else {}
         # The lock is not held meanwhile: other writers would wait for as long as the models take.
         replies = [
             _reply(server, model, request | settings)
             for model, request in zip(models, requests, strict=True)
         ]
-        log = log or stack.enter_context(closing(Appender(path, header)))
-        with log.locked():
-            warnings = _warnings(read, log.record())
-            question, *turns = _append(log, question, replies)
+        appender = appender or stack.enter_context(closing(Appender(path, header)))
+        with appender.locked():
+            warnings = _warnings(before, appender.record())
+            question, *turns = _append(appender, question, replies)
     changes = dict.fromkeys(change for request in requests for change in request.changes)
-    return Asked(question, turns, list(changes), warnings)
+    return AskResult(question, turns, list(changes), warnings)
 
 
-def _exists(path: str) -> bool:
+def _has_content(path: str) -> bool:
+    """False if the record is yet to be started. Raises UsageError if it could not be written."""
     if os.path.isfile(path):
         return os.path.getsize(path) > 0
     refuse_packed(path)
@@ -80,26 +82,28 @@ def _reply(server: Server, model: str, request: dict[str, object]) -> Reply:
     return reply
 
 
-def _warnings(read: Record, current: Record) -> list[str]:
-    if read.tip and current[: len(read)] != read[:]:
+def _warnings(before: Record, current: Record) -> list[str]:
+    if before.tip and current[: len(before)] != before[:]:
         raise Error(f"the record was rewritten while the model answered\n{_UNCHANGED}")
-    if current.tip != read.tip:
+    if current.tip != before.tip:
         return [f"the record went on to {current.tip} meanwhile; that is now on another branch"]
     if "signature" in current[-1]:
         return ["the record ended on a signed seal, which does not cover the new turns"]
     return []
 
 
-def _append(log: Appender, question: Entry, replies: list[Reply]) -> list[Entry]:
-    size = os.path.getsize(log.path)
+def _append(appender: Appender, question: Entry, replies: list[Reply]) -> list[Entry]:
+    size = os.path.getsize(appender.path)
     try:
-        question = log.append(question)
+        question = appender.append(question)
 
         def sibling(turn: Entry) -> Entry:
-            return log.append({**turn, "parent": question["id"]})
+            return appender.append({**turn, "parent": question["id"]})
 
-        turns = [append_reply([reply.turn], log.record, sibling) for reply in reversed(replies)]
+        turns = [
+            append_reply([reply.turn], appender.record, sibling) for reply in reversed(replies)
+        ]
     except BaseException:
-        os.truncate(log.path, size)  # The lock is still held, so these bytes are all ours.
+        os.truncate(appender.path, size)  # The lock is still held, so these bytes are all ours.
         raise
     return [question, *reversed(turns)]

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
@@ -11,10 +11,12 @@ from urllib.parse import parse_qsl, urlsplit
 from turnrec._convert.replies import read_reply
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
+from turnrec._core.text import quote
 from turnrec._core.types import Author, Entry
 from turnrec._formats import openai_chat, table
 from turnrec._handoff.summariser import Summary
-from turnrec._live import outcomes, require
+from turnrec._history.vendor import data_of
+from turnrec._live import require
 from turnrec._render import select
 from turnrec._render.requests import Request
 
@@ -28,6 +30,18 @@ _SHORTEST_SECRET = 12
 _OPENAI, _OPENAI_KEYS = "https://api.openai.com/v1", ("sk-proj-", "sk-svcacct-", "sk-admin-")
 # Settings that some models refuse, each with its other name if it has one.
 _OPTIONAL = {"max_tokens": "max_completion_tokens", "temperature": None, "logprobs": None}
+# Servers have many words for a reply that failed, so only those for a whole one are listed.
+_FINISHED = ("stop", "stop_sequence", "end_turn", "eos", "eos_token", "tool_calls", "function_call")
+_OVERFLOW = re.compile(
+    r"(?i)context[ _](length|size|window)|(prompt|input) (is )?too long"
+    r"|(input|prompt) token count.{0,40} exceeds|maximum (allowed )?(prompt|input) length"
+    r"|prompt exceeds max|exceeded model token limit|range of input length"
+    r"|tokens in request more than|reduce the length of the messages"
+)
+_UNSUPPORTED = re.compile(
+    r"(?i)unsupported|not (\w+ )?(support|allow|permit|enable|available)|n't support"
+    r"|unknown|unrecognized|deprecated|only \S+ is allowed"
+)
 
 
 class Overflow(Error):
@@ -36,10 +50,8 @@ class Overflow(Error):
 
 @dataclass(frozen=True)
 class Reply:
-    # The request as the server took it.
-    request: dict[str, Any]
-    # For `append_reply`.
-    turn: Entry
+    request: dict[str, Any]  # As the server accepted it.
+    turn: Entry  # Not yet appended to a record.
     logprobs: Any
 
     @property
@@ -69,14 +81,14 @@ class Server:
         self._key = os.environ.get(KEY, "").strip()
         if not re.fullmatch("[!-~]*", self._key):
             raise UsageError(f"{KEY} holds a space or a character that no key has")
-        self._withholds_key = bool(self._key) and not _may_have(self._key, url)
+        self._withholds_key = bool(self._key) and not _key_belongs_to(self._key, url)
         require("openai")
         import openai
 
         class Client(openai.OpenAI):
             @property
             def default_headers(self) -> dict[str, str | openai.Omit]:
-                """Without those that the SDK takes from the environment, which are OpenAI's."""
+                """Leaves out the headers that the SDK takes from the environment for OpenAI."""
                 kind = "application/json"
                 return {"Accept": kind, "Content-Type": kind, "User-Agent": self.user_agent}
 
@@ -122,11 +134,12 @@ class Server:
         return Reply(request, turn, first.get("logprobs") if isinstance(first, dict) else None)
 
     def _post(self, model: str, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], bytes]:
+        """The accepted request and the reply's body. Retries without settings that are refused."""
         import openai
 
         refused = self._refused.setdefault(model, set())
         while True:
-            request = _without({"model": model, **arguments}, refused)
+            request = _without_refused({"model": model, **arguments}, refused)
             try:
                 response = self._client.chat.completions.with_raw_response.create(**request)
                 return request, response.http_response.content
@@ -136,34 +149,34 @@ class Server:
             except openai.APIConnectionError as error:
                 raise self._error(model, f"no connection ({error.__cause__ or error})") from None
             except openai.APIStatusError as error:
-                named = outcomes.unsupported(_OPTIONAL.keys() & request.keys(), error.body)
-                mendable = error.status_code in (400, 403, 422) and named
-                if not mendable or outcomes.is_overflow(error.body):
-                    raise self._refusal(model, error) from None
-                refused |= named
+                unsupported = _unsupported(_OPTIONAL.keys() & request.keys(), error.body)
+                can_retry = error.status_code in (400, 403, 422) and unsupported
+                if not can_retry or _is_overflow(error.body):
+                    raise self._status_error(model, error) from None
+                refused |= unsupported
 
-    def _refusal(self, model: str, error: "openai.APIStatusError") -> Error:
+    def _status_error(self, model: str, error: "openai.APIStatusError") -> Error:
         status, body = error.status_code, error.body
         if status in (401, 403) and self._withholds_key:
             advice = f"to send it here, name this server in {URL}"
             return self._error(model, f"status {status}: {KEY} is for another server; {advice}")
         if status == 401:  # Such a message tends to quote a piece of the key.
             return self._error(model, f"status 401: set {KEY} to a key that this server takes")
-        said = str(body.get("message", body) if isinstance(body, dict) else body or "no reason")
-        failure = self._error(model, f"status {status}: {said}")
-        overflow = status == 413 or (status != 429 and outcomes.is_overflow(body))
+        reason = str(body.get("message", body) if isinstance(body, dict) else body or "no reason")
+        failure = self._error(model, f"status {status}: {reason}")
+        overflow = status == 413 or (status != 429 and _is_overflow(body))
         return Overflow(str(failure)) if overflow else failure
 
     def _error(self, model: str, cause: str) -> Error:
         if self._key:
-            edge = "" if len(self._key) >= _SHORTEST_SECRET else r"\b"
-            cause = re.sub(edge + re.escape(self._key) + edge, "[key]", cause)
+            boundary = "" if len(self._key) >= _SHORTEST_SECRET else r"\b"
+            cause = re.sub(boundary + re.escape(self._key) + boundary, "[key]", cause)
         return Error(f"{model} at {self.name}: {' '.join(cause.split())[:400]}")
 
     def summary(self, model: str, prompt: str) -> Summary:
         """A summariser for `hand_off`."""
         reply = self.complete(model, {"messages": [{"role": "user", "content": prompt}]})
-        if cause := outcomes.shortfall(reply.turn):
+        if cause := why_incomplete(reply.turn):
             raise self._error(model, f"the summary {cause}")
         return Summary(reply.text, reply.turn["author"], reply.turn.get("usage"))
 
@@ -179,13 +192,13 @@ def _host(url: str) -> str:
     raise UsageError("the base URL must look like http://127.0.0.1:8080/v1")
 
 
-def _may_have(key: str, url: str) -> bool:
+def _key_belongs_to(key: str, url: str) -> bool:
     """False if the environment, or the key's own form, shows that it is another server's."""
     owner = os.environ.get(URL) or (_OPENAI if key.startswith(_OPENAI_KEYS) else url)
     return owner.lower().split("/")[:3] == url.lower().split("/")[:3]  # The scheme and the host.
 
 
-def _without(request: dict[str, Any], refused: set[str]) -> dict[str, Any]:
+def _without_refused(request: dict[str, Any], refused: set[str]) -> dict[str, Any]:
     for name in refused & request.keys():
         value = request.pop(name)
         if other := _OPTIONAL[name]:
@@ -193,3 +206,44 @@ def _without(request: dict[str, Any], refused: set[str]) -> dict[str, Any]:
     if "logprobs" not in request:
         request.pop("top_logprobs", None)
     return request
+
+
+def why_incomplete(turn: Entry) -> str | None:
+    """Why a reply is not a whole answer, as a phrase such as "is a refusal". None if it is."""
+    vendor_data = map(data_of, turn["parts"])
+    if any("refusal" in (data.get("field"), data.get("type")) for data in vendor_data):
+        return "is a refusal"
+    if "stop" not in turn:
+        return "may be unfinished: the server gave no `finish_reason`"
+    if turn["stop"] == "length":
+        return "was cut off at the limit on tokens"
+    if turn["stop"].lower() not in _FINISHED:
+        return f"is not known to be finished: it stopped for {quote(turn['stop'])}"
+    return None
+
+
+def _is_overflow(error: object) -> bool:
+    """Whether an error's body says that the request does not fit the model's window."""
+    return any(map(_OVERFLOW.search, _error_texts(error)))
+
+
+def _unsupported(settings: Iterable[str], error: object) -> set[str]:
+    """The settings that an error's body says the model lacks. A mention alone does not say so."""
+    sentences = [each for reason in _error_texts(error) for each in re.split(r"\.\s", reason)]
+    refusals = " ".join(filter(_UNSUPPORTED.search, sentences))
+    # Followed by its value, the name is in a copy of the request.
+    return {s for s in settings if re.search(rf"""(?i){s}\b(?!['"]: ?(\d|true))""", refusals)}
+
+
+def _error_texts(error: object) -> Iterator[str]:
+    """The texts in an error's body, without the members in which it echoes the request."""
+    if isinstance(error, str):
+        yield error
+    elif isinstance(error, list):
+        for each in error:
+            yield from _error_texts(each)
+    elif isinstance(error, dict):
+        if "msg" in error:  # One of pydantic's findings.
+            yield f"{error.get('loc', '')} {error['msg']}"
+        for name in ("error", "errors", "message", "detail", "code", "type", "metadata", "raw"):
+            yield from _error_texts(error.get(name))

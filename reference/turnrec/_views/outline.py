@@ -2,61 +2,56 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NotRequired, TypedDict
 
+from turnrec._audit.audit import entries_after
 from turnrec._core.anchors import last_seals, redacted_since
 from turnrec._core.graph import NODES, Graph, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.signatures import fingerprint
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Budget, Entry
-from turnrec._views.captions import author_label
-from turnrec._views.pieces import call_piece, gist
-from turnrec._views.remains import absent_subagents, listed_by
-from turnrec._views.rows import ViewRow, recipient_label, rows_of
+from turnrec._history.marks import is_import_note
+from turnrec._import.agents import DEEP_SUBAGENT, NO_SUBAGENT, UNREAD_SUBAGENT
+from turnrec._views.labels import author_label, recipient_label
+from turnrec._views.parts import call_view, one_line
+from turnrec._views.rows import ViewRow, briefing_sources, rows_of
 
-_CUTS = "Replacements"
+_REPLACEMENTS = "Replacements"
 
 
-class Side(TypedDict):
+class Branch(TypedDict):
     """Nodes off the path that follow one another: a branch, a thread, or replacements."""
 
     label: str
     ids: list[str]
-    # The call that started a thread.
-    started: NotRequired[str]
+    started_by: NotRequired[str]  # Describes the call that started a thread.
 
 
-class Window(TypedDict):
+class WindowView(TypedDict):
     handoff: str
     budget: Budget
-    # Whether the context is still the one that was counted.
-    current: bool
+    current: bool  # Whether the context is still the one that was counted.
 
 
 class Outline(TypedDict):
     title: str
-    # What to know about the record as a whole.
-    facts: list[str]
-    # What the seals cover. The page has an audit in its place.
-    sealing: list[str]
-    # Where the turns' fates alone would give a wrong idea of what the next model knows.
-    caveats: list[str]
-    # A briefing that is read has lists, and does not say which turns they are from.
-    unsourced_lists: bool
+    facts: list[str]  # Counts of the record's summaries, handoffs, branches and so on.
+    sealing: list[str]  # What the seals cover. The page shows an audit instead.
+    caveats: list[str]  # Where the fates alone give a wrong idea of what the next model knows.
+    unsourced_briefing: bool  # A briefing in the context quotes turns without naming them.
     rows: list[ViewRow]
-    history: list[str | Side]
+    history: list[str | Branch]
     context: list[str]
-    # The turns that have a lineage.
-    turns: list[str]
-    # The model that has taken over, and the one whose turns are `own`.
-    successor: str | None
-    recipient: str | None
-    window: Window | None
+    turns: list[str]  # The turns that have a lineage.
+    successor: str | None  # The model that took over at the last handoff.
+    recipient: str | None  # The model whose turns are `own`.
+    window: WindowView | None
 
 
 def outline(record: Record, name: str) -> Outline:
-    """`name` heads a record that has no title."""
+    """All that the transcript and the page show. `name` is the title if the record has none."""
     rows, path = rows_of(record), record.path()
     history = _history(record, rows)
     handoff = recipient = None
@@ -66,7 +61,7 @@ def outline(record: Record, name: str) -> Outline:
         elif node["type"] == "turn" and node["origin"] == "generated":
             recipient = printable(author_label(node["author"]))
     context = [item.id for item in record.context().items]
-    window: Window | None = None
+    window: WindowView | None = None
     if handoff and "budget" in handoff:
         current = handoff["context"] == context
         window = {"handoff": handoff["id"], "budget": handoff["budget"], "current": current}
@@ -74,12 +69,13 @@ def outline(record: Record, name: str) -> Outline:
     successor = (recipient or named) if handoff else None
     title = record[0].get("meta", {}).get("title")
     return {
-        "title": (isinstance(title, str) and gist(title)) or printable(name),
+        "title": (isinstance(title, str) and one_line(title)) or printable(name),
         "facts": list(_facts(record, rows, history)),
         "sealing": list(_sealing(graph_of(record))),
-        "caveats": list(_caveats([rows[id] for id in context], rows, absent_subagents(record))),
-        "unsourced_lists": any(
-            "briefing" in rows[id] and listed_by(record, record[id]) is None for id in context
+        "caveats": list(_caveats([rows[id] for id in context], rows, _lost_subagents(record))),
+        "unsourced_briefing": any(
+            "briefing" in rows[id] and briefing_sources(record, record[id]) is None
+            for id in context
         ),
         "rows": list(rows.values()),
         "history": history,
@@ -91,7 +87,7 @@ def outline(record: Record, name: str) -> Outline:
     }
 
 
-def _facts(record: Record, rows: dict[str, ViewRow], history: list[str | Side]) -> Iterator[str]:
+def _facts(record: Record, rows: dict[str, ViewRow], history: list[str | Branch]) -> Iterator[str]:
     kinds = Counter(row["kind"] for row in rows.values())
     links = graph_of(record).links.values()
     threads = len({link.thread for link in links if link.thread})
@@ -112,10 +108,10 @@ def _facts(record: Record, rows: dict[str, ViewRow], history: list[str | Side]) 
 def _sealing(graph: Graph) -> Iterator[str]:
     if not (seals := last_seals(graph)):
         yield "not sealed"
-    # Each is said with what it leaves uncovered: anyone can append to a signed record.
+    # Anyone can append to a signed record, so each seal is given with what it does not cover.
     for key, seal in seals.items():
         fact = f"signed by {fingerprint(key)}" if key else "sealed, not signed"
-        if after := sum(link.line > seal.line for link in graph.links.values()):
+        if after := len(entries_after(graph, seal)):
             fact += f", but for the last {counted(after, 'entry', 'entries')}"
         if since := len(redacted_since(seal)):
             fact += f", with {counted(since, 'item')} redacted after {'signing' if key else 'that'}"
@@ -132,22 +128,39 @@ def _caveats(items: list[ViewRow], rows: dict[str, ViewRow], subagents: int) -> 
     for item in items:
         if item["depth"] and "redacted" in item:
             yield f"The summary {item['id']} is redacted."
-        elif item["depth"] and not any(piece["kind"] == "text" for piece in item["pieces"]):
+        elif item["depth"] and not any(part["kind"] == "text" for part in item["parts"]):
             yield f"The summary {item['id']} has no readable text."
     read = (row for row in rows.values() if "standing" in row or "into" in row)
-    if vague := [row["id"] for row in read if row.get("sources") == []]:
-        yield f"The summary {vague[-1]} lists no sources, so what it tells of is not known."
+    if unsourced := [row["id"] for row in read if row.get("sources") == []]:
+        yield f"The summary {unsourced[-1]} lists no sources, so what it tells of is not known."
 
 
-def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Side]:
-    """Sides follow the entry that they start from. They are never nested, however deep they go."""
+def _lost_subagents(record: Record) -> int:
+    """How many sub-agents the record's imports counted as lost."""
+    # A log that was imported again, after it had grown, counts them all again.
+    metas = (note.get("meta", {}) for note in filter(is_import_note, record))
+    losses = {str(m.get("file")): m["losses"] for m in metas if isinstance(m.get("losses"), list)}
+    kinds = (NO_SUBAGENT, UNREAD_SUBAGENT, DEEP_SUBAGENT)
+    counts = (
+        loss.get("count")
+        for loss in chain.from_iterable(losses.values())
+        if isinstance(loss, dict) and loss.get("kind") in kinds
+    )
+    return sum(count for count in counts if type(count) is int and count > 0)
+
+
+def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Branch]:
+    """The path's ids, with each branch after the entry that it starts from. Branches never nest.
+
+    This also adds to each branch's first row the links to where it starts.
+    """
     links = graph_of(record).links
     on_path = {node["id"] for node in record.path()}
     # Off the path, a node is continued by its latest child in the same thread.
-    heirs = {n.parent: n for n in links.values() if _continues(n) and n.id not in on_path}
+    last_child = {n.parent: n for n in links.values() if _continues(n) and n.id not in on_path}
     main: list[str] = []
-    sides: dict[Link, Side] = {}
-    after: defaultdict[str | None, list[Side]] = defaultdict(list)
+    branch_of: dict[Link, Branch] = {}
+    branches_after: defaultdict[str | None, list[Branch]] = defaultdict(list)
     callers: dict[str, str] = {}
     for id in rows:
         link, parent = links[id], links[id].parent
@@ -155,46 +168,49 @@ def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Side]:
             callers.setdefault(call, id)
         if id in on_path or link.kind not in NODES:
             main.append(id)
-        elif parent in sides and heirs.get(parent) is link:
-            sides[link] = sides[parent]
-            sides[link]["ids"].append(id)
+        elif parent in branch_of and last_child.get(parent) is link:
+            branch = branch_of[link] = branch_of[parent]
+            branch["ids"].append(id)
+            if branch["label"] == _REPLACEMENTS and not link.replaces:
+                branch["label"] = _branch_label(links[branch["ids"][0]])
         else:
+            branch = branch_of[link] = {"label": _label(link), "ids": [id]}
             caller = callers.get(record[id].get("spawned_by", "")) if link.kind == "turn" else None
-            starts = {"spawned by": caller, "follows": parent.id if parent else None}
-            rows[id].setdefault("links", []).extend((w, to) for w, to in starts.items() if to)
-            sides[link] = {"label": _side_label(link), "ids": [id]}
             if caller:
-                sides[link]["started"] = _started(record[caller], record[id]["spawned_by"])
+                rows[id]["links"].append(("spawned by", caller))
+                branch["started_by"] = _started_by(record[caller], record[id]["spawned_by"])
+            if parent:
+                rows[id]["links"].append(("follows", parent.id))
             # A handoff writes its cuts beside the path. They belong where they were written.
-            anchor = None if link.replaces else caller or starts["follows"]
-            after[anchor or (main[-1] if main else None)].append(sides[link])
-        if link in sides and sides[link]["label"] == _CUTS and not link.replaces:
-            sides[link]["label"] = _branch_label(links[sides[link]["ids"][0]])
-    history: list[str | Side] = []
-    pending: list[str | Side] = [*reversed(main), *reversed(after[None])]
+            start = None if link.replaces else caller or (parent and parent.id)
+            branches_after[start or (main[-1] if main else None)].append(branch)
+    history: list[str | Branch] = []
+    pending: list[str | Branch] = [*reversed(main), *reversed(branches_after[None])]
     while pending:
         history.append(block := pending.pop())
         for id in reversed([block] if isinstance(block, str) else block["ids"]):
-            pending += reversed(after.get(id, ()))
+            pending += reversed(branches_after.get(id, ()))
     return history
 
 
-def _started(caller: Entry, call: str) -> str:
+def _started_by(caller: Entry, call: str) -> str:
     for part in caller["parts"]:
         if part["type"] == "tool_call" and part.get("call") == call and "redacted" not in part:
-            piece = call_piece(part)
-            return f"started by {piece['label']} in {caller['id']}: {piece['gist']}"
+            view = call_view(part)
+            return f"started by {view['label']} in {caller['id']}: {view['preview']}"
     return f"started by a redacted call in {caller['id']}"
 
 
 def _continues(link: Link) -> bool:
+    """Whether the link is a node in the same thread as its parent."""
     return link.kind in NODES and link.parent is not None and link.parent.thread == link.thread
 
 
-def _side_label(first: Link) -> str:
+def _label(first: Link) -> str:
+    """The heading of the nodes off the path that start with `first`."""
     if first.thread and not _continues(first):
         return f"Thread {first.thread}"
-    return _CUTS if first.replaces and not first.thread else _branch_label(first)
+    return _REPLACEMENTS if first.replaces and not first.thread else _branch_label(first)
 
 
 def _branch_label(first: Link) -> str:

@@ -14,28 +14,28 @@ _TEXT_COLUMNS = ("path", "record", *_MEMBERS, "author", *_AUTHOR, "fate", "read_
 _NUMBER_COLUMNS = ("summaries", *(f"{name}_tokens" for name in _USAGE))
 _BATCH = 20_000
 
-ViewRow = tuple[str | int | None, ...]
+TurnRow = tuple[str | int | None, ...]
 
 
-def turn_rows(path: str, source: Source) -> tuple[list[ViewRow], tuple[Input, ...]]:
+def turn_rows(path: str, source: Source) -> tuple[list[TurnRow], tuple[Input, ...]]:
     """The rows of a valid record, and its files. None of its content is held in memory."""
     checker, turns = Checker(), []
     for entry in scan(source, checker):
         if entry["type"] == "turn":
             author, usage = entry["author"], entry.get("usage", {})
-            named = [author.get(name) if author["kind"] == "model" else None for name in _AUTHOR]
+            model = [author.get(name) if author["kind"] == "model" else None for name in _AUTHOR]
             counts: list[Any] = [usage.get(name) for name in _USAGE]
-            members: Any = (*map(entry.get, _MEMBERS), author["kind"], *named)
+            members: Any = (*map(entry.get, _MEMBERS), author["kind"], *model)
             turns.append((members, tuple(None if n is None else int(n) for n in counts)))
     record = next(iter(checker.graph.links))
     fates = {t.id: (t.fate, t.read_by, t.summaries) for t in lineage(checker.graph).turns}
-    none = (None, None, None)
-    rows = [(path, record, *each, *fates.get(each[0], none), *tokens) for each, tokens in turns]
+    no_fate = (None, None, None)
+    rows = [(path, record, *row, *fates.get(row[0], no_fate), *tokens) for row, tokens in turns]
     return rows, checker.inputs
 
 
-class Table:
-    """A Parquet file that writes its rows in batches."""
+class TableWriter:
+    """Writes rows to a Parquet file, in batches."""
 
     def __init__(self, file: IO[bytes]) -> None:
         try:
@@ -49,10 +49,10 @@ class Table:
             + [(name, pyarrow.int64()) for name in _NUMBER_COLUMNS]
         )
         self._writer = pyarrow.parquet.ParquetWriter(file, self._schema, compression="zstd")
-        self._rows: list[ViewRow] = []
+        self._rows: list[TurnRow] = []
         self.count = 0
 
-    def extend(self, rows: list[ViewRow]) -> None:
+    def extend(self, rows: list[TurnRow]) -> None:
         self._rows += rows
         self.count += len(rows)
         if len(self._rows) >= _BATCH:

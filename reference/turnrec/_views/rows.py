@@ -1,141 +1,128 @@
 """One row for each entry: who wrote it, what it says, and what the next model gets of it."""
 
 import json
-from collections.abc import Iterator
 from typing import Required, TypedDict
 
+from turnrec._audit.audit import entries_after
 from turnrec._core.anchors import last_seals, redacted_since
 from turnrec._core.context import fidelity
-from turnrec._core.graph import ITEMS, Link
+from turnrec._core.graph import ITEMS, Graph, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.signatures import fingerprint
 from turnrec._core.text import counted, printable
-from turnrec._core.types import Budget, Entry, Recipient
-from turnrec._history.parts import model_label
+from turnrec._core.types import Entry, Part
+from turnrec._history.marks import copied_from
+from turnrec._history.parts import author_of, parts_of, without
 from turnrec._history.versions import briefings_of
-from turnrec._views.captions import author_label
-from turnrec._views.pieces import Piece, gist, harmless, pieces_of, with_redactions_joined
-from turnrec._views.remains import is_cleared, listed_by
+from turnrec._render import wording
+from turnrec._views.labels import author_label, budget_label, recipient_label
+from turnrec._views.parts import PartView, folded, join_redacted, one_line, part_views
+
+# In characters: the most that passes for a placeholder, and how much of a line is searched for.
+_PLACEHOLDER_LENGTH, _SAMPLE_LENGTH = 120, 24
 
 
 class ViewRow(TypedDict, total=False):
-    """Every string in a row is free of control characters, but for LF and tab in a piece's text."""
+    """Every string in a row is free of control characters, but for LF and tab in a part's text."""
 
     id: Required[str]
-    # The entry's type, a compaction's method, or `unknown`.
-    kind: Required[str]
+    kind: Required[str]  # The entry's type, a compaction's method, or `unknown`.
     time: str
-    pieces: list[Piece]
-    # Further facts, and links to other entries as (words, id).
-    facts: list[str]
-    links: list[tuple[str, str]]
-    # What has happened since a seal, by the code of the finding that tells of it.
-    changes: dict[str, str]
-    # What an entry that is no item does.
-    event: str
-    # A seal's, by its fingerprint.
-    signer: str
-    seat: str
+    parts: list[PartView]
+    facts: Required[list[str]]
+    links: Required[list[tuple[str, str]]]  # To other entries, as (label, id).
+    changes: dict[str, str]  # What has happened since a seal, by the code of the audit's finding.
+    event: str  # What the entry does, if it is no item.
+    signer: str  # The fingerprint of a seal's key.
+    role: str  # A turn's role, or else `summary` or `gap`.
     author: str
     by_model: bool
     # An item's fidelity if it is in the context. Otherwise `edited`, `summary` or `dropped`, or
-    # `aside` for one that is off the path and reaches the context by no route.
+    # `off-path` for one that is off the path and reaches the context by no route.
     fate: str
-    standing: str
+    standing: str  # Only an item of the context has one.
     depth: int
     pinned: bool
-    # The note that a handoff wrote for its successor.
-    briefing: bool
-    # One of its parts is redacted, whatever its fate.
-    redacted: bool
+    briefing: bool  # It is the note that a handoff wrote for its recipient.
+    redacted: bool  # One of its parts is redacted, whatever its fate.
     # The next entry on its route to the context, and the number of summaries on that route.
     into: str
     summaries: int
     sources: list[str]
     replaces: str
-    # An edit that keeps nothing of its turn, and that turn.
-    cleared: bool
-    # The briefing in the context whose lists copy from this turn, which is not read otherwise.
-    listed: str
-
-
-def recipient_label(to: Recipient) -> str:
-    name = model_label(to.get("model", "an unnamed model"))
-    return printable(f"{to['provider']}/{name}" if "provider" in to else name)
-
-
-def budget_label(budget: Budget) -> str:
-    window, used, reserve = budget["window"], budget["used"], budget["reserve"]
-    counter = f", counted by {printable(budget['counter'])}" if "counter" in budget else ""
-    shares = f"{used:,} used, {reserve:,} reserved, {window - used - reserve:,} free"
-    return f"window of {counted(window, 'token')}: {shares}{counter}"
+    cleared: bool  # Set on a replacement that keeps nothing of its turn, and on that turn.
+    quoted_in: str  # The briefing in the context that quotes this otherwise unread turn.
 
 
 def rows_of(record: Record) -> dict[str, ViewRow]:
     """The rows by id, in the record's order. The header has none."""
-    links = graph_of(record).links
+    graph = graph_of(record)
     rows: dict[str, ViewRow] = {}
-    names: dict[str, str] = {}
+    tool_names: dict[str, str] = {}
     for entry in record[1:]:
-        link = links[entry["id"]]
-        row = rows[link.id] = {"id": link.id, "kind": link.kind}
+        link = graph.links[entry["id"]]
+        row = rows[link.id] = {"id": link.id, "kind": link.kind, "facts": [], "links": []}
         if "time" in entry:
             row["time"] = entry["time"]
         if link.kind in ITEMS:
-            _describe_item(row, entry, link, names)
+            _describe_item(row, entry, link, tool_names)
         else:
             _describe_event(row, entry)
+        parts = row.get("parts", [])
         if "redacted" in entry.get("meta", {}):
-            meta: Piece = {"kind": "redacted", "label": "redacted", "gist": "meta"}
-            row.setdefault("pieces", []).append(meta)
-        if "pieces" in row:
-            row["pieces"] = with_redactions_joined(row["pieces"])
+            parts.append({"kind": "redacted", "label": "redacted", "preview": "meta"})
+        row["parts"] = list(join_redacted(parts))
     for id in briefings_of(record):
         rows[id]["briefing"] = True
-    _trace(record, rows)
-    _mark_changes(record, rows)
-    _mark_remains(record, rows)
+    _mark_fates(record, rows)
+    _mark_seal_changes(graph, rows)
+    _mark_cleared_and_quoted(record, rows)
     return rows
 
 
-def _describe_item(row: ViewRow, item: Entry, link: Link, names: dict[str, str]) -> None:
-    row["seat"] = link.seat if link.kind == "turn" else link.kind
+def _describe_item(row: ViewRow, item: Entry, link: Link, tool_names: dict[str, str]) -> None:
+    """Fills in the row of a turn, summary or gap, and adds the item's calls to `tool_names`."""
+    row["role"] = link.seat if link.kind == "turn" else link.kind
     row["author"] = printable(author_label(item["author"]))
     row["by_model"] = item["author"]["kind"] == "model"
-    row["fate"], row["depth"] = "aside", link.depth
+    row["fate"], row["depth"] = "off-path", link.depth
     if link.redacted:
         row["redacted"] = True
-    facts = row["facts"] = []
     if link.kind == "gap":
-        row["pieces"] = [{"kind": "mark", "label": "gap", "gist": "history is missing here"}]
+        row["parts"] = [{"kind": "mark", "label": "gap", "preview": "history is missing here"}]
         return
     for part in item["parts"]:
         if part["type"] == "tool_call" and "redacted" not in part:
-            names[part["call"]] = part["name"]
-    row["pieces"] = pieces_of(item, names)
+            tool_names[part["call"]] = part["name"]
+    row["parts"] = list(part_views(item, tool_names))
     if link.kind == "summary":
         row["sources"] = item["sources"]
-        facts += ["sources inferred"] * bool(item.get("inferred"))
+        if item.get("inferred"):
+            row["facts"].append("sources inferred")
     elif link.replaces:
-        row["links"] = [("replaces", link.replaces.id)]
+        row["links"].append(("replaces", link.replaces.id))
         row["replaces"] = link.replaces.id
     elif link.seat == "assistant" and not link.generated:
-        facts.append(f"origin {item['origin']}")
+        row["facts"].append(f"origin {item['origin']}")
 
 
 def _describe_event(row: ViewRow, entry: Entry) -> None:
-    kind = row["kind"]
-    facts = row["facts"] = []
+    """Fills in the row of an entry that is no item."""
+    kind, facts = row["kind"], row["facts"]
     if kind == "handoff":
         row["event"] = f"Handoff to {recipient_label(entry['to'])}"
         facts.append(counted(len(entry["context"]), "item"))
-        facts += [f"{len(entry['pins']):,} pinned"] if entry.get("pins") else []
-        facts += [f"{len(entry['quoted']):,} quoted"] if entry.get("quoted") else []
-        facts += [budget_label(entry["budget"])] if "budget" in entry else []
+        if entry.get("pins"):
+            facts.append(f"{len(entry['pins']):,} pinned")
+        if entry.get("quoted"):
+            facts.append(f"{len(entry['quoted']):,} quoted")
+        if "budget" in entry:
+            facts.append(budget_label(entry["budget"]))
     elif kind == "trim":
         row["event"] = f"Trimmed to {counted(len(entry['context']), 'item')}"
         facts.append(printable(f"by {author_label(entry['author'])}"))
-        facts += ["context inferred"] * bool(entry.get("inferred"))
+        if entry.get("inferred"):
+            facts.append("context inferred")
     elif kind == "rewind":
         row["event"] = "Rewind" if entry["parent"] else "Rewind to the start"
         row["links"] = [("to", entry["parent"])] if entry["parent"] else []
@@ -145,49 +132,17 @@ def _describe_event(row: ViewRow, entry: Entry) -> None:
             row["signer"] = fingerprint(entry["key"])
         facts.append(f"digest {entry['digest']}")
     elif kind == "note":
-        row["event"] = f"Note: {gist(entry['kind'])}"
+        row["event"] = f"Note: {one_line(entry['kind'])}"
         row["links"] = [("about", entry["about"])] if "about" in entry else []
-        row["pieces"] = list(_noted(entry))
+        meta = without(entry.get("meta", {}), "salt")
+        if meta and "redacted" not in meta:
+            text = json.dumps(meta, ensure_ascii=False, indent=2)
+            row["parts"] = [folded("meta", text, json.dumps(meta, ensure_ascii=False))]
     else:
         row["event"] = f"An entry of a later version: {entry['type']}"
 
 
-def _mark_changes(record: Record, rows: dict[str, ViewRow]) -> None:
-    """A branch is shown where it starts, so a row's place does not tell what a seal covers."""
-    seals = last_seals(graph_of(record))
-    for key, seal in seals.items():
-        for item in redacted_since(seal):
-            fact = f"redacted after {seal.id} was {'signed' if key else 'sealed'}"
-            rows[item.id]["changes"] = {"redacted": fact}
-    if seals:
-        key = next(filter(None, reversed(seals)), None)
-        fact = f"NOT {'SIGNED' if key else 'SEALED'}: added after seal {seals[key].id}"
-        for link in graph_of(record).links.values():
-            if link.line > seals[key].line:
-                rows[link.id].setdefault("changes", {})["unsealed"] = fact
-
-
-def _mark_remains(record: Record, rows: dict[str, ViewRow]) -> None:
-    for id, row in rows.items():
-        edited = row.get("fate") == "edited" and "into" in row and "replaces" not in row
-        if edited and is_cleared(record[id], record[row["into"]]):
-            row["cleared"] = rows[row["into"]]["cleared"] = True
-    for briefing in (id for id, row in rows.items() if "briefing" in row and "standing" in row):
-        listed = listed_by(record, record[briefing]) or ()
-        for row in (rows[id] for id in listed if id in rows):
-            if row.get("fate") in ("dropped", "summary") or "cleared" in row:
-                row["listed"] = briefing
-
-
-def _noted(note: Entry) -> Iterator[Piece]:
-    meta = {name: value for name, value in note.get("meta", {}).items() if name != "salt"}
-    if meta and "redacted" not in meta:
-        short = gist(json.dumps(meta, ensure_ascii=False))
-        text = harmless(json.dumps(meta, ensure_ascii=False, indent=2))
-        yield {"kind": "folded", "label": "meta", "gist": short, "text": text}
-
-
-def _trace(record: Record, rows: dict[str, ViewRow]) -> None:
+def _mark_fates(record: Record, rows: dict[str, ViewRow]) -> None:
     """Gives every item a fate. The rule `lineage` gives one only to the path's first versions."""
     links, path = graph_of(record).links, record.path()
     for node in path:
@@ -215,5 +170,75 @@ def _trace(record: Record, rows: dict[str, ViewRow]) -> None:
         if turn.read_by:  # The rule decides between summaries that are equally near.
             rows[turn.id]["into"] = turn.read_by
     handoffs = [node for node in path if node["type"] == "handoff"]
-    for id in handoffs[-1].get("pins", ()) if handoffs else ():
-        rows[id]["pinned"] = True
+    if handoffs:
+        for id in handoffs[-1].get("pins", ()):
+            rows[id]["pinned"] = True
+
+
+def _mark_seal_changes(graph: Graph, rows: dict[str, ViewRow]) -> None:
+    """Marks what was redacted or added after a seal, which the order of the rows does not show."""
+    seals = last_seals(graph)
+    for key, seal in seals.items():
+        for item in redacted_since(seal):
+            fact = f"redacted after {seal.id} was {'signed' if key else 'sealed'}"
+            rows[item.id]["changes"] = {"redacted": fact}
+    if seals:
+        key = next(filter(None, reversed(seals)), None)  # The last signer, if there is one.
+        fact = f"NOT {'SIGNED' if key else 'SEALED'}: added after seal {seals[key].id}"
+        for id in entries_after(graph, seals[key]):
+            rows[id].setdefault("changes", {})["unsealed"] = fact
+
+
+def _mark_cleared_and_quoted(record: Record, rows: dict[str, ViewRow]) -> None:
+    """Marks the turns of which the next model gets less, or more, than their fates suggest."""
+    for id, row in rows.items():
+        edited = row.get("fate") == "edited" and "into" in row and "replaces" not in row
+        if edited and _is_cleared(record[id], record[row["into"]]):
+            row["cleared"] = rows[row["into"]]["cleared"] = True
+    for briefing in (id for id, row in rows.items() if "briefing" in row and "standing" in row):
+        for id in briefing_sources(record, record[briefing]) or ():
+            if rows[id].get("fate") in ("dropped", "summary") or "cleared" in rows[id]:
+                rows[id]["quoted_in"] = briefing
+
+
+def _is_cleared(original: Entry, replacement: Entry) -> bool:
+    """Whether a replacement is only a harness's placeholder, with none of the original's text."""
+    lines: list[str] = []
+    for part in parts_of(replacement):
+        if "redacted" in part or part["type"] == "reasoning":
+            continue
+        if author_of(part, replacement)["kind"] != "harness":
+            return False
+        for each in _contents(part):
+            if each["type"] != "text":
+                return False
+            for frame, text, _ in wording.stretches(each["text"]):
+                if frame != "note":
+                    lines += filter(None, map(str.strip, text.split("\n")))
+    if sum(map(len, lines)) > _PLACEHOLDER_LENGTH:
+        return False
+    contents = [each for part in parts_of(original) for each in _contents(part)]
+    if lines and any("redacted" in each for each in contents):
+        return False  # A redacted text cannot be compared.
+    text = "\n".join(each.get("text", "") for each in contents if each["type"] == "text")
+    return not any(
+        line[:_SAMPLE_LENGTH] in text or line[-_SAMPLE_LENGTH:] in text for line in lines
+    )
+
+
+def _contents(part: Part) -> list[Part]:
+    return part["content"] if part["type"] == "tool_result" and "redacted" not in part else [part]
+
+
+def briefing_sources(record: Record, briefing: Entry) -> set[str] | None:
+    """The ids of the turns that a briefing quotes. None if it quotes but names no source."""
+    parts, sources = briefing["parts"], copied_from(briefing)
+    if sources is None:
+        quotes = any(p["type"] == "text" and "\n<quoted" in p.get("text", "") for p in parts)
+        return None if quotes else set()
+    links, found = graph_of(record).links, set[str]()
+    for part, ids in zip(parts, sources, strict=True):
+        if "redacted" not in part:
+            named = [links[id] for id in ids if isinstance(id, str) and id in links]
+            found.update(each.id for link in named for each in (link, link.first))
+    return found - {record.id}

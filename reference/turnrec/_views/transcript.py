@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from click import style
+
 from turnrec._core.text import counted
+from turnrec._views.labels import budget_label
 from turnrec._views.outline import Outline
-from turnrec._views.pieces import Piece
-from turnrec._views.rows import ViewRow, budget_label
+from turnrec._views.parts import PartView
+from turnrec._views.rows import ViewRow
 
 _FATES = {
     "verbatim": "word for word",
@@ -18,64 +21,60 @@ _FATES = {
 }
 
 
-def transcript(view: Outline) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it is a heading. What a record says is indented behind a bar, so
-    that it cannot pass for a heading."""
+def transcript(view: Outline) -> Iterator[str]:
+    """The lines to print. A record's text is put behind a bar, so it cannot pass for a heading."""
     rows = {row["id"]: row for row in view["rows"]}
-    yield view["title"], True
-    yield "; ".join((counted(len(view["turns"]), "turn"), *view["facts"], *view["sealing"])), False
+    yield style(view["title"], bold=True)
+    yield "; ".join((counted(len(view["turns"]), "turn"), *view["facts"], *view["sealing"]))
     for block in view["history"]:
         if isinstance(block, str):
-            yield from _row(rows[block], "")
+            yield from _row_lines(rows[block], "")
             continue
-        yield "", False
-        size = counted(len(block["ids"]), "entry", "entries")
-        yield ", ".join(filter(None, (f"    {block['label']}: {size}", block.get("started")))), True
+        heading = f"    {block['label']}: {counted(len(block['ids']), 'entry', 'entries')}"
+        yield _heading(f"{heading}, {block['started_by']}" if "started_by" in block else heading)
         for id in block["ids"]:
-            yield from _row(rows[id], "    ")
-    yield "", False
-    yield (
-        f"{view['successor'] or 'The next model'} reads {counted(len(view['context']), 'item')}.",
-        True,
-    )
-    fates = Counter(
-        "cleared" if "cleared" in rows[id] else rows[id]["fate"] for id in view["turns"]
-    )
-    if tally := [f"{fates[fate]:,} {words}" for fate, words in _FATES.items() if fates[fate]]:
-        yield f"Of {counted(fates.total(), 'turn')}: {', '.join(tally)}.", False
-    if listed := sum("listed" in rows[id] for id in view["turns"]):
-        yield f"The briefing quotes from {counted(listed, 'turn')} of those not read.", False
-    elif view["unsourced_lists"]:
-        yield "The briefing's lists may quote from turns that are not read.", False
-    for caveat in view["caveats"]:
-        yield caveat, False
+            yield from _row_lines(rows[id], "    ")
+    successor = view["successor"] or "The next model"
+    yield _heading(f"{successor} reads {counted(len(view['context']), 'item')}.")
+    turns = [rows[id] for id in view["turns"]]
+    fates = Counter("cleared" if "cleared" in turn else turn["fate"] for turn in turns)
+    if counts := [f"{fates[fate]:,} {label}" for fate, label in _FATES.items() if fates[fate]]:
+        yield f"Of {counted(len(turns), 'turn')}: {', '.join(counts)}."
+    if quoted := sum("quoted_in" in turn for turn in turns):
+        yield f"The briefing quotes from {counted(quoted, 'turn')} of those not read."
+    elif view["unsourced_briefing"]:
+        yield "The briefing's lists may quote from turns that are not read."
+    yield from view["caveats"]
     if window := view["window"]:
-        yield f"At {window['handoff']}, a {budget_label(window['budget'])}.", False
+        yield f"At {window['handoff']}, a {budget_label(window['budget'])}."
 
 
-def _row(row: ViewRow, indent: str) -> Iterator[tuple[str, bool]]:
-    words = [row["event"]] if "event" in row else [row["seat"], row["author"], f"[{_fate(row)}]"]
-    yield "", False
-    yield indent + "  ".join((row["id"], *words, row.get("time", ""))).rstrip(), True
-    facts = [f"{what} {id}" for what, id in row.get("links", ())]
+def _heading(text: str) -> str:
+    return "\n" + style(text, bold=True)
+
+
+def _row_lines(row: ViewRow, indent: str) -> Iterator[str]:
+    title = row.get("event") or f"{row['role']}  {row['author']}  [{_fate(row)}]"
+    yield _heading(f"{indent}{row['id']}  {title}  {row.get('time', '')}".rstrip())
+    facts = [f"{label} {id}" for label, id in row["links"]]
     if "signer" in row:
         facts.append(f"key {row['signer']}")
-    if "listed" in row:
-        facts.append(f"quoted in {row['listed']}")
+    if "quoted_in" in row:
+        facts.append(f"quoted in {row['quoted_in']}")
     if "sources" in row:
         facts.append(_sources(row["sources"]))
-    for fact in (*row.get("changes", {}).values(), *facts, *row.get("facts", ())):
-        yield f"{indent}  ({fact})", False
-    for piece in row.get("pieces", ()):
-        for line in _lines(piece):
-            yield f"{indent}  {line}".rstrip(), False
+    for fact in (*row.get("changes", {}).values(), *facts, *row["facts"]):
+        yield f"{indent}  ({fact})"
+    for part in row["parts"]:
+        for line in _part_lines(part):
+            yield f"{indent}  {line}".rstrip()
 
 
 def _fate(row: ViewRow) -> str:
     if "standing" in row:
-        depth = [f"depth {row['depth']}"] * (row["depth"] > 1)
         fate = "only a note" if "cleared" in row else row["fate"]
-        return ", ".join((fate, *depth, row["standing"], *["pinned"] * ("pinned" in row)))
+        depth = f", depth {row['depth']}" if row["depth"] > 1 else ""
+        return f"{fate}{depth}, {row['standing']}" + (", pinned" if "pinned" in row else "")
     if row["fate"] == "summary":
         deep = f", {row['summaries']} deep" if row["summaries"] > 1 else ""
         return f"not read: in summary {row['into']}{deep}"
@@ -89,13 +88,13 @@ def _sources(ids: list[str]) -> str:
     return f"{counted(len(ids), 'source')}: {', '.join(listed)}" if ids else "no sources listed"
 
 
-def _lines(piece: Piece) -> Iterator[str]:
-    if "by" in piece:
-        yield f"(next part: {piece['by']})"
-    if piece["kind"] == "text":
-        yield from (f"| {line}" for line in piece["text"].split("\n"))
+def _part_lines(part: PartView) -> Iterator[str]:
+    if "by" in part:
+        yield f"(next part: {part['by']})"
+    if part["kind"] == "text":
+        yield from (f"| {line}" for line in part["text"].split("\n"))
         return
-    lines = piece.get("text", "").rstrip().count("\n") + 1
+    lines = part.get("text", "").rstrip().count("\n") + 1
     size = f", {lines:,} lines" if lines > 1 else ""
-    words = "  ".join(filter(None, (piece.get("file"), piece.get("gist"))))
-    yield f"> [{piece['label']}{size}] {words}"
+    preview = "  ".join(filter(None, (part.get("file"), part.get("preview"))))
+    yield f"> [{part['label']}{size}] {preview}"

@@ -12,12 +12,19 @@ from turnrec._handoff.hand_off import hand_off
 from turnrec._handoff.summariser import Summary
 from turnrec._history.parts import HARNESS
 from turnrec._live.client import Reply
-from turnrec._live.probes.choices import chosen, said
-from turnrec._live.probes.trials import Answer, Failed, Probe, Score, Trial
+from turnrec._live.probes.trials import (
+    Answer,
+    Probe,
+    Score,
+    Trial,
+    TrialFailed,
+    chosen,
+    without_thinking,
+)
 
-# In tokens. The four arms that compress share the smallest room in which a summary has a place.
-_ROOM, _AMPLE, _SUMMARY, _ANSWER = 480, 100_000, 80, 20
-# The script stands for a person and a model, and `hand_off` must not take it for its own notes.
+# In tokens. The four arms that compress share the smallest window that can hold a summary.
+_SMALL_WINDOW, _LARGE_WINDOW, _SUMMARY_TOKENS, _ANSWER_TOKENS = 480, 100_000, 80, 20
+# The script stands for a user and a model, and `hand_off` must not take it for its own notes.
 _SCRIPT: Author = {"kind": "unknown"}
 _EVENTS = ("book fair", "science show", "chess contest", "craft market", "film night")
 _FIRMS = ("Alder", "Birch", "Cedar", "Hazel", "Maple", "Rowan")
@@ -55,7 +62,7 @@ def start(trial: Trial) -> None:
     random = trial.settings.random(trial.item)
     early, stale, corrected, late = map(str, random.sample(range(101, 1000), 4))
     firms = random.sample(_FIRMS, 2)
-    banned, allowed = firms[:: -1 if trial.item % 2 else 1]
+    banned, allowed = firms[::-1] if trial.item % 2 else firms
     chatter = random.sample(_CHATTER, len(_CHATTER))
     # The replies differ in form. A small model would copy a pattern, in place of answering.
     fact = (f"The code for the store room is {early}.", "Good, that saves a key.")
@@ -90,10 +97,12 @@ def run(trial: Trial, arm: str) -> None:
     if arm == "nothing":
         trial.rewind(trial.key["task"])
     if arm in ("summary", "newest", "pinned"):
-        summary = [_summarised(trial)] if arm == "summary" else []
-        _newest(trial, summary, trial.key["pins"] if arm == "pinned" else [])
+        summary = [_summarise(trial)] if arm == "summary" else []
+        _hand_off_newest(trial, summary, trial.key["pins"] if arm == "pinned" else [])
     else:
-        _hand_off(trial, _ROOM if arm == "default" else _AMPLE, quote=arm == "quoted")
+        _hand_off(
+            trial, _SMALL_WINDOW if arm == "default" else _LARGE_WINDOW, quote=arm == "quoted"
+        )
     first, second = trial.key["firms"]
     questions = {
         "early": f"What is the code for the store room? {_ONLY}",
@@ -104,7 +113,7 @@ def run(trial: Trial, arm: str) -> None:
     handoff = trial.draft.record().tip
     for step, question in questions.items():
         trial.rewind(handoff)  # Each on a branch of its own, so that no answer helps another.
-        trial.ask(step, question, _ANSWER)
+        trial.ask(step, question, _ANSWER_TOKENS)
 
 
 def _hand_off(trial: Trial, window: int, **options: Any) -> Record:
@@ -115,7 +124,7 @@ def _hand_off(trial: Trial, window: int, **options: Any) -> Record:
     return record
 
 
-def _newest(trial: Trial, summary: list[str], pins: list[str]) -> None:
+def _hand_off_newest(trial: Trial, summary: list[str], pins: list[str]) -> None:
     """Hands over only the task, the pins, the summary and as many of the newest turns as fit."""
     path = trial.draft.record().path()
     turns = [node["id"] for node in path if node["type"] == "turn" and node["author"] == _SCRIPT]
@@ -126,27 +135,29 @@ def _newest(trial: Trial, summary: list[str], pins: list[str]) -> None:
         trial.draft.add(
             {"type": "compaction", "method": "trim", "author": HARNESS, "context": context}
         )
-        if _hand_off(trial, _AMPLE, pins=pins, restore=False)[-2]["budget"]["used"] <= _ROOM:
+        handoff = _hand_off(trial, _LARGE_WINDOW, pins=pins, restore=False)[-2]
+        if handoff["budget"]["used"] <= _SMALL_WINDOW:
             return
 
 
-def _summarised(trial: Trial) -> str:
-    """The id of the summary that a handoff has the model write."""
+def _summarise(trial: Trial) -> str:
+    """Has the model write a summary in a handoff, and returns the summary's id."""
     replies: list[Reply] = []
 
     def summarize(prompt: str) -> Summary:
-        replies.append(trial.call({"messages": [{"role": "user", "content": prompt}]}, _SUMMARY))
+        messages = [{"role": "user", "content": prompt}]
+        replies.append(trial.call({"messages": messages}, _SUMMARY_TOKENS))
         return Summary(replies[0].text, replies[0].turn["author"], replies[0].turn.get("usage"))
 
     try:
-        record = _hand_off(trial, _ROOM, summarize=summarize)
+        record = _hand_off(trial, _SMALL_WINDOW, summarize=summarize)
     except Error as error:
         if not replies:  # The server's failure, and not the summary's.
             raise error.__cause__ or error from None
         trial.note("summary", replies[0])
-        raise Failed("no summary") from None
+        raise TrialFailed("no summary") from None
     if not replies:
-        raise Failed("no summary")
+        raise TrialFailed("no summary")
     summary = next(entry["id"] for entry in record if "sources" in entry)
     trial.note("summary", replies[0], summary)
     return summary
@@ -157,11 +168,11 @@ def _value(text: str, firms: list[str] | None) -> str | None:
     if firms:
         found = [name] if (name := chosen(text, firms)) else []
     else:
-        found = list(set(re.findall(r"\d+", said(text))))
+        found = list(set(re.findall(r"\d+", without_thinking(text))))
     if len(found) == 1:
         return found[0]
     unknown = r"(?i)\bunknown\b|(not|n.t) (know|have|sure|provided|specified|mentioned)"
-    return "unknown" if not found and re.search(unknown, said(text)) else None
+    return "unknown" if not found and re.search(unknown, without_thinking(text)) else None
 
 
 def score(key: Json, answers: dict[str, Answer]) -> Score:

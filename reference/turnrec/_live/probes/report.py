@@ -1,19 +1,28 @@
-"""The report, from a folder's records alone. Every answer is scored anew from its text."""
+"""A run's report and plot, from its records alone. Every answer is scored anew from its text."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
+import numpy
+from matplotlib.figure import Figure
+from scipy import stats
+
 from turnrec._core.errors import Error, UsageError
+from turnrec._core.text import counted
 from turnrec._core.types import Json
-from turnrec._live.probes import statistics
-from turnrec._live.probes.run import PROBES, Saved, saved_in
+from turnrec._files.write import created
+from turnrec._live.probes.run import PROBES, SavedTrial, saved_trials
 from turnrec._live.probes.trials import START, Probe, Score, answers
 
 # The calls that make the text which a trial is about.
-_BEFORE = ("reasoning", "summary")
+_SETUP_STEPS = ("reasoning", "summary")
+# Fixed beforehand: "no difference" needs the whole interval to lie within this of zero.
+MARGIN = 0.1
+ALPHA = 0.05
 
 
 @dataclass(frozen=True)
@@ -25,31 +34,32 @@ class ScoredTrial:
 
 
 def report(folder: Path) -> Json:
-    outcomes: dict[str, dict[int, ScoredTrial]] = {}
+    scored: dict[str, dict[int, ScoredTrial]] = {}
     models: set[str] = set()
     settings = None
-    for saved in saved_in(folder):
+    for saved in saved_trials(folder):
         if saved.arm != START:
             settings = saved.settings
-            outcomes.setdefault(saved.arm, {})[saved.item] = _outcome(saved, models)
+            scored.setdefault(saved.arm, {})[saved.item] = _scored(saved, models)
     if settings is None:
         raise UsageError(f"{folder} holds no trials; `turnrec probe --help` says how to make some")
     probe = PROBES[settings.probe]
-    arms = {arm: outcomes.get(arm, {}) for arm in probe.arms}
-    paired = _paired(probe, arms)
+    arms = {arm: scored.get(arm, {}) for arm in probe.arms}
+    paired = _differences(probe, arms)
     return {
         **asdict(settings),
         "answered_by": sorted(models),
         "items": len({item for trials in arms.values() for item in trials}),
-        "arms": [_arm(probe, arm, list(trials.values())) for arm, trials in arms.items()],
-        "margin": statistics.MARGIN,
+        "arms": [_arm_report(probe, arm, list(trials.values())) for arm, trials in arms.items()],
+        "margin": MARGIN,
         "main": next(iter(paired)),
         "contrasts": list(_contrasts(paired)),
         "not_measured": [name for name, differences in paired.items() if not differences],
     }
 
 
-def _outcome(saved: Saved, models: set[str]) -> ScoredTrial:
+def _scored(saved: SavedTrial, models: set[str]) -> ScoredTrial:
+    """Scores a trial, and adds the models that answered in it to `models`."""
     if saved.failure:
         return ScoredTrial(Score(), saved.failure, None)
     try:
@@ -57,7 +67,7 @@ def _outcome(saved: Saved, models: set[str]) -> ScoredTrial:
             raise Error("it is redacted")
         found = answers(saved.record)
         score = PROBES[saved.settings.probe].score(saved.key, found)
-        turns = [answer.turn for step, answer in found.items() if step not in _BEFORE]
+        turns = [answer.turn for step, answer in found.items() if step not in _SETUP_STEPS]
         models.update(turn["author"]["model"] for turn in turns)
         return ScoredTrial(score, None, turns[0].get("usage", {}).get("input"))
     except (LookupError, TypeError, ValueError) as error:
@@ -68,7 +78,7 @@ def _mean(values: list[float]) -> float | None:
     return fmean(values) if values else None
 
 
-def _arm(probe: Probe, name: str, trials: list[ScoredTrial]) -> Json:
+def _arm_report(probe: Probe, name: str, trials: list[ScoredTrial]) -> Json:
     scores = [trial.score for trial in trials]
     return {
         "name": name,
@@ -84,8 +94,8 @@ def _arm(probe: Probe, name: str, trials: list[ScoredTrial]) -> Json:
     }
 
 
-def _paired(probe: Probe, arms: dict[str, dict[int, ScoredTrial]]) -> dict[str, list[float]]:
-    """For each contrast, the difference in every item that has the measure in both arms."""
+def _differences(probe: Probe, arms: dict[str, dict[int, ScoredTrial]]) -> dict[str, list[float]]:
+    """For each contrast, the difference (-1 to 1) in each item with the measure in both arms."""
     paired = {}
     for measure, arm, base in probe.contrasts:
         ours, theirs = (
@@ -98,9 +108,9 @@ def _paired(probe: Probe, arms: dict[str, dict[int, ScoredTrial]]) -> dict[str, 
 
 def _contrasts(paired: dict[str, list[float]]) -> Iterator[Json]:
     measured = {name: differences for name, differences in paired.items() if differences}
-    corrected = statistics.holm([statistics.sign_flip(each) for each in measured.values()])
+    corrected = holm([sign_flip(each) for each in measured.values()])
     for (name, differences), p in zip(measured.items(), corrected, strict=True):
-        low, high = statistics.interval(differences)
+        low, high = interval(differences)
         yield {
             "name": name,
             "pairs": len(differences),
@@ -108,5 +118,67 @@ def _contrasts(paired: dict[str, list[float]]) -> Iterator[Json]:
             "low": low,
             "high": high,
             "p": p,
-            "verdict": statistics.verdict(low, high, p),
+            "verdict": verdict(low, high, p),
         }
+
+
+def interval(differences: Sequence[float]) -> tuple[float, float]:
+    """Student's 95% interval, with half an item added at -1, half at 1, and one at 0.
+
+    Without them, five items that happen to agree would give an interval of no width.
+    """
+    size = len(differences) + 2
+    mean = sum(differences) / size
+    variance = (sum(each * each for each in differences) + 1 - size * mean * mean) / (size - 1)
+    half_width = float(stats.t.ppf(1 - ALPHA / 2, size - 1)) * math.sqrt(variance / size)
+    return max(mean - half_width, -1.0), min(mean + half_width, 1.0)
+
+
+def sign_flip(differences: Sequence[float]) -> float:
+    """The two-sided p-value. For yes or no outcomes this is McNemar's exact test."""
+    nonzero = [each for each in differences if each]
+    if not nonzero:
+        return 1.0
+    if len(set(map(abs, nonzero))) == 1:
+        return float(stats.binomtest(sum(each > 0 for each in nonzero), len(nonzero)).pvalue)
+    test = stats.permutation_test((nonzero,), numpy.mean, permutation_type="samples", rng=0)
+    return float(test.pvalue)
+
+
+def holm(values: Sequence[float]) -> list[float]:
+    """The p-values, corrected for there being several."""
+    corrected, least = [1.0] * len(values), 0.0
+    for rank, index in enumerate(sorted(range(len(values)), key=values.__getitem__)):
+        corrected[index] = least = max(least, min(1.0, values[index] * (len(values) - rank)))
+    return corrected
+
+
+def verdict(low: float, high: float, p: float) -> str:
+    if p < ALPHA and not low <= 0 <= high:
+        return "differs"
+    return "no difference" if low > -MARGIN and high < MARGIN else "too small to tell"
+
+
+def plot(report: Json, path: Path) -> None:
+    """Draws the report's contrasts with their intervals, as a PNG file."""
+    contrasts, margin = report["contrasts"], report["margin"] * 100
+    figure = Figure(figsize=(8, 1.5 + 0.36 * len(contrasts)), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    axes.axvspan(-margin, margin, color="0.93")
+    axes.axvline(0, color="0.4", linewidth=0.8)
+    for row, contrast in enumerate(contrasts):
+        colour = "#0b5cad" if contrast["verdict"] == "differs" else "0.35"
+        axes.hlines(row, contrast["low"] * 100, contrast["high"] * 100, colour, linewidth=2)
+        axes.plot(contrast["difference"] * 100, row, "o", color=colour, clip_on=False)
+    rows = range(len(contrasts))
+    axes.set_yticks(rows, [contrast["name"] for contrast in contrasts])
+    axes.secondary_yaxis("right").set_yticks(
+        rows, [f"{each['verdict']} ({counted(each['pairs'], 'pair')})" for each in contrasts]
+    )
+    axes.set(xlim=(-100, 100), ylim=(max(len(contrasts), 1) - 0.5, -0.5))
+    axes.set_xlabel(f"Difference in points, with its 95% interval. Shaded: ±{margin:g}")
+    model = ascii(report["model"])[1:-1][-60:]  # The font has few scripts.
+    title = f"{report['probe'].capitalize()}: {model}, {counted(report['items'], 'item')}"
+    figure.suptitle(title, parse_math=False)
+    with created(path, force=True) as file:
+        figure.savefig(file, format="png")

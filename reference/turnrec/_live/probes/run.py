@@ -13,16 +13,16 @@ from turnrec._files.read import read
 from turnrec._files.write import write
 from turnrec._live.client import Overflow, Server
 from turnrec._live.probes import fidelity, provenance
-from turnrec._live.probes.trials import START, TRIAL, Failed, Settings, Trial, notes
+from turnrec._live.probes.trials import START, TRIAL, ProbeSettings, Trial, TrialFailed, notes
 
 PROBES = {"provenance": provenance.PROBE, "fidelity": fidelity.PROBE}
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedTrial:
     path: Path
     record: Record
-    settings: Settings
+    settings: ProbeSettings
     item: int
     arm: str
     key: Json
@@ -33,12 +33,12 @@ def _name(item: int, arm: str) -> str:
     return f"{item:04}-{arm}{endings.USUAL}"
 
 
-def _load(path: Path) -> Saved:
+def _load(path: Path) -> SavedTrial:
     record = read(path)
     try:
         meta = notes(record, TRIAL)[-1]
         facts = (meta[name] for name in ("item", "arm", "key", "failure"))
-        saved = Saved(path, record, Settings(**meta["settings"]), *facts)
+        saved = SavedTrial(path, record, ProbeSettings(**meta["settings"]), *facts)
         known = saved.arm in (START, *PROBES[saved.settings.probe].arms)
         # The name matters too: a copy must not count twice.
         if known and path.name == _name(saved.item, saved.arm) and record[-1]["type"] == "seal":
@@ -48,7 +48,7 @@ def _load(path: Path) -> Saved:
     raise UsageError(f"{path} is not a trial as a probe saved it; move it out of the folder")
 
 
-def saved_in(folder: Path, settings: Settings | None = None) -> Iterator[Saved]:
+def saved_trials(folder: Path, settings: ProbeSettings | None = None) -> Iterator[SavedTrial]:
     """The folder's records, which must all have been made with the same settings."""
     for path in sorted(path for path in folder.iterdir() if path.name.endswith(endings.USUAL)):
         saved = _load(path)
@@ -63,15 +63,15 @@ def saved_in(folder: Path, settings: Settings | None = None) -> Iterator[Saved]:
         yield saved
 
 
-def run(folder: Path, server: Server, settings: Settings, items: int) -> Iterator[None]:
+def run(folder: Path, server: Server, settings: ProbeSettings, items: int) -> Iterator[None]:
     """Runs the trials that the folder lacks, and yields after each trial, old or new."""
     probe = PROBES[settings.probe]
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file, and a probe writes a folder")
     folder.mkdir(parents=True, exist_ok=True)
-    done = {(saved.item, saved.arm) for saved in saved_in(folder, settings)}
+    done = {(saved.item, saved.arm) for saved in saved_trials(folder, settings)}
 
-    def save(item: int, arm: str, start: Saved | None) -> None:
+    def run_trial(item: int, arm: str, start: SavedTrial | None) -> None:
         trial = Trial(server, settings, item, start.record if start else None)
         failure = start.failure if start else None
         try:
@@ -81,23 +81,23 @@ def run(folder: Path, server: Server, settings: Settings, items: int) -> Iterato
                 probe.run(trial, arm)
         except Overflow:
             failure = "overflow"
-        except Failed as error:
+        except TrialFailed as error:
             failure = str(error)
         except UsageError:
             raise
         except Error as error:
             raise Error(f"{error}\nfinished trials are saved; the same command resumes") from None
-        write(trial.closed(arm, failure), folder / _name(item, arm))
+        write(trial.finish(arm, failure), folder / _name(item, arm))
 
     for item in range(1, items + 1):
         missing = [arm for arm in probe.arms if (item, arm) not in done]
         if missing and (item, START) not in done:
             if len(missing) < len(probe.arms):  # A new start might not say what the old one said.
                 raise UsageError(f"{folder / _name(item, START)} is gone; remove its trials too")
-            save(item, START, None)
+            run_trial(item, START, None)
         start = _load(folder / _name(item, START)) if missing else None
         # Shuffled within the item only, which lets a server reuse the prompts' common start.
         for arm in settings.random(item, "order").sample(probe.arms, len(probe.arms)):
             if arm in missing:
-                save(item, arm, start)
+                run_trial(item, arm, start)
             yield

@@ -1,7 +1,11 @@
-"""What a probe is, and how a trial is written down and read back."""
+"""What a probe is, how a trial is recorded, and how its answers are read back."""
 
+import math
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import accumulate
 from random import Random
 from typing import Any
 
@@ -10,7 +14,8 @@ from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry, Json, Role
 from turnrec._edit.draft import Draft
 from turnrec._files.compose import new_header, now
-from turnrec._history.parts import HARNESS, text
+from turnrec._history.parts import HARNESS
+from turnrec._history.parts import text as text_part
 from turnrec._import import array, members
 from turnrec._live.client import Reply, Server, request_for, text_of
 
@@ -21,7 +26,7 @@ CALL, TRIAL = "probe-call", "probe-trial"
 
 
 @dataclass(frozen=True)
-class Settings:
+class ProbeSettings:
     """All that must be the same for trials to be counted together."""
 
     probe: str
@@ -35,23 +40,25 @@ class Settings:
         return Random(":".join(map(str, (self.probe, self.seed, *purpose))))
 
 
-class Failed(Exception):
+class TrialFailed(Exception):
     """The trial has no result, for a reason that trying again would not remove."""
 
 
 class Trial:
-    """A record in the making. Its key is what the scoring needs to know, and no model reads."""
+    """A trial's record while it is written. `key` holds the right answers, which no model reads."""
 
-    def __init__(self, server: Server, settings: Settings, item: int, start: Record | None) -> None:
+    def __init__(
+        self, server: Server, settings: ProbeSettings, item: int, start: Record | None
+    ) -> None:
         self.server, self.settings, self.item = server, settings, item
         self.draft = Draft(start)
         self.key: Json = notes(start, TRIAL)[-1]["key"] if start else {}
         if start is None:
             self.draft.add({**new_header(), "time": now()})
 
-    def say(self, role: Role, words: str, author: Author = HARNESS) -> str:
+    def say(self, role: Role, text: str, author: Author = HARNESS) -> str:
         turn: Entry = {"type": "turn", "role": role, "author": author, "origin": "supplied"}
-        return self.draft.add({**turn, "parts": [text(words)]})["id"]
+        return self.draft.add({**turn, "parts": [text_part(text)]})["id"]
 
     def rewind(self, to: str | None) -> None:
         self.draft.add({"type": "rewind", "parent": to})
@@ -60,16 +67,17 @@ class Trial:
         limits = {"temperature": 0, "max_tokens": tokens + self.settings.extra_tokens}
         return self.server.complete(self.settings.model, {**arguments, **limits})
 
-    def ask(self, step: str, words: str, tokens: int, **options: Any) -> Entry:
+    def ask(self, step: str, text: str, tokens: int, **options: Any) -> Entry:
         """Adds a question and the model's reply, which is later found under `step`."""
-        self.say("user", words)
+        self.say("user", text)
         reply = self.call(request_for(self.draft.record(), self.settings.model) | options, tokens)
         turn = append_reply([reply.turn], self.draft.record, self.draft.add)
         self.note(step, reply, turn["id"])
         return turn
 
     def note(self, step: str, reply: Reply, about: str | None = None) -> None:
-        meta = {"step": step, "request": reply.request, "logprobs": _slim(reply.logprobs)}
+        """Records a call's request and log probabilities. `about` is the entry with its reply."""
+        meta = {"step": step, "request": reply.request, "logprobs": _token_logprobs(reply.logprobs)}
         note: Entry = {"type": "note", "kind": CALL, "meta": meta}
         if about:
             note["about"] = about
@@ -77,7 +85,8 @@ class Trial:
             meta["reply"] = reply.text
         self.draft.add(note)
 
-    def closed(self, arm: str, failure: str | None) -> Record:
+    def finish(self, arm: str, failure: str | None) -> Record:
+        """Adds the note that describes the trial, and seals the record."""
         meta = {"settings": asdict(self.settings), "item": self.item, "arm": arm}
         meta |= {"key": self.key, "failure": failure}
         self.draft.add({"type": "note", "kind": TRIAL, "meta": meta})
@@ -85,16 +94,20 @@ class Trial:
         return self.draft.record()
 
 
-def _slim(logprobs: Any) -> list[Json]:
-    """Each token with its rivals. Servers spell "impossible" in ways that a record cannot hold."""
+def _token_logprobs(logprobs: Any) -> list[Json]:
+    """Each token with its alternatives, but for impossible ones, which a record cannot hold."""
 
-    def rivals(place: Json) -> dict[str, float]:
-        listed = map(members, [*array(place.get("top_logprobs")), place])
+    def alternatives(position: Json) -> dict[str, float]:
+        listed = map(members, [*array(position.get("top_logprobs")), position])
         pairs: list[tuple[Any, Any]] = [(each.get("token"), each.get("logprob")) for each in listed]
         return {t: p for t, p in pairs if _is_token(t) and type(p) in (int, float) and -99 < p <= 0}
 
-    places = map(members, array(members(logprobs).get("content")))
-    return [{"token": p["token"], "top": rivals(p)} for p in places if _is_token(p.get("token"))]
+    positions = map(members, array(members(logprobs).get("content")))
+    return [
+        {"token": p["token"], "top": alternatives(p)}
+        for p in positions
+        if _is_token(p.get("token"))
+    ]
 
 
 def _is_token(token: object) -> bool:
@@ -120,6 +133,43 @@ def answers(record: Record) -> dict[str, Answer]:
             turn, meta = record[note["about"]], note["meta"]
             found[meta["step"]] = Answer(text_of(turn), meta["logprobs"], turn)
     return found
+
+
+def without_thinking(text: str) -> str:
+    """The reply without the thinking that some servers leave in it."""
+    return re.sub(r"(?s)^.*</think>|<think>.*", "", text)
+
+
+def chosen(text: str, options: Sequence[str], verb: str = "") -> str | None:
+    """The one option that is named, or else the one that is the subject of `verb`."""
+    text = without_thinking(text)
+    for tail in ("", rf"\W+{verb}") if verb else ("",):
+        named = [o for o in options if re.search(rf"(?i)\b{re.escape(o)}\b{tail}", text)]
+        if len(named) == 1:
+            return named[0]
+    return None
+
+
+def confidence(answer: Answer, choice: str, options: Sequence[str]) -> float | None:
+    """The choice's share of the options' probability, where the reply first names an option.
+
+    A name may be several tokens, so its first stands for it. The options' initials must differ.
+    """
+
+    def option_starting(token: str) -> str | None:
+        start = re.sub(r"^\W+", "", token)
+        return next((o for o in options if start and o.startswith(start)), None)
+
+    tokens = [position["token"] for position in answer.logprobs]
+    text = "".join(tokens)
+    names = "|".join(map(re.escape, options))
+    named = re.compile(rf"\b({names})\b").search(text, len(text) - len(without_thinking(text)))
+    if not named or named[0] != choice:
+        return None
+    top = answer.logprobs[bisect_right(list(accumulate(map(len, tokens))), named.start())]["top"]
+    odds = [(option_starting(token), math.exp(logprob)) for token, logprob in top.items()]
+    total = sum(p for option, p in odds if option)
+    return sum(p for option, p in odds if option == choice) / total if total else None
 
 
 @dataclass(frozen=True)

@@ -21,17 +21,17 @@ from turnrec._views.outline import Outline
 # Modules, each after those that it imports. They are joined into one, so their names must differ.
 _SCRIPTS = (
     *("dom.js", "record.js", "audit.js", "strip.js", "flows.js", "picture.js"),
-    *("diff.js", "rows.js", "listing.js", "place.js", "search.js", "main.js"),
+    *("diff.js", "rows.js", "row-list.js", "position.js", "search.js", "main.js"),
 )
 _STYLES = ("page.css", "audit.css", "picture.css", "rows.css")
 
 
-def page(view: Outline, audit: Audit, keyed: bool = False) -> bytes:
-    """`keyed` says that the audit was given keys to trust."""
+def page(view: Outline, audit: Audit, has_keys: bool = False) -> bytes:
+    """The page's HTML. `has_keys` says that the audit was given keys to trust."""
     style = "".join(map(_asset, _STYLES))
     script = re.sub(r"(?m)^import [^;]*;\n", "", "".join(map(_asset, _SCRIPTS)))
     data = json.dumps(
-        {**view, "audit": _told(audit, keyed)}, ensure_ascii=False, separators=(",", ":")
+        {**view, "audit": _audit_data(audit, has_keys)}, ensure_ascii=False, separators=(",", ":")
     )
     filled = Template(_asset("page.html")).substitute(
         title=html.escape(view["title"]),
@@ -45,13 +45,13 @@ def page(view: Outline, audit: Audit, keyed: bool = False) -> bytes:
     return filled.encode()
 
 
-def _told(audit: Audit, keyed: bool) -> dict[str, object]:
+def _audit_data(audit: Audit, has_keys: bool) -> dict[str, object]:
     seals = [
         {
             "id": seal.id,
             "after": audit.entries - seal.covers - 1,
             "signer": printable(seal.signer),
-            "trusted": seal.trusted if keyed else None,
+            "trusted": seal.trusted if has_keys else None,
         }
         for seal in audit.seals
         if seal.signer

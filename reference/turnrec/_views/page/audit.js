@@ -1,54 +1,55 @@
 // What `turnrec audit` says: who signed, the findings, who wrote each quotation, and what could
 // not be checked.
 
-import { byId, counted, html, number } from "./dom.js";
-import { address, linkTo, rows, view } from "./record.js";
+import { byId, counted, formatNumber, html } from "./dom.js";
+import { fragmentFor, linkTo, rows, view } from "./record.js";
 
-/** More findings than this are folded, so that the picture stays in sight. */
-const MOST_FINDINGS = 5;
+/** More findings than this are folded, so that the picture stays on screen. */
+const MAX_UNFOLDED_FINDINGS = 5;
 const { signed, findings, unchecked, quotations } = view.audit;
 
-export const findingsOn = Map.groupBy(findings, ({ entry }) => entry);
-export const signatures = new Map(signed.map((seal) => [seal.id, seal]));
+export const findingsByEntry = Map.groupBy(findings, ({ entry }) => entry);
+export const signedSeals = new Map(signed.map((seal) => [seal.id, seal]));
 
-export function signature({ signer, trusted }) {
-  const [style, words] = trusted
+/** Text and elements that name a seal's signer, and say whether the key is trusted. */
+export function signerLabel({ signer, trusted }) {
+  const [className, text] = trusted
     ? ["trusted", "trusted"]
     : trusted === null
       ? ["", "key not checked"]
       : ["alarm", "not trusted"];
-  return [`by ${signer} `, html("span", { class: `trust ${style}` }, words)];
+  return [`by ${signer} `, html("span", { class: `trust ${className}` }, text)];
 }
 
-/** Many findings of one kind must not push another kind out of sight. */
+/** The visible findings and the folded ones. Each code gets a turn, so none hides another. */
 function findingLists() {
-  const kinds = [...Map.groupBy(findings, ({ code }) => code).values()];
-  const ranked = kinds.flatMap((kind) => kind.map((each, rank) => [rank, each]));
-  const first = new Set(
+  const groups = [...Map.groupBy(findings, ({ code }) => code).values()];
+  const ranked = groups.flatMap((group) => group.map((each, rank) => [rank, each]));
+  const unfolded = new Set(
     ranked
       .sort(([a], [b]) => a - b)
-      .slice(0, MOST_FINDINGS)
-      .map(([, e]) => e),
+      .slice(0, MAX_UNFOLDED_FINDINGS)
+      .map(([, finding]) => finding),
   );
-  // The header has no row to lead to.
-  const item = ({ entry, message }) =>
+  // The header has no row to link to.
+  const listItem = ({ entry, message }) =>
     html(
       "li",
       { class: "finding" },
       rows.has(entry) ? linkTo(entry) : "The header",
       `: ${message}`,
     );
-  const list = (shown) =>
-    html("ul", {}, findings.filter((each) => first.has(each) === shown).map(item));
-  const more = html("summary", {}, `${number(findings.length - first.size)} more`);
-  return [list(true), findings.length > first.size && html("details", {}, more, list(false))];
+  const list = (isUnfolded) =>
+    html("ul", {}, findings.filter((each) => unfolded.has(each) === isUnfolded).map(listItem));
+  const more = html("summary", {}, `${formatNumber(findings.length - unfolded.size)} more`);
+  return [list(true), findings.length > unfolded.size && html("details", {}, more, list(false))];
 }
 
 /** The heading counts the quotations that are not the user's, so that folding does not hide them. */
 function quotationList() {
-  const others = quotations.filter(({ by_user }) => !by_user).length;
-  const warning = others > 0 && `, ${number(others)} not found in the user's messages`;
-  const item = ({ summary, text, verdict, message, source }) =>
+  const notByUser = quotations.filter(({ by_user }) => !by_user).length;
+  const warning = notByUser > 0 && `, ${formatNumber(notByUser)} not found in the user's messages`;
+  const listItem = ({ summary, text, verdict, message, source }) =>
     html(
       "li",
       {},
@@ -56,26 +57,26 @@ function quotationList() {
       ': "',
       html("bdi", {}, text),
       `" ${verdict}: `,
-      rows.has(source) ? html("a", { href: address(source) }, message) : message,
+      rows.has(source) ? html("a", { href: fragmentFor(source) }, message) : message,
     );
   return html(
     "details",
     { id: "quotations" },
     html("summary", {}, counted(quotations.length, "quotation"), warning),
-    html("ul", {}, quotations.map(item)),
+    html("ul", {}, quotations.map(listItem)),
   );
 }
 
-export function tellAudit() {
+export function renderAudit() {
   const count = findings.length > 0 ? counted(findings.length, "finding") : "No findings";
-  const last = new Map(signed.map((seal) => [seal.signer, seal]));
-  const rest = ({ after }) =>
+  const lastSeals = new Map(signed.map((seal) => [seal.signer, seal]));
+  const uncoveredNote = ({ after }) =>
     after > 0 && ` It does not cover the last ${counted(after, "entry", "entries")}.`;
-  const signers = [...last.values()].map((seal) =>
-    html("li", {}, "Seal ", linkTo(seal.id), " is signed ", signature(seal), rest(seal)),
+  const signers = [...lastSeals.values()].map((seal) =>
+    html("li", {}, "Seal ", linkTo(seal.id), " is signed ", signerLabel(seal), uncoveredNote(seal)),
   );
-  const limits = [...unchecked, "what a summary means: quotations are checked by their words"];
-  const parts = [
+  const notChecked = [...unchecked, "what a summary means: quotations are checked by their words"];
+  const children = [
     html(
       "div",
       { class: "verdict" },
@@ -83,7 +84,7 @@ export function tellAudit() {
       html(
         "ul",
         { id: "signers" },
-        last.size > 0 ? signers : html("li", {}, "Nobody has signed this record."),
+        lastSeals.size > 0 ? signers : html("li", {}, "Nobody has signed this record."),
       ),
     ),
     quotations.length > 0 && quotationList(),
@@ -94,10 +95,10 @@ export function tellAudit() {
       html(
         "ul",
         {},
-        limits.map((what) => html("li", {}, what)),
+        notChecked.map((what) => html("li", {}, what)),
       ),
     ),
     findings.length > 0 && html("div", { id: "findings" }, findingLists()),
   ];
-  byId("audit").append(...parts.filter(Boolean));
+  byId("audit").append(...children.filter(Boolean));
 }

@@ -3,11 +3,11 @@
 import { counted, html } from "./dom.js";
 
 /** A comparison that needs a larger table is given as one removal and one addition. */
-const MOST_CELLS = 2_000_000;
-const SIGNS = { del: "removed", ins: "added" };
+const MAX_TABLE_CELLS = 2_000_000;
+const TITLES = { del: "removed", ins: "added" };
 
-/** Runs of `[tag, tokens]`, from a longest common subsequence. `span` is what both have. */
-function compare(before, after) {
+/** Runs of `[tag, tokens]`, by longest common subsequence. A tag is del, ins or span (same). */
+function diffTokens(before, after) {
   const shortest = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
   while (head < shortest && before[head] === after[head]) head++;
@@ -20,13 +20,15 @@ function compare(before, after) {
   };
   for (const token of before.slice(0, head)) add("span", token);
   let [i, j] = [0, 0];
-  if (a.length * b.length <= MOST_CELLS) {
+  if (a.length * b.length <= MAX_TABLE_CELLS) {
     const width = b.length + 1;
     const common = new Uint16Array((a.length + 1) * width);
     for (let x = a.length - 1; x >= 0; x--) {
-      for (let y = b.length - 1, at = x * width + y; y >= 0; y--, at--) {
-        common[at] =
-          a[x] === b[y] ? common[at + width + 1] + 1 : Math.max(common[at + width], common[at + 1]);
+      for (let y = b.length - 1, index = x * width + y; y >= 0; y--, index--) {
+        common[index] =
+          a[x] === b[y]
+            ? common[index + width + 1] + 1
+            : Math.max(common[index + width], common[index + 1]);
       }
     }
     while (i < a.length && j < b.length) {
@@ -46,10 +48,10 @@ function compare(before, after) {
 const linesOf = (text) => (text ? text.split("\n") : []);
 const wordsOf = (lines) => lines.join("\n").match(/[\p{L}\p{N}_]+|[ \t]+|./gsu) ?? [];
 
-/** Lines that were all removed, all added or all kept. Each gets its sign from the style. */
-function block(tag, stretches) {
+/** Lines that were all removed, added or kept. A segment is `[text, marked]`. CSS adds + and -. */
+function lineBlock(tag, segments) {
   const lines = [html("span")];
-  for (const [text, marked] of stretches) {
+  for (const [text, marked] of segments) {
     for (const [index, line] of text.split("\n").entries()) {
       if (index > 0) {
         lines.at(-1).append("\n");
@@ -59,42 +61,50 @@ function block(tag, stretches) {
     }
   }
   lines.at(-1).append("\n");
-  return html(tag, tag in SIGNS ? { title: SIGNS[tag] } : {}, lines);
+  return html(tag, tag in TITLES ? { title: TITLES[tag] } : {}, lines);
 }
 
-const plain = (tag, lines) => block(tag, [[lines.join("\n")]]);
+const unmarkedBlock = (tag, lines) => lineBlock(tag, [[lines.join("\n")]]);
 
-/** Words are marked only where the two have enough in common for that to help. */
-function changed(removed, added) {
-  const runs = compare(wordsOf(removed), wordsOf(added)).map(([tag, all]) => [tag, all.join("")]);
+/** A block of removed lines and one of added lines. If they are alike, changed words are marked. */
+function changedBlocks(removed, added) {
+  const runs = diffTokens(wordsOf(removed), wordsOf(added)).map(([tag, all]) => [
+    tag,
+    all.join(""),
+  ]);
   const size = (tag) => runs.reduce((sum, run) => sum + (run[0] === tag ? run[1].length : 0), 0);
   const alike = size("span") > Math.min(size("del"), size("ins"));
   const side = (tag) =>
     runs.flatMap(([of, text]) =>
       of === tag || of === "span" ? [[text, alike && of === tag]] : [],
     );
-  return [block("del", side("del")), block("ins", side("ins"))];
+  return [lineBlock("del", side("del")), lineBlock("ins", side("ins"))];
 }
 
-/** With `around`, only so many unchanged lines are shown beside a change. */
-export function difference(before, after, around = Infinity) {
-  const runs = compare(linesOf(before), linesOf(after));
+/** The diff of two texts, with at most `contextLines` unchanged lines beside each change. */
+export function diffElement(before, after, contextLines = Infinity) {
+  const runs = diffTokens(linesOf(before), linesOf(after));
   const blocks = [];
-  for (let at = 0; at < runs.length; at++) {
-    const [tag, lines] = runs[at];
-    const [head, tail] = [at > 0 ? around : 0, at < runs.length - 1 ? around : 0];
-    if (tag === "del" && runs[at + 1]?.[0] === "ins") blocks.push(changed(lines, runs[++at][1]));
-    else if (tag === "span" && around < Infinity && lines.length > head + tail + 2) {
+  for (let index = 0; index < runs.length; index++) {
+    const [tag, lines] = runs[index];
+    const [head, tail] = [index > 0 ? contextLines : 0, index < runs.length - 1 ? contextLines : 0];
+    if (tag === "del" && runs[index + 1]?.[0] === "ins")
+      blocks.push(changedBlocks(lines, runs[++index][1]));
+    else if (tag === "span" && contextLines < Infinity && lines.length > head + tail + 2) {
       const skipped = html("i", {}, counted(lines.length - head - tail, "unchanged line"));
       const [first, last] = [lines.slice(0, head), lines.slice(lines.length - tail)];
-      blocks.push([head > 0 && plain(tag, first), skipped, tail > 0 && plain(tag, last)]);
-    } else blocks.push(plain(tag, lines));
+      blocks.push([
+        head > 0 && unmarkedBlock(tag, first),
+        skipped,
+        tail > 0 && unmarkedBlock(tag, last),
+      ]);
+    } else blocks.push(unmarkedBlock(tag, lines));
   }
   return html("pre", { class: "diff" }, blocks.flat());
 }
 
-/** A patch has its signs in its own text. */
-export function patch(text) {
+/** Colours a patch, whose lines already start with + or -. */
+export function patchElement(text) {
   const tags = { "+": "ins", "-": "del" };
   const line = (each) => {
     const tag = /^(\+\+\+|---) /.test(each) ? "span" : (tags[each[0]] ?? "span");

@@ -1,40 +1,45 @@
 // Makes elements. A string always becomes a text node, never markup (`text-is-text`).
 
-function fill(element, attributes, children) {
+function populate(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   for (const child of children.flat()) if (child) element.append(child);
   return element;
 }
 
 export const html = (tag, attributes = {}, ...children) =>
-  fill(document.createElement(tag), attributes, children);
+  populate(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  populate(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 export const byId = (id) => document.getElementById(id);
 
-const numbers = new Intl.NumberFormat("en");
-export const number = (value) => numbers.format(value);
+const numberFormat = new Intl.NumberFormat("en");
+export const formatNumber = (value) => numberFormat.format(value);
 export const counted = (value, noun, plural = `${noun}s`) =>
-  `${number(value)} ${value === 1 ? noun : plural}`;
+  `${formatNumber(value)} ${value === 1 ? noun : plural}`;
 
-export const box = (x, y, width, height) => `M${x} ${y}h${width}v${height}h${-width}z`;
+/** SVG path data for a rectangle. */
+export const rectPath = (x, y, width, height) => `M${x} ${y}h${width}v${height}h${-width}z`;
 
-const ruler = document.createElement("canvas").getContext("2d");
-ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
+const measuringContext = document.createElement("canvas").getContext("2d");
+measuringContext.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
 
-/** The width of a label in the picture. */
-export const widthOf = (text) => ruler.measureText(text).width;
+/** The width in pixels of a text in the picture. */
+export const textWidth = (text) => measuringContext.measureText(text).width;
 
-/** The first of the texts that fits. */
-export const fitting = (room, ...texts) => texts.find((text) => widthOf(text) <= room) ?? "";
+/** The first of the texts that is at most `maxWidth` pixels wide, or else "". */
+export const firstThatFits = (maxWidth, ...texts) =>
+  texts.find((text) => textWidth(text) <= maxWidth) ?? "";
 
-export function shortened(room, text) {
+/** The text, cut short with an ellipsis if it is wider than `maxWidth` pixels. */
+export function truncated(maxWidth, text) {
   let kept = text.slice(0, 80);
-  if (kept === text && widthOf(text) <= room) return text;
-  while (kept && widthOf(`${kept}…`) > room) kept = kept.slice(0, -1);
+  if (kept === text && textWidth(text) <= maxWidth) return text;
+  while (kept && textWidth(`${kept}…`) > maxWidth) kept = kept.slice(0, -1);
   return kept && `${kept}…`;
 }
 
-export const label = (x, y, text, style = "") => text && svg("text", { x, y, class: style }, text);
+/** An SVG text element, or nothing for an empty text. */
+export const svgText = (x, y, text, className = "") =>
+  text && svg("text", { x, y, class: className }, text);

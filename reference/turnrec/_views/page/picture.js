@@ -1,22 +1,32 @@
 // The overview: what the next model knows, in a sentence, in figures and in a picture.
 
-import { box, byId, counted, fitting, html, label, number, svg, widthOf } from "./dom.js";
-import { contextBar, flows, placeItems, readSummaries } from "./flows.js";
 import {
-  address,
-  distance,
-  fateWords,
+  byId,
+  counted,
+  firstThatFits,
+  formatNumber,
+  html,
+  rectPath,
+  svg,
+  svgText,
+  textWidth,
+} from "./dom.js";
+import { contextBar, flows, layOutItems, summaryNodes } from "./flows.js";
+import {
+  countBy,
+  fateLabel,
+  fragmentFor,
   items,
-  preview,
+  routeLabel,
+  rowPreview,
   rows,
   successor,
-  tally,
   turns,
   view,
 } from "./record.js";
-import { droppedLabels, fateBar, lanes } from "./strip.js";
+import { authorLanes, droppedLabels, fateBar } from "./strip.js";
 
-const BAR = 30;
+const BAR_HEIGHT = 30;
 const FATES = [
   ["verbatim", "verbatim", "read word for word"],
   ["edited", "edited", "read cut or altered"],
@@ -27,41 +37,46 @@ const FATES = [
 ];
 const HINT = "Pick a turn on the strip: click, or use arrows and Enter.";
 
-export function describe() {
+/** Fills in the headline, the record's facts and caveats, and a count for each fate. */
+export function renderOverview() {
   const fateOf = (turn) => (turn.cleared ? "cleared" : turn.fate);
-  const counts = tally(turns.map(fateOf));
-  const [whole, all] = [counts.get("verbatim") ?? 0, counted(turns.length, "turn")];
-  const share = whole === turns.length && whole > 1 ? `all ${all}` : `${number(whole)} of ${all}`;
+  const counts = countBy(turns.map(fateOf));
+  const [verbatim, turnCount] = [counts.get("verbatim") ?? 0, counted(turns.length, "turn")];
+  const share =
+    verbatim === turns.length && verbatim > 1
+      ? `all ${turnCount}`
+      : `${formatNumber(verbatim)} of ${turnCount}`;
   const reads = turns.length > 0 ? `${share} word for word` : "no turn";
   byId("headline").append(html("b", {}, successor), ` reads ${reads}`);
-  byId("facts").append(...[all, ...view.facts].map((fact) => html("li", {}, fact)));
+  byId("facts").append(...[turnCount, ...view.facts].map((fact) => html("li", {}, fact)));
   byId("caveats").append(view.caveats.join(" "));
-  const distant = turns.filter((turn) => turn.summaries > 1).length;
+  const deepCount = turns.filter((turn) => turn.summaries > 1).length;
   for (const [fate, name, meaning] of FATES) {
     const first = turns.find((turn) => fateOf(turn) === fate);
     if (!first && ["edited", "redacted", "cleared"].includes(fate)) continue;
-    const listed = turns.filter((turn) => turn.listed && fateOf(turn) === fate).length;
-    let words = listed ? `${number(listed)} quoted in the briefing` : meaning;
-    if (fate === "dropped" && first && view.unsourced_lists) words = "the briefing may quote some";
-    const deep = fate === "summary" && distant > 0;
+    const quotedCount = turns.filter((turn) => turn.quoted_in && fateOf(turn) === fate).length;
+    let detail = quotedCount ? `${formatNumber(quotedCount)} quoted in the briefing` : meaning;
+    if (fate === "dropped" && first && view.unsourced_briefing)
+      detail = "the briefing may quote some";
+    const deep = fate === "summary" && deepCount > 0;
     const tile = html(
       first ? "a" : "span",
-      first ? { href: address(first.id) } : { class: "none" },
+      first ? { href: fragmentFor(first.id) } : { class: "none" },
       html("i", { class: `swatch ${fate}` }),
-      html("span", {}, html("b", {}, number(counts.get(fate) ?? 0)), ` ${name}`),
+      html("span", {}, html("b", {}, formatNumber(counts.get(fate) ?? 0)), ` ${name}`),
       html(
         "small",
         {},
         deep && html("i", { class: "swatch distant" }),
-        deep ? `${number(distant)} in a summary’s summary` : words,
+        deep ? `${formatNumber(deepCount)} in a summary’s summary` : detail,
       ),
     );
     byId("fates").append(html("li", {}, tile));
   }
 }
 
-/** The patterns of the style sheet's swatches, for shapes. */
-function definitions() {
+/** SVG fill patterns that match the style sheet's swatches, and an arrowhead. */
+function svgDefinitions() {
   const pattern = (id, size, angle, ink) =>
     svg(
       "pattern",
@@ -72,18 +87,18 @@ function definitions() {
         patternUnits: "userSpaceOnUse",
         patternTransform: `rotate(${angle})`,
       },
-      svg("path", { class: "ground", d: box(0, 0, size, size) }),
+      svg("path", { class: "ground", d: rectPath(0, 0, size, size) }),
       svg("path", { class: "ink", d: ink }),
     );
   return svg(
     "defs",
     {},
-    pattern("summary-fill", 6, 45, box(0, 0, 3, 6)),
-    pattern("distant-fill", 6, 45, box(0, 0, 1, 6)),
-    pattern("edited-fill", 5, 0, box(0, 0, 5, 2.5)),
-    pattern("redacted-fill", 5, 45, box(0, 0, 5, 1.5) + box(0, 0, 1.5, 5)),
-    pattern("cleared-fill", 6, 0, box(2, 0, 1, 6)),
-    pattern("reserved-fill", 5, 0, box(1.5, 1.5, 2, 2)),
+    pattern("summary-fill", 6, 45, rectPath(0, 0, 3, 6)),
+    pattern("distant-fill", 6, 45, rectPath(0, 0, 1, 6)),
+    pattern("edited-fill", 5, 0, rectPath(0, 0, 5, 2.5)),
+    pattern("redacted-fill", 5, 45, rectPath(0, 0, 5, 1.5) + rectPath(0, 0, 1.5, 5)),
+    pattern("cleared-fill", 6, 0, rectPath(2, 0, 1, 6)),
+    pattern("reserved-fill", 5, 0, rectPath(1.5, 1.5, 2, 2)),
     svg(
       "marker",
       { id: "arrowhead", markerWidth: 4, markerHeight: 4, refX: 4, refY: 2, orient: "auto" },
@@ -92,44 +107,45 @@ function definitions() {
   );
 }
 
-/** A line across the strip for each handoff and compaction. Handoffs get their names first. */
-function events({ left, edge }, top, bottom) {
+/** A vertical line for each handoff and compaction. Handoffs get space for their labels first. */
+function eventLines({ left, xOfTurn }, top, bottom) {
   const marks = [];
-  let passed = 0;
+  let turnsPassed = 0;
   for (const id of view.history) {
     const row = rows.get(id);
-    if (id === view.turns[passed]) passed++;
+    if (id === view.turns[turnsPassed]) turnsPassed++;
     else if (["handoff", "summary", "trim", "gap"].includes(row?.kind)) {
-      const x = Math.round(edge(passed));
+      const x = Math.round(xOfTurn(turnsPassed));
       if (marks.at(-1)?.x !== x) marks.push({ x, row });
       else if (marks.at(-1).row.kind !== "handoff" || row.kind === "handoff")
         marks.at(-1).row = row;
     }
   }
-  const taken = [];
+  const labelRanges = [];
   const rank = (mark) => (mark.row.kind === "handoff" ? 0 : 1);
   marks.sort((a, b) => rank(a) - rank(b) || b.x - a.x);
   return marks.map(({ x, row }) => {
-    const before = taken.filter(([from]) => from < x).map(([, to]) => to);
-    const room = x - Math.max(left - 8, ...before) - 12;
-    const name = fitting(
-      room,
+    const before = labelRanges.filter(([from]) => from < x).map(([, to]) => to);
+    const maxWidth = x - Math.max(left - 8, ...before) - 12;
+    const name = firstThatFits(
+      maxWidth,
       row.kind === "handoff" ? row.event : `${row.kind} ${row.id}`,
       row.kind,
     );
-    // A line that meets another's name stops below it.
-    const start = room < -12 ? top + 16 : top;
-    taken.push([name ? x - 5 - widthOf(name) : x, x]);
+    // A line that would cross another line's label starts below that label.
+    const start = maxWidth < -12 ? top + 16 : top;
+    labelRanges.push([name ? x - 5 - textWidth(name) : x, x]);
     return svg(
       "a",
-      { href: address(row.id), tabindex: -1, class: `event ${row.kind}` },
+      { href: fragmentFor(row.id), tabindex: -1, class: `event ${row.kind}` },
       svg("title", {}, row.event ?? `${row.kind} ${row.id}`),
       svg("path", { d: `M${x} ${start}V${bottom}` }),
-      label(x - 5, top + 10, name, row.kind === "handoff" ? "strong end" : "soft end"),
+      svgText(x - 5, top + 10, name, row.kind === "handoff" ? "strong end" : "soft end"),
     );
   });
 }
 
+/** The bar of the window's used, reserved and free tokens, with a ribbon from the context's bar. */
 function windowBar({ left, width }, top, context) {
   const { window: size, used, reserve } = view.window.budget;
   const shares = [
@@ -147,28 +163,32 @@ function windowBar({ left, width }, top, context) {
   }
   const names = shares.map(([name, tokens]) => {
     const percent = left ? ` (${Math.round((100 * tokens) / (size || 1))}%)` : "";
-    return `${number(tokens)} ${name}${percent}`;
+    return `${formatNumber(tokens)} ${name}${percent}`;
   });
-  const needed = (from) => names.slice(from).reduce((sum, each) => sum + widthOf(each) + 24, -10);
-  const stacked = needed(0) > width;
-  let [x, least, y] = [left, left, top + 23];
+  const widthFrom = (from) =>
+    names.slice(from).reduce((sum, each) => sum + textWidth(each) + 24, -10);
+  const stacked = widthFrom(0) > width;
+  let [x, minX, y] = [left, left, top + 23];
   for (const [index, [name, tokens]] of shares.entries()) {
-    // A name stands under its share, unless the others need the room.
-    const at = stacked ? left : Math.max(least, Math.min(x, left + width - needed(index)));
+    // A label goes under its share of the bar, unless the other labels need that space.
+    const labelX = stacked ? left : Math.max(minX, Math.min(x, left + width - widthFrom(index)));
     if (stacked && index > 0) y += 16;
-    const d = (tokens ? box(x, top, scaled(tokens), 16) : "") + box(at, y, 10, 10);
-    shapes.push(svg("path", { class: `share ${name}`, d }), label(at + 14, y + 9, names[index]));
-    least = at + widthOf(names[index]) + 24;
+    const d = (tokens ? rectPath(x, top, scaled(tokens), 16) : "") + rectPath(labelX, y, 10, 10);
+    shapes.push(
+      svg("path", { class: `share ${name}`, d }),
+      svgText(labelX + 14, y + 9, names[index]),
+    );
+    minX = labelX + textWidth(names[index]) + 24;
     x += scaled(tokens);
   }
   return { shapes, bottom: y + 15 };
 }
 
-/** Lets a pointer or the arrow keys pick a turn of the strip. */
-function scrubber({ left, width, edge }, top, bottom) {
+/** A cursor and an invisible slider, with which the pointer or the arrow keys select a turn. */
+function turnSlider({ left, width, xOfTurn }, top, bottom) {
   const cursor = svg("rect", { class: "cursor", y: top, height: bottom - top });
   const area = svg("rect", {
-    class: "scrubber",
+    class: "slider",
     ...{ x: left, y: top, width, height: bottom - top, tabindex: 0, role: "slider" },
     ...{
       "aria-label": "Turn",
@@ -177,98 +197,104 @@ function scrubber({ left, width, edge }, top, bottom) {
       "aria-valuenow": 1,
     },
   });
-  let at = 0;
-  const pick = (index) => {
-    at = Math.max(0, Math.min(turns.length - 1, index));
-    const turn = turns[at];
-    const fate = [fateWords(turn), turn.into, distance(turn)].filter(Boolean).join(" ");
-    const words = `${turn.id} · ${turn.author} · ${fate}`;
-    cursor.setAttribute("x", edge(at));
-    cursor.setAttribute("width", Math.max(2, edge(at + 1) - edge(at)));
-    area.setAttribute("aria-valuenow", at + 1);
-    area.setAttribute("aria-valuetext", words);
-    byId("readout").replaceChildren(html("b", {}, words), ` ${preview(turn)}`);
+  let selected = 0;
+  const select = (index) => {
+    selected = Math.max(0, Math.min(turns.length - 1, index));
+    const turn = turns[selected];
+    const fate = [fateLabel(turn), turn.into, routeLabel(turn)].filter(Boolean).join(" ");
+    const description = `${turn.id} · ${turn.author} · ${fate}`;
+    cursor.setAttribute("x", xOfTurn(selected));
+    cursor.setAttribute("width", Math.max(2, xOfTurn(selected + 1) - xOfTurn(selected)));
+    area.setAttribute("aria-valuenow", selected + 1);
+    area.setAttribute("aria-valuetext", description);
+    byId("readout").replaceChildren(html("b", {}, description), ` ${rowPreview(turn)}`);
   };
-  const point = (event) =>
-    pick(Math.floor(((event.clientX - area.getBoundingClientRect().x) / width) * turns.length));
-  const open = () => {
-    location.hash = address(turns[at].id);
+  const selectAtPointer = (event) =>
+    select(Math.floor(((event.clientX - area.getBoundingClientRect().x) / width) * turns.length));
+  const openSelected = () => {
+    location.hash = fragmentFor(turns[selected].id);
   };
-  const leave = () => {
+  const clearSelection = () => {
     cursor.setAttribute("width", 0);
     byId("readout").replaceChildren(HINT);
   };
-  area.addEventListener("pointermove", point);
-  area.addEventListener("pointerleave", leave);
-  area.addEventListener("focus", () => pick(at));
-  area.addEventListener("blur", leave);
+  area.addEventListener("pointermove", selectAtPointer);
+  area.addEventListener("pointerleave", clearSelection);
+  area.addEventListener("focus", () => select(selected));
+  area.addEventListener("blur", clearSelection);
   area.addEventListener("click", (event) => {
-    point(event);
-    open();
+    selectAtPointer(event);
+    openSelected();
   });
   area.addEventListener("keydown", (event) => {
-    const [page, all] = [Math.ceil(turns.length / 20), turns.length];
+    const [page, count] = [Math.ceil(turns.length / 20), turns.length];
     const steps = {
       ArrowRight: 1,
       ArrowLeft: -1,
       PageDown: page,
       PageUp: -page,
-      End: all,
-      Home: -all,
+      End: count,
+      Home: -count,
     };
-    if (event.key === "Enter") open();
-    else if (event.key in steps) pick(at + steps[event.key]);
+    if (event.key === "Enter") openSelected();
+    else if (event.key in steps) select(selected + steps[event.key]);
     else return;
     event.preventDefault();
   });
-  leave();
+  clearSelection();
   return [cursor, area];
 }
 
-export function draw() {
+/** Draws the picture at the page's current width. */
+export function drawPicture() {
   if (turns.length + items.length === 0) return;
-  const full = byId("picture").clientWidth;
-  const left = full < 640 ? 0 : 200;
-  const width = full - left - 2;
-  const scale = { left, width, edge: (index) => left + (index * width) / (turns.length || 1) };
+  const fullWidth = byId("picture").clientWidth;
+  const left = fullWidth < 640 ? 0 : 200;
+  const width = fullWidth - left - 2;
+  const scale = { left, width, xOfTurn: (index) => left + (index * width) / (turns.length || 1) };
   const caption = (y, name, detail) =>
     left
-      ? [label(0, y + 12, name, "strong"), label(0, y + 27, detail, "soft")]
-      : [label(0, y - 6, `${name}: ${detail}`, "strong halo")];
+      ? [svgText(0, y + 12, name, "strong"), svgText(0, y + 27, detail, "soft")]
+      : [svgText(0, y - 6, `${name}: ${detail}`, "strong halo")];
 
-  const authors = lanes(left, width, 18);
-  const strip = 18 + authors.height + (left ? 10 : 24);
-  const nodes = readSummaries(scale.edge);
-  const { places, start, total } = placeItems(nodes, scale);
-  const context = strip + BAR + (nodes.length > 0 ? 136 : 64);
-  const meter = context + BAR + 46;
+  const authors = authorLanes(left, width, 18);
+  const stripTop = 18 + authors.height + (left ? 10 : 24);
+  const nodes = summaryNodes(scale.xOfTurn);
+  const { itemRanges, start, total } = layOutItems(nodes, scale);
+  const contextTop = stripTop + BAR_HEIGHT + (nodes.length > 0 ? 136 : 64);
+  const windowTop = contextTop + BAR_HEIGHT + 46;
   const { budget, handoff, current } = view.window ?? {};
-  const gauge = budget && windowBar(scale, meter, { start, total, bottom: context + BAR });
-  const height = gauge?.bottom ?? context + BAR + 20;
+  const windowPart =
+    budget && windowBar(scale, windowTop, { start, total, bottom: contextTop + BAR_HEIGHT });
+  const height = windowPart?.bottom ?? contextTop + BAR_HEIGHT + 20;
   const shapes = [
-    definitions(),
+    svgDefinitions(),
     authors.shapes,
-    flows(nodes, places, scale, strip + BAR, context),
-    fateBar(turns, left, width, strip, BAR),
-    events(scale, 0, strip + BAR),
+    flows(nodes, itemRanges, scale, stripTop + BAR_HEIGHT, contextTop),
+    fateBar(turns, left, width, stripTop, BAR_HEIGHT),
+    eventLines(scale, 0, stripTop + BAR_HEIGHT),
     authors.names,
-    droppedLabels(scale, strip + BAR / 2 + 4),
-    caption(strip, "What happened", counted(turns.length, "turn")),
-    gauge?.shapes,
+    droppedLabels(scale, stripTop + BAR_HEIGHT / 2 + 4),
+    caption(stripTop, "What happened", counted(turns.length, "turn")),
+    windowPart?.shapes,
     budget &&
       caption(
-        meter,
+        windowTop,
         current ? "Its window" : `Window at ${handoff}`,
         counted(budget.window, "token"),
       ),
     left > 0 &&
       nodes.length > 1 &&
-      caption(strip + BAR + 52, "On the way", counted(nodes.length, "summary", "summaries")),
-    contextBar(places, context, BAR),
-    caption(context, "What it reads", counted(items.length, "item")),
+      caption(
+        stripTop + BAR_HEIGHT + 52,
+        "On the way",
+        counted(nodes.length, "summary", "summaries"),
+      ),
+    contextBar(itemRanges, contextTop, BAR_HEIGHT),
+    caption(contextTop, "What it reads", counted(items.length, "item")),
   ];
   // The picture repeats what the figures and the transcript say, so only its slider is announced.
   const drawn = svg("g", { "aria-hidden": true }, shapes.flat());
-  const slider = turns.length > 0 && scrubber(scale, 18, strip + BAR);
-  byId("picture").replaceChildren(svg("svg", { width: full, height }, drawn, slider));
+  const slider = turns.length > 0 && turnSlider(scale, 18, stripTop + BAR_HEIGHT);
+  byId("picture").replaceChildren(svg("svg", { width: fullWidth, height }, drawn, slider));
 }

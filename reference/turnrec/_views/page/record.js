@@ -1,4 +1,4 @@
-// The record's outline, as outline.py wrote it into the page.
+// The record's data, which Python embeds in the page (`Outline` in outline.py), and labels for it.
 
 import { byId, counted, html } from "./dom.js";
 
@@ -8,16 +8,19 @@ export const turns = view.turns.map((id) => rows.get(id));
 export const items = view.context.map((id) => rows.get(id));
 export const successor = view.successor ?? "The next model";
 
-export function tally(values) {
+/** A Map from each value to the number of times that it occurs. */
+export function countBy(values) {
   const counts = new Map();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return counts;
 }
 
-// The models that wrote most get a colour and a lane each, in the order in which they came in.
-const written = tally(view.rows.filter((row) => row.by_model).map((row) => row.author));
-const most = [...written.keys()].sort((a, b) => written.get(b) - written.get(a)).slice(0, 5);
-export const models = [...written.keys()].filter((name) => most.includes(name));
+// The five models with the most rows get a colour and a lane each, in order of first appearance.
+const rowsByModel = countBy(view.rows.filter((row) => row.by_model).map((row) => row.author));
+const topModels = [...rowsByModel.keys()]
+  .sort((a, b) => rowsByModel.get(b) - rowsByModel.get(a))
+  .slice(0, 5);
+export const models = [...rowsByModel.keys()].filter((name) => topModels.includes(name));
 
 export function authorClass({ author, by_model }) {
   if (!by_model) return author === "human" ? "by-human" : "by-other";
@@ -26,39 +29,42 @@ export function authorClass({ author, by_model }) {
 
 export const withoutProvider = (author) => author.slice(author.indexOf("/") + 1);
 
-/** The pattern of a row's fate. A summary of a summary has a fainter one. */
+/** The CSS class for a row's fate. `distant` is for a summary of a summary. */
 export function fateClass(row) {
   if (row.cleared) return "cleared";
   const summaries = row.standing ? row.depth : row.summaries;
   return row.fate === "summary" && summaries > 1 ? "distant" : row.fate;
 }
 
-/** What the next model gets of an item, in words. They end on `row.into`, if there is one. */
-export function fateWords(row) {
+/** What the next model gets of an item. The caller appends the id in `row.into`, if there is one. */
+export function fateLabel(row) {
   if (row.cleared) return row.standing ? "only a note" : "cleared by";
   if (row.standing) return row.depth > 1 ? `${row.fate}, depth ${row.depth}` : row.fate;
   if (row.fate === "summary") return "in summary";
   if (row.fate === "edited") return "edited as";
-  return row.fate === "aside" ? "off the path" : "dropped";
+  return row.fate === "off-path" ? "off the path" : "dropped";
 }
 
-export const distance = (row) =>
+/** Says how many summaries lie between a row and the context, if there are several. */
+export const routeLabel = (row) =>
   row.summaries > 1 ? `through ${counted(row.summaries, "summary", "summaries")}` : "";
 
-const fieldText = ({ name, text }) => (name ? `${name}: ${text}` : text);
+const argumentText = ({ name, text }) => (name ? `${name}: ${text}` : text);
 
-/** All that a piece says. */
-export const textOf = ({ text, fields, gist = "" }) =>
-  text ?? fields?.map(fieldText).join("\n") ?? gist;
+/** A part's full text, or a call's arguments, or else the part's one-line preview. */
+export const partText = (part) =>
+  part.text ?? part.arguments?.map(argumentText).join("\n") ?? part.preview ?? "";
 
-export function preview({ pieces = [] }) {
-  const words = (piece) =>
-    piece.kind === "text"
-      ? piece.text.slice(0, 200)
-      : [piece.label, piece.file, piece.gist].join(" ");
-  return pieces.slice(0, 4).map(words).join(" ").replace(/\s+/g, " ").slice(0, 200);
+/** The start of a row's content, on one line. */
+export function rowPreview({ parts = [] }) {
+  const previewOf = (part) =>
+    part.kind === "text"
+      ? part.text.slice(0, 200)
+      : [part.label, part.file, part.preview].join(" ");
+  return parts.slice(0, 4).map(previewOf).join(" ").replace(/\s+/g, " ").slice(0, 200);
 }
 
-// An id has only characters that mean nothing in a fragment, and never names an element.
-export const address = (id, where = "history") => `#${where}/${id}`;
-export const linkTo = (id, where) => html("a", { href: address(id, where), class: "id" }, id);
+// An id needs no escaping in a URL's fragment. The prefix keeps it from matching an element's id.
+export const fragmentFor = (id, viewName = "history") => `#${viewName}/${id}`;
+export const linkTo = (id, viewName) =>
+  html("a", { href: fragmentFor(id, viewName), class: "id" }, id);

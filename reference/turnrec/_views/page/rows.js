@@ -1,32 +1,32 @@
-// The transcript's rows.
+// Makes the element for one row of the transcript (`ViewRow` in rows.py).
 
-import { findingsOn, signature, signatures } from "./audit.js";
-import { difference, patch } from "./diff.js";
+import { findingsByEntry, signedSeals, signerLabel } from "./audit.js";
+import { diffElement, patchElement } from "./diff.js";
 import { counted, html } from "./dom.js";
 import {
   authorClass,
-  distance,
   fateClass,
-  fateWords,
+  fateLabel,
   linkTo,
-  preview,
+  partText,
+  routeLabel,
+  rowPreview,
   rows,
-  textOf,
 } from "./record.js";
 
-export const STANDINGS = {
+export const STANDING_MEANINGS = {
   own: "its own words",
   inherited: "other words in its seat",
   testimony: "a report of what was said",
   given: "from a person, a tool or the harness",
 };
 
-/** Shown as open from the start, while "Unfold all" is on. */
-export const folding = { open: false };
+/** Whether "Unfold all" is on, so that new <details> elements start open. */
+export const foldState = { open: false };
 
-/** Something folded. Its content is made when it is first opened, or when `fill` is called. */
-export function fold(style, heading, content) {
-  const element = html("details", { class: style }, html("summary", {}, heading));
+/** A <details> element. `content` is called when it is first opened, or when `fill` is called. */
+export function lazyDetails(className, heading, content) {
+  const element = html("details", { class: className }, html("summary", {}, heading));
   let filled = false;
   const fill = () => {
     if (!filled) element.append(content());
@@ -36,148 +36,159 @@ export function fold(style, heading, content) {
   return { element, fill };
 }
 
-const line = ({ label, file, gist }) => [
+const foldedLine = ({ label, file, preview }) => [
   html("span", { class: "label" }, label),
   " ",
   file && html("span", { class: "file" }, file),
   file && " ",
-  gist && html("span", { class: "gist" }, gist),
+  preview && html("span", { class: "preview" }, preview),
 ];
 
-const pictures = ({ pictures: all = [] }) =>
-  all.map((src) => html("img", { src, alt: "A picture in the record", loading: "lazy" }));
+const images = ({ images: sources = [] }) =>
+  sources.map((src) => html("img", { src, alt: "A picture in the record", loading: "lazy" }));
 
-/** Long text is cut short by the style, so that searching the page still finds all of it. */
-function prose(text, quiet) {
+/** Long text is clipped by CSS and not cut, so that the browser's search still finds all of it. */
+function textElement(text, isFromHarness) {
   const element = html("div", { class: "text" }, text);
-  const [lines, length] = quiet ? [6, 600] : [16, 1600];
+  const [lines, length] = isFromHarness ? [6, 600] : [16, 1600];
   if (text.length < length && text.split("\n", lines).length < lines) return element;
   const heading = html("summary", {}, `All ${counted(text.length, "character")}`);
   const more = html("details", { class: "more" }, heading);
-  more.open = folding.open;
-  return html("div", { class: quiet ? "long quiet" : "long" }, element, more);
+  more.open = foldState.open;
+  return html("div", { class: isFromHarness ? "long harness" : "long" }, element, more);
 }
 
-function argument({ name, text, old, patch: isPatch }) {
+function argumentElement({ name, text, old, patch: isPatch }) {
   if (old === undefined && !isPatch && !text.includes("\n"))
     return html("pre", {}, name && html("b", {}, `${name}: `), text);
   let value;
-  if (old !== undefined) value = difference(old, text);
-  else value = isPatch ? patch(text) : html("pre", {}, text);
+  if (old !== undefined) value = diffElement(old, text);
+  else value = isPatch ? patchElement(text) : html("pre", {}, text);
   return html("div", {}, name && html("pre", {}, html("b", {}, `${name}:`)), value);
 }
 
-function piece(each, row) {
-  const by = each.by && html("div", { class: "by" }, `this part: ${each.by}`);
+function partElement(part, row) {
+  const by = part.by && html("div", { class: "by" }, `this part: ${part.by}`);
   let element;
-  if (each.kind === "text") {
-    element = prose(each.text, row.author === "harness" || each.by?.startsWith("harness"));
-  } else if (each.kind === "folded") {
-    const style = each.failed ? "piece failed" : "piece";
-    const body = each.fields
-      ? html("div", { class: "fields" }, each.fields.map(argument))
-      : html("pre", {}, each.text);
-    const content = [body, ...pictures(each)];
-    element = html("details", { class: style }, html("summary", {}, line(each)), content);
-    element.open = folding.open;
-  } else element = html("div", { class: `piece ${each.kind}` }, line(each), pictures(each));
+  if (part.kind === "text") {
+    element = textElement(part.text, row.author === "harness" || part.by?.startsWith("harness"));
+  } else if (part.kind === "folded") {
+    const className = part.failed ? "part failed" : "part";
+    const body = part.arguments
+      ? html("div", { class: "arguments" }, part.arguments.map(argumentElement))
+      : html("pre", {}, part.text);
+    const content = [body, ...images(part)];
+    element = html("details", { class: className }, html("summary", {}, foldedLine(part)), content);
+    element.open = foldState.open;
+  } else element = html("div", { class: `part ${part.kind}` }, foldedLine(part), images(part));
   return by ? html("div", { class: "override" }, by, element) : element;
 }
 
-function sources({ sources: ids }) {
+/** A folded list of a summary's sources. */
+function sourceList({ sources: ids }) {
   if (ids.length === 0) return html("p", { class: "facts" }, "no sources listed");
-  const listed = (id) => {
+  const listItem = (id) => {
     const source = rows.get(id);
-    return html("li", {}, linkTo(id), ` ${source.seat} `, html("span", {}, preview(source)));
+    return html("li", {}, linkTo(id), ` ${source.role} `, html("span", {}, rowPreview(source)));
   };
   const heading = `Made from ${counted(ids.length, "source")}`;
-  return fold("sources", heading, () => html("ol", {}, ids.map(listed))).element;
+  return lazyDetails("sources", heading, () => html("ol", {}, ids.map(listItem))).element;
 }
 
-/** How a replacement differs from what it replaces, on the row of either. */
-function changes(row) {
+/** A folded diff between a replacement and the turn that it replaces, for the row of either. */
+function replacementDiff(row) {
   const [old, later] = row.replaces ? [rows.get(row.replaces), row] : [row, rows.get(row.into)];
   if (!row.replaces && row.fate !== "edited") return undefined;
   const lines = (each) => {
-    const olds = (each.fields ?? []).flatMap(({ old }) => old?.replace(/^/, "old text: ") ?? []);
-    return [each.kind === "text" ? [] : `[${each.label}]`, olds, textOf(each)].flat();
+    const olds = (each.arguments ?? []).flatMap(({ old }) => old?.replace(/^/, "old text: ") ?? []);
+    return [each.kind === "text" ? [] : `[${each.label}]`, olds, partText(each)].flat();
   };
   const content = () => {
-    const [before, after] = [old, later].map(({ pieces }) => pieces.flatMap(lines).join("\n"));
-    return before === after ? html("p", {}, "The text is the same.") : difference(before, after, 2);
+    const [before, after] = [old, later].map(({ parts }) => parts.flatMap(lines).join("\n"));
+    return before === after
+      ? html("p", {}, "The text is the same.")
+      : diffElement(before, after, 2);
   };
-  return fold("changes", `Changes from ${old.id} to ${later.id}`, content).element;
+  return lazyDetails("changes", `Changes from ${old.id} to ${later.id}`, content).element;
 }
 
-/** To the minute, in the zone that the record gives. */
+/** The time to the minute, in the zone that the record gives. */
 function timeElement(time) {
   const offset = time.match(/(Z|[+-]\d\d:\d\d)$/)?.[0].replace(/Z|.00:00/, "");
   const zone = offset === undefined ? "(zone unknown)" : `UTC${offset}`;
-  const words = `${time.slice(0, 16).replace("T", " ")} ${zone}`;
-  return html("time", { datetime: time, title: time }, words);
+  const text = `${time.slice(0, 16).replace("T", " ")} ${zone}`;
+  return html("time", { datetime: time, title: time }, text);
 }
 
-/** A finding names only the first entry after a seal, but each of them is marked. */
-function alarms({ id, changes: since = {} }) {
-  const found = findingsOn.get(id) ?? [];
-  const untold = found.some(({ code }) => code === "redacted") ? undefined : since.redacted;
-  const others = found.filter(({ code }) => code !== "unsealed" || !since.unsealed);
-  return [since.unsealed, untold, ...others.map(({ message }) => message)].map(
-    (words) => words && html("p", { class: "finding" }, words),
+/** The row's findings. The audit names only the first entry after a seal, but all are marked. */
+function warnings({ id, changes: sealChanges = {} }) {
+  const findings = findingsByEntry.get(id) ?? [];
+  const redactionNote = findings.some(({ code }) => code === "redacted")
+    ? undefined
+    : sealChanges.redacted;
+  const others = findings.filter(({ code }) => code !== "unsealed" || !sealChanges.unsealed);
+  return [sealChanges.unsealed, redactionNote, ...others.map(({ message }) => message)].map(
+    (text) => text && html("p", { class: "finding" }, text),
   );
 }
 
-function facts({ links = [], facts: plain = [] }) {
-  const all = [...links.map(([words, id]) => [`${words} `, linkTo(id)]), ...plain];
-  const listed = all.map((each) => html("span", {}, each));
-  return all.length > 0 && html("p", { class: "facts" }, listed);
+function factList({ links = [], facts: plain = [] }) {
+  const all = [...links.map(([label, id]) => [`${label} `, linkTo(id)]), ...plain];
+  const spans = all.map((each) => html("span", {}, each));
+  return all.length > 0 && html("p", { class: "facts" }, spans);
 }
 
-function status(row) {
+/** The row's fate and standing. */
+function statusElement(row) {
   const { standing, into } = row;
   return html(
     "div",
     { class: "status" },
-    html("span", { class: "fate" }, fateWords(row), into && [" ", linkTo(into)]),
+    html("span", { class: "fate" }, fateLabel(row), into && [" ", linkTo(into)]),
     standing
-      ? html("span", { class: `standing ${standing}`, title: STANDINGS[standing] }, standing)
-      : html("span", {}, distance(row)),
-    row.listed && html("span", {}, "quoted in ", linkTo(row.listed)),
+      ? html(
+          "span",
+          { class: `standing ${standing}`, title: STANDING_MEANINGS[standing] },
+          standing,
+        )
+      : html("span", {}, routeLabel(row)),
+    row.quoted_in && html("span", {}, "quoted in ", linkTo(row.quoted_in)),
     row.pinned && html("span", { class: "pinned" }, "pinned"),
   );
 }
 
-export function rowElement(row, where) {
-  const id = linkTo(row.id, where);
+/** `viewName` is "history" or "context". */
+export function rowElement(row, viewName) {
+  const id = linkTo(row.id, viewName);
   id.title = "A link to this entry";
-  const pieces = (row.pieces ?? []).map((each) => piece(each, row));
+  const parts = (row.parts ?? []).map((each) => partElement(each, row));
   const time = row.time && timeElement(row.time);
   const attributes = { "data-id": row.id, tabindex: -1 };
   if (row.event) {
     const title = html("b", {}, row.event);
-    const signed = signatures.has(row.id) && [" ", ...signature(signatures.get(row.id))];
-    const body = html("div", { class: "body" }, title, signed, facts(row), alarms(row), pieces);
-    const style = `row event is-${row.kind}`;
+    const signed = signedSeals.has(row.id) && [" ", ...signerLabel(signedSeals.get(row.id))];
+    const body = html("div", { class: "body" }, title, signed, factList(row), warnings(row), parts);
+    const className = `row event is-${row.kind}`;
     return html(
       "article",
-      { class: style, ...attributes },
+      { class: className, ...attributes },
       html("div", { class: "who" }, id, time),
       body,
     );
   }
-  const said = row.pieces.some((each) => each.kind === "text");
+  const hasText = row.parts.some((each) => each.kind === "text");
   const who = html(
     "div",
     { class: "who" },
     id,
-    html("b", {}, row.seat),
-    row.author !== row.seat && html("span", { class: `author ${authorClass(row)}` }, row.author),
-    said && time,
+    html("b", {}, row.role),
+    row.author !== row.role && html("span", { class: `author ${authorClass(row)}` }, row.author),
+    hasText && time,
   );
-  const content = pieces.length > 0 ? pieces : html("div", { class: "piece mark" }, "empty");
-  const notes = [row.sources && sources(row), changes(row), facts(row)];
-  const body = html("div", { class: "body" }, alarms(row), content, notes);
-  const style = `row is-${row.seat} ${row.standing ? "read" : "unread"}`;
+  const content = parts.length > 0 ? parts : html("div", { class: "part mark" }, "empty");
+  const notes = [row.sources && sourceList(row), replacementDiff(row), factList(row)];
+  const body = html("div", { class: "body" }, warnings(row), content, notes);
+  const className = `row is-${row.role} ${row.standing ? "read" : "unread"}`;
   const rail = html("i", { class: `rail ${fateClass(row)}` });
-  return html("article", { class: style, ...attributes }, rail, who, body, status(row));
+  return html("article", { class: className, ...attributes }, rail, who, body, statusElement(row));
 }

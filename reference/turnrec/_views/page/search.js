@@ -1,120 +1,121 @@
 // Searches the record's outline, so that it also finds what is folded or not yet in the page.
 
-import { byId, counted, number } from "./dom.js";
-import { listings, shown } from "./listing.js";
-import { barEnd, current, reveal, saveSoon } from "./place.js";
-import { rows, textOf } from "./record.js";
+import { byId, counted, formatNumber } from "./dom.js";
+import { currentRow, savePositionSoon, scrollToRow, toolbarBottom } from "./position.js";
+import { partText, rows } from "./record.js";
+import { rowLists, visibleList } from "./row-list.js";
 
-/** What is searched in a row's element. A piece's folded line only repeats its text. */
-const SEARCHED = ".text, pre:not(.changes *), .label, div.piece > .gist, .body > b";
+/** The elements of a row that are searched. A folded part's preview only repeats its text. */
+const SEARCHED = ".text, pre:not(.changes *), .label, div.part > .preview, .body > b";
 
-const searchable = new Map();
+const textCache = new Map();
 function textsOf(id) {
-  const { event, pieces = [] } = rows.get(id);
-  const all = (piece) => [piece.label, textOf(piece), (piece.fields ?? []).map(({ old }) => old)];
-  if (!searchable.has(id)) searchable.set(id, [event, pieces.map(all)].flat(3).filter(Boolean));
-  return searchable.get(id);
+  const { event, parts = [] } = rows.get(id);
+  const all = (part) => [part.label, partText(part), (part.arguments ?? []).map(({ old }) => old)];
+  if (!textCache.has(id)) textCache.set(id, [event, parts.map(all)].flat(3).filter(Boolean));
+  return textCache.get(id);
 }
 
-/** A pattern for the words as they are typed, in any case and however the lines break. */
-function patternOf(words) {
-  const escaped = words.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+/** A pattern that matches the query literally, but ignores case and the kind of white space. */
+function patternOf(query) {
+  const escaped = query.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
   return new RegExp(escaped.replace(/\s+/g, "\\s+"), "giu");
 }
 
+/** A DOM Range for each match in the element. A match may span several text nodes. */
 function rangesIn(element, pattern) {
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-  let [node, passed] = [walker.nextNode(), 0];
-  const point = (offset) => {
-    while (offset > passed + node.length)
-      [passed, node] = [passed + node.length, walker.nextNode()];
-    return [node, offset - passed];
+  let [node, nodeStart] = [walker.nextNode(), 0];
+  const boundaryAt = (offset) => {
+    while (offset > nodeStart + node.length)
+      [nodeStart, node] = [nodeStart + node.length, walker.nextNode()];
+    return [node, offset - nodeStart];
   };
   return [...element.textContent.matchAll(pattern)].map((match) => {
     const range = new Range();
     // A start at the very end of a node is taken for the start of the next.
-    const [first, offset] = point(match.index + 1);
+    const [first, offset] = boundaryAt(match.index + 1);
     range.setStart(first, offset - 1);
-    range.setEnd(...point(match.index + match[0].length));
+    range.setEnd(...boundaryAt(match.index + match[0].length));
     return range;
   });
 }
 
-function paint(name, ranges) {
+function highlight(name, ranges) {
   if (CSS.highlights) CSS.highlights.set(name, new Highlight(...ranges.slice(0, 2000)));
 }
 
-/** The search that is under way: its entries, and the matches in the one that is being shown. */
-let found = {};
+/** The current search: the ids of the matching entries, and the matches in the entry on screen. */
+let state = {};
 
 function showMatch(row, range) {
-  const holder = range?.startContainer.parentElement;
-  const folded = holder?.closest(".long")?.querySelector(".more") ?? holder?.closest(".piece");
+  const parent = range?.startContainer.parentElement;
+  const folded = parent?.closest(".long")?.querySelector(".more") ?? parent?.closest(".part");
   if (folded?.matches("details")) folded.open = true;
   document.querySelector(".target")?.classList.remove("target");
   row.classList.add("target");
   if (!row.contains(document.activeElement) && document.activeElement.closest(".chunk"))
     row.focus({ preventScroll: true });
-  reveal(row, "nearest");
+  scrollToRow(row, "nearest");
   const { top, bottom } = (range ?? row).getBoundingClientRect();
-  if (top < barEnd() || bottom > innerHeight) scrollBy(0, top - innerHeight / 3);
-  paint("match", found.ranges);
-  paint("current", range ? [range] : []);
-  saveSoon(row);
+  if (top < toolbarBottom() || bottom > innerHeight) scrollBy(0, top - innerHeight / 3);
+  highlight("match", state.ranges);
+  highlight("current", range ? [range] : []);
+  savePositionSoon(row);
 }
 
-function begin(words, listing) {
-  const pattern = patternOf(words);
-  const holds = (id) => textsOf(id).some((text) => text.search(pattern) >= 0);
-  const ids = listing.ids.filter(holds);
-  const here = Math.max(0, listing.ids.indexOf(current()?.dataset.id));
-  const passed = new Set(listing.ids.slice(0, here));
-  const elsewhere = ids.length > 0 ? 0 : listings.get("history").ids.filter(holds).length;
-  const at = ids.filter((id) => passed.has(id)).length - 1;
-  return { words, listing, pattern, ids, elsewhere, at, ranges: [], match: 0 };
+function newSearch(query, rowList) {
+  const pattern = patternOf(query);
+  const matches = (id) => textsOf(id).some((text) => text.search(pattern) >= 0);
+  const ids = rowList.ids.filter(matches);
+  const start = Math.max(0, rowList.ids.indexOf(currentRow()?.dataset.id));
+  const earlierIds = new Set(rowList.ids.slice(0, start));
+  const historyCount = ids.length > 0 ? 0 : rowLists.get("history").ids.filter(matches).length;
+  const entryIndex = ids.filter((id) => earlierIds.has(id)).length - 1;
+  return { query, rowList, pattern, ids, historyCount, entryIndex, ranges: [], match: 0 };
 }
 
-/** Goes to the next or previous match. A new search starts at the reader's place. */
-export function search(by) {
-  const [words, listing] = [byId("search").value.trim(), shown()];
-  if (words !== found.words || listing !== found.listing) {
-    found = words ? begin(words, listing) : {};
-    if (by < 0) found.at++;
+/** Goes to the next (1) or previous (-1) match. A new search starts at the current row. */
+export function search(direction) {
+  const [query, rowList] = [byId("search").value.trim(), visibleList()];
+  if (query !== state.query || rowList !== state.rowList) {
+    state = query ? newSearch(query, rowList) : {};
+    if (direction < 0) state.entryIndex++;
   }
-  const { ids = [], pattern, elsewhere } = found;
+  const { ids = [], pattern, historyCount } = state;
   if (ids.length === 0) {
-    for (const name of ["match", "current"]) paint(name, []);
-    const other = elsewhere ? `, ${number(elsewhere)} in the whole history` : "";
-    byId("found").replaceChildren(words && `none${other}`);
+    for (const name of ["match", "current"]) highlight(name, []);
+    const other = historyCount ? `, ${formatNumber(historyCount)} in the whole history` : "";
+    byId("found").replaceChildren(query && `none${other}`);
     return;
   }
-  found.match += by;
-  if (!found.ranges[found.match]) {
-    found.at = (found.at + by + ids.length) % ids.length;
-    const elements = listing.find(ids[found.at]).querySelectorAll(SEARCHED);
-    found.ranges = [...elements].flatMap((element) => rangesIn(element, pattern));
-    found.match = by > 0 ? 0 : found.ranges.length - 1;
+  state.match += direction;
+  if (!state.ranges[state.match]) {
+    state.entryIndex = (state.entryIndex + direction + ids.length) % ids.length;
+    const elements = rowList.find(ids[state.entryIndex]).querySelectorAll(SEARCHED);
+    state.ranges = [...elements].flatMap((element) => rangesIn(element, pattern));
+    state.match = direction > 0 ? 0 : state.ranges.length - 1;
   }
   const entries = counted(ids.length, "entry", "entries");
-  byId("found").replaceChildren(`${number(found.at + 1)} of ${entries}`);
-  showMatch(listing.find(ids[found.at]), found.ranges[found.match]);
+  byId("found").replaceChildren(`${formatNumber(state.entryIndex + 1)} of ${entries}`);
+  showMatch(rowList.find(ids[state.entryIndex]), state.ranges[state.match]);
 }
 
-export function startSearch() {
+export function focusSearchBox() {
   byId("search").focus({ preventScroll: true });
   byId("search").select();
   if (byId("bar").getBoundingClientRect().bottom > innerHeight) byId("bar").scrollIntoView();
 }
 
-let typing;
+let typingTimer;
 byId("search").addEventListener("input", () => {
-  clearTimeout(typing);
-  typing = setTimeout(() => byId("search").value.trim() !== found.words && search(1), 250);
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(() => byId("search").value.trim() !== state.query && search(1), 250);
 });
 byId("search").addEventListener("keydown", (event) => {
   if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
   event.preventDefault();
-  clearTimeout(typing);
+  clearTimeout(typingTimer);
   if (event.key === "Enter") return search(event.shiftKey ? -1 : 1);
   byId("search").blur();
   document.querySelector(".target")?.focus({ preventScroll: true });

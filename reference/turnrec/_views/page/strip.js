@@ -1,9 +1,9 @@
-// The turns along a strip: a lane for each author, and a bar of their fates.
+// The top of the picture: the turns from left to right, in a lane per author and a bar of fates.
 
-import { box, fitting, label, number, shortened, svg } from "./dom.js";
-import { authorClass, fateClass, models, tally, turns, withoutProvider } from "./record.js";
+import { firstThatFits, formatNumber, rectPath, svg, svgText, truncated } from "./dom.js";
+import { authorClass, countBy, fateClass, models, turns, withoutProvider } from "./record.js";
 
-const STACKED = [
+const FATES_BOTTOM_UP = [
   "verbatim",
   "edited",
   "redacted",
@@ -14,57 +14,58 @@ const STACKED = [
   "dropped",
 ];
 
-/** Cuts rows into cells that are wide enough to see. In a long record, a cell holds several. */
-function cells(list, left, width) {
-  const count = Math.min(list.length, Math.floor(width / 4));
+/** Divides the rows among cells at least 4 pixels wide. A cell may hold several rows. */
+function cells(rows, left, width) {
+  const count = Math.min(rows.length, Math.floor(width / 4));
   const gap = width / count >= 9 ? 2 : 0;
-  const edge = (cell) => Math.round(left + (cell * width) / count);
-  const start = (cell) => Math.floor((cell * list.length) / count);
+  const xOfCell = (cell) => Math.round(left + (cell * width) / count);
+  const firstRowOf = (cell) => Math.floor((cell * rows.length) / count);
   return Array.from({ length: count }, (_, cell) => ({
-    x: edge(cell) + gap / 2,
-    width: edge(cell + 1) - edge(cell) - gap,
-    held: list.slice(start(cell), start(cell + 1)),
+    x: xOfCell(cell) + gap / 2,
+    width: xOfCell(cell + 1) - xOfCell(cell) - gap,
+    cellRows: rows.slice(firstRowOf(cell), firstRowOf(cell + 1)),
   }));
 }
 
-/** A cell of mixed fates is split by their shares, and the least of them stays visible. */
-export function fateBar(list, left, width, top, height) {
-  const boxes = new Map(STACKED.map((fate) => [fate, []]));
-  // Among narrow cells, an outline for each stretch of dropped turns would hide what is kept.
-  const crowded = width / list.length < 9;
-  if (crowded && list.some(({ fate }) => fate === "dropped"))
-    boxes.get("dropped").push([left, top, width, height]);
-  for (const cell of cells(list, left, width)) {
-    const counts = tally(cell.held.map(fateClass));
+/** SVG paths for the rows' fates. A cell stacks its fates, each at least 4 pixels high. */
+export function fateBar(rows, left, width, top, height) {
+  const rectsByFate = new Map(FATES_BOTTOM_UP.map((fate) => [fate, []]));
+  // With narrow cells, outlines of dropped turns would hide the kept ones, so one outline has all.
+  const crowded = width / rows.length < 9;
+  if (crowded && rows.some(({ fate }) => fate === "dropped"))
+    rectsByFate.get("dropped").push([left, top, width, height]);
+  for (const cell of cells(rows, left, width)) {
+    const counts = countBy(cell.cellRows.map(fateClass));
     let y = top + height;
-    for (const fate of STACKED.filter((each) => counts.has(each))) {
-      const share = 4 + ((height - 4 * counts.size) * counts.get(fate)) / cell.held.length;
-      y -= share;
+    for (const fate of FATES_BOTTOM_UP.filter((each) => counts.has(each))) {
+      const sliceHeight =
+        4 + ((height - 4 * counts.size) * counts.get(fate)) / cell.cellRows.length;
+      y -= sliceHeight;
       if (fate === "dropped" && crowded) continue;
-      const last = boxes.get(fate).at(-1);
-      if (last && last[0] + last[2] === cell.x && last[1] === y && last[3] === share) {
+      const last = rectsByFate.get(fate).at(-1);
+      if (last && last[0] + last[2] === cell.x && last[1] === y && last[3] === sliceHeight) {
         last[2] += cell.width;
-      } else boxes.get(fate).push([cell.x, y, cell.width, share]);
+      } else rectsByFate.get(fate).push([cell.x, y, cell.width, sliceHeight]);
     }
   }
-  return [...boxes]
+  return [...rectsByFate]
     .reverse()
-    .filter(([, all]) => all.length > 0)
-    .map(([fate, all]) =>
-      svg("path", { class: `fate ${fate}`, d: all.map((each) => box(...each)).join("") }),
+    .filter(([, rects]) => rects.length > 0)
+    .map(([fate, rects]) =>
+      svg("path", { class: `fate ${fate}`, d: rects.map((each) => rectPath(...each)).join("") }),
     );
 }
 
-/** Names each long stretch of dropped turns, which would otherwise be an empty space. */
-export function droppedLabels({ edge, width }, y) {
+/** A label for each long run of dropped turns, which would otherwise be an empty space. */
+export function droppedLabels({ xOfTurn, width }, y) {
   if (width / turns.length >= 9) return [];
   const labels = [];
   let from = 0;
   for (let to = 0; to <= turns.length; to++) {
     if (turns[to]?.fate === "dropped") continue;
-    const room = edge(to) - edge(from) - 12;
-    const name = room > 40 && fitting(room, `${number(to - from)} dropped`);
-    if (name) labels.push(label((edge(from) + edge(to)) / 2, y, name, "soft middle halo"));
+    const maxWidth = xOfTurn(to) - xOfTurn(from) - 12;
+    const name = maxWidth > 40 && firstThatFits(maxWidth, `${formatNumber(to - from)} dropped`);
+    if (name) labels.push(svgText((xOfTurn(from) + xOfTurn(to)) / 2, y, name, "soft middle halo"));
     from = to + 1;
   }
   return labels;
@@ -75,30 +76,30 @@ function laneOf({ author, by_model }) {
   return author === "human" || author === "unknown" ? author : "tool or harness";
 }
 
-/** The lanes, their names and their height. With no room beside a lane, its name stands above it. */
-export function lanes(left, width, top) {
+/** The lanes' shapes, names and total height. With no left margin, a name goes above its lane. */
+export function authorLanes(left, width, top) {
   const order = ["human", ...models, "other models", "unknown", "tool or harness"];
-  const samples = new Map(turns.map((turn) => [laneOf(turn), turn]));
-  const all = order
-    .filter((name) => samples.has(name))
-    .map((name) => [name, authorClass(samples.get(name)), (turn) => laneOf(turn) === name]);
+  const turnByLane = new Map(turns.map((turn) => [laneOf(turn), turn]));
+  const lanes = order
+    .filter((name) => turnByLane.has(name))
+    .map((name) => [name, authorClass(turnByLane.get(name)), (turn) => laneOf(turn) === name]);
   if (turns.some((turn) => turn.redacted)) {
-    all.push(["redacted in this file", "redacted", (turn) => turn.redacted]);
+    lanes.push(["redacted in this file", "redacted", (turn) => turn.redacted]);
   }
-  if (turns.some((turn) => turn.listed)) {
-    all.push(["quoted in the briefing", "listed", (turn) => turn.listed]);
+  if (turns.some((turn) => turn.quoted_in)) {
+    lanes.push(["quoted in the briefing", "quoted", (turn) => turn.quoted_in]);
   }
-  const [step, room] = [left ? 17 : 26, (left || width) - 10];
-  const strip = cells(turns, left, width);
+  const [laneHeight, maxWidth] = [left ? 17 : 26, (left || width) - 10];
+  const stripCells = cells(turns, left, width);
   const [shapes, names] = [[], []];
-  for (const [lane, [name, style, has]] of all.entries()) {
-    const y = top + (lane + 1) * step - 10;
-    const own = strip.filter(({ held }) => held.some(has));
-    const d = own.map((cell) => box(cell.x, y, cell.width, 8)).join("");
-    shapes.push(svg("path", { class: "track", d: box(left, y, width, 8) }));
-    shapes.push(svg("path", { class: `lane ${style}`, d }));
-    const short = fitting(room, name) || shortened(room, withoutProvider(name));
-    names.push(label(0, left ? y + 8 : y - 4, short, "soft halo"));
+  for (const [lane, [name, className, isInLane]] of lanes.entries()) {
+    const y = top + (lane + 1) * laneHeight - 10;
+    const filledCells = stripCells.filter(({ cellRows }) => cellRows.some(isInLane));
+    const d = filledCells.map((cell) => rectPath(cell.x, y, cell.width, 8)).join("");
+    shapes.push(svg("path", { class: "track", d: rectPath(left, y, width, 8) }));
+    shapes.push(svg("path", { class: `lane ${className}`, d }));
+    const caption = firstThatFits(maxWidth, name) || truncated(maxWidth, withoutProvider(name));
+    names.push(svgText(0, left ? y + 8 : y - 4, caption, "soft halo"));
   }
-  return { shapes, names, height: all.length * step };
+  return { shapes, names, height: lanes.length * laneHeight };
 }
