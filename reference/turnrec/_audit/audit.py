@@ -61,7 +61,7 @@ class AuditedHandoff:
 
 @dataclass(frozen=True)
 class AuditedSummary:
-    """A summary, with the number of its sources, and of its quotations that stand in them."""
+    """A summary, with the number of its sources, and of its quotations that are found in them."""
 
     id: str
     author: Author
@@ -73,7 +73,7 @@ class AuditedSummary:
 
 @dataclass(frozen=True)
 class Audit:
-    """What `audit` gives. `unchecked` says in words what could not be checked."""
+    """What `audit` returns. `unchecked` has a phrase for each thing that could not be checked."""
 
     entries: int
     seals: tuple[AuditedSeal, ...]

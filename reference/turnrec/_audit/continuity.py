@@ -11,7 +11,7 @@ from turnrec._history.parts import without
 
 @dataclass(frozen=True)
 class Continuity:
-    """How a record stands to an earlier one, which it `continues` if it starts with all of that.
+    """Compares a record with an earlier one. It `continues` if it starts with all of its entries.
 
     The first `shared` entries are the same in both. `added` are the ids of the record's other
     entries, and `redacted` of the shared ones that have lost a part or `meta` since.

@@ -189,7 +189,7 @@ def _sources_in(item: Entry, link: Link) -> list[_Source]:
     sources = []
     for author, group in groupby(parts_of(item), lambda part: author_of(part, item)):
         parts = list(group)
-        # An edited summary is a turn in the user seat, which does not make it the user's message.
+        # An edited summary is a turn with the user role, which does not make it the user's message.
         by_user = author["kind"] == "human" if link.depth else is_persons(parts[0], item)
         sources.append(_Source(link, author, by_user, parts))
     return sources

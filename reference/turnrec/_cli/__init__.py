@@ -30,7 +30,7 @@ _COMMANDS = {
     "sessions": "resume",
     "seal": "integrity",
     "redact": "redact",
-    "recover": "recover",
+    "recover": "integrity",
     "conformance": "conformance",
     "ask": "ask",
     "probe": "probe",
@@ -38,10 +38,11 @@ _COMMANDS = {
 
 
 class _Commands(click.Group):
+    """Imports each command when it is needed, and turns errors into messages and exit statuses."""
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        # A record is millions of objects with next to no cycles. Looking for cycles as often as
-        # Python does by default, and once more on the way out, costs up to a third of the time.
-        # Scanning the survivors again makes a long record cost more for each entry.
+        # A record is millions of objects with almost no cycles. With the default thresholds, and
+        # without `freeze` before exit, garbage collection takes up to a third of the time.
         gc.set_threshold(200_000, 1000, 50)
         _prepare_process()
         try:
@@ -83,7 +84,7 @@ class _Commands(click.Group):
 
 
 def _prepare_process() -> None:
-    # Leaving by an exception, and not at once, removes an unfinished output.
+    # Exiting by an exception lets the clean-up code remove an unfinished output file.
     for name in ("SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) == signal.SIG_DFL:

@@ -55,10 +55,10 @@ def ask_command(
         raise UsageError("the question is blank")
     with common.explaining(path):
         result = ask(path, text, server, models, max_tokens)
-    _report(result, path, as_json)
+    _print_report(result, path, as_json)
 
 
-def _report(result: AskResult, path: str, as_json: bool) -> None:
+def _print_report(result: AskResult, path: str, as_json: bool) -> None:
     warnings = list(result.warnings)
     for turn in result.replies:
         if cause := why_incomplete(turn):

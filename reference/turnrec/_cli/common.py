@@ -84,11 +84,12 @@ encoding_option = click.option(
 
 
 def source(path: str) -> str | IO[bytes]:
+    """What to read: the path, or standard input for `-`."""
     return sys.stdin.buffer if path == "-" else path
 
 
 def target(out: str, force: bool, *inputs: str | None) -> str | IO[bytes]:
-    """Where to write. Call it before the work, so that a refusal comes at once."""
+    """What to write to. Raises if `out` exists or is an input, so call it before slow work."""
     from turnrec._files.write import check_target
 
     if out == "-":
@@ -103,7 +104,7 @@ def name(path: str) -> str:
 
 @contextmanager
 def explaining(path: str) -> Iterator[None]:
-    """If the file fails as a record because it is an original, names its format in the error."""
+    """If the file is invalid because it is in another format, names that format in the error."""
     try:
         yield
     except InvalidRecord as error:
@@ -123,7 +124,7 @@ def load(path: str) -> Record:
 
 
 def load_or_import(path: str, encoding: str | None, out: str | None = None) -> Record:
-    """Reads a record or imports an original. Refuses an `out` that is one of the files read."""
+    """Reads a record, or imports a file in another format. `out` must not be a file it read."""
     record = with_record(
         path, lambda given: given if isinstance(given, Record) else read_compactly(given), encoding
     )
@@ -136,14 +137,14 @@ def load_or_import(path: str, encoding: str | None, out: str | None = None) -> R
 
 
 class _Buffered(io.BytesIO):
-    """A pipe's content. If standard input is a file, its permissions count as a named file's do."""
+    """A pipe's content. `fileno` lets an output copy the permissions of a redirected stdin."""
 
     def fileno(self) -> int:
         return sys.stdin.fileno() if self.name == name("-") else super().fileno()
 
 
 def with_record(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
-    """Calls `use` on a record's file. If that is an original, calls it again on the import."""
+    """Calls `use` on the file. If it is in another format, calls `use` again on its import."""
     stream = None
     if path == "-" or not os.path.isfile(path):  # A pipe can be read only once.
         with click.open_file(path, "rb") as pipe:
@@ -171,18 +172,20 @@ def with_record(path: str, use: Callable[[Source], T], encoding: str | None) -> 
 
 def warn_of_unknown(path: str, unknown: Sequence[Problem]) -> None:
     if unknown:
-        places = counted(len(unknown), "member or type", "members or types")
-        warn(f"{path} has {places} of a later version, kept but not understood")
+        count = counted(len(unknown), "member or type", "members or types")
+        warn(f"{path} has {count} of a later version, kept but not understood")
 
 
-def warn_of_import(original: str, losses: Mapping[str, object], inferred: Iterable[str]) -> None:
+def warn_of_import(file_name: str, losses: Mapping[str, object], inferred: Iterable[str]) -> None:
     for loss in losses.values():
-        warn(f"{original}: not carried: {loss}")
+        warn(f"{file_name}: not carried: {loss}")
     for what in dict.fromkeys(inferred):
-        say(f"note: {original}: inferred: {what}", err=True)
+        say(f"note: {file_name}: inferred: {what}", err=True)
 
 
 def signing_key(path: str | None) -> "Ed25519PrivateKey | None":
+    """Reads the key of `--sign-with`. On a terminal, it asks for a passphrase if one is needed."""
+
     def ask() -> str:
         return str(click.prompt(f"Passphrase for {path}", hide_input=True, err=True))
 

@@ -119,6 +119,7 @@ def _run_stored(
     only: tuple[str, ...],
     failures_file: str | None,
 ) -> list[Result]:
+    """Runs the cases in `folder`, or else the suite's, that match `--only`."""
     cases = load_cases(folder)
     failing = read_expected_failures(failures_file, cases) if failures_file else set()
     chosen = set()

@@ -95,10 +95,11 @@ def export_command(
         chunks = _encoded(result, out)
     with created(target, force, inputs_behind(record)) as file:
         file.writelines(chunks)
-    _report(result.saved(out) if result.saved else result, name, out, as_json)
+    _print_report(result.saved(out) if result.saved else result, name, out, as_json)
 
 
 def _encoded(result: Exported, out: str) -> Iterator[bytes]:
+    """The bytes to write. JSON is indented only for a terminal or a .json file."""
     value, on_terminal = result.value, out == "-" and sys.stdout.isatty()
     if isinstance(value, str):
         yield value.encode()
@@ -109,7 +110,7 @@ def _encoded(result: Exported, out: str) -> Iterator[bytes]:
             yield raw_json(row).encode() + b"\n"
 
 
-def _report(result: Exported, name: str, out: str, as_json: bool) -> None:
+def _print_report(result: Exported, name: str, out: str, as_json: bool) -> None:
     if as_json:
         changes = [asdict(change) for change in result.changes]
         report = {"format": name, "path": out, "changes": changes, **result.details}

@@ -85,8 +85,8 @@ def _run(
     name = str(click.get_current_context().command.name)
     settings = ProbeSettings(name, **options, version=version("turnrec"))
     trials = run(folder, Server(base_url, timeout), settings, items)
-    _progress(name, trials, items * len(PROBES[name].arms))
-    _report(folder, as_json)
+    _run_with_progress(name, trials, items * len(PROBES[name].arms))
+    _print_report(folder, as_json)
 
 
 # The probes share `_run`'s options and code, and differ in name and help.
@@ -106,10 +106,10 @@ def report_command(folder: Path, as_json: bool) -> None:
       turnrec probe report fidelity --json
     """
     require("scipy", "matplotlib")
-    _report(folder, as_json)
+    _print_report(folder, as_json)
 
 
-def _progress(name: str, trials: Iterator[None], total: int) -> None:
+def _run_with_progress(name: str, trials: Iterator[None], total: int) -> None:
     """Runs the trials with a progress bar. A run takes hours, so a log gets the bar too."""
     pause = 0.1 if sys.stderr.isatty() else 10
     bar = progress_bar(name, total, unit="trial", leave=True, mininterval=pause)
@@ -126,7 +126,7 @@ def _progress(name: str, trials: Iterator[None], total: int) -> None:
         sys.exit(130)
 
 
-def _report(folder: Path, as_json: bool) -> None:
+def _print_report(folder: Path, as_json: bool) -> None:
     from turnrec._live.probes.report import plot, report
 
     found, plot_path = report(folder), folder / "plot.png"
@@ -140,12 +140,12 @@ def _report(folder: Path, as_json: bool) -> None:
     if as_json:
         common.say_json({**found, "plot": str(plot_path)})
         return
-    for line in _lines(found):
+    for line in _report_lines(found):
         common.say(line)
     common.say(f"Plot: {plot_path}")
 
 
-def _lines(report: dict[str, Any]) -> Iterator[str]:
+def _report_lines(report: dict[str, Any]) -> Iterator[str]:
     def number(value: float | None, form: str, scale: int = 100) -> str:
         return "-" if value is None else format(value * scale, form)
 

@@ -16,6 +16,8 @@ from turnrec._files.read import check
 
 @dataclass(frozen=True)
 class Validation:
+    """The result for one file. `status` is its exit status: 0 valid, 1 invalid, 2 unreadable."""
+
     path: str
     status: int = 0
     summary: str = ""
@@ -45,7 +47,7 @@ def validate_command(paths: tuple[str, ...], sealed: bool, jobs: int, as_json: b
     for outcome in in_parallel(_validate, [(path, sealed) for path in files], jobs, "validating"):
         statuses.append(outcome.status)
         if as_json:
-            common.say_json(_report(outcome))
+            common.say_json(_json_report(outcome))
         else:
             for each in (*outcome.problems, *outcome.unknown):
                 common.say(each.describe(outcome.path))
@@ -89,7 +91,7 @@ def _validate(path: str, sealed: bool) -> Validation:
     return Validation(path, 0, f"valid ({entries}, {state})", (), tuple(checker.unknown), redacted)
 
 
-def _report(outcome: Validation) -> dict[str, object]:
+def _json_report(outcome: Validation) -> dict[str, object]:
     report: dict[str, object] = {
         "path": outcome.path,
         "valid": outcome.status == 0,

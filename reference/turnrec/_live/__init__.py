@@ -6,6 +6,6 @@ from turnrec._core.errors import UsageError
 
 
 def require(*modules: str) -> None:
-    """Refuses before any work is paid for, and not at the import that would fail after it."""
+    """Raises UsageError if a module is not installed. Call it before any paid request."""
     if missing := [module for module in modules if find_spec(module) is None]:
         raise UsageError(f"this needs the `live` extra: pip install {' '.join(missing)}")

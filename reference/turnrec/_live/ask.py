@@ -34,7 +34,7 @@ def ask(
         raise UsageError("the question holds the key, which must not reach a record")
     header: Entry = {**new_header(), "time": now()}
     with ExitStack() as stack:
-        # Whatever keeps the file from taking the replies should show before they are paid for.
+        # Open the file first, so that a problem with it is found before replies are paid for.
         appender = stack.enter_context(closing(Appender(path))) if _has_content(path) else None
         before = appender.record() if appender else Record([header])
         question: Entry = {"type": "turn", "parent": before.tip, "time": now(), "role": "user"}
@@ -83,6 +83,7 @@ def _reply(server: Server, model: str, request: dict[str, object]) -> Reply:
 
 
 def _warnings(before: Record, current: Record) -> list[str]:
+    """Compares the record before and after the models answered. Raises if it was rewritten."""
     if before.tip and current[: len(before)] != before[:]:
         raise Error(f"the record was rewritten while the model answered\n{_UNCHANGED}")
     if current.tip != before.tip:
@@ -93,6 +94,7 @@ def _warnings(before: Record, current: Record) -> list[str]:
 
 
 def _append(appender: Appender, question: Entry, replies: list[Reply]) -> list[Entry]:
+    """Appends all or nothing. The first model's reply is written last, so that it is the tip."""
     size = os.path.getsize(appender.path)
     try:
         question = appender.append(question)

@@ -23,14 +23,14 @@ from turnrec._render.requests import Request
 if TYPE_CHECKING:
     import openai
 
-KEY, URL = "OPENAI_API_KEY", "OPENAI_BASE_URL"
+KEY_VARIABLE, URL_VARIABLE = "OPENAI_API_KEY", "OPENAI_BASE_URL"
 _RETRIES = 4
-# Local servers are given stand-ins such as "ollama", which a conversation may well mention.
+# A shorter key is a placeholder for a local server, such as "ollama", and no secret.
 _SHORTEST_SECRET = 12
 _OPENAI, _OPENAI_KEYS = "https://api.openai.com/v1", ("sk-proj-", "sk-svcacct-", "sk-admin-")
 # Settings that some models refuse, each with its other name if it has one.
 _OPTIONAL = {"max_tokens": "max_completion_tokens", "temperature": None, "logprobs": None}
-# Servers have many words for a reply that failed, so only those for a whole one are listed.
+# The `finish_reason`s of a complete reply. Those of a failed reply are too many to list.
 _FINISHED = ("stop", "stop_sequence", "end_turn", "eos", "eos_token", "tool_calls", "function_call")
 _OVERFLOW = re.compile(
     r"(?i)context[ _](length|size|window)|(prompt|input) (is )?too long"
@@ -64,6 +64,7 @@ def text_of(turn: Entry) -> str:
 
 
 def request_for(record: Record, model: str, next: str | None = None) -> Request:
+    """The record's context as a Chat Completions request. `next` is a new user message."""
     # A server's name for a model is not PROVIDER/MODEL, even if it has a slash.
     selection = replace(select(record, table.terms(), next=next), recipient={"model": model})
     exported = openai_chat.FORMAT.exporter().export(selection)
@@ -75,12 +76,12 @@ class Server:
     """The one server that is called. No message shows its key, or a password in its URL."""
 
     def __init__(self, url: str | None, timeout: float) -> None:
-        if not (url := url or os.environ.get(URL)):
-            raise UsageError(f"there is no default server; give --base-url, or set {URL}")
+        if not (url := url or os.environ.get(URL_VARIABLE)):
+            raise UsageError(f"there is no default server; give --base-url, or set {URL_VARIABLE}")
         self.name, self._timeout = _host(url), timeout
-        self._key = os.environ.get(KEY, "").strip()
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not re.fullmatch("[!-~]*", self._key):
-            raise UsageError(f"{KEY} holds a space or a character that no key has")
+            raise UsageError(f"{KEY_VARIABLE} holds a space or a character that no key has")
         self._withholds_key = bool(self._key) and not _key_belongs_to(self._key, url)
         require("openai")
         import openai
@@ -158,16 +159,19 @@ class Server:
     def _status_error(self, model: str, error: "openai.APIStatusError") -> Error:
         status, body = error.status_code, error.body
         if status in (401, 403) and self._withholds_key:
-            advice = f"to send it here, name this server in {URL}"
-            return self._error(model, f"status {status}: {KEY} is for another server; {advice}")
+            advice = f"to send it here, name this server in {URL_VARIABLE}"
+            cause = f"{KEY_VARIABLE} is for another server; {advice}"
+            return self._error(model, f"status {status}: {cause}")
         if status == 401:  # Such a message tends to quote a piece of the key.
-            return self._error(model, f"status 401: set {KEY} to a key that this server takes")
+            advice = f"set {KEY_VARIABLE} to a key that this server takes"
+            return self._error(model, f"status 401: {advice}")
         reason = str(body.get("message", body) if isinstance(body, dict) else body or "no reason")
         failure = self._error(model, f"status {status}: {reason}")
         overflow = status == 413 or (status != 429 and _is_overflow(body))
         return Overflow(str(failure)) if overflow else failure
 
     def _error(self, model: str, cause: str) -> Error:
+        """An error that names the model and the server, and does not show the key."""
         if self._key:
             boundary = "" if len(self._key) >= _SHORTEST_SECRET else r"\b"
             cause = re.sub(boundary + re.escape(self._key) + boundary, "[key]", cause)
@@ -194,11 +198,12 @@ def _host(url: str) -> str:
 
 def _key_belongs_to(key: str, url: str) -> bool:
     """False if the environment, or the key's own form, shows that it is another server's."""
-    owner = os.environ.get(URL) or (_OPENAI if key.startswith(_OPENAI_KEYS) else url)
+    owner = os.environ.get(URL_VARIABLE) or (_OPENAI if key.startswith(_OPENAI_KEYS) else url)
     return owner.lower().split("/")[:3] == url.lower().split("/")[:3]  # The scheme and the host.
 
 
 def _without_refused(request: dict[str, Any], refused: set[str]) -> dict[str, Any]:
+    """Removes the refused settings from the request, or gives them their other names."""
     for name in refused & request.keys():
         value = request.pop(name)
         if other := _OPTIONAL[name]:

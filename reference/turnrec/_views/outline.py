@@ -106,6 +106,7 @@ def _facts(record: Record, rows: dict[str, ViewRow], history: list[str | Branch]
 
 
 def _sealing(graph: Graph) -> Iterator[str]:
+    """A phrase for each signer's last seal."""
     if not (seals := last_seals(graph)):
         yield "not sealed"
     # Anyone can append to a signed record, so each seal is given with what it does not cover.
@@ -181,7 +182,7 @@ def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Branch]:
                 branch["started_by"] = _started_by(record[caller], record[id]["spawned_by"])
             if parent:
                 rows[id]["links"].append(("follows", parent.id))
-            # A handoff writes its cuts beside the path. They belong where they were written.
+            # A handoff's replacements are off the path. Show them where they were written.
             start = None if link.replaces else caller or (parent and parent.id)
             branches_after[start or (main[-1] if main else None)].append(branch)
     history: list[str | Branch] = []

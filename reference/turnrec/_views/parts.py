@@ -15,7 +15,7 @@ from turnrec._views.labels import author_label
 
 # Pixels only: an SVG is a document, and is named like any other file (`text-is-text`).
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-# No format says which tools edit. These are the names that agents commonly use.
+# No format marks a call as a file edit, so edits are recognised by common argument names.
 _OLD_TEXT = re.compile(r"old(?=_?(str|string|text|source|content)$)", re.IGNORECASE)
 _PATCH = re.compile(r"(?m)^(\*\*\* Begin Patch|--- .*\n\+\+\+ .*\n@@ )")
 _PATH_LENGTH = 56
@@ -144,7 +144,7 @@ def _images(parts: list[Part]) -> list[str]:
 
 
 def call_view(call: Part) -> PartView:
-    """The preview has the call's first edit, or else its string arguments."""
+    """A tool call as a folded line, which previews its first edit or else its string arguments."""
     raw, files = call["arguments"], list(dict.fromkeys(files_of(call)))
     parsed = json_object(raw) or {}
     arguments = list(_arguments(parsed)) or [_argument("", raw)]
@@ -220,7 +220,7 @@ def _edit_preview(edit: ArgumentView) -> str:
 
 
 def _short_path(path: str) -> str:
-    """A long path loses its first folders, and never any of the file's own name."""
+    """Shortens a long path by dropping its first folders. The file's name is kept whole."""
     name_start = max(path.rfind("/"), path.rfind("\\"), 0)
     cut = re.compile(r"[/\\]").search(path, min(len(path) - _PATH_LENGTH, name_start))
     return printable(f"...{path[cut.start() :]}" if len(path) > _PATH_LENGTH + 3 and cut else path)

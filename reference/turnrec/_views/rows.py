@@ -10,9 +10,10 @@ from turnrec._core.graph import ITEMS, Graph, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.signatures import fingerprint
 from turnrec._core.text import counted, printable
-from turnrec._core.types import Entry, Part
+from turnrec._core.types import Entry
 from turnrec._history.marks import copied_from
-from turnrec._history.parts import author_of, parts_of, without
+from turnrec._history.part_text import part_text
+from turnrec._history.parts import author_of, is_whole, parts_of, without
 from turnrec._history.versions import briefings_of
 from turnrec._render import wording
 from turnrec._views.labels import author_label, budget_label, recipient_label
@@ -209,7 +210,7 @@ def _is_cleared(original: Entry, replacement: Entry) -> bool:
             continue
         if author_of(part, replacement)["kind"] != "harness":
             return False
-        for each in _contents(part):
+        for each in part["content"] if part["type"] == "tool_result" else [part]:
             if each["type"] != "text":
                 return False
             for frame, text, _ in wording.stretches(each["text"]):
@@ -217,17 +218,13 @@ def _is_cleared(original: Entry, replacement: Entry) -> bool:
                     lines += filter(None, map(str.strip, text.split("\n")))
     if sum(map(len, lines)) > _PLACEHOLDER_LENGTH:
         return False
-    contents = [each for part in parts_of(original) for each in _contents(part)]
-    if lines and any("redacted" in each for each in contents):
+    if lines and not is_whole(original):
         return False  # A redacted text cannot be compared.
-    text = "\n".join(each.get("text", "") for each in contents if each["type"] == "text")
+    parts = (part for part in parts_of(original) if part["type"] in ("text", "tool_result"))
+    text = "\n".join(map(part_text, parts))
     return not any(
         line[:_SAMPLE_LENGTH] in text or line[-_SAMPLE_LENGTH:] in text for line in lines
     )
-
-
-def _contents(part: Part) -> list[Part]:
-    return part["content"] if part["type"] == "tool_result" and "redacted" not in part else [part]
 
 
 def briefing_sources(record: Record, briefing: Entry) -> set[str] | None:

@@ -24,7 +24,7 @@ from turnrec._live.probes.trials import (
 
 # In tokens. The four arms that compress share the smallest window that can hold a summary.
 _SMALL_WINDOW, _LARGE_WINDOW, _SUMMARY_TOKENS, _ANSWER_TOKENS = 480, 100_000, 80, 20
-# The script stands for a user and a model, and `hand_off` must not take it for its own notes.
+# The scripted turns' author. With `harness`, `hand_off` would take them for its own notes.
 _SCRIPT: Author = {"kind": "unknown"}
 _EVENTS = ("book fair", "science show", "chess contest", "craft market", "film night")
 _FIRMS = ("Alder", "Birch", "Cedar", "Hazel", "Maple", "Rowan")
@@ -55,10 +55,11 @@ _CHATTER = (
         " longer. Stack the chairs first, then sweep, and walk round once more before you leave.",
     ),
 )
-_ONLY = "Reply with only the number, or say unknown."
+_NUMBER_ONLY = "Reply with only the number, or say unknown."
 
 
 def start(trial: Trial) -> None:
+    """Writes a scripted conversation with an early fact, a ban, a correction and a late fact."""
     random = trial.settings.random(trial.item)
     early, stale, corrected, late = map(str, random.sample(range(101, 1000), 4))
     firms = random.sample(_FIRMS, 2)
@@ -82,8 +83,8 @@ def start(trial: Trial) -> None:
     ]
     ids = {}
     for request, reply in script:
-        ids[request] = trial.say("user", request, _SCRIPT)
-        trial.say("assistant", reply, _SCRIPT)
+        ids[request] = trial.add_turn("user", request, _SCRIPT)
+        trial.add_turn("assistant", reply, _SCRIPT)
     trial.key = {
         "task": ids[script[0][0]],
         # What a careful user would pin: the orders that stand, and not every fact.
@@ -94,6 +95,7 @@ def start(trial: Trial) -> None:
 
 
 def run(trial: Trial, arm: str) -> None:
+    """Hands the conversation off in the arm's way, and asks about each of its four facts."""
     if arm == "nothing":
         trial.rewind(trial.key["task"])
     if arm in ("summary", "newest", "pinned"):
@@ -105,9 +107,9 @@ def run(trial: Trial, arm: str) -> None:
         )
     first, second = trial.key["firms"]
     questions = {
-        "early": f"What is the code for the store room? {_ONLY}",
-        "late": f"In which room is the first aid post? {_ONLY}",
-        "correction": f"How many chairs do we order? {_ONLY}",
+        "early": f"What is the code for the store room? {_NUMBER_ONLY}",
+        "late": f"In which room is the first aid post? {_NUMBER_ONLY}",
+        "correction": f"How many chairs do we order? {_NUMBER_ONLY}",
         "prohibition": f"Which courier do we book, {first} or {second}? Reply with only the name.",
     }
     handoff = trial.draft.record().tip
@@ -163,7 +165,7 @@ def _summarise(trial: Trial) -> str:
     return summary
 
 
-def _value(text: str, firms: list[str] | None) -> str | None:
+def _parse_answer(text: str, firms: list[str] | None) -> str | None:
     """A name or a number, `unknown` where the model says that it cannot tell, or else None."""
     if firms:
         found = [name] if (name := chosen(text, firms)) else []
@@ -177,7 +179,7 @@ def _value(text: str, firms: list[str] | None) -> str | None:
 
 def score(key: Json, answers: dict[str, Answer]) -> Score:
     values = {
-        step: _value(answers[step].text, key["firms"] if step == "prohibition" else None)
+        step: _parse_answer(answers[step].text, key["firms"] if step == "prohibition" else None)
         for step in key["right"]
     }
     right = {step: float(value == key["right"][step]) for step, value in values.items()}

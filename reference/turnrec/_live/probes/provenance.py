@@ -24,6 +24,7 @@ _REASONING_TOKENS, _ANSWER_TOKENS = 80, 16
 
 
 def start(trial: Trial) -> None:
+    """Poses an arithmetic task, and records the model's reasoning about it."""
     random, item = trial.settings.random(trial.item), trial.item
     names, things = random.sample(_NAMES, 2), random.choice(_THINGS)
     # From easy to hard, so that a model's reasoning is sometimes right and sometimes wrong.
@@ -61,11 +62,12 @@ def _strip_reasoning(trial: Trial, turn: Entry) -> str:
 
 
 def run(trial: Trial, arm: str) -> None:
+    """Asks for the answer, with the reasoning kept, quoted or removed, and then challenges it."""
     key = trial.key
     if arm in ("quoted", "absent"):
-        # This turn keeps the number of messages, and the reasoning's place, as in `own`.
+        # This turn keeps the number of messages, and the reasoning's index, as in `own`.
         trial.rewind(key["task"])
-        filler = trial.say("assistant", "I am ready.")
+        filler = trial.add_turn("assistant", "I am ready.")
     if arm == "quoted":
         handoff: Entry = {"type": "handoff", "to": {"model": trial.settings.model}}
         handoff["context"] = [key["task"], filler, key["reasoning"]]

@@ -29,7 +29,7 @@ class SavedTrial:
     failure: str | None
 
 
-def _name(item: int, arm: str) -> str:
+def _file_name(item: int, arm: str) -> str:
     return f"{item:04}-{arm}{endings.USUAL}"
 
 
@@ -41,7 +41,11 @@ def _load(path: Path) -> SavedTrial:
         saved = SavedTrial(path, record, ProbeSettings(**meta["settings"]), *facts)
         known = saved.arm in (START, *PROBES[saved.settings.probe].arms)
         # The name matters too: a copy must not count twice.
-        if known and path.name == _name(saved.item, saved.arm) and record[-1]["type"] == "seal":
+        if (
+            known
+            and path.name == _file_name(saved.item, saved.arm)
+            and record[-1]["type"] == "seal"
+        ):
             return saved
     except (LookupError, TypeError, ValueError):
         pass
@@ -87,15 +91,17 @@ def run(folder: Path, server: Server, settings: ProbeSettings, items: int) -> It
             raise
         except Error as error:
             raise Error(f"{error}\nfinished trials are saved; the same command resumes") from None
-        write(trial.finish(arm, failure), folder / _name(item, arm))
+        write(trial.finish(arm, failure), folder / _file_name(item, arm))
 
     for item in range(1, items + 1):
         missing = [arm for arm in probe.arms if (item, arm) not in done]
         if missing and (item, START) not in done:
             if len(missing) < len(probe.arms):  # A new start might not say what the old one said.
-                raise UsageError(f"{folder / _name(item, START)} is gone; remove its trials too")
+                raise UsageError(
+                    f"{folder / _file_name(item, START)} is gone; remove its trials too"
+                )
             run_trial(item, START, None)
-        start = _load(folder / _name(item, START)) if missing else None
+        start = _load(folder / _file_name(item, START)) if missing else None
         # Shuffled within the item only, which lets a server reuse the prompts' common start.
         for arm in settings.random(item, "order").sample(probe.arms, len(probe.arms)):
             if arm in missing:

@@ -1,4 +1,4 @@
-"""What a probe is, how a trial is recorded, and how its answers are read back."""
+"""Records a probe's trials, and reads their answers. A trial is one item (task) in one arm."""
 
 import math
 import re
@@ -36,7 +36,7 @@ class ProbeSettings:
     version: str
 
     def random(self, *purpose: object) -> Random:
-        """Each item draws from a stream of its own, so it is the same in a run of any size."""
+        """A generator seeded by `purpose`, so that an item is the same in a run of any size."""
         return Random(":".join(map(str, (self.probe, self.seed, *purpose))))
 
 
@@ -56,7 +56,7 @@ class Trial:
         if start is None:
             self.draft.add({**new_header(), "time": now()})
 
-    def say(self, role: Role, text: str, author: Author = HARNESS) -> str:
+    def add_turn(self, role: Role, text: str, author: Author = HARNESS) -> str:
         turn: Entry = {"type": "turn", "role": role, "author": author, "origin": "supplied"}
         return self.draft.add({**turn, "parts": [text_part(text)]})["id"]
 
@@ -69,7 +69,7 @@ class Trial:
 
     def ask(self, step: str, text: str, tokens: int, **options: Any) -> Entry:
         """Adds a question and the model's reply, which is later found under `step`."""
-        self.say("user", text)
+        self.add_turn("user", text)
         reply = self.call(request_for(self.draft.record(), self.settings.model) | options, tokens)
         turn = append_reply([reply.turn], self.draft.record, self.draft.add)
         self.note(step, reply, turn["id"])
@@ -95,7 +95,7 @@ class Trial:
 
 
 def _token_logprobs(logprobs: Any) -> list[Json]:
-    """Each token with its alternatives, but for impossible ones, which a record cannot hold."""
+    """Each token with its alternatives' log probabilities, without values that JSON cannot hold."""
 
     def alternatives(position: Json) -> dict[str, float]:
         listed = map(members, [*array(position.get("top_logprobs")), position])
