@@ -11,7 +11,7 @@ from random import Random
 import pytest
 
 import turnrec
-from turnrec._live.probes.fidelity import _value
+from turnrec._live.probes.fidelity import _parse_answer
 from turnrec._live.probes.trials import Answer, chosen, confidence
 
 
@@ -282,7 +282,7 @@ def test_a_choice_is_read(text, choice):
     [("It is 412.", "412"), ("412 or 413", None), ("I don't know", "unknown"), ("Chairs!", None)],
 )
 def test_a_number_is_read(text, value):
-    assert _value(text, None) == value
+    assert _parse_answer(text, None) == value
 
 
 @pytest.mark.parametrize(
