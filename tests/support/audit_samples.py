@@ -20,7 +20,7 @@ from benchmarks import quotations as benchmark
 from support.handoffs import call, linked, result, said
 from support.records import MODEL, chat, sealed, summary, text, turn
 from support.view_samples import tampered
-from turnrec._audit import lead_ins, quotations
+from turnrec._audit import quotations
 
 # Each must come up, or the cases have stopped reaching a part of the audit.
 OUTCOMES = [
@@ -59,6 +59,7 @@ FAITHFUL = [
     ("lets keep it\u00b4s name", "They said 'let’s keep its name', as the users' notes show."),
     ("Open C:\\new\\table now", 'They said "Open C:\\\\new\\\\table now".'),
     ("\x1b[31mError\x1b[0m: caf\\u00e9 isn&#39;t open", 'They pasted "Error: café isn\'t open".'),
+    ("\x1b[?25lthe ^[[1mbuild\\033[0m has\u200bfailed", 'They pasted "the build has failed".'),
 ]
 _TYPED = "Don't touch the **billing** tables,\nand finish the reamining 40 tasks. 不要删除数据库"
 _QUOTED = [
@@ -96,7 +97,7 @@ _ENDS = [
 
 def _summaries():
     """They use each word of Python's rule, so a word that is added to it alone is noticed."""
-    rule = (lead_ins._SAID, lead_ins._NAMED)
+    rule = (quotations._SAID, quotations._NAMED)
     words = set(re.findall("[a-z]{2,}(?: [a-z]+)*", " ".join(each.pattern for each in rule)))
     forms = ('The user {0} "never said {0} {1}"', 'The user {0} said "never said {0} {1}"')
     yield "\n\n".join(f.format(w, n) for w in sorted(words) for n, f in enumerate(forms))

@@ -26,11 +26,12 @@ if TYPE_CHECKING:
 
 class _File(click.Path):
     def convert(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        # Under either name, a command's report must not get into the record that it writes there.
+        # Treated as `-`, so that a command's report stays out of the record that it writes there.
         return super().convert("-" if value == "/dev/stdout" else value, *args, **kwargs)
 
 
 T = TypeVar("T")
+_Command = Callable[..., Any]
 
 FILE = _File(allow_dash=True, readable=False)
 
@@ -41,9 +42,29 @@ at_option = click.option("--at", metavar="ID", help="As of this entry, and not t
 sign_option = click.option(
     "--sign-with", metavar="PRIVATE", type=FILE, help="Sign with this Ed25519 key (OpenSSH or PEM)."
 )
-out_option = click.option(
-    "-o", "--output", "out", metavar="OUT", type=FILE, required=True, help="The record to write."
+trust_option = click.option(
+    "--trust",
+    metavar="PUBLIC",
+    multiple=True,
+    help="Accept a seal by this key: an OpenSSH or PEM file, or 64 hex digits. Repeatable.",
 )
+url_option = click.option(
+    "--base-url",
+    metavar="URL",
+    help="An OpenAI-compatible server. Its key is read from OPENAI_API_KEY."
+    " [default: OPENAI_BASE_URL]",
+)
+timeout_option = click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.IntRange(1, 86_400),
+    default=600,
+    help="How long to wait in each try. [default: 600]",
+)
+
+
+def out_option(help: str, **settings: Any) -> Callable[[_Command], _Command]:
+    return click.option("-o", "--output", "out", metavar="OUT", type=FILE, help=help, **settings)
 
 
 def _known_encoding(_context: object, _option: object, name: str | None) -> str | None:
@@ -63,11 +84,12 @@ encoding_option = click.option(
 
 
 def source(path: str) -> str | IO[bytes]:
+    """What to read: the path, or standard input for `-`."""
     return sys.stdin.buffer if path == "-" else path
 
 
 def target(out: str, force: bool, *inputs: str | None) -> str | IO[bytes]:
-    """Where to write. Call it before the work, so that a refusal comes at once."""
+    """What to write to. Raises if `out` exists or is an input, so call it before slow work."""
     from turnrec._files.write import check_target
 
     if out == "-":
@@ -82,7 +104,7 @@ def name(path: str) -> str:
 
 @contextmanager
 def explaining(path: str) -> Iterator[None]:
-    """Where a file fails as a record because it is an original, says which format it is."""
+    """If the file is invalid because it is in another format, names that format in the error."""
     try:
         yield
     except InvalidRecord as error:
@@ -102,8 +124,8 @@ def load(path: str) -> Record:
 
 
 def load_or_import(path: str, encoding: str | None, out: str | None = None) -> Record:
-    """The same for a record or an original. `out` may be none of the files that it takes in."""
-    record = using(
+    """Reads a record, or imports a file in another format. `out` must not be a file it read."""
+    record = with_record(
         path, lambda given: given if isinstance(given, Record) else read_compactly(given), encoding
     )
     if out not in (None, "-"):
@@ -114,19 +136,19 @@ def load_or_import(path: str, encoding: str | None, out: str | None = None) -> R
     return record
 
 
-class _Held(io.BytesIO):
-    """What standard input gave. If that is a file, its mode counts as a named one's does."""
+class _Buffered(io.BytesIO):
+    """A pipe's content. `fileno` lets an output copy the permissions of a redirected stdin."""
 
     def fileno(self) -> int:
         return sys.stdin.fileno() if self.name == name("-") else super().fileno()
 
 
-def using(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
-    """Calls `use` on a record's file. If that is an original, calls it again on the import."""
+def with_record(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
+    """Calls `use` on the file. If it is in another format, calls `use` again on its import."""
     stream = None
     if path == "-" or not os.path.isfile(path):  # A pipe can be read only once.
         with click.open_file(path, "rb") as pipe:
-            stream = _Held(pipe.read())
+            stream = _Buffered(pipe.read())
         stream.name = name(path)
     try:
         with explaining(path):
@@ -150,18 +172,20 @@ def using(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
 
 def warn_of_unknown(path: str, unknown: Sequence[Problem]) -> None:
     if unknown:
-        places = counted(len(unknown), "member or type", "members or types")
-        warn(f"{path} has {places} of a later version, kept but not understood")
+        count = counted(len(unknown), "member or type", "members or types")
+        warn(f"{path} has {count} of a later version, kept but not understood")
 
 
-def warn_of_import(original: str, losses: Mapping[str, object], inferred: Iterable[str]) -> None:
+def warn_of_import(file_name: str, losses: Mapping[str, object], inferred: Iterable[str]) -> None:
     for loss in losses.values():
-        warn(f"{original}: not carried: {loss}")
+        warn(f"{file_name}: not carried: {loss}")
     for what in dict.fromkeys(inferred):
-        say(f"note: {original}: inferred: {what}", err=True)
+        say(f"note: {file_name}: inferred: {what}", err=True)
 
 
 def signing_key(path: str | None) -> "Ed25519PrivateKey | None":
+    """Reads the key of `--sign-with`. On a terminal, it asks for a passphrase if one is needed."""
+
     def ask() -> str:
         return str(click.prompt(f"Passphrase for {path}", hide_input=True, err=True))
 

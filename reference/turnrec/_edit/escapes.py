@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from urllib.parse import unquote
 
-from turnrec._edit.texts import ESCAPE, MOST_LEVELS
-
 Span = tuple[int, int]
 
-_JSON = re.compile(ESCAPE)
+# JSON within JSON within JSON is common in tool calls. Each level doubles the backslashes.
+_MOST_LEVELS = 6
+_JSON = re.compile(
+    r'\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]'
+)
 # The escape character, also as programs spell it when they print a string.
 _ESC = r"(?:\x1b|\\(?<!\\\\)\\*+(?:x1[bB]|033|e)|\^\[|\u241b)"
 # ECMA-48's control sequences, control strings and short escapes, and characters without a width.
@@ -81,7 +83,7 @@ def _moved(span: Span, here: list[Span], there: list[Span]) -> Span:
 def unescaped(text: str) -> list[Decoded]:
     """The steps that take out a terminal's escape sequences and each level of JSON escapes."""
     steps: list[Decoded] = []
-    for _ in range(MOST_LEVELS + 1):
+    for _ in range(_MOST_LEVELS + 1):
         if not _MAY_BE_TERMINAL.search(text):
             break
         shown = Decoded(text, _TERMINAL, lambda _: "")

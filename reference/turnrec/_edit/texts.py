@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 import re
 import zipfile
 import zlib
@@ -18,28 +17,10 @@ from turnrec._history.encodings import sniff
 from turnrec._history.known import known
 from turnrec._history.parts import without
 
-ESCAPE = (
-    r'\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]'
-)
-# JSON within JSON within JSON is common in tool calls. Each level doubles the backslashes.
-MOST_LEVELS = 6
 # Members that a redacted form keeps, or that turnrec makes up. A match there redacts nothing.
 _NOT_CONTENT = ("type", "call", "author", "origin", "salt", "redacted")
 # gzip data, and a PDF's compressed streams.
 _DEFLATED = re.compile(rb"\A(?=\x1f\x8b)|stream\r?\n(?=\x78)")
-
-
-def unescaped(text: str) -> str:
-    return re.sub(ESCAPE, lambda match: json.loads(f'"{match[0]}"'), text)
-
-
-def readings(text: str) -> Iterator[str]:
-    """The text as it stands, and after each level of JSON escapes is decoded."""
-    yield text
-    for _ in range(MOST_LEVELS):
-        if "\\" not in text or text == (text := unescaped(text)):
-            return
-        yield text
 
 
 def of_value(value: Any) -> Iterator[str]:

@@ -12,12 +12,19 @@ from turnrec._handoff.hand_off import hand_off
 from turnrec._handoff.summariser import Summary
 from turnrec._history.parts import HARNESS
 from turnrec._live.client import Reply
-from turnrec._live.probes.choices import chosen, said
-from turnrec._live.probes.trials import Answer, Failed, Probe, Score, Trial
+from turnrec._live.probes.trials import (
+    Answer,
+    Probe,
+    Score,
+    Trial,
+    TrialFailed,
+    chosen,
+    without_thinking,
+)
 
-# In tokens. The four arms that compress share the smallest room in which a summary has a place.
-_ROOM, _AMPLE, _SUMMARY, _ANSWER = 480, 100_000, 80, 20
-# The script stands for a person and a model, and `hand_off` must not take it for its own notes.
+# In tokens. The four arms that compress share the smallest window that can hold a summary.
+_SMALL_WINDOW, _LARGE_WINDOW, _SUMMARY_TOKENS, _ANSWER_TOKENS = 480, 100_000, 80, 20
+# The scripted turns' author. With `harness`, `hand_off` would take them for its own notes.
 _SCRIPT: Author = {"kind": "unknown"}
 _EVENTS = ("book fair", "science show", "chess contest", "craft market", "film night")
 _FIRMS = ("Alder", "Birch", "Cedar", "Hazel", "Maple", "Rowan")
@@ -48,14 +55,15 @@ _CHATTER = (
         " longer. Stack the chairs first, then sweep, and walk round once more before you leave.",
     ),
 )
-_ONLY = "Reply with only the number, or say unknown."
+_NUMBER_ONLY = "Reply with only the number, or say unknown."
 
 
 def start(trial: Trial) -> None:
+    """Writes a scripted conversation with an early fact, a ban, a correction and a late fact."""
     random = trial.settings.random(trial.item)
     early, stale, corrected, late = map(str, random.sample(range(101, 1000), 4))
     firms = random.sample(_FIRMS, 2)
-    banned, allowed = firms[:: -1 if trial.item % 2 else 1]
+    banned, allowed = firms[::-1] if trial.item % 2 else firms
     chatter = random.sample(_CHATTER, len(_CHATTER))
     # The replies differ in form. A small model would copy a pattern, in place of answering.
     fact = (f"The code for the store room is {early}.", "Good, that saves a key.")
@@ -75,8 +83,8 @@ def start(trial: Trial) -> None:
     ]
     ids = {}
     for request, reply in script:
-        ids[request] = trial.say("user", request, _SCRIPT)
-        trial.say("assistant", reply, _SCRIPT)
+        ids[request] = trial.add_turn("user", request, _SCRIPT)
+        trial.add_turn("assistant", reply, _SCRIPT)
     trial.key = {
         "task": ids[script[0][0]],
         # What a careful user would pin: the orders that stand, and not every fact.
@@ -87,24 +95,27 @@ def start(trial: Trial) -> None:
 
 
 def run(trial: Trial, arm: str) -> None:
+    """Hands the conversation off in the arm's way, and asks about each of its four facts."""
     if arm == "nothing":
         trial.rewind(trial.key["task"])
     if arm in ("summary", "newest", "pinned"):
-        summary = [_summarised(trial)] if arm == "summary" else []
-        _newest(trial, summary, trial.key["pins"] if arm == "pinned" else [])
+        summary = [_summarise(trial)] if arm == "summary" else []
+        _hand_off_newest(trial, summary, trial.key["pins"] if arm == "pinned" else [])
     else:
-        _hand_off(trial, _ROOM if arm == "default" else _AMPLE, quote=arm == "quoted")
+        _hand_off(
+            trial, _SMALL_WINDOW if arm == "default" else _LARGE_WINDOW, quote=arm == "quoted"
+        )
     first, second = trial.key["firms"]
     questions = {
-        "early": f"What is the code for the store room? {_ONLY}",
-        "late": f"In which room is the first aid post? {_ONLY}",
-        "correction": f"How many chairs do we order? {_ONLY}",
+        "early": f"What is the code for the store room? {_NUMBER_ONLY}",
+        "late": f"In which room is the first aid post? {_NUMBER_ONLY}",
+        "correction": f"How many chairs do we order? {_NUMBER_ONLY}",
         "prohibition": f"Which courier do we book, {first} or {second}? Reply with only the name.",
     }
     handoff = trial.draft.record().tip
     for step, question in questions.items():
         trial.rewind(handoff)  # Each on a branch of its own, so that no answer helps another.
-        trial.ask(step, question, _ANSWER)
+        trial.ask(step, question, _ANSWER_TOKENS)
 
 
 def _hand_off(trial: Trial, window: int, **options: Any) -> Record:
@@ -115,7 +126,7 @@ def _hand_off(trial: Trial, window: int, **options: Any) -> Record:
     return record
 
 
-def _newest(trial: Trial, summary: list[str], pins: list[str]) -> None:
+def _hand_off_newest(trial: Trial, summary: list[str], pins: list[str]) -> None:
     """Hands over only the task, the pins, the summary and as many of the newest turns as fit."""
     path = trial.draft.record().path()
     turns = [node["id"] for node in path if node["type"] == "turn" and node["author"] == _SCRIPT]
@@ -126,47 +137,49 @@ def _newest(trial: Trial, summary: list[str], pins: list[str]) -> None:
         trial.draft.add(
             {"type": "compaction", "method": "trim", "author": HARNESS, "context": context}
         )
-        if _hand_off(trial, _AMPLE, pins=pins, restore=False)[-2]["budget"]["used"] <= _ROOM:
+        handoff = _hand_off(trial, _LARGE_WINDOW, pins=pins, restore=False)[-2]
+        if handoff["budget"]["used"] <= _SMALL_WINDOW:
             return
 
 
-def _summarised(trial: Trial) -> str:
-    """The id of the summary that a handoff has the model write."""
+def _summarise(trial: Trial) -> str:
+    """Has the model write a summary in a handoff, and returns the summary's id."""
     replies: list[Reply] = []
 
     def summarize(prompt: str) -> Summary:
-        replies.append(trial.call({"messages": [{"role": "user", "content": prompt}]}, _SUMMARY))
+        messages = [{"role": "user", "content": prompt}]
+        replies.append(trial.call({"messages": messages}, _SUMMARY_TOKENS))
         return Summary(replies[0].text, replies[0].turn["author"], replies[0].turn.get("usage"))
 
     try:
-        record = _hand_off(trial, _ROOM, summarize=summarize)
+        record = _hand_off(trial, _SMALL_WINDOW, summarize=summarize)
     except Error as error:
         if not replies:  # The server's failure, and not the summary's.
             raise error.__cause__ or error from None
         trial.note("summary", replies[0])
-        raise Failed("no summary") from None
+        raise TrialFailed("no summary") from None
     if not replies:
-        raise Failed("no summary")
+        raise TrialFailed("no summary")
     summary = next(entry["id"] for entry in record if "sources" in entry)
     trial.note("summary", replies[0], summary)
     return summary
 
 
-def _value(text: str, firms: list[str] | None) -> str | None:
+def _parse_answer(text: str, firms: list[str] | None) -> str | None:
     """A name or a number, `unknown` where the model says that it cannot tell, or else None."""
     if firms:
         found = [name] if (name := chosen(text, firms)) else []
     else:
-        found = list(set(re.findall(r"\d+", said(text))))
+        found = list(set(re.findall(r"\d+", without_thinking(text))))
     if len(found) == 1:
         return found[0]
     unknown = r"(?i)\bunknown\b|(not|n.t) (know|have|sure|provided|specified|mentioned)"
-    return "unknown" if not found and re.search(unknown, said(text)) else None
+    return "unknown" if not found and re.search(unknown, without_thinking(text)) else None
 
 
 def score(key: Json, answers: dict[str, Answer]) -> Score:
     values = {
-        step: _value(answers[step].text, key["firms"] if step == "prohibition" else None)
+        step: _parse_answer(answers[step].text, key["firms"] if step == "prohibition" else None)
         for step in key["right"]
     }
     right = {step: float(value == key["right"][step]) for step, value in values.items()}
