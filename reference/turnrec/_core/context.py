@@ -1,6 +1,6 @@
 """What the next model reads, and what became of each turn: section 7 of the specification."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -122,24 +122,33 @@ def _own(recent: list[Link], recipient: str | Recipient | None) -> set[Link]:
     return {t for t in recent if t.author and t.author[1:3] == name and not t.overridden}
 
 
-def lineage(graph: Graph, at: str | None = None, only: Container[str] | None = None) -> Lineage:
-    """With `only`, it tells of the turns that have those ids."""
-    tip = graph.tip_at(at)
-    items = set(items_at(tip))
-    # The best route to each entry: (summaries, the line of the last one, its id). References
-    # only point back, so one pass from the end settles an entry before anything it leads to.
-    routes = dict.fromkeys(items, (0, 0, ""))
+def best_routes(graph: Graph, items: Iterable[Link]) -> dict[Link, tuple[int, int, str]]:
+    """The best route from the context's items to each entry that they reach (`lineage`).
+
+    A route is its number of summaries, then the line and id of its last summary, or of its item
+    if it has no summary.
+    """
+    routes = {item: (0, item.line, item.id) for item in items}
 
     def reach(link: Link, route: tuple[int, int, str]) -> None:
         if link not in routes or route < routes[link]:
             routes[link] = route
 
+    # References only point back, so one pass from the end settles an entry before its sources.
     for link in reversed(graph.links.values()):
         if (link.replaces or link.sources) and (route := routes.get(link)):
             if link.replaces:
                 reach(link.replaces, route)
             for source in link.sources:
                 reach(source, (route[0] + 1, link.line, link.id))
+    return routes
+
+
+def lineage(graph: Graph, at: str | None = None, only: Container[str] | None = None) -> Lineage:
+    """With `only`, it tells of the turns that have those ids."""
+    tip = graph.tip_at(at)
+    items = set(items_at(tip))
+    routes = best_routes(graph, items)
 
     def fate(turn: Link) -> Fate:
         if turn in items:

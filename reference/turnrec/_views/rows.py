@@ -5,7 +5,7 @@ from typing import Required, TypedDict
 
 from turnrec._audit.audit import entries_after
 from turnrec._core.anchors import last_seals, redacted_since
-from turnrec._core.context import fidelity
+from turnrec._core.context import best_routes
 from turnrec._core.graph import ITEMS, Graph, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.signatures import fingerprint
@@ -145,31 +145,18 @@ def _describe_event(row: ViewRow, entry: Entry) -> None:
 
 def _mark_fates(record: Record, rows: dict[str, ViewRow]) -> None:
     """Gives every item a fate. The rule `lineage` gives one only to the path's first versions."""
-    links, path = graph_of(record).links, record.path()
+    graph, path = graph_of(record), record.path()
     for node in path:
         if "fate" in rows[node["id"]]:
             rows[node["id"]]["fate"] = "dropped"
-    # For each entry that the context reaches: the summaries between, and the entry it goes into.
-    routes: dict[Link, tuple[int, str]] = {}
-    for item in record.context().items:
-        routes[links[item.id]] = (0, "")
-        rows[item.id].update({"fate": fidelity(links[item.id]), "standing": item.standing})
-    for link in reversed(links.values()):
-        if link not in routes:
-            continue
-        summaries, into = routes[link]
-        if into:
+    items = record.context().items
+    for item in items:
+        rows[item.id].update({"fate": item.fidelity, "standing": item.standing})
+    routes = best_routes(graph, (graph.links[item.id] for item in items))
+    for link, (summaries, _, into) in routes.items():
+        if "standing" not in rows[link.id]:
             fate = "summary" if summaries else "edited"
             rows[link.id].update({"fate": fate, "into": into, "summaries": summaries})
-        steps = [(source, (summaries + 1, link.id)) for source in link.sources]
-        if link.replaces:
-            steps.append((link.replaces, (summaries, into or link.id)))
-        for earlier, route in steps:
-            if earlier not in routes or (routes[earlier][1] and route[0] <= routes[earlier][0]):
-                routes[earlier] = route
-    for turn in record.lineage().turns:
-        if turn.read_by:  # The rule decides between summaries that are equally near.
-            rows[turn.id]["into"] = turn.read_by
     handoffs = [node for node in path if node["type"] == "handoff"]
     if handoffs:
         for id in handoffs[-1].get("pins", ()):
