@@ -51,11 +51,12 @@ class Target:
 class Python(Target):
     FILES = (
         *(f"_core/{name}.py" for name in ("anchors", "checker", "context", "digests", "graph")),
-        *("_core/rules.py", "_core/signatures.py", "_core/values.py", "_files/jsonl.py"),
+        *(f"_core/{name}.py" for name in ("fast", "rules", "signatures", "values")),
+        "_files/jsonl.py",
     )
     # What runs only after the first problem, words a message, or is outside the protocol.
     LEFT_OUT = (
-        *("skip", "copy", "chain", "_call_excused", "_a"),
+        *("skip", "excuse", "copy", "add_new", "_call_excused", "_kind_of"),
         *("parse_recipient", "fully_redacted"),
     )
     # These are not mutated, and importing them again would compile the schemas again.

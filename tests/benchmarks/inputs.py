@@ -43,7 +43,10 @@ def text(words):
 
 
 def agent(count, kind="mixed"):
-    """A request, then five calls with their results, over and over. Entries average 2 KB."""
+    """A request, then five calls with their results, over and over. Entries average 2 KB.
+
+    Each reply has its cost in `meta`, in floats, as a reply that is imported from pi has.
+    """
     chance = random.Random(1)
     for number in range(count):
         words, place = prose(chance, chance.randint(300, 2500), kind), number % 11
@@ -54,6 +57,8 @@ def agent(count, kind="mixed"):
             arguments = json.dumps({"command": prose(chance, 60, kind)})
             call = {"type": "tool_call", "call": f"k{number}", "name": "sh", "arguments": arguments}
             usage = {"input": 9000 + number, "output": 300, "cache_read": 9000}
+            cost = {"input": 5e-06, "output": 300 * 2.5e-05, "cacheRead": number * 5e-07}
+            meta["cost"] = {**cost, "cacheWrite": 0, "total": sum(cost.values())}
             yield turn(
                 number, "assistant", [text(words), call], usage=usage, stop="tool_use", meta=meta
             )

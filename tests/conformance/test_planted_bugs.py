@@ -83,7 +83,7 @@ BUGS = {
     "given salts replaced": ("salt-random/given", "write.js", " || unit.salt !== undefined", ""),
     "stale redactions kept": ("seal-redactions/stale", "write.js", "delete copy.redactions;", ""),
     **{
-        f"{operation} skips digests": ("entry-digest/every-operation", "../_conformance/adapter.py", "def answer(", f"from unittest.mock import patch\n_OPERATIONS['{operation}'] = patch.object(Checker, '_check_integrity', lambda *_: None)(_{operation})\ndef answer(")
+        f"{operation} skips digests": ("entry-digest/every-operation", "../_conformance/adapter.py", "def answer(", f"from unittest.mock import patch\n_OPERATIONS['{operation}'] = patch.object(Checker, '_check_digest_and_signature', lambda *_: None)(_{operation})\ndef answer(")
         for operation in ("context", "lineage", "redact")
     },
     "YAML's no is false": ("yaml-scalars/yes-*", "yaml_read.py", '"False", "FALSE")', '"False", "FALSE", "no")'),

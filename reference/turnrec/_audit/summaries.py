@@ -10,10 +10,11 @@ from turnrec._audit.quotations import ELLIPSIS, UNOPENED, Quotation, quotations_
 from turnrec._audit.words import rough_words_of, split_words_of, texts_in, words_of
 from turnrec._core.graph import Link
 from turnrec._core.record import Record, graph_of
-from turnrec._core.text import printable, some, without_secrets
+from turnrec._core.text import printable, some
 from turnrec._core.types import Author, Entry, Part
 from turnrec._edit import scanner
 from turnrec._files.draft import Draft
+from turnrec._history.masking import without_secrets
 from turnrec._history.parts import REDACTED, author_of, is_persons, parts_of, persons_parts
 
 _SHOWN = 70  # How many characters of a quotation a report has.

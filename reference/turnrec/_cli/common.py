@@ -18,7 +18,7 @@ from turnrec._files.access import inputs_of
 from turnrec._files.diagnosis import FOREIGN
 from turnrec._files.endings import names_a_record
 from turnrec._files.keys import private_key
-from turnrec._files.read import Source, read_compactly
+from turnrec._files.read import Source, read
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -96,7 +96,7 @@ def explaining(path: str) -> Iterator[None]:
 def load(path: str) -> Record:
     """Reads a record, and mentions what a later version has added to it."""
     with explaining(path):
-        record = read_compactly(source(path))
+        record = read(source(path))
     warn_of_unknown(path, record.unknown)
     return record
 
@@ -104,7 +104,7 @@ def load(path: str) -> Record:
 def load_or_import(path: str, encoding: str | None, out: str | None = None) -> Record:
     """The same for a record or an original. `out` may be none of the files that it takes in."""
     record = using(
-        path, lambda given: given if isinstance(given, Record) else read_compactly(given), encoding
+        path, lambda given: given if isinstance(given, Record) else read(given), encoding
     )
     if out not in (None, "-"):
         from turnrec._files.write import check_target

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 from turnrec._convert.conversations import Outcome
-from turnrec._core.text import without_secrets
 from turnrec._files import endings
+from turnrec._history.masking import without_secrets
 from turnrec._import import unpacked_name
 
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # Windows lets no file have these names.

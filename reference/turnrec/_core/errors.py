@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from turnrec._core.text import printable
 
@@ -17,9 +17,9 @@ class Problem:
     message: str
 
     def describe(self, path: str | None = None) -> str:
-        place = f"{path}:{self.line}" if path else f"line {self.line}"
+        location = f"{path}:{self.line}" if path else f"line {self.line}"
         member = f" {self.pointer}:" if self.pointer else ""
-        return printable(f"{place}:{member} {self.message} [{self.code}]")
+        return printable(f"{location}:{member} {self.message} [{self.code}]")
 
     def __str__(self) -> str:
         return self.describe()
@@ -40,6 +40,10 @@ class InvalidRecord(Error):
         self.problems = tuple(problems)
         self.path = path
         super().__init__(self.problems, path)
+
+    def at_line(self, line: int) -> "InvalidRecord":
+        """A copy of the error in which every problem has this line."""
+        return InvalidRecord(replace(problem, line=line) for problem in self.problems)
 
     def __str__(self) -> str:
         return "\n".join(problem.describe(self.path) for problem in self.problems)
@@ -64,4 +68,5 @@ def problem(code: str, message: str, *path: str | int, line: int = 0) -> Problem
 
 
 def rejection(code: str, message: str, *path: str | int, line: int = 0) -> InvalidRecord:
+    """An error that carries one problem."""
     return InvalidRecord([problem(code, message, *path, line=line)])

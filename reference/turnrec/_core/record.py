@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, overload
 
-from turnrec._core import values
+from turnrec._core import fast, values
 from turnrec._core.checker import Checker, Input
 from turnrec._core.context import Context, Lineage, context, lineage
 from turnrec._core.errors import InvalidRecord, Problem, UsageError, rejection
@@ -24,8 +24,7 @@ def line_of(entry: object, line: int) -> bytes:
         if len(raw) > values.MAX_BYTES:
             raise values.too_large()
     except InvalidRecord as error:
-        first = error.problems[0]
-        raise InvalidRecord([Problem(first.code, line, first.pointer, first.message)]) from None
+        raise error.at_line(line) from None
     return raw
 
 
@@ -38,9 +37,9 @@ class Record(Sequence[Entry]):
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         checker = Checker()
-        checked = (checker.add(line_of(e, line), line) for line, e in enumerate(entries, 1))
-        self._hold(list(checked), checker)
-        checker.inputs = entries._checker.inputs if isinstance(entries, Record) else ()
+        checked = [fast.add_stored(checker, line_of(e, n), n) for n, e in enumerate(entries, 1)]
+        self._hold(checked, checker)
+        checker.inputs = inputs_behind(entries)
         if not self._entries:
             raise no_entries()
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from turnrec._bundled import bundled
-from turnrec._core.errors import Problem, problem
+from turnrec._core.errors import InvalidRecord, Problem, problem
 from turnrec._core.text import quote
 
 if TYPE_CHECKING:
@@ -22,12 +22,31 @@ _TYPE_NAMES = {
     "null": "null",
 }
 # The schema picks a definition by these members, so that each `enum` lacks one of their values.
-_CHOSEN_APART = {"method": "summary", "kind": "model"}
+_NOT_IN_ENUM = {"method": "summary", "kind": "model"}
 _MOST_ERRORS = 20
+
+
+def check(entry: object, minor: int) -> bool:
+    """Raises InvalidRecord for a wrong shape. Returns whether the entry has later 1.x members."""
+    if matcher(False)(entry):
+        return False
+    if minor > 0 and matcher(True)(entry):
+        return True
+    raise InvalidRecord(explain(entry, minor > 0))
+
+
+def is_part(value: object) -> bool:
+    """Whether a value has the shape of a part of 1.0."""
+    turn = {"type": "turn", "id": "t", "parent": None, "role": "tool", "author": {"kind": "tool"}}
+    try:
+        return matcher(False)({**turn, "origin": "supplied", "parts": [value]})
+    except ValueError:  # It is not JSON.
+        return False
 
 
 @cache
 def schema(later: bool) -> dict[str, Any]:
+    """The schema of 1.0, or the one that lets a later 1.x add members and types."""
     name = "later.schema.json" if later else "entry.schema.json"
     with open(bundled("schemas", "1.0", name), "rb") as file:
         loaded: dict[str, Any] = json.load(file)
@@ -36,6 +55,7 @@ def schema(later: bool) -> dict[str, Any]:
 
 @cache
 def matcher(later: bool) -> Callable[[Any], bool]:
+    """A function that says whether an entry is valid under `schema(later)`."""
     import jsonschema_rs
 
     return jsonschema_rs.Draft202012Validator(_tuned(schema(later))).is_valid
@@ -63,10 +83,10 @@ def explain(entry: object, later: bool) -> list[Problem]:
     return list(found.values())[:_MOST_ERRORS]
 
 
-def unknown_members(entry: object) -> list[Problem]:
+def unknown_members(entry: object, line: int) -> list[Problem]:
     """What 1.0 does not define, in an entry that is valid under a later 1.x (`later-minor`)."""
     message = "not defined in 1.0; it is kept and hashed, and reaches no model"
-    return [Problem("later-minor", 0, each.pointer, message) for each in explain(entry, False)]
+    return [Problem("later-minor", line, each.pointer, message) for each in explain(entry, False)]
 
 
 def _errors(entry: Any, later: bool) -> Iterator["ValidationError"]:
@@ -95,7 +115,7 @@ def _problems(error: "ValidationError") -> Iterator[Problem]:
                 message = f"`{name}` needs `{other}`; give both or neither"
                 yield problem("shape", message, *path, other)
     elif error.validator == "additionalProperties":
-        for name in _CHOSEN_APART:
+        for name in _NOT_IN_ENUM:
             allowed = definition["properties"].get(name, {}).get("enum")
             if allowed and value.get(name) not in allowed:
                 return  # Until that member is mended, nobody knows which others belong.
@@ -115,7 +135,7 @@ def _message(keyword: str, wanted: Any, value: Any, definition: Any, path: list[
         kinds = " or ".join(_TYPE_NAMES[name] for name in names)
         return f"must be {kinds}, not {quote(value)}{advice}"
     if keyword == "enum":
-        allowed = [*wanted, *([_CHOSEN_APART[path[-1]]] if path[-1] in _CHOSEN_APART else [])]
+        allowed = [*wanted, _NOT_IN_ENUM[path[-1]]] if path[-1] in _NOT_IN_ENUM else wanted
         return f"must be one of {', '.join(allowed)}, not {quote(value)}{_suggest(value, allowed)}"
     if keyword in ("minItems", "minLength"):
         return "must not be empty"

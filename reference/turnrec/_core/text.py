@@ -7,16 +7,6 @@ from collections.abc import Sequence
 # C0 and C1 controls, line separators, bidirectional overrides, and surrogates, which no
 # terminal encoding can write.
 _ACTIVE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-_SECRET = re.compile(
-    r"[a-z0-9]{20}"
-    r"|(?=[a-z]*[0-9])(?=[0-9]*[a-z])[a-z0-9]{10}"
-    r"|(?=[^0-9]*[0-9])[\w+/=.-]{28}"
-    r"|:.*@|=.",  # A password in an address, or a variable's value.
-    re.IGNORECASE | re.ASCII,
-)
-_LABELLED = re.compile(
-    r"(?i)(?<![a-z])(pass(?:word|phrase)|secret|token|key|pin)(?: ?[:=]| is:? ) ?\S+"
-)
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -38,15 +28,6 @@ def quote(value: object) -> str:
     if isinstance(value, str) and len(value) > 70:
         value = value[:60] + "..."
     return printable(json.dumps(value, ensure_ascii=False, default=repr))
-
-
-def without_secrets(text: str, mark: str) -> str:
-    """The start of a text on one line, with `mark` for each word that may be a key or password.
-
-    It goes by a word's look and not by the scanner, so that it gives the same on every machine.
-    """
-    line = _LABELLED.sub(lambda found: f"{found[1]} {mark}", " ".join(text[:400].split()))
-    return re.sub("[!-~]+", lambda word: mark if _SECRET.search(word[0]) else word[0], line)
 
 
 def some(ids: Sequence[str], most: int = 10) -> str:

@@ -7,7 +7,7 @@ would. Only the exact route rejects anything.
 import json
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -20,6 +20,9 @@ MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 128
 MAX_VALUES = 1_000_000
 MAX_NUMBER = 2**53 - 1
+
+# Gives the RFC 8785 form of a value.
+Canonical = Callable[[Any], bytes]
 
 _PIECE = 1 << 20  # In characters.
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
@@ -40,7 +43,7 @@ def too_many() -> InvalidRecord:
 
 
 def parse(raw: bytes) -> Any:
-    """The value on a line. Unless it is `sortable`, the caller must still `check_values`."""
+    """The value on a line. The caller must still pass it to `check_parsed`."""
     # Every value but the first takes at least two bytes, and follows a comma or a bracket.
     if len(raw) < 2 * MAX_VALUES or sum(map(raw.count, b",[{")) < MAX_VALUES:
         try:
@@ -52,13 +55,23 @@ def parse(raw: bytes) -> Any:
     return parse_exactly(raw)
 
 
+def check_parsed(value: Any) -> Canonical:
+    """Applies the rules that `parse` may have left. Returns the fastest way to hash the value."""
+    if sortable(value):
+        return sorted_json
+    check_values(value)
+    return canonical
+
+
 def has_every_key(value: Any, raw: bytes) -> bool:
-    """orjson keeps the last of two equal keys, and the lost key's quotes go missing with it."""
+    """Whether the text that orjson parsed to `value` has no key twice (`duplicate-key`)."""
+    # orjson keeps the last of two equal keys, and the lost key's quotes go missing with it.
     again = orjson.dumps(value)
     return again == raw or again.count(b'"') == raw.count(b'"') + raw.count(b"\\u0022")
 
 
 def parse_exactly(raw: bytes) -> Any:
+    """The value on a line, checked against every rule on values."""
     try:
         text = raw.decode()
     except UnicodeDecodeError as error:
@@ -134,8 +147,9 @@ def check_values(entry: object) -> None:
                 raise too_deep()
             if isinstance(value, _Repeats):
                 raise repeated_key(value.key, *path)
-            for key in value if isinstance(value, dict) else ():
-                _check_string(key, path)
+            if isinstance(value, dict):
+                for key in value:
+                    _check_string(key, path)
         elif value is not None:
             raise rejection("json-syntax", f"a {type(value).__name__} is not a JSON value", *path)
 
@@ -193,30 +207,37 @@ def is_too_large(value: object) -> bool:
     process if the memory is not there.
     """
     strings: list[str] = []
-    level = [value]
+    level: list[Any] = [[value]]
+    count = 0
     for _ in range(MAX_DEPTH + 1):
-        inner: list[object] = []
-        for each in level:
-            if isinstance(each, str):
-                strings.append(each)
-            elif isinstance(each, dict):
-                inner += each
-                inner += each.values()
-            elif isinstance(each, list | tuple):
-                inner += each
-            if len(strings) + len(inner) > 2 * MAX_VALUES:
-                return False  # With their keys, these are too many, which is refused as such.
+        inner = []
+        for members in level:
+            count += len(members)
+            if count > MAX_VALUES:
+                return False  # It is refused for `limit-values`.
+            if isinstance(members, dict):
+                strings += members
+                members = members.values()
+            for member in members:
+                if isinstance(member, str):
+                    strings.append(member)
+                elif isinstance(member, (dict, list, tuple)):
+                    inner.append(member)
         if not (level := inner):
             break
-    characters = sum(map(len, strings))
+    try:
+        characters = sum(map(len, strings))
+    except TypeError:
+        return False  # A key is not a string, for which it is refused.
     if characters > MAX_BYTES or characters * len(r"\u0000") <= MAX_BYTES:
         return characters > MAX_BYTES
     pieces = (each[at : at + _PIECE] for each in strings for at in range(0, len(each), _PIECE))
-    spelt = (json.dumps(piece, ensure_ascii=False)[1:-1] for piece in pieces)
-    return sum(len(piece.encode(errors="replace")) for piece in spelt) > MAX_BYTES
+    escaped = (json.dumps(piece, ensure_ascii=False)[1:-1] for piece in pieces)
+    return sum(len(piece.encode(errors="replace")) for piece in escaped) > MAX_BYTES
 
 
 def sorted_json(value: Any) -> bytes:
+    """JSON with sorted keys and no white space."""
     return orjson.dumps(value, None, orjson.OPT_SORT_KEYS)
 
 

@@ -9,6 +9,7 @@ from typing import IO
 
 import portalocker
 
+from turnrec._core import fast
 from turnrec._core.checker import Checker
 from turnrec._core.errors import InvalidRecord, UsageError
 from turnrec._core.record import Record, Snapshot, checked_record, grow
@@ -156,7 +157,7 @@ class Appender:
             yield block
 
     def _accept(self, raw: bytes, line: int) -> Entry:
-        entry = self.checker.add(raw, line)
+        entry = fast.add_stored(self.checker, raw, line)
         if self._held is not None:
             grow(self._held, entry)
         return entry

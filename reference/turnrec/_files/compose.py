@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from turnrec._core import values
+from turnrec._core import fast, values
 from turnrec._core.anchors import redactions_at_tip
 from turnrec._core.checker import VERSION, Checker
 from turnrec._core.digests import entry_digest, with_units
@@ -53,18 +53,11 @@ def compose(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = 
 
 
 def extend(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = None) -> bytes:
-    """The line that `compose` gives, once the checker has accepted it."""
-    if key is None and entry.get("type") in _NODES and type(entry.get("parts", [])) is list:
-        try:
-            whole = with_units(_placed(checker.graph, entry), salted, salted)
-        except TypeError:
-            pass  # A unit is no object, as the checker will say.
-        else:
-            whole.pop("digest", None)
-            if raw := checker.chain(whole, line):
-                return raw
+    """Adds the entry to the checker as `compose` completes it, and returns the entry's line."""
+    if key is None and (raw := fast.add_new(checker, _placed(checker.graph, entry), line, salted)):
+        return raw
     raw = compose(checker, entry, line, key)
-    checker.add(raw, line)
+    fast.add_stored(checker, raw, line)
     return raw
 
 

@@ -1,8 +1,6 @@
 """What the ending of a file's name says about the record in it."""
 
-import os
 import re
-from datetime import UTC, datetime
 from typing import Literal
 
 StoredForm = Literal["jsonl", "yaml"]
@@ -37,17 +35,6 @@ def is_appendable(name: str) -> bool:
 def names_a_record(name: str) -> bool:
     """Whether the name says that the file is a record, and not just any JSON Lines or YAML."""
     return bool(_ending(name)["ours"])
-
-
-def generated_name() -> str:
-    """A new file name for a record of a conversation that has no name."""
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(4).hex()}{USUAL}"
-
-
-def is_generated(path: str) -> bool:
-    """Whether `generated_name` may have given a file its name."""
-    pattern = "[0-9]{8}-[0-9]{6}-[0-9a-f]{8}" + re.escape(USUAL)
-    return re.fullmatch(pattern, os.path.basename(path)) is not None
 
 
 def marked(name: str, mark: str) -> str:

@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from sys import intern
-from typing import IO, Any, cast
+from typing import IO, cast
 
+from turnrec._core import fast
 from turnrec._core.anchors import Verified, check_anchor, seal_at
 from turnrec._core.checker import MOST_PROBLEMS, Checker
 from turnrec._core.errors import InvalidRecord, Problem, UsageError
 from turnrec._core.record import Record, checked_record, inputs_behind, line_of, no_entries
 from turnrec._core.text import quote
-from turnrec._core.types import Author, Entry
+from turnrec._core.types import Entry
 from turnrec._files.access import inputs_of
 from turnrec._files.diagnosis import diagnose, looks_like_yaml
 from turnrec._files.endings import form_of
@@ -79,7 +79,7 @@ def scan(source: Source, checker: Checker) -> Iterator[Entry]:
             try:
                 if unreadable:
                     raise unreadable
-                entry = checker.add(raw, line)
+                entry = fast.add_stored(checker, raw, line)
             except InvalidRecord as error:
                 found = [form.locate(replace(p, line=p.line or line)) for p in error.problems]
                 first = not problems and not checker.graph.links
@@ -134,23 +134,6 @@ def read(source: Source) -> Record:
     """Reads a whole record into memory. Raises InvalidRecord."""
     checker = Checker()
     return checked_record(list(scan(source, checker)), checker)
-
-
-def read_compactly(source: Source) -> Record:
-    """The same in less memory, for a record that no caller gets: its turns share equal values."""
-    checker, entries = Checker(), list[Any]()
-    links, authors = checker.graph.links, dict[object, Author]()
-    for entry in cast(Iterator[Any], scan(source, checker)):
-        if entry["type"] == "turn" and not checker.minor:
-            link, author = links[entry["id"]], entry["author"]
-            entry["type"], entry["role"] = "turn", link.seat
-            entry["origin"] = intern(entry["origin"])
-            entry["parent"] = link.parent and link.parent.id
-            entry["author"] = authors.setdefault(tuple(author.items()), author)
-            for part in entry["parts"]:
-                part["type"] = intern(part["type"])
-        entries.append(entry)
-    return checked_record(entries, checker)
 
 
 def stream(source: Source) -> Iterator[Entry]:

@@ -8,6 +8,7 @@ from typing import IO, cast
 
 import orjson
 
+from turnrec._core import fast
 from turnrec._core.checker import Checker, Input
 from turnrec._core.errors import UsageError
 from turnrec._core.record import Record, inputs_behind, line_of, no_entries
@@ -139,7 +140,7 @@ def serialise(entries: Iterable[Entry], yaml: bool) -> Iterator[bytes]:
     checker = Checker()
     for line, entry in enumerate(entries, 1):
         raw = line_of(entry, line)
-        yield stored(checker.add(raw, line), raw, yaml)
+        yield stored(fast.add_stored(checker, raw, line), raw, yaml)
     if not checker.graph.links:
         raise no_entries()
 

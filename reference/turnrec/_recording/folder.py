@@ -9,6 +9,7 @@ from turnrec._core.record import graph_of
 from turnrec._core.types import Entry
 from turnrec._edit.torn import read_whole_lines
 from turnrec._files import endings
+from turnrec._history.generated_names import generated_name, is_generated
 from turnrec._history.parts import has_parts, is_whole, parts_of, seat
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import is_rewritten, message_key
@@ -47,12 +48,12 @@ class Folder(Store):
         if isinstance(call, HistoryCall):
             return []
         if name is None or path is None:
-            path = os.path.join(self._path, endings.generated_name())
+            path = os.path.join(self._path, generated_name())
             self._removed[path].strings = self._redacted_elsewhere(call)
         try:
             return self._append(path, call)
         except Exception:
-            if endings.is_generated(path):  # It holds no turn, and no other process knows of it.
+            if is_generated(path):  # It holds no turn, and no other process knows of it.
                 self._open.pop(path, None)
                 with suppress(OSError):
                     os.remove(path)
@@ -61,7 +62,7 @@ class Folder(Store):
     def _append(self, path: str, call: Call | HistoryCall) -> list[str]:
         held = self._opened(path)
         said = held.add(call)
-        if endings.is_generated(path):
+        if is_generated(path):
             stamp, old = _stamp(os.stat(path)), self._stamps.get(path)
             self._index.add(path, held.refresh(), from_start=old is None or old[0] != stamp[0])
             self._stamps[path] = stamp
@@ -80,7 +81,7 @@ class Folder(Store):
     def _continued(self, call: Call) -> str | None:
         """The path of the one record that the call can be the continuation of."""
         for path, id, reply in self._index.continued_by(call):
-            if not endings.is_generated(path) or not os.path.exists(path):
+            if not is_generated(path) or not os.path.exists(path):
                 return None
             try:
                 stored = self._opened(path).refresh()[id]

@@ -7,7 +7,8 @@ from contextvars import ContextVar
 from hashlib import sha256
 
 from turnrec._core.errors import UsageError
-from turnrec._files.endings import USUAL, is_generated
+from turnrec._files.endings import USUAL
+from turnrec._history.generated_names import is_generated
 
 _name: ContextVar[str | None] = ContextVar("turnrec.conversation", default=None)
 

@@ -19,13 +19,14 @@ from turnrec._edit.fingerprints import with_new_tags
 from turnrec._edit.redact import NothingToRedact, RedactionReport, redaction
 from turnrec._edit.torn import read_whole_lines, rewriting, torn_files
 from turnrec._files.compose import new_header
-from turnrec._files.endings import USUAL, is_generated
+from turnrec._files.endings import USUAL
 from turnrec._files.read import read
 from turnrec._files.streams import GZIP, opened, whole_lines
 from turnrec._files.write import write
 from turnrec._formats import table
 from turnrec._formats.stored import first_with
 from turnrec._history.encodings import ZSTD
+from turnrec._history.generated_names import is_generated
 from turnrec._history.parts import has_parts, is_whole, parts_of, without
 from turnrec._history.vendor import raw_json
 from turnrec._matching.content import Key, message_key
