@@ -74,6 +74,7 @@ nav:
       - files.md
       - status.md
       - implementations.md
+      - reference-implementation.md
       - Conformance protocol: conformance/README.md
       - Conformance cases: conformance/cases/README.md
       - conformance/mutation.md

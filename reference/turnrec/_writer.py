@@ -1,19 +1,22 @@
-"""Recording a conversation as it happens."""
+"""Recording a conversation as it happens.
+
+Text and turnrec's own parts need only `_core` and `_files`. The rest is imported when it is used.
+"""
 
 import os
 from collections.abc import Sequence
 from functools import cached_property
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
 
+from turnrec._core import shape
 from turnrec._core.errors import UsageError, warn
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry, Json, Part, Role, Tool
-from turnrec._edit.scanner import is_installed, signing_warnings
 from turnrec._files.append import Appender
 from turnrec._files.compose import new_header, now
 from turnrec._files.keys import PrivateKey
 from turnrec._files.streams import PathLike
-from turnrec._history.parts import text
 
 if TYPE_CHECKING:
     from turnrec._convert.replies import Calls
@@ -71,9 +74,8 @@ class Writer:
     ) -> Entry:
         """Appends the harness's system prompt. `tools` may be an SDK's own definitions."""
         if tools:
-            blocks = [text(content)] if isinstance(content, str) else content
-            content = [*blocks, {"type": "tools", "tools": list(tools)}]
-        return self._said("system", {"kind": "harness"}, content, meta)
+            content = [*_as_list(content), {"type": "tools", "tools": list(tools)}]
+        return self._append_content("system", {"kind": "harness"}, content, meta)
 
     def user(
         self,
@@ -82,8 +84,8 @@ class Writer:
         author: Author | None = None,
         meta: dict[str, Any] | None = None,
     ) -> Entry:
-        """Appends a turn in the user seat. A person wrote it, unless `author` says otherwise."""
-        return self._said("user", author or {"kind": "human"}, content, meta)
+        """Appends a turn with the role `user`. A human wrote it, unless `author` says otherwise."""
+        return self._append_content("user", author or {"kind": "human"}, content, meta)
 
     def assistant(
         self,
@@ -92,11 +94,11 @@ class Writer:
         author: Author | None = None,
         meta: dict[str, Any] | None = None,
     ) -> Entry:
-        """Appends a supplied turn in the assistant seat, such as an example or a fixed greeting.
+        """Appends a supplied `assistant` turn, such as an example or a fixed greeting.
 
         The harness wrote it, unless `author` says otherwise. For a model's reply, use `response`.
         """
-        return self._said("assistant", author or {"kind": "harness"}, content, meta)
+        return self._append_content("assistant", author or {"kind": "harness"}, content, meta)
 
     def response(self, reply: Any, format: str, *, meta: dict[str, Any] | None = None) -> Entry:
         """Appends a reply from `anthropic`, `openai-chat`, `openai-responses` or `gemini`.
@@ -120,15 +122,18 @@ class Writer:
         `content` is text, or a list of nothing but parts or an SDK's content blocks. Any other
         value is stored as its JSON.
         """
-        from turnrec._convert.supplied import read_result
+        part: Part = {"type": "tool_result", "content": _as_list(content)}
+        if not (_are_dicts(part["content"]) and shape.is_part(part)):
+            from turnrec._convert.supplied import read_result
 
-        part = read_result(content)
+            part = read_result(content)
         with self._appender.locked():
             if call not in self._appender.checker.graph.calls:
                 call = self._calls.find(self._appender.held(), call) or call
             part = {"type": "tool_result", "call": call, **part}
-            parts: list[Part] = [{**part, "error": True} if error else part]
-            return self._supplied("tool", {"kind": "tool"}, parts, meta)
+            if error:
+                part["error"] = True
+            return self._append_turn("tool", {"kind": "tool"}, [part], meta)
 
     def fit(
         self,
@@ -144,9 +149,9 @@ class Writer:
     ) -> Entry | None:
         """Compacts the context if it no longer fits `window`. Call it before each request.
 
-        It keeps what `hand_off` would, whose arguments these are, and frees a third of the room.
-        `model` is the PROVIDER/MODEL that reads next, by default the one that last replied. Returns
-        the compaction, or None if the context fits. Other writers wait until it is done.
+        It keeps what `hand_off` would, whose arguments these are, and frees a third of the token
+        budget. `model` is the PROVIDER/MODEL that reads next, by default the one that last replied.
+        Returns the compaction, or None if the context fits. Other writers wait until it is done.
         """
         from turnrec._handoff.compact import compaction, model_of
         from turnrec._handoff.summariser import summariser_for
@@ -173,7 +178,9 @@ class Writer:
             path = self._appender.path
             raise UsageError(f"{path} is plain, so sealing rewrites it: use turnrec.seal and write")
         seal = self._appender.append({"type": "seal", "time": now()}, sign_with)
-        if sign_with is not None and is_installed():
+        if sign_with is not None and find_spec("kingfisher_sdk"):  # The `secrets` extra.
+            from turnrec._edit.scanner import signing_warnings
+
             with self._appender.locked():
                 record = self._appender.held()
                 warn(record.id, signing_warnings(record))
@@ -185,18 +192,33 @@ class Writer:
 
         return Calls()
 
-    def _said(
+    def _append_content(
         self, role: Role, author: Author, content: str | Sequence[Any], meta: Json | None
     ) -> Entry:
-        if isinstance(content, str):
-            return self._supplied(role, author, [text(content)], meta)
+        """Appends a supplied turn, after converting any of an SDK's blocks to parts."""
+        parts = _as_list(content)
+        if isinstance(content, str) or (_are_dicts(parts) and all(map(shape.is_part, parts))):
+            return self._append_turn(role, author, parts, meta)
         from turnrec._convert.supplied import read_content
 
         with self._appender.locked():
             parts = read_content(role, content, self._calls, self._appender.held)
-            return self._supplied(role, author, parts, meta)
+            return self._append_turn(role, author, parts, meta)
 
-    def _supplied(self, role: Role, author: Author, parts: list[Part], meta: Json | None) -> Entry:
+    def _append_turn(
+        self, role: Role, author: Author, parts: list[Part], meta: Json | None
+    ) -> Entry:
         turn: Entry = {"type": "turn", "time": now(), "role": role, "author": author}
         turn |= {"origin": "supplied", "parts": parts}
         return self.append({**turn, "meta": meta} if meta else turn)
+
+
+def _as_list(content: Any) -> Any:
+    """A string as a list of one text part, and a tuple as a list. Other values stay as they are."""
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return list(content) if type(content) is tuple else content
+
+
+def _are_dicts(content: object) -> bool:
+    return type(content) is list and all(type(each) is dict for each in content)
