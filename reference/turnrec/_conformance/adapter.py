@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -18,7 +18,7 @@ from turnrec._core.types import Entry, Json
 from turnrec._files.compose import chained, salted
 from turnrec._files.keys import PrivateKey
 from turnrec._files.read import check, read, stored_form, verify
-from turnrec._files.streams import Unpacked
+from turnrec._files.streams import Uncompressed
 from turnrec._files.write import serialise
 
 File = IO[bytes]
@@ -30,7 +30,7 @@ _HEX = re.compile("[0-9a-fA-F]{64}")
 
 def named_bytes(data: bytes, form: str) -> File:
     """A file in memory, whose name decides on its stored form."""
-    file = Unpacked(data)
+    file = Uncompressed(data)
     file.name = f"record.turnrec.{form}"
     return file
 
@@ -72,12 +72,8 @@ def _redact(file: File, options: Json) -> Json:
     try:
         return {"entries": list(Record(record))}
     except InvalidRecord as error:
-        raise _moved(error, graph.link(record[error.problems[0].line - 1]["id"]).line) from None
-
-
-def _moved(error: InvalidRecord, line: int) -> InvalidRecord:
-    """The library counts entries in memory by position, and the protocol by their line."""
-    return InvalidRecord(replace(problem, line=line) for problem in error.problems)
+        # The library counts entries in memory by position, and the protocol by their line.
+        raise error.at_line(graph.link(record[error.problems[0].line - 1]["id"]).line) from None
 
 
 def _verify(file: File, options: Json) -> Json:
@@ -120,7 +116,7 @@ def _write(file: File, options: Json) -> Json:
     try:
         return {"text": b"".join(serialise(entries(), options["form"] == "yaml")).decode()}
     except InvalidRecord as error:  # Each entry is written before the next is read.
-        raise _moved(error, line) from None
+        raise error.at_line(line) from None
 
 
 def _signing_key(options: Json) -> PrivateKey | None:
@@ -146,6 +142,7 @@ _OPERATIONS: dict[str, Callable[[File, Json], Json]] = {
 
 
 def answer(operation: str, file: str | File, options: Json) -> Json:
+    """The protocol's answer to one question about a file."""
     if isinstance(file, str):
         file = named_bytes(Path(file).read_bytes(), file.rpartition(".")[2])
     try:

@@ -15,11 +15,14 @@ FEATURES = ("write", "yaml")
 
 
 def reaches(level: str, needed: str) -> bool:
+    """Whether `level` is the level `needed` or a higher one."""
     return LEVELS.index(level) >= LEVELS.index(needed)
 
 
 @dataclass(frozen=True)
 class Check:
+    """One question about a case's record, and the expected answer."""
+
     level: str
     operation: str
     options: Json
@@ -50,6 +53,7 @@ class Case:
         return "yaml" if ".yaml" in self.file.suffixes[-2:] else "jsonl"
 
     def content(self) -> bytes:
+        """The record's bytes. A very large one is stored with a text to repeat at <REPEAT>."""
         stored = self.file.read_bytes() if self.generated is None else self.generated
         if self.repeat is None:
             return stored

@@ -1,4 +1,4 @@
-"""Asks an adapter questions, and survives whatever it does instead of answering."""
+"""Runs an adapter and asks it questions. A crash, a hang or bad output raises `Crash`."""
 
 import json
 import os
@@ -16,9 +16,9 @@ from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
 from turnrec._core.types import Json
 
-_LONGEST_ANSWER = 16 * 2**20
+_MAX_ANSWER_BYTES = 16 * 2**20
 # An adapter that lets its first questions all time out would hold up every other case too.
-_PATIENCE = 3
+_MAX_INITIAL_TIME_OUTS = 3
 
 
 class Crash(Exception):
@@ -50,7 +50,7 @@ class _Process:
         self._reader: threading.Thread | None = None
 
     def answer(self, question: bytes | None) -> Json:
-        """The line that answers a question. Without one, all that is printed before exit."""
+        """Sends a question and parses the next line. With None, parses all output up to exit."""
         received: list[bytes] = []
 
         def exchange() -> None:
@@ -61,8 +61,8 @@ class _Process:
                     self._input.write(question)
                     self._input.flush()
             read = self._output.read if question is None else self._output.readline
-            data = read(_LONGEST_ANSWER)
-            if len(data) < _LONGEST_ANSWER and not (question and data.endswith(b"\n")):
+            data = read(_MAX_ANSWER_BYTES)
+            if len(data) < _MAX_ANSWER_BYTES and not (question and data.endswith(b"\n")):
                 self._popen.wait()
             received.append(data)
 
@@ -70,24 +70,25 @@ class _Process:
         self._reader.start()
         self._reader.join(self._timeout)
         if not received:
-            raise TimedOut(f"no answer within {self._timeout:g} seconds{self._last_words()}")
-        if len(received[0]) >= _LONGEST_ANSWER:
+            raise TimedOut(f"no answer within {self._timeout:g} seconds{self._stderr_tail()}")
+        if len(received[0]) >= _MAX_ANSWER_BYTES:
             raise Crash("it printed more than 16 MiB")
         if status := self._popen.returncode:
             how = f"exit status {status}" if status > 0 else f"signal {-status}"
-            raise Crash(f"it ended with {how}{self._last_words()}")
+            raise Crash(f"it ended with {how}{self._stderr_tail()}")
         with suppress(ValueError, RecursionError):
             if isinstance(answer := json.loads(received[0].decode()), dict):
                 return answer
         printed = quote(received[0][:200].decode(errors="replace")) if received[0] else "nothing"
-        raise Crash(f"it printed {printed}, and not one JSON object{self._last_words()}")
+        raise Crash(f"it printed {printed}, and not one JSON object{self._stderr_tail()}")
 
-    def _last_words(self) -> str:
+    def _stderr_tail(self) -> str:
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 300))
-        words = " ".join(self._errors.read().decode(errors="replace").split())
-        return f"; its standard error ends: {words}" if words else ""
+        tail = " ".join(self._errors.read().decode(errors="replace").split())
+        return f"; its standard error ends: {tail}" if tail else ""
 
     def stop(self, grace: float = 0) -> None:
+        """Kills the process and its children, after `grace` seconds in which it may exit."""
         if grace:
             with suppress(OSError, subprocess.TimeoutExpired):
                 self._input.close()
@@ -114,7 +115,7 @@ class Command:
         self._answered, self._time_outs = False, 0
         advice = 'an adapter answers it with, say, {"level": "reader", "features": []}'
         try:
-            described = self._once("describe")
+            described = self._ask_new_process("describe")
         except Crash as crash:
             raise UsageError(f"`describe` failed: {crash}\n{advice}") from None
         level, features = described.get("level"), described.get("features", [])
@@ -140,27 +141,29 @@ class Command:
             self._server = None
 
     def ask(self, operation: str, file: str, options: Json) -> Json:
-        if not self._answered and self._time_outs >= _PATIENCE:
+        if not self._answered and self._time_outs >= _MAX_INITIAL_TIME_OUTS:
             raise Crash("not asked, as the first questions timed out; is each answer flushed?")
         try:
             if self._serves:
-                answer = self._served({"operation": operation, "file": file, "options": options})
+                answer = self._ask_server(
+                    {"operation": operation, "file": file, "options": options}
+                )
             else:
-                answer = self._once(operation, file, json.dumps(options))
+                answer = self._ask_new_process(operation, file, json.dumps(options))
         except TimedOut:
             self._time_outs += 1
             raise
         self._answered = True
         return answer
 
-    def _once(self, *arguments: str) -> Json:
+    def _ask_new_process(self, *arguments: str) -> Json:
         process = _Process([*self.arguments, *arguments], self._timeout)
         try:
             return process.answer(None)
         finally:
             process.stop()
 
-    def _served(self, question: Json) -> Json:
+    def _ask_server(self, question: Json) -> Json:
         self._server = self._server or _Process([*self.arguments, "serve"], self._timeout)
         try:
             return self._server.answer(json.dumps(question).encode() + b"\n")

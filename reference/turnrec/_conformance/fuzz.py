@@ -14,19 +14,20 @@ from hypothesis.errors import Flaky
 
 from turnrec._conformance.cases import Case, save_case
 from turnrec._conformance.command import Command
+from turnrec._conformance.generate import cases
 from turnrec._conformance.run import Result, run_case
 
 # Hypothesis remembers every example of a run, so a long run is cut into short ones.
-_ROUND = 500
+_CASES_PER_ROUND = 500
 # Shrinking is slow, and an adapter that gets everything wrong has dozens of kinds of failure.
-_MOST_SAVED = 5
+_MAX_SAVED = 5
 
 
 class _Found(Exception):
     pass
 
 
-def _kind(result: Result) -> tuple[str, ...] | None:
+def _kind_of_failure(result: Result) -> tuple[str, ...] | None:
     return (result.outcome, result.case.rule, result.check.operation) if result.check else None
 
 
@@ -42,7 +43,7 @@ def _no_files_left() -> Iterator[None]:
 
 
 def run_generated(
-    command: Command, level: str, count: int, seed: int, save: Path, tell: Callable[[str], None]
+    command: Command, level: str, count: int, seed: int, save: Path, progress: Callable[[str], None]
 ) -> list[Result]:
     """One result for each of `count` different records. A saved failure is its shrunk form."""
     results: dict[str, Result] = {}
@@ -50,19 +51,19 @@ def run_generated(
     with _no_files_left():
         rounds = 0
         while len(results) < count:
-            tell(f"seed {seed}: {len(results):,} of {count:,} cases run")
+            progress(f"seed {seed}: {len(results):,} of {count:,} cases run")
             rounds += 1
-            if found := _round(command, level, count, f"{seed} {rounds}", results, saved):
+            if found := _run_round(command, level, count, f"{seed} {rounds}", results, saved):
                 name, smallest = found
                 file = save_case(smallest.case, save)
                 case = replace(smallest.case, file=file, generated=None)
                 results[name] = replace(smallest, case=case)
-                saved.add(_kind(smallest))
+                saved.add(_kind_of_failure(smallest))
             gc.collect()  # A round leaves large cycles, which the command line seldom collects.
     return list(results.values())
 
 
-def _round(
+def _run_round(
     command: Command,
     level: str,
     count: int,
@@ -70,14 +71,15 @@ def _round(
     results: dict[str, Result],
     saved: set[tuple[str, ...] | None],
 ) -> tuple[str, Result] | None:
-    """Adds to `results` up to a new kind of failure, and gives its name and its smallest form."""
-    from turnrec._conformance.generate import cases
+    """Runs cases and adds their `results`, until one fails in a way that is not yet `saved`.
 
+    Returns that case's name and the result of its shrunk form, or None if there was no such case.
+    """
     failures: list[Result] = []
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
-        max_examples=min(_ROUND, 2 * (count - len(results)) + 10),
+        max_examples=min(_CASES_PER_ROUND, 2 * (count - len(results)) + 10),
         database=None,
         deadline=None,
         derandomize=False,
@@ -92,12 +94,16 @@ def _round(
             return
         result = run_case(case, command, level)
         if failures:
-            found = _kind(result) == _kind(failures[0])
+            found = _kind_of_failure(result) == _kind_of_failure(failures[0])
         else:
             # Reports need no record or answer, and a long run would fill the memory with them.
             checks = tuple(replace(check, options={}, expect={}) for check in case.checks)
             results[case.name] = replace(result, case=replace(case, checks=checks, generated=b""))
-            found = result.is_failure and _kind(result) not in saved and len(saved) < _MOST_SAVED
+            found = (
+                result.is_failure
+                and _kind_of_failure(result) not in saved
+                and len(saved) < _MAX_SAVED
+            )
         if found:
             failures.append(result)
             raise _Found

@@ -26,10 +26,10 @@ _RECIPIENTS = st.sampled_from([{"provider": "acme", "model": "alpha"}, {"model":
 
 def cases(level: str, features: list[str]) -> st.SearchStrategy[Case]:
     """Cases that an implementation of this level and these features does not skip."""
-    valid = _valid(level, features)
+    valid = _valid_case(level, features)
     if level == "reader":
         return valid
-    faulty = faults().map(_faulty).filter(lambda case: reaches(level, case.level))
+    faulty = faults().map(_faulty_case).filter(lambda case: reaches(level, case.level))
     return st.integers(0, 3).flatmap(lambda n: faulty if n == 3 else valid)
 
 
@@ -40,22 +40,23 @@ def _case(rule: str, data: bytes, form: str, features: list[str], checks: list[C
     return Case(f"{rule}/{name}", rule, description, valid, (*features,), (*checks,), file, data)
 
 
-def _faulty(fault: Fault) -> Case:
+def _faulty_case(fault: Fault) -> Case:
     level = "verifier" if fault.code in ("entry-digest", "seal-signature") else "validator"
     expect = {"problems": [{"code": fault.code, "line": fault.line}]}
     return _case(fault.code, fault.data, "jsonl", [], [Check(level, "validate", {}, expect)])
 
 
 @st.composite
-def _valid(draw: st.DrawFn, level: str, features: list[str]) -> Case:
+def _valid_case(draw: st.DrawFn, level: str, features: list[str]) -> Case:
     entries = draw(records())
     use = draw(st.sampled_from(["read", "read", *features]))
     if use == "write":
-        return _writing(draw, entries, level, features)
+        return _writing_case(draw, entries, level, features)
     form = "yaml" if use == "yaml" else "jsonl"
-    data = b"".join(map(document, entries)) if use == "yaml" else _spelled(draw, entries)
+    data = b"".join(map(document, entries)) if use == "yaml" else _serialised(draw, entries)
 
-    def ours(level: str, operation: str, **options: Any) -> Check:
+    def library_check(level: str, operation: str, **options: Any) -> Check:
+        """A check that expects this library's own answer."""
         expect = answer(operation, named_bytes(data, form), options)
         if "problems" in expect:
             expect["problems"] = [
@@ -66,11 +67,11 @@ def _valid(draw: st.DrawFn, level: str, features: list[str]) -> Case:
     at = draw(st.sampled_from([entry["id"] for entry in entries]))
     checks = [
         Check("validator", "validate", {}, {"problems": []}),
-        ours("reader", "context"),
-        ours("reader", "context", at=at),
-        ours("validator", "context", recipient=draw(_RECIPIENTS)),
-        ours("validator", "lineage"),
-        ours("validator", "lineage", at=at),
+        library_check("reader", "context"),
+        library_check("reader", "context", at=at),
+        library_check("validator", "context", recipient=draw(_RECIPIENTS)),
+        library_check("validator", "lineage"),
+        library_check("validator", "lineage", at=at),
     ]
     if use == "yaml":
         checks.append(Check("reader", "entries", {}, {"entries": entries}))
@@ -80,14 +81,17 @@ def _valid(draw: st.DrawFn, level: str, features: list[str]) -> Case:
             for entry in entries
             for path, _ in units(entry)
         ]
-        checks.append(ours("verifier", "digests"))
-        checks.append(ours("verifier", "redact", units=[u for u in named if draw(st.booleans())]))
+        checks.append(library_check("verifier", "digests"))
+        checks.append(
+            library_check("verifier", "redact", units=[u for u in named if draw(st.booleans())])
+        )
         if use != "yaml":  # There, a problem's line is one of several.
-            checks += (ours("verifier", "verify", **each) for each in _anchors(entries))
+            checks += (library_check("verifier", "verify", **each) for each in _anchors(entries))
     return _case("valid", data, form, ["yaml"] if use == "yaml" else [], checks)
 
 
 def _anchors(entries: list[Entry]) -> list[Json]:
+    """Options for `verify`: by digest and by key, at each seal."""
     seals = [entry for entry in entries if entry["type"] == "seal"]
     keys = [seal["key"] for seal in seals if "key" in seal][:1]
     return [
@@ -97,15 +101,16 @@ def _anchors(entries: list[Entry]) -> list[Json]:
     ]
 
 
-def _spelled(draw: st.DrawFn, entries: list[Entry]) -> bytes:
-    """JSON Lines, in one of the spellings that change nothing."""
-    escaped, ordered, marked = (draw(st.booleans()) for _ in range(3))
+def _serialised(draw: st.DrawFn, entries: list[Entry]) -> bytes:
+    """JSON Lines, with a random choice of escapes, key order, line endings and byte order mark."""
+    escaped, ordered, has_bom = (draw(st.booleans()) for _ in range(3))
     ending = draw(st.sampled_from(["\n", "\r\n", " \n\t\n"]))
     lines = (json.dumps(entry, ensure_ascii=escaped, sort_keys=ordered) for entry in entries)
-    return ("\ufeff" * marked + ending.join(lines) + draw(st.sampled_from([ending, ""]))).encode()
+    text = ending.join(lines) + draw(st.sampled_from([ending, ""]))
+    return text.encode("utf-8-sig" if has_bom else "utf-8")
 
 
-def _writing(draw: st.DrawFn, entries: list[Entry], level: str, features: list[str]) -> Case:
+def _writing_case(draw: st.DrawFn, entries: list[Entry], level: str, features: list[str]) -> Case:
     form = draw(st.sampled_from(["jsonl", "yaml"] if "yaml" in features else ["jsonl"]))
     options: Json = {"form": form}
     given = expected = entries

@@ -3,13 +3,13 @@
 from typing import Any
 
 from turnrec._conformance.cases import Check
-from turnrec._conformance.compare import difference, shown
+from turnrec._conformance.compare import difference, short_json
 from turnrec._conformance.written import fault_in_text
 from turnrec._core.types import Json
 
-_ITEM = ("id", "fidelity", "depth", "standing")
-_TURN = ("id", "fate", "summaries", "read_by")
-_INTEGRITY = ("entry-digest", "seal-signature")
+_ITEM_MEMBERS = ("id", "fidelity", "depth", "standing")
+_TURN_MEMBERS = ("id", "fate", "summaries", "read_by")
+_INTEGRITY_CODES = ("entry-digest", "seal-signature")
 
 
 def fault_in(answer: Json, check: Check, level: str) -> str | None:
@@ -17,21 +17,24 @@ def fault_in(answer: Json, check: Check, level: str) -> str | None:
     expect, problems = check.expect, answer.get("problems")
     refused = isinstance(answer.get("error"), str)
     if "error" in expect:
-        return None if refused else f"expected an error, got {shown(answer)}"
+        return None if refused else f"expected an error, got {short_json(answer)}"
     if expect.get("problems"):
         first = expect["problems"][0]
         unchecked = problems == [] and answer.get("integrity") == "unchecked"
-        if unchecked and level == "validator" and first["code"] in _INTEGRITY:  # `first-problem`
-            return None
+        if unchecked and level == "validator" and first["code"] in _INTEGRITY_CODES:
+            return None  # `first-problem` lets a validator say so.
         return _fault_in_problems(problems, first)
     if problems:
-        return f"expected no problem, got {_first(problems)}"
+        return f"expected no problem, got {_describe_first(problems)}"
     if refused and not answer.keys() & {*expect, "text"}:
-        return f"expected an answer, got the error {shown(answer['error'])}"
+        return f"expected an answer, got the error {short_json(answer['error'])}"
     if check.operation == "write":
         return fault_in_text(answer.get("text"), check)
     got = {key: answer[key] for key in expect if key in answer}
-    for key, names in (("items", _ITEM[:1] if level == "reader" else _ITEM), ("turns", _TURN)):
+    for key, names in (
+        ("items", _ITEM_MEMBERS[:1] if level == "reader" else _ITEM_MEMBERS),
+        ("turns", _TURN_MEMBERS),
+    ):
         if key in got:
             expect, got = ({**each, key: _only(names, each[key])} for each in (expect, got))
     return difference(expect, got)
@@ -52,13 +55,13 @@ def _fault_in_problems(problems: Any, expected: Json) -> str | None:
         if code == expected["code"] and line in range(low, high + 1) and line is not True:
             return None
     lines = f"line {low}" if low == high else f"one of the lines {low} to {high}"
-    return f"expected {expected['code']} at {lines}, got {_first(problems)}"
+    return f"expected {expected['code']} at {lines}, got {_describe_first(problems)}"
 
 
-def _first(problems: Any) -> str:
+def _describe_first(problems: Any) -> str:
     if not problems:
         return "no problem"
     first = problems[0] if isinstance(problems, list) else None
     if not isinstance(first, dict) or not isinstance(first.get("code"), str):
-        return f"the problems {shown(problems)}"
-    return f"{first['code'][:80]} at line {shown(first.get('line'))}"
+        return f"the problems {short_json(problems)}"
+    return f"{first['code'][:80]} at line {short_json(first.get('line'))}"

@@ -19,6 +19,7 @@ def counts(results: Sequence[Result]) -> dict[str, int]:
 
 
 def _grouped(results: Sequence[Result], key: Callable[[Result], str]) -> dict[str, dict[str, int]]:
+    """The counts of outcomes for each value of `key`."""
     groups: dict[str, list[Result]] = {}
     for result in results:
         groups.setdefault(key(result), []).append(result)

@@ -1,4 +1,4 @@
-"""Puts cases to an implementation."""
+"""Runs cases against an implementation."""
 
 import json
 import tempfile
@@ -54,14 +54,16 @@ def run_case(case: Case, command: Command, level: str) -> Result:
 
 
 def _fault(check: Check, command: Command, file: str, level: str) -> str | None:
-    answers = []
-    for _ in range(1 + check.twice):
+    """What is wrong with the implementation's answer to a check, if anything."""
+    texts = []
+    for _ in range(2 if check.twice else 1):
         if check.twice:
             command.stop()  # A counter or a fixed seed repeats itself only in a new process.
-        answers.append(command.ask(check.operation, file, check.options))
-        if fault := fault_in(answers[-1], check, level):
+        answer = command.ask(check.operation, file, check.options)
+        if fault := fault_in(answer, check, level):
             return fault
-    return fault_in_repeat(answers[0]["text"], answers[1]["text"], check) if check.twice else None
+        texts.append(answer.get("text", ""))
+    return fault_in_repeat(texts[0], texts[1], check) if check.twice else None
 
 
 def read_expected_failures(path: str, cases: Collection[Case]) -> set[str]:
@@ -76,7 +78,7 @@ def read_expected_failures(path: str, cases: Collection[Case]) -> set[str]:
 
 
 def expecting_failure(result: Result) -> Result:
-    """Strict: a listed case that passes fails the run, so that the list stays true."""
+    """The result of a case that is listed as failing. A pass fails, so that the list stays true."""
     if result.outcome == "passed":
         message = "it passes; take it off the list of expected failures"
         return Result(result.case, "failed", message)

@@ -8,7 +8,7 @@ from ruamel.yaml.resolver import VersionedResolver
 
 from turnrec._conformance.adapter import named_bytes
 from turnrec._conformance.cases import Check
-from turnrec._conformance.compare import difference, shown
+from turnrec._conformance.compare import difference, short_json
 from turnrec._core.digests import units, with_units
 from turnrec._core.errors import InvalidRecord
 from turnrec._core.text import counted
@@ -29,8 +29,9 @@ def _read_back(text: str, check: Check) -> list[Entry]:
 
 
 def fault_in_text(text: Any, check: Check) -> str | None:
+    """What is wrong with the text that a writer gave for a `write` check, if anything."""
     if not isinstance(text, str):
-        return f"/text: expected a string, got {shown(text)}"
+        return f"/text: expected a string, got {short_json(text)}"
     try:
         entries = _read_back(text, check)
     except InvalidRecord as error:
@@ -47,23 +48,25 @@ def fault_in_text(text: Any, check: Check) -> str | None:
         return fault
     if not _salts(expected).items() <= _salts(entries).items():
         return "a unit that had a salt has another"
-    return _fault_in_salts(_drawn(entries, check))
+    return _fault_in_salts(_new_salts(entries, check))
 
 
 def fault_in_repeat(first: str, second: str, check: Check) -> str | None:
     """What is wrong with two texts for one question, each of which is right by itself."""
-    one, other = (set(_drawn(_read_back(text, check), check)) for text in (first, second))
+    one, other = (set(_new_salts(_read_back(text, check), check)) for text in (first, second))
     return "a second run drew a salt of the first [salt-random]" if one & other else None
 
 
 def _salts(entries: list[Entry]) -> dict[object, str]:
+    """Each unit's salt, by its entry's id and its path."""
     found = ((entry["id"], path, unit) for entry in entries for path, unit in units(entry))
     return {(id, path): unit["salt"] for id, path, unit in found if "salt" in unit}
 
 
-def _drawn(entries: list[Entry], check: Check) -> list[str]:
+def _new_salts(entries: list[Entry], check: Check) -> list[str]:
+    """The salts that the writer chose, and that were not in its input."""
     given = _salts(check.expect["entries"])
-    return [salt for place, salt in _salts(entries).items() if place not in given]
+    return [salt for unit, salt in _salts(entries).items() if unit not in given]
 
 
 def _fault_in_salts(salts: list[str]) -> str | None:
@@ -77,7 +80,7 @@ def _fault_in_salts(salts: list[str]) -> str | None:
 
 
 def unchained(entry: Entry) -> Entry:
-    """The entry without what is the writer's choice: salts, what follows from them, and order."""
+    """A copy of the entry without salts, digest and signature, and with sorted `redactions`."""
 
     def unsalted(unit: Any) -> Any:
         return {key: value for key, value in unit.items() if key != "salt"}
@@ -92,7 +95,7 @@ def unchained(entry: Entry) -> Entry:
 
 
 def _fault_in_quoting(text: str) -> str | None:
-    """The rule `yaml-quoting`. Reading the text back has shown that YAML 1.2 reads it right."""
+    """Checks `yaml-quoting`: that YAML 1.1 reads the text's strings as YAML 1.2 does."""
     if raw := re.search("[\x85\u2028\u2029\ufeff]", text.removeprefix("\ufeff")):
         return f"U+{ord(raw[0]):04X} is not escaped [yaml-quoting]"
     old = VersionedResolver(version=(1, 1))

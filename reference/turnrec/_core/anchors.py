@@ -38,13 +38,13 @@ class Keys(Protocol):
 
 
 def redactions_at_tip(graph: Graph) -> list[str]:
-    """The rule `seal-redactions`."""
+    """The digests of the context's redacted parts, which a new seal lists (`seal-redactions`)."""
     items = items_at(graph.tip) if graph.redacted else ()
     return sorted({digest for item in items for digest in item.redacted})
 
 
 def seal_at(graph: Graph, at: str | None) -> tuple[Link, Entry]:
-    """The rule `anchor-seal`."""
+    """The link and entry of the seal `at`, or else of the last entry (`anchor-seal`)."""
     last = graph.last()
     link = last if at is None else graph.links.get(at)
     if link is None:
@@ -75,7 +75,7 @@ def last_seals(graph: Graph) -> dict[str | None, Link]:
 
 
 def redacted_since(link: Link) -> list[Link]:
-    """The items of the context at a seal that have lost a part since (`anchor-redactions`)."""
+    """The items of a seal's context with a part that was redacted later (`anchor-redactions`)."""
     declared = set(link.seal.get("redactions", ()) if link.seal else ())
     return [item for item in items_at(link.parent) if not declared.issuperset(item.redacted)]
 
@@ -87,6 +87,10 @@ def check_anchor(
     at: str | None,
     allow_redacted: bool,
 ) -> Verified:
+    """Raises InvalidRecord unless the seal has one of the `keys` and one of the `digests`.
+
+    Either may be None, and is then not checked.
+    """
     link, seal = seal_at(graph, at)
     key = seal.get("key")
     if keys is not None and key not in keys.keys:
@@ -95,7 +99,8 @@ def check_anchor(
     if digests is not None and seal["digest"] not in digests:
         message = f"the seal's digest is {seal['digest']}, which is not the one expected"
         raise rejection("anchor-digest", message, "digest", line=link.line)
-    for item in () if allow_redacted else redacted_since(link):
+    if not allow_redacted and (changed := redacted_since(link)):
+        item = changed[0]
         message = (
             f"a part of {quote(item.id)}, which is in the context, was redacted after seal"
             f" {link.id} was made; if that is expected, allow it (--allow-redacted)"

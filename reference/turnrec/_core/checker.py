@@ -1,4 +1,4 @@
-"""The state machine that every entry goes through, whether it is read or written."""
+"""`Checker` applies every rule to each entry of a record, whether it is read or written."""
 
 import os
 import re
@@ -18,7 +18,7 @@ from turnrec._core.types import Entry
 VERSION = "1.0"
 MOST_PROBLEMS = 100
 
-_VERSION = r"(0|[1-9][0-9]{0,8})\.(0|[1-9][0-9]{0,8})"
+_VERSION_PATTERN = r"(0|[1-9][0-9]{0,8})\.(0|[1-9][0-9]{0,8})"
 
 
 class Input(NamedTuple):
@@ -46,7 +46,7 @@ class Checker:
         self.inputs: tuple[Input, ...] = ()
         self._started = False
         # What the previous entry's digest should have been, if it was wrong.
-        self._computed: str | None = None
+        self._corrected_digest: str | None = None
 
     def copy(self, graph: Graph | None = None) -> "Checker":
         """A checker in the same state. It has `graph`, or else a copy of this checker's graph."""
@@ -83,12 +83,12 @@ class Checker:
     def accept(self, link: Link, entry: Entry) -> None:
         """Makes an entry that has passed every check the record's last."""
         self.graph.add(link)
-        self.digest, self._computed = entry.get("digest"), None
+        self.digest, self._corrected_digest = entry.get("digest"), None
 
     def skip(self, text: bytes, code: str) -> None:
         """Passes over a rejected entry, so that the entries after it are not blamed for it."""
         self.rules.excuse(text)
-        previous, self.digest, self._computed = self.digest, None, None
+        previous, self.digest, self._corrected_digest = self.digest, None, None
         self._started = True
         if code == "chain-whole":
             self.chained = None
@@ -99,7 +99,7 @@ class Checker:
                 if code in ("entry-digest", "seal-signature"):
                     # Either the content or the digest was changed: the next entry may follow both.
                     self.digest = entry["digest"]
-                    self._computed = entry_digest(entry, previous or "")  # type: ignore[arg-type]
+                    self._corrected_digest = entry_digest(entry, previous or "")  # type: ignore[arg-type]
 
     def _check_header_first(self, entry: object) -> None:
         if not isinstance(entry, dict):
@@ -114,7 +114,7 @@ class Checker:
     def _check_version(self, entry: Mapping[str, Any]) -> int:
         """Applies section 4, and returns the minor version that is in force from this entry on."""
         minor, version, features = self.minor, entry.get("turnrec"), entry.get("requires")
-        if isinstance(version, str) and (match := re.fullmatch(_VERSION, version)):
+        if isinstance(version, str) and (match := re.fullmatch(_VERSION_PATTERN, version)):
             if match[1] != "1":
                 message = f"version {version} is not 1.x; read it with a release that knows it"
                 raise rejection("version-major", message, "turnrec")
@@ -159,7 +159,10 @@ class Checker:
         if (
             self.digest is not None
             and digest != entry_digest(entry, self.digest, form)
-            and (self._computed is None or digest != entry_digest(entry, self._computed, form))
+            and (
+                self._corrected_digest is None
+                or digest != entry_digest(entry, self._corrected_digest, form)
+            )
         ):
             message = (
                 f"entry {quote(entry['id'])} does not match its digest: it was changed, or an entry"

@@ -47,27 +47,28 @@ def parse_recipient(name: str) -> Recipient:
 
 
 def items_at(tip: Link | None) -> list[Link]:
-    """The rule `context`. Nothing before the path's last compaction or handoff can matter."""
+    """The items of the context at a node, in order (`context`)."""
     turns = []
-    while tip is not None and tip.context is None:
+    while tip is not None and tip.context is None:  # Back to the last compaction or handoff.
         turns.append(tip)
         tip = tip.parent
     items = list(tip.context or ()) if tip else []
     turns.reverse()
     if all(turn.replaces is None for turn in turns):
         return items + turns
-    places = {item: place for place, item in enumerate(items)}
+    indexes = {item: index for index, item in enumerate(items)}
     for turn in turns:
         if turn.replaces is None:
-            places[turn] = len(items)
+            indexes[turn] = len(items)
             items.append(turn)
-        elif turn.replaces in places:
-            places[turn] = places.pop(turn.replaces)
-            items[places[turn]] = turn
+        elif turn.replaces in indexes:
+            indexes[turn] = indexes.pop(turn.replaces)
+            items[indexes[turn]] = turn
     return items
 
 
 def fidelity(item: Link) -> Fidelity:
+    """How close an item is to what was first written (`fidelity`)."""
     if item.kind == "gap":
         return "gap"
     if item.redacted:
@@ -80,14 +81,15 @@ def fidelity(item: Link) -> Fidelity:
 def context(
     graph: Graph, at: str | None = None, recipient: str | Recipient | None = None
 ) -> Context:
+    """The context at the tip, or at the entry `at`, with each item's standing (`standing`)."""
     tip = handoff = graph.tip_at(at)
-    recent = []
+    generated = []  # The generated turns since the last handoff, newest first.
     while handoff is not None and handoff.kind != "handoff":
         if handoff.generated:
-            recent.append(handoff)
+            generated.append(handoff)
         handoff = handoff.parent
     quoted = quoted_by(graph, handoff)
-    own = _own(recent, recipient)
+    own = _own_turns(generated, recipient)
 
     def standing(item: Link) -> Standing:
         if item.depth or item in quoted:
@@ -102,28 +104,34 @@ def context(
 
 def quoted_by(graph: Graph, handoff: Link | None = None) -> set[Link]:
     """What the handoff quoted, and whatever replaces that, directly or through a chain."""
-    quoted = {graph.links[id] for id in handoff.quoted} if handoff else set()
-    for link in graph.links.values() if quoted else ():
+    if handoff is None or not handoff.quoted:
+        return set()
+    quoted = {graph.links[id] for id in handoff.quoted}
+    for link in graph.links.values():
         if link.replaces in quoted:
             quoted.add(link)
     return quoted
 
 
-def _own(recent: list[Link], recipient: str | Recipient | None) -> set[Link]:
+def _own_turns(generated: list[Link], recipient: str | Recipient | None) -> set[Link]:
+    """The turns among `generated`, newest first, that the recipient wrote in full.
+
+    Without a recipient, it is the author of the newest one.
+    """
     if recipient is not None:
         named = parse_recipient(recipient) if isinstance(recipient, str) else recipient
         name = (named.get("provider"), named.get("model"))
-    elif recent and recent[0].author:
-        name = recent[0].author[1:3]
+    elif generated and generated[0].author:
+        name = generated[0].author[1:3]
     else:
         return set()
-    if name[1] is None:
+    if name[1] is None:  # The name is (provider, model).
         return set()
-    return {t for t in recent if t.author and t.author[1:3] == name and not t.overridden}
+    return {t for t in generated if t.author and t.author[1:3] == name and not t.overridden}
 
 
 def lineage(graph: Graph, at: str | None = None, only: Container[str] | None = None) -> Lineage:
-    """With `only`, it tells of the turns that have those ids."""
+    """The fate of each turn on the path (`lineage`), or of those whose ids are in `only`."""
     tip = graph.tip_at(at)
     items = set(items_at(tip))
     # The best route to each entry: (summaries, the line of the last one, its id). References

@@ -11,7 +11,7 @@ UNIT_PREFIX, ENTRY_PREFIX = b"turnrec/1 unit\n", b"turnrec/1 entry\n"
 
 
 def units(entry: Entry) -> list[tuple[tuple[str | int, ...], Any]]:
-    """An entry's units, each with its path."""
+    """An entry's units, which are its parts and its `meta`, each with its path in the entry."""
     found: list[tuple[tuple[str | int, ...], Any]]
     found = [(("parts", index), part) for index, part in enumerate(entry.get("parts", ()))]
     return [*found, (("meta",), entry["meta"])] if "meta" in entry else found

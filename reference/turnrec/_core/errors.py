@@ -54,7 +54,7 @@ class RecordWarning(UserWarning):
 
 
 def warn(record_id: str, texts: Iterable[str]) -> None:
-    """Warns whoever called the public function that calls this."""
+    """Issues a RecordWarning for each text, attributed to the caller of this function's caller."""
     for text in texts:
         # Python shows one text only once, so each record's must differ. The id comes last, since
         # a filter matches the start.

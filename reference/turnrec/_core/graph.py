@@ -10,13 +10,14 @@ from turnrec._core.types import Entry
 # kind, provider, model, named_by
 AuthorKey = tuple[str, str | None, str | None, str | None]
 
+# The kinds of link that a context can hold, and the kinds that can be a parent.
 ITEMS = frozenset({"turn", "summary", "gap"})
 NODES = ITEMS | {"trim", "handoff"}
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Link:
-    """One entry's place in the record."""
+    """What the rules need to know of one entry. It refers to the links of earlier entries."""
 
     id: str
     # The entry's type, or a compaction's method, or `unknown` for a type of a later version.
@@ -28,12 +29,14 @@ class Link:
     seat: str = "user"
     author: AuthorKey | None = None
     generated: bool = False
+    # Whether a part has its own `author` or `origin`.
     overridden: bool = False
+    # How many summaries lie between this and the original turns (`depth`).
     depth: int = 0
     replaces: "Link | None" = None
     # On a replacement, the turn or summary at the start of its chain of `replaces`.
     first_replaced: "Link | None" = None
-    # None on a turn, which leaves the context before it in place.
+    # What a compaction or handoff lists as the new context. None on a turn.
     context: "Sequence[Link] | None" = None
     sources: "Sequence[Link]" = ()
     quoted: Sequence[str] = ()
@@ -83,6 +86,7 @@ class Graph:
         return next(reversed(self.links.values()))
 
     def tip_at(self, at: str | None) -> Link | None:
+        """The tip as it was just after the entry `at`, which is that entry if it is a node."""
         if at is None:
             return self.tip
         link = self.link(at)
@@ -90,6 +94,7 @@ class Graph:
 
 
 def path_to(tip: Link | None) -> list[Link]:
+    """The nodes from the root to `tip`."""
     path = []
     while tip is not None:
         path.append(tip)

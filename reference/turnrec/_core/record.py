@@ -13,12 +13,13 @@ from turnrec._core.types import Entry, Recipient
 
 
 def no_entries() -> InvalidRecord:
+    """The error for a record that is empty."""
     message = "there are no entries; a record starts with a header, which `turnrec import` writes"
     return rejection("header-first", message, line=1)
 
 
 def line_of(entry: object, line: int) -> bytes:
-    """The JSON that a writer stores for an entry, within the limits."""
+    """An entry's JSON. Raises InvalidRecord at `line` for a value or size that is not allowed."""
     try:
         raw = values.encode(entry)
         if len(raw) > values.MAX_BYTES:
@@ -38,12 +39,12 @@ class Record(Sequence[Entry]):
     def __init__(self, entries: Iterable[Entry]) -> None:
         checker = Checker()
         checked = [fast.add_stored(checker, line_of(e, n), n) for n, e in enumerate(entries, 1)]
-        self._hold(checked, checker)
+        self._set_state(checked, checker)
         checker.inputs = inputs_behind(entries)
         if not self._entries:
             raise no_entries()
 
-    def _hold(self, entries: list[Entry], checker: Checker) -> None:
+    def _set_state(self, entries: list[Entry], checker: Checker) -> None:
         self._entries, self._checker = entries, checker
         self._by_id = {entry["id"]: entry for entry in entries}
 
@@ -138,10 +139,10 @@ class Snapshot(Record):
             if not self.__contains__(key):
                 raise KeyError(key)
             return self._source[key]
-        places = range(self._length)[key]
-        if isinstance(places, range):
-            return [self._source[place] for place in places]
-        return self._source[places]
+        indexes = range(self._length)[key]
+        if isinstance(indexes, range):
+            return [self._source[index] for index in indexes]
+        return self._source[indexes]
 
     def __contains__(self, key: object) -> bool:
         if not isinstance(key, str):
@@ -166,9 +167,9 @@ class Snapshot(Record):
 
 
 def checked_record(entries: list[Entry], checker: Checker) -> Record:
-    """The record of entries that `checker` has accepted. It takes both over."""
+    """The record of entries that `checker` has accepted. It copies and checks nothing."""
     record = Record.__new__(Record)
-    record._hold(entries, checker)
+    record._set_state(entries, checker)
     return record
 
 
@@ -196,13 +197,13 @@ def inputs_behind(entries: object) -> tuple[Input, ...]:
 
 
 def grow(record: Record, entry: Entry) -> None:
-    """Adds an entry that the record's checker has just accepted. Only its maker may do so."""
+    """Adds an entry that the record's checker has just accepted. Only for an appender's record."""
     record._entries.append(entry)
     record._by_id[entry["id"]] = entry
 
 
 def checker_of(record: Record) -> Checker:
-    """The state at the end of a record. Copy it before adding to it."""
+    """The checker that accepted a record's entries. Copy it before adding to it."""
     if not isinstance(record, Record):
         given = type(record).__name__
         raise UsageError(f"this takes a Record, as `read` and `from_format` give, not a {given}")
@@ -210,10 +211,11 @@ def checker_of(record: Record) -> Checker:
 
 
 def entries_of(record: Record, links: Iterable[Link], but: Container[str] = ()) -> list[Entry]:
+    """The entries of these links, except those whose ids are in `but`."""
     by_id = record._by_id
     return [by_id[link.id] for link in links if link.id not in but]
 
 
 def graph_of(record: Record) -> Graph:
-    """The links between a record's entries. It is a function so that it is no public name."""
+    """The links between a record's entries. As a method, this would be a public name."""
     return checker_of(record).graph

@@ -31,7 +31,7 @@ class Rules:
         self._lost_ids = 0
         # Whether a line was so damaged that any call may have been on it.
         self._calls_lost = False
-        # The ids that the latest entry named in vain.
+        # The missing ids that the latest entry referred to.
         self._missing: list[str] = []
         self._authors: dict[AuthorKey, AuthorKey] = {}
         self._problems: list[Problem] = []
@@ -43,11 +43,11 @@ class Rules:
             first = self.graph.links[id].line
             self._report("id-unique", f"line {first} has the id {quote(id)} too; change one", "id")
         if type == "turn":
-            link = self._turn(entry, line)
+            link = self._link_turn(entry, line)
         elif type == "compaction":
-            link = self._compaction(entry, line)
+            link = self._link_compaction(entry, line)
         elif type == "handoff":
-            link = self._handoff(entry, line)
+            link = self._link_handoff(entry, line)
         elif type == "rewind":
             link = Link(id, "rewind", line, self._parent(entry))
             if link.parent and link.parent.thread:
@@ -100,7 +100,7 @@ class Rules:
             self._report("parent-node", message, "parent")
         return parent
 
-    def _node(self, entry: Entry, kind: str, line: int) -> Link:
+    def _link_node(self, entry: Entry, kind: str, line: int) -> Link:
         parent, thread = self.graph.tip, entry.get("thread")
         if parent is None or parent.id != entry["parent"]:  # Most nodes follow the tip.
             parent = self._parent(entry)
@@ -123,34 +123,35 @@ class Rules:
         return items
 
     def _author(self, author: Author) -> AuthorKey:
+        """An author as a tuple. Equal authors share one tuple, to save memory."""
         if author["kind"] != "model":
             return _OTHER_AUTHORS[author["kind"]]
         key = ("model", author.get("provider"), author.get("model"), author.get("named_by"))
         return self._authors.setdefault(key, key)
 
-    def _turn(self, entry: Entry, line: int) -> Link:
-        link = self._node(entry, "turn", line)
+    def _link_turn(self, entry: Entry, line: int) -> Link:
+        link = self._link_node(entry, "turn", line)
         link.seat = intern(entry["role"])
         link.author = self._author(entry["author"])
         if entry["origin"] == "generated":
             link.generated = True
-            self._generated(link, entry["author"], "origin")
+            self._check_generated(link, entry["author"], "origin")
         elif entry.get("context_complete"):
             message = "only a generated turn can say what the model saw; remove it"
             self._report("complete-generated", message, "context_complete")
         if "replaces" in entry:
-            self._replacement(entry, link)
+            self._link_replacement(entry, link)
         if "spawned_by" in entry:
-            self._spawned(entry["spawned_by"], link)
-        self._parts(entry, link)
+            self._check_spawned_by(entry["spawned_by"], link)
+        self._check_parts(entry, link)
         return link
 
-    def _generated(self, link: Link, author: Author, *path: str | int) -> None:
+    def _check_generated(self, link: Link, author: Author, *path: str | int) -> None:
         if link.seat != "assistant" or author["kind"] != "model":
             message = "only a model in the assistant seat generates; write supplied or unknown"
             self._report("generated-by-model", message, *path)
 
-    def _replacement(self, entry: Entry, link: Link) -> None:
+    def _link_replacement(self, entry: Entry, link: Link) -> None:
         old = link.replaces = self._earlier(entry["replaces"], "replaces")
         link.first_replaced, link.depth = old.first, old.depth
         if entry["origin"] != "supplied":
@@ -167,26 +168,26 @@ class Rules:
             message = f"must be the author of {quote(old.id)}; mark new text by a part's `author`"
             self._report("replacement", message, "author")
 
-    def _spawned(self, call: str, link: Link) -> None:
+    def _check_spawned_by(self, call: str, link: Link) -> None:
         if link.thread is None or (link.parent and link.parent.thread == link.thread):
             self._report("spawned-by", "only a thread's root can have it; remove it", "spawned_by")
         elif call not in self.graph.calls and not self._call_excused(call):
             message = f"no earlier tool call has the id {quote(call)}; mend or remove it"
             self._report("spawned-by", message, "spawned_by")
 
-    def _compaction(self, entry: Entry, line: int) -> Link:
-        link = self._node(entry, intern(entry["method"]), line)
+    def _link_compaction(self, entry: Entry, line: int) -> Link:
+        link = self._link_node(entry, intern(entry["method"]), line)
         link.author = self._author(entry["author"])
         own = link if link.kind in ITEMS else None
         link.context = self._items(entry["context"], "context", own)
         if link.kind == "summary":
             link.sources = self._items(entry["sources"], "sources")
             link.depth = 1 + max((source.depth for source in link.sources), default=0)
-            self._parts(entry, link)
+            self._check_parts(entry, link)
         return link
 
-    def _handoff(self, entry: Entry, line: int) -> Link:
-        link = self._node(entry, "handoff", line)
+    def _link_handoff(self, entry: Entry, line: int) -> Link:
+        link = self._link_node(entry, "handoff", line)
         link.context = self._items(entry["context"], "context")
         link.quoted = entry.get("quoted", ())
         listed = set(entry["context"])
@@ -201,7 +202,8 @@ class Rules:
             self._report("budget-fits", message, "budget")
         return link
 
-    def _parts(self, entry: Entry, link: Link) -> None:
+    def _check_parts(self, entry: Entry, link: Link) -> None:
+        """Applies section 6, and notes the entry's calls and redacted parts in its link."""
         calls: dict[str, None] = {}
         redacted = []
         for index, part in enumerate(entry["parts"]):
@@ -209,23 +211,24 @@ class Rules:
                 link.overridden = True
                 if part.get("origin") == "generated":
                     author = part.get("author", entry["author"])
-                    self._generated(link, author, "parts", index, "origin")
+                    self._check_generated(link, author, "parts", index, "origin")
             if "redacted" in part:
                 redacted.append(part["redacted"])
             type = part["type"]
             if type == "tool_call":
-                self._call(part["call"], link, calls, index)
+                self._check_call(part["call"], link, calls, index)
             elif type == "tool_result":
-                self._result(part, link, calls, index)
+                self._check_result(part, link, calls, index)
             elif type == "file":
-                self._file(part, "parts", index)
+                self._check_file(part, "parts", index)
         if calls:
             # A replacement looks its own calls up among these.
             link.calls = tuple(calls) if len(calls) < 16 else frozenset(calls)
         if redacted:
             link.redacted = redacted
 
-    def _call(self, call: str, link: Link, calls: dict[str, None], index: int) -> None:
+    def _check_call(self, call: str, link: Link, calls: dict[str, None], index: int) -> None:
+        """Checks the call of the part at `index`, and adds it to the entry's `calls`."""
         if link.seat != "assistant":
             self._report("part-seat", "a tool call belongs in an assistant turn", "parts", index)
         old = link.replaces
@@ -236,7 +239,7 @@ class Rules:
             self._report("call-unique", message, "parts", index, "call")
         calls[call] = None
 
-    def _result(self, part: Part, link: Link, calls: dict[str, None], index: int) -> None:
+    def _check_result(self, part: Part, link: Link, calls: dict[str, None], index: int) -> None:
         if link.seat != "tool" and link.seat != "assistant":
             self._report("part-seat", "a tool result belongs in a tool turn", "parts", index)
         call = part.get("call")
@@ -247,12 +250,12 @@ class Rules:
             self._report("result-call", message, "parts", index, "call")
         for piece_index, piece in enumerate(part.get("content", ())):
             if piece["type"] == "file":
-                self._file(piece, "parts", index, "content", piece_index)
+                self._check_file(piece, "parts", index, "content", piece_index)
 
     def _call_excused(self, call: str) -> bool:
         return self._calls_lost or call in self._excused
 
-    def _file(self, file: Part, *path: str | int) -> None:
+    def _check_file(self, file: Part, *path: str | int) -> None:
         if len(file.get("data", "")) % 4:
             message = "the base64 is cut short or lacks its padding; its length must divide by 4"
             self._report("file-data", message, *path, "data")

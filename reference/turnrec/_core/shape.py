@@ -21,9 +21,9 @@ _TYPE_NAMES = {
     "boolean": "true or false",
     "null": "null",
 }
-# The schema picks a definition by these members, so that each `enum` lacks one of their values.
+# The schema has a separate definition for each of these values, so the member's `enum` lacks it.
 _NOT_IN_ENUM = {"method": "summary", "kind": "model"}
-_MOST_ERRORS = 20
+_MAX_ERRORS = 20
 
 
 def check(entry: object, minor: int) -> bool:
@@ -58,14 +58,14 @@ def matcher(later: bool) -> Callable[[Any], bool]:
     """A function that says whether an entry is valid under `schema(later)`."""
     import jsonschema_rs
 
-    return jsonschema_rs.Draft202012Validator(_tuned(schema(later))).is_valid
+    return jsonschema_rs.Draft202012Validator(_optimised(schema(later))).is_valid
 
 
-def _tuned(node: Any) -> Any:
+def _optimised(node: Any) -> Any:
     """The same schema, arranged so that jsonschema-rs does less work."""
     if not isinstance(node, dict):
         return node
-    node = {name: _tuned(value) for name, value in node.items()}
+    node = {name: _optimised(value) for name, value in node.items()}
     if node.get("not", {}).get("pattern") == "\\n":
         del node["not"]  # Here `$` is the end of the text, so no line feed can slip through.
     if cases := node.pop("allOf", None):
@@ -80,7 +80,7 @@ def explain(entry: object, later: bool) -> list[Problem]:
     for error in _errors(entry, later):
         for each in _problems(error):
             found.setdefault(each.pointer, each)
-    return list(found.values())[:_MOST_ERRORS]
+    return list(found.values())[:_MAX_ERRORS]
 
 
 def unknown_members(entry: object, line: int) -> list[Problem]:
@@ -92,10 +92,11 @@ def unknown_members(entry: object, line: int) -> list[Problem]:
 def _errors(entry: Any, later: bool) -> Iterator["ValidationError"]:
     import jsonschema
 
-    return islice(jsonschema.Draft202012Validator(schema(later)).iter_errors(entry), _MOST_ERRORS)
+    return islice(jsonschema.Draft202012Validator(schema(later)).iter_errors(entry), _MAX_ERRORS)
 
 
 def _problems(error: "ValidationError") -> Iterator[Problem]:
+    """The problems, each with advice, that one of jsonschema's errors stands for."""
     path = list(error.absolute_path)
     value: Any = error.instance
     wanted: Any = error.validator_value
@@ -118,8 +119,8 @@ def _problems(error: "ValidationError") -> Iterator[Problem]:
         for name in _NOT_IN_ENUM:
             allowed = definition["properties"].get(name, {}).get("enum")
             if allowed and value.get(name) not in allowed:
-                return  # Until that member is mended, nobody knows which others belong.
-        for name in islice((k for k in value if k not in definition["properties"]), _MOST_ERRORS):
+                return  # Until that member is corrected, nobody knows which others belong.
+        for name in islice((k for k in value if k not in definition["properties"]), _MAX_ERRORS):
             advice = _suggest(name, definition["properties"]) or "; move it to the entry's `meta`"
             yield problem("shape", f"{quote(name)} is not a member here{advice}", *path, name)
     else:
@@ -147,6 +148,7 @@ def _message(keyword: str, wanted: Any, value: Any, definition: Any, path: list[
 
 
 def _suggest(word: object, known: Any) -> str:
+    """A hint that names the one of `known` that is closest to `word`, or else an empty string."""
     import difflib
 
     close = isinstance(word, str) and difflib.get_close_matches(word[:64].lower(), known, 1, 0.75)

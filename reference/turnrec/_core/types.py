@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Required, TypedDict
 
-# A JSON object whose shape is not ours: an outside format's, say.
+# A JSON object of any shape, such as one of an outside format.
 Json = dict[str, Any]
 
 Role = Literal["system", "developer", "user", "assistant", "tool"]

@@ -24,9 +24,9 @@ MAX_NUMBER = 2**53 - 1
 # Gives the RFC 8785 form of a value.
 Canonical = Callable[[Any], bytes]
 
-_PIECE = 1 << 20  # In characters.
+_CHUNK = 1 << 20  # In characters.
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
-_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # 1 and -1, as signed bytes.
+_DEPTH_CHANGES = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # 1 and -1, as signed bytes.
 _NOT_BRACKETS = bytes(range(256)).translate(None, b"[{]}")
 
 
@@ -79,7 +79,12 @@ def parse_exactly(raw: bytes) -> Any:
         raise rejection("utf8", message + "; save the file as UTF-8") from None
     _check_limits(raw)
     try:
-        value = json.loads(text, object_pairs_hook=_object, parse_int=_int, parse_constant=_refuse)
+        value = json.loads(
+            text,
+            object_pairs_hook=_make_object,
+            parse_int=_parse_int,
+            parse_constant=_refuse_constant,
+        )
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting").partition(" (")[0]
         message = f"not JSON ({cause[0].lower()}{cause[1:]} at column {error.colno})"
@@ -91,39 +96,40 @@ def parse_exactly(raw: bytes) -> Any:
 def _check_limits(raw: bytes) -> None:
     """Applies the limits to the text, before a parser spends memory or stack on it."""
     # A value has at most one key and two brackets, so more of either are too many values.
-    most = 2 * MAX_VALUES + 1
-    bare, strings = re.subn(_STRING, b"0", raw, count=most, flags=re.DOTALL)
+    limit = 2 * MAX_VALUES + 1
+    # Each string becomes 0, so that the brackets and commas in it are not counted.
+    bare, strings = re.subn(_STRING, b"0", raw, count=limit, flags=re.DOTALL)
     bare = bare.translate(None, b" \t\r")
-    steps = bare.translate(_STEPS, _NOT_BRACKETS)[:most]
-    if strings < most and max(accumulate(array("b", steps)), default=0) > MAX_DEPTH:
+    steps = bare.translate(_DEPTH_CHANGES, _NOT_BRACKETS)[:limit]
+    if strings < limit and max(accumulate(array("b", steps)), default=0) > MAX_DEPTH:
         raise too_deep()
     values = 1 + sum(map(bare.count, b",[{")) - bare.count(b"[]") - bare.count(b"{}")
-    if strings == most or values > MAX_VALUES:
+    if strings == limit or values > MAX_VALUES:
         raise too_many()
 
 
-class _Repeats(dict[str, Any]):
-    """An object that had `key` twice, kept until its place in the entry is known."""
+class _HasRepeatedKey(dict[str, Any]):
+    """An object that had `key` twice, kept until its path in the entry is known."""
 
     key: str
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _make_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members:
-            repeats = _Repeats()
+            repeats = _HasRepeatedKey()
             repeats.key = key
             return repeats
         members[key] = value
     return members
 
 
-def _int(digits: str) -> int | float:
+def _parse_int(digits: str) -> int | float:
     return int(digits) if len(digits) < 20 else float(digits)  # int() refuses very long numbers.
 
 
-def _refuse(name: str) -> None:
+def _refuse_constant(name: str) -> None:
     raise rejection("json-syntax", f"{name} is not JSON; write null or a string")
 
 
@@ -145,7 +151,7 @@ def check_values(entry: object) -> None:
         elif isinstance(value, dict | list | tuple):
             if len(path) >= MAX_DEPTH:
                 raise too_deep()
-            if isinstance(value, _Repeats):
+            if isinstance(value, _HasRepeatedKey):
                 raise repeated_key(value.key, *path)
             if isinstance(value, dict):
                 for key in value:
@@ -203,8 +209,8 @@ def sortable(value: Any, level: int = 1) -> bool:
 def is_too_large(value: object) -> bool:
     """Whether the strings in a value are alone over `limit-size`. It copies none of them whole.
 
-    Ask before orjson gets the value: that sets aside many times a string's size, and ends the
-    process if the memory is not there.
+    Call this before orjson gets the value: orjson allocates many times a string's size, and ends
+    the process if the memory is not there.
     """
     strings: list[str] = []
     level: list[Any] = [[value]]
@@ -231,9 +237,9 @@ def is_too_large(value: object) -> bool:
         return False  # A key is not a string, for which it is refused.
     if characters > MAX_BYTES or characters * len(r"\u0000") <= MAX_BYTES:
         return characters > MAX_BYTES
-    pieces = (each[at : at + _PIECE] for each in strings for at in range(0, len(each), _PIECE))
-    escaped = (json.dumps(piece, ensure_ascii=False)[1:-1] for piece in pieces)
-    return sum(len(piece.encode(errors="replace")) for piece in escaped) > MAX_BYTES
+    chunks = (each[at : at + _CHUNK] for each in strings for at in range(0, len(each), _CHUNK))
+    escaped = (json.dumps(chunk, ensure_ascii=False)[1:-1] for chunk in chunks)
+    return sum(len(chunk.encode(errors="replace")) for chunk in escaped) > MAX_BYTES
 
 
 def sorted_json(value: Any) -> bytes:

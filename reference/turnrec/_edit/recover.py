@@ -15,7 +15,7 @@ from turnrec._core.types import Entry
 from turnrec._files.access import inputs_of
 from turnrec._files.compose import compose, new_header, now
 from turnrec._files.endings import form_of, marked
-from turnrec._files.jsonl import Stored, stored_lines
+from turnrec._files.jsonl import StoredEntry, stored_lines
 from turnrec._files.read import FATAL, is_yaml, naming
 from turnrec._files.streams import PathLike, name_of, opened, whole_lines
 from turnrec._files.write import check_target, created, is_special, stored
@@ -140,7 +140,7 @@ def salvage(
 
 def _pieces(
     source: PathLike | IO[bytes], done: _Tally, yaml: bool
-) -> Iterator[tuple[bytes | None, Stored]]:
+) -> Iterator[tuple[bytes | None, StoredEntry]]:
     """Each stored entry and, if the form stays, its text with the blanks and comments before it."""
     line, text = 0, bytearray()
     with opened(source) as (head, blocks):

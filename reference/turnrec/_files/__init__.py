@@ -1,1 +1,1 @@
-"""Records as files: stored forms, keys, writing, appending and recovery."""
+"""Records as files: stored forms, keys, reading, writing and appending."""

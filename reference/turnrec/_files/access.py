@@ -1,4 +1,4 @@
-"""The files that something was made from, and who may therefore read it."""
+"""Keeps a new file from being more widely readable than the input files that it was made from."""
 
 import os
 import stat
@@ -12,7 +12,7 @@ from turnrec._files.streams import name_of
 
 
 def inputs_of(*sources: Any) -> list[Input]:
-    """Those of the paths and open files that are on disk. A pipe's mode says nothing."""
+    """The regular files among these paths and open files. A pipe's mode means nothing."""
     found = []
     for source in sources:
         with suppress(OSError, ValueError, AttributeError):
@@ -30,30 +30,39 @@ def owner_only(path: str, flags: int) -> int:
 
 
 def is_among(name: str, inputs: Iterable[Input]) -> bool:
+    """Whether the file of this name is one of the inputs."""
     return any(os.path.samestat(a.status, b.status) for a in inputs_of(name) for b in inputs)
 
 
 def narrow(path: str, folder: str, inputs: Iterable[Input]) -> None:
-    """Closes a new file or folder, whose place is in `folder`, to whoever may not read an input."""
+    """Removes permissions from `path`, so that only those who can read every input can read it.
+
+    `folder` is where the new file or folder at `path` will end up.
+    """
     status, inputs = os.stat(path), list(inputs)
     mode = stat.S_IMODE(status.st_mode)
     for each in inputs:
         mode &= _allowed(each.status, stat.S_IROTH, status.st_gid)
-    # A private folder guards the files in it, but not a copy that is put elsewhere.
-    place = Path(os.path.realpath(folder))
-    homes = {os.path.dirname(each.path) for each in inputs if each.path}
-    above = {each for home in map(Path, homes) for each in (home, *home.parents)}
-    for guard in above - {place, *place.parents} if os.name == "posix" else ():
-        with suppress(OSError):
-            mode &= _allowed(guard.stat(), stat.S_IXOTH, status.st_gid)
+    if os.name == "posix":
+        # A private folder protects an input, but not a copy that is put outside that folder.
+        target = Path(os.path.realpath(folder))
+        above_inputs = {
+            parent for each in inputs if each.path for parent in Path(each.path).parents
+        }
+        for parent in above_inputs - {target, *target.parents}:
+            with suppress(OSError):
+                mode &= _allowed(parent.stat(), stat.S_IXOTH, status.st_gid)
     if mode != stat.S_IMODE(status.st_mode):
         with suppress(PermissionError):  # A file system such as FAT has no modes.
             os.chmod(path, mode)
 
 
 def _allowed(status: os.stat_result, right: int, gid: int) -> int:
-    """The mask for a file of the group `gid` that lets in only those who have the right here."""
+    """A mask for the mode of a file of the group `gid`.
+
+    It lets the group and others in only if `status` gives them `right`, which is a bit for others.
+    """
     group, others = bool(status.st_mode & right << 3), bool(status.st_mode & right)
     if gid != status.st_gid:
         group = others = group and others
-    return 0o7700 | 0o070 * group | 0o007 * others
+    return 0o7700 | (0o070 if group else 0) | (0o007 if others else 0)

@@ -21,18 +21,18 @@ from turnrec._files.jsonl import stored_lines
 from turnrec._files.keys import PrivateKey
 from turnrec._files.read import check, naming, read
 from turnrec._files.streams import BLOCK, PathLike
-from turnrec._files.write import failing_as, sync_folder
-
-_CONVERT = "convert it first: turnrec export FILE --format jsonl -o OUT.turnrec.jsonl"
+from turnrec._files.write import naming_os_errors, sync_folder
 
 
 def refuse_packed(path: str) -> None:
+    """Raises UsageError if the name is that of a YAML or gzip file."""
     if not is_appendable(path):
         raise _not_appendable(path)
 
 
 def _not_appendable(path: str) -> UsageError:
-    return UsageError(f"{path}: YAML and packed files cannot be appended to; {_CONVERT}")
+    advice = "convert it first: turnrec export FILE --format jsonl -o OUT.turnrec.jsonl"
+    return UsageError(f"{path}: YAML and packed files cannot be appended to; {advice}")
 
 
 def lock(file: IO[bytes]) -> None:
@@ -52,7 +52,7 @@ class Appender:
 
     Only its owner can read a file that this creates.
 
-    `hold` says that the record will be asked for, so that the file is read only once.
+    With `hold`, the entries are kept in memory from the start, so `held` need not read them again.
     """
 
     def __init__(
@@ -60,15 +60,15 @@ class Appender:
     ) -> None:
         self.path, self._fsync = os.fspath(path), fsync
         refuse_packed(self.path)
-        self._real = os.path.realpath(path)  # An agent may change its working directory.
-        self._threads = threading.RLock()
+        self._real_path = os.path.realpath(path)  # An agent may change its working directory.
+        self._thread_lock = threading.RLock()
         self._locked = False
-        self._lines: list[bytes] | None = None  # Accepted, and still to be written.
+        self._pending: list[bytes] | None = None  # Accepted, and still to be written.
         # The entries are held only from the time that someone asks for the record.
-        self._held: Record | None = checked_record([], Checker()) if hold else None
+        self._record: Record | None = checked_record([], Checker()) if hold else None
         self._create = header is not None
         self._open(self.path)
-        self._forget()
+        self._reset()
         try:
             with self.locked():
                 if not self.checker.graph.links:
@@ -87,14 +87,15 @@ class Appender:
         self._file = open(path, mode, buffering=0, opener=owner_only)  # noqa: SIM115
         self._process = os.getpid()
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
+        """Forgets what was read, so that the file is read from its start under the next lock."""
         self.checker = Checker()
-        self.checker.inputs = tuple(inputs_of(self._real))
+        self.checker.inputs = tuple(inputs_of(self._real_path))
         self._size = 0
         self._line = 1  # The line on which the byte at `_size` is.
         self._ends_line = True
-        if self._held is not None:
-            self._held = checked_record([], self.checker)
+        if self._record is not None:
+            self._record = checked_record([], self.checker)
 
     def close(self) -> None:
         self._file.close()
@@ -102,7 +103,7 @@ class Appender:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Holds the lock, with `checker` at the file's end. It may be nested."""
-        with self._threads:
+        with self._thread_lock:
             if self._locked:
                 yield
                 return
@@ -110,11 +111,11 @@ class Appender:
                 raise UsageError(f"{self.path}: the writer is closed")
             if self._process != os.getpid():  # After a fork, parent and child would share one lock.
                 self._file.close()
-                self._open(self._real)
+                self._open(self._real_path)
             lock(self._file)
             self._locked = True
             try:
-                self._catch_up()
+                self._read_new_entries()
                 yield
             finally:
                 self._locked = False
@@ -123,25 +124,26 @@ class Appender:
     def is_replaced(self) -> bool:
         """Whether the file was removed, or another has taken its name."""
         try:
-            return not os.path.samestat(os.fstat(self._file.fileno()), os.stat(self._real))
+            return not os.path.samestat(os.fstat(self._file.fileno()), os.stat(self._real_path))
         except FileNotFoundError:
             return True
 
-    def _catch_up(self) -> None:
+    def _read_new_entries(self) -> None:
+        """Checks what others have appended since the file was last read."""
         status = os.fstat(self._file.fileno())
-        if not os.path.samestat(status, os.stat(self._real)):
+        if not os.path.samestat(status, os.stat(self._real_path)):
             raise UsageError(f"{self.path}: another file has taken this name; open it again")
         if status.st_size == self._size:
             return
         if status.st_size < self._size or not self._ends_line:
-            self._forget()
+            self._reset()
         try:
             for line, raw, unreadable in stored_lines(self._new_blocks(), self._line):
                 if unreadable:
                     raise unreadable
                 self._accept(raw, line)
         except BaseException as error:
-            self._forget()
+            self._reset()
             if isinstance(error, InvalidRecord):
                 self._file.seek(0)
                 check(self._file)  # Raises with every problem, and with advice.
@@ -158,8 +160,8 @@ class Appender:
 
     def _accept(self, raw: bytes, line: int) -> Entry:
         entry = fast.add_stored(self.checker, raw, line)
-        if self._held is not None:
-            grow(self._held, entry)
+        if self._record is not None:
+            grow(self._record, entry)
         return entry
 
     def append(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
@@ -172,38 +174,38 @@ class Appender:
             return added
 
     def extend(self, entries: Sequence[Entry], key: PrivateKey | None = None) -> list[Entry]:
-        """The same for several entries: all are appended, or none."""
+        """Appends several entries: all of them, or none."""
         with self.together():
             return [self.append(entry, key) for entry in entries]
 
     @contextmanager
     def together(self) -> Iterator[list[bytes]]:
-        """Makes one write of what is appended meanwhile, or none if that raises. It may be nested.
+        """A transaction: what is appended within is written at its end, or not at all if it raises.
 
-        If `held` is used within, it must have been used before.
+        It may be nested. If `held` is called within, it must have been called before.
         """
         with self.locked():
-            if self._lines is not None:
-                yield self._lines
+            if self._pending is not None:
+                yield self._pending
                 return
-            lines = self._lines = []
+            lines = self._pending = []
             size, start = self._size, b"" if self._ends_line else b"\n"
             try:
                 yield lines
                 if lines:
                     data = start + b"\n".join([*lines, b""])
-                    with failing_as(self.path):
+                    with naming_os_errors(self.path):
                         self._write(data)
                     self._size, self._line = size + len(data), self._line + len(start) + len(lines)
                     self._ends_line = True
             except BaseException as error:
                 if lines or not isinstance(error, InvalidRecord):
-                    self._forget()
+                    self._reset()
                     with suppress(OSError):
                         self._file.truncate(size)  # A full disk must not leave a torn line.
                 raise
             finally:
-                self._lines = None
+                self._pending = None
 
     def _write(self, data: bytes) -> None:
         self._file.seek(self._size)
@@ -214,17 +216,17 @@ class Appender:
             os.fsync(self._file.fileno())
 
     def held(self) -> Record:
-        """The record itself, in constant time. It changes with the file: use it under the lock."""
+        """The appender's own record, which grows with the file. Use it only under the lock."""
         with self.locked():
-            if self._held is None:
-                self._held = checked_record([], self.checker)
-                self._forget()
-                self._catch_up()
-            return self._held
+            if self._record is None:
+                self._record = checked_record([], self.checker)
+                self._reset()
+                self._read_new_entries()
+            return self._record
 
     def record(self) -> Record:
         """The record as it is now, in constant time. It does not change with the file."""
         if self._file.closed:
-            return read(self._real)
+            return read(self._real_path)
         with self.locked():
             return Snapshot(self.held())

@@ -16,7 +16,7 @@ from turnrec._core.signatures import signed_message
 from turnrec._core.types import Entry
 from turnrec._files.keys import PrivateKey, private_key
 
-_NODES = ("turn", "compaction", "handoff")
+_NODE_TYPES = ("turn", "compaction", "handoff")
 
 
 def now() -> str:
@@ -36,9 +36,10 @@ def new_id(graph: Graph, type: str) -> str:
 
 
 def salted(unit: Any) -> Any:
+    """A copy of a unit with a new random salt. A redacted unit stays as it is."""
     if "salt" in unit and not re.fullmatch("[0-9a-f]{32}", str(unit["salt"])):
         return unit  # This is the caller's data, to be refused and not overwritten.
-    # A copied unit gets a new salt too: with the old one, a redacted twin could be guessed.
+    # A copied unit gets a new salt too: the old one would give away a redacted copy.
     return unit if "redacted" in unit else {**unit, "salt": os.urandom(16).hex()}  # `salt-random`
 
 
@@ -48,25 +49,27 @@ def compose(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = 
     An entry without `id` gets one, and a node without `parent` follows the tip. A new record is
     chained, and a plain one stays plain. A seal gets its `redactions`, and is signed by `key`.
     """
-    entry = _placed(checker.graph, entry)
+    entry = _with_id_and_parent(checker.graph, entry)
     return line_of(entry, line) if checker.chained is False else chained(checker, entry, line, key)
 
 
 def extend(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = None) -> bytes:
     """Adds the entry to the checker as `compose` completes it, and returns the entry's line."""
-    if key is None and (raw := fast.add_new(checker, _placed(checker.graph, entry), line, salted)):
+    if key is None and (
+        raw := fast.add_new(checker, _with_id_and_parent(checker.graph, entry), line, salted)
+    ):
         return raw
     raw = compose(checker, entry, line, key)
     fast.add_stored(checker, raw, line)
     return raw
 
 
-def _placed(graph: Graph, entry: Entry) -> Entry:
+def _with_id_and_parent(graph: Graph, entry: Entry) -> Entry:
     type = entry.get("type")
     start: Entry = {"type": type, "id": entry.get("id") or new_id(graph, str(type))}
-    if type == "header" and "turnrec" in entry:  # The opening by which tools know a record.
+    if type == "header" and "turnrec" in entry:  # Tools recognise a record by how it starts.
         start = {"type": type, "turnrec": entry["turnrec"], **start}
-    if type in _NODES:
+    if type in _NODE_TYPES:
         start["parent"] = graph.tip.id if graph.tip else None
     return {**start, **entry}
 
@@ -78,7 +81,7 @@ def chained(
     key: PrivateKey | None,
     salt: Callable[[Any], Any] = salted,
 ) -> bytes:
-    """The entry's line with what section 8 adds to it, and nothing else."""
+    """The entry's JSON with salts and a digest, and a seal's redactions and signature."""
     entry = entry.copy()
     if entry.get("type") == "seal":  # `seal-redactions`
         entry.pop("redactions", None)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from turnrec._core.errors import Problem
 from turnrec._files.streams import BOM
 
-# The codes with which a file that is something else fails on its first entry.
+# The codes that a file which is not a record gets on its first entry.
 FOREIGN = ("utf8", "json-syntax", "entry-object", "header-first", "yaml-syntax", "yaml-subset")
 
 _IMPORT = "if it is a conversation in another format, `turnrec import FILE -o OUT` converts it"
@@ -19,6 +19,7 @@ def diagnose(first: Problem, head: bytes, yaml: bool) -> Problem | None:
 
 
 def _cause(head: bytes, yaml: bool) -> str | None:
+    """What a file that starts with `head` is, with advice. `yaml` says how it was read."""
     if head[:2] in (b"\xff\xfe", b"\xfe\xff") or re.match(rb"([^\0]\0){8}|(\0[^\0]){8}", head):
         name = "UTF-16BE" if not head[0] else "UTF-16" if head[1] else "UTF-16LE"
         return f"the file is UTF-16, and a record is UTF-8; convert it: iconv -f {name} -t UTF-8"

@@ -8,12 +8,12 @@ StoredForm = Literal["jsonl", "yaml"]
 # The ending of the records that turnrec names itself.
 USUAL = ".turnrec.jsonl"
 
-_ENDING = re.compile(r"(?i)(?:(?P<ours>\.turnrec)?\.(?P<form>jsonl|yaml|yml))?(?P<packed>\.gz)?\Z")
+_ENDING = re.compile(r"(?i)(?:(?P<turnrec>\.turnrec)?\.(?P<form>jsonl|yaml|yml))?(?P<gzip>\.gz)?\Z")
 
 
 def _ending(name: str) -> re.Match[str]:
     ending = _ENDING.search(name)
-    assert ending  # Every piece of the pattern is optional.
+    assert ending  # Every group of the pattern is optional.
     return ending
 
 
@@ -23,18 +23,18 @@ def form_of(name: str | None) -> StoredForm | None:
     return None if not form else "jsonl" if form.lower() == "jsonl" else "yaml"
 
 
-def is_packed(name: str) -> bool:
-    return bool(_ending(name)["packed"])
+def is_gzip(name: str) -> bool:
+    return bool(_ending(name)["gzip"])
 
 
 def is_appendable(name: str) -> bool:
     """Only plain JSON Lines can grow by a line: the rule `append`."""
-    return form_of(name) != "yaml" and not is_packed(name)
+    return form_of(name) != "yaml" and not is_gzip(name)
 
 
 def names_a_record(name: str) -> bool:
     """Whether the name says that the file is a record, and not just any JSON Lines or YAML."""
-    return bool(_ending(name)["ours"])
+    return bool(_ending(name)["turnrec"])
 
 
 def marked(name: str, mark: str) -> str:

@@ -7,27 +7,28 @@ from turnrec._core.errors import InvalidRecord
 from turnrec._core.values import MAX_BYTES, too_large
 from turnrec._files.streams import BOM, whole_lines
 
-# An entry as a stored form hands it to the checker: its line, its JSON, and, if it has none, its
-# text and the reason.
-Stored = tuple[int, bytes, InvalidRecord | None]
+# An entry that has not been checked: its line number, its JSON, and None. If it cannot be made into
+# JSON, its text takes the JSON's place, and the third element says why.
+StoredEntry = tuple[int, bytes, InvalidRecord | None]
 
 
-def stored_lines(blocks: Iterator[bytes], first: int = 1) -> Iterator[Stored]:
-    """The rules `lines` and `limit-size`."""
-    for run in whole_lines(blocks):
-        if first == 1:
-            run = run.removeprefix(BOM)
-        if run.isspace() and len(run) < MAX_BYTES and not run.translate(None, b" \t\r\n"):
-            first += run.count(b"\n") + 1
+def stored_lines(blocks: Iterator[bytes], number: int = 1) -> Iterator[StoredEntry]:
+    """Each line that is not blank (`lines`, `limit-size`). `number` is the first line's."""
+    for chunk in whole_lines(blocks):
+        if number == 1:
+            chunk = chunk.removeprefix(BOM)
+        if chunk.isspace() and len(chunk) < MAX_BYTES and not chunk.translate(None, b" \t\r\n"):
+            number += chunk.count(b"\n") + 1
             continue
-        for line in BytesIO(run):  # It finds line feeds several times as fast as split does.
-            if len(line) > MAX_BYTES and _size(line) > MAX_BYTES:
-                yield first, line, too_large()
+        for line in BytesIO(chunk):  # It finds line feeds several times as fast as split does.
+            if len(line) > MAX_BYTES and _size_without_ending(line) > MAX_BYTES:
+                yield number, line, too_large()
             elif raw := line.rstrip(b" \t\r\n"):
-                yield first, raw, None
-            first += 1
-        first += run[-1:] in (b"\n", b"")  # The run's last line is empty.
+                yield number, raw, None
+            number += 1
+        if chunk[-1:] in (b"\n", b""):  # The chunk's last line is empty.
+            number += 1
 
 
-def _size(line: bytes) -> int:
+def _size_without_ending(line: bytes) -> int:
     return len(line) - max(len(end) for end in (b"", b"\n", b"\r", b"\r\n") if line.endswith(end))

@@ -17,7 +17,7 @@ from turnrec._core.types import Entry
 from turnrec._files.access import inputs_of
 from turnrec._files.diagnosis import diagnose, looks_like_yaml
 from turnrec._files.endings import form_of
-from turnrec._files.jsonl import Stored, stored_lines
+from turnrec._files.jsonl import StoredEntry, stored_lines
 from turnrec._files.keys import PublicKey
 from turnrec._files.streams import PathLike, name_of, opened
 from turnrec._files.trust import Trust
@@ -30,12 +30,13 @@ FATAL = ("version-major", "feature-known")
 
 
 @dataclass
-class Form:
+class Unchecked:
     """A record's entries, not yet checked, with what is needed to report on them."""
 
-    entries: Iterator[Stored]
+    entries: Iterator[StoredEntry]
     yaml: bool = False
-    head: bytes | None = None
+    head: bytes | None = None  # The start of the file.
+    # Gives a problem the line of its member, since a YAML entry has several lines.
     locate: Callable[[Problem], Problem] = lambda found: found
 
 
@@ -46,21 +47,22 @@ def is_yaml(name: str | None, head: bytes) -> bool:
 
 
 @contextmanager
-def stored_form(source: Source) -> Iterator[Form]:
+def stored_form(source: Source) -> Iterator[Unchecked]:
+    """Opens a source in its stored form, and splits it into entries."""
     if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
-        yield Form(_in_memory(source))
+        yield Unchecked(_in_memory(source))
         return
     with opened(cast(PathLike | IO[bytes], source)) as (head, blocks):
         if is_yaml(name_of(source), head):
             from turnrec._files.yaml_read import Documents
 
             documents = Documents(blocks)
-            yield Form(iter(documents), True, head, documents.locate)
+            yield Unchecked(iter(documents), True, head, documents.locate)
         else:
-            yield Form(stored_lines(blocks), False, head)
+            yield Unchecked(stored_lines(blocks), False, head)
 
 
-def _in_memory(entries: Iterable[Entry]) -> Iterator[Stored]:
+def _in_memory(entries: Iterable[Entry]) -> Iterator[StoredEntry]:
     if isinstance(entries, bytes | bytearray | dict):
         raise UsageError("give a path, a file opened for bytes (io.BytesIO), or a list of entries")
     for line, entry in enumerate(entries, 1):
@@ -71,7 +73,7 @@ def _in_memory(entries: Iterable[Entry]) -> Iterator[Stored]:
 
 
 def scan(source: Source, checker: Checker) -> Iterator[Entry]:
-    """The entries up to the first problem. The rest is then read only to report all problems."""
+    """Yields the entries up to the first problem, then raises InvalidRecord with all problems."""
     problems: list[Problem] = []
     checker.inputs = inputs_behind(source) or tuple(inputs_of(source))
     with stored_form(source) as form:
@@ -86,7 +88,9 @@ def scan(source: Source, checker: Checker) -> Iterator[Entry]:
                 if first and form.head and (cause := diagnose(found[0], form.head, form.yaml)):
                     problems.append(cause)
                     break
-                problems += map(_torn, found) if _is_torn(found[0], raw, form) else found
+                problems += (
+                    map(_with_recovery_advice, found) if _is_torn(found[0], raw, form) else found
+                )
                 # A line past the limit may have no end.
                 if found[0].code in (*FATAL, "limit-size") or len(problems) >= MOST_PROBLEMS:
                     break
@@ -100,18 +104,19 @@ def scan(source: Source, checker: Checker) -> Iterator[Entry]:
         raise InvalidRecord(problems[:MOST_PROBLEMS] or no_entries().problems, name_of(source))
 
 
-def _is_torn(found: Problem, raw: bytes, form: Form) -> bool:
+def _is_torn(found: Problem, raw: bytes, form: Unchecked) -> bool:
+    """Whether the problem is that a line of JSON was cut short."""
     unfinished = raw.lstrip().startswith((b"{", b"\0")) and raw[:1] + raw[-1:] != b"{}"
     return found.code in ("json-syntax", "utf8") and not form.yaml and unfinished
 
 
-def _torn(found: Problem) -> Problem:
+def _with_recovery_advice(found: Problem) -> Problem:
     advice = ". If the line was cut short, `turnrec recover` keeps the entries before it"
     return replace(found, message=found.message + advice)
 
 
 def check(source: Source, *, sealed: bool = False) -> Checker:
-    """The state at the end of a valid record, for which no content is held in memory."""
+    """Validates a record without holding its content, and returns the checker at its end."""
     checker = Checker()
     for _ in scan(source, checker):
         pass
@@ -123,7 +128,7 @@ def check(source: Source, *, sealed: bool = False) -> Checker:
 
 @contextmanager
 def naming(source: object) -> Iterator[None]:
-    """Adds the file's name to problems that were found without it."""
+    """Adds the source's file name to any InvalidRecord that is raised without one."""
     try:
         yield
     except InvalidRecord as error:

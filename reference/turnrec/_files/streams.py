@@ -16,13 +16,13 @@ PathLike = str | os.PathLike[str]
 
 BOM = b"\xef\xbb\xbf"
 BLOCK = 1 << 16  # Larger blocks are mapped afresh by malloc each time, which is slower.
-# Text packs about tenfold, and deflate stops near 1,000. Anyone can unpack a file past this.
+# A guard against decompression bombs. Text compresses about tenfold, and deflate up to 1,000-fold.
 MOST_UNPACKED = 200
-_ALWAYS_UNPACKED = MAX_BYTES + 2**20
+_ALWAYS_ALLOWED = MAX_BYTES + 2**20
 
 
 class BadPacking(Error):
-    """Packed data that cannot be unpacked. `cause` is the message without the file's name."""
+    """Data that cannot be decompressed. `cause` is the message without the file's name."""
 
     advice = ""
 
@@ -35,48 +35,52 @@ class BadPacking(Error):
 
 
 class Truncated(BadPacking):
-    """Packed data that ends too early. All that came before the end is sound."""
+    """Compressed data that ends too early. All that came before the end is sound."""
 
     advice = "; `turnrec recover` keeps what is there"
 
 
-# A stream of the unpacked data, and the exceptions by which it reports damage.
-Unpacking = tuple[io.BufferedIOBase, tuple[type[Exception], ...]]
+# A stream of the decompressed data, and the exceptions that it raises for damaged data.
+Decompressor = tuple[io.BufferedIOBase, tuple[type[Exception], ...]]
 
 
-class Packing(NamedTuple):
+class Compression(NamedTuple):
     name: str
-    sign: re.Pattern[bytes]  # How the packed data starts.
-    command: str  # What unpacks it by hand.
-    open: Callable[[IO[bytes]], Unpacking]
+    magic: re.Pattern[bytes]  # How the compressed data starts.
+    command: str  # The shell command that decompresses it.
+    open: Callable[[IO[bytes]], Decompressor]
 
 
-def _gzip(packed: IO[bytes]) -> Unpacking:
-    return gzip.GzipFile(fileobj=packed, mode="rb"), (gzip.BadGzipFile, zlib.error)
+def _gzip(compressed: IO[bytes]) -> Decompressor:
+    return gzip.GzipFile(fileobj=compressed, mode="rb"), (gzip.BadGzipFile, zlib.error)
 
 
-GZIP = Packing("gzip", re.compile(rb"\x1f\x8b"), "gunzip", _gzip)
+GZIP = Compression("gzip", re.compile(rb"\x1f\x8b"), "gunzip", _gzip)
 
 
-class Unpacked(io.BytesIO):
+class Uncompressed(io.BytesIO):
     """Bytes that are the record itself, even if they start as gzip data does."""
 
 
 @contextmanager
 def opened(
-    file: PathLike | IO[bytes], packings: Sequence[Packing] = (GZIP,)
+    file: PathLike | IO[bytes], compressions: Sequence[Compression] = (GZIP,)
 ) -> Iterator[tuple[bytes, Iterator[bytes]]]:
-    """The start of a file, and all of it in blocks. A packing is known by its sign, and undone."""
+    """Gives a file's first bytes, and all of it in blocks. A compressed file is decompressed."""
     if isinstance(file, io.TextIOBase):
         raise UsageError("a record is read as bytes; open the file with mode 'rb'")
     if isinstance(file, str | os.PathLike):
-        with open(file, "rb") as stream, opened(stream, packings) as result:
+        with open(file, "rb") as stream, opened(stream, compressions) as result:
             yield result
         return
     head, rest = _peek(blocks_of(file))
-    packings = () if isinstance(file, Unpacked) else packings
-    packing = next((each for each in packings if each.sign.match(head)), None)
-    yield _peek(_unpack(rest, packing, name_of(file) or "the input")) if packing else (head, rest)
+    compressions = () if isinstance(file, Uncompressed) else compressions
+    compression = next((each for each in compressions if each.magic.match(head)), None)
+    yield (
+        _peek(_decompress(rest, compression, name_of(file) or "the input"))
+        if compression
+        else (head, rest)
+    )
 
 
 def name_of(source: Any) -> str | None:
@@ -90,6 +94,7 @@ def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def _peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The first 4 KiB or more, and an iterator of all the blocks, those bytes included."""
     head, failure = b"", None
     try:
         for block in blocks:
@@ -101,17 +106,17 @@ def _peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
             raise
         failure = error
 
-    def again() -> Iterator[bytes]:
+    def all_blocks() -> Iterator[bytes]:
         yield head
         if failure:
             raise failure
         yield from blocks
 
-    return head, again()
+    return head, all_blocks()
 
 
-class _Packed(io.RawIOBase):
-    """Blocks as a file, which counts the bytes that it has given."""
+class _CountingReader(io.RawIOBase):
+    """Reads blocks as a file, and counts the bytes that were read."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._blocks, self._block, self.count = blocks, io.BytesIO(), 0
@@ -127,36 +132,36 @@ class _Packed(io.RawIOBase):
         return size
 
 
-def _unpack(blocks: Iterator[bytes], packing: Packing, name: str) -> Iterator[bytes]:
-    packed = _Packed(blocks)
-    file, damage = packing.open(io.BufferedReader(packed))
+def _decompress(blocks: Iterator[bytes], compression: Compression, name: str) -> Iterator[bytes]:
+    compressed = _CountingReader(blocks)
+    file, errors = compression.open(io.BufferedReader(compressed))
     try:
         with file:
             while block := file.read1(BLOCK):  # `read` would lose the data just before a cut.
-                if file.tell() > max(_ALWAYS_UNPACKED, MOST_UNPACKED * packed.count):
+                if file.tell() > max(_ALWAYS_ALLOWED, MOST_UNPACKED * compressed.count):
                     raise BadPacking(
                         name,
                         f"it unpacks to over {MOST_UNPACKED} times its size;"
-                        f" if you trust it, unpack it with {packing.command} first",
+                        f" if you trust it, unpack it with {compression.command} first",
                     )
                 yield block
     except EOFError:
-        raise Truncated(name, f"the {packing.name} data is cut short") from None
-    except damage as error:
-        raise BadPacking(name, f"the {packing.name} data is damaged ({error})") from None
+        raise Truncated(name, f"the {compression.name} data is cut short") from None
+    except errors as error:
+        raise BadPacking(name, f"the {compression.name} data is damaged ({error})") from None
 
 
 def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """The same bytes in runs of whole lines, each run without its last LF (`lines`).
+    """The same bytes in chunks of whole lines, each chunk without its last LF (`lines`).
 
-    A line far past `limit-size` comes at once, cut so that it is still too long.
+    Of a line far over `limit-size`, it gives enough to be too long, and skips the rest.
     """
     pending: list[bytes] = []
-    size, cut = 0, False
+    size, skipping = 0, False
     for block in blocks:
-        if cut:
+        if skipping:
             _, ended, block = block.partition(b"\n")
-            cut = not ended
+            skipping = not ended
         lines, ended, rest = block.rpartition(b"\n")
         if ended:
             lines, pending, size = b"".join([*pending, lines]), [], 0
@@ -164,7 +169,7 @@ def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
         pending.append(rest)
         size += len(rest)
         if size > MAX_BYTES + 8:
-            lines, pending, size, cut = b"".join(pending), [], 0, True
+            lines, pending, size, skipping = b"".join(pending), [], 0, True
             yield lines
     if size:
         lines, pending = b"".join(pending), []

@@ -7,14 +7,14 @@ from typing import IO, Any, cast
 from turnrec._core.text import escaped
 
 
-def guarded(file: IO[bytes]) -> IO[bytes]:
-    """The file itself, unless it is a terminal."""
+def escaped_if_terminal(file: IO[bytes]) -> IO[bytes]:
+    """The file itself, or for a terminal a wrapper that escapes control characters."""
     is_terminal = hasattr(file, "isatty") and file.isatty()
     return cast(IO[bytes], _Escaping(file)) if is_terminal else file
 
 
 class _Escaping(io.RawIOBase):
-    """Our JSON and YAML have controls only in quoted strings, so the values stay the same."""
+    """turnrec writes control characters only in quoted strings, so escaping changes no value."""
 
     def __init__(self, terminal: IO[bytes]) -> None:
         self._terminal = terminal

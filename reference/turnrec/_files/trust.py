@@ -10,7 +10,7 @@ from typing import NamedTuple
 from turnrec._core.errors import UsageError
 from turnrec._core.signatures import signer
 from turnrec._core.text import quote
-from turnrec._files.keys import PublicKey, contents_of
+from turnrec._files.keys import PublicKey, read_key_file
 
 _FIELD = r'(?:"(?:\\.|[^"\\])*+"|[^\s"])++'
 # A line of KEY.pub, authorized_keys, allowed_signers or known_hosts. The first key in it is its
@@ -26,13 +26,15 @@ _REVOKED = "it is revoked"
 
 
 class _Listing(NamedTuple):
+    """A key in hex, the name that its file gives it, and any reason not to trust it."""
+
     key: str
     name: str | None
     refusal: str | None = None
 
 
 class Trust:
-    """The keys are in hex. A key that one file revokes is trusted by none."""
+    """The trusted keys, in hex. A key that one file revokes is not trusted, whatever others say."""
 
     def __init__(self, given: PublicKey | Iterable[PublicKey] = ()) -> None:
         several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -56,7 +58,7 @@ class Trust:
 
 
 def own_signer(key: str, private: str) -> str:
-    """Names whoever has just signed with the file `private`, as KEY.pub beside it does."""
+    """Names the key of the private key file `private`, as its .pub file does if there is one."""
     name = None
     with suppress(OSError, UsageError):
         name = Trust(f"{private}.pub").name(key)
@@ -64,11 +66,12 @@ def own_signer(key: str, private: str) -> str:
 
 
 def _listings(given: PublicKey) -> list[_Listing]:
+    """The Ed25519 keys in a key object, a key's text or a file. Raises UsageError if none."""
     from cryptography.exceptions import UnsupportedAlgorithm
 
     name = "the trusted key"
     if not isinstance(given, str | os.PathLike):
-        found = list(_ed25519(given, None))
+        found = list(_listing_if_ed25519(given, None))
     else:
         file: str | None = None
         if isinstance(given, str) and re.match(
@@ -76,12 +79,12 @@ def _listings(given: PublicKey) -> list[_Listing]:
         ):
             text = given
         else:
-            name, text = os.fspath(given), contents_of(given).decode()
+            name, text = os.fspath(given), read_key_file(given).decode()
             file = os.path.basename(name)
         if "PRIVATE KEY" in text:
             raise UsageError(f"{name} is a private key; give its public half (KEY.pub)")
         try:
-            found = list(_in_text(text, file))
+            found = list(_listings_in_text(text, file))
         except (ValueError, UnsupportedAlgorithm) as error:
             raise UsageError(f"{name}: the key cannot be read: {error}") from None
     if not found:
@@ -89,21 +92,23 @@ def _listings(given: PublicKey) -> list[_Listing]:
     return found
 
 
-def _ed25519(key: object, name: str | None, refusal: str | None = None) -> Iterator[_Listing]:
+def _listing_if_ed25519(
+    key: object, name: str | None, refusal: str | None = None
+) -> Iterator[_Listing]:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
     if isinstance(key, Ed25519PublicKey):
         yield _Listing(key.public_bytes_raw().hex(), name, refusal)
 
 
-def _in_text(text: str, file: str | None) -> Iterator[_Listing]:
+def _listings_in_text(text: str, file: str | None) -> Iterator[_Listing]:
     from cryptography.hazmat.primitives.serialization import (
         load_pem_public_key,
         load_ssh_public_key,
     )
 
     for block in _PEM.findall(text):
-        yield from _ed25519(load_pem_public_key(block.encode()), file)
+        yield from _listing_if_ed25519(load_pem_public_key(block.encode()), file)
     for line in map(str.strip, text.split("\n")):
         if re.fullmatch("[0-9a-fA-F]{64}", line):
             yield _Listing(line.lower(), file)
@@ -111,34 +116,34 @@ def _in_text(text: str, file: str | None) -> Iterator[_Listing]:
             fields = re.findall(_FIELD, ssh["before"])
             if any(field.startswith("#") for field in fields):
                 continue
-            principal, refusal = _terms(fields)
+            principal, refusal = _name_and_refusal(fields)
             key = load_ssh_public_key(f"{ssh['type']} {ssh['data']}".encode())
-            yield from _ed25519(key, principal or ssh["comment"] or file, refusal)
+            yield from _listing_if_ed25519(key, principal or ssh["comment"] or file, refusal)
 
 
-def _terms(fields: list[str]) -> tuple[str | None, str | None]:
+def _name_and_refusal(fields: list[str]) -> tuple[str | None, str | None]:
     """Whose key a line holds, and why it may not sign, by the fields before the key."""
-    marks = [field.lower() for field in fields if field.startswith("@")]
+    markers = [field.lower() for field in fields if field.startswith("@")]
     listed = ",".join(field for field in fields if _IS_OPTIONS.search(field))
     names = [f.strip('"') for f in fields if f[0] != "@" and not _IS_OPTIONS.search(f)]
     principal = names[0] if names and names[0] != "*" else None
-    if "@revoked" in marks:
+    if "@revoked" in markers:
         return principal, _REVOKED
     options = [(name.lower(), a or b) for name, a, b in _OPTION.findall(listed)]
-    if marks or ("cert-authority", "") in options:
+    if markers or ("cert-authority", "") in options:
         return principal, "it is listed only as an authority for certificates"
-    # A seal's own time is its signer's word, so the time that counts is now.
+    # A signer can put any time in a seal, so the key must be valid now.
     now = datetime.now(UTC)
     for option, value in options:
-        if option in ("valid-before", "expiry-time") and _time(value) < now:
+        if option in ("valid-before", "expiry-time") and _parse_time(value) < now:
             return principal, f"it has expired ({option} {value})"
-        if option == "valid-after" and _time(value) > now:
+        if option == "valid-after" and _parse_time(value) > now:
             return principal, f"it is not valid yet ({option} {value})"
     return principal, None
 
 
-def _time(text: str) -> datetime:
-    """OpenSSH's times are local, unless they end in Z."""
+def _parse_time(text: str) -> datetime:
+    """Reads one of OpenSSH's times, which are local unless they end in Z."""
     found = re.fullmatch(r"(?i)([0-9]{8}|[0-9]{12}|[0-9]{14})(Z|UTC)?", text)
     if not found:
         raise ValueError(f"{quote(text)} is not a time, which is YYYYMMDD[HHMM[SS]][Z]")

@@ -15,9 +15,9 @@ from turnrec._core.record import Record, inputs_behind, line_of, no_entries
 from turnrec._core.types import Entry
 from turnrec._core.values import MAX_BYTES, too_large
 from turnrec._files.access import inputs_of, is_among, narrow
-from turnrec._files.endings import form_of, is_packed
+from turnrec._files.endings import form_of, is_gzip
 from turnrec._files.streams import PathLike, name_of
-from turnrec._files.terminal import guarded
+from turnrec._files.terminal import escaped_if_terminal
 
 
 @contextmanager
@@ -26,33 +26,36 @@ def created(
 ) -> Iterator[IO[bytes]]:
     """A file to write, which appears under its name only once it is complete and on disk.
 
-    A name that ends in .gz is packed. An open file is used as it is. `inputs` are the files that it
-    is made from. They are looked at last, so a list of them may still grow.
+    A name that ends in .gz is compressed. An open file is used as it is. `inputs` are the files
+    that it is made from. They are read last, so a list of them may still grow.
     """
     if not isinstance(target, str | os.PathLike):
-        yield guarded(target)
+        yield escaped_if_terminal(target)
         target.flush()
         return
     name = os.fspath(target)
     special = is_special(name)
-    with failing_as(name), open(name, "wb") if special else _atomic(name, force, inputs) as file:
-        if is_packed(name):
+    with (
+        naming_os_errors(name),
+        open(name, "wb") if special else _atomic(name, force, inputs) as file,
+    ):
+        if is_gzip(name):
             import gzip
 
-            with gzip.GzipFile(name, "wb", 6, file, mtime=0) as packed:
-                yield cast(IO[bytes], packed)
+            with gzip.GzipFile(name, "wb", 6, file, mtime=0) as compressed:
+                yield cast(IO[bytes], compressed)
         else:
-            yield guarded(file)
+            yield escaped_if_terminal(file)
 
 
 def is_special(name: str) -> bool:
-    """Whether a name is no file's: a device or named pipe is written to, and a folder refused."""
+    """Whether a name is that of a folder, a device or a named pipe, and not of a regular file."""
     return not os.path.basename(name) or (os.path.exists(name) and not os.path.isfile(name))
 
 
 @contextmanager
-def failing_as(name: str) -> Iterator[None]:
-    """Names the file in an error that has no name, as that of a full disk has not."""
+def naming_os_errors(name: str) -> Iterator[None]:
+    """Puts this file name in an OSError that has none, or that has a temporary file's."""
     try:
         yield
     except OSError as error:
@@ -80,6 +83,7 @@ def check_target(name: str, force: bool, inputs: Iterable[Input]) -> None:
 
 @contextmanager
 def _atomic(name: str, force: bool, inputs: Iterable[Input]) -> Iterator[IO[bytes]]:
+    """Gives a temporary file, which is renamed to `name` unless the block raises."""
     if not force:
         refuse_existing(name)
     real = os.path.realpath(name)
@@ -146,15 +150,15 @@ def serialise(entries: Iterable[Entry], yaml: bool) -> Iterator[bytes]:
 
 
 def serialise_checked(record: Record, yaml: bool) -> Iterator[bytes]:
-    """The same without a second check, for a record that no caller can have changed."""
+    """`serialise` without the checks, for a record that no caller can have changed."""
     for line, entry in enumerate(record, 1):
         raw = orjson.dumps(entry)
-        # What was within `limit-size` as it was read may be over it in this spelling.
+        # What was within `limit-size` as it was read may be over it as orjson writes it.
         yield stored(entry, raw if len(raw) <= MAX_BYTES else line_of(entry, line), yaml)
 
 
 def write_checked(record: Record, target: PathLike | IO[bytes], *, force: bool = False) -> None:
-    """`write`, for such a record."""
+    """`write` without the checks, for a record that no caller can have changed."""
     with created(target, force, inputs_behind(record)) as file:
         file.writelines(serialise_checked(record, form_of(name_of(target)) == "yaml"))
 

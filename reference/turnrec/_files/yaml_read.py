@@ -18,7 +18,7 @@ from ruamel.yaml.error import YAMLError
 from turnrec._core import values
 from turnrec._core.errors import InvalidRecord, Problem, problem, rejection
 from turnrec._core.text import quote
-from turnrec._files.jsonl import Stored
+from turnrec._files.jsonl import StoredEntry
 from turnrec._files.streams import BOM, whole_lines
 
 # Just before the line that starts a document, or the line that ends one.
@@ -47,15 +47,15 @@ class Documents:
         self._blocks, self._copy = blocks, copy
         self._lines: dict[tuple[str | int, ...], int] = {}
 
-    def __iter__(self) -> Iterator[Stored]:
-        for first, text in _split(self._blocks):
+    def __iter__(self) -> Iterator[StoredEntry]:
+        for first, text in _split_documents(self._blocks):
             self._lines = {(): first}
             if self._copy is not None:
                 self._copy += text
             try:
                 if len(text) > values.MAX_BYTES:
                     raise values.too_large()
-                raws = list(map(values.encode, self._values(text, first)))
+                raws = list(map(values.encode, self._parse(text, first)))
             except InvalidRecord as error:
                 yield self._lines[()], text, error
             else:
@@ -70,7 +70,8 @@ class Documents:
             pointer = pointer.rpartition("/")[0]
         return replace(found, line=max(found.line, lines[pointer]))
 
-    def _values(self, data: bytes, first: int) -> list[Any]:
+    def _parse(self, data: bytes, first: int) -> list[Any]:
+        """A document's value in a list, which may be empty. `first` is its first line."""
         try:
             text = data.decode()
         except UnicodeDecodeError as error:
@@ -84,7 +85,7 @@ class Documents:
         with suppress(YAMLError, ValueError, OverflowError):  # Only the Python parser rejects.
             return _Composer(self._lines, first, {}).build(_undisputed(text))
         self._lines = {(): first}
-        hide, restore = _stand_ins(text)
+        hide, restore = _hide_line_breaks(text)
         try:
             parsed = YAML(typ="safe", pure=True).parse(text.translate(hide) if hide else text)
             return _Composer(self._lines, first, restore).build(parsed)
@@ -98,18 +99,18 @@ class Documents:
             raise rejection("yaml-syntax", message, line=line) from None
 
 
-def _split(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
+def _split_documents(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
     """Each document's first line and text. A marker at the left edge is never content."""
     first, text = 1, bytearray()
-    for index, run in enumerate(whole_lines(blocks)):
-        run = b"\n" + (run if index else run.removeprefix(BOM)) + b"\n"
-        run, start = run.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), 1
-        for marker in _MARKER.finditer(run):
-            end = marker.end() + marker[0].startswith(b"\n.")
-            text += run[start:end]
+    for index, chunk in enumerate(whole_lines(blocks)):
+        chunk = b"\n" + (chunk if index else chunk.removeprefix(BOM)) + b"\n"
+        chunk, start = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), 1
+        for marker in _MARKER.finditer(chunk):
+            end = marker.end() + 1 if marker[0].startswith(b"\n.") else marker.end()
+            text += chunk[start:end]
             yield first, bytes(text)
             first, text, start = first + text.count(b"\n"), bytearray(), end
-        text += run[start:]
+        text += chunk[start:]
         if len(text) > values.MAX_BYTES:
             break  # Where so large a document ends is not worth finding out.
     yield first, bytes(text)
@@ -152,19 +153,23 @@ def _count_values(text: str) -> None:
             if isinstance(event, events.CollectionEndEvent):
                 keys.pop()
             elif isinstance(event, events.NodeEvent):
-                count += not (keys and keys[-1])
+                if not (keys and keys[-1]):  # A key is not a value.
+                    count += 1
                 if keys and keys[-1] is not None:
                     keys[-1] = not keys[-1]
                 if isinstance(event, events.CollectionStartEvent):
-                    keys.append(isinstance(event, events.MappingStartEvent) or None)
+                    keys.append(True if isinstance(event, events.MappingStartEvent) else None)
             if len(keys) > values.MAX_DEPTH:
                 raise values.too_deep()
             if count > values.MAX_VALUES:
                 raise values.too_many()
 
 
-def _stand_ins(text: str) -> tuple[dict[int, int], dict[int, int]]:
-    """Private characters for those that ruamel.yaml takes as line breaks, as YAML 1.1 did."""
+def _hide_line_breaks(text: str) -> tuple[dict[int, int], dict[int, int]]:
+    """Translation tables, there and back, for the characters that only YAML 1.1 breaks lines at.
+
+    ruamel.yaml breaks lines there too, so it gets characters that the text does not use.
+    """
     breaks = [ord(each) for each in "\x85\u2028\u2029" if each in text]
     if not breaks:
         return {}, {}
@@ -241,7 +246,7 @@ class _Composer:
         raise rejection("yaml-subset", message, *path, line=self._line(event))
 
     def _scalar(self, event: Any) -> Any:
-        """The rule `yaml-scalars`."""
+        """The value of a scalar, by YAML's core schema (`yaml-scalars`)."""
         text: str = event.value.translate(self._restore) if self._restore else event.value
         if event.style:
             return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")

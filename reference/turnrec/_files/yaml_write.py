@@ -20,6 +20,7 @@ _NOT_IN_BLOCK = re.compile(
 
 
 def document(entry: object) -> bytes:
+    """An entry as one YAML document, with its start marker."""
     yaml = YAML(typ="safe", pure=True)
     yaml.width = 2**31  # Folded lines are where emitters and parsers disagree most.
     yaml.indent(mapping=2, sequence=4, offset=2)
@@ -51,6 +52,7 @@ def _events(value: Any, key: bool = False) -> Iterator[Any]:
 
 
 def _style(text: str, key: bool) -> str | None:
+    """How to write a string: None for plain, | for a block, or in double quotes."""
     if _PLAIN.fullmatch(text) and text.lower() not in _RESERVED:
         return None
     return "|" if "\n" in text and not key and not _NOT_IN_BLOCK.search(text) else '"'

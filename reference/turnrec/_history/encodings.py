@@ -1,27 +1,27 @@
-"""The encodings and packings of files that are not records: originals, and attached files."""
+"""The encodings and compression of files that are not records: input files, and attachments."""
 
 import re
 import sys
 from typing import IO
 
-from turnrec._files.streams import Packing, Unpacking
+from turnrec._files.streams import Compression, Decompressor
 
 
-def _zstd(packed: IO[bytes]) -> Unpacking:
+def _zstd(compressed: IO[bytes]) -> Decompressor:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
 
-    return zstd.ZstdFile(packed), (zstd.ZstdError,)
+    return zstd.ZstdFile(compressed), (zstd.ZstdError,)
 
 
-# The second sign is that of a frame to be skipped, with which `pzstd` starts.
-ZSTD = Packing("Zstandard", re.compile(rb"\x28\xb5\x2f\xfd|[P-_]\*M\x18"), "unzstd", _zstd)
+# The second magic number is that of a skippable frame, with which `pzstd` starts.
+ZSTD = Compression("Zstandard", re.compile(rb"\x28\xb5\x2f\xfd|[P-_]\*M\x18"), "unzstd", _zstd)
 
 
 def sniff(start: bytes) -> tuple[str, str | None]:
-    """The encoding and the media type of a file that starts so."""
+    """Guesses a file's encoding and media type from its first bytes."""
     import chardet  # It takes a tenth of a second, which reading a record does not pay.
 
     found = chardet.detect(

@@ -17,7 +17,7 @@ class _Nested(NamedTuple):
 def known(part: Part) -> Part | None:
     """A copy of the part with only the members that 1.0 defines for it, at any depth.
 
-    None for a part of a later type. A result's pieces of a later type are left out.
+    None for a part of a later type. An item of a later type is left out of a result's `content`.
     """
     copy: Part | None = _known(part, "part")
     return copy
@@ -28,7 +28,7 @@ def known_parts(parts: list[Part]) -> list[Part]:
 
 
 def known_entry(entry: Entry) -> Entry | None:
-    """The same for an entry."""
+    """A copy of the entry with only the members that 1.0 defines. None for a later type."""
     copy: Entry | None = _known(entry, "entry")
     return copy
 
@@ -42,7 +42,8 @@ def types_of(definition: str) -> dict[str, str]:
 
 
 def _known(value: Any, definition: str) -> Any:
-    chosen = _chosen(value, definition)
+    """A copy of a value with only the members of this definition in the schema."""
+    chosen = _definition_for(value, definition)
     if chosen is None:
         return None
     members, copy = _members(chosen), {}
@@ -60,7 +61,7 @@ def _known(value: Any, definition: str) -> Any:
     return copy
 
 
-def _chosen(value: Any, definition: str) -> str | None:
+def _definition_for(value: Any, definition: str) -> str | None:
     """The definition that applies to the value, where the schema chooses one by a member."""
     if definition == "author":
         return "modelAuthor" if value["kind"] == "model" else "otherAuthor"
@@ -74,6 +75,7 @@ def _chosen(value: Any, definition: str) -> str | None:
 
 @cache
 def _members(definition: str) -> dict[str, _Nested | None]:
+    """The members of a definition. Each has a `_Nested` if it must be filtered in turn."""
     members: dict[str, _Nested | None] = {}
     for name, member in _definitions()[definition]["properties"].items():
         element = member.get("items", member)
@@ -91,5 +93,6 @@ def _definitions() -> Json:
 
 
 def _name(reference: Json) -> str:
+    """The name of the definition that a `$ref` points to."""
     name: str = reference["$ref"].rpartition("/")[2]
     return name

@@ -1,7 +1,9 @@
-"""Which entries turnrec wrote to fit a window. What they took away may be given back.
+"""The marks in `meta` by which turnrec recognises the entries that it wrote itself.
 
-Fitting writes its entries in one run: cuts, gaps, summaries or a trim, and a briefing. The last
-node of the run says in its `meta` how many entries before it belong to the run.
+To fit a context into a window, turnrec writes a run of consecutive entries: shortened copies of
+turns, gaps, summaries or a trim, and a briefing, which tells the model what is missing. The last
+node of the run says in `meta.fitted` how many entries before it belong to the run. What such a run
+left out may be brought back later.
 """
 
 from collections.abc import Iterator
@@ -13,6 +15,7 @@ _MARK = "fitted"
 
 
 def mark(entries: int) -> Json:
+    """The `meta` of a run's last node, after this many other entries of the run."""
     return {_MARK: {"entries": entries}}
 
 
@@ -22,7 +25,7 @@ def copied(sources: list[list[str]]) -> Json:
 
 
 def copied_from(briefing: Entry) -> list[list[str]] | None:
-    """What `copied` wrote. None for a briefing that does not say."""
+    """The ids that each of a briefing's parts copies from. None if its `meta` does not say."""
     sources = briefing.get("meta", {}).get("copied_from")
     if not isinstance(sources, list) or len(sources) != len(briefing["parts"]):
         return None
@@ -43,55 +46,56 @@ def import_reports(record: Record) -> dict[str, Json]:
 
 
 def fitted(record: Record) -> set[str]:
-    """The ids of all entries in such runs."""
+    """The ids of all entries that turnrec wrote to fit a window."""
     ids: set[str] = set()
-    for place, entry in enumerate(record):
+    for index, entry in enumerate(record):
         if entry["type"] not in ("handoff", "compaction"):
             continue
         marked = entry.get("meta", {}).get(_MARK)
         length = marked.get("entries") if isinstance(marked, dict) else None
-        if type(length) is int and 0 <= length < place:
-            ids.update(each["id"] for each in record[place - length : place + 1])
+        if type(length) is int and 0 <= length < index:
+            ids.update(each["id"] for each in record[index - length : index + 1])
         elif entry["type"] == "handoff":
-            ids.update(_unmarked(record, place))
+            ids.update(_fitted_without_mark(record, index))
     return ids
 
 
-def _unmarked(record: Record, place: int) -> Iterator[str]:
-    """The run of a handoff by the first release, which wrote no mark, or with a redacted mark.
+def _fitted_without_mark(record: Record, index: int) -> Iterator[str]:
+    """The ids of the run that ends in the handoff at `index`, if its mark is absent or redacted.
 
-    Such a run is known by its whole shape: its order, its links, and ids that hold each entry's
-    number. Where there is doubt, an entry counts as someone else's, so that nothing comes back.
+    The first release wrote no mark. Its run is recognised by its order, its links, and ids that
+    hold each entry's number. An entry in doubt is not counted, so that what it left out stays out.
     """
-    handoff = record[place]
+    handoff = record[index]
     budget = handoff.get("budget")
-    sealed = place + 1 < len(record) and record[place + 1]["type"] == "seal"
+    sealed = index + 1 < len(record) and record[index + 1]["type"] == "seal"
     if not (sealed and budget and "counter" in budget and "format" in budget):
         return
 
-    def before(name: str) -> Entry | None:
-        entry = record[place - 1]
-        return entry if entry["id"] == f"{name}{place}" and "time" in entry else None
+    def previous(prefix: str) -> Entry | None:
+        """The entry before `index`, if its id is this prefix and its number."""
+        entry = record[index - 1]
+        return entry if entry["id"] == f"{prefix}{index}" and "time" in entry else None
 
     tip, context = handoff["parent"], handoff["context"]
-    briefing = before("briefing-")
+    briefing = previous("briefing-")
     if briefing and briefing["id"] == tip and briefing["author"]["kind"] == "harness":
         yield briefing["id"]
-        place, tip, context = place - 1, briefing["parent"], [id for id in context if id != tip]
-    compaction = before("c")
+        index, tip, context = index - 1, briefing["parent"], [id for id in context if id != tip]
+    compaction = previous("c")
     if compaction and compaction["id"] == tip and compaction.get("context") == context:
-        place, tip = place - 1, compaction["parent"]
+        index, tip = index - 1, compaction["parent"]
     else:
         compaction = None
     branch: list[Entry] = []
-    while (entry := before("cut-") or before("c")) and entry["id"] != tip:
+    while (entry := previous("cut-") or previous("c")) and entry["id"] != tip:
         branch.append(entry)
-        place -= 1
+        index -= 1
     if branch and branch[-1].get("parent") == tip:
         yield from (entry["id"] for entry in branch)
     yield handoff["id"]
-    # An application may have trimmed just before a handoff. Ours left turns out only to fill the
-    # room, and a handoff with `meta` has had a mark.
+    # An application may have trimmed just before a handoff. turnrec trimmed only if the token
+    # budget was nearly used, and a handoff with `meta` is not from the first release.
     full = branch or 2 * budget["used"] > budget["window"] - budget["reserve"]
     if compaction and full and "meta" not in handoff and compaction["author"]["kind"] != "human":
         yield compaction["id"]

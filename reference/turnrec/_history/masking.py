@@ -17,7 +17,7 @@ _LABELLED = re.compile(
 def without_secrets(text: str, mark: str) -> str:
     """The start of a text on one line, with `mark` for each word that may be a key or password.
 
-    It goes by a word's look and not by the scanner, so that it gives the same on every machine.
+    It uses patterns and not the optional scanner, so that it gives the same on every machine.
     """
     line = _LABELLED.sub(lambda found: f"{found[1]} {mark}", " ".join(text[:400].split()))
     return re.sub("[!-~]+", lambda word: mark if _SECRET.search(word[0]) else word[0], line)

@@ -1,4 +1,4 @@
-"""The words that every layer uses for authors, seats and parts."""
+"""Helpers for authors, roles and parts. An item is a turn, summary or gap of a context."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ TOOL: Author = {"kind": "tool"}
 HARNESS: Author = {"kind": "harness"}
 UNKNOWN: Author = {"kind": "unknown"}
 
-# The seats from which an application instructs a model.
+# The roles with which an application instructs a model.
 SYSTEM: tuple[Role, ...] = ("system", "developer")
 # What is shown in the place of redacted text.
 REDACTED = "[redacted]"
@@ -19,8 +19,8 @@ REDACTED = "[redacted]"
 _Object = TypeVar("_Object", bound=Mapping[str, Any])
 
 
-def text(words: str) -> Part:
-    return {"type": "text", "text": words}
+def text(content: str) -> Part:
+    return {"type": "text", "text": content}
 
 
 def by(author: Author, part: Part) -> Part:
@@ -33,18 +33,20 @@ def author_of(part: Part, item: Entry) -> Author:
 
 
 def model_label(name: str) -> str:
-    """A model's name for people. One that could pass for another kind of author says what it is."""
-    passes = re.match(r"(?i)[^a-z]*(human|user|person|tool|harness|system|unknown)(?![a-z])", name)
-    return f'model "{name}"' if passes or not (name.isascii() and name.isprintable()) else name
+    """A model's name for display. One that looks like another kind of author gets "model" first."""
+    misleading = re.match(
+        r"(?i)[^a-z]*(human|user|person|tool|harness|system|unknown)(?![a-z])", name
+    )
+    return f'model "{name}"' if misleading or not (name.isascii() and name.isprintable()) else name
 
 
 def seat(item: Entry) -> Role:
-    """A summary or gap sits in the user seat."""
+    """An item's role. A summary or gap has the role `user`."""
     return item["role"] if item["type"] == "turn" else "user"
 
 
 def has_parts(entry: Entry) -> bool:
-    """Whether it is a turn or a summary. Another's parts are a later version's (`later-minor`)."""
+    """Whether the entry is a turn or a summary. Any other's `parts` are a later version's."""
     kind = entry["type"]
     return kind == "turn" or (kind == "compaction" and entry["method"] == "summary")
 
@@ -55,37 +57,40 @@ def parts_of(entry: Entry) -> list[Part]:
 
 
 def calls_in(item: Entry) -> list[str]:
-    """The calls that the item makes or answers."""
+    """The ids of the tool calls that the item makes or answers."""
     kinds = ("tool_call", "tool_result")
     return [part["call"] for part in parts_of(item) if part["type"] in kinds and "call" in part]
 
 
 def is_whole(item: Entry) -> bool:
+    """Whether none of the item's parts is redacted."""
     return not any("redacted" in part for part in parts_of(item))
 
 
 def is_gone(item: Entry) -> bool:
+    """Whether the item has parts, and all of them are redacted."""
     parts = parts_of(item)
     return bool(parts) and "redacted" in parts[0] and all("redacted" in part for part in parts)
 
 
 def has_words(item: Entry) -> bool:
+    """Whether the item has a text part that is not blank."""
     return any(p["type"] == "text" and p.get("text", "").strip() for p in parts_of(item))
 
 
 def is_persons(part: Part, item: Entry) -> bool:
-    """Whether a person wrote the part. So it is taken in the user seat, if nobody is named."""
+    """Whether a human wrote the part. An unknown author of a `user` turn counts as one."""
     kind = author_of(part, item)["kind"]
     return kind == "human" or (kind == "unknown" and item.get("role") == "user")
 
 
 def persons_parts(item: Entry) -> list[Part]:
-    """The parts that make an item a person's message. A system prompt is none, whoever wrote it."""
+    """The item's parts that a human wrote. A system prompt has none, whoever wrote it."""
     return [] if seat(item) in SYSTEM else [p for p in parts_of(item) if is_persons(p, item)]
 
 
 def persons_words(item: Entry) -> list[Part]:
-    """Those of them that can be read, in a form that is equal in every whole copy."""
+    """The human's unredacted parts, without `salt` and `opaque`, so that copies compare equal."""
     return [without(p, "salt", "opaque") for p in persons_parts(item) if "redacted" not in p]
 
 
@@ -103,5 +108,6 @@ def only(value: _Object, *names: str) -> _Object:
 
 
 def _like(value: _Object, members: dict[str, Any]) -> _Object:
+    """The members as an object of the same class as `value`."""
     kind: Any = type(value)  # The importers have a subclass of dict.
     return cast(_Object, members if kind is dict else kind(members))

@@ -1,16 +1,16 @@
-"""A part's `vendor.data`, which may hold any text at all and is read with that in mind.
+"""A part's `vendor.data`, which is untrusted and need not be JSON.
 
 For an API it is a JSON object: the members of the API's own block or item that the part does not
 hold already. `type` is left out where it is the usual one.
 
 - A call: its id, and `type` for a call that is not a plain function's. The format's `Terms` say
-  how those are spelt.
+  where those are.
 - Reasoning: its `id`, if it has one. The signature or ciphertext is the part's `opaque`. Reasoning
   that the provider has withheld has no `text`.
 - Text: `message` has the members of the enclosing message, such as `id` and `phase`, on the
   message's first part. `"content": []` there says that a lone text came as a list.
-- A result: `content` lists the further members of each piece, if it came as a list.
-- `"json": true`, on a part or piece, says that its text is the JSON of a block that fits no type.
+- A result: `content` lists the further members of each item, if it came as a list.
+- `"json": true`, on a part or item, says that its text is the JSON of a block that fits no type.
 - `other`: the whole block or item, less `opaque`. An encrypted summary is `{"type": "compaction"}`
   with its `id`, if it has one.
 - A declaration: `type` for a tool that the provider defines, such as `web_search`. A tool that was
@@ -33,7 +33,7 @@ _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def json_object(text: str) -> dict[str, Any] | None:
-    """The object that the text spells, if it is one that an SDK can send on."""
+    """Parses a JSON object. None if the text is not one, or an SDK could not send it."""
     try:
         value = json.loads(text)
         # This refuses NaN, a number too large for a double, and half of a surrogate pair.
@@ -52,7 +52,7 @@ def json_object(text: str) -> dict[str, Any] | None:
 
 def raw_json(value: object) -> str:
     """JSON text that keeps the order of keys and every digit of an integer."""
-    # Without floats and long integers, orjson spells it the same.
+    # Without floats and long integers, orjson writes it the same.
     if sortable(value) and not is_too_large(value):
         try:
             return orjson.dumps(value).decode()
@@ -66,6 +66,7 @@ def vendor(format: str, data: object) -> Vendor:
 
 
 def is_from(holder: Part | Tool, format: str | None) -> bool:
+    """Whether a part or tool has vendor data of this format."""
     return "vendor" in holder and holder["vendor"]["format"] == format
 
 
@@ -77,12 +78,13 @@ def data_of(holder: Part | Tool, format: str | None = None) -> dict[str, Any]:
 
 
 def type_of(holder: Part | Tool) -> str:
+    """The `type` in the vendor data, or an empty string."""
     kind = data_of(holder).get("type")
     return kind if isinstance(kind, str) else ""
 
 
 def attributes_text(part: Part) -> bool:
-    """Whether the vendor data says where a text is from, which only its own format can carry."""
+    """Whether the vendor data gives a text's source: citations, or the name of its speaker."""
     data = data_of(part)
     message = data.get("message")
     named = isinstance(message, dict) and message.get("name")
@@ -90,9 +92,11 @@ def attributes_text(part: Part) -> bool:
 
 
 def namespace_of(holder: Part | Tool) -> str:
+    """The name of the group in which a tool was declared, or an empty string."""
     group = data_of(holder).get("namespace")
     return group if isinstance(group, str) else ""
 
 
 def is_derived(part: Part) -> bool:
+    """Whether a `tools` part was worked out by an importer, and not declared by anyone."""
     return part["type"] == "tools" and data_of(part).get("derived") is True

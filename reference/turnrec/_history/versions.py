@@ -1,9 +1,12 @@
-"""Which version of a message may be shown, whether it is quoted, and what a summary stands for.
+"""Which version of a message may be shown, whether it is quoted, and what a summary was made from.
 
-A message's **versions** are its first entry and whatever replaces that, along any chain. A **cut**
-is a replacement that turnrec wrote to save room, so it may be undone. Any other replacement is an
-**edit**, which may hide a secret and is never undone. In the same way, what turnrec left out may
-come back, and what anyone else trimmed or rewound may not.
+A message is a turn, summary or gap. Its **versions** are its first entry and whatever replaces
+that, along any chain. A **cut** is a replacement that turnrec wrote to save tokens, so it may be
+undone. Any other replacement is an **edit**, which may hide a secret and is never undone.
+
+In the same way, a message that turnrec **left out** of a context may be **restored**, and one that
+anyone else **trimmed** or rewound may not. A **briefing** is a turn in which turnrec tells a model
+what is missing.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -35,12 +38,12 @@ def briefings_of(record: Record) -> set[str]:
 
 
 def made_from(graph: Graph, ids: Iterable[str]) -> dict[Link, str]:
-    """Each summary and replacement, on any branch, with the one of `ids` that went into it."""
+    """Each summary or replacement that derives from one of `ids`, on any branch, with that id."""
     origins = {graph.links[id]: id for id in ids}
     derived: dict[Link, str] = {}
     for link in graph.links.values():
-        read = (*link.sources, *filter(None, [link.replaces]))
-        if origin := next((origins[each] for each in read if each in origins), None):
+        inputs = (*link.sources, *filter(None, [link.replaces]))
+        if origin := next((origins[each] for each in inputs if each in origins), None):
             derived[link] = origin
             origins.setdefault(link, origin)
     return derived
@@ -53,30 +56,31 @@ class Versions:
         self._record, self._graph = record, graph_of(record)
         self._links, self._tip = self._graph.links, self._graph.tip_at(at)
         self._path = path_to(self._tip)
-        self._ours = {self._links[id] for id in fitted(record)}
-        self._cuts = {link for link in self._ours if link.replaces}
-        self._briefings = briefings_of(record) if self._ours else set()
-        # All of these hold first versions.
+        self._fitted = {self._links[id] for id in fitted(record)}
+        self._cuts = {link for link in self._fitted if link.replaces}
+        self._briefings = briefings_of(record) if self._fitted else set()
+        # The keys of `_edits`, and the members of the three sets, are first versions.
         self._edits: dict[Link, list[Link]] = {}
-        self._read: set[Link] = set()  # It has been in a context on the path.
+        self._seen: set[Link] = set()  # It has been in a context on the path.
         self._left_out: set[Link] = set()
         self._trimmed: set[Link] = set()
         self._walk()
 
     def _walk(self) -> None:
+        """Follows the context along the path, and notes what was edited, left out and trimmed."""
         context: dict[Link, Link] = {}
         for node in self._path:
             if node.context is not None:
                 for link in (*node.sources, *node.context):
-                    self._listed(link)
+                    self._note_listed_version(link)
                 new = {link.first: link for link in node.context}
-                self._leave(node, [first for first in context if first not in new], context)
+                self._note_removed(node, [first for first in context if first not in new], context)
                 self._trimmed -= new.keys()
-                self._read |= new.keys()
+                self._seen |= new.keys()
                 context = new
             elif node.replaces is None:
                 context[node] = node
-                self._read.add(node)
+                self._seen.add(node)
             else:
                 first, base = node.first, self._uncut(node.replaces)
                 # `redact --keep-rest` also cleans versions that an edit had put aside.
@@ -85,61 +89,65 @@ class Versions:
                 elif base.redacted and node.replaces in self._cuts:
                     self._cuts.add(node)
 
-    def _listed(self, link: Link) -> None:
+    def _note_listed_version(self, link: Link) -> None:
+        """Counts a version that a compaction or handoff lists as an edit, if it is the newest."""
         first = link.first
         if first is link and first not in self._edits:
             return
         latest = self._latest(first)
         if link in self._cuts:
-            # What was redacted in a cut alone must not return with the whole.
+            # A part that was redacted only in the cut must not return with the uncut version.
             later = bool(link.redacted) and self._uncut(link) is latest and not latest.redacted
         else:
             later = link.line > latest.line or latest in self._cuts
         if later:
             self._edits.setdefault(first, []).append(link)
 
-    def _leave(self, node: Link, leaving: list[Link], context: Iterable[Link]) -> None:
-        if node in self._ours:
-            self._left_out.update(leaving)
+    def _note_removed(self, node: Link, removed: list[Link], context: Iterable[Link]) -> None:
+        """Notes the messages that a node removes from `context` as left out, or as trimmed."""
+        if node in self._fitted:
+            self._left_out.update(removed)
             return
-        trimmed = set(leaving).difference(source.first for source in node.sources)
+        trimmed = set(removed).difference(source.first for source in node.sources)
         if trimmed:
-            trimmed -= self._beneath([node], since=min(first.line for first in trimmed))
+            trimmed -= self._sources_beneath([node], since=min(first.line for first in trimmed))
         self._trimmed |= trimmed
-        # What turnrec had left out is older still, so it goes when someone trims the start.
+        # What turnrec had left out is older than the context, so a trim of the start covers it.
         start = next((first for first in context if first.seat not in SYSTEM), None)
         if not node.sources and (start in trimmed or any(first.depth for first in trimmed)):
             self._trimmed |= self._left_out - set(context)
 
     def _first_of(self, item: Entry) -> Link | None:
-        """A context that is still being chosen has items that are not in the record."""
+        """The first version of an item. None for a new item that is not in the record yet."""
         link = self._links.get(item["id"]) or self._links.get(item.get("replaces", ""))
         return link and link.first
 
     def _latest(self, first: Link) -> Link:
+        """A message's latest edit, or else its first version."""
         return self._edits[first][-1] if first in self._edits else first
 
     def _uncut(self, link: Link) -> Link:
+        """The version that a cut, or a chain of cuts, was made from."""
         while link in self._cuts and link.replaces:
             link = link.replaces
         return link
 
-    def _beneath(
-        self, summaries: Iterable[Link], returning: bool = False, since: int = 0
+    def _sources_beneath(
+        self, summaries: Iterable[Link], restorable: bool = False, since: int = 0
     ) -> set[Link]:
-        """The first versions of what went into the summaries, at any depth.
+        """The first versions of the summaries' sources, and of their sources, at any depth.
 
-        With `returning`, it goes through no summary that someone trimmed or edited. It need not
-        find what is before the line `since`.
+        With `restorable`, it does not look into a summary that someone trimmed or edited. It may
+        miss sources that are before the line `since`.
         """
         pending = [summary for summary in summaries if summary.sources]
         found: set[Link] = set()
         while pending:
             summary = pending.pop()
-            if summary.line > since and (not returning or self._opens(summary)):
+            if summary.line > since and (not restorable or self._may_show_sources(summary)):
                 sources = {source.first for source in summary.sources} - found
                 found |= sources
-                if returning:
+                if restorable:
                     sources -= self._trimmed
                 pending += (source for source in sources if source.sources)
         return found
@@ -151,6 +159,7 @@ class Versions:
         return {link: [source.first for source in link.sources] for link in links}
 
     def first(self, id: str) -> str:
+        """The id of a message's first version. An id that is not in the record is its own."""
         return self._links[id].first.id if id in self._links else id
 
     def firsts(self, items: Iterable[Entry]) -> list[str]:
@@ -160,10 +169,10 @@ class Versions:
         return is_summary(self._graph, item)
 
     def summaries(self, items: Sequence[Entry]) -> list[int]:
-        """The places of the summaries among the items."""
+        """The indexes of the summaries among the items."""
         return [
-            place
-            for place, item in enumerate(items)
+            index
+            for index, item in enumerate(items)
             if (item["type"] != "turn" or "replaces" in item) and self.is_summary(item)
         ]
 
@@ -175,7 +184,7 @@ class Versions:
         return self._record[self._latest(self._links[id].first).id]
 
     def edits(self, id: str) -> list[Entry]:
-        """The edits that were made of this very version, or of one another, in order."""
+        """The edits of this version, and the edits of those edits, in order."""
         reached = {self._links[id]}
         edits = self._edits.get(self._links[id].first, [])
         for edit in edits:
@@ -185,10 +194,13 @@ class Versions:
         return [self._record[e.id] for e in edits if e in reached and e.id != id]
 
     def context(self, uncut: bool) -> list[Entry]:
-        """The context without briefings. A cut of what has been edited since is the edit."""
+        """The context without briefings, and with `uncut`, with its cuts undone.
+
+        A cut of a message that has since been edited gives way to the edit.
+        """
         links: Iterable[Link] = self._items
         if self._cuts:
-            links = dict.fromkeys(self._carried(link, uncut) for link in links)
+            links = dict.fromkeys(self._current_version(link, uncut) for link in links)
         return entries_of(self._record, links, self._briefings)
 
     @cached_property
@@ -197,7 +209,7 @@ class Versions:
         return [link.id for link in self._items if link.id not in self._briefings]
 
     def cuts(self) -> list[str]:
-        """Those of them that are cuts."""
+        """The ids of the cuts in the context."""
         return [i.id for i in self._items if i in self._cuts and i.id not in self._briefings]
 
     @cached_property
@@ -208,7 +220,8 @@ class Versions:
     def handoffs(self) -> list[Link]:
         return [node for node in self._path if node.kind == "handoff"]
 
-    def _carried(self, link: Link, uncut: bool) -> Link:
+    def _current_version(self, link: Link, uncut: bool) -> Link:
+        """The version to use for an item of the context. A cut with a redaction is not undone."""
         if link not in self._cuts:
             return link
         latest = self._latest(link.first)
@@ -227,7 +240,7 @@ class Versions:
 
     @cached_property
     def quoted(self) -> frozenset[str]:
-        """The ids that arrive as testimony because the last handoff says so (`standing`)."""
+        """The ids that the last handoff quotes, and those of their replacements (`standing`)."""
         return frozenset(link.id for link in quoted_by(self._graph, *self.handoffs[-1:]))
 
     def was_quoted(self, id: str) -> bool:
@@ -238,6 +251,7 @@ class Versions:
 
     @cached_property
     def _ever_quoted(self) -> tuple[set[Link], int]:
+        """The first versions that any handoff quoted, and the line of the newest of them."""
         ids = (id for node in self.handoffs for id in node.quoted)
         quoted = {self._links[id].first for id in ids}
         return quoted, max((first.line for first in quoted), default=0)
@@ -246,77 +260,81 @@ class Versions:
     def _in_context(self) -> set[Link]:
         return {item.first for item in self._items}
 
-    def _may_return(self, first: Link) -> bool:
+    def _is_restorable(self, first: Link) -> bool:
         # A summary of a branch that was rewound has sources that no context on the path held.
-        known = first in self._read or first.kind == "summary"
+        known = first in self._seen or first.kind == "summary"
         return known and first not in self._trimmed and first.id not in self._briefings
 
-    def _opens(self, summary: Link) -> bool:
-        """What someone took out of a summary still stands in its sources."""
+    def _may_show_sources(self, summary: Link) -> bool:
+        """False if a summary was edited or redacted, as its sources still hold what was removed.
+
+        The exception is a summary that was only cleaned because one of its sources was redacted.
+        """
         edits = self._edits.get(summary, [])
         if not summary.redacted and not edits:
             return True
         cleaned = all(edit.replaces and edit.replaces.redacted for edit in edits)
-        return cleaned and summary in self._of_redacted
+        return cleaned and summary in self._summaries_of_redacted
 
     @cached_property
-    def _of_redacted(self) -> set[Link]:
+    def _summaries_of_redacted(self) -> set[Link]:
         found: set[Link] = set()
         for summary, sources in self._summaries.items():
             if any(source.redacted or source in found for source in sources):
                 found.add(summary)
         return found
 
-    def _entries(self, firsts: Iterable[Link]) -> list[Entry]:
+    def _restorable_entries(self, firsts: Iterable[Link]) -> list[Entry]:
+        """The latest version of each of these messages that may be restored."""
         edits = self._edits
-        latest = (edits[f][-1] if f in edits else f for f in firsts if self._may_return(f))
+        latest = (edits[f][-1] if f in edits else f for f in firsts if self._is_restorable(f))
         return entries_of(self._record, latest)
 
     def left_out(self) -> list[Entry]:
-        """What turnrec has left out of the context and may bring back, in no order."""
-        return self._entries(self._left_out - self._in_context)
+        """The messages that turnrec has left out of the context and may restore, in no order."""
+        return self._restorable_entries(self._left_out - self._in_context)
 
     def available(self) -> list[Entry]:
-        """The context uncut, with all that may come back to it."""
+        """The context with its cuts undone, and with every message that may be restored."""
         context, left_out = self.context(uncut=True), self.left_out()
         others = {i["id"]: i for i in (*left_out, *self.stands_for([*context, *left_out]))}
         absent = [i for i in others.values() if self._first_of(i) not in self._in_context]
         return self.placed(context, absent)
 
     def untrimmed(self) -> list[Entry]:
-        """The path's turns that are in the context or may come back to it, as they may be shown."""
+        """The latest version of each turn on the path that is in the context or may be restored."""
         return self._untrimmed
 
     @cached_property
     def _untrimmed(self) -> list[Entry]:
-        here, back = self._in_context, self._left_out - self._trimmed
-        back |= self._beneath(chain(here, back), returning=True)
-        turns = [n for n in self._path if n.kind == "turn" and (n in here or n in back)]
-        return self._entries(turns)
+        present, absent = self._in_context, self._left_out - self._trimmed
+        absent |= self._sources_beneath(chain(present, absent), restorable=True)
+        turns = [n for n in self._path if n.kind == "turn" and (n in present or n in absent)]
+        return self._restorable_entries(turns)
 
     def stands_for(self, items: Sequence[Entry]) -> list[Entry]:
-        """What the summaries among the items stand for and may come back, in no order."""
+        """The sources of the summaries among the items that may be restored, in no order."""
         firsts = (self._links[items[p]["id"]].first for p in self.summaries(items))
-        return self._entries(self._beneath(firsts, returning=True))
+        return self._restorable_entries(self._sources_beneath(firsts, restorable=True))
 
     def is_spare(self, summary: Entry) -> bool:
-        """Whether the turns that a summary was made from can all be had in its place."""
-        return self._links[summary["id"]].first in self._spare
+        """Whether all the turns that a summary was made from can be restored in its place."""
+        return self._links[summary["id"]].first in self._replaceable_summaries
 
     @cached_property
-    def _spare(self) -> set[Link]:
+    def _replaceable_summaries(self) -> set[Link]:
         spare: set[Link] = set()
 
-        def is_there(first: Link) -> bool:
+        def is_available(first: Link) -> bool:
             if first.depth or self.is_briefing(first.id):
                 return first in spare or not first.depth
-            return self._may_return(first) and not self._latest(first).redacted
+            return self._is_restorable(first) and not self._latest(first).redacted
 
         for summary, sources in self._summaries.items():
             if (
-                self._opens(summary)
+                self._may_show_sources(summary)
                 and summary not in self._trimmed
-                and all(map(is_there, sources))
+                and all(map(is_available, sources))
             ):
                 spare.add(summary)
         return spare
@@ -324,53 +342,55 @@ class Versions:
     def opened(
         self, items: Sequence[Entry], unreadable: Callable[[Entry], bool]
     ) -> tuple[list[Entry], list[Entry]]:
-        """The items with each unreadable summary's sources in its place, and those summaries.
+        """Replaces each unreadable summary by its sources, unless none of them can be shown.
 
-        A summary stays if none of its sources can be shown.
+        Returns the new list of items, and the summaries that were replaced.
         """
-        pending = [items[place] for place in self.summaries(items) if unreadable(items[place])]
+        pending = [items[index] for index in self.summaries(items) if unreadable(items[index])]
         if not pending:
             return list(items), []
         seen = {first.id for item in items if (first := self._first_of(item))}
-        opened, brought = list[Entry](), list[Entry]()
+        opened, restored = list[Entry](), list[Entry]()
         while pending:
             first = self._first_of(summary := pending.pop())
-            direct = first.sources if first and self._opens(first) else ()
-            sources = self._entries(dict.fromkeys(source.first for source in direct))
+            direct = first.sources if first and self._may_show_sources(first) else ()
+            sources = self._restorable_entries(dict.fromkeys(source.first for source in direct))
             if all(map(is_gone, sources)):
                 continue
             opened.append(summary)
             for source in (s for s in sources if self.first(s["id"]) not in seen):
                 seen.add(self.first(source["id"]))
-                brought.append(source)
-                pending += [source] * unreadable(source)
+                restored.append(source)
+                if unreadable(source):
+                    pending.append(source)
         gone = {summary["id"] for summary in opened}
-        return [item for item in self.placed(items, brought) if item["id"] not in gone], opened
+        return [item for item in self.placed(items, restored) if item["id"] not in gone], opened
 
     def placed(self, items: Sequence[Entry], others: Collection[Entry]) -> list[Entry]:
-        """The items in their own order, with the others where they were said."""
+        """The items in their own order, with the others inserted by their order in the record."""
         return list(self._merged(items, others)) if others else list(items)
 
     def _merged(self, items: Sequence[Entry], others: Iterable[Entry]) -> Iterator[Entry]:
         waiting = sorted(others, key=self._position, reverse=True)
         # A context may list a new item before older ones.
         earliest = list(accumulate(map(self._position, reversed(items)), min))
-        opening = True
+        is_leading_system = True
         for item in items:
-            opening, position = opening and seat(item) in SYSTEM, earliest.pop()
-            while waiting and not opening and self._position(waiting[-1]) < position:
+            is_leading_system = is_leading_system and seat(item) in SYSTEM
+            position = earliest.pop()
+            while waiting and not is_leading_system and self._position(waiting[-1]) < position:
                 yield waiting.pop()
             yield item
         yield from reversed(waiting)
 
     def _position(self, item: Entry) -> tuple[int, int]:
-        """A summary stands just after the last turn that it tells of."""
+        """An item's sort key. A summary comes just after its last source."""
         if (first := self._first_of(item)) is None:
             return self._graph.last().line, 0
-        return self._ends.get(first, first.line), first.line
+        return self._last_source_lines.get(first, first.line), first.line
 
     @cached_property
-    def _ends(self) -> dict[Link, int]:
+    def _last_source_lines(self) -> dict[Link, int]:
         ends: dict[Link, int] = {}
         for summary, (*_, last) in self._summaries.items():
             ends[summary] = ends.get(last, last.line)

@@ -18,6 +18,7 @@ def salt(label: str) -> str:
 
 
 def chain(entries: list[Any]) -> list[Any]:
+    """Copies of the entries with digests, and with a signature on each seal that has a key."""
     chained, digest = [], ""
     for entry in entries:
         digest = entry_digest(entry, digest)

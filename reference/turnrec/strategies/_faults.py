@@ -21,8 +21,8 @@ class Fault:
 
 
 def _turn(id: str = "new", **members: Any) -> Json:
-    seat = {"role": "assistant", "author": {"kind": "model"}, "origin": "supplied"}
-    return {"type": "turn", "id": id, "parent": None, **seat, "parts": [], **members}
+    defaults = {"role": "assistant", "author": {"kind": "model"}, "origin": "supplied"}
+    return {"type": "turn", "id": id, "parent": None, **defaults, "parts": [], **members}
 
 
 def _handoff(**members: Any) -> Json:
@@ -34,7 +34,7 @@ def _call() -> Json:
 
 
 def _insertions(before: list[Any]) -> dict[str, list[list[Json]]]:
-    """By rule, runs of new entries that could follow `before`, of which the last breaks it."""
+    """By rule, lists of new entries that could follow `before`. Each list's last breaks it."""
     nodes = [e for e in before if e["type"] in ("turn", "compaction", "handoff")]
     others = [e["id"] for e in before if e not in nodes]
     no_items = others + [e["id"] for e in nodes if "to" in e or e.get("method") == "trim"]
@@ -89,8 +89,8 @@ def _insertions(before: list[Any]) -> dict[str, list[list[Json]]]:
     }
 
 
-# Values for a new `meta`, as they are stored.
-_SPELLINGS = {
+# By rule, the text of values that break it. One is put into a new `meta`.
+_BAD_JSON = {
     "utf8": [b'"\xff"', b'"\xc0\xaf"', b'"\xed\xa0\x80"', b'"\xe2\x82"'],
     "json-syntax": [b"NaN", b"[1,]", b"01", b'"\t"', b"'a'", b"1.", b'"\\x"'],
     "duplicate-key": [b'{"a":1,"a":1}', b'[{"a":1,"\\u0061":2}]'],
@@ -102,10 +102,10 @@ _CHAINED_ONLY = ("unit-salt", "entry-digest", "seal-signature")
 _CODES = (
     *("shape", "shape", "shape", "chain-whole", "chain-needed", "entry-object"),
     *_CHAINED_ONLY,
-    *_SPELLINGS,
+    *_BAD_JSON,
     *_insertions([]),
 )
-_MARK = "the value that is spelled wrongly"
+_PLACEHOLDER = "the value to be replaced by bad JSON"
 
 
 @st.composite
@@ -116,7 +116,7 @@ def faults(draw: st.DrawFn) -> Fault:
     entries: list[Any] = draw(records(chained=wanted, max_entries=10))
     chained = "digest" in entries[0]
     at = draw(st.integers(1, len(entries)))
-    new = draw(st.sampled_from(_insertions(entries[:at]).get(code) or _stand_ins(code)))
+    new = draw(st.sampled_from(_insertions(entries[:at]).get(code) or _entries_for(code)))
     if chained and code != "unit-salt":
         for number, unit in enumerate(u for e in new for u in [*e.get("parts", ()), e.get("meta")]):
             if unit is not None:
@@ -127,26 +127,27 @@ def faults(draw: st.DrawFn) -> Fault:
     entries = chain(entries) if chained else entries
     if code in ("shape", "entry-digest"):
         index = draw(st.integers(0, len(entries) - 1))
-    entries[index] = _spoiled(draw, code, entries[index])
+    entries[index] = _damaged(draw, code, entries[index])
     lines = [json.dumps(entry, ensure_ascii=False).encode() + b"\n" for entry in entries]
-    if code in _SPELLINGS:
-        spelled = draw(st.sampled_from(_SPELLINGS[code]))
-        lines[index] = lines[index].replace(json.dumps(_MARK).encode(), spelled)
+    if code in _BAD_JSON:
+        bad = draw(st.sampled_from(_BAD_JSON[code]))
+        lines[index] = lines[index].replace(json.dumps(_PLACEHOLDER).encode(), bad)
     return Fault(b"".join(lines), code, index + 1)
 
 
-def _stand_ins(code: str) -> list[list[Json]]:
-    """New entries for the rules that are not about links. `_spoiled` finishes some of them."""
+def _entries_for(code: str) -> list[list[Json]]:
+    """New entries for the rules that are not about links. `_damaged` finishes some of them."""
     if code == "chain-needed":
         return [[{"type": "seal", "id": "new"}], [_turn(meta={"salt": salt("new")})]]
     if code == "unit-salt":
         return [[_turn(meta={})], [_turn(parts=[{"type": "other"}])]]
     if code == "seal-signature":
         return [[{"type": "seal", "id": "new", "key": key}] for key in SIGNERS]
-    return [[_turn(meta={"x": _MARK}) if code in _SPELLINGS else _turn()]]
+    return [[_turn(meta={"x": _PLACEHOLDER}) if code in _BAD_JSON else _turn()]]
 
 
-def _spoiled(draw: st.DrawFn, code: str, entry: Json) -> Any:
+def _damaged(draw: st.DrawFn, code: str, entry: Json) -> Any:
+    """The entry, changed so that it breaks the rule `code`, if that takes a change."""
     if code == "entry-object":
         return draw(st.sampled_from([None, [entry], "turn", 1]))
     if code == "chain-whole":
@@ -167,5 +168,6 @@ def _spoiled(draw: st.DrawFn, code: str, entry: Json) -> Any:
 
 
 def _other_digit(draw: st.DrawFn, digits: str) -> str:
+    """The hex digits with one of them changed."""
     at = draw(st.integers(0, len(digits) - 1))
     return digits[:at] + f"{int(digits[at], 16) ^ draw(st.integers(1, 15)):x}" + digits[at + 1 :]

@@ -33,7 +33,8 @@ _KINDS = (
 )
 _IDS = ("__proto__", "constructor", "null", "0", "1e3", "A.b:c-d_", "x" * 64)
 _USAGE = ("input", "output", "cache_read", "cache_write", "reasoning")
-_BELOW = [st.integers(0, n) for n in range(100)]
+# Made once, since making a strategy is slow.
+_UP_TO = [st.integers(0, n) for n in range(100)]
 
 
 @st.composite
@@ -46,12 +47,12 @@ def records(draw: st.DrawFn, *, chained: bool | None = None, max_entries: int = 
     builder = _Builder(draw, draw(st.booleans()) if chained is None else chained)
     builder.add({"type": "header", "turnrec": "1.0", "id": "r"})
     for _ in range(draw(st.integers(0, max_entries - 1))):
-        builder.grow()
+        builder.add_random_entry()
     return chain(builder.entries) if builder.chained else builder.entries
 
 
 class _Builder:
-    """Each choice shrinks to the first or plainest one."""
+    """Draws a valid record, entry by entry. Each choice shrinks to the first or plainest one."""
 
     def __init__(self, draw: st.DrawFn, chained: bool) -> None:
         self.draw, self.chained = draw, chained
@@ -62,7 +63,7 @@ class _Builder:
         self._minor = 0
 
     def _below(self, count: int) -> int:
-        return self.draw(_BELOW[count - 1] if count <= len(_BELOW) else st.integers(0, count - 1))
+        return self.draw(_UP_TO[count - 1] if count <= len(_UP_TO) else st.integers(0, count - 1))
 
     def _pick(self, choices: Sequence[T]) -> T:
         return choices[self._below(len(choices))]
@@ -70,15 +71,17 @@ class _Builder:
     def _one_in(self, count: int) -> bool:
         return self._below(count) == count - 1
 
-    def _some(self, choices: Sequence[T]) -> list[T]:
+    def _subset(self, choices: Sequence[T]) -> list[T]:
         """A subset, now and then out of order."""
         chosen = [each for each in choices if self._one_in(2)]
         return self.draw(st.permutations(chosen)) if self._one_in(4) else chosen
 
     def _maybe(self, odds: int, **members: st.SearchStrategy[Any]) -> Json:
+        """An object that has each of these members one time in `odds`."""
         return {name: self.draw(each) for name, each in members.items() if self._one_in(odds)}
 
     def add(self, entry: Json) -> None:
+        """Adds an entry, with optional members, salts and redactions drawn for it."""
         if self._one_in(16 if self.entries else 5):
             self._minor += self._pick((1, 0, 9))
             entry["turnrec"] = f"1.{self._minor}"
@@ -89,13 +92,14 @@ class _Builder:
         if self.chained and "meta" in entry:
             meta = {**entry["meta"], "salt": salt(f"{entry['id']} meta")}
             entry["meta"] = redacted_meta(meta) if self._one_in(6) else meta
-        for index, part in enumerate(entry.get("parts", ()) if self.chained else ()):
-            part["salt"] = salt(f"{entry['id']} {index}")
-            if self._one_in(5):
-                entry["parts"][index] = redacted_part(part)
+        if self.chained:
+            for index, part in enumerate(entry.get("parts", ())):
+                part["salt"] = salt(f"{entry['id']} {index}")
+                if self._one_in(5):
+                    entry["parts"][index] = redacted_part(part)
         self.entries.append(entry)
 
-    def grow(self) -> None:
+    def add_random_entry(self) -> None:
         kind = self._pick(_KINDS)
         id = self._pick(_IDS) if self._one_in(16) else ""
         if not id or any(entry["id"] == id for entry in self.entries):
@@ -148,14 +152,14 @@ class _Builder:
             self._items.append(entry)
 
     def _item_ids(self) -> list[str]:
-        return self._some([item["id"] for item in self._items])
+        return self._subset([item["id"] for item in self._items])
 
     def _handoff(self) -> Json:
         to = {k: v for k, v in self._pick(_MODELS).items() if k in ("provider", "model")}
         members: Json = {"type": "handoff", "to": to, "context": self._item_ids()}
         for name in ("quoted", "pins"):
             if self._one_in(2):
-                members[name] = self._some(members["context"])
+                members[name] = self._subset(members["context"])
         if self._one_in(3):
             used, reserve = self.draw(counts) // 2, self.draw(counts) // 2
             window = self._pick((used + reserve, MAX_NUMBER))
@@ -171,7 +175,7 @@ class _Builder:
         members: Json = {"type": "compaction", "method": method, "context": context}
         members |= {"author": author, **self._maybe(8, inferred=st.booleans())}
         if method == "summary":
-            parts = [self._part("user", author, []) for _ in range(1 + self._one_in(4))]
+            parts = [self._part("user", author, []) for _ in range(2 if self._one_in(4) else 1)]
             members |= {"sources": self._item_ids(), "parts": parts, **self._usage()}
         return members
 
@@ -195,14 +199,15 @@ class _Builder:
         parts = [self._part(role, author, reusable) for _ in range(self._pick((0, 1, 1, 1, 2, 3)))]
         return {**members, "role": role, "author": dict(author), "origin": origin, "parts": parts}
 
-    def _part(self, seat: str, author: Json, reusable: list[str]) -> Json:
+    def _part(self, role: str, author: Json, reusable: list[str]) -> Json:
+        """A part for a turn of this role. `reusable` has the call ids of the replaced turn."""
         part: Json
-        if seat == "assistant" and self._one_in(3):
+        if role == "assistant" and self._one_in(3):
             call = reusable.pop() if reusable else f"k{len(self._calls)}"
             self._calls.append(call)
             part = {"type": "tool_call", "call": call, "name": "look"}
             part["arguments"] = self.draw(texts)
-        elif seat in ("assistant", "tool") and self._one_in(2 if seat == "tool" else 8):
+        elif role in ("assistant", "tool") and self._one_in(2 if role == "tool" else 8):
             content = [
                 self._file() if self._one_in(4) else self._text() for _ in range(self._below(3))
             ]
@@ -215,7 +220,7 @@ class _Builder:
         if self._one_in(6):
             if self._one_in(2):
                 author = part["author"] = dict(self._pick(_AUTHORS))
-            generated = ("generated",) if seat == "assistant" and author["kind"] == "model" else ()
+            generated = ("generated",) if role == "assistant" and author["kind"] == "model" else ()
             if self._one_in(2):
                 part["origin"] = self._pick(("supplied", "unknown", *generated))
             for member, label in (("vendor", "format"), ("opaque", "issuer")):
@@ -224,7 +229,7 @@ class _Builder:
         return part
 
     def _content(self) -> Json:
-        """A part that any seat may hold."""
+        """A part that a turn of any role may hold."""
         type = self._pick(("text", "text", "text", "reasoning", "file", "tools", "other", "video"))
         if type == "reasoning":
             return {"type": type, **self._maybe(2, text=texts)}
