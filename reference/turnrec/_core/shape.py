@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from turnrec._bundled import bundled
-from turnrec._core.errors import Problem, problem
+from turnrec._core.errors import InvalidRecord, Problem, problem
 from turnrec._core.text import quote
 
 if TYPE_CHECKING:
@@ -21,13 +21,32 @@ _TYPE_NAMES = {
     "boolean": "true or false",
     "null": "null",
 }
-# The schema picks a definition by these members, so that each `enum` lacks one of their values.
-_CHOSEN_APART = {"method": "summary", "kind": "model"}
-_MOST_ERRORS = 20
+# The schema has a separate definition for each of these values, so the member's `enum` lacks it.
+_NOT_IN_ENUM = {"method": "summary", "kind": "model"}
+_MAX_ERRORS = 20
+
+
+def check(entry: object, minor: int) -> bool:
+    """Raises InvalidRecord for a wrong shape. Returns whether the entry has later 1.x members."""
+    if matcher(False)(entry):
+        return False
+    if minor > 0 and matcher(True)(entry):
+        return True
+    raise InvalidRecord(explain(entry, minor > 0))
+
+
+def is_part(value: object) -> bool:
+    """Whether a value has the shape of a part of 1.0."""
+    turn = {"type": "turn", "id": "t", "parent": None, "role": "tool", "author": {"kind": "tool"}}
+    try:
+        return matcher(False)({**turn, "origin": "supplied", "parts": [value]})
+    except ValueError:  # It is not JSON.
+        return False
 
 
 @cache
 def schema(later: bool) -> dict[str, Any]:
+    """The schema of 1.0, or the one that lets a later 1.x add members and types."""
     name = "later.schema.json" if later else "entry.schema.json"
     with open(bundled("schemas", "1.0", name), "rb") as file:
         loaded: dict[str, Any] = json.load(file)
@@ -36,16 +55,17 @@ def schema(later: bool) -> dict[str, Any]:
 
 @cache
 def matcher(later: bool) -> Callable[[Any], bool]:
+    """A function that says whether an entry is valid under `schema(later)`."""
     import jsonschema_rs
 
-    return jsonschema_rs.Draft202012Validator(_tuned(schema(later))).is_valid
+    return jsonschema_rs.Draft202012Validator(_optimised(schema(later))).is_valid
 
 
-def _tuned(node: Any) -> Any:
+def _optimised(node: Any) -> Any:
     """The same schema, arranged so that jsonschema-rs does less work."""
     if not isinstance(node, dict):
         return node
-    node = {name: _tuned(value) for name, value in node.items()}
+    node = {name: _optimised(value) for name, value in node.items()}
     if node.get("not", {}).get("pattern") == "\\n":
         del node["not"]  # Here `$` is the end of the text, so no line feed can slip through.
     if cases := node.pop("allOf", None):
@@ -60,22 +80,23 @@ def explain(entry: object, later: bool) -> list[Problem]:
     for error in _errors(entry, later):
         for each in _problems(error):
             found.setdefault(each.pointer, each)
-    return list(found.values())[:_MOST_ERRORS]
+    return list(found.values())[:_MAX_ERRORS]
 
 
-def unknown_members(entry: object) -> list[Problem]:
+def unknown_members(entry: object, line: int) -> list[Problem]:
     """What 1.0 does not define, in an entry that is valid under a later 1.x (`later-minor`)."""
     message = "not defined in 1.0; it is kept and hashed, and reaches no model"
-    return [Problem("later-minor", 0, each.pointer, message) for each in explain(entry, False)]
+    return [Problem("later-minor", line, each.pointer, message) for each in explain(entry, False)]
 
 
 def _errors(entry: Any, later: bool) -> Iterator["ValidationError"]:
     import jsonschema
 
-    return islice(jsonschema.Draft202012Validator(schema(later)).iter_errors(entry), _MOST_ERRORS)
+    return islice(jsonschema.Draft202012Validator(schema(later)).iter_errors(entry), _MAX_ERRORS)
 
 
 def _problems(error: "ValidationError") -> Iterator[Problem]:
+    """The problems, each with advice, that one of jsonschema's errors stands for."""
     path = list(error.absolute_path)
     value: Any = error.instance
     wanted: Any = error.validator_value
@@ -95,11 +116,11 @@ def _problems(error: "ValidationError") -> Iterator[Problem]:
                 message = f"`{name}` needs `{other}`; give both or neither"
                 yield problem("shape", message, *path, other)
     elif error.validator == "additionalProperties":
-        for name in _CHOSEN_APART:
+        for name in _NOT_IN_ENUM:
             allowed = definition["properties"].get(name, {}).get("enum")
             if allowed and value.get(name) not in allowed:
-                return  # Until that member is mended, nobody knows which others belong.
-        for name in islice((k for k in value if k not in definition["properties"]), _MOST_ERRORS):
+                return  # Until that member is corrected, nobody knows which others belong.
+        for name in islice((k for k in value if k not in definition["properties"]), _MAX_ERRORS):
             advice = _suggest(name, definition["properties"]) or "; move it to the entry's `meta`"
             yield problem("shape", f"{quote(name)} is not a member here{advice}", *path, name)
     else:
@@ -115,7 +136,7 @@ def _message(keyword: str, wanted: Any, value: Any, definition: Any, path: list[
         kinds = " or ".join(_TYPE_NAMES[name] for name in names)
         return f"must be {kinds}, not {quote(value)}{advice}"
     if keyword == "enum":
-        allowed = [*wanted, *([_CHOSEN_APART[path[-1]]] if path[-1] in _CHOSEN_APART else [])]
+        allowed = [*wanted, _NOT_IN_ENUM[path[-1]]] if path[-1] in _NOT_IN_ENUM else wanted
         return f"must be one of {', '.join(allowed)}, not {quote(value)}{_suggest(value, allowed)}"
     if keyword in ("minItems", "minLength"):
         return "must not be empty"
@@ -127,6 +148,7 @@ def _message(keyword: str, wanted: Any, value: Any, definition: Any, path: list[
 
 
 def _suggest(word: object, known: Any) -> str:
+    """A hint that names the one of `known` that is closest to `word`, or else an empty string."""
     import difflib
 
     close = isinstance(word, str) and difflib.get_close_matches(word[:64].lower(), known, 1, 0.75)

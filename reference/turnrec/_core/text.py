@@ -1,4 +1,4 @@
-"""Keeps untrusted text from acting on whatever shows it (`text-is-text`)."""
+"""Text for messages. Untrusted text must not act on whatever shows it (`text-is-text`)."""
 
 import json
 import re
@@ -6,29 +6,19 @@ from collections.abc import Sequence
 
 # C0 and C1 controls, line separators, bidirectional overrides, and surrogates, which no
 # terminal encoding can write.
-_ACTIVE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-_SECRET = re.compile(
-    r"[a-z0-9]{20}"
-    r"|(?=[a-z]*[0-9])(?=[0-9]*[a-z])[a-z0-9]{10}"
-    r"|(?=[^0-9]*[0-9])[\w+/=.-]{28}"
-    r"|:.*@|=.",  # A password in an address, or a variable's value.
-    re.IGNORECASE | re.ASCII,
-)
-_LABELLED = re.compile(
-    r"(?i)(?<![a-z])(pass(?:word|phrase)|secret|token|key|pin)(?: ?[:=]| is:? ) ?\S+"
-)
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def printable(text: str, keep: str = "") -> str:
-    """The text with its control characters, except those in `keep`, spelt as escapes."""
+    """The text with its control characters, except those in `keep`, as Python escapes."""
     if text.isprintable():
         return text
-    return re.sub(_ACTIVE, lambda m: m[0] if m[0] in keep else ascii(m[0])[1:-1], text)
+    return re.sub(_UNSAFE, lambda m: m[0] if m[0] in keep else ascii(m[0])[1:-1], text)
 
 
 def escaped(text: str) -> str:
-    """The same for whole lines, in the escapes that JSON and YAML have."""
-    return re.sub(_ACTIVE, lambda m: m[0] if m[0] in "\n\t" else f"\\u{ord(m[0]):04x}", text)
+    """The text with its control characters, except LF and tab, as JSON and YAML escapes."""
+    return re.sub(_UNSAFE, lambda m: m[0] if m[0] in "\n\t" else f"\\u{ord(m[0]):04x}", text)
 
 
 def quote(value: object) -> str:
@@ -40,18 +30,11 @@ def quote(value: object) -> str:
     return printable(json.dumps(value, ensure_ascii=False, default=repr))
 
 
-def without_secrets(text: str, mark: str) -> str:
-    """The start of a text on one line, with `mark` for each word that may be a key or password.
-
-    It goes by a word's look and not by the scanner, so that it gives the same on every machine.
-    """
-    line = _LABELLED.sub(lambda found: f"{found[1]} {mark}", " ".join(text[:400].split()))
-    return re.sub("[!-~]+", lambda word: mark if _SECRET.search(word[0]) else word[0], line)
-
-
 def some(ids: Sequence[str], most: int = 10) -> str:
+    """The first few ids, and how many more there are."""
     return ", ".join(ids[:most]) + (f" and {len(ids) - most:,} more" if len(ids) > most else "")
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
+    """A number with its noun, as in "1 turn" or "2 turns"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

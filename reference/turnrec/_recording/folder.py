@@ -9,6 +9,7 @@ from turnrec._core.record import graph_of
 from turnrec._core.types import Entry
 from turnrec._edit.torn import read_whole_lines
 from turnrec._files import endings
+from turnrec._history.generated_names import generated_name, is_generated
 from turnrec._history.parts import has_parts, is_whole, parts_of, seat
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import is_rewritten, message_key
@@ -49,12 +50,12 @@ class Folder(Store):
         if isinstance(call, HistoryCall):
             return []
         if name is None or path is None:
-            path = os.path.join(self._path, endings.generated_name())
+            path = os.path.join(self._path, generated_name())
             self._removed[path].strings = self._redacted_elsewhere(call)
         try:
             return self._append(path, call)
         except Exception:
-            if endings.is_generated(path):  # It holds no turn, and no other process knows of it.
+            if is_generated(path):  # It holds no turn, and no other process knows of it.
                 self._open.pop(path, None)
                 with suppress(OSError):
                     os.remove(path)
@@ -63,7 +64,7 @@ class Folder(Store):
     def _append(self, path: str, call: Call | HistoryCall) -> list[str]:
         open_record = self._opened(path)
         warnings = open_record.add(call)
-        if endings.is_generated(path):
+        if is_generated(path):
             version, old = _file_version(os.stat(path)), self._file_versions.get(path)
             self._index.add(
                 path, open_record.refresh(), from_start=old is None or old[0] != version[0]
@@ -84,7 +85,7 @@ class Folder(Store):
     def _continued(self, call: Call) -> str | None:
         """The path of the one record that the call can be the continuation of."""
         for path, id, reply in self._index.continued_by(call):
-            if not endings.is_generated(path) or not os.path.exists(path):
+            if not is_generated(path) or not os.path.exists(path):
                 return None
             try:
                 stored = self._opened(path).refresh()[id]
