@@ -154,7 +154,6 @@ def best_routes(graph: Graph, items: Iterable[Link]) -> dict[Link, tuple[int, in
 
 def lineage(graph: Graph, at: str | None = None, only: Container[str] | None = None) -> Lineage:
     """The fate of each turn on the path (`lineage`), or of those whose ids are in `only`."""
-    """With `only`, it tells of the turns that have those ids."""
     tip = graph.tip_at(at)
     items = set(items_at(tip))
     routes = best_routes(graph, items)
