@@ -3,12 +3,12 @@
 import warnings
 from pathlib import Path
 
-from click.testing import CliRunner
+import httpx2
+import openai
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 import turnrec
 from support import agent_samples, api_samples, originals
-from turnrec._cli import main
 
 KEY = Ed25519PrivateKey.generate()
 
@@ -21,6 +21,8 @@ def imports():
         compacted = [each for each in records if any(e["type"] == "compaction" for e in each)]
         yield f"import-{agent}.jsonl", max((r for r in records if r is not compacted[0]), key=len)
         yield f"import-{agent}-compacted.jsonl", compacted[0]
+    begun = turnrec.from_format(agent_samples.TWO)
+    yield "import-onto.jsonl", turnrec.from_format(agent_samples.FORKED, onto=begun)
     yield "import-markdown.yaml", turnrec.from_format(originals.VOICE.encode())
     said = [("a", None, "user", "Which bus?"), ("b", "a", "assistant", "The 28.")]
     nodes = [originals.node(*each) for each in [*said, ("c", "a", "assistant", "The 33.")]]
@@ -77,15 +79,43 @@ def handoffs(record):
         yield name, turnrec.seal(clean, sign_with=KEY)
 
 
+def fitted(record):
+    turnrec.write(record, "fitted.jsonl")
+    with turnrec.Writer("fitted.jsonl") as log:
+        log.fit(window=3000)
+        return log.record
+
+
+def recorded():
+    """A client's calls, in which the application alters one message and then drops two."""
+    choice = {"index": 0, "message": {"role": "assistant", "content": "At six."}}
+    answer = {"object": "chat.completion", "model": "gpt-5.2", "choices": [choice]}
+    http = httpx2.Client(
+        transport=httpx2.MockTransport(lambda _: httpx2.Response(200, json=answer))
+    )
+    client = openai.OpenAI(api_key="none", base_url="http://127.0.0.1/v1", http_client=http)
+    client = turnrec.recording(client, "recorded.jsonl")
+    high, altered, low, again = (
+        {"role": "user", "content": text} for text in ("High tide?", "Tide?", "Low?", "Tomorrow?")
+    )
+    six = choice["message"]
+    for messages in [high], [altered, six, low], [low, six, again]:
+        client.chat.completions.create(model="gpt-5.2", messages=messages, temperature=0.5)
+    return turnrec.read("recorded.jsonl")
+
+
 def records():
     yield from imports()
     yield "writer.jsonl", (record := session())
     yield from handoffs(record)
+    yield "fitted.jsonl.gz", fitted(record)
+    yield "recorded.jsonl", recorded()
     turn = {"type": "turn", "id": "u", "parent": None, "role": "user", "origin": "supplied"}
     turn |= {"author": {"kind": "human"}, "parts": [{"type": "text", "text": "High tide?"}]}
     yield "plain.jsonl", [{"type": "header", "turnrec": "1.0", "id": "plain"}, turn]
     Path("torn").write_bytes(Path("session.jsonl").read_bytes()[:2500])
-    CliRunner().invoke(main, ["recover", "torn", "-o", "mended.jsonl"], catch_exceptions=False)
+    with warnings.catch_warnings(action="ignore"):
+        turnrec.recover("torn", "mended.jsonl")
     yield "recovered.jsonl", turnrec.read("mended.jsonl")
 
 

@@ -19,7 +19,17 @@ MEANINGS = {
     for release in RELEASES
     for name, found in json.loads((release / "meanings.json").read_bytes()).items()
 }
-FORMATS = [*APIS, "claude-code", "codex", "pi", "atif", "sharegpt", "markdown"]
+FORMATS = [
+    *APIS,
+    "claude-code",
+    "codex",
+    "pi",
+    "gemini-cli",
+    "opencode",
+    "atif",
+    "sharegpt",
+    "markdown",
+]
 
 
 def stored(pattern):
