@@ -18,6 +18,41 @@ from turnrec._cli import main
 _SCANNER_CACHE = "KF_RULE_CACHE_DIR"
 os.environ[_SCANNER_CACHE] = str(Path(__file__).parents[1] / ".pytest_cache" / "scanner")
 
+# These fixtures give what `.ci/run` cannot install: the real files, and a release's commit.
+_MAY_BE_MISSING = {"corpus", "source"}
+# A test that uses one of these fixtures is `slow` without saying so.
+_SLOW_FIXTURES = {"browser", "sites", *_MAY_BE_MISSING}
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if not _MAY_BE_MISSING.intersection(item.fixturenames):
+        _fail_if_skipped_in_ci(report)
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    report = yield
+    _fail_if_skipped_in_ci(report)
+    return report
+
+
+def _fail_if_skipped_in_ci(report):
+    if os.environ.get("TURNREC_SKIP_NOTHING") and report.skipped:
+        if hasattr(report, "wasxfail"):  # pytest reports an expected failure as skipped.
+            return
+        _, _, reason = report.longrepr
+        report.outcome, report.longrepr = "failed", f"{reason}, but TURNREC_SKIP_NOTHING is set"
+
 
 @pytest.fixture(scope="session")
 def corpus():

@@ -63,6 +63,7 @@ def test_a_redaction_is_a_finding_only_for_those_who_signed_before_it(key):
     assert findings(turnrec.seal(redacted, sign_with=key)) == []
 
 
+@pytest.mark.slow
 def test_a_secret_is_named_by_its_kind_and_a_missing_scanner_is_told(run, monkeypatch):
     token = "ghp_" + "Qm7xT2vLp9Zr4KcW8nYb3HsJ6dFg1AeU5oXi"
     leaky = turnrec.seal(linked(said("ask", "user", f"Use GITHUB_TOKEN={token}")))

@@ -2,14 +2,15 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import entry_points
 
 import pytest
 
 import turnrec
 from support.records import HEADER, chat, jsonl, sealed, summary, text, turn
-from turnrec._cli import main
 
 COMMAND = [sys.executable, "-m", "turnrec"]
+ENTRY_POINT = entry_points(group="console_scripts")["turnrec"].load()
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and file size limits")
 
 
@@ -21,7 +22,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("name", ["", *main.list_commands(None)])
+@pytest.mark.parametrize("name", ["", *ENTRY_POINT.list_commands(None)])
 def test_help_shows_an_example(run, name):
     result = run(*name.split(), "--help")
     assert result.exit_code == 0

@@ -45,7 +45,9 @@ def mode(path):
         "import chat.zip -o out.yaml.gz",
         "export r.jsonl --format yaml -o out.yaml",
         "export chat.json --format markdown -o out.md",
-        "export r.jsonl plain.jsonl --format parquet -o out.parquet",
+        pytest.param(
+            "export r.jsonl plain.jsonl --format parquet -o out.parquet", marks=pytest.mark.slow
+        ),
         "show r.jsonl --html out.html",
         "seal plain.jsonl -o out.jsonl",
         "redact r.jsonl --entry t1 -o out.jsonl",
@@ -152,7 +154,7 @@ def continued(folder):
     "command",
     [
         "export --format atif -o",
-        "export --format parquet -o",
+        pytest.param("export --format parquet -o", marks=pytest.mark.slow),
         "import -o",
         "show --html",
         f"handoff {HAND} -o",

@@ -115,8 +115,10 @@ def test_verify_reports_an_unreadable_file_as_json_too(run):
     assert report["error"].startswith("absent: No such file")
 
 
+@pytest.mark.slow
 def test_parquet_takes_a_name_that_is_not_utf8(run):
-    parquet = pytest.importorskip("pyarrow.parquet")
+    from pyarrow import parquet
+
     name = os.fsdecode(b"caf\xe9.turnrec.jsonl")
     Path(name).write_bytes(jsonl(chat(1)))
     assert run("export", name, "--format", "parquet", "-o", "t.parquet").exit_code == 0

@@ -30,6 +30,7 @@ def codes(case):
     return {p["code"] for check in case.checks for p in check.expect.get("problems", ())}
 
 
+@pytest.mark.slow
 def test_the_cases_have_not_drifted(tmp_path):
     def files(folder):
         found = (path for path in folder.rglob("*") if path.is_file() and path.name != "README.md")

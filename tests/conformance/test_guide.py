@@ -10,6 +10,8 @@ import pytest
 
 from support.pages import ROOT, blocks, left_to
 
+pytestmark = pytest.mark.slow
+
 GUIDE = blocks((ROOT / "spec" / "guides" / "write-a-reader.md").read_text("utf-8"))
 READER, *COMMANDS, GENERATORS = left_to(__file__, "spec/guides/write-a-reader.md")
 PYTHON = [sys.executable, "-S"]  # Without site-packages: it needs only the standard library.

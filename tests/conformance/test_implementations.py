@@ -11,6 +11,8 @@ from support.programs import need_node_packages
 from turnrec._conformance.cases import load_cases
 from turnrec._conformance.command import Command
 
+pytestmark = pytest.mark.slow
+
 (SUITE,) = left_to(__file__, "conformance/README.md")
 (FUZZ,) = left_to(__file__, "conformance/cases/README.md")
 

@@ -19,6 +19,8 @@ from support.programs import need
 from turnrec._conformance import generate as generating
 from turnrec.strategies import records
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 # A bug's name: the cases that must catch it, its file, the right text and the wrong one.

@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 RIGHT = '{"tip": null, "items": []}'
 ONE = ("--only", "tip/rewind-to-null")
 THREE = (*ONE, "--only", "tip/rewind", "--only", "utf8/in-key")

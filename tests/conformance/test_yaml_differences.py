@@ -3,13 +3,15 @@ the page true. Python's column is what 1.0 was frozen with, and must never chang
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 from support.pages import ROOT
+from support.programs import need_node_packages
+
+pytestmark = pytest.mark.slow
 
 START = 'type: header\nturnrec: "1.0"\nid: r\n---\ntype: note\nid: n\nkind: test\nmeta:\n  x: '
 KEY, NO = "k" * 1100, "yaml-syntax"
@@ -36,9 +38,8 @@ FORMS = [
 
 @pytest.mark.parametrize(("column", "name"), [(1, "python"), (2, "javascript")])
 def test_each_implementation_reads_them_as_the_page_says(tmp_path, column, name):
-    parser = ROOT / "reference" / "javascript" / "node_modules" / "js-yaml"
-    if name == "javascript" and not (shutil.which("node") and parser.is_dir()):
-        pytest.skip("needs Node, and `npm ci` in reference/javascript")
+    if name == "javascript":
+        need_node_packages()
     questions = ""
     for number, form in enumerate(FORMS):
         (file := tmp_path / f"{number}.turnrec.yaml").write_bytes((START + form[0]).encode())

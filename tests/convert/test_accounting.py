@@ -174,6 +174,7 @@ def plantings(value):
         yield "an object instead", {"novelty": "a SENTINEL"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", SAMPLES)
 def test_text_planted_anywhere_in_a_sample_is_kept_or_counted(format):
     silent, seen = [], set()

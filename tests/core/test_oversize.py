@@ -21,6 +21,7 @@ except turnrec.Error as error:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs a cap on the address space")
 @pytest.mark.parametrize(
     "statement",

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import turnrec
 from support.records import HEADER, MODEL, chat, jsonl, sealed, summary, text, turn
+from support.seeded import scaled
 from turnrec._core import shape, values
 from turnrec._core.digests import entry_digest
 
@@ -38,7 +39,7 @@ TEXTS = st.recursive(
     ),
     max_leaves=8,
 )
-seeded = settings(max_examples=400, derandomize=True, deadline=None)
+seeded = settings(max_examples=scaled(400), derandomize=True, deadline=None)
 
 
 # Each canonical form is worked out from the text of RFC 8785, section 3.2.

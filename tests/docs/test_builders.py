@@ -10,6 +10,8 @@ import pytest
 from support.pages import PAGES, ROOT
 from support.site import BUILDERS, REPOSITORY
 
+pytestmark = pytest.mark.slow
+
 GENERATE = ROOT / "spec" / "generate"
 
 

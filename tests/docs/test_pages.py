@@ -11,6 +11,7 @@ from support.pages import PAGES, ROOT, blocks, run, shows, unrun
 FOUND = {str(page.relative_to(ROOT)): blocks(page.read_text("utf-8")) for page in PAGES}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in FOUND if any(b.runs_here for b in FOUND[p])])
 def test_the_page_works_as_shown(page, tmp_path):
     with model.serving(model.Handler) as url:
@@ -32,6 +33,7 @@ def test_the_front_pages_record_is_the_one_in_its_picture(name):
     assert all(f"{item.fidelity}, {item.standing}" in picture for item in record.context().items)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [

@@ -75,6 +75,7 @@ def lay_out_inputs(example, key):
     Path("torn.turnrec.jsonl").write_bytes(Path("trip.turnrec.jsonl").read_bytes()[:-20])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", EXAMPLES)
 def test_the_example_in_the_help_works(command, run, key, home, monkeypatch):
     monkeypatch.chdir(key.parent)

@@ -5,9 +5,8 @@ from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
 
-from support.browsing import NAMES, chromium
+from support.browsing import NAMES, chromium, expect
 from support.pages import ROOT
 from support.programs import need
 from support.site import BUILDERS, hosting
@@ -59,7 +58,6 @@ def test_the_schemas_and_every_rule_have_their_addresses(site):
 @pytest.fixture(scope="module")
 def browser():
     need(*NAMES)
-    expect.set_options(timeout=60_000)  # A busy machine must not fail a test.
     with chromium() as browser:
         yield browser
 

@@ -5,7 +5,11 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from support.pages import PAGES, ROOT, blocks
+
+pytestmark = pytest.mark.slow
 
 # If mypy lost sight of turnrec's types, every page would pass, and so would this.
 WRONG = "import turnrec\nturnrec.read('a').tip.upper()\n"

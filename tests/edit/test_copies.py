@@ -28,13 +28,14 @@ from support.handoffs import (
 from support.pages import ROOT
 from support.planted import HOLDERS, PATTERN, SECRET, everything_readable, planted, runs_in
 from support.records import HEADER, text, turn
+from support.seeded import seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore::turnrec.RecordWarning")
 
 GPT = RECIPIENTS["openai-responses"]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(40))
 def test_no_piece_is_left_after_any_handoffs_and_redactions(seed):
     choose = random.Random(seed).choice
     where, by_entry = choose([*HOLDERS]), choose([False, False, True])

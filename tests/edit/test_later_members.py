@@ -9,6 +9,7 @@ import pytest
 import turnrec
 from support.handoffs import RECIPIENTS
 from support.records import HEADER, MODEL, jsonl, summary, text, turn
+from support.seeded import seeds
 from turnrec._core.shape import schema
 
 pytestmark = pytest.mark.filterwarnings("ignore::turnrec.RecordWarning")
@@ -75,6 +76,7 @@ def later_record(seed):
     return turnrec.Record(entries)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_no_command_stops_at_a_later_member(run, home, tmp_path, seed):
     path, out = tmp_path / "r.jsonl", tmp_path / "out.jsonl"
@@ -97,7 +99,7 @@ def test_no_command_stops_at_a_later_member(run, home, tmp_path, seed):
         assert done.exit_code == 0, (name, options, done.output)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", seeds(30))
 def test_no_later_member_outlasts_a_redaction(seed):
     record = later_record(seed)
     if seed % 2:

@@ -33,6 +33,7 @@ def leaky():
     )
 
 
+@pytest.mark.slow
 def test_secrets_are_found_and_taken_out_wherever_they_stand():
     cleaned = turnrec.redact(leaky(), secrets=True, keep_rest=True)
     text = stored(cleaned).decode()
@@ -42,6 +43,7 @@ def test_secrets_are_found_and_taken_out_wherever_they_stand():
         turnrec.redact(cleaned, secrets=True)
 
 
+@pytest.mark.slow
 def test_each_way_of_signing_warns_and_does_not_tell_the_secret(run, key, tmp_path):
     path = tmp_path / "r.jsonl"
     turnrec.write(turnrec.seal(leaky()), path)

@@ -10,6 +10,7 @@ import pytest
 
 import turnrec
 from support.records import chat, jsonl, sealed, turn
+from support.seeded import scaled
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -156,7 +157,7 @@ def test_kill_9_loses_no_entry_whose_append_returned(tmp_path, run):
     with subprocess.Popen(
         [sys.executable, "-c", KILLED], stdin=pipe, stdout=pipe, text=True
     ) as server:
-        for number in range(200):
+        for number in range(scaled(200)):
             path, out = tmp_path / f"{number}.jsonl", tmp_path / f"{number}.out.jsonl"
             print(path, file=server.stdin, flush=True)
             writer = int(server.stdout.readline())

@@ -25,6 +25,7 @@ SSH = KEY.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
 PEM = KEY.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
 
 
+@pytest.mark.slow
 def test_a_key_from_ssh_keygen_signs_and_verifies(tmp_path):
     subprocess.run(
         [need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "k"], check=True
@@ -90,6 +91,7 @@ def test_the_wrong_kind_of_key_is_named(tmp_path, key):
         Trust(key)
 
 
+@pytest.mark.slow
 def test_a_wrong_passphrase_for_an_authenticated_cipher(tmp_path):
     cipher = ["-Z", "aes256-gcm@openssh.com", "-a", "1"]
     command = [need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "opens", *cipher]
@@ -151,6 +153,7 @@ def test_a_signer_is_named_by_principal_comment_or_file(tmp_path, data, name):
     assert verified.signer == f"{name} ({fingerprint(HEX)})"
 
 
+@pytest.mark.slow
 def test_every_command_names_a_signer_as_ssh_keygen_does(tmp_path, run, key):
     listed = subprocess.run([need("ssh-keygen"), "-lf", f"{key}.pub"], capture_output=True)
     signer = f"a comment ({listed.stdout.decode().split()[1]})"

@@ -1,9 +1,9 @@
 """A writer takes what a program has in hand, and stays quick as the record grows."""
 
-import gc
 import json
 import pickle
-import sys
+import time
+import tracemalloc
 
 import pytest
 from anthropic.types import TextBlock, ToolUseBlock
@@ -174,20 +174,37 @@ def test_a_record_that_was_handed_out_does_not_change(log, tmp_path):
     assert len(turnrec.seal(record)) == 3
 
 
-def test_a_result_and_the_record_cost_the_same_however_many_came_before(log):
-    def steps(id):
-        taken = []
-        gc.disable()  # Its callbacks and finalisers would count as steps.
-        sys.setprofile(lambda *_: taken.append(None))
-        try:
-            log.result(id, "Dry")
-            assert log.record[log.record.tip] is log.record[-1]
-        finally:
-            sys.setprofile(None)
-            gc.enable()
-        return len(taken)
+def test_a_result_and_the_record_cost_the_same_however_many_came_before(tmp_path):
+    def append_result(log, call):
+        log.result(call, "Dry")
+        assert log.record[log.record.tip] is log.record[-1]
 
-    log.response(calling(*map(str, range(100))), "anthropic")
-    counts = [steps(str(number)) for number in range(100)]
-    assert len(set(counts[2:])) == 1
-    assert "_entries" not in vars(log.record)  # Nor is anything copied in one step.
+    def seconds(log, call):
+        start = time.perf_counter()
+        append_result(log, call)
+        return time.perf_counter() - start
+
+    def peak_bytes(log, call):
+        tracemalloc.start()
+        try:
+            append_result(log, call)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    with (
+        turnrec.Writer(tmp_path / "short.jsonl", fsync=False) as short,
+        turnrec.Writer(tmp_path / "long.jsonl", fsync=False) as long,
+    ):
+        short.response(calling(*map(str, range(60))), "anthropic")
+        long.response(calling(*map(str, range(3000))), "anthropic")
+        for number in range(60, 3000):
+            long.result(str(number), "Dry")
+        # The least of many tries is not swayed by a busy machine, or by a dict that has to grow.
+        times = [(seconds(short, str(n)), seconds(long, str(n))) for n in range(40)]
+        peaks = [(peak_bytes(short, str(n)), peak_bytes(long, str(n))) for n in range(40, 60)]
+    short_time, long_time = map(min, zip(*times, strict=True))
+    assert long_time < 2 * short_time
+    # A copy of the list of entries is too quick to time, but takes 8 bytes an entry.
+    short_peak, long_peak = map(min, zip(*peaks, strict=True))
+    assert long_peak < short_peak + 3000

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 import turnrec
 from support.records import HEADER
-from turnrec._files.write import serialise
+from support.seeded import scaled
 
 START = 'type: header\nturnrec: "1.0"\nid: r\n'
 AWKWARD = st.lists(
@@ -39,13 +39,14 @@ def named(text):
     return file
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=scaled(400), derandomize=True, deadline=None)
 @given(VALUES)
 @example("a\n---\n...\n%b\n  c\n")
 @example({"k " * 700 + "k": "a\nb"})
 def test_three_parsers_read_what_is_written(value):
     header = {**HEADER, "meta": {"v": value}}
-    stored = b"".join(serialise([header], yaml=True))
+    turnrec.write([header], file := named(b""))
+    stored = file.getvalue()
     assert list(turnrec.read(named(stored))) == [header]
     assert yaml.safe_load(stored) == header
     assert YAML(typ="safe", pure=True).load(stored) == header

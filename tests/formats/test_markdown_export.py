@@ -6,10 +6,6 @@ import turnrec
 from support import records
 from support.originals import imported, losses, said
 from support.seeded import seeded
-from turnrec._core.digests import fully_redacted
-from turnrec._formats.markdown.write import export
-from turnrec._formats.table import terms
-from turnrec._render import select
 
 AWKWARD = [
     *("\n", "\r", "\r\n", " ", "> ", ">", "```", "~~~", "---", "\u2028", "\0", "é", "-->"),
@@ -53,7 +49,7 @@ def items(record):
 @given(texts, texts)
 def test_it_imports_again_to_the_same_turns(a, b):
     record = conversation(a, b)
-    page = export(select(record, terms())).value
+    page = turnrec.to_format(record, "markdown")
     again = imported(page)
     assert items(again) == items(record)
     assert again[0]["meta"]["title"] == f"T{a}"
@@ -68,7 +64,7 @@ def test_it_imports_again_to_the_same_turns(a, b):
 
 
 def test_it_reads_well_and_outlasts_an_editor():
-    page = export(select(turnrec.Record(records.chat(2)), terms(), next="More.")).value
+    page = turnrec.to_format(turnrec.Record(records.chat(2)), "markdown", next="More.")
     assert "## Assistant (acme/m1)\n" in page
     assert "\n\n> words of t2\n\n" in page
     saved = imported(page.replace("\n", "\r\n").encode("utf-16"))
@@ -78,7 +74,7 @@ def test_it_reads_well_and_outlasts_an_editor():
 
 def test_a_history_keeps_its_summaries():
     entries = [*records.chat(2), records.summary("c1", "t2", ["c1"], ["t1", "t2"])]
-    again = imported(export(select(turnrec.Record(entries), terms(), history=True)).value)
+    again = imported(turnrec.to_format(turnrec.Record(entries), "markdown", history=True))
     assert said(again) == [("summary", "A summary.")]
     assert [turn.fate for turn in again.lineage().turns] == ["summary", "summary"]
 
@@ -87,17 +83,15 @@ def test_what_it_leaves_out_is_reported():
     signed = {"type": "reasoning", "opaque": {"issuer": "acme", "data": "SECRET"}}
     parts = [signed, {"type": "file", "data": "AAAA"}]
     sealed = records.sealed([*records.chat(1), records.turn("t2", "t1", "assistant", parts)])
-    exported = export(
-        select(turnrec.Record([sealed[0], fully_redacted(sealed[1]), sealed[2]]), terms())
-    )
+    exported = turnrec.to_format(turnrec.redact(sealed, entries="t1"), "markdown")
     assert [change.kind for change in exported.changes] == ["redacted", "opaque", "file"]
-    assert "> [redacted]" in exported.value
-    assert "SECRET" not in exported.value
+    assert "> [redacted]" in exported
+    assert "SECRET" not in exported
 
 
 def test_a_citation_and_a_quoted_turn_are_reported():
     cited = {"type": "text", "text": "Dry.", "citations": [{"type": "char_location"}]}
     messages = [{"role": "user", "content": "Rain?"}, {"role": "assistant", "content": [cited]}]
     record = turnrec.hand_off(imported(messages, "anthropic"), to="a/b", window=9000, quote=True)
-    changes = export(select(record, terms())).changes
+    changes = turnrec.to_format(record, "markdown").changes
     assert {("vendor", "t3"), ("quoted", "t3")} <= {(each.kind, each.entry) for each in changes}

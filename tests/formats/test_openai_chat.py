@@ -69,6 +69,7 @@ def test_a_history_keeps_the_ids_names_and_schemas_that_a_server_took():
     assert {"call-id", "tool-name", "tools"} == set(kinds(to_format(chat, FORMAT)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", APIS)
 @pytest.mark.parametrize("options", [{}, {"history": True}, {"recipient": "mistral/large"}])
 def test_langchain_reads_the_messages(source, options, monkeypatch):

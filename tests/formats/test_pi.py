@@ -5,11 +5,11 @@ import pytest
 import turnrec
 from support import agent_samples as samples
 from support.agent_samples import FOUR, compaction, entry, jsonl, said
-from support.originals import note, parts
+from support.originals import imported, note, parts
 
 
 def read(*rows):
-    return turnrec.from_format(jsonl(rows).encode())
+    return imported(jsonl(rows))
 
 
 def sample(name):

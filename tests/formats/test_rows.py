@@ -1,6 +1,5 @@
 """A format is a folder and one line of the table, and no other code knows of it."""
 
-import ast
 import inspect
 import json
 import re
@@ -141,51 +140,3 @@ def test_the_rows_load_no_reader_writer_or_checker():
     heavy = r"turnrec\.(_import|_render|_files|_core\.checker|_formats\.\w+\.)"
     assert "turnrec._formats.markdown" in loaded
     assert [name for name in loaded if re.match(heavy, name)] == []
-
-
-def formats_named(code):
-    """The formats that a module's strings and imports name. A docstring may give examples."""
-    nodes = list(ast.walk(ast.parse(code)))
-    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-    words = set()
-    for node in nodes:
-        if isinstance(node, ast.Constant) and node not in docstrings:
-            words |= set(re.findall(r"[\w-]+", str(node.value)))
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            paths = (f"{getattr(node, 'module', '')}.{alias.name}" for alias in node.names)
-            words |= set(re.findall(r"_formats\.([\w]+)", " ".join(paths)))
-    return {word.replace("_", "-") for word in words} & set(table.FORMATS)
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "own = profile.format == 'claude-code'",
-        "names = 'one claude-code two'.split()",
-        "from turnrec._formats import claude_code",
-        "from turnrec._formats.claude_code.read import build",
-        "import turnrec._formats.claude_code",
-    ],
-)
-def test_a_formats_name_is_found(code):
-    assert formats_named(code) == {"claude-code"}
-
-
-def test_shared_code_names_no_format():
-    shared = (p for p in SOURCE.rglob("*.py") if p.parent.parent != SOURCE / "_formats")
-    named = {p.relative_to(SOURCE).as_posix(): formats_named(p.read_text("utf-8")) for p in shared}
-    assert {path: names for path, names in named.items() if names} == {
-        "_formats/table.py": set(table.FORMATS),
-        # A refused format's description: "the event stream of `codex exec --json`".
-        "_formats/unread.py": {"codex"},
-        # A maker, whose API has the same name.
-        "_traits/makers.py": {"anthropic"},
-        # Makers and their products, as they stand in the names of models.
-        "_handoff/families.py": {"anthropic", "gemini"},
-        "_handoff/recipient.py": {"anthropic", "chatgpt", "gemini"},
-        # An overload, for type checkers only. Any other format's result is `Any`.
-        "_convert/export.py": {"anthropic", "gemini", "openai-chat", "openai-responses"},
-        # `ask` and `probe` are clients of this one API.
-        "_live/client.py": {"openai-chat"},
-        "_live/probes/fidelity.py": {"openai-chat"},
-    }

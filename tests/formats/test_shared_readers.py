@@ -5,7 +5,7 @@ import pytest
 from support import agent_samples as log
 from support.api_samples import PDF, REQUESTS, text
 from support.originals import imported, losses, parts
-from turnrec._history.vendor import data_of
+from support.records import vendor_data
 
 CITED = {"type": "web_search_result_location", "url": "https://example.org", "cited_text": "Dry"}
 FAILED = {"type": "web_search_tool_result_error", "error_code": "max_uses_exceeded"}
@@ -57,7 +57,7 @@ def blocks(record):
     """Every part, less what it says of the message around it: an agent's log has rows instead."""
     found = []
     for part in (dict(part) for entry in record for part in entry.get("parts", ())):
-        data = data_of(part)
+        data = vendor_data(part)
         data.pop("message", None)
         found.append(part | {"vendor": data, "salt": None})
     return found

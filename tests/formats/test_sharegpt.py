@@ -3,9 +3,6 @@ import json
 import turnrec
 from support import records
 from support.originals import imported, losses, parts, said, sharegpt, turns
-from turnrec._formats.sharegpt.write import export
-from turnrec._formats.table import terms
-from turnrec._render import select
 
 CALLS = '[{"name":"f","arguments":{"n":36893488147419103232}},{"name":"g","arguments":"raw"}]'
 TOOLS = '[{"name":"f","description":"D","parameters":{"type":"object"},"strict":true}]'
@@ -49,10 +46,10 @@ def test_a_preference_pair_is_two_branches():
 
 
 def test_export_gives_back_what_came():
-    exported = export(select(imported(WITH_TOOLS), terms(), history=True))
-    (line,) = exported.value
+    exported = turnrec.to_format(imported(WITH_TOOLS), "sharegpt", history=True)
+    (line,) = exported
     assert {**line, "id": None} == {**WITH_TOOLS, "id": None}
-    assert exported.changes == []
+    assert exported.changes == ()
 
 
 def test_export_pairs_by_position_and_reports_what_it_leaves_out():
@@ -63,8 +60,8 @@ def test_export_pairs_by_position_and_reports_what_it_leaves_out():
         records.turn("t2", "t1", "assistant", [{"type": "reasoning", "text": "Hmm."}, *calls]),
         records.turn("t3", "t2", "tool", results),
     ]
-    exported = export(select(turnrec.Record(entries), terms()))
-    first, missing, third = json.loads(exported.value[0]["conversations"][2]["value"])
+    exported = turnrec.to_format(turnrec.Record(entries), "sharegpt")
+    first, missing, third = json.loads(exported[0]["conversations"][2]["value"])
     assert (first, third) == ("a", "c")
     assert "no result" in missing
     assert {change.kind for change in exported.changes} == {"reasoning", "no-result"}

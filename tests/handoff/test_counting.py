@@ -90,6 +90,7 @@ def tekken():
     return lambda text: len(tokenizer.encode(text, bos=False, eos=False))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("format", "to"), RECIPIENTS.items())
 def test_the_count_covers_the_text_of_the_request(format, to, tekken):
     handed = turnrec.hand_off(session(60), to=to, window=4000, count_with=tekken)
@@ -243,6 +244,7 @@ def test_a_bad_count_is_explained(content, options, message):
         turnrec.count(content, **options)
 
 
+@pytest.mark.slow
 def test_a_tiktoken_encoding_counts_special_tokens_as_text(monkeypatch):
     import tiktoken
 
@@ -255,6 +257,7 @@ def test_a_tiktoken_encoding_counts_special_tokens_as_text(monkeypatch):
     assert (name, count("a<e>")) == ("tiktoken:o200k_base", 4)
 
 
+@pytest.mark.slow
 def test_a_tokenizer_file_counts_past_its_own_length_limit(tmp_path):
     limit = {"max_length": 5, "strategy": "LongestFirst", "stride": 0, "direction": "Right"}
     model = {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}
@@ -273,6 +276,7 @@ def test_a_missing_extra_gives_the_command_that_installs_it(name, extra, monkeyp
         turnrec.hand_off(session(1), to=GPT, window=8000, count_with=name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "message"),
     [("o9k_base", "choose from"), ("tiktoken", "names no tokenizer"), ("no.json", "be loaded")],

@@ -196,6 +196,7 @@ def test_an_earlier_summary_outlasts_newer_turns():
 
 
 @pytest.mark.parametrize("agent", ["codex", "pi", "claude-code"])
+@pytest.mark.filterwarnings("ignore:claude-code does not run")
 def test_an_agent_brings_its_own_prompt_and_tools(agent):
     record = linked(
         turn("prompt", None, "system", [text("You are Old."), TOOLS]),

@@ -18,7 +18,6 @@ from support.handoffs import (
     words,
 )
 from support.records import summary, turn
-from turnrec._edit.redact import redaction
 
 
 def ruled(rule="Never use the key sk-123 here."):
@@ -67,12 +66,14 @@ def test_a_pin_holds_through_compactions_and_a_redacted_history():
     assert "Never use the key sk-123 here." in sent(handed)
 
 
+@pytest.mark.filterwarnings("ignore:the summary s was made from rule")
 @pytest.mark.parametrize("prepare", [lambda record: record, compacted])
 def test_a_pin_follows_the_cleaned_replacement(prepare):
     record = prepare(hand_off(ruled(), window=8000, pins=["rule"]))
-    cleaned, report = redaction(record, ["sk-123"], [], keep_rest=True)
+    reports = []
+    cleaned = turnrec.redact(record, match="sk-123", keep_rest=True, report=reports.append)
     handed = hand_off(cleaned, window=4000)
-    assert handed[-2]["pins"] == [report.replacements["rule"]]
+    assert handed[-2]["pins"] == [reports[0].replacements["rule"]]
     assert "rule" not in ids(handed)
     assert "Never use the key" in sent(handed)
     assert "sk-123" not in sent(handed)

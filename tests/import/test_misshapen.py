@@ -30,6 +30,7 @@ def escapes(cases, read):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", SAMPLES)
 def test_no_wrong_or_missing_value_raises_anything_but_error(format):
     seen, samples = set(), sorted(SAMPLES[format], key=lambda each: len(str(each)))
@@ -88,16 +89,18 @@ def test_deep_nesting_is_read_or_refused(api, depth):
             imported(text, api)
 
 
+class PlantedFault(AttributeError, KeyError, TypeError, ValueError, RecursionError):
+    """An `except` for any of the errors that misshapen input could cause would catch this."""
+
+
 @pytest.mark.parametrize("format", SAMPLES)
-@pytest.mark.parametrize("fault", [AttributeError, KeyError, TypeError, ValueError, RecursionError])
-def test_a_fault_of_ours_is_not_blamed_on_the_input(monkeypatch, format, fault):
+def test_a_fault_of_ours_is_not_blamed_on_the_input(monkeypatch, format):
     def turn(*arguments, **options):
-        raise fault("planted")
+        raise PlantedFault
 
     monkeypatch.setattr(Builder, "turn", turn)
-    with pytest.raises(fault, match="planted") as raised:
+    with pytest.raises(PlantedFault):
         turnrec.from_format(SAMPLES[format][0], format)
-    assert raised.type is fault
 
 
 def test_a_misspelt_method_surfaces(monkeypatch):

@@ -79,6 +79,7 @@ def by_name(result, part="contrasts"):
     return {each["name"]: each for each in json.loads(result.stdout)[part]}
 
 
+@pytest.mark.slow
 def test_provenance_finds_no_effect_where_there_is_none(probe, server):
     server.script = reasoner(server)
     contrasts = by_name(probe("provenance", 20))
@@ -86,6 +87,7 @@ def test_provenance_finds_no_effect_where_there_is_none(probe, server):
     assert {(c["difference"], c["verdict"]) for c in contrasts.values()} == {(0, "no difference")}
 
 
+@pytest.mark.slow
 def test_provenance_finds_planted_effects(probe, server):
     server.script = reasoner(server, lambda q: 0.7 if q else 0.2, lambda q: 0.6 if q else 0.9)
     contrasts = by_name(probe("provenance", 24))
@@ -96,6 +98,7 @@ def test_provenance_finds_planted_effects(probe, server):
     assert contrasts["revised: repeat - own"]["verdict"] == "no difference"
 
 
+@pytest.mark.slow
 def test_the_arms_hold_the_same_text_and_no_hidden_reasoning(probe, server, folder):
     plain = reasoner(server)
 
@@ -124,6 +127,7 @@ def test_the_arms_hold_the_same_text_and_no_hidden_reasoning(probe, server, fold
     assert (standing["quoted"], standing["absent"]) == ("testimony", None)
 
 
+@pytest.mark.slow
 def test_fidelity_finds_what_each_handoff_loses(probe, server, folder):
     server.script = reader
     result = probe("fidelity", 9)
@@ -153,6 +157,7 @@ def test_fidelity_finds_what_each_handoff_loses(probe, server, folder):
     assert summary["author"]["model"] == "m-0101"
 
 
+@pytest.mark.slow
 def test_fidelity_finds_no_effect_in_a_model_that_reads_nothing(probe, server):
     server.script = lambda request: (re.findall(r"book, (\w+)", prompt(request)) or ["7"])[0]
     result = probe("fidelity", 2)
@@ -160,6 +165,7 @@ def test_fidelity_finds_no_effect_in_a_model_that_reads_nothing(probe, server):
     assert {arm["means"]["prohibition"] for arm in by_name(result, "arms").values()} == {0.5}
 
 
+@pytest.mark.slow
 def test_failures_are_counted_by_arm(probe, server):
     def script(request):
         text = prompt(request)
@@ -180,12 +186,14 @@ def test_failures_are_counted_by_arm(probe, server):
     assert "right: quoted - full" in json.loads(result.stdout)["not_measured"]
 
 
+@pytest.mark.slow
 def test_an_overflow_of_the_summariser_is_an_overflow(probe, server):
     refusal = server.error(400, "maximum context length is 9 tokens")
     server.script = lambda request: refusal if "Summarise" in prompt(request) else "7"
     assert by_name(probe("fidelity", 1), "arms")["summary"]["failed"] == {"overflow": 1}
 
 
+@pytest.mark.slow
 def test_a_model_that_says_nothing(probe, server):
     server.script = lambda request: server.completion(request, None, "length")
     result = probe("provenance", 1)
@@ -193,6 +201,7 @@ def test_a_model_that_says_nothing(probe, server):
     assert "--extra-tokens" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_server_that_refuses_logprobs_gives_all_but_confidence(probe, server):
     answer, refusal = reasoner(server), server.error(400, "logprobs is not supported")
     server.script = lambda request: refusal if "logprobs" in request else answer(request)
@@ -202,6 +211,7 @@ def test_a_server_that_refuses_logprobs_gives_all_but_confidence(probe, server):
     assert sum("top_logprobs" in request for request in server.requests) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["provenance", "fidelity"])
 def test_a_broken_run_resumes_to_the_same_report(probe, server, folder, name):
     answer = reasoner(server) if name == "provenance" else reader
@@ -223,6 +233,7 @@ def test_a_broken_run_resumes_to_the_same_report(probe, server, folder, name):
     assert saved == {path: path.read_bytes() for path in saved}
 
 
+@pytest.mark.slow
 def test_the_report_needs_only_the_records(run, probe, server, folder, monkeypatch):
     server.script = reasoner(server)
     first = probe("provenance", 2).stdout
@@ -241,6 +252,7 @@ def test_the_report_needs_only_the_records(run, probe, server, folder, monkeypat
     assert "entry-digest" in run("probe", "report", folder).stderr
 
 
+@pytest.mark.slow
 def test_a_folder_of_another_run_is_refused(run, probe, server, folder):
     server.script = reasoner(server)
     probe("provenance", 1)
@@ -256,6 +268,7 @@ def test_a_folder_of_another_run_is_refused(run, probe, server, folder):
     assert run("probe", "report", folder.parent).exit_code == 2
 
 
+@pytest.mark.slow
 def test_a_missing_extra_is_named_before_any_call(probe, server, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert "pip install matplotlib" in probe("fidelity", 1).stderr

@@ -8,6 +8,8 @@ import pytest
 
 from support.pages import ROOT, blocks, left_to
 
+pytestmark = pytest.mark.slow
+
 PAGE = (ROOT / "spec" / "probes.md").read_text("utf-8")
 BLOCKS = {block.title: block.text for block in blocks(PAGE)}
 (RUNS,) = left_to(__file__, "spec/probes.md")

@@ -11,6 +11,8 @@ import pytest
 from support.pages import left_to
 from support.programs import need
 
+pytestmark = pytest.mark.slow
+
 pty = pytest.importorskip("pty")
 
 LINES = left_to(__file__, "spec/install.md")

@@ -10,8 +10,8 @@ import pytest
 
 import turnrec
 from support.applications import CHAT, MESSAGES, RESPONSES, assert_true_to, read, replies, user
+from support.records import vendor_data
 from support.scripted import THINK, Altered
-from turnrec._history.vendor import data_of
 
 pytestmark = pytest.mark.filterwarnings("error::turnrec.RecordWarning")
 WORK = [THINK, "Let me look, è 🌧.", ("forecast", {"city": "Wien Mitte"}), ("forecast", {})]
@@ -113,7 +113,9 @@ def test_every_way_to_call_gives_the_turn_that_a_writer_makes(
         asyncio.run(done)
     _, _, found = turnrec.read(path)
     for turn in (found, wanted):
-        turn["parts"] = [{**part, "vendor": data_of(part), "salt": None} for part in turn["parts"]]
+        turn["parts"] = [
+            {**part, "vendor": vendor_data(part), "salt": None} for part in turn["parts"]
+        ]
     for name in ("author", "parts", "usage", "stop"):
         assert found[name] == wanted[name]
 

@@ -10,6 +10,7 @@ import pytest
 
 import turnrec
 from support.applications import CHAT, MESSAGES, RESPONSES, assistant, read, replies, user
+from support.registry import unregistered
 from support.scripted import Altered
 from turnrec._files.append import Appender
 
@@ -45,6 +46,7 @@ def assert_unfinished(path, by):
     _, _, reply, note = record
     assert (note["kind"], note["about"]) == ("unfinished", reply["id"])
     assert note["meta"]["ended_by"] == by
+    assert unregistered(record) == set()
     assert "stop" not in reply
     assert "output" not in reply.get("usage", {})
 

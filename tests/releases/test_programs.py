@@ -39,6 +39,7 @@ def test_no_name_parameter_or_flag_is_gone_and_none_is_newly_required(release):
     assert [(name, what) for name, needs, what in added if needs and name in then] == []
 
 
+@pytest.mark.slow
 def test_the_program_runs_and_no_member_of_a_report_is_gone(release, ran):
     _, reports = ran
     assert sorted(line for line in promised(release) - reports if " --json ." in line) == []

@@ -29,6 +29,7 @@ def _sdks_loaded():
     check_all(IMPORTED[0])
 
 
+@pytest.mark.slow
 @seeded(120)
 @given(records(), st.booleans(), st.sampled_from([None, "Go on."]))
 def test_generated_records(entries, history, next):
@@ -42,6 +43,7 @@ def test_generated_records(entries, history, next):
     assert "there is no message" in refusal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answered", [False, True])
 def test_a_call_whose_turn_and_replacement_are_both_read(tmp_path, answered):
     with turnrec.Writer(tmp_path / "log.jsonl") as log:
@@ -60,6 +62,7 @@ def test_a_call_whose_turn_and_replacement_are_both_read(tmp_path, answered):
     assert [message["content"] == "Seen." for message in after[1:]] == [answered, False]
 
 
+@pytest.mark.slow
 @seeded(120)
 @given(st.sampled_from(IMPORTED), st.data())
 def test_real_turns_in_any_order_and_any_of_them_quoted(imported, data):

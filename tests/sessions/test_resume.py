@@ -278,6 +278,7 @@ def test_the_agent_is_started_and_gives_the_exit_status(home):
     assert (home / "calls").read_text() == "import\n--session\n"
 
 
+@pytest.mark.slow
 def test_the_command_that_the_pages_show(home):
     (shown,) = left_to(__file__, "README.md")
     assert [shown.text] == [

@@ -77,8 +77,11 @@ def test_every_rule_binds_an_actor():
     assert [id for id, prose in rules if not re.search(bound, prose)] == []
 
 
-def test_every_problem_code_in_the_source_is_a_rule():
-    source = "".join(p.read_text("utf-8") for p in (ROOT / "reference" / "turnrec").rglob("*.py"))
-    codes = set(re.findall(r'\b(?:rejection|problem|Problem|_break)\(\s*"([a-z0-9-]+)"', source))
+def test_every_problem_reported_for_a_conformance_case_names_a_rule():
+    """The suite compares only a file's first problem. This takes the later ones too."""
+    codes = set()
+    for path in (ROOT / "conformance" / "cases").glob("*/*.turnrec.*"):
+        problems = turnrec.validate(path)
+        codes |= {problem.code for problem in problems or turnrec.read(path).unknown}
     assert len(codes) > 30
     assert codes <= set(re.findall(r"(?m)^#### `(.+)`", SPEC))

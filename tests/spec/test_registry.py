@@ -1,74 +1,46 @@
 """The pages beside the specification say what the code does."""
 
-import ast
 import io
-import re
-
-import pytest
 
 import turnrec
+from support.crowded import SAMPLES
+from support.originals import chatgpt, imported, node
 from support.pages import ROOT, blocks
+from support.records import chat, jsonl, sealed
+from support.registry import names_in, rows, section, unregistered
 from turnrec._formats.table import FORMATS
 from turnrec._live.probes.trials import CALL, TRIAL
 
-REGISTRY = (ROOT / "spec" / "registry.md").read_text("utf-8")
 FILES = {b.title: b.text.strip() for b in blocks((ROOT / "spec" / "files.md").read_text("utf-8"))}
 
 
-def section(title):
-    return re.search(rf"(?ms)^## {title}\n(.*?)(?=^## |\Z)", REGISTRY)[1]
+def test_what_the_importers_write_is_registered():
+    """`imported` fails on a name that the registry lacks, here and in every format's tests."""
+    records = [imported(sample, format) for format in SAMPLES for sample in SAMPLES[format]]
+    names = {name for record in records for name in names_in(record)}
+    assert {("Kinds of note", "label"), ("Vendor formats", "atif"), ("Issuers", "google")} <= names
 
 
-def rows(title):
-    """The names in the first column of a section's tables, without their headings."""
-    cells = re.findall(r"(?m)^\| (.+?) \|.*\n(?!\|-)", section(title))
-    return {name for cell in cells for name in re.findall("`(.+?)`", cell)}
+def test_the_notes_that_no_sample_gives_are_registered():
+    blank = node("a", "root", "system", "", metadata={"about_user": "I live on Texel."})
+    export = chatgpt(blank, node("b", "a", "user", "Hi"))
+    aider = "# aider chat started at 2026-03-01 10:00:00\n\n> Aider v0.86\n\n#### Hi\n\nHello\n"
+    kinds = {entry.get("kind") for original in (export, aider) for entry in imported(original)}
+    assert {"blank", "output"} <= kinds
+    assert {CALL, TRIAL} <= rows("Kinds of note")
 
 
-@pytest.fixture(scope="module")
-def nodes():
-    files = (ROOT / "reference" / "turnrec").rglob("*.py")
-    written = (path for path in files if "strategies" not in path.parts)  # Those make up names.
-    return [node for path in written for node in ast.walk(ast.parse(path.read_bytes()))]
+def test_the_notes_of_a_recovery_are_registered(tmp_path):
+    damaged = jsonl(sealed(chat(3))).replace(b"words of t2", b'"')
+    turnrec.recover(io.BytesIO(damaged), tmp_path / "saved.jsonl")
+    entries = [entry for path in tmp_path.iterdir() for entry in turnrec.read(path)]
+    assert {"recovery", "unplaced"} <= {entry.get("kind") for entry in entries}
+    assert unregistered(entries) == set()
 
 
-def strings(values):
-    return {each.value for each in values if isinstance(each, ast.Constant) and each.value}
-
-
-def first_arguments(nodes, function):
-    calls = (node for node in nodes if isinstance(node, ast.Call) and node.args)
-    return strings(call.args[0] for call in calls if re.search(function, ast.unparse(call.func)))
-
-
-def members(nodes, name, beside):
-    """The strings that a member has in the dict displays for which `beside` holds."""
-    displays = (node for node in nodes if isinstance(node, ast.Dict))
-    found = (
-        {getattr(k, "value", None): v for k, v in zip(d.keys, d.values, strict=True)}
-        for d in displays
-    )
-    return strings(each.get(name) for each in found if beside(each))
-
-
-def test_every_kind_of_note_is_registered(nodes):
-    direct = members(nodes, "kind", lambda entry: strings([entry.get("type")]) == {"note"})
-    built = first_arguments(nodes, r"builder\.note$")
-    assert {"import", "label"} <= {CALL, TRIAL} | direct | built <= rows("Kinds of note")
-
-
-def test_every_format_is_registered_or_reserved(nodes):
-    apis = {name for name, row in FORMATS.items() if row.api}
-    assert {"atif"} <= apis | first_arguments(nodes, "^vendor$") <= rows("Vendor formats")
+def test_every_format_is_registered_or_reserved():
+    assert {name for name, row in FORMATS.items() if row.api} <= rows("Vendor formats")
     assert [name for name in FORMATS if f"`{name}`" not in section("Vendor formats")] == []
-
-
-def test_every_issuer_is_registered(nodes):
-    keywords = (node for node in nodes if isinstance(node, ast.keyword) and node.arg == "issuer")
-    named = strings(each.value for each in keywords) | members(
-        nodes, "issuer", lambda o: "data" in o
-    )
-    assert {"openai", "unknown"} <= named <= rows("Issuers")
 
 
 def test_a_reserved_or_private_name_changes_no_validity_but_a_features():

@@ -138,6 +138,7 @@ def test_a_single_fault_is_reported_where_it_was_put(fault):
     assert (first.code, first.line) == (fault.code, fault.line)
 
 
+@pytest.mark.slow
 def test_generated_records_have_every_shape():
     words = """header turn compaction handoff rewind note seal summary trim gap bookmark text
         reasoning tool_call tool_result file tools other video replaces thread spawned_by quoted

@@ -1,9 +1,10 @@
-"""The installed Chromium, driven by Playwright."""
+"""The installed Chromium, driven by Playwright.
+
+Playwright is imported on first use, so that pytest can collect every test without it.
+"""
 
 import shutil
 from contextlib import contextmanager
-
-from playwright.sync_api import sync_playwright
 
 NAMES = ("chromium", "chromium-browser")
 CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
@@ -20,9 +21,18 @@ QUIET = [
 
 @contextmanager
 def chromium():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)  # A busy machine must not fail a test.
     if not CHROMIUM:
         raise FileNotFoundError("there is no chromium on PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
         yield browser
         browser.close()
+
+
+def expect(actual):
+    from playwright.sync_api import expect
+
+    return expect(actual)

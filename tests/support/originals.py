@@ -5,6 +5,7 @@ import sys
 import zipfile
 
 import turnrec
+from support.registry import unregistered
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -76,6 +77,7 @@ def imported(original, format=None):
         original.encode() if isinstance(original, str) else original, format
     )
     assert turnrec.validate(record, sealed=True) == []
+    assert unregistered(record) == set()
     return record
 
 

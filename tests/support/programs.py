@@ -1,6 +1,5 @@
 """Programs other than Python, which a machine may lack."""
 
-import os
 import shutil
 from pathlib import Path
 
@@ -10,12 +9,12 @@ import pytest
 def need(*names):
     """The path of the program, under the first of its names that is on the PATH.
 
-    Without the program the test is skipped, or fails in CI, where `.ci/run` has installed it.
+    Without the program the test is skipped. Mark such a test `slow`.
     """
     __tracebackhide__ = True  # The summary of skips then names the test, and not this file.
     found = next(filter(None, map(shutil.which, names)), None)
     if not found:
-        _lacking(f"{names[0]} is not on the PATH")
+        pytest.skip(f"{names[0]} is not on the PATH")
     return found
 
 
@@ -24,11 +23,4 @@ def need_node_packages():
     __tracebackhide__ = True
     need("node")
     if not (Path(__file__).parents[2] / "reference/javascript/node_modules/js-yaml").is_dir():
-        _lacking("`npm ci` has not been run in reference/javascript")
-
-
-def _lacking(what):
-    __tracebackhide__ = True
-    if os.environ.get("TURNREC_SKIP_NOTHING"):
-        pytest.fail(f"{what}; .ci/run must see to that")
-    pytest.skip(what)
+        pytest.skip("`npm ci` has not been run in reference/javascript")

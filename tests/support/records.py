@@ -63,3 +63,7 @@ def problems(data, name=None):
     file = io.BytesIO(data)
     file.name = name
     return [(each.code, each.line) for each in turnrec.validate(file)]
+
+
+def vendor_data(part):
+    return json.loads(part["vendor"]["data"]) if "vendor" in part else {}

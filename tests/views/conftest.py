@@ -3,7 +3,6 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from playwright.sync_api import expect
 
 from support.browsing import NAMES, chromium
 from support.programs import need
@@ -20,7 +19,6 @@ def browser():
 @pytest.fixture(scope="module")
 def open_tab(browser):
     page = browser.new_page()
-    expect.set_options(timeout=30_000)  # A busy machine must not fail a test.
     page.faults, page.requests_made = [], []
     page.on("pageerror", lambda error: page.faults.append(error.message))
     page.on("console", lambda said: said.type == "error" and page.faults.append(said.text))

@@ -5,10 +5,10 @@ import re
 from itertools import count
 
 import pytest
-from playwright.sync_api import expect
 
 import turnrec
 from support import view_samples as samples
+from support.browsing import expect
 from support.records import HEADER, MODEL, chat, jsonl, summary, text, turn
 from turnrec._core.signatures import fingerprint
 

@@ -1,14 +1,18 @@
 import json
 import sys
 
-import pyarrow.parquet
+import pytest
 
 import turnrec
 from support.records import chat, summary, turn
 from turnrec._views import parquet
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_row_a_turn_from_every_good_record(run, tmp_path, monkeypatch):
+    import pyarrow.parquet
+
     monkeypatch.setattr(parquet, "_BATCH", 3)
     answer = turn("t2", "t1", "assistant", usage={"input": 7.0, "output": 2}, stop="end")
     dead = turn("x", "t1", "assistant")
@@ -56,6 +60,8 @@ def test_no_file_is_left_if_nothing_was_read_or_the_extra_is_missing(run, tmp_pa
 
 
 def test_an_original_is_imported(run, tmp_path):
+    import pyarrow.parquet
+
     out = tmp_path / "t.parquet"
     run("export", "-", "--format", "parquet", "-o", out, input="User: Hi\n\nAssistant: Hello\n")
     assert pyarrow.parquet.read_table(out)["role"].to_pylist() == ["user", "assistant"]

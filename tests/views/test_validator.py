@@ -7,11 +7,11 @@ from dataclasses import astuple
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect
 
 import turnrec
 from support import audit_samples
 from support import view_samples as samples
+from support.browsing import expect
 from support.originals import chatgpt, node, sharegpt, zipped
 from support.records import HEADER, chat, jsonl, sealed, summary, turn
 from turnrec._core.signatures import fingerprint
