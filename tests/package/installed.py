@@ -121,7 +121,7 @@ NEEDING = {
 }
 
 
-@pytest.mark.parametrize("extra", sorted(EXTRAS.keys() - {"docs", "test", "dev"}))
+@pytest.mark.parametrize("extra", sorted(EXTRAS.keys() - {"docs", "test-quick", "test", "dev"}))
 def test_a_missing_extra_gives_the_command_that_installs_it(venv, outside, extra, monkeypatch):
     assert f"| `{extra}` |" in (ROOT / "spec" / "install.md").read_text("utf-8")
     names = {f"'turnrec[{extra}]'", *(re.match(r"[\w-]+", each)[0] for each in EXTRAS[extra])}
