@@ -28,36 +28,34 @@ class Importer(Protocol):
     def build(self, material: object, builder: "Builder", /) -> None: ...
 
 
-class ApiImporter(Importer, Protocol):
-    """An API's `read.py`, which also reads a live reply."""
-
-    def reply(self, body: Json, builder: "Builder", /) -> None: ...
-
-
 class Pieces(Protocol):
-    """An API's `pieces.py`: the pieces of a request, as a program holds them."""
+    """The functions of an API's `read.py` for an SDK's blocks and tools, given to a writer."""
 
     def is_block(self, block: Json, /) -> bool: ...
     def is_tool(self, tool: Json, /) -> bool: ...
     def request(self, role: Role, blocks: list[Json], /) -> Json | None:
-        """A request with one such message. In the tool seat, the blocks are a result's content.
+        """A request whose one message holds the blocks, or None if that seat has no blocks.
 
-        None if the API has no blocks in that seat.
+        In the tool seat, the blocks are a result's content.
         """
+
+
+class ApiImporter(Importer, Pieces, Protocol):
+    """An API's `read.py`, which also reads a live reply."""
+
+    def reply(self, body: Json, builder: "Builder", /) -> None: ...
 
 
 class Wire(Protocol):
     """An API's `wire.py`: its exchanges over HTTP."""
 
     PATH: str  # A pattern for the end of the path to which a request is posted.
-    # Names of a request's members, between spaces: those that become turns, and the settings that
-    # shape a reply and hold no key.
-    CONTENT: str
-    SETTINGS: str
+    CONTENT: str  # The members of a request that become turns, separated by spaces.
+    SETTINGS: str  # The members that shape a reply and hold no API key, separated by spaces.
 
     def is_last(self, event: Json, /) -> bool: ...
     def assemble(self, events: list[Json], /) -> tuple[Json, bool]:
-        """The response that a stream's events spell, and whether the model had finished it.
+        """The response that a stream's events add up to, and whether the model had finished it.
 
         The response is empty if none began, and has an `error` if the call failed.
         """
@@ -72,16 +70,16 @@ class Remembering(Protocol):
     """The `wire.py` of an API whose server can keep a conversation."""
 
     def continues(self, request: Json, /) -> str | None:
-        """The server's id for the history that a request goes on from, and does not hold."""
+        """The server's id for the history that a request continues and does not hold."""
 
     def handles(self, reply: Entry, /) -> list[str]:
-        """The ids by which a later request may go on from this reply."""
+        """The ids by which a later request may continue from this reply."""
 
     def is_kept(self, item: Entry, /) -> bool:
         """Whether the server keeps this item of a request for the next."""
 
     def history_call(self, method: str, path: str, /) -> tuple[HistoryAction, str] | None:
-        """What a request that asks no model does with the server's history, and to which id."""
+        """For a request that asks no model: its action on the server's history, and the id."""
 
 
 class Exporter(Protocol):
@@ -97,24 +95,24 @@ class Sessions(Protocol):
         """The project's sessions, without those of sub-agents."""
 
     def own_folder(self) -> "Path":
-        """The folder that has the agent's sessions, and whatever else it remembers."""
+        """The folder in which the agent keeps its sessions and its other data."""
 
     def place(self, project: str, session: str, /) -> "Path | None":
-        """Where the agent looks for a written log. None: the export's commands hand it over."""
+        """The path for a new session's log. None if the log is passed by a command instead."""
 
     def setup(self, project: str, model: str | None, /) -> "Setup":
-        """What the agent's settings say of this model, or of the one that they choose."""
+        """The user's settings for this model, or else for the agent's default model."""
 
 
 @dataclass(frozen=True)
 class Api:
-    """A format in which a model is asked."""
+    """A format in which requests are sent to a model."""
 
-    # Its rules, as this recipient's server applies them.
+    # The API's rules, as this recipient's server applies them.
     profile_for: Callable[[Recipient], Profile]
     # A handoff to this provider is counted for this API, unless another format is named.
     provider: str | None = None
-    # The same for a provider that has no API of its own.
+    # Whether this API is the default for a provider that has no API of its own.
     for_other_providers: bool = False
 
 
@@ -128,7 +126,7 @@ class Agent:
     keeps_opaque: bool = False
     # The window that it gives a model by default, from the model's own input limit.
     window: Callable[[int], int] = lambda limit: limit
-    # Whether a turn that it put in the user seat tells only of itself: its model, tools or setting.
+    # Whether a turn that it put in the user seat only describes its model, tools or environment.
     about_itself: Callable[[Entry], bool] = lambda _: False
     # The member of the header's `meta.original` that holds the session's id.
     id_member: str = "id"
@@ -147,7 +145,7 @@ class Format:
     what: str  # Completes "this is ...".
     # Whether a JSON row or document is in this format.
     shows: Callable[[Any], object] = lambda _: False
-    # The same, by a weaker sign, which counts only if no format shows in the whole file.
+    # Whether a row is likely to be in this format. It counts only if no format's `shows` holds.
     suggests: Callable[[Any], object] = lambda _: False
     # Whether a text that is not JSON is in this format. It is given the text's start.
     shows_text: Callable[[str], object] = lambda _: False
@@ -165,15 +163,18 @@ class Format:
         return cast(Importer, import_module(f"{self.package}.read"))
 
     def declared(self) -> Members | Words:
-        """What the folder's `declared.py` declares. Without that file, nothing is."""
-        name = f"{self.package}.declared"
-        return cast("Members | Words", import_module(name).DECLARED) if find_spec(name) else {}
+        """What the folder's `declared.py` says that a record need not hold."""
+        return getattr(self._optional("declared"), "DECLARED", {})
 
     def sessions(self) -> Sessions | None:
         return cast("Sessions | None", self._optional("sessions"))
 
+    def hooks(self) -> Hooks | None:
+        """`HOOKS` of the folder's `sessions.py`, if the agent can run `turnrec hook`."""
+        return getattr(self.sessions(), "HOOKS", None)
+
     def pieces(self) -> Pieces | None:
-        return cast("Pieces | None", self._optional("pieces"))
+        return cast(Pieces, self.importer()) if self.api else None
 
     def wire(self) -> Wire | None:
         return cast("Wire | None", self._optional("wire"))
@@ -181,11 +182,6 @@ class Format:
     def _optional(self, module: str) -> object:
         name = f"{self.package}.{module}"
         return import_module(name) if find_spec(name) else None
-
-    def hooks(self) -> Hooks | None:
-        """What the folder's `hooks.py` says, if the agent can run `turnrec hook`."""
-        name = f"{self.package}.hooks"
-        return cast(Hooks, import_module(name).HOOKS) if find_spec(name) else None
 
     def exporter(self) -> Exporter:
         return cast(Exporter, import_module(f"{self.package}.write"))

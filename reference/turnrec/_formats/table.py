@@ -102,12 +102,13 @@ def target(name: str | None, recipient: Recipient) -> tuple[Format, Profile]:
 
 
 def _usual_api(provider: str | None) -> Format:
-    rows = FORMATS.values()
-    own = [row for row in rows if row.api and provider and row.api.provider == provider]
-    return (own or [row for row in rows if row.api and row.api.for_other_providers])[0]
+    for row in FORMATS.values():
+        if row.api and provider and row.api.provider == provider:
+            return row
+    return next(row for row in FORMATS.values() if row.api and row.api.for_other_providers)
 
 
-def _row(name: str, names: Sequence[str], refusal: str) -> Format:
-    if name not in names:
-        raise UsageError(f"{refusal.format(quote(name))}; choose from {', '.join(names)}")
+def _row(name: str, choices: Sequence[str], refusal: str) -> Format:
+    if name not in choices:
+        raise UsageError(f"{refusal.format(quote(name))}; choose from {', '.join(choices)}")
     return FORMATS[name]

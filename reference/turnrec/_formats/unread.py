@@ -1,6 +1,6 @@
 """Formats that are known and not read, so that a file in one is refused by name.
 
-They are tried before the formats that are read, since some resemble one of those.
+They are tried before the formats that are read, since some look like a format that is read.
 """
 
 import re
@@ -11,7 +11,7 @@ from turnrec._core.types import Json
 from turnrec._traits.shapes import all_messages, at, blocks_in, has, messages_in, objects, word
 
 
-def _telemetry(value: Any) -> bool:
+def _is_telemetry(value: Any) -> bool:
     spans = [value, *objects(at(value, "spans"))[:1]]
     spans += [span for each in objects(at(value, "data")) for span in objects(each.get("spans"))]
     ids = ("span_id", "spanId", "spanID")
@@ -22,7 +22,7 @@ def _telemetry(value: Any) -> bool:
     )
 
 
-def _any_of(value: Any, names: str) -> bool:
+def _has_any(value: Any, names: str) -> bool:
     return isinstance(value, dict) and any(value.get(name) is not None for name in names.split())
 
 
@@ -30,19 +30,19 @@ def _has_string(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(each, str) for each in value)
 
 
-def _kiro(value: Any) -> bool:
+def _is_kiro(value: Any) -> bool:
     kinds = ("Prompt", "AssistantMessage", "ToolResults")
     return (
         (at(value, "kind") in kinds and has(at(value, "data"), "content"))
         or has(value, "conversation_id", "history", "next_message")
-        or (has(value, "executionId") and _any_of(value, "chat actions messagesFromExecutionId"))
+        or (has(value, "executionId") and _has_any(value, "chat actions messagesFromExecutionId"))
     )
 
 
-def _deepseek(value: Any) -> bool:
+def _is_deepseek(value: Any) -> bool:
     nodes = list(mapping.values())[:3] if isinstance(mapping := at(value, "mapping"), dict) else []
     messages = [at(node, "message") for node in nodes] + messages_in(value, "chat_messages")[:1]
-    return any(_any_of(each, "fragments inserted_at") for each in messages)
+    return any(_has_any(each, "fragments inserted_at") for each in messages)
 
 
 _JSON: dict[str, Callable[[Any], object]] = {
@@ -55,16 +55,16 @@ _JSON: dict[str, Callable[[Any], object]] = {
         or (has(v, "data") and v.get("type") in ("session.start", "user.message"))
     ),
     "a Cursor chat": lambda v: has(v, "composerId") or has(v, "bubbleId", "type"),
-    "a Kiro log": _kiro,
+    "a Kiro log": _is_kiro,
     "a Kiro or Continue session": lambda v: has(v, "sessionId", "history", "workspaceDirectory"),
     "an Antigravity log": lambda v: has(v, "step_index", "source", "type"),
     "a Factory Droid log": lambda v: has(v, "id", "title") and v.get("type") == "session_start",
-    "a DeepSeek export": _deepseek,
+    "a DeepSeek export": _is_deepseek,
     "a Letta agent file": lambda v: (
         has(v, "agents", "blocks", "tools") or has(v, "core_memory", "llm_config")
     ),
     "an Inspect log": lambda v: has(at(v, "eval"), "task", "model"),
-    "an OpenTelemetry trace": _telemetry,
+    "an OpenTelemetry trace": _is_telemetry,
     "an Open WebUI export": lambda v: (
         has(at(v, "history"), "messages") or has(at(v, "chat", "history"), "messages")
     ),
@@ -93,7 +93,7 @@ _VERCEL = "a conversation of the Vercel AI SDK"
 # Other APIs and frameworks have lists of messages too. A request or response may show which it is.
 _BODIES: dict[str, Callable[[Any], object]] = {
     _BEDROCK: lambda v: (
-        (has(v, "messages") and _any_of(v, "inferenceConfig toolConfig"))
+        (has(v, "messages") and _has_any(v, "inferenceConfig toolConfig"))
         or (has(v, "modelId") and any("type" not in each for each in blocks_in(v)))
         or (has(v, "stopReason") and has(at(v, "output"), "message"))
     ),
@@ -104,11 +104,11 @@ _BODIES: dict[str, Callable[[Any], object]] = {
     ),
     _OLLAMA: lambda v: (
         has(v, "model", "created_at", "done")
-        or (has(v, "model", "messages") and _any_of(v, "options keep_alive think"))
+        or (has(v, "model", "messages") and _has_any(v, "options keep_alive think"))
     ),
     "a conversation of Gemini's Interactions API": lambda v: (
         at(v, "object") == "interaction"
-        or (has(v, "input") and _any_of(v, "previous_interaction_id generation_config"))
+        or (has(v, "input") and _has_any(v, "previous_interaction_id generation_config"))
     ),
     "a thread of OpenAI's Assistants API": lambda v: any(
         at(each, "object") == "thread.message" for each in (v, *messages_in(v, "data")[:1])
@@ -116,44 +116,44 @@ _BODIES: dict[str, Callable[[Any], object]] = {
 }
 
 
-def _bedrock(message: Json) -> bool:
+def _is_bedrock(message: Json) -> bool:
     names = "toolUse toolResult reasoningContent guardContent cachePoint image document"
-    return any("type" not in b and _any_of(b, names) for b in objects(message.get("content")))
+    return any("type" not in b and _has_any(b, names) for b in objects(message.get("content")))
 
 
-def _langchain(message: Json) -> bool:
+def _is_langchain(message: Json) -> bool:
     kinds = ("human", "ai", "AIMessageChunk")
     dumped = has(message, "content") or has(message.get("data"), "content")
-    made = has(message, "lc", "id") and _any_of(message.get("kwargs"), "content messages")
+    made = has(message, "lc", "id") and _has_any(message.get("kwargs"), "content messages")
     return made or (dumped and message.get("type") in kinds and "role" not in message)
 
 
-def _vercel(message: Json) -> bool:
+def _is_vercel(message: Json) -> bool:
     kinds = [word(each, "type") for each in objects(message.get("content"))]
     typed = message.get("role") != "model" and has(message, "role") and not message.get("content")
     return (
         any(kind.startswith("tool-") for kind in kinds)
-        or _any_of(message, "toolInvocations experimental_attachments")
+        or _has_any(message, "toolInvocations experimental_attachments")
         or (typed and any(has(part, "type", "text") for part in objects(message.get("parts"))))
     )
 
 
-# Or else one of its messages does.
+# The formats that a single message gives away.
 _MESSAGES: dict[str, Callable[[Json], object]] = {
     "a Cursor transcript": lambda m: has(m, "role") and has(m.get("message"), "content"),
     "a Kimi CLI log": lambda m: m.get("role") in ("_checkpoint", "_usage"),
     "an Amp thread": lambda m: any(has(b, "toolUseID", "run") for b in objects(m.get("content"))),
-    _BEDROCK: _bedrock,
+    _BEDROCK: _is_bedrock,
     _COHERE: lambda m: has(m, "role") and (m["role"] == "CHATBOT" or m.get("tool_plan")),
     _OLLAMA: lambda m: has(m, "role") and (word(m, "thinking") or _has_string(m.get("images"))),
     "a conversation of Pydantic AI": lambda m: any(
         "part_kind" in p for p in objects(m.get("parts"))
     ),
-    "a conversation of LangChain": _langchain,
+    "a conversation of LangChain": _is_langchain,
     "a conversation of LlamaIndex": lambda m: any(
         "block_type" in b for b in objects(m.get("blocks"))
     ),
-    _VERCEL: _vercel,
+    _VERCEL: _is_vercel,
     "a list of OpenTelemetry messages": lambda m: (
         has(m, "role") and any(has(part, "type", "content") for part in objects(m.get("parts")))
     ),
@@ -163,7 +163,7 @@ _TEXT = {
     "the text of Claude Code's /export": r"(?s)[^\w#]{0,400}Claude Code.*\n[\u23fa\u25cf] ",
     "a ChatML prompt": r"\s*<\|im_start\|>",
 }
-# These may have lines that look like a transcript's, with markup all around them.
+# Such a document may have lines that look like a transcript's, with markup all around them.
 _DOCUMENTS = {
     "a web page": r"(?i)\s*<(!doctype html|html)",
     "a Rich Text document": r"\{\\rtf",
@@ -172,7 +172,7 @@ _DOCUMENTS = {
 
 
 def of_json(value: Any) -> str | None:
-    """What a row or document is, if it is in one of these formats."""
+    """A description of the unread format that a row or document is in, if there is one."""
     whole = (what for signs in (_JSON, _BODIES) for what, shows in signs.items() if shows(value))
     messages = all_messages(value) or objects([value])
     within = (what for what, shows in _MESSAGES.items() if any(map(shows, messages)))
@@ -180,6 +180,9 @@ def of_json(value: Any) -> str | None:
 
 
 def of_text(head: str, like_transcript: bool) -> str | None:
-    """The same for the start of a text. A document is named only if it is like a transcript."""
+    """A description of the unread format that a text starts in, if there is one.
+
+    A web page or other document is named only if the text is also `like_transcript`.
+    """
     signs = _TEXT | _DOCUMENTS if like_transcript else _TEXT
     return next((what for what, sign in signs.items() if re.match(sign, head)), None)

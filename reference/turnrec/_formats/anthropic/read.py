@@ -1,16 +1,41 @@
-"""Reads a request, a list of messages or a response."""
+"""Reads a request, a list of messages or a response of Anthropic's API."""
 
 from collections.abc import Iterable
 
 from turnrec._core.errors import Error
-from turnrec._core.types import Json, Part, Role
-from turnrec._formats.anthropic.blocks import BlockReader, credit_fallbacks, usage_of
+from turnrec._core.types import Author, Json, Part, Role, Usage
+from turnrec._formats.anthropic import PROFILE
 from turnrec._history.parts import without
-from turnrec._history.vendor import type_of
-from turnrec._import import Builder, Foreign, Original, Row, an_object, array, members, model
-from turnrec._import.api import from_sdk, refuse_errors
+from turnrec._history.vendor import data_of, raw_json, type_of
+from turnrec._import import (
+    Builder,
+    Foreign,
+    Original,
+    Row,
+    an_object,
+    array,
+    as_text,
+    file,
+    members,
+    model,
+    string,
+    usage,
+)
+from turnrec._import.api import Reader, from_sdk, refuse_errors
+from turnrec._traits.shapes import word
 
 _TOOLSET = "mcp_toolset_reference"
+# For each type of block, a member that such a block has.
+_BLOCK_MEMBERS = {
+    "text": "text",
+    "image": "source",
+    "document": "source",
+    "search_result": "source",
+    "thinking": "thinking",
+    "redacted_thinking": "data",
+    "container_upload": "file_id",
+    "tool_reference": "tool_name",
+}
 
 
 def split(original: Original) -> Iterable[Row]:
@@ -18,7 +43,7 @@ def split(original: Original) -> Iterable[Row]:
 
 
 def build(material: Row, builder: Builder) -> None:
-    reader = _Anthropic(builder)
+    reader = _MessagesReader(builder)
     body = reader.unwrapped(material.value)
     body = members(body) if isinstance(body, dict) else Foreign(messages=body)
     if "messages" in body:
@@ -32,34 +57,176 @@ def reply(body: Foreign, builder: Builder) -> None:
     refuse_errors(body)
     if not isinstance(body.get("content"), list) or body.get("role", "assistant") != "assistant":
         raise Error("this is not an Anthropic response, which has a list `content`")
-    _Anthropic(builder).response(from_sdk(body))
+    _MessagesReader(builder).response(from_sdk(body))
 
 
-class _Anthropic(BlockReader):
+def is_block(block: Json) -> bool:
+    kind = word(block, "type")
+    if kind == "text" and not block.keys() <= {"type", "text", "cache_control", "citations"}:
+        return False
+    if kind.endswith(("tool_use", "tool_result")):
+        return "input" in block or "tool_use_id" in block
+    return _BLOCK_MEMBERS.get(kind) in block
+
+
+def is_tool(tool: Json) -> bool:
+    dated = word(tool, "type").rpartition("_")[2].isdigit()  # As in `web_search_20250305`.
+    return "input_schema" in tool or "mcp_server_name" in tool or (dated and "name" in tool)
+
+
+def request(role: Role, blocks: list[Json]) -> Json:
+    if role == "tool":
+        blocks = [{"type": "tool_result", "content": blocks}]
+    return {"messages": [{"role": role if role == "assistant" else "user", "content": blocks}]}
+
+
+class BlockReader(Reader):
+    """Reads Anthropic's content blocks, in a request, a response or an agent's log."""
+
+    profile = PROFILE
+
+    def content(self, content: object) -> list[Part]:
+        if len(array(content)) < 2:
+            return self.parts(content, self._block)
+        blocks = [members(each) for each in array(content)]
+        end = max((n for n, each in enumerate(blocks) if each.get("type") == "fallback"), default=0)
+        answered = [block.get("tool_use_id") for block in blocks] if end else []
+        # A model that fell back to another left its open calls behind, and nobody is to run them.
+        left = [b for b in blocks[:end] if _is_call(b) and b.get("id", "") not in answered]
+        return self.parts(content, lambda b: self.unknown(b) if b in left else self._block(b))
+
+    def tools(self, declared: object) -> list[Part]:
+        return self.declarations(declared, lambda tool: [self.tool(tool, "input_schema")])
+
+    def _block(self, block: Foreign) -> Part:
+        kind = string(block.get("type")) or ("text" if "text" in block else "")
+        if kind == "text":
+            return self.marked(as_text(block["text"]), without(block, "type", "text"))
+        if kind == "thinking":
+            thought: Part = {"type": "reasoning", "text": as_text(block["thinking"])["text"]}
+            self.marked(thought, without(block, "type", "thinking", "signature"))
+            return self.sealed(thought, block.get("signature"))
+        if kind == "redacted_thinking":
+            hidden = self.marked(Part(type="reasoning"), without(block, "type", "data"))
+            return self.sealed(hidden, block["data"])
+        if kind in ("image", "document") and (found := self._file(block)):
+            return found
+        if kind in ("document", "search_result"):
+            return self.marked(as_text(block), {"json": True})
+        if _is_call(block):
+            call = self.builder.call(
+                block.get("name"), raw_json(block.get("input", {})), block.get("id")
+            )
+            usual = ("type",) if kind == "tool_use" else ()
+            return self.marked(call, without(block, "name", "input", *usual))
+        if kind.endswith("tool_result"):
+            return self._result(block)
+        if kind == "compaction" and string(block.get("content")):
+            member = "signature" if block.get("signature") else "encrypted_content"
+            part = self.marked(as_text(block["content"]), without(block, "content", member))
+            if member != "signature" and block.get(member):
+                self.marked(part, {"field": member})
+            return self.sealed(part, block.get(member))
+        # The SDK cannot name a member `from`.
+        return self.unknown(Foreign({"from" if k == "from_" else k: v for k, v in block.items()}))
+
+    def _file(self, block: Foreign) -> Part | None:
+        source, data = block.an_object("source"), without(block, "type", "source")
+        kind = source.get("type")
+        assumed = "image/*" if block.get("type") == "image" else "application/pdf"
+        if kind == "base64":
+            part = file(data=source["data"], media_type=source.get("media_type"))
+        elif kind == "url":
+            part = file(uri=source["url"], media_type=assumed)
+        elif kind == "file":
+            part = file(uri=source["file_id"])
+        elif kind == "text":
+            part = file(
+                data=source.a_string("data").encode(errors="replace"), media_type="text/plain"
+            )
+        else:
+            return None
+        if kind in ("file", "text"):
+            data |= {"type": block["type"], "source": {"type": kind}}
+        return self.marked(part, data)
+
+    def _result(self, block: Foreign) -> Part:
+        given = block.get("content")
+        data = without(block, "content", "tool_use_id")
+        failed = block.get("is_error") is True
+        if block["type"] == "tool_result":
+            data = without(data, "type", "is_error") if failed else without(data, "type")
+        failed = failed or block.get("status") == "failed"
+        content: list[Part] = []
+        if isinstance(given, list):
+            content, data["content"] = self.pieces(given, self._result_block)
+        elif isinstance(given, dict):
+            secret = {k: v for k, v in given.items() if k.startswith("encrypted_")}
+            content, data["content"] = [as_text(without(given, *secret))], secret
+            failed = failed or str(given.get("type")).endswith("_error")
+        elif given is not None:
+            content = [as_text(given)]
+        part = self.builder.result(content, block.get("tool_use_id"), error=failed)
+        if "call" not in part and "tool_use_id" in block:
+            data["tool_use_id"] = block["tool_use_id"]
+        return self.marked(part, data)
+
+    def _result_block(self, block: Foreign) -> Part:
+        simple = block.get("type") in ("text", "image", "document")
+        return self._block(block) if simple else {"type": "other"}
+
+
+def _is_call(block: Foreign) -> bool:
+    return (string(block.get("type")) or "").endswith("tool_use")
+
+
+def credit_fallbacks(reply: list[Part], author: Author) -> None:
+    """Gives the parts before a `fallback` block the author that the block names."""
+    earlier = None
+    for part in reversed(reply):
+        if part["type"] == "other" and type_of(part) == "fallback":
+            name = members(data_of(part).get("from")).get("model")
+            earlier = model(name, "response", author.get("provider"))
+        elif earlier and part["type"] != "tool_result" and type_of(part) != "compaction":
+            part["author"], part["origin"] = earlier, "generated"
+
+
+def usage_of(counts: Foreign) -> Usage | None:
+    return usage(
+        counts.get("input_tokens"),
+        counts.get("output_tokens"),
+        cache_read=counts.get("cache_read_input_tokens"),
+        cache_write=counts.get("cache_creation_input_tokens"),
+        reasoning=members(counts.get("output_tokens_details")).get("thinking_tokens"),
+        cache_apart=True,
+    )
+
+
+class _MessagesReader(BlockReader):
     def request(self, body: Foreign) -> None:
         self.addressed(body, "messages", "system", "tools")
         self.declare(self.tools(body.get("tools")))
         if system := self.content(body.get("system") or None):
-            self._shape(system, Foreign(content=body["system"]), False)
+            self._keep_message_members(system, Foreign(content=body["system"]), False)
             self.supplied("system", system)
         if members(body.get("thread")).get("previous_message_id"):  # The rest is on the server.
             self.builder.gap(meta={"missing": "thread"})
-        before = None
+        previous_seat = None
         for given in self.each(body["messages"], "messages"):
             with self.builder.reading(what="message", of=given):
                 message = an_object(given)
                 seat, meta = self.seat(message.get("role"))
                 parts = self.content(message.get("content"))
                 if seat == "system":
-                    parts = self._steering(parts, message)
-                self._shape(parts, message, seat in (before, "system"))
-                self._message(seat, parts, meta)
-                before = seat
+                    parts = self._with_tool_changes(parts, message)
+                self._keep_message_members(parts, message, seat in (previous_seat, "system"))
+                self._add_message(seat, parts, meta)
+                previous_seat = seat
 
-    def _steering(self, parts: list[Part], message: Foreign) -> list[Part]:
-        """A system message may change the tools, and may have settings in place of content."""
+    def _with_tool_changes(self, parts: list[Part], message: Foreign) -> list[Part]:
+        """A system message's parts, followed by the new set of tools if it changes the set."""
         if not parts and message.get("output_config"):
-            return [self.marked(Part(type="other"), {"type": "message"})]
+            return [self.marked(Part(type="other"), {"type": "message"})]  # It only has settings.
         latest = None
         for block in map(members, array(message.get("content"))):
             tool = members(block.get("tool"))
@@ -75,17 +242,21 @@ class _Anthropic(BlockReader):
                 latest = self.amended(removed=named)
         return [*parts, latest] if latest else parts
 
-    def _shape(self, parts: list[Part], message: Foreign, apart: bool) -> None:
-        shape = without(message, "role", "content")
+    def _keep_message_members(self, parts: list[Part], message: Foreign, separate: bool) -> None:
+        """Puts a message's other members in the vendor data of its first part.
+
+        `separate` says that an export must not join the message to the one before it.
+        """
+        rest = without(message, "role", "content")
         lone = len(parts) == 1 and parts[0]["type"] == "text" and "vendor" not in parts[0]
         if lone and isinstance(message.get("content"), list):
-            shape["content"] = []
-        if parts and (shape or apart):
-            self.marked(parts[0], {"message": shape})
+            rest["content"] = []
+        if parts and (rest or separate):
+            self.marked(parts[0], {"message": rest})
 
-    def _message(self, seat: Role, parts: list[Part], meta: Json | None) -> None:
+    def _add_message(self, seat: Role, parts: list[Part], meta: Json | None) -> None:
         if seat == "assistant":
-            before, summary, parts = _around_summary(parts)
+            before, summary, parts = _split_at_summary(parts)
             if before:
                 self.supplied(seat, before)
             if summary:
@@ -105,23 +276,23 @@ class _Anthropic(BlockReader):
         parts = self.content(body["content"])
         credit_fallbacks(parts, author)
         counts = members(body.get("usage"))
-        facts: Json = {"usage": usage_of(counts), "stop": body.get("stop_reason")}
-        facts["meta"] = self.about(body, "content model stop_reason")
-        before, summary, parts = _around_summary(parts)
+        details: Json = {"usage": usage_of(counts), "stop": body.get("stop_reason")}
+        details["meta"] = self.about(body, "content model stop_reason")
+        before, summary, parts = _split_at_summary(parts)
         if before:
             self.builder.turn("assistant", author, before)
         if summary:
             steps = map(members, array(counts.get("iterations")))
             step = next((s for s in steps if s.get("type") == "compaction"), Foreign())
-            meta = None if parts else facts["meta"]
+            meta = None if parts else details["meta"]
             self.compacted(summary, author, usage=usage_of(step), meta=meta)
         if parts or not summary:
-            self.builder.turn("assistant", author, parts, **facts)
+            self.builder.turn("assistant", author, parts, **details)
 
 
-def _around_summary(parts: list[Part]) -> tuple[list[Part], Part | None, list[Part]]:
+def _split_at_summary(parts: list[Part]) -> tuple[list[Part], Part | None, list[Part]]:
     """The parts before a message's last compaction block, the block, and those after it."""
-    for place in reversed(range(len(parts))):
-        if parts[place]["type"] == "text" and type_of(parts[place]) == "compaction":
-            return parts[:place], parts[place], parts[place + 1 :]
+    for index in reversed(range(len(parts))):
+        if parts[index]["type"] == "text" and type_of(parts[index]) == "compaction":
+            return parts[:index], parts[index], parts[index + 1 :]
     return [], None, parts

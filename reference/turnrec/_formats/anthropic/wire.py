@@ -5,7 +5,7 @@ from turnrec._history.parts import without
 from turnrec._history.vendor import json_object
 from turnrec._traits.shapes import word
 
-# The API's own, Google Cloud's and Bedrock's.
+# The paths of Anthropic's own API, of Google Cloud and of Bedrock.
 PATH = r"/v1/messages|(?<!count-tokens):(raw|streamRaw)Predict|/invoke(-with-response-stream)?"
 CONTENT = "messages system tools"
 SETTINGS = (
@@ -33,29 +33,29 @@ def assemble(events: list[Json]) -> tuple[Json, bool]:
                 if block["type"] == "fallback":
                     message["model"] = block["to"]["model"]
             case "content_block_delta":
-                _extend(blocks[event["index"]], event["delta"])
+                _apply_delta(blocks[event["index"]], event["delta"])
             case "content_block_stop":
                 stops[event["index"]] = event
             case "message_delta":
-                counts = _stated(event.get("usage") or {})  # These are totals.
+                counts = _without_nulls(event.get("usage") or {})  # These are totals.
                 message["usage"] = (message.get("usage") or {}) | counts
-                message |= _stated(event["delta"] | without(event, "type", "delta", "usage"))
+                message |= _without_nulls(event["delta"] | without(event, "type", "delta", "usage"))
     if not message:
         return {}, False
     message["content"] = message.get("content") or []
     for index, block in blocks.items():
-        _place(block, stops.get(index), message)
+        _add_block(block, stops.get(index), message)
     finished = bool(message.get("stop_reason"))
-    if not finished:  # The count at the start is not that of what followed.
+    if not finished:  # The output count of the first event is out of date.
         (message.get("usage") or {}).pop("output_tokens", None)
     return message, finished
 
 
-def _stated(members: Json) -> Json:
+def _without_nulls(members: Json) -> Json:
     return {name: value for name, value in members.items() if value is not None}
 
 
-def _extend(block: Json, delta: Json) -> None:
+def _apply_delta(block: Json, delta: Json) -> None:
     for name, value in without(delta, "type").items():
         if name == "citation":
             block["citations"] = [*(block.get("citations") or ()), value]
@@ -65,14 +65,14 @@ def _extend(block: Json, delta: Json) -> None:
             block[name] = value
 
 
-def _place(block: Json, stop: Json | None, message: Json) -> None:
-    """A call that was cut short is no call. It goes where the API puts the blocks that it cut."""
-    given, cut = block.get("partial_json", ""), bool(stop and stop.get("incomplete"))
+def _add_block(block: Json, stop: Json | None, message: Json) -> None:
+    """Adds a streamed block to the message. Like the API, it sets a cut-off block apart."""
+    partial, incomplete = block.get("partial_json", ""), bool(stop and stop.get("incomplete"))
     if "input" in block:
-        arguments = json_object(given) if given.strip() else block["input"] if stop else None
-        cut |= arguments is None
-        block = without(block, "input") if cut else {**block, "input": arguments}
-    if cut:
+        arguments = json_object(partial) if partial.strip() else block["input"] if stop else None
+        incomplete |= arguments is None
+        block = without(block, "input") if incomplete else {**block, "input": arguments}
+    if incomplete:
         block["type"] = f"incomplete_{block['type']}"
         message["incomplete_content"] = [*(message.get("incomplete_content") or ()), block]
     else:

@@ -2,8 +2,10 @@
 
 from turnrec._traits.declared import BOOKKEEPING, DUPLICATE, LABEL, JsonText, Members
 
-# A blank node that has no more to say than these leaves no trace.
+# A blank node with no other metadata than these members leaves no trace.
 OF_BLANK_NODE = "id status channel request_id turn_exchange_id default_model_slug message_type"
+# The interpreter's account of a run repeats the call and its output.
+RUN_DUPLICATES = "code messages jupyter_messages final_expression_output"
 
 # A file that the export holds is read in, and needs no address.
 _POINTER: Members = {"content_type asset_pointer format expiry_datetime": LABEL}
@@ -18,8 +20,7 @@ _METADATA: Members = {
     "pad": BOOKKEEPING,
     "finish_details": {"type stop": LABEL},
     "attachments": {"id file_id source mimeType library_file_id": LABEL},
-    # The interpreter's account of a run repeats the call and its output.
-    "aggregate_result": {"code messages jupyter_messages final_expression_output": DUPLICATE},
+    "aggregate_result": {RUN_DUPLICATES: DUPLICATE},
 }
 _MESSAGE: Members = {
     "id status recipient channel create_time": LABEL,

@@ -1,13 +1,14 @@
 """Imports ChatGPT's conversations: every branch, with the visible one as the tip."""
 
+import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple, cast
 
 from turnrec._core.errors import Error
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Part, Role
-from turnrec._formats.chatgpt.assets import Assets
-from turnrec._formats.chatgpt.declared import OF_BLANK_NODE
+from turnrec._formats.chatgpt.declared import OF_BLANK_NODE, RUN_DUPLICATES
 from turnrec._history.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN, text, without
 from turnrec._import import (
     Builder,
@@ -17,6 +18,7 @@ from turnrec._import import (
     Row,
     array,
     as_text,
+    file,
     members,
     model,
     others,
@@ -24,11 +26,12 @@ from turnrec._import import (
     string,
     time,
 )
+from turnrec._import.facts import media_type_of
 from turnrec._import.foreign import parsed
 from turnrec._import.holdings import texts_in
 
-# The members that hold words, for each type of content without `parts`.
-_WORDS = {
+# The members that hold text, for each type of content without `parts`.
+_TEXT_MEMBERS = {
     "code": ("text",),
     "execution_output": ("text",),
     "system_error": ("name", "text"),
@@ -42,11 +45,59 @@ _WORDS = {
 }
 # Metadata that pads a stream, or says again what the turn says.
 _REPEATED = "pad timestamp_ parent_id is_complete finish_details model_slug attachments"
+# The members that a turn holds in its own form. Any other goes into `meta`.
 _OF_MESSAGE = "id author content metadata create_time recipient channel status weight"
-# The interpreter's account of a run repeats the call and its output.
-_OF_RUN = "code messages jupyter_messages final_expression_output"
 _SEATS: tuple[Role, ...] = (*SYSTEM, "user", "assistant", "tool")
 _REASONER = "a8km123"  # The "tool" under which o1's reasoning summaries are stored.
+_FILE_ID = re.compile(r"file[-_][A-Za-z0-9]+")
+_MAGIC_BYTES = {
+    b"\x89PNG": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF8": "image/gif",
+    b"RIFF....WEBP": "image/webp",
+    b"RIFF....WAVE": "audio/wav",
+}
+
+
+class _Assets:
+    """The uploads and images that an export holds beside its conversations."""
+
+    def __init__(self, original: Original) -> None:
+        self._original = original
+
+    @cached_property
+    def _paths(self) -> dict[str, str]:
+        """Each file's path by its id, with which its name starts."""
+        top = self._original.listing()
+        folders = [name for name in top if name == "dalle-generations" or name.startswith("user-")]
+        paths = [*top, *(f"{f}/{name}" for f in folders for name in self._original.listing(f))]
+        return {id[0]: path for path in paths if (id := _FILE_ID.match(path.rpartition("/")[2]))}
+
+    @cached_property
+    def _names(self) -> dict[str, object]:
+        listed = self._original.sibling("conversation_asset_file_names.json")
+        rows = listed.documents(quietly=True) if listed else ()
+        return {name: given for row in rows for name, given in members(row.value).items()}
+
+    def file(self, pointer: str, about: dict[str, object], builder: Builder) -> Part:
+        """The file with its bytes if the export has them, and otherwise its address or name."""
+        name, media_type = string(about.get("name")), string(about.get("mime_type"))
+        path = self._paths.get(pointer.rpartition("/")[2])
+        if found := self._original.sibling(path):
+            name = name or string(self._names.get(found.basename)) or found.basename
+            try:
+                data = found.data()
+            except (Error, OSError):
+                data = None
+            if data is not None:
+                sniffed = (
+                    kind for sign, kind in _MAGIC_BYTES.items() if re.match(sign, data, re.S)
+                )
+                media_type = media_type or next(sniffed, None) or media_type_of(name)
+                return file(data=data, name=name, media_type=media_type)
+            builder.lose("data of an attachment that is unreadable or over 32 MiB")
+        uri = pointer if "://" in pointer else None
+        return file(uri=uri, name=name or (None if uri else pointer), media_type=media_type)
 
 
 class _Call(NamedTuple):
@@ -56,17 +107,17 @@ class _Call(NamedTuple):
 
 
 class _Chat(NamedTuple):
-    assets: Assets
+    assets: _Assets
     picked: object  # The model that the app's picker is set to.
 
 
 def split(original: Original) -> Iterator[Row]:
-    assets = Assets(original)
+    assets = _Assets(original)
     return (Row(row.line, (row.value, assets)) for row in original.documents())
 
 
 def build(row: Row, builder: Builder) -> None:
-    given, assets = cast(tuple[object, Assets], row.value)
+    given, assets = cast(tuple[object, _Assets], row.value)
     conversation = members(given)
     builder.describe(
         title=conversation.get("title"),
@@ -97,10 +148,10 @@ def build(row: Row, builder: Builder) -> None:
         calls[key] = calls.get(above)
         if nodes[key].get("message") is not None:
             with builder.reading(what="message", of=nodes[key]["message"]):
-                message, report = _report_apart(nodes[key].an_object("message"))
-                calls[key] = _message(key, message, parent, calls[key], chat, builder)
+                message, report = _split_report(nodes[key].an_object("message"))
+                calls[key] = _add_message(key, message, parent, calls[key], chat, builder)
                 if report:  # The model that was picked only started the research.
-                    _message(key, report, builder.find(key), None, _Chat(assets, None), builder)
+                    _add_message(key, report, builder.find(key), None, _Chat(assets, None), builder)
     current = string(conversation.get("current_node"))
     if current not in nodes and nodes:
         inner = set(parents.values())
@@ -115,7 +166,7 @@ def _created(node: Foreign) -> str:
     return (time(members(node.get("message")).get("create_time")) or "").removesuffix("Z")
 
 
-def _report_apart(message: Foreign) -> tuple[Foreign, Foreign]:
+def _split_report(message: Foreign) -> tuple[Foreign, Foreign]:
     """A message, and the Deep Research report that only the state of its widget holds."""
     metadata = members(message.get("metadata"))
     sdk = members(metadata.get("chatgpt_sdk"))
@@ -130,7 +181,7 @@ def _report_apart(message: Foreign) -> tuple[Foreign, Foreign]:
     return Foreign(message, metadata=Foreign(metadata, chatgpt_sdk=sdk)), report
 
 
-def _message(
+def _add_message(
     key: str,
     message: Foreign,
     parent: str | None,
@@ -138,7 +189,7 @@ def _message(
     chat: _Chat,
     builder: Builder,
 ) -> _Call | None:
-    """Adds a node's turn, and gives the call that a result below it would answer."""
+    """Adds a node's turn, and returns the call that a result below it would answer."""
     writer = message.an_object("author")
     role, name = writer["role"], string(writer.get("name"))
     content, metadata = members(message.get("content")), members(message.get("metadata"))
@@ -147,10 +198,10 @@ def _message(
     parts = list(_parts(message, chat.assets, builder))
     meta = {"id": key, "name": name, "channel": message.get("channel")}
     meta |= others(metadata, _REPEATED) | others(message, _OF_MESSAGE)
-    meta["aggregate_result"] = others(members(meta.get("aggregate_result")), _OF_RUN) or None
+    meta["aggregate_result"] = others(members(meta.get("aggregate_result")), RUN_DUPLICATES) or None
     meta["author"] = others(writer, "role name") or None
-    if kind in _WORDS:
-        meta["content"] = others(content, f"content_type {' '.join(_WORDS[kind])}") or None
+    if kind in _TEXT_MEMBERS:
+        meta["content"] = others(content, f"content_type {' '.join(_TEXT_MEMBERS[kind])}") or None
     about = (members(part).get("metadata") for part in array(content.get("parts")))
     meta["files"] = [known for each in about if (known := others(members(each), ""))] or None
     if message.get("status") != "finished_successfully":
@@ -158,24 +209,21 @@ def _message(
     if message.get("weight") != 1:
         meta["weight"] = message.get("weight")
     if kind == "reasoning_recap":  # The app's label for the time spent.
-        builder.note("label", {**meta, "text": _joined(parts)}, about=parent)
+        builder.note("label", {**meta, "text": _joined_text(parts)}, about=parent)
         return call
     seat: Role = next((each for each in _SEATS if each == role), "user")
     author = _author(role, kind, metadata, chat.picked)
     if seat != role:
         meta["role"] = role
     if role == "tool" and name == _REASONER:
-        seat, author, kind = (
-            "assistant",
-            _author("assistant", kind, metadata, chat.picked),
-            "thoughts",
-        )
-    made = None
+        author = _author("assistant", kind, metadata, chat.picked)
+        seat, kind = "assistant", "thoughts"
+    new_call = None
     if kind == "thoughts" and seat == "assistant":
         parts = [{**p, "type": "reasoning"} if p["type"] == "text" else p for p in parts]
     elif seat == "assistant" and recipient != "all":
-        made = builder.call(recipient, _joined(parts))
-        parts = [made, *(part for part in parts if part["type"] != "text")]
+        new_call = builder.call(recipient, _joined_text(parts))
+        parts = [new_call, *(part for part in parts if part["type"] != "text")]
     elif seat == "tool":
         parts = [_result(parts, name, call, parent, kind == "system_error")]
     if not parts:  # The app leaves blank nodes in every conversation.
@@ -192,7 +240,9 @@ def _message(
         stop=members(metadata.get("finish_details")).get("type") if role == "assistant" else None,
         meta=meta,
     )
-    return _Call(made["call"], recipient, id) if made else None if seat == "user" else call
+    if new_call:
+        return _Call(new_call["call"], recipient, id)
+    return None if seat == "user" else call
 
 
 def _author(role: object, kind: object, metadata: Foreign, picked: object) -> Author:
@@ -222,22 +272,23 @@ def _result(
     return part
 
 
-def _joined(parts: list[Part]) -> str:
+def _joined_text(parts: list[Part]) -> str:
     return "\n".join(part["text"] for part in parts if part["type"] == "text")
 
 
-def _parts(message: Foreign, assets: Assets, builder: Builder) -> Iterator[Part]:
-    """A message's words and files."""
+def _parts(message: Foreign, assets: _Assets, builder: Builder) -> Iterator[Part]:
+    """A message's text and files."""
     given, metadata = message["content"], members(message.get("metadata"))
     content = Foreign(parts=[given]) if isinstance(given, str) else message.an_object("content")
     kind = string(content.get("content_type")) or ""
     attachments = map(members, array(metadata.get("attachments")))
     uploads = {string(each.get("id")) or n: each for n, each in enumerate(attachments)}
-    for piece in array(content.get("parts")):
-        if not isinstance(piece, dict):
-            yield from [as_text(piece)] if piece not in ("", None) else []
+    for element in array(content.get("parts")):
+        if not isinstance(element, dict):
+            if element not in ("", None):
+                yield as_text(element)
             continue
-        part = members(piece)
+        part = members(element)
         inner = [part, members(part.get("audio_asset_pointer"))]
         inner += map(members, array(part.get("frames_asset_pointers")))
         pointers = [pointer for each in inner if (pointer := string(each.get("asset_pointer")))]
@@ -248,12 +299,11 @@ def _parts(message: Foreign, assets: Assets, builder: Builder) -> Iterator[Part]
         elif not pointers and part.get("content_type") != "audio_transcription":
             builder.lose(f"part of the unknown type {quote(part.get('content_type'))}", of=part)
     for thought in map(members, array(content.get("thoughts"))):
-        yield from _words(thought, ("summary", "content"))
-    yield from _words(content, _WORDS.get(kind, ("text",)))
-    if kind not in (*_WORDS, "thoughts") and "parts" not in content:
-        rest = others(content, "content_type text")
-        if rest:
-            builder.lose(f"content of the unknown type {quote(kind)}", of=content)
+        yield from _text_parts(thought, ("summary", "content"))
+    yield from _text_parts(content, _TEXT_MEMBERS.get(kind, ("text",)))
+    known = kind in (*_TEXT_MEMBERS, "thoughts") or "parts" in content
+    if not known and others(content, "content_type text"):
+        builder.lose(f"content of the unknown type {quote(kind)}", of=content)
     for output in map(members, array(members(metadata.get("aggregate_result")).get("messages"))):
         if pointer := string(output.get("image_url")):
             yield assets.file(pointer, {}, builder)
@@ -262,6 +312,6 @@ def _parts(message: Foreign, assets: Assets, builder: Builder) -> Iterator[Part]
             yield assets.file(string(id) or "", upload, builder)
 
 
-def _words(content: Foreign, names: tuple[str, ...]) -> list[Part]:
+def _text_parts(content: Foreign, names: tuple[str, ...]) -> list[Part]:
     found = [as_text(content[name])["text"] for name in names if content.get(name)]
     return [text("\n\n".join(found))] if found else []

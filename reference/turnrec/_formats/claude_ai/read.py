@@ -26,7 +26,7 @@ from turnrec._import import (
 )
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
-# The members that have a place of their own in a record. Any other goes into `meta`.
+# The members that a record holds in its own form. Any other goes into `meta`.
 _OF_CONVERSATION = "uuid name created_at updated_at chat_messages model current_leaf_message_uuid"
 _OF_MESSAGE = (
     "uuid sender created_at text content attachments files files_v2 index parent_message_uuid"
@@ -57,25 +57,25 @@ def build(row: Row, builder: Builder) -> None:
     if not isinstance(conversation.get("chat_messages"), list):
         raise Error("it has no `chat_messages`, which a Claude.ai conversation has")
     messages = _in_order(list(map(members, array(conversation["chat_messages"]))), builder)
-    places = {string(message.get("uuid")): place for place, message in enumerate(messages)}
+    indexes = {string(message.get("uuid")): index for index, message in enumerate(messages)}
     parents: dict[int | str, int | str | None] = {}
-    for place, message in enumerate(messages):
+    for index, message in enumerate(messages):
         named = string(message.get("parent_message_uuid"))
         if named:
-            parents[place] = None if named == _ROOT else places.get(named, named)
+            parents[index] = None if named == _ROOT else indexes.get(named, named)
         else:
-            parents[place] = place - 1 if place else None
+            parents[index] = index - 1 if index else None
     author = model(conversation.get("model"), "setting", "anthropic")
     for key in parents_first(parents):
         parent = builder.after(parents[key])
         builder.alias(key, parent)
         with builder.reading(what="message", of=messages[int(key)]):
-            _message(messages[int(key)], key, parent, author, builder)
+            _add_message(messages[int(key)], key, parent, author, builder)
     leaf = string(conversation.get("current_leaf_message_uuid"))
     inner = set(parents.values())
-    leaves = [place for place in range(len(messages)) if place not in inner]
-    if leaf and leaf in places:
-        builder.rewind(builder.find(places[leaf]))
+    leaves = [index for index in range(len(messages)) if index not in inner]
+    if leaf and leaf in indexes:
+        builder.rewind(builder.find(indexes[leaf]))
     elif len(leaves) > 1:
         builder.infer("the active branch is the one with the newest last message")
         builder.rewind(builder.find(leaves[-1]))
@@ -85,7 +85,7 @@ def _in_order(messages: list[Foreign], builder: Builder) -> list[Foreign]:
     """Oldest first. The array's own order is not to be trusted."""
     indexes = [index for message in messages if type(index := message.get("index")) is int]
     if len(indexes) == len(messages):
-        return [messages[place] for place in sorted(range(len(indexes)), key=indexes.__getitem__)]
+        return [messages[n] for n in sorted(range(len(indexes)), key=indexes.__getitem__)]
     if not any(message.get("parent_message_uuid") for message in messages):
         builder.infer("the order is that of the times, so an edit or a retry is an ordinary turn")
     seen: Counter[tuple[str, bool]] = Counter()
@@ -94,9 +94,7 @@ def _in_order(messages: list[Foreign], builder: Builder) -> list[Foreign]:
         if not (created := time(message.get("created_at"))):
             return messages
         moment = datetime.fromisoformat(created)
-        offset = moment.utcoffset()
-        moment = moment.replace(tzinfo=None)
-        since = moment - datetime.min - offset if offset else moment - datetime.min
+        since = moment.replace(tzinfo=None) - datetime.min - (moment.utcoffset() or timedelta())
         # A prompt and its reply may share a time, and so may several such pairs.
         reply = message.get("sender") != "human"
         seen[str(since), reply] += 1
@@ -104,28 +102,28 @@ def _in_order(messages: list[Foreign], builder: Builder) -> list[Foreign]:
     return [messages[key[-1]] for key in sorted(keys)]
 
 
-def _message(
+def _add_message(
     message: Foreign, key: int | str, parent: str | None, claude: Author, builder: Builder
 ) -> None:
     sender = message["sender"]
-    reply = sender == "assistant"
+    is_reply = sender == "assistant"
     summary: list[Part] = []
     with builder.reading(what="summary", of=message.get("compaction_summary")):
         summary = [as_text(b["text"]) for b in message.objects("compaction_summary") if b["text"]]
     if summary:
         builder.infer("a summary covers what came before its exchange")
-        prompt = [parent] if reply and parent else []
+        prompt = [parent] if is_reply and parent else []
         parent = builder.summary(summary, model(provider="anthropic"), after=prompt, parent=parent)
     parts: list[Part] = []
     meta: Json = {"id": message.get("uuid"), **others(message, _OF_MESSAGE)}
-    if not reply and sender != "human":
+    if not is_reply and sender != "human":
         meta["sender"] = sender
     listed = {name: list(array(meta.get(name))) for name in ("blocks", "citations", "summaries")}
     blocks = message.get("content")
     for given in [{"type": "text", "text": blocks}] if isinstance(blocks, str) else array(blocks):
         with builder.reading(what="block", of=given):
             block = an_object(given)
-            parts += _block(block, reply, parts, builder)
+            parts += _block_parts(block, is_reply, parts, builder)
             if block.get("display_content"):
                 builder.set_aside("copy of a block for the screen (display_content)")
             if rest := others(block, _OF_BLOCK):
@@ -137,54 +135,58 @@ def _message(
     if not parts and string(message.get("text")):
         parts.append(as_text(message["text"]))
     builder.turn(
-        "assistant" if reply else "user",
-        claude if reply else HUMAN if sender == "human" else UNKNOWN,
+        "assistant" if is_reply else "user",
+        claude if is_reply else HUMAN if sender == "human" else UNKNOWN,
         [*_files(message), *parts],
         parent=parent,
         key=key,
         time=message.get("created_at"),
-        stop=message.get("stop_reason") if reply else None,
+        stop=message.get("stop_reason") if is_reply else None,
         meta=meta,
     )
 
 
-def _block(block: Foreign, reply: bool, earlier: list[Part], builder: Builder) -> list[Part]:
+def _block_parts(
+    block: Foreign, is_reply: bool, earlier: list[Part], builder: Builder
+) -> list[Part]:
     kind = block.get("type")
     if kind == "thinking":
         part: Part = {"type": "reasoning", "text": string(block.get("thinking")) or ""}
         if signature := string(block.get("signature")):
             part["opaque"] = {"issuer": "anthropic", "data": signature}
         return [part]
-    if kind == "tool_use" and reply:
+    if kind == "tool_use" and is_reply:
         return [builder.call(block.get("name"), block.get("input"), string(block.get("id")))]
-    if kind == "tool_result" and reply:
+    if kind == "tool_result" and is_reply:
         # The app ran the tool, so the result stays in the assistant's turn (`part-seat`).
         content = block.get("content")
-        items = [_item(each) for each in (content if isinstance(content, list) else [content])]
+        items = [
+            _result_item(each) for each in (content if isinstance(content, list) else [content])
+        ]
         id, name = string(block.get("tool_use_id")), string(block.get("name"))
         id = id if builder.find_call(id) else None
         part = builder.result(filter(None, items), id, name=name, error=bool(block.get("is_error")))
         if not id and not any(each["type"] == "tool_call" for each in reversed(earlier)):
             part.pop("call", None)
         return [by(TOOL, part)]
-    words = string(block.get("text")) or string(block.get("prompt"))
-    if words and kind == "injected_prompt_block":
-        return [by(HARNESS, as_text(words))]
-    if not words and kind not in ("text", "token_budget"):
+    body = string(block.get("text")) or string(block.get("prompt"))
+    if body and kind == "injected_prompt_block":
+        return [by(HARNESS, as_text(body))]
+    if not body and kind not in ("text", "token_budget"):
         builder.lose(f"block of the unknown type {quote(kind)}", of=block)
-    return [as_text(words)] if words else []
+    return [as_text(body)] if body else []
 
 
-def _item(given: object) -> Part | None:
-    """A piece of a result. One of an unknown type is kept as JSON text."""
+def _result_item(given: object) -> Part | None:
+    """An element of a result's content. One of an unknown type is kept as JSON text."""
     if not isinstance(given, dict):
         return as_text(given) if given else None
     item = members(given)
     if item.get("type") == "local_resource" and (name := item.get("file_path") or item.get("name")):
         return file(name=name, media_type=item.get("mime_type"))
     if item.get("type") == "knowledge":
-        words = (string(item.get(name)) for name in ("title", "url", "text"))
-        return text("\n\n".join(filter(None, words)))
+        texts = (string(item.get(name)) for name in ("title", "url", "text"))
+        return text("\n\n".join(filter(None, texts)))
     return as_text(item.get("text") or "") if item.get("type") == "text" else as_text(item)
 
 
@@ -193,8 +195,8 @@ def _files(message: Foreign) -> Iterator[Part]:
     for attachment in map(members, array(message.get("attachments"))):
         if name := string(attachment.get("file_name")):
             yield file(name=name)
-        if words := string(attachment.get("extracted_content")):
-            yield by(UNKNOWN, as_text(words))
+        if extracted := string(attachment.get("extracted_content")):
+            yield by(UNKNOWN, as_text(extracted))
     for upload in map(members, array(message.get("files_v2")) or array(message.get("files"))):
         if name := string(upload.get("file_name")) or string(upload.get("file_uuid")):
             yield file(name=name)

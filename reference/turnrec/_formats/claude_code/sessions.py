@@ -1,11 +1,13 @@
-"""Where Claude Code keeps its sessions."""
+"""Where Claude Code keeps its sessions, and how it runs `turnrec hook`."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from turnrec._formats.stored import Setup, Stored, first_with, in_file, overridden
+from turnrec._core.types import Json
+from turnrec._formats.stored import Setup, Stored, first_with, folder_from_env, in_file
+from turnrec._traits.hooks import Hooks
 
 _LONGEST_FOLDER = 200
 
@@ -29,7 +31,7 @@ def place(project: str, session: str) -> Path:
 
 
 def own_folder() -> Path:
-    return overridden("CLAUDE_CONFIG_DIR", "~/.claude")
+    return folder_from_env("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def _folder(project: str) -> Path:
@@ -38,8 +40,8 @@ def _folder(project: str) -> Path:
 
 def project_folder(cwd: str) -> str:
     """Claude Code's name for a project. It counts in UTF-16 code units, as JavaScript does."""
-    wide = unicodedata.normalize("NFC", cwd).encode("utf-16-be", "surrogatepass")
-    units = [int.from_bytes(wide[at : at + 2]) for at in range(0, len(wide), 2)]
+    utf16 = unicodedata.normalize("NFC", cwd).encode("utf-16-be", "surrogatepass")
+    units = [int.from_bytes(utf16[index : index + 2]) for index in range(0, len(utf16), 2)]
     name = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
     if len(name) <= _LONGEST_FOLDER:
         return name
@@ -51,3 +53,24 @@ def project_folder(cwd: str) -> str:
         number, digit = divmod(number, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
     return f"{name[:_LONGEST_FOLDER]}-{digits}"
+
+
+def _advice(settings: Json) -> str:
+    if settings.get("disableAllHooks") is True:
+        return "The hook does not run while disableAllHooks is true in these settings."
+    return "It runs in Claude Code's next session, once you have trusted that session's folder."
+
+
+HOOKS = Hooks(
+    settings=lambda: own_folder() / "settings.json",
+    # Not PreCompact or PostCompact: Claude Code tells the model of each command that ran at those.
+    events={
+        "SessionStart": {"timeout": 60},
+        "Stop": {"async": True},
+        "SessionEnd": {"timeout": 60},
+    },
+    # Of a longer text, the model may get only a preview.
+    limit=9000,
+    size=lambda text: len(text.encode("utf-16-le")) // 2,  # As JavaScript counts.
+    advice=_advice,
+)

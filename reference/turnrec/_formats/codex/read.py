@@ -4,15 +4,14 @@ import re
 from collections import deque
 
 from turnrec._core.types import Author
-from turnrec._formats.codex import copies, files
-from turnrec._formats.codex.files import about_of
-from turnrec._formats.codex.rollout import Rollout
-from turnrec._history.parts import HARNESS, HUMAN
+from turnrec._formats.codex import log
+from turnrec._formats.codex.turns import Rollout
+from turnrec._history.parts import HARNESS, HUMAN, only
 from turnrec._history.vendor import raw_json
 from turnrec._import import Builder, Foreign, LogRow, Original, branches, members, model, string
 from turnrec._import.agents import NO_SUBAGENT
 
-_ABOUT = (
+_HEADER_MEMBERS = (
     *("id", "forked_from_id", "cwd", "originator", "cli_version"),
     *("source", "model_provider", "git"),
 )
@@ -24,53 +23,53 @@ def split(original: Original) -> list[Original]:
 
 
 def build(original: Original, builder: Builder) -> None:
-    rows = files.rows_of(original)
-    about = about_of(rows)
-    builder.describe(time=about.get("timestamp"), meta={name: about.get(name) for name in _ABOUT})
-    copied = copies.copied(rows, lambda id: copies.marks(_rows_of_thread(original, id)))
-    earlier = _base(original, about, builder) + rows[:copied]
-    main = Rollout(builder, earlier, rows[copied:], about, _speaker(about, None))
+    rows = log.rows_of(original)
+    session = log.session_meta(rows)
+    builder.describe(time=session.get("timestamp"), meta=only(session, *_HEADER_MEMBERS))
+    copied = log.count_copied(rows, lambda id: log.fingerprints_of(_rows_of_thread(original, id)))
+    earlier = _base_rows(original, session, builder) + rows[:copied]
+    main = Rollout(builder, earlier, rows[copied:], session, _speaker(session, None))
     main.build()
-    branches.report(builder, chosen=True, aside=main.aside)
-    _subagents(original, main, builder)
+    branches.report(builder, chosen=True, aside=main.unsent)
+    _read_subagents(original, main, builder)
 
 
 def _rows_of_thread(original: Original, id: str) -> list[LogRow]:
-    found = files.rollout(original, id)
+    found = log.find_rollout(original, id)
     return found[1] if found else []
 
 
-def _speaker(about: Foreign, caller: Author | None) -> Author:
-    if files.spawn(about):
+def _speaker(session: Foreign, caller: Author | None) -> Author:
+    if log.spawn_of(session):
         return caller or model()
-    return HARNESS if files.subagent(about) else HUMAN
+    return HARNESS if log.subagent_of(session) else HUMAN
 
 
-def _base(original: Original, about: Foreign, builder: Builder) -> list[LogRow]:
-    """The rows of the rollouts that this one goes on from. An absent one is a gap."""
-    seen, pieces, end = set[str](), list[list[LogRow]](), None
-    while base := members(about.get("history_base")):
+def _base_rows(original: Original, session: Foreign, builder: Builder) -> list[LogRow]:
+    """The rows of the rollouts that a fork continues. An absent rollout is a gap."""
+    seen, stretches, end = set[str](), list[list[LogRow]](), None
+    while base := members(session.get("history_base")):
         id, own_end = string(base.get("thread_id")), base.get("end_ordinal_exclusive")
-        found = files.rollout(original, id) if id and id not in seen else None
+        found = log.find_rollout(original, id) if id and id not in seen else None
         if id is None or found is None or not isinstance(own_end, int):
             builder.lose(_NO_BASE, 1)
-            pieces.append([LogRow(1, Foreign(type=Rollout.MISSING, payload=base))])
+            stretches.append([LogRow(1, Foreign(type=Rollout.MISSING, payload=base))])
             break
         seen.add(id)
         file, rows = found
-        end, about = own_end if end is None else min(end, own_end), about_of(rows)
+        end, session = own_end if end is None else min(end, own_end), log.session_meta(rows)
         builder.infer(f"the start of this fork, from {file.basename}")
-        pieces.append([row for row in rows if _before(row, end)])
-    return [row for piece in reversed(pieces) for row in piece]
+        stretches.append([row for row in rows if _is_before(row, end)])
+    return [row for stretch in reversed(stretches) for row in stretch]
 
 
-def _before(row: LogRow, end: int) -> bool:
+def _is_before(row: LogRow, end: int) -> bool:
     ordinal = row.value.get("ordinal", row.line - 1)
     return isinstance(ordinal, int) and ordinal < end
 
 
-def _spawns(rows: list[LogRow]) -> tuple[int, dict[str, str]]:
-    """The number of calls that started a sub-agent, and for each thread's id its call's."""
+def _spawn_calls(rows: list[LogRow]) -> tuple[int, dict[str, str]]:
+    """The number of calls that started a sub-agent, and each call's id by its thread's id."""
     calls: set[str] = set()
     threads: dict[str, str] = {}
     for row in rows:
@@ -80,40 +79,40 @@ def _spawns(rows: list[LogRow]) -> tuple[int, dict[str, str]]:
         if key and item.get("name") == "spawn_agent":
             calls.add(key)
         elif key and key in calls:  # Its output, or an event about it.
-            for id in re.findall(files.UUID, raw_json(item)):
+            for id in re.findall(log.UUID, raw_json(item)):
                 threads.setdefault(id, key)
     return len(calls), threads
 
 
-def _subagents(original: Original, main: Rollout, builder: Builder) -> None:
-    waiting, seen = deque([main]), {string(main.about.get("id"))}
+def _read_subagents(original: Original, main: Rollout, builder: Builder) -> None:
+    waiting, seen = deque([main]), {string(main.session.get("id"))}
     while waiting:
         parent = waiting.popleft()
-        calls, threads = _spawns(parent.own)
-        id = string(parent.about.get("id"))
-        found = files.children(original, id) if calls and id else []
-        read = [(file, rows) for file in found if (rows := files.readable(file))]
-        named = [each for each in read if string(about_of(each[1]).get("id")) in threads]
-        # The others may have been started from another rollout of the same thread.
+        calls, threads = _spawn_calls(parent.own)
+        id = string(parent.session.get("id"))
+        found = log.subagent_files(original, id) if calls and id else []
+        read = [(file, rows) for file in found if (rows := log.rows_if_readable(file))]
+        named = [each for each in read if string(log.session_meta(each[1]).get("id")) in threads]
+        # A file that no call names may have been started from another rollout of the same thread.
         for file, rows in named if len(named) >= calls else read:
-            if (child := string(about_of(rows).get("id"))) not in seen:
+            if (child := string(log.session_meta(rows).get("id"))) not in seen:
                 seen.add(child)
-                waiting.append(_thread(file, rows, parent, threads.get(child or "", "")))
+                waiting.append(_read_subagent(file, rows, parent, threads.get(child or "", "")))
                 calls -= 1
         if calls > 0:
             builder.line = None
             builder.lose(NO_SUBAGENT, count=calls)
 
 
-def _thread(file: Original, rows: list[LogRow], parent: Rollout, key: str) -> Rollout:
-    builder, about = parent.builder, about_of(rows)
-    base = members(about.get("history_base"))
+def _read_subagent(file: Original, rows: list[LogRow], parent: Rollout, key: str) -> Rollout:
+    builder, session = parent.builder, log.session_meta(rows)
+    base = members(session.get("history_base"))
     fork, total = parent.tips.get(raw_json(base.get("end_ordinal_exclusive")), (None, None))
-    copied = copies.copied(rows, lambda _: parent.marks)
-    earlier = rows[:copied] if fork or not base else _base(file, about, builder)
+    copied = log.count_copied(rows, lambda _: parent.fingerprints)
+    earlier = rows[:copied] if fork or not base else _base_rows(file, session, builder)
     with builder.thread(file.name, spawned_by=builder.find_call(key), parent=fork):
-        speaker = _speaker(about, parent.callers.get(key))
-        child = Rollout(builder, earlier, rows[copied:], about, speaker, parent)
+        speaker = _speaker(session, parent.callers.get(key))
+        child = Rollout(builder, earlier, rows[copied:], session, speaker, parent)
         child.build(total)
     builder.take(file)
     return child

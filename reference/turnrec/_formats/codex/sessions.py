@@ -1,28 +1,36 @@
-"""Where Codex keeps its sessions."""
+"""Where Codex keeps its sessions, and how it runs `turnrec hook`."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from turnrec._files.compose import now
-from turnrec._formats.stored import Setup, Stored, first_with, in_file, overridden, settings, size
+from turnrec._formats.stored import (
+    Setup,
+    Stored,
+    first_with,
+    folder_from_env,
+    in_file,
+    positive_int,
+    read_settings,
+)
+from turnrec._traits.hooks import Hooks
 from turnrec._traits.shapes import at
 
 
 def stored(project: str) -> Iterator[Stored]:
-    """Those that the user has archived are in another folder, and are left alone."""
+    """Archived sessions are in another folder, and are not listed."""
     for path in _folder().glob("*/*/*/rollout-*.jsonl*"):
-        about = first_with(path, "payload").get("payload")
-        if at(about, "cwd") == project and not at(about, "source", "subagent"):
+        meta = first_with(path, "payload").get("payload")
+        if at(meta, "cwd") == project and not at(meta, "source", "subagent"):
             yield in_file(path)
 
 
 def setup(project: str, model: str | None) -> Setup:
-    found = settings(own_folder() / "config.toml")
-    whole, limit = (
-        size(found, f"model_{n}") for n in ("context_window", "auto_compact_token_limit")
-    )
+    found = read_settings(own_folder() / "config.toml")
+    window = positive_int(found, "model_context_window")
+    limit = positive_int(found, "model_auto_compact_token_limit")
     return Setup(
-        window=whole and whole * 95 // 100,
+        window=window * 95 // 100 if window else None,
         compacts_at=(lambda window: min(limit, window * 90 // 95)) if limit else None,
     )
 
@@ -32,12 +40,28 @@ def place(project: str, session: str) -> Path:
 
 
 def day_and_name(session: str, time: str) -> tuple[str, str]:
+    """The folder for the day, as in `2026/03/01`, and the name of the session's file."""
     return time[:10].replace("-", "/"), f"rollout-{time[:19].replace(':', '-')}-{session}.jsonl"
 
 
 def own_folder() -> Path:
-    return overridden("CODEX_HOME", "~/.codex")
+    return folder_from_env("CODEX_HOME", "~/.codex")
 
 
 def _folder() -> Path:
     return own_folder() / "sessions"
+
+
+HOOKS = Hooks(
+    settings=lambda: own_folder() / "hooks.json",
+    # If SessionEnd has a longer timeout, Codex warns of that at every start.
+    events={"SessionStart": {"timeout": 60}, "Stop": {"async": True}, "SessionEnd": {"timeout": 3}},
+    # Codex cuts a hook's output at 2,500 tokens, which it counts at four bytes each.
+    limit=9600,
+    size=lambda text: len(text.encode()),
+    advice=lambda _: (
+        "Codex runs a hook only once you trust it. Start codex and choose Review hooks, or type"
+        " /hooks, and trust turnrec's three. It asks again whenever they change."
+    ),
+    keeps_newest=True,
+)

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from turnrec._core.types import Json
 from turnrec._files.compose import now
-from turnrec._formats.codex.items import words
+from turnrec._formats.codex.parts import texts_of as words
 from turnrec._formats.codex.sessions import day_and_name
 from turnrec._formats.openai_responses import PROFILE
 from turnrec._formats.openai_responses.check import ResponsesCheck

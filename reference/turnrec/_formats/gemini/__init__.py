@@ -42,7 +42,7 @@ PROFILE = replace(
 )
 
 
-# The members of a request, and those of which a part has one, without the SDK's underscores.
+# The members of a request, and the members that mark a part. The SDK writes them with underscores.
 _OF_REQUEST = re.compile(
     "(?i)model|contents|config|tools|(tool|generation)_?config|system_?instruction|safety_?settings"
     "|cached_?content|labels"
@@ -51,7 +51,7 @@ _OF_PART = re.compile("(?i)text|(inline|file)_?data|function_?(call|response)")
 
 
 def _is_content(value: Json) -> bool:
-    """Many things have `parts`. A role, or a part of a known kind, makes a message of one."""
+    """Whether an object is a message. Other things have `parts` too, without a role or text."""
     names = (name for part in objects(value.get("parts")) for name in part)
     return "parts" in value and ("role" in value or any(map(_OF_PART.fullmatch, names)))
 
@@ -80,10 +80,10 @@ def _shows(value: Any) -> bool:
         return "model" in roles or roles <= {"", "user", "function", "tool"}
     replies = (each.get("content") for each in objects(at(value, "candidates")))
     names = ("usageMetadata", "usage_metadata", "promptFeedback", "prompt_feedback")
-    told = any(has(value, name) for name in names) and not has(value, "content")
-    asked = word(value, "contents") and all(map(_OF_REQUEST.fullmatch, value))
-    answered = any(has(reply, "parts") or has(reply, "role") for reply in replies)
-    return answered or told or bool(asked) or has(at(value, "contents"), "parts")
+    has_metadata = any(has(value, name) for name in names) and not has(value, "content")
+    is_prompt = word(value, "contents") and all(map(_OF_REQUEST.fullmatch, value))
+    has_reply = any(has(reply, "parts") or has(reply, "role") for reply in replies)
+    return has_reply or has_metadata or bool(is_prompt) or has(at(value, "contents"), "parts")
 
 
 FORMAT = Format(

@@ -1,10 +1,10 @@
-"""Reads a request, a list of contents or a response, as the API or its Python SDK spells them."""
+"""Reads a request, a list of contents or a response, as the API or its Python SDK writes them."""
 
 from collections.abc import Iterable, Iterator
 
 from turnrec._core.errors import Error
 from turnrec._core.text import quote
-from turnrec._core.types import Part, Role, Tool
+from turnrec._core.types import Json, Part, Role, Tool
 from turnrec._formats.gemini import PROFILE
 from turnrec._formats.gemini.schema import camel
 from turnrec._history.parts import only, without
@@ -26,10 +26,13 @@ from turnrec._import import (
 )
 from turnrec._import.api import FREE, Reader, from_sdk, refuse_errors
 
-# What has a place of its own in a turn, and what the SDK adds: HTTP headers, a copy of the history.
+# Left out of `meta`: what the turn holds, and the SDK's HTTP headers and copy of the history.
 _OF_RESPONSE = (
     "candidates modelVersion createTime responseId sdkHttpResponse automaticFunctionCallingHistory"
 )
+# Neither a part nor a tool has a `type`, so each is known by one of these members.
+_PARTS = {"text", "inlinedata", "filedata", "functioncall", "functionresponse"}
+_TOOLS = {"functiondeclarations", "googlesearch", "codeexecution", "urlcontext", "filesearch"}
 
 
 def split(original: Original) -> Iterable[Row]:
@@ -40,7 +43,7 @@ def build(material: Row, builder: Builder) -> None:
     reader, given = GeminiReader(builder), material.value
     body = Foreign(contents=given) if isinstance(given, list) else an_object(given, "the request")
     if "contents" in body:
-        reader.request(from_sdk(members(_camel(body))))
+        reader.request(from_sdk(members(_camel_cased(body))))
     else:
         reader.missing_request()
     if "contents" not in body or body.get("candidates"):
@@ -49,7 +52,7 @@ def build(material: Row, builder: Builder) -> None:
 
 def reply(body: Foreign, builder: Builder) -> None:
     refuse_errors(body)
-    body = from_sdk(members(_camel(body)))
+    body = from_sdk(members(_camel_cased(body)))
     if blocked := members(body.get("promptFeedback")).get("blockReason"):
         raise Error(f"the prompt was blocked ({quote(blocked)}), so there is no reply")
     if not array(body.get("candidates")):
@@ -57,13 +60,31 @@ def reply(body: Foreign, builder: Builder) -> None:
     GeminiReader(builder).response(body)
 
 
-def _camel(value: object) -> object:
+def _camel_cased(value: object) -> object:
     if isinstance(value, list):
-        return [_camel(each) for each in value]
+        return [_camel_cased(each) for each in value]
     if not isinstance(value, dict):
         return value
     named = ((camel(k), v) for k, v in value.items())
-    return {name: member if name in FREE else _camel(member) for name, member in named}
+    return {name: member if name in FREE else _camel_cased(member) for name, member in named}
+
+
+def _member_names(value: Json) -> set[str]:
+    return {str(name).replace("_", "").lower() for name in value}
+
+
+def is_block(block: Json) -> bool:
+    return "type" not in block and bool(_member_names(block) & _PARTS)
+
+
+def is_tool(tool: Json) -> bool:
+    return bool(_member_names(tool) & _TOOLS)
+
+
+def request(role: Role, blocks: list[Json]) -> Json | None:
+    if role == "tool":
+        return None  # A function's response is a JSON value.
+    return {"contents": [{"role": "model" if role == "assistant" else "user", "parts": blocks}]}
 
 
 class GeminiReader(Reader):
@@ -75,8 +96,8 @@ class GeminiReader(Reader):
         self.declare(self.declarations(body.get("tools"), self._tools))
         system = body.get("systemInstruction")
         if parts := self.parts(members(system).get("parts", system) or None, self.part):
-            if shape := without(members(system), "parts") if "parts" in members(system) else {}:
-                self.marked(parts[0], {"message": shape})
+            if "parts" in members(system) and (rest := without(members(system), "parts")):
+                self.marked(parts[0], {"message": rest})
             self.supplied("system", parts)
         if body.get("cachedContent"):
             self.builder.gap(meta={"missing": "cachedContent"})
@@ -86,12 +107,13 @@ class GeminiReader(Reader):
                 content = Foreign() if isinstance(given, str) else an_object(given)
                 if "parts" not in content and "role" not in content:
                     content = Foreign(role="user", parts=[given])
-                before = self._content(content, before)
+                before = self._add_content(content, before)
 
-    def _content(self, content: Foreign, before: Role | None) -> Role:
+    def _add_content(self, content: Foreign, previous_seat: Role | None) -> Role:
+        """Adds the turns of one element of `contents`, and returns the seat of the last turn."""
         seat, meta = self.seat(content.get("role") or "user", function="user", tool="user")
         parts = self.parts(content.get("parts"), self.part)
-        if parts and (seat == before or "role" not in content):
+        if parts and (seat == previous_seat or "role" not in content):
             self.marked(parts[0], {"message": {} if "role" in content else {"role": ""}})
         if seat == "assistant":
             self.supplied(seat, parts)
@@ -109,13 +131,13 @@ class GeminiReader(Reader):
     def response(self, body: Foreign) -> None:
         author, parent = self.author(body.get("modelVersion")), self.builder.tip
         counts = members(body.get("usageMetadata"))
-        given, more = counts.get("promptTokenCount"), counts.get("toolUsePromptTokenCount")
-        thought = counts.get("thoughtsTokenCount")
+        prompt, tools = counts.get("promptTokenCount"), counts.get("toolUsePromptTokenCount")
+        reasoning = counts.get("thoughtsTokenCount")
         total = usage(
-            given + more if isinstance(given, int) and isinstance(more, int) else given,
-            counts.get("candidatesTokenCount", 0 if thought else None),
+            prompt + tools if isinstance(prompt, int) and isinstance(tools, int) else prompt,
+            counts.get("candidatesTokenCount", 0 if reasoning else None),
             cache_read=counts.get("cachedContentTokenCount"),
-            reasoning=thought,
+            reasoning=reasoning,
             reasoning_apart=True,
         )
         candidates = body.objects("candidates")
@@ -145,7 +167,9 @@ class GeminiReader(Reader):
             if further := without(call, "id", "name", "args"):
                 rest["functionCall"] = further
         elif "functionResponse" in rest:
-            part = self._response(an_object(rest.pop("functionResponse"), "`functionResponse`"))
+            part = self._function_response(
+                an_object(rest.pop("functionResponse"), "`functionResponse`")
+            )
         elif "executableCode" in rest:
             part = self.builder.call("code_execution", raw_json(rest.pop("executableCode")))
             rest["type"] = "executableCode"
@@ -168,7 +192,7 @@ class GeminiReader(Reader):
             part, rest = self.unknown(Foreign({"type": next(iter(rest))} | rest)), Foreign()
         return self.sealed(self.marked(part, rest), given.get("thoughtSignature"))
 
-    def _response(self, given: Foreign) -> Part:
+    def _function_response(self, given: Foreign) -> Part:
         response = given.get("response", {})
         named = members(response)
         key = next(iter(named)) if len(named) == 1 else ""
@@ -188,9 +212,8 @@ class GeminiReader(Reader):
         return self.marked(self.own(part) if files else part, data)
 
     def _tools(self, declared: Foreign) -> Iterator[Tool]:
-        for function in map(
-            an_object, self.each(declared.get("functionDeclarations"), "functions")
-        ):
+        functions = self.each(declared.get("functionDeclarations"), "functions")
+        for function in map(an_object, functions):
             if "parameters" in function:
                 tool = self.tool(function, "parameters", field="parameters")
                 tool["schema"] = raw_json(_without_nulls(function["parameters"]))
@@ -203,7 +226,7 @@ class GeminiReader(Reader):
 
 
 def _without_nulls(schema: object) -> object:
-    """Gemini's own kind of schema, in which the SDK writes every unused keyword as null."""
+    """A Gemini schema without the nulls that the SDK writes for every unused keyword."""
     if isinstance(schema, dict):
         return {k: _without_nulls(v) for k, v in schema.items() if v is not None}
     return [_without_nulls(each) for each in schema] if isinstance(schema, list) else schema

@@ -17,6 +17,7 @@ def camel(name: str) -> str:
 
 
 def json_schema(tool: Tool) -> str:
+    """A tool's schema as JSON Schema text. Only one declared as `parameters` is converted."""
     given = json_object(tool["schema"]) if data_of(tool).get("field") == "parameters" else None
     return tool["schema"] if given is None else raw_json(_converted(given))
 

@@ -1,7 +1,9 @@
 """A log's rows, as the steps by which its list of messages changed."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeGuard
 
 from turnrec._formats.gemini_cli import CONTEXT
 from turnrec._history.parts import only
@@ -28,6 +30,7 @@ class Message:
 
     line: int
     value: Foreign
+    joined_in: str | None = None  # The id of the message that this one was split from.
 
     @property
     def id(self) -> str | None:
@@ -53,11 +56,16 @@ class Message:
         return [members(each) for each in array(self.value.get("toolCalls")) if members(each)]
 
 
-class Reset(NamedTuple):
-    """The whole list is replaced."""
+class Change(NamedTuple):
+    """The end of the list is replaced by `messages`, and some earlier messages are `updated`.
+
+    The end starts at the first message whose id is in `replaced`. With None, it is the whole list.
+    """
 
     line: int
+    replaced: Collection[str | None] | None
     messages: list[Message]
+    updated: Sequence[Message] = ()
 
 
 class Rewind(NamedTuple):
@@ -80,12 +88,12 @@ def text_of(content: list[Foreign]) -> str:
 class Log:
     def __init__(self, original: Original, builder: Builder) -> None:
         self.builder = builder
-        self.about = Foreign()
-        self.steps: list[Message | Reset | Rewind] = []
-        self._added: dict[str, Message] = {}  # Since the list was last rewound or replaced.
-        # The list as it stands, by id. A notice has a place in it, but is no Message.
+        self.header = Foreign()
+        self.steps: list[Message | Change | Rewind] = []
+        self._added: dict[str, Message] = {}  # The messages since the last rewind or change.
+        # The current list, in order and by id. A notice is in it too, as None.
         self._current: dict[str | None, Message | None] = {}
-        self._restarted = False
+        self._restarted = False  # Whether the header has just been written again.
         for row in original.rows():
             with builder.reading(row):
                 self._row(row.line, row.value)
@@ -97,24 +105,24 @@ class Log:
             self._patch(line, row.an_object("$patch"))
         elif "$set" in row:
             changed = row.an_object("$set")
-            self.about |= changed
+            self.header |= changed
             if "messages" in changed:
                 self._reset(line, changed.an_array("messages"))
             else:
                 self.builder.set_aside(BOOKKEEPING)
         elif "sessionId" in row or "messages" in row:
-            self._header(line, row)
+            self._read_header(line, row)
         else:
             self._add(line, row)
 
-    def _header(self, line: int, row: Foreign) -> None:
-        again = "sessionId" in self.about
-        if again and row.get("sessionId") != self.about["sessionId"]:
+    def _read_header(self, line: int, row: Foreign) -> None:
+        again = "sessionId" in self.header
+        if again and row.get("sessionId") != self.header["sessionId"]:
             self.steps.append(Rewind(line, None))
             self._added, self._current = {}, {}
         else:
             self._restarted = again
-        self.about = Foreign(row | self.about)
+        self.header = Foreign(row | self.header)
         for each in array(row.get("messages")):
             self._add(line, each)
 
@@ -136,56 +144,73 @@ class Log:
         if not (message := self._message(line, given)):
             self._current.setdefault(string(members(given).get("id")), None)
             return
-        if earlier := self._added.get(message.id or ""):  # So a reply gets its calls and tokens.
+        if earlier := self._added.get(message.id or ""):  # A reply is written again as it grows.
             earlier.value = message.value
         else:
             self.steps.append(message)
-            self._added.update({message.id: message} if message.id else {})
             self._current[message.id] = message
+            if message.id:
+                self._added[message.id] = message
 
     def _rewind(self, line: int, id: str) -> None:
         self._added.clear()
         if id not in self._current:
             self.steps.append(Rewind(line, id))
             return
-        removed = []
-        while id in self._current:
-            removed.append(self._current.popitem()[1])
-        if messages := list(filter(None, removed)):  # The id may be a notice's.
-            self.steps.append(Rewind(line, messages[-1].id))
+        if first := next(filter(None, self._pop_from({id}).values()), None):
+            self.steps.append(Rewind(line, first.id))  # `id` may be a notice's.
 
     def _patch(self, line: int, patch: Foreign) -> None:
         """Later versions append the new messages of a changed list, and then the other changes."""
-        current = self._current
+        current, updated = self._current, {}
         for update in (patch, *patch.objects("updates")):
             if (id := string(update.get("id"))) and (message := current.get(id)):
-                current[id] = Message(line, _updated(message, update))
-        removed = [current.pop(string(id), None) for id in array(patch.get("removeIds"))]
-        order = [id for id in map(string, array(patch.get("orderIds"))) if id in current]
+                current[id] = updated[id] = Message(line, _updated(message, update))
+        removed = {id for id in map(string, array(patch.get("removeIds"))) if id in current}
+        ordered = map(string, array(patch.get("orderIds")))
+        order = [id for id in ordered if id in current and id not in removed]
+        moved = {*removed, *order}
+        if order or any(current[id] for id in removed):
+            # The appended messages may be a summary and copies, which only the new list shows.
+            while self.steps and _is_copy(last := self.steps[-1]):
+                if last.id not in current or last.id in removed:
+                    break
+                moved.add(last.id)
+                self.steps.pop()
+        end = self._pop_from(moved)
+        current.update((id, message) for id, message in end.items() if id not in removed)
         for id in order:
             current[id] = current.pop(id)
-        # Those new messages may be a summary and copies, which only the whole list shows.
-        while (order or any(removed)) and self.steps and self._is_appended(self.steps[-1]):
-            self.steps.pop()
+        new_end = list(islice(reversed(current.values()), len(end) - len(removed)))[::-1]
+        earlier = [message for id, message in updated.items() if id not in end]
         self._added.clear()
-        self.steps.append(Reset(line, list(filter(None, current.values()))))
+        self.steps.append(Change(line, end.keys(), list(filter(None, new_end)), earlier))
 
-    def _is_appended(self, step: Message | Reset | Rewind) -> bool:
-        return isinstance(step, Message) and "model" not in step.value and step.id in self._current
+    def _pop_from(self, ids: set[str | None]) -> dict[str | None, Message | None]:
+        """Takes the end off the list, from the earliest of these ids, and returns it."""
+        end, waiting = [], set(ids)
+        while waiting:
+            end.append(self._current.popitem())
+            waiting.discard(end[-1][0])
+        return dict(reversed(end))
 
     def _reset(self, line: int, given: list[object]) -> None:
         messages = [message for each in given if (message := self._message(line, each))]
         restarted, self._restarted = self._restarted, False
         if restarted and all(each.is_context for each in messages):
-            return  # On resuming it first starts a new list, in the same file.
-        # It may add a copy of each message, and only then say that the copies are the whole list.
+            return  # On resuming, the CLI first starts a new list, in the same file.
+        # The CLI may append a copy of each message, and then set the list to those copies.
         last = self.steps[-len(messages) :] if messages else []
-        copies = [each for each in last if isinstance(each, Message) and "model" not in each.value]
-        if messages and [each.id for each in copies] == [each.id for each in messages]:
+        if messages and [each.id for each in filter(_is_copy, last)] == [m.id for m in messages]:
             del self.steps[-len(messages) :]
         self._added.clear()
         self._current = {message.id: message for message in messages}
-        self.steps.append(Reset(line, messages))
+        self.steps.append(Change(line, None, messages))
+
+
+def _is_copy(step: object) -> TypeGuard[Message]:
+    """Whether a step may be a message that the CLI wrote again, which never names a model."""
+    return isinstance(step, Message) and "model" not in step.value
 
 
 def _updated(message: Message, update: Foreign) -> Foreign:

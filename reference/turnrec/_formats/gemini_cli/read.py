@@ -6,11 +6,11 @@ from collections import deque
 from turnrec._core.errors import Error
 from turnrec._formats.gemini_cli.history import History
 from turnrec._formats.gemini_cli.log import Log
-from turnrec._history.parts import HUMAN
+from turnrec._history.parts import HUMAN, only
 from turnrec._import import Builder, Original, branches, model, string
 from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT, name_of
 
-_ABOUT = ("sessionId", "projectHash", "kind", "directories")
+_HEADER_MEMBERS = ("sessionId", "projectHash", "kind", "directories")
 
 
 def split(original: Original) -> list[Original]:
@@ -19,44 +19,44 @@ def split(original: Original) -> list[Original]:
 
 def build(original: Original, builder: Builder) -> None:
     log = Log(original, builder)
-    about = {name: log.about.get(name) for name in _ABOUT}
-    builder.describe(title=log.about.get("summary"), time=log.about.get("startTime"), meta=about)
-    history = History(builder, model() if about["kind"] == "subagent" else HUMAN)
+    meta = only(log.header, *_HEADER_MEMBERS)
+    builder.describe(title=log.header.get("summary"), time=log.header.get("startTime"), meta=meta)
+    history = History(builder, model() if meta.get("kind") == "subagent" else HUMAN)
     history.read(log)
     branches.report(builder, chosen=True)
-    _subagents(original, builder, log, history)
+    _read_subagents(original, builder, log, history)
 
 
-def _subagents(original: Original, builder: Builder, log: Log, history: History) -> None:
-    """Their files are in a folder that is named for the session. Early calls do not name them."""
-    waiting, seen = deque([(log, history)]), {_agent_of(original)}
+def _read_subagents(original: Original, builder: Builder, log: Log, history: History) -> None:
+    """Sub-agents' files are in a folder named for the session. Early calls do not name them."""
+    waiting, seen = deque([(log, history)]), {_subagent_id(original)}
     while waiting:
         log, history = waiting.popleft()
-        session = string(log.about.get("sessionId"))
+        session = string(log.header.get("sessionId"))
         listed = original.siblings(f"{session}/*.json*") if session else []
-        files = {_agent_of(file): file for file in listed}
+        files = {_subagent_id(file): file for file in listed}
         for agent in [*history.turns.agents, *files]:
             if agent is None or agent in seen:
                 continue
             call, caller = history.turns.agents.get(agent, (None, model()))
             seen.add(agent)
             builder.line = None
-            file = files.get(agent) or next(iter(original.relatives(_agent_of, agent)), None)
+            file = files.get(agent) or next(iter(original.relatives(_subagent_id, agent)), None)
             if file is None:
                 builder.lose(NO_SUBAGENT)
                 continue
             try:
-                child = Log(file, builder), History(builder, caller)
+                child_log, child = Log(file, builder), History(builder, caller)
             except (Error, OSError):
                 builder.lose(UNREAD_SUBAGENT)
                 continue
             with builder.thread(agent, spawned_by=call):
-                child[1].read(child[0])
+                child.read(child_log)
             builder.take(file)
-            waiting.append(child)
+            waiting.append((child_log, child))
 
 
-def _agent_of(file: Original) -> str | None:
+def _subagent_id(file: Original) -> str | None:
     """A sub-agent's file is named for its id."""
     stem, _, ending = name_of(file).rpartition(".")
     try:

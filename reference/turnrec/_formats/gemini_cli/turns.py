@@ -1,80 +1,115 @@
-"""Makes the turns of messages, and knows them again when the log repeats them."""
+"""Makes the turns of messages, and recognises a message or a result that the log repeats.
 
+The log seldom says who wrote a text, so most authors are told by the wording.
+"""
+
+import re
 from collections.abc import Hashable
 
 from turnrec._core.types import Author, Part, Usage
 from turnrec._formats.gemini import UNSIGNED_CALL
 from turnrec._formats.gemini.read import GeminiReader
-from turnrec._formats.gemini_cli import authors
-from turnrec._formats.gemini_cli.log import Message, blocks
-from turnrec._history.parts import HARNESS, TOOL, by, without
+from turnrec._formats.gemini_cli import MARK
+from turnrec._formats.gemini_cli.log import Message, blocks, text_of
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, by, only, without
 from turnrec._history.vendor import data_of, raw_json
-from turnrec._import import Builder, Foreign, array, members, string, usage
-from turnrec._import.agents import Piece, attributed, keep
+from turnrec._import import Builder, Foreign, array, members, model, string, usage
+from turnrec._import.agents import Piece, attributed, cut, cut_off, keep, typed_spans
+from turnrec._import.facts import stated_author
+from turnrec._render.wording import is_ours
+from turnrec._traits.makers import maker_of
+
+# Replies that Gemini CLI writes itself. The first follows a summary.
+_THANKS = "Got it. Thanks for the additional context!"
+_CANNED = (
+    _THANKS,
+    "Got it. Thanks for the context!",
+    "[The previous response was interrupted before it completed.]",
+)
+_NOTICE = re.compile(
+    r"\s*(?:<session_context>|This is the Gemini CLI\. We are setting up the context"
+    r"|Here is (?:a summary of changes in )?the user's editor context"
+    r"|System: (?:Potential loop detected|Please continue\.\Z))"
+)
+_REFERENCES = re.compile(r"\s*--- Content from referenced \w+ ---\s*")
+_HOOK = re.compile(r"\s*<hook_context>.*?</hook_context>\s*", re.DOTALL)
+_STEERING = re.compile(r"User steering update:\n<user_input>\n(.*)\n</user_input>\nInternal instr")
+_SHELL = re.compile(
+    r"I ran the following shell command:\n```sh\n(.*?)\n```\n\n"
+    r"This produced the following result:\n",
+    re.DOTALL,
+)
+_REJECTED = re.compile(r"(Plan rejected\. User feedback: )(.*?)(?:\n\nThe plan is stored|\Z)", re.S)
 
 
-def likeness(message: Message) -> Hashable:
-    """Equal for a message and its copy, which may spell the same in other blocks."""
+def fingerprint(message: Message) -> Hashable:
+    """A value that is equal for a message and its copy, whose blocks may be cut otherwise."""
     own = [each for each in message.blocks() if "functionResponse" not in each]
     if message.is_reply:
-        rest = {_key(each) for each in _calls(message)}
+        rest = {_call_key(each) for each in _calls(message)}
     else:
         rest = {raw_json(each) for each in own if "text" not in each}
     return message.is_reply, "".join(message.text().split()), frozenset(rest)
 
 
 class Turns:
-    """Each method gives the items that a message comes to, whether they are new or not."""
+    """Adds the turns of messages. A turn is known by the id of its first version."""
 
     def __init__(self, builder: Builder, speaker: Author) -> None:
         self.builder, self.reader, self.speaker = builder, GeminiReader(builder, "google"), speaker
-        self.agents: dict[str, tuple[str | None, Author]] = {}  # The call and caller of each.
-        self._calls: dict[str, str] = {}  # The record's ids, for the latest reply with each key.
-        self._results: dict[str, tuple[str, str, list[str]]] = {}  # JSON, turn and what follows.
-        self._beside: dict[Hashable, str] = {}
+        self.agents: dict[str, tuple[str | None, Author]] = {}  # The call and caller, by agent id.
+        self._replacements: dict[str, str] = {}  # The latest version of each replaced turn.
+        self._calls: dict[str, str] = {}  # The record's id for the latest call with each key.
+        # By call: the result as JSON, its turn, and the turns of the user's text in it.
+        self._results: dict[str, tuple[str, str, list[str]]] = {}
+        self._extra_turns: dict[Hashable, str] = {}  # For the blocks that stand beside a result.
 
-    def items(self, message: Message, known: str | None) -> tuple[str | None, list[str]]:
-        """The message's own turn, which may be `known`, and the items of its results."""
+    def add(self, message: Message, known: str | None) -> tuple[str | None, list[str]]:
+        """Adds what is new in a message. Returns its own turn, which may be `known`, and the
+        turns of its results.
+        """
         if message.is_reply:
-            known = self._reply(message, known)
-            return known, self._answers(
-                [b for call in message.calls() for b in _result(call)], None
-            )
+            known = self._add_reply(message, known)
+            results = [block for call in message.calls() for block in _result_blocks(call)]
+            return known, self._result_ids(results, None)
         content = message.blocks()
         if any("functionResponse" in each for each in content):
-            return None, self._answers(content, message)
-        return known or self._request(message), []
+            return None, self._result_ids(content, message)
+        return known or self._add_request(message), []
+
+    def latest(self, id: str) -> str:
+        return self._replacements.get(id, id)
 
     def parts(self, content: list[Foreign]) -> list[Part]:
         unsigned = ("thoughtSignature", UNSIGNED_CALL)  # A stand-in, which the CLI adds itself.
         real = [dict(item for item in each.items() if item != unsigned) for each in content]
         return self.reader.parts(real, self.reader.part)
 
-    def changed(self, message: Message, old: str) -> str:
-        """A replacement, for a user message that has other content under the same id."""
-        was = self.builder.entries[old]
-        parts = self.parts(message.blocks())
-        own = was["author"] == HARNESS
-        return self.builder.replace(
-            old, [part if own or part in was["parts"] else by(HARNESS, part) for part in parts]
-        )
+    def edit(self, id: str, message: Message) -> None:
+        """Replaces a user turn with a message's content. Any new part is the harness's."""
+        old, parts = self.builder.entries[self.latest(id)], self.parts(message.blocks())
+        if old["author"] != HARNESS:
+            parts = [part if part in old["parts"] else by(HARNESS, part) for part in parts]
+        self._replacements[id] = self.builder.replace(old["id"], parts)
 
-    def _turn(self, message: Message | None, pieces: list[Piece], **meta: object) -> str:
+    def _add_user_turn(self, message: Message | None, pieces: list[Piece], **meta: object) -> str:
         value = message.value if message else Foreign()
         author, parts = attributed(pieces)
         meta = {"id": value.get("id"), **meta}
         return self.builder.turn("user", author, parts, time=value.get("timestamp"), meta=meta)
 
-    def _request(self, message: Message) -> str | None:
+    def _add_request(self, message: Message) -> str | None:
         if not (parts := self.parts(message.blocks())):
             return None
-        shown = authors.typed(message)
-        pieces = authors.pieces(parts, authors.marked(message) or self.speaker, shown)
+        shown = _typed_text(message)
+        pieces = _user_pieces(parts, exported_author(message) or self.speaker, shown)
         if self.speaker["kind"] == "model":
             self.speaker = HARNESS  # A sub-agent is given one task.
-        return self._turn(message, pieces, typed=None if shown in message.text() else shown)
+        return self._add_user_turn(
+            message, pieces, typed=None if shown in message.text() else shown
+        )
 
-    def _reply(self, message: Message, known: str | None) -> str:
+    def _add_reply(self, message: Message, known: str | None) -> str:
         builder, value = self.builder, message.value
         if known is None:
             content = [each for each in message.blocks() if "functionCall" not in each]
@@ -82,32 +117,36 @@ class Turns:
                 content = thoughts + [each for each in content if not each.get("thought")]
             known = builder.turn(
                 "assistant",
-                authors.replier(message),
+                _reply_author(message),
                 self.parts(content),
                 time=value.get("timestamp"),
                 usage=_usage(members(value.get("tokens"))),
                 meta={"id": value.get("id")},
             )
         entry = builder.entries[known]
-        self._complete(entry["parts"], message)
+        self._add_calls(entry["parts"], message)
         for call in message.calls():
             if agent := string(call.get("agentId")):
-                self.agents.setdefault(agent, (self._calls.get(_key(call)), entry["author"]))
+                self.agents.setdefault(agent, (self._calls.get(_call_key(call)), entry["author"]))
         return known
 
-    def _complete(self, parts: list[Part], message: Message) -> None:
+    def _add_calls(self, parts: list[Part], message: Message) -> None:
         """Adds a reply's calls and signatures. Often only a later copy of it has them all."""
-        made = [part for part in parts if part["type"] == "tool_call"]
+        added = [part for part in parts if part["type"] == "tool_call"]
         for call in _calls(message):
-            same = (p for p in made if _key(Foreign(data_of(p), name=p["name"])) == _key(call))
+            same = (
+                p
+                for p in added
+                if _call_key(Foreign(data_of(p), name=p["name"])) == _call_key(call)
+            )
             if part := next(same, None):
-                made.remove(part)
+                added.remove(part)
             elif new := self.parts([Foreign(functionCall=without(call, "thoughtSignature"))]):
                 parts.append(part := new[0])
             else:
                 continue
             if "call" in part:
-                self._calls[_key(call)] = part["call"]
+                self._calls[_call_key(call)] = part["call"]
                 self._sign(part, call)
         texts = [part for part in parts if part["type"] == "text"]
         for each in message.blocks():
@@ -118,49 +157,60 @@ class Turns:
         if "opaque" not in part and block.get("thoughtSignature") != UNSIGNED_CALL:
             self.reader.sealed(part, block.get("thoughtSignature"))
 
-    def _answers(self, content: list[Foreign], message: Message | None) -> list[str]:
-        """A result stands in its call and again in a user message, and may later be shortened."""
+    def _result_ids(self, content: list[Foreign], message: Message | None) -> list[str]:
+        """The turns for the results in some blocks, and then for any text or files beside them.
+
+        A result stands in its call and again in a user message, and may later be shortened.
+        """
         results, later, last = [], [], None
         for block in (each for each in content if "functionResponse" in each):
             given = members(block["functionResponse"])
-            last = self._calls.get(_key(given)) or raw_json(given)
-            if made := self._answer(block, last, message):
-                results.append(made[0])
-                later += made[1]
+            last = self._calls.get(_call_key(given)) or raw_json(given)
+            if added := self._add_result(block, last, message):
+                results.append(added[0])
+                later += added[1]
         for block in (each for each in content if "functionResponse" not in each):
             key = last, raw_json(block)
-            if key not in self._beside and (parts := self.parts([block])):
-                # What a call gave is the tool's, whatever it says. The person's words come later.
-                said = authors.pieces(parts, TOOL) if message else [(TOOL, parts[0])]
-                self._beside[key] = self._turn(message, said)
-            later += [self._beside[key]] if key in self._beside else []
+            if key not in self._extra_turns and (parts := self.parts([block])):
+                # What a call gave is the tool's, whatever it says. The user's text comes later.
+                pieces = _user_pieces(parts, TOOL) if message else [(TOOL, parts[0])]
+                self._extra_turns[key] = self._add_user_turn(message, pieces)
+            if key in self._extra_turns:
+                later.append(self._extra_turns[key])
         return results + later
 
-    def _answer(
+    def _add_result(
         self, block: Foreign, call: str, message: Message | None
     ) -> tuple[str, list[str]] | None:
+        """Adds a result that is new or changed. Returns its turn and the user turns after it."""
         builder, given = self.builder, members(block["functionResponse"])
-        spelt = raw_json([given.get("response"), given.get("parts")])
+        as_json = raw_json([given.get("response"), given.get("parts")])
         was = self._results.get(call)
-        if was and was[0] == spelt:
+        if was and was[0] == as_json:
             return was[1:]
         if not (parts := self.parts([without(block, "time")])) or "content" not in parts[0]:
             return None
-        if _key(given) in self._calls:
+        if _call_key(given) in self._calls:
             parts[0]["call"] = call
         if was:
-            self._results[call] = spelt, builder.replace(was[1], [by(HARNESS, parts[0])]), []
+            id = was[1]
+            self._replacements[id] = builder.replace(self.latest(id), [by(HARNESS, parts[0])])
+            self._results[call] = as_json, id, []
         else:
-            taken = authors.take_from(parts[0], given.get("name"))
+            user_text = _split_user_text(parts[0], given.get("name"))
             time = message.value.get("timestamp") if message else block.get("time")
             id = builder.turn("tool", TOOL, parts, time=time)
             keep(builder.entries[id], id=message and message.id)
-            self._results[call] = spelt, id, [self._turn(None, taken)] if taken else []
+            self._results[call] = (
+                as_json,
+                id,
+                [self._add_user_turn(None, user_text)] if user_text else [],
+            )
         return self._results[call][1:]
 
 
-def _key(call: Foreign) -> str:
-    """What joins a call and its result."""
+def _call_key(call: Foreign) -> str:
+    """The id or name that joins a call and its result."""
     return string(call.get("id")) or string(call.get("name")) or ""
 
 
@@ -171,14 +221,12 @@ def _calls(message: Message) -> list[Foreign]:
         for each in message.blocks()
         if "functionCall" in each
     ]
-    keys = set(map(_key, sent))
-    run = (call for call in message.calls() if _key(call) not in keys)
-    return sent + [
-        Foreign({n: call[n] for n in ("id", "name", "args") if n in call}) for call in run
-    ]
+    keys = set(map(_call_key, sent))
+    run = (call for call in message.calls() if _call_key(call) not in keys)
+    return sent + [only(call, "id", "name", "args") for call in run]
 
 
-def _result(call: Foreign) -> list[Foreign]:
+def _result_blocks(call: Foreign) -> list[Foreign]:
     """The blocks of a call's result, each response with the time at which the call ended."""
     result = call.get("result")
     if isinstance(result, str) and result:
@@ -191,19 +239,87 @@ def _result(call: Foreign) -> list[Foreign]:
 
 
 def _thought(given: Foreign) -> Foreign:
-    """As the API gave it, before the CLI took its heading for a subject."""
-    subject, words = string(given.get("subject")), string(given.get("description")) or ""
-    return Foreign(text=f"**{subject}**\n\n{words}" if subject else words, thought=True)
+    """A thought as the API gave it, before the CLI made its heading the `subject`."""
+    subject, text = string(given.get("subject")), string(given.get("description")) or ""
+    return Foreign(text=f"**{subject}**\n\n{text}" if subject else text, thought=True)
 
 
 def _usage(tokens: Foreign) -> Usage | None:
     if not any(tokens.values()):
         return None
-    given, more = tokens.get("input"), tokens.get("tool")
+    prompt, tools = tokens.get("input"), tokens.get("tool")
     return usage(
-        given + more if isinstance(given, int) and isinstance(more, int) else given,
+        prompt + tools if isinstance(prompt, int) and isinstance(tools, int) else prompt,
         tokens.get("output"),
         cache_read=tokens.get("cached"),
         reasoning=tokens.get("thoughts"),
         reasoning_apart=True,
     )
+
+
+def exported_author(message: Message) -> Author | None:
+    """The author that our export wrote into the message, if it did."""
+    return stated_author(members(message.value.get(MARK)).get("author"))
+
+
+def _reply_author(message: Message) -> Author:
+    """The model that the log says was asked, or the harness for one of its fixed replies."""
+    if author := exported_author(message):
+        return author
+    if name := string(message.value.get("model")):
+        return model(name, "request", maker_of(name))
+    given = [each.get("text") for each in message.blocks()]
+    canned = given == ["Binary content received. Proceeding with analysis."]
+    return HARNESS if canned or message.text().strip() in _CANNED else model()
+
+
+def is_thanks(message: Message) -> bool:
+    """Whether a message is the fixed reply that Gemini CLI puts after a summary."""
+    own = "model" not in message.value and not exported_author(message)
+    return own and message.is_reply and message.text() == _THANKS
+
+
+def _typed_text(message: Message) -> str:
+    """What the user typed, if the model was sent something else."""
+    return text_of(blocks(message.value.get("displayContent")))
+
+
+def _user_pieces(parts: list[Part], speaker: Author, shown: str = "") -> list[Piece]:
+    """A user message's parts with their authors. What is not the harness's is the `speaker`'s."""
+    found: list[Piece] = []
+    for part in parts:
+        if _REFERENCES.fullmatch(part.get("text", "")):
+            speaker = HARNESS  # The files that the request names with @.
+        if part["type"] == "text":
+            found += _text_pieces(part, speaker, shown)
+        else:
+            found.append((speaker, part))
+    return found
+
+
+def _text_pieces(part: Part, speaker: Author, shown: str) -> list[Piece]:
+    text = part["text"]
+    if steering := _STEERING.match(text):
+        return cut(part, [(*steering.span(1), HUMAN)])
+    if speaker in (HARNESS, TOOL):
+        return [(speaker, part)]
+    if _NOTICE.match(text) or is_ours(text):
+        return [(HARNESS, part)]
+    if shell := _SHELL.match(text):
+        return cut(part, [(*shell.span(1), speaker), (shell.end(), len(text), TOOL)])
+    if shown.startswith("/") and shown not in text:  # A command's template, with its arguments.
+        arguments = "".join(shown.split(maxsplit=1)[1:]).strip()
+        start = text.rfind(arguments) if arguments else -1
+        return cut(part, [(start, start + len(arguments), speaker)] if start >= 0 else [])
+    hook = _HOOK.match(text)
+    return cut(part, typed_spans(text, speaker, hook.end() if hook else 0))
+
+
+def _split_user_text(result: Part, tool: object) -> list[Piece]:
+    """Marks the user's text in a result. Returns the pieces that must follow in a user turn."""
+    text = result["content"][0].get("text", "")
+    if tool == "ask_user" and re.match(r'\{"answers":\{"', text):
+        result["author"] = HUMAN
+    elif tool == "exit_plan_mode" and (rejected := _REJECTED.match(text)):
+        return cut_off(result, rejected.end(1), [rejected.span(2)])
+    return []

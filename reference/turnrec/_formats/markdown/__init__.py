@@ -5,7 +5,7 @@ from turnrec._formats.row import Format
 
 def _shows_text(head: str) -> bool:
     # Only the parser can tell, and it loads the import kit.
-    from turnrec._formats.markdown.dialects import transcripts
+    from turnrec._formats.markdown.read import transcripts
 
     return bool(transcripts(head))
 

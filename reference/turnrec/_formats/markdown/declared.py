@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from turnrec._core.text import printable
 from turnrec._formats.markdown import exported, specstory
-from turnrec._formats.markdown.front_matter import MOST_LINES, front_matter
-from turnrec._formats.markdown.labelled import MODEL_ID, TIME_ELEMENT
-from turnrec._formats.markdown.labels import PEOPLE, label_of
-from turnrec._formats.markdown.transcript import RULE, lines_of
+from turnrec._formats.markdown.labelled import HUMAN_LABELS, MODEL_ID, TIME_ELEMENT, label_of
+from turnrec._formats.markdown.transcript import MOST_LINES, RULE, front_matter, lines_of
 from turnrec._history.parts import without
 from turnrec._import import Foreign, Misshapen, members, time
 from turnrec._import.foreign import parsed
@@ -29,28 +27,28 @@ _LINES = [
         re.escape(exported.MARK),
     )
 ]
-# Our exporter's captions have these words, and those of the comment below.
-_OF_CAPTIONS = (
+# Our exporter's captions have only these words, and the words of the comment under them.
+_CAPTION_WORDS = (
     "history is missing here from a model quoted as testimony edited result error of call"
 )
 _LONGEST_CAPTION = 2000
-_FACTS = ("item", "type", "call", "origin", "time", "author")
+_LABEL_MEMBERS = ("item", "type", "call", "origin", "time", "author")
 
 
-def _words(lines: Sequence[str], places: Sequence[int]) -> Iterator[tuple[int, str]]:
-    has_matter = places and places[0] < MOST_LINES and lines[0].strip() == "---"
+def _content_of_lines(lines: Sequence[str], indexes: Sequence[int]) -> Iterator[tuple[int, str]]:
+    """The text that the lines at `indexes` hold besides markup, each with its index."""
+    has_matter = indexes and indexes[0] < MOST_LINES and lines[0].strip() == "---"
     matter = front_matter(lines_of("\n".join(lines[:MOST_LINES])) if has_matter else [])
-    if (
-        matter.end and places[0] < matter.end and not matter.text
-    ):  # YAML has many ways to spell a text.
-        yield from ((0, words) for words in texts_in(matter.members))
-    for at in places:
-        line, below = lines[at].strip(), "".join(lines[at + 1 : at + 2]).strip()
-        if at >= matter.end and not _is_caption(line, below):
-            yield from ((at, words) for words in _of_line(line))
+    # YAML has many ways to write a text, so the parsed values are looked for.
+    if matter.end and indexes[0] < matter.end and not matter.text:
+        yield from ((0, text) for text in texts_in(matter.members))
+    for n in indexes:
+        line, below = lines[n].strip(), "".join(lines[n + 1 : n + 2]).strip()
+        if n >= matter.end and not _is_caption(line, below):
+            yield from ((n, text) for text in _content_of_line(line))
 
 
-def _facts(line: str) -> Foreign:
+def _comment_data(line: str) -> Foreign:
     try:
         return members(parsed(comment[1]) if (comment := exported.COMMENT.match(line)) else None)
     except Misshapen:
@@ -58,9 +56,9 @@ def _facts(line: str) -> Foreign:
 
 
 def _is_caption(line: str, below: str) -> bool:
-    if len(line) > _LONGEST_CAPTION or not (facts := _facts(below)):
+    if len(line) > _LONGEST_CAPTION or not (data := _comment_data(below)):
         return False
-    known = printable(" ".join([_OF_CAPTIONS, *texts_in(facts)])).lower()
+    known = printable(" ".join([_CAPTION_WORDS, *texts_in(data)])).lower()
     return all(word in known for word in re.findall(r"[^\W_]+", line.lower()))
 
 
@@ -69,24 +67,26 @@ def _is_time(line: str) -> bool:
     return bool(TIME_ELEMENT.match(line) and re.search(r">[^<>]{0,12}\d[^<>]{0,30}</", line))
 
 
-def _of_line(line: str) -> Sequence[str]:
+def _content_of_line(line: str) -> Sequence[str]:
     if RULE.match(line) or _is_time(line) or time(line.strip("*_")):
         return []
     if match := next(filter(None, (pattern.fullmatch(line) for pattern in _LINES)), None):
         return match.groups("")
-    if facts := _facts(line):
-        return texts_in(without(facts, *_FACTS)) + [each for each in texts_in(facts) if " " in each]
+    if data := _comment_data(line):
+        return texts_in(without(data, *_LABEL_MEMBERS)) + [
+            each for each in texts_in(data) if " " in each
+        ]
     if header := specstory.HEADER.match(line):
         name = specstory.STAMP.sub("", header[3] or "")
         return [re.sub(r"^model |, mode \w+|<synthetic>", "", name)]
     if line.startswith(">"):
         return [re.sub(r"^> ?(`{3,}$)?", "", each) for each in line.split("\r")]
     if label := label_of(0, line):
-        name = "" if label.name.lower() in (label.seat, *PEOPLE) else label.name
+        name = "" if label.name.lower() in (label.seat, *HUMAN_LABELS) else label.name
         model = label.seat == "assistant" and MODEL_ID.fullmatch(label.detail)
         about = [] if time(label.detail) else label.detail.split("/") if model else [label.detail]
         return [name, *about, "" if _is_time(label.rest) else label.rest]
     return [line.lstrip("#")]
 
 
-DECLARED: Words = _words
+DECLARED: Words = _content_of_lines

@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 from turnrec._core.types import Author, Part
 from turnrec._formats.claude_code import authors as claude_code
-from turnrec._formats.codex import authors as codex
-from turnrec._formats.markdown.labels import after_rule
-from turnrec._formats.markdown.tools import texts, with_display
+from turnrec._formats.codex import parts as codex
+from turnrec._formats.markdown.labelled import after_rule
 from turnrec._formats.markdown.transcript import (
     RULE,
     Transcript,
-    describe,
     outside_fences,
+    read_preamble,
     spans,
+    text_parts,
+    with_display,
     without_rule,
 )
 from turnrec._history.parts import HARNESS, UNKNOWN
@@ -48,21 +49,21 @@ def is_blank(lines: Sequence[str]) -> bool:
 
 def read(transcript: Transcript, builder: Builder) -> None:
     lines = transcript.lines
-    headers = {at: found for at, line in enumerate(lines) if (found := _header(line))}
+    headers = {n: found for n, line in enumerate(lines) if (found := _header(line))}
     starts = _starts(lines, headers)
     if len(starts) < len(headers):
         builder.infer("a header in a code block or in a tool's output is part of a message")
     above = lines[: starts[0]] if starts else lines
-    describe([line for line in above if "by SpecStory" not in line], builder)
+    read_preamble([line for line in above if "by SpecStory" not in line], builder)
     for start, end in spans(starts, len(lines)):
         builder.line = start + 1
         body = without_rule(lines[start + 1 : end])
         if headers[start].sidechain:
             builder.infer("all sub-agents share one thread, since nothing tells them apart")
             with builder.thread("sidechain"):
-                _turn(headers[start], body, builder)
+                _add_turn(headers[start], body, builder)
         else:
-            _turn(headers[start], body, builder)
+            _add_turn(headers[start], body, builder)
 
 
 def _header(line: str) -> _Header | None:
@@ -78,42 +79,44 @@ def _elements(lines: Sequence[str]) -> dict[int, int]:
     """For each line of a whole `tool-use` element, the line on which the outermost one opens."""
     opened: list[int] = []
     whole: list[tuple[int, int]] = []
-    for at, line in enumerate(lines):
+    for n, line in enumerate(lines):
         if line.startswith(_OPEN):
-            opened.append(at)
+            opened.append(n)
         if opened and line.rstrip().endswith(_CLOSE):
             start = opened.pop()
             while whole and whole[-1][0] > start:
                 whole.pop()
-            whole.append((start, at))
-    return {at: start for start, end in whole for at in range(start, end + 1)}
+            whole.append((start, n))
+    return {n: start for start, end in whole for n in range(start, end + 1)}
 
 
 def _starts(lines: Sequence[str], headers: dict[int, _Header]) -> list[int]:
     """The lines of the file's own headers, without those that a message quotes."""
     elements = _elements(lines)
-    prose = ["" if at in elements else line for at, line in enumerate(lines)]
+    prose = ["" if n in elements else line for n, line in enumerate(lines)]
     outside = set(outside_fences(prose, headers)) - elements.keys()
     starts: list[int] = []
     latest = ""  # The time of the last header that had one, in a form that sorts.
     quoting: int | None = None  # The element, or -1 for a code block, that has a header in it.
-    old = False  # Whether this turn quotes an earlier one, whose fences may have misled us since.
-    for at, header in headers.items():
+    quotes_earlier = False  # If a turn quotes an earlier one, its fences may mislead.
+    for n, header in headers.items():
         when = (time(header.stamp) or "")[:19]
         if when and when < latest:
-            old = old or at not in outside or _opens_block(prose[starts[-1] : at])
-            if old:
+            quotes_earlier = (
+                quotes_earlier or n not in outside or _opens_block(prose[starts[-1] : n])
+            )
+            if quotes_earlier:
                 continue
-        if at not in outside:
-            place = elements.get(at, -1)
+        if n not in outside:
+            element = elements.get(n, -1)
             last = headers[starts[-1]] if starts else None
-            if place == quoting or (old and not when):
+            if element == quoting or (quotes_earlier and not when):
                 continue
-            if not last or not _is_framed(lines, at, header, last, in_element=place >= 0):
-                quoting = place
+            if not last or not _is_framed(lines, n, header, last, in_element=element >= 0):
+                quoting = element
                 continue
-        starts.append(at)
-        latest, quoting, old = when or latest, None, False
+        starts.append(n)
+        latest, quoting, quotes_earlier = when or latest, None, False
     return starts
 
 
@@ -134,34 +137,34 @@ def _is_framed(
     return not lines[at - 1].strip() or lines[at - 1].rstrip().endswith(_CLOSE)
 
 
-def _turn(header: _Header, body: list[str], builder: Builder) -> None:
+def _add_turn(header: _Header, body: list[str], builder: Builder) -> None:
     when = header.stamp or None
     if not header.by_user:
         named = header.name.partition(",")[0].removeprefix("model ")
         author = HARNESS if header.name == "<synthetic>" else model(named)
-        builder.turn("assistant", author, _reply(body, builder), time=when)
+        builder.turn("assistant", author, _reply_parts(body, builder), time=when)
     elif body and body[0].startswith(_CONTINUED):
-        builder.summary(texts(body), model(), time=when)
+        builder.summary(text_parts(body), model(), time=when)
     elif body:
-        builder.turn("user", *attributed(list(_pieces(texts(body)[0]))), time=when)
+        builder.turn("user", *attributed(list(_user_pieces(text_parts(body)[0]))), time=when)
     else:
         builder.turn("user", UNKNOWN, [], time=when)
 
 
-def _reply(body: list[str], builder: Builder) -> list[Part]:
-    if opens := [at for at, line in enumerate(body) if line.startswith(_OPEN)]:
+def _reply_parts(body: list[str], builder: Builder) -> list[Part]:
+    if opens := [n for n, line in enumerate(body) if line.startswith(_OPEN)]:
         # A tag without a partner shows that some output holds tags, so its end is not known.
-        closes = [at for at, line in enumerate(body) if line.rstrip().endswith(_CLOSE)]
+        closes = [n for n, line in enumerate(body) if line.rstrip().endswith(_CLOSE)]
         if len(opens) == len(closes):
             return with_display(body, _elements(body), HARNESS, builder)
         end = closes[-1] + 1 if closes and closes[-1] >= opens[-1] else len(body)
         return with_display(body, range(opens[0], end), UNKNOWN, builder)
     # The older layout does not mark where a result ends and the model goes on.
-    start = next((at for at, line in enumerate(body) if line.startswith("Tool use: **")), len(body))
+    start = next((n for n, line in enumerate(body) if line.startswith("Tool use: **")), len(body))
     return with_display(body, range(start, len(body)), UNKNOWN, builder)
 
 
-def _pieces(said: Part) -> Iterator[tuple[Author, Part]]:
-    """What stands in the user seat, by its authors. SpecStory copies each agent's own notices."""
-    for author, part in claude_code.pieces(said, UNKNOWN):
-        yield from codex.pieces(part, author)
+def _user_pieces(message: Part) -> Iterator[tuple[Author, Part]]:
+    """A user message's pieces with their authors. SpecStory copies each agent's own notices."""
+    for author, part in claude_code.pieces(message, UNKNOWN):
+        yield from codex.text_pieces(part, author)

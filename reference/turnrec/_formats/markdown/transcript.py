@@ -1,10 +1,13 @@
-"""What the dialects share: lines, code fences, and the header above the first turn."""
+"""What the dialects share: lines, code fences, front matter, and the text above the first turn."""
 
+import json
 import re
 from collections.abc import Callable, Container, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from turnrec._formats.markdown.front_matter import front_matter
+from turnrec._core.types import Author, Json, Part
+from turnrec._history.parts import HARNESS, text
 from turnrec._import import Builder
 
 RULE = re.compile(r" {0,3}(-{3,}|\*{3,}|_{3,})\s*$")
@@ -12,6 +15,13 @@ _FENCE = re.compile(r"\s{0,8}(`{3,}(?=[^`]*$)|~{3,})\s*(.*)")
 # Markdown has no such fence, but programs write it: "Input: ```", and the block below.
 _LATE_FENCE = re.compile(r"[^`]*:[*_]{0,2} ?(`{3,}+)([\w+-]*+)\s*$")
 _SHORT_PREAMBLE = 12
+_SHOWN = "tool activity is text for display, and is kept as text that the model did not write"
+# The YAML parser is slow, and most of all on deep nesting.
+MOST_LINES, _MOST_CHARACTERS, _DEEPEST = 1000, 100_000, 20
+# Exporters write titles without quoting them, so a short block need not be valid YAML.
+_MOST_LINES_IF_INVALID = 60
+# A transcript may open with a rule, and have its first label on the next line.
+_FIRST_KEY = re.compile(r"(?!(?:(?i:user|human|system)|You|Me|Assistant|AI):)[\w-]+:")
 
 
 class Transcript(NamedTuple):
@@ -22,10 +32,10 @@ class Transcript(NamedTuple):
     read: Callable[["Transcript", Builder], None]
 
 
-def lines_of(text: str) -> list[str]:
+def lines_of(content: str) -> list[str]:
     """Splits at the file's own line end, which U+2028 is not, and takes off a common indent."""
-    first, found, _ = text.partition("\n")
-    lines = re.split("\r" if not found else r"\r?\n" if first.endswith("\r") else "\n", text)
+    first, found, _ = content.partition("\n")
+    lines = re.split("\r" if not found else r"\r?\n" if first.endswith("\r") else "\n", content)
     if not first.startswith("<!-- turnrec"):  # Our own keeps each message's line ends.
         lines = [line.removesuffix("\r") for line in lines]
     indent = min((len(line) - len(line.lstrip(" \t")) for line in lines if line.strip()), default=0)
@@ -34,7 +44,7 @@ def lines_of(text: str) -> list[str]:
 
 def trimmed(lines: Sequence[str]) -> list[str]:
     """The lines without the blank ones at either end."""
-    filled = [at for at, line in enumerate(lines) if line.strip()]
+    filled = [n for n, line in enumerate(lines) if line.strip()]
     return list(lines[filled[0] : filled[-1] + 1]) if filled else []
 
 
@@ -46,30 +56,33 @@ def without_rule(lines: Sequence[str]) -> list[str]:
 
 def unfenced(lines: list[str]) -> list[str]:
     """The lines, with the fence blanked if one block holds all but a title."""
-    filled = [at for at, line in enumerate(lines) if line.strip()]
+    filled = [n for n, line in enumerate(lines) if line.strip()]
     filled = filled[1:] if filled and lines[filled[0]].startswith("#") else filled
     opening = _FENCE.match(lines[filled[0]]) if filled else None
     if not opening or lines[filled[-1]].strip() != opening[1]:
         return lines
-    return ["" if at in (filled[0], filled[-1]) else line for at, line in enumerate(lines)]
+    return ["" if n in (filled[0], filled[-1]) else line for n, line in enumerate(lines)]
 
 
-def outside_fences(lines: Sequence[str], marks: Container[int]) -> list[int]:
-    """Of the lines that look like the start of a turn, those that are not in a code block.
+def outside_fences(lines: Sequence[str], candidates: Container[int]) -> list[int]:
+    """The `candidates`, which are indexes of lines, that are not in a code block.
 
     A reply may be cut off inside a block, which must not swallow the turns after it.
     """
-    found, left_open = _outside(lines, marks, wary=False)
-    return _outside(lines, marks, wary=True)[0] if left_open else found
+    found, left_open = _scan_fences(lines, candidates, guess_openings=False)
+    return _scan_fences(lines, candidates, guess_openings=True)[0] if left_open else found
 
 
-def _outside(lines: Sequence[str], marks: Container[int], wary: bool) -> tuple[list[int], bool]:
+def _scan_fences(
+    lines: Sequence[str], candidates: Container[int], guess_openings: bool
+) -> tuple[list[int], bool]:
+    """The candidates outside code blocks, and whether the last block was left open."""
     found: list[int] = []
     inside: list[int] = []
     fence = ""
-    for at, line in enumerate(lines):
-        if at in marks:
-            (inside if fence else found).append(at)
+    for n, line in enumerate(lines):
+        if n in candidates:
+            (inside if fence else found).append(n)
             # A block may open on the label's own line.
             line = re.sub(r"^[^`]{1,80}?:\W{0,2}\s(?=```)", "", line) if not fence else ""
         if not (match := _FENCE.match(line) or (None if fence else _LATE_FENCE.match(line))):
@@ -77,7 +90,7 @@ def _outside(lines: Sequence[str], marks: Container[int], wary: bool) -> tuple[l
         if not fence:
             fence = match[1]
         elif match[1].startswith(fence):
-            if inside and (match[2] or (wary and _seems_to_open(lines, at))):
+            if inside and (match[2] or (guess_openings and _seems_to_open(lines, n))):
                 found += inside
                 inside, fence = [], match[1]
             elif not match[2]:
@@ -85,16 +98,17 @@ def _outside(lines: Sequence[str], marks: Container[int], wary: bool) -> tuple[l
     return found + inside, bool(fence)
 
 
-def _seems_to_open(lines: Sequence[str], at: int) -> bool:
-    before, after = lines[at - 1].strip(), "".join(lines[at + 1 : at + 2]).strip()
+def _seems_to_open(lines: Sequence[str], n: int) -> bool:
+    before, after = lines[n - 1].strip(), "".join(lines[n + 1 : n + 2]).strip()
     return bool(after) and (not before or before.endswith((":", ":**")))
 
 
 def spans(starts: Sequence[int], end: int) -> list[tuple[int, int]]:
+    """The start and end of each stretch that runs from one of `starts` to the next."""
     return list(zip(starts, [*starts[1:], end], strict=False))
 
 
-def describe(preamble: Sequence[str], builder: Builder, first: int = 1) -> None:
+def read_preamble(preamble: Sequence[str], builder: Builder) -> None:
     """Keeps what stands above the first turn in the header, where no model reads it."""
     matter = front_matter(preamble)
     rest = without_rule(preamble[matter.end :])
@@ -115,4 +129,71 @@ def describe(preamble: Sequence[str], builder: Builder, first: int = 1) -> None:
     }
     builder.describe(title=title, meta=meta)
     if sum(bool(line.strip()) for line in rest) > _SHORT_PREAMBLE:
-        builder.lose("long text above the first label, kept in the header and in no turn", first)
+        builder.lose("long text above the first label, kept in the header and in no turn", 1)
+
+
+def text_parts(lines: Sequence[str]) -> list[Part]:
+    return [text("\n".join(kept))] if (kept := trimmed(lines)) else []
+
+
+def with_display(
+    lines: Sequence[str], display: Container[int], author: Author, builder: Builder
+) -> list[Part]:
+    """A reply's parts. The lines at `display` show a tool at work, and are `author`'s."""
+    parts: list[Part] = []
+    for shown, run in groupby(enumerate(lines), key=lambda each: each[0] in display):
+        for part in text_parts([line for _, line in run]):
+            if shown:
+                builder.infer(_SHOWN)
+                part["author"] = author
+                part["origin"] = "supplied" if author == HARNESS else "unknown"
+            parts.append(part)
+    return parts
+
+
+class FrontMatter(NamedTuple):
+    """The block of YAML that may stand at the top of a transcript."""
+
+    members: Json  # The names are in lower case, and every scalar is a string.
+    end: int  # The number of lines that it takes.
+    text: str | None = None  # The block as it was written, if the members do not hold all of it.
+
+    def string(self, name: str) -> str:
+        value = self.members.get(name)
+        return value.strip() if isinstance(value, str) else ""
+
+
+def front_matter(lines: Sequence[str]) -> FrontMatter:
+    if len(lines) < 3 or lines[0].strip() != "---" or not _FIRST_KEY.match(lines[1]):
+        return FrontMatter({}, 0)
+    ends = (n for n, line in enumerate(lines[:MOST_LINES]) if line.rstrip() in ("---", "..."))
+    end = next(filter(None, ends), 0)
+    block = "\n".join(lines[1:end])
+    members = _yaml_members(block) if 0 < len(block) <= _MOST_CHARACTERS else {}
+    if not members and not 0 < end < _MOST_LINES_IF_INVALID:
+        return FrontMatter({}, 0)
+    # To YAML, the end of `title: Issue #12` is a comment.
+    whole = members and block.count("#") <= json.dumps(members).count("#")
+    return FrontMatter(members, end + 1, None if whole else block)
+
+
+def _yaml_members(block: str) -> Json:
+    """The members of a YAML mapping. Empty, unless JSON can hold the mapping as it is."""
+    from ruamel.yaml import YAML, events
+    from ruamel.yaml.error import YAMLError
+
+    depth = 0
+    try:
+        for event in YAML(typ="base", pure=True).parse(block):
+            depth += isinstance(event, events.CollectionStartEvent)
+            depth -= isinstance(event, events.CollectionEndEvent)
+            # Loading would drop a tag, and a few aliases can stand for billions of values.
+            if getattr(event, "tag", None) or getattr(event, "anchor", None) or depth > _DEEPEST:
+                return {}
+        found = json.loads(json.dumps(YAML(typ="base", pure=True).load(block)))
+    except (YAMLError, ValueError, TypeError, OverflowError):
+        return {}
+    if not isinstance(found, dict):
+        return {}
+    members = {name.lower(): value for name, value in found.items()}
+    return members if len(members) == len(found) else {}

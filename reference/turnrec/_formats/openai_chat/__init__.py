@@ -47,7 +47,7 @@ STRICT = replace(
     media=IMAGES,
     plain=True,
 )
-# Mistral's older tokenizers refuse a message that has both. Its newer ones join the two again.
+# Mistral's older tokenizers refuse a message with both text and calls. Newer ones rejoin the two.
 MISTRAL = replace(STRICT, text_with_calls=False)
 GOOGLE = replace(STRICT, unsigned_call=UNSIGNED_CALL)
 DEEPSEEK = replace(STRICT, reasoning_always=True)

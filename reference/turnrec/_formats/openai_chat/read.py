@@ -26,8 +26,10 @@ from turnrec._import import (
 )
 from turnrec._import.api import Reader, from_sdk, refuse_errors
 from turnrec._import.foreign import parsed
+from turnrec._traits.shapes import word
 
 _REASONING = ("reasoning_content", "reasoning")
+_CALL_TYPES = ("function", "custom")
 
 
 def split(original: Original) -> Iterable[Row]:
@@ -35,7 +37,7 @@ def split(original: Original) -> Iterable[Row]:
 
 
 def build(material: Row, builder: Builder) -> None:
-    reader = _Chat(builder)
+    reader = _ChatReader(builder)
     given = reader.unwrapped(material.value)
     body = Foreign(messages=given) if isinstance(given, list) else members(given)
     if "messages" in body:
@@ -53,7 +55,7 @@ def reply(body: Foreign, builder: Builder) -> None:
     messages = (members(choice).get("message") for choice in array(body.get("choices")))
     if not any(isinstance(message, dict) for message in messages):
         raise Error("this is not a whole Chat Completions response: no choice has a `message`")
-    _Chat(builder).response(from_sdk(body))
+    _ChatReader(builder).response(from_sdk(body))
 
 
 def _decoded(holder: Foreign, *names: str) -> Foreign:
@@ -66,7 +68,25 @@ def _decoded(holder: Foreign, *names: str) -> Foreign:
     return decoded
 
 
-class _Chat(Reader):
+def is_block(block: Json) -> bool:
+    kind = word(block, "type")
+    if kind in _CALL_TYPES:
+        return "id" in block and is_tool(block)
+    return kind in ("image_url", "input_audio", "file", "refusal") and kind in block
+
+
+def is_tool(tool: Json) -> bool:
+    return any(isinstance(tool.get(kind), dict) for kind in _CALL_TYPES)
+
+
+def request(role: Role, blocks: list[Json]) -> Json:
+    message = {"role": role, "content": [each for each in blocks if not is_tool(each)]}
+    if calls := [each for each in blocks if is_tool(each)]:
+        message["tool_calls"] = calls
+    return {"messages": [message]}
+
+
+class _ChatReader(Reader):
     profile = PROFILE
 
     def request(self, body: Foreign) -> None:
@@ -76,7 +96,7 @@ class _Chat(Reader):
         functions = [{"functions": each} for each in self.each(body.get("functions"), "functions")]
         tools = [*self.each(body.get("tools"), "tools"), *functions]
         self.declare(self.declarations(tools, self._tool))
-        if system := self.parts(body.get("system") or None, self._piece):
+        if system := self.parts(body.get("system") or None, self._block):
             self.supplied("system", system)
         for given in self.each(body["messages"], "messages"):
             with self.builder.reading(what="message", of=given):
@@ -87,21 +107,21 @@ class _Chat(Reader):
                 if seat == "tool":
                     self.supplied(seat, [self._result(message)])
                 else:
-                    self._message(message, seat, meta)
+                    self._add_message(message, seat, meta)
 
-    def _message(self, message: Foreign, seat: Role, meta: Json | None) -> None:
-        parts, shape = self._parts(message, seat == "assistant")
+    def _add_message(self, message: Foreign, seat: Role, meta: Json | None) -> None:
+        parts, kept = self._parts(message, seat == "assistant")
         given = message.get("content")
         if isinstance(given, list):
-            shape["content"] = []
+            kept["content"] = []
         elif "content" in message and not given:
-            shape["content"] = given
+            kept["content"] = given
         if not parts and given == "":
             parts = [text("")]
-        if parts and (shape or not parts[0].get("text", "x").strip()):
-            self.marked(parts[0], {"message": shape})
-        elif shape:
-            meta = (meta or {}) | shape
+        if parts and (kept or is_blank_text(parts[0])):
+            self.marked(parts[0], {"message": kept})
+        elif kept:
+            meta = (meta or {}) | kept
         self.supplied(seat, parts, meta)
 
     def response(self, body: Foreign) -> None:
@@ -124,26 +144,24 @@ class _Chat(Reader):
             )
 
     def _parts(self, message: Foreign, by_assistant: bool) -> tuple[list[Part], Foreign]:
-        """A message's parts, and its members that they do not hold."""
+        """A message's parts, and the members of the message that no part holds."""
         rest = without(message, "role", "content")
         given = message.get("content")
-        said = self.parts(None if given == "" else given, self._piece)
+        content = self.parts(None if given == "" else given, self._block)
         if not by_assistant:
-            return said, rest
+            return content, rest
         parts: list[Part] = []
         for field in _REASONING:
-            if isinstance(words := rest.get(field), str):
+            if isinstance(reasoning := rest.get(field), str):
                 del rest[field]
-                thought: Part = {"type": "reasoning", "text": words}
+                thought: Part = {"type": "reasoning", "text": reasoning}
                 parts.append(self.marked(thought, {"field": field}))
         if rest.get("reasoning_details"):  # Signatures, of whichever model a router chose.
             details = self.marked(Part(type="reasoning"), {"field": "reasoning_details"})
-            details["opaque"] = {
-                "issuer": "unknown",
-                "data": raw_json(rest.pop("reasoning_details")),
-            }
+            signatures = raw_json(rest.pop("reasoning_details"))
+            details["opaque"] = {"issuer": "unknown", "data": signatures}
             parts.append(details)
-        parts += said
+        parts += content
         if string(rest.get("refusal")):
             parts.append(self.marked(as_text(rest.pop("refusal")), {"field": "refusal"}))
         audio = members(rest.get("audio"))
@@ -153,14 +171,14 @@ class _Chat(Reader):
                 parts.append(file(data=audio["data"]))
             rest["audio"] = without(audio, "transcript", "data")
         if rest.get("function_call"):
-            old = an_object(rest.pop("function_call"), "`function_call`")
-            call = self.builder.call(old["name"], old.get("arguments"))
+            function = an_object(rest.pop("function_call"), "`function_call`")
+            call = self.builder.call(function["name"], function.get("arguments"))
             parts.append(self.marked(call, {"field": "function_call"}))
         if rest.get("tool_calls") is not None:
             for given in one_or_many(rest.pop("tool_calls")):
                 with self.builder.reading(what="call", of=given):
-                    made = an_object(parsed(given) if isinstance(given, str) else given)
-                    parts.append(self._call(made))
+                    call_object = an_object(parsed(given) if isinstance(given, str) else given)
+                    parts.append(self._call(call_object))
         return parts, rest
 
     def _call(self, call: Foreign) -> Part:
@@ -175,20 +193,22 @@ class _Chat(Reader):
         if signature := string(extra.get("thought_signature")):
             part["opaque"] = {"issuer": "google", "data": signature}
             del data["extra_content"]
-        return self.own(self.marked(part, data | ({"type": kind} if kind == "custom" else {})))
+        if kind == "custom":
+            data["type"] = kind
+        return self.own(self.marked(part, data))
 
     def _result(self, message: Foreign) -> Part:
         given, data = message.get("content"), Json()
         if isinstance(given, list):
-            content, data["content"] = self.pieces(given, self._piece)
+            content, data["content"] = self.pieces(given, self._block)
         else:
             content = [] if given is None else [as_text(given)]
-        if shape := without(message, "role", "content", "tool_call_id"):
-            data["message"] = shape
+        if kept := without(message, "role", "content", "tool_call_id"):
+            data["message"] = kept
         key, name = message.get("tool_call_id"), string(message.get("name"))
         return self.marked(self.builder.result(content, key, name=name), data)
 
-    def _piece(self, block: Foreign) -> Part:
+    def _block(self, block: Foreign) -> Part:
         kind = string(block.get("type", "text" if "text" in block else None)) or ""
         if kind in ("text", "input_text", "output_text"):
             return self.marked(as_text(block["text"]), without(block, "type", "text"))
@@ -207,17 +227,17 @@ class _Chat(Reader):
             part, rest = file(uri=inner["url"], media_type="image/*"), without(inner, "url")
         elif kind == "input_audio":
             media = "audio/mpeg" if (form := inner.a_string("format")) == "mp3" else f"audio/{form}"
-            part, rest = (
-                file(data=inner["data"], media_type=media),
-                without(inner, "data", "format"),
-            )
+            part = file(data=inner["data"], media_type=media)
+            rest = without(inner, "data", "format")
         else:
-            held, name = string(inner.get("file_data")), inner.get("filename")
-            raw = held if held and not held.startswith("data:") else None
-            part = file(data=raw, uri=held or inner.get("file_id"), name=name)
+            file_data, name = string(inner.get("file_data")), inner.get("filename")
+            raw = file_data if file_data and not file_data.startswith("data:") else None
+            part = file(data=raw, uri=file_data or inner.get("file_id"), name=name)
             rest = without(inner, "file_data", "file_id", "filename")
             data["type"] = kind
-        return self.marked(part, data | ({kind: rest} if rest else {}))
+        if rest:
+            data[kind] = rest
+        return self.marked(part, data)
 
     def _tool(self, declared: Foreign) -> list[Tool]:
         kind = next((k for k in ("function", "functions", "custom") if declared.get(k)), None)
@@ -232,19 +252,23 @@ class _Chat(Reader):
         return [self.marked(tool, data | hint)]
 
 
+def is_blank_text(part: Part) -> bool:
+    return "text" in part and not part["text"].strip()
+
+
 def _usage(counts: Foreign) -> Usage | None:
     details = members(counts.get("prompt_tokens_details"))
-    given, said = counts.get("prompt_tokens"), counts.get("completion_tokens")
-    thought = members(counts.get("completion_tokens_details")).get("reasoning_tokens")
+    input, output = counts.get("prompt_tokens"), counts.get("completion_tokens")
+    reasoning = members(counts.get("completion_tokens_details")).get("reasoning_tokens")
     # Some servers leave reasoning out of the completion, as their total shows (`usage-totals`).
     apart = False
-    if isinstance(given, int) and isinstance(said, int) and isinstance(thought, int):
-        apart = thought > said or counts.get("total_tokens") == given + said + thought
+    if isinstance(input, int) and isinstance(output, int) and isinstance(reasoning, int):
+        apart = reasoning > output or counts.get("total_tokens") == input + output + reasoning
     return usage(
-        given,
-        said,
+        input,
+        output,
         cache_read=details.get("cached_tokens"),
         cache_write=details.get("cache_write_tokens"),
-        reasoning=thought,
+        reasoning=reasoning,
         reasoning_apart=apart,
     )

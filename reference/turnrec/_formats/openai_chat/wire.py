@@ -12,7 +12,7 @@ SETTINGS = (
     " stop stream_options tool_choice verbosity web_search_options"
 )
 # Members that some servers repeat in every chunk. Any other text comes in pieces.
-_WHOLE = ("role", "id", "type", "format", "finish_reason", "native_finish_reason")
+_REPEATED = ("role", "id", "type", "format", "finish_reason", "native_finish_reason")
 
 
 def is_last(event: Json) -> bool:
@@ -37,24 +37,28 @@ def assemble(events: list[Json]) -> tuple[Json, bool]:
     return {**body, "choices": [choices[index] for index in sorted(choices)]}, finished
 
 
-def _merge(whole: Json, delta: Json) -> None:
+def _merge(merged: Json, delta: Json) -> None:
     for name, value in delta.items():
-        held = whole.get(name)
+        old = merged.get(name)
         if isinstance(value, dict):
-            _merge(whole.setdefault(name, {}), value)
+            _merge(merged.setdefault(name, {}), value)
         elif isinstance(value, list):
             for each in value:
-                add = _add_to_call if name == "tool_calls" and isinstance(each, dict) else _add
-                add(whole.setdefault(name, []), each)
-        elif isinstance(value, str) and isinstance(held, str):
-            repeated = name in _WHOLE or (name == "name" and value == held)
-            whole[name] = (value or held) if repeated else held + value
+                add = (
+                    _add_to_call
+                    if name == "tool_calls" and isinstance(each, dict)
+                    else _add_element
+                )
+                add(merged.setdefault(name, []), each)
+        elif isinstance(value, str) and isinstance(old, str):
+            repeated = name in _REPEATED or (name == "name" and value == old)
+            merged[name] = (value or old) if repeated else old + value
         elif value is not None:
-            whole[name] = value
+            merged[name] = value
 
 
-def _add(elements: list[Json], new: Json) -> None:
-    """An element goes on with the last one of its index, unless its id or type is another."""
+def _add_element(elements: list[Json], new: Json) -> None:
+    """Merges an element into the last one with its index, unless their ids or types differ."""
     if not isinstance(new, dict) or "index" not in new:
         elements.append(new)
         return
@@ -73,45 +77,45 @@ def _add_to_call(calls: list[Json], fragment: Json) -> None:
     if call is None:
         calls.append(call := {})
     # A call keeps the index and the id that it started with.
-    held = [name for name in ("index", "id") if call.get(name) not in (None, "")]
-    _merge(call, without(fragment, *held))
+    settled = [name for name in ("index", "id") if call.get(name) not in (None, "")]
+    _merge(call, without(fragment, *settled))
 
 
 def _call_of(calls: list[Json], fragment: Json) -> Json | None:
     """The call that a fragment belongs to, or None if it starts one.
 
     Some servers number no call, give all one number, or count on within a call. Some give no id,
-    or a new one to each fragment. So it counts too whether a call's arguments are whole yet.
+    or a new one to each fragment. So it also matters whether a call's arguments are whole yet.
     """
 
-    def likeness(call: Json) -> tuple[bool, bool]:
+    def matches(call: Json) -> tuple[bool, bool]:
         same_id = bool(fragment.get("id")) and call.get("id") == fragment["id"]
         return same_id, call.get("index") == fragment.get("index")
 
-    call = max(reversed(calls), key=likeness)
-    same_id, same_index = likeness(call)
-    name, arguments = _member(fragment, "name"), _member(fragment, "arguments")
+    call = max(reversed(calls), key=matches)
+    same_id, same_index = matches(call)
+    name, arguments = _call_member(fragment, "name"), _call_member(fragment, "arguments")
     if same_id and same_index:
         return call
     if name and same_id:
-        return call if _member(call, "arguments") and not _is_whole(call) else None
+        return call if _call_member(call, "arguments") and not _has_whole_arguments(call) else None
     if name:
-        follows = _is_whole(call) and (arguments or name != _member(call, "name"))
+        follows = _has_whole_arguments(call) and (arguments or name != _call_member(call, "name"))
         return None if follows or not same_index or _differ(call, fragment, "id") else call
     if not arguments.strip():
         return None if _differ(call, fragment, "id") else call
-    if not _is_whole(call):
+    if not _has_whole_arguments(call):
         return call
-    unfinished = (each for each in reversed(calls) if not _is_whole(each))
+    unfinished = (each for each in reversed(calls) if not _has_whole_arguments(each))
     return next(unfinished, call if same_index and not _differ(call, fragment, "id") else None)
 
 
-def _member(call: Json, name: str) -> str:
-    """The `name` or `arguments` so far. A custom tool's arguments are its `input`."""
+def _call_member(call: Json, name: str) -> str:
+    """A call's `name` or `arguments` so far. A custom tool's arguments are its `input`."""
     custom = word(call, "custom", "input" if name == "arguments" else name)
     return word(call, "function", name) or custom
 
 
-def _is_whole(call: Json) -> bool:
+def _has_whole_arguments(call: Json) -> bool:
     arguments = word(call, "function", "arguments")
     return arguments.rstrip().endswith("}") and json_object(arguments) is not None

@@ -37,8 +37,8 @@ CLIENT_CALLS = frozenset(
     f"{kind}_call"
     for kind in ("function", "custom_tool", "computer", "local_shell", "shell", "apply_patch")
 )
-# Items that are no message, and yet ask for a reply.
-ASKING = ("_response", "_trigger")
+# The endings of the types of item that are not messages, and yet ask for a reply.
+ASKS_FOR_REPLY = ("_response", "_trigger")
 
 
 def output_type(call: str) -> str:
@@ -50,7 +50,7 @@ def _meaning(part: Part) -> Meaning | None:
     if part["type"] == "tool_call" and data.get("async") is True:
         return "open"
     alone = part["type"] == "other" and data.get("field") != "content" and "opaque" not in part
-    return "aside" if alone and not type_of(part).endswith(ASKING) else None
+    return "aside" if alone and not type_of(part).endswith(ASKS_FOR_REPLY) else None
 
 
 def run_by_provider(call: Part) -> bool:
@@ -64,7 +64,7 @@ def _is_item(value: Json) -> bool:
     return typed or "role" in value
 
 
-def _is_typed(item: Json) -> bool:
+def _has_item_type(item: Json) -> bool:
     """Whether the type is an item's. A bare `text` or `image` is an input of other endpoints."""
     return "type" in item and item["type"] not in ("text", "image", "image_url")
 
@@ -79,7 +79,7 @@ def _shows(value: Any) -> bool:
         if word(value, "input"):  # Other endpoints' requests have these two members as well.
             other = re.search("embed|moderation|tts", word(value, "model"))
             return "model" in value and not other and not isinstance(value.get("output"), str)
-        typed = any(_is_typed(each) for each in objects(value.get("input")))
+        typed = any(_has_item_type(each) for each in objects(value.get("input")))
         return typed or any("role" in each for each in objects(value.get("input")))
     texts = ("input_text", "output_text", "input_image", "input_file")
     return any(block.get("type") in texts for block in blocks_in(value)) or any(

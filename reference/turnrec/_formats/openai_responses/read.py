@@ -1,12 +1,13 @@
 """Reads a request, a list of items, a response, or what the compact endpoint returns."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from turnrec._core.errors import Error
-from turnrec._core.types import Author, Part, Tool
-from turnrec._formats.openai_responses import ASKING, run_by_provider
-from turnrec._formats.openai_responses.items import COMPACTIONS, STEERING, ItemReader
-from turnrec._history.parts import HARNESS, by, without
+from turnrec._core.types import Author, Json, Part, Role, Tool
+from turnrec._formats.openai_chat.read import is_blank_text
+from turnrec._formats.openai_responses import ASKS_FOR_REPLY, CLIENT_CALLS, PROFILE, run_by_provider
+from turnrec._history.parts import HARNESS, by, only, without
 from turnrec._history.vendor import namespace_of, raw_json
 from turnrec._import import (
     Builder,
@@ -16,6 +17,7 @@ from turnrec._import import (
     an_object,
     array,
     as_text,
+    file,
     label,
     members,
     model,
@@ -24,10 +26,23 @@ from turnrec._import import (
     time,
     usage,
 )
-from turnrec._import.api import from_sdk, refuse_errors
+from turnrec._import.api import Reader, from_sdk, refuse_errors
 from turnrec._import.facts import safe
+from turnrec._traits.shapes import word
 
+# The members by which a request names earlier content that the server keeps.
 _ON_SERVER = ("prompt", "previous_response_id", "conversation")
+_CONTENT_TYPES = ("input_text", "output_text", "input_image", "input_file")
+COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
+# The types of item in which the server or its caller instructs the model.
+INSTRUCTION_ITEMS = (
+    "additional_tools",
+    "configuration_update",
+    "reasoning_deadline",
+    "current_time_reminder",
+)
+# The members that identify an item. The model wrote the other members.
+_ENVELOPE = ("type", "id", "call_id", "status", "execution", "caller")
 
 
 def split(original: Original) -> Iterable[Row]:
@@ -35,7 +50,7 @@ def split(original: Original) -> Iterable[Row]:
 
 
 def build(material: Row, builder: Builder) -> None:
-    reader = _Responses(builder)
+    reader = _ResponsesReader(builder)
     given = reader.unwrapped(material.value)
     if (page := members(given)).get("object") == "list":
         if page.get("has_more"):
@@ -49,7 +64,7 @@ def build(material: Row, builder: Builder) -> None:
         reader.addressed(body, "input", "instructions", "tools", "output", "usage")
         reader.request(body)
     elif body.get("object") != "response.compaction":
-        reader.opening(from_sdk(body))
+        reader.instructions_and_tools(from_sdk(body))
         reader.missing_request()
     if "input" not in body or body.get("output"):
         reply(body, builder)
@@ -62,23 +77,133 @@ def reply(body: Foreign, builder: Builder) -> None:
         raise Error("this is not a response of the Responses API, which has a list `output`")
     if body.get("status") in ("queued", "in_progress"):
         raise Error(f"this response is still {body['status']}; wait for it to finish")
-    _Responses(builder).response(from_sdk(body))
+    _ResponsesReader(builder).response(from_sdk(body))
 
 
-class _Responses(ItemReader):
+def _is_whole_item(block: Json) -> bool:
+    """Whether an SDK's object is an item of its own, and not a block of a message's content."""
+    kind = word(block, "type")
+    if kind in ("message", "reasoning"):
+        return block.get("role") == "assistant" or "summary" in block
+    return kind.endswith(("_call", "_call_output")) and ("call_id" in block or "id" in block)
+
+
+def is_block(block: Json) -> bool:
+    return word(block, "type") in _CONTENT_TYPES or _is_whole_item(block)
+
+
+def is_tool(tool: Json) -> bool:
+    """A function is declared flat, and a tool of the provider's has no name."""
+    if tool.get("type") in ("function", "custom", "namespace"):
+        return "name" in tool
+    return "type" in tool and not tool.keys() & {"name", "mcp_server_name"}
+
+
+def request(role: Role, blocks: list[Json]) -> Json:
+    if role == "tool":
+        return {"input": [{"type": "function_call_output", "output": blocks}]}
+    items: list[Json] = []
+    for are_items, group in groupby(blocks, _is_whole_item):
+        run = list(group)
+        items += run if are_items else [{"role": role, "content": run}]
+    return {"input": items}
+
+
+class ItemReader(Reader):
+    """Reads the items of the Responses API as parts, in a request, a response or a log."""
+
+    profile = PROFILE
+
+    def block(self, block: Foreign) -> Part:
+        kind = block.get("type", "text" if "text" in block else None)
+        if kind in ("input_text", "output_text", "text"):
+            return self.marked(as_text(block["text"]), without(block, "type", "text"))
+        if kind == "refusal":
+            return self.marked(as_text(block["refusal"]), {"type": kind})
+        if kind not in ("input_image", "input_file", "input_audio"):
+            return self.unknown(block, field="content")
+        sources = ("image_url", "file_data", "file_url", "audio_url", "file_id")
+        member = next(filter(block.get, sources), "file_id")
+        if kind == "input_audio" and member not in block:  # It is in Chat Completions' shape.
+            return self.unknown(block, field="content")
+        given, name = block.a_string(member), block.get("filename")
+        raw = given if member == "file_data" and not given.startswith("data:") else None
+        media = {"input_image": "image/*", "input_audio": "audio/*"}.get(str(kind))
+        part = file(data=raw, uri=given, name=name, media_type=media)
+        hint = {"field": member} if member == "file_id" else {}
+        return self.marked(part, without(block, member, "filename") | hint)
+
+    def reasoning(self, item: Foreign) -> Part:
+        data = without(item, "type", "summary", "content", "encrypted_content")
+        texts: list[str] = []
+        for name in ("summary", "content"):
+            if isinstance(item.get(name), list):
+                found = self.parts(item[name], lambda block: as_text(block["text"]))
+                data[name] = [len(each["text"]) for each in found]
+                texts += [each["text"] for each in found]
+        part: Part = {"type": "reasoning"}
+        if texts:
+            part["text"] = "\n\n".join(texts)
+        return self.sealed(self.own(self.marked(part, data)), item.get("encrypted_content"))
+
+    def call(self, item: Foreign) -> list[Part]:
+        kind, key = item.a_string("type"), item.get("call_id") or item.get("id")
+        if kind in ("function_call", "custom_tool_call"):
+            member, usual = ("arguments", ["type"]) if kind == "function_call" else ("input", [])
+            call = self.builder.call(item.get("name"), item.get(member), key)
+            return [self.own(self.marked(call, without(item, "name", member, *usual)))]
+        if kind == "tool_search_call" and isinstance(item.get("arguments"), dict):
+            call = self.builder.call("tool_search", raw_json(item["arguments"]), key)
+            return [self.marked(call, without(item, "arguments") | {"field": "arguments"})]
+        picture = string(item.get("result")) if kind == "image_generation_call" else None
+        arguments = without(item, *_ENVELOPE, "result") if picture else without(item, *_ENVELOPE)
+        name = string(item.get("name")) if kind not in CLIENT_CALLS else None
+        call = self.builder.call(name or kind.removesuffix("_call"), raw_json(arguments), key)
+        self.marked(call, only(item, *_ENVELOPE) | {"json": True})
+        if not picture:
+            return [call]
+        image = file(data=picture, media_type=f"image/{string(item.get('output_format')) or '*'}")
+        return [call, self.own({"type": "tool_result", "call": call["call"], "content": [image]})]
+
+    def output(self, item: Foreign) -> Part:
+        kind, given = item["type"], item.get("output")
+        data = without(item, "call_id", "output", "type")
+        if kind in ("function_call_output", "custom_tool_call_output"):
+            if isinstance(given, list):
+                content, data["output"] = self.pieces(given, self.block)
+            else:
+                content = [] if given is None else [as_text(given)]
+        elif picture := string(members(given).get("image_url")):
+            content, data["type"] = [file(uri=picture, media_type="image/*")], kind
+            if rest := without(members(given), "type", "image_url"):
+                data["output"] = rest
+        else:
+            content = [as_text(without(item, *_ENVELOPE))]
+            data = without(only(item, *_ENVELOPE), "call_id")
+        if "call_id" not in item and kind == "local_shell_call_output":
+            data["field"] = "id"
+        key = item.get("call_id", item.get("id"))
+        return self.marked(self.builder.result(content, key), data)
+
+    def compaction(self, item: Foreign) -> Part:
+        part = self.marked(Part(type="other"), without(item, "encrypted_content"))
+        return self.sealed(part, item.get("encrypted_content"))
+
+
+class _ResponsesReader(ItemReader):
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
         # The assistant's items so far, which together are one turn.
         self._reply: list[Part] = []
-        self._author: Author | None = None
-        self._last: str | None = None
+        self._author: Author | None = None  # It is set only for a response.
+        self._last_entry: str | None = None
         # The calls that the provider ran. Their outputs are part of the reply.
-        self._hosted: set[str] = set()
+        self._provider_calls: set[str] = set()
 
-    def opening(self, body: Foreign) -> None:
+    def instructions_and_tools(self, body: Foreign) -> None:
         self.declare(self.declarations(body.get("tools"), self._tools))
         if isinstance(body.get("instructions"), list):
-            self._items(body["instructions"])
+            self._add_items(body["instructions"])
         elif body.get("instructions"):
             self.supplied("system", [as_text(body["instructions"])])
 
@@ -86,9 +211,9 @@ class _Responses(ItemReader):
         """The tools of one declaration. A namespace holds several of the caller's own."""
         group, inside = string(declared.get("name")), array(declared.get("tools"))
         if declared.get("type") == "namespace" and group and inside:
-            shape = self.public(without(declared, "type", "name", "tools"))
+            kept = self.public(without(declared, "type", "name", "tools"))
             for each in inside:
-                yield self.tool(an_object(each), "parameters", namespace=group, message=shape)
+                yield self.tool(an_object(each), "parameters", namespace=group, message=kept)
             return
         tool = self.tool(declared, "parameters")
         if declared.get("type") == "tool_search" and declared.get("execution") == "client":
@@ -97,10 +222,10 @@ class _Responses(ItemReader):
                 tool["description"] = description
         yield tool
 
-    def _defined(self, declarations: object) -> list[Tool]:
+    def _declared_tools(self, declarations: object) -> list[Tool]:
         return [t for part in self.declarations(declarations, self._tools) for t in part["tools"]]
 
-    def _named(self, reference: Foreign) -> list[Tool]:
+    def _tools_named_by(self, reference: Foreign) -> list[Tool]:
         if reference.get("type") == "namespace":
             return [tool for tool in self.known if namespace_of(tool) == reference.get("name")]
         name = reference.get("name") or reference.get("server_label") or reference.get("type")
@@ -108,38 +233,40 @@ class _Responses(ItemReader):
         return [tool for tool in self.known if (namespace_of(tool), tool["name"]) == key]
 
     def _changed_tools(self, item: Foreign) -> list[Part]:
-        """The tools that hold after an item, if it lists further ones or has an update."""
+        """The new set of tools as a part, if an item adds or removes any."""
         change = members(item.get("tools"))
-        added = self._defined(array(item.get("tools")))
+        added = self._declared_tools(array(item.get("tools")))
         for entry in map(members, array(change.get("replace", change.get("add")))):
-            added += self._defined(one_or_many(entry.get("definition")))
-            added += self._named(members(entry.get("reference")))
-        removed = [t for each in array(change.get("remove")) for t in self._named(members(each))]
+            added += self._declared_tools(one_or_many(entry.get("definition")))
+            added += self._tools_named_by(members(entry.get("reference")))
+        removed = [
+            t for each in array(change.get("remove")) for t in self._tools_named_by(members(each))
+        ]
         removed = self.offered if "replace" in change else removed
         return [self.amended(added, removed)] if added or removed else []
 
     def request(self, body: Foreign) -> None:
-        self.opening(body)
+        self.instructions_and_tools(body)
         for name in _ON_SERVER:
             if body.get(name):  # What came before is on the server.
                 self.builder.gap(meta={"missing": name})
         given = body["input"]
-        self._items([{"role": "user", "content": given}] if isinstance(given, str) else given)
+        self._add_items([{"role": "user", "content": given}] if isinstance(given, str) else given)
 
     def response(self, body: Foreign) -> None:
         self._author = self.author(body.get("model"))
         if body.get("object") == "response.compaction":
             self.issuer = "openai"
-        self._items(body["output"])
-        if self._last is None:
-            self._last = self.builder.turn("assistant", self._author, [])
-        counts, entry = members(body.get("usage")), self.builder.entries[self._last]
-        given = members(counts.get("input_tokens_details"))
+        self._add_items(body["output"])
+        if self._last_entry is None:
+            self._last_entry = self.builder.turn("assistant", self._author, [])
+        counts, entry = members(body.get("usage")), self.builder.entries[self._last_entry]
+        details = members(counts.get("input_tokens_details"))
         total = usage(
             counts.get("input_tokens"),
             counts.get("output_tokens"),
-            cache_read=given.get("cached_tokens"),
-            cache_write=given.get("cache_write_tokens"),
+            cache_read=details.get("cached_tokens"),
+            cache_write=details.get("cache_write_tokens"),
             reasoning=members(counts.get("output_tokens_details")).get("reasoning_tokens"),
         )
         if total:
@@ -152,23 +279,23 @@ class _Responses(ItemReader):
         if about := self.about(body, "output model created_at status"):
             entry["meta"] = {"original": safe(about)}
 
-    def _items(self, items: object) -> None:
+    def _add_items(self, items: object) -> None:
         for item in self.each(items, "items"):
             with self.builder.reading(what="item", of=item):
-                self._item(an_object(item))
-        self._end_reply()
+                self._add_item(an_object(item))
+        self._flush_reply()
 
-    def _end_reply(self) -> None:
+    def _flush_reply(self) -> None:
         parts, self._reply = self._reply, []
         if parts and self._author:
-            self._last = self.builder.turn("assistant", self._author, parts)
+            self._last_entry = self.builder.turn("assistant", self._author, parts)
         elif parts:
             self.supplied("assistant", parts)
 
-    def _item(self, item: Foreign) -> None:
+    def _add_item(self, item: Foreign) -> None:
         kind = label(item.get("type")) or ("message" if "role" in item else "item_reference")
         if kind == "message":
-            self._message(item)
+            self._add_message(item)
         elif kind == "reasoning":
             self._reply.append(self.reasoning(item))
         elif kind.startswith("tool_search_") and item.get("execution") != "client":
@@ -177,72 +304,72 @@ class _Responses(ItemReader):
             parts = self.call(item)
             self._reply += parts
             if run_by_provider(parts[0]):
-                self._hosted.add(parts[0]["call"])
+                self._provider_calls.add(parts[0]["call"])
         elif kind.endswith("_call_output") or kind == "tool_search_output":
-            self._output(item)
-        elif kind in STEERING:
-            self._steering(item)
+            self._add_output(item)
+        elif kind in INSTRUCTION_ITEMS:
+            self._add_instruction(item)
         elif kind in COMPACTIONS and string(item.get("encrypted_content")):
-            self._end_reply()
-            self._compaction(item)
+            self._flush_reply()
+            self._add_compaction(item)
         elif kind == "item_reference":
-            self._end_reply()
+            self._flush_reply()
             tip = self.builder.tip
             if tip is None or self.builder.entries[tip].get("method") != "gap":
                 self.builder.gap(meta={"missing": item["id"]})
-        elif kind.endswith(ASKING):
-            self._end_reply()
+        elif kind.endswith(ASKS_FOR_REPLY):
+            self._flush_reply()
             self.supplied("user", [self.unknown(item)])
         else:
             self._reply.append(self.unknown(item))
 
-    def _steering(self, item: Foreign) -> None:
+    def _add_instruction(self, item: Foreign) -> None:
         # An update holds its declarations two levels deeper than a list of tools does.
         item = self.public(item, -2 if item["type"] == "configuration_update" else 0)
-        parts = [self.unknown(item), *([] if self._author else self._changed_tools(item))]
+        parts = [self.unknown(item)]
+        if not self._author:
+            parts += self._changed_tools(item)
         # Reasoning has to stay with the item that follows it, and a call with its output.
         if self._author or (self._reply and self._reply[-1]["type"] in ("reasoning", "tool_call")):
             self._reply += [by(HARNESS, part) for part in parts]
         else:
-            self._end_reply()
+            self._flush_reply()
             self.supplied("developer", parts)
 
-    def _output(self, item: Foreign) -> None:
+    def _add_output(self, item: Foreign) -> None:
         result = self.output(item)
-        if result.get("call") in self._hosted:
+        if result.get("call") in self._provider_calls:
             self._reply.append(result)
         else:
-            self._end_reply()
+            self._flush_reply()
             found = self._changed_tools(item) if item["type"] == "tool_search_output" else []
             self.supplied("tool", [result, *found])
 
-    def _message(self, item: Foreign) -> None:
+    def _add_message(self, item: Foreign) -> None:
         seat, meta = self.seat(item.get("role"))
-        given, shape = item.get("content"), without(item, "role", "content")
-        parts = self.parts(given, self.piece)
+        given, kept = item.get("content"), without(item, "role", "content")
+        parts = self.parts(given, self.block)
         if self._author and seat != "assistant":  # A copy's id is not taken as input.
-            meta = (meta or {}) | {"id": shape.pop("id", None)}
+            meta = (meta or {}) | {"id": kept.pop("id", None)}
         if isinstance(given, list):
-            shape["content"] = []
+            kept["content"] = []
         follows = seat == "assistant" and self._reply and self._reply[-1]["type"] == "text"
-        if parts and (
-            shape or follows or seat == "system" or not parts[0].get("text", "x").strip()
-        ):
-            self.marked(parts[0], {"message": shape})
+        if parts and (kept or follows or seat == "system" or is_blank_text(parts[0])):
+            self.marked(parts[0], {"message": kept})
         if seat == "assistant":
             self._reply += parts
         else:
-            self._end_reply()
+            self._flush_reply()
             self.supplied(seat, parts, meta)
 
-    def piece(self, block: Foreign) -> Part:
+    def block(self, block: Foreign) -> Part:
         padded = self._author and not block.get("logprobs")
-        return super().piece(without(block, "logprobs") if padded else block)
+        return super().block(without(block, "logprobs") if padded else block)
 
-    def _compaction(self, item: Foreign) -> None:
+    def _add_compaction(self, item: Foreign) -> None:
         system = set(self.system_items())
         rest = [id for id in self.builder.context() if id not in system]
         # The compact endpoint returns the user's messages and then the summary, to be sent whole.
         retained = all(self.builder.entries[id].get("role") == "user" for id in rest)
         self.compacted(self.compaction(item), self._author or model(), rest if retained else ())
-        self._last = self._last or self.builder.tip
+        self._last_entry = self._last_entry or self.builder.tip

@@ -69,8 +69,10 @@ def continues(request: Json) -> str | None:
 
 
 def handles(reply: Entry) -> list[str]:
-    about = at(reply, "meta", "original")
-    return [id for id in (at(about, "id"), at(about, "conversation", "id")) if isinstance(id, str)]
+    original = at(reply, "meta", "original")
+    return [
+        id for id in (at(original, "id"), at(original, "conversation", "id")) if isinstance(id, str)
+    ]
 
 
 def history_call(method: str, path: str) -> tuple[HistoryAction, str] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from turnrec._core.types import Author, Json, Part, Usage
 from turnrec._formats.opencode import UNNAMED
-from turnrec._history.parts import text, without
+from turnrec._history.parts import only, text, without
 from turnrec._history.vendor import vendor
 from turnrec._import import Builder, Foreign, array, as_text, file, members, model, string, usage
 from turnrec._import.agents import Piece, cut_off
@@ -23,7 +23,7 @@ _REFUSAL = (
 _ANSWERED = "User has answered your questions: "
 
 
-def author(info: Foreign) -> Author:
+def author_of(info: Foreign) -> Author:
     name, provider = (string(info.get(each)) or UNNAMED for each in ("modelID", "providerID"))
     known = None if provider == UNNAMED else provider.lower()
     return model(None if name == UNNAMED else name, "request", known)
@@ -32,34 +32,35 @@ def author(info: Foreign) -> Author:
 def usage_of(holder: Foreign) -> Usage | None:
     tokens = members(holder.get("tokens"))
     cache = members(tokens.get("cache"))
-    given = [*map(tokens.get, ("input", "output", "reasoning")), *map(cache.get, ("read", "write"))]
-    counts = [each if isinstance(each, int) else 0 for each in given]
-    if not any(counts):
+    counts = only(tokens, "input", "output", "reasoning") | only(cache, "read", "write")
+    numbers = {name: count for name, count in counts.items() if isinstance(count, int)}
+    if not any(numbers.values()):
         return None  # OpenCode writes zeros where it was told nothing.
     # Early versions count reasoning within the output, and later ones beside it.
-    apart = tokens["total"] == sum(counts) if "total" in tokens else counts[2] > counts[1]
+    apart = numbers.get("reasoning", 0) > numbers.get("output", 0)
     return usage(
-        *given[:2],
-        reasoning=given[2],
-        cache_read=given[3],
-        cache_write=given[4],
+        tokens.get("input"),
+        tokens.get("output"),
+        reasoning=tokens.get("reasoning"),
+        cache_read=cache.get("read"),
+        cache_write=cache.get("write"),
         cache_apart=True,
-        reasoning_apart=apart,
+        reasoning_apart=tokens["total"] == sum(numbers.values()) if "total" in tokens else apart,
     )
 
 
-def attached(given: Foreign) -> Part:
+def file_part(given: Foreign) -> Part:
     return file(uri=given.get("url"), name=given.get("filename"), media_type=given.get("mime"))
 
 
-def generated(given: Foreign, provider: str | None, builder: Builder) -> Part:
+def reply_part(given: Foreign, provider: str | None, builder: Builder) -> Part:
     """A reply's text, reasoning or call, with what its provider needs to take it back."""
     metadata = members(given.get("metadata"))
     api = next((name for name in _APIS if members(metadata.get(name))), provider or "")
-    format, secrets = _APIS.get(api, ("opencode", ()))
-    own = members(metadata.get(api)) if secrets else Foreign()
-    opaque = next(filter(None, (string(own.get(name)) for name in secrets)), None)
-    data: Json = {"id": own.get("itemId")}
+    format, opaque_members = _APIS.get(api, ("opencode", ()))
+    of_api = members(metadata.get(api)) if opaque_members else Foreign()
+    opaque = next(filter(None, (string(of_api.get(name)) for name in opaque_members)), None)
+    data: Json = {"id": of_api.get("itemId")}
     part: Part
     if given["type"] == "tool":
         state, key = given.an_object("state"), string(given.get("callID"))
@@ -67,23 +68,23 @@ def generated(given: Foreign, provider: str | None, builder: Builder) -> Part:
         data["call_id" if api == "openai" else "id"] = key
     elif given["type"] == "text":
         part = as_text(given["text"])
-        message = {"id": own.get("itemId"), "phase": own.get("phase")}
+        message = {"id": of_api.get("itemId"), "phase": of_api.get("phase")}
         data = {"message": {name: value for name, value in message.items() if value}}
     else:
         part = {"type": "reasoning"}
-        if not own.get("redactedData"):
+        if not of_api.get("redactedData"):
             part["text"] = as_text(given.get("text"))["text"]
     if opaque:
         part["opaque"] = {"issuer": provider or "unknown", "data": opaque}
-    if not secrets:
+    if not opaque_members:
         data["metadata"] = without(metadata, "providerExecuted")
     if data := {name: value for name, value in data.items() if value}:
         part["vendor"] = vendor(format, safe(data))
     return part
 
 
-def result(given: Foreign, builder: Builder) -> tuple[Part, list[Piece]] | None:
-    """A finished call's result, and the person's words that are cut off it."""
+def result_of(given: Foreign, builder: Builder) -> tuple[Part, list[Piece]] | None:
+    """A finished call's result, and any text of the user's that is split off from it."""
     state, key = given.an_object("state"), string(given.get("callID"))
     metadata = members(state.get("metadata"))
     if state.get("status") not in ("completed", "error"):
@@ -94,22 +95,22 @@ def result(given: Foreign, builder: Builder) -> tuple[Part, list[Piece]] | None:
         content.insert(0, text(output))  # What it printed until then is what the model reads.
     for each in array(state.get("attachments")):
         with builder.reading(what="attachment", of=each):
-            content.append(attached(members(each)))
+            content.append(file_part(members(each)))
     part = builder.result(content, key, name=string(given.get("tool")), error=failed)
-    words = content[0]["text"]
+    message = content[0]["text"]
     # A tool can print any text, so the wording alone proves nothing.
-    if failed and (refusal := re.match(f"(?:Error: )?{_REFUSAL}", words)):
-        return part, cut_off(part, refusal.end(), [(refusal.end(), len(words))])
-    if given.get("tool") == "question" and words.startswith(_ANSWERED):
-        return part, cut_off(part, len(_ANSWERED), _answers(words, metadata))
+    if failed and (refusal := re.match(f"(?:Error: )?{_REFUSAL}", message)):
+        return part, cut_off(part, refusal.end(), [(refusal.end(), len(message))])
+    if given.get("tool") == "question" and message.startswith(_ANSWERED):
+        return part, cut_off(part, len(_ANSWERED), _answer_spans(message, metadata))
     return part, []
 
 
-def _answers(words: str, metadata: Foreign) -> Iterator[tuple[int, int]]:
-    """The text is `"question"="answer", ...`, and `metadata` lists what was chosen for each."""
-    at = len(_ANSWERED)
+def _answer_spans(message: str, metadata: Foreign) -> Iterator[tuple[int, int]]:
+    """Where the user's answers stand in a result of the form `"question"="answer", ...`."""
+    end = len(_ANSWERED)
     for chosen in array(metadata.get("answers")):
         answer = ", ".join(filter(None, map(string, array(chosen))))
-        if answer and (found := words.find(f'"="{answer}"', at)) >= 0:
-            at = found + 3 + len(answer)
-            yield found + 3, at
+        if answer and (found := message.find(f'"="{answer}"', end)) >= 0:
+            end = found + 3 + len(answer)
+            yield found + 3, end

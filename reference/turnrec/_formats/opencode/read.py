@@ -1,12 +1,14 @@
-"""Reads an export, with the exports of its sub-agents' sessions."""
+"""Reads an export and its sub-agents' exports, with the context that OpenCode builds."""
 
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from turnrec._core.errors import Error
-from turnrec._formats.opencode.session import Session
-from turnrec._history.parts import HUMAN
+from turnrec._core.types import Author, Json, Part
+from turnrec._formats.opencode.parts import author_of, file_part, reply_part, result_of, usage_of
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, by, only, text
 from turnrec._import import (
     Builder,
     Foreign,
@@ -14,14 +16,34 @@ from turnrec._import import (
     Row,
     an_object,
     array,
+    as_text,
     branches,
+    label,
     members,
     model,
     string,
 )
-from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT
+from turnrec._import.agents import (
+    NO_SUBAGENT,
+    UNREAD_SUBAGENT,
+    Piece,
+    attributed,
+    count,
+    cut,
+    keep,
+    typed_spans,
+    unknown,
+)
+from turnrec._render.wording import is_ours
+from turnrec._traits.shapes import at
 
-_ABOUT = ("id", "parentID", "version", "directory")
+_HEADER_MEMBERS = ("id", "parentID", "version", "directory")
+_BOOKKEEPING = ("snapshot", "patch", "retry", "agent", "step-start", "step-finish")
+# OpenCode sends such a file's content as a text part of its own, and not the file.
+_SENT_AS_TEXT = ("text/plain", "application/x-directory")
+_BY_USER = "The following tool was executed by the user"
+_ABORTED = "MessageAbortedError"
+_CLEARED = "[Old tool result content cleared]"
 
 
 def split(original: Original) -> Iterable[tuple[Original, Row]]:
@@ -32,10 +54,10 @@ def build(material: tuple[Original, Row], builder: Builder) -> None:
     original, export = material[0], an_object(material[1].value, "the export")
     builder.line = material[1].line
     info = members(export.get("info"))
-    about = {name: info.get(name) for name in _ABOUT}
-    builder.describe(title=info.get("title"), time=_created(export), meta=about)
+    meta = only(info, *_HEADER_MEMBERS)
+    builder.describe(title=info.get("title"), time=_created(export), meta=meta)
     speaker = model() if info.get("parentID") else HUMAN
-    session = Session(builder, speaker, _forked(original, export))
+    session = _SessionReader(builder, speaker, _fork_time(original, export))
     session.read(export)
     branches.report(builder, chosen=True, aside=session.unsent)
     waiting, seen = deque(session.agents.items()), {string(info.get("id"))}
@@ -44,10 +66,10 @@ def build(material: tuple[Original, Row], builder: Builder) -> None:
         if id in seen:
             continue
         seen.add(id)
-        if not (files := original.relatives(_session_of, id)):
+        if not (files := original.relatives(_session_id, id)):
             builder.lose(NO_SUBAGENT)
             continue
-        child = Session(builder, caller)
+        child = _SessionReader(builder, caller)
         try:
             with builder.thread(id, spawned_by=call):
                 child.read(files[0].first())
@@ -60,24 +82,27 @@ def build(material: tuple[Original, Row], builder: Builder) -> None:
 
 def _created(holder: object) -> float:
     """The time of a session or a message."""
-    created = members(members(members(holder).get("info")).get("time")).get("created")
+    created = at(holder, "info", "time", "created")
     return created if isinstance(created, int | float) else 0
 
 
-def _started(export: Foreign) -> float:
+def _first_message_time(export: Foreign) -> float:
     return _created(next(iter(array(export.get("messages"))), None))
 
 
-def _forked(original: Original, export: Foreign) -> float:
-    """When it was copied from a session that is at hand. A fork keeps only the messages' times."""
-    if not 0 < _started(export) < _created(export):
+def _fork_time(original: Original, export: Foreign) -> float:
+    """When the session was copied from another that is being imported, or else 0.
+
+    A fork does not name its source. It keeps only the times of the source's messages.
+    """
+    if not 0 < _first_message_time(export) < _created(export):
         return 0
-    others = original.relatives(_start_of, str(_started(export)))
+    others = original.relatives(_first_message_key, str(_first_message_time(export)))
     return _created(export) if any(_created(o.first()) < _created(export) for o in others) else 0
 
 
-def _session_of(file: Original) -> str | None:
-    """Its start is enough, so that no other kind of file is read whole."""
+def _session_id(file: Original) -> str | None:
+    """The id in an export. Only the file's start is read, since it may be any large file."""
     try:
         found = re.search(r'"info":\s*\{[^{}]*?"id":\s*"(ses_\w+)"', file.head(2000))
     except (Error, OSError):
@@ -85,5 +110,233 @@ def _session_of(file: Original) -> str | None:
     return found[1] if found else None
 
 
-def _start_of(file: Original) -> str | None:
-    return str(_started(file.first())) if _session_of(file) else None
+def _first_message_key(file: Original) -> str | None:
+    return str(_first_message_time(file.first())) if _session_id(file) else None
+
+
+@dataclass
+class _Message:
+    info: Foreign
+    parts: list[Foreign]
+    items: list[str] = field(default_factory=list)  # The ids that it adds to the context.
+
+    def first(self, type: str) -> Foreign:
+        return next((each for each in self.parts if each["type"] == type), Foreign())
+
+    @property
+    def created(self) -> object:
+        return members(self.info.get("time")).get("created")
+
+
+class _SessionReader:
+    """Responses from before the time `forked` are copies, whose tokens are counted elsewhere."""
+
+    def __init__(self, builder: Builder, speaker: Author, forked: float = 0) -> None:
+        self.builder, self.speaker, self.forked = builder, speaker, forked
+        self.unsent: set[str] = set()
+        self.agents: dict[str, tuple[str | None, Author]] = {}  # The call and caller, by session.
+        self._messages: list[_Message] = []
+        self._indexes: dict[str | None, int] = {}
+        self._to_clear: list[tuple[float, str]] = []  # When a result was cleared, and its turn.
+        self._cleared: dict[str, str] = {}
+
+    def read(self, export: Foreign) -> None:
+        builder, revert = self.builder, members(members(export.get("info")).get("revert"))
+        undone: list[str | None] = []
+        for given in export.an_array("messages"):
+            with builder.reading(what="message", of=given):
+                message = self._parse_message(an_object(given))
+                if isinstance(created := message.created, int | float):
+                    self._clear_results(created)
+                before = builder.tip
+                self._add(message)
+                if revert and message.info.get("id") == revert.get("messageID"):
+                    undone = [builder.tip if revert.get("partID") else before]
+        self._clear_results(float("inf"))
+        for node in undone:  # The next request would delete what follows.
+            builder.rewind(node)
+
+    def _parse_message(self, given: Foreign) -> _Message:
+        message = _Message(given.an_object("info"), [])
+        for each in array(given.get("parts")):
+            with self.builder.reading(what="part", of=each):
+                part = an_object(each)
+                message.parts.append(Foreign(part, type=label(part["type"])))
+        return message
+
+    def _add(self, message: _Message) -> None:
+        role = label(message.info["role"])
+        if role == "user":
+            self._add_request(message)
+        elif role == "assistant":
+            self._add_reply(message)
+        else:
+            self.builder.lose(unknown("message", role), of=[message.info, message.parts])
+            return
+        self._indexes[string(message.info.get("id"))] = len(self._messages)
+        self._messages.append(message)
+
+    def _options(self, message: _Message, **meta: object) -> Json:
+        """The `time` and `meta` arguments for a method of the builder."""
+        return {"time": message.created, "meta": {"id": message.info.get("id"), **meta}}
+
+    def _skip_part(self, part: Foreign) -> None:
+        if part["type"] in _BOOKKEEPING:
+            self.builder.set_aside("part of bookkeeping that no model read")
+        else:
+            self.builder.lose(unknown("part", part["type"]), of=part)
+
+    def _add_request(self, message: _Message) -> None:
+        builder, pieces, info = self.builder, list[Piece](), message.info
+        expanded = any(part.get("synthetic") for part in message.parts)
+        # A file has no mark of its own. Our export puts a note before one that nobody attached.
+        texts = [string(part.get("text")) or "" for part in message.parts if part["type"] == "text"]
+        attacher = HARNESS if texts and all(map(is_ours, texts)) else self.speaker
+        for part in message.parts:
+            with builder.reading(what="part", of=part):
+                if part["type"] == "text" and part.get("ignored"):
+                    builder.note("unsent", {"text": part["text"]}, time=message.created)
+                elif part["type"] == "text":
+                    typed = as_text(part["text"])
+                    by_harness = part.get("synthetic") or is_ours(typed["text"])
+                    pieces += cut(
+                        typed, [] if by_harness else typed_spans(typed["text"], self.speaker)
+                    )
+                elif part["type"] == "file" and expanded and part.get("mime") in _SENT_AS_TEXT:
+                    builder.set_aside("file whose text the message holds")
+                elif part["type"] == "file":
+                    pieces.append((attacher, file_part(part)))
+                elif part["type"] == "subtask":
+                    pieces.append((HARNESS, text(_BY_USER)))
+                elif part["type"] != "compaction":
+                    self._skip_part(part)
+        if pieces:
+            task = only(message.first("subtask"), "command", "description", "prompt")
+            schema = members(info.get("format")).get("schema")
+            options = self._options(
+                message, system=info.get("system"), schema=schema, subtask=task or None
+            )
+            message.items.append(builder.turn("user", *attributed(pieces), **options))
+
+    def _add_reply(self, message: _Message) -> None:
+        builder, info, before = self.builder, message.info, self.builder.tip
+        index = self._indexes.get(string(info.get("parentID")) or "")
+        request = _Message(Foreign(), []) if index is None else self._messages[index]
+        error = members(info.get("error"))
+        if not message.parts and not error:  # The reply has not begun.
+            return
+        if info.get("summary") and info.get("finish") and not error and request.first("compaction"):
+            self._add_summary(message, request.first("compaction"), index or 0)
+            return
+        # The user's own command is logged as a reply, though no model was asked.
+        is_command = request.first("subtask") or request.first("text").get("text") == _BY_USER
+        by_user = is_command and request is self._messages[-1] and not message.first("step-start")
+        synthetic = message.parts and all(part.get("synthetic") for part in message.parts)
+        author = HARNESS if by_user or synthetic else author_of(info)
+        steps = list(_steps(message.parts))
+        for step in steps:
+            self._add_step(message, step, author, alone=len(steps) == 1)
+        if by_user and not request.first("subtask"):
+            turn = builder.entries[message.items[0]]
+            turn["parts"] = [by(HUMAN, p) if "call" in p else p for p in turn["parts"]]
+        has_content = any(part["type"] not in ("step-start", "reasoning") for part in message.parts)
+        if error and not (error.get("name") == _ABORTED and has_content):
+            self.unsent.update(message.items)
+            message.items.clear()
+            builder.rewind(before)
+
+    def _add_step(
+        self, message: _Message, step: list[Foreign], author: Author, *, alone: bool
+    ) -> None:
+        """Adds one response and its results. Early versions put several in a message."""
+        builder, info = self.builder, message.info
+        parts: list[Part] = []
+        results: list[tuple[Foreign, Part]] = []
+        user_pieces: list[Piece] = []
+        for given in step:
+            with builder.reading(what="part", of=given):
+                if given["type"] == "file":
+                    parts.append(file_part(given))
+                elif given["type"] in ("text", "reasoning", "tool"):
+                    part = reply_part(given, author.get("provider"), builder)
+                    by_harness = given.get("synthetic") and author != HARNESS
+                    parts.append(by(HARNESS, part) if by_harness else part)
+                else:
+                    self._skip_part(given)
+                if given["type"] == "tool":
+                    state = given.an_object("state")
+                    child = string(members(state.get("metadata")).get("sessionId"))
+                    if child and given.get("tool") == "task":
+                        self.agents.setdefault(child, (parts[-1]["call"], author))
+                    if found := result_of(given, builder):
+                        results.append((members(state.get("time")), found[0]))
+                        user_pieces += found[1]
+        end = next((each for each in step if each["type"] == "step-finish"), Foreign())
+        options = self._options(message, error=_error(info), structured=info.get("structured"))
+        id = builder.turn(
+            "assistant", author, parts, stop=end.get("reason") or info.get("finish"), **options
+        )
+        self._add_usage(id, message, info if alone else end)
+        message.items.append(id)
+        for times, part in results:
+            message.items.append(builder.turn("tool", TOOL, [part], time=times.get("end")))
+            if cleared := times.get("compacted"):  # OpenCode heeds it even if it is not a time.
+                when = cleared if isinstance(cleared, int | float) else 0
+                self._to_clear.append((when, message.items[-1]))
+        if user_pieces:
+            message.items.append(builder.turn("user", *attributed(user_pieces)))
+
+    def _add_usage(self, id: str, message: _Message, holder: Foreign) -> None:
+        entry, created = self.builder.entries[id], message.created
+        copied = isinstance(created, int | float) and created < self.forked
+        count(entry, usage_of(holder), copied=copied)
+        keep(entry, **{"copied_cost" if copied else "cost": holder.get("cost") or None})
+
+    def _add_summary(self, message: _Message, compaction: Foreign, index: int) -> None:
+        builder = self.builder
+        start = self._indexes.get(string(compaction.get("tail_start_id")) or "", index)
+        tail = (id for each in self._messages[start:] for id in each.items)
+        kept = dict.fromkeys(self._cleared.get(id, id) for id in tail)
+        parts, reasoning = [], []
+        for part in message.parts:
+            if part["type"] == "text":
+                parts.append(as_text(part.get("text")))
+            elif part["type"] == "reasoning":
+                reasoning.append(only(part, "text", "metadata"))
+            else:
+                self._skip_part(part)
+        id = builder.summary(
+            parts,
+            author_of(message.info),
+            after=kept,
+            sources=[id for id in builder.context() if id not in kept],
+            **self._options(message, reasoning=reasoning or None),
+        )
+        self._add_usage(id, message, message.info)
+        message.items.append(id)
+
+    def _clear_results(self, now: float) -> None:
+        """Adds replacements for the results that OpenCode had cleared before `now`."""
+        builder = self.builder
+        if due := [each for each in self._to_clear if each[0] < now]:
+            self._to_clear = [each for each in self._to_clear if not each[0] < now]
+            context = set(builder.context())
+            for when, id in (each for each in due if each[1] in context):
+                result: Part = {**builder.entries[id]["parts"][0], "content": [text(_CLEARED)]}
+                self._cleared[id] = builder.replace(id, [by(HARNESS, result)], time=when or None)
+
+
+def _steps(given: list[Foreign]) -> Iterator[list[Foreign]]:
+    step: list[Foreign] = []
+    for part in given:
+        if part["type"] == "step-start" and any(e["type"] not in _BOOKKEEPING for e in step):
+            yield step
+            step = []
+        step.append(part)
+    yield step
+
+
+def _error(info: Foreign) -> Json | None:
+    """A reply's error, without the server's headers, which may hold cookies."""
+    error = members(info.get("error"))
+    return only(error, "name") | only(members(error.get("data")), "message") or None

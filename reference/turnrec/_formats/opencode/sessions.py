@@ -1,21 +1,21 @@
 """Where OpenCode keeps its sessions: in a database, which is only ever read here.
 
-`opencode export` gives the same, but takes seconds a session, and writes to OpenCode's files.
+`opencode export` gives the same JSON, but takes seconds a session, and writes to OpenCode's files.
 """
 
 import json
 import os
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
 from turnrec._formats.opencode import MOST_OUTPUT
-from turnrec._formats.stored import Setup, Stored, overridden, settings, size
+from turnrec._formats.stored import Setup, Stored, folder_from_env, positive_int, read_settings
 from turnrec._traits.makers import maker_of
 from turnrec._traits.shapes import at, objects, word
 
@@ -36,7 +36,7 @@ def stored(project: str) -> list[Stored]:
 
 
 def own_folder() -> Path:
-    return overridden("XDG_DATA_HOME", "~/.local/share") / "opencode"
+    return folder_from_env("XDG_DATA_HOME", "~/.local/share") / "opencode"
 
 
 def place(project: str, session: str) -> None:
@@ -45,21 +45,23 @@ def place(project: str, session: str) -> None:
 
 def setup(project: str, model: str | None) -> Setup:
     """OpenCode goes on with the model that the log names, and a log must name one."""
-    found = settings(*_settings_files(project))
-    state = settings(overridden("XDG_STATE_HOME", "~/.local/state") / "opencode" / "model.json")
+    found = read_settings(*_settings_files(project))
+    state = read_settings(
+        folder_from_env("XDG_STATE_HOME", "~/.local/state") / "opencode" / "model.json"
+    )
     recent = (f"{word(m, 'providerID')}/{word(m, 'modelID')}" for m in objects(state.get("recent")))
     model = model or word(found, "model") or next(recent, None)
     if model and "/" not in model and (maker := maker_of(model)):
         model = f"{maker}/{model}"  # It takes no model without its provider.
     provider, _, name = (model or "").partition("/")
     limit = at(found, "provider", provider, "models", name, "limit")
-    output = min(size(limit, "output") or MOST_OUTPUT, MOST_OUTPUT)
-    return Setup(model, size(limit, "context"), lambda window: window - output)
+    output = min(positive_int(limit, "output") or MOST_OUTPUT, MOST_OUTPUT)
+    return Setup(model, positive_int(limit, "context"), lambda window: window - output)
 
 
 def _settings_files(project: str) -> Iterator[Path]:
     names = ("opencode.json", "opencode.jsonc")
-    own = overridden("XDG_CONFIG_HOME", "~/.config") / "opencode"
+    own = folder_from_env("XDG_CONFIG_HOME", "~/.config") / "opencode"
     yield from (own / name for name in ("config.json", *names))
     if named := os.environ.get("OPENCODE_CONFIG"):
         yield Path(named)
@@ -70,11 +72,14 @@ def _settings_files(project: str) -> Iterator[Path]:
 
 
 def _exported(path: Path, session: str) -> bytes:
+    """A session's JSON, as `opencode export` writes it."""
     with _opened(path) as database:
         database.execute("begin")  # A running OpenCode may write between the queries.
         [(title, version, directory, created, revert)] = database.execute(_SESSION, [session])
         info = {"id": session, "title": title, "version": version, "directory": directory}
-        info |= {"time": {"created": created}} | ({"revert": json.loads(revert)} if revert else {})
+        info["time"] = {"created": created}
+        if revert:
+            info["revert"] = json.loads(revert)
         parts = defaultdict[str, list[Json]](list)
         for id, message, data in database.execute(_PARTS, [session]):
             ids = {"id": id, "sessionID": session, "messageID": message}
@@ -87,7 +92,9 @@ def _exported(path: Path, session: str) -> bytes:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+def _opened(path: Path) -> Iterator[Any]:
+    import sqlite3  # `turnrec hook` loads this module after every reply, and needs no database.
+
     # Even a reader would leave journals beside a database that nobody has open.
     how = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     try:

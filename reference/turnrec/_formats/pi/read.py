@@ -3,12 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import PureWindowsPath
 
 from turnrec._core.types import Json, Part
-from turnrec._formats.pi import messages
-from turnrec._formats.pi.messages import Prompt
-from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, without
+from turnrec._formats.pi.parts import (
+    SystemPrompt,
+    author_of,
+    command_parts,
+    content_parts,
+    cost_of,
+    usage_of,
+)
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, only, without
 from turnrec._import import (
     Builder,
     Foreign,
@@ -39,29 +46,29 @@ from turnrec._import.agents import (
 from turnrec._render.wording import is_ours
 
 _BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "session")
-_ABOUT = ("id", "version", "cwd", "parentSession", "branchedFrom")
+_HEADER_MEMBERS = ("id", "version", "cwd", "parentSession", "branchedFrom")
 # pi puts a skill, or the files that the command line names, ahead of what was typed.
 _ADDED = re.compile(r'<(skill|file) name="[^>\n]*>.*?</\1>(?:\n+|\Z)', re.DOTALL)
 
 
 @dataclass
-class _Entry:
-    """One of pi's entries, and what it came to."""
+class _PiEntry:
+    """One of pi's entries, and the record's entries for it."""
 
     key: str
     value: Foreign
-    above: "_Entry | None" = field(repr=False)
-    node: str | None  # What its children follow.
-    system: Prompt
-    item: str | None = None  # What it adds to the context, or for an edit puts in another's place.
+    parent: "_PiEntry | None" = field(repr=False)
+    node: str | None  # The id of the entry that its children follow.
+    system: SystemPrompt
+    item: str | None = None  # The id of the context item that it adds, or for an edit puts in.
     edits: int = 0
 
-    def path(self) -> Iterator["_Entry"]:
-        """From here up to the root."""
-        entry: _Entry | None = self
+    def path(self) -> Iterator["_PiEntry"]:
+        """This entry and its ancestors, nearest first."""
+        entry: _PiEntry | None = self
         while entry:
             yield entry
-            entry = entry.above
+            entry = entry.parent
 
 
 def split(original: Original) -> list[Original]:
@@ -73,13 +80,12 @@ def build(original: Original, builder: Builder) -> None:
     forked = None
     if rows and rows[0].value.get("type") == "session":
         header = rows.pop(0).value
-        about = {name: header.get(name) for name in _ABOUT}
-        builder.describe(time=header.get("timestamp"), meta=about)
+        builder.describe(time=header.get("timestamp"), meta=only(header, *_HEADER_MEMBERS))
         source = string(header.get("parentSession")) or string(header.get("branchedFrom")) or ""
         if source and original.relatives(name_of, PureWindowsPath(source).name):
             forked = time(header.get("timestamp"))
-    keyed = _keyed(rows, builder)
-    session = _Session(builder, forked)
+    keyed = _rows_by_id(rows, builder)
+    session = _SessionReader(builder, forked)
     parents = {key: string(row.value.get("parentId")) for key, row in keyed.items()}
     for key in parents_first(parents):
         session.add(key, keyed[key], parents[key])
@@ -89,7 +95,7 @@ def build(original: Original, builder: Builder) -> None:
     branches.report(builder, chosen=True, aside=session.unsent)
 
 
-def _keyed(rows: list[LogRow], builder: Builder) -> dict[str, LogRow]:
+def _rows_by_id(rows: list[LogRow], builder: Builder) -> dict[str, LogRow]:
     """The rows by id. Version 1 has no ids: it is one chain, and counts rows from the header."""
     keyed: dict[str, LogRow] = {}
     last = None
@@ -107,13 +113,13 @@ def _keyed(rows: list[LogRow], builder: Builder) -> dict[str, LogRow]:
     return keyed
 
 
-class _Session:
-    """`forked` is when it was copied from a session that is at hand, which counts those tokens."""
+class _SessionReader:
+    """Entries older than `forked` are copies from another file, which counts their tokens."""
 
     def __init__(self, builder: Builder, forked: str | None) -> None:
         self.forked, self.unsent = forked, set[str]()
         self.builder, self.prompts = builder, SystemPrompts(builder)
-        self.entries: dict[str | None, _Entry] = {}
+        self.entries: dict[str | None, _PiEntry] = {}
 
     def add(self, key: str, row: LogRow, parent: str | None) -> None:
         builder, above = self.builder, self.entries.get(parent)
@@ -121,13 +127,15 @@ class _Session:
         if parent and not above:
             # The rows before it stay on the path, for history. pi no longer finds them.
             gap = builder.gap(before=self.prompts.at(builder.tip), meta={"missing": parent})
-            above = self.entries[parent] = _Entry(parent, Foreign(), None, gap, Prompt(), gap)
-        node, system = (above.node, above.system) if above else (None, Prompt())
-        entry = self.entries[key] = _Entry(key, row.value, above, node, system)
+            above = self.entries[parent] = _PiEntry(
+                parent, Foreign(), None, gap, SystemPrompt(), gap
+            )
+        node, system = (above.node, above.system) if above else (None, SystemPrompt())
+        entry = self.entries[key] = _PiEntry(key, row.value, above, node, system)
         with builder.reading(row):
             self._read(entry, row.value, row.value["type"])
 
-    def _read(self, entry: _Entry, value: Foreign, type: object) -> None:
+    def _read(self, entry: _PiEntry, value: Foreign, type: object) -> None:
         if type == "message":
             self._message(entry, value.an_object("message"))
         elif type == "custom_message":
@@ -142,7 +150,7 @@ class _Session:
             spent = without(value, "type", "id", "parentId", "timestamp")
             if not self._is_copy(entry):
                 self.builder.note("usage", spent, time=value.get("timestamp"))
-        elif type == "label":  # A person's bookmark.
+        elif type == "label":  # The user's bookmark.
             target = self.entries.get(string(value.get("targetId")))
             about = target.item if target else None
             self.builder.note("label", {"text": value.get("label")}, about=about)
@@ -153,49 +161,50 @@ class _Session:
         else:
             self.builder.lose(unknown("row", type), of=value)
 
-    def _is_copy(self, entry: _Entry) -> bool:
-        return (time(entry.value.get("timestamp")) or "~") < (self.forked or "")
+    def _is_copy(self, entry: _PiEntry) -> bool:
+        created = time(entry.value.get("timestamp"))
+        return bool(created and self.forked and created < self.forked)
 
-    def _price(self, id: str, entry: _Entry, holder: Foreign) -> None:
+    def _add_usage(self, id: str, entry: _PiEntry, holder: Foreign) -> None:
         made, copied = self.builder.entries[id], self._is_copy(entry)
-        count(made, messages.usage_of(holder), copied=copied)
-        keep(made, **{"copied_cost" if copied else "cost": messages.cost_of(holder)})
+        count(made, usage_of(holder), copied=copied)
+        keep(made, **{"copied_cost" if copied else "cost": cost_of(holder)})
 
-    def _placed(self, entry: _Entry, **meta: object) -> Json:
+    def _options(self, entry: _PiEntry, **meta: object) -> Json:
+        """The `parent`, `time` and `meta` arguments for a method of the builder."""
         about = {"id": entry.value.get("id"), **meta}
         return {"parent": entry.node, "time": entry.value.get("timestamp"), "meta": about}
 
-    def _message(self, entry: _Entry, message: Foreign) -> None:
+    def _message(self, entry: _PiEntry, message: Foreign) -> None:
         builder, role, sent = self.builder, label(message["role"]), True
         reply = message if role == "assistant" else None
         if role == "system":
-            self._system(entry, entry.system, message)
+            self._patch_system_prompt(entry, entry.system, message)
             return
-        parts = messages.content(message.get("content"), builder, reply)
+        parts = content_parts(message.get("content"), builder, reply)
         if reply:
             stop = reply.get("stopReason")
-            placed = self._placed(
+            options = self._options(
                 entry, response=reply.get("responseId"), error=reply.get("errorMessage")
             )
-            author = messages.author(reply)
-            id = builder.turn("assistant", author, parts, stop=stop, **placed)
-            self._price(id, entry, reply)
+            author = author_of(reply)
+            id = builder.turn("assistant", author, parts, stop=stop, **options)
+            self._add_usage(id, entry, reply)
             sent = stop not in ("aborted", "error")
         elif role == "toolresult":
             key, name = string(message.get("toolCallId")), string(message.get("toolName"))
             result = builder.result(parts, key, name=name, error=message.get("isError") is True)
-            id = builder.turn(
-                "tool", TOOL, [result], **self._placed(entry, usage=message.get("usage"))
-            )
+            options = self._options(entry, usage=message.get("usage"))
+            id = builder.turn("tool", TOOL, [result], **options)
         elif role == "bashexecution":
-            id = builder.turn("user", TOOL, messages.command(message), **self._placed(entry))
+            id = builder.turn("user", TOOL, command_parts(message), **self._options(entry))
             sent = not message.get("excludeFromContext")
         elif role == "user":
-            author, parts = attributed([piece for part in parts for piece in _pieces(part)])
-            id = builder.turn("user", author, parts, **self._placed(entry))
+            author, parts = attributed([piece for part in parts for piece in _user_pieces(part)])
+            id = builder.turn("user", author, parts, **self._options(entry))
         elif role in ("custom", "hookmessage"):
-            placed = self._placed(entry, type=message.get("customType"))
-            id = builder.turn("user", HARNESS, parts, **placed)
+            options = self._options(entry, type=message.get("customType"))
+            id = builder.turn("user", HARNESS, parts, **options)
         else:
             builder.lose(unknown("message", role), of=message)
             return
@@ -206,52 +215,58 @@ class _Session:
         else:
             self.unsent.add(id)
 
-    def _system(self, entry: _Entry, state: Prompt, message: Foreign) -> None:
+    def _patch_system_prompt(self, entry: _PiEntry, state: SystemPrompt, message: Foreign) -> None:
         entry.system = state.patched(message)
         parts = entry.system.parts()
         entry.node = self.prompts.set(parts, entry.node, entry.value.get("timestamp"))
 
-    def _summary(self, entry: _Entry, before: list[str], after: list[str], read: list[str]) -> None:
+    def _add_summary(
+        self, entry: _PiEntry, before: list[str], after: list[str], sources: list[str]
+    ) -> None:
         value = entry.value
         entry.node = entry.item = self.builder.summary(
             [as_text(value["summary"])],
             UNKNOWN if value.get("fromHook") else model(),
             before=before,
             after=after,
-            sources=read,
-            **self._placed(entry, tokens=value.get("tokensBefore"), details=value.get("details")),
+            sources=sources,
+            **self._options(entry, tokens=value.get("tokensBefore"), details=value.get("details")),
         )
-        self._price(entry.item, entry, value)
+        self._add_usage(entry.item, entry, value)
 
-    def _compaction(self, entry: _Entry) -> None:
+    def _compaction(self, entry: _PiEntry) -> None:
         if entry.value.get("systemMessage"):
             with self.builder.reading(what="system prompt", of=entry.value["systemMessage"]):
-                self._system(entry, Prompt(), entry.value.an_object("systemMessage"))
-        prompt, kept = self.prompts.at(entry.node), _items(self._kept(entry))
+                self._patch_system_prompt(
+                    entry, SystemPrompt(), entry.value.an_object("systemMessage")
+                )
+        prompt, kept = self.prompts.at(entry.node), _context_ids(self._kept_entries(entry))
         unread = {*prompt, *kept}  # pi's summariser is shown only what is cut.
-        read = [id for id in self.builder.context(entry.node) if id not in unread]
-        self._summary(entry, prompt, kept, read)
+        sources = [id for id in self.builder.context(entry.node) if id not in unread]
+        self._add_summary(entry, prompt, kept, sources)
 
-    def _kept(self, compaction: _Entry) -> list[_Entry]:
+    def _kept_entries(self, compaction: _PiEntry) -> list[_PiEntry]:
         """The entries from the first kept one up to the compaction."""
-        first, kept = self.entries.get(string(compaction.value.get("firstKeptEntryId"))), []
-        for entry in compaction.path() if first else ():
+        first = self.entries.get(string(compaction.value.get("firstKeptEntryId")))
+        kept = []
+        for entry in compaction.path():
             kept.append(entry)
             if entry is first:
                 return kept[:0:-1]
         return []
 
-    def _branch_summary(self, entry: _Entry) -> None:
-        left = self.entries.get(string(entry.value.get("fromId")))
-        if entry.value.get("summary"):
-            shared, read = {each.key for each in entry.path()}, []
-            for each in left.path() if left else ():
-                if each.key in shared:
-                    break
-                read += [each.item] if each.item else []
-            self._summary(entry, self.builder.context(entry.node), [], read[::-1])
+    def _branch_summary(self, entry: _PiEntry) -> None:
+        """Adds the summary of the branch that the user left."""
+        if not entry.value.get("summary"):
+            return
+        sources = []
+        if left := self.entries.get(string(entry.value.get("fromId"))):
+            shared = {each.key for each in entry.path()}
+            branch = takewhile(lambda each: each.key not in shared, left.path())
+            sources = [each.item for each in branch if each.item]
+        self._add_summary(entry, self.builder.context(entry.node), [], sources[::-1])
 
-    def _edit(self, entry: _Entry) -> None:
+    def _edit(self, entry: _PiEntry) -> None:
         builder, target = self.builder, self.entries.get(entry.value.a_string("targetId"))
         if target is None or not target.value:  # An entry without a value stands for a gap.
             raise Misshapen("`targetId` names no earlier entry")
@@ -259,17 +274,17 @@ class _Session:
         if target.item is None:
             return
         if replacement is not None:
-            parts = self._edited(target, entry.value.an_object("replacement")["content"])
-            entry.node = entry.item = builder.replace(target.item, parts, **self._placed(entry))
+            parts = self._edited_parts(target, entry.value.an_object("replacement")["content"])
+            entry.node = entry.item = builder.replace(target.item, parts, **self._options(entry))
         target.edits += 1
         if replacement is None or target.edits > 1:
-            entry.node = builder.trim(self._context(entry), **self._placed(entry))
+            entry.node = builder.trim(self._context(entry), **self._options(entry))
 
-    def _edited(self, target: _Entry, content: object) -> list[Part]:
-        """What is new in the content is the harness's."""
+    def _edited_parts(self, target: _PiEntry, content: object) -> list[Part]:
+        """The parts of an edited message. Any new part is marked as the harness's."""
         builder, was = self.builder, self.builder.entries[target.item or ""]
         reply = members(target.value.get("message")) if was.get("role") == "assistant" else None
-        parts = messages.content(content, builder, reply)
+        parts = content_parts(content, builder, reply)
         if was.get("role") == "tool":
             return [by(HARNESS, {**was["parts"][0], "content": parts})]
         calls = {
@@ -280,18 +295,19 @@ class _Session:
                 part["call"] = calls.pop(part["vendor"]["data"], part["call"])
         return [part if part in was["parts"] else by(HARNESS, part) for part in parts]
 
-    def _context(self, tip: _Entry) -> list[str]:
-        later: list[_Entry] = []
+    def _context(self, tip: _PiEntry) -> list[str]:
+        """The context at an entry, as pi builds it."""
+        later: list[_PiEntry] = []
         start = self.prompts.at(tip.node)
         for entry in tip.path():
             if entry.value.get("type") == "compaction" and entry.item:
-                return [*start, entry.item, *_items(self._kept(entry) + later[::-1])]
+                return [*start, entry.item, *_context_ids(self._kept_entries(entry) + later[::-1])]
             later.append(entry)
-        return start + _items(later[::-1])
+        return start + _context_ids(later[::-1])
 
 
-def _items(entries: list[_Entry]) -> list[str]:
-    """What a stretch of a path gives to the context, once its edits are applied."""
+def _context_ids(entries: list[_PiEntry]) -> list[str]:
+    """The context items of consecutive entries, once the edits among them are applied."""
     items: dict[object, str | None] = {}
     for entry in entries:
         type, target = entry.value.get("type"), string(entry.value.get("targetId"))
@@ -302,10 +318,11 @@ def _items(entries: list[_Entry]) -> list[str]:
     return [id for id in items.values() if id]
 
 
-def _pieces(part: Part) -> list[Piece]:
-    words, start = part.get("text", ""), 0
-    while added := _ADDED.match(words, start):
+def _user_pieces(part: Part) -> list[Piece]:
+    """A part of a user message, split into what the user typed and what pi added."""
+    text, start = part.get("text", ""), 0
+    while added := _ADDED.match(text, start):
         start = added.end()
-    if is_ours(words):
+    if is_ours(text):
         return [(HARNESS, part)]
-    return cut(part, typed_spans(words, HUMAN, start)) if words else [(HUMAN, part)]
+    return cut(part, typed_spans(text, HUMAN, start)) if text else [(HUMAN, part)]

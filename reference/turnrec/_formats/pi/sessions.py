@@ -6,7 +6,15 @@ from pathlib import Path
 
 from turnrec._core.types import Json
 from turnrec._files.compose import now
-from turnrec._formats.stored import Setup, Stored, first_with, in_file, overridden, settings, size
+from turnrec._formats.stored import (
+    Setup,
+    Stored,
+    first_with,
+    folder_from_env,
+    in_file,
+    positive_int,
+    read_settings,
+)
 from turnrec._traits.shapes import at, objects, word
 
 
@@ -21,33 +29,33 @@ def place(project: str, session: str) -> Path:
 
 
 def setup(project: str, model: str | None) -> Setup:
-    """Left to itself, pi goes on with the model of the log's last reply."""
+    """Unless it is given a model, pi continues with the model of the log's last reply."""
     found = _settings(project)
-    usual = word(found, "defaultProvider"), word(found, "defaultModel")
-    model = model or ("/".join(usual) if all(usual) else None)
+    default = word(found, "defaultProvider"), word(found, "defaultModel")
+    model = model or ("/".join(default) if all(default) else None)
     provider, _, name = (model or "").partition("/")
-    own = at(settings(own_folder() / "models.json"), "providers", provider)
-    listed = (each for each in objects(at(own, "models")) if each.get("id") == name)
-    window = size(own, "modelOverrides", name, "contextWindow")
-    reserve = size(found, "compaction", "reserveTokens")
+    of_provider = at(read_settings(own_folder() / "models.json"), "providers", provider)
+    listed = (each for each in objects(at(of_provider, "models")) if each.get("id") == name)
+    window = positive_int(of_provider, "modelOverrides", name, "contextWindow")
+    reserve = positive_int(found, "compaction", "reserveTokens")
     return Setup(
         model,
-        window or size(next(listed, {}), "contextWindow"),
+        window or positive_int(next(listed, {}), "contextWindow"),
         (lambda window: window - reserve) if reserve else None,
     )
 
 
 def own_folder() -> Path:
-    return overridden("PI_CODING_AGENT_DIR", "~/.pi/agent")
+    return folder_from_env("PI_CODING_AGENT_DIR", "~/.pi/agent")
 
 
 def _settings(project: str) -> Json:
-    return settings(own_folder() / "settings.json", Path(project, ".pi", "settings.json"))
+    return read_settings(own_folder() / "settings.json", Path(project, ".pi", "settings.json"))
 
 
 def _folder(project: str) -> Path:
     name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", project))
     usual = str(own_folder() / "sessions" / f"--{name}--")
-    return overridden(
+    return folder_from_env(
         "PI_CODING_AGENT_SESSION_DIR", word(_settings(project), "sessionDir") or usual
     )

@@ -9,7 +9,7 @@ from uuid import uuid4
 from turnrec._core.types import Json, Part
 from turnrec._files.compose import now
 from turnrec._formats import anthropic
-from turnrec._formats.pi.messages import UNNAMED
+from turnrec._formats.pi.parts import UNNAMED
 from turnrec._history.parts import HARNESS
 from turnrec._render import Exported, Message, Selection, resume
 from turnrec._render.conversation import Changes

@@ -43,32 +43,36 @@ def split(original: Original) -> Iterator[Row]:
 
 
 def build(row: Row, builder: Builder) -> None:
-    whole = Foreign(conversations=row.value) if isinstance(row.value, list) else members(row.value)
-    messages = next((array(whole[n]) for n in _LISTS if isinstance(whole.get(n), list)), None)
+    conversation = (
+        Foreign(conversations=row.value) if isinstance(row.value, list) else members(row.value)
+    )
+    messages = next(
+        (array(conversation[n]) for n in _LISTS if isinstance(conversation.get(n), list)), None
+    )
     if messages is None:
         raise Error("it has no `conversations`, which a ShareGPT conversation has")
-    rest = without(whole, *_CARRIED)
-    builder.describe(title=whole.get("title"), meta=rest)
-    opening = [as_text(whole["system"])] if whole.get("system") else []
-    with builder.reading(what="list of tools", of=whole.get("tools")):
-        if tools := [_tool(an_object(each)) for each in _listed(whole.get("tools") or [])]:
-            opening.append({"type": "tools", "tools": tools})
-    if opening:
-        builder.turn("system", UNKNOWN, opening)
+    rest = without(conversation, *_CARRIED)
+    builder.describe(title=conversation.get("title"), meta=rest)
+    system = [as_text(conversation["system"])] if conversation.get("system") else []
+    with builder.reading(what="list of tools", of=conversation.get("tools")):
+        if tools := [_tool(an_object(each)) for each in _as_list(conversation.get("tools") or [])]:
+            system.append({"type": "tools", "tools": tools})
+    if system:
+        builder.turn("system", UNKNOWN, system)
     for message in messages:
         with builder.reading(what="message", of=message):
-            _message(an_object(message), builder)
+            _add_message(an_object(message), builder)
     fork = builder.tip
     # Two replies to one prompt, with the chosen one as the tip.
     for name in ("rejected", "chosen"):
-        if reply := whole.get(name):
+        if reply := conversation.get(name):
             builder.rewind(fork)
             with builder.reading(what="message", of=reply):
                 reply = {"from": "gpt", "value": reply} if isinstance(reply, str) else reply
-                _message(Foreign(an_object(reply), preference=name), builder)
+                _add_message(Foreign(an_object(reply), preference=name), builder)
 
 
-def _listed(value: object) -> list[object]:
+def _as_list(value: object) -> list[object]:
     """An array, or one object, which may be stored as JSON text."""
     given = parsed(value) if isinstance(value, str) else value
     return given if isinstance(given, list) else [given]
@@ -84,27 +88,27 @@ def _tool(declared: Foreign) -> Tool:
     return tool
 
 
-def _message(message: Foreign, builder: Builder) -> None:
+def _add_message(message: Foreign, builder: Builder) -> None:
     speaker = message.a_string("role" if "role" in message and "from" not in message else "from")
     value = message["content" if "content" in message and "value" not in message else "value"]
-    said = label(speaker)
-    seat = _SEATS.get(said)
+    name = label(speaker)
+    seat = _SEATS.get(name)
     meta = without(message, "from", "value", "role", "content")
-    if said not in ("human", "gpt", "system", "function_call", "observation"):
+    if name not in ("human", "gpt", "system", "function_call", "observation"):
         meta["from"] = speaker
     if seat is None:
         builder.infer("a speaker whose name is not known sits in the user seat")
     parts = [as_text(value)] if value not in (None, "") else []
     if seat == "tool":
         parts = _results(value, parts, builder)
-    elif said.startswith("function"):
+    elif name.startswith("function"):
         parts = _calls(value, builder) or parts
     builder.turn(seat or "user", TOOL if seat == "tool" else UNKNOWN, parts, meta=meta)
 
 
 def _calls(value: object, builder: Builder) -> list[Part]:
     try:
-        calls = [(each["name"], each.get("arguments")) for each in map(an_object, _listed(value))]
+        calls = [(each["name"], each.get("arguments")) for each in map(an_object, _as_list(value))]
     except Misshapen:
         builder.lose("structure of a function call that is not JSON, which is kept as text")
         return []
@@ -112,13 +116,13 @@ def _calls(value: object, builder: Builder) -> list[Part]:
 
 
 def _results(value: object, parts: list[Part], builder: Builder) -> list[Part]:
-    """Parallel calls have one observation: an array, with an element for each."""
+    """An observation's results. For parallel calls it is an array, with an element for each."""
     above = builder.entries[builder.tip].get("parts", []) if builder.tip else []
     calls = sum(part["type"] == "tool_call" for part in above)
     try:
-        each = _listed(value) if calls > 1 else []
+        values = _as_list(value) if calls > 1 else []
     except Misshapen:
-        each = []
-    if calls > 1 and len(each) == calls:
-        return [builder.result([as_text("null" if one is None else one)]) for one in each]
+        values = []
+    if calls > 1 and len(values) == calls:
+        return [builder.result([as_text("null" if one is None else one)]) for one in values]
     return [builder.result(parts)]

@@ -25,30 +25,30 @@ from turnrec._traits.shapes import at
 
 _CACHE_WRITE = ("cache_creation_input_tokens", "cache_write_tokens", "cache_write_input_tokens")
 _REASONING = ("reasoning_tokens", "reasoning_output_tokens", "thoughts_tokens")
-_OF_RESULT = ("content", "source_call_id", "subagent_trajectory_ref", "extra")
+_RESULT_MEMBERS = ("content", "source_call_id", "subagent_trajectory_ref", "extra")
 
 
-def ours(holder: Foreign) -> Foreign:
+def our_extra(holder: Foreign) -> Foreign:
     """What turnrec's exporter put in `extra`, because ATIF has no member for it."""
     return members(members(holder.get("extra")).get("turnrec"))
 
 
 def stated_author(step: Foreign) -> Author | None:
-    return facts.stated_author(ours(step).get("author"))
+    return facts.stated_author(our_extra(step).get("author"))
 
 
 def agent_author(step: Foreign, agent: Foreign) -> Author:
     if step.get("llm_call_count") == 0:
         return HARNESS
     own, default = string(step.get("model_name")), string(agent.get("model_name"))
-    provider, name = _split(own or default)
-    if provider is None and _split(default)[1] == name:
-        provider = _split(default)[0]
+    provider, name = _split_model(own or default)
+    if provider is None and _split_model(default)[1] == name:
+        provider = _split_model(default)[0]
     return model(name, "request" if own else "setting", provider)
 
 
-def _split(name: str | None) -> tuple[str | None, str | None]:
-    """A prefix is a provider only if it is the model's maker. Others may be part of the name."""
+def _split_model(name: str | None) -> tuple[str | None, str | None]:
+    """The provider and the model. A prefix is a provider only if it is the model's maker."""
     prefix, _, rest = (name or "").partition("/")
     maker = "google" if prefix == "gemini" else prefix
     return (maker, rest) if maker_of(rest) == maker else (None, name)
@@ -58,7 +58,7 @@ def usage_of(step: Foreign) -> Usage | None:
     metrics = members(step.get("metrics"))
     extra = members(metrics.get("extra"))
     # `extra` is each agent's own, and Harbor's agents spell these counts in several ways.
-    written, thought = (
+    written, reasoning = (
         next((extra[name] for name in names if extra.get(name) is not None), None)
         for names in (_CACHE_WRITE, _REASONING)
     )
@@ -68,8 +68,10 @@ def usage_of(step: Foreign) -> Usage | None:
         output,
         cache_read=metrics.get("cached_tokens"),
         cache_write=written,
-        reasoning=thought,
-        reasoning_apart=isinstance(thought, int) and isinstance(output, int) and thought > output,
+        reasoning=reasoning,
+        reasoning_apart=isinstance(reasoning, int)
+        and isinstance(output, int)
+        and reasoning > output,
     )
 
 
@@ -77,37 +79,38 @@ def is_sidechain(step: object) -> bool:
     return at(step, "extra", "is_sidechain") is True
 
 
-def results(step: Foreign) -> list[Foreign]:
+def results_of(step: Foreign) -> list[Foreign]:
     """A step's results. Some writers leave out the object or the list around them."""
     given = step.get("observation")
     listed = one_or_many(members(given).get("results", given) or None)
     whole = (members(each) for each in listed)
     return [
-        result if not result.keys().isdisjoint(_OF_RESULT) else Foreign(content=each or None)
+        result if not result.keys().isdisjoint(_RESULT_MEMBERS) else Foreign(content=each or None)
         for each, result in zip(listed, whole, strict=True)
     ]
 
 
-def failed(holder: Foreign) -> bool:
+def is_error(holder: Foreign) -> bool:
     extra = members(holder.get("extra"))
-    flags = ours(holder).get("error"), extra.get("is_error"), extra.get("tool_result_is_error")
+    flags = our_extra(holder).get("error"), extra.get("is_error"), extra.get("tool_result_is_error")
     return any(flag is True for flag in flags)
 
 
-def started_agent(result: Foreign) -> str | None:
+def subagent_id(result: Foreign) -> str | None:
     """The id of the sub-agent whose work a result of Claude Code's reports."""
     return string(at(result, "extra", "tool_result_metadata", "tool_use_result", "agentId"))
 
 
-def content(holder: Foreign, member: str, original: Original, builder: Builder) -> list[Part]:
-    value, authors = holder.get(member), members(ours(holder).get("authors"))
+def content_parts(holder: Foreign, member: str, original: Original, builder: Builder) -> list[Part]:
+    """The parts in a step's `message` or a result's `content`."""
+    value, authors = holder.get(member), members(our_extra(holder).get("authors"))
     if not isinstance(value, list):
-        return [] if value in (None, "") else [credited(as_text(value), authors.get("0"))]
-    parts, files = [], members(ours(holder).get("files"))
-    for place, given in enumerate(array(value)):
+        return [] if value in (None, "") else [with_author(as_text(value), authors.get("0"))]
+    parts, files = [], members(our_extra(holder).get("files"))
+    for index, given in enumerate(array(value)):
         with builder.reading(what="part", of=given):
             block = an_object(given)
-            if kept := members(files.get(str(place))):
+            if kept := members(files.get(str(index))):
                 names = ("data", "uri", "name", "media_type")
                 parts.append(file(**{name: kept.get(name) for name in names}))
             elif block["type"] == "text":
@@ -117,16 +120,17 @@ def content(holder: Foreign, member: str, original: Original, builder: Builder) 
             else:
                 builder.lose(unknown("part", block["type"]), of=block)
                 continue
-            parts[-1] = credited(parts[-1], authors.get(str(place)))
+            parts[-1] = with_author(parts[-1], authors.get(str(index)))
     return parts
 
 
-def credited(part: Part, stated: object) -> Part:
+def with_author(part: Part, stated: object) -> Part:
     """The part with its own author, if turnrec's exporter has given one."""
     return by(author, part) if (author := facts.stated_author(stated)) else part
 
 
 def _media(source: Foreign, original: Original, builder: Builder) -> Part:
+    """A file part, with the file's data if that lies beside the trajectory."""
     path, kind = source.a_string("path"), source.get("media_type")
     # A trajectory must not be able to pull some other file of its folder into the record.
     by_name = facts.media_type_of(path) or ("image/" if path.endswith(".webp") else "")
@@ -146,7 +150,7 @@ def listed_calls(step: Foreign) -> list[object]:
     return one_or_many(step.get("tool_calls") or None)
 
 
-def calls(step: Foreign, builder: Builder) -> list[Part]:
+def call_parts(step: Foreign, builder: Builder) -> list[Part]:
     parts = []
     for given in listed_calls(step):
         with builder.reading(what="call", of=given):
@@ -158,7 +162,7 @@ def calls(step: Foreign, builder: Builder) -> list[Part]:
     return parts
 
 
-def tools(agent: Foreign) -> list[Part]:
+def tool_parts(agent: Foreign) -> list[Part]:
     given = map(members, array(agent.get("tool_definitions")))
     declared = [
         declaration(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from turnrec._core.types import Author, Json, Part, Usage
-from turnrec._history.parts import HUMAN, by, text, without
+from turnrec._history.parts import HUMAN, by, only, text, without
 from turnrec._history.vendor import json_object, vendor
 from turnrec._import import (
     Builder,
@@ -30,7 +30,7 @@ _FORMATS = {
 }
 
 
-def author(message: Foreign) -> Author:
+def author_of(message: Foreign) -> Author:
     message = Foreign({name: value for name, value in message.items() if value != UNNAMED})
     provider = (string(message.get("provider")) or "").lower()
     provider = "openai" if provider == "openai-codex" else provider  # Another way to pay.
@@ -59,8 +59,8 @@ def cost_of(holder: Foreign) -> Foreign | None:
     return cost if any(cost.values()) else None
 
 
-def content(value: object, builder: Builder, reply: Foreign | None = None) -> list[Part]:
-    """Only the content of a `reply` gives other parts than text and files."""
+def content_parts(value: object, builder: Builder, reply: Foreign | None = None) -> list[Part]:
+    """A message's content as parts. `reply` is the message, if it is a model's reply."""
     parts = []
     for given in one_or_many(value):
         with builder.reading(what="block", of=given):
@@ -68,7 +68,7 @@ def content(value: object, builder: Builder, reply: Foreign | None = None) -> li
             if block.get("type") == "image":
                 parts.append(file(data=block.get("data"), media_type=block.get("mimeType")))
             elif reply and block.get("type") in ("text", "thinking", "toolCall"):
-                parts.append(_generated(block, reply, builder))
+                parts.append(_reply_part(block, reply, builder))
             elif block.get("type") == "text":
                 parts.append(as_text(block["text"]))
             else:
@@ -76,7 +76,8 @@ def content(value: object, builder: Builder, reply: Foreign | None = None) -> li
     return parts
 
 
-def _generated(block: Foreign, reply: Foreign, builder: Builder) -> Part:
+def _reply_part(block: Foreign, reply: Foreign, builder: Builder) -> Part:
+    """A reply's text, reasoning or call, with what its provider needs to take it back."""
     api = string(reply.get("api")) or "pi"
     format = _RESPONSES if api.endswith("-responses") else _FORMATS.get(api, "pi")
     names = ("thinkingSignature", "textSignature", "thoughtSignature")
@@ -93,8 +94,8 @@ def _generated(block: Foreign, reply: Foreign, builder: Builder) -> Part:
     elif block["type"] == "text":
         part = as_text(block["text"])
         if format == _RESPONSES and signature:
-            kept = {name: item[name] for name in ("id", "phase") if name in item} if item else None
-            data, signature = {"message": kept or {"id": signature}}, None
+            message = only(item or {}, "id", "phase") or {"id": signature}
+            data, signature = {"message": message}, None
     else:
         part = {"type": "reasoning"}
         if not block.get("redacted"):
@@ -104,14 +105,14 @@ def _generated(block: Foreign, reply: Foreign, builder: Builder) -> Part:
         elif format == "openai-chat" and signature and signature.isidentifier():
             data, signature = {"field": signature}, None  # The member that it came in.
     if signature:
-        part["opaque"] = {"issuer": author(reply).get("provider", "unknown"), "data": signature}
+        part["opaque"] = {"issuer": author_of(reply).get("provider", "unknown"), "data": signature}
     if data := {name: value for name, value in data.items() if value}:
         part["vendor"] = vendor(format, data)
     return part
 
 
-def command(message: Foreign) -> list[Part]:
-    """A command that the person ran, and its output, laid out as the model reads them."""
+def command_parts(message: Foreign) -> list[Part]:
+    """A command that the user ran, and its output, laid out as the model reads them."""
     output, code = string(message.get("output")), message.get("exitCode")
     lines = [f"```\n{output}\n```" if output else "(no output)"]
     if message.get("cancelled"):
@@ -128,24 +129,28 @@ def command(message: Foreign) -> list[Part]:
 
 
 @dataclass(frozen=True)
-class Prompt:
+class SystemPrompt:
     """The system prompt, which each system message patches."""
 
     texts: tuple[object, ...] = ()
     sections: dict[str, object] = field(default_factory=dict)
     tools: dict[str, Foreign] = field(default_factory=dict)
 
-    def patched(self, message: Foreign) -> "Prompt":
-        own = message.get("content")
-        texts = [own] if isinstance(own, str) else [b["text"] for b in message.objects("content")]
+    def patched(self, message: Foreign) -> "SystemPrompt":
+        content = message.get("content")
+        texts = (
+            [content]
+            if isinstance(content, str)
+            else [b["text"] for b in message.objects("content")]
+        )
         tools = without(self.tools, *(t.a_string("name") for t in message.objects("toolsRemoved")))
         tools |= {tool.a_string("name"): tool for tool in message.objects("toolsAdded")}
         sections = self.sections | members(message.get("sections"))
-        sections = {name: words for name, words in sections.items() if words is not None}
-        return Prompt((*self.texts, *texts), sections, tools)
+        sections = {name: section for name, section in sections.items() if section is not None}
+        return SystemPrompt((*self.texts, *texts), sections, tools)
 
     def parts(self) -> list[Part]:
-        parts = [as_text(words) for words in (*self.texts, *self.sections.values()) if words]
+        parts = [as_text(each) for each in (*self.texts, *self.sections.values()) if each]
         declared = [
             declaration(name, tool.get("description"), tool.get("parameters"))
             for name, tool in self.tools.items()

@@ -1,0 +1,177 @@
+"""A rollout's rows, the rows that it copied from its parent, and its related files."""
+
+import re
+from collections.abc import Callable, Hashable
+from datetime import datetime
+
+from turnrec._core.errors import Error
+from turnrec._formats.codex.parts import fingerprint
+from turnrec._history.vendor import raw_json
+from turnrec._import import Foreign, LogRow, Original, label, members, string, unpacked_name
+
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_ID_IN_NAME = re.compile(rf"({UUID})\.jsonl\Z")
+# By the type of a row or an event: its large members that `declared.py` calls duplicates.
+_NEVER_READ = {
+    "compacted": ("retained_context",),
+    "world_state": ("state",),
+    "turn_context": ("user_instructions", "developer_instructions", "collaboration_mode"),
+    "exec_command_end": ("stdout", "stderr", "aggregated_output", "formatted_output"),
+    "patch_apply_end": ("stdout", "stderr", "changes"),
+    "mcp_tool_call_end": ("invocation", "result"),
+}
+_UUID7 = re.compile(
+    r"[0-9a-f]{8}-[0-9a-f]{4}-7"
+)  # Such an id starts with its time, so ids sort by age.
+_COPYING_SECONDS = 1
+
+
+def rows_of(original: Original) -> list[LogRow]:
+    """A rollout's rows, each with a `type` and a `payload` whatever Codex version wrote it."""
+    rows, known = [], dict[str, object]()
+    for row in original.rows():
+        value = row.value
+        if "payload" not in value:  # Before September 2025, rows had no envelope.
+            if "record_type" in value:
+                type = "state"
+            else:
+                type = "response_item" if "type" in value or "id" not in value else "session_meta"
+            value.update(payload=dict(value), type=type)
+        value["type"] = label(value.get("type"))
+        if isinstance(payload := value["payload"], dict):
+            value["payload"] = payload = Foreign(payload, type=label(payload.get("type")))
+            _drop_duplicates(value["type"], payload, known)
+        rows.append(row)
+    return rows
+
+
+def _drop_duplicates(type: object, payload: Foreign, known: dict[str, object]) -> None:
+    """Frees the memory of a row's duplicate members, which are most of a long rollout."""
+    if type == "compacted" and isinstance(history := payload.get("replacement_history"), list):
+        # Each compaction lists the requests of the one before it again.
+        payload["replacement_history"] = [known.setdefault(raw_json(i), i) for i in history]
+    for name in _NEVER_READ.get(str(payload["type"] if type == "event_msg" else type), ()):
+        payload.pop(name, None)
+
+
+def rows_if_readable(file: Original) -> list[LogRow]:
+    """Another file's rows. If it cannot be read, it counts as missing."""
+    try:
+        return rows_of(file)
+    except (Error, OSError):
+        return []
+
+
+def session_meta(rows: list[LogRow]) -> Foreign:
+    """The file's own `session_meta`. A later one is a copy of its parent's."""
+    own = (row.value["payload"] for row in rows if row.value["type"] == "session_meta")
+    return members(next(own, None))
+
+
+def subagent_of(session: Foreign) -> object:
+    return members(session.get("source")).get("subagent")
+
+
+def spawn_of(session: Foreign) -> Foreign:
+    return members(members(subagent_of(session)).get("thread_spawn"))
+
+
+def find_rollout(original: Original, id: str) -> tuple[Original, list[LogRow]] | None:
+    """The file of a rollout's id.
+
+    A thread that is reverted goes on in a new rollout, which has the thread's `id`. Only the end
+    of its file's name gives its own. A thread's first rollout is known under any name.
+    """
+    for key_of in (_id_in_name, _id_in_header):
+        for file in original.relatives(key_of, id):
+            if session_meta(rows := rows_if_readable(file)):
+                return file, rows
+    return None
+
+
+def subagent_files(original: Original, id: str) -> list[Original]:
+    """The files of the sub-agents that a thread started."""
+    return original.relatives(_parent_in_header, id)
+
+
+def _id_in_name(file: Original) -> str | None:
+    return found[1] if (found := _ID_IN_NAME.search(unpacked_name(file.basename))) else None
+
+
+def _header(file: Original) -> Foreign:
+    return members(file.first().get("payload")) if ".jsonl" in file.basename else Foreign()
+
+
+def _id_in_header(file: Original) -> str | None:
+    session = _header(file)
+    continued = members(session.get("history_base")).get("thread_id") == session.get("id")
+    id = None if continued else string(session.get("id"))
+    return id if _id_in_name(file) in (None, id) else None
+
+
+def _parent_in_header(file: Original) -> str | None:
+    return string(spawn_of(_header(file)).get("parent_thread_id"))
+
+
+def count_copied(rows: list[LogRow], parent_fingerprints: Callable[[str], set[Hashable]]) -> int:
+    """The number of leading rows that a fork or a sub-agent copied from its parent.
+
+    No row marks the end of the copy. `parent_fingerprints` is given the id of the parent's thread.
+    """
+    session = session_meta(rows)
+    first_item = next((n for n, row in enumerate(rows) if _row_fingerprint(row)), len(rows))
+    headers = [payload_of(row) for row in rows[:first_item] if row.value["type"] == "session_meta"]
+    source = string(session.get("forked_from_id"))
+    source = source or next((string(each.get("id")) for each in headers[1:]), None)
+    if session.get("history_base") or source == session.get("id"):
+        return 0
+    id = string(session.get("id")) or ""
+    turns = {n: string(payload_of(row).get("turn_id")) or "" for n, row in enumerate(rows)}
+    turns = {n: turn for n, turn in turns.items() if _UUID7.match(turn)}
+    if source and turns and _UUID7.match(id):
+        return next((n for n, turn in turns.items() if turn > id), len(rows))
+    start = session.get("subagent_history_start_ordinal")
+    if at_start := [n for n, row in enumerate(rows) if start and row.value.get("ordinal") == start]:
+        return at_start[0]
+    if source and (known := parent_fingerprints(source)):
+        values = enumerate(map(_row_fingerprint, rows))
+        return next((n for n, value in values if value and value not in known), len(rows))
+    return _count_written_at_once(rows) if len(headers) > 1 else 0
+
+
+def fingerprints_of(rows: list[LogRow]) -> set[Hashable]:
+    return set(map(_row_fingerprint, rows))
+
+
+def payload_of(row: LogRow) -> Foreign:
+    return members(row.value["payload"])
+
+
+def _row_fingerprint(row: LogRow) -> Hashable:
+    """A value that is equal for an item or a token count, and its copy. None for other rows."""
+    if row.value["type"] == "response_item":
+        return fingerprint(payload_of(row))
+    total = members(payload_of(row).get("info")).get("total_token_usage")
+    return raw_json(total) if total else None
+
+
+def _count_written_at_once(rows: list[LogRow]) -> int:
+    """The number of copied rows, by their times. A copy is written at once, and so may be the
+    file's own first request, but not the answer to that request.
+    """
+    request = None
+    for n, row in enumerate(rows):
+        if _seconds(rows[0], row) > _COPYING_SECONDS:
+            return n if request is None else request
+        if row.value["type"] == "response_item":
+            request = n if payload_of(row).get("role") == "user" else None
+    requests = [n for n, row in enumerate(rows) if payload_of(row).get("role") == "user"]
+    return requests[-1] if requests else 0
+
+
+def _seconds(first: LogRow, row: LogRow) -> float:
+    try:
+        start, end = (datetime.fromisoformat(str(r.value.get("timestamp"))) for r in (first, row))
+        return (end - start).total_seconds()
+    except (ValueError, TypeError, OverflowError):
+        return 0
