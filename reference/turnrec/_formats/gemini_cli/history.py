@@ -33,8 +33,8 @@ class History:
     start, unless it adds a summary or a trim, which names the whole context.
     """
 
-    def __init__(self, builder: Builder, speaker: Author) -> None:
-        self.builder, self.turns = builder, Turns(builder, speaker)
+    def __init__(self, builder: Builder, prompt_author: Author) -> None:
+        self.builder, self.turns = builder, Turns(builder, prompt_author)
         self._list: list[_Listed] = []
         self._indexes: dict[str | None, int] = {}  # By a listed message's `id` and `joined_in`.
         self._by_id: dict[str | None, _Listed] = {}  # Also has the messages that were removed.
@@ -65,10 +65,10 @@ class History:
                 self._append(self._add_turns(step, None))
 
     def _known(self, message: Message) -> _Listed | None:
-        """The earlier message with this message's id, if it was in the same seat."""
+        """The earlier message with this message's id, if it had the same role."""
         known = self._by_id.get(message.id) if message.id else None
-        seat = self.builder.entries[known.turn].get("role") if known and known.turn else None
-        return known if (seat == "assistant") == message.is_reply else None
+        role = self.builder.entries[known.turn].get("role") if known and known.turn else None
+        return known if (role == "assistant") == message.is_reply else None
 
     def _add_turns(self, message: Message, earlier: _Listed | None) -> _Listed:
         """Adds the turns and replacements by which a message differs from its earlier version."""
@@ -109,6 +109,10 @@ class History:
             self.builder.lose("rewind to a message that is not in the history")
 
     def _change(self, change: Change) -> None:
+        if change.updated and not change.messages:
+            # After a replacement, removing the list's end would take a trim instead of a rewind.
+            self._change(change._replace(updated=()))
+            change = change._replace(replaced=())
         for message in sorted(change.updated, key=lambda each: self._indexes.get(each.id, 0)):
             if message.id in self._indexes:
                 self._update(message)
@@ -120,7 +124,7 @@ class History:
         self._sync()
 
     def _update(self, message: Message) -> None:
-        """Puts the new version of a listed message in the place of the old one."""
+        """Puts the new version of a listed message where the old one was."""
         index = self._indexes[message.id]
         old = self._list[index]
         if old.message.joined_in == message.id:  # The new version has to be split again.
@@ -175,7 +179,7 @@ class History:
         return found[::-1]
 
     def _add_summary(self, message: Message, kept: list[_Listed], context: list[str]) -> _Listed:
-        """Adds a summary of `context` that stands after the listed messages and before `kept`."""
+        """Adds a summary of `context` that comes after the listed messages and before `kept`."""
         after = dict.fromkeys(self._items(kept))
         id = self.builder.summary(
             self.turns.parts(message.blocks()),
@@ -238,8 +242,8 @@ class History:
 
 def _is_summary(message: Message, following: object) -> bool:
     """The log has no mark for a summary, but the CLI puts a fixed reply after one."""
-    thanked = isinstance(following, Message) and is_thanks(following)
-    return thanked and not message.is_reply and not exported_author(message)
+    has_fixed_reply = isinstance(following, Message) and is_thanks(following)
+    return has_fixed_reply and not message.is_reply and not exported_author(message)
 
 
 class _Splitter:
@@ -253,25 +257,25 @@ class _Splitter:
                 self._by_last_block[keys[-1]].append((keys, message.id))
 
     def split(self, message: Message) -> list[Message]:
-        """The messages that a message was joined from, with their ids. Ask for the last first."""
+        """The messages that a message was joined from. Call it for the last message first."""
         blocks = message.blocks()
         keys, end = list(map(_block_key, blocks)), len(blocks)
-        pieces: list[tuple[str | None, list[Foreign]]] = []  # From the end.
+        segments: list[tuple[str | None, list[Foreign]]] = []  # From the end.
         while end:
             same = self._by_last_block[keys[end - 1]]
             fits = (each for each in reversed(same) if keys[:end][-len(each[0]) :] == each[0])
             if found := max(fits, key=lambda each: len(each[0]), default=None):
                 same.remove(found)
             size, id = (len(found[0]), found[1]) if found else (1, None)
-            if found or not pieces or pieces[-1][0]:
-                pieces.append((id, []))
-            pieces[-1][1][:0] = blocks[end - size : end]
+            if found or not segments or segments[-1][0]:
+                segments.append((id, []))
+            segments[-1][1][:0] = blocks[end - size : end]
             end -= size
-        if len(pieces) < 2:
+        if len(segments) < 2:
             return [message]
         return [
             Message(message.line, Foreign(message.value, id=id, content=content), message.id)
-            for id, content in reversed(pieces)
+            for id, content in reversed(segments)
         ]
 
 
