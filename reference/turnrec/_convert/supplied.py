@@ -13,7 +13,7 @@ from turnrec._core.errors import Error, RecordWarning, UsageError
 from turnrec._core.record import Record
 from turnrec._core.types import Json, Part, Role
 from turnrec._formats import table
-from turnrec._formats.row import Pieces
+from turnrec._formats.row import ApiImporter
 from turnrec._history.parts import UNKNOWN, text, without
 from turnrec._history.vendor import data_of, raw_json, vendor
 from turnrec._import import Builder, Misshapen, Row
@@ -87,8 +87,8 @@ def _sent(value: Json) -> Json:
 
 
 @cache
-def _apis() -> dict[str, Pieces]:
-    return {name: pieces for name, row in table.FORMATS.items() if (pieces := row.pieces())}
+def _apis() -> dict[str, ApiImporter]:
+    return {name: table.api_importer(name) for name, row in table.FORMATS.items() if row.api}
 
 
 def _fits(part: object) -> bool:

@@ -1,4 +1,4 @@
-"""A format's row, and what the modules in its folder provide."""
+"""`Format`, which is a row of `table.py`, and the functions that a format's modules provide."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from turnrec._traits.terms import USUAL, Terms
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from turnrec._formats.stored import Setup, Stored
+    from turnrec._formats.stored import Setup, StoredSession
     from turnrec._import import Builder, Original
     from turnrec._render import Exported, Selection
 
@@ -28,22 +28,17 @@ class Importer(Protocol):
     def build(self, material: object, builder: "Builder", /) -> None: ...
 
 
-class Pieces(Protocol):
-    """The functions of an API's `read.py` for an SDK's blocks and tools, given to a writer."""
+class ApiImporter(Importer, Protocol):
+    """An API's `read.py`. It also reads a live reply, and the SDK objects given to a `Writer`."""
 
+    def reply(self, body: Json, builder: "Builder", /) -> None: ...
     def is_block(self, block: Json, /) -> bool: ...
     def is_tool(self, tool: Json, /) -> bool: ...
     def request(self, role: Role, blocks: list[Json], /) -> Json | None:
-        """A request whose one message holds the blocks, or None if that seat has no blocks.
+        """A request whose one message holds the blocks, or None if that role takes no blocks.
 
-        In the tool seat, the blocks are a result's content.
+        For the tool role, the blocks are a result's content.
         """
-
-
-class ApiImporter(Importer, Pieces, Protocol):
-    """An API's `read.py`, which also reads a live reply."""
-
-    def reply(self, body: Json, builder: "Builder", /) -> None: ...
 
 
 class Wire(Protocol):
@@ -51,7 +46,7 @@ class Wire(Protocol):
 
     PATH: str  # A pattern for the end of the path to which a request is posted.
     CONTENT: str  # The members of a request that become turns, separated by spaces.
-    SETTINGS: str  # The members that shape a reply and hold no API key, separated by spaces.
+    SETTINGS: str  # The members that affect the reply and hold no API key, likewise.
 
     def is_last(self, event: Json, /) -> bool: ...
     def assemble(self, events: list[Json], /) -> tuple[Json, bool]:
@@ -91,13 +86,13 @@ class Exporter(Protocol):
 class Sessions(Protocol):
     """An agent's `sessions.py`. `project` is the folder that the agent was started in."""
 
-    def stored(self, project: str, /) -> Iterable["Stored"]:
+    def stored(self, project: str, /) -> Iterable["StoredSession"]:
         """The project's sessions, without those of sub-agents."""
 
     def own_folder(self) -> "Path":
         """The folder in which the agent keeps its sessions and its other data."""
 
-    def place(self, project: str, session: str, /) -> "Path | None":
+    def new_log_path(self, project: str, session: str, /) -> "Path | None":
         """The path for a new session's log. None if the log is passed by a command instead."""
 
     def setup(self, project: str, model: str | None, /) -> "Setup":
@@ -124,17 +119,17 @@ class Agent:
     speaks: Api | None = None
     # Whether the log that is written for it can hold opaque state.
     keeps_opaque: bool = False
-    # The window that it gives a model by default, from the model's own input limit.
+    # Given a model's input limit, the window that the agent uses by default.
     window: Callable[[int], int] = lambda limit: limit
-    # Whether a turn that it put in the user seat only describes its model, tools or environment.
+    # Whether a user turn that it wrote only describes its model, tools or environment.
     about_itself: Callable[[Entry], bool] = lambda _: False
     # The member of the header's `meta.original` that holds the session's id.
     id_member: str = "id"
-    # The input limit that is assumed for a model that is not named, or not known.
+    # The input limit, in tokens, that is assumed for a model that is not named, or not known.
     usual_limit: int = 128_000
     # The tokens of its own prompt and tools, as installed. tests/external/agents measures them.
     own_tokens: int = 0
-    # The size at which it compacts by itself, from its window.
+    # Given its window, the number of tokens at which it compacts by itself.
     compacts_at: Callable[[int], int] = lambda window: window
 
 
@@ -156,7 +151,7 @@ class Format:
     exported: bool = True
     api: Api | None = None
     agent: Agent | None = None
-    # Its conversations are a coding agent's, so its prompts are no application's.
+    # Its conversations are a coding agent's, so its system prompts are that agent's own.
     logs_agents: bool = False
 
     def importer(self) -> Importer:
@@ -172,9 +167,6 @@ class Format:
     def hooks(self) -> Hooks | None:
         """`HOOKS` of the folder's `sessions.py`, if the agent can run `turnrec hook`."""
         return getattr(self.sessions(), "HOOKS", None)
-
-    def pieces(self) -> Pieces | None:
-        return cast(Pieces, self.importer()) if self.api else None
 
     def wire(self) -> Wire | None:
         return cast("Wire | None", self._optional("wire"))

@@ -21,7 +21,7 @@ _START_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredSession:
     """A session: the time of its last change, and its log's path or a function for its bytes."""
 
     time: float
@@ -35,7 +35,7 @@ class Setup:
     # Given by an agent that would otherwise take its model from the log that we write.
     model: str | None = None
     window: int | None = None
-    # Gives the size at which the agent compacts, from its window.
+    # Given its window, the number of tokens at which the agent compacts.
     compacts_at: Callable[[int], int] | None = None
 
 
@@ -44,13 +44,13 @@ def positive_int(value: Json, *path: str) -> int | None:
     return found if type(found) is int and found > 0 else None
 
 
-def in_file(path: Path) -> Stored:
-    return Stored(path.stat().st_mtime, path)
+def session_at(path: Path) -> StoredSession:
+    return StoredSession(path.stat().st_mtime, path)
 
 
-def folder_from_env(variable: str, usual: str) -> Path:
-    """The folder that an environment variable names, or else the usual one."""
-    return Path(os.environ.get(variable) or usual).expanduser().absolute()
+def folder_from_env(variable: str, default: str) -> Path:
+    """The folder that an environment variable names, or else the default."""
+    return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
 def start_of(path: Path) -> bytes:
@@ -64,7 +64,7 @@ def start_of(path: Path) -> bytes:
 
 
 def first_with(path: Path, member: str) -> Json:
-    """The first row that has the member. It is empty for a damaged file, or one that has gone."""
+    """A log's first row that has the member. It is empty if the file is damaged or missing."""
     with suppress(OSError, Error), opened(path, (GZIP, ZSTD)) as (_, blocks):
         for lines in whole_lines(blocks):
             for line in lines.split(b"\n"):
@@ -80,20 +80,20 @@ def read_settings(*paths: Path) -> Json:
     for path in paths:
         with suppress(OSError, ValueError, RecursionError):
             text = path.read_text("utf-8-sig")
-            value = tomllib.loads(text) if path.suffix == ".toml" else _loose_json(text)
+            value = tomllib.loads(text) if path.suffix == ".toml" else _parse_jsonc(text)
             if isinstance(value, dict):
                 found = _merged(found, value)
     return found
 
 
-def _loose_json(text: str) -> object:
+def _parse_jsonc(text: str) -> object:
     """Parses JSON that may have comments and trailing commas."""
     for extra in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[]}])"):
         text = re.sub(rf'("(?:[^"\\]|\\.)*")|{extra}', r"\1", text, flags=re.DOTALL)
     return json.loads(text)
 
 
-def _merged(lower: Any, upper: Any) -> Any:
-    if isinstance(lower, dict) and isinstance(upper, dict):
-        return lower | {name: _merged(lower.get(name), each) for name, each in upper.items()}
-    return upper
+def _merged(earlier: Any, later: Any) -> Any:
+    if isinstance(earlier, dict) and isinstance(later, dict):
+        return earlier | {name: _merged(earlier.get(name), each) for name, each in later.items()}
+    return later

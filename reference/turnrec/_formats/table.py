@@ -74,25 +74,25 @@ def resumable() -> list[str]:
 
 
 def importer(name: str) -> Importer:
-    return _row(name, list(FORMATS), "there is no importer for {}").importer()
+    return _look_up(name, list(FORMATS), "there is no importer for {}").importer()
 
 
 def api_importer(name: str) -> ApiImporter:
-    return cast(ApiImporter, _row(name, apis(), "{} is not an API's format").importer())
+    return cast(ApiImporter, _look_up(name, apis(), "{} is not an API's format").importer())
 
 
 def exporter(name: str) -> Exporter:
     names = [name for name, row in FORMATS.items() if row.exported]
-    return _row(name, names, "there is no exporter for {}").exporter()
+    return _look_up(name, names, "there is no exporter for {}").exporter()
 
 
 def target(name: str | None, recipient: Recipient) -> tuple[Format, Profile]:
-    """The API or agent of that name, and the rules by which it reaches the recipient.
+    """The API or agent of that name, and the profile of its requests to the recipient.
 
     Without a name, it is the usual API of the recipient's provider.
     """
     usual = _usual_api(provider_of(recipient))
-    row = usual if name is None else _row(name, targets(), "no model reads {}")
+    row = usual if name is None else _look_up(name, targets(), "no model reads {}")
     api = (row.agent.speaks if row.agent else row.api) or usual.api
     assert api is not None
     profile = api.profile_for(recipient)
@@ -108,7 +108,7 @@ def _usual_api(provider: str | None) -> Format:
     return next(row for row in FORMATS.values() if row.api and row.api.for_other_providers)
 
 
-def _row(name: str, choices: Sequence[str], refusal: str) -> Format:
+def _look_up(name: str, choices: Sequence[str], message: str) -> Format:
     if name not in choices:
-        raise UsageError(f"{refusal.format(quote(name))}; choose from {', '.join(choices)}")
+        raise UsageError(f"{message.format(quote(name))}; choose from {', '.join(choices)}")
     return FORMATS[name]

@@ -1,6 +1,6 @@
-"""Formats that are known and not read, so that a file in one is refused by name.
+"""Recognises formats that have no importer, so that the error can say what the file is.
 
-They are tried before the formats that are read, since some look like a format that is read.
+These tests run first, since some of these formats resemble one that has an importer.
 """
 
 import re
@@ -124,8 +124,8 @@ def _is_bedrock(message: Json) -> bool:
 def _is_langchain(message: Json) -> bool:
     kinds = ("human", "ai", "AIMessageChunk")
     dumped = has(message, "content") or has(message.get("data"), "content")
-    made = has(message, "lc", "id") and _has_any(message.get("kwargs"), "content messages")
-    return made or (dumped and message.get("type") in kinds and "role" not in message)
+    serialised = has(message, "lc", "id") and _has_any(message.get("kwargs"), "content messages")
+    return serialised or (dumped and message.get("type") in kinds and "role" not in message)
 
 
 def _is_vercel(message: Json) -> bool:
@@ -138,7 +138,7 @@ def _is_vercel(message: Json) -> bool:
     )
 
 
-# The formats that a single message gives away.
+# The formats that can be recognised from a single message.
 _MESSAGES: dict[str, Callable[[Json], object]] = {
     "a Cursor transcript": lambda m: has(m, "role") and has(m.get("message"), "content"),
     "a Kimi CLI log": lambda m: m.get("role") in ("_checkpoint", "_usage"),
@@ -173,10 +173,10 @@ _DOCUMENTS = {
 
 def of_json(value: Any) -> str | None:
     """A description of the unread format that a row or document is in, if there is one."""
-    whole = (what for signs in (_JSON, _BODIES) for what, shows in signs.items() if shows(value))
+    by_body = (what for tests in (_JSON, _BODIES) for what, test in tests.items() if test(value))
     messages = all_messages(value) or objects([value])
-    within = (what for what, shows in _MESSAGES.items() if any(map(shows, messages)))
-    return next(whole, None) or next(within, None)
+    by_message = (what for what, test in _MESSAGES.items() if any(map(test, messages)))
+    return next(by_body, None) or next(by_message, None)
 
 
 def of_text(head: str, like_transcript: bool) -> str | None:
@@ -184,5 +184,5 @@ def of_text(head: str, like_transcript: bool) -> str | None:
 
     A web page or other document is named only if the text is also `like_transcript`.
     """
-    signs = _TEXT | _DOCUMENTS if like_transcript else _TEXT
-    return next((what for what, sign in signs.items() if re.match(sign, head)), None)
+    tests = _TEXT | _DOCUMENTS if like_transcript else _TEXT
+    return next((what for what, pattern in tests.items() if re.match(pattern, head)), None)

@@ -12,7 +12,7 @@ from turnrec._convert.onto import read_original
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import quote
 from turnrec._formats import table
-from turnrec._formats.stored import Stored, start_of
+from turnrec._formats.stored import StoredSession, start_of
 from turnrec._history.parts import is_persons
 from turnrec._sessions.links import session_id
 
@@ -58,8 +58,8 @@ def with_id(project: str, start: str, warn: Warn) -> Session:
     raise UsageError(f"{quote(start)} {cause}; `turnrec sessions` lists this folder's")
 
 
-def _of_agent(agent: str, project: str, warn: Warn) -> list[tuple[str, Stored]]:
-    keeper, found = table.FORMATS[agent].sessions(), list[Stored]()
+def _of_agent(agent: str, project: str, warn: Warn) -> list[tuple[str, StoredSession]]:
+    keeper, found = table.FORMATS[agent].sessions(), list[StoredSession]()
     assert keeper is not None
     try:
         found.extend(keeper.stored(project))
@@ -68,7 +68,7 @@ def _of_agent(agent: str, project: str, warn: Warn) -> list[tuple[str, Stored]]:
     return [(agent, each) for each in sorted(found, key=lambda each: -each.time)]
 
 
-def _session(agent: str, stored: Stored) -> Session | None:
+def _session(agent: str, stored: StoredSession) -> Session | None:
     log = stored.log if isinstance(stored.log, Path) else stored.log()
     outcome = None
     if isinstance(log, Path):

@@ -73,7 +73,7 @@ def _placed(export: Exported, agent: str, record: Path) -> tuple[Path, list[list
     keeper = table.FORMATS[agent].sessions()
     assert keeper is not None
     assert export.saved is not None
-    place = keeper.place(os.getcwd(), export.details["session"])
+    place = keeper.new_log_path(os.getcwd(), export.details["session"])
     ending = "jsonl" if isinstance(export.value, list) else "json"
     log = place or folder.logs() / f"{folder.name_of_record(record)}.{agent}.{ending}"
     commands = list(map(shlex.split, export.saved(str(log)).details["commands"]))

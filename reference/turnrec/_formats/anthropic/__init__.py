@@ -79,7 +79,7 @@ def _is_response(value: Any) -> bool:
     return at(value, "type") == "message" and "stop_reason" in value
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     value = in_batch_line(value)
     if _is_response(value):
         return True
@@ -101,7 +101,7 @@ FORMAT = Format(
     __name__,
     "anthropic",
     "an Anthropic request or response",
-    shows=_shows,
+    shows=_detect,
     resembles=(openai_chat.FORMAT,),  # Messages with nothing but text are valid in either.
     layout=Layout(
         containers=("messages",), is_document=_is_response, is_message=lambda value: "role" in value

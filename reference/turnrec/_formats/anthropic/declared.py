@@ -2,12 +2,12 @@
 
 from turnrec._traits.declared import COUNTS, DUPLICATE, LABEL, Members
 
-_PIECE: Members = {"type": LABEL, "source": {"type": LABEL}}
+_CONTENT: Members = {"type": LABEL, "source": {"type": LABEL}}
 BLOCK: Members = {
-    **_PIECE,
+    **_CONTENT,
     "tool_use_id": LABEL,
-    "content": _PIECE,
-    "parsed_output": DUPLICATE,  # The SDK's, of the text.
+    "content": _CONTENT,
+    "parsed_output": DUPLICATE,  # The SDK's parsed copy of the text.
 }
 USAGE: Members = {
     **COUNTS,

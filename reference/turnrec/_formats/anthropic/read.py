@@ -1,7 +1,5 @@
 """Reads a request, a list of messages or a response of Anthropic's API."""
 
-from collections.abc import Iterable
-
 from turnrec._core.errors import Error
 from turnrec._core.types import Author, Json, Part, Role, Usage
 from turnrec._formats.anthropic import PROFILE
@@ -22,7 +20,7 @@ from turnrec._import import (
     usage,
 )
 from turnrec._import.api import Reader, from_sdk, refuse_errors
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import at, word
 
 _TOOLSET = "mcp_toolset_reference"
 # For each type of block, a member that such a block has.
@@ -37,14 +35,12 @@ _BLOCK_MEMBERS = {
     "tool_reference": "tool_name",
 }
 
-
-def split(original: Original) -> Iterable[Row]:
-    return original.documents()
+split = Original.documents  # Each JSON document is one conversation.
 
 
-def build(material: Row, builder: Builder) -> None:
+def build(row: Row, builder: Builder) -> None:
     reader = _MessagesReader(builder)
-    body = reader.unwrapped(material.value)
+    body = reader.unwrapped(row.value)
     body = members(body) if isinstance(body, dict) else Foreign(messages=body)
     if "messages" in body:
         reader.request(body)
@@ -91,9 +87,9 @@ class BlockReader(Reader):
         blocks = [members(each) for each in array(content)]
         end = max((n for n, each in enumerate(blocks) if each.get("type") == "fallback"), default=0)
         answered = [block.get("tool_use_id") for block in blocks] if end else []
-        # A model that fell back to another left its open calls behind, and nobody is to run them.
-        left = [b for b in blocks[:end] if _is_call(b) and b.get("id", "") not in answered]
-        return self.parts(content, lambda b: self.unknown(b) if b in left else self._block(b))
+        # Unanswered calls before a `fallback` block must never be run, so they become `other`.
+        dead = [b for b in blocks[:end] if _is_call(b) and b.get("id", "") not in answered]
+        return self.parts(content, lambda b: self.unknown(b) if b in dead else self._block(b))
 
     def tools(self, declared: object) -> list[Part]:
         return self.declarations(declared, lambda tool: [self.tool(tool, "input_schema")])
@@ -114,9 +110,8 @@ class BlockReader(Reader):
         if kind in ("document", "search_result"):
             return self.marked(as_text(block), {"json": True})
         if _is_call(block):
-            call = self.builder.call(
-                block.get("name"), raw_json(block.get("input", {})), block.get("id")
-            )
+            arguments = raw_json(block.get("input", {}))
+            call = self.builder.call(block.get("name"), arguments, block.get("id"))
             usual = ("type",) if kind == "tool_use" else ()
             return self.marked(call, without(block, "name", "input", *usual))
         if kind.endswith("tool_result"):
@@ -141,9 +136,8 @@ class BlockReader(Reader):
         elif kind == "file":
             part = file(uri=source["file_id"])
         elif kind == "text":
-            part = file(
-                data=source.a_string("data").encode(errors="replace"), media_type="text/plain"
-            )
+            encoded = source.a_string("data").encode(errors="replace")
+            part = file(data=encoded, media_type="text/plain")
         else:
             return None
         if kind in ("file", "text"):
@@ -161,8 +155,8 @@ class BlockReader(Reader):
         if isinstance(given, list):
             content, data["content"] = self.pieces(given, self._result_block)
         elif isinstance(given, dict):
-            secret = {k: v for k, v in given.items() if k.startswith("encrypted_")}
-            content, data["content"] = [as_text(without(given, *secret))], secret
+            encrypted = {k: v for k, v in given.items() if k.startswith("encrypted_")}
+            content, data["content"] = [as_text(without(given, *encrypted))], encrypted
             failed = failed or str(given.get("type")).endswith("_error")
         elif given is not None:
             content = [as_text(given)]
@@ -177,7 +171,7 @@ class BlockReader(Reader):
 
 
 def _is_call(block: Foreign) -> bool:
-    return (string(block.get("type")) or "").endswith("tool_use")
+    return word(block, "type").endswith("tool_use")
 
 
 def credit_fallbacks(reply: list[Part], author: Author) -> None:
@@ -185,7 +179,7 @@ def credit_fallbacks(reply: list[Part], author: Author) -> None:
     earlier = None
     for part in reversed(reply):
         if part["type"] == "other" and type_of(part) == "fallback":
-            name = members(data_of(part).get("from")).get("model")
+            name = at(data_of(part), "from", "model")
             earlier = model(name, "response", author.get("provider"))
         elif earlier and part["type"] != "tool_result" and type_of(part) != "compaction":
             part["author"], part["origin"] = earlier, "generated"
@@ -197,7 +191,7 @@ def usage_of(counts: Foreign) -> Usage | None:
         counts.get("output_tokens"),
         cache_read=counts.get("cache_read_input_tokens"),
         cache_write=counts.get("cache_creation_input_tokens"),
-        reasoning=members(counts.get("output_tokens_details")).get("thinking_tokens"),
+        reasoning=at(counts, "output_tokens_details", "thinking_tokens"),
         cache_apart=True,
     )
 
@@ -209,19 +203,19 @@ class _MessagesReader(BlockReader):
         if system := self.content(body.get("system") or None):
             self._keep_message_members(system, Foreign(content=body["system"]), False)
             self.supplied("system", system)
-        if members(body.get("thread")).get("previous_message_id"):  # The rest is on the server.
+        if at(body, "thread", "previous_message_id"):  # The rest is on the server.
             self.builder.gap(meta={"missing": "thread"})
-        previous_seat = None
+        previous_role = None
         for given in self.each(body["messages"], "messages"):
             with self.builder.reading(what="message", of=given):
                 message = an_object(given)
-                seat, meta = self.seat(message.get("role"))
+                role, meta = self.seat(message.get("role"))
                 parts = self.content(message.get("content"))
-                if seat == "system":
+                if role == "system":
                     parts = self._with_tool_changes(parts, message)
-                self._keep_message_members(parts, message, seat in (previous_seat, "system"))
-                self._add_message(seat, parts, meta)
-                previous_seat = seat
+                self._keep_message_members(parts, message, role in (previous_role, "system"))
+                self._add_message(role, parts, meta)
+                previous_role = role
 
     def _with_tool_changes(self, parts: list[Part], message: Foreign) -> list[Part]:
         """A system message's parts, followed by the new set of tools if it changes the set."""
@@ -235,7 +229,7 @@ class _MessagesReader(BlockReader):
             if tool.get("type") == "tool_definition":
                 named = [each for p in self.tools([tool.get("definition")]) for each in p["tools"]]
             elif tool.get("type") not in ("tool_reference", _TOOLSET):
-                named = []  # One tool of an MCP server is in no set.
+                named = []  # An MCP server is declared whole, so one of its tools is not known.
             if block.get("type") == "tool_addition":
                 latest = self.amended(added=named)
             elif block.get("type") == "tool_removal":
@@ -248,28 +242,28 @@ class _MessagesReader(BlockReader):
         `separate` says that an export must not join the message to the one before it.
         """
         rest = without(message, "role", "content")
-        lone = len(parts) == 1 and parts[0]["type"] == "text" and "vendor" not in parts[0]
-        if lone and isinstance(message.get("content"), list):
-            rest["content"] = []
+        is_single_text = len(parts) == 1 and parts[0]["type"] == "text" and "vendor" not in parts[0]
+        if is_single_text and isinstance(message.get("content"), list):
+            rest["content"] = []  # Tells an export to write a list, and not a string.
         if parts and (rest or separate):
             self.marked(parts[0], {"message": rest})
 
-    def _add_message(self, seat: Role, parts: list[Part], meta: Json | None) -> None:
-        if seat == "assistant":
+    def _add_message(self, role: Role, parts: list[Part], meta: Json | None) -> None:
+        if role == "assistant":
             before, summary, parts = _split_at_summary(parts)
             if before:
-                self.supplied(seat, before)
+                self.supplied(role, before)
             if summary:
                 self.compacted(summary, model())
             if parts or not summary:
-                self.supplied(seat, parts)
+                self.supplied(role, parts)
             return
         results = [part for part in parts if part["type"] == "tool_result"]
         rest = [part for part in parts if part["type"] != "tool_result"]
         if results:
             self.supplied("tool", results)
         if rest or not results:
-            self.supplied(seat, rest, meta)
+            self.supplied(role, rest, meta)
 
     def response(self, body: Foreign) -> None:
         author = self.author(body.get("model"))

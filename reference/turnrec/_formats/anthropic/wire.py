@@ -66,7 +66,7 @@ def _apply_delta(block: Json, delta: Json) -> None:
 
 
 def _add_block(block: Json, stop: Json | None, message: Json) -> None:
-    """Adds a streamed block to the message. Like the API, it sets a cut-off block apart."""
+    """Adds a streamed block to the message. An unfinished one goes in `incomplete_content`."""
     partial, incomplete = block.get("partial_json", ""), bool(stop and stop.get("incomplete"))
     if "input" in block:
         arguments = json_object(partial) if partial.strip() else block["input"] if stop else None

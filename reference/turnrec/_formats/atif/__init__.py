@@ -7,7 +7,7 @@ from turnrec._traits.layout import Layout
 from turnrec._traits.shapes import word
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     return word(value, "schema_version").startswith("ATIF-v1")
 
 
@@ -15,7 +15,7 @@ FORMAT = Format(
     __name__,
     "atif",
     "an ATIF trajectory",
-    shows=_shows,
+    shows=_detect,
     layout=Layout(containers=("steps",)),
     logs_agents=True,
 )

@@ -1,4 +1,4 @@
-"""A step's content, as parts."""
+"""Reads one step of a trajectory: its content as parts, its author and its usage."""
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Author, Part, Usage
@@ -30,7 +30,7 @@ _RESULT_MEMBERS = ("content", "source_call_id", "subagent_trajectory_ref", "extr
 
 def our_extra(holder: Foreign) -> Foreign:
     """What turnrec's exporter put in `extra`, because ATIF has no member for it."""
-    return members(members(holder.get("extra")).get("turnrec"))
+    return members(at(holder, "extra", "turnrec"))
 
 
 def stated_author(step: Foreign) -> Author | None:
@@ -57,21 +57,20 @@ def _split_model(name: str | None) -> tuple[str | None, str | None]:
 def usage_of(step: Foreign) -> Usage | None:
     metrics = members(step.get("metrics"))
     extra = members(metrics.get("extra"))
-    # `extra` is each agent's own, and Harbor's agents spell these counts in several ways.
+    # `extra` is each agent's own, and Harbor's agents name these counts in several ways.
     written, reasoning = (
         next((extra[name] for name in names if extra.get(name) is not None), None)
         for names in (_CACHE_WRITE, _REASONING)
     )
     output = metrics.get("completion_tokens")
+    apart = isinstance(reasoning, int) and isinstance(output, int) and reasoning > output
     return usage(
         metrics.get("prompt_tokens"),
         output,
         cache_read=metrics.get("cached_tokens"),
         cache_write=written,
         reasoning=reasoning,
-        reasoning_apart=isinstance(reasoning, int)
-        and isinstance(output, int)
-        and reasoning > output,
+        reasoning_apart=apart,
     )
 
 
@@ -83,10 +82,9 @@ def results_of(step: Foreign) -> list[Foreign]:
     """A step's results. Some writers leave out the object or the list around them."""
     given = step.get("observation")
     listed = one_or_many(members(given).get("results", given) or None)
-    whole = (members(each) for each in listed)
     return [
-        result if not result.keys().isdisjoint(_RESULT_MEMBERS) else Foreign(content=each or None)
-        for each, result in zip(listed, whole, strict=True)
+        members(each) if members(each).keys() & _RESULT_MEMBERS else Foreign(content=each or None)
+        for each in listed
     ]
 
 

@@ -21,7 +21,7 @@ from turnrec._formats.atif.parts import (
     usage_of,
     with_author,
 )
-from turnrec._history.parts import HARNESS, TOOL, UNKNOWN, without
+from turnrec._history.parts import HARNESS, TOOL, UNKNOWN, only, without
 from turnrec._history.vendor import raw_json
 from turnrec._import import (
     Builder,
@@ -36,6 +36,7 @@ from turnrec._import import (
     string,
 )
 from turnrec._import.agents import DEEP_SUBAGENT, NO_SUBAGENT
+from turnrec._traits.shapes import at
 
 _HEADER_MEMBERS = (
     "schema_version",
@@ -46,7 +47,7 @@ _HEADER_MEMBERS = (
     "extra",
 )
 _TOKEN_ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")
-_DEEPEST = 50
+_MAX_DEPTH = 50
 Document = tuple[Original, Foreign]
 
 
@@ -58,9 +59,8 @@ def build(document: Document, builder: Builder) -> None:
     original, trajectory = document
     if not isinstance(trajectory.get("steps"), list):
         raise Error("a trajectory has a list of `steps`, and this has none")
-    about = {name: trajectory.get(name) for name in _HEADER_MEMBERS}
     agent = without(members(trajectory.get("agent")), "tool_definitions")
-    builder.describe(meta={**about, "agent": agent or None})
+    builder.describe(meta={**only(trajectory, *_HEADER_MEMBERS), "agent": agent or None})
     # ATIF does not say whether a user step is the user's text or the harness's template.
     _AgentReader(builder, {original.name}, UNKNOWN, 0).read(document)
 
@@ -74,22 +74,27 @@ class _Compaction:
     author: Author
     kept: list[str]  # The turns that are kept before the summary.
     later: list[str] = field(default_factory=list)  # The turns that are kept after the summary.
-    exchange: list[str] = field(default_factory=list)  # A helper's turns, kept if no copies follow.
+    exchange: list[str] = field(default_factory=list)  # Sub-agent turns, kept unless copies follow.
 
 
 class _AgentReader:
     """Reads one agent's steps, over as many files as they take."""
 
-    def __init__(self, builder: Builder, seen: set[str], speaker: Author, depth: int) -> None:
-        self.builder, self.seen, self.speaker, self.depth = builder, seen, speaker, depth
+    def __init__(self, builder: Builder, seen: set[str], prompt_author: Author, depth: int) -> None:
+        self.builder, self.seen, self.prompt_author, self.depth = (
+            builder,
+            seen,
+            prompt_author,
+            depth,
+        )
         self._pending: _Compaction | None = None
-        # By a step's content, the turns of each earlier step that a copy may stand for.
+        # By a step's content, the turns of each earlier step that a copied step may repeat.
         self._earlier: defaultdict[str, deque[list[str]]] = defaultdict(deque)
         self._system: list[str] = []  # The system prompt, which every compaction keeps.
         self._task: list[str] = []  # The first user turn.
         self._sidechains: dict[str | None, _AgentReader] = {}  # By the sub-agent's id.
-        self._callers: dict[str | None, tuple[str | None, Author]] = {}
-        self.turns: list[str] = []
+        self._callers: dict[str | None, tuple[str | None, Author]] = {}  # By the sub-agent's id.
+        self.turns: list[str] = []  # The ids of the turns and summaries that were added.
 
     def read(self, document: Document | None) -> None:
         builder, first = self.builder, True
@@ -100,22 +105,20 @@ class _AgentReader:
             self._embedded = {
                 string(each.get("trajectory_id")) or n: each for n, each in enumerate(listed)
             }
-            opening = members(next(iter(array(trajectory.get("steps"))), None))
+            first_step = members(next(iter(array(trajectory.get("steps"))), None))
             if first and (tools := tool_parts(self._agent)):
                 self._system.append(builder.turn("system", HARNESS, tools))
-            if opening.get("is_copied_context") and first and not self.depth:
+            if first_step.get("is_copied_context") and first and not self.depth:
                 builder.gap()
-            elif opening.get("is_copied_context") and not first:
+            elif first_step.get("is_copied_context") and not first:
                 self._pending = self._pending or _Compaction(Foreign(), [], model(), [])
-            mixed = not all(map(is_sidechain, array(trajectory.get("steps"))))
+            has_main_steps = not all(map(is_sidechain, array(trajectory.get("steps"))))
             for step in array(trajectory.get("steps")):
                 with builder.reading(what="step", of=step):
-                    read = (
-                        self._read_sidechain_step
-                        if mixed and is_sidechain(step)
-                        else self._read_step
-                    )
-                    read(an_object(step))
+                    if has_main_steps and is_sidechain(step):
+                        self._read_sidechain_step(an_object(step))
+                    else:
+                        self._read_step(an_object(step))
             for each in list(self._embedded.values()):
                 self._read_subagent((self._original, each), None, model())
             reference = trajectory.get("continued_trajectory_ref")
@@ -132,19 +135,15 @@ class _AgentReader:
 
     def _read_sidechain_step(self, step: Foreign) -> None:
         """Harbor puts the steps of Claude Code's sub-agents among the main agent's, by time."""
-        id = string(members(step.get("extra")).get("agent_id"))
+        id = string(at(step, "extra", "agent_id"))
         call, caller = self._callers.get(id, (None, model()))
         if id is None:
             self.builder.infer("sub-agents without an id share one thread")
         if id not in self._sidechains:
             self._sidechains[id] = _AgentReader(self.builder, self.seen, caller, self.depth + 1)
         sidechain = self._sidechains[id]
-        sidechain._original, sidechain._agent, sidechain._embedded = (
-            self._original,
-            self._agent,
-            self._embedded,
-        )
-        sidechain._callers = self._callers
+        sidechain._original, sidechain._agent = self._original, self._agent
+        sidechain._embedded, sidechain._callers = self._embedded, self._callers
         with self.builder.thread(sidechain, spawned_by=call):
             sidechain._read_step(step)
 
@@ -160,17 +159,19 @@ class _AgentReader:
         self.builder.take(file)
         return file, value
 
-    def _read_subagent(self, document: Document, call: str | None, speaker: Author) -> list[str]:
-        if self.depth >= _DEEPEST:
+    def _read_subagent(
+        self, document: Document, call: str | None, prompt_author: Author
+    ) -> list[str]:
+        if self.depth >= _MAX_DEPTH:
             self.builder.lose(DEEP_SUBAGENT, of=document[1])
             return []
-        run = _AgentReader(self.builder, self.seen, speaker, self.depth + 1)
+        run = _AgentReader(self.builder, self.seen, prompt_author, self.depth + 1)
         with self.builder.thread(object(), spawned_by=call):
             run.read(document)
         return run.turns
 
     def _read_subagents(
-        self, result: Foreign, call: str | None, speaker: Author
+        self, result: Foreign, call: str | None, prompt_author: Author
     ) -> list[list[str]]:
         """Reads the sub-agents that a result refers to, and returns the turns of each."""
         threads = []
@@ -178,7 +179,7 @@ class _AgentReader:
             embedded = self._embedded.pop(string(reference.get("trajectory_id")) or "", None)
             path = reference.get("trajectory_path")
             document = (self._original, embedded) if embedded else self._sibling(path)
-            threads.append(self._read_subagent(document, call, speaker) if document else [])
+            threads.append(self._read_subagent(document, call, prompt_author) if document else [])
             if not document:
                 self.builder.lose(NO_SUBAGENT, of=reference)
         return threads
@@ -212,17 +213,17 @@ class _AgentReader:
 
     def _start_compaction(self, step: Foreign, results: list[Foreign]) -> None:
         content = [part for result in results for part in self._content(result, "content")]
-        helpers = [
+        subagents = [
             each for result in results for each in self._read_subagents(result, None, HARNESS)
         ]
         pending = self._pending = _Compaction(step, content, stated_author(step) or model(), [])
-        if helpers and helpers[0]:
-            last = self.builder.entries[helpers[0][-1]]
+        if subagents and subagents[0]:
+            last = self.builder.entries[subagents[0][-1]]
             pending.author = last["author"] if last["author"]["kind"] == "model" else pending.author
-        # Terminus keeps its task and the exchange with its second helper. No step says so.
+        # Terminus keeps its task and the exchange with its second sub-agent. No step says so.
         if self._agent.get("name") == "terminus-2":
             pending.kept = list(self._task)
-            pending.exchange = helpers[1] if len(helpers) == 3 else []
+            pending.exchange = subagents[1] if len(subagents) == 3 else []
 
     def _finish_compaction(self) -> None:
         pending, self._pending, builder = self._pending, None, self.builder
@@ -253,7 +254,7 @@ class _AgentReader:
             builder.lose("token ids and log-probabilities of a step")
         role: Role = "assistant" if source == "agent" or calls else "user"
         role = "system" if source == "system" and not calls else role
-        author = {"system": HARNESS, "user": self.speaker}.get(source, UNKNOWN)
+        author = {"system": HARNESS, "user": self.prompt_author}.get(source, UNKNOWN)
         author = agent_author(step, self._agent) if source == "agent" else author
         author = stated_author(step) or author
         if reasoning := string(step.get("reasoning_content")):
@@ -318,10 +319,11 @@ def _extra(holder: Foreign) -> Foreign | None:
 
 
 def _replaces_context(step: Foreign, results: list[Foreign]) -> bool:
-    if marker := members(members(step.get("extra")).get("context_management")):
+    """Whether a system step is a compaction."""
+    if marker := members(at(step, "extra", "context_management")):
         default = "replace" if marker.get("type") == "compaction" else None
         return marker.get("boundary", default) in ("replace", "truncate")
-    # Before the marker, there were only the step's wording and its references.
+    # Older trajectories have no marker, only the step's wording and its references.
     references = [result.get("subagent_trajectory_ref") for result in results]
-    worded = (string(step.get("message")) or "").startswith("Performed context summarization")
-    return worded or "summarization-" in raw_json(references)
+    by_wording = (string(step.get("message")) or "").startswith("Performed context summarization")
+    return by_wording or "summarization-" in raw_json(references)

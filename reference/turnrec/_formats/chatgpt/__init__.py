@@ -7,7 +7,7 @@ from turnrec._traits.layout import Layout
 from turnrec._traits.shapes import at, has
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     mapping = at(value, "mapping")
     nodes = list(mapping.values()) if isinstance(mapping, dict) else []
     return any(has(node, "message") for node in nodes) or has(value, "mapping", "current_node")
@@ -17,7 +17,7 @@ FORMAT = Format(
     __name__,
     "chatgpt",
     "a ChatGPT export",
-    shows=_shows,
+    shows=_detect,
     layout=Layout(
         containers=("mapping",),
         account_conversations=r"conversations(-\d+)?\.json",

@@ -29,6 +29,7 @@ from turnrec._import import (
 from turnrec._import.facts import media_type_of
 from turnrec._import.foreign import parsed
 from turnrec._import.holdings import texts_in
+from turnrec._traits.shapes import at
 
 # The members that hold text, for each type of content without `parts`.
 _TEXT_MEMBERS = {
@@ -43,11 +44,11 @@ _TEXT_MEMBERS = {
     "model_editable_context": ("model_set_context", "repo_summary", "structured_context"),
     "reasoning_recap": ("content",),
 }
-# Metadata that pads a stream, or says again what the turn says.
+# Metadata that is padding, or repeats what the turn holds.
 _REPEATED = "pad timestamp_ parent_id is_complete finish_details model_slug attachments"
 # The members that a turn holds in its own form. Any other goes into `meta`.
 _OF_MESSAGE = "id author content metadata create_time recipient channel status weight"
-_SEATS: tuple[Role, ...] = (*SYSTEM, "user", "assistant", "tool")
+_ROLES: tuple[Role, ...] = (*SYSTEM, "user", "assistant", "tool")
 _REASONER = "a8km123"  # The "tool" under which o1's reasoning summaries are stored.
 _FILE_ID = re.compile(r"file[-_][A-Za-z0-9]+")
 _MAGIC_BYTES = {
@@ -90,9 +91,7 @@ class _Assets:
             except (Error, OSError):
                 data = None
             if data is not None:
-                sniffed = (
-                    kind for sign, kind in _MAGIC_BYTES.items() if re.match(sign, data, re.S)
-                )
+                sniffed = (t for magic, t in _MAGIC_BYTES.items() if re.match(magic, data, re.S))
                 media_type = media_type or next(sniffed, None) or media_type_of(name)
                 return file(data=data, name=name, media_type=media_type)
             builder.lose("data of an attachment that is unreadable or over 32 MiB")
@@ -102,13 +101,8 @@ class _Assets:
 
 class _Call(NamedTuple):
     id: str
-    name: str
-    turn: str
-
-
-class _Chat(NamedTuple):
-    assets: _Assets
-    picked: object  # The model that the app's picker is set to.
+    name: str  # The tool's.
+    turn: str  # The id of the turn that made the call.
 
 
 def split(original: Original) -> Iterator[Row]:
@@ -132,26 +126,23 @@ def build(row: Row, builder: Builder) -> None:
     if not isinstance(conversation.get("mapping"), dict):
         raise Error("it has no `mapping`, which a ChatGPT conversation has")
     nodes = {key: members(node) for key, node in conversation.an_object("mapping").items()}
-    listed = {
-        c: key for key, node in nodes.items() for c in array(node.get("children")) if string(c)
-    }
-    parents = {key: string(node.get("parent", listed.get(key))) for key, node in nodes.items()}
+    by_child = {string(c): key for key, node in nodes.items() for c in array(node.get("children"))}
+    parents = {key: string(node.get("parent", by_child.get(key))) for key, node in nodes.items()}
     calls: dict[str | None, _Call | None] = {}  # By node: the call that a result there answers.
-    chat = _Chat(assets, conversation.get("default_model_slug"))
+    picked = conversation.get("default_model_slug")  # The model that is chosen in the app.
     order = parents_first(parents)
     for key in order:
         above = parents[key]
-        parent = (
-            None if above == "client-created-root" and above not in nodes else builder.after(above)
-        )
+        is_root = above == "client-created-root" and above not in nodes
+        parent = None if is_root else builder.after(above)
         builder.alias(key, parent)
         calls[key] = calls.get(above)
         if nodes[key].get("message") is not None:
             with builder.reading(what="message", of=nodes[key]["message"]):
                 message, report = _split_report(nodes[key].an_object("message"))
-                calls[key] = _add_message(key, message, parent, calls[key], chat, builder)
+                calls[key] = _add_message(key, message, parent, calls[key], assets, picked, builder)
                 if report:  # The model that was picked only started the research.
-                    _add_message(key, report, builder.find(key), None, _Chat(assets, None), builder)
+                    _add_message(key, report, builder.find(key), None, assets, None, builder)
     current = string(conversation.get("current_node"))
     if current not in nodes and nodes:
         inner = set(parents.values())
@@ -163,7 +154,7 @@ def build(row: Row, builder: Builder) -> None:
 
 
 def _created(node: Foreign) -> str:
-    return (time(members(node.get("message")).get("create_time")) or "").removesuffix("Z")
+    return (time(at(node, "message", "create_time")) or "").removesuffix("Z")
 
 
 def _split_report(message: Foreign) -> tuple[Foreign, Foreign]:
@@ -186,20 +177,21 @@ def _add_message(
     message: Foreign,
     parent: str | None,
     call: _Call | None,
-    chat: _Chat,
+    assets: _Assets,
+    picked: object,
     builder: Builder,
 ) -> _Call | None:
     """Adds a node's turn, and returns the call that a result below it would answer."""
-    writer = message.an_object("author")
-    role, name = writer["role"], string(writer.get("name"))
+    sender = message.an_object("author")
+    stated_role, name = sender["role"], string(sender.get("name"))
     content, metadata = members(message.get("content")), members(message.get("metadata"))
     kind = string(content.get("content_type"))
     recipient = string(message.get("recipient")) or "all"
-    parts = list(_parts(message, chat.assets, builder))
+    parts = list(_parts(message, assets, builder))
     meta = {"id": key, "name": name, "channel": message.get("channel")}
     meta |= others(metadata, _REPEATED) | others(message, _OF_MESSAGE)
     meta["aggregate_result"] = others(members(meta.get("aggregate_result")), RUN_DUPLICATES) or None
-    meta["author"] = others(writer, "role name") or None
+    meta["author"] = others(sender, "role name") or None
     if kind in _TEXT_MEMBERS:
         meta["content"] = others(content, f"content_type {' '.join(_TEXT_MEMBERS[kind])}") or None
     about = (members(part).get("metadata") for part in array(content.get("parts")))
@@ -211,38 +203,38 @@ def _add_message(
     if kind == "reasoning_recap":  # The app's label for the time spent.
         builder.note("label", {**meta, "text": _joined_text(parts)}, about=parent)
         return call
-    seat: Role = next((each for each in _SEATS if each == role), "user")
-    author = _author(role, kind, metadata, chat.picked)
-    if seat != role:
-        meta["role"] = role
+    role: Role = next((each for each in _ROLES if each == stated_role), "user")
+    author = _author(stated_role, kind, metadata, picked)
+    if role != stated_role:
+        meta["role"] = stated_role
     if role == "tool" and name == _REASONER:
-        author = _author("assistant", kind, metadata, chat.picked)
-        seat, kind = "assistant", "thoughts"
+        author = _author("assistant", kind, metadata, picked)
+        role, kind = "assistant", "thoughts"
     new_call = None
-    if kind == "thoughts" and seat == "assistant":
+    if kind == "thoughts" and role == "assistant":
         parts = [{**p, "type": "reasoning"} if p["type"] == "text" else p for p in parts]
-    elif seat == "assistant" and recipient != "all":
+    elif role == "assistant" and recipient != "all":
         new_call = builder.call(recipient, _joined_text(parts))
         parts = [new_call, *(part for part in parts if part["type"] != "text")]
-    elif seat == "tool":
+    elif role == "tool":
         parts = [_result(parts, name, call, parent, kind == "system_error")]
     if not parts:  # The app leaves blank nodes in every conversation.
         if texts_in(others(Foreign(meta), OF_BLANK_NODE)):  # Custom instructions, say.
             builder.note("blank", meta, about=parent)
         return call
     id = builder.turn(
-        seat,
+        role,
         author,
         parts,
         parent=parent,
         key=key,
         time=message.get("create_time"),
-        stop=members(metadata.get("finish_details")).get("type") if role == "assistant" else None,
+        stop=at(metadata, "finish_details", "type") if stated_role == "assistant" else None,
         meta=meta,
     )
     if new_call:
         return _Call(new_call["call"], recipient, id)
-    return None if seat == "user" else call
+    return None if role == "user" else call
 
 
 def _author(role: object, kind: object, metadata: Foreign, picked: object) -> Author:
@@ -304,7 +296,7 @@ def _parts(message: Foreign, assets: _Assets, builder: Builder) -> Iterator[Part
     known = kind in (*_TEXT_MEMBERS, "thoughts") or "parts" in content
     if not known and others(content, "content_type text"):
         builder.lose(f"content of the unknown type {quote(kind)}", of=content)
-    for output in map(members, array(members(metadata.get("aggregate_result")).get("messages"))):
+    for output in map(members, array(at(metadata, "aggregate_result", "messages"))):
         if pointer := string(output.get("image_url")):
             yield assets.file(pointer, {}, builder)
     for id, upload in uploads.items():

@@ -7,7 +7,7 @@ from turnrec._traits.layout import Layout
 from turnrec._traits.shapes import has, messages_in
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     sent = any("sender" in message for message in messages_in(value, "chat_messages"))
     return has(value, "chat_messages") and (sent or "uuid" in value)
 
@@ -16,7 +16,7 @@ FORMAT = Format(
     __name__,
     "claude-ai",
     "a Claude.ai export",
-    shows=_shows,
+    shows=_detect,
     layout=Layout(
         containers=("chat_messages",),
         account_conversations=r"conversations(-\d+)?\.json",

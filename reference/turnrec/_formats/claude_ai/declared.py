@@ -2,7 +2,7 @@
 
 from turnrec._traits.declared import BOOKKEEPING, DUPLICATE, LABEL, Members
 
-_PIECE: Members = {
+_RESULT_ITEM: Members = {
     "type uuid": LABEL,
     # The site's name and icon, and a second form of the page's address and title.
     "type=knowledge": {"metadata": BOOKKEEPING, "prompt_context_metadata": DUPLICATE},
@@ -18,7 +18,7 @@ DECLARED: Members = {
     "account": {"uuid": LABEL},
     "chat_messages": {
         "uuid parent_message_uuid sender created_at stop_reason": LABEL,
-        "content": {"type": LABEL, "content": _PIECE, "display_content": DUPLICATE},
+        "content": {"type": LABEL, "content": _RESULT_ITEM, "display_content": DUPLICATE},
         "compaction_summary": {"type start_timestamp stop_timestamp": LABEL},
         "attachments": {"id file_type created_at": LABEL},
         "files files_v2": _UPLOAD,

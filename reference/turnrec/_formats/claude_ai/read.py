@@ -19,6 +19,7 @@ from turnrec._import import (
     file,
     members,
     model,
+    one_or_many,
     others,
     parents_first,
     string,
@@ -37,9 +38,7 @@ _OF_BLOCK = (
     " display_content"
 )
 
-
-def split(original: Original) -> Iterator[Row]:
-    return original.documents()
+split = Original.documents  # Each JSON document is one conversation.
 
 
 def build(row: Row, builder: Builder) -> None:
@@ -56,7 +55,7 @@ def build(row: Row, builder: Builder) -> None:
     )
     if not isinstance(conversation.get("chat_messages"), list):
         raise Error("it has no `chat_messages`, which a Claude.ai conversation has")
-    messages = _in_order(list(map(members, array(conversation["chat_messages"]))), builder)
+    messages = _sorted_messages(list(map(members, array(conversation["chat_messages"]))), builder)
     indexes = {string(message.get("uuid")): index for index, message in enumerate(messages)}
     parents: dict[int | str, int | str | None] = {}
     for index, message in enumerate(messages):
@@ -81,8 +80,8 @@ def build(row: Row, builder: Builder) -> None:
         builder.rewind(builder.find(leaves[-1]))
 
 
-def _in_order(messages: list[Foreign], builder: Builder) -> list[Foreign]:
-    """Oldest first. The array's own order is not to be trusted."""
+def _sorted_messages(messages: list[Foreign], builder: Builder) -> list[Foreign]:
+    """The messages, oldest first. An export does not always list them in order."""
     indexes = [index for message in messages if type(index := message.get("index")) is int]
     if len(indexes) == len(messages):
         return [messages[n] for n in sorted(range(len(indexes)), key=indexes.__getitem__)]
@@ -103,7 +102,7 @@ def _in_order(messages: list[Foreign], builder: Builder) -> list[Foreign]:
 
 
 def _add_message(
-    message: Foreign, key: int | str, parent: str | None, claude: Author, builder: Builder
+    message: Foreign, key: int | str, parent: str | None, model_author: Author, builder: Builder
 ) -> None:
     sender = message["sender"]
     is_reply = sender == "assistant"
@@ -120,7 +119,9 @@ def _add_message(
         meta["sender"] = sender
     listed = {name: list(array(meta.get(name))) for name in ("blocks", "citations", "summaries")}
     blocks = message.get("content")
-    for given in [{"type": "text", "text": blocks}] if isinstance(blocks, str) else array(blocks):
+    if isinstance(blocks, str):
+        blocks = [{"type": "text", "text": blocks}]
+    for given in array(blocks):
         with builder.reading(what="block", of=given):
             block = an_object(given)
             parts += _block_parts(block, is_reply, parts, builder)
@@ -136,7 +137,7 @@ def _add_message(
         parts.append(as_text(message["text"]))
     builder.turn(
         "assistant" if is_reply else "user",
-        claude if is_reply else HUMAN if sender == "human" else UNKNOWN,
+        model_author if is_reply else HUMAN if sender == "human" else UNKNOWN,
         [*_files(message), *parts],
         parent=parent,
         key=key,
@@ -159,10 +160,7 @@ def _block_parts(
         return [builder.call(block.get("name"), block.get("input"), string(block.get("id")))]
     if kind == "tool_result" and is_reply:
         # The app ran the tool, so the result stays in the assistant's turn (`part-seat`).
-        content = block.get("content")
-        items = [
-            _result_item(each) for each in (content if isinstance(content, list) else [content])
-        ]
+        items = map(_result_item, one_or_many(block.get("content")))
         id, name = string(block.get("tool_use_id")), string(block.get("name"))
         id = id if builder.find_call(id) else None
         part = builder.result(filter(None, items), id, name=name, error=bool(block.get("is_error")))

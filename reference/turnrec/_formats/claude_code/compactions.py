@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import takewhile
 
-from turnrec._formats.anthropic.blocks import BlockReader
+from turnrec._formats.anthropic.read import BlockReader
 from turnrec._formats.claude_code.log import Line, Log, parent_of, uuid_of
 from turnrec._formats.claude_code.session import Session
 from turnrec._history.parts import HARNESS, by, without

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 
 from turnrec._core.types import Part
-from turnrec._formats.anthropic.blocks import BlockReader
+from turnrec._formats.anthropic.read import BlockReader
 from turnrec._formats.claude_code.queued import Queue
 from turnrec._history.parts import only, without
 from turnrec._import import Builder, Foreign, LogRow, Original, an_object, label, members, string

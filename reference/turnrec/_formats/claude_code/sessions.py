@@ -6,35 +6,35 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from turnrec._core.types import Json
-from turnrec._formats.stored import Setup, Stored, first_with, folder_from_env, in_file
+from turnrec._formats.stored import Setup, StoredSession, first_with, folder_from_env, session_at
 from turnrec._traits.hooks import Hooks
 
 _LONGEST_FOLDER = 200
 
 
-def stored(project: str) -> Iterator[Stored]:
-    for path in _folder(project).glob("*.jsonl"):
+def stored(project: str) -> Iterator[StoredSession]:
+    for path in _sessions_folder(project).glob("*.jsonl"):
         if path.name.startswith("agent-"):
             continue
         # The projects /a/b-c and /a/b/c share a folder.
         cwd = unicodedata.normalize("NFC", str(first_with(path, "cwd").get("cwd", project)))
-        if cwd == unicodedata.normalize("NFC", project) or _folder(cwd) != path.parent:
-            yield in_file(path)
+        if cwd == unicodedata.normalize("NFC", project) or _sessions_folder(cwd) != path.parent:
+            yield session_at(path)
 
 
 def setup(project: str, model: str | None) -> Setup:
     return Setup()
 
 
-def place(project: str, session: str) -> Path:
-    return _folder(project) / f"{session}.jsonl"
+def new_log_path(project: str, session: str) -> Path:
+    return _sessions_folder(project) / f"{session}.jsonl"
 
 
 def own_folder() -> Path:
     return folder_from_env("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
-def _folder(project: str) -> Path:
+def _sessions_folder(project: str) -> Path:
     return own_folder() / "projects" / project_folder(project)
 
 

@@ -9,7 +9,7 @@ from datetime import datetime
 from math import nan
 
 from turnrec._core.types import Author, Part
-from turnrec._formats.anthropic.blocks import BlockReader, credit_fallbacks, usage_of
+from turnrec._formats.anthropic.read import BlockReader, credit_fallbacks, usage_of
 from turnrec._formats.claude_code import answers, authors
 from turnrec._formats.claude_code.compactions import Compactions
 from turnrec._formats.claude_code.log import QUEUED, Line, Log, parent_of, uuid_of

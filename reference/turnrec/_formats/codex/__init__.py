@@ -1,4 +1,4 @@
-"""Codex rollouts."""
+"""Codex's logs, which it calls rollouts."""
 
 from typing import Any
 
@@ -7,10 +7,10 @@ from turnrec._formats.row import Agent, Format
 from turnrec._traits.shapes import at, has, opens_with
 
 
-def _shows(row: Any) -> bool:
+def _detect(row: Any) -> bool:
     if has(row, "id", "timestamp", "instructions") and not has(row, "object"):
         return set(row) <= {"id", "timestamp", "instructions", "git"}  # Before September 2025.
-    if row == {"record_type": "state"}:  # Of the same time, when the first row had many forms.
+    if row == {"record_type": "state"}:  # In those logs, the first row had many forms.
         return True
     kinds = ("session_meta", "response_item", "turn_context")
     return at(row, "type") in kinds and has(row.get("payload"))
@@ -20,11 +20,11 @@ FORMAT = Format(
     __name__,
     "codex",
     "a Codex log",
-    shows=_shows,
+    shows=_detect,
     agent=Agent(
         speaks=openai_responses.FORMAT.api,
         keeps_opaque=True,
-        # Its logs report 258,400: it keeps a twentieth back.
+        # Its logs report 258,400: it reserves 5%.
         window=lambda limit: min(limit, 272_000) * 95 // 100,
         about_itself=lambda turn: opens_with(turn, "<environment_context>"),
         usual_limit=272_000,

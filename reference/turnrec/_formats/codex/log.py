@@ -8,6 +8,7 @@ from turnrec._core.errors import Error
 from turnrec._formats.codex.parts import fingerprint
 from turnrec._history.vendor import raw_json
 from turnrec._import import Foreign, LogRow, Original, label, members, string, unpacked_name
+from turnrec._traits.shapes import at
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _ID_IN_NAME = re.compile(rf"({UUID})\.jsonl\Z")
@@ -20,10 +21,8 @@ _NEVER_READ = {
     "patch_apply_end": ("stdout", "stderr", "changes"),
     "mcp_tool_call_end": ("invocation", "result"),
 }
-_UUID7 = re.compile(
-    r"[0-9a-f]{8}-[0-9a-f]{4}-7"
-)  # Such an id starts with its time, so ids sort by age.
-_COPYING_SECONDS = 1
+_UUID7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")  # Such ids sort by the time of their creation.
+_COPYING_SECONDS = 1  # The time that Codex may take to copy a parent's rows.
 
 
 def rows_of(original: Original) -> list[LogRow]:
@@ -46,7 +45,7 @@ def rows_of(original: Original) -> list[LogRow]:
 
 
 def _drop_duplicates(type: object, payload: Foreign, known: dict[str, object]) -> None:
-    """Frees the memory of a row's duplicate members, which are most of a long rollout."""
+    """Drops or shares a row's duplicate members, which take most of a long rollout's memory."""
     if type == "compacted" and isinstance(history := payload.get("replacement_history"), list):
         # Each compaction lists the requests of the one before it again.
         payload["replacement_history"] = [known.setdefault(raw_json(i), i) for i in history]
@@ -68,19 +67,16 @@ def session_meta(rows: list[LogRow]) -> Foreign:
     return members(next(own, None))
 
 
-def subagent_of(session: Foreign) -> object:
-    return members(session.get("source")).get("subagent")
-
-
 def spawn_of(session: Foreign) -> Foreign:
-    return members(members(subagent_of(session)).get("thread_spawn"))
+    """How a model started this session as its sub-agent. It is empty for any other session."""
+    return members(at(session, "source", "subagent", "thread_spawn"))
 
 
 def find_rollout(original: Original, id: str) -> tuple[Original, list[LogRow]] | None:
-    """The file of a rollout's id.
+    """The file and the rows of the rollout with this id.
 
-    A thread that is reverted goes on in a new rollout, which has the thread's `id`. Only the end
-    of its file's name gives its own. A thread's first rollout is known under any name.
+    A reverted thread continues in a new rollout, whose header has the thread's id and whose file
+    name ends in its own. A thread's first rollout is found by its header, even if it was renamed.
     """
     for key_of in (_id_in_name, _id_in_header):
         for file in original.relatives(key_of, id):
@@ -104,7 +100,7 @@ def _header(file: Original) -> Foreign:
 
 def _id_in_header(file: Original) -> str | None:
     session = _header(file)
-    continued = members(session.get("history_base")).get("thread_id") == session.get("id")
+    continued = at(session, "history_base", "thread_id") == session.get("id")
     id = None if continued else string(session.get("id"))
     return id if _id_in_name(file) in (None, id) else None
 
@@ -151,7 +147,7 @@ def _row_fingerprint(row: LogRow) -> Hashable:
     """A value that is equal for an item or a token count, and its copy. None for other rows."""
     if row.value["type"] == "response_item":
         return fingerprint(payload_of(row))
-    total = members(payload_of(row).get("info")).get("total_token_usage")
+    total = at(row.value, "payload", "info", "total_token_usage")
     return raw_json(total) if total else None
 
 
@@ -161,7 +157,7 @@ def _count_written_at_once(rows: list[LogRow]) -> int:
     """
     request = None
     for n, row in enumerate(rows):
-        if _seconds(rows[0], row) > _COPYING_SECONDS:
+        if _seconds_between(rows[0], row) > _COPYING_SECONDS:
             return n if request is None else request
         if row.value["type"] == "response_item":
             request = n if payload_of(row).get("role") == "user" else None
@@ -169,7 +165,7 @@ def _count_written_at_once(rows: list[LogRow]) -> int:
     return requests[-1] if requests else 0
 
 
-def _seconds(first: LogRow, row: LogRow) -> float:
+def _seconds_between(first: LogRow, row: LogRow) -> float:
     try:
         start, end = (datetime.fromisoformat(str(r.value.get("timestamp"))) for r in (first, row))
         return (end - start).total_seconds()

@@ -1,4 +1,4 @@
-"""A rollout's response items as parts, and who wrote each part in the user seat."""
+"""A rollout's response items as parts, and who wrote each part of a user message."""
 
 import re
 from collections.abc import Hashable, Iterator
@@ -12,9 +12,10 @@ from turnrec._history.vendor import raw_json, vendor
 from turnrec._import import Foreign, LogRow, array, file, label, members, model, string
 from turnrec._import.agents import Piece, Span, cut, declaration, typed_spans
 from turnrec._render.wording import is_ours
+from turnrec._traits.shapes import at
 
 SUMMARY_START = "Another language model started to solve this problem"
-_SEATS: dict[str, Role] = {"system": "system", "developer": "developer", "assistant": "assistant"}
+_ROLES: dict[str, Role] = {"system": "system", "developer": "developer", "assistant": "assistant"}
 _METADATA = "internal_chat_message_metadata_passthrough"  # Codex's, and never sent.
 _HARNESS = re.compile(
     r"\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions|turn_aborted"
@@ -33,7 +34,7 @@ _AUTOMATION = re.compile(
     r"Automation: .*\nAutomation ID: .*\n(?:(?:Automation \w+|Last run): .*\n)*"
 )
 # The editor and the app put sections above the request, in the same text.
-_ABOVE = re.compile(r".*\n## My request(?: for Codex)?:(?:\n|\Z)", re.DOTALL)
+_SECTIONS = re.compile(r".*\n## My request(?: for Codex)?:(?:\n|\Z)", re.DOTALL)
 _HEADING = re.compile(r"^(?:# .*|## My request.*):$", re.MULTILINE)
 _ATTACHED = re.compile(
     r"# (?:Context from my IDE setup|(?:Files|Applications) (?:mentioned|pasted) by the user"
@@ -47,10 +48,10 @@ _COMMENTS = {
 _IMPORTED_RESULT = re.compile(r"\[external(?:_agent_tool_| tool )result[\]:]")
 
 
-def seat_of(item: Foreign) -> Role:
+def role_of(item: Foreign) -> Role:
     type = item.a_string("type")
     if type == "message":
-        return _SEATS.get(label(item["role"]), "user")
+        return _ROLES.get(label(item["role"]), "user")
     if type.endswith("_output"):
         return "tool"
     if type in INSTRUCTION_ITEMS:
@@ -94,8 +95,8 @@ class LoggedItemReader(ItemReader):
         type = item.a_string("type")
         if type in ("message", "agent_message"):
             parts = self.parts(item["content"], self.block)
-            # Codex writes a message more loosely than the API documents, so that is not kept.
-            if parts and seat_of(logged) == "assistant" and (kept := only(item, "id", "phase")):
+            # The API may refuse the other members that Codex logs, so they are not kept.
+            if parts and role_of(logged) == "assistant" and (kept := only(item, "id", "phase")):
                 self.marked(parts[0], {"message": kept})
             return parts
         if type == "reasoning":
@@ -186,13 +187,11 @@ class Authors:
         return text_key(text) in self._typed
 
 
-def text_pieces(part: Part, writer: Author) -> list[Piece]:
+def text_pieces(part: Part, author: Author) -> list[Piece]:
     """A text's pieces with their authors, judged by the wording alone."""
-    return (
-        _split_harness_text(part)
-        if _stated_author(Foreign(), 0, part)
-        else _split_request(part, writer)
-    )
+    if _stated_author(Foreign(), 0, part):
+        return _split_harness_text(part)
+    return _split_request(part, author)
 
 
 def imported_pieces(parts: list[Part]) -> list[Piece]:
@@ -212,7 +211,7 @@ def _stated_author(item: Foreign, index: int, part: Part) -> Author | None:
         return HARNESS
     metadata = members(item.get(_METADATA))
     for each in array(metadata.get("content_item_metadata"))[index : index + 1]:
-        if source := members(members(each).get("provenance")).get("type"):
+        if source := at(each, "provenance", "type"):
             return HUMAN if source == "user" else HARNESS
     for kind in map(string, array(metadata.get("content_item_kinds"))[index : index + 1]):
         if kind and kind != "unknown":
@@ -228,26 +227,26 @@ def _split_harness_text(part: Part) -> list[Piece]:
     return cut(part, [(*goal.span(1), HUMAN)] if (goal := _GOAL.match(text)) else [])
 
 
-def _split_request(part: Part, writer: Author) -> list[Piece]:
-    """A request, split into what `writer` wrote and what the app put around that."""
+def _split_request(part: Part, author: Author) -> list[Piece]:
+    """A request, split into what `author` wrote and what the app put around that."""
     text = part["text"]
-    if writer == HARNESS or not text:
-        return [(writer, part)]
-    if header := _AUTOMATION.match(text):  # A person or a model may have stored the prompt.
+    if author == HARNESS or not text:
+        return [(author, part)]
+    if header := _AUTOMATION.match(text):  # The user or a model may have stored the prompt.
         return cut(part, [(header.end(), len(text), UNKNOWN)])
-    start = above.end() if (above := _ABOVE.match(text)) else 0
-    answers = [(*found.span(1), writer) for found in _ANSWER.finditer(text, start)]
-    spans = answers if answers and _REPLY.match(text, start) else typed_spans(text, writer, start)
-    return cut(part, [*_section_spans(text[:start], writer), *spans])
+    start = above.end() if (above := _SECTIONS.match(text)) else 0
+    answers = [(*found.span(1), author) for found in _ANSWER.finditer(text, start)]
+    spans = answers if answers and _REPLY.match(text, start) else typed_spans(text, author, start)
+    return cut(part, [*_section_spans(text[:start], author), *spans])
 
 
-def _section_spans(above: str, writer: Author) -> Iterator[Span]:
+def _section_spans(above: str, author: Author) -> Iterator[Span]:
     """The spans that the harness did not write in the sections above a request."""
     starts = [heading.start() for heading in _HEADING.finditer(above)]
     for start, end in pairwise([0, *starts]):
         heading = above[start:end].partition("\n")[0]
         if heading in _COMMENTS:
             comments = _COMMENTS[heading].finditer(above, start, end)
-            yield from ((*comment.span(1), writer) for comment in comments)
+            yield from ((*comment.span(1), author) for comment in comments)
         elif not _ATTACHED.match(heading):
             yield start, end, UNKNOWN

@@ -10,6 +10,7 @@ from turnrec._history.parts import HARNESS, HUMAN, only
 from turnrec._history.vendor import raw_json
 from turnrec._import import Builder, Foreign, LogRow, Original, branches, members, model, string
 from turnrec._import.agents import NO_SUBAGENT
+from turnrec._traits.shapes import at
 
 _HEADER_MEMBERS = (
     *("id", "forked_from_id", "cwd", "originator", "cli_version"),
@@ -28,7 +29,7 @@ def build(original: Original, builder: Builder) -> None:
     builder.describe(time=session.get("timestamp"), meta=only(session, *_HEADER_MEMBERS))
     copied = log.count_copied(rows, lambda id: log.fingerprints_of(_rows_of_thread(original, id)))
     earlier = _base_rows(original, session, builder) + rows[:copied]
-    main = Rollout(builder, earlier, rows[copied:], session, _speaker(session, None))
+    main = Rollout(builder, earlier, rows[copied:], session, _prompt_author(session, None))
     main.build()
     branches.report(builder, chosen=True, aside=main.unsent)
     _read_subagents(original, main, builder)
@@ -39,28 +40,29 @@ def _rows_of_thread(original: Original, id: str) -> list[LogRow]:
     return found[1] if found else []
 
 
-def _speaker(session: Foreign, caller: Author | None) -> Author:
+def _prompt_author(session: Foreign, caller: Author | None) -> Author:
+    """Who wrote a session's requests: a calling model, Codex itself, or the user."""
     if log.spawn_of(session):
         return caller or model()
-    return HARNESS if log.subagent_of(session) else HUMAN
+    return HARNESS if at(session, "source", "subagent") else HUMAN
 
 
 def _base_rows(original: Original, session: Foreign, builder: Builder) -> list[LogRow]:
     """The rows of the rollouts that a fork continues. An absent rollout is a gap."""
-    seen, stretches, end = set[str](), list[list[LogRow]](), None
+    seen, segments, end = set[str](), list[list[LogRow]](), None
     while base := members(session.get("history_base")):
         id, own_end = string(base.get("thread_id")), base.get("end_ordinal_exclusive")
         found = log.find_rollout(original, id) if id and id not in seen else None
         if id is None or found is None or not isinstance(own_end, int):
             builder.lose(_NO_BASE, 1)
-            stretches.append([LogRow(1, Foreign(type=Rollout.MISSING, payload=base))])
+            segments.append([LogRow(1, Foreign(type=Rollout.MISSING, payload=base))])
             break
         seen.add(id)
         file, rows = found
         end, session = own_end if end is None else min(end, own_end), log.session_meta(rows)
         builder.infer(f"the start of this fork, from {file.basename}")
-        stretches.append([row for row in rows if _is_before(row, end)])
-    return [row for stretch in reversed(stretches) for row in stretch]
+        segments.append([row for row in rows if _is_before(row, end)])
+    return [row for stretch in reversed(segments) for row in stretch]
 
 
 def _is_before(row: LogRow, end: int) -> bool:
@@ -73,7 +75,7 @@ def _spawn_calls(rows: list[LogRow]) -> tuple[int, dict[str, str]]:
     calls: set[str] = set()
     threads: dict[str, str] = {}
     for row in rows:
-        payload = members(row.value["payload"])
+        payload = log.payload_of(row)
         item = members(payload.get("item")) or payload
         key = string(item.get("call_id")) or string(item.get("event_id")) or string(item.get("id"))
         if key and item.get("name") == "spawn_agent":
@@ -94,7 +96,9 @@ def _read_subagents(original: Original, main: Rollout, builder: Builder) -> None
         read = [(file, rows) for file in found if (rows := log.rows_if_readable(file))]
         named = [each for each in read if string(log.session_meta(each[1]).get("id")) in threads]
         # A file that no call names may have been started from another rollout of the same thread.
-        for file, rows in named if len(named) >= calls else read:
+        if len(named) >= calls:
+            read = named
+        for file, rows in read:
             if (child := string(log.session_meta(rows).get("id"))) not in seen:
                 seen.add(child)
                 waiting.append(_read_subagent(file, rows, parent, threads.get(child or "", "")))
@@ -111,8 +115,8 @@ def _read_subagent(file: Original, rows: list[LogRow], parent: Rollout, key: str
     copied = log.count_copied(rows, lambda _: parent.fingerprints)
     earlier = rows[:copied] if fork or not base else _base_rows(file, session, builder)
     with builder.thread(file.name, spawned_by=builder.find_call(key), parent=fork):
-        speaker = _speaker(session, parent.callers.get(key))
-        child = Rollout(builder, earlier, rows[copied:], session, speaker, parent)
+        prompt_author = _prompt_author(session, parent.callers.get(key))
+        child = Rollout(builder, earlier, rows[copied:], session, prompt_author, parent)
         child.build(total)
     builder.take(file)
     return child

@@ -6,23 +6,23 @@ from pathlib import Path
 from turnrec._files.compose import now
 from turnrec._formats.stored import (
     Setup,
-    Stored,
+    StoredSession,
     first_with,
     folder_from_env,
-    in_file,
     positive_int,
     read_settings,
+    session_at,
 )
 from turnrec._traits.hooks import Hooks
 from turnrec._traits.shapes import at
 
 
-def stored(project: str) -> Iterator[Stored]:
+def stored(project: str) -> Iterator[StoredSession]:
     """Archived sessions are in another folder, and are not listed."""
-    for path in _folder().glob("*/*/*/rollout-*.jsonl*"):
+    for path in _sessions_folder().glob("*/*/*/rollout-*.jsonl*"):
         meta = first_with(path, "payload").get("payload")
         if at(meta, "cwd") == project and not at(meta, "source", "subagent"):
-            yield in_file(path)
+            yield session_at(path)
 
 
 def setup(project: str, model: str | None) -> Setup:
@@ -35,8 +35,8 @@ def setup(project: str, model: str | None) -> Setup:
     )
 
 
-def place(project: str, session: str) -> Path:
-    return _folder().joinpath(*day_and_name(session, now()))
+def new_log_path(project: str, session: str) -> Path:
+    return _sessions_folder().joinpath(*day_and_name(session, now()))
 
 
 def day_and_name(session: str, time: str) -> tuple[str, str]:
@@ -48,7 +48,7 @@ def own_folder() -> Path:
     return folder_from_env("CODEX_HOME", "~/.codex")
 
 
-def _folder() -> Path:
+def _sessions_folder() -> Path:
     return own_folder() / "sessions"
 
 

@@ -14,7 +14,7 @@ from turnrec._formats.codex.parts import (
     fingerprint,
     imported_pieces,
     imported_reply,
-    seat_of,
+    role_of,
     text_key,
     texts_of,
 )
@@ -55,10 +55,10 @@ def _usage(counts: Foreign) -> Usage | None:
 class Rollout:
     """Reads a rollout's `own` rows, after the `earlier` ones that it has from another rollout.
 
-    `speaker` wrote the requests: the user, or for a sub-agent the model that started it.
+    `prompt_author` wrote the requests: the user, or for a sub-agent the model that started it.
     """
 
-    MISSING = "missing base"  # The type of a row of ours, which stands for a fork's absent start.
+    MISSING = "missing base"  # A row type of ours, which marks a fork's missing start.
 
     def __init__(
         self,
@@ -66,14 +66,14 @@ class Rollout:
         earlier: list[LogRow],
         own: list[LogRow],
         session: Foreign,
-        speaker: Author,
+        prompt_author: Author,
         parent: "Rollout | None" = None,
     ) -> None:
         self.builder, self.earlier, self.own, self.session = builder, earlier, own, session
-        self._speaker, self._parent = speaker, parent
+        self._prompt_author, self._parent = prompt_author, parent
         # By the ordinal of the next row: the tip, and the running total of tokens.
         self.tips: dict[str, tuple[str | None, object]] = {}
-        self.callers: dict[str, Author] = {}  # By the original's call id.
+        self.callers: dict[str, Author] = {}  # The model that made a call, by Codex's call id.
         self.unsent: set[str] = set()  # The turns that no later model read.
         self._requesters: dict[Hashable, Author] = {}  # By the request's fingerprint.
         self._questions: set[str | None] = set()  # The calls that ask the user.
@@ -83,16 +83,16 @@ class Rollout:
         self._open_reply: str | None = None  # The response that the next item may belong to.
         self._awaits_usage: str | None = None  # The latest response, until it has its usage.
         self._early_usage: Usage | None = None  # Early versions log usage before the response.
-        self._live_tip: list[str | None] = []  # Has one id while a dead branch is being added.
+        self._main_tip: list[str | None] = []  # While a side branch grows: the tip to return to.
         self._total_tokens: object = None
         self._has_usage_rows = False  # Whether usage comes in rows of its own.
-        self._requests: set[str] = set()
+        self._requests: set[str] = set()  # The ids of the turns that asked for a reply.
         self._contents: dict[str, list[tuple[Foreign, list[Part]]]] = defaultdict(list)
         self._copied = False  # Whether the current row is an earlier one.
         self._imported = False  # Whether Codex imported the current turn from another agent.
         self._authors = Authors(earlier + own)
         items = (row.value for row in earlier + own if row.value["type"] == "response_item")
-        self._logged = {text_key(w) for row in items for w in texts_of(members(row["payload"]))}
+        self._logged = {text_key(t) for row in items for t in texts_of(members(row["payload"]))}
 
     @cached_property
     def fingerprints(self) -> set[Hashable]:
@@ -115,17 +115,17 @@ class Rollout:
             self._copied = rows is self.earlier
             for row in rows:
                 self._read_row(row)
-        self._leave_dead_branch()
+        self._leave_side_branch()
 
     def _read_row(self, row: LogRow) -> None:
         builder, self._time = self.builder, row.value.get("timestamp")
         type, payload = row.value.a_string("type"), row.value["payload"]
         if type != "event_msg" or members(payload).get("type") == "thread_rolled_back":
-            self._leave_dead_branch()
+            self._leave_side_branch()
         with builder.reading(row):
             self._read_payload(type, row.value.an_object("payload"))
         if isinstance(ordinal := row.value.get("ordinal"), int):
-            tip = self._live_tip[0] if self._live_tip else builder.tip
+            tip = self._main_tip[0] if self._main_tip else builder.tip
             self.tips[str(ordinal + 1)] = tip, self._total_tokens
 
     def _role(self, id: str) -> str | None:
@@ -165,13 +165,10 @@ class Rollout:
         """Returns False if the event is mere bookkeeping."""
         if type == "token_count" and not self._imported:  # There it is Codex's own estimate.
             info = members(event.get("info"))
-            # The same figures are given again and again. Only a new total is a new response.
-            if (
-                info
-                and info.get("total_token_usage") != self._total_tokens
-                and not self._has_usage_rows
-            ):
-                self._total_tokens = info.get("total_token_usage")
+            # Codex repeats the same counts. Only a new total belongs to a new response.
+            total = info.get("total_token_usage")
+            if info and total != self._total_tokens and not self._has_usage_rows:
+                self._total_tokens = total
                 self._add_usage(_usage(members(info.get("last_token_usage"))), Foreign())
         elif type == "thread_rolled_back":
             self._roll_back(event.a_count("num_turns"))
@@ -189,16 +186,16 @@ class Rollout:
         return True
 
     def _add_unsent(self, type: str, event: Foreign) -> None:
-        """Puts a message that has an event but no item on a dead branch: no later model read it."""
+        """Puts a message that has an event but no item on a side branch: no later model read it."""
         text = string(event.get("message")) or ""
         if not text.strip() or text_key(text) in self._logged:
             return
         builder = self.builder
-        if not self._live_tip and self.own and event == self.own[-1].value["payload"]:
-            # The item may be about to be written. A turn would then stand twice in the record.
+        if not self._main_tip and self.own and event == self.own[-1].value["payload"]:
+            # The item may be about to be written. The record would then have two turns for it.
             builder.note("unsent", {"message": text}, time=self._time)
             return
-        self._live_tip = self._live_tip or [builder.tip]
+        self._main_tip = self._main_tip or [builder.tip]
         if type == "user_message":
             author = self._requester(Foreign(role="user", content=text))
             self.unsent.add(builder.turn("user", author, [as_text(text)], time=self._time))
@@ -212,9 +209,9 @@ class Rollout:
             "assistant", self._model_author(), parts, origin=origin, time=self._time
         )
 
-    def _leave_dead_branch(self) -> None:
-        if self._live_tip:
-            self.builder.rewind(self._live_tip.pop())
+    def _leave_side_branch(self) -> None:
+        if self._main_tip:
+            self.builder.rewind(self._main_tip.pop())
 
     def _add_usage(self, counts: Usage | None, record: Foreign) -> None:
         """Gives the usage to the latest reply, or keeps it for the next if that has its own."""
@@ -240,13 +237,12 @@ class Rollout:
                 self._requests.add(id)
 
     def _parts(self, item: Foreign) -> list[Part]:
-        return LoggedItemReader(self.builder, self._model_author().get("provider", "unknown")).item(
-            item
-        )
+        issuer = self._model_author().get("provider", "unknown")
+        return LoggedItemReader(self.builder, issuer).item(item)
 
     def _add_turn(self, item: Foreign, copy: bool = False) -> str:
         """Adds an item as a turn, or to the open reply. A `copy` is from a compaction's history."""
-        builder, role, parts = self.builder, seat_of(item), self._parts(item)
+        builder, role, parts = self.builder, role_of(item), self._parts(item)
         if role == "assistant" and self._imported:
             parts = list(map(imported_reply, parts))
         if role == "assistant" and self._open_reply == builder.tip and self._open_reply:
@@ -278,7 +274,7 @@ class Rollout:
 
     def _requester(self, item: Foreign) -> Author:
         """A copied request has the author that it has in the parent's file."""
-        key, author = fingerprint(item), self._speaker
+        key, author = fingerprint(item), self._prompt_author
         if self._copied:
             nested = str(spawn_of(self.session).get("depth") or 1) != "1"
             known = self._parent._requesters if self._parent else {}
@@ -287,6 +283,7 @@ class Rollout:
         return author
 
     def _roll_back(self, turns: int) -> None:
+        """Rewinds to before the last `turns` requests."""
         builder, node = self.builder, self.builder.tip
         to, self._open_reply = node, None
         while node and turns > 0:
@@ -294,7 +291,7 @@ class Rollout:
             if node in self._requests:
                 to, turns = above, turns - 1
             node = above
-        # What the harness put in for that turn goes with it.
+        # The turns that the harness inserted before that request are removed too.
         while to != builder.tip and to and self._role(to) in ("developer", "user"):
             if to in self._requests or builder.entries[to]["author"] not in (HARNESS, TOOL):
                 break
@@ -308,7 +305,7 @@ class Rollout:
         if reply and reply.get("role") == "assistant" and message:
             text = "".join(p["text"] for p in reply["parts"] if p["type"] == "text").strip()
             if text and message.rstrip().endswith(text):
-                # The summariser's reply is logged as a turn. It is no source of itself.
+                # The summary was also logged as a reply, which must not be one of its sources.
                 author = reply["author"]
                 self.unsent.add(reply["id"])
                 builder.rewind(reply["parent"])

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from turnrec._core.types import Json
 from turnrec._files.compose import now
-from turnrec._formats.codex.parts import texts_of as words
+from turnrec._formats.codex.parts import texts_of
 from turnrec._formats.codex.sessions import day_and_name
 from turnrec._formats.openai_responses import PROFILE
 from turnrec._formats.openai_responses.check import ResponsesCheck
@@ -83,9 +83,11 @@ def _rows(item: Json, typed: Container[object], changes: Changes) -> Iterator[Js
     # Codex passes over this member. Without it, a later import could not tell whose these are.
     yield _row("response_item", item) | ({"turnrec": {"untyped": untyped}} if untyped else {})
     if role == "assistant":
-        yield _row("event_msg", {"type": "agent_message", "message": "".join(words(Foreign(item)))})
+        yield _row(
+            "event_msg", {"type": "agent_message", "message": "".join(texts_of(Foreign(item)))}
+        )
     elif role == "user":
-        for each in words(Foreign(item)):
+        for each in texts_of(Foreign(item)):
             if each.strip() in typed:
                 yield _row("event_msg", {"type": "user_message", "message": each})
 

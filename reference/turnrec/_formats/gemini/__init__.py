@@ -12,7 +12,7 @@ from turnrec._traits.profile import API, IMAGES, PDF, SOUNDS, Profile
 from turnrec._traits.shapes import at, has, messages_in, objects, word
 from turnrec._traits.terms import Meaning, Terms
 
-# Google's stand-in for the signature of a call that another model made.
+# Google's placeholder for the signature of a call that another model made.
 UNSIGNED_CALL = "skip_thought_signature_validator"
 PROFILE = replace(
     API,
@@ -74,7 +74,7 @@ def _meaning(part: Part) -> Meaning | None:
     return "thought" if part["type"] == "file" and data.get("thought") else None
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     if any(map(_is_content, contents := messages_in(value, "contents"))):
         roles = {word(each, "role").strip().lower() for each in contents}
         return "model" in roles or roles <= {"", "user", "function", "tool"}
@@ -90,7 +90,7 @@ FORMAT = Format(
     __name__,
     "gemini",
     "a Gemini request or response",
-    shows=_shows,
+    shows=_detect,
     layout=Layout(
         containers=("contents", "candidates"),
         is_message=lambda value: "role" in value or "parts" in value,

@@ -1,4 +1,4 @@
-"""What a record need not hold of a request or a response. The SDK spells names in its own way."""
+"""What a record need not hold of a request or a response. The SDK's names have underscores."""
 
 from turnrec._traits.declared import BOOKKEEPING, DUPLICATE, LABEL, Matching, Members
 
@@ -17,5 +17,5 @@ DECLARED: Members = {
     "candidates": {"content": _CONTENT},
     "usageMetadata usage_metadata": _COUNTS,
     "sdkHttpResponse sdk_http_response": BOOKKEEPING,
-    "parsed": DUPLICATE,  # The SDK's, of the text.
+    "parsed": DUPLICATE,  # The SDK's parsed copy of the text.
 }

@@ -1,6 +1,6 @@
 """Reads a request, a list of contents or a response, as the API or its Python SDK writes them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from turnrec._core.errors import Error
 from turnrec._core.text import quote
@@ -34,13 +34,11 @@ _OF_RESPONSE = (
 _PARTS = {"text", "inlinedata", "filedata", "functioncall", "functionresponse"}
 _TOOLS = {"functiondeclarations", "googlesearch", "codeexecution", "urlcontext", "filesearch"}
 
-
-def split(original: Original) -> Iterable[Row]:
-    return original.documents()
+split = Original.documents  # Each JSON document is one conversation.
 
 
-def build(material: Row, builder: Builder) -> None:
-    reader, given = GeminiReader(builder), material.value
+def build(row: Row, builder: Builder) -> None:
+    reader, given = GeminiReader(builder), row.value
     body = Foreign(contents=given) if isinstance(given, list) else an_object(given, "the request")
     if "contents" in body:
         reader.request(from_sdk(members(_camel_cased(body))))
@@ -88,6 +86,8 @@ def request(role: Role, blocks: list[Json]) -> Json | None:
 
 
 class GeminiReader(Reader):
+    """Reads a request or a response. Gemini CLI's importer uses `part` too."""
+
     profile = PROFILE
 
     def request(self, body: Foreign) -> None:
@@ -101,23 +101,23 @@ class GeminiReader(Reader):
             self.supplied("system", parts)
         if body.get("cachedContent"):
             self.builder.gap(meta={"missing": "cachedContent"})
-        before = None
+        role = None
         for given in one_or_many(body.get("contents")):
             with self.builder.reading(what="message", of=given):
                 content = Foreign() if isinstance(given, str) else an_object(given)
                 if "parts" not in content and "role" not in content:
                     content = Foreign(role="user", parts=[given])
-                before = self._add_content(content, before)
+                role = self._add_content(content, role)
 
-    def _add_content(self, content: Foreign, previous_seat: Role | None) -> Role:
-        """Adds the turns of one element of `contents`, and returns the seat of the last turn."""
-        seat, meta = self.seat(content.get("role") or "user", function="user", tool="user")
+    def _add_content(self, content: Foreign, previous_role: Role | None) -> Role:
+        """Adds the turns of one element of `contents`, and returns the role of the last turn."""
+        role, meta = self.seat(content.get("role") or "user", function="user", tool="user")
         parts = self.parts(content.get("parts"), self.part)
-        if parts and (seat == previous_seat or "role" not in content):
+        if parts and (role == previous_role or "role" not in content):
             self.marked(parts[0], {"message": {} if "role" in content else {"role": ""}})
-        if seat == "assistant":
-            self.supplied(seat, parts)
-            return seat
+        if role == "assistant":
+            self.supplied(role, parts)
+            return role
         results = [part for part in parts if part["type"] == "tool_result"]
         rest = [part for part in parts if part["type"] != "tool_result"]
         if results:
@@ -125,8 +125,8 @@ class GeminiReader(Reader):
         if results and rest:
             self.marked(rest[0], {"joins": "before" if parts[0] is rest[0] else "after"})
         if rest or not results:
-            self.supplied(seat, rest, meta)
-        return seat if rest else "tool"
+            self.supplied(role, rest, meta)
+        return role if rest else "tool"
 
     def response(self, body: Foreign) -> None:
         author, parent = self.author(body.get("modelVersion")), self.builder.tip
@@ -160,27 +160,25 @@ class GeminiReader(Reader):
         rest = without(given, "thoughtSignature")
         part: Part
         if "functionCall" in rest:
-            call = an_object(rest.pop("functionCall"), "`functionCall`")
+            call = _pop_object(rest, "functionCall")
             arguments = raw_json(call.get("args", {}))
             part = self.builder.call(call["name"], arguments, call.get("id"))
             rest |= only(call, "id")
             if further := without(call, "id", "name", "args"):
                 rest["functionCall"] = further
         elif "functionResponse" in rest:
-            part = self._function_response(
-                an_object(rest.pop("functionResponse"), "`functionResponse`")
-            )
+            part = self._function_response(_pop_object(rest, "functionResponse"))
         elif "executableCode" in rest:
             part = self.builder.call("code_execution", raw_json(rest.pop("executableCode")))
             rest["type"] = "executableCode"
         elif "codeExecutionResult" in rest:
-            result = an_object(rest.pop("codeExecutionResult"), "`codeExecutionResult`")
+            result = _pop_object(rest, "codeExecutionResult")
             content = [as_text(result["output"])] if "output" in result else []
             failed = result.get("outcome", "OUTCOME_OK") != "OUTCOME_OK"
             part = self.builder.result(content, name="code_execution", error=failed)
             rest |= {"type": "codeExecutionResult"} | without(result, "output")
         elif member := next((name for name in ("inlineData", "fileData") if name in rest), None):
-            part = _file(an_object(rest.pop(member), f"`{member}`"))
+            part = _file(_pop_object(rest, member))
             rest["type"] = member
         elif "text" in rest or not without(rest, "thought"):
             part = as_text(rest.pop("text", ""))
@@ -221,8 +219,12 @@ class GeminiReader(Reader):
             else:
                 yield self.tool(function, "parametersJsonSchema")
         for name, settings in without(declared, "functionDeclarations").items():
-            shown = self.public(members(settings)) if isinstance(settings, dict) else settings
-            yield self.marked(Tool(name=name), {"type": name, name: shown})
+            safe = self.public(members(settings)) if isinstance(settings, dict) else settings
+            yield self.marked(Tool(name=name), {"type": name, name: safe})
+
+
+def _pop_object(holder: Foreign, name: str) -> Foreign:
+    return an_object(holder.pop(name), f"`{name}`")
 
 
 def _without_nulls(schema: object) -> object:

@@ -12,7 +12,7 @@ DROPPED = ("/", "?", CONTEXT, "<hook_context>")
 MARK = "turnrec"  # The member of a message in which our export says who wrote it.
 
 
-def _shows(row: Any) -> bool:
+def _detect(row: Any) -> bool:
     # The header may be torn.
     messages = [row, *messages_in(row)[:20], *messages_in(at(row, "$set"))[:20]]
     return has(row, "sessionId", "projectHash") or any(
@@ -25,7 +25,7 @@ FORMAT = Format(
     __name__,
     "gemini-cli",
     "a Gemini CLI log",
-    shows=_shows,
+    shows=_detect,
     agent=Agent(
         speaks=gemini.FORMAT.api,
         about_itself=lambda turn: opens_with(turn, CONTEXT),

@@ -161,7 +161,7 @@ class Log:
             self.steps.append(Rewind(line, first.id))  # `id` may be a notice's.
 
     def _patch(self, line: int, patch: Foreign) -> None:
-        """Later versions append the new messages of a changed list, and then the other changes."""
+        """Applies a `$patch` row, which updates, removes and reorders the list's messages."""
         current, updated = self._current, {}
         for update in (patch, *patch.objects("updates")):
             if (id := string(update.get("id"))) and (message := current.get(id)):

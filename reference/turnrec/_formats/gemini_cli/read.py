@@ -28,7 +28,7 @@ def build(original: Original, builder: Builder) -> None:
 
 
 def _read_subagents(original: Original, builder: Builder, log: Log, history: History) -> None:
-    """Sub-agents' files are in a folder named for the session. Early calls do not name them."""
+    """Sub-agents' files are in a folder named for the session. Old logs' calls name none."""
     waiting, seen = deque([(log, history)]), {_subagent_id(original)}
     while waiting:
         log, history = waiting.popleft()

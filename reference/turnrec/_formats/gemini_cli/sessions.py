@@ -7,23 +7,23 @@ from pathlib import Path
 
 from turnrec._formats.stored import (
     Setup,
-    Stored,
+    StoredSession,
     first_with,
     folder_from_env,
-    in_file,
     read_settings,
+    session_at,
 )
 from turnrec._traits.shapes import word
 
 
-def stored(project: str) -> Iterator[Stored]:
+def stored(project: str) -> Iterator[StoredSession]:
     in_sandbox = own_folder().parent / ".cache" / ".gemini"  # On macOS.
     for folder in (own_folder(), in_sandbox):
         short = word(read_settings(folder / "projects.json"), "projects", os.path.normcase(project))
         for name in filter(None, (short, project_hash(project))):  # Older versions used the hash.
             for path in (folder / "tmp" / name / "chats").glob("session-*.json*"):
                 if first_with(path, "sessionId").get("kind") != "subagent":
-                    yield in_file(path)
+                    yield session_at(path)
 
 
 def own_folder() -> Path:
@@ -34,7 +34,7 @@ def setup(project: str, model: str | None) -> Setup:
     return Setup()
 
 
-def place(project: str, session: str) -> None:
+def new_log_path(project: str, session: str) -> None:
     """Gemini CLI takes a log from any folder. Only it can add one to its own folder."""
 
 

@@ -1,6 +1,6 @@
 """Makes the turns of messages, and recognises a message or a result that the log repeats.
 
-The log seldom says who wrote a text, so most authors are told by the wording.
+The log seldom says who wrote a text, so most authors are inferred from the wording.
 """
 
 import re
@@ -18,10 +18,11 @@ from turnrec._import.agents import Piece, attributed, cut, cut_off, keep, typed_
 from turnrec._import.facts import stated_author
 from turnrec._render.wording import is_ours
 from turnrec._traits.makers import maker_of
+from turnrec._traits.shapes import at
 
 # Replies that Gemini CLI writes itself. The first follows a summary.
 _THANKS = "Got it. Thanks for the additional context!"
-_CANNED = (
+_FIXED_REPLIES = (
     _THANKS,
     "Got it. Thanks for the context!",
     "[The previous response was interrupted before it completed.]",
@@ -43,7 +44,7 @@ _REJECTED = re.compile(r"(Plan rejected\. User feedback: )(.*?)(?:\n\nThe plan i
 
 
 def fingerprint(message: Message) -> Hashable:
-    """A value that is equal for a message and its copy, whose blocks may be cut otherwise."""
+    """A value that is equal for a message and its copy, whose text may be split differently."""
     own = [each for each in message.blocks() if "functionResponse" not in each]
     if message.is_reply:
         rest = {_call_key(each) for each in _calls(message)}
@@ -55,14 +56,18 @@ def fingerprint(message: Message) -> Hashable:
 class Turns:
     """Adds the turns of messages. A turn is known by the id of its first version."""
 
-    def __init__(self, builder: Builder, speaker: Author) -> None:
-        self.builder, self.reader, self.speaker = builder, GeminiReader(builder, "google"), speaker
+    def __init__(self, builder: Builder, prompt_author: Author) -> None:
+        self.builder, self.reader, self.prompt_author = (
+            builder,
+            GeminiReader(builder, "google"),
+            prompt_author,
+        )
         self.agents: dict[str, tuple[str | None, Author]] = {}  # The call and caller, by agent id.
         self._replacements: dict[str, str] = {}  # The latest version of each replaced turn.
         self._calls: dict[str, str] = {}  # The record's id for the latest call with each key.
         # By call: the result as JSON, its turn, and the turns of the user's text in it.
         self._results: dict[str, tuple[str, str, list[str]]] = {}
-        self._extra_turns: dict[Hashable, str] = {}  # For the blocks that stand beside a result.
+        self._extra_turns: dict[Hashable, str] = {}  # For the blocks that come with a result.
 
     def add(self, message: Message, known: str | None) -> tuple[str | None, list[str]]:
         """Adds what is new in a message. Returns its own turn, which may be `known`, and the
@@ -78,10 +83,11 @@ class Turns:
         return known or self._add_request(message), []
 
     def latest(self, id: str) -> str:
+        """The id of a turn's latest version."""
         return self._replacements.get(id, id)
 
     def parts(self, content: list[Foreign]) -> list[Part]:
-        unsigned = ("thoughtSignature", UNSIGNED_CALL)  # A stand-in, which the CLI adds itself.
+        unsigned = ("thoughtSignature", UNSIGNED_CALL)  # A placeholder, which the CLI adds itself.
         real = [dict(item for item in each.items() if item != unsigned) for each in content]
         return self.reader.parts(real, self.reader.part)
 
@@ -101,13 +107,12 @@ class Turns:
     def _add_request(self, message: Message) -> str | None:
         if not (parts := self.parts(message.blocks())):
             return None
-        shown = _typed_text(message)
-        pieces = _user_pieces(parts, exported_author(message) or self.speaker, shown)
-        if self.speaker["kind"] == "model":
-            self.speaker = HARNESS  # A sub-agent is given one task.
-        return self._add_user_turn(
-            message, pieces, typed=None if shown in message.text() else shown
-        )
+        typed = _typed_text(message)
+        pieces = _user_pieces(parts, exported_author(message) or self.prompt_author, typed)
+        if self.prompt_author["kind"] == "model":
+            self.prompt_author = HARNESS  # A sub-agent is given one task.
+        unsent = None if typed in message.text() else typed
+        return self._add_user_turn(message, pieces, typed=unsent)
 
     def _add_reply(self, message: Message, known: str | None) -> str:
         builder, value = self.builder, message.value
@@ -134,11 +139,8 @@ class Turns:
         """Adds a reply's calls and signatures. Often only a later copy of it has them all."""
         added = [part for part in parts if part["type"] == "tool_call"]
         for call in _calls(message):
-            same = (
-                p
-                for p in added
-                if _call_key(Foreign(data_of(p), name=p["name"])) == _call_key(call)
-            )
+            key = _call_key(call)
+            same = (p for p in added if _call_key(Foreign(data_of(p), name=p["name"])) == key)
             if part := next(same, None):
                 added.remove(part)
             elif new := self.parts([Foreign(functionCall=without(call, "thoughtSignature"))]):
@@ -146,7 +148,7 @@ class Turns:
             else:
                 continue
             if "call" in part:
-                self._calls[_call_key(call)] = part["call"]
+                self._calls[key] = part["call"]
                 self._sign(part, call)
         texts = [part for part in parts if part["type"] == "text"]
         for each in message.blocks():
@@ -160,7 +162,7 @@ class Turns:
     def _result_ids(self, content: list[Foreign], message: Message | None) -> list[str]:
         """The turns for the results in some blocks, and then for any text or files beside them.
 
-        A result stands in its call and again in a user message, and may later be shortened.
+        A result is logged in its call and again in a user message, and may later be shortened.
         """
         results, later, last = [], [], None
         for block in (each for each in content if "functionResponse" in each):
@@ -201,11 +203,8 @@ class Turns:
             time = message.value.get("timestamp") if message else block.get("time")
             id = builder.turn("tool", TOOL, parts, time=time)
             keep(builder.entries[id], id=message and message.id)
-            self._results[call] = (
-                as_json,
-                id,
-                [self._add_user_turn(None, user_text)] if user_text else [],
-            )
+            user_turns = [self._add_user_turn(None, user_text)] if user_text else []
+            self._results[call] = as_json, id, user_turns
         return self._results[call][1:]
 
 
@@ -259,7 +258,7 @@ def _usage(tokens: Foreign) -> Usage | None:
 
 def exported_author(message: Message) -> Author | None:
     """The author that our export wrote into the message, if it did."""
-    return stated_author(members(message.value.get(MARK)).get("author"))
+    return stated_author(at(message.value, MARK, "author"))
 
 
 def _reply_author(message: Message) -> Author:
@@ -269,8 +268,8 @@ def _reply_author(message: Message) -> Author:
     if name := string(message.value.get("model")):
         return model(name, "request", maker_of(name))
     given = [each.get("text") for each in message.blocks()]
-    canned = given == ["Binary content received. Proceeding with analysis."]
-    return HARNESS if canned or message.text().strip() in _CANNED else model()
+    is_fixed = given == ["Binary content received. Proceeding with analysis."]
+    return HARNESS if is_fixed or message.text().strip() in _FIXED_REPLIES else model()
 
 
 def is_thanks(message: Message) -> bool:
@@ -284,35 +283,35 @@ def _typed_text(message: Message) -> str:
     return text_of(blocks(message.value.get("displayContent")))
 
 
-def _user_pieces(parts: list[Part], speaker: Author, shown: str = "") -> list[Piece]:
-    """A user message's parts with their authors. What is not the harness's is the `speaker`'s."""
+def _user_pieces(parts: list[Part], prompt_author: Author, typed: str = "") -> list[Piece]:
+    """A user message's parts with their authors. `prompt_author` wrote all but the harness's."""
     found: list[Piece] = []
     for part in parts:
         if _REFERENCES.fullmatch(part.get("text", "")):
-            speaker = HARNESS  # The files that the request names with @.
+            prompt_author = HARNESS  # The files that the request names with @.
         if part["type"] == "text":
-            found += _text_pieces(part, speaker, shown)
+            found += _text_pieces(part, prompt_author, typed)
         else:
-            found.append((speaker, part))
+            found.append((prompt_author, part))
     return found
 
 
-def _text_pieces(part: Part, speaker: Author, shown: str) -> list[Piece]:
+def _text_pieces(part: Part, prompt_author: Author, typed: str) -> list[Piece]:
     text = part["text"]
     if steering := _STEERING.match(text):
         return cut(part, [(*steering.span(1), HUMAN)])
-    if speaker in (HARNESS, TOOL):
-        return [(speaker, part)]
+    if prompt_author in (HARNESS, TOOL):
+        return [(prompt_author, part)]
     if _NOTICE.match(text) or is_ours(text):
         return [(HARNESS, part)]
     if shell := _SHELL.match(text):
-        return cut(part, [(*shell.span(1), speaker), (shell.end(), len(text), TOOL)])
-    if shown.startswith("/") and shown not in text:  # A command's template, with its arguments.
-        arguments = "".join(shown.split(maxsplit=1)[1:]).strip()
+        return cut(part, [(*shell.span(1), prompt_author), (shell.end(), len(text), TOOL)])
+    if typed.startswith("/") and typed not in text:  # A command's template, with its arguments.
+        arguments = "".join(typed.split(maxsplit=1)[1:]).strip()
         start = text.rfind(arguments) if arguments else -1
-        return cut(part, [(start, start + len(arguments), speaker)] if start >= 0 else [])
+        return cut(part, [(start, start + len(arguments), prompt_author)] if start >= 0 else [])
     hook = _HOOK.match(text)
-    return cut(part, typed_spans(text, speaker, hook.end() if hook else 0))
+    return cut(part, typed_spans(text, prompt_author, hook.end() if hook else 0))
 
 
 def _split_user_text(result: Part, tool: object) -> list[Piece]:

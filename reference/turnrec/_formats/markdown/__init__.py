@@ -3,11 +3,11 @@
 from turnrec._formats.row import Format
 
 
-def _shows_text(head: str) -> bool:
+def _detect_text(head: str) -> bool:
     # Only the parser can tell, and it loads the import kit.
     from turnrec._formats.markdown.read import transcripts
 
     return bool(transcripts(head))
 
 
-FORMAT = Format(__name__, "markdown", "a Markdown transcript", shows_text=_shows_text)
+FORMAT = Format(__name__, "markdown", "a Markdown transcript", shows_text=_detect_text)

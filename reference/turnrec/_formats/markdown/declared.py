@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from turnrec._core.text import printable
 from turnrec._formats.markdown import exported, specstory
 from turnrec._formats.markdown.labelled import HUMAN_LABELS, MODEL_ID, TIME_ELEMENT, label_of
-from turnrec._formats.markdown.transcript import MOST_LINES, RULE, front_matter, lines_of
+from turnrec._formats.markdown.transcript import MAX_YAML_LINES, RULE, front_matter, lines_of
 from turnrec._history.parts import without
 from turnrec._import import Foreign, Misshapen, members, time
 from turnrec._import.foreign import parsed
 from turnrec._import.holdings import texts_in
 from turnrec._traits.declared import Words
 
-# Whole lines. Only what a group matches is more than markup.
+# Whole lines. What a group matches is content, and the rest is markup.
 _LINES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -37,8 +37,8 @@ _LABEL_MEMBERS = ("item", "type", "call", "origin", "time", "author")
 
 def _content_of_lines(lines: Sequence[str], indexes: Sequence[int]) -> Iterator[tuple[int, str]]:
     """The text that the lines at `indexes` hold besides markup, each with its index."""
-    has_matter = indexes and indexes[0] < MOST_LINES and lines[0].strip() == "---"
-    matter = front_matter(lines_of("\n".join(lines[:MOST_LINES])) if has_matter else [])
+    has_matter = indexes and indexes[0] < MAX_YAML_LINES and lines[0].strip() == "---"
+    matter = front_matter(lines_of("\n".join(lines[:MAX_YAML_LINES])) if has_matter else [])
     # YAML has many ways to write a text, so the parsed values are looked for.
     if matter.end and indexes[0] < matter.end and not matter.text:
         yield from ((0, text) for text in texts_in(matter.members))
@@ -82,8 +82,8 @@ def _content_of_line(line: str) -> Sequence[str]:
     if line.startswith(">"):
         return [re.sub(r"^> ?(`{3,}$)?", "", each) for each in line.split("\r")]
     if label := label_of(0, line):
-        name = "" if label.name.lower() in (label.seat, *HUMAN_LABELS) else label.name
-        model = label.seat == "assistant" and MODEL_ID.fullmatch(label.detail)
+        name = "" if label.name.lower() in (label.role, *HUMAN_LABELS) else label.name
+        model = label.role == "assistant" and MODEL_ID.fullmatch(label.detail)
         about = [] if time(label.detail) else label.detail.split("/") if model else [label.detail]
         return [name, *about, "" if _is_time(label.rest) else label.rest]
     return [line.lstrip("#")]

@@ -1,6 +1,6 @@
 """Reads the Markdown that turnrec exports.
 
-Every line of a message is quoted with `>`, so nothing that it says can pass for a delimiter. Each
+Every line of a message is quoted with `>`, so no message can be taken for a delimiter. Each
 heading or caption is for people, and has its data as JSON in a comment on the next line.
 """
 
@@ -18,6 +18,7 @@ from turnrec._import.foreign import parsed
 
 MARK = "<!-- turnrec transcript -->"
 
+_ORIGINS: tuple[Origin, ...] = get_args(Origin)
 _Choice = TypeVar("_Choice", bound=str)
 COMMENT = re.compile(r"<!-- (\{.*\}) -->\s*$")
 
@@ -36,7 +37,8 @@ def read(transcript: Transcript, builder: Builder) -> None:
             items[-1][2].append(block)
         else:
             builder.lose("text above the first turn", line, of=block)
-    for builder.line, data, blocks in items:
+    for line, data, blocks in items:
+        builder.line = line
         with builder.reading(what="turn", of=[data, *blocks]):
             _add_item(data, blocks, builder)
 
@@ -69,19 +71,19 @@ def _add_item(data: Foreign, blocks: deque[Foreign | str], builder: Builder) -> 
     if kind == "gap":
         builder.gap(time=when)
         return
-    seat: Role = "user" if kind == "summary" else _one_of(data, "item", get_args(Role))
-    origin = "supplied" if kind == "summary" else _origin(data)
+    role: Role = "user" if kind == "summary" else _one_of(data, "item", get_args(Role))
+    origin = "supplied" if kind == "summary" else _one_of(data, "origin", _ORIGINS)
     author = _author(data)
     writers = [(author, origin), *((p["author"], p["origin"]) for p in parts if "author" in p)]
     for writer, how in writers:
-        if how == "generated" and (seat, writer["kind"]) != ("assistant", "model"):
+        if how == "generated" and (role, writer["kind"]) != ("assistant", "model"):
             raise Misshapen("only a model in the assistant seat generates")  # `generated-by-model`
     if kind == "summary" and data.get("cuts"):
         builder.summary(parts, author, time=when)
     elif kind == "summary":
         builder.summary(parts, author, before=builder.context(), sources=(), time=when)
     else:
-        builder.turn(seat, author, parts, origin=origin, time=when)
+        builder.turn(role, author, parts, origin=origin, time=when)
 
 
 def _part(blocks: deque[Foreign | str], builder: Builder) -> Part:
@@ -96,7 +98,7 @@ def _part(blocks: deque[Foreign | str], builder: Builder) -> Part:
             raise Misshapen("a result holds more than text and files")
         part = builder.result(content, data.get("call", "no call"), error="error" in data)
     if not isinstance(data, str) and data.keys() & {"author", "origin"}:
-        part["author"], part["origin"] = _author(data), _origin(data)
+        part["author"], part["origin"] = _author(data), _one_of(data, "origin", _ORIGINS)
     return part
 
 
@@ -126,11 +128,6 @@ def _author(data: Foreign) -> Author:
     if author := stated_author(data["author"]):
         return author
     raise Misshapen("`author` has no known `kind`")
-
-
-def _origin(data: Foreign) -> Origin:
-    origin: Origin = _one_of(data, "origin", get_args(Origin))
-    return origin
 
 
 def _one_of(data: Foreign, name: str, choices: tuple[_Choice, ...]) -> _Choice:

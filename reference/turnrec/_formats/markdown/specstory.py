@@ -1,7 +1,7 @@
 """SpecStory's transcripts, in which a turn starts at a line such as `_**Agent (model time)**_`.
 
 SpecStory escapes nothing and cuts a tool's output anywhere, so its code fences need not pair.
-Agents also read these files, so a tool's output may hold headers. No one sign settles a header.
+Agents also read these files, so a tool's output may hold headers. So a header needs several tests.
 """
 
 import re
@@ -16,10 +16,10 @@ from turnrec._formats.markdown.transcript import (
     RULE,
     Transcript,
     outside_fences,
+    parts_with_tool_activity,
     read_preamble,
     spans,
     text_parts,
-    with_display,
     without_rule,
 )
 from turnrec._history.parts import HARNESS, UNKNOWN
@@ -101,18 +101,16 @@ def _starts(lines: Sequence[str], headers: dict[int, _Header]) -> list[int]:
     quotes_earlier = False  # If a turn quotes an earlier one, its fences may mislead.
     for n, header in headers.items():
         when = (time(header.stamp) or "")[:19]
-        if when and when < latest:
-            quotes_earlier = (
-                quotes_earlier or n not in outside or _opens_block(prose[starts[-1] : n])
-            )
-            if quotes_earlier:
-                continue
+        is_old = when and when < latest
+        if is_old and (quotes_earlier or n not in outside or _opens_block(prose[starts[-1] : n])):
+            quotes_earlier = True
+            continue
         if n not in outside:
             element = elements.get(n, -1)
             last = headers[starts[-1]] if starts else None
             if element == quoting or (quotes_earlier and not when):
                 continue
-            if not last or not _is_framed(lines, n, header, last, in_element=element >= 0):
+            if not last or not _has_separator(lines, n, header, last, in_element=element >= 0):
                 quoting = element
                 continue
         starts.append(n)
@@ -125,10 +123,10 @@ def _opens_block(turn: Sequence[str]) -> bool:
     return sum(line.startswith("```") for line in turn) % 2 == 1
 
 
-def _is_framed(
+def _has_separator(
     lines: Sequence[str], at: int, header: _Header, last: _Header, in_element: bool
 ) -> bool:
-    """Whether a header has above it what SpecStory puts there: a rule, if the speaker changes."""
+    """Whether SpecStory's separator is above a header: a rule, if the speaker changes."""
     if in_element:  # Then an element must have ended here, which a stray tag has kept open.
         above = (lines[n].strip() for n in range(at - 1, -1, -1))
         return next(line for line in above if line and not RULE.match(line)).endswith(_CLOSE)
@@ -156,12 +154,12 @@ def _reply_parts(body: list[str], builder: Builder) -> list[Part]:
         # A tag without a partner shows that some output holds tags, so its end is not known.
         closes = [n for n, line in enumerate(body) if line.rstrip().endswith(_CLOSE)]
         if len(opens) == len(closes):
-            return with_display(body, _elements(body), HARNESS, builder)
+            return parts_with_tool_activity(body, _elements(body), HARNESS, builder)
         end = closes[-1] + 1 if closes and closes[-1] >= opens[-1] else len(body)
-        return with_display(body, range(opens[0], end), UNKNOWN, builder)
+        return parts_with_tool_activity(body, range(opens[0], end), UNKNOWN, builder)
     # The older layout does not mark where a result ends and the model goes on.
     start = next((n for n, line in enumerate(body) if line.startswith("Tool use: **")), len(body))
-    return with_display(body, range(start, len(body)), UNKNOWN, builder)
+    return parts_with_tool_activity(body, range(start, len(body)), UNKNOWN, builder)
 
 
 def _user_pieces(message: Part) -> Iterator[tuple[Author, Part]]:

@@ -13,13 +13,15 @@ from turnrec._import import Builder
 RULE = re.compile(r" {0,3}(-{3,}|\*{3,}|_{3,})\s*$")
 _FENCE = re.compile(r"\s{0,8}(`{3,}(?=[^`]*$)|~{3,})\s*(.*)")
 # Markdown has no such fence, but programs write it: "Input: ```", and the block below.
-_LATE_FENCE = re.compile(r"[^`]*:[*_]{0,2} ?(`{3,}+)([\w+-]*+)\s*$")
+_FENCE_AFTER_TEXT = re.compile(r"[^`]*:[*_]{0,2} ?(`{3,}+)([\w+-]*+)\s*$")
 _SHORT_PREAMBLE = 12
-_SHOWN = "tool activity is text for display, and is kept as text that the model did not write"
+_TOOL_ACTIVITY = (
+    "tool activity is text for display, and is kept as text that the model did not write"
+)
 # The YAML parser is slow, and most of all on deep nesting.
-MOST_LINES, _MOST_CHARACTERS, _DEEPEST = 1000, 100_000, 20
+MAX_YAML_LINES, _MAX_CHARACTERS, _MAX_DEPTH = 1000, 100_000, 20
 # Exporters write titles without quoting them, so a short block need not be valid YAML.
-_MOST_LINES_IF_INVALID = 60
+_MAX_LINES_IF_INVALID = 60
 # A transcript may open with a rule, and have its first label on the next line.
 _FIRST_KEY = re.compile(r"(?!(?:(?i:user|human|system)|You|Me|Assistant|AI):)[\w-]+:")
 
@@ -33,10 +35,10 @@ class Transcript(NamedTuple):
 
 
 def lines_of(content: str) -> list[str]:
-    """Splits at the file's own line end, which U+2028 is not, and takes off a common indent."""
+    """Splits at the file's own kind of line end, never at U+2028, and removes a common indent."""
     first, found, _ = content.partition("\n")
     lines = re.split("\r" if not found else r"\r?\n" if first.endswith("\r") else "\n", content)
-    if not first.startswith("<!-- turnrec"):  # Our own keeps each message's line ends.
+    if not first.startswith("<!-- turnrec"):  # Our export keeps each message's line ends.
         lines = [line.removesuffix("\r") for line in lines]
     indent = min((len(line) - len(line.lstrip(" \t")) for line in lines if line.strip()), default=0)
     return [line[indent:] for line in lines] if indent else lines
@@ -44,8 +46,8 @@ def lines_of(content: str) -> list[str]:
 
 def trimmed(lines: Sequence[str]) -> list[str]:
     """The lines without the blank ones at either end."""
-    filled = [n for n, line in enumerate(lines) if line.strip()]
-    return list(lines[filled[0] : filled[-1] + 1]) if filled else []
+    not_blank = [n for n, line in enumerate(lines) if line.strip()]
+    return list(lines[not_blank[0] : not_blank[-1] + 1]) if not_blank else []
 
 
 def without_rule(lines: Sequence[str]) -> list[str]:
@@ -56,12 +58,12 @@ def without_rule(lines: Sequence[str]) -> list[str]:
 
 def unfenced(lines: list[str]) -> list[str]:
     """The lines, with the fence blanked if one block holds all but a title."""
-    filled = [n for n, line in enumerate(lines) if line.strip()]
-    filled = filled[1:] if filled and lines[filled[0]].startswith("#") else filled
-    opening = _FENCE.match(lines[filled[0]]) if filled else None
-    if not opening or lines[filled[-1]].strip() != opening[1]:
+    not_blank = [n for n, line in enumerate(lines) if line.strip()]
+    not_blank = not_blank[1:] if not_blank and lines[not_blank[0]].startswith("#") else not_blank
+    opening = _FENCE.match(lines[not_blank[0]]) if not_blank else None
+    if not opening or lines[not_blank[-1]].strip() != opening[1]:
         return lines
-    return ["" if n in (filled[0], filled[-1]) else line for n, line in enumerate(lines)]
+    return ["" if n in (not_blank[0], not_blank[-1]) else line for n, line in enumerate(lines)]
 
 
 def outside_fences(lines: Sequence[str], candidates: Container[int]) -> list[int]:
@@ -71,6 +73,11 @@ def outside_fences(lines: Sequence[str], candidates: Container[int]) -> list[int
     """
     found, left_open = _scan_fences(lines, candidates, guess_openings=False)
     return _scan_fences(lines, candidates, guess_openings=True)[0] if left_open else found
+
+
+def matching_lines(lines: Sequence[str], pattern: re.Pattern[str]) -> list[int]:
+    """The indexes of the lines that match a pattern and are not in a code block."""
+    return outside_fences(lines, {n for n, line in enumerate(lines) if pattern.match(line)})
 
 
 def _scan_fences(
@@ -85,7 +92,7 @@ def _scan_fences(
             (inside if fence else found).append(n)
             # A block may open on the label's own line.
             line = re.sub(r"^[^`]{1,80}?:\W{0,2}\s(?=```)", "", line) if not fence else ""
-        if not (match := _FENCE.match(line) or (None if fence else _LATE_FENCE.match(line))):
+        if not (match := _FENCE.match(line) or (None if fence else _FENCE_AFTER_TEXT.match(line))):
             continue
         if not fence:
             fence = match[1]
@@ -104,12 +111,12 @@ def _seems_to_open(lines: Sequence[str], n: int) -> bool:
 
 
 def spans(starts: Sequence[int], end: int) -> list[tuple[int, int]]:
-    """The start and end of each stretch that runs from one of `starts` to the next."""
+    """The start and end of each span that runs from one of `starts` to the next."""
     return list(zip(starts, [*starts[1:], end], strict=False))
 
 
 def read_preamble(preamble: Sequence[str], builder: Builder) -> None:
-    """Keeps what stands above the first turn in the header, where no model reads it."""
+    """Keeps the text above the first turn in the header, where no model reads it."""
     matter = front_matter(preamble)
     rest = without_rule(preamble[matter.end :])
     heading = next((line for line in rest if re.match(r"#{1,6} +\S", line)), None)
@@ -136,15 +143,15 @@ def text_parts(lines: Sequence[str]) -> list[Part]:
     return [text("\n".join(kept))] if (kept := trimmed(lines)) else []
 
 
-def with_display(
-    lines: Sequence[str], display: Container[int], author: Author, builder: Builder
+def parts_with_tool_activity(
+    lines: Sequence[str], tool_lines: Container[int], author: Author, builder: Builder
 ) -> list[Part]:
-    """A reply's parts. The lines at `display` show a tool at work, and are `author`'s."""
+    """A reply's parts. The lines at `tool_lines` show a tool at work, and are `author`'s."""
     parts: list[Part] = []
-    for shown, run in groupby(enumerate(lines), key=lambda each: each[0] in display):
+    for shown, run in groupby(enumerate(lines), key=lambda each: each[0] in tool_lines):
         for part in text_parts([line for _, line in run]):
             if shown:
-                builder.infer(_SHOWN)
+                builder.infer(_TOOL_ACTIVITY)
                 part["author"] = author
                 part["origin"] = "supplied" if author == HARNESS else "unknown"
             parts.append(part)
@@ -152,7 +159,7 @@ def with_display(
 
 
 class FrontMatter(NamedTuple):
-    """The block of YAML that may stand at the top of a transcript."""
+    """The block of YAML at the top of a transcript."""
 
     members: Json  # The names are in lower case, and every scalar is a string.
     end: int  # The number of lines that it takes.
@@ -166,11 +173,11 @@ class FrontMatter(NamedTuple):
 def front_matter(lines: Sequence[str]) -> FrontMatter:
     if len(lines) < 3 or lines[0].strip() != "---" or not _FIRST_KEY.match(lines[1]):
         return FrontMatter({}, 0)
-    ends = (n for n, line in enumerate(lines[:MOST_LINES]) if line.rstrip() in ("---", "..."))
+    ends = (n for n, line in enumerate(lines[:MAX_YAML_LINES]) if line.rstrip() in ("---", "..."))
     end = next(filter(None, ends), 0)
     block = "\n".join(lines[1:end])
-    members = _yaml_members(block) if 0 < len(block) <= _MOST_CHARACTERS else {}
-    if not members and not 0 < end < _MOST_LINES_IF_INVALID:
+    members = _yaml_members(block) if 0 < len(block) <= _MAX_CHARACTERS else {}
+    if not members and not 0 < end < _MAX_LINES_IF_INVALID:
         return FrontMatter({}, 0)
     # To YAML, the end of `title: Issue #12` is a comment.
     whole = members and block.count("#") <= json.dumps(members).count("#")
@@ -187,8 +194,8 @@ def _yaml_members(block: str) -> Json:
         for event in YAML(typ="base", pure=True).parse(block):
             depth += isinstance(event, events.CollectionStartEvent)
             depth -= isinstance(event, events.CollectionEndEvent)
-            # Loading would drop a tag, and a few aliases can stand for billions of values.
-            if getattr(event, "tag", None) or getattr(event, "anchor", None) or depth > _DEEPEST:
+            # Loading would drop a tag, and a few aliases can expand to billions of values.
+            if getattr(event, "tag", None) or getattr(event, "anchor", None) or depth > _MAX_DEPTH:
                 return {}
         found = json.loads(json.dumps(YAML(typ="base", pure=True).load(block)))
     except (YAMLError, ValueError, TypeError, OverflowError):

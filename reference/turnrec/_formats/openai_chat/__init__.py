@@ -36,7 +36,7 @@ PROFILE = replace(
     media_in_results=False,
     error_flag=False,
 )
-# Other makers' servers that speak Chat Completions.
+# Other makers' servers that offer Chat Completions.
 STRICT = replace(
     PROFILE,
     user_after_tool=False,
@@ -70,7 +70,7 @@ def profile_for(recipient: Recipient) -> Profile:
     return KIMI if "kimi" in model else STRICT
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     value = in_batch_line(value)
     return (
         any(has(choice, "message") for choice in objects(at(value, "choices")))
@@ -88,7 +88,7 @@ FORMAT = Format(
     __name__,
     "openai-chat",
     "a Chat Completions request or response",
-    shows=_shows,
+    shows=_detect,
     # Text-only messages are valid in several APIs. They are read as this one, and name no provider.
     suggests=has_plain_messages,
     layout=Layout(

@@ -8,7 +8,7 @@ _MESSAGE: Members = {
     "content": _BLOCK,
     "tool_calls": JsonText({"type": LABEL, "function": {"parsed_arguments": DUPLICATE}}),
     "function_call": JsonText({}),
-    "parsed": DUPLICATE,  # The SDK's, of the content.
+    "parsed": DUPLICATE,  # The SDK's parsed copy of the content.
 }
 _BODY: Members = {
     "object": LABEL,

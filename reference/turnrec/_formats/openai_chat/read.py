@@ -1,6 +1,5 @@
 """Reads a request, a list of messages, a line of a training set or a response."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 
 from turnrec._core.errors import Error
@@ -26,22 +25,20 @@ from turnrec._import import (
 )
 from turnrec._import.api import Reader, from_sdk, refuse_errors
 from turnrec._import.foreign import parsed
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import at, word
 
 _REASONING = ("reasoning_content", "reasoning")
 _CALL_TYPES = ("function", "custom")
 
-
-def split(original: Original) -> Iterable[Row]:
-    return original.documents()
+split = Original.documents  # Each JSON document is one conversation.
 
 
-def build(material: Row, builder: Builder) -> None:
+def build(row: Row, builder: Builder) -> None:
     reader = _ChatReader(builder)
-    given = reader.unwrapped(material.value)
+    given = reader.unwrapped(row.value)
     body = Foreign(messages=given) if isinstance(given, list) else members(given)
     if "messages" in body:
-        reader.request(_decoded(body, "tools", "functions"))
+        reader.request(_with_parsed(body, "tools", "functions"))
     elif "choices" in body or "error" in body:
         reader.missing_request()
     else:
@@ -58,12 +55,12 @@ def reply(body: Foreign, builder: Builder) -> None:
     _ChatReader(builder).response(from_sdk(body))
 
 
-def _decoded(holder: Foreign, *names: str) -> Foreign:
+def _with_parsed(holder: Foreign, *names: str) -> Foreign:
     """The object with these members parsed, where a data set has stored them as JSON text."""
     decoded = Foreign(holder)
     for name in names:
         if isinstance(given := holder.get(name), str):
-            with suppress(Misshapen):  # Whoever reads the member counts the loss.
+            with suppress(Misshapen):  # The code that reads the member counts the loss.
                 decoded[name] = parsed(given) if given else None
     return decoded
 
@@ -100,20 +97,20 @@ class _ChatReader(Reader):
             self.supplied("system", system)
         for given in self.each(body["messages"], "messages"):
             with self.builder.reading(what="message", of=given):
-                message = _decoded(an_object(given), "tool_calls", "function_call")
+                message = _with_parsed(an_object(given), "tool_calls", "function_call")
                 calls = message.get("tool_calls") or message.get("function_call")
-                role = "assistant" if calls else message.get("role")
-                seat, meta = self.seat(role, tool="tool", function="tool")
-                if seat == "tool":
-                    self.supplied(seat, [self._result(message)])
+                stated = "assistant" if calls else message.get("role")
+                role, meta = self.seat(stated, tool="tool", function="tool")
+                if role == "tool":
+                    self.supplied(role, [self._result(message)])
                 else:
-                    self._add_message(message, seat, meta)
+                    self._add_message(message, role, meta)
 
-    def _add_message(self, message: Foreign, seat: Role, meta: Json | None) -> None:
-        parts, kept = self._parts(message, seat == "assistant")
+    def _add_message(self, message: Foreign, role: Role, meta: Json | None) -> None:
+        parts, kept = self._parts(message, role == "assistant")
         given = message.get("content")
         if isinstance(given, list):
-            kept["content"] = []
+            kept["content"] = []  # Tells an export to write a list, and not a string.
         elif "content" in message and not given:
             kept["content"] = given
         if not parts and given == "":
@@ -122,7 +119,7 @@ class _ChatReader(Reader):
             self.marked(parts[0], {"message": kept})
         elif kept:
             meta = (meta or {}) | kept
-        self.supplied(seat, parts, meta)
+        self.supplied(role, parts, meta)
 
     def response(self, body: Foreign) -> None:
         author, parent = self.author(body.get("model")), self.builder.tip
@@ -165,8 +162,8 @@ class _ChatReader(Reader):
         if string(rest.get("refusal")):
             parts.append(self.marked(as_text(rest.pop("refusal")), {"field": "refusal"}))
         audio = members(rest.get("audio"))
-        if spoken := string(audio.get("transcript")):
-            parts.append(as_text(spoken))
+        if transcript := string(audio.get("transcript")):
+            parts.append(as_text(transcript))
             if audio.get("data"):
                 parts.append(file(data=audio["data"]))
             rest["audio"] = without(audio, "transcript", "data")
@@ -189,8 +186,7 @@ class _ChatReader(Reader):
         data = without(call, kind, "type", "name", "arguments")
         if call.get(kind) and (rest := without(inner, "name", "input", "arguments")):
             data[kind] = rest
-        extra = members(members(call.get("extra_content")).get("google"))
-        if signature := string(extra.get("thought_signature")):
+        if signature := word(call, "extra_content", "google", "thought_signature"):
             part["opaque"] = {"issuer": "google", "data": signature}
             del data["extra_content"]
         if kind == "custom":
@@ -215,7 +211,7 @@ class _ChatReader(Reader):
         if kind == "refusal":
             return self.marked(as_text(block["refusal"]), {"type": kind})
         if kind == "thinking":  # Mistral's holds a list of texts.
-            thoughts = self.parts(block["thinking"], lambda piece: as_text(piece["text"]))
+            thoughts = self.parts(block["thinking"], lambda each: as_text(each["text"]))
             if block.get("signature"):
                 self.builder.lose("signature of a thinking block", of=block["signature"])
             return {"type": "reasoning", "text": "".join(each["text"] for each in thoughts)}
@@ -259,7 +255,7 @@ def is_blank_text(part: Part) -> bool:
 def _usage(counts: Foreign) -> Usage | None:
     details = members(counts.get("prompt_tokens_details"))
     input, output = counts.get("prompt_tokens"), counts.get("completion_tokens")
-    reasoning = members(counts.get("completion_tokens_details")).get("reasoning_tokens")
+    reasoning = at(counts, "completion_tokens_details", "reasoning_tokens")
     # Some servers leave reasoning out of the completion, as their total shows (`usage-totals`).
     apart = False
     if isinstance(input, int) and isinstance(output, int) and isinstance(reasoning, int):

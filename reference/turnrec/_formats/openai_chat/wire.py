@@ -11,7 +11,7 @@ SETTINGS = (
     "model audio function_call logit_bias modalities reasoning_effort response_format service_tier"
     " stop stream_options tool_choice verbosity web_search_options"
 )
-# Members that some servers repeat in every chunk. Any other text comes in pieces.
+# Members that some servers repeat in every chunk. Any other strings are concatenated.
 _REPEATED = ("role", "id", "type", "format", "finish_reason", "native_finish_reason")
 
 
@@ -44,12 +44,10 @@ def _merge(merged: Json, delta: Json) -> None:
             _merge(merged.setdefault(name, {}), value)
         elif isinstance(value, list):
             for each in value:
-                add = (
-                    _add_to_call
-                    if name == "tool_calls" and isinstance(each, dict)
-                    else _add_element
-                )
-                add(merged.setdefault(name, []), each)
+                if name == "tool_calls" and isinstance(each, dict):
+                    _add_to_call(merged.setdefault(name, []), each)
+                else:
+                    _add_element(merged.setdefault(name, []), each)
         elif isinstance(value, str) and isinstance(old, str):
             repeated = name in _REPEATED or (name == "name" and value == old)
             merged[name] = (value or old) if repeated else old + value
@@ -77,15 +75,15 @@ def _add_to_call(calls: list[Json], fragment: Json) -> None:
     if call is None:
         calls.append(call := {})
     # A call keeps the index and the id that it started with.
-    settled = [name for name in ("index", "id") if call.get(name) not in (None, "")]
-    _merge(call, without(fragment, *settled))
+    fixed = [name for name in ("index", "id") if call.get(name) not in (None, "")]
+    _merge(call, without(fragment, *fixed))
 
 
 def _call_of(calls: list[Json], fragment: Json) -> Json | None:
     """The call that a fragment belongs to, or None if it starts one.
 
-    Some servers number no call, give all one number, or count on within a call. Some give no id,
-    or a new one to each fragment. So it also matters whether a call's arguments are whole yet.
+    Some servers omit `index`, give every call the same one, or change it within a call. They do
+    the same with `id`. So it also matters whether a call's arguments are complete JSON yet.
     """
 
     def matches(call: Json) -> tuple[bool, bool]:

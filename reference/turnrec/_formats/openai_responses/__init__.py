@@ -69,7 +69,7 @@ def _has_item_type(item: Json) -> bool:
     return "type" in item and item["type"] not in ("text", "image", "image_url")
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     value = in_batch_line(value)
     if at(value, "object") in ("response", "response.compaction"):
         return True
@@ -81,8 +81,8 @@ def _shows(value: Any) -> bool:
             return "model" in value and not other and not isinstance(value.get("output"), str)
         typed = any(_has_item_type(each) for each in objects(value.get("input")))
         return typed or any("role" in each for each in objects(value.get("input")))
-    texts = ("input_text", "output_text", "input_image", "input_file")
-    return any(block.get("type") in texts for block in blocks_in(value)) or any(
+    content = ("input_text", "output_text", "input_image", "input_file")
+    return any(block.get("type") in content for block in blocks_in(value)) or any(
         word(item, "type").endswith(("_call", "_output", "reasoning", "compaction", "_reference"))
         for item in objects(value)
     )
@@ -92,7 +92,7 @@ FORMAT = Format(
     __name__,
     "openai-responses",
     "an OpenAI Responses request or response",
-    shows=_shows,
+    shows=_detect,
     layout=Layout(
         is_document=lambda value: "object" in value or "body" in value,  # A response; a batch line.
         is_message=_is_item,

@@ -2,7 +2,7 @@
 
 from turnrec._traits.declared import COUNTS, DUPLICATE, LABEL, Members
 
-_BLOCK: Members = {"type": LABEL, "parsed": DUPLICATE}  # The SDK's, of the text.
+_BLOCK: Members = {"type": LABEL, "parsed": DUPLICATE}  # The SDK's parsed copy of the text.
 ITEM: Members = {
     "type role id call_id status created_by": LABEL,
     "content summary output": _BLOCK,

@@ -1,6 +1,6 @@
 """Reads a request, a list of items, a response, or what the compact endpoint returns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
 from turnrec._core.errors import Error
@@ -28,7 +28,7 @@ from turnrec._import import (
 )
 from turnrec._import.api import Reader, from_sdk, refuse_errors
 from turnrec._import.facts import safe
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import at, word
 
 # The members by which a request names earlier content that the server keeps.
 _ON_SERVER = ("prompt", "previous_response_id", "conversation")
@@ -44,14 +44,12 @@ INSTRUCTION_ITEMS = (
 # The members that identify an item. The model wrote the other members.
 _ENVELOPE = ("type", "id", "call_id", "status", "execution", "caller")
 
-
-def split(original: Original) -> Iterable[Row]:
-    return original.documents()
+split = Original.documents  # Each JSON document is one conversation.
 
 
-def build(material: Row, builder: Builder) -> None:
+def build(row: Row, builder: Builder) -> None:
     reader = _ResponsesReader(builder)
-    given = reader.unwrapped(material.value)
+    given = reader.unwrapped(row.value)
     if (page := members(given)).get("object") == "list":
         if page.get("has_more"):
             builder.lose("further pages of the list of items")
@@ -93,7 +91,7 @@ def is_block(block: Json) -> bool:
 
 
 def is_tool(tool: Json) -> bool:
-    """A function is declared flat, and a tool of the provider's has no name."""
+    """A function has its `name` at the top level, and a built-in tool has none."""
     if tool.get("type") in ("function", "custom", "namespace"):
         return "name" in tool
     return "type" in tool and not tool.keys() & {"name", "mcp_server_name"}
@@ -149,20 +147,23 @@ class ItemReader(Reader):
     def call(self, item: Foreign) -> list[Part]:
         kind, key = item.a_string("type"), item.get("call_id") or item.get("id")
         if kind in ("function_call", "custom_tool_call"):
-            member, usual = ("arguments", ["type"]) if kind == "function_call" else ("input", [])
+            member = "arguments" if kind == "function_call" else "input"
             call = self.builder.call(item.get("name"), item.get(member), key)
-            return [self.own(self.marked(call, without(item, "name", member, *usual)))]
+            data = without(item, "type") if kind == "function_call" else item
+            return [self.own(self.marked(call, without(data, "name", member)))]
         if kind == "tool_search_call" and isinstance(item.get("arguments"), dict):
             call = self.builder.call("tool_search", raw_json(item["arguments"]), key)
             return [self.marked(call, without(item, "arguments") | {"field": "arguments"})]
-        picture = string(item.get("result")) if kind == "image_generation_call" else None
-        arguments = without(item, *_ENVELOPE, "result") if picture else without(item, *_ENVELOPE)
+        image_data = string(item.get("result")) if kind == "image_generation_call" else None
+        arguments = without(item, *_ENVELOPE, "result") if image_data else without(item, *_ENVELOPE)
         name = string(item.get("name")) if kind not in CLIENT_CALLS else None
         call = self.builder.call(name or kind.removesuffix("_call"), raw_json(arguments), key)
         self.marked(call, only(item, *_ENVELOPE) | {"json": True})
-        if not picture:
+        if not image_data:
             return [call]
-        image = file(data=picture, media_type=f"image/{string(item.get('output_format')) or '*'}")
+        image = file(
+            data=image_data, media_type=f"image/{string(item.get('output_format')) or '*'}"
+        )
         return [call, self.own({"type": "tool_result", "call": call["call"], "content": [image]})]
 
     def output(self, item: Foreign) -> Part:
@@ -173,8 +174,8 @@ class ItemReader(Reader):
                 content, data["output"] = self.pieces(given, self.block)
             else:
                 content = [] if given is None else [as_text(given)]
-        elif picture := string(members(given).get("image_url")):
-            content, data["type"] = [file(uri=picture, media_type="image/*")], kind
+        elif url := word(given, "image_url"):
+            content, data["type"] = [file(uri=url, media_type="image/*")], kind
             if rest := without(members(given), "type", "image_url"):
                 data["output"] = rest
         else:
@@ -239,9 +240,8 @@ class _ResponsesReader(ItemReader):
         for entry in map(members, array(change.get("replace", change.get("add")))):
             added += self._declared_tools(one_or_many(entry.get("definition")))
             added += self._tools_named_by(members(entry.get("reference")))
-        removed = [
-            t for each in array(change.get("remove")) for t in self._tools_named_by(members(each))
-        ]
+        references = map(members, array(change.get("remove")))
+        removed = [tool for each in references for tool in self._tools_named_by(each)]
         removed = self.offered if "replace" in change else removed
         return [self.amended(added, removed)] if added or removed else []
 
@@ -267,17 +267,17 @@ class _ResponsesReader(ItemReader):
             counts.get("output_tokens"),
             cache_read=details.get("cached_tokens"),
             cache_write=details.get("cache_write_tokens"),
-            reasoning=members(counts.get("output_tokens_details")).get("reasoning_tokens"),
+            reasoning=at(counts, "output_tokens_details", "reasoning_tokens"),
         )
         if total:
             entry["usage"] = total
         if created := time(body.get("created_at")):
             entry["time"] = created
-        stop = string(members(body.get("incomplete_details")).get("reason") or body.get("status"))
+        stop = string(at(body, "incomplete_details", "reason") or body.get("status"))
         if stop and entry["type"] == "turn":
             entry["stop"] = stop
-        if about := self.about(body, "output model created_at status"):
-            entry["meta"] = {"original": safe(about)}
+        if meta := self.about(body, "output model created_at status"):
+            entry["meta"] = {"original": safe(meta)}
 
     def _add_items(self, items: object) -> None:
         for item in self.each(items, "items"):
@@ -346,25 +346,26 @@ class _ResponsesReader(ItemReader):
             self.supplied("tool", [result, *found])
 
     def _add_message(self, item: Foreign) -> None:
-        seat, meta = self.seat(item.get("role"))
+        role, meta = self.seat(item.get("role"))
         given, kept = item.get("content"), without(item, "role", "content")
         parts = self.parts(given, self.block)
-        if self._author and seat != "assistant":  # A copy's id is not taken as input.
+        if self._author and role != "assistant":  # The API refuses an echoed message's id.
             meta = (meta or {}) | {"id": kept.pop("id", None)}
         if isinstance(given, list):
-            kept["content"] = []
-        follows = seat == "assistant" and self._reply and self._reply[-1]["type"] == "text"
-        if parts and (kept or follows or seat == "system" or is_blank_text(parts[0])):
+            kept["content"] = []  # Tells an export to write a list, and not a string.
+        follows = role == "assistant" and self._reply and self._reply[-1]["type"] == "text"
+        if parts and (kept or follows or role == "system" or is_blank_text(parts[0])):
             self.marked(parts[0], {"message": kept})
-        if seat == "assistant":
+        if role == "assistant":
             self._reply += parts
         else:
             self._flush_reply()
-            self.supplied(seat, parts, meta)
+            self.supplied(role, parts, meta)
 
     def block(self, block: Foreign) -> Part:
-        padded = self._author and not block.get("logprobs")
-        return super().block(without(block, "logprobs") if padded else block)
+        if self._author and not block.get("logprobs"):  # A response has it even if it is empty.
+            block = without(block, "logprobs")
+        return super().block(block)
 
     def _add_compaction(self, item: Foreign) -> None:
         system = set(self.system_items())

@@ -70,9 +70,8 @@ def continues(request: Json) -> str | None:
 
 def handles(reply: Entry) -> list[str]:
     original = at(reply, "meta", "original")
-    return [
-        id for id in (at(original, "id"), at(original, "conversation", "id")) if isinstance(id, str)
-    ]
+    ids = at(original, "id"), at(original, "conversation", "id")
+    return [id for id in ids if isinstance(id, str)]
 
 
 def history_call(method: str, path: str) -> tuple[HistoryAction, str] | None:

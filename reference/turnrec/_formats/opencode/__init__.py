@@ -9,7 +9,7 @@ MOST_OUTPUT = 32_000  # The most tokens that it asks of a model, and keeps free 
 UNNAMED = "unknown"  # What the exporter writes where OpenCode needs a name and the record has none.
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     return has(value, "messages") and word(value, "info", "id").startswith("ses_")
 
 
@@ -17,6 +17,6 @@ FORMAT = Format(
     __name__,
     "opencode",
     "an OpenCode export",
-    shows=_shows,
+    shows=_detect,
     agent=Agent(own_tokens=12_000, compacts_at=lambda window: window - MOST_OUTPUT),
 )

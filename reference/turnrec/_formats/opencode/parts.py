@@ -1,4 +1,4 @@
-"""OpenCode's parts and figures, in the record's terms."""
+"""OpenCode's parts, authors and token counts, as a record has them."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def usage_of(holder: Foreign) -> Usage | None:
     counts = only(tokens, "input", "output", "reasoning") | only(cache, "read", "write")
     numbers = {name: count for name, count in counts.items() if isinstance(count, int)}
     if not any(numbers.values()):
-        return None  # OpenCode writes zeros where it was told nothing.
+        return None  # OpenCode writes zeros when the provider gives no usage.
     # Early versions count reasoning within the output, and later ones beside it.
     apart = numbers.get("reasoning", 0) > numbers.get("output", 0)
     return usage(
@@ -54,7 +54,7 @@ def file_part(given: Foreign) -> Part:
 
 
 def reply_part(given: Foreign, provider: str | None, builder: Builder) -> Part:
-    """A reply's text, reasoning or call, with what its provider needs to take it back."""
+    """A reply's text, reasoning or call, with the ids and signatures that its API wants back."""
     metadata = members(given.get("metadata"))
     api = next((name for name in _APIS if members(metadata.get(name))), provider or "")
     format, opaque_members = _APIS.get(api, ("opencode", ()))
@@ -107,7 +107,7 @@ def result_of(given: Foreign, builder: Builder) -> tuple[Part, list[Piece]] | No
 
 
 def _answer_spans(message: str, metadata: Foreign) -> Iterator[tuple[int, int]]:
-    """Where the user's answers stand in a result of the form `"question"="answer", ...`."""
+    """The spans of the user's answers in a result of the form `"question"="answer", ...`."""
     end = len(_ANSWERED)
     for chosen in array(metadata.get("answers")):
         answer = ", ".join(filter(None, map(string, array(chosen))))

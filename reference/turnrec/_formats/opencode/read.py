@@ -55,9 +55,9 @@ def build(material: tuple[Original, Row], builder: Builder) -> None:
     builder.line = material[1].line
     info = members(export.get("info"))
     meta = only(info, *_HEADER_MEMBERS)
-    builder.describe(title=info.get("title"), time=_created(export), meta=meta)
-    speaker = model() if info.get("parentID") else HUMAN
-    session = _SessionReader(builder, speaker, _fork_time(original, export))
+    builder.describe(title=info.get("title"), time=_creation_time(export), meta=meta)
+    prompt_author = model() if info.get("parentID") else HUMAN
+    session = _SessionReader(builder, prompt_author, _fork_time(original, export))
     session.read(export)
     branches.report(builder, chosen=True, aside=session.unsent)
     waiting, seen = deque(session.agents.items()), {string(info.get("id"))}
@@ -80,14 +80,14 @@ def build(material: tuple[Original, Row], builder: Builder) -> None:
         waiting += child.agents.items()
 
 
-def _created(holder: object) -> float:
+def _creation_time(holder: object) -> float:
     """The time of a session or a message."""
     created = at(holder, "info", "time", "created")
     return created if isinstance(created, int | float) else 0
 
 
 def _first_message_time(export: Foreign) -> float:
-    return _created(next(iter(array(export.get("messages"))), None))
+    return _creation_time(next(iter(array(export.get("messages"))), None))
 
 
 def _fork_time(original: Original, export: Foreign) -> float:
@@ -95,10 +95,11 @@ def _fork_time(original: Original, export: Foreign) -> float:
 
     A fork does not name its source. It keeps only the times of the source's messages.
     """
-    if not 0 < _first_message_time(export) < _created(export):
+    first, created = _first_message_time(export), _creation_time(export)
+    if not 0 < first < created:
         return 0
-    others = original.relatives(_first_message_key, str(_first_message_time(export)))
-    return _created(export) if any(_created(o.first()) < _created(export) for o in others) else 0
+    others = original.relatives(_first_message_key, str(first))
+    return created if any(_creation_time(each.first()) < created for each in others) else 0
 
 
 def _session_id(file: Original) -> str | None:
@@ -125,24 +126,24 @@ class _Message:
 
     @property
     def created(self) -> object:
-        return members(self.info.get("time")).get("created")
+        return at(self.info, "time", "created")
 
 
 class _SessionReader:
     """Responses from before the time `forked` are copies, whose tokens are counted elsewhere."""
 
-    def __init__(self, builder: Builder, speaker: Author, forked: float = 0) -> None:
-        self.builder, self.speaker, self.forked = builder, speaker, forked
-        self.unsent: set[str] = set()
+    def __init__(self, builder: Builder, prompt_author: Author, forked: float = 0) -> None:
+        self.builder, self.prompt_author, self.forked = builder, prompt_author, forked
+        self.unsent: set[str] = set()  # The turns that no later model read.
         self.agents: dict[str, tuple[str | None, Author]] = {}  # The call and caller, by session.
         self._messages: list[_Message] = []
-        self._indexes: dict[str | None, int] = {}
+        self._indexes: dict[str | None, int] = {}  # Into `_messages`, by OpenCode's id.
         self._to_clear: list[tuple[float, str]] = []  # When a result was cleared, and its turn.
-        self._cleared: dict[str, str] = {}
+        self._cleared: dict[str, str] = {}  # The replacement of each cleared result's turn.
 
     def read(self, export: Foreign) -> None:
-        builder, revert = self.builder, members(members(export.get("info")).get("revert"))
-        undone: list[str | None] = []
+        builder, revert = self.builder, members(at(export, "info", "revert"))
+        is_reverted, reverted_to = False, None
         for given in export.an_array("messages"):
             with builder.reading(what="message", of=given):
                 message = self._parse_message(an_object(given))
@@ -151,10 +152,10 @@ class _SessionReader:
                 before = builder.tip
                 self._add(message)
                 if revert and message.info.get("id") == revert.get("messageID"):
-                    undone = [builder.tip if revert.get("partID") else before]
+                    is_reverted, reverted_to = True, builder.tip if revert.get("partID") else before
         self._clear_results(float("inf"))
-        for node in undone:  # The next request would delete what follows.
-            builder.rewind(node)
+        if is_reverted:  # The next request would delete what follows.
+            builder.rewind(reverted_to)
 
     def _parse_message(self, given: Foreign) -> _Message:
         message = _Message(given.an_object("info"), [])
@@ -189,9 +190,9 @@ class _SessionReader:
     def _add_request(self, message: _Message) -> None:
         builder, pieces, info = self.builder, list[Piece](), message.info
         expanded = any(part.get("synthetic") for part in message.parts)
-        # A file has no mark of its own. Our export puts a note before one that nobody attached.
+        # A file part names no author. Our export puts a note before one that no user attached.
         texts = [string(part.get("text")) or "" for part in message.parts if part["type"] == "text"]
-        attacher = HARNESS if texts and all(map(is_ours, texts)) else self.speaker
+        attacher = HARNESS if texts and all(map(is_ours, texts)) else self.prompt_author
         for part in message.parts:
             with builder.reading(what="part", of=part):
                 if part["type"] == "text" and part.get("ignored"):
@@ -199,9 +200,8 @@ class _SessionReader:
                 elif part["type"] == "text":
                     typed = as_text(part["text"])
                     by_harness = part.get("synthetic") or is_ours(typed["text"])
-                    pieces += cut(
-                        typed, [] if by_harness else typed_spans(typed["text"], self.speaker)
-                    )
+                    spans = [] if by_harness else typed_spans(typed["text"], self.prompt_author)
+                    pieces += cut(typed, spans)
                 elif part["type"] == "file" and expanded and part.get("mime") in _SENT_AS_TEXT:
                     builder.set_aside("file whose text the message holds")
                 elif part["type"] == "file":
@@ -212,7 +212,7 @@ class _SessionReader:
                     self._skip_part(part)
         if pieces:
             task = only(message.first("subtask"), "command", "description", "prompt")
-            schema = members(info.get("format")).get("schema")
+            schema = at(info, "format", "schema")
             options = self._options(
                 message, system=info.get("system"), schema=schema, subtask=task or None
             )
@@ -233,7 +233,7 @@ class _SessionReader:
         by_user = is_command and request is self._messages[-1] and not message.first("step-start")
         synthetic = message.parts and all(part.get("synthetic") for part in message.parts)
         author = HARNESS if by_user or synthetic else author_of(info)
-        steps = list(_steps(message.parts))
+        steps = list(_split_steps(message.parts))
         for step in steps:
             self._add_step(message, step, author, alone=len(steps) == 1)
         if by_user and not request.first("subtask"):
@@ -265,7 +265,7 @@ class _SessionReader:
                     self._skip_part(given)
                 if given["type"] == "tool":
                     state = given.an_object("state")
-                    child = string(members(state.get("metadata")).get("sessionId"))
+                    child = string(at(state, "metadata", "sessionId"))
                     if child and given.get("tool") == "task":
                         self.agents.setdefault(child, (parts[-1]["call"], author))
                     if found := result_of(given, builder):
@@ -273,14 +273,13 @@ class _SessionReader:
                         user_pieces += found[1]
         end = next((each for each in step if each["type"] == "step-finish"), Foreign())
         options = self._options(message, error=_error(info), structured=info.get("structured"))
-        id = builder.turn(
-            "assistant", author, parts, stop=end.get("reason") or info.get("finish"), **options
-        )
+        stop = end.get("reason") or info.get("finish")
+        id = builder.turn("assistant", author, parts, stop=stop, **options)
         self._add_usage(id, message, info if alone else end)
         message.items.append(id)
         for times, part in results:
             message.items.append(builder.turn("tool", TOOL, [part], time=times.get("end")))
-            if cleared := times.get("compacted"):  # OpenCode heeds it even if it is not a time.
+            if cleared := times.get("compacted"):  # Any true value counts, not only a time.
                 when = cleared if isinstance(cleared, int | float) else 0
                 self._to_clear.append((when, message.items[-1]))
         if user_pieces:
@@ -326,7 +325,8 @@ class _SessionReader:
                 self._cleared[id] = builder.replace(id, [by(HARNESS, result)], time=when or None)
 
 
-def _steps(given: list[Foreign]) -> Iterator[list[Foreign]]:
+def _split_steps(given: list[Foreign]) -> Iterator[list[Foreign]]:
+    """A reply's parts, in a group for each response of the model."""
     step: list[Foreign] = []
     for part in given:
         if part["type"] == "step-start" and any(e["type"] not in _BOOKKEEPING for e in step):

@@ -15,7 +15,13 @@ from typing import Any
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
 from turnrec._formats.opencode import MOST_OUTPUT
-from turnrec._formats.stored import Setup, Stored, folder_from_env, positive_int, read_settings
+from turnrec._formats.stored import (
+    Setup,
+    StoredSession,
+    folder_from_env,
+    positive_int,
+    read_settings,
+)
 from turnrec._traits.makers import maker_of
 from turnrec._traits.shapes import at, objects, word
 
@@ -26,29 +32,28 @@ _MESSAGES = "select id, data from message where session_id = ? order by time_cre
 _PARTS = "select id, message_id, data from part where session_id = ? order by id"
 
 
-def stored(project: str) -> list[Stored]:
+def stored(project: str) -> list[StoredSession]:
     path = own_folder() / (os.environ.get("OPENCODE_DB") or "opencode.db")
     if not path.is_file():
         return []
     with _opened(path) as database:
         rows = database.execute(_LISTED, [project])
-        return [Stored(float(time), partial(_exported, path, id)) for id, time in rows]
+        return [StoredSession(float(time), partial(_exported, path, id)) for id, time in rows]
 
 
 def own_folder() -> Path:
     return folder_from_env("XDG_DATA_HOME", "~/.local/share") / "opencode"
 
 
-def place(project: str, session: str) -> None:
+def new_log_path(project: str, session: str) -> None:
     """Only `opencode import` adds a session."""
 
 
 def setup(project: str, model: str | None) -> Setup:
-    """OpenCode goes on with the model that the log names, and a log must name one."""
+    """OpenCode continues with the model that the log names, and a log must name one."""
     found = read_settings(*_settings_files(project))
-    state = read_settings(
-        folder_from_env("XDG_STATE_HOME", "~/.local/state") / "opencode" / "model.json"
-    )
+    state_folder = folder_from_env("XDG_STATE_HOME", "~/.local/state") / "opencode"
+    state = read_settings(state_folder / "model.json")
     recent = (f"{word(m, 'providerID')}/{word(m, 'modelID')}" for m in objects(state.get("recent")))
     model = model or word(found, "model") or next(recent, None)
     if model and "/" not in model and (maker := maker_of(model)):

@@ -6,7 +6,7 @@ from turnrec._formats.row import Agent, Format
 from turnrec._traits.shapes import has, word
 
 
-def _shows(row: Any) -> bool:
+def _detect(row: Any) -> bool:
     if has(row, "id", "parentId") and row.get("type") == "message":  # The header may be torn.
         return has(row.get("message"), "role")
     return has(row, "id", "cwd") and word(row, "type") == "session"
@@ -16,6 +16,6 @@ FORMAT = Format(
     __name__,
     "pi",
     "a pi log",
-    shows=_shows,
+    shows=_detect,
     agent=Agent(own_tokens=3_000, compacts_at=lambda window: window - 16_384),
 )

@@ -33,7 +33,7 @@ _FORMATS = {
 def author_of(message: Foreign) -> Author:
     message = Foreign({name: value for name, value in message.items() if value != UNNAMED})
     provider = (string(message.get("provider")) or "").lower()
-    provider = "openai" if provider == "openai-codex" else provider  # Another way to pay.
+    provider = "openai" if provider == "openai-codex" else provider  # Its subscription plan.
     if served := string(message.get("responseModel")):
         return model(served, "response", provider)
     return model(message.get("model"), "request", provider)
@@ -42,7 +42,7 @@ def author_of(message: Foreign) -> Author:
 def usage_of(holder: Foreign) -> Usage | None:
     counts = members(holder.get("usage"))
     if not any(counts.get(name) for name in ("input", "output", "cacheRead", "cacheWrite")):
-        return None  # pi writes zeros where it was told nothing.
+        return None  # pi writes zeros when the provider gives no usage.
     return usage(
         counts.get("input"),
         counts.get("output"),
@@ -77,12 +77,12 @@ def content_parts(value: object, builder: Builder, reply: Foreign | None = None)
 
 
 def _reply_part(block: Foreign, reply: Foreign, builder: Builder) -> Part:
-    """A reply's text, reasoning or call, with what its provider needs to take it back."""
+    """A reply's text, reasoning or call, with the ids and signatures that its API wants back."""
     api = string(reply.get("api")) or "pi"
     format = _RESPONSES if api.endswith("-responses") else _FORMATS.get(api, "pi")
     names = ("thinkingSignature", "textSignature", "thoughtSignature")
     signature = next(filter(None, (string(block.get(name)) for name in names)), None)
-    # For the Responses API, a signature is the JSON of what else the item had.
+    # For the Responses API, a signature is the JSON of the item's other members.
     item = json_object(signature or "") if format == _RESPONSES else None
     data: Json = {}
     if block["type"] == "toolCall":
@@ -122,10 +122,8 @@ def command_parts(message: Foreign) -> list[Part]:
     if message.get("truncated"):
         path = string(message.get("fullOutputPath"))
         lines.append(f"[Output truncated{f'. Full output: {path}' if path else ''}]")
-    return [
-        by(HUMAN, text(f"Ran `{message.a_string('command')}`\n")),
-        text("\n\n".join(lines)),
-    ]
+    command = text(f"Ran `{message.a_string('command')}`\n")
+    return [by(HUMAN, command), text("\n\n".join(lines))]
 
 
 @dataclass(frozen=True)
@@ -138,11 +136,8 @@ class SystemPrompt:
 
     def patched(self, message: Foreign) -> "SystemPrompt":
         content = message.get("content")
-        texts = (
-            [content]
-            if isinstance(content, str)
-            else [b["text"] for b in message.objects("content")]
-        )
+        blocks = [Foreign(text=content)] if isinstance(content, str) else message.objects("content")
+        texts = [block["text"] for block in blocks]
         tools = without(self.tools, *(t.a_string("name") for t in message.objects("toolsRemoved")))
         tools |= {tool.a_string("name"): tool for tool in message.objects("toolsAdded")}
         sections = self.sections | members(message.get("sections"))

@@ -55,13 +55,13 @@ _ADDED = re.compile(r'<(skill|file) name="[^>\n]*>.*?</\1>(?:\n+|\Z)', re.DOTALL
 class _PiEntry:
     """One of pi's entries, and the record's entries for it."""
 
-    key: str
+    key: str  # pi's id for it.
     value: Foreign
     parent: "_PiEntry | None" = field(repr=False)
     node: str | None  # The id of the entry that its children follow.
     system: SystemPrompt
-    item: str | None = None  # The id of the context item that it adds, or for an edit puts in.
-    edits: int = 0
+    item: str | None = None  # The id of the turn, summary or replacement that it adds.
+    edits: int = 0  # The number of `context_edit` entries that have changed it.
 
     def path(self) -> Iterator["_PiEntry"]:
         """This entry and its ancestors, nearest first."""
@@ -114,11 +114,11 @@ def _rows_by_id(rows: list[LogRow], builder: Builder) -> dict[str, LogRow]:
 
 
 class _SessionReader:
-    """Entries older than `forked` are copies from another file, which counts their tokens."""
+    """Entries older than `forked` are copies from a file whose record has their usage."""
 
     def __init__(self, builder: Builder, forked: str | None) -> None:
-        self.forked, self.unsent = forked, set[str]()
-        self.builder, self.prompts = builder, SystemPrompts(builder)
+        self.builder, self.prompts, self.forked = builder, SystemPrompts(builder), forked
+        self.unsent: set[str] = set()  # The turns that no later model read.
         self.entries: dict[str | None, _PiEntry] = {}
 
     def add(self, key: str, row: LogRow, parent: str | None) -> None:
@@ -127,9 +127,8 @@ class _SessionReader:
         if parent and not above:
             # The rows before it stay on the path, for history. pi no longer finds them.
             gap = builder.gap(before=self.prompts.at(builder.tip), meta={"missing": parent})
-            above = self.entries[parent] = _PiEntry(
-                parent, Foreign(), None, gap, SystemPrompt(), gap
-            )
+            above = _PiEntry(parent, Foreign(), None, gap, SystemPrompt(), item=gap)
+            self.entries[parent] = above
         node, system = (above.node, above.system) if above else (None, SystemPrompt())
         entry = self.entries[key] = _PiEntry(key, row.value, above, node, system)
         with builder.reading(row):
@@ -147,9 +146,9 @@ class _SessionReader:
         elif type == "context_edit":
             self._edit(entry)
         elif type == "usage":  # Of a call that left no message.
-            spent = without(value, "type", "id", "parentId", "timestamp")
+            counts = without(value, "type", "id", "parentId", "timestamp")
             if not self._is_copy(entry):
-                self.builder.note("usage", spent, time=value.get("timestamp"))
+                self.builder.note("usage", counts, time=value.get("timestamp"))
         elif type == "label":  # The user's bookmark.
             target = self.entries.get(string(value.get("targetId")))
             about = target.item if target else None
@@ -166,9 +165,9 @@ class _SessionReader:
         return bool(created and self.forked and created < self.forked)
 
     def _add_usage(self, id: str, entry: _PiEntry, holder: Foreign) -> None:
-        made, copied = self.builder.entries[id], self._is_copy(entry)
-        count(made, usage_of(holder), copied=copied)
-        keep(made, **{"copied_cost" if copied else "cost": cost_of(holder)})
+        added, copied = self.builder.entries[id], self._is_copy(entry)
+        count(added, usage_of(holder), copied=copied)
+        keep(added, **{"copied_cost" if copied else "cost": cost_of(holder)})
 
     def _options(self, entry: _PiEntry, **meta: object) -> Json:
         """The `parent`, `time` and `meta` arguments for a method of the builder."""
@@ -210,7 +209,7 @@ class _SessionReader:
             return
         if message.get("details"):
             builder.set_aside("details of a message, which no model read")
-        if sent:  # If not, it is a sibling that nothing follows.
+        if sent:  # An unsent turn stays on a side branch.
             entry.node = entry.item = id
         else:
             self.unsent.add(id)
@@ -235,11 +234,10 @@ class _SessionReader:
         self._add_usage(entry.item, entry, value)
 
     def _compaction(self, entry: _PiEntry) -> None:
-        if entry.value.get("systemMessage"):
-            with self.builder.reading(what="system prompt", of=entry.value["systemMessage"]):
-                self._patch_system_prompt(
-                    entry, SystemPrompt(), entry.value.an_object("systemMessage")
-                )
+        if given := entry.value.get("systemMessage"):
+            with self.builder.reading(what="system prompt", of=given):
+                message = entry.value.an_object("systemMessage")
+                self._patch_system_prompt(entry, SystemPrompt(), message)
         prompt, kept = self.prompts.at(entry.node), _context_ids(self._kept_entries(entry))
         unread = {*prompt, *kept}  # pi's summariser is shown only what is cut.
         sources = [id for id in self.builder.context(entry.node) if id not in unread]
@@ -260,15 +258,15 @@ class _SessionReader:
         if not entry.value.get("summary"):
             return
         sources = []
-        if left := self.entries.get(string(entry.value.get("fromId"))):
+        if old_tip := self.entries.get(string(entry.value.get("fromId"))):
             shared = {each.key for each in entry.path()}
-            branch = takewhile(lambda each: each.key not in shared, left.path())
+            branch = takewhile(lambda each: each.key not in shared, old_tip.path())
             sources = [each.item for each in branch if each.item]
         self._add_summary(entry, self.builder.context(entry.node), [], sources[::-1])
 
     def _edit(self, entry: _PiEntry) -> None:
         builder, target = self.builder, self.entries.get(entry.value.a_string("targetId"))
-        if target is None or not target.value:  # An entry without a value stands for a gap.
+        if target is None or not target.value:  # An entry without a value is a gap.
             raise Misshapen("`targetId` names no earlier entry")
         replacement = entry.value["replacement"]
         if target.item is None:
@@ -282,18 +280,18 @@ class _SessionReader:
 
     def _edited_parts(self, target: _PiEntry, content: object) -> list[Part]:
         """The parts of an edited message. Any new part is marked as the harness's."""
-        builder, was = self.builder, self.builder.entries[target.item or ""]
-        reply = members(target.value.get("message")) if was.get("role") == "assistant" else None
+        builder, old = self.builder, self.builder.entries[target.item or ""]
+        reply = members(target.value.get("message")) if old.get("role") == "assistant" else None
         parts = content_parts(content, builder, reply)
-        if was.get("role") == "tool":
-            return [by(HARNESS, {**was["parts"][0], "content": parts})]
+        if old.get("role") == "tool":
+            return [by(HARNESS, {**old["parts"][0], "content": parts})]
         calls = {
-            p["vendor"]["data"]: p["call"] for p in was["parts"] if "call" in p and "vendor" in p
+            p["vendor"]["data"]: p["call"] for p in old["parts"] if "call" in p and "vendor" in p
         }
         for part in parts:
             if "call" in part and "vendor" in part:  # So that its result still answers it.
                 part["call"] = calls.pop(part["vendor"]["data"], part["call"])
-        return [part if part in was["parts"] else by(HARNESS, part) for part in parts]
+        return [part if part in old["parts"] else by(HARNESS, part) for part in parts]
 
     def _context(self, tip: _PiEntry) -> list[str]:
         """The context at an entry, as pi builds it."""

@@ -8,24 +8,24 @@ from turnrec._core.types import Json
 from turnrec._files.compose import now
 from turnrec._formats.stored import (
     Setup,
-    Stored,
+    StoredSession,
     first_with,
     folder_from_env,
-    in_file,
     positive_int,
     read_settings,
+    session_at,
 )
 from turnrec._traits.shapes import at, objects, word
 
 
-def stored(project: str) -> Iterator[Stored]:
-    for path in _folder(project).glob("*.jsonl"):
+def stored(project: str) -> Iterator[StoredSession]:
+    for path in _sessions_folder(project).glob("*.jsonl"):
         if first_with(path, "cwd").get("cwd") == project:  # Projects may share a folder.
-            yield in_file(path)
+            yield session_at(path)
 
 
-def place(project: str, session: str) -> Path:
-    return _folder(project) / f"{re.sub('[:.]', '-', now())}_{session}.jsonl"
+def new_log_path(project: str, session: str) -> Path:
+    return _sessions_folder(project) / f"{re.sub('[:.]', '-', now())}_{session}.jsonl"
 
 
 def setup(project: str, model: str | None) -> Setup:
@@ -53,9 +53,8 @@ def _settings(project: str) -> Json:
     return read_settings(own_folder() / "settings.json", Path(project, ".pi", "settings.json"))
 
 
-def _folder(project: str) -> Path:
+def _sessions_folder(project: str) -> Path:
     name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", project))
     usual = str(own_folder() / "sessions" / f"--{name}--")
-    return folder_from_env(
-        "PI_CODING_AGENT_SESSION_DIR", word(_settings(project), "sessionDir") or usual
-    )
+    configured = word(_settings(project), "sessionDir")
+    return folder_from_env("PI_CODING_AGENT_SESSION_DIR", configured or usual)

@@ -7,22 +7,22 @@ from turnrec._traits.layout import Layout
 from turnrec._traits.shapes import has, has_plain_messages, messages_in, word
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     listed = messages_in(value, "conversations") if isinstance(value, dict) else []
     renamed = any(set(each) == {"role", "content"} for each in listed)
     if any(has(each, "from", "value") for each in listed):
         return True
-    # Elsewhere it takes a speaker, since a list of payments has `from` and `value` too.
+    # Under other names a known speaker is needed: a list of payments has `from` and `value` too.
     others = [*messages_in(value, "conversation"), *messages_in(value, "items")]
     speakers = {word(each, "from").strip().lower() for each in others if "value" in each}
-    spoken = not speakers.isdisjoint(("human", "user", "gpt", "assistant", "system"))
-    return spoken or (renamed and not has_plain_messages(value))
+    has_speaker = not speakers.isdisjoint(("human", "user", "gpt", "assistant", "system"))
+    return has_speaker or (renamed and not has_plain_messages(value))
 
 
 FORMAT = Format(
     __name__,
     "sharegpt",
     "a ShareGPT data set",
-    shows=_shows,
+    shows=_detect,
     layout=Layout(containers=("conversations",), is_message=lambda value: "from" in value),
 )

@@ -1,10 +1,10 @@
 """Imports ShareGPT conversations.
 
-`human` and `gpt` name seats. Data sets are often written by a model or from a template on both
+`human` and `gpt` name roles. Data sets are often written by a model or from a template on both
 sides, so neither says who the author is.
 """
 
-from collections.abc import Iterator
+from contextlib import suppress
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Part, Role, Tool
@@ -17,7 +17,6 @@ from turnrec._import import (
     Original,
     Row,
     an_object,
-    array,
     as_text,
     label,
     members,
@@ -26,7 +25,7 @@ from turnrec._import import (
 from turnrec._import.agents import declaration
 from turnrec._import.foreign import parsed
 
-_SEATS: dict[str, Role] = {
+_ROLES: dict[str, Role] = {
     **dict.fromkeys(("human", "user"), "user"),
     **dict.fromkeys(("gpt", "assistant", "chatgpt", "bing", "bard", "claude"), "assistant"),
     **dict.fromkeys(("model", "bot", "function_call", "function-call"), "assistant"),
@@ -37,18 +36,14 @@ _SEATS: dict[str, Role] = {
 _LISTS = ("conversations", "conversation", "items")
 _CARRIED = (*_LISTS, "title", "system", "tools", "chosen", "rejected")
 
-
-def split(original: Original) -> Iterator[Row]:
-    return original.documents()
+split = Original.documents  # Each JSON document is one conversation.
 
 
 def build(row: Row, builder: Builder) -> None:
-    conversation = (
-        Foreign(conversations=row.value) if isinstance(row.value, list) else members(row.value)
-    )
-    messages = next(
-        (array(conversation[n]) for n in _LISTS if isinstance(conversation.get(n), list)), None
-    )
+    given = row.value
+    conversation = Foreign(conversations=given) if isinstance(given, list) else members(given)
+    candidates = map(conversation.get, _LISTS)
+    messages = next((each for each in candidates if isinstance(each, list)), None)
     if messages is None:
         raise Error("it has no `conversations`, which a ShareGPT conversation has")
     rest = without(conversation, *_CARRIED)
@@ -92,18 +87,18 @@ def _add_message(message: Foreign, builder: Builder) -> None:
     speaker = message.a_string("role" if "role" in message and "from" not in message else "from")
     value = message["content" if "content" in message and "value" not in message else "value"]
     name = label(speaker)
-    seat = _SEATS.get(name)
+    role = _ROLES.get(name)
     meta = without(message, "from", "value", "role", "content")
     if name not in ("human", "gpt", "system", "function_call", "observation"):
         meta["from"] = speaker
-    if seat is None:
+    if role is None:
         builder.infer("a speaker whose name is not known sits in the user seat")
     parts = [as_text(value)] if value not in (None, "") else []
-    if seat == "tool":
+    if role == "tool":
         parts = _results(value, parts, builder)
     elif name.startswith("function"):
         parts = _calls(value, builder) or parts
-    builder.turn(seat or "user", TOOL if seat == "tool" else UNKNOWN, parts, meta=meta)
+    builder.turn(role or "user", TOOL if role == "tool" else UNKNOWN, parts, meta=meta)
 
 
 def _calls(value: object, builder: Builder) -> list[Part]:
@@ -117,12 +112,9 @@ def _calls(value: object, builder: Builder) -> list[Part]:
 
 def _results(value: object, parts: list[Part], builder: Builder) -> list[Part]:
     """An observation's results. For parallel calls it is an array, with an element for each."""
-    above = builder.entries[builder.tip].get("parts", []) if builder.tip else []
-    calls = sum(part["type"] == "tool_call" for part in above)
-    try:
-        values = _as_list(value) if calls > 1 else []
-    except Misshapen:
-        values = []
-    if calls > 1 and len(values) == calls:
-        return [builder.result([as_text("null" if one is None else one)]) for one in values]
+    previous_parts = builder.entries[builder.tip].get("parts", []) if builder.tip else []
+    calls = sum(part["type"] == "tool_call" for part in previous_parts)
+    with suppress(Misshapen):
+        if calls > 1 and len(values := _as_list(value)) == calls:
+            return [builder.result([as_text("null" if one is None else one)]) for one in values]
     return [builder.result(parts)]
