@@ -45,6 +45,14 @@ def test_reasoning_is_counted_once_wherever_the_version_counts_it(tokens, output
     assert (reply["usage"]["input"], reply["usage"]["output"]) == (113, output)
 
 
+@pytest.mark.parametrize("written", [float, str])
+def test_counts_that_another_program_has_rewritten_are_read(written):
+    tokens = {"input": written(10), "output": written(5), "reasoning": written(2)}
+    tokens["total"] = written(17)
+    (reply,) = replies(read(log.FOUR[0], log.reply(2, 1, "A", tokens=tokens)))
+    assert reply["usage"] == {"input": 10, "output": 7, "reasoning": 2}
+
+
 def test_a_cost_is_the_messages_or_each_steps():
     steps = [log.START_STEP, log.tool("a", "R"), log.END_STEP, log.START_STEP, "A", log.END_STEP]
     record = read(log.FOUR[0], log.reply(2, 1, *steps), log.reply(3, 1, *steps[3:]))

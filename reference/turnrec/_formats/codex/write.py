@@ -83,9 +83,8 @@ def _rows(item: Json, typed: Container[object], changes: Changes) -> Iterator[Js
     # Codex passes over this member. Without it, a later import could not tell whose these are.
     yield _row("response_item", item) | ({"turnrec": {"untyped": untyped}} if untyped else {})
     if role == "assistant":
-        yield _row(
-            "event_msg", {"type": "agent_message", "message": "".join(texts_of(Foreign(item)))}
-        )
+        message = "".join(texts_of(Foreign(item)))
+        yield _row("event_msg", {"type": "agent_message", "message": message})
     elif role == "user":
         for each in texts_of(Foreign(item)):
             if each.strip() in typed:

@@ -32,21 +32,17 @@ def author_of(info: Foreign) -> Author:
 def usage_of(holder: Foreign) -> Usage | None:
     tokens = members(holder.get("tokens"))
     cache = members(tokens.get("cache"))
-    counts = only(tokens, "input", "output", "reasoning") | only(cache, "read", "write")
-    numbers = {name: count for name, count in counts.items() if isinstance(count, int)}
-    if not any(numbers.values()):
+    given: Json = only(tokens, "input", "output", "reasoning")
+    given |= {"cache_read": cache.get("read"), "cache_write": cache.get("write")}
+    counts: Json = dict(usage(**given) or {})
+    if not any(counts.values()):
         return None  # OpenCode writes zeros when the provider gives no usage.
     # Early versions count reasoning within the output, and later ones beside it.
-    apart = numbers.get("reasoning", 0) > numbers.get("output", 0)
-    return usage(
-        tokens.get("input"),
-        tokens.get("output"),
-        reasoning=tokens.get("reasoning"),
-        cache_read=cache.get("read"),
-        cache_write=cache.get("write"),
-        cache_apart=True,
-        reasoning_apart=tokens["total"] == sum(numbers.values()) if "total" in tokens else apart,
-    )
+    apart = counts.get("reasoning", 0) > counts.get("output", 0)
+    if "total" in tokens:
+        total = sum(counts.values())
+        apart = tokens["total"] in (total, str(total))
+    return usage(**counts, cache_apart=True, reasoning_apart=apart)
 
 
 def file_part(given: Foreign) -> Part:
