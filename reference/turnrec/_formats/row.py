@@ -1,4 +1,4 @@
-"""A format's row, and what the modules in its folder provide."""
+"""`Format`, which is a row of `table.py`, and the functions that a format's modules provide."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from turnrec._traits.terms import USUAL, Terms
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from turnrec._formats.stored import Setup, Stored
+    from turnrec._formats.stored import Setup, StoredSession
     from turnrec._import import Builder, Original
     from turnrec._render import Exported, Selection
 
@@ -29,20 +29,15 @@ class Importer(Protocol):
 
 
 class ApiImporter(Importer, Protocol):
-    """An API's `read.py`, which also reads a live reply."""
+    """An API's `read.py`. It also reads a live reply, and the SDK objects given to a `Writer`."""
 
     def reply(self, body: Json, builder: "Builder", /) -> None: ...
-
-
-class Pieces(Protocol):
-    """An API's `pieces.py`: the pieces of a request, as a program holds them."""
-
     def is_block(self, block: Json, /) -> bool: ...
     def is_tool(self, tool: Json, /) -> bool: ...
     def request(self, role: Role, blocks: list[Json], /) -> Json | None:
-        """A request with one such message. In the tool seat, the blocks are a result's content.
+        """A request whose one message holds the blocks, or None if that role takes no blocks.
 
-        None if the API has no blocks in that seat.
+        For the tool role, the blocks are a result's content.
         """
 
 
@@ -50,14 +45,12 @@ class Wire(Protocol):
     """An API's `wire.py`: its exchanges over HTTP."""
 
     PATH: str  # A pattern for the end of the path to which a request is posted.
-    # Names of a request's members, between spaces: those that become turns, and the settings that
-    # shape a reply and hold no key.
-    CONTENT: str
-    SETTINGS: str
+    CONTENT: str  # The members of a request that become turns, separated by spaces.
+    SETTINGS: str  # The members that affect the reply and hold no API key, likewise.
 
     def is_last(self, event: Json, /) -> bool: ...
     def assemble(self, events: list[Json], /) -> tuple[Json, bool]:
-        """The response that a stream's events spell, and whether the model had finished it.
+        """The response that a stream's events add up to, and whether the model had finished it.
 
         The response is empty if none began, and has an `error` if the call failed.
         """
@@ -72,16 +65,16 @@ class Remembering(Protocol):
     """The `wire.py` of an API whose server can keep a conversation."""
 
     def continues(self, request: Json, /) -> str | None:
-        """The server's id for the history that a request goes on from, and does not hold."""
+        """The server's id for the history that a request continues and does not hold."""
 
     def handles(self, reply: Entry, /) -> list[str]:
-        """The ids by which a later request may go on from this reply."""
+        """The ids by which a later request may continue from this reply."""
 
     def is_kept(self, item: Entry, /) -> bool:
         """Whether the server keeps this item of a request for the next."""
 
     def history_call(self, method: str, path: str, /) -> tuple[HistoryAction, str] | None:
-        """What a request that asks no model does with the server's history, and to which id."""
+        """For a request that asks no model: its action on the server's history, and the id."""
 
 
 class Exporter(Protocol):
@@ -93,28 +86,28 @@ class Exporter(Protocol):
 class Sessions(Protocol):
     """An agent's `sessions.py`. `project` is the folder that the agent was started in."""
 
-    def stored(self, project: str, /) -> Iterable["Stored"]:
+    def stored(self, project: str, /) -> Iterable["StoredSession"]:
         """The project's sessions, without those of sub-agents."""
 
     def own_folder(self) -> "Path":
-        """The folder that has the agent's sessions, and whatever else it remembers."""
+        """The folder in which the agent keeps its sessions and its other data."""
 
-    def place(self, project: str, session: str, /) -> "Path | None":
-        """Where the agent looks for a written log. None: the export's commands hand it over."""
+    def new_log_path(self, project: str, session: str, /) -> "Path | None":
+        """The path for a new session's log. None if the log is passed by a command instead."""
 
     def setup(self, project: str, model: str | None, /) -> "Setup":
-        """What the agent's settings say of this model, or of the one that they choose."""
+        """The user's settings for this model, or else for the agent's default model."""
 
 
 @dataclass(frozen=True)
 class Api:
-    """A format in which a model is asked."""
+    """A format in which requests are sent to a model."""
 
-    # Its rules, as this recipient's server applies them.
+    # The API's rules, as this recipient's server applies them.
     profile_for: Callable[[Recipient], Profile]
     # A handoff to this provider is counted for this API, unless another format is named.
     provider: str | None = None
-    # The same for a provider that has no API of its own.
+    # Whether this API is the default for a provider that has no API of its own.
     for_other_providers: bool = False
 
 
@@ -126,17 +119,17 @@ class Agent:
     speaks: Api | None = None
     # Whether the log that is written for it can hold opaque state.
     keeps_opaque: bool = False
-    # The window that it gives a model by default, from the model's own input limit.
+    # Given a model's input limit, the window that the agent uses by default.
     window: Callable[[int], int] = lambda limit: limit
-    # Whether a turn that it put in the user seat tells only of itself: its model, tools or setting.
+    # Whether a user turn that it wrote only describes its model, tools or environment.
     about_itself: Callable[[Entry], bool] = lambda _: False
     # The member of the header's `meta.original` that holds the session's id.
     id_member: str = "id"
-    # The input limit that is assumed for a model that is not named, or not known.
+    # The input limit, in tokens, that is assumed for a model that is not named, or not known.
     usual_limit: int = 128_000
     # The tokens of its own prompt and tools, as installed. tests/external/agents measures them.
     own_tokens: int = 0
-    # The size at which it compacts by itself, from its window.
+    # Given its window, the number of tokens at which it compacts by itself.
     compacts_at: Callable[[int], int] = lambda window: window
 
 
@@ -147,7 +140,7 @@ class Format:
     what: str  # Completes "this is ...".
     # Whether a JSON row or document is in this format.
     shows: Callable[[Any], object] = lambda _: False
-    # The same, by a weaker sign, which counts only if no format shows in the whole file.
+    # Whether a row is likely to be in this format. It counts only if no format's `shows` holds.
     suggests: Callable[[Any], object] = lambda _: False
     # Whether a text that is not JSON is in this format. It is given the text's start.
     shows_text: Callable[[str], object] = lambda _: False
@@ -158,22 +151,22 @@ class Format:
     exported: bool = True
     api: Api | None = None
     agent: Agent | None = None
-    # Its conversations are a coding agent's, so its prompts are no application's.
+    # Its conversations are a coding agent's, so its system prompts are that agent's own.
     logs_agents: bool = False
 
     def importer(self) -> Importer:
         return cast(Importer, import_module(f"{self.package}.read"))
 
     def declared(self) -> Members | Words:
-        """What the folder's `declared.py` declares. Without that file, nothing is."""
-        name = f"{self.package}.declared"
-        return cast("Members | Words", import_module(name).DECLARED) if find_spec(name) else {}
+        """What the folder's `declared.py` says that a record need not hold."""
+        return getattr(self._optional("declared"), "DECLARED", {})
 
     def sessions(self) -> Sessions | None:
         return cast("Sessions | None", self._optional("sessions"))
 
-    def pieces(self) -> Pieces | None:
-        return cast("Pieces | None", self._optional("pieces"))
+    def hooks(self) -> Hooks | None:
+        """`HOOKS` of the folder's `sessions.py`, if the agent can run `turnrec hook`."""
+        return getattr(self.sessions(), "HOOKS", None)
 
     def wire(self) -> Wire | None:
         return cast("Wire | None", self._optional("wire"))
@@ -181,11 +174,6 @@ class Format:
     def _optional(self, module: str) -> object:
         name = f"{self.package}.{module}"
         return import_module(name) if find_spec(name) else None
-
-    def hooks(self) -> Hooks | None:
-        """What the folder's `hooks.py` says, if the agent can run `turnrec hook`."""
-        name = f"{self.package}.hooks"
-        return cast(Hooks, import_module(name).HOOKS) if find_spec(name) else None
 
     def exporter(self) -> Exporter:
         return cast(Exporter, import_module(f"{self.package}.write"))

@@ -74,7 +74,7 @@ def _log_and_commands(export: Exported, agent: str, record: Path) -> tuple[Path,
     agent_sessions = table.FORMATS[agent].sessions()
     assert agent_sessions is not None
     assert export.saved is not None
-    place = agent_sessions.place(os.getcwd(), export.details["session"])
+    place = agent_sessions.new_log_path(os.getcwd(), export.details["session"])
     ending = "jsonl" if isinstance(export.value, list) else "json"
     log = place or folder.logs() / f"{folder.name_of_record(record)}.{agent}.{ending}"
     commands = list(map(shlex.split, export.saved(str(log)).details["commands"]))

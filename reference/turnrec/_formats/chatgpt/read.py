@@ -1,13 +1,14 @@
 """Imports ChatGPT's conversations: every branch, with the visible one as the tip."""
 
+import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple, cast
 
 from turnrec._core.errors import Error
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Part, Role
-from turnrec._formats.chatgpt.assets import Assets
-from turnrec._formats.chatgpt.declared import OF_BLANK_NODE
+from turnrec._formats.chatgpt.declared import OF_BLANK_NODE, RUN_DUPLICATES
 from turnrec._history.parts import HARNESS, HUMAN, SYSTEM, TOOL, UNKNOWN, text, without
 from turnrec._import import (
     Builder,
@@ -17,6 +18,7 @@ from turnrec._import import (
     Row,
     array,
     as_text,
+    file,
     members,
     model,
     others,
@@ -24,11 +26,13 @@ from turnrec._import import (
     string,
     time,
 )
+from turnrec._import.facts import media_type_of
 from turnrec._import.foreign import parsed
 from turnrec._import.holdings import texts_in
+from turnrec._traits.shapes import at
 
-# The members that hold words, for each type of content without `parts`.
-_WORDS = {
+# The members that hold text, for each type of content without `parts`.
+_TEXT_MEMBERS = {
     "code": ("text",),
     "execution_output": ("text",),
     "system_error": ("name", "text"),
@@ -40,33 +44,74 @@ _WORDS = {
     "model_editable_context": ("model_set_context", "repo_summary", "structured_context"),
     "reasoning_recap": ("content",),
 }
-# Metadata that pads a stream, or says again what the turn says.
+# Metadata that is padding, or repeats what the turn holds.
 _REPEATED = "pad timestamp_ parent_id is_complete finish_details model_slug attachments"
+# The members that a turn holds in its own form. Any other goes into `meta`.
 _OF_MESSAGE = "id author content metadata create_time recipient channel status weight"
-# The interpreter's account of a run repeats the call and its output.
-_OF_RUN = "code messages jupyter_messages final_expression_output"
-_SEATS: tuple[Role, ...] = (*SYSTEM, "user", "assistant", "tool")
+_ROLES: tuple[Role, ...] = (*SYSTEM, "user", "assistant", "tool")
 _REASONER = "a8km123"  # The "tool" under which o1's reasoning summaries are stored.
+_FILE_ID = re.compile(r"file[-_][A-Za-z0-9]+")
+_MAGIC_BYTES = {
+    b"\x89PNG": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF8": "image/gif",
+    b"RIFF....WEBP": "image/webp",
+    b"RIFF....WAVE": "audio/wav",
+}
+
+
+class _Assets:
+    """The uploads and images that an export holds beside its conversations."""
+
+    def __init__(self, original: Original) -> None:
+        self._original = original
+
+    @cached_property
+    def _paths(self) -> dict[str, str]:
+        """Each file's path by its id, with which its name starts."""
+        top = self._original.listing()
+        folders = [name for name in top if name == "dalle-generations" or name.startswith("user-")]
+        paths = [*top, *(f"{f}/{name}" for f in folders for name in self._original.listing(f))]
+        return {id[0]: path for path in paths if (id := _FILE_ID.match(path.rpartition("/")[2]))}
+
+    @cached_property
+    def _names(self) -> dict[str, object]:
+        listed = self._original.sibling("conversation_asset_file_names.json")
+        rows = listed.documents(quietly=True) if listed else ()
+        return {name: given for row in rows for name, given in members(row.value).items()}
+
+    def file(self, pointer: str, about: dict[str, object], builder: Builder) -> Part:
+        """The file with its bytes if the export has them, and otherwise its address or name."""
+        name, media_type = string(about.get("name")), string(about.get("mime_type"))
+        path = self._paths.get(pointer.rpartition("/")[2])
+        if found := self._original.sibling(path):
+            name = name or string(self._names.get(found.basename)) or found.basename
+            try:
+                data = found.data()
+            except (Error, OSError):
+                data = None
+            if data is not None:
+                sniffed = (t for magic, t in _MAGIC_BYTES.items() if re.match(magic, data, re.S))
+                media_type = media_type or next(sniffed, None) or media_type_of(name)
+                return file(data=data, name=name, media_type=media_type)
+            builder.lose("data of an attachment that is unreadable or over 32 MiB")
+        uri = pointer if "://" in pointer else None
+        return file(uri=uri, name=name or (None if uri else pointer), media_type=media_type)
 
 
 class _Call(NamedTuple):
     id: str
-    name: str
-    turn: str
-
-
-class _Chat(NamedTuple):
-    assets: Assets
-    picked: object  # The model that the app's picker is set to.
+    name: str  # The tool's.
+    turn: str  # The id of the turn that made the call.
 
 
 def split(original: Original) -> Iterator[Row]:
-    assets = Assets(original)
+    assets = _Assets(original)
     return (Row(row.line, (row.value, assets)) for row in original.documents())
 
 
 def build(row: Row, builder: Builder) -> None:
-    given, assets = cast(tuple[object, Assets], row.value)
+    given, assets = cast(tuple[object, _Assets], row.value)
     conversation = members(given)
     builder.describe(
         title=conversation.get("title"),
@@ -81,26 +126,23 @@ def build(row: Row, builder: Builder) -> None:
     if not isinstance(conversation.get("mapping"), dict):
         raise Error("it has no `mapping`, which a ChatGPT conversation has")
     nodes = {key: members(node) for key, node in conversation.an_object("mapping").items()}
-    listed = {
-        c: key for key, node in nodes.items() for c in array(node.get("children")) if string(c)
-    }
-    parents = {key: string(node.get("parent", listed.get(key))) for key, node in nodes.items()}
+    by_child = {string(c): key for key, node in nodes.items() for c in array(node.get("children"))}
+    parents = {key: string(node.get("parent", by_child.get(key))) for key, node in nodes.items()}
     calls: dict[str | None, _Call | None] = {}  # By node: the call that a result there answers.
-    chat = _Chat(assets, conversation.get("default_model_slug"))
+    picked = conversation.get("default_model_slug")  # The model that is chosen in the app.
     order = parents_first(parents)
     for key in order:
         above = parents[key]
-        parent = (
-            None if above == "client-created-root" and above not in nodes else builder.after(above)
-        )
+        is_root = above == "client-created-root" and above not in nodes
+        parent = None if is_root else builder.after(above)
         builder.alias(key, parent)
         calls[key] = calls.get(above)
         if nodes[key].get("message") is not None:
             with builder.reading(what="message", of=nodes[key]["message"]):
-                message, report = _report_apart(nodes[key].an_object("message"))
-                calls[key] = _message(key, message, parent, calls[key], chat, builder)
+                message, report = _split_report(nodes[key].an_object("message"))
+                calls[key] = _add_message(key, message, parent, calls[key], assets, picked, builder)
                 if report:  # The model that was picked only started the research.
-                    _message(key, report, builder.find(key), None, _Chat(assets, None), builder)
+                    _add_message(key, report, builder.find(key), None, assets, None, builder)
     current = string(conversation.get("current_node"))
     if current not in nodes and nodes:
         inner = set(parents.values())
@@ -112,10 +154,10 @@ def build(row: Row, builder: Builder) -> None:
 
 
 def _created(node: Foreign) -> str:
-    return (time(members(node.get("message")).get("create_time")) or "").removesuffix("Z")
+    return (time(at(node, "message", "create_time")) or "").removesuffix("Z")
 
 
-def _report_apart(message: Foreign) -> tuple[Foreign, Foreign]:
+def _split_report(message: Foreign) -> tuple[Foreign, Foreign]:
     """A message, and the Deep Research report that only the state of its widget holds."""
     metadata = members(message.get("metadata"))
     sdk = members(metadata.get("chatgpt_sdk"))
@@ -130,27 +172,28 @@ def _report_apart(message: Foreign) -> tuple[Foreign, Foreign]:
     return Foreign(message, metadata=Foreign(metadata, chatgpt_sdk=sdk)), report
 
 
-def _message(
+def _add_message(
     key: str,
     message: Foreign,
     parent: str | None,
     call: _Call | None,
-    chat: _Chat,
+    assets: _Assets,
+    picked: object,
     builder: Builder,
 ) -> _Call | None:
-    """Adds a node's turn, and gives the call that a result below it would answer."""
-    writer = message.an_object("author")
-    role, name = writer["role"], string(writer.get("name"))
+    """Adds a node's turn, and returns the call that a result below it would answer."""
+    sender = message.an_object("author")
+    stated_role, name = sender["role"], string(sender.get("name"))
     content, metadata = members(message.get("content")), members(message.get("metadata"))
     kind = string(content.get("content_type"))
     recipient = string(message.get("recipient")) or "all"
-    parts = list(_parts(message, chat.assets, builder))
+    parts = list(_parts(message, assets, builder))
     meta = {"id": key, "name": name, "channel": message.get("channel")}
     meta |= others(metadata, _REPEATED) | others(message, _OF_MESSAGE)
-    meta["aggregate_result"] = others(members(meta.get("aggregate_result")), _OF_RUN) or None
-    meta["author"] = others(writer, "role name") or None
-    if kind in _WORDS:
-        meta["content"] = others(content, f"content_type {' '.join(_WORDS[kind])}") or None
+    meta["aggregate_result"] = others(members(meta.get("aggregate_result")), RUN_DUPLICATES) or None
+    meta["author"] = others(sender, "role name") or None
+    if kind in _TEXT_MEMBERS:
+        meta["content"] = others(content, f"content_type {' '.join(_TEXT_MEMBERS[kind])}") or None
     about = (members(part).get("metadata") for part in array(content.get("parts")))
     meta["files"] = [known for each in about if (known := others(members(each), ""))] or None
     if message.get("status") != "finished_successfully":
@@ -158,41 +201,40 @@ def _message(
     if message.get("weight") != 1:
         meta["weight"] = message.get("weight")
     if kind == "reasoning_recap":  # The app's label for the time spent.
-        builder.note("label", {**meta, "text": _joined(parts)}, about=parent)
+        builder.note("label", {**meta, "text": _joined_text(parts)}, about=parent)
         return call
-    seat: Role = next((each for each in _SEATS if each == role), "user")
-    author = _author(role, kind, metadata, chat.picked)
-    if seat != role:
-        meta["role"] = role
+    role: Role = next((each for each in _ROLES if each == stated_role), "user")
+    author = _author(stated_role, kind, metadata, picked)
+    if role != stated_role:
+        meta["role"] = stated_role
     if role == "tool" and name == _REASONER:
-        seat, author, kind = (
-            "assistant",
-            _author("assistant", kind, metadata, chat.picked),
-            "thoughts",
-        )
-    made = None
-    if kind == "thoughts" and seat == "assistant":
+        author = _author("assistant", kind, metadata, picked)
+        role, kind = "assistant", "thoughts"
+    new_call = None
+    if kind == "thoughts" and role == "assistant":
         parts = [{**p, "type": "reasoning"} if p["type"] == "text" else p for p in parts]
-    elif seat == "assistant" and recipient != "all":
-        made = builder.call(recipient, _joined(parts))
-        parts = [made, *(part for part in parts if part["type"] != "text")]
-    elif seat == "tool":
+    elif role == "assistant" and recipient != "all":
+        new_call = builder.call(recipient, _joined_text(parts))
+        parts = [new_call, *(part for part in parts if part["type"] != "text")]
+    elif role == "tool":
         parts = [_result(parts, name, call, parent, kind == "system_error")]
     if not parts:  # The app leaves blank nodes in every conversation.
         if texts_in(others(Foreign(meta), OF_BLANK_NODE)):  # Custom instructions, say.
             builder.note("blank", meta, about=parent)
         return call
     id = builder.turn(
-        seat,
+        role,
         author,
         parts,
         parent=parent,
         key=key,
         time=message.get("create_time"),
-        stop=members(metadata.get("finish_details")).get("type") if role == "assistant" else None,
+        stop=at(metadata, "finish_details", "type") if stated_role == "assistant" else None,
         meta=meta,
     )
-    return _Call(made["call"], recipient, id) if made else None if seat == "user" else call
+    if new_call:
+        return _Call(new_call["call"], recipient, id)
+    return None if role == "user" else call
 
 
 def _author(role: object, kind: object, metadata: Foreign, picked: object) -> Author:
@@ -222,22 +264,23 @@ def _result(
     return part
 
 
-def _joined(parts: list[Part]) -> str:
+def _joined_text(parts: list[Part]) -> str:
     return "\n".join(part["text"] for part in parts if part["type"] == "text")
 
 
-def _parts(message: Foreign, assets: Assets, builder: Builder) -> Iterator[Part]:
-    """A message's words and files."""
+def _parts(message: Foreign, assets: _Assets, builder: Builder) -> Iterator[Part]:
+    """A message's text and files."""
     given, metadata = message["content"], members(message.get("metadata"))
     content = Foreign(parts=[given]) if isinstance(given, str) else message.an_object("content")
     kind = string(content.get("content_type")) or ""
     attachments = map(members, array(metadata.get("attachments")))
     uploads = {string(each.get("id")) or n: each for n, each in enumerate(attachments)}
-    for piece in array(content.get("parts")):
-        if not isinstance(piece, dict):
-            yield from [as_text(piece)] if piece not in ("", None) else []
+    for element in array(content.get("parts")):
+        if not isinstance(element, dict):
+            if element not in ("", None):
+                yield as_text(element)
             continue
-        part = members(piece)
+        part = members(element)
         inner = [part, members(part.get("audio_asset_pointer"))]
         inner += map(members, array(part.get("frames_asset_pointers")))
         pointers = [pointer for each in inner if (pointer := string(each.get("asset_pointer")))]
@@ -248,13 +291,12 @@ def _parts(message: Foreign, assets: Assets, builder: Builder) -> Iterator[Part]
         elif not pointers and part.get("content_type") != "audio_transcription":
             builder.lose(f"part of the unknown type {quote(part.get('content_type'))}", of=part)
     for thought in map(members, array(content.get("thoughts"))):
-        yield from _words(thought, ("summary", "content"))
-    yield from _words(content, _WORDS.get(kind, ("text",)))
-    if kind not in (*_WORDS, "thoughts") and "parts" not in content:
-        rest = others(content, "content_type text")
-        if rest:
-            builder.lose(f"content of the unknown type {quote(kind)}", of=content)
-    for output in map(members, array(members(metadata.get("aggregate_result")).get("messages"))):
+        yield from _text_parts(thought, ("summary", "content"))
+    yield from _text_parts(content, _TEXT_MEMBERS.get(kind, ("text",)))
+    known = kind in (*_TEXT_MEMBERS, "thoughts") or "parts" in content
+    if not known and others(content, "content_type text"):
+        builder.lose(f"content of the unknown type {quote(kind)}", of=content)
+    for output in map(members, array(at(metadata, "aggregate_result", "messages"))):
         if pointer := string(output.get("image_url")):
             yield assets.file(pointer, {}, builder)
     for id, upload in uploads.items():
@@ -262,6 +304,6 @@ def _parts(message: Foreign, assets: Assets, builder: Builder) -> Iterator[Part]
             yield assets.file(string(id) or "", upload, builder)
 
 
-def _words(content: Foreign, names: tuple[str, ...]) -> list[Part]:
+def _text_parts(content: Foreign, names: tuple[str, ...]) -> list[Part]:
     found = [as_text(content[name])["text"] for name in names if content.get(name)]
     return [text("\n\n".join(found))] if found else []

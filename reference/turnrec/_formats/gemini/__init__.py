@@ -12,7 +12,7 @@ from turnrec._traits.profile import API, IMAGES, PDF, SOUNDS, Profile
 from turnrec._traits.shapes import at, has, messages_in, objects, word
 from turnrec._traits.terms import Meaning, Terms
 
-# Google's stand-in for the signature of a call that another model made.
+# Google's placeholder for the signature of a call that another model made.
 UNSIGNED_CALL = "skip_thought_signature_validator"
 PROFILE = replace(
     API,
@@ -42,7 +42,7 @@ PROFILE = replace(
 )
 
 
-# The members of a request, and those of which a part has one, without the SDK's underscores.
+# The members of a request, and the members that mark a part. The SDK writes them with underscores.
 _OF_REQUEST = re.compile(
     "(?i)model|contents|config|tools|(tool|generation)_?config|system_?instruction|safety_?settings"
     "|cached_?content|labels"
@@ -51,7 +51,7 @@ _OF_PART = re.compile("(?i)text|(inline|file)_?data|function_?(call|response)")
 
 
 def _is_content(value: Json) -> bool:
-    """Many things have `parts`. A role, or a part of a known kind, makes a message of one."""
+    """Whether an object is a message. Other things have `parts` too, without a role or text."""
     names = (name for part in objects(value.get("parts")) for name in part)
     return "parts" in value and ("role" in value or any(map(_OF_PART.fullmatch, names)))
 
@@ -74,23 +74,23 @@ def _meaning(part: Part) -> Meaning | None:
     return "thought" if part["type"] == "file" and data.get("thought") else None
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     if any(map(_is_content, contents := messages_in(value, "contents"))):
         roles = {word(each, "role").strip().lower() for each in contents}
         return "model" in roles or roles <= {"", "user", "function", "tool"}
     replies = (each.get("content") for each in objects(at(value, "candidates")))
     names = ("usageMetadata", "usage_metadata", "promptFeedback", "prompt_feedback")
-    told = any(has(value, name) for name in names) and not has(value, "content")
-    asked = word(value, "contents") and all(map(_OF_REQUEST.fullmatch, value))
-    answered = any(has(reply, "parts") or has(reply, "role") for reply in replies)
-    return answered or told or bool(asked) or has(at(value, "contents"), "parts")
+    has_metadata = any(has(value, name) for name in names) and not has(value, "content")
+    is_prompt = word(value, "contents") and all(map(_OF_REQUEST.fullmatch, value))
+    has_reply = any(has(reply, "parts") or has(reply, "role") for reply in replies)
+    return has_reply or has_metadata or bool(is_prompt) or has(at(value, "contents"), "parts")
 
 
 FORMAT = Format(
     __name__,
     "gemini",
     "a Gemini request or response",
-    shows=_shows,
+    shows=_detect,
     layout=Layout(
         containers=("contents", "candidates"),
         is_message=lambda value: "role" in value or "parts" in value,

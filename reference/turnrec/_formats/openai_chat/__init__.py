@@ -36,7 +36,7 @@ PROFILE = replace(
     media_in_results=False,
     error_flag=False,
 )
-# Other makers' servers that speak Chat Completions.
+# Other makers' servers that offer Chat Completions.
 STRICT = replace(
     PROFILE,
     user_after_tool=False,
@@ -47,7 +47,7 @@ STRICT = replace(
     media=IMAGES,
     plain=True,
 )
-# Mistral's older tokenizers refuse a message that has both. Its newer ones join the two again.
+# Mistral's older tokenizers refuse a message with both text and calls. Newer ones rejoin the two.
 MISTRAL = replace(STRICT, text_with_calls=False)
 GOOGLE = replace(STRICT, unsigned_call=UNSIGNED_CALL)
 DEEPSEEK = replace(STRICT, reasoning_always=True)
@@ -70,7 +70,7 @@ def profile_for(recipient: Recipient) -> Profile:
     return KIMI if "kimi" in model else STRICT
 
 
-def _shows(value: Any) -> bool:
+def _detect(value: Any) -> bool:
     value = in_batch_line(value)
     return (
         any(has(choice, "message") for choice in objects(at(value, "choices")))
@@ -88,7 +88,7 @@ FORMAT = Format(
     __name__,
     "openai-chat",
     "a Chat Completions request or response",
-    shows=_shows,
+    shows=_detect,
     # Text-only messages are valid in several APIs. They are read as this one, and name no provider.
     suggests=has_plain_messages,
     layout=Layout(

@@ -6,48 +6,55 @@ from pathlib import Path
 
 from turnrec._core.types import Json
 from turnrec._files.compose import now
-from turnrec._formats.stored import Setup, Stored, first_with, in_file, overridden, settings, size
+from turnrec._formats.stored import (
+    Setup,
+    StoredSession,
+    first_with,
+    folder_from_env,
+    positive_int,
+    read_settings,
+    session_at,
+)
 from turnrec._traits.shapes import at, objects, word
 
 
-def stored(project: str) -> Iterator[Stored]:
-    for path in _folder(project).glob("*.jsonl"):
+def stored(project: str) -> Iterator[StoredSession]:
+    for path in _sessions_folder(project).glob("*.jsonl"):
         if first_with(path, "cwd").get("cwd") == project:  # Projects may share a folder.
-            yield in_file(path)
+            yield session_at(path)
 
 
-def place(project: str, session: str) -> Path:
-    return _folder(project) / f"{re.sub('[:.]', '-', now())}_{session}.jsonl"
+def new_log_path(project: str, session: str) -> Path:
+    return _sessions_folder(project) / f"{re.sub('[:.]', '-', now())}_{session}.jsonl"
 
 
 def setup(project: str, model: str | None) -> Setup:
-    """Left to itself, pi goes on with the model of the log's last reply."""
+    """Unless it is given a model, pi continues with the model of the log's last reply."""
     found = _settings(project)
-    usual = word(found, "defaultProvider"), word(found, "defaultModel")
-    model = model or ("/".join(usual) if all(usual) else None)
+    default = word(found, "defaultProvider"), word(found, "defaultModel")
+    model = model or ("/".join(default) if all(default) else None)
     provider, _, name = (model or "").partition("/")
-    own = at(settings(own_folder() / "models.json"), "providers", provider)
-    listed = (each for each in objects(at(own, "models")) if each.get("id") == name)
-    window = size(own, "modelOverrides", name, "contextWindow")
-    reserve = size(found, "compaction", "reserveTokens")
+    of_provider = at(read_settings(own_folder() / "models.json"), "providers", provider)
+    listed = (each for each in objects(at(of_provider, "models")) if each.get("id") == name)
+    window = positive_int(of_provider, "modelOverrides", name, "contextWindow")
+    reserve = positive_int(found, "compaction", "reserveTokens")
     return Setup(
         model,
-        window or size(next(listed, {}), "contextWindow"),
+        window or positive_int(next(listed, {}), "contextWindow"),
         (lambda window: window - reserve) if reserve else None,
     )
 
 
 def own_folder() -> Path:
-    return overridden("PI_CODING_AGENT_DIR", "~/.pi/agent")
+    return folder_from_env("PI_CODING_AGENT_DIR", "~/.pi/agent")
 
 
 def _settings(project: str) -> Json:
-    return settings(own_folder() / "settings.json", Path(project, ".pi", "settings.json"))
+    return read_settings(own_folder() / "settings.json", Path(project, ".pi", "settings.json"))
 
 
-def _folder(project: str) -> Path:
+def _sessions_folder(project: str) -> Path:
     name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", project))
     usual = str(own_folder() / "sessions" / f"--{name}--")
-    return overridden(
-        "PI_CODING_AGENT_SESSION_DIR", word(_settings(project), "sessionDir") or usual
-    )
+    configured = word(_settings(project), "sessionDir")
+    return folder_from_env("PI_CODING_AGENT_SESSION_DIR", configured or usual)

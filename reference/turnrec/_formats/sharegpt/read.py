@@ -1,10 +1,10 @@
 """Imports ShareGPT conversations.
 
-`human` and `gpt` name seats. Data sets are often written by a model or from a template on both
+`human` and `gpt` name roles. Data sets are often written by a model or from a template on both
 sides, so neither says who the author is.
 """
 
-from collections.abc import Iterator
+from contextlib import suppress
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Part, Role, Tool
@@ -17,7 +17,6 @@ from turnrec._import import (
     Original,
     Row,
     an_object,
-    array,
     as_text,
     label,
     members,
@@ -26,7 +25,7 @@ from turnrec._import import (
 from turnrec._import.agents import declaration
 from turnrec._import.foreign import parsed
 
-_SEATS: dict[str, Role] = {
+_ROLES: dict[str, Role] = {
     **dict.fromkeys(("human", "user"), "user"),
     **dict.fromkeys(("gpt", "assistant", "chatgpt", "bing", "bard", "claude"), "assistant"),
     **dict.fromkeys(("model", "bot", "function_call", "function-call"), "assistant"),
@@ -37,38 +36,38 @@ _SEATS: dict[str, Role] = {
 _LISTS = ("conversations", "conversation", "items")
 _CARRIED = (*_LISTS, "title", "system", "tools", "chosen", "rejected")
 
-
-def split(original: Original) -> Iterator[Row]:
-    return original.documents()
+split = Original.documents  # Each JSON document is one conversation.
 
 
 def build(row: Row, builder: Builder) -> None:
-    whole = Foreign(conversations=row.value) if isinstance(row.value, list) else members(row.value)
-    messages = next((array(whole[n]) for n in _LISTS if isinstance(whole.get(n), list)), None)
+    given = row.value
+    conversation = Foreign(conversations=given) if isinstance(given, list) else members(given)
+    candidates = map(conversation.get, _LISTS)
+    messages = next((each for each in candidates if isinstance(each, list)), None)
     if messages is None:
         raise Error("it has no `conversations`, which a ShareGPT conversation has")
-    rest = without(whole, *_CARRIED)
-    builder.describe(title=whole.get("title"), meta=rest)
-    opening = [as_text(whole["system"])] if whole.get("system") else []
-    with builder.reading(what="list of tools", of=whole.get("tools")):
-        if tools := [_tool(an_object(each)) for each in _listed(whole.get("tools") or [])]:
-            opening.append({"type": "tools", "tools": tools})
-    if opening:
-        builder.turn("system", UNKNOWN, opening)
+    rest = without(conversation, *_CARRIED)
+    builder.describe(title=conversation.get("title"), meta=rest)
+    system = [as_text(conversation["system"])] if conversation.get("system") else []
+    with builder.reading(what="list of tools", of=conversation.get("tools")):
+        if tools := [_tool(an_object(each)) for each in _as_list(conversation.get("tools") or [])]:
+            system.append({"type": "tools", "tools": tools})
+    if system:
+        builder.turn("system", UNKNOWN, system)
     for message in messages:
         with builder.reading(what="message", of=message):
-            _message(an_object(message), builder)
+            _add_message(an_object(message), builder)
     fork = builder.tip
     # Two replies to one prompt, with the chosen one as the tip.
     for name in ("rejected", "chosen"):
-        if reply := whole.get(name):
+        if reply := conversation.get(name):
             builder.rewind(fork)
             with builder.reading(what="message", of=reply):
                 reply = {"from": "gpt", "value": reply} if isinstance(reply, str) else reply
-                _message(Foreign(an_object(reply), preference=name), builder)
+                _add_message(Foreign(an_object(reply), preference=name), builder)
 
 
-def _listed(value: object) -> list[object]:
+def _as_list(value: object) -> list[object]:
     """An array, or one object, which may be stored as JSON text."""
     given = parsed(value) if isinstance(value, str) else value
     return given if isinstance(given, list) else [given]
@@ -84,27 +83,27 @@ def _tool(declared: Foreign) -> Tool:
     return tool
 
 
-def _message(message: Foreign, builder: Builder) -> None:
+def _add_message(message: Foreign, builder: Builder) -> None:
     speaker = message.a_string("role" if "role" in message and "from" not in message else "from")
     value = message["content" if "content" in message and "value" not in message else "value"]
-    said = label(speaker)
-    seat = _SEATS.get(said)
+    name = label(speaker)
+    role = _ROLES.get(name)
     meta = without(message, "from", "value", "role", "content")
-    if said not in ("human", "gpt", "system", "function_call", "observation"):
+    if name not in ("human", "gpt", "system", "function_call", "observation"):
         meta["from"] = speaker
-    if seat is None:
+    if role is None:
         builder.infer("a speaker whose name is not known sits in the user seat")
     parts = [as_text(value)] if value not in (None, "") else []
-    if seat == "tool":
+    if role == "tool":
         parts = _results(value, parts, builder)
-    elif said.startswith("function"):
+    elif name.startswith("function"):
         parts = _calls(value, builder) or parts
-    builder.turn(seat or "user", TOOL if seat == "tool" else UNKNOWN, parts, meta=meta)
+    builder.turn(role or "user", TOOL if role == "tool" else UNKNOWN, parts, meta=meta)
 
 
 def _calls(value: object, builder: Builder) -> list[Part]:
     try:
-        calls = [(each["name"], each.get("arguments")) for each in map(an_object, _listed(value))]
+        calls = [(each["name"], each.get("arguments")) for each in map(an_object, _as_list(value))]
     except Misshapen:
         builder.lose("structure of a function call that is not JSON, which is kept as text")
         return []
@@ -112,13 +111,10 @@ def _calls(value: object, builder: Builder) -> list[Part]:
 
 
 def _results(value: object, parts: list[Part], builder: Builder) -> list[Part]:
-    """Parallel calls have one observation: an array, with an element for each."""
-    above = builder.entries[builder.tip].get("parts", []) if builder.tip else []
-    calls = sum(part["type"] == "tool_call" for part in above)
-    try:
-        each = _listed(value) if calls > 1 else []
-    except Misshapen:
-        each = []
-    if calls > 1 and len(each) == calls:
-        return [builder.result([as_text("null" if one is None else one)]) for one in each]
+    """An observation's results. For parallel calls it is an array, with an element for each."""
+    previous_parts = builder.entries[builder.tip].get("parts", []) if builder.tip else []
+    calls = sum(part["type"] == "tool_call" for part in previous_parts)
+    with suppress(Misshapen):
+        if calls > 1 and len(values := _as_list(value)) == calls:
+            return [builder.result([as_text("null" if one is None else one)]) for one in values]
     return [builder.result(parts)]
