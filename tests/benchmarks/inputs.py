@@ -175,6 +175,22 @@ def write_codex_compactions(path, count):
             file.write(orjson.dumps(row) + b"\n")
 
 
+def write_gemini_patches(path, count):
+    """After each exchange, a patch edits an earlier request. Every other one removes the reply."""
+    time = "2026-03-01T10:00:00.000Z"
+    with open(path, "w") as file:
+        print(json.dumps({"sessionId": "s", "projectHash": "p", "startTime": time}), file=file)
+        for number in range(count):
+            request = {"id": f"q{number}", "type": "user", "content": [{"text": f"Q{number}"}]}
+            reply = {"id": f"a{number}", "type": "gemini", "content": f"A{number}", "model": "m-1"}
+            patch = {"id": f"q{number // 2}", "content": f"Edit {number}"}
+            if number % 2:
+                patch["removeIds"] = [reply["id"]]
+            for row in (request, reply):
+                print(json.dumps({**row, "timestamp": time}), file=file)
+            print(json.dumps({"$patch": patch}), file=file)
+
+
 def write_starred_heading(path, count):
     path.write_text(f"User: Hello.\n\nAssistant: Hello.\n# Note{'*' * count}x\n")
 

@@ -213,7 +213,7 @@ def on_log(make, count):
     return {"import": importing(original(inputs.write_claude_code, make(count)))}
 
 
-def on_heading(write, count):
+def on_file(write, count):
     return {"import": importing(original(write, count))}
 
 
@@ -247,7 +247,8 @@ def scaling():
         ("{} summaries, each of the one before", on_record, inputs.summaries, 10_000),
         ("{} pins", on_pins, inputs.agent, 500),
         ("{} lost parents", on_log, inputs.lost_parents, 20_000),
-        ("A heading and {} asterisks", on_heading, inputs.write_starred_heading, 5_000_000),
+        ("A Gemini CLI log with {} patches", on_file, inputs.write_gemini_patches, 10_000),
+        ("A heading and {} asterisks", on_file, inputs.write_starred_heading, 5_000_000),
     ):
         growth(name, on, make, scaled(count))
 

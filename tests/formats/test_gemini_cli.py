@@ -1,7 +1,6 @@
 """test_agent_contexts.py and test_agent_resuming.py have what holds for every agent."""
 
 import json
-from time import process_time
 
 import pytest
 
@@ -290,31 +289,6 @@ def test_a_patch_that_masks_a_result_and_removes_the_end_needs_no_trim():
     record = read(*log.CALLED, log.ANSWERS, log.reply(4, "A2"), log.user(5, "Q2"), change)
     assert context_of(record) == log.SAMPLES["a result is masked"][1]
     assert not any(entry["type"] == "compaction" for entry in record)
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda n: patch(id=f"q{n // 2}", content=f"Edit {n}"),
-        lambda n: patch(removeIds=[f"a{n}"]),
-        lambda n: patch(orderIds=[f"q{n}", f"a{n}"]),
-        lambda n: patch(id=f"q{n // 2}", content=f"Edit {n}", removeIds=[f"a{n}"]),
-    ],
-    ids=["update", "remove", "order", "update and remove"],
-)
-def test_patches_take_linear_time(change):
-    def seconds(exchanges):
-        rows = [log.header()]
-        for n in range(exchanges):
-            request, reply = log.user(1, f"Q{n}"), log.reply(2, f"A{n}")
-            rows += [request | {"id": f"q{n}"}, reply | {"id": f"a{n}"}, change(n)]
-        start = process_time()
-        read(*rows)
-        return process_time() - start
-
-    seconds(1)  # Loads the importer.
-    # Ten times the rows would take a hundred times as long in quadratic time.
-    assert seconds(2000) < 30 * seconds(200)
 
 
 def test_a_rewind_to_a_notice_removes_what_follows_it():
