@@ -31,6 +31,8 @@ class Link:
     overridden: bool = False
     depth: int = 0
     replaces: "Link | None" = None
+    # On a replacement, the turn or summary at the start of its chain of `replaces`.
+    first_replaced: "Link | None" = None
     # None on a turn, which leaves the context before it in place.
     context: "Sequence[Link] | None" = None
     sources: "Sequence[Link]" = ()
@@ -39,6 +41,12 @@ class Link:
     # The unit digests of its parts that are in redacted form.
     redacted: Sequence[str] = ()
     seal: Entry | None = None
+
+    @property
+    def first(self) -> "Link":
+        """The first version of this turn or summary: itself, unless it is a replacement."""
+        # A link that stored itself would be a cycle, which reference counting cannot free.
+        return self.first_replaced or self
 
 
 @dataclass(repr=False)

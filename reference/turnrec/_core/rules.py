@@ -135,7 +135,7 @@ class Rules:
 
     def _replacement(self, entry: Entry, link: Link) -> None:
         old = link.replaces = self._earlier(entry["replaces"], "replaces")
-        link.depth = old.depth
+        link.first_replaced, link.depth = old.first, old.depth
         if entry["origin"] != "supplied":
             self._break("replacement", "a replacement's origin must be supplied", "origin")
         if old is _DAMAGED:

@@ -29,9 +29,8 @@ def briefings_of(record: Record) -> set[str]:
     """The ids of the briefings on any branch, and of what replaces one."""
     links = graph_of(record).links
     found = {id for id in fitted(record) if links[id].kind == "turn" and not links[id].replaces}
-    for link in links.values() if found else ():
-        if link.replaces and link.replaces.id in found:
-            found.add(link.id)
+    if found:
+        found |= {id for id, link in links.items() if link.replaces and link.first.id in found}
     return found
 
 
@@ -57,11 +56,6 @@ class Versions:
         self._ours = {self._links[id] for id in fitted(record)}
         self._cuts = {link for link in self._ours if link.replaces}
         self._briefings = briefings_of(record) if self._ours else set()
-        self._firsts: dict[Link, Link] = {}
-        for link in self._links.values():
-            if link.replaces:
-                self._firsts[link] = self._first(link.replaces)
-        self._first_ids = {link.id: first.id for link, first in self._firsts.items()}
         # All of these hold first versions.
         self._edits: dict[Link, list[Link]] = {}
         self._read: set[Link] = set()  # It has been in a context on the path.
@@ -75,7 +69,7 @@ class Versions:
             if node.context is not None:
                 for link in (*node.sources, *node.context):
                     self._listed(link)
-                new = {self._first(link): link for link in node.context}
+                new = {link.first: link for link in node.context}
                 self._leave(node, [first for first in context if first not in new], context)
                 self._trimmed -= new.keys()
                 self._read |= new.keys()
@@ -84,7 +78,7 @@ class Versions:
                 context[node] = node
                 self._read.add(node)
             else:
-                first, base = self._first(node), self._uncut(node.replaces)
+                first, base = node.first, self._uncut(node.replaces)
                 # `redact --keep-rest` also cleans versions that an edit had put aside.
                 if base is self._latest(first) or not (base.redacted or first in context):
                     self._edits.setdefault(first, []).append(node)
@@ -92,7 +86,7 @@ class Versions:
                     self._cuts.add(node)
 
     def _listed(self, link: Link) -> None:
-        first = self._first(link)
+        first = link.first
         if first is link and first not in self._edits:
             return
         latest = self._latest(first)
@@ -108,7 +102,7 @@ class Versions:
         if node in self._ours:
             self._left_out.update(leaving)
             return
-        trimmed = set(leaving).difference(map(self._first, node.sources))
+        trimmed = set(leaving).difference(source.first for source in node.sources)
         if trimmed:
             trimmed -= self._beneath([node], since=min(first.line for first in trimmed))
         self._trimmed |= trimmed
@@ -117,13 +111,10 @@ class Versions:
         if not node.sources and (start in trimmed or any(first.depth for first in trimmed)):
             self._trimmed |= self._left_out - set(context)
 
-    def _first(self, link: Link) -> Link:
-        return self._firsts.get(link, link)
-
     def _first_of(self, item: Entry) -> Link | None:
         """A context that is still being chosen has items that are not in the record."""
         link = self._links.get(item["id"]) or self._links.get(item.get("replaces", ""))
-        return link and self._first(link)
+        return link and link.first
 
     def _latest(self, first: Link) -> Link:
         return self._edits[first][-1] if first in self._edits else first
@@ -146,7 +137,7 @@ class Versions:
         while pending:
             summary = pending.pop()
             if summary.line > since and (not returning or self._opens(summary)):
-                sources = set(map(self._first, summary.sources)) - found
+                sources = {source.first for source in summary.sources} - found
                 found |= sources
                 if returning:
                     sources -= self._trimmed
@@ -157,14 +148,13 @@ class Versions:
     def _summaries(self) -> dict[Link, list[Link]]:
         """Each summary with its sources' first versions. A source is earlier than its summary."""
         links = (link for link in self._links.values() if link.sources)
-        return {link: list(map(self._first, link.sources)) for link in links}
+        return {link: [source.first for source in link.sources] for link in links}
 
     def first(self, id: str) -> str:
-        return self._first_ids.get(id, id)
+        return self._links[id].first.id if id in self._links else id
 
     def firsts(self, items: Iterable[Entry]) -> list[str]:
-        first = self._first_ids.get
-        return [first(item["id"], item["id"]) for item in items]
+        return [self.first(item["id"]) for item in items]
 
     def is_summary(self, item: Entry) -> bool:
         return is_summary(self._graph, item)
@@ -182,12 +172,12 @@ class Versions:
 
     def shown(self, id: str) -> Entry:
         """The fullest version of the message that may be shown."""
-        return self._record[self._latest(self._first(self._links[id])).id]
+        return self._record[self._latest(self._links[id].first).id]
 
     def edits(self, id: str) -> list[Entry]:
         """The edits that were made of this very version, or of one another, in order."""
         reached = {self._links[id]}
-        edits = self._edits.get(self._first(self._links[id]), [])
+        edits = self._edits.get(self._links[id].first, [])
         for edit in edits:
             old = edit.replaces
             if old and edit not in self._cuts and reached & {old, self._uncut(old)}:
@@ -221,7 +211,7 @@ class Versions:
     def _carried(self, link: Link, uncut: bool) -> Link:
         if link not in self._cuts:
             return link
-        latest = self._latest(self._first(link))
+        latest = self._latest(link.first)
         if latest is not self._uncut(link):
             return latest
         while uncut and link in self._cuts and link.replaces:
@@ -242,19 +232,19 @@ class Versions:
 
     def was_quoted(self, id: str) -> bool:
         """Whether any handoff quoted the message, or would have if it had carried it."""
-        first = self._first(self._links[id])
+        first = self._links[id].first
         quoted, line = self._ever_quoted
         return first in quoted or (first.line < line and first not in self._in_context)
 
     @cached_property
     def _ever_quoted(self) -> tuple[set[Link], int]:
         ids = (id for node in self.handoffs for id in node.quoted)
-        quoted = {self._first(self._links[id]) for id in ids}
+        quoted = {self._links[id].first for id in ids}
         return quoted, max((first.line for first in quoted), default=0)
 
     @cached_property
     def _in_context(self) -> set[Link]:
-        return set(map(self._firsts.get, self._items, self._items))
+        return {item.first for item in self._items}
 
     def _may_return(self, first: Link) -> bool:
         # A summary of a branch that was rewound has sources that no context on the path held.
@@ -306,12 +296,12 @@ class Versions:
 
     def stands_for(self, items: Sequence[Entry]) -> list[Entry]:
         """What the summaries among the items stand for and may come back, in no order."""
-        firsts = (self._first(self._links[items[p]["id"]]) for p in self.summaries(items))
+        firsts = (self._links[items[p]["id"]].first for p in self.summaries(items))
         return self._entries(self._beneath(firsts, returning=True))
 
     def is_spare(self, summary: Entry) -> bool:
         """Whether the turns that a summary was made from can all be had in its place."""
-        return self._first(self._links[summary["id"]]) in self._spare
+        return self._links[summary["id"]].first in self._spare
 
     @cached_property
     def _spare(self) -> set[Link]:
@@ -346,7 +336,7 @@ class Versions:
         while pending:
             first = self._first_of(summary := pending.pop())
             direct = first.sources if first and self._opens(first) else ()
-            sources = self._entries(dict.fromkeys(map(self._first, direct)))
+            sources = self._entries(dict.fromkeys(source.first for source in direct))
             if all(map(is_gone, sources)):
                 continue
             opened.append(summary)
