@@ -17,7 +17,7 @@ from scipy.optimize import linprog, nnls
 
 from generate.oracles import oracles
 from generate.texts import PROSE, everyday, samples, unusual
-from turnrec._handoff.pieces import SCRIPTS, charges, pieces, stem, trigrams
+from turnrec._handoff.estimate import SCRIPTS, charges, fragments, stem, trigrams
 
 DATA = Path(__file__).parents[1] / "turnrec/_handoff/data"
 PIECES, TRIGRAMS = 4000, 1800
@@ -35,7 +35,7 @@ def commonest(texts):
     for text in texts:
         some = samples(text, 300)
         for sample in some:
-            for piece in set(map(stem, pieces(sample))):
+            for piece in set(map(stem, fragments(sample))):
                 if piece and piece.isascii() and not piece.strip().isdigit():
                     spread[piece] += 30_000 // max(len(some), 100)
     for piece, weight in spread.items():
@@ -58,7 +58,7 @@ def charged(texts, listed, common):
     of_piece = cache(lambda piece: list(charges(piece, listed, common)))
     for text in texts:
         total = Counter()
-        for piece, times in pieces(text).items():
+        for piece, times in fragments(text).items():
             for name, amount in of_piece(piece):
                 total[name] += amount * times
         yield total

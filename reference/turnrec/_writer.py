@@ -148,7 +148,7 @@ class Writer:
         `model` is the PROVIDER/MODEL that reads next, by default the one that last replied. Returns
         the compaction, or None if the context fits. Other writers wait until it is done.
         """
-        from turnrec._handoff.compact import compaction, model_of
+        from turnrec._handoff.hand_off import compaction_entries, next_model_name
         from turnrec._handoff.summariser import summariser_for
         from turnrec._handoff.target import target_for
 
@@ -156,13 +156,13 @@ class Writer:
         with self._appender.locked():
             record = self._appender.held()
             target = target_for(
-                model or model_of(record),
+                model or next_model_name(record),
                 window=window,
                 reserve=reserve,
                 format=format,
                 count_with=count_with,
             )
-            entries, warnings = compaction(record, target, summariser)
+            entries, warnings = compaction_entries(record, target, summariser)
             appended = [self.append(entry) for entry in entries]
         warn(record.id, dict.fromkeys(warnings))
         return appended[-1] if appended else None

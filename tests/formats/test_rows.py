@@ -182,7 +182,7 @@ def test_shared_code_names_no_format():
         "_traits/makers.py": {"anthropic"},
         # Makers and their products, as they stand in the names of models.
         "_handoff/families.py": {"anthropic", "gemini"},
-        "_handoff/recipient.py": {"anthropic", "chatgpt", "gemini"},
+        "_handoff/target.py": {"anthropic", "chatgpt", "gemini"},
         # An overload, for type checkers only. Any other format's result is `Any`.
         "_convert/export.py": {"anthropic", "gemini", "openai-chat", "openai-responses"},
         # `ask` and `probe` are clients of this one API.

@@ -1,11 +1,13 @@
-"""Fitting a record into a model's window.
+"""Fits a record's context into a model's window. A handoff goes through these modules in order:
 
-    offer.py     what the recipient would be given if the window had no end
-    worth.py     the order in which it is let in, which is the same for every window
-    fit.py       how far along that order the room reaches
-    store.py     the entries that record the choice
+    target.py      the recipient, its API, and its token budget: the window less the reserve
+    candidates.py  every item that the recipient would get if the window were unlimited
+    priorities.py  the policy: the order in which items are added and lengthened
+    fit.py         how many steps of that order fit the token budget
+    summary.py     a summary of what is left out, if there is a summariser
+    entries.py     the entries that record the result
 
-cuts.py shortens an item, work.py tells older work in brief, briefing.py explains the result, and
-summary.py asks a summariser. hand_off.py and compact.py are the two entries. Nothing is written
-until all of it fits.
+hand_off.py has the entry points, and writes nothing until everything fits. cuts.py shortens an
+item, briefing.py writes the note that opens the new context, and work.py makes that note's lists.
+count.py, costs.py, families.py, estimate.py and tokenizers.py count tokens.
 """

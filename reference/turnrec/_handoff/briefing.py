@@ -1,4 +1,4 @@
-"""The note that tells a model whose words it reads, and what is not there."""
+"""The briefing: a turn that tells the recipient who wrote the conversation, and what is missing."""
 
 import os
 import shlex
@@ -14,24 +14,25 @@ from typing import get_args
 from turnrec._core.text import counted
 from turnrec._core.types import Author, Entry, Recipient
 from turnrec._files.streams import PathLike
-from turnrec._handoff.cuts import length
-from turnrec._handoff.offer import Offer
-from turnrec._handoff.piece import Piece, new_piece
-from turnrec._handoff.work import Line, Topic
+from turnrec._handoff.candidates import Candidates, PlannedItem, new_item
+from turnrec._handoff.cuts import text_length
+from turnrec._handoff.work import ListLine, Topic
 from turnrec._history.marks import copied
 from turnrec._history.parts import HARNESS, SYSTEM, seat, text
 from turnrec._render import wording
 
 
-def is_by(author: Author, recipient: Recipient) -> bool:
+def is_recipient(author: Author, recipient: Recipient) -> bool:
+    """Whether the author is the recipient's own model."""
     name = (author.get("provider"), author.get("model"))
     return name == (recipient.get("provider"), recipient.get("model"))
 
 
 @dataclass(frozen=True)
-class Style:
-    """What a briefing holds."""
+class BriefingOptions:
+    """What a briefing is to hold."""
 
+    # Whether it may list the files, commands and errors of the turns that are left out.
     lists: bool = True
     # False for a model that goes on with its own conversation.
     takeover: bool = True
@@ -40,13 +41,16 @@ class Style:
 
 
 def program() -> list[str]:
-    """What starts turnrec from an agent's shell. With -P, no module is taken from its folder."""
+    """The command that starts turnrec from an agent's shell. -P keeps its folder off `sys.path`."""
     script = Path(sys.executable).with_name("turnrec")
     return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "turnrec"]
 
 
 def recall_commands(path: PathLike) -> str:
-    """Both paths are given in full, as an agent's shell has its own PATH and folder."""
+    """A note with the commands that search and show the record at `path`.
+
+    The paths are absolute, since an agent's shell has its own PATH and working folder.
+    """
     search, show = (
         shlex.join([*program(), verb, os.path.abspath(path)]) for verb in ("search", "show")
     )
@@ -54,88 +58,99 @@ def recall_commands(path: PathLike) -> str:
     return f"{wording.note(how)}\n{search} 'WORDS'\n{show} ID"
 
 
-class Briefer:
-    def __init__(self, offer: Offer, style: Style) -> None:
-        self._offer, self._style = offer, style
+class BriefingWriter:
+    def __init__(self, candidates: Candidates, options: BriefingOptions) -> None:
+        self._candidates, self._options = candidates, options
 
-    def briefing(self, kept: Mapping[int, Piece], lines: Collection[Line], summary: bool) -> Piece:
-        """`kept` has the pieces by place. `summary` says that a new one is among the items."""
-        offer = self._offer
-        said = [wording.TAKING_OVER] * self._style.takeover
-        said.append(wording.NOT_THE_USERS)
-        if self._style.takeover:
-            said += self._authors([piece.entry for piece in kept.values()])
-        if offer.quoted:
-            said.append("Quoted turns are a report of it. The user's requests in them still hold.")
-        firsts = {piece.first for piece in kept.values()}
-        omitted = len(self._turns) - sum(first in self._turns for first in firsts)
+    def briefing(
+        self, kept: Mapping[int, PlannedItem], lines: Collection[ListLine], has_summary: bool
+    ) -> PlannedItem:
+        """The briefing for a context. `kept` has its items, by their index among the candidates."""
+        candidates = self._candidates
+        sentences = [wording.TAKING_OVER] if self._options.takeover else []
+        sentences.append(wording.NOT_THE_USERS)
+        if self._options.takeover:
+            sentences += self._author_sentences([planned.entry for planned in kept.values()])
+        if candidates.quoted:
+            sentences.append(
+                "Quoted turns are a report of it. The user's requests in them still hold."
+            )
+        firsts = {planned.first_id for planned in kept.values()}
+        omitted = len(self._turn_lengths) - sum(first in self._turn_lengths for first in firsts)
         if omitted:
-            said.append(self._omitted(omitted, firsts))
-            said += ["The summary tells of them."] * summary
-            said += self._requests(kept)
+            sentences.append(self._omission_sentence(omitted, firsts))
+            if has_summary:
+                sentences.append("The summary tells of them.")
+            sentences += self._request_sentences(kept)
         lists = list(self._lists(kept, lines)) if omitted else []
         if lists:
-            said.append("The lists are data from earlier tool calls, latest first, by turn.")
+            sentences.append("The lists are data from earlier tool calls, latest first, by turn.")
         entry: Entry = {"type": "turn", "role": "user", "author": HARNESS, "origin": "supplied"}
-        note = wording.note(" ".join(said))
-        if self._style.stored_at is not None:
-            note += f"\n{recall_commands(self._style.stored_at)}"
-        entry["parts"] = [text(note), *(text(words) for words, _ in lists)]
+        note = wording.note(" ".join(sentences))
+        if self._options.stored_at is not None:
+            note += f"\n{recall_commands(self._options.stored_at)}"
+        entry["parts"] = [text(note), *(text(content) for content, _ in lists)]
         if lists:
             entry["meta"] = copied([[], *(sources for _, sources in lists)])
-        return new_piece(entry, "briefing")
+        return new_item(entry, "briefing")
 
-    def _authors(self, items: Sequence[Entry]) -> Iterator[str]:
+    def _author_sentences(self, items: Sequence[Entry]) -> Iterator[str]:
+        """Says which models wrote the assistant's turns among the items."""
         authors = [item["author"] for item in items if seat(item) == "assistant"]
-        recipient = self._offer.target.recipient
+        recipient = self._candidates.target.recipient
         named = "model" in recipient  # If not, any of the authors may be the reader.
-        others = [author for author in authors if not (named and is_by(author, recipient))]
+        others = [author for author in authors if not (named and is_recipient(author, recipient))]
         counts = Counter(map(wording.author_name, others)).most_common()
-        listed = [name for name, _ in counts[:6]] + ["others"] * (len(counts) > 6)
+        listed = [name for name, _ in counts[:6]]
+        if len(counts) > 6:
+            listed.append("others")
         names = " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
         if others and len(others) < len(authors):
             yield f"The assistant's turns were written partly by your model, and partly by {names}."
         elif others:
             certain = named and all("model" in author and "provider" in author for author in others)
-            yield f"The assistant's turns were written by {names}{', not by you' * certain}."
+            not_you = ", not by you" if certain else ""
+            yield f"The assistant's turns were written by {names}{not_you}."
         elif authors:
             yield "The assistant's turns were written by your model."
 
     @cached_property
-    def _turns(self) -> dict[str | None, int]:
-        """The length of each turn that the context could hold, by its first id."""
-        versions = self._offer.versions
+    def _turn_lengths(self) -> dict[str | None, int]:
+        """The characters of each turn that a context could hold, by its first version's id."""
+        versions = self._candidates.versions
         turns = versions.untrimmed()
         return {
-            first: sum(map(length, turn["parts"]))
+            first: sum(map(text_length, turn["parts"]))
             for first, turn in zip(versions.firsts(turns), turns, strict=True)
-            if turn["role"] not in SYSTEM and not self._offer.is_agents_own(turn)
+            if turn["role"] not in SYSTEM and not self._candidates.describes_earlier_agent(turn)
         }
 
     @cached_property
-    def _length(self) -> int:
-        return sum(self._turns.values())
+    def _total_length(self) -> int:
+        return sum(self._turn_lengths.values())
 
     @cached_property
-    def _asked(self) -> set[int]:
-        return set(self._offer.requests)
+    def _request_indexes(self) -> set[int]:
+        return set(self._candidates.requests)
 
-    def _omitted(self, number: int, kept: Collection[str | None]) -> str:
-        oldest = next(id for id in self._turns if id not in kept)
-        newest = next(id for id in reversed(self._turns) if id not in kept)
+    def _omission_sentence(self, number: int, kept: Collection[str | None]) -> str:
+        """Says which turns are left out. `kept` has the first versions' ids of the others."""
+        oldest = next(id for id in self._turn_lengths if id not in kept)
+        newest = next(id for id in reversed(self._turn_lengths) if id not in kept)
         where = oldest if oldest == newest else f"between {oldest} and {newest}"
-        size = self._length - sum(self._turns.get(first, 0) for first in kept)
+        size = self._total_length - sum(self._turn_lengths.get(first, 0) for first in kept)
         facts = f"{where}, {counted(size, 'character')}" if size else where
         return f"{wording.LEFT_OUT} {counted(number, 'turn')} ({facts})."
 
-    def _requests(self, kept: Collection[int]) -> Iterator[str]:
-        offer = self._offer
-        requests = offer.requests
-        shown = sum(place in self._asked for place in kept)
+    def _request_sentences(self, kept: Collection[int]) -> Iterator[str]:
+        """Says how many of the user's requests are kept, and that the older ones were answered."""
+        candidates = self._candidates
+        requests = candidates.requests
+        shown = sum(index in self._request_indexes for index in kept)
         if shown < len(requests):
             yield f"Of {counted(len(requests), 'message')} from the user, {shown:,} are here."
-        places = reversed(range(len(offer.items)))
-        last = next((place for place in places if offer.seats[place] == "assistant"), -1)
+        indexes = reversed(range(len(candidates.items)))
+        last = next((index for index in indexes if candidates.roles[index] == "assistant"), -1)
         waiting = len(requests) - bisect_right(requests, last)
         if shown > max(waiting, 1):
             which = "the last" if waiting <= 1 else f"the last {waiting:,}"
@@ -145,21 +160,22 @@ class Briefer:
             )
 
     def _lists(
-        self, kept: Mapping[int, Piece], lines: Collection[Line]
+        self, kept: Mapping[int, PlannedItem], lines: Collection[ListLine]
     ) -> Iterator[tuple[str, list[str]]]:
-        """Each list, with the ids of the turns that it copies from."""
-        groups, items = self._offer.groups, self._offer.items
-        hidden = {line for line in lines if all(p in kept for p in groups[line.places[0]])}
-        if len(hidden) == len(lines):
+        """The text of each list, with the ids of the turns that it copies from."""
+        groups, items = self._candidates.groups, self._candidates.items
+        # A line is redundant if the context holds its call.
+        redundant = {line for line in lines if all(p in kept for p in groups[line.indexes[0]])}
+        if len(redundant) == len(lines):
             return
         for topic in get_args(Topic):
-            # What has been changed is the state of the work, so that list is given whole.
+            # The changed files are the state of the work, so that list keeps its redundant lines.
             listed = [
                 line
                 for line in lines
-                if line.topic == topic and (topic == "files changed" or line not in hidden)
+                if line.topic == topic and (topic == "files changed" or line not in redundant)
             ]
             if listed:
-                sources = dict.fromkeys(items[p]["id"] for line in listed for p in line.places)
-                words = "\n".join(line.text for line in listed)
-                yield "\n" + wording.quotation(words, kind=topic), list(sources)
+                sources = dict.fromkeys(items[p]["id"] for line in listed for p in line.indexes)
+                content = "\n".join(line.text for line in listed)
+                yield "\n" + wording.quotation(content, kind=topic), list(sources)

@@ -1,4 +1,4 @@
-"""What a request costs: its text by a counter, and the rest by its family's allowances."""
+"""Counts a request's tokens: its text with a counter, and the rest by the family's figures."""
 
 import json
 import re
@@ -13,19 +13,19 @@ from turnrec._history.vendor import json_object, type_of
 from turnrec._render import Conversation
 
 # What a file of unknown size is taken for: a phone's photo, ten pages, a few minutes of video.
-_PHOTO, _PAGES, _RECORDING = (4032, 3024), 10, 50_000
-_PLAYED = ("audio/", "video/")
+_DEFAULT_IMAGE_SIZE, _DEFAULT_PAGES, _DEFAULT_MEDIA_TOKENS = (4032, 3024), 10, 50_000
+_AUDIO_OR_VIDEO = ("audio/", "video/")
 
 
 class Costs:
-    """Fitting tries many contexts of the same texts, so each text is counted once."""
+    """Each method gives tokens. Counts are cached, as fitting counts the same texts often."""
 
     def __init__(self, count: Count, family: Family) -> None:
         self.text: Count = cache(count)
         self._family = family
-        self._arguments = cache(self._of_arguments)
-        self._schema = cache(self._of_schema)
-        self._data = cache(self._of_data)
+        self._arguments = cache(self._count_arguments)
+        self._schema = cache(self._count_schema)
+        self._data = cache(self._count_data)
 
     def request(self, conversation: Conversation) -> int:
         family = self._family
@@ -67,46 +67,48 @@ class Costs:
             case "file" if "data" in part:
                 total += self._data(part["data"], part.get("media_type", ""))
             case "file" if "uri" in part:
-                total += self._of_link(part["uri"], part.get("media_type", ""))
+                total += self._count_link(part["uri"], part.get("media_type", ""))
         return 1 + total
 
-    def _of_arguments(self, raw: str) -> int:
+    def _count_arguments(self, raw: str) -> int:
         markup = self._family.argument
         if markup is None or (arguments := json_object(raw)) is None:
             return self.text(raw)
         return sum(
-            markup + self.text(name) + self.text(value if isinstance(value, str) else _shown(value))
+            markup
+            + self.text(name)
+            + self.text(value if isinstance(value, str) else _prompt_json(value))
             for name, value in arguments.items()
         )
 
-    def _of_schema(self, raw: str) -> int:
+    def _count_schema(self, raw: str) -> int:
         schema = json_object(raw)
-        return self.text(raw if schema is None else _shown(schema))
+        return self.text(raw if schema is None else _prompt_json(schema))
 
-    def _of_data(self, encoded: str, media_type: str) -> int:
+    def _count_data(self, encoded: str, media_type: str) -> int:
         data = b64decode(encoded)
         if media_type.startswith("image/"):
             import imagesize  # It loads Python's HTTP client, which is slow.
 
             size = imagesize.get(BytesIO(data))
-            return self._family.images.tokens(*size if min(size) > 0 else _PHOTO)
+            return self._family.images.tokens(*size if min(size) > 0 else _DEFAULT_IMAGE_SIZE)
         if media_type == "application/pdf":
             # Where the page objects are compressed, the file's size is all there is to go by.
             pages = len(re.findall(rb"/Type\s*/Page\b", data)) or 1 + len(data) // 10_000
             return pages * self._family.page
         if media_type.startswith("text/"):
             return self.text(data.decode(errors="replace"))
-        return 1 + len(data) // (100 if media_type.startswith(_PLAYED) else 3)
+        return 1 + len(data) // (100 if media_type.startswith(_AUDIO_OR_VIDEO) else 3)
 
-    def _of_link(self, uri: str, media_type: str) -> int:
-        """It is never fetched, so its size is unknown."""
+    def _count_link(self, uri: str, media_type: str) -> int:
+        """A linked file is never fetched, so this assumes a usual size."""
         if media_type.startswith("image/"):
-            return self._family.images.tokens(*_PHOTO)
-        if media_type.startswith(_PLAYED) or re.match(r"https://(\w+\.)?youtu\.?be\b", uri):
-            return _RECORDING
-        return _PAGES * self._family.page
+            return self._family.images.tokens(*_DEFAULT_IMAGE_SIZE)
+        if media_type.startswith(_AUDIO_OR_VIDEO) or re.match(r"https://(\w+\.)?youtu\.?be\b", uri):
+            return _DEFAULT_MEDIA_TOKENS
+        return _DEFAULT_PAGES * self._family.page
 
 
-def _shown(value: object) -> str:
+def _prompt_json(value: object) -> str:
     """JSON as a provider writes it into the prompt, however it was spaced when it was sent."""
     return json.dumps(value, ensure_ascii=False)

@@ -9,7 +9,7 @@ from turnrec._core.types import Recipient
 from turnrec._formats import table
 from turnrec._handoff.costs import Costs
 from turnrec._handoff.families import family_of
-from turnrec._handoff.recipient import model_named, next_reader
+from turnrec._handoff.target import model_named, next_reader
 from turnrec._handoff.tokenizers import Count, counter
 from turnrec._render import prepare, select
 from turnrec._render.conversation import Changes

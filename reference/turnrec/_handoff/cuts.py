@@ -1,4 +1,4 @@
-"""Shorter versions of an item: each long part is cut to its head and tail, or left out."""
+"""Shortens an item: each long part is cut to its start and end, or left out, with a note."""
 
 import json
 import re
@@ -6,170 +6,179 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from turnrec._core.types import Entry, Part, Tool
-from turnrec._handoff.offer import Offer, asks
-from turnrec._handoff.piece import Piece, new_piece
+from turnrec._handoff.candidates import Candidates, PlannedItem, is_from_user, new_item
 from turnrec._history.known import known_parts
-from turnrec._history.parts import HARNESS, by, parts_of, seat, text, without
+from turnrec._history.part_text import part_text, part_texts
+from turnrec._history.parts import HARNESS, author_of, by, parts_of, seat, text, without
 from turnrec._history.vendor import is_from, json_object, raw_json
 from turnrec._render import wording
 
 # In characters. Cutting less than this saves no more than its note costs.
-_SLIGHT = 120
-# What a token of a file or of ciphertext counts as.
-_PER_TOKEN = 4
-# In tokens: about what a provider puts around a message.
-_MESSAGE = 4
-_REPLACED = re.compile(r"old_?(str|text)", re.IGNORECASE)
-_RUN, _LONGEST_RUN = re.compile(r"[\w+/=.~-]+", re.ASCII), 400
+_MIN_SAVING = 120
+# For comparing a file's cost in tokens with a limit in characters.
+_CHARACTERS_PER_TOKEN = 4
+# About what a provider puts around each message.
+_TOKENS_PER_MESSAGE = 4
+_REPLACED_TEXT_ARGUMENT = re.compile(r"old_?(str|text)", re.IGNORECASE)
+_WORD, _LONGEST_WORD = re.compile(r"[\w+/=.~-]+", re.ASCII), 400
 
 
-class Size(NamedTuple):
-    """How many characters each part of an item keeps."""
+class Limits(NamedTuple):
+    """How many characters each part of an item may keep, by the kind of part."""
 
-    words: int = 0  # Of whoever sets the task.
-    prose: int = 0
+    user_text: int = 0
+    other_text: int = 0
     arguments: int = 0  # 0 leaves the calls out, so that a reply can stand without its results.
     output: int = 0
 
 
-WHOLE = Size(2**40, 2**40, 2**40, 2**40)
+NO_LIMIT = 2**40
+UNLIMITED = Limits(NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT)
 
 
-def length(part: Part) -> int:
-    """The characters that a model would read."""
-    if part["type"] == "tool_result":
-        return sum(len(each["text"]) for each in part.get("content", ()) if each["type"] == "text")
-    if part["type"] == "tool_call":
-        return len(part.get("arguments", ""))
-    return len(part.get("text", "")) if part["type"] == "text" else 0
+def text_length(part: Part) -> int:
+    """The characters of a part's text, arguments or result. Reasoning does not count."""
+    return 0 if part["type"] == "reasoning" else sum(map(len, part_texts(part)))
 
 
 class Cutter:
-    def __init__(self, offer: Offer) -> None:
-        self._offer, self._target = offer, offer.target
-        self._done: dict[tuple[int, Size], Piece] = {}
-        self._costs: dict[Piece, int] = {}
-        self._is_summary = offer.versions.is_summary
+    """Makes and caches the shortened versions of the candidates, which are named by index."""
 
-    def at(self, place: int, size: Size) -> Piece:
-        """The piece as a context holds it."""
-        piece = self._offer.piece(place)
-        return piece if piece.entry["id"] in self._offer.pins else self.cut(place, size)
+    def __init__(self, candidates: Candidates) -> None:
+        self._candidates, self._target = candidates, candidates.target
+        self._cache: dict[tuple[int, Limits], PlannedItem] = {}
+        self._costs: dict[PlannedItem, int] = {}
+        self._is_summary = candidates.versions.is_summary
 
-    def cut(self, place: int, size: Size) -> Piece:
-        """The offer's own piece, if none of its parts is over the size."""
-        if (place, size) not in self._done:
-            self._done[place, size] = self._cut(place, size)
-        return self._done[place, size]
+    def kept(self, index: int, limits: Limits) -> PlannedItem:
+        """The item as a context with these limits holds it. A pin is never cut."""
+        planned = self._candidates.uncut(index)
+        return planned if planned.entry["id"] in self._candidates.pins else self.cut(index, limits)
 
-    def is_same(self, place: int, size: Size, other: Size) -> bool:
-        return parts_of(self.at(place, size).entry) == parts_of(self.at(place, other).entry)
+    def cut(self, index: int, limits: Limits) -> PlannedItem:
+        """The item within the limits, even if it is pinned. The uncut item if nothing is over."""
+        if (index, limits) not in self._cache:
+            self._cache[index, limits] = self._cut(index, limits)
+        return self._cache[index, limits]
 
-    def cost(self, place: int, size: Size) -> int:
-        """About what the piece adds to a request."""
-        piece = self.at(place, size)
-        if piece not in self._costs:
-            parts = (p for p in known_parts(parts_of(piece.entry)) if self._is_sent(p, place))
-            self._costs[piece] = _MESSAGE + sum(map(self._target.costs.part, map(_unsigned, parts)))
-        return self._costs[piece]
+    def keeps_same(self, index: int, limits: Limits, other: Limits) -> bool:
+        """Whether both limits keep the same parts of the item."""
+        return parts_of(self.kept(index, limits).entry) == parts_of(self.kept(index, other).entry)
 
-    def _is_sent(self, part: Part, place: int) -> bool:
+    def cost(self, index: int, limits: Limits) -> int:
+        """An estimate of the tokens that the item adds to a request, at these limits."""
+        planned = self.kept(index, limits)
+        if planned not in self._costs:
+            parts = (p for p in known_parts(parts_of(planned.entry)) if self._is_sent(p, index))
+            self._costs[planned] = _TOKENS_PER_MESSAGE + sum(
+                map(self._target.costs.part, map(_without_signature, parts))
+            )
+        return self._costs[planned]
+
+    def _is_sent(self, part: Part, index: int) -> bool:
+        """Whether a request would hold the part. Old tools and most reasoning stay out."""
         if part["type"] == "tools":
-            return place == self._offer.tools
-        # A signature holds only behind the very turns that it followed, so not after a cut.
+            return index == self._candidates.tools
+        # Signed reasoning is valid only after the exact turns that it followed, which a cut changes.
         profile = self._target.profile
         plain = "opaque" not in part and bool(profile.returns_reasoning_to)
         return part["type"] != "reasoning" or (plain and is_from(part, profile.format))
 
-    def _cut(self, place: int, size: Size) -> Piece:
-        piece = self._offer.piece(place)
-        item = piece.entry
+    def _cut(self, index: int, limits: Limits) -> PlannedItem:
+        planned = self._candidates.uncut(index)
+        item = planned.entry
         old, new = known_parts(parts_of(item)), list[Part]()
-        calls = [p for p in old if p["type"] in ("tool_call", "tool_result") and not size.arguments]
+        omitted: list[Part] = []
         for part in old:
             if part["type"] == "tools" and self._target.for_agent:
                 continue
-            if "redacted" in part or not self._is_sent(part, place):
-                new += [part] * (part not in calls)
-            elif not (calls and part["type"] in ("tool_call", "tool_result")):
-                new += self._part(part, item, size)
-        if calls:
-            new.append(_note(sum(map(length, calls)), item))
+            if part["type"] in ("tool_call", "tool_result") and not limits.arguments:
+                omitted.append(part)
+            elif "redacted" in part or not self._is_sent(part, index):
+                new.append(part)
+            else:
+                new += self._cut_part(part, item, limits)
+        if omitted:
+            new.append(_omission_part(sum(map(text_length, omitted)), item))
         if new == old:
-            return piece
-        parts = [p for p in new if p["type"] != "reasoning" or self._is_sent(p, place)]
+            return planned
+        parts = [p for p in new if p["type"] != "reasoning" or self._is_sent(p, index)]
         replacement: Entry = {
             "type": "turn",
             "replaces": item["id"],
             "role": seat(item),
             "author": item["author"],
             "origin": "supplied",
-            "parts": list(map(_unsigned, parts)),
+            "parts": list(map(_without_signature, parts)),
         }
-        return new_piece(replacement, "cut", piece.first)
+        return new_item(replacement, "cut", planned.first_id)
 
-    def _part(self, part: Part, item: Entry, size: Size) -> list[Part]:
+    def _cut_part(self, part: Part, item: Entry, limits: Limits) -> list[Part]:
+        """The parts that stand for one part of the item within the limits."""
         kind = part["type"]
-        by_tool = kind == "tool_result" or part.get("author", item["author"])["kind"] == "tool"
-        limit = size.arguments if kind == "tool_call" else size.output if by_tool else size.prose
-        if asks(part, item) and not self._is_summary(item):
-            limit = max(limit, size.words)
-        if self._weight(part) <= limit + _SLIGHT:
+        if kind == "tool_call":
+            limit = limits.arguments
+        elif kind == "tool_result" or author_of(part, item)["kind"] == "tool":
+            limit = limits.output
+        else:
+            limit = limits.other_text
+        if is_from_user(part, item) and not self._is_summary(item):
+            limit = max(limit, limits.user_text)
+        if self._characters(part) <= limit + _MIN_SAVING:
             return [part]
         bare = without(part, "vendor", "opaque")
         match kind:
             case "tool_result":
                 # A provider's own block cannot go back altered, so its vendor data goes too.
                 kept = part if seat(item) == "tool" else bare
-                return [by(HARNESS, {**kept, "content": self._content(part, item, limit)})]
+                return [by(HARNESS, {**kept, "content": self._cut_result(part, item, limit)})]
             case "text":
-                head, tail = _ends(part["text"], limit)
-                note = _note(len(part["text"]) - len(head) - len(tail), item, head, tail)
-                pieces: list[Part] = [{**bare, "text": head}, note, {**bare, "text": tail}]
-                return [piece for piece in pieces if piece["text"]]
+                head, tail = _head_and_tail(part["text"], limit)
+                note = _omission_part(len(part["text"]) - len(head) - len(tail), item, head, tail)
+                parts: list[Part] = [{**bare, "text": head}, note, {**bare, "text": tail}]
+                return [each for each in parts if each["text"]]
             case "reasoning":
                 return [by(HARNESS, {**part, "text": shortened(part["text"], limit, item)})]
             case "file":
                 return [by(HARNESS, text(_file_note(part, item)))]
             case "tool_call":
-                arguments = _arguments(part["arguments"], limit, item)
+                arguments = _cut_arguments(part["arguments"], limit, item)
                 same = arguments == part["arguments"]
                 return [part if same else by(HARNESS, {**part, "arguments": arguments})]
             case "tools":
                 sums = accumulate(map(_tool_length, part["tools"]))
                 tools = part["tools"][: sum(total <= limit for total in sums)]
                 return [by(HARNESS, {**part, "tools": tools})]
-        return [_note(self._weight(part), item)]
+        return [_omission_part(self._characters(part), item)]
 
-    def _weight(self, part: Part) -> int:
-        """A part's size in characters, or what it would be as text."""
+    def _characters(self, part: Part) -> int:
+        """A part's size in characters. A file's is worked out from its cost in tokens."""
         match part["type"]:
             case "file":
-                return _PER_TOKEN * self._target.costs.part(part)
+                return _CHARACTERS_PER_TOKEN * self._target.costs.part(part)
             case "other":
                 return len(part["opaque"]["data"]) if "opaque" in part else 0
             case "tools":
                 return sum(map(_tool_length, part["tools"]))
             case "tool_result":
-                return sum(map(self._weight, part["content"]))
-            case "reasoning":
-                return len(part.get("text", ""))
-        return length(part)
+                return sum(map(self._characters, part["content"]))
+        return len(part.get("text", "")) + len(part.get("arguments", ""))
 
-    def _content(self, result: Part, item: Entry, limit: int) -> list[Part]:
-        words = "\n".join(each["text"] for each in result["content"] if each["type"] == "text")
-        lines, files = [shortened(words, limit, item)] if words else [], []
-        left = limit - len(words)
+    def _cut_result(self, result: Part, item: Entry, limit: int) -> list[Part]:
+        """A result's content within the limit: its text first, and then the files that fit."""
+        content = part_text(result)
+        lines, files = [shortened(content, limit, item)] if content else [], []
+        left = limit - len(content)
         for file in (each for each in result["content"] if each["type"] == "file"):
-            if (left := left - self._weight(file)) >= 0:
+            if (left := left - self._characters(file)) >= 0:
                 files.append(file)
             else:
                 lines.append(_file_note(file, item))
         return [text("\n".join(lines)), *files] if lines else files
 
 
-def _unsigned(part: Part) -> Part:
-    """A signature holds only for the message as it was."""
+def _without_signature(part: Part) -> Part:
+    """A signature holds only for the unchanged message. An `other` part keeps its ciphertext."""
     return without(part, "opaque") if "opaque" in part and part["type"] != "other" else part
 
 
@@ -178,34 +187,44 @@ def _tool_length(tool: Tool) -> int:
     return len(tool["name"]) + len(tool.get("description", "")) + len(definition)
 
 
-def head_of(words: str, limit: int) -> str:
-    """About that many characters. Half of a name misleads, and half of a key escapes a search."""
-    rest = _RUN.match(words, limit, limit + _SLIGHT // 2)
-    if rest and not _RUN.match(words, rest.end(), rest.end() + 1):
-        return words[: rest.end()]
-    split = _RUN.match(words[max(limit - _LONGEST_RUN, 0) : limit][::-1]) if rest else None
-    return words[: limit - split.end() if split and split.end() < _LONGEST_RUN else limit]
+def whole_word_prefix(content: str, limit: int) -> str:
+    """About the first `limit` characters, not ending within a word.
+
+    Half of a name would mislead, and half of a secret would escape a search for it.
+    """
+    # Finish the word that the limit splits if its end is near, and otherwise stop before it.
+    rest = _WORD.match(content, limit, limit + _MIN_SAVING // 2)
+    if rest and not _WORD.match(content, rest.end(), rest.end() + 1):
+        return content[: rest.end()]
+    split = _WORD.match(content[max(limit - _LONGEST_WORD, 0) : limit][::-1]) if rest else None
+    return content[: limit - split.end() if split and split.end() < _LONGEST_WORD else limit]
 
 
-def _ends(words: str, limit: int) -> tuple[str, str]:
-    """Two thirds from the start and one from the end, in whole lines where that loses little."""
+def _head_and_tail(content: str, limit: int) -> tuple[str, str]:
+    """Two thirds of `limit` from the start and a third from the end, at line breaks if near."""
     if not limit:
         return "", ""
     end, kept = limit - limit // 3, limit // 3
-    start = len(words) - kept
-    line = words.rfind("\n", end * 9 // 10, end) if limit >= 1000 else -1
-    head = words[:line] if line > 0 else head_of(words, end)
-    line = words.find("\n", start, start + kept // 10) if limit >= 1000 else -1
-    tail = words[line + 1 :] if line > 0 else head_of(words[start - _SLIGHT :][::-1], kept)[::-1]
+    start = len(content) - kept
+    line = content.rfind("\n", end * 9 // 10, end) if limit >= 1000 else -1
+    head = content[:line] if line > 0 else whole_word_prefix(content, end)
+    line = content.find("\n", start, start + kept // 10) if limit >= 1000 else -1
+    tail = (
+        content[line + 1 :]
+        if line > 0
+        else whole_word_prefix(content[start - _MIN_SAVING :][::-1], kept)[::-1]
+    )
     return head, tail
 
 
-def _left_out(characters: int, item: Entry) -> str:
+def _omission_note(characters: int, item: Entry) -> str:
     return wording.note(f"{characters:,} characters of {item['id']} left out.")
 
 
-def _note(characters: int, item: Entry, head: str = "", tail: str = "") -> Part:
-    return by(HARNESS, text("\n" * bool(head) + _left_out(characters, item) + "\n" * bool(tail)))
+def _omission_part(characters: int, item: Entry, head: str = "", tail: str = "") -> Part:
+    """The harness's note of what is left out, on a line of its own between `head` and `tail`."""
+    before, after = "\n" if head else "", "\n" if tail else ""
+    return by(HARNESS, text(before + _omission_note(characters, item) + after))
 
 
 def _file_note(file: Part, item: Entry) -> str:
@@ -213,15 +232,18 @@ def _file_note(file: Part, item: Entry) -> str:
     return wording.note(f"a file of {item['id']} left out ({wording.file_name(file)}{size}).")
 
 
-def shortened(words: str, limit: int, item: Entry) -> str:
-    if len(words) <= limit + _SLIGHT:
-        return words
-    head, tail = _ends(words, limit)
-    return "\n".join(filter(None, (head, _left_out(len(words) - len(head + tail), item), tail)))
+def shortened(content: str, limit: int, item: Entry) -> str:
+    """The text's start and end, about `limit` characters in all, around a note of the cut."""
+    if len(content) <= limit + _MIN_SAVING:
+        return content
+    head, tail = _head_and_tail(content, limit)
+    return "\n".join(
+        filter(None, (head, _omission_note(len(content) - len(head + tail), item), tail))
+    )
 
 
-def _arguments(raw: str, limit: int, item: Entry) -> str:
-    """Still an object, and where it can be with the same keys."""
+def _cut_arguments(raw: str, limit: int, item: Entry) -> str:
+    """A call's arguments with the long values cut. An object keeps its keys, unless it has many."""
     arguments = json_object(raw)
     if arguments is None:
         return shortened(raw, limit, item)
@@ -229,14 +251,14 @@ def _arguments(raw: str, limit: int, item: Entry) -> str:
         name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         for name, value in arguments.items()
     }
-    long = {name: each for name, each in texts.items() if len(each) > _SLIGHT}
-    # The text that an edit replaced is in no file any more.
-    live = [name for name in long if not _REPLACED.match(name)]
+    long = {name: each for name, each in texts.items() if len(each) > _MIN_SAVING}
+    # The text that an edit replaced is in no file any more, so it gets only what the others leave.
+    live = [name for name in long if not _REPLACED_TEXT_ARGUMENT.match(name)]
     left = max(limit - sum(len(long[name]) for name in live), 0)
     shares = {name: limit // len(live) if name in live else left for name in long}
-    long = {name: each for name, each in long.items() if len(each) > shares[name] + _SLIGHT}
+    long = {name: each for name, each in long.items() if len(each) > shares[name] + _MIN_SAVING}
     cut = arguments | {name: shortened(each, shares[name], item) for name, each in long.items()}
     shorter = raw_json(cut) if long else raw
-    if len(shorter) <= 2 * limit + 8 * _SLIGHT:
+    if len(shorter) <= 2 * limit + 8 * _MIN_SAVING:
         return shorter
     return raw_json({"input": shortened(raw, limit, item)})

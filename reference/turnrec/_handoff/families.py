@@ -1,4 +1,4 @@
-"""What each family of models charges beyond the text. spec/manual/counting.md has the sources."""
+"""The tokens that each family of models adds to a request's text. See spec/manual/counting.md."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from turnrec._traits.makers import provider_of
 
 @dataclass(frozen=True)
 class Images:
-    """An image is covered with square patches, and shrunk if they would cost more than `most`."""
+    """An image costs `rate` tokens per square of `side` pixels, from `least` to `most` in all."""
 
     most: int
     least: int = 0
@@ -25,11 +25,11 @@ class Images:
 
 @dataclass(frozen=True)
 class Family:
-    """The defaults are for a model that we know nothing about."""
+    """A family's costs in tokens. The defaults are for an unknown model."""
 
     # Its column in the estimate's data.
     tokenizer: str = "other"
-    # The markup around each of these.
+    # The tokens of markup around each of these.
     request: int = 32
     message: int = 4
     call: int = 18
@@ -42,7 +42,7 @@ class Family:
     # The hidden definition of a tool that the provider defines, by the start of its type.
     own_tools: Mapping[str, int] = field(default_factory=lambda: {"": 1200})
     images: Images = Images(least=1500, most=16_384)
-    page: int = 3000
+    page: int = 3000  # Of a PDF.
 
 
 _CLAUDE_3 = Family(
@@ -97,7 +97,7 @@ _GEMINI = Family(
     "gemini", request=8, call=12, tool_prompt=30, images=Images(least=1120, most=1120), page=1500
 )
 
-DEAREST_MAKER = "anthropic"  # Its family counts a text the highest.
+DEAREST_MAKER = "anthropic"  # The maker whose models count the most tokens for a text.
 
 # The first pattern that is found in the name counts. A host may put anything around the name.
 _CLAUDE = r"\b(claude|opus|sonnet|haiku|fable|mythos)"

@@ -1,26 +1,27 @@
-"""`hand_off`: the same record, continued for a new recipient."""
+"""The two entry points: `hand_off` for a new recipient, and the compaction for `Writer.fit`."""
 
 import os
 from collections.abc import Callable, Collection, Iterable
 
 from turnrec._audit.summaries import quotation_warnings
 from turnrec._core.digests import fully_redacted, redacted_meta, with_units
-from turnrec._core.errors import warn
+from turnrec._core.errors import Error, warn
 from turnrec._core.record import Record, graph_of, inputs_behind, record_from
 from turnrec._core.types import Entry
 from turnrec._edit.draft import Draft
 from turnrec._edit.scanner import signing_warnings
 from turnrec._files.keys import PrivateKey, private_key
 from turnrec._files.streams import PathLike
-from turnrec._handoff.briefing import Style
+from turnrec._handoff.briefing import BriefingOptions
+from turnrec._handoff.candidates import Candidates
+from turnrec._handoff.entries import EntryBuilder
 from turnrec._handoff.fit import Fitter
-from turnrec._handoff.offer import Offer
 from turnrec._handoff.report import HandoffReport, report_of
-from turnrec._handoff.store import Store
 from turnrec._handoff.summariser import Summariser, Summarize, summariser_for
-from turnrec._handoff.summary import chosen
-from turnrec._handoff.target import target_for
+from turnrec._handoff.summary import choose_context
+from turnrec._handoff.target import Target, next_reader, target_for
 from turnrec._handoff.tokenizers import Count
+from turnrec._history.versions import Versions
 
 
 def hand_off(
@@ -59,53 +60,85 @@ def hand_off(
 
     Raises Error if the pins do not fit or the summary cannot be used.
     """
-    # Whatever can be refused is refused before a summariser is paid for.
+    # Check the record and every argument before a summariser is paid for.
     graph_of(record)
     target = target_for(to, window=window, reserve=reserve, format=format, count_with=count_with)
     summariser = summariser_for(summarize, summarized_by, summary_window)
     key = None if sign_with is None else private_key(sign_with)
 
     asked = [pins] if isinstance(pins, str) else pins
-    offer = Offer(record, target, pins=asked, quote=quote, restore=restore)
-    handed, done = handed_on(offer, recall_from, key, summariser, redact_history)
+    candidates = Candidates(record, target, pins=asked, quote=quote, restore=restore)
+    handed, handoff_report = append_handoff(
+        candidates, recall_from, key, summariser, redact_history
+    )
     if report is not None:
-        report(done)
-    warn(record.id, done.warnings)
+        report(handoff_report)
+    warn(record.id, handoff_report.warnings)
     return handed
 
 
-def handed_on(
-    offer: Offer,
+def append_handoff(
+    candidates: Candidates,
     recall_from: PathLike | None,
     key: PrivateKey | None,
     summariser: Summariser | None = None,
     redact_history: bool = False,
 ) -> tuple[Record, HandoffReport]:
-    """The work of `hand_off`, once its arguments are checked."""
-    record, target = offer.record, offer.target
-    style = Style(lists=not redact_history, stored_at=recall_from)
-    pieces = chosen(Fitter(offer, style), target.room, summariser)
-    store = Store(offer, pieces)
-    *entries, handoff = store.handed()
-    offer.warnings += quotation_warnings(record, entries)
+    """Does the work of `hand_off`, once its arguments are checked."""
+    record, target = candidates.record, candidates.target
+    options = BriefingOptions(lists=not redact_history, stored_at=recall_from)
+    context = choose_context(Fitter(candidates, options), target.token_budget, summariser)
+    builder = EntryBuilder(candidates, context)
+    *entries, handoff = builder.ending_in_handoff()
+    candidates.warnings += quotation_warnings(record, entries)
     draft = Draft(record)
     for entry in entries:
         draft.add(entry)
     if redact_history:
         redacted = _history_redacted(draft.entries, set(handoff["context"]))
         draft = Draft(record_from(inputs_behind(record), redacted))
-        del handoff["meta"]  # Its mark offers what it left out, and none of that can come back.
+        del handoff["meta"]  # Its mark says that what was left out can be restored.
     draft.add(handoff)
     draft.seal(key)
-    offer.warnings += signing_warnings(draft.entries) if key else []
-    return draft.record(), report_of(offer, pieces, store.ids)
+    candidates.warnings += signing_warnings(draft.entries) if key else []
+    return draft.record(), report_of(candidates, context, builder.ids)
 
 
 def _history_redacted(entries: Iterable[Entry], context: Collection[str]) -> Iterable[Entry]:
-    """No model reads a `meta`, and a kept turn's may quote what was left out, as citations do."""
+    """Redacts the entries outside the context, and every `meta`, which may quote one of those."""
     return (
         with_units(entry, lambda part: part, redacted_meta)
         if entry["id"] in context
         else fully_redacted(entry)
         for entry in entries
     )
+
+
+def next_model_name(record: Record) -> str:
+    """PROVIDER/MODEL of the model that reads the record next, as far as the record says."""
+    named = next_reader(record)
+    return "/".join(filter(None, (named.get("provider"), named.get("model", "unknown"))))
+
+
+def compaction_entries(
+    record: Record, target: Target, summariser: Summariser | None
+) -> tuple[list[Entry], list[str]]:
+    """The entries that make the context fit, and any warnings. No entries if it fits already."""
+    items = [record[item.id] for item in record.context().items]
+    if target.count(record, items, Versions(record).quoted) <= target.token_budget:
+        return [], []
+    candidates = Candidates(record, target)
+    fitter = Fitter(candidates, BriefingOptions(takeover=False))
+    # A full window would need compacting again after each turn, which also spoils a prompt cache.
+    # So a third stays free, unless that would cut the newest request, the system prompt or a pin.
+    token_budget = target.token_budget * 2 // 3
+    try:
+        token_budget = (
+            target.token_budget if fitter.warnings(fitter.cut_plan(token_budget)) else token_budget
+        )
+    except Error:
+        token_budget = target.token_budget
+    builder = EntryBuilder(candidates, choose_context(fitter, token_budget, summariser))
+    # Only a handoff can say what is quoted.
+    entries = builder.ending_in_handoff() if candidates.quoted else builder.ending_in_compaction()
+    return entries, candidates.warnings + quotation_warnings(record, entries)

@@ -1,4 +1,4 @@
-"""What is pinned, and what a pin needs beside it."""
+"""Finds the pinned items, and the calls and results that must go with them."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,11 +14,11 @@ from turnrec._history.versions import Versions
 def pins_of(
     record: Record, versions: Versions, asked: Iterable[str], warnings: list[str]
 ) -> dict[str, Entry]:
-    """What is pinned now or was at any handoff on the path, by id."""
+    """The items pinned by `asked` or by any handoff on the path, by id. Adds to `warnings`."""
     handoffs = (record[link.id] for link in versions.handoffs)
     pins = {}
     for id in dict.fromkeys(id for handoff in handoffs for id in handoff.get("pins", ())):
-        item = _followed(record[id], versions)
+        item = _after_edits(record[id], versions)
         if not is_whole(item):
             warnings.append(f"the pin {id} has been redacted, and has no replacement")
         if not is_gone(item):
@@ -27,7 +27,7 @@ def pins_of(
         link = graph_of(record).link(id)
         if link.kind not in ITEMS:
             raise UsageError(f"{quote(id)} is a {link.kind}; pin a turn, a summary or a gap")
-        item = record[id] if is_whole(record[id]) else _followed(record[id], versions)
+        item = record[id] if is_whole(record[id]) else _after_edits(record[id], versions)
         if is_gone(item):
             raise Error(f"{id} is redacted, so there are no words to pin")
         if item["id"] != id or not is_whole(item):
@@ -36,8 +36,8 @@ def pins_of(
     return pins
 
 
-def _followed(pin: Entry, versions: Versions) -> Entry:
-    """A pin follows an edit. It is there to outlast a harness that clears old output."""
+def _after_edits(pin: Entry, versions: Versions) -> Entry:
+    """The pin's latest edit. A harness's clearing of old results does not count as one."""
     for edit in versions.edits(pin["id"]):
         results = [part for part in parts_of(edit) if part["type"] == "tool_result"]
         cleared = results and all(p.get("author", {}).get("kind") == "harness" for p in results)
@@ -46,23 +46,24 @@ def _followed(pin: Entry, versions: Versions) -> Entry:
     return pin
 
 
-def mates(record: Record, versions: Versions, pins: Iterable[Entry]) -> Iterator[Entry]:
+def call_partners(record: Record, versions: Versions, pins: Iterable[Entry]) -> Iterator[Entry]:
     """The turns that make the calls which the pins answer, and that answer the calls they make."""
     if not (pins := [pin for pin in pins if calls_in(pin)]):
         return
     on_path = {node["id"] for node in record.path()}
-    holders: dict[str, list[str]] = {}
+    turns_by_call: dict[str, list[str]] = {}
     for entry in record:
-        for call in calls_in(entry) if entry["type"] == "turn" else ():
-            holders.setdefault(call, []).append(versions.first(entry["id"]))
+        if entry["type"] == "turn":
+            for call in calls_in(entry):
+                turns_by_call.setdefault(call, []).append(versions.first(entry["id"]))
     pending = [(c, versions.first(pin["id"]) in on_path) for pin in pins for c in calls_in(pin)]
     seen: set[str] = set()
     while pending:
         call, pin_on_path = pending.pop()
-        # The first holder made the call. A result on another branch is another outcome.
-        for number, id in enumerate(holders.pop(call, ())):
+        # The first turn made the call. A result on another branch than the pin is not wanted.
+        for number, id in enumerate(turns_by_call.pop(call, ())):
             wanted = number == 0 or id in on_path or not pin_on_path
-            if wanted and id not in seen and not is_gone(mate := versions.shown(id)):
+            if wanted and id not in seen and not is_gone(partner := versions.shown(id)):
                 seen.add(id)
-                pending += ((each, pin_on_path) for each in calls_in(mate))
-                yield mate
+                pending += ((each, pin_on_path) for each in calls_in(partner))
+                yield partner

@@ -1,10 +1,9 @@
-"""What a handoff carried, and what it left."""
+"""The report of what a handoff kept, cut and left out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from turnrec._handoff.offer import Offer
-from turnrec._handoff.piece import Piece
+from turnrec._handoff.candidates import Candidates, PlannedItem
 from turnrec._history.parts import is_gone, persons_words
 
 
@@ -12,7 +11,7 @@ from turnrec._history.parts import is_gone, persons_words
 class HandoffReport:
     """What a handoff did. The new record ends on the handoff, which has the budget, and a seal.
 
-    The person wrote `messages` messages that could be carried. `messages_whole` of them are carried
+    The user wrote `messages` messages that could be carried. `messages_whole` of them are carried
     word for word, and `messages_cut` in part. `unchanged`, `shortened`, `restored` (from the
     history), `briefing` and `summary` are ids in the new context. `summarised` and `dropped` are
     ids in the old one. `unread` counts the turns that could come back and are not in the context.
@@ -32,34 +31,42 @@ class HandoffReport:
     warnings: tuple[str, ...]
 
 
-def report_of(offer: Offer, pieces: Sequence[Piece], ids: Mapping[Piece, str]) -> HandoffReport:
-    versions = offer.versions
-    kept = {piece.first: piece for piece in pieces}
+def report_of(
+    candidates: Candidates, context: Sequence[PlannedItem], ids: Mapping[PlannedItem, str]
+) -> HandoffReport:
+    """The report on a chosen context. `ids` has each planned item's id in the new record."""
+    versions = candidates.versions
+    kept = {planned.first_id: planned for planned in context}
     before = set(ids.values()).intersection(versions.listed)
     unchanged, shortened, restored = list[str](), list[str](), list[str]()
-    for piece in (piece for piece in pieces if piece.kind in ("kept", "cut")):
-        changed = shortened if piece.kind == "cut" else restored
-        (unchanged if ids[piece] in before else changed).append(ids[piece])
-    summary = next((piece for piece in pieces if piece.kind == "summary"), None)
+    for planned in (planned for planned in context if planned.kind in ("kept", "cut")):
+        if ids[planned] in before:
+            unchanged.append(ids[planned])
+        elif planned.kind == "cut":
+            shortened.append(ids[planned])
+        else:
+            restored.append(ids[planned])
+    summary = next((planned for planned in context if planned.kind == "summary"), None)
     pending = list(summary.sources) if summary else []
     for source in pending:
         pending += source.sources
-    read = {source.first for source in pending}
-    left = [id for id in versions.listed if versions.first(id) not in kept]
+    read_ids = {source.first_id for source in pending}
+    left_out = [id for id in versions.listed if versions.first(id) not in kept]
     # An earlier summary gives way to one that is made from its own sources.
-    told = {
+    summarised = {
         id
-        for id in (left if summary else ())
-        if versions.first(id) in read or versions.is_summary(offer.record[id])
+        for id in left_out
+        if summary
+        and (versions.first(id) in read_ids or versions.is_summary(candidates.record[id]))
     }
     turns = [turn for turn in versions.untrimmed() if not is_gone(turn)]
-    messages, unread, carried = 0, 0, []
+    messages, unread, carried = 0, 0, []  # `carried` says of each kept message if it is whole.
     for first, turn in zip(versions.firsts(turns), turns, strict=True):
         unread += first not in kept
-        if words := persons_words(turn):
+        if content := persons_words(turn):
             messages += 1
             if first in kept:
-                carried.append(words == persons_words(kept[first].entry))
+                carried.append(content == persons_words(kept[first].entry))
     return HandoffReport(
         messages=messages,
         messages_whole=sum(carried),
@@ -67,10 +74,10 @@ def report_of(offer: Offer, pieces: Sequence[Piece], ids: Mapping[Piece, str]) -
         unchanged=unchanged,
         shortened=shortened,
         restored=restored,
-        briefing=next((ids[piece] for piece in pieces if piece.kind == "briefing"), None),
+        briefing=next((ids[planned] for planned in context if planned.kind == "briefing"), None),
         summary=ids[summary] if summary else None,
-        summarised=[id for id in left if id in told],
-        dropped=[id for id in left if id not in told],
+        summarised=[id for id in left_out if id in summarised],
+        dropped=[id for id in left_out if id not in summarised],
         unread=unread,
-        warnings=tuple(dict.fromkeys(offer.warnings)),
+        warnings=tuple(dict.fromkeys(candidates.warnings)),
     )

@@ -1,4 +1,4 @@
-"""Whoever writes a summary: a function, a command or a model."""
+"""Calls the summariser, which is a function, a shell command or a model, and checks its answer."""
 
 import subprocess
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.types import Author, Recipient, Usage
-from turnrec._handoff.recipient import model_named
+from turnrec._handoff.target import model_named
 from turnrec._handoff.windows import window_size
 from turnrec._history.parts import UNKNOWN
 
@@ -27,23 +27,25 @@ Summarize = Callable[[str], str | Summary]
 class Summariser:
     summarize: Summarize
     model: Recipient | None
-    # In tokens. None: it is given all in one call.
+    # In tokens. If None, the whole transcript goes in one call.
     window: int | None
 
     def ask(self, prompt: str) -> Summary:
-        """A summary that can be stored, with its author."""
+        """The summariser's answer, with its author. Raises Error if it cannot be stored."""
         try:
             answer = self.summarize(prompt)
         except Exception as error:
             cause = str(error) if isinstance(error, Error) else repr(error)
-            raise unusable(f"the summariser failed: {cause}") from error
+            raise summary_error(f"the summariser failed: {cause}") from error
         summary = answer if isinstance(answer, Summary) else Summary(answer)
         if not isinstance(summary.text, str):
-            raise unusable(f"the summariser returned {type(summary.text).__name__}, and not text")
+            raise summary_error(
+                f"the summariser returned {type(summary.text).__name__}, and not text"
+            )
         if not summary.text.strip():
-            raise unusable("the summary is empty")
+            raise summary_error("the summary is empty")
         if any("\ud800" <= character <= "\udfff" for character in summary.text):
-            raise unusable("the summary is not valid Unicode")
+            raise summary_error("the summary is not valid Unicode")
         author = UNKNOWN  # `nothing-invented`
         if self.model:
             author = {"kind": "model", **self.model, "named_by": "request"}
@@ -64,18 +66,20 @@ def summariser_for(
     return None
 
 
-def unusable(cause: str) -> Error:
+def summary_error(cause: str) -> Error:
     return Error(f"{cause}\nnothing was changed; try again, or hand off without a summariser")
 
 
 def command(line: str) -> Summarize:
-    """Runs the user's own shell command. The transcript goes only to its standard input."""
+    """A summariser that runs the user's shell command, with the prompt on its standard input."""
 
-    def summarize(asked: str) -> str:
-        done = subprocess.run(line, shell=True, input=asked.encode(), capture_output=True)
+    def summarize(prompt: str) -> str:
+        done = subprocess.run(line, shell=True, input=prompt.encode(), capture_output=True)
         if done.returncode:
-            said = done.stderr.decode(errors="replace").strip()[-500:]
-            raise Error(f"it ended with status {done.returncode}" + (f": {said}" if said else ""))
+            stderr = done.stderr.decode(errors="replace").strip()[-500:]
+            raise Error(
+                f"it ended with status {done.returncode}" + (f": {stderr}" if stderr else "")
+            )
         return done.stdout.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
 
     return summarize

@@ -1,20 +1,23 @@
-"""Who reads next, by which API, and with how much room."""
+"""The target of a handoff: the recipient, the API that it is reached by, and its token budget."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
+from turnrec._core.context import parse_recipient
 from turnrec._core.errors import UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Recipient
 from turnrec._formats import table
+from turnrec._formats.row import Format
 from turnrec._handoff.costs import Costs
 from turnrec._handoff.families import family_of
-from turnrec._handoff.recipient import doubts, model_named, needs_window
 from turnrec._handoff.tokenizers import Count, counter
-from turnrec._handoff.windows import default_window, tokens_in, window_size
+from turnrec._handoff.windows import default_window, listed_models, parse_tokens, window_size
 from turnrec._render import Profile, candidate, prepare
+from turnrec._traits.makers import MAKERS, maker_of, provider_of
 
 
 @dataclass(frozen=True)
@@ -27,21 +30,24 @@ class Target:
     # The names of the format and the counter, as `budget` has them.
     format: str
     counter: str
-    # An agent brings its own system prompt and tools.
+    # Whether the format is an agent's, which brings its own system prompt and tools.
     for_agent: bool
     warnings: tuple[str, ...] = ()
     # Where the window's size is from, if it was not given.
     window_source: str = ""
 
     @property
-    def room(self) -> int:
+    def token_budget(self) -> int:
         return self.window - self.reserve
 
     def count(self, record: Record, items: Sequence[Entry], quoted: Collection[str]) -> int:
+        """The tokens of the request that the items make. `quoted` has the ids sent as testimony."""
         selection = candidate(record, table.terms(), items, quoted, self.recipient)
         return self.costs.request(prepare(selection, self.profile))
 
-    def gets_nothing(self, record: Record, items: Sequence[Entry]) -> bool:
+    def has_no_messages(self, record: Record, items: Sequence[Entry]) -> bool:
+        """Whether a request made from the items would be empty."""
+        # The last few items usually settle it, and are quick to render.
         tries = (
             candidate(record, table.terms(), some, (), self.recipient)
             for some in (items[-20:], items)
@@ -62,7 +68,7 @@ def target_for(
     row, profile = table.target(format, recipient)
     found = default_window(recipient, row) if window is None else (window_size(window), "")
     if found is None:
-        raise needs_window(recipient, row)
+        raise unknown_window_error(recipient, row)
     size, source = found
     family = family_of(recipient)
     name, count = counter(count_with, family)
@@ -71,16 +77,79 @@ def target_for(
         profile=profile,
         costs=Costs(count, family),
         window=size,
-        reserve=size // 4 if reserve is None else _reserve(reserve, size),
+        reserve=size // 4 if reserve is None else _parse_reserve(reserve, size),
         format=row.name,
         counter=name,
         for_agent=bool(row.agent),
-        warnings=tuple(doubts(recipient, row)),
+        warnings=tuple(name_warnings(recipient, row)),
         window_source=source,
     )
 
 
-def _reserve(value: int | str, window: int) -> int:
-    if (size := tokens_in(value)) is None or size >= window:
+def _parse_reserve(value: int | str, window: int) -> int:
+    if (size := parse_tokens(value)) is None or size >= window:
         raise UsageError(f"the reserve must be from 0 to below the window, not {quote(value)}")
     return size
+
+
+# Products whose names people write for their makers'.
+_PRODUCTS = {"claude": "anthropic", "chatgpt": "openai", "gpt": "openai", "gemini": "google"}
+
+
+def model_named(name: str) -> Recipient:
+    """Parses PROVIDER/MODEL. Raises UsageError if the name is malformed."""
+    whole = isinstance(name, str) and name.isprintable() and name == name.strip("/ ")
+    if not whole or not name:
+        raise UsageError(f"{quote(name)} is not PROVIDER/MODEL, as openai/gpt-5.2 is")
+    return parse_recipient(name)
+
+
+def name_warnings(recipient: Recipient, row: Format) -> Iterator[str]:
+    """Warns of a recipient's name that looks mistaken. It is no error, as a server may use it."""
+    model, agents = recipient["model"], set(table.targets()) - set(table.apis())
+    provider, maker = recipient.get("provider", "").lower(), maker_of(model)
+    if (first := provider or model.lower()) in agents:
+        yield (
+            f"{quote(first)} is an agent, not a {'provider' if provider else 'model'}: name its"
+            f" model as PROVIDER/MODEL, and add --format {first}"
+        )
+    elif not provider and (first in MAKERS or first in _PRODUCTS):
+        yield f"{quote(model)} is not a model: name one, as {_PRODUCTS.get(first, first)}/MODEL"
+    elif provider and (meant := _intended_provider(provider, maker)):
+        better = quote(f"{meant}/{model}")
+        yield f"the provider is given as {quote(provider)}; did you mean {better}?"
+    elif row.agent and row.agent.speaks and maker not in (None, row.agent.speaks.provider):
+        yield f"{row.name} does not run {quote(model)}, which is {maker}'s; choose another format"
+
+
+def _intended_provider(provider: str, maker: str | None) -> str | None:
+    """The provider that was probably meant, if this one looks wrong for a model by `maker`."""
+    if provider in MAKERS:  # Google also serves other makers' models.
+        return maker if provider not in (maker, "google") else None
+    if provider.startswith(MAKERS):  # A service of the maker's, such as google-vertex.
+        return None
+    close = get_close_matches(provider, MAKERS, 1, 0.8)
+    return _PRODUCTS.get(provider) or next(iter(close), None)
+
+
+def unknown_window_error(recipient: Recipient, row: Format) -> UsageError:
+    name = "/".join(filter(None, (recipient.get("provider"), recipient["model"])))
+    if warning := next(name_warnings(recipient, row), None):
+        return UsageError(warning)
+    message = f"the window of {quote(name)} is not known; give it, as in --window 32k"
+    own = [each for each in listed_models() if each.startswith(f"{provider_of(recipient)}/")]
+    close = get_close_matches(f"{provider_of(recipient)}/{recipient['model']}", own, 1, 0.8)
+    return UsageError(message + "".join(f" (or did you mean {each}?)" for each in close))
+
+
+def next_reader(record: Record) -> Recipient:
+    """The model that last replied or was last handed the conversation, whichever came later."""
+    for node in reversed(record.path()):
+        if node["type"] == "handoff":
+            to: Recipient = node["to"]
+            return to
+        author = node["author"]
+        if node.get("role") == "assistant" and "model" in author:
+            provider: Recipient = {"provider": author["provider"]} if "provider" in author else {}
+            return {**provider, "model": author["model"]}
+    return {}

@@ -15,7 +15,7 @@ Count = Callable[[str], int]
 
 
 def counter(choice: str | os.PathLike[str] | Count | None, family: Family) -> tuple[str, Count]:
-    """The name for the handoff's `budget`, and the function."""
+    """The counter that `count_with` chooses: its name for a handoff's `budget`, and itself."""
     if choice is None or choice == "estimate":
         return "estimate", estimator(family.tokenizer)
     if callable(choice):
@@ -34,6 +34,7 @@ def counter(choice: str | os.PathLike[str] | Count | None, family: Family) -> tu
 
 
 def _extra(module: str, requirement: str) -> Any:
+    """Imports an optional dependency, or raises UsageError that says how to install it."""
     try:
         return import_module(module)
     except ImportError:

@@ -1,4 +1,4 @@
-"""The size of a window: as it is written, or as a table has it for the model."""
+"""The size of a window: parsed from the user's text, or looked up for the model."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
 from turnrec._core.types import Recipient
 from turnrec._formats.row import Format
-from turnrec._handoff.estimate import data
+from turnrec._handoff.estimate import read_data
 from turnrec._traits.makers import provider_of
 
 # A comma only divides thousands, and a point only comes before a unit: "32.000" is refused.
@@ -21,7 +21,7 @@ _UNITS = {"": 1, "k": 1000, "m": 1_000_000}
 DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 
 
-def tokens_in(value: object) -> int | None:
+def parse_tokens(value: object) -> int | None:
     """Reads 32000, "32,000", "32k" or "1.5m". None if it is no whole number of tokens."""
     if isinstance(value, str) and (found := _SIZE.fullmatch(value.strip().lower())):
         size = Fraction(found[1].replace(",", "")) * _UNITS[found[2]]
@@ -33,7 +33,7 @@ def tokens_in(value: object) -> int | None:
 
 
 def window_size(value: int | str) -> int:
-    if not (size := tokens_in(value)):
+    if not (size := parse_tokens(value)):
         raise UsageError(
             f"the window is a number of tokens above 0, such as 32000 or 32k, not {quote(value)}"
         )
@@ -41,7 +41,7 @@ def window_size(value: int | str) -> int:
 
 
 def default_window(recipient: Recipient, row: Format) -> tuple[int, str] | None:
-    """The model's input limit, or less if that is all the agent gives it; and whence that is."""
+    """The model's input limit, or the agent's if that is less, and where the figure is from."""
     table = _table()
     limits = table["limits"].get(provider_of(recipient), {})
     model = recipient["model"].lower().removeprefix("models/")
@@ -63,4 +63,4 @@ def listed_models() -> list[str]:
 @cache
 def _table() -> Any:
     """reference/generate/windows.py writes it."""
-    return json.loads(data("windows.json"))
+    return json.loads(read_data("windows.json"))

@@ -1,4 +1,4 @@
-"""What the tool calls tell of the work: the plan, the files, the commands and what failed.
+"""Finds in the tool calls the latest plan, and the files, commands and errors for a briefing.
 
 No format says what a tool does, so this goes by the names that agents commonly give to their tools
 and to those tools' arguments.
@@ -6,7 +6,7 @@ and to those tools' arguments.
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,145 +14,167 @@ import orjson
 
 from turnrec._core.text import printable
 from turnrec._core.types import Entry, Json, Part
-from turnrec._handoff.cuts import head_of
+from turnrec._handoff.cuts import whole_word_prefix
 from turnrec._history.known import known_parts
+from turnrec._history.part_text import part_text
 from turnrec._history.parts import parts_of, seat
 
 Topic = Literal["files changed", "files read", "commands", "errors"]
 
-_PLAN = re.compile(r"(?i)todo|plan(?![a-z])|planmode|task_?tracker")
-_PLAN_STEP = re.compile(r"(?i)task_?(create|update)$")
-_CHANGES = re.compile(r"(?i)edit|write|patch|create|replace|insert|delete|remove|move|append")
-_VIEWS = ("view", "read")
-_SEARCHES = re.compile(r"(?i)grep|glob|search|find|list|^ls$")
+_PLAN_TOOL = re.compile(r"(?i)todo|plan(?![a-z])|planmode|task_?tracker")
+_PLAN_STEP_TOOL = re.compile(r"(?i)task_?(create|update)$")
+_EDIT_TOOL = re.compile(r"(?i)edit|write|patch|create|replace|insert|delete|remove|move|append")
+_READ_COMMANDS = ("view", "read")
+_SEARCH_TOOL = re.compile(r"(?i)grep|glob|search|find|list|^ls$")
 _FILE_KEY = re.compile(r"(?i)(.*_)?(file_?)?paths?|(.*_)?file(_?name)?s?")
 _COMMAND_KEYS = ("command", "cmd", "keystrokes")
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
-_LOOKS = re.compile(r"(cat|find|grep|head|ls|nl|pwd|rg|sed -n|tail|wc)\b(?![^|]*(<<|[^2]>))")
-_MOVES_IN = re.compile(r"\Acd \S+ && ")
-_EXIT = re.compile(r"(?i)exit(?:ed with)?[ _]code\"?:? ?(-?\d{1,5})\b")
+_PATCH_HEADER = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
+_READ_ONLY_COMMAND = re.compile(
+    r"(cat|find|grep|head|ls|nl|pwd|rg|sed -n|tail|wc)\b(?![^|]*(<<|[^2]>))"
+)
+_CD_PREFIX = re.compile(r"\Acd \S+ && ")
+_EXIT_STATUS = re.compile(r"(?i)exit(?:ed with)?[ _]code\"?:? ?(-?\d{1,5})\b")
 # In characters.
-_NAME, _COMMAND, _OUTCOME = 300, 160, 100
+_MAX_FILE_NAME, _MAX_COMMAND, _MAX_OUTCOME = 300, 160, 100
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Line:
+class ListLine:
     """One line of a briefing's list."""
 
     topic: Topic
     text: str
-    # The places of the turns that it copies from. The first made the call.
-    places: tuple[int, ...]
+    # The indexes of the turns that it copies from. The first made the call.
+    indexes: tuple[int, ...]
 
 
-def plans(items: Sequence[Entry]) -> Iterator[int]:
-    """The places of the turns that hold the latest plan or to-do list, newest first."""
+def latest_plans(items: Sequence[Entry]) -> Iterator[int]:
+    """The indexes of the turns with the latest plan or to-do list of each tool, newest first."""
     seen: set[str] = set()
-    for place in reversed(range(len(items))):
-        if seat(items[place]) != "assistant":
+    for index in reversed(range(len(items))):
+        if seat(items[index]) != "assistant":
             continue
-        names = set()
-        for part in items[place]["parts"]:
+        names = set()  # Of the plans in this turn. A newer plan supersedes one of the same name.
+        for part in items[index]["parts"]:
             name = part.get("name", "") if part["type"] == "tool_call" else ""
-            if name and _PLAN_STEP.search(name):  # Such a list is built up call by call.
+            if name and _PLAN_STEP_TOOL.search(name):  # Such a list is built up call by call.
                 names.add(part["call"])
-            elif name and _PLAN.search(name) and len(part["arguments"]) > len("{}"):
+            elif name and _PLAN_TOOL.search(name) and len(part["arguments"]) > len("{}"):
                 names.add(name)
             elif part["type"] == "text" and _has_open_items(part.get("text", "")):
-                names.add("")
+                names.add("")  # A checklist in the text.
         if names - seen:
             seen |= names
-            yield place
+            yield index
 
 
-def _has_open_items(words: str) -> bool:
-    # One character is found many times as fast as several.
-    unticked = "]" in words and ("- [ ] " in words or "* [ ] " in words)
-    return unticked or ("<" in words and "<proposed_plan>" in words)
+def _has_open_items(content: str) -> bool:
+    return "- [ ] " in content or "* [ ] " in content or "<proposed_plan>" in content
 
 
-class Work:
-    """Each list has the latest first, and names a file or a command once."""
+class WorkLists:
+    """The briefing's lists. Each has the latest call first, and names a file or a command once."""
 
     def __init__(self, items: Sequence[Entry]) -> None:
         self._items = items
         self._results: dict[str, tuple[int, Part]] = {}
         self._calls: list[tuple[int, Part]] = []
-        for place, item in enumerate(items):
+        for index, item in enumerate(items):
             for part in known_parts(parts_of(item)):
                 if part["type"] == "tool_call" and "redacted" not in part:
-                    self._calls.append((place, part))
+                    self._calls.append((index, part))
                 elif part["type"] == "tool_result" and "content" in part and "call" in part:
-                    self._results[part["call"]] = place, part
+                    self._results[part["call"]] = index, part
         self._calls.reverse()
 
-    def files(self) -> tuple[list[Line], list[Line]]:
-        """Those that were changed, and those that were only read."""
+    def lists(self) -> dict[Topic, Iterable[ListLine]]:
+        """The lines of each topic."""
+        changed, read = self._files()
+        return {
+            "files changed": changed,
+            "files read": read,
+            "commands": self._commands(),
+            "errors": self._errors(),
+        }
+
+    def _files(self) -> tuple[list[ListLine], list[ListLine]]:
+        """The files that were changed, and those that were only read. Failed calls do not count."""
         changed: dict[str, int] = {}
         read: dict[str, int] = {}
-        for place, call in self._calls:
-            if _SEARCHES.search(call["name"]) and not _CHANGES.search(call["name"]):
+        for index, call in self._calls:
+            if _SEARCH_TOOL.search(call["name"]) and not _EDIT_TOOL.search(call["name"]):
                 continue
             if call["call"] in self._results and self._results[call["call"]][1].get("error"):
                 continue
             arguments = _arguments(call)
-            patched = _patched(arguments) if "*** " in call["arguments"] else []
-            changes = _CHANGES.search(call["name"]) and arguments.get("command") not in _VIEWS
-            for name in patched or _files(arguments):
-                (changed if patched or changes else read).setdefault(name, place)
+            patched = _patched_files(arguments) if "*** " in call["arguments"] else []
+            changes = (
+                _EDIT_TOOL.search(call["name"]) and arguments.get("command") not in _READ_COMMANDS
+            )
+            for name in patched or _file_arguments(arguments):
+                (changed if patched or changes else read).setdefault(name, index)
+        only_read = {name: index for name, index in read.items() if name not in changed}
         return (
-            [self._line("files changed", p, _quoted(n, _NAME)) for n, p in changed.items()],
-            [
-                self._line("files read", p, _quoted(n, _NAME))
-                for n, p in read.items()
-                if n not in changed
-            ],
+            self._file_lines("files changed", changed),
+            self._file_lines("files read", only_read),
         )
 
-    def commands(self) -> Iterator[Line]:
-        """Those that only look at files come after all the others."""
-        seen: set[str] = set()
-        for looking in (False, True):
-            for place, call in self._calls:
-                command = _command(call)
-                if command and command not in seen and bool(_LOOKS.match(command)) == looking:
-                    seen.add(command)
-                    yield self._with_outcome("commands", place, call, _quoted(command, _COMMAND))
+    def _file_lines(self, topic: Topic, files: dict[str, int]) -> list[ListLine]:
+        return [self._line(topic, i, _quoted(name, _MAX_FILE_NAME)) for name, i in files.items()]
 
-    def errors(self) -> Iterator[Line]:
+    def _commands(self) -> Iterator[ListLine]:
+        """The shell commands. Those that only read files come after all the others."""
+        seen: set[str] = set()
+        for read_only in (False, True):
+            for index, call in self._calls:
+                command = _command(call)
+                if (
+                    command
+                    and command not in seen
+                    and bool(_READ_ONLY_COMMAND.match(command)) == read_only
+                ):
+                    seen.add(command)
+                    yield self._with_outcome(
+                        "commands", index, call, _quoted(command, _MAX_COMMAND)
+                    )
+
+    def _errors(self) -> Iterator[ListLine]:
         """The calls that failed, other than commands."""
         seen: set[str] = set()
-        for place, call in self._calls:
+        for index, call in self._calls:
             result = self._results.get(call["call"])
             if result and result[1].get("error") and not _command(call):
-                what = " ".join([call["name"], *_files(_arguments(call))[:1]])
+                what = " ".join([call["name"], *_file_arguments(_arguments(call))[:1]])
                 if what not in seen:
                     seen.add(what)
-                    yield self._with_outcome("errors", place, call, _quoted(what, _COMMAND))
+                    yield self._with_outcome("errors", index, call, _quoted(what, _MAX_COMMAND))
 
-    def _with_outcome(self, topic: Topic, place: int, call: Part, what: str) -> Line:
+    def _with_outcome(self, topic: Topic, index: int, call: Part, what: str) -> ListLine:
+        """A line that says `what` was called, whether it failed, and one line of its output."""
         if call["call"] not in self._results:
-            return self._line(topic, place, f"{what} has no result")
-        answer, result = self._results[call["call"]]
-        output = "\n".join(each.get("text", "") for each in result["content"]).strip()
-        status = _EXIT.search(output[:400]) or _EXIT.search(output[-100:])
+            return self._line(topic, index, f"{what} has no result")
+        result_index, result = self._results[call["call"]]
+        output = part_text(result).strip()
+        status = _EXIT_STATUS.search(output[:400]) or _EXIT_STATUS.search(output[-100:])
         failed = result.get("error") or (status and int(status[1]))
         printed = f"\n{output}\n".rpartition("\nOutput:\n")[2]  # A header may stand before it.
         lines = [line.strip() for line in printed.rsplit("\n", 20)[-20:] if re.search(r"\w", line)]
-        lines = [line for line in lines if not _EXIT.search(line)]
-        # A tool's own error opens with its cause, and a command's output ends on its verdict.
-        said = output.split("\n")[0] if topic == "errors" else "".join(lines[-1:])
-        outcome = " failed" * bool(failed) + f": {_quoted(said, _OUTCOME)}" * bool(said)
-        return self._line(topic, place, what + outcome, answer)
+        lines = [line for line in lines if not _EXIT_STATUS.search(line)]
+        # A tool's error starts with its cause, and a command's output ends with its outcome.
+        key_line = output.split("\n")[0] if topic == "errors" else "".join(lines[-1:])
+        outcome = " failed" if failed else ""
+        if key_line:
+            outcome += f": {_quoted(key_line, _MAX_OUTCOME)}"
+        return self._line(topic, index, what + outcome, result_index)
 
-    def _line(self, topic: Topic, place: int, text: str, *others: int) -> Line:
-        return Line(topic, f"{self._items[place]['id']} {text}", (place, *others))
+    def _line(self, topic: Topic, index: int, text: str, *others: int) -> ListLine:
+        return ListLine(topic, f"{self._items[index]['id']} {text}", (index, *others))
 
 
 def files_of(call: Part) -> list[str]:
     """The files that a call names."""
     arguments = _arguments(call)
-    return _patched(arguments) or _files(arguments)
+    return _patched_files(arguments) or _file_arguments(arguments)
 
 
 def _arguments(call: Part) -> Json:
@@ -163,32 +185,37 @@ def _arguments(call: Part) -> Json:
     return value if isinstance(value, dict) else {"input": call["arguments"]}
 
 
-def _texts(value: object) -> list[str]:
+def _strings(value: object) -> list[str]:
     return [each for each in (value if type(value) is list else [value]) if type(each) is str]
 
 
-def _patched(arguments: Json) -> list[str]:
-    texts = (text for value in arguments.values() for text in _texts(value))
-    return [name.strip() for text in texts for name in _PATCHED.findall(text)]
+def _patched_files(arguments: Json) -> list[str]:
+    """The files named in a patch of the form that Codex's `apply_patch` takes."""
+    texts = (text for value in arguments.values() for text in _strings(value))
+    return [name.strip() for text in texts for name in _PATCH_HEADER.findall(text)]
 
 
-def _files(arguments: Json) -> list[str]:
+def _file_arguments(arguments: Json) -> list[str]:
     values = (value for key, value in arguments.items() if _FILE_KEY.fullmatch(key))
-    return [name.strip() for value in values for name in _texts(value) if name.strip()]
+    return [name.strip() for value in values for name in _strings(value) if name.strip()]
 
 
 def _command(call: Part) -> str:
+    """The shell command that the call runs, without a leading `cd`. Empty if it runs none."""
     if not any(f'"{key}"' in call["arguments"] for key in _COMMAND_KEYS):
         return ""
     arguments = _arguments(call)
-    if _patched(arguments) or (_files(arguments) and _CHANGES.search(call["name"])):
+    if _patched_files(arguments) or (
+        _file_arguments(arguments) and _EDIT_TOOL.search(call["name"])
+    ):
         return ""  # An editor's `command` says what to do to the file.
-    words = next((_texts(arguments[key]) for key in _COMMAND_KEYS if key in arguments), [])
-    in_shell = len(words) == 3 and words[1] in ("-c", "-lc")
-    return _MOVES_IN.sub("", words[2] if in_shell else " ".join(words)).strip()
+    argv = next((_strings(arguments[key]) for key in _COMMAND_KEYS if key in arguments), [])
+    in_shell = len(argv) == 3 and argv[1] in ("-c", "-lc")
+    return _CD_PREFIX.sub("", argv[2] if in_shell else " ".join(argv)).strip()
 
 
 def _quoted(text: str, limit: int) -> str:
-    short = text if len(text) <= limit + 60 else head_of(text, limit) + "..."
+    """The text as a JSON string on one printable line, cut to about `limit` characters."""
+    short = text if len(text) <= limit + 60 else whole_word_prefix(text, limit) + "..."
     line = json.dumps(short, ensure_ascii=False)
     return line if printable(line) == line else json.dumps(short)

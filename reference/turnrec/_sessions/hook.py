@@ -115,7 +115,7 @@ def _note(about: Path, failure: str | None) -> None:
 
 
 def _context(log: Path, kept: store.Kept | None) -> str:
-    from turnrec._handoff.standing import standing_words  # Most events need none of a handoff.
+    from turnrec._handoff.reminder import reminder_text  # Most events need none of a handoff.
 
     # A full disk is no reason to lose the person's rules as well.
     found = kept or store.keep(log, follow=True, dry_run=True)
@@ -123,8 +123,8 @@ def _context(log: Path, kept: store.Kept | None) -> str:
     if (hooks := table.FORMATS[format].hooks()) is None:
         raise Error(f"{log} is not the log of an agent that runs hooks")
     if kept:
-        return standing_words(kept.record, format, hooks, kept.path)
-    return standing_words(found.record, format, hooks, None, [_NOT_RECORDED])
+        return reminder_text(kept.record, format, hooks, kept.path)
+    return reminder_text(found.record, format, hooks, None, [_NOT_RECORDED])
 
 
 def _cause(error: Exception) -> str:

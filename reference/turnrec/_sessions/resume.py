@@ -14,8 +14,8 @@ from turnrec._core.record import Record
 from turnrec._core.text import quote
 from turnrec._files.keys import PrivateKey
 from turnrec._formats import table
-from turnrec._handoff.hand_off import handed_on
-from turnrec._handoff.offer import Offer
+from turnrec._handoff.candidates import Candidates
+from turnrec._handoff.hand_off import append_handoff
 from turnrec._handoff.report import HandoffReport
 from turnrec._handoff.target import Target
 from turnrec._history.vendor import raw_json
@@ -51,8 +51,8 @@ def resume(
     With `to_start`, the agent must be installed. If anything is refused, nothing is written.
     """
     agent = target.format
-    offer = Offer(record, target, pins=pins_for(record, pins), quote=False, restore=True)
-    draft, report = handed_on(offer, path, key)
+    candidates = Candidates(record, target, pins=pins_for(record, pins), quote=False, restore=True)
+    draft, report = append_handoff(candidates, path, key)
     # The log names the handoff's digest, so it is made from the record as that is stored.
     with nullcontext(draft) if dry_run else store.storing(path, record, draft, key) as handed:
         export = exported(handed, agent, next=None, history=False, recipient=None)

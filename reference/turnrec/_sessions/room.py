@@ -8,8 +8,7 @@ from turnrec._core.text import quote
 from turnrec._core.types import Recipient
 from turnrec._formats import table
 from turnrec._handoff.families import DEAREST_MAKER
-from turnrec._handoff.recipient import model_named
-from turnrec._handoff.target import Target, target_for
+from turnrec._handoff.target import Target, model_named, target_for
 from turnrec._handoff.windows import default_window, window_size
 from turnrec._traits.makers import maker_of
 

@@ -175,11 +175,11 @@ def test_old_arguments_shrink_and_the_replaced_text_goes_first():
     texts = {"old_string": words("before", 300), "new_string": words("after", 300)}
     edits = [e for n in range(20) for e in exchange(f"e{n}", "Edit", file_path=f"f{n}.c", **texts)]
     handed = hand_off(linked(said("first", "user", "Go."), *edits), window=8000)
-    (cut,) = (entry for entry in handed if entry.get("replaces") == "call-e0")
+    (cut,) = (entry for entry in handed if entry.get("replaces") == "call-e5")
     arguments = json.loads(cut["parts"][0]["arguments"])
-    assert arguments["file_path"] == "f0.c"
+    assert arguments["file_path"] == "f5.c"
     assert re.fullmatch(
-        r"\[Harness note: 1,5\d\d characters of call-e0 left out.\]", arguments["old_string"]
+        r"\[Harness note: 1,5\d\d characters of call-e5 left out.\]", arguments["old_string"]
     )
     assert arguments["new_string"].startswith("after begins")
     assert fates(handed)["call-e19"] == "verbatim"

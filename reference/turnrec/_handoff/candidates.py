@@ -1,0 +1,316 @@
+"""The items that a handoff chooses from: all that would be sent if the window were unlimited."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import Literal
+
+from turnrec._core.errors import Error
+from turnrec._core.record import Record, graph_of
+from turnrec._core.types import Entry, Part
+from turnrec._formats import table
+from turnrec._formats.row import Format
+from turnrec._handoff.pins import call_partners, pins_of
+from turnrec._handoff.target import Target
+from turnrec._history.marks import import_reports
+from turnrec._history.parts import (
+    HARNESS,
+    SYSTEM,
+    author_of,
+    calls_in,
+    has_words,
+    is_gone,
+    is_persons,
+    parts_of,
+    seat,
+)
+from turnrec._history.versions import Versions
+from turnrec._render import candidate
+from turnrec._traits.shapes import word
+
+ItemKind = Literal["kept", "cut", "gap", "summary", "briefing"]
+
+_temporary_ids = count()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PlannedItem:
+    """An item of a context that is being chosen.
+
+    Only one of the kind `kept` is in the record. The others get their ids when they are written.
+    """
+
+    entry: Entry
+    kind: ItemKind = "kept"
+    # The id of the first version of the turn or summary that it gives or stands in for, if any.
+    first_id: str | None = None
+    # What the author of a new summary read.
+    sources: tuple["PlannedItem", ...] = ()
+
+
+def new_item(entry: Entry, kind: ItemKind, first_id: str | None = None) -> PlannedItem:
+    """An item that is not in the record yet, with a temporary id."""
+    # Rendering tells items apart by id. No id in a record has a space (`shape`).
+    return PlannedItem({**entry, "id": f"new {next(_temporary_ids)}"}, kind, first_id)
+
+
+_WORK_ROLES = ("assistant", "tool")
+
+
+def is_from_user(part: Part, item: Entry) -> bool:
+    """Whether the user wrote the part. A model in the user role, which sets a task, counts too."""
+    as_user = item.get("role") == "user" and author_of(part, item)["kind"] == "model"
+    return "redacted" not in part and (as_user or is_persons(part, item))
+
+
+class Candidates:
+    """`items` has the turns, summaries and gaps in order. Every index here is into that list.
+
+    `pins`, `quote` and `restore` are as for `hand_off`. `warnings` collects those of the whole
+    handoff.
+    """
+
+    def __init__(
+        self,
+        record: Record,
+        target: Target,
+        *,
+        pins: Iterable[str] = (),
+        quote: bool = False,
+        restore: bool = True,
+    ) -> None:
+        self.record, self.target, self.restores, self._quote = record, target, restore, quote
+        self.versions = versions = Versions(record)
+        self.warnings = list(target.warnings)
+        self.pins = pins_of(record, versions, pins, self.warnings)
+        # The context, with what earlier handoffs cut or left out, and the pins.
+        items = versions.context(uncut=restore)
+        left_out = versions.left_out() if restore else []
+        items = self._with_restored(items, left_out)
+        # An encrypted summary that the recipient cannot read gives way to its sources.
+        items, unreadable = versions.opened(self._with_pins(items), self._is_unreadable)
+        restored: set[str] = set()
+        # The sources of the other summaries come back beside them. Their system turns do not, as
+        # later ones have superseded those.
+        if restore and (earlier := versions.stands_for([*items, *left_out])):
+            opened = {summary["id"] for summary in unreadable}
+            earlier = [i for i in earlier if seat(i) not in SYSTEM and i["id"] not in opened]
+            restored = {item["id"] for item in earlier}.difference(item["id"] for item in items)
+            items = self._with_restored(items, earlier)
+        self.items = list(filter(self._is_wanted, items)) if target.for_agent else items
+        # The id of each item's first version.
+        self.first_ids = versions.firsts(self.items)
+        self._planned: dict[int, PlannedItem] = {}
+        # An unreadable summary that is still here has no sources to show, so it becomes a gap.
+        for index in versions.summaries(self.items):
+            if self._is_unreadable(self.items[index]):
+                gap: Entry = {"type": "compaction", "method": "gap", "author": HARNESS}
+                self._planned[index] = new_item(gap, "gap", self.first_ids[index])
+                self.items[index] = self._planned[index].entry
+        if target.has_no_messages(record, self.items):
+            raise Error("the context holds no message, so there is nothing to hand over")
+        # The indexes of the items that were restored from behind a summary which is also here.
+        self.summarised = {index for index, item in enumerate(self.items) if item["id"] in restored}
+        self.roles = list(map(seat, self.items))
+        self.groups = _Groups(self.items)
+
+    def uncut(self, index: int) -> PlannedItem:
+        """The item at the index, at its full length."""
+        if index not in self._planned:
+            self._planned[index] = PlannedItem(self.items[index], "kept", self.first_ids[index])
+        return self._planned[index]
+
+    def count(self, context: Sequence[PlannedItem]) -> int:
+        """The tokens of the request that the context makes for the recipient."""
+        quoted = [planned.entry["id"] for planned in context if planned.first_id in self.quoted]
+        return self.target.count(self.record, [planned.entry for planned in context], quoted)
+
+    def _with_restored(self, items: list[Entry], others: list[Entry]) -> list[Entry]:
+        """The items, with those of the others that they lack, each where it stood at first."""
+        if not others:
+            return items
+        versions = self.versions
+        present = set(versions.firsts(items))
+        new = [i for i in others if versions.first(i["id"]) not in present and not is_gone(i)]
+        # An earlier summary adds nothing to its own sources and a later summary.
+        summaries = filter(versions.is_summary, (*items, *new))
+        links = graph_of(self.record).links
+        latest = max(summaries, key=lambda summary: links[summary["id"]].first.line, default=None)
+        needless = {i["id"] for i in new if versions.is_summary(i) and i is not latest}
+        needless = {id for id in needless if versions.is_spare(self.record[id])}
+        return versions.placed(items, [item for item in new if item["id"] not in needless])
+
+    def _with_pins(self, items: list[Entry]) -> list[Entry]:
+        """The items, with each pin in the version that was pinned, and its calls and results."""
+        if not self.pins:
+            return items
+        first_id, pinned = self.versions.first, dict[str, list[Entry]]()
+        for id, pin in self.pins.items():
+            pinned.setdefault(first_id(id), []).append(pin)
+        kept = {v["id"]: v for item in items for v in pinned.get(first_id(item["id"]), [item])}
+        present = {*map(first_id, kept), *pinned}
+        missing = [pin for id, pin in self.pins.items() if id not in kept]
+        needed = call_partners(self.record, self.versions, self.pins.values())
+        missing += (partner for partner in needed if first_id(partner["id"]) not in present)
+        return self.versions.placed(list(kept.values()), missing)
+
+    def _is_unreadable(self, item: Entry) -> bool:
+        """Whether the item is an unpinned summary that is encrypted for another recipient."""
+        if not self.versions.is_summary(item) or has_words(item):
+            return False
+        target = self.target
+        blocks = [part for part in parts_of(item) if part["type"] == "other" and "opaque" in part]
+        reader = candidate(self.record, table.terms(), (), (), target.recipient)
+        quoted = self._quote or self.versions.was_quoted(item["id"])
+        sent = target.profile.encrypted_summaries and not quoted
+        if not blocks or (sent and any(reader.can_read(b, target.profile, item) for b in blocks)):
+            return False
+        if item["id"] in self.pins:
+            self.warnings.append(f"the pin {item['id']} is encrypted for another recipient")
+        return item["id"] not in self.pins
+
+    def _is_wanted(self, item: Entry) -> bool:
+        """Whether an agent is to be given the item. It brings its own system prompt and tools."""
+        if item["id"] in self.pins:
+            return True
+        if self.describes_earlier_agent(item):
+            return False
+        only_tools = {part["type"] for part in parts_of(item)} == {"tools"}
+        return not only_tools and (seat(item) not in SYSTEM or item["author"]["kind"] != "harness")
+
+    def describes_earlier_agent(self, item: Entry) -> bool:
+        """Whether the item is an earlier agent's notice about itself, which misleads the next."""
+        if not self.target.for_agent or item.get("role") != "user" or item["author"] != HARNESS:
+            return False
+        row = self._agent_formats.get(self.versions.first(item["id"]))
+        own = not any(is_from_user(part, item) for part in item["parts"])
+        return bool(own and row and row.agent and row.agent.about_itself(item))
+
+    @cached_property
+    def _agent_formats(self) -> dict[str, Format]:
+        return _agent_formats_by_turn(self.record)
+
+    @cached_property
+    def user_turns(self) -> list[int]:
+        """The indexes of the turns in which the user wrote something, without system turns."""
+        indexes = []
+        for index, item in enumerate(self.items):
+            if item["type"] == "turn" and item["role"] not in SYSTEM:
+                for part in item["parts"]:
+                    if is_from_user(part, item) and not self.versions.is_summary(item):
+                        indexes.append(index)
+                        break
+        return indexes
+
+    @cached_property
+    def requests(self) -> list[int]:
+        """The indexes of the user's requests: `user_turns` without shell commands and results."""
+        turns = ((index, self.items[index]) for index in self.user_turns)
+        return [
+            index
+            for index, turn in turns
+            if turn["role"] == "user" and turn["author"]["kind"] != "tool"
+        ]
+
+    @cached_property
+    def answered_replies(self) -> list[int]:
+        """For each request, the index of the last reply with text since the request before it."""
+        replies, since = [], -1
+        for request in self.requests:
+            for index in range(request - 1, since, -1):
+                if self.roles[index] == "assistant" and has_words(self.items[index]):
+                    replies.append(index)
+                    break
+            since = request
+        return replies
+
+    @cached_property
+    def tools(self) -> int | None:
+        """The index of the item with the latest declaration of tools, if there is one."""
+        for index in reversed(range(len(self.items))):
+            for part in parts_of(self.items[index]):
+                if part["type"] == "tools":
+                    return index
+        return None
+
+    @cached_property
+    def system(self) -> list[int]:
+        """The indexes of the application's tools and system prompt, without `boilerplate`."""
+        indexes = [index for index, role in enumerate(self.roles) if role in SYSTEM]
+        if self.tools is not None:
+            indexes.insert(0, self.tools)
+        return [index for index in dict.fromkeys(indexes) if index not in self.boilerplate]
+
+    @cached_property
+    def boilerplate(self) -> set[int]:
+        """The indexes of a coding agent's own prompts, and of what it only showed on its screen."""
+        authors = enumerate(item["author"]["kind"] for item in self.items)
+        own = [
+            index
+            for index, kind in authors
+            if kind == "harness" and self.roles[index] not in _WORK_ROLES
+        ]
+        if not own:
+            return set()
+        agents = self._agent_formats
+        boilerplate = {index for index in own if self.first_ids[index] in agents}.difference(
+            self.user_turns
+        )
+        start = 0  # The index after the previous reply.
+        for reply in (index for index, each in enumerate(self.roles) if each == "assistant"):
+            # A notice that alone made the model reply, as of a finished task, is not boilerplate.
+            if start in boilerplate and boilerplate.issuperset(run := range(start, reply)):
+                boilerplate -= {index for index in run if self.roles[index] == "user"}
+            start = reply + 1
+        return boilerplate
+
+    @cached_property
+    def quoted(self) -> set[str | None]:
+        """The first versions' ids of the items to send as testimony. A group is quoted whole."""
+        if not self._quote and not any(handoff.quoted for handoff in self.versions.handoffs):
+            return set()
+        was_quoted, last = self.versions.was_quoted, len(self.items) - 1
+        indexes = {
+            member
+            for index, first_id in enumerate(self.first_ids)
+            if self._quote or was_quoted(first_id)
+            for member in self.groups[index]
+        }
+        if last in self.requests[-1:] and not was_quoted(self.items[last]["id"]):
+            indexes.discard(last)  # The recipient is to answer this request.
+        return {self.first_ids[index] for index in indexes if self.roles[index] not in SYSTEM}
+
+
+class _Groups(dict[int, list[int]]):
+    """Maps an index to all that are kept or left out with it, as a call and its results are."""
+
+    def __init__(self, items: Sequence[Entry]) -> None:
+        seen: dict[str, int] = {}
+        for index, item in enumerate(items):
+            for call in calls_in(item):
+                if (earliest := seen.setdefault(call, index)) != index:
+                    self._join(self[earliest], self[index])
+
+    def __missing__(self, index: int) -> list[int]:
+        return self.setdefault(index, [index])
+
+    def _join(self, one: list[int], other: list[int]) -> None:
+        if one is not other:
+            one, other = (one, other) if len(one) >= len(other) else (other, one)
+            one += other
+            for member in other:
+                self[member] = one
+
+
+def _agent_formats_by_turn(record: Record) -> dict[str, Format]:
+    """The format of each turn from an agent's log, by id. An import's note follows its turns."""
+    found: dict[str, Format] = {}
+    rows = {name: row for name, row in table.FORMATS.items() if row.agent or row.logs_agents}
+    reports, row = import_reports(record), None
+    for entry in reversed(record[:]):
+        if entry["id"] in reports:
+            row = rows.get(word(reports[entry["id"]], "format"))
+        elif row and entry["type"] == "turn":
+            found[entry["id"]] = row
+    return found
