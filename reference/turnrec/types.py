@@ -44,5 +44,5 @@ from turnrec._handoff.summariser import Summary as Summary
 from turnrec._handoff.tokenizers import Count as Count
 from turnrec._import.losses import Loss as Loss
 from turnrec._render.conversation import Change as Change
-from turnrec._render.requests import Request as Request
+from turnrec._render.conversation import Request as Request
 from turnrec._views.recall import Hit as Hit

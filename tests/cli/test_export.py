@@ -1,11 +1,13 @@
 import json
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import turnrec
 from support.api_samples import REQUESTS, record, turn
+from turnrec._render.conversation import RequestChangeKind
 
 
 @pytest.fixture
@@ -71,11 +73,11 @@ def test_a_record_is_not_written_under_the_other_forms_name(run, path, format, n
 
 
 def test_the_manual_lists_every_kind_of_change():
-    root = Path(__file__).parents[2]
-    folders = ["_render", *("_formats/" + format.replace("-", "_") for format in REQUESTS)]
-    files = [p for f in folders for p in (root / "reference/turnrec" / f).glob("*.py")]
-    source = "".join(p.read_text("utf-8") for p in files if p.name != "resume.py")
-    manual = (root / "spec/manual/export.md").read_text("utf-8").partition("## Changes")[2]
+    manual = (
+        (Path(__file__).parents[2] / "spec/manual/export.md")
+        .read_text("utf-8")
+        .partition("## Changes")[2]
+    )
     listed = " ".join(re.findall(r"(?m)^\| (`.*?) \|", manual))
-    used = set(re.findall(r'changes\.add\(\s*"([\w-]+)"', source))
-    assert used == set(re.findall("`(.*?)`", listed)) - {"kind"}
+    # mypy checks that every change is reported with one of the source's kinds.
+    assert set(get_args(RequestChangeKind)) == set(re.findall("`(.*?)`", listed)) - {"kind"}

@@ -5,7 +5,7 @@ from typing import Any, Literal, overload
 from turnrec._core.record import Record
 from turnrec._formats import table
 from turnrec._render import Change, Exported, select
-from turnrec._render.requests import Request
+from turnrec._render.conversation import Request
 
 
 class Rows(list[Any]):

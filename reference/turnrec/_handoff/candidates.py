@@ -26,7 +26,7 @@ from turnrec._history.parts import (
     seat,
 )
 from turnrec._history.versions import Versions
-from turnrec._render import candidate
+from turnrec._render import planned_selection
 from turnrec._traits.shapes import word
 
 ItemKind = Literal["kept", "cut", "gap", "summary", "briefing"]
@@ -161,7 +161,7 @@ class Candidates:
             return False
         target = self.target
         blocks = [part for part in parts_of(item) if part["type"] == "other" and "opaque" in part]
-        reader = candidate(self.record, table.terms(), (), (), target.recipient)
+        reader = planned_selection(self.record, table.terms(), (), (), target.recipient)
         quoted = self._quote or self.versions.was_quoted(item["id"])
         sent = target.profile.encrypted_summaries and not quoted
         if not blocks or (sent and any(reader.can_read(b, target.profile, item) for b in blocks)):

@@ -79,7 +79,7 @@ class Cutter:
         """Whether a request would hold the part. Old tools and most reasoning stay out."""
         if part["type"] == "tools":
             return index == self._candidates.tools
-        # Signed reasoning is valid only after the exact turns that it followed, which a cut changes.
+        # Signed reasoning is valid only after the turns that it followed, which a cut changes.
         profile = self._target.profile
         plain = "opaque" not in part and bool(profile.returns_reasoning_to)
         return part["type"] != "reasoning" or (plain and is_from(part, profile.format))

@@ -16,7 +16,7 @@ from turnrec._formats import openai_chat, table
 from turnrec._handoff.summariser import Summary
 from turnrec._live import outcomes, require
 from turnrec._render import select
-from turnrec._render.requests import Request
+from turnrec._render.conversation import Request
 
 if TYPE_CHECKING:
     import openai

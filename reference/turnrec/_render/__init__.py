@@ -4,19 +4,20 @@
     conversation = prepare(selection, profile)                                    # repair.py
     exported = export(selection)                                        # _formats/NAME/write.py
 
-`select` says which items are to be written, and for whom. `candidate` does the same for a context
-that is in no record yet. `prepare` applies the repairs that a `Profile` calls for, and gives
-messages that still hold the record's kinds of part. An exporter calls `prepare`, and only spells
-those messages in its format. An API's exporter builds on write.py and check.py, and an agent's on
-resume.py.
+`select` says which items are to be written, and for whom. `planned_selection` does the same for a
+context that is in no record yet. `prepare` applies the repairs that a `Profile` calls for, and
+gives messages that still hold the record's types of part. An exporter calls `prepare`, and then
+only serialises those messages. An API's exporter builds on write.py and check.py, and an agent's
+on resume.py.
 
-Nothing here knows a format by name. What differs between targets is a field of `Profile`, and what
-differs between the formats that parts came from is a field of `Terms`. Both are in `_traits`.
+The *target* is the format that is written. Nothing here knows a format by name. What differs
+between targets is a field of `Profile`, and what differs between the formats that parts came from
+is a field of `Terms`. Both are in `_traits`.
 """
 
 from turnrec._render.conversation import Change, Conversation, Exported, Message
 from turnrec._render.repair import prepare
-from turnrec._render.select import Selection, candidate, select
+from turnrec._render.select import Selection, planned_selection, select
 from turnrec._traits.profile import Profile
 
 __all__ = [
@@ -26,7 +27,7 @@ __all__ = [
     "Message",
     "Profile",
     "Selection",
-    "candidate",
+    "planned_selection",
     "prepare",
     "select",
 ]

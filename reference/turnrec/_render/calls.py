@@ -1,4 +1,4 @@
-"""Calls and their results: paired, in place, and under ids that fit."""
+"""Repairs tool calls: each is followed by its result, and has an id that the target takes."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -11,106 +11,118 @@ from turnrec._history.vendor import json_object, raw_json, type_of
 from turnrec._render import files, wording
 from turnrec._render.conversation import Changes, Message
 from turnrec._render.select import Selection
-from turnrec._render.tools import INPUT, Tools, first_fit
+from turnrec._render.tools import INPUT, Tools, hashed_name
 from turnrec._traits.profile import Profile
 
 
-class _Found(NamedTuple):
-    """A part in the tool seat."""
+class _ToolPart(NamedTuple):
+    """A part of a `tool` message, and where it was found."""
 
-    order: int
-    place: int  # Its message's.
+    order: int  # Among all such parts.
+    message_index: int
     entry: Entry | None
     part: Part
 
 
 class CallRepairs:
+    """`provider_calls` has the calls that the provider ran itself. They are left as they are."""
+
     def __init__(
-        self, selection: Selection, profile: Profile, changes: Changes, hosted: Collection[str]
+        self,
+        selection: Selection,
+        profile: Profile,
+        changes: Changes,
+        provider_calls: Collection[str],
     ) -> None:
         self.selection, self.profile, self.changes = selection, profile, changes
-        self.hosted = hosted
+        self.provider_calls = provider_calls
         self._tools = Tools(selection, profile, changes)
-        self._ids: set[str] = set()
+        self._used_ids: set[str] = set()
         # By the record's id: each call as it is sent, and the result that goes directly after it.
         self._sent: dict[str, Part] = {}
-        self._answers: dict[str, _Found] = {}
-        # By their message's place: results that stay where they are, and what cannot be a result.
-        self._late: dict[int, list[_Found]] = {}
-        self._rest: dict[int, list[Part]] = {}
+        self._answers: dict[str, _ToolPart] = {}
+        # By their message's index: results that stay where they are, and parts that answer no call.
+        self._late: dict[int, list[_ToolPart]] = {}
+        self._orphans: dict[int, list[Part]] = {}
         # The calls of which a result has said that more may follow.
         self._running: set[str] = set()
 
     def declarations(self, items: Sequence[Entry]) -> list[Tool]:
-        """The latest set in the items."""
+        """The latest tools in the items, adapted to the target. Call this before `paired`."""
         self._tools.declare(items)
         return self._tools.declared
 
     def paired(self, messages: list[Message]) -> Iterator[Message]:
         """The messages, with each batch of calls followed at once by all its results."""
-        messages = self._batched(messages)
-        self._sort(messages)
-        for place, message in enumerate(messages):
+        messages = self._merge_parallel_calls(messages)
+        self._assign_results(messages)
+        for index, message in enumerate(messages):
             if message.role == "tool":
-                yield from self._results(self._late.pop(place, []), [])
-                yield from self._strays(message, self._rest.get(place, []))
+                yield from self._result_messages(self._late.pop(index, []), [])
+                yield from self._quote_orphans(message, self._orphans.get(index, []))
                 continue
             yield message
-            if calls := self._calls(message):
-                end = place + 1
+            if calls := self._client_calls(message):
+                end = index + 1
                 while end < len(messages) and messages[end].role == "tool":
                     end += 1
-                after = range(place + 1, end)
-                last = end == len(messages) and not any(each in self._rest for each in after)
-                yield from self._answered(message, calls, after, last)
+                after = range(index + 1, end)
+                ends_conversation = end == len(messages) and not any(
+                    each in self._orphans for each in after
+                )
+                yield from self._results_for(message, calls, after, ends_conversation)
 
-    def _calls(self, message: Message) -> list[Part]:
+    def _client_calls(self, message: Message) -> list[Part]:
         calls = (part for part in message.parts if part["type"] == "tool_call")
-        return [call for call in calls if call["call"] not in self.hosted]
+        return [call for call in calls if call["call"] not in self.provider_calls]
 
-    def _batched(self, messages: list[Message]) -> list[Message]:
+    def _merge_parallel_calls(self, messages: list[Message]) -> list[Message]:
         """Joins calls that were made at once and stored as a turn each."""
-        joined: list[Message] = []
+        merged: list[Message] = []
         calling = False
         for message in messages:
-            before, calling = calling, bool(self._calls(message))
+            before, calling = calling, bool(self._client_calls(message))
             if before and calling:
-                joined[-1].parts.extend(message.parts)
-                joined[-1].intact &= message.intact
+                merged[-1].parts.extend(message.parts)
+                merged[-1].intact &= message.intact
                 self.changes.add("merged", message.entry, "calls joined those of the turn before")
             else:
-                joined.append(message)
-        return joined
+                merged.append(message)
+        return merged
 
     def _stays_open(self, part: Part) -> bool:
         """Whether the target lets the call have a result at some time after this part."""
         selection, needed = self.selection, self.profile.open_calls_need
-        if selection.meaning(part) != "open" or not selection.owns(part, self.profile):
+        if selection.meaning(part) != "open" or not selection.can_use_vendor_data(
+            part, self.profile
+        ):
             return False
         kinds = map(type_of, self._tools.declared)
-        return not needed or selection.goes_back or any(k.startswith(needed) for k in kinds)
+        return not needed or selection.is_round_trip or any(k.startswith(needed) for k in kinds)
 
-    def _sort(self, messages: list[Message]) -> None:
-        """Finds where each part in the tool seat is to go."""
-        called = {part["call"] for message in messages for part in self._calls(message)}
+    def _assign_results(self, messages: list[Message]) -> None:
+        """Sorts each part of a `tool` message into `_answers`, `_late` or `_orphans`."""
+        called = {part["call"] for message in messages for part in self._client_calls(message)}
         made: set[str] = set()
         still_open: set[str] = set()
         orders = count()
-        for place, message in enumerate(messages):
-            for part in self._calls(message):
+        for index, message in enumerate(messages):
+            for part in self._client_calls(message):
                 made.add(part["call"])
                 if self._stays_open(part):
                     still_open.add(part["call"])
-            for part in message.parts if message.role == "tool" else ():
+            if message.role != "tool":
+                continue
+            for part in message.parts:
                 call = part.get("call", "") if part["type"] == "tool_result" else ""
-                found = _Found(next(orders), place, message.entry, part)
+                found = _ToolPart(next(orders), index, message.entry, part)
                 if call in still_open:
-                    self._late.setdefault(place, []).append(found)
+                    self._late.setdefault(index, []).append(found)
                     still_open.remove(call)
                 elif call in called:
                     self._answers[call] = found
                 else:
-                    self._rest.setdefault(place, []).append(part)
+                    self._orphans.setdefault(index, []).append(part)
                     continue
                 called.discard(call)
                 if call in made and self._stays_open(part):
@@ -121,38 +133,43 @@ class CallRepairs:
                     part["content"] = [text(wording.RUNNING), *part["content"]]
                     del part["vendor"]
 
-    def _answered(
-        self, message: Message, calls: list[Part], after: range, last: bool
+    def _results_for(
+        self, message: Message, calls: list[Part], after: range, ends_conversation: bool
     ) -> Iterator[Message]:
+        """Adapts a message's calls, and yields their results.
+
+        `after` has the indexes of the `tool` messages directly after it.
+        """
         # A history may end on open calls, as a training example does.
-        open_end = last and self.selection.history and self.selection.next is None
-        found = [each for place in after for each in self._late.pop(place, [])]
+        open_end = ends_conversation and self.selection.history and self.selection.next is None
+        found = [each for index in after for each in self._late.pop(index, [])]
         batch: set[str] = set()
         firsts: dict[str, Part] = {}  # A context may hold a turn and its replacement too.
         unanswered: list[str] = []
         for call in calls:
             id = call["call"]
-            self._rewrite(call, message.entry, batch)
+            self._adapt_call(call, message.entry, batch)
             self._sent[id] = firsts.setdefault(id, call)
             if answer := self._answers.pop(id, None):
                 found.append(answer)
-                if answer.place not in after:
+                if answer.message_index not in after:
                     self.changes.add("result-moved", answer.entry, _MOVED)
             elif self.profile.answers_calls and not open_end and not self._stays_open(call):
                 self.changes.add("no-result", message.entry, _STAND_IN)
                 unanswered.append(call["call"])
-        yield from self._results(sorted(found), unanswered)
+        yield from self._result_messages(sorted(found), unanswered)
 
-    def _results(self, found: list[_Found], unanswered: list[str]) -> Iterator[Message]:
+    def _result_messages(self, found: list[_ToolPart], unanswered: list[str]) -> Iterator[Message]:
+        """A `tool` message, with a note as each unanswered call's result; then any moved files."""
         results: list[Part] = []
         moved: list[Part] = []
         for number, each in enumerate(found, 1):
             call = self._sent[each.part["call"]]
             results.append({**each.part, "call": call["call"]})
-            if parted := self._fit(results[-1], each.entry):
+            if result_files := self._adapt_result(results[-1], each.entry):
                 which = f" (result {number} above)" if len(found) > 1 else ""
                 heading = f"the tool {wording.label(call['name'])} returned this{which}."
-                moved += [text(wording.note(heading)), *parted]
+                moved += [text(wording.note(heading)), *result_files]
         for id in unanswered:
             content = [text(wording.NO_RESULT)]
             results.append({"type": "tool_result", "call": id, "content": content})
@@ -162,29 +179,30 @@ class CallRepairs:
         if moved:
             yield Message("user", moved, entry)
 
-    def _rewrite(self, call: Part, item: Entry | None, batch: set[str]) -> None:
+    def _adapt_call(self, call: Part, item: Entry | None, batch: set[str]) -> None:
+        """Adapts a call's name, id and arguments. `batch` has the ids used in its message."""
         profile, terms = self.profile, self.selection.terms_of(call)
-        own = self.selection.owns(call, profile)
-        as_it_came = self.selection.goes_back and own
-        used = batch if self.selection.goes_back and not profile.unique_ids else self._ids
+        own = self.selection.can_use_vendor_data(call, profile)
+        verbatim = self.selection.is_round_trip and own
+        used = batch if self.selection.is_round_trip and not profile.unique_ids else self._used_ids
 
-        def free(id: str) -> bool:
+        def is_usable(id: str) -> bool:
             return id not in used and re.fullmatch(profile.call_id, id) is not None
 
-        self._tools.fit(call, item)
+        self._tools.rename_call(call, item)
         original = terms.original_id(call)
         wanted = original or call["call"]
-        if free(wanted) or (as_it_came and original and original not in used):
+        if is_usable(wanted) or (verbatim and original and original not in used):
             call["call"] = wanted
         else:
             self.changes.add("call-id", item, "a call was given an id that the target takes")
             if form := profile.numbered_id:
                 ids = (form.format(name=call["name"], number=n) for n in count(len(used)))
-                call["call"] = next(filter(free, ids))
+                call["call"] = next(filter(is_usable, ids))
             else:
-                call["call"] = first_fit(call["call"], "", free)
+                call["call"] = hashed_name(call["call"], "", is_usable)
         used.add(call["call"])
-        any_text = as_it_came or (own and type_of(call) in terms.free_text)
+        any_text = verbatim or (own and type_of(call) in terms.free_text)
         if not profile.object_arguments or (any_text and profile.arguments_as_text):
             return
         if json_object(call["arguments"]) is None:
@@ -192,28 +210,28 @@ class CallRepairs:
             call["arguments"] = "{}" if blank else raw_json({INPUT: call["arguments"]})
             self.changes.add("arguments", item, "arguments that are not an object were put in one")
 
-    def _fit(self, result: Part, item: Entry | None) -> list[Part]:
-        """Fits a result to the target, and returns the files that have to follow it."""
+    def _adapt_result(self, result: Part, item: Entry | None) -> list[Part]:
+        """Adapts a result to the target. Returns the files that must go in a message after it."""
         profile, failed = self.profile, result.get("error", False)
         content, moved = result["content"], []
         if not profile.media_in_results or (failed and not profile.media_in_errors):
             moved = [each for each in content if each["type"] == "file"]
-        own = self.selection.owns(result, profile)
+        own = self.selection.can_use_vendor_data(result, profile)
         if own and all(files.stays_in_result(each, profile) for each in moved):
             moved = []
         if moved:
             self.changes.add("file", item, "a result's file was moved to a user message after it")
             content = [each for each in content if each["type"] != "file"]
             content.append(text(wording.FILE_FOLLOWS))
-        silent = profile.answers_calls and not any(c.get("text", "").strip() for c in content)
-        if failed and (silent or not profile.error_flag):
+        has_no_text = profile.answers_calls and not any(c.get("text", "").strip() for c in content)
+        if failed and (has_no_text or not profile.error_flag):
             self.changes.add("error", item, "a failed result says so in its text")
             content = [text(wording.FAILED), *content]
         result["content"] = content
         return moved
 
-    def _strays(self, message: Message, parts: list[Part]) -> Iterator[Message]:
-        """What sits in the tool seat and answers no call here, as a quotation."""
+    def _quote_orphans(self, message: Message, parts: list[Part]) -> Iterator[Message]:
+        """A user message that quotes the parts of a `tool` message which answer no call."""
         shown: list[Part] = []
         for part in parts:
             if part["type"] == "other":
@@ -226,11 +244,11 @@ class CallRepairs:
             else:
                 self.changes.add("orphan", message.entry, _QUOTED)
                 source = "a tool, which answers no open call"
-            pieces = part.get("content", [part])
-            words = "\n".join(piece["text"] for piece in pieces if piece["type"] == "text")
+            content = part.get("content", [part])
+            output = "\n".join(each["text"] for each in content if each["type"] == "text")
             heading = wording.note(f"this is {what} from {source}.")
-            shown.append(text(f"{heading}\n{wording.quotation(words, seat='tool')}"))
-            shown.extend(piece for piece in pieces if piece["type"] == "file")
+            shown.append(text(f"{heading}\n{wording.quotation(output, seat='tool')}"))
+            shown.extend(each for each in content if each["type"] == "file")
         if shown:
             yield Message("user", shown, message.entry)
 

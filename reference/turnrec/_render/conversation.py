@@ -1,10 +1,50 @@
-"""What rendering gives."""
+"""The results of rendering: messages, the changes that were made, and what an export returns."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from turnrec._core.types import Entry, Part, Role, Tool
+
+# The kinds of change that an API's request can have. spec/manual/export.md describes each.
+RequestChangeKind = Literal[
+    "abandoned",
+    "arguments",
+    "bridge",
+    "briefing",
+    "call",
+    "call-id",
+    "closing",
+    "empty",
+    "encrypted-summary",
+    "error",
+    "file",
+    "gap",
+    "later-version",
+    "merged",
+    "no-result",
+    "opaque",
+    "opening",
+    "order",
+    "orphan",
+    "other",
+    "provider-tool",
+    "quoted",
+    "reasoning",
+    "redacted",
+    "replaced",
+    "result-moved",
+    "running",
+    "signature",
+    "split",
+    "summary",
+    "system",
+    "tool-name",
+    "tools",
+    "vendor",
+]
+# The further kinds that only an agent's log or a trajectory can have.
+FileChangeKind = Literal["label", "model", "thread"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,12 +61,14 @@ class Change:
 
 
 class Changes(list[Change]):
-    def add(self, kind: str, entry: Entry | None, message: str) -> None:
+    def add(
+        self, kind: RequestChangeKind | FileChangeKind, entry: Entry | None, message: str
+    ) -> None:
         self.append(Change(kind, entry.get("id") if entry else None, message))
 
 
 def grouped(changes: Iterable[Change]) -> dict[tuple[str, str], list[str | None]]:
-    """The entries concerned, by kind and message."""
+    """The ids of the entries that the changes concern, by kind and message."""
     groups: dict[tuple[str, str], list[str | None]] = {}
     for change in changes:
         groups.setdefault((change.kind, change.message), []).append(change.entry)
@@ -35,7 +77,7 @@ def grouped(changes: Iterable[Change]) -> dict[tuple[str, str], list[str | None]
 
 @dataclass(slots=True)
 class Message:
-    """A repaired item. It is never empty, and neighbours in one seat are not merged.
+    """An item, repaired for the target. It has parts, and is not merged with its neighbours.
 
     Its parts are copies, and none is redacted or of a later version. A `tool` message follows the
     assistant message with the calls, and holds one `tool_result` for each and nothing else. Only
@@ -43,10 +85,10 @@ class Message:
     and `name` are the ones to send. `opaque` is left only where it may be sent.
 
     `entry` is the item that it comes from, and None for an added message. `framed` says that the
-    text is a labelled summary, gap or quotation, and so nobody's request. `intact` says that a
-    reply from the target's own format goes back whole, behind what it followed at first, so that
-    the provider's ids and citations in it still hold. Of a system message, it says that it keeps
-    its place and its form.
+    text is a labelled summary, gap or quotation, and so nobody's request. On a reply, `intact` says
+    that it came in the target's format and is sent whole, after the same items as at first, so that
+    the provider's ids and citations in it are still valid. On a system message, `intact` says that
+    it keeps its position and its form.
     """
 
     role: Role
@@ -78,3 +120,13 @@ class Exported:
     advice: Sequence[str] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     saved: "Callable[[str], Exported] | None" = None
+
+
+class Request(dict[str, Any]):
+    """An SDK's keyword arguments. `changes` lists how they differ from the record."""
+
+    changes: tuple[Change, ...]
+
+    def __init__(self, arguments: Mapping[str, Any], changes: Sequence[Change] = ()) -> None:
+        super().__init__(arguments)
+        self.changes = tuple(changes)

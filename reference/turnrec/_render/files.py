@@ -1,4 +1,4 @@
-"""Files: sent as they are where the target takes them, and otherwise as text."""
+"""Sends a file as it is where the target takes it, and otherwise as text or as a note."""
 
 from base64 import b64decode
 from io import BytesIO
@@ -14,42 +14,42 @@ _MAGIC = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "imag
 _TEXTS = ("text/", "application/json", "application/xml", "application/yaml")
 
 
-def fitted(
+def sendable(
     file: Part, profile: Profile, item: Entry, changes: Changes, *, allowed: bool, own: bool
 ) -> Part:
-    """The file, or text in its place.
+    """The file, or a text part in its place.
 
-    `allowed`: its seat can hold a file. `own`: it came from the API and maker that it goes to,
-    so a file id or an unusual type is known to be good.
+    `allowed` says that the message's role can hold a file. `own` says that the file came from the
+    API and maker that it goes to, so a file id or an unusual type is known to be valid.
     """
-    if profile.media is None or (own and allowed and _kept_by_provider(file, profile)):
+    if profile.media is None or (own and allowed and _is_native_block(file, profile)):
         return file
-    data, kind = file.get("data"), kind_of(file)
-    if allowed and is_taken(file, profile):
-        if kind != _stated(file):
+    data, kind = file.get("data"), media_type_of(file)
+    if allowed and is_accepted(file, profile):
+        if kind != _stated_type(file):
             changes.add("file", item, "an image's media type was corrected from its content")
         return {**file, "media_type": kind}
-    if data and (not kind or kind.startswith(_TEXTS)) and (words := _decoded(data)):
+    if data and (not kind or kind.startswith(_TEXTS)) and (content := _decoded(data)):
         changes.add("file", item, "a text file is given as quoted text")
-        return text(wording.quotation(words, kind="file", name=wording.file_name(file)))
+        return text(wording.quotation(content, kind="file", name=wording.file_name(file)))
     changes.add("file", item, "a file that cannot be sent there is named in a note")
     return text(wording.missing_file(file))
 
 
-def kind_of(file: Part) -> str:
+def media_type_of(file: Part) -> str:
     """The media type. An image's is read from its content, since labels are often wrong."""
-    return _image_type(file.get("data", "")) or _stated(file)
+    return _image_type(file.get("data", "")) or _stated_type(file)
 
 
-def _stated(file: Part) -> str:
+def _stated_type(file: Part) -> str:
     return file.get("media_type", "").split(";")[0].strip().lower()
 
 
-def is_taken(file: Part, profile: Profile) -> bool:
+def is_accepted(file: Part, profile: Profile) -> bool:
     """Whether the target takes a file of this type and size, if it is the only one."""
-    kind = kind_of(file)
+    kind = media_type_of(file)
     if data := file.get("data"):
-        fits = Allowance(profile.file_limits).takes(data, kind in IMAGES)
+        fits = FileBudget(profile.file_limits).try_add(data, kind in IMAGES)
         return kind in (profile.media or ()) and fits
     return kind in profile.links and file.get("uri", "").startswith(("https://", "http://"))
 
@@ -57,17 +57,17 @@ def is_taken(file: Part, profile: Profile) -> bool:
 def stays_in_result(file: Part, profile: Profile) -> bool:
     """Whether a result that came in the target's own format keeps this file as it is."""
     whole = bool(file.get("data") or file.get("uri")) and "media_type" in file
-    return whole and _stated(file).startswith(profile.own_result_media)
+    return whole and _stated_type(file).startswith(profile.own_result_media)
 
 
-class Allowance:
-    """What is left of one request's limits on files."""
+class FileBudget:
+    """Counts a request's files against the target's limits."""
 
     def __init__(self, limits: FileLimits | None) -> None:
         self._limits = limits
         self._bytes = self._images = self._side = 0
 
-    def takes(self, data: str, image: bool) -> bool:
+    def try_add(self, data: str, image: bool) -> bool:
         """Counts a file, if it fits beside those so far. A link's data is empty."""
         if (limits := self._limits) is None:
             return True
@@ -97,7 +97,8 @@ def _longest_side(data: str) -> int:
     return -1
 
 
-def _kept_by_provider(file: Part, profile: Profile) -> bool:
+def _is_native_block(file: Part, profile: Profile) -> bool:
+    """Whether the file came in a block that the target takes back unchecked, as with a file id."""
     whole = file.get("uri") or (file.get("data") and "media_type" in file)
     data = data_of(file)
     common = data.get("type") in profile.checked_blocks and data.get("field") != "file_id"
@@ -112,8 +113,9 @@ def _image_type(data: str) -> str | None:
 
 
 def _decoded(data: str) -> str | None:
+    """Base64 data as text, or None if it is binary."""
     try:
-        words = b64decode(data).decode("utf-8-sig")
+        content = b64decode(data).decode("utf-8-sig")
     except ValueError:
         return None
-    return None if "\0" in words else words
+    return None if "\0" in content else content

@@ -11,15 +11,15 @@ from turnrec._history.vendor import attributes_text, data_of, is_from, type_of
 from turnrec._history.versions import briefings_of
 from turnrec._render import files, wording
 from turnrec._render.conversation import Changes, Message
-from turnrec._render.select import Selection, is_block, unchanged_prefixes
-from turnrec._render.sieve import Sieve
-from turnrec._render.summaries import Blocks
+from turnrec._render.item_filter import ItemFilter
+from turnrec._render.select import Selection, is_compaction_block, turns_with_same_prefix
+from turnrec._render.summaries import SummaryBlocks
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
 
 
-def _spaces_joined(parts: Iterator[Part]) -> list[Part]:
-    """White space between two cited passages is a part of its own, which no API takes back."""
+def _with_spaces_joined(parts: Iterator[Part]) -> list[Part]:
+    """Appends each part of only white space to the text before it, as no API takes one alone."""
     joined: list[Part] = []
     for part in parts:
         pair = [*joined[-1:], part]
@@ -31,24 +31,30 @@ def _spaces_joined(parts: Iterator[Part]) -> list[Part]:
     return joined
 
 
-class Items:
+class MessageMaker:
+    """Renders each item by itself, and reports in `changes` whatever it alters or leaves out."""
+
     def __init__(self, selection: Selection, profile: Profile, changes: Changes) -> None:
         self.selection, self.profile, self.changes = selection, profile, changes
-        self._blocks = Blocks(selection, profile)
-        self._listed = self._unbriefed() if selection.history else self._blocks.opened(changes)
-        self._sieve = Sieve(selection, profile, changes, self._listed, lambda: self._same_prefix)
-        self.items = self._sieve.items
-        self.names: dict[str, str] = {}
+        self._blocks = SummaryBlocks(selection, profile)
+        self._unfiltered = (
+            self._without_briefings() if selection.history else self._blocks.readable_items(changes)
+        )
+        self._filter = ItemFilter(
+            selection, profile, changes, self._unfiltered, lambda: self._same_prefix
+        )
+        self.items = self._filter.items
+        self.tool_names: dict[str, str] = {}  # By call.
         # Calls that the provider ran. They and their results stay in the assistant's message.
-        self.hosted: set[str] = set()
-        # Those of them that go back as they came, and of those the ones that have been seen.
-        self._native: set[str] = set()
-        self._open: set[str] = set()
-        self._whole: dict[str, bool] = {}
+        self.provider_calls: set[str] = set()
+        # Provider-run calls that are sent unchanged, and those still awaiting a result.
+        self._verbatim_calls: set[str] = set()
+        self._awaiting_result: set[str] = set()
+        self._intact_cache: dict[str, bool] = {}
         self._find_calls()
 
-    def _unbriefed(self) -> Sequence[Entry]:
-        """A briefing tells what a context lacks, which is untrue of a history."""
+    def _without_briefings(self) -> Sequence[Entry]:
+        """The items without briefings. What one says is missing is not missing from a history."""
         items, briefings = [], briefings_of(self.selection.record)
         for item in self.selection.items:
             if item["id"] in briefings:
@@ -58,62 +64,69 @@ class Items:
         return items
 
     def _find_calls(self) -> None:
-        answered, spoilt = set(), set()
+        """Fills `tool_names`, `provider_calls` and `_verbatim_calls`."""
+        answered, unsendable = set(), set()
         # The provider has yet to answer a call in this item, if only results follow it.
-        spoken = (item for item in reversed(self.items) if item.get("role") != "tool")
-        paused = next(spoken, None) if self.selection.next is None else None
+        not_results = (item for item in reversed(self.items) if item.get("role") != "tool")
+        paused = next(not_results, None) if self.selection.next is None else None
         for item in self.items:
             for part in parts_of(item):
                 if part["type"] not in ("tool_call", "tool_result") or "call" not in part:
                     continue
                 call = part["call"]
                 if part["type"] == "tool_result" and item.get("role") == "assistant":
-                    self.hosted.add(call)
+                    self.provider_calls.add(call)
                     answered.add(call)
-                    if call not in self.names:
-                        spoilt.add(call)
+                    if call not in self.tool_names:
+                        unsendable.add(call)
                 elif part["type"] == "tool_call" and "name" in part:
-                    self.names[call] = part["name"]
+                    self.tool_names[call] = part["name"]
                     terms = self.selection.terms_of(part)
                     if terms.run_by_provider(part):
-                        self.hosted.add(call)
+                        self.provider_calls.add(call)
                         if terms.self_contained or item is paused:
                             answered.add(call)
                     else:
-                        spoilt.add(call)
-                if call in self.hosted and not (self._own(part) and self._intact(item)):
-                    spoilt.add(call)
-        self._native = answered - spoilt
+                        unsendable.add(call)
+                if call in self.provider_calls and not (
+                    self._is_native(part) and self._is_intact(item)
+                ):
+                    unsendable.add(call)
+        self._verbatim_calls = answered - unsendable
 
-    def _own(self, part: Part) -> bool:
-        return self.selection.owns(part, self.profile)
+    def _is_native(self, part: Part) -> bool:
+        """Whether the part came in the target's format, and goes to that format's maker."""
+        return self.selection.can_use_vendor_data(part, self.profile)
 
-    def _intact(self, item: Entry) -> bool:
-        if item["id"] not in self._whole:
+    def _is_intact(self, item: Entry) -> bool:
+        """Whether a turn of the target's format is sent with its prefix and all its reasoning."""
+        if item["id"] not in self._intact_cache:
             parts = item["parts"]
-            self._whole[item["id"]] = (
+            self._intact_cache[item["id"]] = (
                 item["id"] not in self.selection.quoted
-                and any(map(self._own, parts))
-                and item["id"] in self._unchanged
+                and any(map(self._is_native, parts))
+                and item["id"] in self._valid_prefix
                 and all(
-                    not ("opaque" in part and self._refusal(part, item))
+                    not ("opaque" in part and self._why_opaque_is_unsendable(part, item))
                     and self._keeps_reasoning(part, item)
                     for part in parts
                     if part["type"] == "reasoning"
                 )
             )
-        return self._whole[item["id"]]
+        return self._intact_cache[item["id"]]
 
     @cached_property
     def _same_prefix(self) -> set[str]:
-        return unchanged_prefixes(self.selection, self._listed, self.profile)
+        return turns_with_same_prefix(self.selection, self._unfiltered, self.profile)
 
     @cached_property
-    def _unchanged(self) -> set[str]:
-        return self._same_prefix - self._sieve.unsettled
+    def _valid_prefix(self) -> set[str]:
+        """The ids of the turns that are sent after exactly what their author saw."""
+        return self._same_prefix - self._filter.changed_prefix
 
     def messages(self) -> Iterator[Message]:
-        first, quoting = True, False
+        """A message for each item that has anything to send."""
+        first, after_testimony = True, False
         for item in self.items:
             quoted = False
             if self.selection.is_summary(item):
@@ -121,14 +134,14 @@ class Items:
             elif item["type"] != "turn":
                 message = self._gap(item)
             elif quoted := item["id"] in self.selection.quoted:
-                message = self._testimony(item, quoting)
+                message = self._testimony(item, after_testimony)
             else:
                 message = self._turn(item)
             if message.parts:
-                first, quoting = first and message.role in ("system", "developer"), quoted
+                first, after_testimony = first and message.role in SYSTEM, quoted
                 yield message
 
-    def _known(self, item: Entry) -> Iterator[Part]:
+    def _known_parts(self, item: Entry) -> Iterator[Part]:
         """Copies of the item's parts, without what a later version has added (`later-minor`)."""
         for part in item["parts"]:
             copy = known(part)
@@ -152,94 +165,101 @@ class Items:
         return Message("user", [text(wording.GAP)], item, framed=True)
 
     def _summary(self, item: Entry, first: bool) -> Message:
-        if self._blocks.unreadable(item):
+        """A summary as the API's own block, or else quoted. It is `first` if no message precedes."""
+        if self._blocks.is_unreadable(item):
             message = "an encrypted summary that the recipient cannot read was left out"
             self.changes.add("encrypted-summary", item, message)
             covered = self.selection.history and item["type"] != "turn" and item["sources"]
             return Message("user", [], item) if covered else self._gap(item)
-        if blocks := [part for part in item["parts"] if self._blocks.sends(part, item, first)]:
+        if blocks := [
+            part for part in item["parts"] if self._blocks.is_sent_as_block(part, item, first)
+        ]:
             block = without(known_parts(blocks)[0], "salt")
             if len(item["parts"]) > 1:
                 self.changes.add("summary", item, "only the provider's own block of it was sent")
             role: Role = "assistant" if block["type"] == "text" else "user"
             return Message(role, [block], item, framed=True)
-        words, attached = self._as_text(item)
+        content, attached = self._as_text(item)
         self.changes.add("summary", item, "a summary is quoted and labelled with its author")
-        parts = [text(wording.summary(words, item["author"])), *attached]
+        parts = [text(wording.summary(content, item["author"])), *attached]
         return Message("user", parts, item, framed=True)
 
-    def _testimony(self, item: Entry, quoting: bool) -> Message:
-        words, attached = self._as_text(item)
-        if not words:
+    def _testimony(self, item: Entry, after_testimony: bool) -> Message:
+        """A turn as a quotation in a user message. The first of a run has a note before it."""
+        content, attached = self._as_text(item)
+        if not content:
             self.changes.add("empty", item, "a turn with nothing to send was left out")
             return Message("user", [], item)
         self.changes.add("quoted", item, "a turn is quoted as testimony")
-        words = wording.quotation(
-            words, seat=item["role"], author=wording.author_name(item["author"])
+        content = wording.quotation(
+            content, seat=item["role"], author=wording.author_name(item["author"])
         )
-        parts = [text(words if quoting else f"{wording.TESTIMONY}\n{words}"), *attached]
+        parts = [text(content if after_testimony else f"{wording.TESTIMONY}\n{content}"), *attached]
         return Message("user", parts, item, framed=True)
 
     def _as_text(self, item: Entry) -> tuple[str, list[Part]]:
-        """All that an item says, and the files that can go with it in a user message."""
+        """An item's content as one text, and the files to attach to it in a user message."""
         lines: list[str] = []
         attached: list[Part] = []
-        for part in self._known(item):
+        for part in self._known_parts(item):
             if "opaque" in part:
                 self.changes.add("opaque", item, "opaque state cannot be quoted, and was left out")
-            if part["type"] in ("reasoning", "other") or self._is_thought(part):
-                self._drop(part, item)
-            elif "redacted" in part:
-                lines.append(REDACTED)
-            elif part["type"] == "tool_call":
-                lines.append(f"[Called {wording.label(part['name'])} with:]\n{part['arguments']}")
+            if part["type"] in ("reasoning", "other") or self._is_reasoning_file(part):
+                self._report_dropped(part, item)
+            elif "redacted" in part or part["type"] == "tool_call":
+                lines.append(wording.spelt(part, reasoning=False))
             else:
                 if part["type"] == "tool_result":
-                    name = wording.label(self.names.get(part.get("call", ""), "a tool"))
+                    name = wording.label(self.tool_names.get(part.get("call", ""), "a tool"))
                     lines.append(f"[{'Error from' if part.get('error') else 'Result of'} {name}:]")
-                for piece in part.get("content", [part]):
-                    piece = self._file(piece, item, True) if piece["type"] == "file" else piece
-                    if piece["type"] == "file":
-                        attached.append(piece)
-                        lines.append(f"[File, attached below: {wording.file_name(piece)}]")
-                    elif piece["text"].strip():
-                        lines.append(piece["text"])
+                for each in part.get("content", [part]):
+                    each = self._file(each, item, True) if each["type"] == "file" else each
+                    if each["type"] == "file":
+                        attached.append(each)
+                        lines.append(f"[File, attached below: {wording.file_name(each)}]")
+                    elif each["text"].strip():
+                        lines.append(each["text"])
         return "\n".join(lines), attached
 
     def _file(self, file: Part, item: Entry, allowed: bool, own: bool = False) -> Part:
-        return files.fitted(file, self.profile, item, self.changes, allowed=allowed, own=own)
+        return files.sendable(file, self.profile, item, self.changes, allowed=allowed, own=own)
 
-    def _is_thought(self, part: Part) -> bool:
+    def _is_reasoning_file(self, part: Part) -> bool:
         return part["type"] == "file" and self.selection.meaning(part) == "thought"
 
-    def _drop(self, part: Part, item: Entry) -> None:
+    def _report_dropped(self, part: Part, item: Entry) -> None:
         if "redacted" in part:
             return
-        if part["type"] == "reasoning" or self._is_thought(part):
+        if part["type"] == "reasoning" or self._is_reasoning_file(part):
             self.changes.add("reasoning", item, "reasoning was left out")
         else:
             self.changes.add("other", item, "a part that only its own format can hold was left out")
 
     def _turn(self, item: Entry) -> Message:
-        joined = _spaces_joined(self._known(item))
+        joined = _with_spaces_joined(self._known_parts(item))
         if self.selection.history and "replaces" in item:
             self.changes.add("replaced", item, "a replacement stands in its original's place")
         parts = [kept for part in joined if (kept := self._part(part, item)) is not None]
-        # Such reasoning also needs the item that followed it.
-        if self.profile.reasoning_needs and not self.selection.goes_back:
+        # This target refuses reasoning that no other part follows.
+        if self.profile.reasoning_needs and not self.selection.is_round_trip:
             while parts and parts[-1]["type"] == "reasoning":
-                self._drop(parts.pop(), item)
+                self._report_dropped(parts.pop(), item)
         if not parts and not any(part["type"] == "tools" for part in item["parts"]):
             self.changes.add("empty", item, "a turn with nothing to send was left out")
-        intact = item["id"] in self._sieve.kept if item["role"] in SYSTEM else self._intact(item)
+        intact = (
+            item["id"] in self._filter.verbatim_directives
+            if item["role"] in SYSTEM
+            else self._is_intact(item)
+        )
         return Message(item["role"], parts, item, intact=intact)
 
     def _part(self, part: Part, item: Entry) -> Part | None:
-        kind, seat = part["type"], item["role"]
+        """A turn's part as it is to be sent, or None to leave it out. The part may be changed."""
+        kind, role = part["type"], item["role"]
         if "redacted" in part:
-            return self._redacted(part, seat)
-        sealed = "opaque" in part
-        if sealed and (reason := self._refusal(part, item)):
+            return self._redacted(part, role)
+        had_opaque = "opaque" in part
+        if had_opaque and (reason := self._why_opaque_is_unsendable(part, item)):
             del part["opaque"]
             if kind != "reasoning" or self.profile.shows_reasoning:
                 self.changes.add("opaque", item, f"opaque state was left out: {reason}")
@@ -247,44 +267,54 @@ class Items:
                 self.changes.add("reasoning", item, f"reasoning was left out: {reason}")
                 return None
         if kind == "text":
-            if self.profile.answers_calls and not self._own(part) and attributes_text(part):
-                self.changes.add("vendor", item, "a citation or a speaker's name was left out")
-            if part["text"].strip() or "opaque" in part or self._blank_is_kept(part, item):
-                return part
-            if len(item["parts"]) > 1:
-                self.changes.add("empty", item, "blank text was left out")
-            return None
+            return self._text(part, item)
         if kind == "file":
-            if self._is_thought(part) and not (self._own(part) or self.profile.shows_reasoning):
-                self._drop(part, item)
+            if self._is_reasoning_file(part) and not (
+                self._is_native(part) or self.profile.shows_reasoning
+            ):
+                self._report_dropped(part, item)
                 return None
-            speaks = seat == "assistant" and self.profile.media_from_assistant
-            return self._file(part, item, seat in ("user", "tool") or speaks, self._own(part))
+            reply_may_hold_files = role == "assistant" and self.profile.media_from_assistant
+            return self._file(
+                part, item, role in ("user", "tool") or reply_may_hold_files, self._is_native(part)
+            )
         if kind in ("tool_call", "tool_result"):
             return self._tool_part(part, item)
         if kind == "reasoning":
-            keep = seat == "assistant" and self._keeps_reasoning(part, item)
+            keep = role == "assistant" and self._keeps_reasoning(part, item)
         else:
-            keep = self._own(part) and bool(type_of(part)) and sealed == ("opaque" in part)
+            keep = (
+                self._is_native(part) and bool(type_of(part)) and had_opaque == ("opaque" in part)
+            )
         if keep:
             return part
-        self._drop(part, item)
+        self._report_dropped(part, item)
         return None
 
-    def _blank_is_kept(self, part: Part, item: Entry) -> bool:
-        return self.profile.blank_text and self.selection.goes_back and self._own(part)
+    def _text(self, part: Part, item: Entry) -> Part | None:
+        """A text part, unless it is blank and need not be sent."""
+        if self.profile.answers_calls and not self._is_native(part) and attributes_text(part):
+            self.changes.add("vendor", item, "a citation or a speaker's name was left out")
+        if part["text"].strip() or "opaque" in part:
+            return part
+        if self.profile.blank_text and self.selection.is_round_trip and self._is_native(part):
+            return part
+        if len(item["parts"]) > 1:
+            self.changes.add("empty", item, "blank text was left out")
+        return None
 
-    def _redacted(self, part: Part, seat: Role) -> Part | None:
+    def _redacted(self, part: Part, role: Role) -> Part | None:
+        """What is sent in place of a redacted part, if anything."""
         if part["type"] in ("reasoning", "other"):
             return None
-        if part["type"] == "tool_result" and seat == "tool":
+        if part["type"] == "tool_result" and role == "tool":
             return {**only(part, "type", "call"), "content": [text(REDACTED)]}
         if part["type"] == "tool_call":  # Its name is gone, and a call is never invented.
             return text(wording.CALL_REDACTED)
         return text(REDACTED)
 
-    def _refusal(self, part: Part, item: Entry) -> str | None:
-        """Why the part's opaque state cannot be sent, if it cannot."""
+    def _why_opaque_is_unsendable(self, part: Part, item: Entry) -> str | None:
+        """The reason why the part's opaque state cannot be sent. None if it can be."""
         if not self.selection.can_read(part, self.profile, item):
             return "the recipient is not known to be its issuer"
         carries = part["type"] in (self.profile.opaque_on or types_of("part"))
@@ -292,7 +322,7 @@ class Items:
             return "it cannot be sent in this place"
         if not re.fullmatch(self.profile.opaque_form, part["opaque"]["data"]):
             return "it is malformed"
-        if item["id"] not in self._unchanged or self._follows_quoted_block(item):
+        if item["id"] not in self._valid_prefix or self._follows_quoted_block(item):
             return "what came before it has changed, or is not all known"
         return None
 
@@ -303,12 +333,17 @@ class Items:
             return False
         if parent is None or parent["type"] != "compaction":
             return False
-        return any(is_block(part) and "opaque" not in part for part in parts_of(parent))
+        return any(is_compaction_block(part) and "opaque" not in part for part in parts_of(parent))
 
     def _keeps_reasoning(self, part: Part, item: Entry) -> bool:
+        """Whether the target takes this reasoning part, if any opaque state of it can be sent."""
         profile, selection = self.profile, self.selection
         if "opaque" in part:
-            if selection.goes_back and self._own(part) and item.get("origin") != "generated":
+            if (
+                selection.is_round_trip
+                and self._is_native(part)
+                and item.get("origin") != "generated"
+            ):
                 return True  # A request held it as it is.
             data = data_of(part, profile.format)
             return all(data.get(n) and isinstance(data[n], str) for n in profile.reasoning_needs)
@@ -316,7 +351,7 @@ class Items:
             return bool(part.get("text", "").strip())
         if not is_from(part, profile.format):
             return False
-        if selection.goes_back and not profile.signed_reasoning_only:
+        if selection.is_round_trip and not profile.signed_reasoning_only:
             return True
         model = item["author"].get("model")
         wanted = provider_of(selection.recipient) in (None, *profile.returns_reasoning_to) or (
@@ -325,30 +360,33 @@ class Items:
         return bool(profile.returns_reasoning_to) and wanted and "text" in part
 
     def _tool_part(self, part: Part, item: Entry) -> Part:
+        """A call or result. One that the provider ran becomes text, unless it can go unchanged."""
         call = part.get("call", "")
         if part["type"] == "tool_result" and item["role"] == "tool":
             part["content"] = [
                 self._file(each, item, True)
                 if each["type"] == "file"
-                and not (self._own(part) and files.stays_in_result(each, self.profile))
+                and not (self._is_native(part) and files.stays_in_result(each, self.profile))
                 else each
                 for each in part["content"]
             ]
             return part
-        if part["type"] == "tool_call" and (call not in self.hosted or call in self._native):
-            self._open.add(call)
+        if part["type"] == "tool_call" and (
+            call not in self.provider_calls or call in self._verbatim_calls
+        ):
+            self._awaiting_result.add(call)
             return part
-        if call in self._native and call in self._open:
-            self._open.remove(call)
+        if call in self._verbatim_calls and call in self._awaiting_result:
+            self._awaiting_result.remove(call)
             return part
         self.changes.add("provider-tool", item, "a tool that the provider ran is given as text")
-        name = wording.label(self.names.get(call, "a tool"))
+        name = wording.label(self.tool_names.get(call, "a tool"))
         if part["type"] == "tool_call":
-            heading, words = f"the provider ran {name} with this input.", part["arguments"]
+            heading, content = f"the provider ran {name} with this input.", part["arguments"]
         else:
             heading = f"{name} {'failed with' if part.get('error') else 'returned'} this."
-            words = "\n".join(
+            content = "\n".join(
                 each["text"] if each["type"] == "text" else wording.missing_file(each)
                 for each in part["content"]
             )
-        return text(f"{wording.note(heading)}\n{wording.quotation(words, tool=name)}\n")
+        return text(f"{wording.note(heading)}\n{wording.quotation(content, tool=name)}\n")

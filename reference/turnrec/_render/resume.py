@@ -1,4 +1,4 @@
-"""What the exporters of agents' logs share.
+"""The shared steps of writing an agent's log, and the commands that resume it.
 
 Nothing in a path or command comes from a record, except a model's plain name.
 """
@@ -8,12 +8,14 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import groupby
-from typing import Any
+from uuid import uuid4
 
 from turnrec._core.errors import Error
 from turnrec._core.text import quote
-from turnrec._core.types import Entry, Json, Part
+from turnrec._core.types import Author, Entry, Json, Part
+from turnrec._files.compose import now
 from turnrec._history.parts import HARNESS, SYSTEM, text
 from turnrec._history.versions import briefings_of
 from turnrec._render import wording
@@ -21,12 +23,12 @@ from turnrec._render.conversation import Changes, Exported, Message
 from turnrec._render.repair import prepare
 from turnrec._render.select import Selection
 from turnrec._traits.makers import maker_of
-from turnrec._traits.profile import Profile
+from turnrec._traits.profile import IMAGES, Profile
 
 MARK = "turnrecExport"  # A first row with a member `turnrec` would pass for a record's header.
-# An agent sends nothing until the user has spoken. This stands in for that, and is not written.
-_TO_COME = "(the next request)"
-_UNSIGNED = {
+# An agent sends nothing until the user types a request. This stands for it, and is not written.
+_PLACEHOLDER_REQUEST = "(the next request)"
+_UNSIGNED_MESSAGES = {
     "reasoning": "reasoning was left out: it would not hold behind the agent's own prompt",
     "opaque": "opaque state was left out: it would not hold behind the agent's own prompt",
 }
@@ -55,36 +57,133 @@ def for_agent(selection: Selection, changes: Changes) -> Selection:
         items.append(item)
     if not items and selection.next is None:
         raise Error("there is no message to resume from")
-    return replace(selection, items=items, next=selection.next or _TO_COME)
+    return replace(selection, items=items, next=selection.next or _PLACEHOLDER_REQUEST)
 
 
-def plain_messages(selection: Selection, profile: Profile, changes: Changes) -> list[Message]:
-    """Messages for an agent whose log holds no system text, and whose own prompt comes first.
+class AgentExport:
+    """One export of an agent's log: its new session, its messages and its changes.
 
-    That prompt voids every signature, so no opaque state is kept.
+    An exporter calls `prepare`, writes `messages` as rows, passes the first row through `marked`,
+    and returns `result`.
     """
-    chosen = for_agent(selection, changes)
-    profile = replace(profile, format=None, issuer="", ends_on_user=False, developer=True)
-    conversation = prepare(chosen, profile)
-    for change in conversation.changes:
-        words = _UNSIGNED.get(change.kind, change.message)
-        changes.append(replace(change, message=words))
-    messages = conversation.messages[: None if selection.next else -1]
-    for message in messages:
-        if message.role in SYSTEM:
-            words = "\n".join(part.get("text", "") for part in message.parts)
-            heading = wording.note("the system gave this instruction, which still holds.")
-            quoted = wording.quotation(words, seat=message.role)
-            message.role, message.framed = "user", True
-            message.parts = [text(f"{heading}\n{quoted}")]
-            changes.add("system", message.entry, "a system turn is labelled in the user seat")
-    if not messages:
-        raise Error("there is no message to resume from")
-    return messages
+
+    def __init__(self, selection: Selection) -> None:
+        self.selection, self.changes = selection, Changes()
+        self.session, self.time, self.cwd = str(uuid4()), now(), os.getcwd()
+        self.milliseconds = int(datetime.fromisoformat(self.time).timestamp() * 1000)
+        self.messages: list[Message] = []
+        self.tool_names: dict[str, str] = {}  # By call.
+
+    def prepare(self, profile: Profile) -> None:
+        """Sets `messages` for an agent whose log holds no system text, signatures or links.
+
+        The agent puts its own prompt first, and that makes every signature invalid.
+        """
+        selection, changes = self.selection, self.changes
+        profile = replace(
+            profile, format=None, issuer="", ends_on_user=False, developer=True, links=frozenset()
+        )
+        conversation = prepare(for_agent(selection, changes), profile)
+        for change in conversation.changes:
+            reworded = _UNSIGNED_MESSAGES.get(change.kind, change.message)
+            changes.append(replace(change, message=reworded))
+        self.messages = conversation.messages if selection.next else conversation.messages[:-1]
+        if not self.messages:
+            raise Error("there is no message to resume from")
+        for message in self.messages:
+            if message.role in SYSTEM:
+                content = "\n".join(part.get("text", "") for part in message.parts)
+                heading = wording.note("the system gave this instruction, which still holds.")
+                quoted = wording.quotation(content, seat=message.role)
+                message.role, message.framed = "user", True
+                message.parts = [text(f"{heading}\n{quoted}")]
+                changes.add("system", message.entry, "a system turn is labelled in the user seat")
+            for part in message.parts:
+                if part["type"] == "tool_call":
+                    self.tool_names[part["call"]] = part["name"]
+
+    def marked(self, first_row: Json) -> Json:
+        """The row with a `MARK`, which says what a later import could not tell from the messages.
+
+        Agents ignore it. It holds no text of the conversation, and names no author of a turn that
+        was left out.
+        """
+        selection, record = self.selection, self.selection.record
+        briefings = briefings_of(record)
+        dropped = (record[turn.id] for turn in record.lineage().turns if turn.fate == "dropped")
+        left_out = any(
+            turn["role"] not in SYSTEM and turn["id"] not in briefings for turn in dropped
+        )
+        runs = groupby(self.messages, lambda message: message.role == "assistant")
+        authors = (list(map(reply_author, run)) for is_reply, run in runs if is_reply)
+        items = (each.entry for each in self.messages if each.entry and "text" in each.parts[0])
+        mark = {
+            "record": record.id,
+            "at": record.tip,
+            "digest": record[record.tip].get("digest") if record.tip else None,
+            "left_out": left_out and not selection.history,
+            # For each run of assistant messages, its author, if it has only one.
+            "replies": [run[0] if run.count(run[0]) == len(run) else None for run in authors],
+            "summaries": [item["author"] for item in items if selection.is_summary(item)],
+        }
+        return {**first_row, MARK: mark}
+
+    def result(
+        self, log: list[Json] | Json, maker: str | None, commands: Callable[[str], Sequence[str]]
+    ) -> Exported:
+        """The log, with the commands that resume it. The last command gains a `--model` option.
+
+        `maker` is whose models the agent runs, or None if it runs anyone's. `commands` takes the
+        log's path, quoted for a POSIX shell.
+        """
+        option = self._model_option(maker)
+
+        def saved(out: str) -> Exported:
+            path = os.path.abspath("session.jsonl" if out == "-" else out)
+            *setup, start = commands(shlex.quote(path))
+            lines = [*setup, start + option]
+            first = "Save this as session.jsonl. " if out == "-" else ""
+            advice = [f"{first}To resume, run this in the current folder:"]
+            advice += [f"  {line}" for line in lines]
+            return Exported(log, self.changes, advice, {"session": self.session, "commands": lines})
+
+        return replace(saved("-"), saved=saved)
+
+    def _model_option(self, maker: str | None) -> str:
+        """The option that makes the agent use the recipient. Empty if it cannot be named."""
+        recipient, changes = self.selection.recipient, self.changes
+        name = recipient.get("model")
+        if maker and maker_of(name) not in (None, maker):
+            message = (
+                f"this agent does not run the recipient, {quote(name)}, and will use its own model;"
+                " the context was not counted for that one"
+            )
+            changes.add("model", None, message)
+            return ""
+        if name and not maker and "provider" in recipient:
+            name = f"{recipient['provider']}/{name}"
+        if name and not re.fullmatch(r"\w[\w.:/@+-]{0,199}", name, re.ASCII):
+            changes.add("model", None, f"the command does not name the recipient, {quote(name)}")
+            return ""
+        return f" --model {name}" if name else ""
 
 
-def by_typist(message: Message, next: str | None) -> Iterator[tuple[bool, list[Part]]]:
-    """A user message's parts in runs, each with whether the agent should show it as typed."""
+def for_any_provider(profile: Profile) -> Profile:
+    """The profile, limited to the ids, names and files that every provider takes."""
+    call_id, tool_name = "[A-Za-z0-9_-]{1,40}", "[A-Za-z_][A-Za-z0-9_-]{0,63}"
+    return replace(profile, call_id=call_id, tool_name=tool_name, media=IMAGES)
+
+
+def reply_author(message: Message) -> Author:
+    return message.entry["author"] if message.entry else HARNESS
+
+
+def calls_last(parts: list[Part]) -> list[Part]:
+    return sorted(parts, key=lambda part: part["type"] == "tool_call")
+
+
+def typed_runs(message: Message, next: str | None) -> Iterator[tuple[bool, list[Part]]]:
+    """A user message's parts in runs, each with whether the agent is to show it as typed."""
 
     def typed(part: Part) -> bool:
         if message.entry is None:
@@ -95,71 +194,11 @@ def by_typist(message: Message, next: str | None) -> Iterator[tuple[bool, list[P
 
 
 def is_typed(part: Part, item: Entry) -> bool:
+    """Whether the part is taken to have been typed by the user."""
     kind = part.get("author", item["author"])["kind"]
     return item.get("role") == "user" and kind in ("human", "unknown")
 
 
-def marked(row: Json, selection: Selection, messages: Sequence[Message]) -> Json:
-    """A log's first row, with what an import could not tell from the messages. Agents ignore it.
-
-    It holds no words of the conversation, and names no author of a turn that was left out.
-    """
-    record = selection.record
-    briefings = briefings_of(record)
-    dropped = (record[turn.id] for turn in record.lineage().turns if turn.fate == "dropped")
-    lacks = any(turn["role"] not in SYSTEM and turn["id"] not in briefings for turn in dropped)
-    runs = groupby(messages, lambda message: message.role == "assistant")
-    replies = (
-        [each.entry["author"] if each.entry else HARNESS for each in run]
-        for replied, run in runs
-        if replied
-    )
-    items = (each.entry for each in messages if each.entry and "text" in each.parts[0])
-    stated = {
-        "record": record.id,
-        "at": record.tip,
-        "digest": record[record.tip].get("digest") if record.tip else None,
-        "left_out": lacks and not selection.history,
-        "replies": [run[0] if run.count(run[0]) == len(run) else None for run in replies],
-        "summaries": [item["author"] for item in items if selection.is_summary(item)],
-    }
-    return {**row, MARK: stated}
-
-
-def model_option(selection: Selection, changes: Changes, *, maker: str | None) -> str:
-    """The option that makes the agent use the recipient, if one is named.
-
-    `maker` is whose models the agent runs. One that runs anyone's is told the provider too.
-    """
-    recipient = selection.recipient
-    name = recipient.get("model")
-    if maker and maker_of(name) not in (None, maker):
-        words = f"this agent does not run the recipient, {quote(name)}, and will use its own model"
-        changes.add("model", None, f"{words}; the context was not counted for that one")
-        return ""
-    if name and not maker and "provider" in recipient:
-        name = f"{recipient['provider']}/{name}"
-    if name and not re.fullmatch(r"\w[\w.:/@+-]{0,199}", name, re.ASCII):
-        changes.add("model", None, f"the command does not name the recipient, {quote(name)}")
-        name = None
-    return f" --model {name}" if name else ""
-
-
-def resumable(
-    rows: list[Any] | Json, changes: Changes, session: str, commands: Callable[[str], Sequence[str]]
-) -> Exported:
-    """`commands` takes the log's path, quoted for a POSIX shell."""
-
-    def saved(out: str) -> Exported:
-        lines = commands(shlex.quote(os.path.abspath("session.jsonl" if out == "-" else out)))
-        first = "Save this as session.jsonl. " if out == "-" else ""
-        advice = [f"{first}To resume, run this in the current folder:"]
-        advice += [f"  {line}" for line in lines]
-        return Exported(rows, changes, advice, {"session": session, "commands": list(lines)})
-
-    return replace(saved("-"), saved=saved)
-
-
-def copying(log: str, folder: str, name: str) -> list[str]:
-    """The agent appends to its copy, so a second run must not overwrite that."""
+def copy_commands(log: str, folder: str, name: str) -> list[str]:
+    """Commands that copy the log. They never overwrite, as the agent appends to its copy."""
     return [f"mkdir -p {folder}", f"cp -n {log} {folder}/{name}"]

@@ -1,4 +1,4 @@
-"""Which items are to be written, for whom, and whose opaque state is still good."""
+"""Selects the items to write and their recipient, and finds whose opaque state is still valid."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -24,9 +24,9 @@ class Selection:
 
     record: Record
     items: Sequence[Entry]
-    # Each format's terms, by its name. They tell what a part's vendor data means.
+    # By a format's name, what its vendor data means.
     terms: Mapping[str, Terms]
-    quoted: Collection[str] = frozenset()
+    quoted: Collection[str] = frozenset()  # The ids of the items to send as testimony.
     recipient: Recipient = field(default_factory=lambda: Recipient())
     # The items are the whole path. No turn is added at either end.
     history: bool = False
@@ -36,24 +36,25 @@ class Selection:
     def is_summary(self, item: Entry) -> bool:
         return is_summary(graph_of(self.record), item)
 
-    def terms_of(self, holder: Part | Tool) -> Terms:
-        return terms_of(holder, self.terms)
+    def terms_of(self, part_or_tool: Part | Tool) -> Terms:
+        return terms_of(part_or_tool, self.terms)
 
     def meaning(self, part: Part) -> Meaning | None:
+        """What the part's vendor data says that it is, in terms that all formats share."""
         return self.terms_of(part).meaning(part) if "vendor" in part else None
 
     @property
-    def asked_model(self) -> str:
-        """The model that the record's original was a request to, or else nothing."""
+    def requested_model(self) -> str:
+        """The model that the imported request was addressed to. Empty if there was none."""
         return word(self.record[0], "meta", "original", "request", "model")
 
     def is_for_maker(self, profile: Profile) -> bool:
         """Whether the request goes to the format's own maker, as far as anyone has said."""
         return provider_of(self.recipient) in (None, profile.maker)
 
-    def owns(self, holder: Part | Tool, profile: Profile) -> bool:
-        """Whether the holder's vendor data is of use: same format, and same maker."""
-        return is_from(holder, profile.format) and self.is_for_maker(profile)
+    def can_use_vendor_data(self, part_or_tool: Part | Tool, profile: Profile) -> bool:
+        """Whether its vendor data came in the target's format, and goes to that format's maker."""
+        return is_from(part_or_tool, profile.format) and self.is_for_maker(profile)
 
     def can_read(self, part: Part, profile: Profile, item: Entry | None = None) -> bool:
         """Whether the part's opaque state would reach its issuer, in a format that can hold it."""
@@ -69,11 +70,11 @@ class Selection:
         # Nobody knows whose it is, but it can go back where it came from.
         model = self.recipient.get("model")
         by_recipient = item is not None and model and item["author"].get("model") == model
-        return bool(by_recipient or issuer == provider != "unknown" or self.goes_back)
+        return bool(by_recipient or issuer == provider != "unknown" or self.is_round_trip)
 
     @property
-    def goes_back(self) -> bool:
-        """Whether this is a history for no one in particular, which is written as it came."""
+    def is_round_trip(self) -> bool:
+        """Whether this is a history with no recipient, which is written as it was imported."""
         return self.history and not self.recipient
 
 
@@ -101,44 +102,51 @@ def select(
     return Selection(record, items, terms, versions.quoted, to, False, next)
 
 
-def candidate(
+def planned_selection(
     record: Record,
     terms: Mapping[str, Terms],
     items: Sequence[Entry],
     quoted: Collection[str],
     recipient: Recipient,
 ) -> Selection:
-    """A context that a handoff at the record's tip might give. New items need an `id` only."""
+    """Selects a context that a handoff is considering. Its new items need not be in the record."""
     return Selection(record, items, terms, frozenset(quoted), recipient)
 
 
-def is_block(part: Part) -> bool:
+def is_compaction_block(part: Part) -> bool:
     """Whether a summary's part came as an API's own compaction block or item."""
     return type_of(part) == "compaction" or (part["type"] == "other" and "opaque" in part)
 
 
-def unchanged_prefixes(selection: Selection, items: Sequence[Entry], profile: Profile) -> set[str]:
-    """The turns that stand behind exactly what stood before them when they were written.
+def turns_with_same_prefix(
+    selection: Selection, items: Sequence[Entry], profile: Profile
+) -> set[str]:
+    """The ids of the turns that follow exactly the items that they followed when written.
 
-    A list is compared by a sum of hashes, which one replacement updates in constant time.
+    A signature is valid only on such a turn. A prefix is compared by the sum of its items' hashes,
+    which a replacement updates in constant time.
     """
-    before = _prefixes(selection)
-    imported = _imported_replies(selection.record, profile.format if selection.goes_back else None)
-    # Whether an imported reply may have seen more than the record holds.
-    doubt = profile.binds_system
+    before = _prefix_hashes(selection)
+    imported = _imported_replies(
+        selection.record, profile.format if selection.is_round_trip else None
+    )
+    # Whether an imported reply may have seen a system prompt or turns that the record lacks.
+    prefix_unknown = profile.binds_system
     unchanged: set[str] = set()
     total, tools = 0, None
     links, sealed = graph_of(selection.record).links, _sealed_redactions(selection.record)
-    since = 0.0  # The line by which all redactions so far are known to have been made.
-    for place, item in enumerate(items):
+    redacted_by_line = 0.0  # All redactions in the items so far were made by this line.
+    for index, item in enumerate(items):
         parts = parts_of(item)
         for digest in (part["redacted"] for part in parts if "redacted" in part):
-            since = max(since, sealed.get(digest, math.inf))
-        same = before.get(item["id"]) == total and links[item["id"]].line > since
-        if same and not (doubt and item["id"] in imported):
+            redacted_by_line = max(redacted_by_line, sealed.get(digest, math.inf))
+        same = before.get(item["id"]) == total and links[item["id"]].line > redacted_by_line
+        if same and not (prefix_unknown and item["id"] in imported):
             unchanged.add(item["id"])
-        doubt = doubt or (item["type"] == "compaction" and item["method"] == "gap")
-        total += hash((place, item["id"], item["id"] in selection.quoted))
+        prefix_unknown = prefix_unknown or (
+            item["type"] == "compaction" and item["method"] == "gap"
+        )
+        total += hash((index, item["id"], item["id"] in selection.quoted))
         for part in parts:
             declares = part["type"] == "tools" and not is_derived(part)
             if profile.binds_system and declares and part.get("tools") != tools:
@@ -156,10 +164,10 @@ def _sealed_redactions(record: Record) -> dict[str, float]:
     return lines
 
 
-def _prefixes(selection: Selection) -> dict[str, int]:
-    """For each turn on the path, the sum for the context at its parent (the rule `context`)."""
+def _prefix_hashes(selection: Selection) -> dict[str, int]:
+    """For each turn on the path, the sum of hashes of the context at its parent (`context`)."""
     before: dict[str, int] = {}
-    places: dict[str, int] = {}
+    indexes: dict[str, int] = {}
     quoted: set[str] = set()
     total = 0
     for node in selection.record.path():
@@ -168,30 +176,34 @@ def _prefixes(selection: Selection) -> dict[str, int]:
             old = node["replaces"]
             if old in quoted:
                 quoted.add(id)
-            if old in places:
-                place = places[id] = places.pop(old)
-                total += hash((place, id, id in quoted)) - hash((place, old, old in quoted))
-        elif node["type"] == "turn" or (selection.history and _server_side(node)):
-            before[id], places[id] = total, len(places)
-            total += hash((places[id], id, False))
+            if old in indexes:
+                index = indexes[id] = indexes.pop(old)
+                total += hash((index, id, id in quoted)) - hash((index, old, old in quoted))
+        elif node["type"] == "turn" or (selection.history and _is_server_compaction(node)):
+            before[id], indexes[id] = total, len(indexes)
+            total += hash((indexes[id], id, False))
         else:
             if node["type"] == "handoff":
                 quoted = set(node.get("quoted", ()))
-            places = {item: place for place, item in enumerate(node["context"])}
-            total = sum(hash((place, item, item in quoted)) for item, place in places.items())
+            indexes = {item: index for index, item in enumerate(node["context"])}
+            total = sum(hash((index, item, item in quoted)) for item, index in indexes.items())
     return before
 
 
-def _server_side(node: Entry) -> bool:
-    """Whether the server cut the context here, so that a request could still hold all of it."""
+def _is_server_compaction(node: Entry) -> bool:
+    """Whether the provider compacted here, so that a request may still hold the earlier turns."""
     if node["type"] != "compaction":
         return False
     first_gap = node["method"] == "gap" and node["parent"] is None
-    return first_gap or any(map(is_block, parts_of(node)))
+    return first_gap or any(map(is_compaction_block, parts_of(node)))
 
 
 def _imported_replies(record: Record, unless_from: str | None) -> set[str]:
-    """Replies from a log, which rarely holds the system prompt and tools that the model saw."""
+    """The ids of imported replies whose context is not known to be complete.
+
+    A log rarely holds the system prompt and tools that the model saw. Imports from the format
+    `unless_from` do not count.
+    """
     found: set[str] = set()
     reports, imported = import_reports(record), False
     for entry in reversed(record):

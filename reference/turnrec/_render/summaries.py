@@ -1,4 +1,4 @@
-"""Summaries that came as an API's own block: which go back, and what stands in for the others."""
+"""Summaries that came as an API's compaction block: which are sent so, and what replaces others."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +8,16 @@ from turnrec._history.parts import has_words
 from turnrec._history.vendor import is_from
 from turnrec._history.versions import Versions
 from turnrec._render.conversation import Changes
-from turnrec._render.select import Selection, is_block
+from turnrec._render.select import Selection, is_compaction_block
 from turnrec._traits.profile import Profile
 
 
 @dataclass(frozen=True)
-class Blocks:
+class SummaryBlocks:
     selection: Selection
     profile: Profile
 
-    def unreadable(self, item: Entry) -> bool:
+    def is_unreadable(self, item: Entry) -> bool:
         """Whether the item is a summary with nothing in it but ciphertext for someone else."""
         if not self.selection.is_summary(item):
             return False
@@ -25,12 +25,13 @@ class Blocks:
         return (
             any(part["type"] == "other" and "opaque" in part for part in parts)
             and not has_words(item)
-            and not any(self.sends(part, item, True) for part in parts)
+            and not any(self.is_sent_as_block(part, item, True) for part in parts)
         )
 
-    def sends(self, part: Part, item: Entry, first: bool) -> bool:
+    def is_sent_as_block(self, part: Part, item: Entry, is_first: bool) -> bool:
+        """Whether a summary's part is sent as the block. `is_first`: no message comes before it."""
         selection, profile = self.selection, self.profile
-        if part["type"] not in ("text", "other") or not is_block(part):
+        if part["type"] not in ("text", "other") or not is_compaction_block(part):
             return False
         if item["id"] in selection.quoted:
             return False
@@ -40,16 +41,16 @@ class Blocks:
             return "opaque" in part and profile.encrypted_summaries
         # The server ignores whatever stands before the block, and may take it only as a beta.
         # Labelled text is safer wherever the block need not go back as it is.
-        needed = selection.history or (first and "opaque" in part)
+        needed = selection.history or (is_first and "opaque" in part)
         own = is_from(part, profile.format) and selection.is_for_maker(profile)
         return profile.summary_blocks and own and needed
 
-    def opened(self, changes: Changes) -> Sequence[Entry]:
+    def readable_items(self, changes: Changes) -> Sequence[Entry]:
         """The items, with what each unreadable summary was made from in its place."""
-        if not any(map(self.unreadable, self.selection.items)):
+        if not any(map(self.is_unreadable, self.selection.items)):
             return self.selection.items
         record = self.selection.record
-        items, opened = Versions(record).opened(self.selection.items, self.unreadable)
+        items, opened = Versions(record).opened(self.selection.items, self.is_unreadable)
         handoffs = [node for node in record.path() if node["type"] == "handoff"]
         message = "an encrypted summary that the recipient cannot read gave way to its sources"
         if handoffs and "budget" in handoffs[-1]:

@@ -1,4 +1,7 @@
-"""All that rendering itself says to a model. Each text is marked as not being the user's."""
+"""The text that turnrec itself puts before a model: harness notes, and tags around quotations.
+
+Both are *frames*, which mark a text as not being the user's.
+"""
 
 import re
 import unicodedata
@@ -19,49 +22,53 @@ _FRAME = re.compile(
 Frame = Literal["note", "quotation"]
 
 
-def is_ours(words: str) -> bool:
-    """Whether a text starts as a note or a quotation does. An agent's log may hand one back."""
-    return words.lstrip("\n").startswith((_NOTE, f"<{_TAG} ", f"<{_TAG}-"))
+def is_ours(text: str) -> bool:
+    """Whether a text starts with a frame. An agent's log may hold one from an earlier export."""
+    return text.lstrip("\n").startswith((_NOTE, f"<{_TAG} ", f"<{_TAG}-"))
 
 
-def has_note(words: str) -> bool:
-    return _NOTE in words
+def has_note(text: str) -> bool:
+    return _NOTE in text
 
 
-def is_briefing(words: str) -> bool:
-    return words.startswith((f"{_NOTE}{TAKING_OVER}", f"{_NOTE}{NOT_THE_USERS}"))
+def is_briefing(text: str) -> bool:
+    return text.startswith((f"{_NOTE}{TAKING_OVER}", f"{_NOTE}{NOT_THE_USERS}"))
 
 
-def has_ours(words: str) -> bool:
-    return has_note(words) or f"<{_TAG}" in words
+def has_frame(text: str) -> bool:
+    """Whether the text may hold a harness note or a quotation."""
+    return has_note(text) or f"<{_TAG}" in text
 
 
-def stretches(words: str) -> Iterator[tuple[Frame | None, str, dict[str, str]]]:
-    """A text in pieces: notes, the words in quotations with their attributes, and the rest.
+def stretches(text: str) -> Iterator[tuple[Frame | None, str, dict[str, str]]]:
+    """Splits a text into notes, quotations and unframed text: each its frame, text and attributes.
 
-    The note that heads a quotation belongs to it.
+    The note that heads a quotation counts as part of that quotation's tags.
     """
-    at = 0
+    if not has_frame(text):
+        yield None, text, {}
+        return
+    position = 0
     unclosed: set[str] = set()
-    for found in _FRAME.finditer(words) if has_ours(words) else ():
+    for found in _FRAME.finditer(text):
         tag, end = found["tag"], found.end()
-        if found.start() < at or tag in unclosed:
+        if found.start() < position or tag in unclosed:
             continue
-        if tag and (end := words.find(f"\n</{tag}>", end)) < 0:
+        if tag and (end := text.find(f"\n</{tag}>", end)) < 0:
             unclosed.add(tag)
             continue
-        yield None, words[at : found.start()], {}
+        yield None, text[position : found.start()], {}
         if tag:
             attributes = dict(re.findall(r' (\w+)="([^"]*)"', found["attributes"]))
-            yield "quotation", words[found.end() : end], attributes
+            yield "quotation", text[found.end() : end], attributes
         else:
             yield "note", found[0], {}
-        at = end + (len(tag) + 4 if tag else 0)
-    yield None, words[at:], {}
+        position = end + (len(tag) + 4 if tag else 0)
+    yield None, text[position:], {}
 
 
-def note(words: str) -> str:
-    return f"{_NOTE}{words}]"
+def note(text: str) -> str:
+    return f"{_NOTE}{text}]"
 
 
 # A briefing opens with one of the first two.
@@ -98,30 +105,31 @@ def author_name(author: Author) -> str:
     return f"the model {label(provider + author['model'])}"
 
 
-def quotation(words: str, **attributes: str) -> str:
-    """The words, unaltered, between tags that they cannot close.
+def quotation(text: str, **attributes: str) -> str:
+    """The text, unaltered, between tags that it cannot close.
 
-    Words that hold anything like a tag get tags with the first number that they do not hold. A
-    digest of the words would confirm a guess at a secret in them.
+    If the text holds anything like a tag, the tags get the first number that it does not hold. They
+    do not get a digest of the text, which would confirm a guess at a secret in it.
     """
     tag = _TAG
-    if "<" in words or tag in words.lower():
+    if "<" in text or tag in text.lower():
         # To a model, a tag may look the same in capitals, or with unseen characters in it.
-        seen = re.sub("[^a-z0-9]+", "", unicodedata.normalize("NFKC", words).lower())
-        held = set(re.findall(rf"{_TAG}([0-9a-f]{{16}})", seen))
+        seen = re.sub("[^a-z0-9]+", "", unicodedata.normalize("NFKC", text).lower())
+        used = set(re.findall(rf"{_TAG}([0-9a-f]{{16}})", seen))
         numbers = (f"{number:016x}" for number in count())
-        tag += "-" + next(number for number in numbers if number not in held)
+        tag += "-" + next(number for number in numbers if number not in used)
     listed = "".join(f' {name}="{label(value)}"' for name, value in attributes.items())
-    return f"<{tag}{listed}>\n{words}\n</{tag}>"
+    return f"<{tag}{listed}>\n{text}\n</{tag}>"
 
 
-def summary(words: str, author: Author) -> str:
+def summary(text: str, author: Author) -> str:
+    """A summary's text as a quotation, under a note that names its author."""
     name = author_name(author)
     heading = note(
         f"this is a summary of earlier conversation, written by {name}. "
         "It is not a message from the user, and it may be incomplete or wrong."
     )
-    return f"{heading}\n{quotation(words, kind='summary', author=name)}"
+    return f"{heading}\n{quotation(text, kind='summary', author=name)}"
 
 
 def file_name(file: Part) -> str:
@@ -135,7 +143,7 @@ def missing_file(file: Part) -> str:
 
 
 def spelt(part: Part, reasoning: bool) -> str:
-    """A part as plain text, to stand in a quotation."""
+    """A part as plain text, to stand in a quotation. Reasoning is empty unless `reasoning`."""
     if "redacted" in part:
         return REDACTED
     match part["type"]:

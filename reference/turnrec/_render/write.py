@@ -1,4 +1,4 @@
-"""What the exporters of APIs share in spelling prepared messages."""
+"""The base class and helpers with which an API's exporter serialises prepared messages."""
 
 from collections.abc import Callable, Collection, Iterable
 
@@ -14,21 +14,21 @@ from turnrec._render.wording import is_ours
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import Profile
 
-# Members of vendor data that guide an exporter, and are no member of any API.
-_HINTS = ("message", "json", "field", "joins")
+# Members of vendor data that an importer adds for the exporter. No API has them.
+_IMPORT_HINTS = ("message", "json", "field", "joins")
 # What an SDK adds to a response, and a caller may have copied into a request.
-_ADDED = ("parsed", "parsed_output", "parsed_arguments", "created_by")
-# Where a cache ends is a matter for each request, which may mark only a few such places.
+_SDK_MEMBERS = ("parsed", "parsed_output", "parsed_arguments", "created_by")
+# Cache breakpoints belong to one request, which may have only a few of them.
 _CACHING = ("cache_control", "prompt_cache_breakpoint")
 
 
-class Speller:
-    """The state of one export. An API's exporter extends it."""
+class RequestWriter:
+    """Writes one request. An API's exporter extends it, and ends by calling `checked`."""
 
-    # Members that are known to be safe to leave out. Any other goes back to where it came from.
+    # Vendor members that are safe to leave out. Any other is sent to the server that it came from.
     needless: tuple[str, ...] = ()
-    # Members that mean the same on every server of the format, so that its maker gets them too.
-    common: tuple[str, ...] = ()
+    # Vendor members that mean the same on every server of the format, so its maker gets them too.
+    portable: tuple[str, ...] = ()
 
     def __init__(self, selection: Selection, profile: Profile, check: type[RequestCheck]) -> None:
         self.selection, self.profile, self.format = selection, profile, profile.format
@@ -36,27 +36,27 @@ class Speller:
         conversation = prepare(selection, self.profile)
         self.messages, self.tools = conversation.messages, conversation.tools
         self.changes = conversation.changes
-        # Every member goes back as it came, even one that is needless.
-        self.exact = selection.goes_back
+        # In a round trip every member is written as it was imported, even a `needless` one.
+        self.round_trip = selection.is_round_trip
         self._to_maker = selection.is_for_maker(self.profile)
 
-    def data(self, holder: Part | Tool) -> Json:
-        """The vendor data, if it is of use to this target."""
+    def vendor_data(self, holder: Part | Tool) -> Json:
+        """A copy of the vendor data if it came in this format and goes to its maker, or else {}."""
         return data_of(holder, self.format) if self._to_maker else {}
 
     def run_by_provider(self, call: Part) -> bool:
         return self.selection.terms_of(call).run_by_provider(call)
 
-    def returns(self, message: Message | None) -> bool:
-        """Whether the request goes to the server that a message came from, as far as is known."""
+    def goes_to_origin(self, message: Message | None) -> bool:
+        """Whether the request goes to the server that the message came from, as far as is known."""
         recipient, entry = self.selection.recipient, message.entry if message else None
-        model = (entry["author"].get("model") if entry else None) or self.selection.asked_model
+        model = (entry["author"].get("model") if entry else None) or self.selection.requested_model
         if not recipient or not model:
             return self._to_maker
         by_maker = maker_of(model.rpartition("/")[2]) == self.profile.maker
         return model == recipient.get("model") or (self._to_maker and by_maker)
 
-    def spelt(
+    def block(
         self,
         core: Json,
         data: Json,
@@ -64,55 +64,62 @@ class Speller:
         *used: str,
         stale: Collection[str] = (),
     ) -> Json:
-        """A block: `core`, and the members of `data` that go with it.
+        """An object of the request: `core`, and the members of the vendor data that may be sent.
 
-        The caller has dealt with those that are `used`. The `stale` ones point to something that
-        this request lacks.
+        `used` names members that the caller has dealt with. `stale` names those that point to
+        something which this request lacks.
         """
-        rest = without(data, *_HINTS, *used, *core)
-        dropped = {*stale} if self.exact else {*stale, *_ADDED, *_CACHING, *self.needless}
-        returns = self.returns(message)
+        rest = without(data, *_IMPORT_HINTS, *used, *core)
+        dropped = (
+            {*stale} if self.round_trip else {*stale, *_SDK_MEMBERS, *_CACHING, *self.needless}
+        )
+        to_origin = self.goes_to_origin(message)
         kept = {
             name: value
             for name, value in rest.items()
-            if name not in dropped and (returns or name in self.common)
-            if value is not None or self.exact
+            if name not in dropped and (to_origin or name in self.portable)
+            if value is not None or self.round_trip
         }
         if any(value for name, value in rest.items() if name not in kept):
-            words = "provider's details (ids, citations, hints) that may not hold were left out"
-            self.changes.add("vendor", message.entry if message else None, words)
+            reason = "provider's details (ids, citations, hints) that may not hold were left out"
+            self.changes.add("vendor", message.entry if message else None, reason)
         return core | kept
 
-    def enclosing(self, part: Part | Tool) -> Json:
-        """The members of the message that began with this part."""
-        members = self.data(part).get("message")
+    def message_members(self, part: Part | Tool) -> Json:
+        """The members of the imported message that began with this part, from its vendor data."""
+        members = self.vendor_data(part).get("message")
         return members if isinstance(members, dict) else {}
 
-    def pieces(
-        self, result: Part, member: str, spell: Callable[[Part], Json], message: Message
+    def result_blocks(
+        self, result: Part, member: str, write_block: Callable[[Part], Json], message: Message
     ) -> list[Json] | None:
-        """A result's content as the list that it came as, or None if it came as no such list."""
-        shapes, content = self.data(result).get(member), result["content"]
+        """A result's content as the list of blocks that it was imported from. None if it was not.
+
+        The vendor data's `member` has each block's other members.
+        """
+        shapes, content = self.vendor_data(result).get(member), result["content"]
         if not isinstance(shapes, list) or len(shapes) != len(content):
             return None
         blocks = []
-        for shape, piece in zip(shapes, content, strict=True):
+        for shape, item in zip(shapes, content, strict=True):
             if not isinstance(shape, dict):
                 return None
-            block = json_object(piece.get("text", "")) if shape.pop("json", None) else spell(piece)
+            text = item.get("text", "")
+            block = json_object(text) if shape.pop("json", None) else write_block(item)
             if block is None:
                 return None
-            # What a piece stated holds over `spell`'s defaults, unless a note has taken its place.
-            replaced = not self.exact and is_ours(piece.get("text", ""))
-            blocks.append(block if replaced else block | self.spelt({}, shape, message))
+            # The imported members override the defaults, unless a note has replaced the item.
+            replaced = not self.round_trip and is_ours(text)
+            blocks.append(block if replaced else block | self.block({}, shape, message))
         return blocks
 
-    def merging(self, message: Message, before: Message) -> None:
-        """Reports that two turns go as one message. Results and added messages are no turns."""
+    def report_merge(self, message: Message, before: Message) -> None:
+        """Reports that two turns are sent as one message, if both messages are turns."""
         if message.entry and before.entry and message.role == before.role and not before.framed:
             self.changes.add("merged", message.entry, "a turn joined the one before it")
 
     def checked(self, request: Json, conversation: list[Json]) -> Exported:
+        """The export. Raises Error if `conversation` is empty or the provider would refuse it."""
         if not conversation:
             raise Error(f"there is no message to give to {self.format}; add one with --next")
         refusals = self._check.run(request)
@@ -122,31 +129,32 @@ class Speller:
         return Exported(request, self.changes)
 
 
-def joined(parts: Iterable[Part]) -> str:
-    """Texts as one. A passage that was split at a citation runs on, and others are paragraphs."""
-    pieces: list[str] = []
+def join_texts(parts: Iterable[Part]) -> str:
+    """The parts' text, as paragraphs. A passage that was split at a citation runs on instead."""
+    texts: list[str] = []
     cited = False
     for part in parts:
-        words, before = part["text"], cited
+        text, before = part["text"], cited
         cited = "citations" in data_of(part)
-        if not words:
+        if not text:
             continue
-        if pieces and not (before or cited or pieces[-1][-1].isspace() or words[0].isspace()):
-            pieces.append("\n\n")
-        pieces.append(words)
-    return "".join(pieces)
+        if texts and not (before or cited or texts[-1][-1].isspace() or text[0].isspace()):
+            texts.append("\n\n")
+        texts.append(text)
+    return "".join(texts)
 
 
-def is_bare(pieces: Iterable[Json]) -> bool:
-    """Whether pieces hold nothing but text, so that one string can stand for them."""
-    return all(piece.keys() == {"type", "text"} for piece in pieces)
+def is_plain_text(blocks: Iterable[Json]) -> bool:
+    """Whether the blocks hold nothing but text, so that one string can stand for them."""
+    return all(block.keys() == {"type", "text"} for block in blocks)
 
 
-def parsed(text: str) -> Json:
+def parse_object(text: str) -> Json:
     return json_object(text) or {}
 
 
 def data_url(file: Part) -> str:
+    """The file as a `data:` URL, or its own URI if it has no data."""
     kind = file.get("media_type", "application/octet-stream")
     return f"data:{kind};base64,{file['data']}" if "data" in file else file["uri"]
 
@@ -155,5 +163,5 @@ def is_image(file: Part) -> bool:
     return file.get("media_type", "").startswith("image/")
 
 
-def described(tool: Tool) -> Json:
+def name_and_description(tool: Tool) -> Json:
     return {name: tool[name] for name in ("name", "description") if name in tool}

@@ -11,16 +11,16 @@ from turnrec._history.parts import only, without
 from turnrec._history.vendor import json_object
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
-from turnrec._render.write import Speller, described, is_image, parsed
+from turnrec._render.write import RequestWriter, is_image, name_and_description, parse_object
 from turnrec._traits.shapes import word
 
 
 def export(selection: Selection) -> Exported:
-    return AnthropicSpeller(selection, profile_for(selection.recipient), AnthropicCheck).export()
+    return AnthropicWriter(selection, profile_for(selection.recipient), AnthropicCheck).export()
 
 
-class AnthropicSpeller(Speller):
-    common = (
+class AnthropicWriter(RequestWriter):
+    portable = (
         *("title", "context", "citations", "encrypted_content"),
         *("strict", "defer_loading", "input_examples"),
     )
@@ -29,21 +29,21 @@ class AnthropicSpeller(Speller):
         opening = list(takewhile(lambda m: m.role == "system" and not m.intact, self.messages))
         # The calls so far, by the `call` of their parts.
         self._calls: dict[str, Json] = {}
-        self._hosted: set[str] = set()
+        self._provider_call_ids: set[str] = set()
         request: Json = {}
         if opening:
             blocks = [self._block(part, each) for each in opening for part in each.parts]
-            request["system"] = self._content(blocks, self.enclosing(opening[0].parts[0]))
+            request["system"] = self._content(blocks, self.message_members(opening[0].parts[0]))
         groups: list[tuple[Json, list[Json]]] = []
-        for place, message in enumerate(self.messages[len(opening) :], len(opening)):
+        for index, message in enumerate(self.messages[len(opening) :], len(opening)):
             role = "user" if message.role == "tool" else message.role
-            as_it_came = self.exact or role == "system"
-            apart = as_it_came and "message" in self.data(message.parts[0])
-            if not groups or groups[-1][0]["role"] != role or apart:
-                shape = self.enclosing(message.parts[0]) if as_it_came else {}
+            verbatim = self.round_trip or role == "system"
+            starts_message = verbatim and "message" in self.vendor_data(message.parts[0])
+            if not groups or groups[-1][0]["role"] != role or starts_message:
+                shape = self.message_members(message.parts[0]) if verbatim else {}
                 groups.append((shape | {"role": role}, []))
             else:
-                self.merging(message, self.messages[place - 1])
+                self.report_merge(message, self.messages[index - 1])
             groups[-1][1].extend(self._block(part, message) for part in self._ordered(message))
         messages = [self._message(shape, blocks) for shape, blocks in groups]
         request["messages"] = messages
@@ -52,6 +52,7 @@ class AnthropicSpeller(Speller):
         return self.checked(request, messages)
 
     def _message(self, shape: Json, blocks: list[Json]) -> Json:
+        """A message from its imported members (`shape`) and its blocks, with results first."""
         message = {"role": shape["role"]} | shape
         if blocks == [{"type": "message"}]:  # It has settings alone.
             return message
@@ -60,12 +61,17 @@ class AnthropicSpeller(Speller):
         return message | {"content": self._content(blocks, shape)}
 
     def _content(self, blocks: list[Json], shape: Json) -> str | list[Json]:
-        lone = len(blocks) == 1 and blocks[0].keys() == {"type", "text"}
-        return blocks[0]["text"] if lone and not (self.exact and "content" in shape) else blocks
+        """The blocks, or a string for a single text that was not imported as a list."""
+        only_text = len(blocks) == 1 and blocks[0].keys() == {"type", "text"}
+        return (
+            blocks[0]["text"]
+            if only_text and not (self.round_trip and "content" in shape)
+            else blocks
+        )
 
     def _ordered(self, message: Message) -> list[Part]:
-        """Calls go last, except in a reply that Claude wrote in that order."""
-        if message.intact or self.exact:
+        """The message's parts with its calls last, unless Claude wrote them in another order."""
+        if message.intact or self.round_trip:
             return message.parts
         parts = sorted(
             message.parts, key=lambda p: p["type"] == "tool_call" and not self.run_by_provider(p)
@@ -75,98 +81,110 @@ class AnthropicSpeller(Speller):
         return parts
 
     def _block(self, part: Part, message: Message) -> Json:
-        data = self.data(part)
+        data = self.vendor_data(part)
         match part["type"]:
             case "text" if message.framed and data.get("type") == "compaction":
                 return self._compaction(part, data)
             case "text":
                 if data.get("json") and (block := json_object(part["text"])):
                     return block
-                stale = () if message.intact or self.exact else ("citations",)
-                return self.spelt(_plain(part), data, message, stale=stale)
+                stale = () if message.intact or self.round_trip else ("citations",)
+                return self.block(_plain_block(part), data, message, stale=stale)
             case "reasoning" if "text" not in part:
                 hidden = {"type": "redacted_thinking", "data": part["opaque"]["data"]}
-                return self.spelt(hidden, data, message)
+                return self.block(hidden, data, message)
             case "reasoning":
                 thought = {"type": "thinking", "thinking": part["text"]}
-                return self.spelt(thought | {"signature": part["opaque"]["data"]}, data, message)
+                return self.block(thought | {"signature": part["opaque"]["data"]}, data, message)
             case "file":
                 source = _source(part, members(data.get("source")).get("type"))
                 kind = data.get("type", "image" if is_image(part) else "document")
-                return self.spelt({"type": kind, "source": source}, data, message)
+                return self.block({"type": kind, "source": source}, data, message)
             case "tool_call":
                 return self._call(part, data, message)
             case "tool_result" if message.role == "assistant":
-                return self._hosted_result(part, data, message)
+                return self._provider_result(part, data, message)
             case "tool_result":
                 return self._result(part, data, message)
         return without(data, "message")
 
     def _compaction(self, part: Part, data: Json) -> Json:
         member = str(data.pop("field", "signature"))
-        sealed = {member: part["opaque"]["data"]} if "opaque" in part else {}
-        return without(data, "message") | {"content": part["text"]} | sealed
+        opaque = {member: part["opaque"]["data"]} if "opaque" in part else {}
+        return without(data, "message") | {"content": part["text"]} | opaque
 
     def _call(self, part: Part, data: Json, message: Message) -> Json:
         if self.run_by_provider(part):
-            call = without(data, "message") | only(_plain(part), "name", "input")
-            self._hosted.add(str(call.get("id")))
+            call = without(data, "message") | only(_plain_block(part), "name", "input")
+            self._provider_call_ids.add(str(call.get("id")))
         else:
             code = word(data, "caller", "tool_id")  # The provider's call whose code made this one.
-            stale = ("caller",) if code and code not in self._hosted and not self.exact else ()
-            call = self.spelt(_plain(part), data, message, stale=stale)
+            stale = (
+                ("caller",)
+                if code and code not in self._provider_call_ids and not self.round_trip
+                else ()
+            )
+            call = self.block(_plain_block(part), data, message, stale=stale)
         self._calls[part["call"]] = call
         return call
 
-    def _hosted_result(self, part: Part, data: Json, message: Message) -> Json:
-        content: Any = self.pieces(part, "content", _plain, message)
+    def _provider_result(self, part: Part, data: Json, message: Message) -> Json:
+        """The result of a tool that Anthropic ran, which stands in the assistant's message."""
+        content: Any = self.result_blocks(part, "content", _plain_block, message)
         if content is None:
-            words = "".join(piece.get("text", "") for piece in part["content"])
+            content_text = "".join(block.get("text", "") for block in part["content"])
             shape = data.get("content")
-            content = parsed(words) | shape if isinstance(shape, dict) else words
+            content = (
+                parse_object(content_text) | shape if isinstance(shape, dict) else content_text
+            )
         return without(data, "message") | {
             "tool_use_id": self._calls[part["call"]].get("id"),
             "content": content,
         }
 
     def _result(self, part: Part, data: Json, message: Message) -> Json:
-        block, content = _plain(part), part["content"]
-        if (listed := self.pieces(part, "content", _plain, message)) is not None and (
-            self.exact or all(piece.get("text", "x").strip() for piece in listed)
+        block, content = _plain_block(part), part["content"]
+        if (listed := self.result_blocks(part, "content", _plain_block, message)) is not None and (
+            self.round_trip or all(block.get("text", "x").strip() for block in listed)
         ):
             block["content"] = listed
         elif len(content) == 1 and content[0]["type"] == "text":
             block["content"] = (
-                content[0]["text"] if self.exact or content[0]["text"].strip() else ""
+                content[0]["text"] if self.round_trip or content[0]["text"].strip() else ""
             )
         elif not block["content"]:
             del block["content"]
-        if not (self.exact and data):  # A result that a program has recorded has no vendor data.
+        if not (
+            self.round_trip and data
+        ):  # A result that a program has recorded has no vendor data.
             data = only(self._calls[part["call"]], "toolset_name") | data
         if "status" in data:  # It may not stand beside `is_error`.
-            says = (data["status"] == "failed") == ("is_error" in block)
-            block = without(block, "is_error") if says else block
-            data = without(data, "is_error" if says else "status")
-        return self.spelt(block, data, message, "content")
+            status_agrees = (data["status"] == "failed") == ("is_error" in block)
+            block = without(block, "is_error") if status_agrees else block
+            data = without(data, "is_error" if status_agrees else "status")
+        return self.block(block, data, message, "content")
 
     def _tool(self, tool: Tool) -> Json:
-        data = self.data(tool)
+        data = self.vendor_data(tool)
         if "schema" not in tool and data.get("type") not in (None, "function"):
-            return ({} if data.pop("json", None) else described(tool)) | data
+            return ({} if data.pop("json", None) else name_and_description(tool)) | data
         schema = (
-            parsed(tool["schema"]) if "schema" in tool else {"type": "object", "properties": {}}
+            parse_object(tool["schema"])
+            if "schema" in tool
+            else {"type": "object", "properties": {}}
         )
-        return self.spelt(described(tool) | {"input_schema": schema}, data, None)
+        return self.block(name_and_description(tool) | {"input_schema": schema}, data, None)
 
 
 def plain_blocks(parts: list[Part]) -> list[Json]:
     """Texts, files, calls and results as blocks, without blank text and any vendor's details."""
-    return [_plain(part) for part in parts if part.get("text", "x").strip()]
+    return [_plain_block(part) for part in parts if part.get("text", "x").strip()]
 
 
-def _plain(part: Part) -> Json:
+def _plain_block(part: Part) -> Json:
+    """A text, file, call or result as a block, without vendor data."""
     if part["type"] == "tool_call":
-        call = {"id": part["call"], "name": part["name"], "input": parsed(part["arguments"])}
+        call = {"id": part["call"], "name": part["name"], "input": parse_object(part["arguments"])}
         return {"type": "tool_use"} | call
     if part["type"] == "tool_result":
         result: Json = {"type": "tool_result", "tool_use_id": part["call"]}
@@ -180,10 +198,11 @@ def _plain(part: Part) -> Json:
 
 
 def _source(file: Part, kind: object) -> Json:
+    """A file's `source`. `kind` is the type of the source that it was imported from, if any."""
     if "data" not in file:
         member = "file_id" if kind == "file" else "url"
         return {"type": "file" if kind == "file" else "url", member: file["uri"]}
     if kind == "text":
-        words = b64decode(file["data"]).decode(errors="replace")
-        return {"type": "text", "media_type": "text/plain", "data": words}
+        content_text = b64decode(file["data"]).decode(errors="replace")
+        return {"type": "text", "media_type": "text/plain", "data": content_text}
     return {"type": "base64", "media_type": file.get("media_type"), "data": file["data"]}

@@ -5,27 +5,28 @@ from collections import deque
 from copy import deepcopy
 
 from turnrec._core.errors import Error
-from turnrec._core.types import Entry, Json, Part, Usage
+from turnrec._core.types import Entry, Json, Part, Tool, Usage
 from turnrec._history.parts import HARNESS, without
 from turnrec._history.vendor import json_object
 from turnrec._history.versions import Versions
 from turnrec._render import Exported, Message, Profile, Selection, wording
 from turnrec._render.calls import CallRepairs
 from turnrec._render.conversation import Changes
-from turnrec._render.messages import Items
+from turnrec._render.messages import MessageMaker
+from turnrec._render.write import name_and_description
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import IMAGES
 
 _PROFILE = Profile(issuer="", shows_reasoning=True)  # ATIF has no member for a signature.
 _AUDIO = {f"audio/{each}" for each in ("wav", "mpeg", "mp4", "aac", "ogg", "flac", "webm", "aiff")}
 _SOURCES = {"system": "system", "developer": "system", "user": "user", "assistant": "agent"}
-_DEEPEST = 30  # Each level of sub-agents is two levels of JSON.
+_MAX_DEPTH = 30  # Each level of sub-agents is two levels of JSON.
 
 
 def export(selection: Selection) -> Exported:
     record, changes = selection.record, Changes()
-    spawned: dict[str, list[str]] = {}
-    tips: dict[str, str] = {}
+    spawned: dict[str, list[str]] = {}  # The threads that each call started.
+    tips: dict[str, str] = {}  # The last entry of each thread that is not written yet.
     for entry in record:
         if entry["type"] in ("turn", "compaction", "handoff") and "thread" in entry:
             tips[entry["thread"]] = entry["id"]
@@ -37,7 +38,9 @@ def export(selection: Selection) -> Exported:
     written, waiting = [root], deque([(root, 0)])
     while waiting:
         parent, depth = waiting.popleft()
-        for call in list(parent.calls) if depth < _DEEPEST else ():
+        if depth >= _MAX_DEPTH:
+            continue
+        for call in list(parent.calls):
             for thread in (each for each in spawned.get(call, ()) if each in tips):
                 items = Versions(record, tips.pop(thread)).history()
                 own = [item for item in items if item.get("thread") == thread]
@@ -56,19 +59,21 @@ def export(selection: Selection) -> Exported:
 
 
 class _Trajectory:
+    """The trajectory of the main conversation, or of a sub-agent's thread. `value` is its JSON."""
+
     def __init__(self, selection: Selection, changes: Changes) -> None:
         self.selection, self.changes = selection, changes
         self.steps: list[Json] = []
         self.calls: dict[str, tuple[Json, str]] = {}  # For each call, its step and its id there.
         self.has_audio = False
-        self._written: dict[str, Json] = {}
+        self._written: dict[str, Json] = {}  # The step for each item, by the item's id.
         # The record need not know which program the conversation took place in.
         agent: Json = {"name": "unknown", "version": "unknown"}
         self.value: Json = {"schema_version": None, "agent": agent, "steps": self.steps}
-        items = Items(selection, _PROFILE, changes)
+        items = MessageMaker(selection, _PROFILE, changes)
         if tools := CallRepairs(selection, _PROFILE, changes, ()).declarations(items.items):
             agent["tool_definitions"] = [
-                {"type": "function", "function": _function(dict(tool))} for tool in tools
+                {"type": "function", "function": _function(tool)} for tool in tools
             ]
         for message in items.messages():
             self._message(message)
@@ -76,6 +81,7 @@ class _Trajectory:
             self._add({"source": "user", "message": selection.next})
 
     def embed(self, call: str, thread: str, child: "_Trajectory") -> None:
+        """Adds a sub-agent's trajectory, and links it from the result of the call that began it."""
         step, id = self.calls[call]
         child.value["trajectory_id"] = thread
         self.value.setdefault("subagent_trajectories", []).append(child.value)
@@ -108,7 +114,7 @@ class _Trajectory:
         if "time" in item and item["time"][:4] != "0000" and item["time"][17:19] != "60":
             step["timestamp"] = item["time"]  # Harbor takes no year 0 and no leap second.
         author = HARNESS if message.framed else item["author"]
-        _ours(step)["author"] = dict(author)
+        _turnrec_extra(step)["author"] = dict(author)
         if message.role == "assistant":
             self._reply(step, message.parts, item)
         return step
@@ -119,7 +125,7 @@ class _Trajectory:
             by_maker = maker_of(author["model"]) == author.get("provider", "")
             step["model_name"] = (f"{author['provider']}/" if by_maker else "") + author["model"]
         if item["origin"] == "supplied":
-            _ours(step)["origin"] = "supplied"
+            _turnrec_extra(step)["origin"] = "supplied"
         if thoughts := [part["text"] for part in parts if part["type"] == "reasoning"]:
             step["reasoning_content"] = "\n\n".join(thoughts)
         if "usage" in item:
@@ -156,34 +162,39 @@ class _Trajectory:
             step = self._add({"source": "system", "message": ""})
         self._content(result, "content", part.get("content", [part]), item)
         if "author" in part:
-            _ours(result)["author"] = dict(part["author"])
+            _turnrec_extra(result)["author"] = dict(part["author"])
         if part.get("error"):
-            _ours(result)["error"] = True
+            _turnrec_extra(result)["error"] = True
         _results(step).append(result)
 
     def _compaction(self, message: Message, item: Entry) -> None:
-        """As Harbor's agents write it: a marker, and then copies of what the model still read."""
+        """Writes a compaction as Harbor's agents do: a marker, then copies of the new context."""
         if item["method"] == "gap":
             self._turn(message, item)
             return
         marker = self._add({"source": "system", "message": "The context was compacted."})
         marker["extra"] = {"context_management": {"type": "compaction", "boundary": "replace"}}
-        _ours(marker)["author"] = dict(item["author"])
+        _turnrec_extra(marker)["author"] = dict(item["author"])
         for id in item["context"]:
             if id == item["id"]:
                 step = self._written[id] = self._add({"source": "user"})
-                said = [part for part in item["parts"] if "text" in part and part["type"] == "text"]
-                self._content(step, "message", said or message.parts, item)
+                texts = [
+                    part for part in item["parts"] if "text" in part and part["type"] == "text"
+                ]
+                self._content(step, "message", texts or message.parts, item)
             elif id in self._written:
                 copy = without(self._written[id], "metrics")
                 self._add({**deepcopy(copy), "is_copied_context": True})
 
     def _content(self, holder: Json, member: str, parts: list[Part], item: Entry) -> None:
+        """Sets `holder[member]` to the parts' text and files: a string if it is just one text."""
         blocks: list[Json] = []
         for part in parts:
             kind = part.get("media_type")
             if "author" in part and part["type"] in ("text", "file") and member == "message":
-                _ours(holder).setdefault("authors", {})[str(len(blocks))] = dict(part["author"])
+                _turnrec_extra(holder).setdefault("authors", {})[str(len(blocks))] = dict(
+                    part["author"]
+                )
             if part["type"] == "text":
                 blocks.append({"type": "text", "text": part["text"]})
             elif part["type"] != "file":
@@ -195,13 +206,14 @@ class _Trajectory:
             else:
                 self.changes.add("file", item, "a file is named in a note, and kept in `extra`")
                 kept = {k: v for k, v in part.items() if k in ("media_type", "name", "data", "uri")}
-                _ours(holder).setdefault("files", {})[str(len(blocks))] = kept
+                _turnrec_extra(holder).setdefault("files", {})[str(len(blocks))] = kept
                 blocks.append({"type": "text", "text": wording.missing_file(part)})
         plain = len(blocks) == 1 and not any(part["type"] == "file" for part in parts)
         holder[member] = blocks[0]["text"] if plain else blocks or ""
 
 
-def _ours(holder: Json) -> Json:
+def _turnrec_extra(holder: Json) -> Json:
+    """The object in `extra` for what the record knows and ATIF has no member for."""
     ours: Json = holder.setdefault("extra", {}).setdefault("turnrec", {})
     return ours
 
@@ -211,8 +223,8 @@ def _results(step: Json) -> list[Json]:
     return results
 
 
-def _function(tool: Json) -> Json:
-    function: Json = {name: tool[name] for name in ("name", "description") if name in tool}
+def _function(tool: Tool) -> Json:
+    function = name_and_description(tool)
     schema = json_object(tool.get("schema", ""))
     return function if schema is None else {**function, "parameters": schema}
 

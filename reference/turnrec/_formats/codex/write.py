@@ -1,16 +1,13 @@
 """Writes a rollout that `codex resume` continues from. Its items are a Responses request's."""
 
-import os
 from collections.abc import Container, Iterator
-from uuid import uuid4
 
 from turnrec._core.types import Json
-from turnrec._files.compose import now
 from turnrec._formats.codex.items import words
 from turnrec._formats.codex.sessions import day_and_name
 from turnrec._formats.openai_responses import PROFILE
 from turnrec._formats.openai_responses.check import ResponsesCheck
-from turnrec._formats.openai_responses.write import ResponsesSpeller
+from turnrec._formats.openai_responses.write import ResponsesWriter
 from turnrec._history.known import known_parts
 from turnrec._history.parts import parts_of
 from turnrec._import import Foreign
@@ -19,7 +16,7 @@ from turnrec._render.conversation import Changes
 from turnrec._render.write import data_url
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
-# Codex passes over a row that it cannot parse, and says nothing.
+# Codex skips a row that it cannot parse, and says nothing.
 _KNOWN = (
     *("message", "reasoning", "compaction", "web_search_call", "image_generation_call", *_CALLS),
     *("function_call_output", "custom_tool_call_output", "tool_search_output"),
@@ -27,35 +24,35 @@ _KNOWN = (
 
 
 def export(selection: Selection) -> Exported:
-    changes, session, time = Changes(), str(uuid4()), now()
-    speller = ResponsesSpeller(resume.for_agent(selection, changes), PROFILE, ResponsesCheck)
-    exported = speller.export()
+    log = resume.AgentExport(selection)
+    changes, session, time = log.changes, log.session, log.time
+    writer = ResponsesWriter(resume.for_agent(selection, changes), PROFILE, ResponsesCheck)
+    exported = writer.export()
     changes.extend(exported.changes)
     request = exported.value
     assert isinstance(request, dict)
-    items = request["input"][: None if selection.next else -1]
+    items = request["input"] if selection.next else request["input"][:-1]
     if "instructions" in request:
         items.insert(0, {"role": "developer", "content": request["instructions"]})
+    # The texts and image URLs that the user typed or attached.
     typed = {(selection.next or "").strip()} | {
         part.get("text", "").strip() or ("data" in part and data_url(part)) or part.get("uri")
         for item in selection.items
         for part in known_parts(parts_of(item))
         if resume.is_typed(part, item)
     }
-    about = {"id": session, "timestamp": time, "cwd": os.getcwd(), "source": "cli"}
+    about = {"id": session, "timestamp": time, "cwd": log.cwd, "source": "cli"}
     rows = [_row("session_meta", {**about, "originator": "turnrec", "cli_version": "0.0.0"})]
-    rows[0] = resume.marked(rows[0], selection, speller.messages)
+    log.messages = writer.messages
+    rows[0] = log.marked(rows[0])
     for item in items:
         rows.extend(_rows({"type": "message", **item}, typed, changes))
     day, name = day_and_name(session, time)
     folder = '"${CODEX_HOME:-$HOME/.codex}"/sessions/' + day
-    option = resume.model_option(selection, changes, maker="openai")
-    command = f"codex resume {session}{option}"
-    return resume.resumable(
+    return log.result(
         [{"timestamp": time, **row} for row in rows],
-        changes,
-        session,
-        lambda log: [*resume.copying(log, folder, name), command],
+        "openai",
+        lambda path: [*resume.copy_commands(path, folder, name), f"codex resume {session}"],
     )
 
 
@@ -78,9 +75,9 @@ def _rows(item: Json, typed: Container[object], changes: Changes) -> Iterator[Js
     blocks = [{"text": content}] if isinstance(content, str) else content
     item["role"] = "developer" if role == "system" else role
     item["content"] = [_block(block, kind, changes) for block in blocks]
-    said = [block.get("image_url") or block["text"].strip() for block in item["content"]]
-    untyped = [place for place, each in enumerate(said) if role == "user" and each not in typed]
-    # Codex passes over this member. Without it, a later import could not tell whose these are.
+    contents = [block.get("image_url") or block["text"].strip() for block in item["content"]]
+    untyped = [index for index, each in enumerate(contents) if role == "user" and each not in typed]
+    # Codex skips this member. Without it, a later import could not tell whose these are.
     yield _row("response_item", item) | ({"turnrec": {"untyped": untyped}} if untyped else {})
     if role == "assistant":
         yield _row("event_msg", {"type": "agent_message", "message": "".join(words(Foreign(item)))})
@@ -91,10 +88,11 @@ def _rows(item: Json, typed: Container[object], changes: Changes) -> Iterator[Js
 
 
 def _block(block: Json, kind: str, changes: Changes) -> Json:
+    """A block as Codex can read it: an image, or else text of the type `kind`."""
     if block.get("image_url"):
         return {"type": "input_image", "image_url": block["image_url"]}
-    said = block.get("text", block.get("refusal"))
-    if not isinstance(said, str):
+    text = block.get("text", block.get("refusal"))
+    if not isinstance(text, str):
         changes.add("file", None, "a file that Codex cannot hold is named in a note")
-        said = wording.missing_file({"type": "file", "name": block.get("filename", "")})
-    return {"type": kind, "text": said}
+        text = wording.missing_file({"type": "file", "name": block.get("filename", "")})
+    return {"type": kind, "text": text}

@@ -16,34 +16,35 @@ class GeminiCheck(RequestCheck):
             for part in self.each("systemInstruction", parts):
                 self.text(part.a_string("text"))
         roles: list[str] = []
-        unsigned: list[str] = []
+        unsigned: list[str] = []  # Where a first call lacks a signature, since the user last wrote.
         for content in self.each("contents", request.objects("contents")):
             role = content.a_string("role") if "role" in content else "user"
             parts = content.objects("parts")
-            self.need(role in ("user", "model"), "role")
-            self.need(parts, "empty")
+            self.require(role in ("user", "model"), "role")
+            self.require(parts, "empty")
             answered = False
             for part in parts:
                 if "functionResponse" in part:
                     answered, response = True, part.an_object("functionResponse")
-                    self.need(role == "user", "role")
+                    self.require(role == "user", "role")
                     response.an_object("response")
-                    self.result(_key(response), more=response.get("willContinue") is True)
+                    self.result(_call_key(response), more=response.get("willContinue") is True)
                 elif answered:
-                    self.need(self.history, "results-last")
-            self.settled()
+                    self.require(self.history, "results-last")
+            self.all_answered()
             calls = [part for part in parts if "functionCall" in part]
             for part in parts:
                 self.part(part, role)
             if calls:
-                self.need(roles[-1:] == ["user"] or (self.history and not roles), "order")
-                unsigned += [] if calls[0].get("thoughtSignature") else [self.place]
+                self.require(roles[-1:] == ["user"] or (self.history and not roles), "order")
+                if not calls[0].get("thoughtSignature"):
+                    unsigned.append(self.location)
             if role == "user" and not answered:
                 unsigned.clear()
             roles.append(role)
-        self.ends(roles)
+        self.first_and_last(roles)
         if not self.history:
-            self.refusals += [Refusal("signature", place) for place in unsigned]
+            self.refusals += [Refusal("signature", location) for location in unsigned]
         declared = (f for t in config.objects("tools") for f in t.objects("functionDeclarations"))
         self.functions(
             (f.a_string("name"), f.get("parametersJsonSchema", f.get("parameters")))
@@ -51,23 +52,24 @@ class GeminiCheck(RequestCheck):
         )
 
     def part(self, part: Foreign, role: str) -> None:
-        self.need(part, "empty")
+        self.require(part, "empty")
         if "thoughtSignature" in part:
             digits = part.a_string("thoughtSignature").rstrip("=")
             base64 = re.fullmatch("[A-Za-z0-9+/]+|[A-Za-z0-9_-]+", digits) and len(digits) % 4 != 1
-            self.need(base64, "signature")
+            self.require(base64, "signature")
         elif "text" in part:
             self.text(part.a_string("text"))
         if "inlineData" in part:
             file = part.an_object("inlineData")
-            self.need(file["data"] and file["mimeType"], "media")
+            self.require(file["data"] and file["mimeType"], "media")
         if "functionCall" in part:
             call = part.an_object("functionCall")
-            self.need(role == "model", "role")
-            self.name(call.a_string("name"))
-            self.need(isinstance(call.get("args", {}), dict), "arguments")
-            self.waiting[_key(call)] += 1
+            self.require(role == "model", "role")
+            self.tool_name(call.a_string("name"))
+            self.require(isinstance(call.get("args", {}), dict), "arguments")
+            self.unanswered[_call_key(call)] += 1
 
 
-def _key(call: Foreign) -> tuple[str, str | None]:
+def _call_key(call: Foreign) -> tuple[str, str | None]:
+    """What matches a call and its response: the name, and the id if there is one."""
     return call.a_string("name"), string(call.get("id"))

@@ -30,23 +30,27 @@ def export(selection: Selection) -> Exported:
     changes = Changes()
     blocks = [MARK]
     if isinstance(title := selection.record[0].get("meta", {}).get("title"), str):
-        blocks.append(_captioned(f"# {_plain(title)}", {"title": title}))
+        blocks.append(_captioned(f"# {_escaped(title)}", {"title": title}))
     for item in selection.items:
         blocks.append(_heading(item, selection, changes))
         for part in parts_of(item):
             blocks += _part(part, item, changes)
     if selection.next is not None:
         facts = {"item": "user", "author": UNKNOWN, "origin": "supplied"}
-        blocks += [_captioned("## User", facts), *_words("", {"type": "text"}, selection.next)]
+        blocks += [
+            _captioned("## User", facts),
+            *_block_quote("", {"type": "text"}, selection.next),
+        ]
     return Exported("\n\n".join(blocks) + "\n", changes)
 
 
-def _plain(name: str) -> str:
+def _escaped(name: str) -> str:
     """A name on one line, without any markup."""
     return re.sub(r"[\\`*_\[\]<>&#]", r"\\\g<0>", printable(name[:200]))
 
 
 def _captioned(caption: str, facts: Mapping[str, Any]) -> str:
+    """The caption, and under it a comment with the facts that an import reads back."""
     stated = json.dumps(facts, separators=(",", ":"))
     stated = re.sub("[<>]|-(?=-)", lambda match: f"\\u{ord(match[0]):04x}", stated)
     return f"{caption}\n<!-- {stated} -->".lstrip()
@@ -60,11 +64,11 @@ def _authorship(value: Entry | Part) -> Json:
     return facts
 
 
-def _who(author: Author) -> str:
+def _author_name(author: Author) -> str:
     if author["kind"] != "model":
         return author["kind"]
     name = model_label(author.get("model", "a model"))
-    return _plain("/".join(filter(None, (author.get("provider"), name))))
+    return _escaped("/".join(filter(None, (author.get("provider"), name))))
 
 
 def _heading(item: Entry, selection: Selection, changes: Changes) -> str:
@@ -75,7 +79,7 @@ def _heading(item: Entry, selection: Selection, changes: Changes) -> str:
         return _captioned("## History is missing here", facts)
     if kind == "summary" and selection.history:
         facts["cuts"] = True
-    about = [] if item["author"]["kind"] in ("unknown", kind) else [_who(item["author"])]
+    about = [] if item["author"]["kind"] in ("unknown", kind) else [_author_name(item["author"])]
     if item["id"] in selection.quoted:
         about.append("quoted as testimony")
         changes.add("quoted", item, "a quoted turn is marked only in its heading")
@@ -85,25 +89,26 @@ def _heading(item: Entry, selection: Selection, changes: Changes) -> str:
     return _captioned(f"## {kind.title()}" + (f" ({', '.join(about)})" if about else ""), facts)
 
 
-def _part(part: Part, item: Entry, changes: Changes, within: bool = False) -> Iterator[str]:
+def _part(part: Part, item: Entry, changes: Changes, in_result: bool = False) -> Iterator[str]:
+    """The Markdown blocks for a part, or for an item of a result's content if `in_result`."""
     kind = part["type"]
-    facts = {"type": kind} if within else {"type": kind, **_authorship(part)}
+    facts = {"type": kind} if in_result else {"type": kind, **_authorship(part)}
     if "opaque" in part:
         changes.add("opaque", item, "opaque state was left out")
     if "redacted" in part:
         changes.add("redacted", item, "a redacted part is marked")
         marker = {"type": "text", "author": HARNESS, "origin": "supplied"}
-        yield from _words("", marker, REDACTED)
+        yield from _block_quote("", marker, REDACTED)
     elif kind == "text":
         if attributes_text(part):
             changes.add("vendor", item, "a citation or a speaker's name was left out")
-        by = f"*From: {_who(part['author'])}*" if "author" in facts else ""
-        yield from _words(by, facts, part["text"], code=within)
+        by = f"*From: {_author_name(part['author'])}*" if "author" in facts else ""
+        yield from _block_quote(by, facts, part["text"], code=in_result)
     elif kind == "reasoning" and "text" in part:
-        yield from _words("**Reasoning**", facts, part["text"])
+        yield from _block_quote("**Reasoning**", facts, part["text"])
     elif kind == "tool_call":
-        caption = f"**Call {_plain(part['call'])}: {_plain(part['name'])}**"
-        yield from _words(
+        caption = f"**Call {_escaped(part['call'])}: {_escaped(part['name'])}**"
+        yield from _block_quote(
             caption, facts | only(dict(part), "call", "name"), part["arguments"], code=True
         )
     elif kind == "tool_result":
@@ -111,30 +116,32 @@ def _part(part: Part, item: Entry, changes: Changes, within: bool = False) -> It
         if len(content) < len(part["content"]):
             changes.add("later-version", item, "a piece of a later version was left out")
         facts |= {**only(dict(part), "call"), "items": len(content)}
-        facts |= {"error": True} if part.get("error") else {}
-        of = f" of call {_plain(part['call'])}" if "call" in part else ""
+        if part.get("error"):
+            facts["error"] = True
+        of = f" of call {_escaped(part['call'])}" if "call" in part else ""
         yield _captioned(f"**{'Error' if part.get('error') else 'Result'}{of}**", facts)
         for each in content:
-            yield from _part(each, item, changes, within=True)
+            yield from _part(each, item, changes, in_result=True)
     elif kind == "file":
         facts |= only(dict(part), *_FILE)
         if "data" in part:
             changes.add("file", item, "a file's data was left out")
             facts.setdefault("name", "unnamed")
-        described = ", ".join(str(facts[name]) for name in _FILE if name in facts)
-        yield _captioned(f"**File: {_plain(described)}**", facts)
+        description = ", ".join(str(facts[name]) for name in _FILE if name in facts)
+        yield _captioned(f"**File: {_escaped(description)}**", facts)
     elif kind == "tools":
         changes.add("tools", item, "declarations of tools were left out")
     elif "opaque" not in part:
         changes.add("other", item, "a part without readable text was left out")
 
 
-def _words(caption: str, facts: Json, words: str, code: bool = False) -> Iterator[str]:
-    if code or _ACTIVE.search(words):
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", words)), default=0))
-        facts, words = {**facts, "fenced": True}, f"{fence}\n{words}\n{fence}"
+def _block_quote(caption: str, facts: Json, text: str, code: bool = False) -> Iterator[str]:
+    """The text as a block quote, after its caption. It is fenced if it is code or is unsafe."""
+    if code or _ACTIVE.search(text):
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+        facts, text = {**facts, "fenced": True}, f"{fence}\n{text}\n{fence}"
     if facts != {"type": "text"}:
         yield _captioned(caption, facts)
     # To a viewer, a CR on its own ends a line too.
-    lines = (re.sub(r"\r(?!\Z)", "\r> ", line) for line in words.split("\n"))
+    lines = (re.sub(r"\r(?!\Z)", "\r> ", line) for line in text.split("\n"))
     yield "\n".join(f"> {line}" if line else ">" for line in lines)

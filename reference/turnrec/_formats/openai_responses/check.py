@@ -9,7 +9,7 @@ from turnrec._render.check import RequestCheck
 
 class ResponsesCheck(RequestCheck):
     # Calls that want an output item. Those of hosted tools need none.
-    PAIRED = re.compile(
+    _NEEDS_OUTPUT = re.compile(
         "(function|custom_tool|computer|local_shell|shell|apply_patch)_call(_output)?"
     )
 
@@ -22,38 +22,39 @@ class ResponsesCheck(RequestCheck):
         for item in self.each("input", request.objects("input")):
             kind = item.a_string("type") if "type" in item else "message"
             role = self.role(item, kind)
-            self.need(before != "compaction_trigger" or self.history, "order")
+            self.require(before != "compaction_trigger" or self.history, "order")
             alone = before == "reasoning" and role not in ("assistant", None)
-            self.need(not alone or self.history, "reasoning-alone")
+            self.require(not alone or self.history, "reasoning-alone")
             if role not in ("tool", None) and (role != "assistant" or roles[-1:] == ["tool"]):
-                self.settled()
+                self.all_answered()
             self.item(item, kind, role)
             if role not in ("system", "developer"):
                 roles.append(role or "user")  # What is not known is no reason to refuse.
             before = kind
-        self.ends(roles)
+        self.first_and_last(roles)
         tools = [tool for tool in request.objects("tools") if tool["type"] == "function"]
         self.functions((tool.a_string("name"), tool["parameters"]) for tool in tools)
 
     def role(self, item: Foreign, kind: str) -> str | None:
+        """The role that an item counts as. None for a type that is not known."""
         if kind in ("message", "additional_tools"):
             return item.a_string("role")
         if kind.endswith(("_output", "_response")):
             return "tool"
         if kind.startswith(("compaction", "context_compaction")):
-            self.need(item.get("encrypted_content") or kind == "compaction_trigger", "signature")
+            self.require(item.get("encrypted_content") or kind == "compaction_trigger", "signature")
             return "user"
         return "assistant" if kind.endswith(("reasoning", "_call")) else None
 
     def item(self, item: Foreign, kind: str, role: str | None) -> None:
-        paired = self.PAIRED.fullmatch(kind)
+        paired = self._NEEDS_OUTPUT.fullmatch(kind)
         named = paired and paired[1] in ("function", "custom_tool")
         if kind == "message":
-            self.need(role in ("system", "developer", "user", "assistant"), "role")
+            self.require(role in ("system", "developer", "user", "assistant"), "role")
             self.content(item, "content", role)
         elif kind == "reasoning":
             item.an_array("summary")
-            self.need(
+            self.require(
                 self.history or (item.get("id") and item.get("encrypted_content")), "signature"
             )
         elif paired and paired[2]:
@@ -63,7 +64,7 @@ class ResponsesCheck(RequestCheck):
         elif paired:
             self.call(item.a_string("call_id"), waits=item.get("async") is not True)
             if named:
-                self.name(item.a_string("name"))
+                self.tool_name(item.a_string("name"))
             if paired[1] == "function":
                 self.arguments(item.a_string("arguments"))
 
@@ -71,12 +72,14 @@ class ResponsesCheck(RequestCheck):
         if isinstance(content := item[name], str):
             self.text(content, blank_in_history=True)
             return
-        self.need(content or role == "tool", "empty")
-        for piece in item.objects(name):
-            kind = piece.a_string("type")
-            said = kind in ("output_text", "refusal")
-            self.need(not (kind.startswith("input_") if role == "assistant" else said), "text-type")
+        self.require(content or role == "tool", "empty")
+        for block in item.objects(name):
+            kind = block.a_string("type")
+            is_output = kind in ("output_text", "refusal")
+            self.require(
+                not (kind.startswith("input_") if role == "assistant" else is_output), "text-type"
+            )
             if kind.endswith("_text") and role != "tool":
-                self.text(piece.a_string("text"), blank_in_history=True)
-            elif piece.get("image_url"):
-                self.url(piece.a_string("image_url"))
+                self.text(block.a_string("text"), blank_in_history=True)
+            elif block.get("image_url"):
+                self.url(block.a_string("image_url"))

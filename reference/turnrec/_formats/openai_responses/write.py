@@ -10,45 +10,53 @@ from turnrec._history.parts import only, without
 from turnrec._history.vendor import json_object, namespace_of
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
-from turnrec._render.write import Speller, data_url, described, is_bare, is_image, joined, parsed
+from turnrec._render.write import (
+    RequestWriter,
+    data_url,
+    is_image,
+    is_plain_text,
+    join_texts,
+    name_and_description,
+    parse_object,
+)
 from turnrec._traits.shapes import word
 
 
 def export(selection: Selection) -> Exported:
-    return ResponsesSpeller(selection, PROFILE, ResponsesCheck).export()
+    return ResponsesWriter(selection, PROFILE, ResponsesCheck).export()
 
 
-class ResponsesSpeller(Speller):
+class ResponsesWriter(RequestWriter):
     needless = ("logprobs",)
-    common = ("id", "status", "phase", "namespace", "annotations", "detail", "strict")
+    portable = ("id", "status", "phase", "namespace", "annotations", "detail", "strict")
 
     def export(self) -> Exported:
         request: Json = {}
         messages = self.messages
         first = messages[0] if messages else None
-        as_message = first and self.exact and "message" in self.data(first.parts[0])
+        as_message = first and self.round_trip and "message" in self.vendor_data(first.parts[0])
         if first and first.role == "system" and not as_message and _all_text(first.parts):
-            request["instructions"], messages = joined(first.parts), messages[1:]
+            request["instructions"], messages = join_texts(first.parts), messages[1:]
         self._items: list[Json] = []
         # The calls so far, by the `call` of their parts, and the ids of the programs.
         self._calls: dict[str, Json] = {}
         self._programs: set[str] = set()
-        for place, message in enumerate(messages):
-            after = messages[place + 1].parts if place + 1 < len(messages) else []
+        for index, message in enumerate(messages):
+            after = messages[index + 1].parts if index + 1 < len(messages) else []
             self._results = {part["call"]: part for part in after if "call" in part}
-            for parts in self._runs(message):
-                self._add(parts, message)
+            for parts in self._parts_by_item(message):
+                self._add_item(parts, message)
         request["input"] = self._items
         if self.tools:
             request["tools"] = self._declarations()
         return self.checked(request, self._items)
 
-    def _runs(self, message: Message) -> Iterator[list[Part]]:
-        """The parts of each item: those of one message together, and any other alone."""
+    def _parts_by_item(self, message: Message) -> Iterator[list[Part]]:
+        """The parts for each input item: a run of content together, and any other part alone."""
         run: list[Part] = []
         for part in message.parts:
             inside = self._is_content(part)
-            if run and (not inside or "message" in self.data(part)):
+            if run and (not inside or "message" in self.vendor_data(part)):
                 yield run
                 run = []
             if inside:
@@ -59,10 +67,10 @@ class ResponsesSpeller(Speller):
             yield run
 
     def _is_content(self, part: Part) -> bool:
-        return part["type"] in ("text", "file") or self.data(part).get("field") == "content"
+        return part["type"] in ("text", "file") or self.vendor_data(part).get("field") == "content"
 
-    def _add(self, parts: list[Part], message: Message) -> None:
-        part, data = parts[0], self.data(parts[0])
+    def _add_item(self, parts: list[Part], message: Message) -> None:
+        part, data = parts[0], self.vendor_data(parts[0])
         if self._is_content(part):
             item = self._message(parts, message)
         elif part["type"] == "reasoning":
@@ -89,82 +97,88 @@ class ResponsesSpeller(Speller):
         self._items.append(item)
 
     def _is_out_of_place(self, item: Json, message: Message) -> bool:
-        if self.exact:
+        """Whether it is the output of a program that is not sent, or an old compaction trigger."""
+        if self.round_trip:
             return False
         if item.get("type") == "program_output":
             return word(item, "call_id") not in self._programs
         return item.get("type") == "compaction_trigger" and message is not self.messages[-1]
 
     def _message(self, parts: list[Part], message: Message) -> Json:
-        shape, role = self.enclosing(parts[0]), message.role
-        replied, named = role == "assistant", "id" in shape
-        # An id names a stored message, which has to be given whole, and behind its reasoning.
-        stored = replied and named and message.intact
-        as_it_came = self.exact and ("content" in shape or not named)
-        if as_it_came and (stored or not (replied and named)):
-            item, listed = {"role": role} | shape, "content" in shape
+        shape, role = self.message_members(parts[0]), message.role
+        is_reply, named = role == "assistant", "id" in shape
+        # An id names a stored message, which has to be sent whole, after its reasoning.
+        stored = is_reply and named and message.intact
+        verbatim = self.round_trip and ("content" in shape or not named)
+        if verbatim and (stored or not (is_reply and named)):
+            item, as_list = {"role": role} | shape, "content" in shape
         else:
-            stale = [*(() if stored else ("id", "status")), *(() if replied else ("phase",))]
-            item = self.spelt({"role": role}, shape, message, "content", "type", stale=stale)
+            stale = [] if stored else ["id", "status"]
+            if not is_reply:
+                stale.append("phase")
+            item = self.block({"role": role}, shape, message, "content", "type", stale=stale)
             item = {"type": "message", "status": "completed"} | item if stored else item
-            listed = stored
-        if not listed and replied and _all_text(parts):
-            return item | {"content": joined(parts)}
-        pieces = [self._piece(part, message) for part in parts]
-        if not listed and len(pieces) == 1 and is_bare(pieces):
-            return item | {"content": joined(parts)}
-        for piece in () if as_it_came else pieces:
-            if piece["type"] == "output_text":
-                piece.setdefault("annotations", [])
-        return item | {"content": pieces}
+            as_list = stored
+        if not as_list and is_reply and _all_text(parts):
+            return item | {"content": join_texts(parts)}
+        blocks = [self._content_block(part, message) for part in parts]
+        if not as_list and len(blocks) == 1 and is_plain_text(blocks):
+            return item | {"content": join_texts(parts)}
+        for block in blocks:
+            if block["type"] == "output_text" and not verbatim:
+                block.setdefault("annotations", [])
+        return item | {"content": blocks}
 
-    def _piece(self, part: Part, message: Message | None = None) -> Json:
-        data = self.data(part)
+    def _content_block(self, part: Part, message: Message | None = None) -> Json:
+        data = self.vendor_data(part)
         if part["type"] == "other":
             return without(data, "message", "field")
-        piece: Json
+        block: Json
         if part["type"] == "text":
             if message is None or message.role != "assistant":
-                piece = {"type": "input_text", "text": part["text"]}
+                block = {"type": "input_text", "text": part["text"]}
             elif data.get("type") == "refusal":
-                piece = {"type": "refusal", "refusal": part["text"]}
+                block = {"type": "refusal", "refusal": part["text"]}
             else:
-                piece = {"type": "output_text", "text": part["text"]}
-            return self.spelt(piece, data, message)
+                block = {"type": "output_text", "text": part["text"]}
+            return self.block(block, data, message)
         audio = part.get("media_type", "").startswith("audio/")
         usual = "input_image" if is_image(part) else "input_audio" if audio else "input_file"
         kind = word(data, "type") or usual
-        piece = {"type": kind}
+        block = {"type": kind}
         if data.get("field") == "file_id":
-            piece["file_id"] = part.get("uri")
+            block["file_id"] = part.get("uri")
         elif kind == "input_file":
-            piece["file_data" if "data" in part else "file_url"] = data_url(part)
+            block["file_data" if "data" in part else "file_url"] = data_url(part)
         else:
-            piece["image_url" if kind == "input_image" else "audio_url"] = data_url(part)
-        if kind == "input_file" and ("data" in part or (self.exact and "name" in part)):
-            piece["filename"] = part.get("name", "document.pdf")
-        piece = self.spelt(piece, data, message)
-        if kind == "input_image" and not (self.exact and data):
-            piece.setdefault("detail", "auto")
-        return piece
+            block["image_url" if kind == "input_image" else "audio_url"] = data_url(part)
+        if kind == "input_file" and ("data" in part or (self.round_trip and "name" in part)):
+            block["filename"] = part.get("name", "document.pdf")
+        block = self.block(block, data, message)
+        if kind == "input_image" and not (self.round_trip and data):
+            block.setdefault("detail", "auto")
+        return block
 
     def _reasoning(self, part: Part, data: Json, message: Message) -> Json:
-        item = self.spelt({"type": "reasoning"}, data, message, "summary", "content", "status")
-        if self.exact and "status" in data:
+        item = self.block({"type": "reasoning"}, data, message, "summary", "content", "status")
+        if self.round_trip and "status" in data:
             item["status"] = data["status"]
-        words = part.get("text", "")
-        item["summary"] = [{"type": "summary_text", "text": words}] if words else []
+        content_text = part.get("text", "")
+        item["summary"] = [{"type": "summary_text", "text": content_text}] if content_text else []
+        # The import joined the texts with blank lines, and kept their lengths to split them by.
         lengths = {name: data[name] for name in ("summary", "content") if name in data}
         sizes: list[Any] = [
             n for each in lengths.values() for n in (each if type(each) is list else [None])
         ]
-        if all(type(n) is int for n in sizes) and sum(sizes) + 2 * len(sizes[1:]) == len(words):
+        if all(type(n) is int for n in sizes) and sum(sizes) + 2 * len(sizes[1:]) == len(
+            content_text
+        ):
             start = 0
             for name, each in lengths.items():
                 item[name] = []
                 for size in each:
                     kind = "summary_text" if name == "summary" else "reasoning_text"
-                    item[name].append({"type": kind, "text": words[start : start + size]})
+                    item[name].append({"type": kind, "text": content_text[start : start + size]})
                     start += size + 2
             if "summary" not in lengths and lengths:
                 item["summary"] = []
@@ -174,41 +188,53 @@ class ResponsesSpeller(Speller):
 
     def _call(self, part: Part, data: Json, message: Message) -> Json:
         kind = word(data, "type") or "function_call"
-        said = parsed(part["arguments"])
-        said = {"arguments": said} if data.get("field") == "arguments" else said
+        input_members = parse_object(part["arguments"])
+        input_members = (
+            {"arguments": input_members} if data.get("field") == "arguments" else input_members
+        )
         if self.run_by_provider(part):
-            self._calls[part["call"]] = said | without(data, "json", "field")
+            self._calls[part["call"]] = input_members | without(data, "json", "field")
             return self._calls[part["call"]]
         if kind == "custom_tool_call":
-            said = {"name": part["name"], "input": part["arguments"]}
+            input_members = {"name": part["name"], "input": part["arguments"]}
             # A response has a `status` here, and a request has none.
-            replied = message.entry and message.entry.get("origin") == "generated"
-            data = without(data, "status") if replied or not self.exact else data
-        elif kind == "function_call" or not (message.intact and self._answered_in_kind(part, kind)):
+            is_reply = message.entry and message.entry.get("origin") == "generated"
+            data = without(data, "status") if is_reply or not self.round_trip else data
+        elif kind == "function_call" or not (
+            message.intact and self._has_native_result(part, kind)
+        ):
             if kind != "function_call":
                 self.changes.add(
                     "call", message.entry, "a built-in tool's call goes as a function's"
                 )
                 data = {}
-            kind, said = "function_call", {"name": part["name"], "arguments": part["arguments"]}
-        # An item's id asks for the reasoning that came with it.
-        stale = [*(() if message.intact else ("id",)), *self._lost_caller(data)]
-        item = self.spelt(
-            {"type": kind, "call_id": part["call"]} | said, data, message, stale=stale
+            kind, input_members = (
+                "function_call",
+                {"name": part["name"], "arguments": part["arguments"]},
+            )
+        # With an item's id, the API also demands the reasoning that came with that item.
+        stale = self._stale_caller(data)
+        if not message.intact:
+            stale.append("id")
+        item = self.block(
+            {"type": kind, "call_id": part["call"]} | input_members, data, message, stale=stale
         )
         self._calls[part["call"]] = item
         return item
 
-    def _lost_caller(self, data: Json) -> list[str]:
+    def _stale_caller(self, data: Json) -> list[str]:
+        """Names the member `caller` if it points to a program that this request lacks."""
         program = word(data, "caller", "caller_id")
-        return ["caller"] if program and program not in self._programs and not self.exact else []
+        return (
+            ["caller"] if program and program not in self._programs and not self.round_trip else []
+        )
 
-    def _answered_in_kind(self, call: Part, kind: str) -> bool:
+    def _has_native_result(self, call: Part, kind: str) -> bool:
         """Whether a call of a built-in tool has no result, or one in that tool's own shape."""
         result = self._results.get(call["call"])
         if result is None:
             return True
-        data, content = self.data(result), result["content"]
+        data, content = self.vendor_data(result), result["content"]
         return (
             data.get("type") == output_type(kind)
             and len(content) == 1
@@ -216,40 +242,46 @@ class ResponsesSpeller(Speller):
         )
 
     def _output(self, part: Part, data: Json, message: Message) -> Json:
+        """A result as the output item that its call's type needs."""
         call, content = self._calls[part["call"]], part["content"]
         item: Json = {"type": output_type(call["type"]), "call_id": call.get("call_id")}
         # A result that a program has recorded has no vendor data.
-        if word(call, "caller", "caller_id") and not (self.exact and data):
+        if word(call, "caller", "caller_id") and not (self.round_trip and data):
             data = only(call, "caller") | data
         if call["type"] in ("function_call", "custom_tool_call"):
-            listed = self.pieces(part, "output", self._piece, message)
-            item["output"] = listed
-            if listed is None or (not self.exact and is_bare(listed)):
+            as_list = self.result_blocks(part, "output", self._content_block, message)
+            item["output"] = as_list
+            if as_list is None or (not self.round_trip and is_plain_text(as_list)):
                 texts = _all_text(content)
-                item["output"] = joined(content) if texts else list(map(self._piece, content))
-            # Those of a built-in tool's output are of another type.
+                item["output"] = (
+                    join_texts(content) if texts else list(map(self._content_block, content))
+                )
+            # Vendor data with a type is that of a built-in tool's output, and does not apply.
             if data.get("type"):
                 return item
-            stale = [*(() if self.exact else ("id", "status")), *self._lost_caller(data)]
-            return self.spelt(item, data, message, stale=stale)
+            stale = self._stale_caller(data)
+            if not self.round_trip:
+                stale += ["id", "status"]
+            return self.block(item, data, message, stale=stale)
         if data.get("field") == "id":
             item["id"] = item.pop("call_id")
         if content[0]["type"] == "text":
-            item = parsed(content[0]["text"]) | item
+            item = parse_object(content[0]["text"]) | item
         else:
-            shot = {"type": "computer_screenshot", "image_url": data_url(content[0])}
-            item["output"] = self.spelt(shot, members(data.get("output")), message)
-        return self.spelt(item, data, message, stale=self._lost_caller(data))
+            screenshot = {"type": "computer_screenshot", "image_url": data_url(content[0])}
+            item["output"] = self.block(screenshot, members(data.get("output")), message)
+        return self.block(item, data, message, stale=self._stale_caller(data))
 
     def _declarations(self) -> list[Json]:
+        """The tools, with those of one namespace inside that namespace's declaration."""
         declared: list[Json] = []
         groups: dict[str, list[Json]] = {}
         for tool in self.tools:
-            data = self.data(tool)
+            data = self.vendor_data(tool)
             group = namespace_of(tool) if data else ""
             if group and group not in groups:
                 shape = {"type": "namespace", "name": group, "tools": groups.setdefault(group, [])}
-                declared.append(self.enclosing(tool) | shape)
+                declared.append(self.message_members(tool) | shape)
             groups.get(group, declared).append(self._tool(tool, without(data, "namespace")))
         return declared
 
@@ -258,13 +290,14 @@ class ResponsesSpeller(Speller):
             "schema" not in tool and data.get("type") not in (None, "function")
         ):
             named = not data.get("json") and tool["name"] != data["type"]
-            return (described(tool) if named else {}) | without(data, "json", "message")
-        declared = {"type": "function"} | described(tool)
-        if "schema" in tool or not (self.exact and "parameters" in data):
+            return (name_and_description(tool) if named else {}) | without(data, "json", "message")
+        declared = {"type": "function"} | name_and_description(tool)
+        if "schema" in tool or not (self.round_trip and "parameters" in data):
             empty = {"type": "object", "properties": {}}
-            declared["parameters"] = parsed(tool["schema"]) if "schema" in tool else empty
-        declared = self.spelt(declared, data, None, *["parameters"] * (not self.exact))
-        if not (self.exact and data) and "message" not in data:  # A namespace's needs none.
+            declared["parameters"] = parse_object(tool["schema"]) if "schema" in tool else empty
+        used = () if self.round_trip else ("parameters",)
+        declared = self.block(declared, data, None, *used)
+        if not (self.round_trip and data) and "message" not in data:  # A namespace's needs none.
             # Left out, it would mean true, and most schemas would then be refused or narrowed.
             declared.setdefault("strict", False)
         return declared

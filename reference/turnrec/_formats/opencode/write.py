@@ -1,54 +1,39 @@
 """Writes a session that `opencode import` takes."""
 
-import os
 from collections.abc import Iterator
-from dataclasses import replace
-from datetime import datetime
 from itertools import count
 from uuid import uuid4
 
 from turnrec._core.types import Json, Part
-from turnrec._files.compose import now
 from turnrec._formats import anthropic
 from turnrec._formats.opencode import UNNAMED
 from turnrec._history.parts import HARNESS
 from turnrec._render import Exported, Message, Selection, resume
-from turnrec._render.conversation import Changes
-from turnrec._render.write import joined, parsed
+from turnrec._render.write import join_texts, parse_object
 from turnrec._traits.makers import provider_of
-from turnrec._traits.profile import IMAGES
 
-# OpenCode may send the session to any provider, so ids and names are those that all of them take.
-_PROFILE = replace(
-    anthropic.PROFILE,
-    call_id="[A-Za-z0-9_-]{1,40}",
-    tool_name="[A-Za-z_][A-Za-z0-9_-]{0,63}",
-    media=IMAGES,
-    links=frozenset(),
-)
 _VERSION = "1.19.5"  # The one whose schema this follows.
 _NO_TOKENS = {"input": 0, "output": 0, "reasoning": 0, "cache": {"read": 0, "write": 0}}
-_IDS = 2**48
+_ID_RANGE = 2**48
 
 
 def export(selection: Selection) -> Exported:
-    changes = Changes()
-    session = _Session(selection)
-    messages = resume.plain_messages(selection, _PROFILE, changes)
-    for message in messages:
+    log = resume.AgentExport(selection)
+    log.prepare(resume.for_any_provider(anthropic.PROFILE))
+    session = _SessionWriter(log)
+    for message in log.messages:
         session.add(message)
-    option = resume.model_option(selection, changes, maker=None)
-    start = f"opencode --session {session.id}{option}"
-    document = resume.marked(session.document(), selection, messages)
-    return resume.resumable(
-        document, changes, session.id, lambda log: [f"opencode import {log}", start]
-    )
+    log.session = session.id
+    start = f"opencode --session {session.id}"
+    document = log.marked(session.document())
+    return log.result(document, None, lambda path: [f"opencode import {path}", start])
 
 
-class _Session:
-    def __init__(self, selection: Selection) -> None:
+class _SessionWriter:
+    def __init__(self, log: resume.AgentExport) -> None:
+        selection = log.selection
         self.next, self.messages = selection.next, list[Json]()
-        self.time = int(datetime.fromisoformat(now()).timestamp() * 1000)
+        self.time, self.cwd = log.milliseconds, log.cwd
         # OpenCode orders parts, and messages of one time, by id. Its own ids count on from the
         # time in this way, and those of sessions count down.
         self._numbers = count(self.time * 4096)
@@ -57,11 +42,11 @@ class _Session:
             "providerID": provider_of(selection.recipient) or UNNAMED,
             "modelID": selection.recipient.get("model", UNNAMED),
         }
-        self._request = ""
-        self._states: dict[str, Json] = {}  # Of the calls.
+        self._request = ""  # The id of the latest user message.
+        self._states: dict[str, Json] = {}  # Each call's `state`, which its result is added to.
 
     def document(self) -> Json:
-        info = {"id": self.id, "slug": "turnrec", "projectID": "global", "directory": os.getcwd()}
+        info = {"id": self.id, "slug": "turnrec", "projectID": "global", "directory": self.cwd}
         times = {"created": self.time, "updated": self.time}
         about = {"title": "Continued from a record", "version": _VERSION, "time": times}
         return {"info": {**info, **about}, "messages": self.messages}
@@ -75,13 +60,13 @@ class _Session:
         else:
             parts = [
                 self._part(part, typed)
-                for typed, run in resume.by_typist(message, self.next)
+                for typed, run in resume.typed_runs(message, self.next)
                 for part in run
             ]
             self._request = self._append({"role": "user", "model": self.model}, parts)
 
     def _reply(self, message: Message) -> None:
-        author = message.entry["author"] if message.entry else HARNESS
+        author = resume.reply_author(message)
         info = {
             "role": "assistant",
             "time": {"created": self.time, "completed": self.time},
@@ -89,12 +74,12 @@ class _Session:
             "providerID": author.get("provider", UNNAMED),
             "modelID": author.get("model", UNNAMED),
             "mode": "build",
-            "path": {"cwd": os.getcwd(), "root": os.getcwd()},
+            "path": {"cwd": self.cwd, "root": self.cwd},
             "cost": 0,
             "tokens": _NO_TOKENS,
             "finish": "tool-calls" if any("call" in part for part in message.parts) else "stop",
         }
-        ordered = sorted(message.parts, key=lambda part: "call" in part)
+        ordered = resume.calls_last(message.parts)
         self._append(info, [self._part(part, author != HARNESS) for part in ordered])
 
     def _append(self, info: Json, parts: list[Json]) -> str:
@@ -110,25 +95,34 @@ class _Session:
 
     def _id(self, prefix: str, number: int | None = None) -> str:
         number = next(self._numbers) if number is None else number
-        return f"{prefix}_{number % _IDS:012x}{uuid4().hex[-14:]}"
+        return f"{prefix}_{number % _ID_RANGE:012x}{uuid4().hex[-14:]}"
 
-    def _part(self, part: Part, spoken: bool) -> Json:
+    def _part(self, part: Part, authored: bool) -> Json:
+        """A text, file or call as OpenCode's part. Text that is not `authored` is synthetic."""
         if part["type"] == "text":
-            return {"type": "text", "text": part["text"], **({} if spoken else {"synthetic": True})}
+            return {
+                "type": "text",
+                "text": part["text"],
+                **({} if authored else {"synthetic": True}),
+            }
         if part["type"] == "file":
             url = f"data:{part['media_type']};base64,{part['data']}"
             return {"type": "file", "mime": part["media_type"], "url": url}
         times = {"start": self.time, "end": self.time}
-        state = self._states[part["call"]] = {"input": parsed(part["arguments"]), "time": times}
+        state = self._states[part["call"]] = {
+            "input": parse_object(part["arguments"]),
+            "time": times,
+        }
         return {"type": "tool", "callID": part["call"], "tool": part["name"], "state": state}
 
     def _outcome(self, result: Part) -> Json:
-        words = joined(each for each in result["content"] if each["type"] == "text")
+        """The members that a result adds to its call's `state`."""
+        output = join_texts(each for each in result["content"] if each["type"] == "text")
         files = [self._part(each, True) for each in result["content"] if each["type"] == "file"]
         if result.get("error"):  # The profile has moved its files.
-            return {"status": "error", "error": words}
+            return {"status": "error", "error": output}
         reply = {"messageID": self.messages[-1]["info"]["id"]}
         attached = (
             {"attachments": [each | reply for each in self._numbered(files)]} if files else {}
         )
-        return {"status": "completed", "output": words, "title": "", "metadata": {}, **attached}
+        return {"status": "completed", "output": output, "title": "", "metadata": {}, **attached}

@@ -1,4 +1,4 @@
-"""Writes one line of a ShareGPT data set, with tool calls as LLaMA-Factory spells them."""
+"""Writes one line of a ShareGPT data set, with tool calls in LLaMA-Factory's form."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -8,6 +8,7 @@ from turnrec._history.parts import author_of
 from turnrec._history.vendor import data_of, is_from, json_object, raw_json
 from turnrec._render import Exported, Message, Profile, Selection, prepare
 from turnrec._render.conversation import Changes
+from turnrec._render.write import name_and_description
 
 # There is only text, and results pair with calls by position, so every call needs one.
 _PROFILE = Profile(
@@ -18,19 +19,20 @@ _SPEAKERS = {"system": "system", "user": "human", "assistant": "gpt", "tool": "o
 
 def export(selection: Selection) -> Exported:
     conversation = prepare(selection, _PROFILE)
-    said: list[dict[str, str]] = []
+    lines: list[dict[str, str]] = []
     calls: list[str] = []
     for message in conversation.messages:
-        said += _message(message, calls, conversation.changes)
+        lines += _message(message, calls, conversation.changes)
         calls = [part["call"] for part in message.parts if part["type"] == "tool_call"]
-    line: Json = {"id": selection.record.id, "conversations": said}
+    line: Json = {"id": selection.record.id, "conversations": lines}
     if conversation.tools:
         line["tools"] = raw_json([_tool(tool) for tool in conversation.tools])
     return Exported([line], conversation.changes)
 
 
 def _message(message: Message, calls: list[str], changes: Changes) -> Iterator[dict[str, str]]:
-    places = {call: place for place, call in enumerate(calls)}
+    """The data set's lines for a message. `calls` has the calls of the message before, in order."""
+    indexes = {call: index for index, call in enumerate(calls)}
     runs = groupby(message.parts, key=lambda part: (part["type"], _speaker(part, message)))
     for (kind, speaker), run in runs:
         parts = list(run)
@@ -38,11 +40,14 @@ def _message(message: Message, calls: list[str], changes: Changes) -> Iterator[d
             made = [
                 {"name": p["name"], "arguments": _object_or_text(p["arguments"])} for p in parts
             ]
-            yield {"from": "function_call", "value": raw_json(made if made[1:] else made[0])}
+            yield {"from": "function_call", "value": raw_json(made if len(made) > 1 else made[0])}
         elif kind == "tool_result":
-            parts.sort(key=lambda part: places.get(part.get("call", ""), 0))
+            parts.sort(key=lambda part: indexes.get(part.get("call", ""), 0))
             results = [_joined(part["content"]) for part in parts]
-            yield {"from": "observation", "value": raw_json(results) if results[1:] else results[0]}
+            yield {
+                "from": "observation",
+                "value": raw_json(results) if len(results) > 1 else results[0],
+            }
         elif kind == "text":
             yield {"from": speaker, "value": _joined(parts)}
         else:
@@ -50,7 +55,7 @@ def _message(message: Message, calls: list[str], changes: Changes) -> Iterator[d
 
 
 def _speaker(part: Part, message: Message) -> str:
-    """A model trained on `human` lines would take a harness's text for what people write."""
+    """The line's `from`. A harness's text is `system`, or a model would learn it as a user's."""
     harness = message.entry and author_of(part, message.entry)["kind"] == "harness"
     if message.role == "user" and (harness or message.framed):
         return "system"
@@ -67,9 +72,7 @@ def _object_or_text(raw: str) -> Json | str:
 
 
 def _tool(tool: Tool) -> Json:
-    declared: Json = {"name": tool["name"]}
-    if "description" in tool:
-        declared["description"] = tool["description"]
+    declared = name_and_description(tool)
     if "schema" in tool:
         declared["parameters"] = _object_or_text(tool["schema"])
     return {**declared, **data_of(tool)} if is_from(tool, "sharegpt") else declared
