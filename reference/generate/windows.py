@@ -12,7 +12,7 @@ from datetime import date
 from importlib.metadata import distribution, version
 from pathlib import Path
 
-from turnrec._handoff.windows import DATE
+from turnrec._handoff.target import DATE
 
 OUT = Path(__file__).parents[1] / "turnrec/_handoff/data/windows.json"
 LITELLM = "litellm/model_prices_and_context_window_backup.json"

@@ -27,6 +27,7 @@ from turnrec._history.parts import (
 )
 from turnrec._history.versions import Versions
 from turnrec._render import planned_selection
+from turnrec._render.summaries import SummaryBlocks
 from turnrec._traits.shapes import word
 
 ItemKind = Literal["kept", "cut", "gap", "summary", "briefing"]
@@ -53,9 +54,6 @@ def new_item(entry: Entry, kind: ItemKind, first_id: str | None = None) -> Plann
     """An item that is not in the record yet, with a temporary id."""
     # Rendering tells items apart by id. No id in a record has a space (`shape`).
     return PlannedItem({**entry, "id": f"new {next(_temporary_ids)}"}, kind, first_id)
-
-
-_WORK_ROLES = ("assistant", "tool")
 
 
 def is_from_user(part: Part, item: Entry) -> bool:
@@ -110,7 +108,7 @@ class Candidates:
                 self.items[index] = self._planned[index].entry
         if target.has_no_messages(record, self.items):
             raise Error("the context holds no message, so there is nothing to hand over")
-        # The indexes of the items that were restored from behind a summary which is also here.
+        # The indexes of the items that were restored from the sources of a summary that is here.
         self.summarised = {index for index, item in enumerate(self.items) if item["id"] in restored}
         self.roles = list(map(seat, self.items))
         self.groups = _Groups(self.items)
@@ -157,14 +155,11 @@ class Candidates:
 
     def _is_unreadable(self, item: Entry) -> bool:
         """Whether the item is an unpinned summary that is encrypted for another recipient."""
-        if not self.versions.is_summary(item) or has_words(item):
+        if not self.versions.is_summary(item):
             return False
-        target = self.target
-        blocks = [part for part in parts_of(item) if part["type"] == "other" and "opaque" in part]
-        reader = planned_selection(self.record, table.terms(), (), (), target.recipient)
-        quoted = self._quote or self.versions.was_quoted(item["id"])
-        sent = target.profile.encrypted_summaries and not quoted
-        if not blocks or (sent and any(reader.can_read(b, target.profile, item) for b in blocks)):
+        quoted = [item["id"]] if self._quote or self.versions.was_quoted(item["id"]) else []
+        selection = planned_selection(self.record, table.terms(), (), quoted, self.target.recipient)
+        if not SummaryBlocks(selection, self.target.profile).is_unreadable(item):
             return False
         if item["id"] in self.pins:
             self.warnings.append(f"the pin {item['id']} is encrypted for another recipient")
@@ -206,12 +201,8 @@ class Candidates:
     @cached_property
     def requests(self) -> list[int]:
         """The indexes of the user's requests: `user_turns` without shell commands and results."""
-        turns = ((index, self.items[index]) for index in self.user_turns)
-        return [
-            index
-            for index, turn in turns
-            if turn["role"] == "user" and turn["author"]["kind"] != "tool"
-        ]
+        in_user_role = (index for index in self.user_turns if self.roles[index] == "user")
+        return [index for index in in_user_role if self.items[index]["author"]["kind"] != "tool"]
 
     @cached_property
     def answered_replies(self) -> list[int]:
@@ -245,18 +236,12 @@ class Candidates:
     @cached_property
     def boilerplate(self) -> set[int]:
         """The indexes of a coding agent's own prompts, and of what it only showed on its screen."""
-        authors = enumerate(item["author"]["kind"] for item in self.items)
-        own = [
-            index
-            for index, kind in authors
-            if kind == "harness" and self.roles[index] not in _WORK_ROLES
-        ]
-        if not own:
-            return set()
-        agents = self._agent_formats
-        boilerplate = {index for index in own if self.first_ids[index] in agents}.difference(
-            self.user_turns
-        )
+        by_harness = (i for i, item in enumerate(self.items) if item["author"]["kind"] == "harness")
+        prompts = (index for index in by_harness if self.roles[index] not in ("assistant", "tool"))
+        boilerplate = {index for index in prompts if self.first_ids[index] in self._agent_formats}
+        if not boilerplate:
+            return boilerplate
+        boilerplate -= set(self.user_turns)
         start = 0  # The index after the previous reply.
         for reply in (index for index, each in enumerate(self.roles) if each == "assistant"):
             # A notice that alone made the model reply, as of a finished task, is not boilerplate.

@@ -70,9 +70,8 @@ class Cutter:
         planned = self.kept(index, limits)
         if planned not in self._costs:
             parts = (p for p in known_parts(parts_of(planned.entry)) if self._is_sent(p, index))
-            self._costs[planned] = _TOKENS_PER_MESSAGE + sum(
-                map(self._target.costs.part, map(_without_signature, parts))
-            )
+            costs = (self._target.costs.part(_without_signature(part)) for part in parts)
+            self._costs[planned] = _TOKENS_PER_MESSAGE + sum(costs)
         return self._costs[planned]
 
     def _is_sent(self, part: Part, index: int) -> bool:
@@ -209,12 +208,9 @@ def _head_and_tail(content: str, limit: int) -> tuple[str, str]:
     line = content.rfind("\n", end * 9 // 10, end) if limit >= 1000 else -1
     head = content[:line] if line > 0 else whole_word_prefix(content, end)
     line = content.find("\n", start, start + kept // 10) if limit >= 1000 else -1
-    tail = (
-        content[line + 1 :]
-        if line > 0
-        else whole_word_prefix(content[start - _MIN_SAVING :][::-1], kept)[::-1]
-    )
-    return head, tail
+    if line > 0:
+        return head, content[line + 1 :]
+    return head, whole_word_prefix(content[start - _MIN_SAVING :][::-1], kept)[::-1]
 
 
 def _omission_note(characters: int, item: Entry) -> str:
@@ -237,9 +233,8 @@ def shortened(content: str, limit: int, item: Entry) -> str:
     if len(content) <= limit + _MIN_SAVING:
         return content
     head, tail = _head_and_tail(content, limit)
-    return "\n".join(
-        filter(None, (head, _omission_note(len(content) - len(head + tail), item), tail))
-    )
+    note = _omission_note(len(content) - len(head + tail), item)
+    return "\n".join(filter(None, (head, note, tail)))
 
 
 def _cut_arguments(raw: str, limit: int, item: Entry) -> str:

@@ -46,10 +46,7 @@ class EntryBuilder:
             self.ids[planned] = entry["id"]
         else:
             if planned.kind == "summary":
-                entry = {
-                    **entry,
-                    "sources": [self._write_on_branch(source) for source in planned.sources],
-                }
+                entry = {**entry, "sources": list(map(self._write_on_branch, planned.sources))}
             id = self.ids[planned] = self._next_id(_ID_PREFIXES[planned.kind])
             if entry["type"] == "compaction":
                 entry = {**entry, "context": [id]}
@@ -87,23 +84,16 @@ class EntryBuilder:
 
     def ending_in_handoff(self) -> list[Entry]:
         """The entries for a new recipient. They have a compaction if an item is left out."""
-        candidates, versions, tip = (
-            self._candidates,
-            self._candidates.versions,
-            self._candidates.record.tip,
-        )
-        firsts = {planned.first_id for planned in self._context}
-        if self._summary or any(versions.first(id) not in firsts for id in versions.listed):
-            tip = self._write_compaction(
-                [planned for planned in self._context if planned is not self._briefing]
-            )
+        candidates, versions = self._candidates, self._candidates.versions
+        tip, kept = candidates.record.tip, {each.first_id for each in self._context}
+        if self._summary or any(versions.first(id) not in kept for id in versions.listed):
+            tip = self._write_compaction([item for item in self._context if item != self._briefing])
         if briefing := self._briefing:
             tip = self.ids[briefing] = self._add(briefing.entry, self._next_id("briefing-"), tip)
         context = [self.ids[planned] for planned in self._context]
         handoff: Entry = {"type": "handoff", "to": candidates.target.recipient, "context": context}
-        if quoted := [
-            self.ids[planned] for planned in self._context if planned.first_id in candidates.quoted
-        ]:
+        quoted = [self.ids[each] for each in self._context if each.first_id in candidates.quoted]
+        if quoted:
             handoff["quoted"] = quoted
         if candidates.pins:
             handoff["pins"] = [id for id in context if id in candidates.pins]

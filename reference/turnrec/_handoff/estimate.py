@@ -139,7 +139,7 @@ def charges(fragment: str, listed: Mapping[str, int], common: Container[str]) ->
         if word != stripped:
             yield f"{stripped[0]} before a word", 1
         case = "small" if word.islower() else "capitals" if word.isupper() else "capital"
-        form = f"{case}{' after a space' * (fragment != stripped)}"
+        form = case if fragment == stripped else f"{case} after a space"
         if tokens is None:
             yield from _word_charges(word, case, form, common)
         elif len(word) < 3:

@@ -68,12 +68,10 @@ def hand_off(
 
     asked = [pins] if isinstance(pins, str) else pins
     candidates = Candidates(record, target, pins=asked, quote=quote, restore=restore)
-    handed, handoff_report = append_handoff(
-        candidates, recall_from, key, summariser, redact_history
-    )
+    handed, outcome = append_handoff(candidates, recall_from, key, summariser, redact_history)
     if report is not None:
-        report(handoff_report)
-    warn(record.id, handoff_report.warnings)
+        report(outcome)
+    warn(record.id, outcome.warnings)
     return handed
 
 
@@ -133,9 +131,8 @@ def compaction_entries(
     # So a third stays free, unless that would cut the newest request, the system prompt or a pin.
     token_budget = target.token_budget * 2 // 3
     try:
-        token_budget = (
-            target.token_budget if fitter.warnings(fitter.cut_plan(token_budget)) else token_budget
-        )
+        if fitter.warnings(fitter.cut_plan(token_budget)):
+            token_budget = target.token_budget
     except Error:
         token_budget = target.token_budget
     builder = EntryBuilder(candidates, choose_context(fitter, token_budget, summariser))

@@ -40,26 +40,17 @@ def reminder_text(
     """The reminder, within the hook's size limit. It ends with `notes` and the recall commands."""
     # Nothing is counted in tokens, so any model and window will do.
     candidates = Candidates(record, target_for("unknown", window=hooks.limit, format=format))
-    pins = [
-        _Quotation(item, pinned=True) for item in candidates.items if item["id"] in candidates.pins
-    ]
-    turns = (candidates.items[index] for index in candidates.user_turns)
-    by_user = [turn for turn in turns if any(is_persons(part, turn) for part in turn["parts"])]
-    messages = _distinct(
-        [_Quotation(item) for item in by_user if item["id"] not in candidates.pins]
-    )
+    pinned, items = candidates.pins, candidates.items
+    pins = [_Quotation(item, pinned=True) for item in items if item["id"] in pinned]
+    turns = (items[index] for index in candidates.user_turns)
+    messages = _distinct([_Quotation(turn) for turn in turns if turn["id"] not in pinned])
     ending = list(notes)
     if stored_at is not None:
         ending.append(recall_commands(stored_at))
     # Set aside enough for the longest notes of what is left out.
     longest = sorted([*pins, *messages], key=lambda each: -len(each.id))
-    fixed = [
-        _HEADING,
-        *_omission_note(longest, "pinned turn"),
-        *_omission_note(longest, "message"),
-        *ending,
-    ]
-    free = hooks.limit - hooks.size(_joined(fixed))
+    omissions = _omission_note(longest, "pinned turn") + _omission_note(longest, "message")
+    free = hooks.limit - hooks.size(_joined([_HEADING, *omissions, *ending]))
     for group in (pins, _by_priority(messages, hooks.keeps_newest)):
         free = _fill(group, free, hooks)
     omissions = _omission_note([pin for pin in pins if not pin.shown], "pinned turn")

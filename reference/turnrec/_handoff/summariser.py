@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.types import Author, Recipient, Usage
-from turnrec._handoff.target import model_named
-from turnrec._handoff.windows import window_size
+from turnrec._handoff.target import model_named, window_size
 from turnrec._history.parts import UNKNOWN
 
 

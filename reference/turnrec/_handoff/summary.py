@@ -12,7 +12,7 @@ from turnrec._handoff.families import family_of
 from turnrec._handoff.fit import Fitter, Plan
 from turnrec._handoff.summariser import Summariser, Summary, summary_error
 from turnrec._handoff.tokenizers import counter
-from turnrec._history.parts import SYSTEM, UNKNOWN, has_words, is_gone, seat, text
+from turnrec._history.parts import SYSTEM, UNKNOWN, has_words, is_gone, text
 from turnrec._render import Profile, planned_selection, prepare, wording
 
 _PROMPT_START = """\
@@ -49,31 +49,26 @@ def _plan_with_summary(
     """
     candidates, versions = fitter.candidates, fitter.candidates.versions
     summaries = {index for index, item in enumerate(candidates.items) if versions.is_summary(item)}
-    turns = [
-        index
-        for index, item in enumerate(candidates.items)
-        if index not in candidates.boilerplate
-        and index not in summaries
-        and seat(item) not in SYSTEM
-    ]
+    not_system = {index for index, role in enumerate(candidates.roles) if role not in SYSTEM}
+    turns = not_system - summaries - candidates.boilerplate
     if all(index in plan.limits or index in candidates.summarised for index in turns):
         return None
     # The new summary takes the place of the earlier ones. It is made from their sources where all
     # of those are here (`replaceable`), and otherwise from their text.
-    replaceable = {
-        p for p in summaries if versions.is_spare(candidates.items[p]) and candidates.restores
-    }
+    replaceable = set()
+    if candidates.restores:
+        replaceable = {index for index in summaries if versions.is_spare(candidates.items[index])}
     readable = {index for index in summaries if has_words(candidates.items[index])}
     new_fitter = fitter.without(replaceable | readable)
+    # A text with "<" gets the longest tags around it, so this counts all that frames a summary.
     placeholder = _summary_item(Summary("<", UNKNOWN), ())
     start = replace(new_fitter.pinned, summary=(placeholder, 0))
     essentials = dict.fromkeys([*candidates.requests[-1:], *candidates.system], UNLIMITED)
     # A summary may not crowd out the essentials. The plan without them can be the larger of the
     # two, where later tools supersede pinned ones.
-    left = token_budget - max(
-        map(new_fitter.count, (start, replace(start, limits=start.limits | essentials)))
-    )
-    max_tokens = min(token_budget // 4, _MAX_TOKENS, left)
+    with_essentials = replace(start, limits=start.limits | essentials)
+    needed = max(new_fitter.count(start), new_fitter.count(with_essentials))
+    max_tokens = min(token_budget // 4, _MAX_TOKENS, token_budget - needed)
     if max_tokens < _MIN_TOKENS:
         candidates.warnings.append("the summariser was not run: no room is left for a summary")
         return None
@@ -92,9 +87,7 @@ def _plan_with_summary(
     over = new_fitter.count(kept_plan) - token_budget
     if over > 0 and size <= max_tokens:
         # The summary is as short as was asked. Its label and escapes are over, so other turns go.
-        kept_plan = new_fitter.add_whole_steps(
-            replace(start, summary=kept_plan.summary), token_budget
-        )
+        kept_plan = new_fitter.add_whole_steps(replace(start, summary=(summary, end)), token_budget)
         over = new_fitter.count(kept_plan) - token_budget
     if over > 0:
         tokens = counted(size, "token")
@@ -122,9 +115,8 @@ class _SummaryWriter:
         self._token_budget: float = float("inf")
         if window := summariser.window:
             self._max_tokens = min(max_tokens, window // 5)  # The reply is in the window too.
-            self._token_budget = (
-                window - self._max_tokens - self._count(self._prompt((), self._max_tokens))
-            )
+            empty_prompt = self._count(self._prompt((), self._max_tokens))
+            self._token_budget = window - self._max_tokens - empty_prompt
             if self._token_budget < 3 * _MIN_TOKENS:
                 raise summary_error(
                     f"a summariser's window of {counted(window, 'token')} is too small"

@@ -1,9 +1,15 @@
-"""The target of a handoff: the recipient, the API that it is reached by, and its token budget."""
+"""The target of a handoff: the recipient's name, the API that it is reached by, and its window."""
 
+import json
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from fractions import Fraction
+from functools import cache
+from typing import Any
 
 from turnrec._core.context import parse_recipient
 from turnrec._core.errors import UsageError
@@ -13,9 +19,9 @@ from turnrec._core.types import Entry, Recipient
 from turnrec._formats import table
 from turnrec._formats.row import Format
 from turnrec._handoff.costs import Costs
+from turnrec._handoff.estimate import read_data
 from turnrec._handoff.families import family_of
 from turnrec._handoff.tokenizers import Count, counter
-from turnrec._handoff.windows import default_window, listed_models, parse_tokens, window_size
 from turnrec._render import Profile, planned_selection, prepare
 from turnrec._traits.makers import MAKERS, maker_of, provider_of
 
@@ -153,3 +159,55 @@ def next_reader(record: Record) -> Recipient:
             provider: Recipient = {"provider": author["provider"]} if "provider" in author else {}
             return {**provider, "model": author["model"]}
     return {}
+
+
+# A comma only divides thousands, and a point only comes before a unit: "32.000" is refused.
+_SIZE = re.compile(r"(\d{1,3}(?:[,_]\d{3}){1,5}|\d{1,16}|\d{1,9}\.\d{1,6}(?= ?[km])) ?([km]?)")
+_UNITS = {"": 1, "k": 1000, "m": 1_000_000}
+# The end of a snapshot's name.
+DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
+
+
+def parse_tokens(value: object) -> int | None:
+    """Reads 32000, "32,000", "32k" or "1.5m". None if it is no whole number of tokens."""
+    if isinstance(value, str) and (found := _SIZE.fullmatch(value.strip().lower())):
+        size = Fraction(found[1].replace(",", "")) * _UNITS[found[2]]
+        value = int(size) if size.denominator == 1 else None
+    elif isinstance(value, str):
+        with suppress(ValueError):
+            value = int(value)
+    return value if type(value) is int and 0 <= value < 2**53 else None
+
+
+def window_size(value: int | str) -> int:
+    if not (size := parse_tokens(value)):
+        raise UsageError(
+            f"the window is a number of tokens above 0, such as 32000 or 32k, not {quote(value)}"
+        )
+    return size
+
+
+def default_window(recipient: Recipient, row: Format) -> tuple[int, str] | None:
+    """The model's input limit, or the agent's if that is less, and where the figure is from."""
+    table = _table()
+    limits = table["limits"].get(provider_of(recipient), {})
+    model = recipient["model"].lower().removeprefix("models/")
+    undated = DATE.sub("", model)
+    # Some hosts write claude-sonnet-4.6.
+    names = (model, undated, re.sub(r"^(claude-.*)\.", r"\1-", undated))
+    limit: int | None = next((limits[name] for name in names if name in limits), None)
+    if limit is None:
+        return None
+    if row.agent and (given := row.agent.window(limit)) < limit:
+        return given, f"what {row.name} gives this model by default"
+    return limit, f"the model's input limit as of {table['date']}"
+
+
+def listed_models() -> list[str]:
+    return [f"{name}/{model}" for name, limits in _table()["limits"].items() for model in limits]
+
+
+@cache
+def _table() -> Any:
+    """reference/generate/windows.py writes it."""
+    return json.loads(read_data("windows.json"))

@@ -1,18 +1,16 @@
 """Repairs tool calls: each is followed by its result, and has an id that the target takes."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from itertools import count
 from typing import NamedTuple
 
-from turnrec._core.types import Entry, Part, Tool
+from turnrec._core.types import Entry, Part
 from turnrec._history.parts import text
 from turnrec._history.vendor import json_object, raw_json, type_of
 from turnrec._render import files, wording
-from turnrec._render.conversation import Changes, Message
-from turnrec._render.select import Selection
+from turnrec._render.conversation import Message
 from turnrec._render.tools import INPUT, Tools, hashed_name
-from turnrec._traits.profile import Profile
 
 
 class _ToolPart(NamedTuple):
@@ -27,16 +25,9 @@ class _ToolPart(NamedTuple):
 class CallRepairs:
     """`provider_calls` has the calls that the provider ran itself. They are left as they are."""
 
-    def __init__(
-        self,
-        selection: Selection,
-        profile: Profile,
-        changes: Changes,
-        provider_calls: Collection[str],
-    ) -> None:
-        self.selection, self.profile, self.changes = selection, profile, changes
-        self.provider_calls = provider_calls
-        self._tools = Tools(selection, profile, changes)
+    def __init__(self, tools: Tools, provider_calls: Collection[str]) -> None:
+        self.selection, self.profile, self.changes = tools.selection, tools.profile, tools.changes
+        self._tools, self.provider_calls = tools, provider_calls
         self._used_ids: set[str] = set()
         # By the record's id: each call as it is sent, and the result that goes directly after it.
         self._sent: dict[str, Part] = {}
@@ -46,11 +37,6 @@ class CallRepairs:
         self._orphans: dict[int, list[Part]] = {}
         # The calls of which a result has said that more may follow.
         self._running: set[str] = set()
-
-    def declarations(self, items: Sequence[Entry]) -> list[Tool]:
-        """The latest tools in the items, adapted to the target. Call this before `paired`."""
-        self._tools.declare(items)
-        return self._tools.declared
 
     def paired(self, messages: list[Message]) -> Iterator[Message]:
         """The messages, with each batch of calls followed at once by all its results."""

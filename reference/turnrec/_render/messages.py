@@ -165,7 +165,7 @@ class MessageMaker:
         return Message("user", [text(wording.GAP)], item, framed=True)
 
     def _summary(self, item: Entry, first: bool) -> Message:
-        """A summary as the API's own block, or else quoted. It is `first` if no message precedes."""
+        """A summary as the API's own block, or else quoted. It is `first` if nothing precedes."""
         if self._blocks.is_unreadable(item):
             message = "an encrypted summary that the recipient cannot read was left out"
             self.changes.add("encrypted-summary", item, message)

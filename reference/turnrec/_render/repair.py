@@ -8,6 +8,7 @@ from turnrec._render.calls import CallRepairs
 from turnrec._render.conversation import Changes, Conversation, Message
 from turnrec._render.messages import MessageMaker
 from turnrec._render.select import Selection
+from turnrec._render.tools import Tools
 from turnrec._traits.profile import Profile
 
 
@@ -15,9 +16,9 @@ def prepare(selection: Selection, profile: Profile) -> Conversation:
     """The selection as messages that obey the profile. It takes linear time."""
     changes = Changes()
     maker = MessageMaker(selection, profile, changes)
-    calls = CallRepairs(selection, profile, changes, maker.provider_calls)
-    tools = calls.declarations(maker.items)
-    messages = list(calls.paired(list(maker.messages())))
+    tools = Tools(selection, profile, changes)
+    tools.declare(maker.items)
+    messages = list(CallRepairs(tools, maker.provider_calls).paired(list(maker.messages())))
     messages = _place_system_messages(messages, selection, profile, changes)
     if selection.next is not None:
         messages.append(Message("user", [text(selection.next)]))
@@ -29,7 +30,7 @@ def prepare(selection: Selection, profile: Profile) -> Conversation:
         messages = list(_acknowledge_results(messages, changes))
     if profile.unsigned_call and not selection.is_round_trip:
         _sign_calls(messages, profile.unsigned_call, selection, changes)
-    return Conversation(messages, tools, changes)
+    return Conversation(messages, tools.declared, changes)
 
 
 def _place_system_messages(

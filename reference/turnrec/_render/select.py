@@ -159,8 +159,9 @@ def _sealed_redactions(record: Record) -> dict[str, float]:
     """For each part that a seal lists as redacted, the line of the first such seal."""
     lines: dict[str, float] = {}
     for link in graph_of(record).links.values():
-        for digest in link.seal.get("redactions", ()) if link.seal else ():
-            lines.setdefault(digest, link.line)
+        if link.seal:
+            for digest in link.seal.get("redactions", ()):
+                lines.setdefault(digest, link.line)
     return lines
 
 

@@ -37,11 +37,11 @@ class Tools:
         self._taken: set[_Key] = set()
         self._arguments: dict[_Key, dict[str, str]] = {}  # The new names of each tool's arguments.
 
-    def declare(self, items: Sequence[Entry]) -> None:
-        """Sets `declared` from the latest declaration of tools in the items."""
+    def declare(self, items: Sequence[Entry]) -> list[Tool]:
+        """Sets and returns `declared`, from the latest declaration of tools in the items."""
         sets = [(item, p) for item in items for p in parts_of(item) if p["type"] == "tools"]
         if not sets:
-            return
+            return []
         item, part = sets[-1]
         if self.selection.history and any(p.get("tools") != part.get("tools") for _, p in sets):
             self.changes.add("tools", item, "only the last set of tools is declared")
@@ -54,6 +54,7 @@ class Tools:
             elif (declared := self._declaration(tool, key, item, all_verbatim)) is not None:
                 tools[key] = declared
         self.declared = list(tools.values())
+        return self.declared
 
     def rename_call(self, call: Part, item: Entry | None) -> None:
         """Gives a call, and its arguments, the names that its tool is declared with."""

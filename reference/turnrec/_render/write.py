@@ -1,6 +1,7 @@
 """The base class and helpers with which an API's exporter serialises prepared messages."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json, Part, Tool
@@ -142,6 +143,11 @@ def join_texts(parts: Iterable[Part]) -> str:
             texts.append("\n\n")
         texts.append(text)
     return "".join(texts)
+
+
+def is_blank(block: Mapping[str, Any]) -> bool:
+    """Whether a part or block is text that holds only white space."""
+    return "text" in block and not block["text"].strip()
 
 
 def is_plain_text(blocks: Iterable[Json]) -> bool:

@@ -8,8 +8,7 @@ from turnrec._core.text import quote
 from turnrec._core.types import Recipient
 from turnrec._formats import table
 from turnrec._handoff.families import DEAREST_MAKER
-from turnrec._handoff.target import Target, model_named, target_for
-from turnrec._handoff.windows import default_window, window_size
+from turnrec._handoff.target import Target, default_window, model_named, target_for, window_size
 from turnrec._traits.makers import maker_of
 
 

@@ -11,7 +11,13 @@ from turnrec._history.parts import only, without
 from turnrec._history.vendor import json_object
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection
-from turnrec._render.write import RequestWriter, is_image, name_and_description, parse_object
+from turnrec._render.write import (
+    RequestWriter,
+    is_blank,
+    is_image,
+    name_and_description,
+    parse_object,
+)
 from turnrec._traits.shapes import word
 
 
@@ -32,7 +38,7 @@ class AnthropicWriter(RequestWriter):
         self._provider_call_ids: set[str] = set()
         request: Json = {}
         if opening:
-            blocks = [self._block(part, each) for each in opening for part in each.parts]
+            blocks = [self._write_part(part, each) for each in opening for part in each.parts]
             request["system"] = self._content(blocks, self.message_members(opening[0].parts[0]))
         groups: list[tuple[Json, list[Json]]] = []
         for index, message in enumerate(self.messages[len(opening) :], len(opening)):
@@ -44,7 +50,7 @@ class AnthropicWriter(RequestWriter):
                 groups.append((shape | {"role": role}, []))
             else:
                 self.report_merge(message, self.messages[index - 1])
-            groups[-1][1].extend(self._block(part, message) for part in self._ordered(message))
+            groups[-1][1].extend(self._write_part(part, message) for part in self._ordered(message))
         messages = [self._message(shape, blocks) for shape, blocks in groups]
         request["messages"] = messages
         if self.tools:
@@ -63,11 +69,8 @@ class AnthropicWriter(RequestWriter):
     def _content(self, blocks: list[Json], shape: Json) -> str | list[Json]:
         """The blocks, or a string for a single text that was not imported as a list."""
         only_text = len(blocks) == 1 and blocks[0].keys() == {"type", "text"}
-        return (
-            blocks[0]["text"]
-            if only_text and not (self.round_trip and "content" in shape)
-            else blocks
-        )
+        was_list = self.round_trip and "content" in shape
+        return blocks[0]["text"] if only_text and not was_list else blocks
 
     def _ordered(self, message: Message) -> list[Part]:
         """The message's parts with its calls last, unless Claude wrote them in another order."""
@@ -80,7 +83,7 @@ class AnthropicWriter(RequestWriter):
             self.changes.add("order", message.entry, "calls were moved after the text beside them")
         return parts
 
-    def _block(self, part: Part, message: Message) -> Json:
+    def _write_part(self, part: Part, message: Message) -> Json:
         data = self.vendor_data(part)
         match part["type"]:
             case "text" if message.framed and data.get("type") == "compaction":
@@ -118,12 +121,9 @@ class AnthropicWriter(RequestWriter):
             call = without(data, "message") | only(_plain_block(part), "name", "input")
             self._provider_call_ids.add(str(call.get("id")))
         else:
-            code = word(data, "caller", "tool_id")  # The provider's call whose code made this one.
-            stale = (
-                ("caller",)
-                if code and code not in self._provider_call_ids and not self.round_trip
-                else ()
-            )
+            caller = word(data, "caller", "tool_id")  # The provider's call whose code made this.
+            is_missing = caller and caller not in self._provider_call_ids
+            stale = ("caller",) if is_missing and not self.round_trip else ()
             call = self.block(_plain_block(part), data, message, stale=stale)
         self._calls[part["call"]] = call
         return call
@@ -132,11 +132,9 @@ class AnthropicWriter(RequestWriter):
         """The result of a tool that Anthropic ran, which stands in the assistant's message."""
         content: Any = self.result_blocks(part, "content", _plain_block, message)
         if content is None:
-            content_text = "".join(block.get("text", "") for block in part["content"])
+            text = "".join(block.get("text", "") for block in part["content"])
             shape = data.get("content")
-            content = (
-                parse_object(content_text) | shape if isinstance(shape, dict) else content_text
-            )
+            content = parse_object(text) | shape if isinstance(shape, dict) else text
         return without(data, "message") | {
             "tool_use_id": self._calls[part["call"]].get("id"),
             "content": content,
@@ -144,19 +142,16 @@ class AnthropicWriter(RequestWriter):
 
     def _result(self, part: Part, data: Json, message: Message) -> Json:
         block, content = _plain_block(part), part["content"]
-        if (listed := self.result_blocks(part, "content", _plain_block, message)) is not None and (
-            self.round_trip or all(block.get("text", "x").strip() for block in listed)
-        ):
+        listed = self.result_blocks(part, "content", _plain_block, message)
+        if listed is not None and (self.round_trip or not any(map(is_blank, listed))):
             block["content"] = listed
         elif len(content) == 1 and content[0]["type"] == "text":
-            block["content"] = (
-                content[0]["text"] if self.round_trip or content[0]["text"].strip() else ""
-            )
+            text = content[0]["text"]
+            block["content"] = text if self.round_trip or text.strip() else ""
         elif not block["content"]:
             del block["content"]
-        if not (
-            self.round_trip and data
-        ):  # A result that a program has recorded has no vendor data.
+        # A result that a program has recorded has no vendor data.
+        if not (self.round_trip and data):
             data = only(self._calls[part["call"]], "toolset_name") | data
         if "status" in data:  # It may not stand beside `is_error`.
             status_agrees = (data["status"] == "failed") == ("is_error" in block)
@@ -178,7 +173,7 @@ class AnthropicWriter(RequestWriter):
 
 def plain_blocks(parts: list[Part]) -> list[Json]:
     """Texts, files, calls and results as blocks, without blank text and any vendor's details."""
-    return [_plain_block(part) for part in parts if part.get("text", "x").strip()]
+    return [_plain_block(part) for part in parts if not is_blank(part)]
 
 
 def _plain_block(part: Part) -> Json:
@@ -203,6 +198,6 @@ def _source(file: Part, kind: object) -> Json:
         member = "file_id" if kind == "file" else "url"
         return {"type": "file" if kind == "file" else "url", member: file["uri"]}
     if kind == "text":
-        content_text = b64decode(file["data"]).decode(errors="replace")
-        return {"type": "text", "media_type": "text/plain", "data": content_text}
+        text = b64decode(file["data"]).decode(errors="replace")
+        return {"type": "text", "media_type": "text/plain", "data": text}
     return {"type": "base64", "media_type": file.get("media_type"), "data": file["data"]}

@@ -10,9 +10,9 @@ from turnrec._history.parts import HARNESS, without
 from turnrec._history.vendor import json_object
 from turnrec._history.versions import Versions
 from turnrec._render import Exported, Message, Profile, Selection, wording
-from turnrec._render.calls import CallRepairs
 from turnrec._render.conversation import Changes
 from turnrec._render.messages import MessageMaker
+from turnrec._render.tools import Tools
 from turnrec._render.write import name_and_description
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import IMAGES
@@ -71,7 +71,7 @@ class _Trajectory:
         agent: Json = {"name": "unknown", "version": "unknown"}
         self.value: Json = {"schema_version": None, "agent": agent, "steps": self.steps}
         items = MessageMaker(selection, _PROFILE, changes)
-        if tools := CallRepairs(selection, _PROFILE, changes, ()).declarations(items.items):
+        if tools := Tools(selection, _PROFILE, changes).declare(items.items):
             agent["tool_definitions"] = [
                 {"type": "function", "function": _function(tool)} for tool in tools
             ]
@@ -114,7 +114,7 @@ class _Trajectory:
         if "time" in item and item["time"][:4] != "0000" and item["time"][17:19] != "60":
             step["timestamp"] = item["time"]  # Harbor takes no year 0 and no leap second.
         author = HARNESS if message.framed else item["author"]
-        _turnrec_extra(step)["author"] = dict(author)
+        _extra(step)["author"] = dict(author)
         if message.role == "assistant":
             self._reply(step, message.parts, item)
         return step
@@ -125,7 +125,7 @@ class _Trajectory:
             by_maker = maker_of(author["model"]) == author.get("provider", "")
             step["model_name"] = (f"{author['provider']}/" if by_maker else "") + author["model"]
         if item["origin"] == "supplied":
-            _turnrec_extra(step)["origin"] = "supplied"
+            _extra(step)["origin"] = "supplied"
         if thoughts := [part["text"] for part in parts if part["type"] == "reasoning"]:
             step["reasoning_content"] = "\n\n".join(thoughts)
         if "usage" in item:
@@ -162,9 +162,9 @@ class _Trajectory:
             step = self._add({"source": "system", "message": ""})
         self._content(result, "content", part.get("content", [part]), item)
         if "author" in part:
-            _turnrec_extra(result)["author"] = dict(part["author"])
+            _extra(result)["author"] = dict(part["author"])
         if part.get("error"):
-            _turnrec_extra(result)["error"] = True
+            _extra(result)["error"] = True
         _results(step).append(result)
 
     def _compaction(self, message: Message, item: Entry) -> None:
@@ -174,7 +174,7 @@ class _Trajectory:
             return
         marker = self._add({"source": "system", "message": "The context was compacted."})
         marker["extra"] = {"context_management": {"type": "compaction", "boundary": "replace"}}
-        _turnrec_extra(marker)["author"] = dict(item["author"])
+        _extra(marker)["author"] = dict(item["author"])
         for id in item["context"]:
             if id == item["id"]:
                 step = self._written[id] = self._add({"source": "user"})
@@ -192,9 +192,7 @@ class _Trajectory:
         for part in parts:
             kind = part.get("media_type")
             if "author" in part and part["type"] in ("text", "file") and member == "message":
-                _turnrec_extra(holder).setdefault("authors", {})[str(len(blocks))] = dict(
-                    part["author"]
-                )
+                _extra(holder).setdefault("authors", {})[str(len(blocks))] = dict(part["author"])
             if part["type"] == "text":
                 blocks.append({"type": "text", "text": part["text"]})
             elif part["type"] != "file":
@@ -206,16 +204,16 @@ class _Trajectory:
             else:
                 self.changes.add("file", item, "a file is named in a note, and kept in `extra`")
                 kept = {k: v for k, v in part.items() if k in ("media_type", "name", "data", "uri")}
-                _turnrec_extra(holder).setdefault("files", {})[str(len(blocks))] = kept
+                _extra(holder).setdefault("files", {})[str(len(blocks))] = kept
                 blocks.append({"type": "text", "text": wording.missing_file(part)})
         plain = len(blocks) == 1 and not any(part["type"] == "file" for part in parts)
         holder[member] = blocks[0]["text"] if plain else blocks or ""
 
 
-def _turnrec_extra(holder: Json) -> Json:
+def _extra(holder: Json) -> Json:
     """The object in `extra` for what the record knows and ATIF has no member for."""
-    ours: Json = holder.setdefault("extra", {}).setdefault("turnrec", {})
-    return ours
+    extra: Json = holder.setdefault("extra", {}).setdefault("turnrec", {})
+    return extra
 
 
 def _results(step: Json) -> list[Json]:
@@ -233,6 +231,6 @@ def _metrics(usage: Usage) -> Json:
     counts: Json = dict(usage)
     names = {"input": "prompt_tokens", "output": "completion_tokens", "cache_read": "cached_tokens"}
     more = {"cache_write": "cache_creation_input_tokens", "reasoning": "reasoning_tokens"}
-    metrics = {theirs: int(counts[ours]) for ours, theirs in names.items() if ours in counts}
-    extra = {theirs: int(counts[ours]) for ours, theirs in more.items() if ours in counts}
+    metrics = {theirs: int(counts[name]) for name, theirs in names.items() if name in counts}
+    extra = {theirs: int(counts[name]) for name, theirs in more.items() if name in counts}
     return {**metrics, "extra": extra} if extra else metrics

@@ -84,13 +84,11 @@ class GeminiWriter(RequestWriter):
             case "tool_result":
                 written = {"functionResponse": self._response(part, data, message)}
             case _:
-                written = {
-                    k: data.pop(k) for k in list(data) if k not in ("type", "message", "joins")
-                }
+                written, data = without(data, "type", "message", "joins"), {}
         written = self.block(written, data, message, "type", "id")
-        return (
-            written | {"thoughtSignature": part["opaque"]["data"]} if "opaque" in part else written
-        )
+        if "opaque" in part:
+            written["thoughtSignature"] = part["opaque"]["data"]
+        return written
 
     def _call(self, part: Part, data: Json, message: Message) -> Json:
         # Vertex has refused ids, so a call has one only if it came from Gemini with one.
@@ -101,11 +99,11 @@ class GeminiWriter(RequestWriter):
 
     def _response(self, part: Part, data: Json, message: Message) -> Json:
         call = without(self._calls[part["call"]], "position")
-        content_text = join_texts(block for block in part["content"] if block["type"] == "text")
+        text = join_texts(block for block in part["content"] if block["type"] == "text")
         # Any other result goes as a string, in which no `$ref` is taken for a reference to media.
-        response: Any = json_object(content_text) if data.get("json") else None
+        response: Any = json_object(text) if data.get("json") else None
         if response is None:
-            response = {"error" if part.get("error") else "output": content_text}
+            response = {"error" if part.get("error") else "output": text}
         call["response"] = response
         if files := [file_block(p, named=True) for p in part["content"] if p["type"] == "file"]:
             call["parts"] = files
@@ -121,10 +119,9 @@ class GeminiWriter(RequestWriter):
             function = name_and_description(tool)
             if "schema" in tool:
                 # `parameters` takes only a subset of JSON Schema.
-                own = data.get("field") == "parameters"
-                function["parameters" if own else "parametersJsonSchema"] = parse_object(
-                    tool["schema"]
-                )
+                is_native = data.get("field") == "parameters"
+                member = "parameters" if is_native else "parametersJsonSchema"
+                function[member] = parse_object(tool["schema"])
             functions.append(self.block(function, data, None, "type"))
         return ([{"functionDeclarations": functions}] if functions else []) + others
 

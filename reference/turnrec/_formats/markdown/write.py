@@ -37,10 +37,8 @@ def export(selection: Selection) -> Exported:
             blocks += _part(part, item, changes)
     if selection.next is not None:
         facts = {"item": "user", "author": UNKNOWN, "origin": "supplied"}
-        blocks += [
-            _captioned("## User", facts),
-            *_block_quote("", {"type": "text"}, selection.next),
-        ]
+        blocks.append(_captioned("## User", facts))
+        blocks += _block_quote("", {"type": "text"}, selection.next)
     return Exported("\n\n".join(blocks) + "\n", changes)
 
 

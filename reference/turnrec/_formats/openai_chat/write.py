@@ -6,19 +6,11 @@ from typing import Any
 from turnrec._core.types import Json, Part, Tool
 from turnrec._formats.openai_chat import profile_for
 from turnrec._formats.openai_chat.check import ChatCheck
-from turnrec._history.parts import text
+from turnrec._history.parts import text, without
 from turnrec._history.vendor import data_of, is_from, json_object
 from turnrec._import import members
-from turnrec._render import Exported, Message, Selection
-from turnrec._render.write import (
-    RequestWriter,
-    data_url,
-    is_image,
-    is_plain_text,
-    join_texts,
-    name_and_description,
-    parse_object,
-)
+from turnrec._render import Exported, Message, Selection, write
+from turnrec._render.write import RequestWriter
 
 
 def export(selection: Selection) -> Exported:
@@ -35,9 +27,8 @@ class ChatWriter(RequestWriter):
         self._legacy_calls: dict[str, str] = {}
         messages = [each for message in self._merged() for each in self._messages(message)]
         request: Json = {"messages": messages}
-        if self.profile.reasoning_always and (
-            self.tools or any("tool_calls" in m for m in messages)
-        ):
+        uses_tools = self.tools or any("tool_calls" in each for each in messages)
+        if self.profile.reasoning_always and uses_tools:
             for each in messages:
                 if each["role"] == "assistant" and "reasoning_content" not in each:
                     each["reasoning_content"] = ""
@@ -104,9 +95,9 @@ class ChatWriter(RequestWriter):
 
     def _origin_data(self, part: Part, message: Message) -> Json:
         """The vendor data. Another maker's server gets it too, if the message came from there."""
-        return (
-            data_of(part, self.format) if self.goes_to_origin(message) else self.vendor_data(part)
-        )
+        if self.goes_to_origin(message):
+            return data_of(part, self.format)
+        return self.vendor_data(part)
 
     def _was_in_request(self, message: Message) -> bool:
         """Whether the message was imported from a request in this format, and not a response."""
@@ -115,51 +106,51 @@ class ChatWriter(RequestWriter):
 
     def _content(self, parts: list[Part], message: Message, as_list: bool) -> str | list[Json]:
         """A message's `content`: one string where that loses nothing, unless `as_list`."""
-        sent = (part for part in parts if self.round_trip or part.get("text", "x").strip())
+        sent = (part for part in parts if self.round_trip or not write.is_blank(part))
         blocks = [self._content_block(part, message) for part in sent]
-        as_one = (
-            len(parts) == 1
-            or self.profile.plain
-            or (message.role != "user" and not self.round_trip)
-        )
-        only_text = all(part["type"] == "text" for part in parts)
-        return (
-            join_texts(parts)
-            if only_text and is_plain_text(blocks) and as_one and not as_list
-            else blocks
-        )
+        if (
+            as_list
+            or any(part["type"] != "text" for part in parts)
+            or not write.is_plain_text(blocks)
+        ):
+            return blocks
+        keeps_blocks = not self.profile.plain and (message.role == "user" or self.round_trip)
+        return blocks if keeps_blocks and len(parts) > 1 else write.join_texts(parts)
 
     def _content_block(self, part: Part, message: Message | None = None) -> Json:
         data = self.vendor_data(part)
         if part["type"] == "other":
-            return {name: value for name, value in data.items() if name != "message"}
+            return without(data, "message")
         if part["type"] == "text":
             if self.round_trip and data.get("type") == "refusal":
                 return {"type": "refusal", "refusal": part["text"]}
             return self.block({"type": "text", "text": part["text"]}, data, message)
         media = part.get("media_type", "")
-        kind = "image_url" if is_image(part) else "input_audio" if "audio/" in media else "file"
+        kind = (
+            "image_url" if write.is_image(part) else "input_audio" if "audio/" in media else "file"
+        )
         if data.get("type") in ("image_url", "input_audio", "file"):
             kind = data["type"]
         inner: Json
         if kind == "image_url":
-            inner = {"url": data_url(part)}
+            inner = {"url": write.data_url(part)}
         elif kind == "input_audio":
             inner = {"data": part.get("data"), "format": "wav" if "wav" in media else "mp3"}
         elif "data" in part:
-            inner = {"filename": part.get("name", "document.pdf"), "file_data": data_url(part)}
+            inner = {
+                "filename": part.get("name", "document.pdf"),
+                "file_data": write.data_url(part),
+            }
         else:
-            inner = {"file_id": part["uri"]} | (
-                {"filename": part["name"]} if "name" in part else {}
-            )
+            inner = {"file_id": part["uri"]}
+            if "name" in part:
+                inner["filename"] = part["name"]
         inner = self.block(inner, members(data.get(kind)), message)
         return self.block({"type": kind, kind: inner}, data, message)
 
     def _call(self, part: Part, message: Message) -> Json:
-        custom, data = (
-            self.vendor_data(part).get("type") == "custom",
-            self._origin_data(part, message),
-        )
+        custom = self.vendor_data(part).get("type") == "custom"
+        data = self._origin_data(part, message)
         kind, member = ("custom", "input") if custom else ("function", "arguments")
         called = {"name": part["name"], member: part["arguments"]}
         call: Json = {"id": part["call"], "type": kind}
@@ -170,14 +161,11 @@ class ChatWriter(RequestWriter):
 
     def _result(self, part: Part, message: Message) -> Json:
         content: Any = self.result_blocks(part, "content", self._content_block, message)
-        if content is None or (not self.round_trip and is_plain_text(content)):
-            content = join_texts(part["content"])
+        if content is None or (not self.round_trip and write.is_plain_text(content)):
+            content = write.join_texts(part["content"])
         if part["call"] in self._legacy_calls:
-            return {
-                "role": "function",
-                "name": self._legacy_calls.pop(part["call"]),
-                "content": content,
-            }
+            name = self._legacy_calls.pop(part["call"])
+            return {"role": "function", "name": name, "content": content}
         result = {"role": "tool", "tool_call_id": part["call"], "content": content}
         # OpenAI has no `name` here, but other servers and older clients do.
         stale = () if self.round_trip else ("name",)
@@ -188,11 +176,11 @@ class ChatWriter(RequestWriter):
         if "schema" not in tool and data.get("type") not in (None, "function"):
             data.pop("json", None)
             if data["type"] == "custom":
-                data["custom"] = name_and_description(tool) | members(data.get("custom"))
+                data["custom"] = write.name_and_description(tool) | members(data.get("custom"))
             return data
-        function = name_and_description(tool)
+        function = write.name_and_description(tool)
         if "schema" in tool:
-            function["parameters"] = parse_object(tool["schema"])
+            function["parameters"] = write.parse_object(tool["schema"])
         elif self.profile.plain:
             function["parameters"] = {"type": "object", "properties": {}}
         function = self.block(function, members(data.get("function")), None)

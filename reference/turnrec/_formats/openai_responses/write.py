@@ -9,16 +9,8 @@ from turnrec._formats.openai_responses.check import ResponsesCheck
 from turnrec._history.parts import only, without
 from turnrec._history.vendor import json_object, namespace_of
 from turnrec._import import members
-from turnrec._render import Exported, Message, Selection
-from turnrec._render.write import (
-    RequestWriter,
-    data_url,
-    is_image,
-    is_plain_text,
-    join_texts,
-    name_and_description,
-    parse_object,
-)
+from turnrec._render import Exported, Message, Selection, write
+from turnrec._render.write import RequestWriter
 from turnrec._traits.shapes import word
 
 
@@ -36,7 +28,7 @@ class ResponsesWriter(RequestWriter):
         first = messages[0] if messages else None
         as_message = first and self.round_trip and "message" in self.vendor_data(first.parts[0])
         if first and first.role == "system" and not as_message and _all_text(first.parts):
-            request["instructions"], messages = join_texts(first.parts), messages[1:]
+            request["instructions"], messages = write.join_texts(first.parts), messages[1:]
         self._items: list[Json] = []
         # The calls so far, by the `call` of their parts, and the ids of the programs.
         self._calls: dict[str, Json] = {}
@@ -90,7 +82,7 @@ class ResponsesWriter(RequestWriter):
                 item["encrypted_content"] = part["opaque"]["data"]
         elif message.role == "tool" or word(data, "type").endswith("_output"):
             item = self._output(part, data, message)
-        else:  # The picture that a hosted tool drew.
+        else:  # An image that a provider-run tool generated.
             for file in part["content"]:
                 self._items[-1]["result"] = file.get("data")
             return
@@ -120,10 +112,10 @@ class ResponsesWriter(RequestWriter):
             item = {"type": "message", "status": "completed"} | item if stored else item
             as_list = stored
         if not as_list and is_reply and _all_text(parts):
-            return item | {"content": join_texts(parts)}
+            return item | {"content": write.join_texts(parts)}
         blocks = [self._content_block(part, message) for part in parts]
-        if not as_list and len(blocks) == 1 and is_plain_text(blocks):
-            return item | {"content": join_texts(parts)}
+        if not as_list and len(blocks) == 1 and write.is_plain_text(blocks):
+            return item | {"content": write.join_texts(parts)}
         for block in blocks:
             if block["type"] == "output_text" and not verbatim:
                 block.setdefault("annotations", [])
@@ -143,15 +135,15 @@ class ResponsesWriter(RequestWriter):
                 block = {"type": "output_text", "text": part["text"]}
             return self.block(block, data, message)
         audio = part.get("media_type", "").startswith("audio/")
-        usual = "input_image" if is_image(part) else "input_audio" if audio else "input_file"
+        usual = "input_image" if write.is_image(part) else "input_audio" if audio else "input_file"
         kind = word(data, "type") or usual
         block = {"type": kind}
         if data.get("field") == "file_id":
             block["file_id"] = part.get("uri")
         elif kind == "input_file":
-            block["file_data" if "data" in part else "file_url"] = data_url(part)
+            block["file_data" if "data" in part else "file_url"] = write.data_url(part)
         else:
-            block["image_url" if kind == "input_image" else "audio_url"] = data_url(part)
+            block["image_url" if kind == "input_image" else "audio_url"] = write.data_url(part)
         if kind == "input_file" and ("data" in part or (self.round_trip and "name" in part)):
             block["filename"] = part.get("name", "document.pdf")
         block = self.block(block, data, message)
@@ -163,22 +155,20 @@ class ResponsesWriter(RequestWriter):
         item = self.block({"type": "reasoning"}, data, message, "summary", "content", "status")
         if self.round_trip and "status" in data:
             item["status"] = data["status"]
-        content_text = part.get("text", "")
-        item["summary"] = [{"type": "summary_text", "text": content_text}] if content_text else []
+        text = part.get("text", "")
+        item["summary"] = [{"type": "summary_text", "text": text}] if text else []
         # The import joined the texts with blank lines, and kept their lengths to split them by.
         lengths = {name: data[name] for name in ("summary", "content") if name in data}
         sizes: list[Any] = [
             n for each in lengths.values() for n in (each if type(each) is list else [None])
         ]
-        if all(type(n) is int for n in sizes) and sum(sizes) + 2 * len(sizes[1:]) == len(
-            content_text
-        ):
+        if all(type(n) is int for n in sizes) and sum(sizes) + 2 * len(sizes[1:]) == len(text):
             start = 0
             for name, each in lengths.items():
                 item[name] = []
                 for size in each:
                     kind = "summary_text" if name == "summary" else "reasoning_text"
-                    item[name].append({"type": kind, "text": content_text[start : start + size]})
+                    item[name].append({"type": kind, "text": text[start : start + size]})
                     start += size + 2
             if "summary" not in lengths and lengths:
                 item["summary"] = []
@@ -188,36 +178,30 @@ class ResponsesWriter(RequestWriter):
 
     def _call(self, part: Part, data: Json, message: Message) -> Json:
         kind = word(data, "type") or "function_call"
-        input_members = parse_object(part["arguments"])
-        input_members = (
-            {"arguments": input_members} if data.get("field") == "arguments" else input_members
-        )
+        body = write.parse_object(part["arguments"])
+        if data.get("field") == "arguments":
+            body = {"arguments": body}
         if self.run_by_provider(part):
-            self._calls[part["call"]] = input_members | without(data, "json", "field")
+            self._calls[part["call"]] = body | without(data, "json", "field")
             return self._calls[part["call"]]
         if kind == "custom_tool_call":
-            input_members = {"name": part["name"], "input": part["arguments"]}
+            body = {"name": part["name"], "input": part["arguments"]}
             # A response has a `status` here, and a request has none.
             is_reply = message.entry and message.entry.get("origin") == "generated"
             data = without(data, "status") if is_reply or not self.round_trip else data
-        elif kind == "function_call" or not (
-            message.intact and self._has_native_result(part, kind)
-        ):
+        elif kind == "function_call" or not self._stays_built_in(part, kind, message):
             if kind != "function_call":
                 self.changes.add(
                     "call", message.entry, "a built-in tool's call goes as a function's"
                 )
                 data = {}
-            kind, input_members = (
-                "function_call",
-                {"name": part["name"], "arguments": part["arguments"]},
-            )
+            kind, body = "function_call", only(dict(part), "name", "arguments")
         # With an item's id, the API also demands the reasoning that came with that item.
         stale = self._stale_caller(data)
         if not message.intact:
             stale.append("id")
         item = self.block(
-            {"type": kind, "call_id": part["call"]} | input_members, data, message, stale=stale
+            {"type": kind, "call_id": part["call"]} | body, data, message, stale=stale
         )
         self._calls[part["call"]] = item
         return item
@@ -225,15 +209,14 @@ class ResponsesWriter(RequestWriter):
     def _stale_caller(self, data: Json) -> list[str]:
         """Names the member `caller` if it points to a program that this request lacks."""
         program = word(data, "caller", "caller_id")
-        return (
-            ["caller"] if program and program not in self._programs and not self.round_trip else []
-        )
+        is_missing = program and program not in self._programs
+        return ["caller"] if is_missing and not self.round_trip else []
 
-    def _has_native_result(self, call: Part, kind: str) -> bool:
-        """Whether a call of a built-in tool has no result, or one in that tool's own shape."""
+    def _stays_built_in(self, call: Part, kind: str, message: Message) -> bool:
+        """Whether a built-in tool's call is intact, and any result has that tool's own shape."""
         result = self._results.get(call["call"])
-        if result is None:
-            return True
+        if result is None or not message.intact:
+            return message.intact
         data, content = self.vendor_data(result), result["content"]
         return (
             data.get("type") == output_type(kind)
@@ -249,13 +232,13 @@ class ResponsesWriter(RequestWriter):
         if word(call, "caller", "caller_id") and not (self.round_trip and data):
             data = only(call, "caller") | data
         if call["type"] in ("function_call", "custom_tool_call"):
-            as_list = self.result_blocks(part, "output", self._content_block, message)
-            item["output"] = as_list
-            if as_list is None or (not self.round_trip and is_plain_text(as_list)):
-                texts = _all_text(content)
-                item["output"] = (
-                    join_texts(content) if texts else list(map(self._content_block, content))
-                )
+            blocks = self.result_blocks(part, "output", self._content_block, message)
+            if blocks is not None and (self.round_trip or not write.is_plain_text(blocks)):
+                item["output"] = blocks
+            elif _all_text(content):
+                item["output"] = write.join_texts(content)
+            else:
+                item["output"] = list(map(self._content_block, content))
             # Vendor data with a type is that of a built-in tool's output, and does not apply.
             if data.get("type"):
                 return item
@@ -266,9 +249,9 @@ class ResponsesWriter(RequestWriter):
         if data.get("field") == "id":
             item["id"] = item.pop("call_id")
         if content[0]["type"] == "text":
-            item = parse_object(content[0]["text"]) | item
+            item = write.parse_object(content[0]["text"]) | item
         else:
-            screenshot = {"type": "computer_screenshot", "image_url": data_url(content[0])}
+            screenshot = {"type": "computer_screenshot", "image_url": write.data_url(content[0])}
             item["output"] = self.block(screenshot, members(data.get("output")), message)
         return self.block(item, data, message, stale=self._stale_caller(data))
 
@@ -290,11 +273,15 @@ class ResponsesWriter(RequestWriter):
             "schema" not in tool and data.get("type") not in (None, "function")
         ):
             named = not data.get("json") and tool["name"] != data["type"]
-            return (name_and_description(tool) if named else {}) | without(data, "json", "message")
-        declared = {"type": "function"} | name_and_description(tool)
+            return (write.name_and_description(tool) if named else {}) | without(
+                data, "json", "message"
+            )
+        declared = {"type": "function"} | write.name_and_description(tool)
         if "schema" in tool or not (self.round_trip and "parameters" in data):
             empty = {"type": "object", "properties": {}}
-            declared["parameters"] = parse_object(tool["schema"]) if "schema" in tool else empty
+            declared["parameters"] = (
+                write.parse_object(tool["schema"]) if "schema" in tool else empty
+            )
         used = () if self.round_trip else ("parameters",)
         declared = self.block(declared, data, None, *used)
         if not (self.round_trip and data) and "message" not in data:  # A namespace's needs none.

@@ -100,19 +100,14 @@ class _SessionWriter:
     def _part(self, part: Part, authored: bool) -> Json:
         """A text, file or call as OpenCode's part. Text that is not `authored` is synthetic."""
         if part["type"] == "text":
-            return {
-                "type": "text",
-                "text": part["text"],
-                **({} if authored else {"synthetic": True}),
-            }
+            synthetic = {} if authored else {"synthetic": True}
+            return {"type": "text", "text": part["text"], **synthetic}
         if part["type"] == "file":
             url = f"data:{part['media_type']};base64,{part['data']}"
             return {"type": "file", "mime": part["media_type"], "url": url}
         times = {"start": self.time, "end": self.time}
-        state = self._states[part["call"]] = {
-            "input": parse_object(part["arguments"]),
-            "time": times,
-        }
+        state = {"input": parse_object(part["arguments"]), "time": times}
+        self._states[part["call"]] = state
         return {"type": "tool", "callID": part["call"], "tool": part["name"], "state": state}
 
     def _outcome(self, result: Part) -> Json:

@@ -44,10 +44,8 @@ def _message(message: Message, calls: list[str], changes: Changes) -> Iterator[d
         elif kind == "tool_result":
             parts.sort(key=lambda part: indexes.get(part.get("call", ""), 0))
             results = [_joined(part["content"]) for part in parts]
-            yield {
-                "from": "observation",
-                "value": raw_json(results) if len(results) > 1 else results[0],
-            }
+            value = raw_json(results) if len(results) > 1 else results[0]
+            yield {"from": "observation", "value": value}
         elif kind == "text":
             yield {"from": speaker, "value": _joined(parts)}
         else:
