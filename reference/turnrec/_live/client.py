@@ -18,7 +18,7 @@ from turnrec._handoff.summariser import Summary
 from turnrec._history.vendor import data_of
 from turnrec._live import require
 from turnrec._render import select
-from turnrec._render.requests import Request
+from turnrec._render.conversation import Request
 
 if TYPE_CHECKING:
     import openai

@@ -114,7 +114,7 @@ def _store_failure(about: Path, failure: str | None) -> None:
 
 def _context(log: Path, updated: store.UpdatedRecord | None) -> str:
     """The text for the model after a compaction: the user's earlier messages."""
-    from turnrec._handoff.standing import standing_words  # Most events never need this import.
+    from turnrec._handoff.reminder import reminder_text  # Most events never need this import.
 
     # A full disk is no reason to lose the user's rules as well.
     found = updated or store.update(log, follow=True, dry_run=True)
@@ -122,8 +122,8 @@ def _context(log: Path, updated: store.UpdatedRecord | None) -> str:
     if (hooks := table.FORMATS[format].hooks()) is None:
         raise Error(f"{log} is not the log of an agent that runs hooks")
     if updated:
-        return standing_words(updated.record, format, hooks, updated.path)
-    return standing_words(found.record, format, hooks, None, [_NOT_RECORDED])
+        return reminder_text(updated.record, format, hooks, updated.path)
+    return reminder_text(found.record, format, hooks, None, [_NOT_RECORDED])
 
 
 def _cause(error: Exception) -> str:
