@@ -15,11 +15,11 @@ from turnrec._import import (
     time,
     usage,
 )
-from turnrec._import.finish import finish
+from turnrec._import.finish import begun
 
 
 def done(builder):
-    return finish(builder, "test", None)
+    return begun(builder, {"format": "test"})
 
 
 def test_ids_that_repeat_or_are_absent():

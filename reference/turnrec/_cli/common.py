@@ -88,7 +88,7 @@ def explaining(path: str) -> Iterator[None]:
     except InvalidRecord as error:
         if error.problems[0].code not in FOREIGN:
             raise
-        from turnrec._convert.explain import explained
+        from turnrec._convert.detect import explained
 
         raise explained(error, path) from None
 

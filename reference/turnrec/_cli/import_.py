@@ -1,8 +1,10 @@
 """`turnrec import`."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import groupby
 
 import click
@@ -10,13 +12,14 @@ import click
 from turnrec._cli import common, describe_os_error
 from turnrec._cli.many import in_parallel, jobs_option, progress_bar
 from turnrec._convert import batch
-from turnrec._convert.batch import ImportPlan, Status, Stored
-from turnrec._convert.folders import files_in
+from turnrec._convert.batch import ImportPlan
+from turnrec._convert.conversations import Outcome, files_to_import
+from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import counted
+from turnrec._files.endings import is_appendable
+from turnrec._files.write import check_target, write
 from turnrec._formats.table import FORMATS
 from turnrec._import.losses import Losses
-
-_EXITS: dict[Status, int] = {"failed": 1, "os-error": 2}
 
 
 @click.command("import")
@@ -69,44 +72,85 @@ def import_command(
       turnrec import chat.md --onto chat.turnrec.jsonl
     """
     if onto is not None:
-        from turnrec._cli.onto import import_onto
-
-        each, said = import_onto(paths, onto, out, format, strict, encoding, force)
+        outcome, summary = _import_onto(paths, onto, out, format, strict, encoding, force)
         if as_json:
-            common.say_json(_as_json(each), err=out == "-")
+            common.say_json(_as_json(outcome), err=out == "-")
         else:
-            common.say(f"{each.path}: {said}", err=out == "-")
-        _warn(each.outcome.original, [each])
+            common.say(f"{outcome.path}: {summary}", err=out == "-")
+        _warn(outcome.original, [outcome])
         return
     if out is None:
         raise click.UsageError("Missing option '-o' / '--output', or else '--onto'.")
-    files = files_in(paths)
+    files = files_to_import(paths)
+    names = [path for path, _ in files]
     single = batch.is_single(out)
-    target = common.target(out, force, *(path for path, _ in files)) if single else out
+    target = common.target(out, force, *names) if single else out
     with batch.staging_for(out, single) as (staging, is_new):
-        plan = ImportPlan(
-            out, single, staging, is_new, format, strict, encoding, [path for path, _ in files]
-        )
-        stored = list(_stage_all(files, plan, jobs))
-        batch.place(stored, plan, target, force)
-    _report(stored, as_json, beside_record=out == "-")
-    status = max((_EXITS.get(each.status, 0) for each in stored), default=0)
-    if not status and not any(each.status == "imported" for each in stored):
-        common.say(
-            "error: nothing was imported: no conversation with a message was found", err=True
-        )
-        status = 1
-    sys.exit(status)
+        plan = ImportPlan(out, single, staging, is_new, format, strict, encoding, names)
+        outcomes = list(_stage_all(files, plan, jobs))
+        batch.place(outcomes, plan, target, force)
+    _report(outcomes, as_json, beside_record=out == "-")
+    if any(each.status == "failed" for each in outcomes):
+        sys.exit(2 if any(each.os_error for each in outcomes) else 1)
+    if not any(each.status == "imported" for each in outcomes):
+        raise Error("nothing was imported: no conversation with a message was found")
 
 
-def _stage(path: str, named: bool, plan: ImportPlan) -> list[Stored]:
+def _import_onto(
+    paths: tuple[str, ...],
+    onto: str,
+    out: str | None,
+    format: str | None,
+    strict: bool,
+    encoding: str | None,
+    force: bool,
+) -> tuple[Outcome, str]:
+    """Continues the record. Gives the outcome, and a line that says what was added."""
+    from turnrec._convert.onto import continued, continuing, read_original, stored
+    from turnrec._files.append import Appender
+
+    (path, *more) = paths
+    if more or os.path.isdir(path):
+        raise UsageError("--onto takes one original, and no folder")
+    if path == onto == "-":
+        raise UsageError("only one of ORIGINAL and RECORD can be standard input")
+    if out is None and (onto == "-" or not is_appendable(onto)):
+        raise UsageError(f"{common.name(onto)} cannot be appended to; write a copy with -o OUT")
+    target = None if out is None else common.target(out, force, path, onto)
+    # It is read before the record is locked, so that other writers do not wait for a slow pipe.
+    outcome = read_original(common.source(path), format, strict, encoding)
+    if target is None:
+        with (
+            common.explaining(onto),
+            closing(Appender(onto, hold=True)) as appender,
+            continuing(appender) as record,
+        ):
+            result = stored(appender, continued(record, outcome))
+        common.warn_of_unknown(onto, result.record.unknown)
+    else:
+        result = continued(common.load(onto), outcome)
+        if isinstance(target, str):
+            check_target(target, force, outcome.inputs)
+        write(result.record, target, force=force)
+    for warning in result.warnings:
+        common.warn(warning)
+    outcome.path, outcome.digest = out or onto, result.record.digest
+    outcome.turns = sum(entry["type"] == "turn" for entry in result.added)
+    source = f"{outcome.original} ({outcome.format})"
+    if not result.added:
+        return outcome, f"nothing new in {source}"
+    branch = "on a branch, " if result.branches else ""
+    return outcome, f"{counted(outcome.turns, 'new turn')} from {source}, {branch}sealed"
+
+
+def _stage(path: str, named: bool, plan: ImportPlan) -> list[Outcome]:
     return batch.stage(common.source(path), common.name(path), named, plan)
 
 
-def _stage_all(files: list[tuple[str, bool]], plan: ImportPlan, jobs: int) -> Iterator[Stored]:
+def _stage_all(files: list[tuple[str, bool]], plan: ImportPlan, jobs: int) -> Iterator[Outcome]:
     if len(files) != 1 or plan.single or not sys.stderr.isatty():
-        for stored in in_parallel(_stage, [(*file, plan) for file in files], jobs, "importing"):
-            yield from stored
+        for outcomes in in_parallel(_stage, [(*file, plan) for file in files], jobs, "importing"):
+            yield from outcomes
         return
     ((path, named),) = files
     with progress_bar("importing", 1, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
@@ -117,65 +161,65 @@ def _stage_all(files: list[tuple[str, bool]], plan: ImportPlan, jobs: int) -> It
         yield from batch.stage(common.source(path), common.name(path), named, plan, progress)
 
 
-def _report(stored: list[Stored], as_json: bool, beside_record: bool) -> None:
-    for original, group in groupby(stored, lambda each: each.outcome.original):
+def _report(outcomes: list[Outcome], as_json: bool, beside_record: bool) -> None:
+    for original, group in groupby(outcomes, lambda each: each.original):
         own = list(group)
-        for each in own:
-            outcome = each.outcome
+        for outcome in own:
             if as_json:
-                common.say_json(_as_json(each), err=beside_record)
-            elif each.status == "imported":
-                made = f"{counted(each.turns, 'turn')} from {original} ({outcome.format}), sealed"
-                if aside := sum(kind.count for kind in outcome.bookkeeping.values()):
-                    made += f"; {counted(aside, 'piece')} of bookkeeping left out"
-                common.say(f"{each.path}: {made}", err=beside_record)
-            if each.os_error:
-                common.say(f"error: {describe_os_error(each.os_error)}", err=True)
-            elif each.status == "failed":
+                common.say_json(_as_json(outcome), err=beside_record)
+            elif outcome.status == "imported":
+                turns = counted(outcome.turns, "turn")
+                summary = f"{turns} from {original} ({outcome.format}), sealed"
+                if left_out := sum(kind.count for kind in outcome.bookkeeping.values()):
+                    summary += f"; {counted(left_out, 'piece')} of bookkeeping left out"
+                common.say(f"{outcome.path}: {summary}", err=beside_record)
+            if outcome.os_error:
+                common.say(f"error: {describe_os_error(outcome.os_error)}", err=True)
+            elif outcome.status == "failed":
                 common.say(f"error: {outcome.place()}: {outcome.error}", err=True)
         _warn(original, own)
-    if skipped := [each.outcome.original for each in stored if each.status == "skipped"]:
+    if skipped := [each.original for each in outcomes if each.status == "skipped"]:
         files = counted(len(skipped), "file")
         common.warn(f"passed over {files} without a conversation: {common.some(skipped)}")
-    if len(stored) > 1:
-        counts = Counter(each.status for each in stored)
+    if len(outcomes) > 1:
+        counts = Counter(each.status for each in outcomes)
         others = {
             "empty": counts["empty"],
-            "failed": counts["failed"] + counts["os-error"],
+            "failed": counts["failed"],
             "included in another": counts["included"],
         }
         tally = "".join(f", {count:,} {what}" for what, count in others.items() if count)
         common.say(f"{counted(counts['imported'], 'conversation')} imported{tally}", err=True)
 
 
-def _warn(original: str, stored: list[Stored]) -> None:
-    """One original's losses, added up over its conversations."""
+def _warn(original: str, outcomes: list[Outcome]) -> None:
+    """Warns of one original's losses, added up over its conversations, and of its empty ones."""
     losses = Losses()
-    kept = [each.outcome for each in stored if each.status in ("imported", "empty")]
+    kept = [each for each in outcomes if each.status in ("imported", "empty")]
     for outcome in kept:
         for loss in outcome.losses.values():
             losses.add(loss.kind, *loss.lines, count=loss.count)
     common.warn_of_import(original, losses, [what for each in kept for what in each.inferred])
-    if empty := [each.outcome for each in stored if each.status == "empty"]:
+    if empty := [each for each in outcomes if each.status == "empty"]:
         lines = list(dict.fromkeys(str(each.line) for each in empty if each.line))
-        where = f", at line{'s' * (len(lines) > 1)} {common.some(lines)}" if lines else ""
+        noun = "lines" if len(lines) > 1 else "line"
+        where = f", at {noun} {common.some(lines)}" if lines else ""
         common.warn(f"{original}: no record for {counted(len(empty), 'empty conversation')}{where}")
 
 
-def _as_json(stored: Stored) -> dict[str, object]:
-    outcome = stored.outcome
+def _as_json(outcome: Outcome) -> dict[str, object]:
     return {
         "original": outcome.original,
         "line": outcome.line,
         "format": outcome.format,
         "id": outcome.id,
         "title": outcome.title,
-        "status": "failed" if stored.os_error else stored.status,
-        "record": stored.path,
-        "turns": stored.turns if stored.path else None,
-        "digest": stored.digest if stored.path else None,
+        "status": outcome.status,
+        "record": outcome.path,
+        "turns": outcome.turns if outcome.path else None,
+        "digest": outcome.digest if outcome.path else None,
         "losses": outcome.losses.as_json(),
         "bookkeeping": outcome.bookkeeping.as_json(),
         "inferred": outcome.inferred,
-        "error": describe_os_error(stored.os_error) if stored.os_error else outcome.error,
+        "error": describe_os_error(outcome.os_error) if outcome.os_error else outcome.error,
     }

@@ -9,35 +9,30 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import IO, Any, Literal
+from hashlib import sha256
+from typing import IO, Any
 
 import orjson
 
-from turnrec._convert.conversations import Outcome, outcomes_in
-from turnrec._convert.detect import NoConversation
-from turnrec._convert.file_names import distinct_names, stem_of
-from turnrec._convert.folders import included
-from turnrec._core.errors import Error, UsageError
+from turnrec._convert.conversations import Outcome, mark_included, outcomes_in
+from turnrec._core.errors import UsageError
+from turnrec._core.text import without_secrets
+from turnrec._core.types import Json
+from turnrec._files import endings
 from turnrec._files.access import narrow
-from turnrec._files.endings import form_of
 from turnrec._files.write import check_target, created, put_in_place, serialise, sync_folder
+from turnrec._import import Builder, unpacked_name
 from turnrec._import.finish import write_out
-from turnrec._import.original import Original
-from turnrec._import.relatives import Relatives
+from turnrec._import.original import Relatives
 from turnrec._import.sources import relatives
 
-Status = Literal[
-    "imported",
-    "empty",
-    "failed",
-    "os-error",  # The original could not be read, or its record could not be written.
-    "skipped",  # A file that was only found in a folder, and holds no conversation.
-    "included",  # Another record holds this conversation as well.
-]
+_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # Windows lets no file have these names.
 
 
 @dataclass(frozen=True)
@@ -53,22 +48,9 @@ class ImportPlan:
 
 
 @lru_cache(maxsize=1)
-def _together(plan: ImportPlan) -> Relatives[Original]:
-    """Is made once in each process, since what it learns of the files serves them all."""
+def _together(plan: ImportPlan) -> Relatives:
+    """The import's files. Each process makes one index of them, which serves every file."""
     return relatives(plan.files, plan.encoding)
-
-
-@dataclass(slots=True)
-class Stored:
-    """An outcome without its record, which is in a file by now."""
-
-    outcome: Outcome
-    status: Status
-    path: str | None = None
-    stem: str = ""
-    turns: int = 0
-    digest: str | None = None
-    os_error: OSError | None = None
 
 
 def is_single(out: str) -> bool:
@@ -76,7 +58,7 @@ def is_single(out: str) -> bool:
     if out != "-" and os.path.isdir(out):
         return False
     device = os.path.exists(out) and not os.path.isfile(out)
-    if out == "-" or device or form_of(out):
+    if out == "-" or device or endings.form_of(out):
         return True
     if not out or os.path.exists(out) or re.search(r"(?i)\.(json|md|txt|zip|gz|zst|turnrec)$", out):
         raise UsageError(f"OUT is a .turnrec.jsonl or .turnrec.yaml file, or a folder; not {out}")
@@ -107,96 +89,79 @@ def stage(
     named: bool,
     plan: ImportPlan,
     progress: Callable[[float], None] | None = None,
-) -> list[Stored]:
-    """Imports one file. Whatever is wrong with it is in the result, and is not raised."""
-    stored: list[Stored] = []
+) -> list[Outcome]:
+    """Imports one file into the staging folder. A failure is among the outcomes, and not raised."""
+    outcomes: list[Outcome] = []
     records = 0
     gc.disable()  # All that is made for a conversation lives until its record is written.
     try:
         for outcome in outcomes_in(
-            source,
-            name,
-            plan.format,
-            plan.strict,
-            detected=not named,
-            encoding=plan.encoding,
-            together=_together(plan),
-            sealed=False,
+            source, name, plan.format, plan.strict, plan.encoding, _together(plan), named=named
         ):
-            stored.append(_store(outcome, plan))
-            records += stored[-1].status == "imported"
+            _write_staged(outcome, plan)
+            outcomes.append(outcome)
+            if outcome.status == "imported":
+                records += 1
             if gc.get_count()[0] > gc.get_threshold()[0]:
                 gc.collect(0)
             if progress:
-                progress(outcome.done)
+                progress(outcome.progress)
             if plan.single and records > 1 and outcome.line:
-                break
-    except Error as error:
-        skipped = isinstance(error, NoConversation) and not named
-        stored.append(Stored(Outcome(name, error=str(error)), "skipped" if skipped else "failed"))
+                break  # `place` will refuse them.
     except OSError as error:
         error.filename = error.filename or name
-        stored.append(Stored(Outcome(name), "os-error", os_error=error))
+        outcomes.append(Outcome("failed", name, os_error=error))
     finally:
         gc.enable()
-    return stored
+    return outcomes
 
 
-def _store(outcome: Outcome, plan: ImportPlan) -> Stored:
-    if outcome.unsealed is None:
-        return Stored(outcome, "failed" if outcome.error else "empty")
-    (builder, source), outcome.unsealed = outcome.unsealed, None
-    turns = sum(entry["type"] == "turn" for entry in builder.entries.values())
-    path = os.path.join(plan.staging, os.urandom(8).hex())
-    try:
-        with created(path) as file:
-            digest = write_out(builder, source, file).digest
-    except Error as error:
-        outcome.error = str(error)
-    if plan.strict:  # What no record can hold has come to light only now.
-        outcome.refuse_losses()
-    if outcome.error:
-        return Stored(outcome, "failed")
-    return Stored(outcome, "imported", path, stem_of(outcome), turns, digest)
+def _write_staged(outcome: Outcome, plan: ImportPlan) -> None:
+    def write(builder: Builder, source: Json) -> str:
+        outcome.turns = sum(entry["type"] == "turn" for entry in builder.entries.values())
+        with created(path := os.path.join(plan.staging, os.urandom(8).hex())) as file:
+            outcome.digest = write_out(builder, source, file).digest
+        return path
+
+    outcome.path = outcome.seal(write, plan.strict)
 
 
-def place(stored: list[Stored], plan: ImportPlan, target: str | IO[bytes], force: bool) -> None:
+def place(outcomes: list[Outcome], plan: ImportPlan, target: str | IO[bytes], force: bool) -> None:
     """Gives the staged records their names. `target` is `plan.out`, or the stream that it names."""
-    made = [each for each in stored if each.status == "imported"]
-    for at in included([each.outcome for each in made]):
-        made[at].status, made[at].path = "included", None
-    if plan.single:
-        _place_one(stored, target, plan.out, force)
-    else:
+    staged = [each for each in outcomes if each.status == "imported"]
+    mark_included(staged)
+    for each in staged:
+        if each.status == "included":
+            each.path = None
+    records = [each for each in staged if each.path]
+    if not plan.single:
         if plan.is_new:  # The records' names show their titles.
-            narrow(plan.out, plan.out, {file for each in made for file in each.outcome.inputs})
-        _place_all(stored, plan.out, force)
-
-
-def _place_one(stored: list[Stored], target: str | IO[bytes], out: str, force: bool) -> None:
-    records = [each for each in stored if each.path]
-    if len(records) > 1:
+            narrow(plan.out, plan.out, {file for each in staged for file in each.inputs})
+        inputs = {os.path.realpath(each.original) for each in outcomes if each.status != "skipped"}
+        inputs |= {file.path for each in records for file in each.inputs if file.path}
+        _move_to_folder(records, plan.out, force, inputs)
+    elif len(records) > 1:
         raise UsageError(
             "there are several conversations, and a record holds one; give a folder: -o records/"
         )
-    for each in records:
-        inputs = each.outcome.inputs
-        if isinstance(target, str):
-            check_target(target, force, inputs)
-        with open(str(each.path), "rb") as staged, created(target, force, inputs) as file:
-            if form_of(out) == "yaml":
-                file.writelines(serialise(map(orjson.loads, staged), yaml=True))
-            else:
-                shutil.copyfileobj(staged, file)
-        each.path = out
+    elif records:
+        _copy_to_target(records[0], target, plan.out, force)
 
 
-def _place_all(stored: list[Stored], folder: str, force: bool) -> None:
-    records = [each for each in stored if each.path]
-    inputs = {each.outcome.original for each in stored if each.status != "skipped"}
-    inputs = set(map(os.path.realpath, inputs))
-    inputs |= {file.path for each in records for file in each.outcome.inputs if file.path}
-    for each, name in zip(records, distinct_names(each.stem for each in records), strict=True):
+def _copy_to_target(outcome: Outcome, target: str | IO[bytes], out: str, force: bool) -> None:
+    if isinstance(target, str):
+        check_target(target, force, outcome.inputs)
+    with open(str(outcome.path), "rb") as staged, created(target, force, outcome.inputs) as file:
+        if endings.form_of(out) == "yaml":
+            file.writelines(serialise(map(orjson.loads, staged), yaml=True))
+        else:
+            shutil.copyfileobj(staged, file)
+    outcome.path = out
+
+
+def _move_to_folder(records: list[Outcome], folder: str, force: bool, inputs: set[str]) -> None:
+    """`inputs` are the real paths of the files that must not be overwritten."""
+    for each, name in zip(records, _distinct_names(map(_stem_of, records)), strict=True):
         staged, each.path = str(each.path), os.path.join(folder, name)
         try:
             if os.path.lexists(each.path):
@@ -204,8 +169,44 @@ def _place_all(stored: list[Stored], folder: str, force: bool) -> None:
                     raise OSError(0, "it is also an input, which is never overwritten", each.path)
                 if not force:
                     raise FileExistsError(0, "", each.path)
-            put_in_place(staged, each.path, each.outcome.inputs)
+            put_in_place(staged, each.path, each.inputs)
         except OSError as error:
             error.filename = each.path
-            each.status, each.path, each.os_error = "os-error", None, error
+            each.status, each.path, each.os_error = "failed", None, error
     sync_folder(os.path.join(folder, "a record"))
+
+
+def _stem_of(outcome: Outcome) -> str:
+    """The title, or else the file's name, and the original's id, which outlasts a new export."""
+    file = re.sub(r"\.\w{1,5}$", "", unpacked_name(os.path.basename(outcome.original)))
+    stem = title_stem(outcome.title or "") or _slug(file) or "conversation"
+    id = _slug(outcome.id or "")
+    if id and (len(id) < 8 or id not in stem):
+        short = sha256(str(outcome.id).encode(errors="replace")).hexdigest()[:8]
+        stem += f"-{id if len(id) <= 16 else short}"
+    return f"{stem}-chat" if _DEVICES.fullmatch(stem) else stem
+
+
+def title_stem(title: str) -> str:
+    """A title as part of a file's name. A title may be the first message, and hold a secret."""
+    return _slug(without_secrets(title, " "))
+
+
+def _slug(title: str) -> str:
+    """Letters, digits and hyphens, in one case, since some file systems know no other."""
+    plain = unicodedata.normalize("NFKC", title[:200]).casefold()
+    kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
+    return "-".join(kept.split()).encode()[:80].decode(errors="ignore").strip("-")
+
+
+def _distinct_names(stems: Iterable[str]) -> list[str]:
+    """A distinct file name for each stem."""
+    used: dict[str, None] = {}
+    counts: Counter[str] = Counter()
+    for stem in stems:
+        name = stem
+        while name in used:
+            counts[stem] += 1
+            name = f"{stem}-{counts[stem] + 1}"
+        used[name] = None
+    return [name + endings.USUAL for name in used]

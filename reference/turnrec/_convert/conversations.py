@@ -1,154 +1,108 @@
-"""Runs an importer over an original, a conversation at a time."""
+"""The import loop: runs a format's importer over a file, a conversation at a time."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, TypeVar
 
-from turnrec._convert import neighbours, own_export
-from turnrec._convert.detect import NoConversation, NotRead, detect
+from turnrec._convert import own_export
+from turnrec._convert.detect import NoConversation, api_of, check_blocks, detect, expect_format
 from turnrec._core.checker import Input
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.record import Record, checker_of
 from turnrec._core.text import printable, quote
 from turnrec._core.types import Json
 from turnrec._formats import table
 from turnrec._formats.row import Format
 from turnrec._import.builder import Builder
-from turnrec._import.finish import begun, is_empty, source_of
-from turnrec._import.foreign import members
+from turnrec._import.finish import is_empty
 from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
-from turnrec._import.original import Original
-from turnrec._import.relatives import Relatives
+from turnrec._import.original import Original, Relatives
 from turnrec._import.scan import PREFACE, Row
-from turnrec._import.sources import originals
-from turnrec._render.resume import MARK
+from turnrec._import.sources import candidates, originals
+
+T = TypeVar("T")
 
 
 @dataclass
 class Outcome:
-    """What became of one conversation. With neither a record nor an error, it was empty."""
+    """What became of one conversation, or of a file in which none could be read.
 
+    `ImportReport` describes the members that it shares with this class.
+    """
+
+    status: Literal["imported", "empty", "failed", "included", "skipped"]
     original: str
     format: str | None = None
     line: int | None = None
     title: str | None = None
-    id: str | None = None  # The original's own.
-    record: Record | None = None
-    # Where no record is asked for: the entries, and what the import's note says of the files.
+    id: str | None = None
+    # Until `seal`: an imported conversation's entries, and what the import's note says of the file.
     unsealed: tuple[Builder, Json] | None = None
     error: str | None = None
+    unrecognised: bool = False  # Whether the error is that the file is in no known format.
     losses: Losses = field(default_factory=Losses)
     bookkeeping: Losses = field(default_factory=Losses)
     inferred: list[str] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)  # The inferences about the file as a whole.
-    taken: list[str] = field(default_factory=list)
-    inputs: tuple[Input, ...] = ()  # The files on disk that the record was made from.
-    done: float = 0  # How much of the file or archive has been read, from 0 to 1.
+    included_files: list[str] = field(default_factory=list)  # Other files that it holds whole.
+    inputs: tuple[Input, ...] = ()  # The files on disk that it was made from.
+    progress: float = 0  # How much of the file or archive has been read, from 0 to 1.
+    # The `import` command fills these in when it writes the record, or cannot.
+    path: str | None = None
+    turns: int = 0
+    digest: str | None = None
+    os_error: OSError | None = None
 
     def place(self) -> str:
+        """The file, line and title, to start a message with."""
         line = f":{self.line}" if self.line else ""
         known = self.title or self.id  # A whole export may be on one line.
         return printable(self.original) + line + (f" ({quote(known)})" if known else "")
 
+    def fail(self, error: str) -> None:
+        self.status, self.error = "failed", error
+        self.unsealed, self.included_files = None, []
+
     def refuse_losses(self) -> None:
         if self.losses and not self.error:
-            lost = "; ".join(map(str, self.losses.values()))
-            self.record = self.unsealed = None
-            self.error = f"a strict import refuses to lose: {lost}"
+            self.fail(f"a strict import refuses to lose: {self.losses}")
+
+    def seal(self, make_record: Callable[[Builder, Json], T], strict: bool) -> T | None:
+        """Hands `unsealed` to `make_record`, and gives its result. None if there is no record."""
+        if self.unsealed is None:
+            return None
+        (builder, source), self.unsealed = self.unsealed, None
+        try:
+            result = make_record(builder, source)
+        except Error as error:
+            self.fail(str(error))
+            return None
+        if strict:  # What no record can hold has come to light only now.
+            self.refuse_losses()
+        return None if self.error else result
 
 
-def outcomes(
-    original: Original, format: str | None, strict: bool, sealed: bool = True
-) -> Iterator[Outcome]:
-    """Each conversation's outcome. Raises NoConversation if the file is none that we know."""
-    found, named = False, bool(format)
-    try:
-        format = format or detect(original).name
-        importer = table.importer(format)
-        original.ledger.open(declared := table.FORMATS[format].declared())
-        is_json = not callable(declared)
-        if is_json and (preface := PREFACE.match(original.head(4096))) and preface["comment"]:
-            original.inferred["a comment above the JSON is no message, and was left out"] = None
-        materials = importer.split(original)
-        ends = map(_first_line, materials[1:] if isinstance(materials, list) else ())
-        for material in materials:
-            yield from _unreadable(original, format)
-            found = True
-            original.ledger.end = next(ends, None)
-            outcome = _outcome(original, table.FORMATS[format], material, strict, named, sealed)
-            original.ledger.turn_page()
-            yield outcome
-    except (NoConversation, UsageError):
-        raise
-    except Error as error:
-        found = True
-        yield Outcome(original.name, format, error=str(error))
-    if not found and not original.unreadable:
-        yield Outcome(original.name, format, losses=original.losses)
-    elif original.losses:  # These came to light after the last conversation.
-        lost = "; ".join(map(str, original.losses.values()))
-        yield Outcome(original.name, format, error=f"not read: {lost}")
-    yield from _unreadable(original, format)
+def files_to_import(paths: Iterable[str]) -> list[tuple[str, bool]]:
+    """Each file once, and whether it was named itself and not just found in a folder."""
 
+    def fail(error: OSError) -> None:
+        raise error
 
-def _first_line(material: object) -> int | None:
-    """Where a conversation of a text format starts, and so where the one before it ends."""
-    first = getattr(material, "first", None)
-    return first if isinstance(first, int) else None
-
-
-def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
-    while original.unreadable:
-        damage = original.unreadable.pop(0)
-        yield Outcome(original.name, format, damage.line, error=damage.cause)
-
-
-def _outcome(
-    original: Original, row: Format, material: object, strict: bool, named: bool, sealed: bool
-) -> Outcome:
-    builder = Builder(material.line if isinstance(material, Row) else None, original.ledger)
-    outcome = Outcome(original.name, row.name, builder.line)
-    outcome.losses, outcome.bookkeeping = builder.losses, builder.bookkeeping
-    try:
-        guessed = row.api is not None and not named
-        if guessed and isinstance(material, Row):
-            row = neighbours.format_of(material.value, row)
-            if row.name != outcome.format:  # It was entered by another format's declarations.
-                outcome.format, builder.ledger = row.name, Ledger()
-                builder.ledger.open(row.declared())
-                builder.ledger.enter(material.value, original.name, material.line)
-        row.importer().build(material, builder)
-        if guessed:
-            neighbours.check(builder.entries.values(), row)
-        builder.losses.drain(original.losses)
-        builder.account(original)
-        builder.inferred.update(original.inferred)
-        if not is_empty(builder):
-            source = source_of(builder, row.name, original)
-            if row.agent:
-                stated = members(original.first().get(MARK))
-                source["exported_from"] = own_export.restore(builder, stated)
-            if sealed:
-                outcome.record = begun(builder, source)
-            else:
-                outcome.unsealed = builder, source
-    except Error as error:
-        outcome.error = str(error)
-        builder.losses.drain(original.losses)
-    outcome.inputs = tuple(dict.fromkeys(original.stored_in) | original.inputs)
-    original.inputs.clear()
-    if outcome.record:
-        checker_of(outcome.record).inputs = outcome.inputs
-    meta = builder.header.get("meta", {})
-    outcome.title, id = meta.get("title"), meta.get("original", {}).get("id")
-    outcome.id = str(id) if isinstance(id, str | int) else None
-    outcome.inferred, outcome.guesses = list(builder.inferred), list(original.inferred)
-    if strict:
-        outcome.refuse_losses()
-    if outcome.record or outcome.unsealed:
-        outcome.taken = [each.name for each in builder.taken]
-    return outcome
+    files: dict[str, tuple[str, bool]] = {}
+    for path in paths:
+        if not os.path.isdir(path):
+            files[os.path.realpath(path) if path != "-" else path] = path, True
+            continue
+        below = [
+            os.path.relpath(os.path.join(folder, name), path).replace(os.sep, "/")
+            for folder, _, names in os.walk(path, onerror=fail)
+            for name in names
+        ]
+        for relative in candidates(below, table.layouts()):
+            if os.path.isfile(file := os.path.normpath(os.path.join(path, relative))):
+                files.setdefault(os.path.realpath(file), (file, False))
+    return list(files.values())
 
 
 def outcomes_in(
@@ -156,48 +110,132 @@ def outcomes_in(
     name: str,
     format: str | None,
     strict: bool,
+    encoding: str | None,
+    together: Relatives | None = None,
     *,
-    detected: bool = False,
-    encoding: str | None = None,
-    together: Relatives[Original] | None = None,
-    sealed: bool = True,
+    named: bool = True,
 ) -> Iterator[Outcome]:
-    """The outcomes of a file or an archive. Raises Error if it holds no conversation at all.
+    """The outcomes of a file or an archive: at least one. Raises only UsageError and OSError.
 
-    `format` is forced on a file. Among files that were only found, in an archive or (`detected`)
-    in a folder, it picks those that are detected as that format. `together` are all the files
-    of the import.
+    A file that the user `named` is read as `format`. A file that was found in a folder or archive
+    is read only if it is detected as `format`. `together` are all the files of the import.
     """
     if format:
-        table.importer(format)
-    with originals(source, table.layouts(), name, encoding) as (found, archived):
-        known = False
-        for original in found:
-            if not archived:
-                original.together, original.with_folder = together, detected
-            try:
-                if format and (archived or detected):
-                    _expect(original, format)
-                for outcome in outcomes(original, format, strict, sealed):
-                    outcome.done = original.done
-                    known = True
-                    yield outcome
-            except NoConversation:
-                if not archived:
-                    raise
-        if not known:
-            raise NoConversation("the archive holds no conversation in a format that is read")
-
-
-def _expect(original: Original, format: str) -> None:
+        table.importer(format)  # Refuses an unknown name.
     try:
-        found = detect(original)
-    except NotRead:
-        found = None
-    except NoConversation:
+        with originals(source, table.layouts(), name, encoding) as (files, archived):
+            recognised = False
+            for original in files:
+                if not archived:
+                    original.together, original.with_folder = together, not named
+                try:
+                    if format and (archived or not named):
+                        expect_format(original, format)
+                    for outcome in _outcomes(original, format, strict):
+                        outcome.progress, recognised = original.progress, True
+                        yield outcome
+                except NoConversation:
+                    if not archived:
+                        raise
+            if not recognised:
+                raise NoConversation("the archive holds no conversation in a format that is read")
+    except UsageError:
         raise
-    except Error:
-        return  # The importer reports the damage.
-    wanted = table.FORMATS[format]
-    if found not in (wanted, *wanted.resembles):
-        raise NoConversation(f"this is not in the format {format}")
+    except NoConversation as error:
+        yield Outcome("failed" if named else "skipped", name, error=str(error), unrecognised=True)
+    except Error as error:
+        yield Outcome("failed", name, error=str(error))
+
+
+def mark_included(outcomes: Sequence[Outcome]) -> None:
+    """Gives the status `included` to each outcome whose file another of them holds whole."""
+    holders: dict[str, list[Outcome]] = {}
+    for outcome in outcomes:
+        for name in outcome.included_files:
+            holders.setdefault(os.path.realpath(name), []).append(outcome)
+    if not holders:
+        return
+    # Of two files that include each other, the one that includes more stays.
+    for outcome in sorted(outcomes, key=lambda each: len(each.included_files)):
+        others = holders.get(os.path.realpath(outcome.original), ())
+        if any(other is not outcome and other.status != "included" for other in others):
+            outcome.status = "included"
+
+
+def _outcomes(original: Original, format: str | None, strict: bool) -> Iterator[Outcome]:
+    """Each conversation's outcome. Raises NoConversation if the file is in no known format."""
+    found, detected = False, not format
+    try:
+        format = format or detect(original).name
+        original.ledger.open(declared := table.FORMATS[format].declared())
+        is_json = not callable(declared)
+        if is_json and (preface := PREFACE.match(original.head(4096))) and preface["comment"]:
+            original.inferred["a comment above the JSON is no message, and was left out"] = None
+        materials = table.importer(format).split(original)
+        # A conversation of a text format ends where the next one has its `first` line.
+        later = materials[1:] if isinstance(materials, list) else []
+        ends = (getattr(material, "first", None) for material in later)
+        for material in materials:
+            yield from _unreadable(original, format)
+            found = True
+            original.ledger.end = next(ends, None)
+            outcome = _outcome(original, table.FORMATS[format], material, detected)
+            original.ledger.next_conversation()
+            if strict:
+                outcome.refuse_losses()
+            yield outcome
+    except (NoConversation, UsageError):
+        raise
+    except Error as error:
+        found = True
+        yield Outcome("failed", original.name, format, error=str(error))
+    if not found and not original.unreadable:
+        yield Outcome("empty", original.name, format, losses=original.losses)
+    elif original.losses:  # These came to light after the last conversation.
+        yield Outcome("failed", original.name, format, error=f"not read: {original.losses}")
+    yield from _unreadable(original, format)
+
+
+def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
+    """A failure for each damaged document that reading has passed over since the last call."""
+    while original.unreadable:
+        damage = original.unreadable.pop(0)
+        yield Outcome("failed", original.name, format, damage.line, error=damage.cause)
+
+
+def _outcome(original: Original, format: Format, material: object, detected: bool) -> Outcome:
+    """Builds one conversation, from one of the materials that the importer's `split` gave."""
+    builder = Builder(material.line if isinstance(material, Row) else None, original.ledger)
+    outcome = Outcome("empty", original.name, format.name, builder.line)
+    outcome.losses, outcome.bookkeeping = builder.losses, builder.bookkeeping
+    try:
+        api_guessed = format.api is not None and detected
+        if api_guessed and isinstance(material, Row):
+            format = api_of(material.value, format)
+            if format.name != outcome.format:  # The ledger used another format's declarations.
+                outcome.format, builder.ledger = format.name, Ledger()
+                builder.ledger.open(format.declared())
+                builder.ledger.enter(material.value, original.name, material.line)
+        format.importer().build(material, builder)
+        if api_guessed:
+            check_blocks(builder.entries.values(), format)
+        builder.losses.drain(original.losses)
+        builder.count_missing_text(original)
+        builder.inferred.update(original.inferred)
+        if not is_empty(builder):
+            source: Json = {"format": format.name, "file": original.basename}
+            source |= {"sha256": original.sha256(), "with": [f.basename for f in builder.taken]}
+            if format.agent:
+                source["exported_from"] = own_export.restore(builder, original.first())
+            outcome.status, outcome.unsealed = "imported", (builder, source)
+            outcome.included_files = [each.name for each in builder.taken]
+    except Error as error:
+        outcome.fail(str(error))
+        builder.losses.drain(original.losses)
+    outcome.inputs = tuple(dict.fromkeys(original.stored_in) | original.inputs)
+    original.inputs.clear()
+    meta = builder.header.get("meta", {})
+    outcome.title, id = meta.get("title"), meta.get("original", {}).get("id")
+    outcome.id = str(id) if isinstance(id, str | int) else None
+    outcome.inferred, outcome.guesses = list(builder.inferred), list(original.inferred)
+    return outcome

@@ -1,14 +1,22 @@
 """Says what an original is, by its content and never by its name."""
 
 import json
+import os
 import re
+from collections.abc import Collection
+from dataclasses import replace
 from itertools import islice
 
-from turnrec._core.errors import Error
+from turnrec._core.errors import Error, InvalidRecord
+from turnrec._core.text import quote
+from turnrec._core.types import Entry, Json, Part
 from turnrec._formats import table, unread
 from turnrec._formats.row import Format
+from turnrec._history.vendor import data_of, type_of
 from turnrec._import import Original
 from turnrec._import.scan import PREFACE, Damage
+from turnrec._import.sources import originals
+from turnrec._traits.shapes import all_messages, has, word
 
 # A log may open with many rows of bookkeeping, and a data set with many plain conversations.
 _MOST_ROWS = 5000
@@ -18,8 +26,17 @@ _YAML_ENTRY = re.compile(
     r"""(?m)^["']?(turnrec["']?\s*:\s*["']?\d|type["']?\s*:\s*["']?(header|turn)["']?\s*$)"""
     r"""|^(--- *)?\{ *type: *(header|turn)\b"""
 )
-_JSON = r'(\{\s*["}]|\[\s*[\[\]{])'
+_JSON_START = r'(\{\s*["}]|\[\s*[\[\]{])'
 _HELP = "`turnrec import --help` lists the formats"
+# The members in which formats other than the APIs' have a message's text, and its calls or results.
+_TEXT_MEMBERS = ("text", "message", "value", "blocks", "contents", "items")
+_CALL_MEMBERS = re.compile(r"tool_?(Calls?|call|[uU]ses?|[rR]es(ult|ponse)s?)|functionCalls?")
+# Every API has blocks for these, so a block that its importer does not know is another format's.
+_BASIC_TYPES = re.compile(
+    r"(?i)(input_|output_)?text|think(ing)?|reasoning"
+    r"|(tool|function)[-_]?(call|use|request|result|response|return|call_response)"
+)
+_UNTYPED_BLOCK_MEMBERS = ("content", "tool_call", "tool_call_result", "tool_use", "tool_result")
 
 
 class NoConversation(Error):
@@ -33,7 +50,7 @@ class NotRead(Error):
         super().__init__(f"this is {what}, a format that turnrec does not read yet")
 
 
-def is_record(head: str) -> bool:
+def _is_record(head: str) -> bool:
     """Whether a text starts as a record does, whole or damaged. A transcript may quote one."""
     above = re.split(r"(?m)^\s{0,8}(?:```|~~~)", head, maxsplit=1)[0]
     lines = above.split("\n", 50)[:50]
@@ -55,45 +72,139 @@ def detect(original: Original) -> Format:
     head = original.head()
     if not head.strip("\0 \t\r\n"):
         raise NoConversation("the file is empty")
-    if is_record(head):
+    if _is_record(head):
         raise NoConversation("this is a turnrec record already; `turnrec validate` checks it")
     if original.media_type == "application/x-tar":  # Its files would pass for one damaged log.
         raise NoConversation("this is a tar archive; unpack it and import the folder")
-    as_json = re.match(PREFACE.pattern + _JSON, head) is not None
-    if not re.match(r"[\s\0]*" + _JSON, head) and (row := _text_format(original)):
-        return row
-    if not as_json and len(re.findall("[\1-\x08\x0e-\x1a\ufffd]", head[:4096])) > 40:
+    starts_as_json = re.match(PREFACE.pattern + _JSON_START, head) is not None
+    if not re.match(r"[\s\0]*" + _JSON_START, head) and (format := _text_format(original)):
+        return format
+    if not starts_as_json and len(re.findall("[\1-\x08\x0e-\x1a\ufffd]", head[:4096])) > 40:
         raise NoConversation(f"this is a binary file; {_HELP}")
-    if as_json or re.search(r'(?m)^\{ ?".*\}\s*$', head):
-        return _json_format(original, as_json)
+    if starts_as_json or re.search(r'(?m)^\{ ?".*\}\s*$', head):
+        return _json_format(original, starts_as_json)
     raise NoConversation(f"this is text without speaker labels such as `User:`; {_HELP}")
 
 
 def _text_format(original: Original) -> Format | None:
     head = original.head(1 << 20)
-    found = next((row for row in table.FORMATS.values() if row.shows_text(head)), None)
+    found = next((format for format in table.FORMATS.values() if format.shows_text(head)), None)
     if what := unread.of_text(head, like_transcript=found is not None):
         raise NotRead(what)
     return found
 
 
-def _json_format(original: Original, as_json: bool) -> Format:
-    rows = table.FORMATS.values()
+def _json_format(original: Original, starts_as_json: bool) -> Format:
+    formats = table.FORMATS.values()
     likely: Format | None = None
     for _, value in islice(original.documents(quietly=True), _MOST_ROWS):
         if what := unread.of_json(value):
             if likely and likely.api:
                 break  # That one conversation is refused, and the others are read.
             raise NotRead(what)
-        for row in rows:
-            if row.shows(value):
-                return row
-        likely = likely or next((row for row in rows if row.suggests(value)), None)
+        for format in formats:
+            if format.shows(value):
+                return format
+        likely = likely or next((format for format in formats if format.suggests(value)), None)
         if likely and original.position > 1 << 24:
             break
     if likely:
         return likely
     for found, _ in islice(original.values(quietly=True), 1):
-        if isinstance(found, Damage) and as_json:
+        if isinstance(found, Damage) and starts_as_json:
             raise Error(f"line {found.line}: {found.cause}")
     raise NoConversation(f"this is JSON, but no conversation was found in it; {_HELP}")
+
+
+def expect_format(original: Original, name: str) -> None:
+    """Raises NoConversation unless the original is detected as the format of this name."""
+    try:
+        found = detect(original)
+    except NotRead:
+        found = None
+    except NoConversation:
+        raise
+    except Error:
+        return  # The importer reports the damage.
+    wanted = table.FORMATS[name]
+    if found not in (wanted, *wanted.resembles):
+        raise NoConversation(f"this is not in the format {name}")
+
+
+def explained(error: InvalidRecord, path: str) -> InvalidRecord:
+    """The error, reworded if the file is an original and no record. Its code and line stay."""
+    if not os.path.isfile(path):
+        return error
+    try:
+        with originals(path, table.layouts()) as (files, archived):
+            if archived:
+                return error
+            what = detect(next(files)).what
+        message = f"this is {what}, not a record; convert it: turnrec import FILE -o OUT"
+    except NotRead as known_format:
+        message = str(known_format)
+    except (Error, OSError):
+        return error
+    return InvalidRecord([replace(error.problems[0], pointer="", message=message)], error.path)
+
+
+def api_of(document: object, usual: Format) -> Format:
+    """The API of one conversation, in a file that was detected as `usual` and may mix several."""
+    if what := unread.of_json(document):
+        raise NotRead(what)
+    apis = (each for each in table.FORMATS.values() if each.api and each.shows(document))
+    format = usual if usual.shows(document) else next(apis, usual)
+    for message in all_messages(document):
+        if "role" in message and (name := _stray_member(message)):
+            raise _only_resembles(format, f"a message has the member {quote(name)}")
+    return format
+
+
+def _stray_member(message: Json) -> str | None:
+    """The name of a member that holds a message's calls or text where no API has them."""
+    filled = [name for name, member in message.items() if member]
+    has_content = "content" in filled or "parts" in filled
+    for name in filled:
+        if _CALL_MEMBERS.fullmatch(name) or (name in _TEXT_MEMBERS and not has_content):
+            return name
+    return None
+
+
+def check_blocks(entries: Collection[Entry], format: Format) -> None:
+    """Raises Error if the entries show that the conversation only resembles the API's format.
+
+    An API's importer keeps a block that it does not know, since providers add new ones. So it would
+    take a similar format's text and calls for such additions, and lose their meaning.
+    """
+    turns = [entry for entry in entries if entry.get("role") in ("user", "assistant", "tool")]
+    parts = [part for turn in turns for part in turn["parts"]]
+    unknown = [part for turn in turns for part in _unknown_blocks(turn, format)]
+    for part in unknown:
+        if _BASIC_TYPES.fullmatch(kind := type_of(part)):
+            raise _only_resembles(format, f"a block has the type {quote(kind)}")
+        if not kind and (names := [n for n in _UNTYPED_BLOCK_MEMBERS if n in data_of(part)]):
+            raise _only_resembles(format, f"a block has the member {quote(names[0])}")
+    for turn in turns:
+        if turn["role"] == "user" and all(part["type"] == "other" for part in turn["parts"]):
+            for part in turn["parts"]:
+                if word(data := data_of(part), "text") or has(data, "role", "content"):
+                    kind = type_of(part)
+                    raise _only_resembles(format, f"a message's text has the type {quote(kind)}")
+    # After a gap, the text is on the provider's server.
+    whole = not any(entry["type"] == "compaction" for entry in entries)
+    if whole and len(unknown) == len(parts) > 0 and len(turns) > 1:
+        raise _only_resembles(format, "none of its blocks is of a known type")
+
+
+def _unknown_blocks(turn: Entry, format: Format) -> list[Part]:
+    """The turn's `other` parts, less those of a model that gave way to another in mid-reply."""
+    unknown = [part for part in turn["parts"] if part["type"] == "other"]
+    restarts = (n for n, part in enumerate(unknown) if format.terms.meaning(part) == "restart")
+    return unknown[max(restarts, default=0) :]
+
+
+def _only_resembles(format: Format, reason: str) -> Error:
+    return Error(
+        f"this resembles {format.what}, but {reason}, so it is in some other format;"
+        f" to read it all the same, give --format {format.name}"
+    )

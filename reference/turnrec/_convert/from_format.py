@@ -4,22 +4,19 @@ import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from turnrec._convert.conversations import Outcome, outcomes_in
+from turnrec._convert.conversations import Outcome, files_to_import, mark_included, outcomes_in
 from turnrec._convert.detect import NoConversation
-from turnrec._convert.folders import files_in, included
 from turnrec._convert.onto import continued, read_original
 from turnrec._core.errors import Error, UsageError, warn
-from turnrec._core.record import Record, graph_of, record_from
+from turnrec._core.record import Record, checker_of, graph_of, record_from
 from turnrec._core.text import printable
 from turnrec._files.streams import name_of
+from turnrec._import.finish import begun
 from turnrec._import.losses import Loss
 from turnrec._import.sources import UNNAMED, relatives
-
-_Status = Literal["imported", "empty", "failed", "included", "skipped"]
 
 
 @dataclass(frozen=True)
@@ -95,13 +92,11 @@ def from_format(
         try:
             result = continued(onto, outcome)
         except Error as error:
-            if report is not None:
-                empty = not (outcome.unsealed or outcome.error)
-                failed = replace(outcome, error=outcome.error or str(error))
-                report(_report(outcome, "empty") if empty else _report(failed, "failed"))
+            if outcome.status == "imported":
+                outcome.fail(str(error))
+            _report(outcome, report)
             raise
-        if report is not None:
-            report(_report(outcome, "imported"))
+        _report(outcome, report)
         warn(onto.id, result.warnings)
         return result.record
     advice = "`each_from_format` gives a record for each conversation"
@@ -116,7 +111,7 @@ def only_conversation(
     encoding: str | None = None,
     report: Callable[[ImportReport], object] | None = None,
 ) -> tuple[Record, Outcome]:
-    """The work of `from_format`. `advice` ends the error for an original that holds more."""
+    """The record of an original's one conversation. `advice` ends the error if it has several."""
     if _is_folder(original):
         raise UsageError(f"{os.fspath(original)} is a folder; {advice}")
     found = _conversations(original, format, strict, encoding, report)
@@ -137,50 +132,30 @@ def _conversations(
     encoding: str | None,
     report: Callable[[ImportReport], object] | None,
 ) -> Iterator[tuple[Record, Outcome]]:
-    """Each record, and then an Error for all that failed: NoConversation, for a foreign file."""
-    name, failed, records = name_of(original) or UNNAMED, [], 0
-    failure = Error
-    unread: list[str] = []  # What the empty conversations lost, which may be why they are empty.
-
-    def attempts(source: Any, name: str, *, found: bool) -> Iterator[tuple[Outcome, _Status]]:
-        nonlocal failure
-        try:
-            for each in outcomes_in(
-                source, name, format, strict, detected=found, encoding=encoding, together=together
-            ):
-                yield each, "imported" if each.record else "failed" if each.error else "empty"
-        except UsageError:
-            raise
-        except NoConversation as error:
-            failure = Error if found else NoConversation
-            yield Outcome(name, error=str(error)), "skipped" if found else "failed"
-        except Error as error:
-            yield Outcome(name, error=str(error)), "failed"
-        except OSError as error:
-            if not found:
-                raise
-            yield Outcome(name, error=error.strerror or str(error)), "failed"
-
-    paths = [path for path, _ in files_in([name])] if _is_folder(original) else []
-    together = relatives(paths, encoding)
+    """Each record, and then an Error for all that failed: NoConversation, for an unknown format."""
+    name = name_of(original) or UNNAMED
     if _is_folder(original):
-        tried = chain.from_iterable(attempts(path, path, found=True) for path in paths)
+        outcomes = _outcomes_in_folder(name, format, strict, encoding)
     else:
-        tried = chain(attempts(original, name, found=False))
-    for outcome, status in _each_once(tried, name):
-        if report is not None:
-            report(_report(outcome, status))
-        if outcome.record:
-            records += 1
-            yield outcome.record, outcome
-        elif status == "failed":
-            failed.append(f"{outcome.place()}: {outcome.error}")
-        elif status == "empty" and len(unread) < 10:
+        outcomes = outcomes_in(original, name, format, strict, encoding)
+    failed: list[Outcome] = []
+    unread: list[str] = []  # What the empty conversations lost, which may be why they are empty.
+    imported = False
+    for record, outcome in _sealed(outcomes, name, strict):
+        _report(outcome, report)
+        if record:
+            imported = True
+            yield record, outcome
+        elif outcome.status == "failed":
+            failed.append(outcome)
+        elif outcome.status == "empty" and len(unread) < 10:
             unread += map(str, outcome.losses.values())
     if failed:
-        more = [f"and {len(failed) - 10:,} more"] if len(failed) > 10 else []
-        raise failure("\n".join([*failed[:10], *more]))
-    if not records:
+        lines = [f"{each.place()}: {each.error}" for each in failed[:10]]
+        if len(failed) > 10:
+            lines.append(f"and {len(failed) - 10:,} more")
+        raise (NoConversation if failed[-1].unrecognised else Error)("\n".join(lines))
+    if not imported:
         why = f"; not read: {'; '.join(unread[:10])}" if unread else ""
         raise Error(f"{printable(name)}: there is no message in it{why}")
 
@@ -189,38 +164,57 @@ def _is_folder(original: Any) -> bool:
     return isinstance(original, str | os.PathLike) and os.path.isdir(original)
 
 
-def _each_once(
-    tried: Iterator[tuple[Outcome, _Status]], name: str
-) -> Iterator[tuple[Outcome, _Status]]:
-    """Holds back the logs in a folder or archive, on disk, since a later one may take them in."""
-    held: list[Outcome] = []
+def _outcomes_in_folder(
+    folder: str, format: str | None, strict: bool, encoding: str | None
+) -> Iterator[Outcome]:
+    paths = [path for path, _ in files_to_import([folder])]
+    together = relatives(paths, encoding)
+    for path in paths:
+        try:
+            yield from outcomes_in(path, path, format, strict, encoding, together, named=False)
+        except OSError as error:
+            yield Outcome("failed", path, error=error.strerror or str(error))
+
+
+def _sealed(
+    outcomes: Iterator[Outcome], name: str, strict: bool
+) -> Iterator[tuple[Record | None, Outcome]]:
+    """Each outcome with its record, if it has one.
+
+    The logs of a folder or archive wait on disk until the end, since a later one may include them.
+    """
+    waiting: list[Outcome] = []
     with tempfile.SpooledTemporaryFile(1 << 24) as spool:
-        for outcome, status in tried:
-            if outcome.record and outcome.line is None and outcome.original != name:
-                spool.write(json.dumps(list(outcome.record)).encode() + b"\n")
-                held.append(replace(outcome, record=None))
+        for outcome in outcomes:
+            if record := outcome.seal(begun, strict):
+                checker_of(record).inputs = outcome.inputs
+            if record and outcome.line is None and outcome.original != name:
+                spool.write(json.dumps(list(record)).encode() + b"\n")
+                waiting.append(outcome)
             else:
-                yield outcome, status
+                yield record, outcome
         spool.seek(0)
-        left_out = included(held)
-        for at, line in enumerate(spool):
-            if at in left_out:
-                yield held[at], "included"
+        mark_included(waiting)
+        for outcome, line in zip(waiting, spool, strict=True):
+            if outcome.status == "included":
+                yield None, outcome
             else:
-                record = record_from(held[at].inputs, json.loads(line))
-                yield replace(held[at], record=record), "imported"
+                yield record_from(outcome.inputs, json.loads(line)), outcome
 
 
-def _report(outcome: Outcome, status: _Status) -> ImportReport:
-    return ImportReport(
-        status,
-        outcome.original,
-        outcome.line,
-        outcome.format,
-        outcome.id,
-        outcome.title,
-        tuple(outcome.losses.values()),
-        tuple(outcome.inferred),
-        outcome.error,
-        tuple(outcome.bookkeeping.values()),
-    )
+def _report(outcome: Outcome, report: Callable[[ImportReport], object] | None) -> None:
+    if report is not None:
+        report(
+            ImportReport(
+                outcome.status,
+                outcome.original,
+                outcome.line,
+                outcome.format,
+                outcome.id,
+                outcome.title,
+                tuple(outcome.losses.values()),
+                tuple(outcome.inferred),
+                outcome.error,
+                tuple(outcome.bookkeeping.values()),
+            )
+        )

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from turnrec._convert.conversations import Outcome, outcomes_in
-from turnrec._convert.folders import included
-from turnrec._convert.round_trip import round_trip
+from turnrec._convert.conversations import Outcome, mark_included, outcomes_in
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.record import Record, checked_record
+from turnrec._core.graph import Link
+from turnrec._core.record import Record, checked_record, record_up_to
 from turnrec._core.text import printable
 from turnrec._core.types import Entry
 from turnrec._edit.draft import Draft
@@ -19,10 +18,17 @@ from turnrec._files.access import narrow
 from turnrec._files.append import Appender
 from turnrec._files.streams import name_of
 from turnrec._formats import table
+from turnrec._history.parts import has_parts, parts_of
+from turnrec._history.vendor import raw_json
 from turnrec._import.finish import conclude
 from turnrec._import.sources import UNNAMED
 from turnrec._matching import RecordIndex, RemovedText, continuation
+from turnrec._matching.align import NEXT, RoundTrip
+from turnrec._matching.content import text_of
 from turnrec._matching.match import Kind
+from turnrec._render import select
+from turnrec._render.conversation import Changes
+from turnrec._render.resume import for_agent
 
 
 class Unrelated(Error):
@@ -34,30 +40,25 @@ class Continued:
     record: Record
     outcome: Outcome
     added: list[Entry]  # With the import's note and the seal, or else nothing.
-    branches: bool
+    branches: bool  # Whether the added turns start a branch.
     warnings: list[str]
 
 
 def read_original(
     original: Any, format: str | None = None, strict: bool = False, encoding: str | None = None
 ) -> Outcome:
-    """The one conversation in an original. It has `unsealed` in place of a record, unless it is
-    empty or has failed: nothing is hashed, since most of it will not be stored.
+    """The one conversation in an original, or else the first failure.
+
+    It is not sealed, since a record that it continues holds most of it already.
     """
     name = name_of(original) or UNNAMED
-    try:
-        found = outcomes_in(original, name, format, strict, encoding=encoding, sealed=False)
-        outcomes = list(found)
-    except UsageError:
-        raise
-    except Error as error:
-        return Outcome(name, error=str(error))
-    made = [each for each in outcomes if each.unsealed or each.error]
-    within = included(made)
-    made = [each for at, each in enumerate(made) if at not in within]
-    if len(made) > 1 and not any(each.error for each in made):
+    outcomes = list(outcomes_in(original, name, format, strict, encoding))
+    mark_included(outcomes)
+    failed = [each for each in outcomes if each.status == "failed"]
+    imported = [each for each in outcomes if each.status == "imported"]
+    if len(imported) > 1 and not failed:
         raise Error(f"{printable(name)}: it holds several conversations, and a record holds one")
-    return next((each for each in made if each.error), (made or outcomes)[0])
+    return (failed or imported or outcomes)[0]
 
 
 def continued(
@@ -71,8 +72,8 @@ def continued(
     if outcome.unsealed is None:
         raise Error(f"{outcome.place()}: {outcome.error or 'there is no message in it'}")
     builder, about = outcome.unsealed
-    row = table.FORMATS[about["format"]]
-    kind: Kind = "log" if row.agent else "request" if row.api else "transcript"
+    format = table.FORMATS[about["format"]]
+    kind: Kind = "log" if format.agent else "request" if format.api else "transcript"
     source, at = about.get("exported_from") or {}, None
     if source.get("record") == record.id and (at := source.get("at")):
         digest = record[at].get("digest") if at in record else None
@@ -85,7 +86,7 @@ def continued(
         RecordIndex(record),
         builder.entries.values(),
         kind,
-        partial(round_trip, record, row.name),
+        partial(round_trip, record, format.name),
         removed or RemovedText(),
         follow=follow,
         exported_at=at,
@@ -111,7 +112,7 @@ def continued(
 
 @contextmanager
 def continuing(appender: Appender) -> Iterator[Record]:
-    """The record, for `stored`. Other writers wait until the block ends."""
+    """Locks a record and gives it, for `continued` and `stored`. Other writers wait meanwhile."""
     with appender.locked():
         if not appender.checker.chained:
             raise UsageError(f"{appender.path} is plain, so sealing rewrites it; give -o OUT")
@@ -119,9 +120,35 @@ def continuing(appender: Appender) -> Iterator[Record]:
 
 
 def stored(appender: Appender, result: Continued) -> Continued:
-    """Appends what was added: all of it, or nothing."""
+    """Appends the added entries to the record's file: all of them, or none."""
     if result.added:
         narrow(appender.path, os.path.dirname(appender.path), result.outcome.inputs)
     # They are salted anew, so their digests are not those of the draft.
     added = appender.extend(result.added)
     return replace(result, record=appender.record(), added=added)
+
+
+def round_trip(record: Record, format: str, node: Link) -> RoundTrip | None:
+    """What the context at a node becomes when it is exported and imported again.
+
+    None if the format cannot be given that context.
+    """
+    api, agent = table.FORMATS[format].api, table.FORMATS[format].agent
+    try:
+        selection = select(record_up_to(record, node.id), table.terms(), next=NEXT if api else None)
+        value = table.exporter(format).export(selection).value
+        items = for_agent(selection, Changes()).items if agent else selection.items
+        if isinstance(value, list):
+            value = "".join(raw_json(each) + "\n" for each in value)
+        original = value.encode() if isinstance(value, str) else value
+        outcome = next(outcomes_in(original, UNNAMED, format, strict=False, encoding="utf-8"))
+    except Error:
+        return None
+    if outcome.unsealed is None:
+        return None
+    entries = outcome.unsealed[0].entries.values()
+    nodes = (entry for entry in entries if entry["type"] in ("turn", "compaction"))
+    turns = [node for node in nodes if has_parts(node) or not agent]
+    if turns and text_of(parts_of(turns[-1])) == NEXT:
+        turns.pop()
+    return RoundTrip([item["id"] for item in items], turns)

@@ -13,7 +13,7 @@ from turnrec._history.parts import SYSTEM, parts_of
 from turnrec._history.vendor import data_of
 from turnrec._import.api import from_python
 from turnrec._import.builder import Builder
-from turnrec._import.finish import finish
+from turnrec._import.finish import begun
 from turnrec._import.foreign import Misshapen
 from turnrec._import.losses import Losses
 from turnrec._traits.terms import terms_of
@@ -35,10 +35,8 @@ def read_reply(reply: Any, format: str, losses: Losses | None = None) -> list[En
     except Misshapen as error:
         raise Error(f"the reply does not have the shape of {format}: {error}") from None
     if builder.losses and losses is None:
-        raise Error(
-            f"the reply cannot be read whole: {'; '.join(map(str, builder.losses.values()))}"
-        )
-    entries = [entry for entry in finish(builder, format) if "parts" in entry]
+        raise Error(f"the reply cannot be read whole: {builder.losses}")
+    entries = [entry for entry in begun(builder, {}) if "parts" in entry]
     if losses is not None:
         losses.drain(builder.losses)
     return entries
@@ -50,19 +48,19 @@ class Calls:
     def __init__(self) -> None:
         self._record: Record | None = None
         self._seen = 0
-        self._ours: dict[str | None, str] = {}
+        self._own_ids: dict[str | None, str] = {}
 
     def find(self, record: Record, id: str) -> str | None:
-        """The record's own id for the latest such call."""
+        """The record's own id for the latest call to which a provider gave this id."""
         if record is not self._record:  # The file was read afresh.
-            self._record, self._seen, self._ours = record, 0, {}
+            self._record, self._seen, self._own_ids = record, 0, {}
         terms = table.terms()
         for entry in record[self._seen :]:
-            for part in entry["parts"] if entry["type"] == "turn" else ():
+            for part in parts_of(entry):
                 if part["type"] == "tool_call":
-                    self._ours[terms_of(part, terms).original_id(part)] = part["call"]
+                    self._own_ids[terms_of(part, terms).original_id(part)] = part["call"]
         self._seen = len(record)
-        return self._ours.get(id)
+        return self._own_ids.get(id)
 
     def renamed(self, parts: list[Part], record: Record, names: dict[str, str]) -> Iterator[Part]:
         """An importer's parts, with the record's ids for calls. `names` has those given so far."""
@@ -73,13 +71,13 @@ class Calls:
                 names[part["call"]] = next(free)
             if "call" in part:
                 yield {**part, "call": names[part["call"]]}
-            elif part["type"] == "tool_result" and (call := self.find(record, _answers(part))):
+            elif part["type"] == "tool_result" and (call := self.find(record, _answered_id(part))):
                 yield {**part, "call": call}  # The provider paused between a call and its result.
             else:
                 yield part
 
 
-def _answers(result: Part) -> str:
+def _answered_id(result: Part) -> str:
     return str(data_of(result).get("tool_use_id"))
 
 
@@ -102,32 +100,34 @@ def append_reply(
     # What a compaction hands back to be kept. These are copies of turns, and not new ones.
     retained: list[Entry] = []
     calls = calls or Calls()
-    stored: dict[str | None, str | None] = {None: record().tip}
+    new_ids: dict[str | None, str | None] = {None: record().tip}  # By the id in `entries`.
     added: dict[str, Entry] = {}
     for entry in entries:
         if entry.get("role") in (*SYSTEM, "user"):
             retained.append(entry)
-            stored[entry["id"]] = stored[entry["parent"]]
+            new_ids[entry["id"]] = new_ids[entry["parent"]]
             continue
-        new: Entry = {"time": now(), **entry, "parent": stored[entry["parent"]]}
+        new: Entry = {"time": now(), **entry, "parent": new_ids[entry["parent"]]}
         del new["id"], new["digest"]
         new["parts"] = list(calls.renamed(entry["parts"], record(), names))
         if entry["type"] == "compaction":
-            _place_summary(new, record(), retained)
+            _set_summary_context(new, record(), retained)
         if meta and entry is main:
             new["meta"] = {**new.get("meta", {}), **meta}
         added[entry["id"]] = append(new)
-        stored[entry["id"]] = added[entry["id"]]["id"]
+        new_ids[entry["id"]] = added[entry["id"]]["id"]
     return added[main["id"]]
 
 
-def _place_summary(summary: Entry, record: Record, retained: list[Entry]) -> None:
-    def words(item: Entry) -> tuple[str | None, str]:
+def _set_summary_context(summary: Entry, record: Record, retained: list[Entry]) -> None:
+    """Puts a summary in place of the context, less system turns and those that are `retained`."""
+
+    def content(item: Entry) -> tuple[str | None, str]:
         return item.get("role"), "".join(part.get("text", "") for part in parts_of(item))
 
     items = [record[item.id] for item in record.context().items]
-    copies = set(map(words, retained))
-    kept = [item["id"] for item in items if item.get("role") in SYSTEM or words(item) in copies]
+    copies = set(map(content, retained))
+    kept = [item["id"] for item in items if item.get("role") in SYSTEM or content(item) in copies]
     summary["id"] = new_id(graph_of(record), "compaction")
     summary["context"] = [*kept, summary["id"]]
     summary["sources"] = [item["id"] for item in items if item.get("role") not in SYSTEM]

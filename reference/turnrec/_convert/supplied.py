@@ -21,47 +21,48 @@ from turnrec._import.api import CREDENTIALS, from_python
 
 
 def read_content(role: Role, content: Any, calls: Calls, held: Callable[[], Record]) -> list[Part]:
-    """What is neither a part nor an SDK's block is passed on, for the checker to refuse."""
+    """A turn's parts, from parts or an SDK's blocks. Anything else is left for the checker."""
     alone = isinstance(content, Mapping) or hasattr(content, "model_dump")
-    blocks = [_with_tools(_plain(each)) for each in ([content] if alone else content)]
+    blocks = [_with_tools_read(_unpacked(each)) for each in ([content] if alone else content)]
     runs = [(format, list(run)) for format, run in groupby(blocks, _format_of)]
     parts: list[Part] = []
-    read: list[int] = []  # The places of the parts that an importer made.
+    imported: list[int] = []  # The indexes of the calls and results that an importer made.
     for number, (format, run) in enumerate(runs):
         request = format and _apis()[format].request(role, run)
-        for part in _read(format, request) if format and request else run:
+        for part in _import_parts(format, request) if format and request else run:
             if format and part["type"] == "tool_result" and role != "assistant":
                 raise UsageError("a tool's result is a turn of its own: pass it to `result`")
             if format and "call" in part:
                 part["call"] = f"{number}-{part['call']}"  # Each run's ids start anew.
-            read += [len(parts)] if format and part["type"].startswith("tool_") else []
+            if format and part["type"].startswith("tool_"):
+                imported.append(len(parts))
             parts.append(part)
-    if read:
-        renamed = calls.renamed([parts[place] for place in read], held(), {})
-        for place, part in zip(read, renamed, strict=True):
-            parts[place] = part
+    if imported:
+        renamed = calls.renamed([parts[index] for index in imported], held(), {})
+        for index, part in zip(imported, renamed, strict=True):
+            parts[index] = part
     return parts
 
 
 def read_result(content: Any) -> Part:
-    """A result, but for its call."""
+    """A `tool_result` part without `call`, from text, parts, an SDK's blocks or a JSON value."""
     if isinstance(content, str):
         return {"type": "tool_result", "content": [text(content)]}
     whole = isinstance(content, Mapping | bytes | bytearray) or hasattr(content, "model_dump")
     if isinstance(content, Iterable) and not whole:
         content = list(content)
-        blocks = [_plain(each) for each in content]
-        if _fits({"type": "tool_result", "content": blocks}):
+        blocks = [_unpacked(each) for each in content]
+        if _is_valid_part({"type": "tool_result", "content": blocks}):
             return {"type": "tool_result", "content": blocks}
         (format, *more) = {_format_of(each) for each in blocks if not _is_text(each)} or {None}
         if format and not more and (request := _apis()[format].request("tool", blocks)):
-            (part,) = _read(format, request)
+            (part,) = _import_parts(format, request)
             return part
     try:
-        words = json.dumps(content, ensure_ascii=False, allow_nan=False, default=_dumped)
+        as_json = json.dumps(content, ensure_ascii=False, allow_nan=False, default=_dumped)
     except (TypeError, ValueError, RecursionError) as error:
         raise UsageError(f"a result is text, a list of parts or a JSON value: {error}") from None
-    return {"type": "tool_result", "content": [text(words)]}
+    return {"type": "tool_result", "content": [text(as_json)]}
 
 
 def _dumped(value: Any) -> object:
@@ -72,14 +73,14 @@ def _dumped(value: Any) -> object:
     raise TypeError(f"it holds a {type(value).__name__}")
 
 
-def _plain(value: Any) -> Any:
+def _unpacked(value: Any) -> Any:
     """An SDK's object as the JSON that it would send."""
     if hasattr(value, "model_dump"):
-        return dict(_sent(value.model_dump(by_alias=True)))
+        return dict(_as_json(value.model_dump(by_alias=True)))
     return value.to_dict() if hasattr(value, "to_dict") else value
 
 
-def _sent(value: Json) -> Json:
+def _as_json(value: Json) -> Json:
     try:
         return from_python(value)
     except Misshapen as error:
@@ -91,7 +92,7 @@ def _apis() -> dict[str, Pieces]:
     return {name: pieces for name, row in table.FORMATS.items() if (pieces := row.pieces())}
 
 
-def _fits(part: object) -> bool:
+def _is_valid_part(part: object) -> bool:
     turn = {"type": "turn", "id": "t", "parent": None, "role": "tool", "author": UNKNOWN}
     try:
         return shape.matcher(False)({**turn, "origin": "supplied", "parts": [part]})
@@ -100,42 +101,42 @@ def _fits(part: object) -> bool:
 
 
 def _is_text(block: Any) -> bool:
-    return isinstance(block, dict) and block.get("type") == "text" and _fits(block)
+    return isinstance(block, dict) and block.get("type") == "text" and _is_valid_part(block)
 
 
 def _format_of(block: Any) -> str | None:
-    if not isinstance(block, dict) or _fits(block):
+    if not isinstance(block, dict) or _is_valid_part(block):
         return None
     return next((name for name, api in _apis().items() if api.is_block(block)), None)
 
 
-def _with_tools(part: Any) -> Any:
+def _with_tools_read(part: Any) -> Any:
     declares = isinstance(part, dict) and part.get("type") == "tools"
     if not declares or not isinstance(part.get("tools"), list | tuple):
         return part
-    read = [_declared(_plain(each)) for each in part["tools"]]
+    read = [_declaration(_unpacked(each)) for each in part["tools"]]
     # The part's vendor data lets that format's request have the tools exactly as they were given.
     own = {each["vendor"]["format"] if "vendor" in each else None for each in read}
     tools = [tool for each in read for tool in each["tools"]]
     return {**(read[0] if len(own) == 1 else {}), **part, "tools": tools}
 
 
-def _declared(tool: Any) -> Part:
+def _declaration(tool: Any) -> Part:
     """The part that declares this one tool, or group of tools."""
-    if isinstance(tool, dict) and not _fits({"type": "tools", "tools": [tool]}):
+    if isinstance(tool, dict) and not _is_valid_part({"type": "tools", "tools": [tool]}):
         if isinstance(tool.get("schema"), dict):
-            return _declared({**tool, "schema": raw_json(tool["schema"])})
+            return _declaration({**tool, "schema": raw_json(tool["schema"])})
         for format, api in _apis().items():
             if api.is_tool(tool):
-                parts = _read(format, {**(api.request("user", []) or {}), "tools": [tool]})
+                parts = _import_parts(format, {**(api.request("user", []) or {}), "tools": [tool]})
                 return parts[0] if parts else {"type": "tools", "tools": []}
     return {"type": "tools", "tools": [tool]}
 
 
-def _read(format: str, request: Json) -> list[Part]:
+def _import_parts(format: str, request: Json) -> list[Part]:
     builder = Builder()
     try:
-        table.importer(format).build(Row(1, _sent(request)), builder)
+        table.importer(format).build(Row(1, _as_json(request)), builder)
     except Misshapen as error:
         raise Error(f"this does not have the shape of {format}: {error}") from None
     if builder.losses.pop(CREDENTIALS, None):
@@ -143,10 +144,10 @@ def _read(format: str, request: Json) -> list[Part]:
     if lost := list(builder.losses):
         raise Error(f"this cannot be read whole as {format}: {'; '.join(lost)}")
     entries = builder.entries.values()
-    return [part for entry in entries for part in _unwrapped(entry.get("parts", []))]
+    return [part for entry in entries for part in _without_message(entry.get("parts", []))]
 
 
-def _unwrapped(parts: list[Part]) -> Iterator[Part]:
+def _without_message(parts: list[Part]) -> Iterator[Part]:
     """The parts, less what they say of the message that was made up to hold them."""
     for part in parts:
         data = data_of(part)

@@ -25,44 +25,23 @@ If a text format's `split` gives several conversations, it gives a list, and eac
 its `first` line.
 """
 
-from turnrec._import.builder import TIP, Builder
-from turnrec._import.facts import as_text, file, model, time, usage
-from turnrec._import.foreign import (
-    Foreign,
-    LogRow,
-    Misshapen,
-    an_object,
-    array,
-    label,
-    members,
-    one_or_many,
-    others,
-    string,
-)
-from turnrec._import.original import Original, unpacked_name
-from turnrec._import.scan import Row
-from turnrec._import.trees import parents_first
-
-__all__ = [
-    "TIP",
-    "Builder",
-    "Foreign",
-    "LogRow",
-    "Misshapen",
-    "Original",
-    "Row",
-    "an_object",
-    "array",
-    "as_text",
-    "file",
-    "label",
-    "members",
-    "model",
-    "one_or_many",
-    "others",
-    "parents_first",
-    "string",
-    "time",
-    "unpacked_name",
-    "usage",
-]
+from turnrec._import.branches import parents_first as parents_first
+from turnrec._import.builder import Builder as Builder
+from turnrec._import.facts import as_text as as_text
+from turnrec._import.facts import file as file
+from turnrec._import.facts import model as model
+from turnrec._import.facts import time as time
+from turnrec._import.facts import usage as usage
+from turnrec._import.foreign import Foreign as Foreign
+from turnrec._import.foreign import LogRow as LogRow
+from turnrec._import.foreign import Misshapen as Misshapen
+from turnrec._import.foreign import an_object as an_object
+from turnrec._import.foreign import array as array
+from turnrec._import.foreign import label as label
+from turnrec._import.foreign import members as members
+from turnrec._import.foreign import one_or_many as one_or_many
+from turnrec._import.foreign import others as others
+from turnrec._import.foreign import string as string
+from turnrec._import.original import Original as Original
+from turnrec._import.original import unpacked_name as unpacked_name
+from turnrec._import.scan import Row as Row

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 
 from turnrec._core.types import Author, Entry, Part, Tool, Usage
-from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, text
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
 from turnrec._history.vendor import raw_json
 from turnrec._import.builder import Builder
-from turnrec._import.facts import safe
+from turnrec._import.facts import as_text, safe
 from turnrec._import.foreign import string
 from turnrec._import.original import Original, unpacked_name
 
@@ -38,52 +38,53 @@ def unknown(what: str, type: object) -> str:
 
 
 def cut(part: Part, spans: Iterable[Span]) -> list[Piece]:
-    """A text as a part for each span, in order. What lies between is the harness's."""
-    words, at, pieces = part["text"], 0, list[Piece]()
+    """Splits a text part at the spans, which are in order. What lies between is the harness's."""
+    text, at, pieces = part["text"], 0, list[Piece]()
     for start, end, author in spans:
-        if words[start:end].strip() or end - start == len(words):
-            pieces += [(HARNESS, text(words[at:start]))] if at < start else []
-            pieces.append((author, {**part, "text": words[start:end]}))
-            at, part = end, text("")  # Its vendor data goes back once.
-    if at < len(words) or not pieces:
-        pieces.append((HARNESS, {**part, "text": words[at:]}))
+        if text[start:end].strip() or end - start == len(text):
+            if at < start:
+                pieces.append((HARNESS, as_text(text[at:start])))
+            pieces.append((author, {**part, "text": text[start:end]}))
+            at, part = end, as_text("")  # Only the first piece keeps the vendor data.
+    if at < len(text) or not pieces:
+        pieces.append((HARNESS, {**part, "text": text[at:]}))
     return pieces
 
 
-def typed_spans(words: str, speaker: Author, start: int = 0) -> list[Span]:
+def typed_spans(text: str, speaker: Author, start: int = 0) -> list[Span]:
     """Who wrote the text from `start` on, which the log gives as the speaker's input.
 
-    Apps put tagged blocks and headers around what a person typed, and a person may type them too.
+    Apps put tagged blocks and headers around what the user typed, and the user may type them too.
     So the author of such markup is unknown (`nothing-invented`).
     """
-    first, last = start, len(words)
+    first, last = start, len(text)
     if speaker == HUMAN:
-        while markup := _OPENING_MARKUP.match(words, first):
+        while markup := _OPENING_MARKUP.match(text, first):
             first = markup.end()
-        while (block := _closing_block(words, first, last)) is not None:
+        while (block := _closing_block(text, first, last)) is not None:
             last = block
-    spans = [(start, first, UNKNOWN), (first, last, speaker), (last, len(words), UNKNOWN)]
+    spans = [(start, first, UNKNOWN), (first, last, speaker), (last, len(text), UNKNOWN)]
     return [span for span in spans if span[0] < span[1]] or [(start, start, speaker)]
 
 
-def _closing_block(words: str, start: int, end: int) -> int | None:
-    """The place of the line feed before a tagged block that ends this stretch of the text."""
-    tag = _CLOSING_TAG.fullmatch(words, max(start, words.rfind("</", start, end)), end)
-    at = words.rfind(f"\n<{tag[1]}", start, end) if tag else -1
+def _closing_block(text: str, start: int, end: int) -> int | None:
+    """The index of the line feed before a tagged block that ends this stretch of the text."""
+    tag = _CLOSING_TAG.fullmatch(text, max(start, text.rfind("</", start, end)), end)
+    at = text.rfind(f"\n<{tag[1]}", start, end) if tag else -1
     return at if at >= 0 else None
 
 
-def cut_off(result: Part, start: int, places: Iterable[tuple[int, int]]) -> list[Piece]:
-    """Ends a result's first text at `start`, if the person's words stand at `places` after that.
+def cut_off(result: Part, start: int, typed: Iterable[tuple[int, int]]) -> list[Piece]:
+    """Ends a result's first text at `start`, if the user's words stand after it, at `typed`.
 
     A result has one author, so the rest is given back, to follow in a user turn.
     """
-    words = result["content"][0]["text"]
-    spans = [(a - start, b - start, HUMAN) for a, b in places if words[a:b].strip()]
+    text = result["content"][0]["text"]
+    spans = [(a - start, b - start, HUMAN) for a, b in typed if text[a:b].strip()]
     if not spans:
         return []
-    result["content"][0]["text"] = words[:start]
-    return cut(text(words[start:]), spans)
+    result["content"][0]["text"] = text[:start]
+    return cut(as_text(text[start:]), spans)
 
 
 def attributed(pieces: Sequence[Piece], author: Author | None = None) -> tuple[Author, list[Part]]:

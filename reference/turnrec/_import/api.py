@@ -60,11 +60,18 @@ _SDK_ONLY = (
 )
 # Members whose names are reserved in Python, as an SDK's dump spells them.
 _RESERVED = {"async_": "async", "from_": "from", "schema_": "schema"}
-_NO_PIECE = ("source", "json", "field")  # A part with such vendor data needs it.
+# A result's piece has no vendor data, so a block that needs one of these hints is kept as JSON.
+_NEEDED_HINTS = ("source", "json", "field")
 CREDENTIALS = "credentials in a request's settings"  # A kind of loss.
 _SECRETS = ("authorization", "authorization_token", "headers", "api_key", "extra_headers")
 # A request does not say who wrote a turn: the user seat also holds what programs put there.
 _AUTHORS: Mapping[str, Author] = {"system": HARNESS, "developer": HARNESS, "tool": TOOL}
+_SEATS: dict[str, Role] = {
+    "system": "system",
+    "developer": "developer",
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "model", "ai"), "assistant"),
+}
 
 
 def from_sdk(body: Foreign) -> Foreign:
@@ -85,13 +92,13 @@ def _as_sent(value: object) -> object:
 def from_python(reply: Json) -> Foreign:
     """A reply that a program hands over, as nothing but JSON."""
     try:
-        text = json.dumps(from_sdk(Foreign(reply)), default=_spelt)
+        text = json.dumps(from_sdk(Foreign(reply)), default=_json_default)
     except (TypeError, ValueError, RecursionError) as error:
         raise Misshapen(f"it is not JSON ({error})") from None
     return members(parsed(text))
 
 
-def _spelt(value: object) -> object:
+def _json_default(value: object) -> object:
     if isinstance(value, bytes):
         return b64encode(value).decode()
     if isinstance(value, datetime):
@@ -109,7 +116,7 @@ class Reader:
     def __init__(self, builder: Builder, issuer: str = "unknown") -> None:
         assert self.profile.format
         self.builder, self.format, self.issuer = builder, self.profile.format, issuer
-        # Every tool that has been declared, and those of them that the model is offered now.
+        # Every tool that has been declared, and the tools that the model is offered now.
         self.known: list[Tool] = []
         self.offered: list[Tool] = []
 
@@ -133,14 +140,16 @@ class Reader:
         if any(settings.get(name) for name in _SECRETS):
             self.builder.lose(CREDENTIALS, of=only(settings, *_SECRETS))
             settings = without(settings, *_SECRETS)
-        return Foreign({name: self._public(each, level + 1) for name, each in settings.items()})
-
-    def _public(self, value: object, level: int) -> object:
-        if isinstance(value, list) and level < 3:
-            return [self._public(each, level + 1) for each in value]
-        return (
-            self.public(members(value), level) if isinstance(value, dict) and level < 3 else value
+        return Foreign(
+            {name: self._without_credentials(each, level + 1) for name, each in settings.items()}
         )
+
+    def _without_credentials(self, value: object, level: int) -> object:
+        if isinstance(value, list) and level < 3:
+            return [self._without_credentials(each, level + 1) for each in value]
+        if isinstance(value, dict) and level < 3:
+            return self.public(members(value), level)
+        return value
 
     def author(self, name: object) -> Author:
         """Who wrote a response. Other makers' servers use these shapes too."""
@@ -161,7 +170,7 @@ class Reader:
         known = json.loads(holder["vendor"]["data"]) if "vendor" in holder else {}
         for name, value in data.items():
             try:
-                if type(value) is not str and not sortable(value):  # Those hold no float.
+                if type(value) is not str and not sortable(value):  # Neither holds a float.
                     json.dumps(value, allow_nan=False)
                 known[name] = value
             except ValueError:
@@ -178,6 +187,7 @@ class Reader:
         return part
 
     def sealed(self, part: Part, data: object) -> Part:
+        """Gives a part its opaque state, if `data` is a signature or ciphertext."""
         if known := string(data):
             self.own(part)["opaque"] = {"issuer": self.issuer, "data": known}
         return part
@@ -215,18 +225,18 @@ class Reader:
         content: list[Part] = []
         shapes: list[Json] = []
         for block in blocks:
-            piece, shape = self._held(block, read)
+            piece, shape = self._result_piece(block, read)
             content.append(piece)
             shapes.append(shape)
         return content, shapes
 
-    def _held(self, block: object, read: Callable[[Foreign], Part]) -> tuple[Part, Json]:
+    def _result_piece(self, block: object, read: Callable[[Foreign], Part]) -> tuple[Part, Json]:
         if not isinstance(block, dict):
             return as_text("null" if block is None else block), {}
         with self.builder.reading(what="block"):
             part = read(members(block))
             data = data_of(part)
-            if part["type"] in ("text", "file") and data.keys().isdisjoint(_NO_PIECE):
+            if part["type"] in ("text", "file") and data.keys().isdisjoint(_NEEDED_HINTS):
                 part.pop("vendor", None)
                 data.pop("type", None)
                 return part, data
@@ -261,22 +271,23 @@ class Reader:
         return [self.own({"type": "tools", "tools": tools})] if tools else []
 
     def declare(self, declarations: list[Part]) -> None:
+        """Adds the system turn that holds a request's tools, if it has any."""
         if declarations:
             self.known = self.offered = declarations[0]["tools"]
             self.builder.turn("system", HARNESS, declarations)
 
     def amended(self, added: Iterable[Tool] = (), removed: Iterable[Tool] = ()) -> Part:
         """The set of tools that holds after a change in the middle of a conversation."""
-        new = {_key(tool): _loaded(tool) for tool in added}
-        gone = set(map(_key, removed))
-        self.known = [*(tool for tool in self.known if _key(tool) not in new), *new.values()]
-        kept = {_key(tool): tool for tool in self.offered if _key(tool) not in gone}
+        new = {_tool_key(tool): _without_defer_loading(tool) for tool in added}
+        gone = set(map(_tool_key, removed))
+        self.known = [*(tool for tool in self.known if _tool_key(tool) not in new), *new.values()]
+        kept = {_tool_key(tool): tool for tool in self.offered if _tool_key(tool) not in gone}
         self.offered = list((kept | new).values())
         self.builder.infer("the tools after a change follow from those before it")
         return self.marked(Part(type="tools", tools=self.offered), {"derived": True})
 
     def supplied(self, role: Role, parts: list[Part], meta: Json | None = None) -> str:
-        """A request's turn. A signature shows that a model wrote it, but not which, or where."""
+        """Adds a request's turn. A signature shows that a model wrote it, but not which one."""
         author = _AUTHORS.get(role, UNKNOWN)
         if any("opaque" in part for part in parts):
             self.builder.infer("the issuer of opaque state is the API that the request is for")
@@ -286,14 +297,7 @@ class Reader:
 
     def seat(self, role: object, **aliases: Role) -> tuple[Role, Json | None]:
         """The seat for a role, and the `meta` that keeps a role which is none."""
-        seats: dict[str, Role] = {"system": "system", "developer": "developer", "user": "user"}
-        seats |= {
-            "human": "user",
-            "assistant": "assistant",
-            "model": "assistant",
-            "ai": "assistant",
-        }
-        if found := (seats | aliases).get(label(role)):
+        if found := (_SEATS | aliases).get(label(role)):
             return found, None
         self.builder.lose("the seat of a message with an unknown role, which is put in the user's")
         return "user", {"role": role}
@@ -303,7 +307,7 @@ class Reader:
         return [id for id in self.builder.context() if entries[id].get("role") in SYSTEM]
 
     def compacted(self, part: Part, author: Author, keep: Iterable[str] = (), **facts: Any) -> None:
-        """A server's summary of all before it, but for the system prompt and `keep`."""
+        """Adds a server's summary, which replaces the context but for system turns and `keep`."""
         kept = dict.fromkeys([*self.system_items(), *keep])
         read = [id for id in self.builder.context() if id not in kept]
         self.builder.summary([part], author, before=kept, sources=read, **facts)
@@ -312,11 +316,11 @@ class Reader:
         self.builder.gap(meta={"missing": "the request that this response answers"})
 
 
-def _key(tool: Tool) -> tuple[str, str]:
+def _tool_key(tool: Tool) -> tuple[str, str]:
     return namespace_of(tool), tool["name"]
 
 
-def _loaded(tool: Tool) -> Tool:
+def _without_defer_loading(tool: Tool) -> Tool:
     """A tool that has been added no longer waits to be searched for."""
     if "defer_loading" not in (data := data_of(tool)):
         return tool

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from enum import Enum
 from typing import Literal
 
 from turnrec._core.context import items_at
@@ -18,13 +17,7 @@ from turnrec._import.losses import Losses
 from turnrec._import.original import Original
 from turnrec._import.pairs import Pairs
 
-
-class _Default(Enum):
-    TIP = 0
-
-
-TIP = _Default.TIP
-Parent = str | None | Literal[_Default.TIP]
+_TIP = "(the tip)"  # As a parent. No entry has such an id.
 Meta = Mapping[str, object] | None
 
 
@@ -36,8 +29,11 @@ class _Thread:
 
 
 @dataclass(slots=True)
-class _Reading:
-    """Every row and block is read within one, and `contextmanager` takes four times as long."""
+class _RowGuard:
+    """The context manager of `Builder.reading`.
+
+    Every row and block is read within one, and `contextmanager` takes four times as long.
+    """
 
     builder: "Builder"
     what: str
@@ -72,7 +68,7 @@ class Builder:
         self.entries: dict[str, Entry] = {}
         self.header: Entry = {"type": "header"}
         self.line = line  # Where a loss is, unless `lose` is told otherwise.
-        self.lines: dict[str, int | None] = {}
+        self.lines: dict[str, int | None] = {}  # By id, the line that each entry came from.
         self.losses = Losses()
         self.bookkeeping = Losses()
         self.inferred: dict[str, None] = {}
@@ -101,7 +97,7 @@ class Builder:
         `of` is the original's value that is lost. Any text that it leaves out is counted again.
         """
         self.losses.add(kind, line or self.line, count=count)
-        self.ledger.strike(of)
+        self.ledger.mark_lost(of)
 
     def set_aside(self, kind: str, count: int = 1) -> None:
         """Counts bookkeeping or a duplicate that is left out. It is no loss, and no warning.
@@ -119,18 +115,18 @@ class Builder:
         self.taken.append(sibling)
         sibling.enter_unread()
 
-    def account(self, original: Original) -> None:
+    def count_missing_text(self, original: Original) -> None:
         """For the caller, after `build`: counts the original's text that no entry holds."""
         files = {each.name: f"{each.basename}: " for each in self.taken} | {original.name: ""}
         entries = [self.header, *self.entries.values()]
         for kind, line in self.ledger.unaccounted(entries, files):
             self.losses.add(kind, line)
 
-    def reading(self, row: LogRow | None = None, what: str = "row", of: object = None) -> _Reading:
+    def reading(self, row: LogRow | None = None, what: str = "row", of: object = None) -> _RowGuard:
         """Makes a misshapen value the loss of this one row, or of the block that `of` is."""
         if row:
             self.line, of = row
-        return _Reading(self, what, of)
+        return _RowGuard(self, what, of)
 
     # Finding nodes
 
@@ -155,9 +151,9 @@ class Builder:
             self.gap(parent=None, key=key, meta={"missing": str(key)})
         return self._keys.get(key)
 
-    def context(self, at: Parent = TIP) -> list[str]:
+    def context(self, at: str | None = _TIP) -> list[str]:
         """The ids that a model reads after a node. The time taken grows with their number."""
-        id = self.tip if at is TIP else at
+        id = self.tip if at == _TIP else at
         return [link.id for link in items_at(self._links[id] if id else None)]
 
     @contextmanager
@@ -223,12 +219,11 @@ class Builder:
         parts: Iterable[Part],
         *,
         origin: Origin | None = None,
-        parent: Parent = TIP,
+        parent: str | None = _TIP,
         key: Hashable = None,
         time: object = None,
         usage: Usage | None = None,
         stop: object = None,
-        context_complete: bool = False,
         meta: Meta = None,
     ) -> str:
         """Adds a turn. Unless `origin` is given, a model in the assistant seat has `generated` it,
@@ -238,13 +233,11 @@ class Builder:
             origin = "generated" if author["kind"] == "model" else "unknown"
         entry = self._node("turn", parent)
         entry["role"], entry["author"], entry["origin"] = role, author, origin or "supplied"
-        entry["parts"] = self._seated(role, parts)
+        entry["parts"] = self._allowed_parts(role, parts)
         if usage:
             entry["usage"] = usage
         if known := string(stop):
             entry["stop"] = known
-        if context_complete:
-            entry["context_complete"] = True
         self._pairs.end_round(self._thread.label)
         return self._add(entry, key, time, meta)
 
@@ -253,7 +246,7 @@ class Builder:
         old: str,
         parts: Iterable[Part],
         *,
-        parent: Parent = TIP,
+        parent: str | None = _TIP,
         key: Hashable = None,
         time: object = None,
         meta: Meta = None,
@@ -261,7 +254,7 @@ class Builder:
         """Adds a replacement of a turn or summary. Mark inserted text by its part's `author`."""
         entry, was = self._node("turn", parent), self.entries[old]
         entry.update({"replaces": old, "role": was.get("role", "user"), "author": was["author"]})
-        entry.update({"origin": "supplied", "parts": self._seated(entry["role"], parts)})
+        entry.update({"origin": "supplied", "parts": self._allowed_parts(entry["role"], parts)})
         return self._add(entry, key, time, meta)
 
     def summary(
@@ -272,8 +265,7 @@ class Builder:
         before: Iterable[str] = (),
         after: Iterable[str] = (),
         sources: Iterable[str] | None = None,
-        inferred: bool = True,
-        parent: Parent = TIP,
+        parent: str | None = _TIP,
         key: Hashable = None,
         time: object = None,
         usage: Usage | None = None,
@@ -283,9 +275,9 @@ class Builder:
 
         `sources` is the context at the parent, unless it is given.
         """
-        entry = self._compaction("summary", parent, author, before, after, inferred)
+        entry = self._compaction("summary", parent, author, before, after)
         entry["sources"] = self._items(self.context(parent) if sources is None else sources)
-        entry["parts"] = self._seated("user", parts) or [{"type": "other"}]
+        entry["parts"] = self._allowed_parts("user", parts) or [{"type": "other"}]
         if usage:
             entry["usage"] = usage
         return self._add(entry, key, time, meta)
@@ -294,14 +286,13 @@ class Builder:
         self,
         context: Iterable[str],
         *,
-        inferred: bool = True,
-        parent: Parent = TIP,
+        parent: str | None = _TIP,
         key: Hashable = None,
         time: object = None,
         meta: Meta = None,
     ) -> str:
         """Cuts the context down to these ids."""
-        entry = self._compaction("trim", parent, HARNESS, context, (), inferred)
+        entry = self._compaction("trim", parent, HARNESS, context, ())
         return self._add(entry, key, time, meta)
 
     def gap(
@@ -309,14 +300,14 @@ class Builder:
         *,
         before: Iterable[str] | None = None,
         after: Iterable[str] = (),
-        parent: Parent = TIP,
+        parent: str | None = _TIP,
         key: Hashable = None,
         time: object = None,
         meta: Meta = None,
     ) -> str:
         """Says that history is missing here: after the parent's context, or after `before`."""
         before = self.context(parent) if before is None else before
-        entry = self._compaction("gap", parent, UNKNOWN, before, after, True)
+        entry = self._compaction("gap", parent, UNKNOWN, before, after)
         return self._add(entry, key, time, meta)
 
     def rewind(self, to: str | None, *, time: object = None) -> None:
@@ -334,7 +325,7 @@ class Builder:
             entry["about"] = about
         return self._add(entry, None, time, meta)
 
-    def _seated(self, role: Role, parts: Iterable[Part]) -> list[Part]:
+    def _allowed_parts(self, role: Role, parts: Iterable[Part]) -> list[Part]:
         """The parts that may stand in this seat (`part-seat`). Any other is a loss."""
         kept = []
         for part in parts:
@@ -349,8 +340,8 @@ class Builder:
     def _next_id(self, type: str) -> str:
         return f"{type[0]}{len(self.entries) + 2}"  # Its line, after the header.
 
-    def _node(self, type: str, parent: Parent) -> Entry:
-        above = self.tip if parent is TIP else parent
+    def _node(self, type: str, parent: str | None) -> Entry:
+        above = self.tip if parent == _TIP else parent
         entry: Entry = {"type": type, "id": self._next_id(type), "parent": above}
         inherited = self._links[above].thread if above else None
         if label := self._thread.label or inherited:  # `thread-kept`
@@ -362,21 +353,19 @@ class Builder:
     def _compaction(
         self,
         method: Literal["summary", "trim", "gap"],
-        parent: Parent,
+        parent: str | None,
         author: Author,
         before: Iterable[str],
         after: Iterable[str],
-        inferred: bool,
     ) -> Entry:
         entry = self._node("compaction", parent)
         own = [] if method == "trim" else [entry["id"]]
         context = list(dict.fromkeys([*self._items(before), *own, *self._items(after)]))
-        entry.update({"method": method, "context": context, "author": author})
-        if inferred:
-            entry["inferred"] = True
+        entry.update({"method": method, "context": context, "author": author, "inferred": True})
         return entry
 
     def _items(self, ids: Iterable[str]) -> list[str]:
+        """The ids that a context can list: each once, and no trim."""
         return [id for id in dict.fromkeys(ids) if id and self._links[id].kind != "trim"]
 
     def _add(self, entry: Entry, key: Hashable, time: object, meta: Meta = None) -> str:
@@ -408,7 +397,9 @@ class Builder:
 
 def _call_key(id: object) -> Hashable:
     """An original's id for a call, which may be any JSON value."""
-    return raw_json(id) if isinstance(id, dict | list) else None if id == "" else id
+    if isinstance(id, dict | list):
+        return raw_json(id)
+    return None if id == "" else id
 
 
 def _foreign(meta: Meta) -> Json:

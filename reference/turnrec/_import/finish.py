@@ -13,9 +13,8 @@ from turnrec._core.types import Entry, Json
 from turnrec._edit.draft import Draft, Streamed
 from turnrec._files.compose import new_header, now
 from turnrec._import.builder import Builder
-from turnrec._import.original import Original
 
-_HALF = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def is_empty(builder: Builder) -> bool:
@@ -29,20 +28,15 @@ def is_empty(builder: Builder) -> bool:
     )
 
 
-def finish(builder: Builder, format: str, original: Original | None = None) -> Record:
-    """The header, the entries, the import's note and a seal."""
-    return begun(builder, source_of(builder, format, original))
-
-
 def begun(builder: Builder, source: Json) -> Record:
-    """The same, where `source_of` has been called already."""
+    """A new record: the header, the entries, the import's note with `source`, and a seal."""
     draft = Draft()
     _fill(draft, builder.entries.values(), builder, source)
     return checked_record(draft.entries, draft.checker)
 
 
 def write_out(builder: Builder, source: Json, file: IO[bytes]) -> Checker:
-    """Writes that record and never holds it: the builder gives up each entry as it goes."""
+    """Writes the builder's record to a file. Each entry leaves the builder as it is written."""
     draft = Streamed(file)
     _fill(draft, map(builder.entries.pop, list(builder.entries)), builder, source)
     return draft.checker
@@ -53,22 +47,12 @@ def _fill(draft: Draft, entries: Iterable[Entry], builder: Builder, source: Json
     conclude(draft, ((entry, builder.lines[entry["id"]]) for entry in entries), builder, source)
 
 
-def source_of(builder: Builder, format: str, original: Original | None) -> Json:
-    """What an import's note says of the files."""
-    return {
-        "format": format,
-        "file": original and original.basename,
-        "sha256": original and original.sha256(),
-        "with": [each.basename for each in builder.taken],
-    }
-
-
 def conclude(
     draft: Draft, entries: Iterable[tuple[Entry, int | None]], builder: Builder, source: Json
 ) -> None:
     """Adds the entries, which come with their lines, and then the import's note and a seal."""
     for entry, builder.line in entries:
-        _unpair(entry, draft)
+        _drop_unknown_calls(entry, draft)
         add_mended(draft.add, entry, builder)
     about: Json = {
         **source,
@@ -79,11 +63,12 @@ def conclude(
     if any(map(has_redacted_unit, draft.entries)):
         about.pop("sha256", None)  # The original may hold the secret, and it would confirm a guess.
     meta = {name: value for name, value in about.items() if value or name == "losses"}
-    draft.add(_whole({"type": "note", "kind": "import", "time": now(), "meta": meta})[0])
+    note, _ = _without_surrogates({"type": "note", "kind": "import", "time": now(), "meta": meta})
+    draft.add(note)
     draft.seal()
 
 
-def _unpair(entry: Entry, draft: Draft) -> None:
+def _drop_unknown_calls(entry: Entry, draft: Draft) -> None:
     """Drops each reference to a call that was made but is in no earlier part (`result-call`)."""
     earlier, here = draft.checker.graph.calls, set()
     if "spawned_by" in entry and entry["spawned_by"] not in earlier:
@@ -102,23 +87,23 @@ def add_mended(add: Callable[[Entry], Entry], entry: Entry, builder: Builder) ->
     except InvalidRecord as error:
         first = error.problems[0]
         if first.code == "lone-surrogate":
-            entry, halves = _whole(entry)
+            entry, halves = _without_surrogates(entry)
             if halves:
                 builder.lose("half of a surrogate pair, replaced by U+FFFD", count=halves)
         elif not first.code.startswith("limit-"):  # Its size is all that the input decides.
             raise AssertionError(f"an importer made an invalid entry: {first}") from error
         elif first.code != "limit-size" or not _drop_largest_file(entry):
-            place = f"line {builder.line}: " if builder.line else ""
-            raise Error(f"{place}a message cannot be stored: {first.message}") from None
+            where = f"line {builder.line}: " if builder.line else ""
+            raise Error(f"{where}a message cannot be stored: {first.message}") from None
         else:
             builder.lose("data of a file that is too large for an entry")
         return add_mended(add, entry, builder)
 
 
-def _whole(entry: Entry) -> tuple[Entry, int]:
-    """The entry without lone surrogates, and their number. Halves that were parted join again."""
+def _without_surrogates(entry: Entry) -> tuple[Entry, int]:
+    """The entry without lone surrogates, and their number. Halves that meet are joined."""
     wide = json.dumps(entry, ensure_ascii=False).encode("utf-16-le", "surrogatepass")
-    text, halves = _HALF.subn("\ufffd", wide.decode("utf-16-le", "surrogatepass"))
+    text, halves = _SURROGATE.subn("\ufffd", wide.decode("utf-16-le", "surrogatepass"))
     return json.loads(text), halves
 
 

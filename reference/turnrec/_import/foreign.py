@@ -104,7 +104,9 @@ def label(value: object) -> str:
 
 def one_or_many(value: object) -> list[object]:
     """An array's elements, or else the value alone. Null is nothing."""
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def others(value: Foreign, carried: str) -> Foreign:
@@ -114,14 +116,11 @@ def others(value: Foreign, carried: str) -> Foreign:
 
 
 class Repeating(dict[str, object]):
-    """An object in which a name is repeated. The last value counts, and the others are not read."""
+    """An object in which a name is repeated. The last value counts, and `pairs` has all of them."""
 
     def __init__(self, pairs: list[tuple[str, object]]) -> None:
         super().__init__(pairs)
-        self._pairs = pairs
-
-    def all(self) -> list[tuple[str, object]]:
-        return self._pairs
+        self.pairs = pairs
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -133,9 +132,11 @@ _raw_decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
 
 
 def decode(text: str, at: int = 0) -> tuple[object, int]:
-    """The JSON value at a place in a text, and its end. Raises ValueError or RecursionError."""
+    """The JSON value at an index in a text, and its end. Raises ValueError or RecursionError."""
     value, end = _raw_decode(text, at)
-    level = [value] if text.count("{", at, end) + text.count("[", at, end) > DEEPEST else []
+    if text.count("{", at, end) + text.count("[", at, end) <= DEEPEST:
+        return value, end
+    level = [value]
     for _ in range(DEEPEST + 1):
         holders = [each for each in level if isinstance(each, dict | list)]
         if not holders:
@@ -161,7 +162,7 @@ def compact(line: str) -> object:
 
 def _inside(holder: dict[str, object] | list[object]) -> Iterable[object]:
     if isinstance(holder, Repeating):
-        return (value for _, value in holder.all())
+        return (value for _, value in holder.pairs)
     return holder.values() if isinstance(holder, dict) else holder
 
 

@@ -21,10 +21,14 @@ class Loss:
         if not self.lines:
             return f"{self.kind} ({self.count:,})"
         lines = ", ".join(map(str, self.lines[:3])) + (", ..." if len(self.lines) > 3 else "")
-        return f"{self.kind} ({self.count:,}, at line{'s' * (len(self.lines) > 1)} {lines})"
+        noun = "lines" if len(self.lines) > 1 else "line"
+        return f"{self.kind} ({self.count:,}, at {noun} {lines})"
 
 
 class Losses(dict[str, Loss]):
+    def __str__(self) -> str:
+        return "; ".join(map(str, self.values()))
+
     def add(self, kind: str, *lines: int | None, count: int = 1) -> None:
         kind = printable(kind[:200])
         if kind not in self and len(self) >= _MOST_KINDS:

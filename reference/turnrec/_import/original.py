@@ -7,7 +7,7 @@ import os
 import posixpath
 import re
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -21,7 +21,6 @@ from turnrec._history.encodings import ZSTD, sniff
 from turnrec._import.foreign import Foreign, LogRow, members
 from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
-from turnrec._import.relatives import Relatives
 from turnrec._import.scan import MOST_CHARACTERS, Damage, Row, Scanned, scan, too_long
 from turnrec._traits.layout import Layout
 
@@ -40,8 +39,8 @@ def unpacked_name(name: str) -> str:
     return re.sub(r"(?i)\.(gz|zstd?)\Z", "", name)
 
 
-class Share(NamedTuple):
-    """A file's stretch of all that is being read, which runs from 0 to 1."""
+class ProgressRange(NamedTuple):
+    """A file's stretch of a progress bar, which runs from 0 to 1."""
 
     start: float = 0
     width: float = 1
@@ -55,6 +54,23 @@ class Folder(Protocol):
 
     def original(self, path: str) -> "Original | None":
         """The file at `path`, if there is one and no link leads out of the folder."""
+
+
+class Relatives:
+    """The files among which a log looks for its sub-agents, or for the log that it continues."""
+
+    def __init__(self, paths: Collection[str], open: "Callable[[str], Original | None]") -> None:
+        self._paths, self._open = paths, open
+        self._indexes: dict[object, dict[str | None, list[str]]] = {}
+
+    def find(self, key_of: "Callable[[Original], str | None]", key: str) -> list["Original"]:
+        """The files that have a key. Each file is asked for its key once, whoever looks."""
+        if key_of not in self._indexes:
+            index = self._indexes[key_of] = {}
+            for path in self._paths:
+                if file := self._open(path):
+                    index.setdefault(key_of(file), []).append(path)
+        return list(filter(None, map(self._open, self._indexes[key_of].get(key, ()))))
 
 
 class _Hashing(io.RawIOBase):
@@ -84,26 +100,26 @@ class Original:
         self.layouts: Sequence[Layout] = ()  # Of every format that it may be in.
         self.losses = Losses()
         self.ledger = Ledger()  # It takes nothing until it is opened.
-        self._entered = 0  # How many rows or documents, since an importer may read them twice.
+        self._entered = 0  # The rows in the ledger. An importer may read them twice.
         self.inferred: dict[str, None] = {}
         self.unreadable: list[Damage] = []  # What `documents` has passed over.
         self.size, self.position = size, 0  # In the stored bytes, for a progress bar.
-        self.share = Share()
+        self.progress_range = ProgressRange()
         # The file on disk that it is in, and those that the present conversation has taken from.
         self.stored_in: Sequence[Input] = ()
         self.inputs: dict[Input, None] = {}
-        self.together: Relatives[Original] | None = None  # All the files of this import.
-        self.with_folder = False  # Whether its own folder is among those.
+        self.together: Relatives | None = None  # All the files of this import.
+        self.with_folder = False  # Whether `together` has all the files of its folder.
         self.given_as_bytes = True  # And not as text or as parsed JSON, which have no hash.
         self._sha256: str | None = None
         self._opener, self._folder, self._path = opener, folder, path
         self._reported: set[tuple[str, int | None]] = set()
-        self._prefix = ""
+        self._prefix = ""  # For a sibling's losses: its name.
 
     def rows(self) -> Iterator[LogRow]:
         """Each object of a log: a line of JSON Lines, or an element of an array.
 
-        Glued lines are parted. A torn line, or a value that is not an object, is a loss.
+        Rows that share a line are split. A torn line, or a value that is not an object, is a loss.
         """
         for number, (found, _) in enumerate(self.values()):
             if isinstance(found, Damage):
@@ -136,33 +152,33 @@ class Original:
             deque(self.rows(), maxlen=0)
 
     def _documents(self, quietly: bool) -> Iterator[Row]:
-        gathered: Row | None = None
+        message_list: Row | None = None
         messages: list[object] = []
         previous = None
         for found, array in self.values(quietly=quietly):
-            if gathered and array != previous:
-                yield gathered
-                gathered = None
+            if message_list and array != previous:
+                yield message_list
+                message_list = None
             if isinstance(found, Damage):
-                if gathered and not quietly:
+                if message_list and not quietly:
                     self._damaged(found)
                 elif not quietly:
                     self.unreadable.append(found)
                 continue
             if array != previous and self._is_message(found.value):
                 messages = []
-                gathered = Row(found.line, messages)
+                message_list = Row(found.line, messages)
             previous = array
-            if gathered:
+            if message_list:
                 messages.append(found.value)
             else:
                 yield found
-        if gathered:
-            yield gathered
+        if message_list:
+            yield message_list
 
     def values(self, *, quietly: bool = False) -> Scanned:
-        """The JSON values, and the damage between them."""
-        return scan(self.pieces(quietly=quietly), self._containers)
+        """The JSON values, and the damage between them. With `quietly`, no loss is counted."""
+        return scan(self.chunks(quietly=quietly), self._containers)
 
     def first(self) -> Foreign:
         """The first object, to tell what a sibling is. It is empty if the file cannot be read."""
@@ -173,22 +189,22 @@ class Original:
 
     def text(self) -> str:
         """The whole text, with its line ends as they are."""
-        pieces, size = [], 0
-        for piece in self.pieces():
-            pieces.append(piece)
-            if (size := size + len(piece)) > MOST_CHARACTERS:
+        chunks, size = [], 0
+        for chunk in self.chunks():
+            chunks.append(chunk)
+            if (size := size + len(chunk)) > MOST_CHARACTERS:
                 raise too_long()
-        text = "".join(pieces)
+        text = "".join(chunks)
         if self.ledger.is_open:
-            self.ledger.enter_text(text)
+            self.ledger.enter_lines(text)
         return text
 
     def head(self, size: int = 1 << 18) -> str:
         """The start of the text."""
         head = ""
-        with closing(self.pieces(quietly=True)) as pieces:
-            for piece in pieces:
-                if len(head := head + piece) >= size:
+        with closing(self.chunks(quietly=True)) as chunks:
+            for chunk in chunks:
+                if len(head := head + chunk) >= size:
                     break
         return head[:size]
 
@@ -211,36 +227,37 @@ class Original:
         return self._sha256 if self.given_as_bytes else None
 
     @property
-    def done(self) -> float:
+    def progress(self) -> float:
         """How much has been read of the file, or of the archive that it is in, from 0 to 1."""
-        return min(1, self.share.start + self.share.width * self.position / (self.size or 1))
+        start, width = self.progress_range
+        return min(1, start + width * self.position / (self.size or 1))
 
     @property
     def media_type(self) -> str | None:
         """What the first bytes show the file to be, such as `application/x-tar`."""
         return self._sniffed[1]
 
-    def pieces(self, *, quietly: bool = False) -> Generator[str, None, None]:
-        """The text in pieces, without a byte order mark."""
+    def chunks(self, *, quietly: bool = False) -> Generator[str, None, None]:
+        """The text in chunks, without a byte order mark."""
         encoding = self.encoding or self._sniffed[0]
         guessed = not self.encoding and not encoding.startswith("utf")
         shown = encoding.upper().removesuffix("-SIG")
         line, started = 1, False
-        for piece in self._decoded(encoding, quietly):
-            if piece and not started:
-                piece, started = piece.lstrip("\ufeff"), True
-            if guessed and not piece.isascii():
+        for chunk in self._decoded(encoding, quietly):
+            if chunk and not started:
+                chunk, started = chunk.lstrip("\ufeff"), True
+            if guessed and not chunk.isascii():
                 self.inferred[
                     f"{self._prefix}the encoding was guessed to be {encoding}; if the text looks"
                     " wrong, name the right one with --encoding (in Python, encoding=)"
                 ] = None
-            if _UNDECODED in piece:
-                for at, text in enumerate(piece.split("\n"), line):
+            if _UNDECODED in chunk:
+                for at, text in enumerate(chunk.split("\n"), line):
                     if _UNDECODED in text and not quietly:
                         self._lose(f"bytes that are not {shown}, replaced by U+FFFD", at)
-                piece = piece.replace(_UNDECODED, "\ufffd")
-            line += piece.count("\n")
-            yield piece
+                chunk = chunk.replace(_UNDECODED, "\ufffd")
+            line += chunk.count("\n")
+            yield chunk
 
     @cached_property
     def _sniffed(self) -> tuple[str, str | None]:
@@ -260,7 +277,8 @@ class Original:
             raise Error(f"the text cannot be read as {encoding}: {error}") from None
 
     def _blocks(self, quietly: bool) -> Generator[bytes, None, None]:
-        self.inputs.update(dict.fromkeys(() if quietly else self.stored_in))
+        if not quietly:
+            self.inputs.update(dict.fromkeys(self.stored_in))
         try:
             with (
                 self._opener() as stream,
@@ -301,10 +319,11 @@ class Original:
         return [self._adopt(each) for each in reversed(distinct.values())]
 
     @cached_property
-    def _beside(self) -> "Relatives[Original]":
+    def _beside(self) -> Relatives:
         return Relatives(self.listing(), self.sibling)
 
     def _adopt(self, found: "Original") -> "Original":
+        """Makes another file share this one's settings, losses and ledger."""
         found.losses, found.inferred, found.ledger = self.losses, self.inferred, self.ledger
         found.encoding, found.layouts, found.inputs = self.encoding, self.layouts, self.inputs
         found._prefix = f"{found.basename}: "
@@ -335,6 +354,7 @@ class Original:
         return any(layout.is_message(value) for layout in self.layouts)
 
     def _inside(self, path: object) -> str | None:
+        """A path relative to this file's folder, as `Folder` takes it. None if it leads out."""
         if not isinstance(path, str) or "\0" in path or ":" in path:
             return None
         path = posixpath.normpath(path.replace("\\", "/"))

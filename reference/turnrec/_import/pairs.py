@@ -5,6 +5,8 @@ from collections.abc import Hashable
 
 
 class Pairs:
+    """A *key* is the original's id for a call. A *round* is the calls of one response."""
+
     def __init__(self) -> None:
         self._count = 0
         self._answered: set[str] = set()
@@ -15,6 +17,7 @@ class Pairs:
         self._ended: set[str | None] = set()
 
     def add(self, thread: str | None, key: Hashable, name: str) -> str:
+        """Registers a call, and gives the record's id for it."""
         self._count += 1
         call = f"k{self._count}"
         if thread in self._ended or thread not in self._rounds:
@@ -37,6 +40,7 @@ class Pairs:
         return self._by_key[key][1][-1] if key in self._by_key else None
 
     def answer(self, thread: str | None, key: Hashable, name: str | None) -> str | None:
+        """The record's id for the call that a result answers, as `Builder.result` describes."""
         if key is not None:
             waiting = self._by_key[key][1] if key in self._by_key else None
         else:

@@ -6,9 +6,9 @@ half a surrogate pair and NaN, and says where a value ends. Only a `compact` lin
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from itertools import chain
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 from turnrec._core.errors import Error
 from turnrec._import.foreign import compact, decode, members
@@ -46,6 +46,7 @@ class Damage(NamedTuple):
 
 # Each comes with the number of the outermost array that it is an element of, or with 0.
 Scanned = Iterator[tuple[Row | Damage, int]]
+_Scanning = Generator[tuple[Row | Damage, int], None, bool]  # Returns whether reading can go on.
 
 
 def too_long() -> Error:
@@ -55,8 +56,8 @@ def too_long() -> Error:
 class _Window:
     """The part of the text that is being looked at."""
 
-    def __init__(self, pieces: Iterator[str]) -> None:
-        self.pieces, self.text, self.at, self.line = pieces, "", 0, 1
+    def __init__(self, chunks: Iterator[str]) -> None:
+        self.chunks, self.text, self.at, self.line = chunks, "", 0, 1
 
     def more(self) -> bool:
         """Doubles what lies ahead, so that parsing it again takes linear time in all."""
@@ -64,9 +65,9 @@ class _Window:
         wanted, size = max(len(ahead[0]), 1 << 20), 0
         if wanted > MOST_CHARACTERS:
             raise too_long()
-        for piece in self.pieces:
-            ahead.append(piece)
-            if (size := size + len(piece)) >= wanted:
+        for chunk in self.chunks:
+            ahead.append(chunk)
+            if (size := size + len(chunk)) >= wanted:
                 break
         if size:
             self.text, self.at = "".join(ahead), 0
@@ -108,42 +109,39 @@ class _Window:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The rest of the text: each line that is not blank, with its number."""
-        begun: list[str] = []  # Of a line that goes on in the next piece.
+        unfinished: list[str] = []  # Of a line that goes on in the next chunk.
         size = 0
-        for piece in chain([self.text[self.at :]], self.pieces, "\n"):
+        for chunk in chain([self.text[self.at :]], self.chunks, "\n"):
             self.text, start = "", 0
-            while (end := piece.find("\n", start)) >= 0:
-                line, start = piece[start:end], end + 1
-                if begun:
-                    line, begun, size = "".join([*begun, line]), [], 0
+            while (end := chunk.find("\n", start)) >= 0:
+                line, start = chunk[start:end], end + 1
+                if unfinished:
+                    line, unfinished, size = "".join([*unfinished, line]), [], 0
                 if not line.startswith("{") and (blank := _BLANK.match(line)):
                     line = line[blank.end() :]
                 if line:
                     yield self.line, line
                 self.line += 1
-            begun.append(piece[start:])
-            if (size := size + len(begun[-1])) > MOST_CHARACTERS:
+            unfinished.append(chunk[start:])
+            if (size := size + len(unfinished[-1])) > MOST_CHARACTERS:
                 raise too_long()
 
 
 def _ran_out(error: json.JSONDecodeError) -> bool:
+    """Whether the parser may have stopped only because the text ended."""
     return error.msg.startswith("Unterminated") or len(error.doc) - error.pos < 12
 
 
 def _trailing_comma(error: ValueError | RecursionError) -> int | None:
-    """The place of the comma before a closing bracket, if that is what stopped the parser."""
+    """The index of the comma before a closing bracket, if that is what stopped the parser."""
     if not isinstance(error, json.JSONDecodeError):
         return None
     if error.msg.startswith("Illegal trailing comma"):  # As Python says from 3.13.
         return error.pos
-    at = error.pos - 1
-    while at > 0 and error.doc[at] in " \t\r\n":
-        at -= 1
-    return (
-        at
-        if error.doc[at : at + 1] + error.doc[error.pos : error.pos + 1] in (",]", ",}")
-        else None
-    )
+    if not error.doc.startswith(("]", "}"), error.pos):
+        return None
+    before = error.doc[: error.pos].rstrip(" \t\r\n")
+    return len(before) - 1 if before.endswith(",") else None
 
 
 def _cause(error: json.JSONDecodeError) -> str:
@@ -151,45 +149,44 @@ def _cause(error: json.JSONDecodeError) -> str:
     return cause[0].lower() + cause[1:]
 
 
-def scan(pieces: Iterator[str], containers: Collection[str]) -> Scanned:
+def scan(chunks: Iterator[str], containers: Collection[str]) -> Scanned:
     """The values of JSON Lines, or of documents one after another. An array gives its elements.
 
     After damage in a document, it goes on at the next object that has one of `containers`.
     """
-    window = _Window(pieces)
+    window = _Window(chunks)
     window.skip(_BLANK)
     window.skip(PREFACE)
     if _is_lines(window.text[window.at :]):
         for number, line in window.lines():
-            value = compact(line)
-            for each in _on_line(number, line) if value is None else (Row(number, value),):
-                yield each, 0
+            if (value := compact(line)) is not None:
+                yield Row(number, value), 0
+            else:
+                yield from ((each, 0) for each in _on_line(number, line))
         return
-    arrays = 0
-    while start := window.skip(_BLANK):
-        arrays += start == "["
-        values = (
-            _elements(window, arrays, containers) if start == "[" else _document(window, containers)
-        )
-        if not (yield from values):
-            return
+    arrays, readable = 0, True
+    while readable and (start := window.skip(_BLANK)):
+        if start == "[":
+            arrays += 1
+            readable = yield from _elements(window, arrays, containers)
+        else:
+            readable = yield from _document(window, 0, containers)
 
 
 def _is_lines(head: str) -> bool:
+    """Whether a text that starts with `head` is JSON Lines, even if its first line is damaged."""
     if head.startswith("["):
         return False
     try:
-        return (head.startswith("{") and "\n" not in head[: decode(head)[1]]) or _has_row(head, 0)
+        return "\n" not in head[: decode(head)[1]] if head.startswith("{") else _has_row(head, 0)
     except json.JSONDecodeError as error:
         return "\n" not in head.rstrip() if _ran_out(error) else _has_row(head, 1)
     except _UNREADABLE:
         return _has_row(head, 1)
 
 
-def _has_row(head: str, after: int) -> bool:
-    if not after and head.startswith("{"):
-        return False
-    return re.compile(r'(?m)^\{ ?".*\}[ \t\r]*$').search(head, after) is not None
+def _has_row(head: str, start: int) -> bool:
+    return re.compile(r'(?m)^\{ ?".*\}[ \t\r]*$').search(head, start) is not None
 
 
 def _on_line(number: int, line: str) -> Iterator[Row | Damage]:
@@ -224,37 +221,31 @@ def _after_tear(number: int, line: str, tear: int) -> Iterator[Row]:
             return
 
 
-def _ending_rows(found: Row | Damage) -> Row | Damage:
-    damaged = isinstance(found, Damage) and found.cause != _CUT
-    return Damage(found.line, cast(Damage, found).cause, ends_rows=True) if damaged else found
-
-
-def _document(window: _Window, containers: Collection[str]) -> Any:
+def _document(window: _Window, array: int, containers: Collection[str]) -> _Scanning:
+    """One document or element. After damage, the next whole conversation, if there is one."""
     start = window.text[window.at : window.at + 200]
     found = window.value()
-    yield _ending_rows(found), 0
-    return isinstance(found, Row) or (yield from _resume(window, start, 0, containers))
+    if isinstance(found, Row):
+        yield found, array
+        return True
+    yield found._replace(ends_rows=found.cause != _CUT), array
+    return (yield from _resume(window, start, array, containers))
 
 
-def _elements(window: _Window, number: int, containers: Collection[str]) -> Any:
+def _elements(window: _Window, array: int, containers: Collection[str]) -> _Scanning:
     window.move(window.at + 1)
     while (next := window.skip(_BETWEEN)) != "]":
         if not next:
-            yield Damage(window.line, _CUT), number
+            yield Damage(window.line, _CUT), array
             return False
-        start = window.text[window.at : window.at + 200]
-        found = window.value()
-        yield _ending_rows(found), number
-        if isinstance(found, Damage) and not (
-            yield from _resume(window, start, number, containers)
-        ):
+        if not (yield from _document(window, array, containers)):
             return False
     window.move(window.at + 1)
     return True
 
 
-def _resume(window: _Window, start: str, number: int, containers: Collection[str]) -> Any:
-    """Looks past damage for a whole conversation that opens with the same key."""
+def _resume(window: _Window, start: str, array: int, containers: Collection[str]) -> _Scanning:
+    """Looks past damage for a whole conversation that opens with the first key of `start`."""
     key = _FIRST_KEY.match(start)
     opening = re.compile(r"\{\s{0,80}" + (re.escape(key[1]) if key else '"'))
     window.move(window.at + 1)
@@ -271,7 +262,7 @@ def _resume(window: _Window, start: str, number: int, containers: Collection[str
             failures += 1
             window.move(window.at + 1)
         elif any(isinstance(members(found.value).get(name), dict | list) for name in containers):
-            yield found, number
+            yield found, array
             return True
-    yield Damage(window.line, "too much damage; the rest of the file was not read"), number
+    yield Damage(window.line, "too much damage; the rest of the file was not read"), array
     return False

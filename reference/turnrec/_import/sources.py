@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import IO, Any, NoReturn, cast
@@ -19,14 +19,13 @@ from turnrec._core.text import quote
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.access import inputs_of
 from turnrec._files.streams import MOST_UNPACKED, name_of
-from turnrec._import.original import Original, Share, unpacked_name
-from turnrec._import.relatives import Relatives
+from turnrec._import.original import Original, ProgressRange, Relatives, unpacked_name
 from turnrec._traits.layout import Layout
 
 UNNAMED = "the input"
 
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
-_SIGNS = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _DEEPEST = 4
 _HIDDEN = re.compile(r"__MACOSX$|\.git$|\.turnrec-")
 
@@ -42,7 +41,7 @@ def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
         for layout in layouts
         if layout.account_conversations
     ]
-    apart = [layout.account_archives for layout in layouts if layout.account_archives]
+    attachments = [layout.account_archives for layout in layouts if layout.account_archives]
     # Each folder that is an export, with the pattern of its files of conversations.
     patterns = {
         folder: pattern
@@ -57,7 +56,7 @@ def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
         steps = folder.split("/") if folder else []
         if name.startswith("._") or name == ".DS_Store" or any(map(_HIDDEN.match, steps)):
             return False
-        if any(re.fullmatch(pattern, name) for pattern in apart):
+        if any(re.fullmatch(pattern, name) for pattern in attachments):
             return False
         above = ("/".join(steps[:n]) for n in range(len(steps) + 1))
         within = [patterns[each] for each in above if each in patterns]
@@ -74,12 +73,13 @@ def _fail(error: Error) -> NoReturn:
     raise error
 
 
-class _Disk:
+class _DiskFolder:
     def __init__(self, root: str) -> None:
         self.root = root
         self._listings: dict[str, list[str]] = {}
 
     def _within(self, path: str) -> str | None:
+        """The full path, unless a link leads it out of the folder."""
         full, root = os.path.normpath(os.path.join(self.root, path)), os.path.realpath(self.root)
         real = os.path.realpath(full)
         return full if real == root or real.startswith(os.path.join(root, "")) else None
@@ -105,12 +105,12 @@ class _Disk:
         return found
 
 
-def relatives(paths: Sequence[str], encoding: str | None) -> Relatives[Original]:
+def relatives(paths: Sequence[str], encoding: str | None) -> Relatives:
     """The files on disk that are imported together."""
 
     def original(path: str) -> Original | None:
         folder, name = os.path.split(path)
-        if found := _Disk(folder).original(name):
+        if found := _DiskFolder(folder).original(name):
             found.encoding = encoding
         return found
 
@@ -128,16 +128,16 @@ class _Archive:
         self._depth: int = outer._depth + 1 if outer else 1
         if self._depth > _DEEPEST:
             raise Error(f"archives nest more than {_DEEPEST} deep; unpack the outer ones")
-        # The archives within one share its room, or each level would multiply the limit.
+        # The archives within one share one limit, or each level would multiply it.
         self._top: _Archive = outer._top if outer else self
-        self._room: int = max(2 * MAX_BYTES, MOST_UNPACKED * self.size)
+        self._bytes_left: int = max(2 * MAX_BYTES, MOST_UNPACKED * self.size)
         # `zipfile` stops at the size that a member declares.
-        if (unpacked := sum(each.file_size for each in files)) > self._top._room:
+        if (unpacked := sum(each.file_size for each in files)) > self._top._bytes_left:
             raise Error(
                 f"the archive unpacks to over {MOST_UNPACKED} times its size;"
                 " if you trust it, unpack it and import the folder"
             )
-        self._top._room -= unpacked
+        self._top._bytes_left -= unpacked
         self.files = {each.filename.replace("\\", "/"): each for each in files}
         self._listings: dict[str, dict[str, None]] = {}
         for path in sorted(self.files):
@@ -154,25 +154,27 @@ class _Archive:
         size = self.files[path].file_size
         return Original(f"{self.name}/{path}", size, lambda: self._open(path), self, path)
 
-    def originals(self, layouts: Sequence[Layout], share: Share) -> Generator[Original, None, None]:
+    def originals(
+        self, layouts: Sequence[Layout], whole: ProgressRange
+    ) -> Generator[Original, None, None]:
         """The files that may hold conversations. An archive among them gives its own."""
         paths = candidates(list(self.files), layouts)
         together = Relatives(paths, self.original)
-        start, total = share.start, sum(self.files[path].file_size for path in paths) or 1
+        start, total = whole.start, sum(self.files[path].file_size for path in paths) or 1
         for path in paths:
             original = cast(Original, self.original(path))
-            own = Share(start, share.width * original.size / total)
+            own = ProgressRange(start, whole.width * original.size / total)
             start += own.width
             try:
                 with self._open(path) as member:
-                    nested = member.read(4) in _SIGNS
+                    nested = member.read(4) in _ZIP_SIGNATURES
                 if nested:  # It is copied out, since a packed member is slow to seek in.
-                    with self._open(path) as member, _stored(member) as stream:
+                    with self._open(path) as member, _seekable(member) as stream:
                         yield from _Archive(original.name, stream, self).originals(layouts, own)
                     continue
             except Error as error:  # It fails as any file does, and the others are still read.
                 original = Original(original.name, 0, partial(_fail, error))
-            original.share, original.together, original.with_folder = own, together, True
+            original.progress_range, original.together, original.with_folder = own, together, True
             yield original
 
     @contextmanager
@@ -192,7 +194,7 @@ class _Archive:
             raise Error(f"the archive is damaged ({error})") from None
 
 
-class _View(io.RawIOBase):
+class _SharedStream(io.RawIOBase):
     """A reader with a position of its own, on a stream that others read too."""
 
     def __init__(self, stream: IO[bytes]) -> None:
@@ -215,12 +217,12 @@ def _dump(value: Any) -> Any:
 
 
 @contextmanager
-def _stored(source: Any) -> Iterator[IO[bytes]]:
+def _seekable(source: Any) -> Iterator[IO[bytes]]:
     """The source as bytes that can be read again."""
     if isinstance(source, bytes | bytearray | memoryview):
         yield io.BytesIO(source)
     elif isinstance(source, str | os.PathLike):
-        with open(source, "rb") as file, _stored(file) as stream:
+        with open(source, "rb") as file, _seekable(file) as stream:
             yield stream
     elif hasattr(source, "read"):
         with tempfile.SpooledTemporaryFile(1 << 24) as spool:
@@ -256,41 +258,28 @@ def originals(
     A member can be read only until the next one is taken.
     """
     check_encoding(encoding)
-    if not (as_bytes := _is_bytes(source)):
-        encoding = "utf-8"  # As `_stored` writes it.
-
-    inputs = inputs_of(source)
+    if hasattr(source, "read"):
+        as_bytes = not isinstance(source.read(0), str)
+    else:
+        as_bytes = isinstance(source, bytes | bytearray | memoryview | str | os.PathLike)
+    name, inputs = name or name_of(source) or UNNAMED, inputs_of(source)
 
     def prepared(original: Original) -> Original:
-        original.encoding, original.layouts = encoding, layouts
-        original.given_as_bytes, original.stored_in = as_bytes, inputs
+        original.encoding = encoding if as_bytes else "utf-8"  # As `_seekable` writes text.
+        original.layouts, original.given_as_bytes, original.stored_in = layouts, as_bytes, inputs
         return original
 
-    with _originals(source, layouts, name) as (found, archived):
-        yield map(prepared, found), archived
-
-
-def _is_bytes(source: Any) -> bool:
-    if hasattr(source, "read"):
-        return not isinstance(source.read(0), str)
-    return isinstance(source, bytes | bytearray | memoryview | str | os.PathLike)
-
-
-@contextmanager
-def _originals(
-    source: Any, layouts: Sequence[Layout], name: str | None
-) -> Iterator[tuple[Iterable[Original], bool]]:
-    name = name or name_of(source) or UNNAMED
     on_disk = isinstance(source, str | os.PathLike) and os.path.isfile(source)
-    with open(source, "rb") if on_disk else _stored(source) as stream:
+    with open(source, "rb") if on_disk else _seekable(source) as stream:
         size = stream.seek(0, os.SEEK_END)
         stream.seek(0)
-        if stream.read(4) not in _SIGNS:
-            if on_disk:
-                folder, base = os.path.split(os.fsdecode(source))
-                yield [Original(name, size, partial(_open, source), _Disk(folder), base)], False
-            else:
-                yield [Original(name, size, lambda: cast(IO[bytes], _View(stream)))], False
+        if stream.read(4) in _ZIP_SIGNATURES:
+            with closing(_Archive(name, stream).originals(layouts, ProgressRange())) as members:
+                yield map(prepared, members), True
             return
-        with closing(_Archive(name, stream).originals(layouts, Share())) as found:
-            yield found, True
+        if on_disk:
+            folder, base = os.path.split(os.fsdecode(source))
+            original = Original(name, size, partial(_open, source), _DiskFolder(folder), base)
+        else:
+            original = Original(name, size, lambda: cast(IO[bytes], _SharedStream(stream)))
+        yield iter([prepared(original)]), False

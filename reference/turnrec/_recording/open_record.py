@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 
+from turnrec._convert.onto import round_trip
 from turnrec._convert.replies import Calls, append_reply
-from turnrec._convert.round_trip import round_trip
 from turnrec._core.errors import InvalidRecord, UsageError
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry

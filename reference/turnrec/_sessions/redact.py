@@ -9,7 +9,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from turnrec._convert.file_names import title_stem
+from turnrec._convert.batch import title_stem
 from turnrec._convert.onto import read_original
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record

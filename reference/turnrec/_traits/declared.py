@@ -46,5 +46,5 @@ class Matching:
 Members = Mapping[str, "Rule | Members | JsonText | Matching"]
 # Some writers spell a count of tokens as a string.
 COUNTS: Members = {"*": Matching("[0-9.]+", {"*": Matching("[0-9.]+")})}
-# Is given a file's lines, and the indexes of some. It gives what those say besides their markup.
+# Is given a file's lines, and the indexes of some. It gives those lines' text, without markup.
 Words = Callable[[Sequence[str], Sequence[int]], Iterable[tuple[int, str]]]

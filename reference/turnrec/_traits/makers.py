@@ -23,4 +23,6 @@ def provider_of(recipient: Recipient) -> str | None:
     """Who will receive the request: `unknown` for an unfamiliar model, None if nobody is named."""
     if "provider" in recipient:
         return recipient["provider"].lower()
-    return maker_of(recipient["model"]) or "unknown" if "model" in recipient else None
+    if "model" in recipient:
+        return maker_of(recipient["model"]) or "unknown"
+    return None

@@ -6,6 +6,7 @@ from turnrec._core.types import Json
 
 
 def at(value: Any, *path: str) -> Any:
+    """The member at a path of names, or None."""
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return value
@@ -20,12 +21,13 @@ def objects(value: Any) -> list[Json]:
 
 
 def word(value: Any, *path: str) -> str:
+    """The string at a path of names, or an empty one."""
     return found if isinstance(found := at(value, *path), str) else ""
 
 
-def opens_with(turn: Any, words: str) -> bool:
-    """Whether every part of a record's turn is a text that starts so."""
-    return all(word(part, "text").lstrip().startswith(words) for part in turn["parts"])
+def opens_with(turn: Any, prefix: str) -> bool:
+    """Whether every part of a record's turn is a text that starts with the prefix."""
+    return all(word(part, "text").lstrip().startswith(prefix) for part in turn["parts"])
 
 
 def in_batch_line(value: Any) -> Any:

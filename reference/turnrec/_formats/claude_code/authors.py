@@ -1,11 +1,12 @@
-"""Who wrote a reply, and who wrote what sits in the user seat."""
+"""Who wrote a reply, and who wrote each stretch of a user row or of a tool's result."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from turnrec._core.types import Author, Part
+from turnrec._core.types import Author, Json, Part
 from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN
-from turnrec._import import Foreign, array, members, model, string
+from turnrec._import import Foreign, array, as_text, members, model, string
 from turnrec._import.agents import Piece, Span, cut, typed_spans
 from turnrec._render.wording import is_ours
 from turnrec._traits.makers import maker_of
@@ -34,7 +35,7 @@ _TYPED = re.compile(
     re.DOTALL,
 )
 _SHELL = re.compile(r"\s*<bash-(input|stdout|stderr)>")
-# These stand beside a person's words, in the same text too.
+# These stand beside the user's text, in the same text too.
 _BESIDE = re.compile(r"\s*<(system-reminder|ide_[a-z_]+)(?: [^<>\n]*)?>.*?</\1>\s*", re.DOTALL)
 _REMINDER, _END = "\n<system-reminder>", "</system-reminder>"
 _INTERJECTION = re.compile(
@@ -53,14 +54,32 @@ _PROGRAMS = (
     *("task-notification", "auto-continuation"),
     *("peer", "coordinator", "observer", "observer-activity"),
 )
+# The wording around the user's text in a result: the reason for a refusal, or answers.
+_REFUSAL = re.compile(
+    r"(?:The user doesn't want to proceed with this tool use|Permission for this tool use was"
+    r" denied)\.[^\n]{0,300}? ((?:To tell you how to proceed, the|The) user said:\s)"
+)
+_HINT = "\n\nNote: The user's next message may contain a correction"
+# The harness words this refusal itself, and lists what had been answered so far.
+_CLARIFY = "The user wants to clarify these questions."
+_SO_FAR = re.compile(r"^  (?:Answer|User notes): (.+(?:\n(?!- \"|  User notes: ).*)*)", re.M)
+_ANSWERED = re.compile(
+    r"(?:User has answered your questions|Your questions have been answered|The user answered): "
+)
+_AFTER_ANSWERS = re.compile(r"\. (?:You can now continue with|Read the answers carefully)")
+_ANSWER = re.compile(
+    r'(?:"(?:\[User did not answer[^\]]*\]|(.*?))"|\(no option selected\))'
+    r"(?: selected preview:\n.*?)?(?: (?:user )?notes: (.*))?",
+    re.DOTALL,
+)
 
 
 def of_reply(message: Foreign) -> Author:
-    return _named(string(message.get("model")))
+    return _reply_author(string(message.get("model")))
 
 
 @lru_cache(maxsize=64)  # So that a model's turns share their author.
-def _named(name: str | None) -> Author:
+def _reply_author(name: str | None) -> Author:
     if name == "<synthetic>":
         return HARNESS
     # Claude Code can be pointed at any server, so only a Claude model shows the provider.
@@ -81,76 +100,79 @@ def from_harness(row: Foreign) -> bool:
 
 
 def texts(content: object) -> list[str]:
+    """The texts of a message's content, which is a string or a list of blocks."""
     given = (members(block).get("text") for block in array(content))
     return list(filter(None, map(string, [content, *given])))
 
 
-def shell(content: object) -> str | None:
-    """`input` for a command that the person ran with `!`, and its stream for the output."""
-    return next((found[1] for words in texts(content) if (found := _SHELL.match(words))), None)
+def shell_stream(content: object) -> str | None:
+    """`input` for a command that the user ran with `!`, and its stream for the output."""
+    return next((found[1] for text in texts(content) if (found := _SHELL.match(text))), None)
 
 
 def pieces(part: Part, speaker: Author, plan: str | None = None) -> list[Piece]:
     """A part with its author. Text is cut where the harness has added to it."""
     if part["type"] != "text":
         return [(speaker, part)]
-    words, start, spans = part["text"], 0, list[Span]()
-    while beside := _BESIDE.match(words, start):
-        if found := interjection(words, beside.start(1) - 1, beside.end()):
+    text, start, spans = part["text"], 0, list[Span]()
+    while beside := _BESIDE.match(text, start):
+        if found := interjection(text, beside.start(1) - 1, beside.end()):
             spans.append((*found, HUMAN))
         start = beside.end()
-    end = words.find(_REMINDER, start) if words.rstrip().endswith(_END) else -1
-    end = len(words) if end < 0 else end
+    end = text.find(_REMINDER, start) if text.rstrip().endswith(_END) else -1
+    end = len(text) if end < 0 else end
     if speaker != HARNESS:
-        spans += [(start + a, start + b, by) for a, b, by in _own(words[start:end], speaker, plan)]
-    if found := interjection(words, end + 1, len(words)):
+        own = _spans(text[start:end], speaker, plan)
+        spans += [(start + a, start + b, by) for a, b, by in own]
+    if found := interjection(text, end + 1, len(text)):
         spans.append((*found, HUMAN))
-    return cut(part, spans) if words else [(speaker, part)]
+    return cut(part, spans) if text else [(speaker, part)]
 
 
-def _own(words: str, speaker: Author, plan: str | None) -> list[Span]:
-    if typed := _TYPED.match(words):
+def _spans(text: str, speaker: Author, plan: str | None) -> list[Span]:
+    """The stretches of a text without reminders that the harness did not write."""
+    if typed := _TYPED.match(text):
         return [(*typed.span(1), speaker)]
-    if _NOTICE.match(words) or is_ours(words):
+    if _NOTICE.match(text) or is_ours(text):
         return []
-    if words.startswith(_PLAN) and (plan or _AFTER_PLAN in words):
-        feedback = words.rfind(_FEEDBACK)
-        end = min(at for at in (words.rfind(_AFTER_PLAN), feedback, len(words)) if at >= 0)
-        after = [(feedback + len(_FEEDBACK), len(words), speaker)] if feedback >= 0 else []
+    if text.startswith(_PLAN) and (plan or _AFTER_PLAN in text):
+        feedback = text.rfind(_FEEDBACK)
+        end = min(at for at in (text.rfind(_AFTER_PLAN), feedback, len(text)) if at >= 0)
+        after = [(feedback + len(_FEEDBACK), len(text), speaker)] if feedback >= 0 else []
         return [(len(_PLAN), end, model()), *after]
-    return typed_spans(words, TOOL if _SHELL.match(words) else speaker)
+    return typed_spans(text, TOOL if _SHELL.match(text) else speaker)
 
 
-def interjection(words: str, at: int, limit: int) -> tuple[int, int] | None:
-    """Where the person's words stand, if a reminder that passes them on starts at this place."""
-    start = _INTERJECTION.match(words, at)
-    end = start and _AFTER_INTERJECTION.search(words, start.end(), limit)
+def interjection(text: str, at: int, limit: int) -> tuple[int, int] | None:
+    """Where the user's text stands, if a reminder that passes it on starts at `at`."""
+    start = _INTERJECTION.match(text, at)
+    end = start and _AFTER_INTERJECTION.search(text, start.end(), limit)
     return (start.end(), end.start()) if start and end else None
 
 
-def queued(part: Part, typed: list[str], speaker: Author) -> list[Piece]:
+def queued_pieces(part: Part, typed: list[str], speaker: Author) -> list[Piece]:
     """What was typed while the model worked, inside the harness's wording."""
     if part["type"] != "text":
         return [(speaker, part)]
-    words, start, spans = part["text"], 0, list[Span]()
+    text, start, spans = part["text"], 0, list[Span]()
     for each in typed:
-        # The wording may hold a short message's words too, but not on a line of their own.
-        at = words.find(f"\n{each}\n", start) + 1 or words.find(each, start)
+        # The wording may hold a short message's text too, but not on a line of their own.
+        at = text.find(f"\n{each}\n", start) + 1 or text.find(each, start)
         if at >= 0:
             start = at + len(each)
-            spans += [(at + a, at + b, by) for a, b, by in _own(each, speaker, None)]
+            spans += [(at + a, at + b, by) for a, b, by in _spans(each, speaker, None)]
     return cut(part, spans) if start else pieces(part, HARNESS)
 
 
-def queuer(attachment: Foreign, speaker: Author) -> Author:
-    """Who wrote the message that an attachment passes on. A person may write to a sub-agent."""
+def sender_of_attachment(attachment: Foreign, speaker: Author) -> Author:
+    """Who wrote the message that an attachment passes on. A user may write to a sub-agent."""
     typed = attachment.get("commandMode", "prompt") == "prompt"
     if attachment.get("type") != "queued_command" or not typed:
         return HARNESS
     return sender(attachment, HUMAN if members(attachment.get("origin")).get("kind") else speaker)
 
 
-def substance(attachment: Foreign) -> object:
+def attachment_content(attachment: Foreign) -> object:
     """The content of an attachment from before logs held the harness's exact wording."""
     if attachment.get("type") == "queued_command":
         return attachment.get("prompt")
@@ -163,3 +185,69 @@ def substance(attachment: Foreign) -> object:
     if isinstance(content, dict):
         return string(members(members(content).get("file", content)).get("content"))
     return string(content) or "\n".join(filter(None, map(string, array(content))))
+
+
+def questions_of(call: Json) -> list[str] | None:
+    """What a call asks the user, or None if it is another tool's."""
+    if call.get("name") != "AskUserQuestion":
+        return None
+    asked = map(members, array(members(call.get("input")).get("questions")))
+    return [question for each in asked if (question := string(each.get("question")))]
+
+
+def take_user_text(
+    result: Part, questions: Sequence[str] | None, queued: Sequence[str]
+) -> list[Piece]:
+    """Cuts the user's text, and what follows it, off a result, which can have only one author.
+
+    A tool can print any text, so the wording alone proves nothing. `questions` are the call's, and
+    `queued` is what the log shows to have been typed meanwhile, and to be passed on in this row.
+    """
+    taken: list[Piece] = []
+    if questions is None and not queued and not result.get("error"):
+        return taken
+    for piece in (each for each in result["content"] if each["type"] == "text"):
+        text = piece["text"]
+        if result.get("error") and (refusal := _REFUSAL.match(text)):
+            start, typed_at = refusal.start(1), _reason(text, refusal.end())
+        elif questions is not None and (heading := _ANSWERED.match(text)):
+            start, typed_at = heading.end(), list(_answers(text, heading.end(), questions))
+        else:
+            found = [each for each in interjections(text) if text[each[1] : each[2]] in queued]
+            start, typed_at = found[0][0] if found else 0, [each[1:] for each in found]
+        if spans := [(a - start, b - start, HUMAN) for a, b in typed_at if text[a:b].strip()]:
+            piece["text"] = text[:start]
+            taken += cut(as_text(text[start:]), spans)
+    return taken
+
+
+def interjections(text: str) -> Iterator[tuple[int, int, int]]:
+    """The start of each reminder that claims to pass on the user's text, and that text's span."""
+    at, last = 0, text.rfind("\n</system-reminder>")
+    while 0 <= (at := text.find("<system-reminder", at)) < last:
+        if found := interjection(text, at, len(text)):
+            yield at, *found
+        at = found[1] if found else at + 1
+
+
+def _reason(text: str, start: int) -> list[tuple[int, int]]:
+    """Where the user's text stands in a refusal whose reason begins at `start`."""
+    end = text.rfind(_HINT, start)
+    end = len(text) if end < 0 else end
+    if text.startswith(_CLARIFY, start):
+        return [found.span(1) for found in _SO_FAR.finditer(text, start, end)]
+    return [(start, end)]
+
+
+def _answers(text: str, start: int, questions: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The text is `"question"="answer", ...`, with no quote escaped."""
+    after = _AFTER_ANSWERS.search(text, start)
+    end = after.start() if after else len(text.rstrip().removesuffix("."))
+    asked = "|".join([*map(re.escape, questions), '[^"]*'])
+    marks = list(re.finditer(rf'(?:^|, )"(?:{asked})"=(?=["(])', text[start:end]))
+    stops = [*(start + mark.start() for mark in marks[1:]), end]
+    for mark, stop in zip(marks, stops, strict=False):
+        if answer := _ANSWER.fullmatch(text, start + mark.end(), stop):
+            yield from (answer.span(n) for n in (1, 2) if answer[n])
+        else:
+            yield start + mark.end(), stop

@@ -1,26 +1,25 @@
-"""How Claude Code cuts a line's context down: by a summary, or by clearing old output."""
+"""How Claude Code cuts an agent's context down: by a summary, or by clearing old output."""
 
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import takewhile
 
 from turnrec._formats.anthropic.blocks import BlockReader
-from turnrec._formats.claude_code.log import Line, Log, parent_of, uuid_of
-from turnrec._formats.claude_code.session import Session
+from turnrec._formats.claude_code.log import AgentRows, SessionLog, SessionState, parent_of, uuid_of
 from turnrec._history.parts import HARNESS, by, without
 from turnrec._import import Foreign, array, members, model, string
 
 
 class Compactions:
-    def __init__(self, session: Session, log: Log, line: Line) -> None:
-        self.session, self.builder, self.log, self.line = session, session.builder, log, line
+    def __init__(self, session: SessionState, log: SessionLog, agent: AgentRows) -> None:
+        self.session, self.builder, self.log, self.agent = session, session.builder, log, agent
         self.results: dict[str, str] = {}  # For the original's call id, the turn that answers it.
         self.kept: dict[str, tuple[str, str]] = {}  # For a preserved row: the summary, its item.
         self._versions: dict[str, str] = {}  # For a turn, its latest replacement.
         self._summary_rows: dict[str, Foreign] = {}  # By the uuid of their boundary.
         self._compacted: str | None = None  # The latest summary, or the gap in its place.
         boundary = None
-        for value in (row.value for row in line.rows):
+        for value in (row.value for row in agent.rows):
             if value.get("subtype") == "compact_boundary":
                 boundary = uuid_of(value)
             elif value.get("isCompactSummary") and boundary:
@@ -36,6 +35,7 @@ class Compactions:
             self._compaction(row, row)
 
     def after(self, uuid: str | None) -> str | None:
+        """The node that a child of this row follows. For a preserved row, it may be a new trim."""
         if uuid not in self.kept:
             return self.session.node(uuid)
         summary, item = self.kept[uuid]
@@ -47,7 +47,7 @@ class Compactions:
         builder, session, uuid = self.builder, self.session, uuid_of(boundary)
         above = string(boundary.get("logicalParentUuid")) or parent_of(boundary)
         # The row that it names may never have been written.
-        parent = self._current(self.after(above) if builder.knows(above) else builder.tip)
+        parent = self._parent_for(self.after(above) if builder.knows(above) else builder.tip)
         parent = parent or builder.gap(parent=None, meta={"missing": above})
         about = members(boundary.get("compactMetadata"))
         anchor, rows = self._preserved(about)
@@ -74,8 +74,8 @@ class Compactions:
             item = ids[-1] if ids else item
             self.kept[row] = id, item
 
-    def _current(self, named: str | None) -> str | None:
-        """Where a compaction follows. Its row may name a place from before the last compaction."""
+    def _parent_for(self, named: str | None) -> str | None:
+        """A compaction's parent. Its row may have named a node from before the last compaction."""
         if self._compacted is None:
             return named
         entries, below = self.builder.entries, {self._compacted: None}
@@ -109,18 +109,18 @@ class Compactions:
         met = {rounds[uuid].response: rounds[uuid] for uuid in chain if uuid in rounds}
         uuids = {*chain, *(uuid for round in met.values() for uuid in round.rows)}
         return sorted(
-            (uuid for uuid in uuids if uuid in self._places), key=self._places.__getitem__
+            (uuid for uuid in uuids if uuid in self._indexes), key=self._indexes.__getitem__
         )
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return {uuid: place for place, uuid in enumerate(self.line.uuids)}
+    def _indexes(self) -> dict[str, int]:
+        return {uuid: index for index, uuid in enumerate(self.agent.uuids)}
 
     def _latest(self, id: str) -> str:
         return self._versions.get(id, id)
 
     def replace_results(self, contents: Mapping[str, object], parent: str | None) -> str | None:
-        """Old output that the harness has cleared, or has swapped for a preview."""
+        """Replaces results that the harness cleared or shortened. Gives the last node added."""
         for key, content in contents.items():
             if key in self.results:
                 turn = self.results[key]

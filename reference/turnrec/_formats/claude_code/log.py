@@ -1,14 +1,16 @@
-"""One file's rows, sorted by what they are for."""
+"""One file's rows, sorted by what they are for, and the state that a session's files share."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
-from turnrec._core.types import Part
+from turnrec._core.types import Author, Part
 from turnrec._formats.anthropic.blocks import BlockReader
 from turnrec._formats.claude_code.queued import Queue
 from turnrec._history.parts import only, without
 from turnrec._import import Builder, Foreign, LogRow, Original, an_object, label, members, string
-from turnrec._import.agents import BOOKKEEPING, unknown
-from turnrec._import.trees import parents_first
+from turnrec._import.agents import BOOKKEEPING, SystemPrompts, unknown
+from turnrec._import.branches import parents_first
 
 _IN_TREE = ("user", "assistant", "system", "attachment")
 _BOOKKEEPING = frozenset(
@@ -26,7 +28,7 @@ QUEUED = "only queued"  # Marks a row of ours, for a message that only the queue
 
 
 def uuid_of(row: Foreign) -> str:
-    """Every row of a `Line` has one."""
+    """Every row of the tree has one."""
     return str(row["uuid"])
 
 
@@ -34,32 +36,32 @@ def parent_of(row: Foreign) -> str | None:
     return string(row.get("parentUuid"))
 
 
-def _place(row: Foreign) -> tuple[str | None, str]:
+def _response_key(row: Foreign) -> tuple[str | None, str]:
     """What the rows of one response have in common, if they hang side by side."""
     return parent_of(row), string(members(row.get("message")).get("id")) or uuid_of(row)
 
 
-class Line:
-    """The main line's rows, or a sub-agent's. Parents come first.
+class AgentRows:
+    """The main agent's rows, or a sub-agent's. Parents come first.
 
-    `Tree` takes each row out as it reads it, so a long log is not held beside all its entries.
+    `RowReader` takes each row out as it reads it, so a long log is not held beside all its entries.
     """
 
     def __init__(self, rows: list[LogRow]) -> None:
         self.rows = deque(rows)
         self.uuids = [uuid_of(row.value) for row in rows]
         self.first = next((row.value for row in rows if "message" in row.value), Foreign())
-        self.agent = string(self.first.get("agentId"))
+        self.id = string(self.first.get("agentId"))
 
 
-class Log:
+class SessionLog:
     def __init__(self, original: Original, builder: Builder) -> None:
         self.original, self._builder = original, builder
         self._rows: dict[str, LogRow] = {}  # The tree, by uuid.
         self.replacements: dict[str, object] = {}  # What is sent in place of a call's result.
         self.agents: dict[str, str | None] = {}  # For a sub-agent's id, its call's.
         self.copies: defaultdict[str, int] = defaultdict(int)  # Of each sub-agent's messages.
-        self.leaf: str | None = None  # Named after the last message.
+        self.leaf: str | None = None  # The row to resume from, if no message has come since.
         self.rewound = False  # Whether the user went back to that leaf.
         self.rendered = False  # Whether attachments come with their wording.
         self._titles: dict[str, list[Foreign]] = defaultdict(list)
@@ -91,11 +93,8 @@ class Log:
             return
         if self._last and value.get("parentUuid") == self._last:
             value["parentUuid"] = self._last  # One string in memory, and not two.
-        attachment = members(value.get("attachment"))
-        if attachment.get("type") == "queued_command" and not value.get("isSidechain"):
-            self.queue.attachment(row, attachment)
-        elif type in ("user", "assistant") and not value.get("isSidechain"):
-            self.queue.message(value)
+        if not value.get("isSidechain"):
+            self.queue.add_row(row)
         if "toolUseResult" in value:  # A copy for the screen, often larger than the result.
             value["toolUseResult"] = only(members(value["toolUseResult"]), "agentId")
         if uuid and type not in _IN_TREE:  # It only has to hold the chain together.
@@ -112,10 +111,13 @@ class Log:
 
     def _add_queued(self) -> None:
         """Gives each message that only the queue shows an attachment's row, or else a note."""
-        builder, moved = self._builder, dict[tuple[str | None, str], str]()
+        if not (messages := self.queue.not_in_tree()):
+            return
+        builder = self._builder
+        moved: dict[tuple[str | None, str], str] = {}  # For a response, its new parent.
         main = [row for row in self._rows.values() if not row.value.get("isSidechain")]
         last = next((row for row in reversed(main) if "type" in row.value), None)
-        for queued in self.queue.only_here():
+        for queued in messages:
             line, time = queued.row.line, queued.row.value.get("timestamp")
             if not queued.read or last is None:
                 builder.line = line
@@ -130,14 +132,15 @@ class Log:
                 value["parentUuid"] = uuid_of(last.value)
                 last = self._rows[uuid] = LogRow(max(line, last.line), value)
             else:
-                place = _place(queued.before)
-                value["parentUuid"], moved[place] = moved.get(place, place[0]), uuid
+                key = _response_key(queued.before)
+                value["parentUuid"], moved[key] = moved.get(key, key[0]), uuid
                 self._rows[uuid] = LogRow(line, value)
-        for row in main if moved else ():
-            if _place(row.value) in moved:
-                row.value["parentUuid"] = moved[_place(row.value)]
+        for row in main:
+            if _response_key(row.value) in moved:
+                row.value["parentUuid"] = moved[_response_key(row.value)]
 
     def _other(self, value: Foreign, type: str) -> None:
+        """Reads a row that becomes no turn."""
         data = members(value.get("data"))
         if type in _TITLES:
             self._titles[type].append(value)
@@ -177,19 +180,59 @@ class Log:
         request = string(response.get("requestRef")) or ""
         return self._shapes.get(self._requests.get(request, ""), [])
 
-    def lines(self) -> list[Line]:
-        """Hands over the rows: the main line, and then each inline sub-agent's."""
+    def take_rows(self) -> list[AgentRows]:
+        """Hands over the rows: the main agent's, and then each inline sub-agent's."""
         rows = [self._rows[uuid] for uuid in parents_first(self.parents)]
         self._rows = {}
         if all(row.value.get("isSidechain") for row in rows if "message" in row.value):
-            return [Line(rows)]  # A sub-agent's own file.
-        lines: dict[str | None, list[LogRow]] = {None: []}
-        line_of: dict[str, str | None] = {}
+            return [AgentRows(rows)]  # A sub-agent's own file.
+        by_agent: dict[str | None, list[LogRow]] = {None: []}
+        agent_of: dict[str, str | None] = {}
         for row in rows:
-            value, line = row.value, None
+            value, agent = row.value, None
             if value.get("isSidechain"):
                 above = parent_of(value) or string(value.get("logicalParentUuid")) or ""
-                line = line_of.get(above) or string(value.get("agentId")) or uuid_of(value)
-                line_of[uuid_of(value)] = line
-            lines.setdefault(line, []).append(row)
-        return list(map(Line, lines.values()))
+                agent = agent_of.get(above) or string(value.get("agentId")) or uuid_of(value)
+                agent_of[uuid_of(value)] = agent
+            by_agent.setdefault(agent, []).append(row)
+        return list(map(AgentRows, by_agent.values()))
+
+
+@dataclass(slots=True)
+class Round:
+    """A response with its results."""
+
+    response: str
+    identity: tuple[object, object]
+    end: str
+    answered: dict[str, bool] = field(default_factory=dict)  # By the original's id for a call.
+    rows: list[str] = field(default_factory=list)  # Their uuids.
+    copied: bool = False  # Whether the response's tokens are counted elsewhere.
+
+    def awaits(self, keys: Iterable[str]) -> bool:
+        return any(self.answered.get(key) is False for key in keys)
+
+
+@dataclass
+class SessionState:
+    """What a session's agents share while they are read. Keys are uuids, unless noted otherwise."""
+
+    builder: Builder
+    prompts: SystemPrompts
+    forked: bool = False  # Whether the session that this one was forked from is at hand.
+    responses: dict[str, object] = field(default_factory=dict)  # By message id, its first agent.
+    questions: dict[str, list[str] | None] = field(default_factory=dict)  # By the record's call id.
+    rounds: dict[str | None, Round] = field(default_factory=dict)
+    items: dict[str, list[str]] = field(default_factory=dict)  # The entries that a row became.
+    callers: dict[str, Author] = field(default_factory=dict)  # By the record's call id.
+    # By its prompt, each call that may have started a sub-agent.
+    tasks: defaultdict[str, deque[str]] = field(default_factory=lambda: defaultdict(deque))
+    summaries: dict[str | None, str] = field(default_factory=dict)  # By their parent's id.
+
+    def join(self, uuid: str, round: Round) -> None:
+        self.rounds[uuid] = round
+        round.rows.append(uuid)
+
+    def node(self, uuid: str | None) -> str | None:
+        """The node that a child of this row follows."""
+        return self.rounds[uuid].end if uuid in self.rounds else self.builder.find(uuid)

@@ -8,9 +8,8 @@ from glob import escape
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Author
-from turnrec._formats.claude_code.log import Line, Log
-from turnrec._formats.claude_code.session import Session
-from turnrec._formats.claude_code.tree import Tree
+from turnrec._formats.claude_code.log import AgentRows, SessionLog, SessionState
+from turnrec._formats.claude_code.tree import RowReader
 from turnrec._history.parts import HARNESS, HUMAN
 from turnrec._import import (
     Builder,
@@ -33,8 +32,8 @@ def split(original: Original) -> list[Original]:
 
 
 def build(original: Original, builder: Builder) -> None:
-    log, session = Log(original, builder), Session(builder, SystemPrompts(builder))
-    main, *inline = log.lines()
+    log, session = SessionLog(original, builder), SessionState(builder, SystemPrompts(builder))
+    main, *inline = log.take_rows()
     first = main.first
     names = ("sessionId", "agentId", "cwd", "gitBranch", "version", "forkedFrom")
     about = {name: first.get(name) for name in names}
@@ -43,62 +42,72 @@ def build(original: Original, builder: Builder) -> None:
     source = string(members(first.get("forkedFrom")).get("sessionId"))
     session.forked = bool(source and original.relatives(name_of, f"{source}.jsonl"))
     alone = first.get("isSidechain")
-    Tree(session, log, main, _prompter(main, None) if alone else HUMAN).build()
+    RowReader(session, log, main, _prompter(main, None) if alone else HUMAN).build()
     branches.report(builder, chosen=log.rewound)
-    for line in inline:
-        _thread(session, log, line, log.agents.get(line.agent or ""))
-    files = _Files(session, log, None if alone else string(first.get("sessionId")))
-    files.read({line.agent for line in (main, *inline)})
+    for agent in inline:
+        _thread(session, log, agent, log.agents.get(agent.id or ""))
+    files = _SubagentFiles(session, log, None if alone else string(first.get("sessionId")))
+    files.read({agent.id for agent in (main, *inline)})
 
 
-def _task(line: Line) -> str:
-    content = members(line.first.get("message")).get("content")
+def _task(agent: AgentRows) -> str:
+    """The text of an agent's first message."""
+    content = members(agent.first.get("message")).get("content")
     texts = (string(members(block).get("text")) or "" for block in array(content))
     return string(content) or "".join(texts)
 
 
-def _prompter(line: Line, caller: Author | None) -> Author:
+def _prompter(agent: AgentRows, caller: Author | None) -> Author:
     """Who wrote a sub-agent's prompts."""
-    agent = line.agent or ""
-    if agent.startswith((_SUMMARISER, _SUGGESTER)) or (not caller and _task(line) == "Warmup"):
+    id = agent.id or ""
+    if id.startswith((_SUMMARISER, _SUGGESTER)) or (not caller and _task(agent) == "Warmup"):
         return HARNESS
     return caller or model()
 
 
-def _thread(session: Session, log: Log, line: Line, key: str | None) -> None:
-    builder, first = session.builder, line.first
+def _thread(session: SessionState, log: SessionLog, agent: AgentRows, key: str | None) -> None:
+    """Reads a sub-agent into a thread. `key` is the log's id for the call that started it."""
+    builder, first = session.builder, agent.first
     call = builder.find_call(key) if key else None
-    if call is None and (waiting := session.tasks.get(_task(line))):
+    if call is None and (waiting := session.tasks.get(_task(agent))):
         builder.infer("which call started a sub-agent, from the text of its prompt")
         call = waiting.popleft()
     with builder.thread(object(), spawned_by=call):
-        Tree(session, log, line, _prompter(line, session.callers.get(call or ""))).build()
+        RowReader(session, log, agent, _prompter(agent, session.callers.get(call or ""))).build()
         last = builder.entries[builder.tip] if builder.tip else None
     summary = session.summaries.get(session.node(string(first.get("parentUuid"))))
-    summarises = (line.agent or "").startswith(_SUMMARISER)
+    summarises = (agent.id or "").startswith(_SUMMARISER)
     if summarises and summary and last and last.get("origin") == "generated":
         builder.entries[summary]["author"] = last["author"]
 
 
-class _Files:
+class _SubagentFiles:
     """Sub-agents' files: beside the log, or in a folder that is named for the session."""
 
-    def __init__(self, session: Session, log: Log, id: str | None) -> None:
+    def __init__(self, session: SessionState, log: SessionLog, id: str | None) -> None:
         self.session, self.builder, self.log, self.id = session, session.builder, log, id
         self.stem = name_of(log.original).removesuffix(".jsonl")
         self.folders = list(dict.fromkeys(f"{n}/subagents" for n in (self.stem, id) if n))
         self.seen = {name_of(log.original)}
 
     def read(self, inline: set[str | None]) -> None:
-        waiting, others = deque([self.log]), self._others()
-        while waiting or (waiting := self._next(others)):
+        """Reads each file that a result names, then the others. `inline` agents need no file."""
+        self._read_named(self.log, inline)
+        for file in self._unnamed():
+            if name_of(file) not in self.seen and (log := self._take(file, _call_of(file))):
+                self._read_named(log, inline)
+
+    def _read_named(self, first: SessionLog, inline: set[str | None]) -> None:
+        waiting = deque([first])
+        while waiting:
             log = waiting.popleft()
             for agent, key in log.agents.items():
                 name = f"agent-{agent}.jsonl"
                 if agent in inline or name in self.seen:
                     continue
-                if found := next(self._named(name), None):
-                    waiting += self._take(found, key)
+                if found := next(self._files_named(name), None):
+                    if taken := self._take(found, key):
+                        waiting.append(taken)
                     continue
                 self.builder.line = None
                 self.builder.lose(NO_SUBAGENT)
@@ -108,27 +117,21 @@ class _Files:
 
     @cached_property
     def _paths(self) -> dict[str, list[str]]:
-        """What is in those places, by its name when it is not packed."""
+        """The paths beside the log and in the session's folders, by their unpacked names."""
         paths: dict[str, list[str]] = {}
         for folder in (*self.folders, ""):
             for name in self.log.original.listing(folder):
                 paths.setdefault(unpacked_name(name), []).append(posixpath.join(folder, name))
         return paths
 
-    def _named(self, name: str) -> Iterator[Original]:
+    def _files_named(self, name: str) -> Iterator[Original]:
         original = self.log.original
         yield from filter(None, map(original.sibling, self._paths.get(name, ())))
         # Early ids are short, so another session may have an agent of the same one.
         elsewhere = original.relatives(name_of, name, beside=False)
         yield from (file for file in elsewhere if _session_of(file) in (self.id, None))
 
-    def _next(self, others: Iterator[Original]) -> deque[Log]:
-        for other in others:
-            if name_of(other) not in self.seen and (logs := self._take(other, _call_of(other))):
-                return deque(logs)
-        return deque()
-
-    def _others(self) -> Iterator[Original]:
+    def _unnamed(self) -> Iterator[Original]:
         """Files of this session that no result names: side calls, and agents still at work."""
         original = self.log.original
         for folder in self.folders:
@@ -144,17 +147,17 @@ class _Files:
         if self.id:
             yield from original.relatives(_session_of, self.id, beside=False)
 
-    def _take(self, file: Original, key: str | None) -> list[Log]:
+    def _take(self, file: Original, key: str | None) -> SessionLog | None:
         self.seen.add(name_of(file))
         try:
-            log = Log(file, self.builder)
+            log = SessionLog(file, self.builder)
         except (Error, OSError):
             self.builder.lose(UNREAD_SUBAGENT)
-            return []
-        for line in log.lines():
-            _thread(self.session, log, line, key)
+            return None
+        for agent in log.take_rows():
+            _thread(self.session, log, agent, key)
         self.builder.take(file)
-        return [log]
+        return log
 
 
 def _session_of(file: Original) -> str | None:
