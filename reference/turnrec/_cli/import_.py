@@ -77,7 +77,7 @@ def import_command(
             common.say_json(_as_json(outcome), err=out == "-")
         else:
             common.say(f"{outcome.path}: {summary}", err=out == "-")
-        _warn(outcome.original, [outcome])
+        _warn_of_losses(outcome.original, [outcome])
         return
     if out is None:
         raise click.UsageError("Missing option '-o' / '--output', or else '--onto'.")
@@ -88,8 +88,8 @@ def import_command(
     with batch.staging_for(out, single) as (staging, is_new):
         plan = ImportPlan(out, single, staging, is_new, format, strict, encoding, names)
         outcomes = list(_stage_all(files, plan, jobs))
-        batch.place(outcomes, plan, target, force)
-    _report(outcomes, as_json, beside_record=out == "-")
+        batch.publish(outcomes, plan, target, force)
+    _report(outcomes, as_json, to_stderr=out == "-")
     if any(each.status == "failed" for each in outcomes):
         sys.exit(2 if any(each.os_error for each in outcomes) else 1)
     if not any(each.status == "imported" for each in outcomes):
@@ -161,23 +161,23 @@ def _stage_all(files: list[tuple[str, bool]], plan: ImportPlan, jobs: int) -> It
         yield from batch.stage(common.source(path), common.name(path), named, plan, progress)
 
 
-def _report(outcomes: list[Outcome], as_json: bool, beside_record: bool) -> None:
+def _report(outcomes: list[Outcome], as_json: bool, to_stderr: bool) -> None:
     for original, group in groupby(outcomes, lambda each: each.original):
-        own = list(group)
-        for outcome in own:
+        of_file = list(group)
+        for outcome in of_file:
             if as_json:
-                common.say_json(_as_json(outcome), err=beside_record)
+                common.say_json(_as_json(outcome), err=to_stderr)
             elif outcome.status == "imported":
                 turns = counted(outcome.turns, "turn")
                 summary = f"{turns} from {original} ({outcome.format}), sealed"
                 if left_out := sum(kind.count for kind in outcome.bookkeeping.values()):
                     summary += f"; {counted(left_out, 'piece')} of bookkeeping left out"
-                common.say(f"{outcome.path}: {summary}", err=beside_record)
+                common.say(f"{outcome.path}: {summary}", err=to_stderr)
             if outcome.os_error:
                 common.say(f"error: {describe_os_error(outcome.os_error)}", err=True)
             elif outcome.status == "failed":
                 common.say(f"error: {outcome.place()}: {outcome.error}", err=True)
-        _warn(original, own)
+        _warn_of_losses(original, of_file)
     if skipped := [each.original for each in outcomes if each.status == "skipped"]:
         files = counted(len(skipped), "file")
         common.warn(f"passed over {files} without a conversation: {common.some(skipped)}")
@@ -192,7 +192,7 @@ def _report(outcomes: list[Outcome], as_json: bool, beside_record: bool) -> None
         common.say(f"{counted(counts['imported'], 'conversation')} imported{tally}", err=True)
 
 
-def _warn(original: str, outcomes: list[Outcome]) -> None:
+def _warn_of_losses(original: str, outcomes: list[Outcome]) -> None:
     """Warns of one original's losses, added up over its conversations, and of its empty ones."""
     losses = Losses()
     kept = [each for each in outcomes if each.status in ("imported", "empty")]

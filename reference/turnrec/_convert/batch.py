@@ -1,7 +1,7 @@
-"""Importing many originals: finding them, and storing a record a conversation.
+"""Imports many files for the `import` command, and stores one record for each conversation.
 
-Records are written to a staging folder and named at the end. Only then is it known which files
-another log has taken in, and the names come out the same however the work was shared.
+Records are written to a staging folder, and get their names at the end. Only then is it known which
+logs another log includes, and the names do not depend on how processes shared the work.
 """
 
 import gc
@@ -29,8 +29,8 @@ from turnrec._files.access import narrow
 from turnrec._files.write import check_target, created, put_in_place, serialise, sync_folder
 from turnrec._import import Builder, unpacked_name
 from turnrec._import.finish import write_out
-from turnrec._import.original import Relatives
-from turnrec._import.sources import relatives
+from turnrec._import.original import FileIndex
+from turnrec._import.sources import file_index
 
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # Windows lets no file have these names.
 
@@ -40,7 +40,7 @@ class ImportPlan:
     out: str
     single: bool  # Whether `out` is one record's file, and not a folder.
     staging: str
-    is_new: bool  # Whether the folder `out` was made for this import.
+    folder_is_new: bool  # Whether the folder `out` was made for this import.
     format: str | None
     strict: bool
     encoding: str | None
@@ -48,9 +48,9 @@ class ImportPlan:
 
 
 @lru_cache(maxsize=1)
-def _together(plan: ImportPlan) -> Relatives:
+def _file_index(plan: ImportPlan) -> FileIndex:
     """The import's files. Each process makes one index of them, which serves every file."""
-    return relatives(plan.files, plan.encoding)
+    return file_index(plan.files, plan.encoding)
 
 
 def is_single(out: str) -> bool:
@@ -96,7 +96,7 @@ def stage(
     gc.disable()  # All that is made for a conversation lives until its record is written.
     try:
         for outcome in outcomes_in(
-            source, name, plan.format, plan.strict, plan.encoding, _together(plan), named=named
+            source, name, plan.format, plan.strict, plan.encoding, _file_index(plan), named=named
         ):
             _write_staged(outcome, plan)
             outcomes.append(outcome)
@@ -107,7 +107,7 @@ def stage(
             if progress:
                 progress(outcome.progress)
             if plan.single and records > 1 and outcome.line:
-                break  # `place` will refuse them.
+                break  # `publish` will refuse several records.
     except OSError as error:
         error.filename = error.filename or name
         outcomes.append(Outcome("failed", name, os_error=error))
@@ -126,7 +126,9 @@ def _write_staged(outcome: Outcome, plan: ImportPlan) -> None:
     outcome.path = outcome.seal(write, plan.strict)
 
 
-def place(outcomes: list[Outcome], plan: ImportPlan, target: str | IO[bytes], force: bool) -> None:
+def publish(
+    outcomes: list[Outcome], plan: ImportPlan, target: str | IO[bytes], force: bool
+) -> None:
     """Gives the staged records their names. `target` is `plan.out`, or the stream that it names."""
     staged = [each for each in outcomes if each.status == "imported"]
     mark_included(staged)
@@ -135,7 +137,7 @@ def place(outcomes: list[Outcome], plan: ImportPlan, target: str | IO[bytes], fo
             each.path = None
     records = [each for each in staged if each.path]
     if not plan.single:
-        if plan.is_new:  # The records' names show their titles.
+        if plan.folder_is_new:  # The records' names show their titles.
             narrow(plan.out, plan.out, {file for each in staged for file in each.inputs})
         inputs = {os.path.realpath(each.original) for each in outcomes if each.status != "skipped"}
         inputs |= {file.path for each in records for file in each.inputs if file.path}
@@ -193,7 +195,7 @@ def title_stem(title: str) -> str:
 
 
 def _slug(title: str) -> str:
-    """Letters, digits and hyphens, in one case, since some file systems know no other."""
+    """Letters, digits and hyphens, in one case, since some file systems ignore case."""
     plain = unicodedata.normalize("NFKC", title[:200]).casefold()
     kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
     return "-".join(kept.split()).encode()[:80].decode(errors="ignore").strip("-")

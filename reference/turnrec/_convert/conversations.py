@@ -17,9 +17,9 @@ from turnrec._import.builder import Builder
 from turnrec._import.finish import is_empty
 from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
-from turnrec._import.original import Original, Relatives
+from turnrec._import.original import FileIndex, Original
 from turnrec._import.scan import PREFACE, Row
-from turnrec._import.sources import candidates, originals
+from turnrec._import.sources import conversation_paths, originals
 
 T = TypeVar("T")
 
@@ -69,7 +69,7 @@ class Outcome:
             self.fail(f"a strict import refuses to lose: {self.losses}")
 
     def seal(self, make_record: Callable[[Builder, Json], T], strict: bool) -> T | None:
-        """Hands `unsealed` to `make_record`, and gives its result. None if there is no record."""
+        """Calls `make_record` with `unsealed`, and returns its result. None if that fails."""
         if self.unsealed is None:
             return None
         (builder, source), self.unsealed = self.unsealed, None
@@ -78,7 +78,7 @@ class Outcome:
         except Error as error:
             self.fail(str(error))
             return None
-        if strict:  # What no record can hold has come to light only now.
+        if strict:  # Making the record can add losses.
             self.refuse_losses()
         return None if self.error else result
 
@@ -99,7 +99,7 @@ def files_to_import(paths: Iterable[str]) -> list[tuple[str, bool]]:
             for folder, _, names in os.walk(path, onerror=fail)
             for name in names
         ]
-        for relative in candidates(below, table.layouts()):
+        for relative in conversation_paths(below, table.layouts()):
             if os.path.isfile(file := os.path.normpath(os.path.join(path, relative))):
                 files.setdefault(os.path.realpath(file), (file, False))
     return list(files.values())
@@ -111,14 +111,14 @@ def outcomes_in(
     format: str | None,
     strict: bool,
     encoding: str | None,
-    together: Relatives | None = None,
+    imported_files: FileIndex | None = None,
     *,
     named: bool = True,
 ) -> Iterator[Outcome]:
     """The outcomes of a file or an archive: at least one. Raises only UsageError and OSError.
 
     A file that the user `named` is read as `format`. A file that was found in a folder or archive
-    is read only if it is detected as `format`. `together` are all the files of the import.
+    is read only if it is detected as `format`. `imported_files` are all the files of the import.
     """
     if format:
         table.importer(format)  # Refuses an unknown name.
@@ -127,11 +127,11 @@ def outcomes_in(
             recognised = False
             for original in files:
                 if not archived:
-                    original.together, original.with_folder = together, not named
+                    original.imported_files, original.folder_is_imported = imported_files, not named
                 try:
                     if format and (archived or not named):
                         expect_format(original, format)
-                    for outcome in _outcomes(original, format, strict):
+                    for outcome in _outcomes_in_file(original, format, strict):
                         outcome.progress, recognised = original.progress, True
                         yield outcome
                 except NoConversation:
@@ -149,20 +149,20 @@ def outcomes_in(
 
 def mark_included(outcomes: Sequence[Outcome]) -> None:
     """Gives the status `included` to each outcome whose file another of them holds whole."""
-    holders: dict[str, list[Outcome]] = {}
+    including: dict[str, list[Outcome]] = {}
     for outcome in outcomes:
         for name in outcome.included_files:
-            holders.setdefault(os.path.realpath(name), []).append(outcome)
-    if not holders:
+            including.setdefault(os.path.realpath(name), []).append(outcome)
+    if not including:
         return
     # Of two files that include each other, the one that includes more stays.
     for outcome in sorted(outcomes, key=lambda each: len(each.included_files)):
-        others = holders.get(os.path.realpath(outcome.original), ())
+        others = including.get(os.path.realpath(outcome.original), ())
         if any(other is not outcome and other.status != "included" for other in others):
             outcome.status = "included"
 
 
-def _outcomes(original: Original, format: str | None, strict: bool) -> Iterator[Outcome]:
+def _outcomes_in_file(original: Original, format: str | None, strict: bool) -> Iterator[Outcome]:
     """Each conversation's outcome. Raises NoConversation if the file is in no known format."""
     found, detected = False, not format
     try:
@@ -171,15 +171,15 @@ def _outcomes(original: Original, format: str | None, strict: bool) -> Iterator[
         is_json = not callable(declared)
         if is_json and (preface := PREFACE.match(original.head(4096))) and preface["comment"]:
             original.inferred["a comment above the JSON is no message, and was left out"] = None
-        materials = table.importer(format).split(original)
+        conversations = table.importer(format).split(original)
         # A conversation of a text format ends where the next one has its `first` line.
-        later = materials[1:] if isinstance(materials, list) else []
-        ends = (getattr(material, "first", None) for material in later)
-        for material in materials:
-            yield from _unreadable(original, format)
+        later = conversations[1:] if isinstance(conversations, list) else []
+        ends = (getattr(data, "first", None) for data in later)
+        for data in conversations:
+            yield from _damaged_documents(original, format)
             found = True
             original.ledger.end = next(ends, None)
-            outcome = _outcome(original, table.FORMATS[format], material, detected)
+            outcome = _build(original, table.FORMATS[format], data, detected)
             original.ledger.next_conversation()
             if strict:
                 outcome.refuse_losses()
@@ -191,32 +191,32 @@ def _outcomes(original: Original, format: str | None, strict: bool) -> Iterator[
         yield Outcome("failed", original.name, format, error=str(error))
     if not found and not original.unreadable:
         yield Outcome("empty", original.name, format, losses=original.losses)
-    elif original.losses:  # These came to light after the last conversation.
+    elif original.losses:  # These were found after the last conversation.
         yield Outcome("failed", original.name, format, error=f"not read: {original.losses}")
-    yield from _unreadable(original, format)
+    yield from _damaged_documents(original, format)
 
 
-def _unreadable(original: Original, format: str | None) -> Iterator[Outcome]:
-    """A failure for each damaged document that reading has passed over since the last call."""
+def _damaged_documents(original: Original, format: str | None) -> Iterator[Outcome]:
+    """A failed outcome for each damaged document that was skipped since the last call."""
     while original.unreadable:
         damage = original.unreadable.pop(0)
         yield Outcome("failed", original.name, format, damage.line, error=damage.cause)
 
 
-def _outcome(original: Original, format: Format, material: object, detected: bool) -> Outcome:
-    """Builds one conversation, from one of the materials that the importer's `split` gave."""
-    builder = Builder(material.line if isinstance(material, Row) else None, original.ledger)
+def _build(original: Original, format: Format, data: object, detected: bool) -> Outcome:
+    """Builds one conversation from `data`, which is one of the values that `split` gave."""
+    builder = Builder(data.line if isinstance(data, Row) else None, original.ledger)
     outcome = Outcome("empty", original.name, format.name, builder.line)
     outcome.losses, outcome.bookkeeping = builder.losses, builder.bookkeeping
     try:
         api_guessed = format.api is not None and detected
-        if api_guessed and isinstance(material, Row):
-            format = api_of(material.value, format)
+        if api_guessed and isinstance(data, Row):
+            format = api_of(data.value, format)
             if format.name != outcome.format:  # The ledger used another format's declarations.
                 outcome.format, builder.ledger = format.name, Ledger()
                 builder.ledger.open(format.declared())
-                builder.ledger.enter(material.value, original.name, material.line)
-        format.importer().build(material, builder)
+                builder.ledger.enter(data.value, original.name, data.line)
+        format.importer().build(data, builder)
         if api_guessed:
             check_blocks(builder.entries.values(), format)
         builder.losses.drain(original.losses)
@@ -224,11 +224,11 @@ def _outcome(original: Original, format: Format, material: object, detected: boo
         builder.inferred.update(original.inferred)
         if not is_empty(builder):
             source: Json = {"format": format.name, "file": original.basename}
-            source |= {"sha256": original.sha256(), "with": [f.basename for f in builder.taken]}
+            source |= {"sha256": original.sha256(), "with": [f.basename for f in builder.included]}
             if format.agent:
                 source["exported_from"] = own_export.restore(builder, original.first())
             outcome.status, outcome.unsealed = "imported", (builder, source)
-            outcome.included_files = [each.name for each in builder.taken]
+            outcome.included_files = [each.name for each in builder.included]
     except Error as error:
         outcome.fail(str(error))
         builder.losses.drain(original.losses)

@@ -1,4 +1,4 @@
-"""Says what an original is, by its content and never by its name."""
+"""Detects an input file's format, by its content and never by its name."""
 
 import json
 import os
@@ -20,7 +20,7 @@ from turnrec._traits.shapes import all_messages, has, word
 
 # A log may open with many rows of bookkeeping, and a data set with many plain conversations.
 _MOST_ROWS = 5000
-# How a record starts, even if it is torn, pretty-printed or in an array.
+# How a record starts, even if it is cut short, pretty-printed or in an array.
 _HEADER = re.compile(r'[\s\0\[]*\{\s*"type"\s*:\s*"header"|[\s\0\[]*\{[^{}]{0,300}"turnrec"\s*:')
 _YAML_ENTRY = re.compile(
     r"""(?m)^["']?(turnrec["']?\s*:\s*["']?\d|type["']?\s*:\s*["']?(header|turn)["']?\s*$)"""
@@ -40,7 +40,7 @@ _UNTYPED_BLOCK_MEMBERS = ("content", "tool_call", "tool_call_result", "tool_use"
 
 
 class NoConversation(Error):
-    """The file is not a conversation in any format that we know. In a folder, that is no fault."""
+    """The file is not a conversation in any known format. In a folder, such a file is skipped."""
 
 
 class NotRead(Error):
@@ -132,7 +132,7 @@ def expect_format(original: Original, name: str) -> None:
 
 
 def explained(error: InvalidRecord, path: str) -> InvalidRecord:
-    """The error, reworded if the file is an original and no record. Its code and line stay."""
+    """The error, with advice to import the file if it is a conversation in another format."""
     if not os.path.isfile(path):
         return error
     try:
@@ -191,13 +191,13 @@ def check_blocks(entries: Collection[Entry], format: Format) -> None:
                     kind = type_of(part)
                     raise _only_resembles(format, f"a message's text has the type {quote(kind)}")
     # After a gap, the text is on the provider's server.
-    whole = not any(entry["type"] == "compaction" for entry in entries)
-    if whole and len(unknown) == len(parts) > 0 and len(turns) > 1:
+    complete = not any(entry["type"] == "compaction" for entry in entries)
+    if complete and len(unknown) == len(parts) > 0 and len(turns) > 1:
         raise _only_resembles(format, "none of its blocks is of a known type")
 
 
 def _unknown_blocks(turn: Entry, format: Format) -> list[Part]:
-    """The turn's `other` parts, less those of a model that gave way to another in mid-reply."""
+    """The turn's `other` parts, except those from before another model took the reply over."""
     unknown = [part for part in turn["parts"] if part["type"] == "other"]
     restarts = (n for n, part in enumerate(unknown) if format.terms.meaning(part) == "restart")
     return unknown[max(restarts, default=0) :]

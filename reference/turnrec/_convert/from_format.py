@@ -1,4 +1,4 @@
-"""Importing one original into records in memory."""
+"""Imports a file in another format (an "original") as records in memory."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from turnrec._core.text import printable
 from turnrec._files.streams import name_of
 from turnrec._import.finish import begun
 from turnrec._import.losses import Loss
-from turnrec._import.sources import UNNAMED, relatives
+from turnrec._import.sources import UNNAMED, file_index
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def each_from_format(
     raised after the last record. `report` is called for each conversation as it is read, and
     for the empty and failed ones too.
     """
-    for record, _ in _conversations(original, format, strict, encoding, report):
+    for record, _ in _records(original, format, strict, encoding, report):
         yield record
 
 
@@ -114,7 +114,7 @@ def only_conversation(
     """The record of an original's one conversation. `advice` ends the error if it has several."""
     if _is_folder(original):
         raise UsageError(f"{os.fspath(original)} is a folder; {advice}")
-    found = _conversations(original, format, strict, encoding, report)
+    found = _records(original, format, strict, encoding, report)
     first = next(found)
     try:
         if next(found, None) is None:
@@ -125,38 +125,41 @@ def only_conversation(
     raise Error(f"{cause}; {advice}")
 
 
-def _conversations(
+def _records(
     original: Any,
     format: str | None,
     strict: bool,
     encoding: str | None,
     report: Callable[[ImportReport], object] | None,
 ) -> Iterator[tuple[Record, Outcome]]:
-    """Each record, and then an Error for all that failed: NoConversation, for an unknown format."""
+    """Yields each record with its outcome, and then raises one Error for all the failures.
+
+    That error is NoConversation if the format is unknown.
+    """
     name = name_of(original) or UNNAMED
     if _is_folder(original):
         outcomes = _outcomes_in_folder(name, format, strict, encoding)
     else:
         outcomes = outcomes_in(original, name, format, strict, encoding)
     failed: list[Outcome] = []
-    unread: list[str] = []  # What the empty conversations lost, which may be why they are empty.
+    losses: list[str] = []  # What the empty conversations lost, which may be why they are empty.
     imported = False
-    for record, outcome in _sealed(outcomes, name, strict):
+    for record, outcome in _with_records(outcomes, name, strict):
         _report(outcome, report)
         if record:
             imported = True
             yield record, outcome
         elif outcome.status == "failed":
             failed.append(outcome)
-        elif outcome.status == "empty" and len(unread) < 10:
-            unread += map(str, outcome.losses.values())
+        elif outcome.status == "empty" and len(losses) < 10:
+            losses += map(str, outcome.losses.values())
     if failed:
         lines = [f"{each.place()}: {each.error}" for each in failed[:10]]
         if len(failed) > 10:
             lines.append(f"and {len(failed) - 10:,} more")
         raise (NoConversation if failed[-1].unrecognised else Error)("\n".join(lines))
     if not imported:
-        why = f"; not read: {'; '.join(unread[:10])}" if unread else ""
+        why = f"; not read: {'; '.join(losses[:10])}" if losses else ""
         raise Error(f"{printable(name)}: there is no message in it{why}")
 
 
@@ -168,15 +171,17 @@ def _outcomes_in_folder(
     folder: str, format: str | None, strict: bool, encoding: str | None
 ) -> Iterator[Outcome]:
     paths = [path for path, _ in files_to_import([folder])]
-    together = relatives(paths, encoding)
+    imported_files = file_index(paths, encoding)
     for path in paths:
         try:
-            yield from outcomes_in(path, path, format, strict, encoding, together, named=False)
+            yield from outcomes_in(
+                path, path, format, strict, encoding, imported_files, named=False
+            )
         except OSError as error:
             yield Outcome("failed", path, error=error.strerror or str(error))
 
 
-def _sealed(
+def _with_records(
     outcomes: Iterator[Outcome], name: str, strict: bool
 ) -> Iterator[tuple[Record | None, Outcome]]:
     """Each outcome with its record, if it has one.

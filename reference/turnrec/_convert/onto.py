@@ -1,4 +1,4 @@
-"""Continuing a record from an original."""
+"""Continues a record with what is new in an input file (an "original")."""
 
 import os
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from turnrec._files.streams import name_of
 from turnrec._formats import table
 from turnrec._history.parts import has_parts, parts_of
 from turnrec._history.vendor import raw_json
-from turnrec._import.finish import conclude
+from turnrec._import.finish import add_and_seal
 from turnrec._import.sources import UNNAMED
 from turnrec._matching import RecordIndex, RemovedText, continuation
 from turnrec._matching.align import NEXT, RoundTrip
@@ -32,7 +32,7 @@ from turnrec._render.resume import for_agent
 
 
 class Unrelated(Error):
-    """The original is another conversation than the record's."""
+    """The input is a different conversation from the record's."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ class Continued:
 def read_original(
     original: Any, format: str | None = None, strict: bool = False, encoding: str | None = None
 ) -> Outcome:
-    """The one conversation in an original, or else the first failure.
+    """The outcome for an input's one conversation, or else for its first failure.
 
-    It is not sealed, since a record that it continues holds most of it already.
+    The entries are left unsealed, since the record that they continue has most of them already.
     """
     name = name_of(original) or UNNAMED
     outcomes = list(outcomes_in(original, name, format, strict, encoding))
@@ -64,17 +64,17 @@ def read_original(
 def continued(
     record: Record, outcome: Outcome, follow: bool = False, removed: RemovedText | None = None
 ) -> Continued:
-    """The record with what the original adds to it, sealed. Raises Unrelated.
+    """The record, continued with the outcome's new entries and sealed. Raises Unrelated.
 
-    With `follow`, the tip goes to the original's end even if that holds nothing new. `removed` is
-    what other originals have shown of the record's redacted text, and learns from this one.
+    With `follow`, the tip moves to the input's last turn even if nothing is new. `removed` holds
+    the redacted text that other inputs have revealed, and this input's is added to it.
     """
     if outcome.unsealed is None:
         raise Error(f"{outcome.place()}: {outcome.error or 'there is no message in it'}")
-    builder, about = outcome.unsealed
-    format = table.FORMATS[about["format"]]
+    builder, details = outcome.unsealed
+    format = table.FORMATS[details["format"]]
     kind: Kind = "log" if format.agent else "request" if format.api else "transcript"
-    source, at = about.get("exported_from") or {}, None
+    source, at = details.get("exported_from") or {}, None
     if source.get("record") == record.id and (at := source.get("at")):
         digest = record[at].get("digest") if at in record else None
         if at not in record or (digest and digest != source.get("digest", digest)):
@@ -104,15 +104,15 @@ def continued(
     draft = Draft(record)
     draft.checker.inputs += outcome.inputs
     builder.line = None
-    conclude(draft, ((entry, None) for entry in found.entries), builder, about)
+    add_and_seal(draft, ((entry, None) for entry in found.entries), builder, details)
     added = draft.entries[len(record) :]
-    grown = checked_record(draft.entries, draft.checker)
-    return Continued(grown, outcome, added, found.branches, found.warnings)
+    new_record = checked_record(draft.entries, draft.checker)
+    return Continued(new_record, outcome, added, found.branches, found.warnings)
 
 
 @contextmanager
 def continuing(appender: Appender) -> Iterator[Record]:
-    """Locks a record and gives it, for `continued` and `stored`. Other writers wait meanwhile."""
+    """Locks a record's file and yields the record, for `continued` and `stored`."""
     with appender.locked():
         if not appender.checker.chained:
             raise UsageError(f"{appender.path} is plain, so sealing rewrites it; give -o OUT")

@@ -1,7 +1,8 @@
 """Restores summaries, gaps and authors in an agent's log that starts with a turnrec export.
 
-The agent's importer takes the exported rows for ordinary turns. What they were shows in their
-wording, and in the first row's mark, which an agent that rewrites its log may drop.
+The agent's importer reads the exported rows as ordinary turns. What they were shows in their
+wording, and in the *mark*: a member of the first row, which an agent may drop. The *briefing* is
+the turn in which a handoff tells the new model what it has been given.
 """
 
 from itertools import groupby, takewhile
@@ -16,42 +17,44 @@ from turnrec._render.resume import MARK
 
 
 def restore(builder: Builder, first_row: Foreign) -> Json | None:
-    """Corrects the exported turns. Gives what the mark says of their record, if there is a mark."""
-    stated, turns = members(first_row.get(MARK)), _exported_turns(builder)
+    """Corrects the exported turns. Returns the mark's `record`, `at` and `digest`, if any."""
+    export_mark, turns = members(first_row.get(MARK)), _exported_turns(builder)
     briefing = next((turn for turn in turns if _is_briefing(turn)), None)
-    if stated or briefing:
-        _restore_authors(turns, array(stated.get("replies")))
-    authors = iter(array(stated.get("summaries")))
+    if export_mark or briefing:
+        _restore_authors(turns, array(export_mark.get("replies")))
+    authors = iter(array(export_mark.get("summaries")))
     for turn in turns:
         if summary := _summary_in(turn):
             author = stated_author(next(authors, None)) or summary[1]
             turn["parts"][0] = {"type": "text", "text": summary[0]}
             _to_compaction(builder, turn, {"method": "summary", "author": author, "sources": []})
         elif turn["author"] == HARNESS and _first_text(turn) == wording.GAP:
-            del turn["parts"]
             _to_compaction(builder, turn, {"method": "gap", "author": UNKNOWN})
-        elif (stated or briefing) and turn["author"] != HARNESS:
+            del builder.entries[turn["id"]]["parts"]
+        elif (export_mark or briefing) and turn["author"] != HARNESS:
             turn["parts"] = [by(HARNESS, p) if _has_note(p) else p for p in turn["parts"]]
     if briefing:
-        left_out = stated.get("left_out") is True or wording.LEFT_OUT in _first_text(briefing)
-        # Marked as ours, the briefing gives way to the next handoff's.
+        left_out = export_mark.get("left_out") is True or wording.LEFT_OUT in _first_text(briefing)
+        # With this `meta`, the next handoff knows the briefing and replaces it.
         method = "gap" if left_out else "trim"
         _insert_compaction(builder, briefing["id"], {"method": method, "meta": mark(1)})
-    elif turns and stated.get("left_out") is True:
+    elif turns and export_mark.get("left_out") is True:
         _insert_compaction(builder, turns[0]["parent"], {"method": "gap"})
-    source = {name: string(stated.get(name)) for name in ("record", "at", "digest")}
+    source = {name: string(export_mark.get(name)) for name in ("record", "at", "digest")}
     return {name: value[:64] for name, value in source.items() if value} or None
 
 
 def _exported_turns(builder: Builder) -> list[Entry]:
     """The opening turns that share one time, as an export's do. System prompts are passed over."""
     turns = (each for each in builder.entries.values() if "role" in each and "thread" not in each)
-    spoken = (turn for turn in turns if turn["role"] != "system" and "replaces" not in turn)
-    first = next(spoken, None)
+    messages = (turn for turn in turns if turn["role"] != "system" and "replaces" not in turn)
+    first = next(messages, None)
     if first is None:
         return []
-    alike = takewhile(lambda t: t.get("time") == first.get("time") and "usage" not in t, spoken)
-    return [first, *alike]
+    same_time = takewhile(
+        lambda t: t.get("time") == first.get("time") and "usage" not in t, messages
+    )
+    return [first, *same_time]
 
 
 def _first_text(turn: Entry) -> str:
@@ -67,7 +70,7 @@ def _is_briefing(turn: Entry) -> bool:
 
 
 def _restore_authors(turns: list[Entry], replies: list[object]) -> None:
-    """`replies` has an author for each run of the assistant's turns, since some logs join them."""
+    """Sets the assistant turns' authors. `replies` has one for each run of consecutive ones."""
     runs = [
         list(run) for replied, run in groupby(turns, lambda t: t["role"] == "assistant") if replied
     ]
@@ -90,28 +93,32 @@ def _summary_in(turn: Entry) -> tuple[str, Author] | None:
     return text, model() if "model" in attributes.get("author", "") else UNKNOWN
 
 
-def _to_compaction(builder: Builder, turn: Entry, given: Json) -> None:
-    new: Json = {**without(turn, "role", "origin"), "type": "compaction", **given}
+def _to_compaction(builder: Builder, turn: Entry, extra: Json) -> None:
+    """Replaces a turn by a compaction with the same id, which has the members of `extra`."""
+    new: Json = {**without(turn, "role", "origin"), "type": "compaction", **extra}
     new |= {"context": builder.context(turn["id"]), "inferred": True}
     builder.entries[turn["id"]] = new  # type: ignore[assignment]
 
 
-def _insert_compaction(builder: Builder, after: str | None, given: Json) -> None:
-    """Puts a gap or trim between a node and its children. A gap joins every later context."""
-    id, gap = f"c{len(builder.entries) + 2}", given["method"] == "gap"
-    new: Json = {"type": "compaction", "id": id, "parent": after, **given, "inferred": True}
+def _insert_compaction(builder: Builder, after: str | None, extra: Json) -> None:
+    """Inserts a gap or trim between the node `after` and its children.
+
+    A gap is also added to each later compaction's context that lists its neighbour.
+    """
+    id, gap = f"c{len(builder.entries) + 2}", extra["method"] == "gap"
+    new: Json = {"type": "compaction", "id": id, "parent": after, **extra, "inferred": True}
     if gap:
         new |= {"context": [*builder.context(after), id], "author": UNKNOWN}
     else:
         new |= {"context": builder.context(after), "author": HARNESS}
     entries = list(builder.entries.values())
     index = next((n for n, entry in enumerate(entries, 1) if entry["id"] == after), 0)
-    beside = after or entries[0]["id"]
+    anchor = after or entries[0]["id"]
     for entry in entries[index:]:
         if entry.get("parent", "") == after and "thread" not in entry:
             entry["parent"] = id
-        if gap and beside in (listed := entry.get("context", [])):
-            listed.insert(listed.index(beside) + (1 if after else 0), id)
+        if gap and anchor in (listed := entry.get("context", [])):
+            listed.insert(listed.index(anchor) + (1 if after else 0), id)
     entries.insert(index, new)  # type: ignore[arg-type]
     builder.entries = {entry["id"]: entry for entry in entries}
     builder.lines[id] = None

@@ -1,4 +1,4 @@
-"""A live reply, as entries that continue a record."""
+"""Converts an API's reply to entries, and appends them to a record."""
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
@@ -22,7 +22,7 @@ from turnrec._traits.terms import terms_of
 def read_reply(reply: Any, format: str, losses: Losses | None = None) -> list[Entry]:
     """The reply's turns and summaries, as a record of their own would hold them.
 
-    What cannot be read is an error, unless there are `losses` to count it in.
+    What cannot be read is counted in `losses`. Without that argument, it raises Error.
     """
     importer = table.api_importer(format)
     if hasattr(reply, "model_dump"):
@@ -47,30 +47,35 @@ class Calls:
 
     def __init__(self) -> None:
         self._record: Record | None = None
-        self._seen = 0
+        self._indexed = 0
         self._own_ids: dict[str | None, str] = {}
 
     def find(self, record: Record, id: str) -> str | None:
         """The record's own id for the latest call to which a provider gave this id."""
         if record is not self._record:  # The file was read afresh.
-            self._record, self._seen, self._own_ids = record, 0, {}
+            self._record, self._indexed, self._own_ids = record, 0, {}
         terms = table.terms()
-        for entry in record[self._seen :]:
+        for entry in record[self._indexed :]:
             for part in parts_of(entry):
                 if part["type"] == "tool_call":
                     self._own_ids[terms_of(part, terms).original_id(part)] = part["call"]
-        self._seen = len(record)
+        self._indexed = len(record)
         return self._own_ids.get(id)
 
-    def renamed(self, parts: list[Part], record: Record, names: dict[str, str]) -> Iterator[Part]:
-        """An importer's parts, with the record's ids for calls. `names` has those given so far."""
-        taken = graph_of(record).calls
-        free = (f"k{number}" for number in count(len(taken) + 1) if f"k{number}" not in taken)
+    def renamed(
+        self, parts: list[Part], record: Record, new_call_ids: dict[str, str]
+    ) -> Iterator[Part]:
+        """Yields an importer's parts, with call ids that are free in the record.
+
+        `new_call_ids` maps the importer's ids to the record's, and is updated.
+        """
+        used = graph_of(record).calls
+        free = (f"k{number}" for number in count(len(used) + 1) if f"k{number}" not in used)
         for part in parts:
             if part["type"] == "tool_call":
-                names[part["call"]] = next(free)
+                new_call_ids[part["call"]] = next(free)
             if "call" in part:
-                yield {**part, "call": names[part["call"]]}
+                yield {**part, "call": new_call_ids[part["call"]]}
             elif part["type"] == "tool_result" and (call := self.find(record, _answered_id(part))):
                 yield {**part, "call": call}  # The provider paused between a call and its result.
             else:
@@ -92,12 +97,12 @@ def append_reply(
 
     That entry gets the members of `meta`.
     """
-    written = [entry for entry in entries if entry.get("role") not in (*SYSTEM, "user")]
-    if not written:
+    by_model = [entry for entry in entries if entry.get("role") not in (*SYSTEM, "user")]
+    if not by_model:
         raise Error("the reply holds nothing that a model wrote")
-    main = next((e for e in reversed(written) if e.get("role") == "assistant"), written[-1])
-    names: dict[str, str] = {}
-    # What a compaction hands back to be kept. These are copies of turns, and not new ones.
+    main = next((e for e in reversed(by_model) if e.get("role") == "assistant"), by_model[-1])
+    new_call_ids: dict[str, str] = {}
+    # The turns that a server's compaction keeps. The record has them already.
     retained: list[Entry] = []
     calls = calls or Calls()
     new_ids: dict[str | None, str | None] = {None: record().tip}  # By the id in `entries`.
@@ -109,7 +114,7 @@ def append_reply(
             continue
         new: Entry = {"time": now(), **entry, "parent": new_ids[entry["parent"]]}
         del new["id"], new["digest"]
-        new["parts"] = list(calls.renamed(entry["parts"], record(), names))
+        new["parts"] = list(calls.renamed(entry["parts"], record(), new_call_ids))
         if entry["type"] == "compaction":
             _set_summary_context(new, record(), retained)
         if meta and entry is main:
@@ -120,7 +125,7 @@ def append_reply(
 
 
 def _set_summary_context(summary: Entry, record: Record, retained: list[Entry]) -> None:
-    """Puts a summary in place of the context, less system turns and those that are `retained`."""
+    """Sets a summary's id, sources and context. System turns and `retained` ones stay in it."""
 
     def content(item: Entry) -> tuple[str | None, str]:
         return item.get("role"), "".join(part.get("text", "") for part in parts_of(item))

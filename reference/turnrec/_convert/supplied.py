@@ -1,4 +1,4 @@
-"""What a program hands to a writer, as parts: an SDK's blocks and tools, or a JSON value."""
+"""Converts what a program gives a `Writer` to parts: an SDK's blocks and tools, or a JSON value."""
 
 import json
 import warnings
@@ -20,10 +20,15 @@ from turnrec._import import Builder, Misshapen, Row
 from turnrec._import.api import CREDENTIALS, from_python
 
 
-def read_content(role: Role, content: Any, calls: Calls, held: Callable[[], Record]) -> list[Part]:
+def read_content(
+    role: Role, content: Any, calls: Calls, get_record: Callable[[], Record]
+) -> list[Part]:
     """A turn's parts, from parts or an SDK's blocks. Anything else is left for the checker."""
-    alone = isinstance(content, Mapping) or hasattr(content, "model_dump")
-    blocks = [_with_tools_read(_unpacked(each)) for each in ([content] if alone else content)]
+    is_one_block = isinstance(content, Mapping) or hasattr(content, "model_dump")
+    blocks = [
+        _with_tools_read(_from_sdk_object(each))
+        for each in ([content] if is_one_block else content)
+    ]
     runs = [(format, list(run)) for format, run in groupby(blocks, _format_of)]
     parts: list[Part] = []
     imported: list[int] = []  # The indexes of the calls and results that an importer made.
@@ -38,7 +43,7 @@ def read_content(role: Role, content: Any, calls: Calls, held: Callable[[], Reco
                 imported.append(len(parts))
             parts.append(part)
     if imported:
-        renamed = calls.renamed([parts[index] for index in imported], held(), {})
+        renamed = calls.renamed([parts[index] for index in imported], get_record(), {})
         for index, part in zip(imported, renamed, strict=True):
             parts[index] = part
     return parts
@@ -48,10 +53,12 @@ def read_result(content: Any) -> Part:
     """A `tool_result` part without `call`, from text, parts, an SDK's blocks or a JSON value."""
     if isinstance(content, str):
         return {"type": "tool_result", "content": [text(content)]}
-    whole = isinstance(content, Mapping | bytes | bytearray) or hasattr(content, "model_dump")
-    if isinstance(content, Iterable) and not whole:
+    is_one_value = isinstance(content, Mapping | bytes | bytearray) or hasattr(
+        content, "model_dump"
+    )
+    if isinstance(content, Iterable) and not is_one_value:
         content = list(content)
-        blocks = [_unpacked(each) for each in content]
+        blocks = [_from_sdk_object(each) for each in content]
         if _is_valid_part({"type": "tool_result", "content": blocks}):
             return {"type": "tool_result", "content": blocks}
         (format, *more) = {_format_of(each) for each in blocks if not _is_text(each)} or {None}
@@ -59,13 +66,13 @@ def read_result(content: Any) -> Part:
             (part,) = _import_parts(format, request)
             return part
     try:
-        as_json = json.dumps(content, ensure_ascii=False, allow_nan=False, default=_dumped)
+        as_json = json.dumps(content, ensure_ascii=False, allow_nan=False, default=_json_default)
     except (TypeError, ValueError, RecursionError) as error:
         raise UsageError(f"a result is text, a list of parts or a JSON value: {error}") from None
     return {"type": "tool_result", "content": [text(as_json)]}
 
 
-def _dumped(value: Any) -> object:
+def _json_default(value: Any) -> object:
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     if isinstance(value, Mapping):
@@ -73,7 +80,7 @@ def _dumped(value: Any) -> object:
     raise TypeError(f"it holds a {type(value).__name__}")
 
 
-def _unpacked(value: Any) -> Any:
+def _from_sdk_object(value: Any) -> Any:
     """An SDK's object as the JSON that it would send."""
     if hasattr(value, "model_dump"):
         return dict(_as_json(value.model_dump(by_alias=True)))
@@ -105,16 +112,18 @@ def _is_text(block: Any) -> bool:
 
 
 def _format_of(block: Any) -> str | None:
+    """The API that a block belongs to. None for a valid turnrec part, or an unknown block."""
     if not isinstance(block, dict) or _is_valid_part(block):
         return None
     return next((name for name, api in _apis().items() if api.is_block(block)), None)
 
 
 def _with_tools_read(part: Any) -> Any:
+    """The part, with its tools converted from an API's form if it is a `tools` part."""
     declares = isinstance(part, dict) and part.get("type") == "tools"
     if not declares or not isinstance(part.get("tools"), list | tuple):
         return part
-    read = [_declaration(_unpacked(each)) for each in part["tools"]]
+    read = [_declaration(_from_sdk_object(each)) for each in part["tools"]]
     # The part's vendor data lets that format's request have the tools exactly as they were given.
     own = {each["vendor"]["format"] if "vendor" in each else None for each in read}
     tools = [tool for each in read for tool in each["tools"]]
@@ -134,6 +143,7 @@ def _declaration(tool: Any) -> Part:
 
 
 def _import_parts(format: str, request: Json) -> list[Part]:
+    """All the parts that the format's importer makes of a request. Raises Error for any loss."""
     builder = Builder()
     try:
         table.importer(format).build(Row(1, _as_json(request)), builder)
@@ -148,7 +158,7 @@ def _import_parts(format: str, request: Json) -> list[Part]:
 
 
 def _without_message(parts: list[Part]) -> Iterator[Part]:
-    """The parts, less what they say of the message that was made up to hold them."""
+    """The parts, without vendor data about the message that was made up to import them."""
     for part in parts:
         data = data_of(part)
         if "message" in data and not without(data["message"], "content"):

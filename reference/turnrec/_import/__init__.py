@@ -1,9 +1,9 @@
-"""What every importer builds on.
+"""The code that all importers share. An `Original` is an input file in another format.
 
 An importer is the module `_formats/NAME/read.py`, with two functions:
 
-    def split(original: Original) -> Iterable[T]:       # the material of each conversation
-    def build(material: T, builder: Builder) -> None:   # one conversation's entries
+    def split(original: Original) -> Iterable[T]:       # the data of each conversation
+    def build(data: T, builder: Builder) -> None:       # adds one conversation's entries
 
 A log is one conversation: its `split` is `return [original]`, and its `build` loops over
 `original.rows()`. An export or a set of requests has many: its `split` is
@@ -14,13 +14,13 @@ A log is one conversation: its `split` is `return [original]`, and its `build` l
 
 Nothing here knows a format by name. A file is divided by the `Layout` in each format's row.
 
-The material is foreign JSON, and `foreign.py` has the checks through which it is read. The caller
+The input's JSON may have any shape, so an importer reads it through `foreign.py`. The caller
 makes the Builder, and afterwards adds the header, the import's note and the seal. If `build` raises
 Error, that conversation is reported as unreadable and the others go on. Within
-`with builder.reading(row):`, Misshapen is the loss of that one row.
+`with builder.reading(row):`, the error Misshapen is counted as the loss of that one row.
 
 An importer cannot drop text silently. `ledger.py` looks in the entries for all the text that the
-original gave, and counts what is neither there, nor in a loss, nor in the folder's `declared.py`.
+input held. Text that is not there is a loss, unless the folder's `declared.py` exempts it.
 If a text format's `split` gives several conversations, it gives a list, and each has the number of
 its `first` line.
 """

@@ -18,7 +18,7 @@ UNREAD_SUBAGENT = "sub-agent whose file cannot be read"
 DEEP_SUBAGENT = "sub-agent that is nested too deep"
 
 Piece = tuple[Author, Part]
-Span = tuple[int, int, Author]  # A stretch of a text, and who wrote it.
+Span = tuple[int, int, Author]  # The start and end of a substring, and who wrote it.
 
 # A tagged block, or a header of two or more lines such as `Last run: never` and a blank line.
 _OPENING_MARKUP = re.compile(
@@ -33,12 +33,12 @@ def name_of(file: Original) -> str:
 
 
 def unknown(what: str, type: object) -> str:
-    """The kind of loss for a row or block that nobody has seen yet."""
+    """The kind of loss for a row or block of an unknown type."""
     return f"{what} of the unknown type {raw_json(type)[:60]}"
 
 
 def cut(part: Part, spans: Iterable[Span]) -> list[Piece]:
-    """Splits a text part at the spans, which are in order. What lies between is the harness's."""
+    """Splits a text part by author. The spans are in order, and the harness wrote the rest."""
     text, at, pieces = part["text"], 0, list[Piece]()
     for start, end, author in spans:
         if text[start:end].strip() or end - start == len(text):
@@ -52,7 +52,7 @@ def cut(part: Part, spans: Iterable[Span]) -> list[Piece]:
 
 
 def typed_spans(text: str, speaker: Author, start: int = 0) -> list[Span]:
-    """Who wrote the text from `start` on, which the log gives as the speaker's input.
+    """The authors of `text[start:]`, which the log attributes to `speaker`.
 
     Apps put tagged blocks and headers around what the user typed, and the user may type them too.
     So the author of such markup is unknown (`nothing-invented`).
@@ -68,16 +68,17 @@ def typed_spans(text: str, speaker: Author, start: int = 0) -> list[Span]:
 
 
 def _closing_block(text: str, start: int, end: int) -> int | None:
-    """The index of the line feed before a tagged block that ends this stretch of the text."""
+    """The index of the line feed before a tagged block that ends `text[start:end]`."""
     tag = _CLOSING_TAG.fullmatch(text, max(start, text.rfind("</", start, end)), end)
     at = text.rfind(f"\n<{tag[1]}", start, end) if tag else -1
     return at if at >= 0 else None
 
 
 def cut_off(result: Part, start: int, typed: Iterable[tuple[int, int]]) -> list[Piece]:
-    """Ends a result's first text at `start`, if the user's words stand after it, at `typed`.
+    """Truncates a result's first text at `start`, if the user typed any of the spans `typed`.
 
-    A result has one author, so the rest is given back, to follow in a user turn.
+    Returns the removed text, split by author. It belongs in a user turn, since a result has one
+    author.
     """
     text = result["content"][0]["text"]
     spans = [(a - start, b - start, HUMAN) for a, b in typed if text[a:b].strip()]
@@ -88,9 +89,9 @@ def cut_off(result: Part, start: int, typed: Iterable[tuple[int, int]]) -> list[
 
 
 def attributed(pieces: Sequence[Piece], author: Author | None = None) -> tuple[Author, list[Part]]:
-    """A turn's author and parts. What others put beside that author's words is marked.
+    """A turn's author and parts. A part by anyone else gets its own `author`.
 
-    A shell command with its output is the tool's turn, and so is nobody's request.
+    A shell command with its output is the tool's turn, so that it does not count as a request.
     """
     authors = [each for each, _ in pieces if each != HARNESS] or [HARNESS if pieces else UNKNOWN]
     known = next((each for each in authors if each != UNKNOWN), UNKNOWN)
@@ -99,13 +100,13 @@ def attributed(pieces: Sequence[Piece], author: Author | None = None) -> tuple[A
 
 
 def keep(entry: Entry, **facts: object) -> None:
-    """Adds to an entry's foreign data, but for what is None."""
+    """Adds the arguments that are not None to the entry's `meta.original`."""
     if given := {name: safe(value) for name, value in facts.items() if value is not None}:
         entry.setdefault("meta", {}).setdefault("original", {}).update(given)
 
 
 def count(entry: Entry, usage: Usage | None, *, copied: bool) -> None:
-    """Gives a response its usage. A copy's is counted where it first stood, so it goes in meta."""
+    """Sets a response's `usage`. A copy's goes in `meta`, so that no token counts twice."""
     if copied:
         keep(entry, copied_usage=usage)
     elif usage:
@@ -122,23 +123,23 @@ def declaration(name: object, description: object, schema: object) -> Tool:
 
 
 class SystemPrompts:
-    """An agent sends one system prompt, first in every request, and may change it on the way."""
+    """Tracks an agent's system prompt, which starts every request and may change in a session."""
 
     def __init__(self, builder: Builder) -> None:
         self._builder = builder
-        self._in_force: dict[str | None, list[str]] = {None: []}
+        self._prompt_at: dict[str | None, list[str]] = {None: []}
 
     def at(self, node: str | None) -> list[str]:
-        """The system turn that is in force at a node, if there is one."""
-        below = []
-        while node is not None and node not in self._in_force:
-            below.append(node)
+        """The id of the system turn that applies at a node, as a list of one or none."""
+        path = []
+        while node is not None and node not in self._prompt_at:
+            path.append(node)
             node = self._builder.entries[node]["parent"]
-        self._in_force.update(dict.fromkeys(below, self._in_force[node]))
-        return self._in_force[node]
+        self._prompt_at.update(dict.fromkeys(path, self._prompt_at[node]))
+        return self._prompt_at[node]
 
     def set(self, parts: list[Part], parent: str | None, time: object = None) -> str | None:
-        """Puts a prompt in force, unless it is already. Gives the parent of what follows."""
+        """Adds a system turn after `parent`, if the prompt has changed. Returns the next parent."""
         builder, old = self._builder, self.at(parent)
         if not parts or (old and builder.entries[old[0]]["parts"] == parts):
             return parent
@@ -146,7 +147,7 @@ class SystemPrompts:
             id = builder.replace(old[0], parts, parent=parent, time=time)
         else:
             id = builder.turn("system", HARNESS, parts, parent=parent, time=time)
-        self._in_force[id] = [id]
+        self._prompt_at[id] = [id]
         if old or parent is None:
             return id
         return builder.trim([id, *builder.context(parent)], parent=id)

@@ -1,4 +1,4 @@
-"""Reading a request or a response. `_history/vendor.py` says what goes in `vendor.data`."""
+"""The code that the APIs' importers share. `_history/vendor.py` describes `vendor.data`."""
 
 import json
 from base64 import b64encode
@@ -58,15 +58,15 @@ _SDK_ONLY = (
     *("parsed", "parsed_output", "parsed_arguments", "created_by"),
     *("sdk_http_response", "automatic_function_calling_history"),
 )
-# Members whose names are reserved in Python, as an SDK's dump spells them.
+# Members whose names are reserved in Python, as an SDK's dump writes them.
 _RESERVED = {"async_": "async", "from_": "from", "schema_": "schema"}
 # A result's piece has no vendor data, so a block that needs one of these hints is kept as JSON.
 _NEEDED_HINTS = ("source", "json", "field")
 CREDENTIALS = "credentials in a request's settings"  # A kind of loss.
 _SECRETS = ("authorization", "authorization_token", "headers", "api_key", "extra_headers")
-# A request does not say who wrote a turn: the user seat also holds what programs put there.
+# A request does not say who wrote a turn: the user role also holds what programs put there.
 _AUTHORS: Mapping[str, Author] = {"system": HARNESS, "developer": HARNESS, "tool": TOOL}
-_SEATS: dict[str, Role] = {
+_ROLES: dict[str, Role] = {
     "system": "system",
     "developer": "developer",
     **dict.fromkeys(("user", "human"), "user"),
@@ -75,22 +75,22 @@ _SEATS: dict[str, Role] = {
 
 
 def from_sdk(body: Foreign) -> Foreign:
-    """A response as the API sent it, from an SDK's dump with its nulls and additions."""
+    """A response as the API sent it: an SDK's dump, without the nulls and members that it adds."""
     sent = Foreign()
     for name, member in body.items():
         if (member is not None or name in _NULLABLE) and name not in _SDK_ONLY:
-            sent[_RESERVED.get(name, name)] = member if name in FREE else _as_sent(member)
+            sent[_RESERVED.get(name, name)] = member if name in FREE else _from_sdk_value(member)
     return sent
 
 
-def _as_sent(value: object) -> object:
+def _from_sdk_value(value: object) -> object:
     if isinstance(value, list | tuple):
-        return [_as_sent(each) for each in value]
+        return [_from_sdk_value(each) for each in value]
     return from_sdk(members(value)) if isinstance(value, dict) else value
 
 
 def from_python(reply: Json) -> Foreign:
-    """A reply that a program hands over, as nothing but JSON."""
+    """A dict that a program hands over, converted to plain JSON values."""
     try:
         text = json.dumps(from_sdk(Foreign(reply)), default=_json_default)
     except (TypeError, ValueError, RecursionError) as error:
@@ -109,7 +109,7 @@ def _json_default(value: object) -> object:
 
 
 class Reader:
-    """One request or response. An API's importer extends it."""
+    """Reads one request or response into a builder. Each API's importer subclasses it."""
 
     profile: Profile
 
@@ -129,14 +129,17 @@ class Reader:
         return in_batch_line(value)
 
     def addressed(self, request: Foreign, *read: str) -> None:
-        """Keeps a request's settings. Its `model` is asked next, and wrote none of the turns."""
+        """Stores a request's settings in the header: all its members except those named in `read`.
+
+        The request's `model` is only the next one to be asked, so it is no turn's author.
+        """
         self.builder.describe(meta={"request": self.public(without(request, *read)) or None})
         maker, name = self.profile.issuer, string(request.get("model"))
         if maker and (name is None or maker_of(name) == maker):
             self.issuer = maker
 
     def public(self, settings: Foreign, level: int = 0) -> Foreign:
-        """Settings without the credentials that a tool's server may need."""
+        """A copy of the settings without credentials, such as a tool server's. Those are a loss."""
         if any(settings.get(name) for name in _SECRETS):
             self.builder.lose(CREDENTIALS, of=only(settings, *_SECRETS))
             settings = without(settings, *_SECRETS)
@@ -152,7 +155,10 @@ class Reader:
         return value
 
     def author(self, name: object) -> Author:
-        """Who wrote a response. Other makers' servers use these shapes too."""
+        """The author of a response, from its model's name. Also sets `issuer`.
+
+        Other providers' servers use the same format, so the format does not show the provider.
+        """
         maker = maker_of(string(name))
         if maker != self.profile.maker:
             maker = None
@@ -160,17 +166,17 @@ class Reader:
         return model(name, "response", maker)
 
     def about(self, body: Foreign, carried: str) -> Foreign:
-        """A response's members for `meta`: all but those that are carried or echo the request."""
+        """A response's members for `meta`, without those in `carried` or that echo the request."""
         if body.keys() & {"messages", "input", "contents"}:  # The header has the settings.
             return others(only(body, "id", "usage"), "")
         return self.public(others(body, f"{carried} type object role tools instructions"))
 
     def marked(self, holder: Holder, data: Mapping[str, object]) -> Holder:
-        """Adds to the vendor data, if there is anything to add."""
+        """Adds the members of `data` to a part's or tool's vendor data, and returns the holder."""
         known = json.loads(holder["vendor"]["data"]) if "vendor" in holder else {}
         for name, value in data.items():
             try:
-                if type(value) is not str and not sortable(value):  # Neither holds a float.
+                if type(value) is not str and not sortable(value):  # It may hold a float.
                     json.dumps(value, allow_nan=False)
                 known[name] = value
             except ValueError:
@@ -182,7 +188,7 @@ class Reader:
         return holder
 
     def own(self, part: Part) -> Part:
-        """Marks a part as this format's, even if there is no more to say of it."""
+        """Gives a part empty vendor data if it has none, to show which format it came from."""
         part.setdefault("vendor", vendor(self.format, {}))
         return part
 
@@ -193,7 +199,7 @@ class Reader:
         return part
 
     def unknown(self, block: Foreign, **hints: object) -> Part:
-        """A block that no part fits. It is kept whole, for its own format."""
+        """An `other` part for a block of an unknown type, with the whole block as vendor data."""
         self.builder.infer(f"a block of type {quote(block.get('type'))} is kept as `other`")
         return self.marked(Part(type="other"), block | hints)
 
@@ -205,15 +211,17 @@ class Reader:
             self.builder.lose(f"{what} that are not in a list", of=values)
 
     def parts(self, content: object, read: Callable[[Foreign], Part]) -> list[Part]:
-        """A message's content: a string, a block, a list of them, or nothing."""
+        """The parts for a message's content: a string, a block, a list of those, or null."""
         found = []
         for given in one_or_many(content):
             if isinstance(given, dict):
                 block = Foreign(given)
                 if kind := label(block.get("type")):
                     block["type"] = kind
-                with self.builder.reading(what="block", of=given):
+                try:
                     found.append(read(block))
+                except Misshapen as error:
+                    self.builder.lose_unreadable("block", error, given)
             elif given is not None:
                 found.append(as_text(given))
         return found
@@ -221,27 +229,30 @@ class Reader:
     def pieces(
         self, blocks: list[object], read: Callable[[Foreign], Part]
     ) -> tuple[list[Part], list[Json]]:
-        """A result's content, and for each piece the members that it cannot hold."""
+        """A tool result's `content`, and for each element the members that it has no place for."""
         content: list[Part] = []
-        shapes: list[Json] = []
+        extras: list[Json] = []
         for block in blocks:
-            piece, shape = self._result_piece(block, read)
+            piece, extra = self._result_piece(block, read)
             content.append(piece)
-            shapes.append(shape)
-        return content, shapes
+            extras.append(extra)
+        return content, extras
 
     def _result_piece(self, block: object, read: Callable[[Foreign], Part]) -> tuple[Part, Json]:
         if not isinstance(block, dict):
             return as_text("null" if block is None else block), {}
-        with self.builder.reading(what="block"):
+        try:
             part = read(members(block))
+        except Misshapen as error:
+            self.builder.lose_unreadable("block", error, None)
+        else:
             data = data_of(part)
             if part["type"] in ("text", "file") and data.keys().isdisjoint(_NEEDED_HINTS):
                 part.pop("vendor", None)
                 data.pop("type", None)
                 return part, data
-        secret = {k: v for k, v in block.items() if k.startswith("encrypted_")}
-        return as_text(without(block, *secret)), {"json": True} | secret
+        encrypted = {k: v for k, v in block.items() if k.startswith("encrypted_")}
+        return as_text(without(block, *encrypted)), {"json": True} | encrypted
 
     def tool(self, declared: Foreign, schema: str, **hints: object) -> Tool:
         """A function's declaration. `schema` is the member that holds its schema."""
@@ -263,7 +274,7 @@ class Reader:
     def declarations(
         self, declared: object, read: Callable[[Foreign], Iterable[Tool]]
     ) -> list[Part]:
-        """The part that holds these tools, if there are any."""
+        """A list with the `tools` part that declares these tools, or an empty list."""
         tools: list[Tool] = []
         for each in self.each(declared, "tools"):
             with self.builder.reading(what="tool", of=each):
@@ -277,7 +288,7 @@ class Reader:
             self.builder.turn("system", HARNESS, declarations)
 
     def amended(self, added: Iterable[Tool] = (), removed: Iterable[Tool] = ()) -> Part:
-        """The set of tools that holds after a change in the middle of a conversation."""
+        """A `tools` part with the tools on offer after some were added or removed."""
         new = {_tool_key(tool): _without_defer_loading(tool) for tool in added}
         gone = set(map(_tool_key, removed))
         self.known = [*(tool for tool in self.known if _tool_key(tool) not in new), *new.values()]
@@ -287,7 +298,7 @@ class Reader:
         return self.marked(Part(type="tools", tools=self.offered), {"derived": True})
 
     def supplied(self, role: Role, parts: list[Part], meta: Json | None = None) -> str:
-        """Adds a request's turn. A signature shows that a model wrote it, but not which one."""
+        """Adds a turn from a request. A signature shows that a model wrote it, but not which."""
         author = _AUTHORS.get(role, UNKNOWN)
         if any("opaque" in part for part in parts):
             self.builder.infer("the issuer of opaque state is the API that the request is for")
@@ -296,8 +307,8 @@ class Reader:
         return self.builder.turn(role, author, parts, origin=origin, meta=meta)
 
     def seat(self, role: object, **aliases: Role) -> tuple[Role, Json | None]:
-        """The seat for a role, and the `meta` that keeps a role which is none."""
-        if found := (_SEATS | aliases).get(label(role)):
+        """The record's role for an API's role. An unknown one gives `user`, and `meta` with it."""
+        if found := (_ROLES | aliases).get(label(role)):
             return found, None
         self.builder.lose("the seat of a message with an unknown role, which is put in the user's")
         return "user", {"role": role}
@@ -307,7 +318,7 @@ class Reader:
         return [id for id in self.builder.context() if entries[id].get("role") in SYSTEM]
 
     def compacted(self, part: Part, author: Author, keep: Iterable[str] = (), **facts: Any) -> None:
-        """Adds a server's summary, which replaces the context but for system turns and `keep`."""
+        """Adds a server's summary. It replaces the context, except system turns and `keep`."""
         kept = dict.fromkeys([*self.system_items(), *keep])
         read = [id for id in self.builder.context() if id not in kept]
         self.builder.summary([part], author, before=kept, sources=read, **facts)
@@ -328,6 +339,7 @@ def _without_defer_loading(tool: Tool) -> Tool:
 
 
 def refuse_errors(body: Foreign) -> None:
+    """Raises Error if the body is an API's error response."""
     if error := body.get("error"):
         message = members(error).get("message", error)
         raise Error(f"this is an error from the API, and not a reply: {quote(message)}")

@@ -1,4 +1,4 @@
-"""An original's tree: the order in which to read it, and the branches that are off its path."""
+"""For an input that is a tree: the order in which to read it, and a count of its side branches."""
 
 from collections.abc import Container, Hashable, Mapping
 from typing import TypeVar
@@ -16,43 +16,46 @@ def parents_first(parents: Mapping[K, K | None]) -> list[K]:
 
     One key of a cycle has to come before its parent, and `Builder.after` then makes a gap there.
     """
-    placed: dict[K, None] = {}
-    for start in parents:
+    ordered: dict[K, None] = {}
+    for start, parent in parents.items():
+        if parent in ordered:
+            ordered[start] = None
+            continue
         chain: dict[K, None] = {}
         key: K | None = start
-        while key is not None and key in parents and key not in placed and key not in chain:
+        while key is not None and key in parents and key not in ordered and key not in chain:
             chain[key] = None
             key = parents[key]
-        placed.update(dict.fromkeys(reversed(chain)))
-    return list(placed)
+        ordered.update(dict.fromkeys(reversed(chain)))
+    return list(ordered)
 
 
 def report(builder: Builder, *, chosen: bool = False, aside: Container[str] = ()) -> None:
-    """Counts the turns of the main line that do not lead to the tip.
+    """Reports the turns outside threads that are not on the path to the tip.
 
-    A branch that somebody left on purpose is noted, and any other is a loss. It was left on
-    purpose if a turn of the same kind took its place, or if the log says that the branch was
-    `chosen`. That never holds for another root, which may be another conversation. The turns that
-    are `aside` were never part of the history.
+    A branch that was abandoned on purpose is listed as an inference, and any other is a loss. It
+    was abandoned on purpose if the path goes on with the role that the branch starts with, or if
+    the log says that the path was `chosen`. That never holds for another root, which may be another
+    conversation. `aside` has the ids of turns that were never part of the history.
     """
     entries = builder.entries
-    next_seat: dict[str | None, str | None] = {}  # For each node of the path.
+    next_role: dict[str | None, str | None] = {}  # For a node of the path: the next turn's role.
     node, following = builder.tip, None
     while node:
-        next_seat[node] = following
-        following, node = _seat(entries[node]) or following, entries[node]["parent"]
-    # For a node off the path: where its branch leaves the path, and the branch's first seat.
+        next_role[node] = following
+        following, node = _role(entries[node]) or following, entries[node]["parent"]
+    # For a node off the path: where its branch leaves the path, and the branch's first role.
     starts: dict[str | None, tuple[str | None, str | None]] = {}
     abandoned = 0
     for id, entry in entries.items():
-        if entry["type"] not in ("turn", "compaction") or "thread" in entry or id in next_seat:
+        if entry["type"] not in ("turn", "compaction") or "thread" in entry or id in next_role:
             continue
         fork, first = starts.get(entry["parent"], (entry["parent"], None))
-        seat = None if id in aside else _seat(entry)
-        starts[id] = fork, first or seat
-        if seat and fork and (chosen or next_seat[fork] == (first or seat)):
+        role = None if id in aside else _role(entry)
+        starts[id] = fork, first or role
+        if role and fork and (chosen or next_role[fork] == (first or role)):
             abandoned += 1
-        elif seat:
+        elif role:
             builder.lose(OFF_PATH, builder.lines[id])
     if abandoned:
         builder.infer(
@@ -60,10 +63,11 @@ def report(builder: Builder, *, chosen: bool = False, aside: Container[str] = ()
         )
 
 
-def _seat(entry: Entry) -> str | None:
-    """The seat of a turn that is part of the conversation itself."""
+def _role(entry: Entry) -> str | None:
+    """A turn's role. None for a replacement, a turn by the harness, or any other entry."""
     if entry["type"] != "turn" or "replaces" in entry:
         return None
     kind = entry["author"]["kind"]
-    # A shell command does not take a request's place.
-    return None if kind == "harness" else "tool" if kind == "tool" else entry["role"]
+    if kind == "tool":  # A shell command has the user role, but is no alternative to a request.
+        return "tool"
+    return None if kind == "harness" else entry["role"]

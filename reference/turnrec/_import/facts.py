@@ -1,6 +1,7 @@
-"""An original's values, in the record's terms. Each function takes any JSON value.
+"""Converts an input's values to the record's: authors, text, files, times, usage and `meta`.
 
-What is absent or unusable gives None, never a default (`nothing-invented`).
+Each function takes any JSON value. What is absent or unusable gives None, never a default
+(`nothing-invented`).
 """
 
 import base64
@@ -22,7 +23,7 @@ _TIME = re.compile(
     re.ASCII,
 )
 _USUAL_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)  # The record's form.
-_DEEPEST_META = 100
+_MAX_META_DEPTH = 100
 
 
 def model(
@@ -32,10 +33,10 @@ def model(
 ) -> Author:
     """A model as an author, with as much of its name as is known."""
     author: Author = {"kind": "model"}
-    if known := string(provider):
-        author["provider"] = known
-    if known := string(name):
-        author["model"], author["named_by"] = known, named_by
+    if stated := string(provider):
+        author["provider"] = stated
+    if stated := string(name):
+        author["model"], author["named_by"] = stated, named_by
     return author
 
 
@@ -44,14 +45,16 @@ def stated_author(value: object) -> Author | None:
     given = members(value)
     kind, named_by = given.get("kind"), given.get("named_by")
     if kind == "model":
-        known: Any = named_by if named_by in ("response", "setting") else "request"
-        return model(given.get("model"), known, given.get("provider"))
+        source: Any = named_by if named_by in ("response", "setting") else "request"
+        return model(given.get("model"), source, given.get("provider"))
     return next((each for each in (HUMAN, TOOL, HARNESS, UNKNOWN) if each["kind"] == kind), None)
 
 
 def as_text(value: object) -> Part:
-    """Any value as a text part. Null says nothing, and what is no string is kept as JSON text."""
-    return text(value if isinstance(value, str) else "" if value is None else raw_json(value))
+    """Any value as a text part. Null gives empty text, and any other non-string its JSON."""
+    if isinstance(value, str):
+        return text(value)
+    return text("" if value is None else raw_json(value))
 
 
 def file(
@@ -64,10 +67,10 @@ def file(
     if isinstance(uri, str) and (url := re.match(r"data:([^,]*?);base64,", uri)):
         data, media_type, uri = uri[url.end() :], url[1] or media_type, None
     part: Part = {"type": "file"}
-    if known := string(media_type):
-        part["media_type"] = known
-    if known := string(name):
-        part["name"] = known
+    if stated := string(media_type):
+        part["media_type"] = stated
+    if stated := string(name):
+        part["name"] = stated
     if isinstance(data, bytes):
         part["data"] = base64.b64encode(data).decode()
     elif isinstance(data, str):
@@ -75,15 +78,15 @@ def file(
         if len(digits) % 4 == 1 or not re.fullmatch("[A-Za-z0-9+/]*", digits):
             raise Misshapen("a file's data is not base64")
         part["data"] = digits + "=" * (-len(digits) % 4)
-    elif known := string(uri):
-        part["uri"] = known
+    elif stated := string(uri):
+        part["uri"] = stated
     elif "name" not in part:
         raise Misshapen("a file has no data, address or name")
     return part
 
 
 def media_type_of(name: str) -> str | None:
-    """What the ending of a file's name says. The rest could be taken for a malformed URL."""
+    """The media type for a file's extension. `mimetypes` could take a whole name for a bad URL."""
     return mimetypes.guess_type("file" + posixpath.splitext(name)[1])[0]
 
 
@@ -126,8 +129,8 @@ def usage(
 ) -> Usage | None:
     """Token counts by `usage-totals`.
 
-    `cache_apart` says that the original's input leaves cached tokens out, and `reasoning_apart`
-    that its output leaves reasoning out.
+    `cache_apart` says that `input` does not include the cached tokens, and `reasoning_apart`
+    that `output` does not include the reasoning.
     """
     given = {
         "input": input,
@@ -152,12 +155,12 @@ def usage(
 
 
 def safe(value: Any, level: int = 0) -> Any:
-    """Foreign data as `meta` can hold it: what is too large or too deep becomes a string."""
+    """Input data as `meta` can hold it. Too large a number or too deep a value becomes text."""
     if isinstance(value, str):
         return value
     if isinstance(value, int | float):
         return value if abs(value) <= MAX_NUMBER else raw_json(value)
-    if isinstance(value, dict | list) and level > _DEEPEST_META:
+    if isinstance(value, dict | list) and level > _MAX_META_DEPTH:
         return raw_json(value)
     if isinstance(value, dict):
         return {key: safe(member, level + 1) for key, member in value.items()}

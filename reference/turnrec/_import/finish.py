@@ -1,4 +1,4 @@
-"""Turns what a builder holds into a sealed record."""
+"""Turns a builder's entries into a sealed record."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def is_empty(builder: Builder) -> bool:
-    """Whether nobody said anything. Ids and times alone make no conversation."""
+    """Whether the conversation has no content. Ids, times and blank text do not count."""
     if any("stop" in entry for entry in builder.entries.values()):
         return False  # A model may end its reply before the first word.
     return not any(
@@ -31,45 +31,48 @@ def is_empty(builder: Builder) -> bool:
 def begun(builder: Builder, source: Json) -> Record:
     """A new record: the header, the entries, the import's note with `source`, and a seal."""
     draft = Draft()
-    _fill(draft, builder.entries.values(), builder, source)
+    _add_all(draft, builder.entries.values(), builder, source)
     return checked_record(draft.entries, draft.checker)
 
 
 def write_out(builder: Builder, source: Json, file: IO[bytes]) -> Checker:
     """Writes the builder's record to a file. Each entry leaves the builder as it is written."""
     draft = Streamed(file)
-    _fill(draft, map(builder.entries.pop, list(builder.entries)), builder, source)
+    _add_all(draft, map(builder.entries.pop, list(builder.entries)), builder, source)
     return draft.checker
 
 
-def _fill(draft: Draft, entries: Iterable[Entry], builder: Builder, source: Json) -> None:
+def _add_all(draft: Draft, entries: Iterable[Entry], builder: Builder, source: Json) -> None:
     add_mended(draft.add, {**new_header(), **builder.header}, builder)
-    conclude(draft, ((entry, builder.lines[entry["id"]]) for entry in entries), builder, source)
+    add_and_seal(draft, ((entry, builder.lines[entry["id"]]) for entry in entries), builder, source)
 
 
-def conclude(
+def add_and_seal(
     draft: Draft, entries: Iterable[tuple[Entry, int | None]], builder: Builder, source: Json
 ) -> None:
-    """Adds the entries, which come with their lines, and then the import's note and a seal."""
+    """Adds the entries, then the import's note and a seal. Each entry comes with its input line.
+
+    `source` is what the note says of the input file: its format, name and hash.
+    """
     for entry, builder.line in entries:
         _drop_unknown_calls(entry, draft)
         add_mended(draft.add, entry, builder)
-    about: Json = {
+    details: Json = {
         **source,
         "inferred": list(builder.inferred),
         "losses": builder.losses.as_json(),
         "bookkeeping": builder.bookkeeping.as_json(),
     }
     if any(map(has_redacted_unit, draft.entries)):
-        about.pop("sha256", None)  # The original may hold the secret, and it would confirm a guess.
-    meta = {name: value for name, value in about.items() if value or name == "losses"}
+        details.pop("sha256", None)  # The input's hash could confirm a guess at the redacted text.
+    meta = {name: value for name, value in details.items() if value or name == "losses"}
     note, _ = _without_surrogates({"type": "note", "kind": "import", "time": now(), "meta": meta})
     draft.add(note)
     draft.seal()
 
 
 def _drop_unknown_calls(entry: Entry, draft: Draft) -> None:
-    """Drops each reference to a call that was made but is in no earlier part (`result-call`)."""
+    """Removes each reference to a call that is in no earlier part (`result-call`)."""
     earlier, here = draft.checker.graph.calls, set()
     if "spawned_by" in entry and entry["spawned_by"] not in earlier:
         del entry["spawned_by"]
@@ -81,16 +84,19 @@ def _drop_unknown_calls(entry: Entry, draft: Draft) -> None:
 
 
 def add_mended(add: Callable[[Entry], Entry], entry: Entry, builder: Builder) -> Entry:
-    """Adds an importer's entry, less what no record can hold, which is a loss."""
+    """Calls `add(entry)`. If that refuses a lone surrogate or a large file, tries without it.
+
+    What is removed is counted as a loss.
+    """
     try:
         return add(entry)
     except InvalidRecord as error:
         first = error.problems[0]
         if first.code == "lone-surrogate":
-            entry, halves = _without_surrogates(entry)
-            if halves:
-                builder.lose("half of a surrogate pair, replaced by U+FFFD", count=halves)
-        elif not first.code.startswith("limit-"):  # Its size is all that the input decides.
+            entry, count = _without_surrogates(entry)
+            if count:
+                builder.lose("half of a surrogate pair, replaced by U+FFFD", count=count)
+        elif not first.code.startswith("limit-"):  # The input can break only a limit.
             raise AssertionError(f"an importer made an invalid entry: {first}") from error
         elif first.code != "limit-size" or not _drop_largest_file(entry):
             where = f"line {builder.line}: " if builder.line else ""
@@ -101,13 +107,14 @@ def add_mended(add: Callable[[Entry], Entry], entry: Entry, builder: Builder) ->
 
 
 def _without_surrogates(entry: Entry) -> tuple[Entry, int]:
-    """The entry without lone surrogates, and their number. Halves that meet are joined."""
+    """The entry with U+FFFD for each lone surrogate, and their number."""
     wide = json.dumps(entry, ensure_ascii=False).encode("utf-16-le", "surrogatepass")
-    text, halves = _SURROGATE.subn("\ufffd", wide.decode("utf-16-le", "surrogatepass"))
-    return json.loads(text), halves
+    text, count = _SURROGATE.subn("\ufffd", wide.decode("utf-16-le", "surrogatepass"))
+    return json.loads(text), count
 
 
 def _drop_largest_file(entry: Entry) -> bool:
+    """Removes the data of the entry's largest file. Returns False if no file has data."""
     parts = [each for part in entry.get("parts", ()) for each in (part, *part.get("content", ()))]
     largest = max((p for p in parts if "data" in p), key=lambda p: len(p["data"]), default=None)
     if largest:

@@ -1,14 +1,14 @@
-"""An original's JSON, of which nothing is assumed.
+"""Checked access to an input file's JSON, which may have any shape.
 
-A foreign value has the type `object`, so mypy refuses any use of it that no check has allowed.
+An input value has the type `object`, so mypy refuses any use of it that no check has allowed.
 The checks are here, in two kinds:
 
 - `an_object` and the methods of `Foreign` are for what a format requires. They raise Misshapen.
 - `members`, `array` and `string` are for what may be absent. They give an empty value instead.
-  Text that they so pass over is not in the record, and `ledger.py` counts it as a loss.
+  If that skips any text, `ledger.py` counts it as a loss.
 
-Misshapen is the only exception that becomes a loss. Any that is not an Error is a fault of ours,
-and nothing catches it.
+Misshapen is the only exception that becomes a loss. An exception that is not an Error is a bug in
+turnrec, and nothing catches it.
 """
 
 import json
@@ -21,17 +21,17 @@ from turnrec._core.errors import Error
 
 # Code that recurses through a value, two calls a level, stays well within Python's stack.
 DEEPEST = 256
-_LONGEST_COMPACT = 1 << 22  # orjson sets aside many times the size of a text to parse it.
+_LONGEST_COMPACT = 1 << 22  # orjson allocates many times the size of a text to parse it.
 
 _KINDS = {dict: "an object", list: "an array", str: "a string", bool: "true or false"}
 
 
 class Misshapen(Error):
-    """A value is not what its format has there. The message holds none of the original's text."""
+    """A value does not have the type that its format requires. The message quotes no input text."""
 
 
 class Foreign(dict[str, object]):
-    """A shallow copy of one of the original's objects, so that reading leaves those unchanged."""
+    """A shallow copy of an input's JSON object. Indexing a missing member raises Misshapen."""
 
     __slots__ = ()
 
@@ -44,17 +44,17 @@ class Foreign(dict[str, object]):
     def an_array(self, name: str) -> list[object]:
         if isinstance(value := self[name], list):
             return value
-        raise _expected("an array", value, f"`{name}`")
+        raise _wrong_type("an array", value, f"`{name}`")
 
     def a_string(self, name: str) -> str:
         if isinstance(value := self[name], str):
             return value
-        raise _expected("a string", value, f"`{name}`")
+        raise _wrong_type("a string", value, f"`{name}`")
 
     def a_count(self, name: str) -> int:
         if type(value := self[name]) is int and value >= 0:
             return value
-        raise _expected("a count", value, f"`{name}`")
+        raise _wrong_type("a count", value, f"`{name}`")
 
     def objects(self, name: str) -> list["Foreign"]:
         """An array of objects, which may be absent or null."""
@@ -72,10 +72,10 @@ class LogRow(NamedTuple):
 def an_object(value: object, what: str = "it") -> Foreign:
     if isinstance(value, dict):
         return value if type(value) is Foreign else Foreign(value)
-    raise _expected("an object", value, what)
+    raise _wrong_type("an object", value, what)
 
 
-def _expected(kind: str, value: object, what: str) -> Misshapen:
+def _wrong_type(kind: str, value: object, what: str) -> Misshapen:
     found = next((name for type, name in _KINDS.items() if isinstance(value, type)), "a number")
     return Misshapen(f"{what} is {'null' if value is None else found}, not {kind}")
 
@@ -98,20 +98,20 @@ def string(value: object) -> str | None:
 
 
 def label(value: object) -> str:
-    """A type or role, whatever its letter case."""
+    """A type or role in lower case, or the empty string if the value is not a string."""
     return value.strip().lower() if isinstance(value, str) else ""
 
 
 def one_or_many(value: object) -> list[object]:
-    """An array's elements, or else the value alone. Null is nothing."""
+    """An array's elements, or else a list of the one value. Null gives an empty list."""
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
 
 
-def others(value: Foreign, carried: str) -> Foreign:
-    """The members that are not empty, but for those that `carried` names, with spaces between."""
-    names = carried.split()
+def others(value: Foreign, excluded: str) -> Foreign:
+    """The members that are not empty, except those in `excluded`: names with spaces between."""
+    names = excluded.split()
     return Foreign({name: member for name, member in value.items() if member and name not in names})
 
 
@@ -138,18 +138,19 @@ def decode(text: str, at: int = 0) -> tuple[object, int]:
         return value, end
     level = [value]
     for _ in range(DEEPEST + 1):
-        holders = [each for each in level if isinstance(each, dict | list)]
-        if not holders:
+        containers = [each for each in level if isinstance(each, dict | list)]
+        if not containers:
             return value, end
-        level = [value for each in holders for value in _inside(each)]
+        level = [value for each in containers for value in _values_in(each)]
     raise RecursionError
 
 
-def compact(line: str) -> object:
-    """The value of a line that is spelt just as orjson would, as agents' are. Otherwise None.
+def decode_compact(line: str) -> object:
+    """The value of a line that orjson would write identically, as in agents' logs. Otherwise None.
 
-    That rules out all that `decode` treats with care: a repeated name, a long number, half of a
-    surrogate pair and deep nesting. It is quicker, and all rows share the strings of their names.
+    Such a line has no repeated name, long number, lone surrogate or deep nesting, for which
+    `decode` is needed. orjson is faster, and saves memory because all rows share the strings of
+    their names.
     """
     if len(line) > _LONGEST_COMPACT or '": ' in line[:40]:
         return None
@@ -160,14 +161,14 @@ def compact(line: str) -> object:
         return None
 
 
-def _inside(holder: dict[str, object] | list[object]) -> Iterable[object]:
-    if isinstance(holder, Repeating):
-        return (value for _, value in holder.pairs)
-    return holder.values() if isinstance(holder, dict) else holder
+def _values_in(container: dict[str, object] | list[object]) -> Iterable[object]:
+    if isinstance(container, Repeating):
+        return (value for _, value in container.pairs)
+    return container.values() if isinstance(container, dict) else container
 
 
 def parsed(text: str) -> object:
-    """The value of a JSON text that an original holds in a string or a comment."""
+    """The value of a JSON text that an input has inside a string or a comment."""
     text = text.strip()
     try:
         value, end = decode(text)

@@ -1,16 +1,17 @@
-"""Whether a record holds a text. This looks at the entries, and takes no importer's word."""
+"""Searches a conversation's entries for the texts of its input file."""
 
 import json
 from base64 import b64decode
 from bisect import bisect_right
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from turnrec._core.types import Entry
 from turnrec._import.facts import file
 from turnrec._import.foreign import Misshapen
 
-# A number is no text, unless it stands in a member that has one of these names.
+# A number counts as text only in a member that has one of these names.
 TEXT_MEMBERS = frozenset(
     {
         *("text", "content", "message", "value", "parts", "prompt", "summary"),
@@ -18,12 +19,12 @@ TEXT_MEMBERS = frozenset(
     }
 )
 # In characters: how far ahead a search always looks, and how much all wider ones may read.
-_NEAR, _EFFORT = 4096, 1 << 28
-_BATCH = 256
+_NEAR_SEARCH, _SEARCH_BUDGET = 4096, 1 << 28
+_BATCH_SIZE = 256
 
 
 def texts_in(value: object) -> list[str]:
-    """Each piece of text in a JSON value. A member's name is one if it has a space."""
+    """Every string in a JSON value. A member's name is included if it has a space."""
     found: list[str] = []
     _gather(value, "", found)
     return found
@@ -50,63 +51,67 @@ def _gather(value: object, name: str, found: list[str]) -> None:
         found.append(str(value))
 
 
-def texts_of(entries: Sequence[Entry]) -> Iterator[str]:
-    """Each text in the entries at least once. Nearby entries repeat most of their short texts."""
-    for at in range(0, len(entries), _BATCH):
-        yield from set(texts_in(list(entries[at : at + _BATCH])))
+def text_batches(entries: Sequence[Entry]) -> Iterator[set[str]]:
+    """The entries' texts, in sets of nearby entries, which repeat most of their short texts."""
+    for start in range(0, len(entries), _BATCH_SIZE):
+        yield set(texts_in(list(entries[start : start + _BATCH_SIZE])))
 
 
-def held_whole(texts: Iterable[str], wanted: Container[str]) -> Iterator[str]:
-    """The wanted texts that are among `texts`, or within one that is JSON, as arguments are."""
-    for text in texts:
-        if text in wanted:
-            yield text
-        elif text.lstrip()[:1] in ("{", "[", '"'):
-            try:
-                yield from held_whole(texts_in(json.loads(text.strip())), wanted)
-            except (ValueError, RecursionError):
-                continue
+def exact_matches(texts: Collection[str], wanted: Container[str]) -> set[str]:
+    """The `wanted` texts that are in `texts`, or are a string within one that is JSON."""
+    found: set[str] = set()
+    while texts:
+        nested: list[str] = []
+        for text in texts:
+            if text in wanted:
+                found.add(text)
+            elif text.lstrip()[:1] in ("{", "[", '"'):
+                try:
+                    _gather(json.loads(text.strip()), "", nested)
+                except (ValueError, RecursionError):
+                    continue
+        texts = nested
+    return found
 
 
 def lines_in(text: str) -> list[str]:
     return [line for line in map(str.strip, text.splitlines()) if line]
 
 
-class Holdings:
-    """Finds the texts that an importer has cut, joined, wrapped or made a file of.
+class TextFinder:
+    """Finds input texts that an importer has split, joined, wrapped or stored as a file.
 
-    `sought` are the texts to find. `whole` are the original's texts that the entries hold as they
-    are: nothing is looked for within one, where a short text could be found by chance. `lost` are
-    texts that a loss covers already.
+    `sought` are the texts that `holds` will be asked about. `unchanged` are the input texts that
+    are in the entries exactly. Those are not searched, since a short text could be found in one by
+    chance. `lost` are texts whose loss is counted already, and their lines count as found.
     """
 
     def __init__(
         self,
         entries: Sequence[Entry],
-        whole: Container[str],
+        unchanged: Container[str],
         sought: Iterable[str],
         lost: Iterable[str] = (),
     ) -> None:
         self._lines = {line for text in lost for line in lines_in(text)}
         self._files: set[str] = set()
-        self._result_ends: list[
-            str
-        ] = []  # The last lines of results that may go on in another turn.
-        reworked = [line for entry in entries for line in self._add_entry(entry, whole)]
-        for text in texts_of(entries):
-            if text in whole:
+        # The last line of each result whose text may continue in another turn.
+        self._result_ends: list[str] = []
+        changed = [line for entry in entries for line in self._add_entry(entry, unchanged)]
+        for text in chain.from_iterable(text_batches(entries)):
+            if text in unchanged:
                 self._lines.add(text.strip())
             elif text not in self._files:
                 self._lines.update(lines_in(text))
         # Most lines come through unchanged. Only the others can have a sought line inside them.
         wanted = {line for text in sought for line in lines_in(text)}
-        self._reworked = "\n".join(line for line in reworked if line not in wanted)
+        self._changed_text = "\n".join(line for line in changed if line not in wanted)
         self._result_ends.sort()
-        self._at = 0
-        self._effort = 64 * len(self._reworked) + _EFFORT
+        self._last_match = 0
+        self._search_budget = 64 * len(self._changed_text) + _SEARCH_BUDGET
 
-    def _add_entry(self, entry: Entry, whole: Container[str]) -> list[str]:
-        """Takes in an entry, and gives the lines of its parts or title if those were reworked."""
+    def _add_entry(self, entry: Entry, unchanged: Container[str]) -> list[str]:
+        """Indexes an entry. Returns the lines of its parts and title, if any was changed."""
         parts = [p for part in entry.get("parts", ()) for p in (part, *part.get("content", ()))]
         for part in parts:
             if "data" in part:
@@ -115,20 +120,22 @@ class Holdings:
                     self._lines.update(lines_in(b64decode(part["data"]).decode(errors="replace")))
         texts = [part["text"] for part in parts if "text" in part]
         for piece in (piece for part in parts for piece in part.get("content", ())):
-            if "text" in piece and piece["text"] not in whole:
+            if "text" in piece and piece["text"] not in unchanged:
                 self._result_ends += lines_in(piece["text"])[-1:]
         if "title" in entry.get("meta", ()):
             texts += texts_in(entry["meta"]["title"])
-        if all(text in whole for text in texts):
+        if all(text in unchanged for text in texts):
             return []
         lines = lines_in("".join(texts))  # A text may have been cut in the middle of a line.
         self._lines.update(lines)
         return lines
 
     def has_lines(self, text: str) -> bool:
+        """Whether each line of the text is a whole line in the entries."""
         return text.strip() in self._lines or self._lines.issuperset(lines_in(text))
 
     def holds(self, text: str) -> bool:
+        """Whether the entries have all of the text: as a file, or each line in some form."""
         if self.has_lines(text) or self._has_file(text):
             return True
         lines = (line for line in lines_in(text) if line not in self._lines)
@@ -150,14 +157,18 @@ class Holdings:
         return False
 
     def _find(self, line: str) -> bool:
-        """Whether a reworked text has the line. The search goes on from the last match, since texts
-        mostly come in the entries' order. `_effort` keeps the time linear even if they do not.
+        """Whether the line is within a text that an importer changed.
+
+        The search starts at the last match, since texts mostly come in the entries' order.
+        `_search_budget` keeps the time linear even if they do not.
         """
-        at = self._reworked.find(line, self._at, self._at + len(line) + _NEAR)
-        if at < 0 and self._effort > 0:
-            self._effort -= len(self._reworked)
-            at = self._reworked.find(line, self._at)
-            at = self._reworked.find(line, 0, self._at + len(line)) if at < 0 else at
+        at = self._changed_text.find(
+            line, self._last_match, self._last_match + len(line) + _NEAR_SEARCH
+        )
+        if at < 0 and self._search_budget > 0:
+            self._search_budget -= len(self._changed_text)
+            at = self._changed_text.find(line, self._last_match)
+            at = self._changed_text.find(line, 0, self._last_match + len(line)) if at < 0 else at
         if at >= 0:
-            self._at = at
+            self._last_match = at
         return at >= 0

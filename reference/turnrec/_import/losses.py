@@ -1,4 +1,4 @@
-"""What an import does not carry, counted by kind."""
+"""What an import leaves out, counted by kind."""
 
 from dataclasses import asdict, dataclass, field
 
@@ -6,7 +6,7 @@ from turnrec._core.text import printable
 from turnrec._core.types import Json
 
 _MOST_LINES = 10
-_MOST_KINDS = 100  # A kind may quote a type from the original, which can hold any number of them.
+_MOST_KINDS = 100  # A kind may quote a type name from the input, which can have any number.
 
 
 @dataclass
@@ -26,6 +26,8 @@ class Loss:
 
 
 class Losses(dict[str, Loss]):
+    """Each Loss by its kind."""
+
     def __str__(self) -> str:
         return "; ".join(map(str, self.values()))
 
@@ -43,7 +45,7 @@ class Losses(dict[str, Loss]):
         return [asdict(loss) for loss in self.values()]
 
     def drain(self, other: "Losses") -> None:
-        """Moves the other's losses here."""
+        """Adds the losses of `other` to these, and empties `other`."""
         for loss in other.values():
             self.add(loss.kind, *loss.lines, count=loss.count)
         other.clear()

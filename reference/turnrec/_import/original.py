@@ -1,4 +1,4 @@
-"""A file in another format, as people really save it."""
+"""An input file in another format: its bytes, its text, its JSON values and the files near it."""
 
 import codecs
 import hashlib
@@ -26,28 +26,28 @@ from turnrec._traits.layout import Layout
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
-_SAMPLE = 200_000  # As many bytes as chardet looks at.
-# A row that a writer left within a UTF-8 character. For that one byte, chardet rules UTF-8 out.
-_TORN_ROW = re.compile(rb'(?m)^\{ ?".*[\xc2-\xf4][\x80-\xbf]{0,2}(?:\r?\n|\0|\{"\w+":)')
+_SAMPLE_BYTES = 200_000  # As many bytes as chardet looks at.
+# A row that breaks off within a UTF-8 character. That one byte would make chardet rule UTF-8 out.
+_CUT_ROW = re.compile(rb'(?m)^\{ ?".*[\xc2-\xf4][\x80-\xbf]{0,2}(?:\r?\n|\0|\{"\w+":)')
 # Undecodable bytes become half a surrogate pair, which no text holds, so their lines can be found.
 _UNDECODED = "\udfff"
 codecs.register_error("turnrec", lambda error: (_UNDECODED, cast(UnicodeDecodeError, error).end))
 
 
 def unpacked_name(name: str) -> str:
-    """A file's name without the ending that packing gave it."""
+    """A file's name without `.gz`, `.zst` or `.zstd`."""
     return re.sub(r"(?i)\.(gz|zstd?)\Z", "", name)
 
 
 class ProgressRange(NamedTuple):
-    """A file's stretch of a progress bar, which runs from 0 to 1."""
+    """The part of a progress bar, which runs from 0 to 1, that one file takes up."""
 
     start: float = 0
     width: float = 1
 
 
 class Folder(Protocol):
-    """Where an original's siblings are: on disk, or in an archive. Paths have forward slashes."""
+    """The folder that holds an input file, on disk or in an archive. Paths have forward slashes."""
 
     def names(self, path: str) -> list[str]:
         """What is directly in the folder at `path`."""
@@ -56,15 +56,15 @@ class Folder(Protocol):
         """The file at `path`, if there is one and no link leads out of the folder."""
 
 
-class Relatives:
-    """The files among which a log looks for its sub-agents, or for the log that it continues."""
+class FileIndex:
+    """Files that can be looked up by a key, as when a log looks for its sub-agents' logs."""
 
     def __init__(self, paths: Collection[str], open: "Callable[[str], Original | None]") -> None:
         self._paths, self._open = paths, open
         self._indexes: dict[object, dict[str | None, list[str]]] = {}
 
     def find(self, key_of: "Callable[[Original], str | None]", key: str) -> list["Original"]:
-        """The files that have a key. Each file is asked for its key once, whoever looks."""
+        """The files for which `key_of` gives `key`. The results of `key_of` are cached."""
         if key_of not in self._indexes:
             index = self._indexes[key_of] = {}
             for path in self._paths:
@@ -73,7 +73,7 @@ class Relatives:
         return list(filter(None, map(self._open, self._indexes[key_of].get(key, ()))))
 
 
-class _Hashing(io.RawIOBase):
+class _HashingStream(io.RawIOBase):
     """A stream that hashes what is read from it."""
 
     def __init__(self, stream: IO[bytes]) -> None:
@@ -85,10 +85,10 @@ class _Hashing(io.RawIOBase):
 
 
 class Original:
-    """One file. It can be read any number of times, and is never held in memory whole.
+    """One input file. It can be read any number of times, and is never held in memory whole.
 
-    Gzip, Zstandard and the text's encoding are dealt with here. Damage is counted, and reaches the
-    import's note without the importer's help.
+    This class decompresses and decodes the file. It counts damage in `losses`, which reaches the
+    import's note without the importer's help. A *sibling* is a file in the same folder or below it.
     """
 
     def __init__(
@@ -99,17 +99,17 @@ class Original:
         self.encoding: str | None = None  # If the user has named one.
         self.layouts: Sequence[Layout] = ()  # Of every format that it may be in.
         self.losses = Losses()
-        self.ledger = Ledger()  # It takes nothing until it is opened.
-        self._entered = 0  # The rows in the ledger. An importer may read them twice.
+        self.ledger = Ledger()  # It collects nothing until it is opened.
+        self._rows_in_ledger = 0  # An importer may read the rows twice.
         self.inferred: dict[str, None] = {}
-        self.unreadable: list[Damage] = []  # What `documents` has passed over.
+        self.unreadable: list[Damage] = []  # The damaged documents that `documents` skipped.
         self.size, self.position = size, 0  # In the stored bytes, for a progress bar.
         self.progress_range = ProgressRange()
-        # The file on disk that it is in, and those that the present conversation has taken from.
+        # The file on disk that it is in, and those that the current conversation was read from.
         self.stored_in: Sequence[Input] = ()
         self.inputs: dict[Input, None] = {}
-        self.together: Relatives | None = None  # All the files of this import.
-        self.with_folder = False  # Whether `together` has all the files of its folder.
+        self.imported_files: FileIndex | None = None  # All the files of this import.
+        self.folder_is_imported = False  # Whether `imported_files` has all the files of its folder.
         self.given_as_bytes = True  # And not as text or as parsed JSON, which have no hash.
         self._sha256: str | None = None
         self._opener, self._folder, self._path = opener, folder, path
@@ -119,13 +119,13 @@ class Original:
     def rows(self) -> Iterator[LogRow]:
         """Each object of a log: a line of JSON Lines, or an element of an array.
 
-        Rows that share a line are split. A torn line, or a value that is not an object, is a loss.
+        Rows that share a line are split. A damaged line or any other value is a loss.
         """
         for number, (found, _) in enumerate(self.values()):
             if isinstance(found, Damage):
-                self._damaged(found)
+                self._report_damage(found)
             elif isinstance(found.value, dict):
-                self._enter(number, found)
+                self._add_row_to_ledger(number, found)
                 yield LogRow(found.line, Foreign(found.value))
             else:
                 self._lose("a row that is not a JSON object", found.line)
@@ -138,17 +138,17 @@ class Original:
         """
         for number, found in enumerate(self._documents(quietly)):
             if not quietly:
-                self._enter(number, found)
+                self._add_row_to_ledger(number, found)
             yield found
 
-    def _enter(self, number: int, row: Row) -> None:
-        if self.ledger.is_open and number >= self._entered:
+    def _add_row_to_ledger(self, number: int, row: Row) -> None:
+        if self.ledger.is_open and number >= self._rows_in_ledger:
             self.ledger.enter(row.value, self.name, row.line)
-            self._entered = number + 1
+            self._rows_in_ledger = number + 1
 
-    def enter_unread(self) -> None:
-        """Enters a sibling in the ledger, if it has only been looked at with `first`."""
-        if not self._entered:
+    def add_to_ledger(self) -> None:
+        """Adds this file's rows to the ledger, if nothing but `first` has read them."""
+        if not self._rows_in_ledger:
             deque(self.rows(), maxlen=0)
 
     def _documents(self, quietly: bool) -> Iterator[Row]:
@@ -161,7 +161,7 @@ class Original:
                 message_list = None
             if isinstance(found, Damage):
                 if message_list and not quietly:
-                    self._damaged(found)
+                    self._report_damage(found)
                 elif not quietly:
                     self.unreadable.append(found)
                 continue
@@ -181,7 +181,7 @@ class Original:
         return scan(self.chunks(quietly=quietly), self._containers)
 
     def first(self) -> Foreign:
-        """The first object, to tell what a sibling is. It is empty if the file cannot be read."""
+        """The file's first JSON object, or an empty one if the file cannot be read."""
         try:
             return next((members(row.value) for row in self.documents(quietly=True)), Foreign())
         except (Error, OSError):
@@ -220,7 +220,7 @@ class Original:
         """The hash of the stored bytes. Of a log that is growing, it covers what was read."""
         if self.given_as_bytes and self._sha256 is None:  # An export is still being read.
             with self._opener() as stream:
-                hashing = _Hashing(stream)
+                hashing = _HashingStream(stream)
                 while hashing.read(1 << 20):
                     pass
             self._sha256 = hashing.hash.hexdigest()
@@ -261,12 +261,13 @@ class Original:
 
     @cached_property
     def _sniffed(self) -> tuple[str, str | None]:
+        """The encoding and the media type, as detected from the file's start."""
         start = b""
         with closing(self._blocks(quietly=True)) as blocks:
             for block in blocks:
-                if len(start := start + block) > _SAMPLE:
+                if len(start := start + block) > _SAMPLE_BYTES:
                     break
-        return sniff(_TORN_ROW.sub(b"", start))
+        return sniff(_CUT_ROW.sub(b"", start))
 
     def _decoded(self, encoding: str, quietly: bool) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(encoding)("turnrec")
@@ -282,7 +283,10 @@ class Original:
         try:
             with (
                 self._opener() as stream,
-                opened(cast(IO[bytes], hashing := _Hashing(stream)), (GZIP, ZSTD)) as (_, blocks),
+                opened(cast(IO[bytes], hashing := _HashingStream(stream)), (GZIP, ZSTD)) as (
+                    _,
+                    blocks,
+                ),
             ):
                 try:
                     for block in blocks:
@@ -300,34 +304,38 @@ class Original:
 
         None if there is no such file, as for standard input. Its damage counts as this file's.
         """
-        inside = self._inside(path)
+        inside = self._relative_path(path)
         found = self._folder.original(inside) if self._folder and inside else None
-        return found and self._adopt(found)
+        return found and self._share_state(found)
 
     def relatives(
         self, key_of: "Callable[[Original], str | None]", key: str, *, beside: bool = True
     ) -> list["Original"]:
-        """The other files that have a key: of those that are being imported, and those `beside`.
+        """The other files of this import for which `key_of` gives `key`.
 
-        `key_of` is a module's function, so that its answers can be kept for the next file.
+        With `beside`, this file's folder is searched too. `key_of` must be a module-level function,
+        since its results are cached under its identity.
         """
-        found = self.together.find(key_of, key) if self.together else []
-        if beside and not self.with_folder:
-            found += self._beside.find(key_of, key)
+        found = self.imported_files.find(key_of, key) if self.imported_files else []
+        if beside and not self.folder_is_imported:
+            found += self._folder_index.find(key_of, key)
         distinct = {os.path.realpath(each.name): each for each in reversed(found)}
         distinct.pop(os.path.realpath(self.name), None)
-        return [self._adopt(each) for each in reversed(distinct.values())]
+        return [self._share_state(each) for each in reversed(distinct.values())]
 
     @cached_property
-    def _beside(self) -> Relatives:
-        return Relatives(self.listing(), self.sibling)
+    def _folder_index(self) -> FileIndex:
+        return FileIndex(self.listing(), self.sibling)
 
-    def _adopt(self, found: "Original") -> "Original":
+    def _share_state(self, found: "Original") -> "Original":
         """Makes another file share this one's settings, losses and ledger."""
         found.losses, found.inferred, found.ledger = self.losses, self.inferred, self.ledger
         found.encoding, found.layouts, found.inputs = self.encoding, self.layouts, self.inputs
         found._prefix = f"{found.basename}: "
-        found.together, found.with_folder = self.together, self.with_folder
+        found.imported_files, found.folder_is_imported = (
+            self.imported_files,
+            self.folder_is_imported,
+        )
         return found
 
     def siblings(self, pattern: str) -> list["Original"]:
@@ -339,7 +347,7 @@ class Original:
 
     def listing(self, folder: str = "") -> list[str]:
         """The names in this file's folder, or in one below it."""
-        inside = self._inside(folder or ".")
+        inside = self._relative_path(folder or ".")
         return self._folder.names(inside) if self._folder and inside else []
 
     @cached_property
@@ -353,8 +361,8 @@ class Original:
             return False
         return any(layout.is_message(value) for layout in self.layouts)
 
-    def _inside(self, path: object) -> str | None:
-        """A path relative to this file's folder, as `Folder` takes it. None if it leads out."""
+    def _relative_path(self, path: object) -> str | None:
+        """Converts a path from this file's folder to one for `Folder`. None if it leads out."""
         if not isinstance(path, str) or "\0" in path or ":" in path:
             return None
         path = posixpath.normpath(path.replace("\\", "/"))
@@ -362,8 +370,8 @@ class Original:
             return None
         return posixpath.normpath(posixpath.join(posixpath.dirname(self._path), path))
 
-    def _damaged(self, damage: Damage) -> None:
-        """Damage within one conversation. A record that stops short of the rest would mislead."""
+    def _report_damage(self, damage: Damage) -> None:
+        """Counts damage as a loss, or raises Error if the rest of the conversation was skipped."""
         if damage.ends_rows:
             raise Error(f"line {damage.line}: {damage.cause}")
         self._lose(damage.cause, damage.line)

@@ -1,7 +1,7 @@
-"""The JSON values in a text, one at a time, and the damage between them.
+"""The JSON values in a text, one at a time, and the places where the text is not JSON.
 
 The standard library's parser does the work, because it keeps every digit of an integer, accepts
-half a surrogate pair and NaN, and says where a value ends. Only a `compact` line goes without it.
+half a surrogate pair and NaN, and says where a value ends. `decode_compact` has a faster route.
 """
 
 import json
@@ -11,7 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from turnrec._core.errors import Error
-from turnrec._import.foreign import compact, decode, members
+from turnrec._import.foreign import decode, decode_compact, members
 
 # The most characters in one row or document, and in a whole file that is not JSON.
 MOST_CHARACTERS = 512 * 1024 * 1024
@@ -38,13 +38,15 @@ class Row(NamedTuple):
 
 
 class Damage(NamedTuple):
+    """A stretch of text that is not JSON."""
+
     line: int
     cause: str
-    # In a document or array, only a later conversation is looked for, and no message or row.
+    # Whether later rows were skipped too. In a document, reading resumes only at a conversation.
     ends_rows: bool = False
 
 
-# Each comes with the number of the outermost array that it is an element of, or with 0.
+# Each comes with the number of the top-level array that contains it, counted from 1, or with 0.
 Scanned = Iterator[tuple[Row | Damage, int]]
 _Scanning = Generator[tuple[Row | Damage, int], None, bool]  # Returns whether reading can go on.
 
@@ -54,13 +56,13 @@ def too_long() -> Error:
 
 
 class _Window:
-    """The part of the text that is being looked at."""
+    """A buffer on a stream of text. `at` is the current index in `text`, and `line` its line."""
 
     def __init__(self, chunks: Iterator[str]) -> None:
         self.chunks, self.text, self.at, self.line = chunks, "", 0, 1
 
-    def more(self) -> bool:
-        """Doubles what lies ahead, so that parsing it again takes linear time in all."""
+    def read_more(self) -> bool:
+        """Doubles the unread text, so that repeated parsing takes linear time. False at the end."""
         ahead = [self.text[self.at :]]
         wanted, size = max(len(ahead[0]), 1 << 20), 0
         if wanted > MOST_CHARACTERS:
@@ -81,11 +83,11 @@ class _Window:
         """Passes over the pattern, and gives the next character, or nothing at the end."""
         while True:
             self.move(match.end() if (match := pattern.match(self.text, self.at)) else self.at)
-            if self.at < len(self.text) or not self.more():
+            if self.at < len(self.text) or not self.read_more():
                 return self.text[self.at : self.at + 1]
 
     def value(self) -> Row | Damage:
-        """The value here, which is passed over unless it is damaged."""
+        """Parses the value at the current index, and moves past it unless it is damaged."""
         while True:
             try:
                 value, end = decode(self.text, self.at)
@@ -93,16 +95,16 @@ class _Window:
                 line = self.line + self.text.count("\n", self.at, error.pos)
                 if (comma := _trailing_comma(error)) is not None:
                     return Damage(self.line + self.text.count("\n", self.at, comma), _COMMA)
-                if not _ran_out(error):
+                if not _hit_end(error):
                     return Damage(line, f"not JSON ({_cause(error)})")
-                if not self.more():
+                if not self.read_more():
                     closed = re.search(r"[\]}]", self.text[error.pos : error.pos + 12])
                     whole = closed and not error.msg.startswith("Unterminated")
                     return Damage(line, f"not JSON ({_cause(error)})" if whole else _CUT)
             except _UNREADABLE:
                 return Damage(self.line, "JSON that nests too deeply, or has too long a number")
             else:
-                if end < len(self.text) or not self.more():
+                if end < len(self.text) or not self.read_more():
                     row = Row(self.line, value)
                     self.move(end)
                     return row
@@ -127,7 +129,7 @@ class _Window:
                 raise too_long()
 
 
-def _ran_out(error: json.JSONDecodeError) -> bool:
+def _hit_end(error: json.JSONDecodeError) -> bool:
     """Whether the parser may have stopped only because the text ended."""
     return error.msg.startswith("Unterminated") or len(error.doc) - error.pos < 12
 
@@ -157,39 +159,44 @@ def scan(chunks: Iterator[str], containers: Collection[str]) -> Scanned:
     window = _Window(chunks)
     window.skip(_BLANK)
     window.skip(PREFACE)
-    if _is_lines(window.text[window.at :]):
+    if _is_json_lines(window.text[window.at :]):
         for number, line in window.lines():
-            if (value := compact(line)) is not None:
+            if (value := decode_compact(line)) is not None:
                 yield Row(number, value), 0
             else:
-                yield from ((each, 0) for each in _on_line(number, line))
+                yield from ((each, 0) for each in _values_on_line(number, line))
         return
     arrays, readable = 0, True
     while readable and (start := window.skip(_BLANK)):
         if start == "[":
             arrays += 1
-            readable = yield from _elements(window, arrays, containers)
+            readable = yield from _scan_array(window, arrays, containers)
         else:
-            readable = yield from _document(window, 0, containers)
+            readable = yield from _scan_document(window, 0, containers)
 
 
-def _is_lines(head: str) -> bool:
+def _is_json_lines(head: str) -> bool:
     """Whether a text that starts with `head` is JSON Lines, even if its first line is damaged."""
     if head.startswith("["):
         return False
     try:
-        return "\n" not in head[: decode(head)[1]] if head.startswith("{") else _has_row(head, 0)
+        return (
+            "\n" not in head[: decode(head)[1]]
+            if head.startswith("{")
+            else _has_object_line(head, 0)
+        )
     except json.JSONDecodeError as error:
-        return "\n" not in head.rstrip() if _ran_out(error) else _has_row(head, 1)
+        return "\n" not in head.rstrip() if _hit_end(error) else _has_object_line(head, 1)
     except _UNREADABLE:
-        return _has_row(head, 1)
+        return _has_object_line(head, 1)
 
 
-def _has_row(head: str, start: int) -> bool:
+def _has_object_line(head: str, start: int) -> bool:
+    """Whether a line after the index `start` looks like one whole JSON object."""
     return re.compile(r'(?m)^\{ ?".*\}[ \t\r]*$').search(head, start) is not None
 
 
-def _on_line(number: int, line: str) -> Iterator[Row | Damage]:
+def _values_on_line(number: int, line: str) -> Iterator[Row | Damage]:
     """A line's values: one, or several where a line feed was lost or a writer was interrupted."""
     at, cause = 0, "a torn or damaged line"
     while at < len(line):
@@ -202,12 +209,12 @@ def _on_line(number: int, line: str) -> Iterator[Row | Damage]:
         at = match.end() if (match := _BETWEEN.match(line, at)) else at
     if line[at:].strip("\0\x1a \t\r"):
         yield Damage(number, cause)
-        yield from _after_tear(number, line.rstrip("\0 \t\r"), at)
+        yield from _row_after_damage(number, line.rstrip("\0 \t\r"), at)
 
 
-def _after_tear(number: int, line: str, tear: int) -> Iterator[Row]:
-    """The row that was appended to a torn one: the longest object that ends the line."""
-    for tries, start in enumerate(re.compile(r'\{ ?"').finditer(line, tear + 1)):
+def _row_after_damage(number: int, line: str, damage_at: int) -> Iterator[Row]:
+    """The row that was appended to a half-written one: the longest object that ends the line."""
+    for tries, start in enumerate(re.compile(r'\{ ?"').finditer(line, damage_at + 1)):
         if tries >= _MOST_TRIES or not line.endswith("}"):
             return
         try:
@@ -215,37 +222,37 @@ def _after_tear(number: int, line: str, tear: int) -> Iterator[Row]:
         except _UNREADABLE:
             continue
         if end == len(line):
-            # Where a row is torn just after a member, that member ends the line too.
+            # If a row breaks off just after a nested object, that object ends the line too.
             if not line[: start.start()].rstrip().endswith(('":', "[", "},")):
                 yield Row(number, value)
             return
 
 
-def _document(window: _Window, array: int, containers: Collection[str]) -> _Scanning:
-    """One document or element. After damage, the next whole conversation, if there is one."""
+def _scan_document(window: _Window, array: int, containers: Collection[str]) -> _Scanning:
+    """Yields one document or array element. After damage, also the next whole conversation."""
     start = window.text[window.at : window.at + 200]
     found = window.value()
     if isinstance(found, Row):
         yield found, array
         return True
     yield found._replace(ends_rows=found.cause != _CUT), array
-    return (yield from _resume(window, start, array, containers))
+    return (yield from _skip_damage(window, start, array, containers))
 
 
-def _elements(window: _Window, array: int, containers: Collection[str]) -> _Scanning:
+def _scan_array(window: _Window, array: int, containers: Collection[str]) -> _Scanning:
     window.move(window.at + 1)
-    while (next := window.skip(_BETWEEN)) != "]":
-        if not next:
+    while (character := window.skip(_BETWEEN)) != "]":
+        if not character:
             yield Damage(window.line, _CUT), array
             return False
-        if not (yield from _document(window, array, containers)):
+        if not (yield from _scan_document(window, array, containers)):
             return False
     window.move(window.at + 1)
     return True
 
 
-def _resume(window: _Window, start: str, array: int, containers: Collection[str]) -> _Scanning:
-    """Looks past damage for a whole conversation that opens with the first key of `start`."""
+def _skip_damage(window: _Window, start: str, array: int, containers: Collection[str]) -> _Scanning:
+    """Yields the next whole conversation whose first key is that of the damaged text `start`."""
     key = _FIRST_KEY.match(start)
     opening = re.compile(r"\{\s{0,80}" + (re.escape(key[1]) if key else '"'))
     window.move(window.at + 1)
@@ -253,7 +260,7 @@ def _resume(window: _Window, start: str, array: int, containers: Collection[str]
     while failures < _MOST_TRIES:
         if not (match := opening.search(window.text, window.at)):
             window.move(max(window.at, len(window.text) - 200))
-            if not window.more():
+            if not window.read_more():
                 return False
             continue
         window.move(match.start())

@@ -1,4 +1,4 @@
-"""Where originals come from: a file, a stream, parsed JSON, or a ZIP archive."""
+"""Opens a source as input files: a path, a stream, bytes, parsed JSON, or a ZIP archive."""
 
 import io
 import json
@@ -19,7 +19,7 @@ from turnrec._core.text import quote
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.access import inputs_of
 from turnrec._files.streams import MOST_UNPACKED, name_of
-from turnrec._import.original import Original, ProgressRange, Relatives, unpacked_name
+from turnrec._import.original import FileIndex, Original, ProgressRange, unpacked_name
 from turnrec._traits.layout import Layout
 
 UNNAMED = "the input"
@@ -30,10 +30,11 @@ _DEEPEST = 4
 _HIDDEN = re.compile(r"__MACOSX$|\.git$|\.turnrec-")
 
 
-def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
-    """Of the paths within a folder or archive, those that may hold conversations.
+def conversation_paths(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
+    """The paths within a folder or archive that may hold conversations.
 
-    The other files of an account's export are its attachments and settings, whatever they hold.
+    In an account's export, only the files of conversations count. The others are attachments and
+    settings, whatever they hold.
     """
     known = set(paths)
     exports = [
@@ -46,9 +47,9 @@ def candidates(paths: list[str], layouts: Sequence[Layout]) -> list[str]:
     patterns = {
         folder: pattern
         for folder, name in map(posixpath.split, paths)
-        for pattern, beside in exports
+        for pattern, account_files in exports
         if pattern.fullmatch(unpacked_name(name))
-        if any(posixpath.join(folder, n) in known for n in beside)
+        if any(posixpath.join(folder, n) in known for n in account_files)
     }
 
     def wanted(path: str) -> bool:
@@ -78,7 +79,7 @@ class _DiskFolder:
         self.root = root
         self._listings: dict[str, list[str]] = {}
 
-    def _within(self, path: str) -> str | None:
+    def _full_path(self, path: str) -> str | None:
         """The full path, unless a link leads it out of the folder."""
         full, root = os.path.normpath(os.path.join(self.root, path)), os.path.realpath(self.root)
         real = os.path.realpath(full)
@@ -87,7 +88,7 @@ class _DiskFolder:
     def names(self, path: str) -> list[str]:
         if path not in self._listings:
             try:
-                full = self._within(path)
+                full = self._full_path(path)
                 self._listings[path] = sorted(os.listdir(full)) if full else []
             except (OSError, ValueError):
                 return []
@@ -95,7 +96,7 @@ class _DiskFolder:
 
     def original(self, path: str) -> Original | None:
         try:
-            full = self._within(path)
+            full = self._full_path(path)
         except (OSError, ValueError):
             return None
         if not full or not os.path.isfile(full):
@@ -105,8 +106,8 @@ class _DiskFolder:
         return found
 
 
-def relatives(paths: Sequence[str], encoding: str | None) -> Relatives:
-    """The files on disk that are imported together."""
+def file_index(paths: Sequence[str], encoding: str | None) -> FileIndex:
+    """An index of these files on disk, which are imported in one run."""
 
     def original(path: str) -> Original | None:
         folder, name = os.path.split(path)
@@ -114,7 +115,7 @@ def relatives(paths: Sequence[str], encoding: str | None) -> Relatives:
             found.encoding = encoding
         return found
 
-    return Relatives(paths, original)
+    return FileIndex(paths, original)
 
 
 class _Archive:
@@ -155,26 +156,30 @@ class _Archive:
         return Original(f"{self.name}/{path}", size, lambda: self._open(path), self, path)
 
     def originals(
-        self, layouts: Sequence[Layout], whole: ProgressRange
+        self, layouts: Sequence[Layout], progress: ProgressRange
     ) -> Generator[Original, None, None]:
-        """The files that may hold conversations. An archive among them gives its own."""
-        paths = candidates(list(self.files), layouts)
-        together = Relatives(paths, self.original)
-        start, total = whole.start, sum(self.files[path].file_size for path in paths) or 1
+        """The files that may hold conversations, with those of the archives inside this one."""
+        paths = conversation_paths(list(self.files), layouts)
+        imported_files = FileIndex(paths, self.original)
+        start, total = progress.start, sum(self.files[path].file_size for path in paths) or 1
         for path in paths:
             original = cast(Original, self.original(path))
-            own = ProgressRange(start, whole.width * original.size / total)
-            start += own.width
+            share = ProgressRange(start, progress.width * original.size / total)
+            start += share.width
             try:
                 with self._open(path) as member:
                     nested = member.read(4) in _ZIP_SIGNATURES
                 if nested:  # It is copied out, since a packed member is slow to seek in.
                     with self._open(path) as member, _seekable(member) as stream:
-                        yield from _Archive(original.name, stream, self).originals(layouts, own)
+                        yield from _Archive(original.name, stream, self).originals(layouts, share)
                     continue
             except Error as error:  # It fails as any file does, and the others are still read.
                 original = Original(original.name, 0, partial(_fail, error))
-            original.progress_range, original.together, original.with_folder = own, together, True
+            original.progress_range, original.imported_files, original.folder_is_imported = (
+                share,
+                imported_files,
+                True,
+            )
             yield original
 
     @contextmanager
@@ -195,7 +200,7 @@ class _Archive:
 
 
 class _SharedStream(io.RawIOBase):
-    """A reader with a position of its own, on a stream that others read too."""
+    """A reader with its own position, on a stream that others read too."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream, self._at = stream, 0
@@ -210,7 +215,7 @@ class _SharedStream(io.RawIOBase):
         return self._at
 
 
-def _dump(value: Any) -> Any:
+def _dump_sdk_object(value: Any) -> Any:
     if hasattr(value, "model_dump"):  # The objects of the providers' SDKs.
         return value.model_dump(mode="json", exclude_none=True, by_alias=True)
     raise TypeError(f"a {type(value).__name__} is not JSON")
@@ -234,7 +239,7 @@ def _seekable(source: Any) -> Iterator[IO[bytes]]:
             yield spool
     else:
         try:
-            text = json.dumps(source, default=_dump)
+            text = json.dumps(source, default=_dump_sdk_object)
         except (TypeError, ValueError, RecursionError) as error:
             raise UsageError(f"give a path, an open file, bytes or parsed JSON: {error}") from None
         yield io.BytesIO(text.encode())
@@ -253,9 +258,9 @@ def check_encoding(name: str | None) -> None:
 def originals(
     source: Any, layouts: Sequence[Layout], name: str | None = None, encoding: str | None = None
 ) -> Iterator[tuple[Iterator[Original], bool]]:
-    """The originals in a source, and whether they are the members of an archive.
+    """Opens a source. Gives its input files, and whether the source is an archive.
 
-    A member can be read only until the next one is taken.
+    A file in an archive can be read only until the iterator moves on.
     """
     check_encoding(encoding)
     if hasattr(source, "read"):

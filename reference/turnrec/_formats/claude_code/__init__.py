@@ -6,6 +6,7 @@ from turnrec._formats import anthropic
 from turnrec._formats.row import Agent, Format
 from turnrec._traits.shapes import has, word
 
+# The attachments in which Claude Code describes its own model, tools and settings.
 _ABOUT_ITSELF = {
     "agent_listing_delta",
     "auto_mode",
@@ -26,7 +27,7 @@ def _shows(row: Any) -> bool:
 
 
 def _suggests(row: Any) -> bool:
-    """The rows of a session that was opened, and in which nothing was said."""
+    """Whether the row is one of those that Claude Code writes before the first message."""
     signs = {"summary": "leafUuid", "file-history-snapshot": "messageId"}
     kinds = (
         "queue-operation",

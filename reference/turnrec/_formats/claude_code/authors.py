@@ -1,4 +1,7 @@
-"""Who wrote a reply, and who wrote each stretch of a user row or of a tool's result."""
+"""Works out who wrote a reply, and who wrote each span of a user row or of a tool's result.
+
+The log puts the harness's own text in user rows too, and only its wording gives it away.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35,8 +38,8 @@ _TYPED = re.compile(
     re.DOTALL,
 )
 _SHELL = re.compile(r"\s*<bash-(input|stdout|stderr)>")
-# These stand beside the user's text, in the same text too.
-_BESIDE = re.compile(r"\s*<(system-reminder|ide_[a-z_]+)(?: [^<>\n]*)?>.*?</\1>\s*", re.DOTALL)
+# Blocks that the harness adds to the user's text, even within one string.
+_ADDED_BLOCK = re.compile(r"\s*<(system-reminder|ide_[a-z_]+)(?: [^<>\n]*)?>.*?</\1>\s*", re.DOTALL)
 _REMINDER, _END = "\n<system-reminder>", "</system-reminder>"
 _INTERJECTION = re.compile(
     r"<system-reminder[^<>\n]*>\n"
@@ -60,9 +63,11 @@ _REFUSAL = re.compile(
     r" denied)\.[^\n]{0,300}? ((?:To tell you how to proceed, the|The) user said:\s)"
 )
 _HINT = "\n\nNote: The user's next message may contain a correction"
-# The harness words this refusal itself, and lists what had been answered so far.
+# The harness writes this refusal itself, and lists what had been answered so far.
 _CLARIFY = "The user wants to clarify these questions."
-_SO_FAR = re.compile(r"^  (?:Answer|User notes): (.+(?:\n(?!- \"|  User notes: ).*)*)", re.M)
+_ANSWERS_SO_FAR = re.compile(
+    r"^  (?:Answer|User notes): (.+(?:\n(?!- \"|  User notes: ).*)*)", re.M
+)
 _ANSWERED = re.compile(
     r"(?:User has answered your questions|Your questions have been answered|The user answered): "
 )
@@ -106,30 +111,30 @@ def texts(content: object) -> list[str]:
 
 
 def shell_stream(content: object) -> str | None:
-    """`input` for a command that the user ran with `!`, and its stream for the output."""
+    """For a command that the user ran with `!`: `input`, `stdout` or `stderr`. Otherwise None."""
     return next((found[1] for text in texts(content) if (found := _SHELL.match(text))), None)
 
 
 def pieces(part: Part, speaker: Author, plan: str | None = None) -> list[Piece]:
-    """A part with its author. Text is cut where the harness has added to it."""
+    """Splits a user row's part by author. `plan` is the row's `planContent`."""
     if part["type"] != "text":
         return [(speaker, part)]
     text, start, spans = part["text"], 0, list[Span]()
-    while beside := _BESIDE.match(text, start):
-        if found := interjection(text, beside.start(1) - 1, beside.end()):
+    while block := _ADDED_BLOCK.match(text, start):
+        if found := interjection(text, block.start(1) - 1, block.end()):
             spans.append((*found, HUMAN))
-        start = beside.end()
+        start = block.end()
     end = text.find(_REMINDER, start) if text.rstrip().endswith(_END) else -1
     end = len(text) if end < 0 else end
     if speaker != HARNESS:
-        own = _spans(text[start:end], speaker, plan)
+        own = _spans_not_by_harness(text[start:end], speaker, plan)
         spans += [(start + a, start + b, by) for a, b, by in own]
     if found := interjection(text, end + 1, len(text)):
         spans.append((*found, HUMAN))
     return cut(part, spans) if text else [(speaker, part)]
 
 
-def _spans(text: str, speaker: Author, plan: str | None) -> list[Span]:
+def _spans_not_by_harness(text: str, speaker: Author, plan: str | None) -> list[Span]:
     """The stretches of a text without reminders that the harness did not write."""
     if typed := _TYPED.match(text):
         return [(*typed.span(1), speaker)]
@@ -144,23 +149,25 @@ def _spans(text: str, speaker: Author, plan: str | None) -> list[Span]:
 
 
 def interjection(text: str, at: int, limit: int) -> tuple[int, int] | None:
-    """Where the user's text stands, if a reminder that passes it on starts at `at`."""
+    """The span of the user's message inside a reminder that starts at `at`, if there is one."""
     start = _INTERJECTION.match(text, at)
     end = start and _AFTER_INTERJECTION.search(text, start.end(), limit)
     return (start.end(), end.start()) if start and end else None
 
 
 def queued_pieces(part: Part, typed: list[str], speaker: Author) -> list[Piece]:
-    """What was typed while the model worked, inside the harness's wording."""
+    """Splits an attachment's part into the `typed` texts and the harness's text around them."""
     if part["type"] != "text":
         return [(speaker, part)]
     text, start, spans = part["text"], 0, list[Span]()
     for each in typed:
-        # The wording may hold a short message's text too, but not on a line of their own.
+        # The wording may hold a short message's text too, but not on a line of its own.
         at = text.find(f"\n{each}\n", start) + 1 or text.find(each, start)
         if at >= 0:
             start = at + len(each)
-            spans += [(at + a, at + b, by) for a, b, by in _spans(each, speaker, None)]
+            spans += [
+                (at + a, at + b, by) for a, b, by in _spans_not_by_harness(each, speaker, None)
+            ]
     return cut(part, spans) if start else pieces(part, HARNESS)
 
 
@@ -209,9 +216,9 @@ def take_user_text(
     for piece in (each for each in result["content"] if each["type"] == "text"):
         text = piece["text"]
         if result.get("error") and (refusal := _REFUSAL.match(text)):
-            start, typed_at = refusal.start(1), _reason(text, refusal.end())
+            start, typed_at = refusal.start(1), _reason_spans(text, refusal.end())
         elif questions is not None and (heading := _ANSWERED.match(text)):
-            start, typed_at = heading.end(), list(_answers(text, heading.end(), questions))
+            start, typed_at = heading.end(), list(_answer_spans(text, heading.end(), questions))
         else:
             found = [each for each in interjections(text) if text[each[1] : each[2]] in queued]
             start, typed_at = found[0][0] if found else 0, [each[1:] for each in found]
@@ -230,17 +237,17 @@ def interjections(text: str) -> Iterator[tuple[int, int, int]]:
         at = found[1] if found else at + 1
 
 
-def _reason(text: str, start: int) -> list[tuple[int, int]]:
+def _reason_spans(text: str, start: int) -> list[tuple[int, int]]:
     """Where the user's text stands in a refusal whose reason begins at `start`."""
     end = text.rfind(_HINT, start)
     end = len(text) if end < 0 else end
     if text.startswith(_CLARIFY, start):
-        return [found.span(1) for found in _SO_FAR.finditer(text, start, end)]
+        return [found.span(1) for found in _ANSWERS_SO_FAR.finditer(text, start, end)]
     return [(start, end)]
 
 
-def _answers(text: str, start: int, questions: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """The text is `"question"="answer", ...`, with no quote escaped."""
+def _answer_spans(text: str, start: int, questions: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The spans of the user's answers in `"question"="answer", ...`. No quote is escaped."""
     after = _AFTER_ANSWERS.search(text, start)
     end = after.start() if after else len(text.rstrip().removesuffix("."))
     asked = "|".join([*map(re.escape, questions), '[^"]*'])

@@ -1,4 +1,8 @@
-"""How Claude Code cuts an agent's context down: by a summary, or by clearing old output."""
+"""Reads Claude Code's compactions: summaries, and the clearing of old tool results.
+
+A compaction is a *boundary* row, usually followed by a row with the summary. *Preserved* rows are
+the earlier ones that stay in the context.
+"""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -13,9 +17,9 @@ from turnrec._import import Foreign, array, members, model, string
 class Compactions:
     def __init__(self, session: SessionState, log: SessionLog, agent: AgentRows) -> None:
         self.session, self.builder, self.log, self.agent = session, session.builder, log, agent
-        self.results: dict[str, str] = {}  # For the original's call id, the turn that answers it.
-        self.kept: dict[str, tuple[str, str]] = {}  # For a preserved row: the summary, its item.
-        self._versions: dict[str, str] = {}  # For a turn, its latest replacement.
+        self.results: dict[str, str] = {}  # By the log's call id, the turn with its result.
+        self.kept: dict[str, tuple[str, str]] = {}  # By preserved row: the summary, the row's turn.
+        self._replacements: dict[str, str] = {}  # For a turn, its latest replacement.
         self._summary_rows: dict[str, Foreign] = {}  # By the uuid of their boundary.
         self._compacted: str | None = None  # The latest summary, or the gap in its place.
         boundary = None
@@ -27,12 +31,12 @@ class Compactions:
         self._summarised = {uuid_of(value) for value in self._summary_rows.values()}
 
     def boundary(self, row: Foreign) -> None:
-        self._compaction(row, self._summary_rows.get(uuid_of(row)))
+        self._add_compaction(row, self._summary_rows.get(uuid_of(row)))
 
     def summary(self, row: Foreign) -> None:
-        """A summary is read with its boundary, if it has one."""
+        """Reads a summary's row, unless it is read together with a boundary."""
         if uuid_of(row) not in self._summarised:
-            self._compaction(row, row)
+            self._add_compaction(row, row)
 
     def after(self, uuid: str | None) -> str | None:
         """The node that a child of this row follows. For a preserved row, it may be a new trim."""
@@ -43,20 +47,26 @@ class Compactions:
         end = max(context.index(item), context.index(summary)) + 1
         return summary if end == len(context) else self.builder.trim(context[:end], parent=summary)
 
-    def _compaction(self, boundary: Foreign, summary: Foreign | None) -> None:
+    def _add_compaction(self, boundary: Foreign, summary: Foreign | None) -> None:
         builder, session, uuid = self.builder, self.session, uuid_of(boundary)
-        above = string(boundary.get("logicalParentUuid")) or parent_of(boundary)
+        parent_uuid = string(boundary.get("logicalParentUuid")) or parent_of(boundary)
         # The row that it names may never have been written.
-        parent = self._parent_for(self.after(above) if builder.knows(above) else builder.tip)
-        parent = parent or builder.gap(parent=None, meta={"missing": above})
-        about = members(boundary.get("compactMetadata"))
-        anchor, rows = self._preserved(about)
+        parent = self._parent_for(
+            self.after(parent_uuid) if builder.knows(parent_uuid) else builder.tip
+        )
+        parent = parent or builder.gap(parent=None, meta={"missing": parent_uuid})
+        metadata = members(boundary.get("compactMetadata"))
+        anchor, rows = self._preserved(metadata)
         kept = {row: [self._latest(id) for id in session.items.get(row, ())] for row in rows}
         items = [id for ids in kept.values() for id in ids]
         prompt = session.prompts.at(parent)
         before, after = (prompt + items, []) if anchor == uuid else (prompt, items)
         time = boundary.get("timestamp")
-        meta = {"uuids": [uuid], "trigger": about.get("trigger"), "tokens": about.get("preTokens")}
+        meta = {
+            "uuids": [uuid],
+            "trigger": metadata.get("trigger"),
+            "tokens": metadata.get("preTokens"),
+        }
         if summary is None:
             id = builder.gap(before=before, after=after, parent=parent, time=time, meta=meta)
         else:
@@ -75,39 +85,39 @@ class Compactions:
             self.kept[row] = id, item
 
     def _parent_for(self, named: str | None) -> str | None:
-        """A compaction's parent. Its row may have named a node from before the last compaction."""
+        """A compaction's parent: `named`, unless that is from before the previous compaction."""
         if self._compacted is None:
             return named
-        entries, below = self.builder.entries, {self._compacted: None}
+        entries, descendants = self.builder.entries, {self._compacted: None}
         since = list(takewhile(lambda id: id != self._compacted, reversed(entries)))
         for entry in (entries[id] for id in reversed(since)):
-            if entry["type"] != "rewind" and entry.get("parent") in below:
-                below[entry["id"]] = None
-        if named in below:
+            if entry["type"] != "rewind" and entry.get("parent") in descendants:
+                descendants[entry["id"]] = None
+        if named in descendants:
             return named
         self.builder.infer("what a compaction follows, from the order of rows")
-        return next(reversed(below))
+        return next(reversed(descendants))
 
-    def _preserved(self, about: Foreign) -> tuple[object, list[str]]:
-        """The row after which earlier rows are put back, and those rows."""
-        listed = members(about.get("preservedMessages"))
+    def _preserved(self, metadata: Foreign) -> tuple[object, list[str]]:
+        """The uuid of the row that the preserved rows follow, and the uuids of those rows."""
+        listed = members(metadata.get("preservedMessages"))
         if uuids := array(listed.get("uuids")):
             return listed.get("anchorUuid"), list(filter(None, map(string, uuids)))
-        segment = members(about.get("preservedSegment"))
+        segment = members(metadata.get("preservedSegment"))
         rows: dict[str, None] = {}
         uuid = string(segment.get("tailUuid"))
         while uuid is not None and uuid in self.log.parents and uuid not in rows:
             rows[uuid] = None
             if uuid == segment.get("headUuid"):
-                return segment.get("anchorUuid"), self._with_rounds(list(reversed(rows)))
+                return segment.get("anchorUuid"), self._with_parallel_results(list(reversed(rows)))
             uuid = self.log.parents[uuid]
         return None, []
 
-    def _with_rounds(self, chain: list[str]) -> list[str]:
-        """The rows, with the parallel results that a walk along parents passes by."""
-        rounds = self.session.rounds
-        met = {rounds[uuid].response: rounds[uuid] for uuid in chain if uuid in rounds}
-        uuids = {*chain, *(uuid for round in met.values() for uuid in round.rows)}
+    def _with_parallel_results(self, chain: list[str]) -> list[str]:
+        """A chain of uuids, with those of the parallel results that branch off it."""
+        groups = self.session.groups
+        passed = {groups[uuid].response: groups[uuid] for uuid in chain if uuid in groups}
+        uuids = {*chain, *(uuid for group in passed.values() for uuid in group.rows)}
         return sorted(
             (uuid for uuid in uuids if uuid in self._indexes), key=self._indexes.__getitem__
         )
@@ -117,7 +127,7 @@ class Compactions:
         return {uuid: index for index, uuid in enumerate(self.agent.uuids)}
 
     def _latest(self, id: str) -> str:
-        return self._versions.get(id, id)
+        return self._replacements.get(id, id)
 
     def replace_results(self, contents: Mapping[str, object], parent: str | None) -> str | None:
         """Replaces results that the harness cleared or shortened. Gives the last node added."""
@@ -133,5 +143,5 @@ class Compactions:
                     else part
                     for part in self.builder.entries[old]["parts"]
                 ]
-                parent = self._versions[turn] = self.builder.replace(old, parts, parent=parent)
+                parent = self._replacements[turn] = self.builder.replace(old, parts, parent=parent)
         return parent

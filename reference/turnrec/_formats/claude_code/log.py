@@ -1,4 +1,7 @@
-"""One file's rows, sorted by what they are for, and the state that a session's files share."""
+"""Loads the rows of one Claude Code log, and defines the state that a session's files share.
+
+The *tree* is the rows that have a `uuid`, linked by `parentUuid`.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
@@ -8,7 +11,17 @@ from turnrec._core.types import Author, Part
 from turnrec._formats.anthropic.blocks import BlockReader
 from turnrec._formats.claude_code.queued import Queue
 from turnrec._history.parts import only, without
-from turnrec._import import Builder, Foreign, LogRow, Original, an_object, label, members, string
+from turnrec._import import (
+    Builder,
+    Foreign,
+    LogRow,
+    Misshapen,
+    Original,
+    an_object,
+    label,
+    members,
+    string,
+)
 from turnrec._import.agents import BOOKKEEPING, SystemPrompts, unknown
 from turnrec._import.branches import parents_first
 
@@ -24,11 +37,11 @@ _BOOKKEEPING = frozenset(
 )
 # The better title comes later.
 _TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
-QUEUED = "only queued"  # Marks a row of ours, for a message that only the queue's rows hold.
+QUEUED = "only queued"  # Marks a row that is made here, for a message only in the queue.
 
 
 def uuid_of(row: Foreign) -> str:
-    """Every row of the tree has one."""
+    """The uuid of a row of the tree."""
     return str(row["uuid"])
 
 
@@ -37,7 +50,7 @@ def parent_of(row: Foreign) -> str | None:
 
 
 def _response_key(row: Foreign) -> tuple[str | None, str]:
-    """What the rows of one response have in common, if they hang side by side."""
+    """A key that is equal for the rows of one response, if they have the same parent."""
     return parent_of(row), string(members(row.get("message")).get("id")) or uuid_of(row)
 
 
@@ -55,31 +68,38 @@ class AgentRows:
 
 
 class SessionLog:
+    """One file's tree of rows, and the facts that its other rows give."""
+
     def __init__(self, original: Original, builder: Builder) -> None:
         self.original, self._builder = original, builder
         self._rows: dict[str, LogRow] = {}  # The tree, by uuid.
-        self.replacements: dict[str, object] = {}  # What is sent in place of a call's result.
-        self.agents: dict[str, str | None] = {}  # For a sub-agent's id, its call's.
-        self.copies: defaultdict[str, int] = defaultdict(int)  # Of each sub-agent's messages.
+        self.replacements: dict[str, object] = {}  # By call id, the text sent for its result.
+        self.agents: dict[str, str | None] = {}  # By sub-agent id, the id of its call.
+        self.copies: defaultdict[str, int] = defaultdict(int)  # Progress rows, by sub-agent.
         self.leaf: str | None = None  # The row to resume from, if no message has come since.
         self.rewound = False  # Whether the user went back to that leaf.
-        self.rendered = False  # Whether attachments come with their wording.
+        self.rendered = False  # Whether attachments have the exact text that the model read.
         self._titles: dict[str, list[Foreign]] = defaultdict(list)
-        self._shapes: dict[str, list[Part]] = {}
-        self._requests: dict[str, str] = {}
-        self._last: str | None = None
+        self._prompts: dict[str, list[Part]] = {}  # System prompts with tools, by their hash.
+        self._prompt_hashes: dict[str, str] = {}  # By request id.
+        self._last: str | None = None  # The uuid of the latest row of the tree.
         self.queue = Queue()
         self.cost: Foreign | None = None  # The session's total.
         for row in original.rows():
-            with builder.reading(row):
-                self._sort(row)
+            builder.line = row.line
+            try:
+                self._add_row(row)
+            except Misshapen as error:
+                builder.lose_unreadable("row", error, row.value)
         self._add_queued()
         self.parents = {uuid: parent_of(row.value) for uuid, row in self._rows.items()}
-        # What the roots go on from, such as the boundary of a compaction.
+        # A root, such as a compaction's boundary, may name the row that it continues from.
         roots = (uuid for uuid, parent in self.parents.items() if parent is None)
-        self.logical = {u: string(self._rows[u].value.get("logicalParentUuid")) for u in roots}
+        self.logical_parents = {
+            u: string(self._rows[u].value.get("logicalParentUuid")) for u in roots
+        }
 
-    def _sort(self, row: LogRow) -> None:
+    def _add_row(self, row: LogRow) -> None:
         value = row.value
         type = value["type"] = label(value.get("type"))
         uuid = string(value.get("uuid"))
@@ -97,7 +117,7 @@ class SessionLog:
             self.queue.add_row(row)
         if "toolUseResult" in value:  # A copy for the screen, often larger than the result.
             value["toolUseResult"] = only(members(value["toolUseResult"]), "agentId")
-        if uuid and type not in _IN_TREE:  # It only has to hold the chain together.
+        if uuid and type not in _IN_TREE:  # Only its links matter: it may be a parent.
             self._rows[uuid] = LogRow(row.line, only(value, "uuid", "parentUuid", "isSidechain"))
         if uuid and type in _IN_TREE:
             self._rows[uuid], self._last = row, uuid
@@ -107,14 +127,14 @@ class SessionLog:
             self.queue.operation(row)
             self._builder.set_aside(BOOKKEEPING)
         else:
-            self._other(value, type)
+            self._read_other_row(value, type)
 
     def _add_queued(self) -> None:
-        """Gives each message that only the queue shows an attachment's row, or else a note."""
+        """Adds an attachment row for each message that is only in the queue. If unread, a note."""
         if not (messages := self.queue.not_in_tree()):
             return
         builder = self._builder
-        moved: dict[tuple[str | None, str], str] = {}  # For a response, its new parent.
+        new_parents: dict[tuple[str | None, str], str] = {}  # For a response, its new parent.
         main = [row for row in self._rows.values() if not row.value.get("isSidechain")]
         last = next((row for row in reversed(main) if "type" in row.value), None)
         for queued in messages:
@@ -128,18 +148,18 @@ class SessionLog:
             uuid = f"{self.original.basename}:{line}:{len(self._rows)}"
             value = Foreign(type="attachment", uuid=uuid, timestamp=time, **{QUEUED: True})
             value["attachment"] = queued.attachment
-            if queued.before is None:
+            if queued.next_row is None:
                 value["parentUuid"] = uuid_of(last.value)
                 last = self._rows[uuid] = LogRow(max(line, last.line), value)
             else:
-                key = _response_key(queued.before)
-                value["parentUuid"], moved[key] = moved.get(key, key[0]), uuid
+                key = _response_key(queued.next_row)
+                value["parentUuid"], new_parents[key] = new_parents.get(key, key[0]), uuid
                 self._rows[uuid] = LogRow(line, value)
         for row in main:
-            if _response_key(row.value) in moved:
-                row.value["parentUuid"] = moved[_response_key(row.value)]
+            if _response_key(row.value) in new_parents:
+                row.value["parentUuid"] = new_parents[_response_key(row.value)]
 
-    def _other(self, value: Foreign, type: str) -> None:
+    def _read_other_row(self, value: Foreign, type: str) -> None:
         """Reads a row that becomes no turn."""
         data = members(value.get("data"))
         if type in _TITLES:
@@ -153,9 +173,9 @@ class SessionLog:
         elif type == "api-request-shape":
             blocks, shape = BlockReader(self._builder), value.an_object("shape")
             prompt = blocks.content(shape.get("system") or None) + blocks.tools(shape.get("tools"))
-            self._shapes[value.a_string("shapeHash")] = prompt
+            self._prompts[value.a_string("shapeHash")] = prompt
         elif type == "api-request":
-            self._requests[value.a_string("id")] = value.a_string("shapeHash")
+            self._prompt_hashes[value.a_string("id")] = value.a_string("shapeHash")
         elif type == "content-replacement":
             for each in map(an_object, value.an_array("replacements")):
                 self.replacements[each.a_string("toolUseId")] = each["replacement"]
@@ -178,10 +198,10 @@ class SessionLog:
     def prompt(self, response: Foreign) -> list[Part]:
         """The system prompt and tools of the request that a response answers, if it is logged."""
         request = string(response.get("requestRef")) or ""
-        return self._shapes.get(self._requests.get(request, ""), [])
+        return self._prompts.get(self._prompt_hashes.get(request, ""), [])
 
     def take_rows(self) -> list[AgentRows]:
-        """Hands over the rows: the main agent's, and then each inline sub-agent's."""
+        """Removes and returns the rows: the main agent's, then each sub-agent's in this file."""
         rows = [self._rows[uuid] for uuid in parents_first(self.parents)]
         self._rows = {}
         if all(row.value.get("isSidechain") for row in rows if "message" in row.value):
@@ -191,25 +211,26 @@ class SessionLog:
         for row in rows:
             value, agent = row.value, None
             if value.get("isSidechain"):
-                above = parent_of(value) or string(value.get("logicalParentUuid")) or ""
-                agent = agent_of.get(above) or string(value.get("agentId")) or uuid_of(value)
+                parent = parent_of(value) or string(value.get("logicalParentUuid")) or ""
+                agent = agent_of.get(parent) or string(value.get("agentId")) or uuid_of(value)
                 agent_of[uuid_of(value)] = agent
             by_agent.setdefault(agent, []).append(row)
         return list(map(AgentRows, by_agent.values()))
 
 
 @dataclass(slots=True)
-class Round:
-    """A response with its results."""
+class ResponseGroup:
+    """A model's response, with the results of its calls."""
 
-    response: str
-    identity: tuple[object, object]
-    end: str
-    answered: dict[str, bool] = field(default_factory=dict)  # By the original's id for a call.
+    response: str  # The id of its turn.
+    identity: tuple[object, object]  # Its message id and request id.
+    end: str  # The id of the group's last turn.
+    answered: dict[str, bool] = field(default_factory=dict)  # By the log's id for a call.
     rows: list[str] = field(default_factory=list)  # Their uuids.
     copied: bool = False  # Whether the response's tokens are counted elsewhere.
 
     def awaits(self, keys: Iterable[str]) -> bool:
+        """Whether any of these calls is the response's, and has no result yet."""
         return any(self.answered.get(key) is False for key in keys)
 
 
@@ -219,20 +240,20 @@ class SessionState:
 
     builder: Builder
     prompts: SystemPrompts
-    forked: bool = False  # Whether the session that this one was forked from is at hand.
+    forked: bool = False  # Whether the session that this one was forked from was found.
     responses: dict[str, object] = field(default_factory=dict)  # By message id, its first agent.
     questions: dict[str, list[str] | None] = field(default_factory=dict)  # By the record's call id.
-    rounds: dict[str | None, Round] = field(default_factory=dict)
+    groups: dict[str | None, ResponseGroup] = field(default_factory=dict)
     items: dict[str, list[str]] = field(default_factory=dict)  # The entries that a row became.
     callers: dict[str, Author] = field(default_factory=dict)  # By the record's call id.
     # By its prompt, each call that may have started a sub-agent.
     tasks: defaultdict[str, deque[str]] = field(default_factory=lambda: defaultdict(deque))
     summaries: dict[str | None, str] = field(default_factory=dict)  # By their parent's id.
 
-    def join(self, uuid: str, round: Round) -> None:
-        self.rounds[uuid] = round
-        round.rows.append(uuid)
+    def add_to_group(self, uuid: str, group: ResponseGroup) -> None:
+        self.groups[uuid] = group
+        group.rows.append(uuid)
 
     def node(self, uuid: str | None) -> str | None:
         """The node that a child of this row follows."""
-        return self.rounds[uuid].end if uuid in self.rounds else self.builder.find(uuid)
+        return self.groups[uuid].end if uuid in self.groups else self.builder.find(uuid)

@@ -1,8 +1,8 @@
-"""What was typed while the model worked.
+"""Finds the messages that the user typed while the model worked.
 
 Such a message waits in a queue, and `queue-operation` rows say what became of it. Most often a
-later row holds it too: a prompt, an attachment or a result. But some versions pass a message to
-the running turn and log only that it left the queue.
+later row of the conversation (the *tree*) holds it too: a prompt, an attachment or a result. But
+some versions pass a message to the running turn and log only that it left the queue.
 """
 
 from collections import defaultdict, deque
@@ -18,10 +18,10 @@ from turnrec._import import Foreign, LogRow, array, as_text, members, string
 class Queued:
     row: LogRow  # The one that took it from the queue, or else the one that put it there.
     attachment: Foreign
-    taken: bool = False
-    read: bool = False  # Whether it was is_done to the running turn.
+    taken: bool = False  # Whether it has left the queue.
+    read: bool = False  # Whether it was passed to the running turn.
     logged: bool = False  # Whether a row of the tree holds it.
-    before: Foreign | None = None  # The first response or prompt after it was read.
+    next_row: Foreign | None = None  # The first response or prompt after it was read.
 
 
 def _text_of(content: object) -> str:
@@ -34,7 +34,7 @@ def _is_request(text: str) -> bool:
     return not notification and not text.startswith("/")
 
 
-def _first_left(waiting: deque[Queued], is_done: Callable[[Queued], object]) -> Queued | None:
+def _first_pending(waiting: deque[Queued], is_done: Callable[[Queued], object]) -> Queued | None:
     """Drops the leading messages that are done, and gives the next."""
     while waiting and is_done(waiting[0]):
         waiting.popleft()
@@ -42,15 +42,15 @@ def _first_left(waiting: deque[Queued], is_done: Callable[[Queued], object]) -> 
 
 
 class Queue:
-    """Follows the queue. Its methods are given the log's rows, in the order of the file."""
+    """Replays the queue. Its methods must be given the log's rows in the order of the file."""
 
     def __init__(self) -> None:
         self.in_results: defaultdict[object, list[str]] = defaultdict(list)  # By the row's uuid.
         self._all: list[Queued] = []
         # These three are by the text, and hold the oldest first.
-        self._untaken: defaultdict[str, deque[Queued]] = defaultdict(deque)
-        self._unlogged: defaultdict[str, deque[Queued]] = defaultdict(deque)
-        self._unplaced: defaultdict[str, deque[Queued]] = defaultdict(deque)
+        self._not_taken: defaultdict[str, deque[Queued]] = defaultdict(deque)
+        self._awaiting_attachment: defaultdict[str, deque[Queued]] = defaultdict(deque)
+        self._awaiting_text: defaultdict[str, deque[Queued]] = defaultdict(deque)
         self._of_this_turn: deque[Queued] = deque()
         self._requests: deque[Queued] = deque()  # Of this turn too.
         self._just_read: deque[Queued] = deque()
@@ -69,12 +69,12 @@ class Queue:
             self._add(row, content)
         elif operation != "dequeue":  # That starts a turn, whose prompt says which message it was.
             if content:
-                waiting = self._untaken[_text_of(content)]
-            elif _first_left(self._requests, lambda each: each.taken):
+                waiting = self._not_taken[_text_of(content)]
+            elif _first_pending(self._requests, lambda each: each.taken):
                 waiting = self._requests  # An earlier notification may have left without a row.
             else:
                 waiting = self._of_this_turn
-            queued = _first_left(waiting, lambda each: each.taken) or self._add(row, content)
+            queued = _first_pending(waiting, lambda each: each.taken) or self._add(row, content)
             queued.row, queued.taken = row, True
             # Early versions give no reason.
             if operation == "remove" and row.value.get("reason") in (None, "absorbed_mid_turn"):
@@ -84,13 +84,13 @@ class Queue:
         """Takes a row of the main agent, which may hold a queued message or follow one."""
         value = row.value
         if "attachment" in value and members(value["attachment"]).get("type") == "queued_command":
-            self._attachment(row, members(value["attachment"]))
+            self._add_attachment(row, members(value["attachment"]))
         elif value["type"] in ("user", "assistant"):
-            self._message(value)
+            self._add_message(value)
 
-    def _attachment(self, row: LogRow, attachment: Foreign) -> None:
-        waiting = self._unlogged[_text_of(attachment.get("prompt"))]
-        queued = _first_left(waiting, lambda each: each.logged or (each.taken and not each.read))
+    def _add_attachment(self, row: LogRow, attachment: Foreign) -> None:
+        waiting = self._awaiting_attachment[_text_of(attachment.get("prompt"))]
+        queued = _first_pending(waiting, lambda each: each.logged or (each.taken and not each.read))
         queued = queued or self._add(row, attachment.get("prompt"))
         if string(row.value.get("uuid")):
             queued.logged = True
@@ -100,28 +100,28 @@ class Queue:
             waiting.popleft()
             self._mark_read(queued)
 
-    def _message(self, value: Foreign) -> None:
+    def _add_message(self, value: Foreign) -> None:
         if value["type"] == "assistant":
             id = members(value.get("message")).get("id")
             if self._just_read and (id is None or id != self._response):
-                self._place_before(value)
+                self._set_next_row(value)
             self._response = id
         elif self._all and not value.get("isCompactSummary"):
             content = members(value.get("message")).get("content")
             results = [block for block in map(members, array(content)) if "tool_use_id" in block]
             for block in results:
                 for text in authors.texts(block.get("content")):
-                    said = (text[a:b] for _, a, b in authors.interjections(text))
-                    self.in_results[value["uuid"]] += filter(self._mark_logged, said)
+                    typed = (text[a:b] for _, a, b in authors.interjections(text))
+                    self.in_results[value["uuid"]] += filter(self._mark_logged, typed)
             for text in authors.texts(content):
-                self._prompt(text)
+                self._match_prompt(text)
             if not results and not authors.from_harness(value):
-                self._place_before(value)
+                self._set_next_row(value)
                 self._of_this_turn.clear()
                 self._requests.clear()
 
-    def _prompt(self, text: str) -> None:
-        """A prompt may be one message, a command in its markup, or several messages joined."""
+    def _match_prompt(self, text: str) -> None:
+        """Marks the queued messages that a prompt holds: one, a command, or several joined."""
         pieces = authors.pieces(as_text(text), HUMAN)
         typed = "".join(part["text"] for author, part in pieces if author != HARNESS)
         name = text.partition("<command-name>")[2].partition("</command-name>")[0]
@@ -130,9 +130,9 @@ class Queue:
                 self._mark_logged(line)
 
     def _mark_logged(self, text: str) -> bool:
-        """Takes note that the current row holds this text. False if it was never queued."""
-        waiting = self._unplaced.get(text.strip(), deque())
-        queued = _first_left(waiting, lambda each: each.logged or each.before)
+        """Marks the oldest queued message with this text as logged. False if there is none."""
+        waiting = self._awaiting_text.get(text.strip(), deque())
+        queued = _first_pending(waiting, lambda each: each.logged or each.next_row)
         if queued:
             queued.logged = True
             # If it has not left the queue by now, it does so as a turn of its own.
@@ -141,7 +141,7 @@ class Queue:
 
     def _add(self, row: LogRow, content: object) -> Queued:
         queued = Queued(row, Foreign(type="queued_command", prompt=content))
-        for by_text in (self._untaken, self._unlogged, self._unplaced):
+        for by_text in (self._not_taken, self._awaiting_attachment, self._awaiting_text):
             by_text[_text_of(content)].append(queued)
         self._all.append(queued)
         self._of_this_turn.append(queued)
@@ -153,7 +153,7 @@ class Queue:
         queued.read = True
         self._just_read.append(queued)
 
-    def _place_before(self, value: Foreign) -> None:
+    def _set_next_row(self, value: Foreign) -> None:
         """Puts the messages that were just read ahead of this row, unless its time is earlier.
 
         The queue's rows are written at once, and so may be ahead of messages that came first.
@@ -162,4 +162,4 @@ class Queue:
         while self._just_read:
             if time < (string(self._just_read[0].row.value.get("timestamp")) or ""):
                 break
-            self._just_read.popleft().before = value
+            self._just_read.popleft().next_row = value

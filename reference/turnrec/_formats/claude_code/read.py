@@ -1,4 +1,4 @@
-"""Reads a session's log, with its sub-agents and its summariser."""
+"""Reads a Claude Code log, with the logs of its sub-agents and of its summariser."""
 
 import posixpath
 from collections import deque
@@ -23,7 +23,7 @@ from turnrec._import import (
 )
 from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT, SystemPrompts, name_of
 
-# Side calls that the harness makes itself.
+# Prefixes of the ids of agents that the harness starts itself.
 _SUMMARISER, _SUGGESTER = "acompact-", "aprompt_suggestion-"
 
 
@@ -36,44 +36,50 @@ def build(original: Original, builder: Builder) -> None:
     main, *inline = log.take_rows()
     first = main.first
     names = ("sessionId", "agentId", "cwd", "gitBranch", "version", "forkedFrom")
-    about = {name: first.get(name) for name in names}
-    about["cost"] = log.cost
-    builder.describe(title=log.title(), time=first.get("timestamp"), meta=about)
+    meta = {name: first.get(name) for name in names}
+    meta["cost"] = log.cost
+    builder.describe(title=log.title(), time=first.get("timestamp"), meta=meta)
     source = string(members(first.get("forkedFrom")).get("sessionId"))
     session.forked = bool(source and original.relatives(name_of, f"{source}.jsonl"))
-    alone = first.get("isSidechain")
-    RowReader(session, log, main, _prompter(main, None) if alone else HUMAN).build()
+    is_subagent = first.get("isSidechain")
+    RowReader(session, log, main, _prompt_author(main, None) if is_subagent else HUMAN).build()
     branches.report(builder, chosen=log.rewound)
     for agent in inline:
-        _thread(session, log, agent, log.agents.get(agent.id or ""))
-    files = _SubagentFiles(session, log, None if alone else string(first.get("sessionId")))
+        _read_subagent(session, log, agent, log.agents.get(agent.id or ""))
+    files = _SubagentFiles(session, log, None if is_subagent else string(first.get("sessionId")))
     files.read({agent.id for agent in (main, *inline)})
 
 
-def _task(agent: AgentRows) -> str:
+def _first_prompt(agent: AgentRows) -> str:
     """The text of an agent's first message."""
     content = members(agent.first.get("message")).get("content")
     texts = (string(members(block).get("text")) or "" for block in array(content))
     return string(content) or "".join(texts)
 
 
-def _prompter(agent: AgentRows, caller: Author | None) -> Author:
+def _prompt_author(agent: AgentRows, caller: Author | None) -> Author:
     """Who wrote a sub-agent's prompts."""
     id = agent.id or ""
-    if id.startswith((_SUMMARISER, _SUGGESTER)) or (not caller and _task(agent) == "Warmup"):
+    if id.startswith((_SUMMARISER, _SUGGESTER)) or (
+        not caller and _first_prompt(agent) == "Warmup"
+    ):
         return HARNESS
     return caller or model()
 
 
-def _thread(session: SessionState, log: SessionLog, agent: AgentRows, key: str | None) -> None:
+def _read_subagent(
+    session: SessionState, log: SessionLog, agent: AgentRows, key: str | None
+) -> None:
     """Reads a sub-agent into a thread. `key` is the log's id for the call that started it."""
     builder, first = session.builder, agent.first
     call = builder.find_call(key) if key else None
-    if call is None and (waiting := session.tasks.get(_task(agent))):
+    if call is None and (waiting := session.tasks.get(_first_prompt(agent))):
         builder.infer("which call started a sub-agent, from the text of its prompt")
         call = waiting.popleft()
     with builder.thread(object(), spawned_by=call):
-        RowReader(session, log, agent, _prompter(agent, session.callers.get(call or ""))).build()
+        RowReader(
+            session, log, agent, _prompt_author(agent, session.callers.get(call or ""))
+        ).build()
         last = builder.entries[builder.tip] if builder.tip else None
     summary = session.summaries.get(session.node(string(first.get("parentUuid"))))
     summarises = (agent.id or "").startswith(_SUMMARISER)
@@ -92,12 +98,13 @@ class _SubagentFiles:
 
     def read(self, inline: set[str | None]) -> None:
         """Reads each file that a result names, then the others. `inline` agents need no file."""
-        self._read_named(self.log, inline)
-        for file in self._unnamed():
-            if name_of(file) not in self.seen and (log := self._take(file, _call_of(file))):
-                self._read_named(log, inline)
+        self._read_referenced(self.log, inline)
+        for file in self._unreferenced_files():
+            if name_of(file) not in self.seen and (log := self._read_file(file, _call_of(file))):
+                self._read_referenced(log, inline)
 
-    def _read_named(self, first: SessionLog, inline: set[str | None]) -> None:
+    def _read_referenced(self, first: SessionLog, inline: set[str | None]) -> None:
+        """Reads the file of each sub-agent that a log names, and of those that they name."""
         waiting = deque([first])
         while waiting:
             log = waiting.popleft()
@@ -106,8 +113,8 @@ class _SubagentFiles:
                 if agent in inline or name in self.seen:
                     continue
                 if found := next(self._files_named(name), None):
-                    if taken := self._take(found, key):
-                        waiting.append(taken)
+                    if sub_log := self._read_file(found, key):
+                        waiting.append(sub_log)
                     continue
                 self.builder.line = None
                 self.builder.lose(NO_SUBAGENT)
@@ -131,8 +138,8 @@ class _SubagentFiles:
         elsewhere = original.relatives(name_of, name, beside=False)
         yield from (file for file in elsewhere if _session_of(file) in (self.id, None))
 
-    def _unnamed(self) -> Iterator[Original]:
-        """Files of this session that no result names: side calls, and agents still at work."""
+    def _unreferenced_files(self) -> Iterator[Original]:
+        """This session's files that no result names: the harness's agents, and unfinished ones."""
         original = self.log.original
         for folder in self.folders:
             yield from original.siblings(f"{folder}/agent-*.jsonl*")
@@ -147,7 +154,8 @@ class _SubagentFiles:
         if self.id:
             yield from original.relatives(_session_of, self.id, beside=False)
 
-    def _take(self, file: Original, key: str | None) -> SessionLog | None:
+    def _read_file(self, file: Original, key: str | None) -> SessionLog | None:
+        """Reads a file's agents into threads. `key` is the log's id for the starting call."""
         self.seen.add(name_of(file))
         try:
             log = SessionLog(file, self.builder)
@@ -155,7 +163,7 @@ class _SubagentFiles:
             self.builder.lose(UNREAD_SUBAGENT)
             return None
         for agent in log.take_rows():
-            _thread(self.session, log, agent, key)
+            _read_subagent(self.session, log, agent, key)
         self.builder.take(file)
         return log
 
@@ -167,5 +175,6 @@ def _session_of(file: Original) -> str | None:
 
 
 def _call_of(file: Original) -> str | None:
+    """The id of the call that started a sub-agent, from the `.meta.json` file beside its log."""
     sidecar = file.sibling(name_of(file).removesuffix(".jsonl") + ".meta.json")
     return string(sidecar.first().get("toolUseId")) if sidecar else None

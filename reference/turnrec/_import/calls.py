@@ -1,39 +1,39 @@
-"""Pairing results with calls, when the original's ids may be absent or may repeat."""
+"""Matches tool results to their calls, although the input's call ids may be absent or repeat."""
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
 
 
-class Pairs:
-    """A *key* is the original's id for a call. A *round* is the calls of one response."""
+class CallMatcher:
+    """A *key* is the input's id for a call. A response is identified by its first call's number."""
 
     def __init__(self) -> None:
         self._count = 0
         self._answered: set[str] = set()
-        # The calls that have each of the original's ids, in the latest round that used it.
+        # For each key: the latest response that used it, and that response's calls with the key.
         self._by_key: dict[Hashable, tuple[int, deque[str]]] = {}
-        # For each thread its latest round: the calls by name, and under None all of them.
-        self._rounds: dict[str | None, tuple[int, defaultdict[str | None, deque[str]]]] = {}
-        self._ended: set[str | None] = set()
+        # For each thread: its latest response, and that one's calls by name (under None, all).
+        self._latest: dict[str | None, tuple[int, defaultdict[str | None, deque[str]]]] = {}
+        self._ended: set[str | None] = set()  # The threads whose latest response is complete.
 
     def add(self, thread: str | None, key: Hashable, name: str) -> str:
         """Registers a call, and gives the record's id for it."""
         self._count += 1
         call = f"k{self._count}"
-        if thread in self._ended or thread not in self._rounds:
+        if thread in self._ended or thread not in self._latest:
             self._ended.discard(thread)
-            self._rounds[thread] = self._count, defaultdict(deque)
-        round, by_name = self._rounds[thread]
+            self._latest[thread] = self._count, defaultdict(deque)
+        response, by_name = self._latest[thread]
         by_name[name].append(call)
         by_name[None].append(call)
         if key is not None:
-            if key not in self._by_key or self._by_key[key][0] != round:
-                self._by_key[key] = round, deque()
+            if key not in self._by_key or self._by_key[key][0] != response:
+                self._by_key[key] = response, deque()
             self._by_key[key][1].append(call)
         return call
 
-    def end_round(self, thread: str | None) -> None:
-        """The next call is from another response, and no longer competes with those so far."""
+    def end_response(self, thread: str | None) -> None:
+        """Makes the thread's next call start a new response."""
         self._ended.add(thread)
 
     def find(self, key: Hashable) -> str | None:
@@ -44,7 +44,7 @@ class Pairs:
         if key is not None:
             waiting = self._by_key[key][1] if key in self._by_key else None
         else:
-            waiting = self._rounds[thread][1].get(name) if thread in self._rounds else None
+            waiting = self._latest[thread][1].get(name) if thread in self._latest else None
         if not waiting:
             return None
         # The last call stays, because a call may have several results.
