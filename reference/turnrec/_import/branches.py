@@ -42,13 +42,13 @@ def report(builder: Builder, *, chosen: bool = False, aside: Container[str] = ()
     next_role: dict[str | None, str | None] = {}  # For a node of the path: the next turn's role.
     node, following = builder.tip, None
     while node:
-        next_role[node] = following
-        following, node = _role(entries[node]) or following, entries[node]["parent"]
+        next_role[node], entry = following, entries[node]
+        following, node = _role(entry) or following, entry["parent"]
     # For a node off the path: where its branch leaves the path, and the branch's first role.
     starts: dict[str | None, tuple[str | None, str | None]] = {}
     abandoned = 0
     for id, entry in entries.items():
-        if entry["type"] not in ("turn", "compaction") or "thread" in entry or id in next_role:
+        if id in next_role or entry["type"] not in ("turn", "compaction") or "thread" in entry:
             continue
         fork, first = starts.get(entry["parent"], (entry["parent"], None))
         role = None if id in aside else _role(entry)

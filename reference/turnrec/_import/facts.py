@@ -33,10 +33,10 @@ def model(
 ) -> Author:
     """A model as an author, with as much of its name as is known."""
     author: Author = {"kind": "model"}
-    if stated := string(provider):
-        author["provider"] = stated
-    if stated := string(name):
-        author["model"], author["named_by"] = stated, named_by
+    if provider := string(provider):
+        author["provider"] = provider
+    if name := string(name):
+        author["model"], author["named_by"] = name, named_by
     return author
 
 
@@ -67,10 +67,10 @@ def file(
     if isinstance(uri, str) and (url := re.match(r"data:([^,]*?);base64,", uri)):
         data, media_type, uri = uri[url.end() :], url[1] or media_type, None
     part: Part = {"type": "file"}
-    if stated := string(media_type):
-        part["media_type"] = stated
-    if stated := string(name):
-        part["name"] = stated
+    if media_type := string(media_type):
+        part["media_type"] = media_type
+    if name := string(name):
+        part["name"] = name
     if isinstance(data, bytes):
         part["data"] = base64.b64encode(data).decode()
     elif isinstance(data, str):
@@ -78,8 +78,8 @@ def file(
         if len(digits) % 4 == 1 or not re.fullmatch("[A-Za-z0-9+/]*", digits):
             raise Misshapen("a file's data is not base64")
         part["data"] = digits + "=" * (-len(digits) % 4)
-    elif stated := string(uri):
-        part["uri"] = stated
+    elif uri := string(uri):
+        part["uri"] = uri
     elif "name" not in part:
         raise Misshapen("a file has no data, address or name")
     return part

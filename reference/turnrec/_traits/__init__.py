@@ -1,4 +1,4 @@
-"""The terms in which a format describes itself to the import kit and the renderer.
+"""The types in which a format describes itself to `_import` and `_render`.
 
-They are plain data and small functions, so that listing the formats loads neither of those.
+They are plain data and small functions, so that listing the formats loads neither package.
 """

@@ -1,4 +1,4 @@
-"""What a format declares that a record need not hold. Any other text that is not held is a loss.
+"""How a format declares the text that an import may leave out. Any other missing text is a loss.
 
 A JSON format's `declared.py` has `DECLARED`, which describes a row or a document:
 
@@ -6,8 +6,8 @@ A JSON format's `declared.py` has `DECLARED`, which describes a row or a documen
         "type id timestamp": LABEL,         # Names, with spaces between.
         "message": {"role": LABEL},         # An object, or each object of an array.
         "snapshots": {"*": {"at": LABEL}},  # Any name.
-        "type=tool|shell": {"display": DUPLICATE},  # More, or otherwise, for these types.
-        "blocks=*": {"text": DUPLICATE},    # The same, if `blocks` is not empty.
+        "type=tool|shell": {"display": DUPLICATE},  # Rules that apply if `type` is one of these.
+        "blocks=*": {"text": DUPLICATE},    # Rules that apply if `blocks` is not empty.
     }
 
 What the importer carries needs no declaration, and nor does an exact copy of it: both are found in
@@ -22,7 +22,7 @@ from enum import Enum
 class Rule(Enum):
     LABEL = "an id, a type, a time or a setting, as long as it is one short word of ASCII"
     BOOKKEEPING = "all that it holds is for the program's own use"
-    DUPLICATE = "all that it holds says again, in another form, what stands elsewhere"
+    DUPLICATE = "all that it holds is elsewhere in the input too, in another form"
 
 
 LABEL, BOOKKEEPING, DUPLICATE = Rule.LABEL, Rule.BOOKKEEPING, Rule.DUPLICATE
@@ -40,11 +40,11 @@ class Matching:
     """A member whose string need not be held if all of it matches a regular expression."""
 
     pattern: str
-    members: "Members" = field(default_factory=dict)  # For when it is no string.
+    members: "Members" = field(default_factory=dict)  # The rules if it is an object.
 
 
 Members = Mapping[str, "Rule | Members | JsonText | Matching"]
-# Some writers spell a count of tokens as a string.
+# Some programs write a count of tokens as a string.
 COUNTS: Members = {"*": Matching("[0-9.]+", {"*": Matching("[0-9.]+")})}
-# Is given a file's lines, and the indexes of some. It gives those lines' text, without markup.
+# Takes a file's lines and some indexes. Yields each index with that line's text, without markup.
 Words = Callable[[Sequence[str], Sequence[int]], Iterable[tuple[int, str]]]

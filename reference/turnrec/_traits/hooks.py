@@ -9,14 +9,16 @@ from turnrec._core.types import Json
 
 @dataclass(frozen=True)
 class Hooks:
-    # The user's own file, after the agent's overrides.
+    """How an agent runs hooks. The shape of settings and events is the same for all agents."""
+
+    # The path of the user's settings file. Environment variables may move it.
     settings: Callable[[], Path]
-    # The events to run at, each with the handler's members beside its type and command.
+    # The events to run at, each with its handler's members other than `type` and `command`.
     events: Mapping[str, Json]
-    # The most context that arrives whole, and the size of a text in that unit.
+    # The largest output of a hook that the model gets whole, as `size` measures it.
     limit: int
     size: Callable[[str], int]
-    # What the person has to know after installing, given the settings.
+    # What to tell the user after installing the hook, given the settings.
     advice: Callable[[Json], str]
-    # Whether its own compaction keeps the person's newest messages word for word.
+    # Whether its own compaction keeps the user's newest messages verbatim.
     keeps_newest: bool = False

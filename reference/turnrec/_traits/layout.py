@@ -8,7 +8,10 @@ from turnrec._core.types import Json
 
 @dataclass(frozen=True)
 class Layout:
-    """A file is divided before its format is known, so it is divided by all formats' layouts."""
+    """How a format arranges conversations in a file, and files in an account's export.
+
+    A file is split before its format is known, so all formats' layouts apply to it.
+    """
 
     # The members that hold a conversation's messages. An object that has one is a document, and
     # reading resumes at such an object after damage.
@@ -21,5 +24,5 @@ class Layout:
     # and one of `account_files`. Its other files are attachments and settings.
     account_conversations: str | None = None
     account_files: tuple[str, ...] = ()
-    # The names of the archives in which an export keeps attachments and settings, apart from that.
+    # A pattern for the names of an export's archives that hold only attachments and settings.
     account_archives: str | None = None

@@ -1,4 +1,4 @@
-"""What a target accepts. The renderer and the checker both read this, and share no more."""
+"""What the target of an export accepts. Both the exporters and the request checks read this."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class FileLimits:
     image_bytes: int
     all_bytes: int
     images: int
-    # In pixels. With more than `few` images, the longest side is `side_of_many`.
+    # An image's longest side, in pixels. With more than `few` images, the limit is `side_of_many`.
     side: int
     few: int
     side_of_many: int
@@ -30,9 +30,9 @@ class Profile:
     format: str | None = None
     # Who defined that format. Another provider's server is given no vendor data.
     maker: str | None = None
-    # Whose opaque state it takes. None: that of the recipient's provider, if one is named.
+    # The provider whose opaque state it takes. None: the recipient's provider, if one is named.
     issuer: str | None = None
-    # Opaque state holds only if the system prompt and tools are as they were, so must be known.
+    # Opaque state is valid only with the original system prompt and tools, so those must be known.
     binds_system: bool = False
     # The types of part that can carry opaque state. None: any.
     opaque_on: tuple[str, ...] | None = None
@@ -46,15 +46,15 @@ class Profile:
     returns_reasoning_to: tuple[str, ...] = ()
     # In a conversation with tools, every assistant message has reasoning, if only an empty one.
     reasoning_always: bool = False
-    # What stands in for the signature of a call that another model made, where one is needed.
+    # The placeholder signature for a call that another model made, where one is needed.
     unsigned_call: str | None = None
     # Not even a history can hold reasoning without opaque state.
     signed_reasoning_only: bool = False
     # It takes a summary that is only ciphertext, if the recipient can read that.
     encrypted_summaries: bool = True
-    # It has a block of its own for a summary's text, and ignores whatever stands before the block.
+    # It has a block of its own for a summary's text, and ignores everything before that block.
     summary_blocks: bool = False
-    # A model reads it: every call is answered, and a history shows no gaps.
+    # The target is a model: every call needs a result, and a history shows no gaps.
     answers_calls: bool = False
     opens_on_user: bool = False
     # It ends on a request or on results. If not, a labelled message is added.
@@ -64,34 +64,34 @@ class Profile:
     user_after_tool: bool = True
     text_with_calls: bool = True
     system_midway: bool = True
-    # Even without that, a system turn that came in this format may keep its place.
+    # Even without `system_midway`, a system turn that came in this format may stay where it is.
     own_system_midway: bool = False
     developer: bool = True
     # Blank text that came in this format goes back in a history.
     blank_text: bool = False
-    # Patterns for the whole of a call's id and a tool's name. They must take the stand-ins that
+    # Patterns for the whole of a call's id and a tool's name. They must match the substitutes that
     # repairs make: nine letters and digits for an id, and up to 64 of [A-Za-z0-9_-] for a name.
     call_id: str = "(?s).+"
     tool_name: str = "(?s).*"
     argument_name: str = "(?s).*"
-    # A stand-in id of another form, made from the tool's `name` and the call's `number`.
+    # A template for another form of substitute id, with the tool's `name` and the call's `number`.
     numbered_id: str | None = None
-    # A call stays open after a result only if a tool is declared whose type starts so.
+    # A call stays open after a result only if a declared tool's type has this prefix.
     open_calls_need: str | None = None
     # Whether an id must be unique in the whole request, and not only among one message's calls.
     unique_ids: bool = True
     # Arguments must be a JSON object.
     object_arguments: bool = False
-    # They travel as text, so that a call which came in this format can go back with any text.
+    # Arguments are sent as text, so a call which came in this format can go back with any text.
     arguments_as_text: bool = False
     # Keywords that a tool's schema may not have at its top level.
     schema_refuses: tuple[str, ...] = ()
     # A tool's schema needs `properties`, and each array in it needs `items`.
     complete_schemas: bool = False
-    # Media types that it takes as data and as links. None: any file, in any seat.
+    # Media types that it takes as data and as links. None: any file, in any role.
     media: frozenset[str] | None = None
     links: frozenset[str] = frozenset()
-    # Its own file blocks go back unchecked, but for these types, unless they name a stored file.
+    # Its own file blocks go back unchecked, except those of these types that name no stored file.
     checked_blocks: tuple[str, ...] = ()
     file_limits: FileLimits | None = None
     media_in_results: bool = True

@@ -1,4 +1,4 @@
-"""Questions about a JSON value of any shape, from which each format makes its test."""
+"""Helpers for detecting a format. They accept a JSON value of any shape, and never raise."""
 
 from typing import Any
 
@@ -13,10 +13,12 @@ def at(value: Any, *path: str) -> Any:
 
 
 def has(value: Any, *names: str) -> bool:
+    """Whether the value is an object with all of these members."""
     return isinstance(value, dict) and all(name in value for name in names)
 
 
 def objects(value: Any) -> list[Json]:
+    """The elements that are objects, if the value is an array."""
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 

@@ -8,8 +8,8 @@ from turnrec._core.types import Part, Tool
 from turnrec._history.vendor import data_of
 
 Meaning = Literal[
-    # Another model took the reply over here. Of what stands before, only text and finished calls
-    # of the provider's own tools hold.
+    # Another model took the reply over here. Of the earlier parts, only text and finished calls of
+    # the provider's own tools still count.
     "restart",
     # A call whose result may come at any later time, or a result that more may follow.
     "open",
@@ -17,7 +17,7 @@ Meaning = Literal[
     "passing",
     # It starts a system turn that carries settings.
     "setting",
-    # An item that stands between messages, and asks for no reply.
+    # An item between messages that asks for no reply.
     "aside",
     # A file that is part of the model's reasoning.
     "thought",
@@ -26,7 +26,7 @@ Meaning = Literal[
 
 @dataclass(frozen=True)
 class Terms:
-    """These are the terms of the format that a part came from, wherever the part is going."""
+    """How to read one format's vendor data. A part's own format applies, whatever the target."""
 
     # The members that may hold a call's id. The first that is there counts.
     id_members: tuple[str, ...] = ("id", "call_id")
@@ -36,7 +36,7 @@ class Terms:
     self_contained: bool = False
     # The types of call and of tool whose input is free text, and not JSON.
     free_text: tuple[str, ...] = ("custom",)
-    # What the vendor data says of a part that holds for every target.
+    # The part's special meaning, if its vendor data gives one that every target must respect.
     meaning: Callable[[Part], Meaning | None] = lambda _: None
     # A tool's schema as JSON Schema.
     json_schema: Callable[[Tool], str] = lambda tool: tool["schema"]
@@ -51,5 +51,5 @@ USUAL = Terms()
 
 
 def terms_of(holder: Part | Tool, known: Mapping[str, Terms]) -> Terms:
-    """The terms of the holder's vendor data. `known` has them by the format's name."""
+    """The Terms for a part's or tool's vendor data. `known` has them by the format's name."""
     return known.get(holder["vendor"]["format"], USUAL) if "vendor" in holder else USUAL

@@ -92,7 +92,7 @@ def _reply_author(name: str | None) -> Author:
 
 
 def sender(row: Foreign, speaker: Author) -> Author:
-    """Who sent a user row. A channel, for one, passes on a person's message or a program's."""
+    """Who sent a user row. It is unknown for an origin that passes on anyone's messages."""
     kind = members(row.get("origin")).get("kind", "human")
     if kind != "human":
         return HARNESS if kind in _PROGRAMS else UNKNOWN
@@ -238,7 +238,7 @@ def interjections(text: str) -> Iterator[tuple[int, int, int]]:
 
 
 def _reason_spans(text: str, start: int) -> list[tuple[int, int]]:
-    """Where the user's text stands in a refusal whose reason begins at `start`."""
+    """The spans of the user's text in a refusal whose reason begins at `start`."""
     end = text.rfind(_HINT, start)
     end = len(text) if end < 0 else end
     if text.startswith(_CLARIFY, start):
