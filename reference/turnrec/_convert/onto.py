@@ -1,4 +1,4 @@
-"""Continuing a record from an original."""
+"""Continues a record with what is new in an input file (an "original")."""
 
 import os
 from collections.abc import Iterator
@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from turnrec._convert.conversations import Outcome, outcomes_in
-from turnrec._convert.folders import included
-from turnrec._convert.round_trip import round_trip
+from turnrec._convert.conversations import Outcome, mark_included, outcomes_in
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.record import Record, checked_record
+from turnrec._core.graph import Link
+from turnrec._core.record import Record, checked_record, record_up_to
 from turnrec._core.text import printable
 from turnrec._core.types import Entry
 from turnrec._files.access import narrow
@@ -19,14 +18,21 @@ from turnrec._files.append import Appender
 from turnrec._files.draft import Draft
 from turnrec._files.streams import name_of
 from turnrec._formats import table
-from turnrec._import.finish import conclude
+from turnrec._history.parts import has_parts, parts_of
+from turnrec._history.vendor import raw_json
+from turnrec._import.finish import add_and_seal
 from turnrec._import.sources import UNNAMED
 from turnrec._matching import RecordIndex, RemovedText, continuation
+from turnrec._matching.align import NEXT, RoundTrip
+from turnrec._matching.content import text_of
 from turnrec._matching.match import Kind
+from turnrec._render import select
+from turnrec._render.conversation import Changes
+from turnrec._render.resume import for_agent
 
 
 class Unrelated(Error):
-    """The original is another conversation than the record's."""
+    """The input is a different conversation from the record's."""
 
 
 @dataclass(frozen=True)
@@ -34,46 +40,41 @@ class Continued:
     record: Record
     outcome: Outcome
     added: list[Entry]  # With the import's note and the seal, or else nothing.
-    branches: bool
+    branches: bool  # Whether the added turns start a branch.
     warnings: list[str]
 
 
 def read_original(
     original: Any, format: str | None = None, strict: bool = False, encoding: str | None = None
 ) -> Outcome:
-    """The one conversation in an original. It has `unsealed` in place of a record, unless it is
-    empty or has failed: nothing is hashed, since most of it will not be stored.
+    """The outcome for an input's one conversation, or else for its first failure.
+
+    The entries are left unsealed, since the record that they continue has most of them already.
     """
     name = name_of(original) or UNNAMED
-    try:
-        found = outcomes_in(original, name, format, strict, encoding=encoding, sealed=False)
-        outcomes = list(found)
-    except UsageError:
-        raise
-    except Error as error:
-        return Outcome(name, error=str(error))
-    made = [each for each in outcomes if each.unsealed or each.error]
-    within = included(made)
-    made = [each for at, each in enumerate(made) if at not in within]
-    if len(made) > 1 and not any(each.error for each in made):
+    outcomes = list(outcomes_in(original, name, format, strict, encoding))
+    mark_included(outcomes)
+    failed = [each for each in outcomes if each.status == "failed"]
+    imported = [each for each in outcomes if each.status == "imported"]
+    if len(imported) > 1 and not failed:
         raise Error(f"{printable(name)}: it holds several conversations, and a record holds one")
-    return next((each for each in made if each.error), (made or outcomes)[0])
+    return (failed or imported or outcomes)[0]
 
 
 def continued(
     record: Record, outcome: Outcome, follow: bool = False, removed: RemovedText | None = None
 ) -> Continued:
-    """The record with what the original adds to it, sealed. Raises Unrelated.
+    """The record, continued with the outcome's new entries and sealed. Raises Unrelated.
 
-    With `follow`, the tip goes to the original's end even if that holds nothing new. `removed` is
-    what other originals have shown of the record's redacted text, and learns from this one.
+    With `follow`, the tip moves to the input's last turn even if nothing is new. `removed` holds
+    the redacted text that other inputs have revealed, and this input's is added to it.
     """
     if outcome.unsealed is None:
         raise Error(f"{outcome.place()}: {outcome.error or 'there is no message in it'}")
-    builder, about = outcome.unsealed
-    row = table.FORMATS[about["format"]]
-    kind: Kind = "log" if row.agent else "request" if row.api else "transcript"
-    source, at = about.get("exported_from") or {}, None
+    builder, details = outcome.unsealed
+    format = table.FORMATS[details["format"]]
+    kind: Kind = "log" if format.agent else "request" if format.api else "transcript"
+    source, at = details.get("exported_from") or {}, None
     if source.get("record") == record.id and (at := source.get("at")):
         digest = record[at].get("digest") if at in record else None
         if at not in record or (digest and digest != source.get("digest", digest)):
@@ -85,7 +86,7 @@ def continued(
         RecordIndex(record),
         builder.entries.values(),
         kind,
-        partial(round_trip, record, row.name),
+        partial(round_trip, record, format.name),
         removed or RemovedText(),
         follow=follow,
         exported_at=at,
@@ -103,15 +104,15 @@ def continued(
     draft = Draft(record)
     draft.checker.inputs += outcome.inputs
     builder.line = None
-    conclude(draft, ((entry, None) for entry in found.entries), builder, about)
+    add_and_seal(draft, ((entry, None) for entry in found.entries), builder, details)
     added = draft.entries[len(record) :]
-    grown = checked_record(draft.entries, draft.checker)
-    return Continued(grown, outcome, added, found.branches, found.warnings)
+    new_record = checked_record(draft.entries, draft.checker)
+    return Continued(new_record, outcome, added, found.branches, found.warnings)
 
 
 @contextmanager
 def continuing(appender: Appender) -> Iterator[Record]:
-    """The record, for `stored`. Other writers wait until the block ends."""
+    """Locks a record's file and yields the record, for `continued` and `stored`."""
     with appender.locked():
         if not appender.checker.chained:
             raise UsageError(f"{appender.path} is plain, so sealing rewrites it; give -o OUT")
@@ -119,9 +120,35 @@ def continuing(appender: Appender) -> Iterator[Record]:
 
 
 def stored(appender: Appender, result: Continued) -> Continued:
-    """Appends what was added: all of it, or nothing."""
+    """Appends the added entries to the record's file: all of them, or none."""
     if result.added:
         narrow(appender.path, os.path.dirname(appender.path), result.outcome.inputs)
     # They are salted anew, so their digests are not those of the draft.
     added = appender.extend(result.added)
     return replace(result, record=appender.record(), added=added)
+
+
+def round_trip(record: Record, format: str, node: Link) -> RoundTrip | None:
+    """What the context at a node becomes when it is exported and imported again.
+
+    None if the format cannot be given that context.
+    """
+    api, agent = table.FORMATS[format].api, table.FORMATS[format].agent
+    try:
+        selection = select(record_up_to(record, node.id), table.terms(), next=NEXT if api else None)
+        value = table.exporter(format).export(selection).value
+        items = for_agent(selection, Changes()).items if agent else selection.items
+        if isinstance(value, list):
+            value = "".join(raw_json(each) + "\n" for each in value)
+        original = value.encode() if isinstance(value, str) else value
+        outcome = next(outcomes_in(original, UNNAMED, format, strict=False, encoding="utf-8"))
+    except Error:
+        return None
+    if outcome.unsealed is None:
+        return None
+    entries = outcome.unsealed[0].entries.values()
+    nodes = (entry for entry in entries if entry["type"] in ("turn", "compaction"))
+    turns = [node for node in nodes if has_parts(node) or not agent]
+    if turns and text_of(parts_of(turns[-1])) == NEXT:
+        turns.pop()
+    return RoundTrip([item["id"] for item in items], turns)

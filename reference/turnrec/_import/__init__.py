@@ -1,9 +1,9 @@
-"""What every importer builds on.
+"""The code that all importers share. An `Original` is an input file in another format.
 
 An importer is the module `_formats/NAME/read.py`, with two functions:
 
-    def split(original: Original) -> Iterable[T]:       # the material of each conversation
-    def build(material: T, builder: Builder) -> None:   # one conversation's entries
+    def split(original: Original) -> Iterable[T]:       # the data of each conversation
+    def build(data: T, builder: Builder) -> None:       # adds one conversation's entries
 
 A log is one conversation: its `split` is `return [original]`, and its `build` loops over
 `original.rows()`. An export or a set of requests has many: its `split` is
@@ -14,55 +14,34 @@ A log is one conversation: its `split` is `return [original]`, and its `build` l
 
 Nothing here knows a format by name. A file is divided by the `Layout` in each format's row.
 
-The material is foreign JSON, and `foreign.py` has the checks through which it is read. The caller
+The input's JSON may have any shape, so an importer reads it through `foreign.py`. The caller
 makes the Builder, and afterwards adds the header, the import's note and the seal. If `build` raises
 Error, that conversation is reported as unreadable and the others go on. Within
-`with builder.reading(row):`, Misshapen is the loss of that one row.
+`with builder.reading(row):`, the error Misshapen is counted as the loss of that one row.
 
 An importer cannot drop text silently. `ledger.py` looks in the entries for all the text that the
-original gave, and counts what is neither there, nor in a loss, nor in the folder's `declared.py`.
+input held. Text that is not there is a loss, unless the folder's `declared.py` exempts it.
 If a text format's `split` gives several conversations, it gives a list, and each has the number of
 its `first` line.
 """
 
-from turnrec._import.builder import TIP, Builder
-from turnrec._import.facts import as_text, file, model, time, usage
-from turnrec._import.foreign import (
-    Foreign,
-    LogRow,
-    Misshapen,
-    an_object,
-    array,
-    label,
-    members,
-    one_or_many,
-    others,
-    string,
-)
-from turnrec._import.original import Original, unpacked_name
-from turnrec._import.scan import Row
-from turnrec._import.trees import parents_first
-
-__all__ = [
-    "TIP",
-    "Builder",
-    "Foreign",
-    "LogRow",
-    "Misshapen",
-    "Original",
-    "Row",
-    "an_object",
-    "array",
-    "as_text",
-    "file",
-    "label",
-    "members",
-    "model",
-    "one_or_many",
-    "others",
-    "parents_first",
-    "string",
-    "time",
-    "unpacked_name",
-    "usage",
-]
+from turnrec._import.branches import parents_first as parents_first
+from turnrec._import.builder import Builder as Builder
+from turnrec._import.facts import as_text as as_text
+from turnrec._import.facts import file as file
+from turnrec._import.facts import model as model
+from turnrec._import.facts import time as time
+from turnrec._import.facts import usage as usage
+from turnrec._import.foreign import Foreign as Foreign
+from turnrec._import.foreign import LogRow as LogRow
+from turnrec._import.foreign import Misshapen as Misshapen
+from turnrec._import.foreign import an_object as an_object
+from turnrec._import.foreign import array as array
+from turnrec._import.foreign import label as label
+from turnrec._import.foreign import members as members
+from turnrec._import.foreign import one_or_many as one_or_many
+from turnrec._import.foreign import others as others
+from turnrec._import.foreign import string as string
+from turnrec._import.original import Original as Original
+from turnrec._import.original import unpacked_name as unpacked_name
+from turnrec._import.scan import Row as Row

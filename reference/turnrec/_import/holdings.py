@@ -1,28 +1,30 @@
-"""Whether a record holds a text. This looks at the entries, and takes no importer's word."""
+"""Searches a conversation's entries for the texts of its input file."""
 
+import json
 from base64 import b64decode
 from bisect import bisect_right
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from turnrec._core.types import Entry
 from turnrec._import.facts import file
-from turnrec._import.foreign import Misshapen, parsed
+from turnrec._import.foreign import Misshapen
 
-# A number is no text, unless it stands in the place of one.
-OF_WORDS = frozenset(
+# A number counts as text only in a member that has one of these names.
+TEXT_MEMBERS = frozenset(
     {
         *("text", "content", "message", "value", "parts", "prompt", "summary"),
         *("thinking", "reasoning_content", "extracted_content", "title", "description"),
     }
 )
 # In characters: how far ahead a search always looks, and how much all wider ones may read.
-_NEAR, _EFFORT = 4096, 1 << 28
-_AT_ONCE = 256
+_NEAR_SEARCH, _SEARCH_BUDGET = 4096, 1 << 28
+_BATCH_SIZE = 256
 
 
 def texts_in(value: object) -> list[str]:
-    """Each piece of text in a JSON value. A member's name is one if it has a space."""
+    """Every string in a JSON value. A member's name is included if it has a space."""
     found: list[str] = []
     _gather(value, "", found)
     return found
@@ -45,96 +47,106 @@ def _gather(value: object, name: str, found: list[str]) -> None:
                 _gather(element, name, found)
     elif isinstance(value, str):
         found.append(value)
-    elif name in OF_WORDS and type(value) in (int, float):
+    elif name in TEXT_MEMBERS and type(value) in (int, float):
         found.append(str(value))
 
 
-def texts_of(entries: Sequence[Entry]) -> Iterator[str]:
-    """Each text in the entries at least once. Neighbours share most of their short ones."""
-    for at in range(0, len(entries), _AT_ONCE):
-        yield from set(texts_in(list(entries[at : at + _AT_ONCE])))
+def text_batches(entries: Sequence[Entry]) -> Iterator[set[str]]:
+    """The entries' texts, in sets of nearby entries, which repeat most of their short texts."""
+    for start in range(0, len(entries), _BATCH_SIZE):
+        yield set(texts_in(list(entries[start : start + _BATCH_SIZE])))
 
 
-def held_whole(texts: Iterable[str], wanted: Container[str]) -> Iterator[str]:
-    """The wanted texts that are among these, or within JSON text such as arguments."""
-    for text in texts:
-        if text in wanted:
-            yield text
-        elif text.lstrip()[:1] in ("{", "[", '"'):
-            try:
-                yield from held_whole(texts_in(parsed(text)), wanted)
-            except Misshapen:
-                continue
+def exact_matches(texts: Collection[str], wanted: Container[str]) -> set[str]:
+    """The `wanted` texts that are in `texts`, or are a string within one that is JSON."""
+    found: set[str] = set()
+    while texts:
+        nested: list[str] = []
+        for text in texts:
+            if text in wanted:
+                found.add(text)
+            elif text.lstrip()[:1] in ("{", "[", '"'):
+                try:
+                    _gather(json.loads(text.strip()), "", nested)
+                except (ValueError, RecursionError):
+                    continue
+        texts = nested
+    return found
 
 
 def lines_in(text: str) -> list[str]:
     return [line for line in map(str.strip, text.splitlines()) if line]
 
 
-class Holdings:
-    """Finds the texts that an importer has cut, joined, wrapped or made a file of.
+class TextFinder:
+    """Finds input texts that an importer has split, joined, wrapped or stored as a file.
 
-    `sought` are those texts. `whole` are the original's others, which the entries hold as they
-    are. Nothing is looked for within these, where a short text could be found by chance.
+    `sought` are the texts that `holds` will be asked about. `unchanged` are the input texts that
+    are in the entries exactly. Those are not searched, since a short text could be found in one by
+    chance. `lost` are texts whose loss is counted already, and their lines count as found.
     """
 
     def __init__(
         self,
         entries: Sequence[Entry],
-        whole: Container[str],
+        unchanged: Container[str],
         sought: Iterable[str],
-        besides: Iterable[str] = (),
+        lost: Iterable[str] = (),
     ) -> None:
-        self._lines = {line for text in besides for line in lines_in(text)}
+        self._lines = {line for text in lost for line in lines_in(text)}
         self._files: set[str] = set()
-        self._stumps: list[str] = []  # The last lines of results that may go on in another turn.
-        reworked = [line for entry in entries for line in self._take(entry, whole)]
-        for text in texts_of(entries):
-            if text in whole:
+        # The last line of each result whose text may continue in another turn.
+        self._result_ends: list[str] = []
+        changed = [line for entry in entries for line in self._add_entry(entry, unchanged)]
+        for text in chain.from_iterable(text_batches(entries)):
+            if text in unchanged:
                 self._lines.add(text.strip())
             elif text not in self._files:
                 self._lines.update(lines_in(text))
         # Most lines come through unchanged. Only the others can have a sought line inside them.
         wanted = {line for text in sought for line in lines_in(text)}
-        self._seams = "\n".join(line for line in reworked if line not in wanted)
-        self._stumps.sort()
-        self._at = 0
-        self._effort = 64 * len(self._seams) + _EFFORT
+        self._changed_text = "\n".join(line for line in changed if line not in wanted)
+        self._result_ends.sort()
+        self._last_match = 0
+        self._search_budget = 64 * len(self._changed_text) + _SEARCH_BUDGET
 
-    def _take(self, entry: Entry, whole: Container[str]) -> list[str]:
-        """Takes in an entry, and gives the lines of its parts or title if those were reworked."""
+    def _add_entry(self, entry: Entry, unchanged: Container[str]) -> list[str]:
+        """Indexes an entry. Returns the lines of its parts and title, if any was changed."""
         parts = [p for part in entry.get("parts", ()) for p in (part, *part.get("content", ()))]
         for part in parts:
             if "data" in part:
                 self._files.add(part["data"])
                 if part.get("media_type") == "text/plain":
                     self._lines.update(lines_in(b64decode(part["data"]).decode(errors="replace")))
-        said = [part["text"] for part in parts if "text" in part]
+        texts = [part["text"] for part in parts if "text" in part]
         for piece in (piece for part in parts for piece in part.get("content", ())):
-            if "text" in piece and piece["text"] not in whole:
-                self._stumps += lines_in(piece["text"])[-1:]
+            if "text" in piece and piece["text"] not in unchanged:
+                self._result_ends += lines_in(piece["text"])[-1:]
         if "title" in entry.get("meta", ()):
-            said += texts_in(entry["meta"]["title"])
-        if all(text in whole for text in said):
+            texts += texts_in(entry["meta"]["title"])
+        if all(text in unchanged for text in texts):
             return []
-        lines = lines_in("".join(said))  # A text may have been cut in the middle of a line.
+        lines = lines_in("".join(texts))  # A text may have been cut in the middle of a line.
         self._lines.update(lines)
         return lines
 
     def has_lines(self, text: str) -> bool:
+        """Whether each line of the text is a whole line in the entries."""
         return text.strip() in self._lines or self._lines.issuperset(lines_in(text))
 
     def holds(self, text: str) -> bool:
+        """Whether the entries have all of the text: as a file, or each line in some form."""
         if self.has_lines(text) or self._has_file(text):
             return True
         lines = (line for line in lines_in(text) if line not in self._lines)
-        return all(self._goes_on(line) or self._find(line) for line in lines)
+        return all(self._continues_result(line) or self._find(line) for line in lines)
 
-    def _goes_on(self, line: str) -> bool:
-        at = bisect_right(self._stumps, line)
-        if not at or not line.startswith(stump := self._stumps[at - 1]):
+    def _continues_result(self, line: str) -> bool:
+        """Whether the line's start ends a result, and its remainder is held elsewhere."""
+        at = bisect_right(self._result_ends, line)
+        if not at or not line.startswith(end := self._result_ends[at - 1]):
             return False
-        rest = line.removeprefix(stump).lstrip()
+        rest = line.removeprefix(end).lstrip()
         return rest in self._lines or self._find(rest)
 
     def _has_file(self, text: str) -> bool:
@@ -145,12 +157,18 @@ class Holdings:
         return False
 
     def _find(self, line: str) -> bool:
-        """Texts mostly come in the entries' order. Time stays linear even if they do not."""
-        at = self._seams.find(line, self._at, self._at + len(line) + _NEAR)
-        if at < 0 < self._effort:
-            self._effort -= len(self._seams)
-            at = self._seams.find(line, self._at)
-            at = self._seams.find(line, 0, self._at + len(line)) if at < 0 else at
+        """Whether the line is within a text that an importer changed.
+
+        The search starts at the last match, since texts mostly come in the entries' order.
+        `_search_budget` keeps the time linear even if they do not.
+        """
+        at = self._changed_text.find(
+            line, self._last_match, self._last_match + len(line) + _NEAR_SEARCH
+        )
+        if at < 0 and self._search_budget > 0:
+            self._search_budget -= len(self._changed_text)
+            at = self._changed_text.find(line, self._last_match)
+            at = self._changed_text.find(line, 0, self._last_match + len(line)) if at < 0 else at
         if at >= 0:
-            self._at = at
+            self._last_match = at
         return at >= 0

@@ -1,4 +1,4 @@
-"""What an import does not carry, counted by kind."""
+"""What an import leaves out, counted by kind."""
 
 from dataclasses import asdict, dataclass, field
 
@@ -6,7 +6,7 @@ from turnrec._core.text import printable
 from turnrec._core.types import Json
 
 _MOST_LINES = 10
-_MOST_KINDS = 100  # A kind may quote a type from the original, which can hold any number of them.
+_MOST_KINDS = 100  # A kind may quote a type name from the input, which can have any number.
 
 
 @dataclass
@@ -21,10 +21,16 @@ class Loss:
         if not self.lines:
             return f"{self.kind} ({self.count:,})"
         lines = ", ".join(map(str, self.lines[:3])) + (", ..." if len(self.lines) > 3 else "")
-        return f"{self.kind} ({self.count:,}, at line{'s' * (len(self.lines) > 1)} {lines})"
+        noun = "lines" if len(self.lines) > 1 else "line"
+        return f"{self.kind} ({self.count:,}, at {noun} {lines})"
 
 
 class Losses(dict[str, Loss]):
+    """Each Loss by its kind."""
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, self.values()))
+
     def add(self, kind: str, *lines: int | None, count: int = 1) -> None:
         kind = printable(kind[:200])
         if kind not in self and len(self) >= _MOST_KINDS:
@@ -39,7 +45,7 @@ class Losses(dict[str, Loss]):
         return [asdict(loss) for loss in self.values()]
 
     def drain(self, other: "Losses") -> None:
-        """Moves the other's losses here."""
+        """Adds the losses of `other` to these, and empties `other`."""
         for loss in other.values():
             self.add(loss.kind, *loss.lines, count=loss.count)
         other.clear()

@@ -1,4 +1,4 @@
-"""Questions about a JSON value of any shape, from which each format makes its test."""
+"""Helpers for detecting a format. They accept a JSON value of any shape, and never raise."""
 
 from typing import Any
 
@@ -6,26 +6,30 @@ from turnrec._core.types import Json
 
 
 def at(value: Any, *path: str) -> Any:
+    """The member at a path of names, or None."""
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return value
 
 
 def has(value: Any, *names: str) -> bool:
+    """Whether the value is an object with all of these members."""
     return isinstance(value, dict) and all(name in value for name in names)
 
 
 def objects(value: Any) -> list[Json]:
+    """The elements that are objects, if the value is an array."""
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def word(value: Any, *path: str) -> str:
+    """The string at a path of names, or an empty one."""
     return found if isinstance(found := at(value, *path), str) else ""
 
 
-def opens_with(turn: Any, words: str) -> bool:
-    """Whether every part of a record's turn is a text that starts so."""
-    return all(word(part, "text").lstrip().startswith(words) for part in turn["parts"])
+def opens_with(turn: Any, prefix: str) -> bool:
+    """Whether every part of a record's turn is a text that starts with the prefix."""
+    return all(word(part, "text").lstrip().startswith(prefix) for part in turn["parts"])
 
 
 def in_batch_line(value: Any) -> Any:
