@@ -23,7 +23,7 @@ from pathlib import Path
 import turnrec
 from turnrec._audit.summaries import checked_quotations
 from turnrec._audit.words import split_words_of
-from turnrec._history.parts import persons_words
+from turnrec._history.parts import readable_user_parts
 
 SAMPLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 LABELLED = re.compile(r"\{(user|other|label|invented|miscredited)\|(.*?)\}", re.DOTALL)
@@ -98,7 +98,7 @@ def messages(records):
 
 
 def _persons(entry):
-    return persons_words(entry) if entry["type"] == "turn" else []
+    return readable_user_parts(entry) if entry["type"] == "turn" else []
 
 
 def error(label, result):

@@ -11,7 +11,7 @@ import turnrec
 from support.handoffs import GPT, linked, said
 from support.records import jsonl, text, turn
 from turnrec._history.marks import import_reports
-from turnrec._render.wording import quotation, stretches
+from turnrec._render.wording import quotation, split_frames
 
 ORIGINAL = b"User: My PIN is 482193.\n\nAssistant: Noted.\n"
 WORDS = "a <b> PIN 482193"
@@ -88,5 +88,5 @@ def test_a_tag_that_is_a_digest_leaves_the_cleaned_copy_and_other_turns():
     assert not holds_digest(clean, WORDS.encode())
     assert "redacted" not in clean["other"]["parts"][0]
     words = "".join(part["text"] for part in clean[clean.context().items[0].id]["parts"])
-    quoted = [each for frame, each, _ in stretches(words) if frame]
+    quoted = [each for frame, each, _ in split_frames(words) if frame]
     assert quoted == ["a <b> PIN [redacted]", "<harmless>"]

@@ -95,7 +95,7 @@ def test_gzip_data_that_is_cut_anywhere_gives_its_start_and_then_truncated():
 
 def test_a_wrong_checksum_is_damage_and_no_cut():
     packed = gzip.compress(DATA)
-    with pytest.raises(streams.BadPacking, match="damaged") as caught:
+    with pytest.raises(streams.BadCompression, match="damaged") as caught:
         list(unpacked(packed[:-8] + bytes(4) + packed[-4:]))
     assert not isinstance(caught.value, streams.Truncated)
 

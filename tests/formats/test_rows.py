@@ -28,7 +28,7 @@ WITH_SYSTEM = [{"role": "system", "content": "Be brief."}, {"role": "user", "con
 
 @pytest.fixture
 def made_up(monkeypatch):
-    agent = Format("nowhere", "coyote", "a Coyote log", agent=Agent(speaks=acme.FORMAT.api))
+    agent = Format("nowhere", "coyote", "a Coyote log", agent=Agent(uses_api=acme.FORMAT.api))
     for row in (script.FORMAT, acme.FORMAT, agent):
         monkeypatch.setitem(table.FORMATS, row.name, row)
 

@@ -14,7 +14,7 @@ import typing_extensions
 import turnrec
 from support.api_samples import PDF, PNG
 from turnrec._formats import table
-from turnrec._traits.terms import terms_of
+from turnrec._traits.format import terms_of
 
 # Where a type is put: its seat, and its part's type. `ran` is a call that the provider runs.
 ANTHROPIC_BLOCKS = {

@@ -15,11 +15,11 @@ from turnrec._import import (
     time,
     usage,
 )
-from turnrec._import.finish import begun
+from turnrec._import.finish import new_record
 
 
 def done(builder):
-    return begun(builder, {"format": "test"})
+    return new_record(builder, {"format": "test"})
 
 
 def test_ids_that_repeat_or_are_absent():

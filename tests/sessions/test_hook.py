@@ -8,7 +8,7 @@ import pytest
 import turnrec
 from support import agent_samples as rows
 from support.sessions import ClaudeCode, Codex, spoken, words_in
-from turnrec._render.wording import stretches
+from turnrec._render.wording import split_frames
 from turnrec._sessions import folder, store
 from turnrec._sessions.hook import failures
 
@@ -48,7 +48,9 @@ def stored():
 
 
 def quoted(context):
-    return {about["id"]: words for kind, words, about in stretches(context) if kind == "quotation"}
+    return {
+        about["id"]: words for kind, words, about in split_frames(context) if kind == "quotation"
+    }
 
 
 def id_of(words):

@@ -7,7 +7,7 @@ import turnrec
 from support import sdk_types
 from support.records import HEADER, text, turn
 from turnrec._files.draft import Draft
-from turnrec._history.parts import has_words
+from turnrec._history.parts import has_text
 from turnrec._history.versions import briefings_of
 
 # A recipient for each API.
@@ -117,7 +117,7 @@ def hand_off(record, to=GPT, **options):
 
     # The sources of a pinned summary that cannot be read are counted, and may then be redacted.
     pinned = (handed[id] for id in handoff.get("pins", ()))
-    opened = any(each.get("method") == "summary" and not has_words(each) for each in pinned)
+    opened = any(each.get("method") == "summary" and not has_text(each) for each in pinned)
     shrinks = options.get("redact_history") and opened
     used = turnrec.count(handed)
     assert used <= budget["used"] if shrinks else used == budget["used"]

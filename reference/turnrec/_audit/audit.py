@@ -179,7 +179,11 @@ def _seal_findings(graph: Graph, trust: Trust | None) -> Iterator[Finding]:
         return
     for key, seal in seals.items():
         if trust and key not in trust.keys:
-            how = f"is signed by {trust.refused(key)}" if key else "is the last, and is not signed"
+            how = (
+                f"is signed by {trust.describe_untrusted(key)}"
+                if key
+                else "is the last, and is not signed"
+            )
             yield Finding("untrusted", seal.id, f"this seal {how}")
         if key:
             for item in redacted_since(seal):

@@ -7,7 +7,7 @@ from turnrec._audit.summaries import summary_text
 from turnrec._audit.words import words_of
 from turnrec._core.graph import NODES, Link
 from turnrec._core.record import Record, graph_of
-from turnrec._history.parts import persons_parts, persons_words
+from turnrec._history.parts import readable_user_parts, user_parts
 
 _FEWEST_WORDS = 3  # A summary may hold a shorter message by chance.
 
@@ -38,14 +38,14 @@ class KeptCounter:
         self._last_message: dict[Link | None, Link | None] = {None: None}
         for link in graph_of(record).links.values():
             # A redacted part keeps its author, so a redacted message still counts.
-            if link.kind == "turn" and not link.replaces and persons_parts(record[link.id]):
+            if link.kind == "turn" and not link.replaces and user_parts(record[link.id]):
                 self._last_message[link] = link
             elif link.kind in NODES:
                 self._last_message[link] = self._last_message[link.parent]
 
     def _searchable_words(self, turn: Link) -> str:
         """The user's words in a turn, between spaces. Empty if they are too few to search for."""
-        parts = persons_words(self._record[turn.id])
+        parts = readable_user_parts(self._record[turn.id])
         words = words_of(" ".join(part["text"] for part in parts if part["type"] == "text"))
         return f" {words} " if len(words.split(" ", _FEWEST_WORDS)) >= _FEWEST_WORDS else ""
 
@@ -59,10 +59,10 @@ class KeptCounter:
         while turn:
             messages += 1
             item, original = items.get(turn), self._record[turn.id]
-            if item and any("redacted" in p for p in persons_parts(item) + persons_parts(original)):
+            if item and any("redacted" in p for p in user_parts(item) + user_parts(original)):
                 redacted += 1
-            elif item and (parts := persons_words(item)):
-                if parts == persons_words(original):
+            elif item and (parts := readable_user_parts(item)):
+                if parts == readable_user_parts(original):
                     whole += 1
                 else:
                     cut += 1

@@ -19,7 +19,7 @@ from turnrec._files.draft import Draft
 from turnrec._history.known import known_parts
 from turnrec._history.masking import without_secrets
 from turnrec._history.part_text import part_text, part_texts
-from turnrec._history.parts import REDACTED, author_of, is_persons, parts_of, persons_parts
+from turnrec._history.parts import REDACTED, author_of, is_by_user, parts_of, user_parts
 
 _EXCERPT_LENGTH = 70  # How many characters of a quotation a report has.
 _AUTHORS = {"human": "the user", "model": "a model", "tool": "a tool", "harness": "the harness"}
@@ -191,7 +191,7 @@ def _sources_in(item: Entry, link: Link) -> list[_Source]:
     for author, group in groupby(parts_of(item), lambda part: author_of(part, item)):
         parts = list(group)
         # An edited summary is a turn with the user role, which does not make it the user's message.
-        by_user = author["kind"] == "human" if link.depth else is_persons(parts[0], item)
+        by_user = author["kind"] == "human" if link.depth else is_by_user(parts[0], item)
         sources.append(_Source(link, author, by_user, parts))
     return sources
 
@@ -219,7 +219,7 @@ def _request_for(record: Record, summary: Link) -> Link | None:
         for link in graph_of(record).links.values():
             if link.parent is last and link.kind == "turn" and link.seat == "user":
                 last = link
-                if persons_parts(record[link.id]):
+                if user_parts(record[link.id]):
                     return link
     return None
 

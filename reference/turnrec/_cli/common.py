@@ -11,12 +11,12 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 import click
 
 from turnrec._core.errors import InvalidRecord, Problem
-from turnrec._core.record import Record, inputs_behind
+from turnrec._core.record import Record, input_files_of
 from turnrec._core.text import counted, printable
 from turnrec._core.text import some as some
 from turnrec._files.access import inputs_of
-from turnrec._files.diagnosis import FOREIGN
-from turnrec._files.endings import names_a_record
+from turnrec._files.diagnosis import NOT_A_RECORD_CODES
+from turnrec._files.endings import is_record_name
 from turnrec._files.keys import private_key
 from turnrec._files.read import Source, read
 
@@ -108,7 +108,7 @@ def explaining(path: str) -> Iterator[None]:
     try:
         yield
     except InvalidRecord as error:
-        if error.problems[0].code not in FOREIGN:
+        if error.problems[0].code not in NOT_A_RECORD_CODES:
             raise
         from turnrec._convert.detect import explained
 
@@ -131,7 +131,7 @@ def load_or_import(path: str, encoding: str | None, out: str | None = None) -> R
     if out not in (None, "-"):
         from turnrec._files.write import check_target
 
-        check_target(str(out), True, inputs_behind(record))
+        check_target(str(out), True, input_files_of(record))
     warn_of_unknown(path, record.unknown)
     return record
 
@@ -157,7 +157,7 @@ def with_record(path: str, use: Callable[[Source], T], encoding: str | None) -> 
         from turnrec._convert.detect import NoConversation
         from turnrec._convert.from_format import only_conversation
 
-        if names_a_record(path):
+        if is_record_name(path):
             raise
         if stream:
             stream.seek(0)

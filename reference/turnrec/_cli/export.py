@@ -13,7 +13,7 @@ from turnrec._cli.many import files_in, record_source, with_progress
 from turnrec._convert.export import exported
 from turnrec._core.checker import Input
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.record import inputs_behind
+from turnrec._core.record import input_files_of
 from turnrec._core.text import counted
 from turnrec._files.endings import form_of
 from turnrec._files.write import check_target, created, serialise
@@ -93,7 +93,7 @@ def export_command(
     else:
         result = exported(record, name, next=next, history=history, recipient=recipient)
         chunks = _encoded(result, out)
-    with created(target, force, inputs_behind(record)) as file:
+    with created(target, force, input_files_of(record)) as file:
         file.writelines(chunks)
     _print_report(result.saved(out) if result.saved else result, name, out, as_json)
 

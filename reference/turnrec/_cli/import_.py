@@ -176,7 +176,7 @@ def _report(outcomes: list[Outcome], as_json: bool, to_stderr: bool) -> None:
             if outcome.os_error:
                 common.say(f"error: {describe_os_error(outcome.os_error)}", err=True)
             elif outcome.status == "failed":
-                common.say(f"error: {outcome.place()}: {outcome.error}", err=True)
+                common.say(f"error: {outcome.location()}: {outcome.error}", err=True)
         _warn_of_losses(original, of_file)
     if skipped := [each.original for each in outcomes if each.status == "skipped"]:
         files = counted(len(skipped), "file")

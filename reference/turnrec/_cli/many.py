@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, NoReturn, TypeVar
 import click
 
 from turnrec._cli import common
-from turnrec._files.endings import names_a_record
+from turnrec._files.endings import is_record_name
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -43,7 +43,7 @@ def files_in(paths: Iterable[str]) -> list[str]:
             for folder, _, names in os.walk(path, onerror=errors.append)
             for name in names
             # macOS leaves ._NAME beside each file that it copies to a foreign disk.
-            if names_a_record(name) and not name.startswith("._")
+            if is_record_name(name) and not name.startswith("._")
         ]
         files += sorted(found + [error.filename for error in errors]) or [path]
     return files

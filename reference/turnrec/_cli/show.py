@@ -6,7 +6,7 @@ from dataclasses import asdict
 import click
 
 from turnrec._cli import common
-from turnrec._core.record import inputs_behind
+from turnrec._core.record import input_files_of
 from turnrec._core.text import counted, printable
 from turnrec._files.trust import Trust
 from turnrec._render.wording import quotation
@@ -77,7 +77,7 @@ def show_command(
         click.echo("\n".join(transcript(view)))
         return
     audit = audit_of(record, keys)
-    with created(target, force, inputs_behind(record)) as file:
+    with created(target, force, input_files_of(record)) as file:
         file.write(page(view, audit, has_keys=bool(trust)))
     if out != "-":
         found = f", with {counted(len(audit.findings), 'finding')}" if audit.findings else ""

@@ -8,7 +8,7 @@ import click
 from turnrec._cli import common, describe_os_error
 from turnrec._cli.many import files_in, in_parallel, jobs_option, record_source
 from turnrec._core.anchors import redacted_since
-from turnrec._core.checker import MOST_PROBLEMS
+from turnrec._core.checker import MAX_PROBLEMS
 from turnrec._core.errors import Error, InvalidRecord, Problem
 from turnrec._core.text import counted
 from turnrec._files.read import check
@@ -70,7 +70,7 @@ def _validate(path: str, sealed: bool) -> Validation:
         count = len(error.problems)
         found = (
             f"stopped after {count} problems"
-            if count >= MOST_PROBLEMS
+            if count >= MAX_PROBLEMS
             else counted(count, "problem")
         )
         return Validation(path, 1, f"invalid ({found})", error.problems)

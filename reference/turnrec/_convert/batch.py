@@ -24,7 +24,7 @@ from turnrec._convert.conversations import Outcome, mark_included, outcomes_in
 from turnrec._core.errors import UsageError
 from turnrec._core.types import Json
 from turnrec._files import endings
-from turnrec._files.access import narrow
+from turnrec._files.access import restrict_permissions
 from turnrec._files.write import check_target, created, put_in_place, serialise, sync_folder
 from turnrec._history.masking import without_secrets
 from turnrec._import import Builder, unpacked_name
@@ -138,7 +138,9 @@ def publish(
     records = [each for each in staged if each.path]
     if not plan.single:
         if plan.folder_is_new:  # The records' names show their titles.
-            narrow(plan.out, plan.out, {file for each in staged for file in each.inputs})
+            restrict_permissions(
+                plan.out, plan.out, {file for each in staged for file in each.inputs}
+            )
         inputs = {os.path.realpath(each.original) for each in outcomes if each.status != "skipped"}
         inputs |= {file.path for each in records for file in each.inputs if file.path}
         _move_to_folder(records, plan.out, force, inputs)
@@ -211,4 +213,4 @@ def _distinct_names(stems: Iterable[str]) -> list[str]:
             counts[stem] += 1
             name = f"{stem}-{counts[stem] + 1}"
         used[name] = None
-    return [name + endings.USUAL for name in used]
+    return [name + endings.DEFAULT_ENDING for name in used]

@@ -54,7 +54,7 @@ class Outcome:
     digest: str | None = None
     os_error: OSError | None = None
 
-    def place(self) -> str:
+    def location(self) -> str:
         """The file, line and title, to start a message with."""
         line = f":{self.line}" if self.line else ""
         known = self.title or self.id  # A whole export may be on one line.

@@ -16,7 +16,7 @@ from turnrec._history.vendor import data_of, type_of
 from turnrec._import import Original
 from turnrec._import.scan import PREFACE, Damage
 from turnrec._import.sources import originals
-from turnrec._traits.shapes import all_messages, has, word
+from turnrec._traits.shapes import all_messages, has, string_at
 
 # A log may open with many rows of bookkeeping, and a data set with many plain conversations.
 _MOST_ROWS = 5000
@@ -88,7 +88,7 @@ def detect(original: Original) -> Format:
 
 def _text_format(original: Original) -> Format | None:
     head = original.head(1 << 20)
-    found = next((format for format in table.FORMATS.values() if format.shows_text(head)), None)
+    found = next((format for format in table.FORMATS.values() if format.detect_text(head)), None)
     if what := unread.of_text(head, like_transcript=found is not None):
         raise NotRead(what)
     return found
@@ -103,9 +103,9 @@ def _json_format(original: Original, starts_as_json: bool) -> Format:
                 break  # That one conversation is refused, and the others are read.
             raise NotRead(what)
         for format in formats:
-            if format.shows(value):
+            if format.detect(value):
                 return format
-        likely = likely or next((format for format in formats if format.suggests(value)), None)
+        likely = likely or next((format for format in formats if format.detect_weakly(value)), None)
         if likely and original.position > 1 << 24:
             break
     if likely:
@@ -152,8 +152,8 @@ def api_of(document: object, usual: Format) -> Format:
     """The API of one conversation, in a file that was detected as `usual` and may mix several."""
     if what := unread.of_json(document):
         raise NotRead(what)
-    apis = (each for each in table.FORMATS.values() if each.api and each.shows(document))
-    format = usual if usual.shows(document) else next(apis, usual)
+    apis = (each for each in table.FORMATS.values() if each.api and each.detect(document))
+    format = usual if usual.detect(document) else next(apis, usual)
     for message in all_messages(document):
         if "role" in message and (name := _stray_member(message)):
             raise _only_resembles(format, f"a message has the member {quote(name)}")
@@ -187,7 +187,7 @@ def check_blocks(entries: Collection[Entry], format: Format) -> None:
     for turn in turns:
         if turn["role"] == "user" and all(part["type"] == "other" for part in turn["parts"]):
             for part in turn["parts"]:
-                if word(data := data_of(part), "text") or has(data, "role", "content"):
+                if string_at(data := data_of(part), "text") or has(data, "role", "content"):
                     kind = type_of(part)
                     raise _only_resembles(format, f"a message's text has the type {quote(kind)}")
     # After a gap, the text is on the provider's server.

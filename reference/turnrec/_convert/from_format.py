@@ -14,7 +14,7 @@ from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.record import Record, checker_of, graph_of, record_from
 from turnrec._core.text import printable
 from turnrec._files.streams import name_of
-from turnrec._import.finish import begun
+from turnrec._import.finish import new_record
 from turnrec._import.losses import Loss
 from turnrec._import.sources import UNNAMED, file_index
 
@@ -154,7 +154,7 @@ def _records(
         elif outcome.status == "empty" and len(losses) < 10:
             losses += map(str, outcome.losses.values())
     if failed:
-        lines = [f"{each.place()}: {each.error}" for each in failed[:10]]
+        lines = [f"{each.location()}: {each.error}" for each in failed[:10]]
         if len(failed) > 10:
             lines.append(f"and {len(failed) - 10:,} more")
         raise (NoConversation if failed[-1].unrecognised else Error)("\n".join(lines))
@@ -191,7 +191,7 @@ def _with_records(
     waiting: list[Outcome] = []
     with tempfile.SpooledTemporaryFile(1 << 24) as spool:
         for outcome in outcomes:
-            if record := outcome.seal(begun, strict):
+            if record := outcome.seal(new_record, strict):
                 checker_of(record).inputs = outcome.inputs
             if record and outcome.line is None and outcome.original != name:
                 spool.write(json.dumps(list(record)).encode() + b"\n")

@@ -13,7 +13,7 @@ from turnrec._core.graph import Link
 from turnrec._core.record import Record, checked_record, record_up_to
 from turnrec._core.text import printable
 from turnrec._core.types import Entry
-from turnrec._files.access import narrow
+from turnrec._files.access import restrict_permissions
 from turnrec._files.append import Appender
 from turnrec._files.draft import Draft
 from turnrec._files.streams import name_of
@@ -70,7 +70,7 @@ def continued(
     the redacted text that other inputs have revealed, and this input's is added to it.
     """
     if outcome.unsealed is None:
-        raise Error(f"{outcome.place()}: {outcome.error or 'there is no message in it'}")
+        raise Error(f"{outcome.location()}: {outcome.error or 'there is no message in it'}")
     builder, details = outcome.unsealed
     format = table.FORMATS[details["format"]]
     kind: Kind = "log" if format.agent else "request" if format.api else "transcript"
@@ -79,7 +79,7 @@ def continued(
         digest = record[at].get("digest") if at in record else None
         if at not in record or (digest and digest != source.get("digest", digest)):
             raise Unrelated(
-                f"{outcome.place()}: this was exported from another copy of the record, with"
+                f"{outcome.location()}: this was exported from another copy of the record, with"
                 " entries that this one lacks; continue the one that `handoff` wrote"
             )
     found = continuation(
@@ -96,7 +96,7 @@ def continued(
         if "record" in source:
             advice = f"it was exported from the record {printable(source['record'])}"
         raise Unrelated(
-            f"{outcome.place()}: this does not continue the record {record.id}, so nothing was"
+            f"{outcome.location()}: this does not continue the record {record.id}, so nothing was"
             f" added; {advice}"
         )
     if not found.entries:
@@ -106,8 +106,8 @@ def continued(
     builder.line = None
     add_and_seal(draft, ((entry, None) for entry in found.entries), builder, details)
     added = draft.entries[len(record) :]
-    new_record = checked_record(draft.entries, draft.checker)
-    return Continued(new_record, outcome, added, found.branches, found.warnings)
+    extended = checked_record(draft.entries, draft.checker)
+    return Continued(extended, outcome, added, found.branches, found.warnings)
 
 
 @contextmanager
@@ -122,7 +122,7 @@ def continuing(appender: Appender) -> Iterator[Record]:
 def stored(appender: Appender, result: Continued) -> Continued:
     """Appends the added entries to the record's file: all of them, or none."""
     if result.added:
-        narrow(appender.path, os.path.dirname(appender.path), result.outcome.inputs)
+        restrict_permissions(appender.path, os.path.dirname(appender.path), result.outcome.inputs)
     # They are salted anew, so their digests are not those of the draft.
     added = appender.extend(result.added)
     return replace(result, record=appender.record(), added=added)

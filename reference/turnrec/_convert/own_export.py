@@ -9,7 +9,7 @@ from itertools import groupby, takewhile
 
 from turnrec._core.types import Author, Entry, Json, Part
 from turnrec._history.marks import mark
-from turnrec._history.parts import HARNESS, UNKNOWN, by, without
+from turnrec._history.parts import HARNESS, UNKNOWN, with_author, without
 from turnrec._import import Builder, Foreign, array, members, model, string
 from turnrec._import.facts import stated_author
 from turnrec._render import wording
@@ -32,7 +32,7 @@ def restore(builder: Builder, first_row: Foreign) -> Json | None:
             _to_compaction(builder, turn, {"method": "gap", "author": UNKNOWN})
             del builder.entries[turn["id"]]["parts"]
         elif (export_mark or briefing) and turn["author"] != HARNESS:
-            turn["parts"] = [by(HARNESS, p) if _has_note(p) else p for p in turn["parts"]]
+            turn["parts"] = [with_author(HARNESS, p) if _has_note(p) else p for p in turn["parts"]]
     if briefing:
         left_out = export_mark.get("left_out") is True or wording.LEFT_OUT in _first_text(briefing)
         # With this `meta`, the next handoff knows the briefing and replaces it.
@@ -86,7 +86,7 @@ def _summary_in(turn: Entry) -> tuple[str, Author] | None:
     """The text and author of the summary that a turn presents, if that is all that it holds."""
     if turn["author"] != HARNESS:
         return None
-    found = [each for each in wording.stretches(_first_text(turn)) if each[1].strip()]
+    found = [each for each in wording.split_frames(_first_text(turn)) if each[1].strip()]
     if len(found) != 1 or found[0][2].get("kind") != "summary":
         return None
     _, text, attributes = found[0]

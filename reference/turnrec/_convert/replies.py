@@ -13,10 +13,10 @@ from turnrec._history.parts import SYSTEM, parts_of
 from turnrec._history.vendor import data_of
 from turnrec._import.api import from_python
 from turnrec._import.builder import Builder
-from turnrec._import.finish import begun
+from turnrec._import.finish import new_record
 from turnrec._import.foreign import Misshapen
 from turnrec._import.losses import Losses
-from turnrec._traits.terms import terms_of
+from turnrec._traits.format import terms_of
 
 
 def read_reply(reply: Any, format: str, losses: Losses | None = None) -> list[Entry]:
@@ -36,7 +36,7 @@ def read_reply(reply: Any, format: str, losses: Losses | None = None) -> list[En
         raise Error(f"the reply does not have the shape of {format}: {error}") from None
     if builder.losses and losses is None:
         raise Error(f"the reply cannot be read whole: {builder.losses}")
-    entries = [entry for entry in begun(builder, {}) if "parts" in entry]
+    entries = [entry for entry in new_record(builder, {}) if "parts" in entry]
     if losses is not None:
         losses.drain(builder.losses)
     return entries

@@ -34,7 +34,7 @@ class Keys(Protocol):
     keys: set[str]
 
     def name(self, key: str) -> str | None: ...
-    def refused(self, key: str) -> str: ...
+    def describe_untrusted(self, key: str) -> str: ...
 
 
 def redactions_at_tip(graph: Graph) -> list[str]:
@@ -94,7 +94,7 @@ def check_anchor(
     link, seal = seal_at(graph, at)
     key = seal.get("key")
     if keys is not None and key not in keys.keys:
-        found = f"is signed by {keys.refused(key)}" if key else "is not signed"
+        found = f"is signed by {keys.describe_untrusted(key)}" if key else "is not signed"
         raise rejection("anchor-key", f"the seal {found}", "key", line=link.line)
     if digests is not None and seal["digest"] not in digests:
         message = f"the seal's digest is {seal['digest']}, which is not the one expected"

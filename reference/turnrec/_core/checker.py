@@ -16,7 +16,7 @@ from turnrec._core.text import quote
 from turnrec._core.types import Entry
 
 VERSION = "1.0"
-MOST_PROBLEMS = 100
+MAX_PROBLEMS = 100
 
 _VERSION_PATTERN = r"(0|[1-9][0-9]{0,8})\.(0|[1-9][0-9]{0,8})"
 
@@ -76,7 +76,7 @@ class Checker:
             raise error.at_line(line) from None
         self.accept(link, entry)
         self.minor, self.chained, self._started = minor, "digest" in entry, True
-        if has_later_members and len(self.unknown) < MOST_PROBLEMS:
+        if has_later_members and len(self.unknown) < MAX_PROBLEMS:
             self.unknown += shape.unknown_members(entry, line)
         return entry
 

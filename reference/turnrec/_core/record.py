@@ -18,7 +18,7 @@ def no_entries() -> InvalidRecord:
     return rejection("header-first", message, line=1)
 
 
-def line_of(entry: object, line: int) -> bytes:
+def entry_json(entry: object, line: int) -> bytes:
     """An entry's JSON. Raises InvalidRecord at `line` for a value or size that is not allowed."""
     try:
         raw = values.encode(entry)
@@ -38,9 +38,9 @@ class Record(Sequence[Entry]):
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         checker = Checker()
-        checked = [fast.add_stored(checker, line_of(e, n), n) for n, e in enumerate(entries, 1)]
+        checked = [fast.add_stored(checker, entry_json(e, n), n) for n, e in enumerate(entries, 1)]
         self._set_state(checked, checker)
-        checker.inputs = inputs_behind(entries)
+        checker.inputs = input_files_of(entries)
         if not self._entries:
             raise no_entries()
 
@@ -191,7 +191,7 @@ def record_from(inputs: Iterable[Input], entries: Iterable[Entry]) -> Record:
     return record
 
 
-def inputs_behind(entries: object) -> tuple[Input, ...]:
+def input_files_of(entries: object) -> tuple[Input, ...]:
     """The files that a record was read or made from. Nothing is known of bare entries."""
     return entries._checker.inputs if isinstance(entries, Record) else ()
 

@@ -13,7 +13,7 @@ from turnrec._edit.search import Patterns
 from turnrec._edit.tokens import Spans, merged
 from turnrec._files.compose import salted
 from turnrec._history.known import known
-from turnrec._history.parts import HARNESS, REDACTED, by, only, parts_of, seat, without
+from turnrec._history.parts import HARNESS, REDACTED, only, parts_of, seat, with_author, without
 
 
 class Cleaner:
@@ -98,7 +98,7 @@ def cleaned(part: Part, patterns: Patterns, text_spans: Spans) -> list[Part]:
             position = max(position, end)
         return pieces
     if part["type"] in ("reasoning", "tool_call", "tool_result", "tools"):
-        return [by(HARNESS, _clean_members(without(part, "opaque"), patterns))]
+        return [with_author(HARNESS, _clean_members(without(part, "opaque"), patterns))]
     return placeholder(part)
 
 
@@ -126,14 +126,14 @@ def placeholder(part: Part) -> list[Part]:
     """A `[redacted]` stand-in for a whole part. A call and its results keep their call id."""
     ids: Part = only(part, "type", "call")
     if part["type"] == "tool_call":
-        return [by(HARNESS, {**ids, "name": "redacted", "arguments": "{}"})]
+        return [with_author(HARNESS, {**ids, "name": "redacted", "arguments": "{}"})]
     if part["type"] == "tool_result":
-        return [by(HARNESS, {**ids, "content": [{"type": "text", "text": REDACTED}]})]
+        return [with_author(HARNESS, {**ids, "content": [{"type": "text", "text": REDACTED}]})]
     return [_marker()]
 
 
 def _marker() -> Part:
-    return by(HARNESS, {"type": "text", "text": REDACTED})
+    return with_author(HARNESS, {"type": "text", "text": REDACTED})
 
 
 def _clean_members(value: Mapping[str, Any], patterns: Patterns) -> Any:

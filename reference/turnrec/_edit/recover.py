@@ -10,7 +10,7 @@ from typing import IO, Any
 from turnrec._core import values
 from turnrec._core.checker import Checker
 from turnrec._core.errors import Error, InvalidRecord, Problem, warn
-from turnrec._core.record import line_of, no_entries
+from turnrec._core.record import entry_json, no_entries
 from turnrec._core.types import Entry
 from turnrec._files.access import inputs_of
 from turnrec._files.compose import compose, new_header, now
@@ -225,7 +225,7 @@ class _RestWriter:
             )
 
     def _write(self, entry: Any) -> None:
-        raw = line_of(entry, 0)
+        raw = entry_json(entry, 0)
         self._file.write(stored(self._checker.add(raw, 0), raw, self._yaml))
 
     def _new_id(self) -> str:

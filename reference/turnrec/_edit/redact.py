@@ -8,7 +8,7 @@ from typing import Any
 from turnrec._core.digests import fully_redacted, redacted_meta, redacted_part, units
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.graph import NODES, Graph
-from turnrec._core.record import Record, graph_of, inputs_behind, record_from
+from turnrec._core.record import Record, graph_of, input_files_of, record_from
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
 from turnrec._edit import clean, fingerprints, scanner, search, texts
@@ -18,7 +18,7 @@ from turnrec._files.compose import now
 from turnrec._files.draft import Draft
 from turnrec._history.known import known, known_entry
 from turnrec._history.marks import is_import_note
-from turnrec._history.parts import has_parts, is_gone, only, without
+from turnrec._history.parts import has_parts, is_fully_redacted, only, without
 from turnrec._history.versions import made_from
 
 Pattern = str | re.Pattern[str]
@@ -122,7 +122,7 @@ def redaction(
         entry["meta"] = redacted_meta(entry["meta"])
     redacted = _changed_units(chained, entries)
     found += _unmatched_warnings(record, given, redacted)
-    draft = Draft(record_from(inputs_behind(record), entries))
+    draft = Draft(record_from(input_files_of(record), entries))
     replacements = _add_replacements(draft, record, cleaned_parts) if keep_rest else {}
     if replacements:
         _copy_import_notes(draft, record, redacted.keys() - whole, patterns)
@@ -141,7 +141,7 @@ def without_originals_digests(record: Record) -> Record:
     """The record with its import notes' `meta` redacted, and a copy of each that lacks `sha256`."""
     ids = {entry["id"] for entry in record if fingerprints.has_originals_digest(entry)}
     entries = (fully_redacted(entry) if entry["id"] in ids else entry for entry in record)
-    draft = Draft(record_from(inputs_behind(record), entries))
+    draft = Draft(record_from(input_files_of(record), entries))
     _copy_import_notes(draft, record, ids, ())
     return draft.record()
 
@@ -270,7 +270,9 @@ def _derived_warnings(
     graph: Graph, entries: list[Entry], redacted: Iterable[str], whole: set[str]
 ) -> Iterable[str]:
     """Warnings for summaries and edits that were made from what is now redacted, and stay."""
-    readable = {entry["id"] for entry in entries if has_parts(entry) and not is_gone(entry)}
+    readable = {
+        entry["id"] for entry in entries if has_parts(entry) and not is_fully_redacted(entry)
+    }
     for link, origin in made_from(graph, redacted).items():
         # A pattern finds the same words in a copy, but not their paraphrase in a summary.
         edit = origin in whole and link.id in readable

@@ -13,7 +13,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from turnrec._core.types import Entry, Part
 from turnrec._core.values import MAX_BYTES, walk
-from turnrec._history.encodings import sniff
+from turnrec._history.encodings import guess_encoding_and_type
 from turnrec._history.known import known
 from turnrec._history.parts import without
 
@@ -95,7 +95,7 @@ def _of_file(data: bytes, media_type: str = "", depth: int = 2) -> Iterator[str]
         return
     if b"\0" in data:  # Text in UTF-16 or UTF-32, also within a binary file.
         yield data.replace(b"\0", b"").decode(errors="replace")
-    if (encoding := sniff(data)[0]) != "utf-8":
+    if (encoding := guess_encoding_and_type(data)[0]) != "utf-8":
         yield data.decode(encoding, errors="replace")
     if depth:
         for inner in _unpacked(data):

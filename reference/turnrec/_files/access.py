@@ -34,7 +34,7 @@ def is_among(name: str, inputs: Iterable[Input]) -> bool:
     return any(os.path.samestat(a.status, b.status) for a in inputs_of(name) for b in inputs)
 
 
-def narrow(path: str, folder: str, inputs: Iterable[Input]) -> None:
+def restrict_permissions(path: str, folder: str, inputs: Iterable[Input]) -> None:
     """Removes permissions from `path`, so that only those who can read every input can read it.
 
     `folder` is where the new file or folder at `path` will end up.

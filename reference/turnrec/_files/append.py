@@ -24,7 +24,7 @@ from turnrec._files.streams import BLOCK, PathLike
 from turnrec._files.write import naming_os_errors, sync_folder
 
 
-def refuse_packed(path: str) -> None:
+def check_appendable(path: str) -> None:
     """Raises UsageError if the name is that of a YAML or gzip file."""
     if not is_appendable(path):
         raise _not_appendable(path)
@@ -59,7 +59,7 @@ class Appender:
         self, path: PathLike, header: Entry | None = None, fsync: bool = True, hold: bool = False
     ) -> None:
         self.path, self._fsync = os.fspath(path), fsync
-        refuse_packed(self.path)
+        check_appendable(self.path)
         self._real_path = os.path.realpath(path)  # An agent may change its working directory.
         self._thread_lock = threading.RLock()
         self._locked = False

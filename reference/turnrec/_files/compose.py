@@ -11,7 +11,7 @@ from turnrec._core.anchors import redactions_at_tip
 from turnrec._core.checker import VERSION, Checker
 from turnrec._core.digests import entry_digest, with_units
 from turnrec._core.graph import Graph
-from turnrec._core.record import line_of
+from turnrec._core.record import entry_json
 from turnrec._core.signatures import signed_message
 from turnrec._core.types import Entry
 from turnrec._files.keys import PrivateKey, private_key
@@ -50,7 +50,9 @@ def compose(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = 
     chained, and a plain one stays plain. A seal gets its `redactions`, and is signed by `key`.
     """
     entry = _with_id_and_parent(checker.graph, entry)
-    return line_of(entry, line) if checker.chained is False else chained(checker, entry, line, key)
+    return (
+        entry_json(entry, line) if checker.chained is False else chained(checker, entry, line, key)
+    )
 
 
 def extend(checker: Checker, entry: Entry, line: int, key: PrivateKey | None = None) -> bytes:
@@ -90,16 +92,16 @@ def chained(
     signer = None if key is None else private_key(key)
     if signer:
         entry["key"] = signer.public_key().public_bytes_raw().hex()
-    entry = values.parse(line_of(entry, line))
+    entry = values.parse(entry_json(entry, line))
     entry.pop("digest", None)
     if not isinstance(entry.get("parts", []), list):
-        return line_of(entry, line)  # Salting would make a list of {} or "".
+        return entry_json(entry, line)  # Salting would make a list of {} or "".
     try:
         entry = with_units(entry, salt, salt)
         digest = entry_digest(entry, checker.digest or "")
     except (TypeError, KeyError, ValueError):
-        return line_of(entry, line)  # Its shape is wrong, and the checker will say how.
+        return entry_json(entry, line)  # Its shape is wrong, and the checker will say how.
     if signer:
         entry["signature"] = signer.sign(signed_message(digest)).hex()
     entry["digest"] = digest
-    return line_of(entry, line)
+    return entry_json(entry, line)

@@ -7,14 +7,21 @@ from turnrec._core.errors import Problem
 from turnrec._files.streams import BOM
 
 # The codes that a file which is not a record gets on its first entry.
-FOREIGN = ("utf8", "json-syntax", "entry-object", "header-first", "yaml-syntax", "yaml-subset")
+NOT_A_RECORD_CODES = (
+    "utf8",
+    "json-syntax",
+    "entry-object",
+    "header-first",
+    "yaml-syntax",
+    "yaml-subset",
+)
 
 _IMPORT = "if it is a conversation in another format, `turnrec import FILE -o OUT` converts it"
 
 
 def diagnose(first: Problem, head: bytes, yaml: bool) -> Problem | None:
     """The first problem, reworded to name its cause. None if the file is only a damaged record."""
-    cause = _cause(head, yaml) if first.code in FOREIGN else None
+    cause = _cause(head, yaml) if first.code in NOT_A_RECORD_CODES else None
     return replace(first, pointer="", message=cause) if cause else None
 
 

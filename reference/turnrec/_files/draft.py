@@ -5,7 +5,7 @@ from typing import IO
 import orjson
 
 from turnrec._core.checker import Checker
-from turnrec._core.record import Record, checked_record, checker_of, inputs_behind
+from turnrec._core.record import Record, checked_record, checker_of, input_files_of
 from turnrec._core.types import Entry
 from turnrec._files.compose import extend, new_id, now
 from turnrec._files.keys import PrivateKey
@@ -27,7 +27,7 @@ class Draft:
         else:
             for entry in record or ():
                 self.add(entry)
-            self.checker.inputs = inputs_behind(record)
+            self.checker.inputs = input_files_of(record)
 
     def next_id(self, type: str) -> str:
         """The id that the next entry will get, for a summary or gap that names itself."""

@@ -6,7 +6,7 @@ from typing import Literal
 StoredForm = Literal["jsonl", "yaml"]
 
 # The ending of the records that turnrec names itself.
-USUAL = ".turnrec.jsonl"
+DEFAULT_ENDING = ".turnrec.jsonl"
 
 _ENDING = re.compile(r"(?i)(?:(?P<turnrec>\.turnrec)?\.(?P<form>jsonl|yaml|yml))?(?P<gzip>\.gz)?\Z")
 
@@ -32,7 +32,7 @@ def is_appendable(name: str) -> bool:
     return form_of(name) != "yaml" and not is_gzip(name)
 
 
-def names_a_record(name: str) -> bool:
+def is_record_name(name: str) -> bool:
     """Whether the name says that the file is a record, and not just any JSON Lines or YAML."""
     return bool(_ending(name)["turnrec"])
 

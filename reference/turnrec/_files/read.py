@@ -9,9 +9,9 @@ from typing import IO, cast
 
 from turnrec._core import fast
 from turnrec._core.anchors import Verified, check_anchor, seal_at
-from turnrec._core.checker import MOST_PROBLEMS, Checker
+from turnrec._core.checker import MAX_PROBLEMS, Checker
 from turnrec._core.errors import InvalidRecord, Problem, UsageError
-from turnrec._core.record import Record, checked_record, inputs_behind, line_of, no_entries
+from turnrec._core.record import Record, checked_record, entry_json, input_files_of, no_entries
 from turnrec._core.text import quote
 from turnrec._core.types import Entry
 from turnrec._files.access import inputs_of
@@ -67,7 +67,7 @@ def _in_memory(entries: Iterable[Entry]) -> Iterator[StoredEntry]:
         raise UsageError("give a path, a file opened for bytes (io.BytesIO), or a list of entries")
     for line, entry in enumerate(entries, 1):
         try:
-            yield line, line_of(entry, line), None
+            yield line, entry_json(entry, line), None
         except InvalidRecord as error:
             yield line, b"", error
 
@@ -75,7 +75,7 @@ def _in_memory(entries: Iterable[Entry]) -> Iterator[StoredEntry]:
 def scan(source: Source, checker: Checker) -> Iterator[Entry]:
     """Yields the entries up to the first problem, then raises InvalidRecord with all problems."""
     problems: list[Problem] = []
-    checker.inputs = inputs_behind(source) or tuple(inputs_of(source))
+    checker.inputs = input_files_of(source) or tuple(inputs_of(source))
     with stored_form(source) as form:
         for line, raw, unreadable in form.entries:
             try:
@@ -92,7 +92,7 @@ def scan(source: Source, checker: Checker) -> Iterator[Entry]:
                     map(_with_recovery_advice, found) if _is_torn(found[0], raw, form) else found
                 )
                 # A line past the limit may have no end.
-                if found[0].code in (*FATAL, "limit-size") or len(problems) >= MOST_PROBLEMS:
+                if found[0].code in (*FATAL, "limit-size") or len(problems) >= MAX_PROBLEMS:
                     break
                 if found[0].code == "header-first" and checker.graph.links:
                     break  # What follows is another record, whose ids and digests would clash.
@@ -101,7 +101,7 @@ def scan(source: Source, checker: Checker) -> Iterator[Entry]:
                 if not problems:
                     yield entry
     if problems or not checker.graph.links:
-        raise InvalidRecord(problems[:MOST_PROBLEMS] or no_entries().problems, name_of(source))
+        raise InvalidRecord(problems[:MAX_PROBLEMS] or no_entries().problems, name_of(source))
 
 
 def _is_torn(found: Problem, raw: bytes, form: Unchecked) -> bool:

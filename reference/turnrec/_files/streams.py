@@ -17,11 +17,11 @@ PathLike = str | os.PathLike[str]
 BOM = b"\xef\xbb\xbf"
 BLOCK = 1 << 16  # Larger blocks are mapped afresh by malloc each time, which is slower.
 # A guard against decompression bombs. Text compresses about tenfold, and deflate up to 1,000-fold.
-MOST_UNPACKED = 200
+MAX_COMPRESSION_RATIO = 200
 _ALWAYS_ALLOWED = MAX_BYTES + 2**20
 
 
-class BadPacking(Error):
+class BadCompression(Error):
     """Data that cannot be decompressed. `cause` is the message without the file's name."""
 
     advice = ""
@@ -34,7 +34,7 @@ class BadPacking(Error):
         return f"{self.name}: {self.cause}{self.advice}"
 
 
-class Truncated(BadPacking):
+class Truncated(BadCompression):
     """Compressed data that ends too early. All that came before the end is sound."""
 
     advice = "; `turnrec recover` keeps what is there"
@@ -138,17 +138,17 @@ def _decompress(blocks: Iterator[bytes], compression: Compression, name: str) ->
     try:
         with file:
             while block := file.read1(BLOCK):  # `read` would lose the data just before a cut.
-                if file.tell() > max(_ALWAYS_ALLOWED, MOST_UNPACKED * compressed.count):
-                    raise BadPacking(
+                if file.tell() > max(_ALWAYS_ALLOWED, MAX_COMPRESSION_RATIO * compressed.count):
+                    raise BadCompression(
                         name,
-                        f"it unpacks to over {MOST_UNPACKED} times its size;"
+                        f"it unpacks to over {MAX_COMPRESSION_RATIO} times its size;"
                         f" if you trust it, unpack it with {compression.command} first",
                     )
                 yield block
     except EOFError:
         raise Truncated(name, f"the {compression.name} data is cut short") from None
     except errors as error:
-        raise BadPacking(name, f"the {compression.name} data is damaged ({error})") from None
+        raise BadCompression(name, f"the {compression.name} data is damaged ({error})") from None
 
 
 def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:

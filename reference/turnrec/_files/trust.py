@@ -51,7 +51,7 @@ class Trust:
     def name(self, key: str) -> str | None:
         return self._names.get(key)
 
-    def refused(self, key: str) -> str:
+    def describe_untrusted(self, key: str) -> str:
         """Names a signer that is not trusted, and says why if a file does."""
         why = f": {self._refusals[key]}" if key in self._refusals else ""
         return f"{signer(key, self.name(key))}, which is not trusted{why}"

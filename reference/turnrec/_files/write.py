@@ -11,10 +11,10 @@ import orjson
 from turnrec._core import fast
 from turnrec._core.checker import Checker, Input
 from turnrec._core.errors import UsageError
-from turnrec._core.record import Record, inputs_behind, line_of, no_entries
+from turnrec._core.record import Record, entry_json, input_files_of, no_entries
 from turnrec._core.types import Entry
 from turnrec._core.values import MAX_BYTES, too_large
-from turnrec._files.access import inputs_of, is_among, narrow
+from turnrec._files.access import inputs_of, is_among, restrict_permissions
 from turnrec._files.endings import form_of, is_gzip
 from turnrec._files.streams import PathLike, name_of
 from turnrec._files.terminal import escaped_if_terminal
@@ -114,7 +114,7 @@ def put_in_place(staged: str, name: str, inputs: Iterable[Input]) -> None:
     replaced = inputs_of(name)
     for old in replaced:
         os.chmod(staged, old.status.st_mode & 0o777)
-    narrow(staged, os.path.dirname(name), (*inputs, *replaced))
+    restrict_permissions(staged, os.path.dirname(name), (*inputs, *replaced))
     os.replace(staged, name)
 
 
@@ -143,7 +143,7 @@ def serialise(entries: Iterable[Entry], yaml: bool) -> Iterator[bytes]:
     """Each entry as it is stored. The checker sees it first, so what is written can be read."""
     checker = Checker()
     for line, entry in enumerate(entries, 1):
-        raw = line_of(entry, line)
+        raw = entry_json(entry, line)
         yield stored(fast.add_stored(checker, raw, line), raw, yaml)
     if not checker.graph.links:
         raise no_entries()
@@ -154,12 +154,12 @@ def serialise_checked(record: Record, yaml: bool) -> Iterator[bytes]:
     for line, entry in enumerate(record, 1):
         raw = orjson.dumps(entry)
         # What was within `limit-size` as it was read may be over it as orjson writes it.
-        yield stored(entry, raw if len(raw) <= MAX_BYTES else line_of(entry, line), yaml)
+        yield stored(entry, raw if len(raw) <= MAX_BYTES else entry_json(entry, line), yaml)
 
 
 def write_checked(record: Record, target: PathLike | IO[bytes], *, force: bool = False) -> None:
     """`write` without the checks, for a record that no caller can have changed."""
-    with created(target, force, inputs_behind(record)) as file:
+    with created(target, force, input_files_of(record)) as file:
         file.writelines(serialise_checked(record, form_of(name_of(target)) == "yaml"))
 
 
@@ -170,5 +170,5 @@ def write(entries: Iterable[Entry], target: PathLike | IO[bytes], *, force: bool
 
     Raises InvalidRecord, or FileExistsError without `force`, and then leaves no file behind.
     """
-    with created(target, force, inputs_behind(entries)) as file:
+    with created(target, force, input_files_of(entries)) as file:
         file.writelines(serialise(entries, form_of(name_of(target)) == "yaml"))

@@ -7,11 +7,9 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal, Protocol, cast, runtime_checkable
 
 from turnrec._core.types import Entry, Json, Recipient, Role
-from turnrec._traits.declared import Members, Words
-from turnrec._traits.hooks import Hooks
-from turnrec._traits.layout import Layout
+from turnrec._traits.declared import MarkupStripper, Members
+from turnrec._traits.format import DEFAULT_TERMS, Hooks, Layout, Terms
 from turnrec._traits.profile import Profile
-from turnrec._traits.terms import USUAL, Terms
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -61,13 +59,13 @@ HistoryAction = Literal["add", "delete", "fetch"]
 
 
 @runtime_checkable
-class Remembering(Protocol):
+class ServerHistoryWire(Protocol):
     """The `wire.py` of an API whose server can keep a conversation."""
 
     def continues(self, request: Json, /) -> str | None:
         """The server's id for the history that a request continues and does not hold."""
 
-    def handles(self, reply: Entry, /) -> list[str]:
+    def continuation_ids(self, reply: Entry, /) -> list[str]:
         """The ids by which a later request may continue from this reply."""
 
     def is_kept(self, item: Entry, /) -> bool:
@@ -116,13 +114,13 @@ class Agent:
     """A program that resumes from its log. It brings its own system prompt and tools."""
 
     # The API by which it reaches a model. None: the usual one of the recipient's provider.
-    speaks: Api | None = None
+    uses_api: Api | None = None
     # Whether the log that is written for it can hold opaque state.
     keeps_opaque: bool = False
     # Given a model's input limit, the window that the agent uses by default.
     window: Callable[[int], int] = lambda limit: limit
     # Whether a user turn that it wrote only describes its model, tools or environment.
-    about_itself: Callable[[Entry], bool] = lambda _: False
+    is_environment_turn: Callable[[Entry], bool] = lambda _: False
     # The member of the header's `meta.original` that holds the session's id.
     id_member: str = "id"
     # The input limit, in tokens, that is assumed for a model that is not named, or not known.
@@ -139,15 +137,15 @@ class Format:
     name: str
     what: str  # Completes "this is ...".
     # Whether a JSON row or document is in this format.
-    shows: Callable[[Any], object] = lambda _: False
-    # Whether a row is likely to be in this format. It counts only if no format's `shows` holds.
-    suggests: Callable[[Any], object] = lambda _: False
+    detect: Callable[[Any], object] = lambda _: False
+    # Whether a row is likely to be in this format. It counts only if no format's `detect` holds.
+    detect_weakly: Callable[[Any], object] = lambda _: False
     # Whether a text that is not JSON is in this format. It is given the text's start.
-    shows_text: Callable[[str], object] = lambda _: False
+    detect_text: Callable[[str], object] = lambda _: False
     # A file that is detected as one of these formats may be in this one.
     resembles: tuple["Format", ...] = ()
     layout: Layout = field(default_factory=Layout)
-    terms: Terms = USUAL
+    terms: Terms = DEFAULT_TERMS
     exported: bool = True
     api: Api | None = None
     agent: Agent | None = None
@@ -157,7 +155,7 @@ class Format:
     def importer(self) -> Importer:
         return cast(Importer, import_module(f"{self.package}.read"))
 
-    def declared(self) -> Members | Words:
+    def declared(self) -> Members | MarkupStripper:
         """What the folder's `declared.py` says that a record need not hold."""
         return getattr(self._optional("declared"), "DECLARED", {})
 

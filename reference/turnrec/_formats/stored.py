@@ -63,7 +63,7 @@ def start_of(path: Path) -> bytes:
     return start
 
 
-def first_with(path: Path, member: str) -> Json:
+def first_row_with(path: Path, member: str) -> Json:
     """A log's first row that has the member. It is empty if the file is damaged or missing."""
     with suppress(OSError, Error), opened(path, (GZIP, ZSTD)) as (_, blocks):
         for lines in whole_lines(blocks):

@@ -24,10 +24,9 @@ from turnrec._formats import (
     sharegpt,
 )
 from turnrec._formats.row import ApiImporter, Exporter, Format, Importer
-from turnrec._traits.layout import Layout
+from turnrec._traits.format import Layout, Terms
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
-from turnrec._traits.terms import Terms
 
 # In the order in which they are tried.
 FORMATS: dict[str, Format] = {
@@ -93,7 +92,7 @@ def target(name: str | None, recipient: Recipient) -> tuple[Format, Profile]:
     """
     usual = _usual_api(provider_of(recipient))
     row = usual if name is None else _look_up(name, targets(), "no model reads {}")
-    api = (row.agent.speaks if row.agent else row.api) or usual.api
+    api = (row.agent.uses_api if row.agent else row.api) or usual.api
     assert api is not None
     profile = api.profile_for(recipient)
     if row.agent and not row.agent.keeps_opaque:

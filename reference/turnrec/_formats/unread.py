@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from turnrec._core.types import Json
-from turnrec._traits.shapes import all_messages, at, blocks_in, has, messages_in, objects, word
+from turnrec._traits.shapes import all_messages, at, blocks_in, has, messages_in, objects, string_at
 
 
 def _is_telemetry(value: Any) -> bool:
@@ -75,7 +75,7 @@ _JSON: dict[str, Callable[[Any], object]] = {
     "an AI Studio prompt": lambda v: has(v, "chunkedPrompt"),
     "a VS Code Copilot chat": lambda v: has(v, "requests", "responderUsername"),
     "an ATIF 2 trajectory": lambda v: (
-        word(v, "meta", "schema_version") or word(v, "schema_version")
+        string_at(v, "meta", "schema_version") or string_at(v, "schema_version")
     ).startswith("ATIF-v2"),
     "the event stream of `codex exec --json`": lambda v: at(v, "type") == "thread.started",
     "the event stream of `claude --print`": lambda v: (
@@ -129,7 +129,7 @@ def _is_langchain(message: Json) -> bool:
 
 
 def _is_vercel(message: Json) -> bool:
-    kinds = [word(each, "type") for each in objects(message.get("content"))]
+    kinds = [string_at(each, "type") for each in objects(message.get("content"))]
     typed = message.get("role") != "model" and has(message, "role") and not message.get("content")
     return (
         any(kind.startswith("tool-") for kind in kinds)
@@ -145,7 +145,9 @@ _MESSAGES: dict[str, Callable[[Json], object]] = {
     "an Amp thread": lambda m: any(has(b, "toolUseID", "run") for b in objects(m.get("content"))),
     _BEDROCK: _is_bedrock,
     _COHERE: lambda m: has(m, "role") and (m["role"] == "CHATBOT" or m.get("tool_plan")),
-    _OLLAMA: lambda m: has(m, "role") and (word(m, "thinking") or _has_string(m.get("images"))),
+    _OLLAMA: lambda m: (
+        has(m, "role") and (string_at(m, "thinking") or _has_string(m.get("images")))
+    ),
     "a conversation of Pydantic AI": lambda m: any(
         "part_kind" in p for p in objects(m.get("parts"))
     ),

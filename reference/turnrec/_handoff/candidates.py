@@ -18,17 +18,17 @@ from turnrec._history.parts import (
     HARNESS,
     SYSTEM,
     author_of,
-    calls_in,
-    has_words,
-    is_gone,
-    is_persons,
+    call_ids_in,
+    has_text,
+    is_by_user,
+    is_fully_redacted,
     parts_of,
     seat,
 )
 from turnrec._history.versions import Versions
 from turnrec._render import planned_selection
 from turnrec._render.summaries import SummaryBlocks
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import string_at
 
 ItemKind = Literal["kept", "cut", "gap", "summary", "briefing"]
 
@@ -59,7 +59,7 @@ def new_item(entry: Entry, kind: ItemKind, first_id: str | None = None) -> Plann
 def is_from_user(part: Part, item: Entry) -> bool:
     """Whether the user wrote the part. A model in the user role, which sets a task, counts too."""
     as_user = item.get("role") == "user" and author_of(part, item)["kind"] == "model"
-    return "redacted" not in part and (as_user or is_persons(part, item))
+    return "redacted" not in part and (as_user or is_by_user(part, item))
 
 
 class Candidates:
@@ -87,11 +87,11 @@ class Candidates:
         left_out = versions.left_out() if restore else []
         items = self._with_restored(items, left_out)
         # An encrypted summary that the recipient cannot read gives way to its sources.
-        items, unreadable = versions.opened(self._with_pins(items), self._is_unreadable)
+        items, unreadable = versions.expand_unreadable(self._with_pins(items), self._is_unreadable)
         restored: set[str] = set()
         # The sources of the other summaries come back beside them. Their system turns do not, as
         # later ones have superseded those.
-        if restore and (earlier := versions.stands_for([*items, *left_out])):
+        if restore and (earlier := versions.restorable_sources([*items, *left_out])):
             opened = {summary["id"] for summary in unreadable}
             earlier = [i for i in earlier if seat(i) not in SYSTEM and i["id"] not in opened]
             restored = {item["id"] for item in earlier}.difference(item["id"] for item in items)
@@ -130,14 +130,16 @@ class Candidates:
             return items
         versions = self.versions
         present = set(versions.firsts(items))
-        new = [i for i in others if versions.first(i["id"]) not in present and not is_gone(i)]
+        new = [
+            i for i in others if versions.first(i["id"]) not in present and not is_fully_redacted(i)
+        ]
         # An earlier summary adds nothing to its own sources and a later summary.
         summaries = filter(versions.is_summary, (*items, *new))
         links = graph_of(self.record).links
         latest = max(summaries, key=lambda summary: links[summary["id"]].first.line, default=None)
         needless = {i["id"] for i in new if versions.is_summary(i) and i is not latest}
-        needless = {id for id in needless if versions.is_spare(self.record[id])}
-        return versions.placed(items, [item for item in new if item["id"] not in needless])
+        needless = {id for id in needless if versions.can_restore_sources(self.record[id])}
+        return versions.merged_in_order(items, [item for item in new if item["id"] not in needless])
 
     def _with_pins(self, items: list[Entry]) -> list[Entry]:
         """The items, with each pin in the version that was pinned, and its calls and results."""
@@ -151,7 +153,7 @@ class Candidates:
         missing = [pin for id, pin in self.pins.items() if id not in kept]
         needed = call_partners(self.record, self.versions, self.pins.values())
         missing += (partner for partner in needed if first_id(partner["id"]) not in present)
-        return self.versions.placed(list(kept.values()), missing)
+        return self.versions.merged_in_order(list(kept.values()), missing)
 
     def _is_unreadable(self, item: Entry) -> bool:
         """Whether the item is an unpinned summary that is encrypted for another recipient."""
@@ -180,7 +182,7 @@ class Candidates:
             return False
         row = self._agent_formats.get(self.versions.first(item["id"]))
         own = not any(is_from_user(part, item) for part in item["parts"])
-        return bool(own and row and row.agent and row.agent.about_itself(item))
+        return bool(own and row and row.agent and row.agent.is_environment_turn(item))
 
     @cached_property
     def _agent_formats(self) -> dict[str, Format]:
@@ -210,7 +212,7 @@ class Candidates:
         replies, since = [], -1
         for request in self.requests:
             for index in range(request - 1, since, -1):
-                if self.roles[index] == "assistant" and has_words(self.items[index]):
+                if self.roles[index] == "assistant" and has_text(self.items[index]):
                     replies.append(index)
                     break
             since = request
@@ -273,7 +275,7 @@ class _Groups(dict[int, list[int]]):
     def __init__(self, items: Sequence[Entry]) -> None:
         seen: dict[str, int] = {}
         for index, item in enumerate(items):
-            for call in calls_in(item):
+            for call in call_ids_in(item):
                 if (earliest := seen.setdefault(call, index)) != index:
                     self._join(self[earliest], self[index])
 
@@ -295,7 +297,7 @@ def _agent_formats_by_turn(record: Record) -> dict[str, Format]:
     reports, row = import_reports(record), None
     for entry in reversed(record[:]):
         if entry["id"] in reports:
-            row = rows.get(word(reports[entry["id"]], "format"))
+            row = rows.get(string_at(reports[entry["id"]], "format"))
         elif row and entry["type"] == "turn":
             found[entry["id"]] = row
     return found

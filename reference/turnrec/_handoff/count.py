@@ -58,5 +58,5 @@ def count(
 def _served_by(format: str | None) -> Recipient:
     """The provider whose own API or agent this is, if any."""
     row, _ = table.target(format, {})
-    api = row.agent.speaks if row.agent else row.api
+    api = row.agent.uses_api if row.agent else row.api
     return {"provider": api.provider} if api and api.provider else {}

@@ -9,7 +9,7 @@ from turnrec._core.types import Entry, Part, Tool
 from turnrec._handoff.candidates import Candidates, PlannedItem, is_from_user, new_item
 from turnrec._history.known import known_parts
 from turnrec._history.part_text import part_text, part_texts
-from turnrec._history.parts import HARNESS, author_of, by, parts_of, seat, text, without
+from turnrec._history.parts import HARNESS, author_of, parts_of, seat, text, with_author, without
 from turnrec._history.vendor import is_from, json_object, raw_json
 from turnrec._render import wording
 
@@ -130,24 +130,28 @@ class Cutter:
             case "tool_result":
                 # A provider's own block cannot go back altered, so its vendor data goes too.
                 kept = part if seat(item) == "tool" else bare
-                return [by(HARNESS, {**kept, "content": self._cut_result(part, item, limit)})]
+                return [
+                    with_author(HARNESS, {**kept, "content": self._cut_result(part, item, limit)})
+                ]
             case "text":
                 head, tail = _head_and_tail(part["text"], limit)
                 note = _omission_part(len(part["text"]) - len(head) - len(tail), item, head, tail)
                 parts: list[Part] = [{**bare, "text": head}, note, {**bare, "text": tail}]
                 return [each for each in parts if each["text"]]
             case "reasoning":
-                return [by(HARNESS, {**part, "text": shortened(part["text"], limit, item)})]
+                return [
+                    with_author(HARNESS, {**part, "text": shortened(part["text"], limit, item)})
+                ]
             case "file":
-                return [by(HARNESS, text(_file_note(part, item)))]
+                return [with_author(HARNESS, text(_file_note(part, item)))]
             case "tool_call":
                 arguments = _cut_arguments(part["arguments"], limit, item)
                 same = arguments == part["arguments"]
-                return [part if same else by(HARNESS, {**part, "arguments": arguments})]
+                return [part if same else with_author(HARNESS, {**part, "arguments": arguments})]
             case "tools":
                 sums = accumulate(map(_tool_length, part["tools"]))
                 tools = part["tools"][: sum(total <= limit for total in sums)]
-                return [by(HARNESS, {**part, "tools": tools})]
+                return [with_author(HARNESS, {**part, "tools": tools})]
         return [_omission_part(self._characters(part), item)]
 
     def _characters(self, part: Part) -> int:
@@ -220,7 +224,7 @@ def _omission_note(characters: int, item: Entry) -> str:
 def _omission_part(characters: int, item: Entry, head: str = "", tail: str = "") -> Part:
     """The harness's note of what is left out, on a line of its own between `head` and `tail`."""
     before, after = "\n" if head else "", "\n" if tail else ""
-    return by(HARNESS, text(before + _omission_note(characters, item) + after))
+    return with_author(HARNESS, text(before + _omission_note(characters, item) + after))
 
 
 def _file_note(file: Part, item: Entry) -> str:

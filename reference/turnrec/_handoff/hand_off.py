@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from turnrec._audit.summaries import quotation_warnings
 from turnrec._core.digests import fully_redacted, redacted_meta, with_units
 from turnrec._core.errors import Error, warn
-from turnrec._core.record import Record, graph_of, inputs_behind, record_from
+from turnrec._core.record import Record, graph_of, input_files_of, record_from
 from turnrec._core.types import Entry
 from turnrec._edit.scanner import signing_warnings
 from turnrec._files.draft import Draft
@@ -94,7 +94,7 @@ def append_handoff(
         draft.add(entry)
     if redact_history:
         redacted = _history_redacted(draft.entries, set(handoff["context"]))
-        draft = Draft(record_from(inputs_behind(record), redacted))
+        draft = Draft(record_from(input_files_of(record), redacted))
         del handoff["meta"]  # Its mark says that what was left out can be restored.
     draft.add(handoff)
     draft.seal(key)

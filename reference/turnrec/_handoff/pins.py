@@ -7,7 +7,7 @@ from turnrec._core.graph import ITEMS
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import quote
 from turnrec._core.types import Entry
-from turnrec._history.parts import calls_in, is_gone, is_whole, parts_of
+from turnrec._history.parts import call_ids_in, is_fully_redacted, is_unredacted, parts_of
 from turnrec._history.versions import Versions
 
 
@@ -19,18 +19,18 @@ def pins_of(
     pins = {}
     for id in dict.fromkeys(id for handoff in handoffs for id in handoff.get("pins", ())):
         item = _after_edits(record[id], versions)
-        if not is_whole(item):
+        if not is_unredacted(item):
             warnings.append(f"the pin {id} has been redacted, and has no replacement")
-        if not is_gone(item):
+        if not is_fully_redacted(item):
             pins[item["id"]] = item
     for id in asked:
         link = graph_of(record).link(id)
         if link.kind not in ITEMS:
             raise UsageError(f"{quote(id)} is a {link.kind}; pin a turn, a summary or a gap")
-        item = record[id] if is_whole(record[id]) else _after_edits(record[id], versions)
-        if is_gone(item):
+        item = record[id] if is_unredacted(record[id]) else _after_edits(record[id], versions)
+        if is_fully_redacted(item):
             raise Error(f"{id} is redacted, so there are no words to pin")
-        if item["id"] != id or not is_whole(item):
+        if item["id"] != id or not is_unredacted(item):
             warnings.append(f"{id} is redacted; what is left of it is in {item['id']}")
         pins[item["id"]] = item
     return pins
@@ -41,29 +41,29 @@ def _after_edits(pin: Entry, versions: Versions) -> Entry:
     for edit in versions.edits(pin["id"]):
         results = [part for part in parts_of(edit) if part["type"] == "tool_result"]
         cleared = results and all(p.get("author", {}).get("kind") == "harness" for p in results)
-        if not (cleared and is_whole(pin)):
+        if not (cleared and is_unredacted(pin)):
             pin = edit
     return pin
 
 
 def call_partners(record: Record, versions: Versions, pins: Iterable[Entry]) -> Iterator[Entry]:
     """The turns that make the calls which the pins answer, and that answer the calls they make."""
-    if not (pins := [pin for pin in pins if calls_in(pin)]):
+    if not (pins := [pin for pin in pins if call_ids_in(pin)]):
         return
     on_path = {node["id"] for node in record.path()}
     turns_by_call: dict[str, list[str]] = {}
     for entry in record:
         if entry["type"] == "turn":
-            for call in calls_in(entry):
+            for call in call_ids_in(entry):
                 turns_by_call.setdefault(call, []).append(versions.first(entry["id"]))
-    pending = [(c, versions.first(pin["id"]) in on_path) for pin in pins for c in calls_in(pin)]
+    pending = [(c, versions.first(pin["id"]) in on_path) for pin in pins for c in call_ids_in(pin)]
     seen: set[str] = set()
     while pending:
         call, pin_on_path = pending.pop()
         # The first turn made the call. A result on another branch than the pin is not wanted.
         for number, id in enumerate(turns_by_call.pop(call, ())):
             wanted = number == 0 or id in on_path or not pin_on_path
-            if wanted and id not in seen and not is_gone(partner := versions.shown(id)):
+            if wanted and id not in seen and not is_fully_redacted(partner := versions.shown(id)):
                 seen.add(id)
-                pending += ((each, pin_on_path) for each in calls_in(partner))
+                pending += ((each, pin_on_path) for each in call_ids_in(partner))
                 yield partner

@@ -16,9 +16,9 @@ from turnrec._handoff.briefing import recall_commands
 from turnrec._handoff.candidates import Candidates
 from turnrec._handoff.cuts import shortened
 from turnrec._handoff.target import target_for
-from turnrec._history.parts import is_persons, parts_of, seat
+from turnrec._history.parts import is_by_user, parts_of, seat
 from turnrec._render import wording
-from turnrec._traits.hooks import Hooks
+from turnrec._traits.format import Hooks
 
 _HEADING = wording.note(
     "the conversation was compacted, and a summary may lose the user's rules. So this note, which"
@@ -68,8 +68,8 @@ class _Quotation:
 
     def __init__(self, item: Entry, pinned: bool = False) -> None:
         self._item, self.id, self.shown = item, wording.label(item["id"]), ""
-        parts: list[Part] = [p for p in parts_of(item) if pinned or is_persons(p, item)]
-        content = "\n".join(filter(None, (wording.spelt(part, False) for part in parts)))
+        parts: list[Part] = [p for p in parts_of(item) if pinned or is_by_user(p, item)]
+        content = "\n".join(filter(None, (wording.readable_text(part, False) for part in parts)))
         self.content = printable(content.replace("\r\n", "\n"), keep="\n\t").strip()
         self._attributes = {"id": item["id"]}
         if pinned:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from turnrec._handoff.candidates import Candidates, PlannedItem
-from turnrec._history.parts import is_gone, persons_words
+from turnrec._history.parts import is_fully_redacted, readable_user_parts
 
 
 @dataclass(frozen=True)
@@ -59,14 +59,14 @@ def report_of(
         if summary
         and (versions.first(id) in read_ids or versions.is_summary(candidates.record[id]))
     }
-    turns = [turn for turn in versions.untrimmed() if not is_gone(turn)]
+    turns = [turn for turn in versions.untrimmed() if not is_fully_redacted(turn)]
     messages, unread, carried = 0, 0, []  # `carried` says of each kept message if it is whole.
     for first, turn in zip(versions.firsts(turns), turns, strict=True):
         unread += first not in kept
-        if content := persons_words(turn):
+        if content := readable_user_parts(turn):
             messages += 1
             if first in kept:
-                carried.append(content == persons_words(kept[first].entry))
+                carried.append(content == readable_user_parts(kept[first].entry))
     return HandoffReport(
         messages=messages,
         messages_whole=sum(carried),

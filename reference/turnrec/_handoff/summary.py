@@ -12,7 +12,7 @@ from turnrec._handoff.families import family_of
 from turnrec._handoff.fit import Fitter, Plan
 from turnrec._handoff.summariser import Summariser, Summary, summary_error
 from turnrec._handoff.tokenizers import counter
-from turnrec._history.parts import SYSTEM, UNKNOWN, has_words, is_gone, text
+from turnrec._history.parts import SYSTEM, UNKNOWN, has_text, is_fully_redacted, text
 from turnrec._render import Profile, planned_selection, prepare, wording
 
 _PROMPT_START = """\
@@ -57,8 +57,10 @@ def _plan_with_summary(
     # of those are here (`replaceable`), and otherwise from their text.
     replaceable = set()
     if candidates.restores:
-        replaceable = {index for index in summaries if versions.is_spare(candidates.items[index])}
-    readable = {index for index in summaries if has_words(candidates.items[index])}
+        replaceable = {
+            index for index in summaries if versions.can_restore_sources(candidates.items[index])
+        }
+    readable = {index for index in summaries if has_text(candidates.items[index])}
     new_fitter = fitter.without(replaceable | readable)
     # A text with "<" gets the longest tags around it, so this counts all that frames a summary.
     placeholder = _summary_item(Summary("<", UNKNOWN), ())
@@ -77,7 +79,9 @@ def _plan_with_summary(
     end = 1 + max((index for index in turns if index not in kept_plan.limits), default=-1)
     indexes = sorted({index for index in turns if index < end} | (readable - replaceable))
     writer = _SummaryWriter(new_fitter, summariser, max_tokens)
-    sources = [writer.source(index) for index in indexes if not is_gone(candidates.items[index])]
+    sources = [
+        writer.source(index) for index in indexes if not is_fully_redacted(candidates.items[index])
+    ]
     if not (sources := [source for source in sources if writer.quotation(source)]):
         candidates.warnings.append("the summariser was not run: nothing is left to read")
         return None

@@ -124,7 +124,7 @@ def name_warnings(recipient: Recipient, row: Format) -> Iterator[str]:
     elif provider and (meant := _intended_provider(provider, maker)):
         better = quote(f"{meant}/{model}")
         yield f"the provider is given as {quote(provider)}; did you mean {better}?"
-    elif row.agent and row.agent.speaks and maker not in (None, row.agent.speaks.provider):
+    elif row.agent and row.agent.uses_api and maker not in (None, row.agent.uses_api.provider):
         yield f"{row.name} does not run {quote(model)}, which is {maker}'s; choose another format"
 
 

@@ -20,7 +20,7 @@ def _zstd(compressed: IO[bytes]) -> Decompressor:
 ZSTD = Compression("Zstandard", re.compile(rb"\x28\xb5\x2f\xfd|[P-_]\*M\x18"), "unzstd", _zstd)
 
 
-def sniff(start: bytes) -> tuple[str, str | None]:
+def guess_encoding_and_type(start: bytes) -> tuple[str, str | None]:
     """Guesses a file's encoding and media type from its first bytes."""
     import chardet  # It takes a tenth of a second, which reading a record does not pay.
 

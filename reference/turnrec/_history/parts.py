@@ -23,7 +23,7 @@ def text(content: str) -> Part:
     return {"type": "text", "text": content}
 
 
-def by(author: Author, part: Part) -> Part:
+def with_author(author: Author, part: Part) -> Part:
     """The part, marked as written by someone other than its turn's author."""
     return {**part, "author": author, "origin": "supplied"}
 
@@ -56,42 +56,42 @@ def parts_of(entry: Entry) -> list[Part]:
     return entry["parts"] if entry["type"] == "turn" or has_parts(entry) else []
 
 
-def calls_in(item: Entry) -> list[str]:
+def call_ids_in(item: Entry) -> list[str]:
     """The ids of the tool calls that the item makes or answers."""
     kinds = ("tool_call", "tool_result")
     return [part["call"] for part in parts_of(item) if part["type"] in kinds and "call" in part]
 
 
-def is_whole(item: Entry) -> bool:
+def is_unredacted(item: Entry) -> bool:
     """Whether none of the item's parts is redacted."""
     return not any("redacted" in part for part in parts_of(item))
 
 
-def is_gone(item: Entry) -> bool:
+def is_fully_redacted(item: Entry) -> bool:
     """Whether the item has parts, and all of them are redacted."""
     parts = parts_of(item)
     return bool(parts) and "redacted" in parts[0] and all("redacted" in part for part in parts)
 
 
-def has_words(item: Entry) -> bool:
+def has_text(item: Entry) -> bool:
     """Whether the item has a text part that is not blank."""
     return any(p["type"] == "text" and p.get("text", "").strip() for p in parts_of(item))
 
 
-def is_persons(part: Part, item: Entry) -> bool:
+def is_by_user(part: Part, item: Entry) -> bool:
     """Whether a human wrote the part. An unknown author of a `user` turn counts as one."""
     kind = author_of(part, item)["kind"]
     return kind == "human" or (kind == "unknown" and item.get("role") == "user")
 
 
-def persons_parts(item: Entry) -> list[Part]:
+def user_parts(item: Entry) -> list[Part]:
     """The item's parts that a human wrote. A system prompt has none, whoever wrote it."""
-    return [] if seat(item) in SYSTEM else [p for p in parts_of(item) if is_persons(p, item)]
+    return [] if seat(item) in SYSTEM else [p for p in parts_of(item) if is_by_user(p, item)]
 
 
-def persons_words(item: Entry) -> list[Part]:
+def readable_user_parts(item: Entry) -> list[Part]:
     """The human's unredacted parts, without `salt` and `opaque`, so that copies compare equal."""
-    return [without(p, "salt", "opaque") for p in persons_parts(item) if "redacted" not in p]
+    return [without(p, "salt", "opaque") for p in user_parts(item) if "redacted" not in p]
 
 
 def without(value: _Object, *names: str) -> _Object:

@@ -83,7 +83,7 @@ def type_of(holder: Part | Tool) -> str:
     return kind if isinstance(kind, str) else ""
 
 
-def attributes_text(part: Part) -> bool:
+def has_attribution(part: Part) -> bool:
     """Whether the vendor data gives a text's source: citations, or the name of its speaker."""
     data = data_of(part)
     message = data.get("message")

@@ -18,7 +18,7 @@ from turnrec._core.graph import ITEMS, Graph, Link, path_to
 from turnrec._core.record import Record, entries_of, graph_of
 from turnrec._core.types import Entry
 from turnrec._history.marks import fitted
-from turnrec._history.parts import SYSTEM, is_gone, seat
+from turnrec._history.parts import SYSTEM, is_fully_redacted, seat
 
 
 def is_summary(graph: Graph, item: Entry) -> bool:
@@ -297,9 +297,9 @@ class Versions:
     def available(self) -> list[Entry]:
         """The context with its cuts undone, and with every message that may be restored."""
         context, left_out = self.context(uncut=True), self.left_out()
-        others = {i["id"]: i for i in (*left_out, *self.stands_for([*context, *left_out]))}
+        others = {i["id"]: i for i in (*left_out, *self.restorable_sources([*context, *left_out]))}
         absent = [i for i in others.values() if self._first_of(i) not in self._in_context]
-        return self.placed(context, absent)
+        return self.merged_in_order(context, absent)
 
     def untrimmed(self) -> list[Entry]:
         """The latest version of each turn on the path that is in the context or may be restored."""
@@ -312,12 +312,12 @@ class Versions:
         turns = [n for n in self._path if n.kind == "turn" and (n in present or n in absent)]
         return self._restorable_entries(turns)
 
-    def stands_for(self, items: Sequence[Entry]) -> list[Entry]:
+    def restorable_sources(self, items: Sequence[Entry]) -> list[Entry]:
         """The sources of the summaries among the items that may be restored, in no order."""
         firsts = (self._links[items[p]["id"]].first for p in self.summaries(items))
         return self._restorable_entries(self._sources_beneath(firsts, restorable=True))
 
-    def is_spare(self, summary: Entry) -> bool:
+    def can_restore_sources(self, summary: Entry) -> bool:
         """Whether all the turns that a summary was made from can be restored in its place."""
         return self._links[summary["id"]].first in self._replaceable_summaries
 
@@ -339,7 +339,7 @@ class Versions:
                 spare.add(summary)
         return spare
 
-    def opened(
+    def expand_unreadable(
         self, items: Sequence[Entry], unreadable: Callable[[Entry], bool]
     ) -> tuple[list[Entry], list[Entry]]:
         """Replaces each unreadable summary by its sources, unless none of them can be shown.
@@ -355,7 +355,7 @@ class Versions:
             first = self._first_of(summary := pending.pop())
             direct = first.sources if first and self._may_show_sources(first) else ()
             sources = self._restorable_entries(dict.fromkeys(source.first for source in direct))
-            if all(map(is_gone, sources)):
+            if all(map(is_fully_redacted, sources)):
                 continue
             opened.append(summary)
             for source in (s for s in sources if self.first(s["id"]) not in seen):
@@ -364,9 +364,11 @@ class Versions:
                 if unreadable(source):
                     pending.append(source)
         gone = {summary["id"] for summary in opened}
-        return [item for item in self.placed(items, restored) if item["id"] not in gone], opened
+        return [
+            item for item in self.merged_in_order(items, restored) if item["id"] not in gone
+        ], opened
 
-    def placed(self, items: Sequence[Entry], others: Collection[Entry]) -> list[Entry]:
+    def merged_in_order(self, items: Sequence[Entry], others: Collection[Entry]) -> list[Entry]:
         """The items in their own order, with the others inserted by their order in the record."""
         return list(self._merged(items, others)) if others else list(items)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from turnrec._core.types import Author, Entry, Part, Tool, Usage
-from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, with_author
 from turnrec._history.vendor import raw_json
 from turnrec._import.builder import Builder
 from turnrec._import.facts import as_text, safe
@@ -17,7 +17,7 @@ NO_SUBAGENT = "sub-agent whose file is not beside the log"
 UNREAD_SUBAGENT = "sub-agent whose file cannot be read"
 DEEP_SUBAGENT = "sub-agent that is nested too deep"
 
-Piece = tuple[Author, Part]
+AuthoredPart = tuple[Author, Part]
 Span = tuple[int, int, Author]  # The start and end of a substring, and who wrote it.
 
 # A tagged block, or a header of two or more lines such as `Last run: never` and a blank line.
@@ -27,19 +27,19 @@ _OPENING_MARKUP = re.compile(
 _CLOSING_TAG = re.compile(r"</([\w.:-]++)>\s*")
 
 
-def name_of(file: Original) -> str:
+def unpacked_basename(file: Original) -> str:
     """The key by which `Original.relatives` finds a file of a known name, packed or not."""
     return unpacked_name(file.basename)
 
 
-def unknown(what: str, type: object) -> str:
+def unknown_type(what: str, type: object) -> str:
     """The kind of loss for a row or block of an unknown type."""
     return f"{what} of the unknown type {raw_json(type)[:60]}"
 
 
-def cut(part: Part, spans: Iterable[Span]) -> list[Piece]:
+def split_text(part: Part, spans: Iterable[Span]) -> list[AuthoredPart]:
     """Splits a text part by author. The spans are in order, and the harness wrote the rest."""
-    text, at, pieces = part["text"], 0, list[Piece]()
+    text, at, pieces = part["text"], 0, list[AuthoredPart]()
     for start, end, author in spans:
         if text[start:end].strip() or end - start == len(text):
             if at < start:
@@ -74,7 +74,9 @@ def _closing_block(text: str, start: int, end: int) -> int | None:
     return at if at >= 0 else None
 
 
-def cut_off(result: Part, start: int, typed: Iterable[tuple[int, int]]) -> list[Piece]:
+def split_off_typed(
+    result: Part, start: int, typed: Iterable[tuple[int, int]]
+) -> list[AuthoredPart]:
     """Truncates a result's first text at `start`, if the user typed any of the spans `typed`.
 
     Returns the removed text, split by author. It belongs in a user turn, since a result has one
@@ -85,10 +87,12 @@ def cut_off(result: Part, start: int, typed: Iterable[tuple[int, int]]) -> list[
     if not spans:
         return []
     result["content"][0]["text"] = text[:start]
-    return cut(as_text(text[start:]), spans)
+    return split_text(as_text(text[start:]), spans)
 
 
-def attributed(pieces: Sequence[Piece], author: Author | None = None) -> tuple[Author, list[Part]]:
+def attributed(
+    pieces: Sequence[AuthoredPart], author: Author | None = None
+) -> tuple[Author, list[Part]]:
     """A turn's author and parts. A part by anyone else gets its own `author`.
 
     A shell command with its output is the tool's turn, so that it does not count as a request.
@@ -96,19 +100,19 @@ def attributed(pieces: Sequence[Piece], author: Author | None = None) -> tuple[A
     authors = [each for each, _ in pieces if each != HARNESS] or [HARNESS if pieces else UNKNOWN]
     known = next((each for each in authors if each != UNKNOWN), UNKNOWN)
     main = author or (TOOL if TOOL in authors else known)
-    return main, [part if each == main else by(each, part) for each, part in pieces]
+    return main, [part if each == main else with_author(each, part) for each, part in pieces]
 
 
-def keep(entry: Entry, **facts: object) -> None:
+def add_meta(entry: Entry, **facts: object) -> None:
     """Adds the arguments that are not None to the entry's `meta.original`."""
     if given := {name: safe(value) for name, value in facts.items() if value is not None}:
         entry.setdefault("meta", {}).setdefault("original", {}).update(given)
 
 
-def count(entry: Entry, usage: Usage | None, *, copied: bool) -> None:
+def set_usage(entry: Entry, usage: Usage | None, *, copied: bool) -> None:
     """Sets a response's `usage`. A copy's goes in `meta`, so that no token counts twice."""
     if copied:
-        keep(entry, copied_usage=usage)
+        add_meta(entry, copied_usage=usage)
     elif usage:
         entry["usage"] = usage
 

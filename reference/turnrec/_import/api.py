@@ -34,7 +34,7 @@ from turnrec._traits.shapes import in_batch_line
 Holder = TypeVar("Holder", Part, Tool)
 
 # Members that hold the caller's or the model's own JSON, whose nulls and names are content.
-FREE = frozenset(
+FREE_FORM_MEMBERS = frozenset(
     {
         "input",
         "args",
@@ -79,7 +79,9 @@ def from_sdk(body: Foreign) -> Foreign:
     sent = Foreign()
     for name, member in body.items():
         if (member is not None or name in _NULLABLE) and name not in _SDK_ONLY:
-            sent[_RESERVED.get(name, name)] = member if name in FREE else _from_sdk_value(member)
+            sent[_RESERVED.get(name, name)] = (
+                member if name in FREE_FORM_MEMBERS else _from_sdk_value(member)
+            )
     return sent
 
 
@@ -128,30 +130,32 @@ class Reader:
         self.builder.describe(meta={"custom_id": line["custom_id"]})
         return in_batch_line(value)
 
-    def addressed(self, request: Foreign, *read: str) -> None:
+    def store_settings(self, request: Foreign, *read: str) -> None:
         """Stores a request's settings in the header: all its members except those named in `read`.
 
         The request's `model` is only the next one to be asked, so it is no turn's author.
         """
-        self.builder.describe(meta={"request": self.public(without(request, *read)) or None})
+        self.builder.describe(
+            meta={"request": self.without_secrets(without(request, *read)) or None}
+        )
         maker, name = self.profile.issuer, string(request.get("model"))
         if maker and (name is None or maker_of(name) == maker):
             self.issuer = maker
 
-    def public(self, settings: Foreign, level: int = 0) -> Foreign:
+    def without_secrets(self, settings: Foreign, level: int = 0) -> Foreign:
         """A copy of the settings without credentials, such as a tool server's. Those are a loss."""
         if any(settings.get(name) for name in _SECRETS):
             self.builder.lose(CREDENTIALS, of=only(settings, *_SECRETS))
             settings = without(settings, *_SECRETS)
         return Foreign(
-            {name: self._without_credentials(each, level + 1) for name, each in settings.items()}
+            {name: self._without_nested_secrets(each, level + 1) for name, each in settings.items()}
         )
 
-    def _without_credentials(self, value: object, level: int) -> object:
+    def _without_nested_secrets(self, value: object, level: int) -> object:
         if isinstance(value, list) and level < 3:
-            return [self._without_credentials(each, level + 1) for each in value]
+            return [self._without_nested_secrets(each, level + 1) for each in value]
         if isinstance(value, dict) and level < 3:
-            return self.public(members(value), level)
+            return self.without_secrets(members(value), level)
         return value
 
     def author(self, name: object) -> Author:
@@ -165,13 +169,13 @@ class Reader:
         self.issuer = maker or "unknown"
         return model(name, "response", maker)
 
-    def about(self, body: Foreign, carried: str) -> Foreign:
+    def response_meta(self, body: Foreign, carried: str) -> Foreign:
         """A response's members for `meta`, without those in `carried` or that echo the request."""
         if body.keys() & {"messages", "input", "contents"}:  # The header has the settings.
             return others(only(body, "id", "usage"), "")
-        return self.public(others(body, f"{carried} type object role tools instructions"))
+        return self.without_secrets(others(body, f"{carried} type object role tools instructions"))
 
-    def marked(self, holder: Holder, data: Mapping[str, object]) -> Holder:
+    def with_vendor_data(self, holder: Holder, data: Mapping[str, object]) -> Holder:
         """Adds the members of `data` to a part's or tool's vendor data, and returns the holder."""
         known = json.loads(holder["vendor"]["data"]) if "vendor" in holder else {}
         for name, value in data.items():
@@ -187,23 +191,23 @@ class Reader:
             holder["vendor"] = vendor(self.format, known)
         return holder
 
-    def own(self, part: Part) -> Part:
+    def with_own_format(self, part: Part) -> Part:
         """Gives a part empty vendor data if it has none, to show which format it came from."""
         part.setdefault("vendor", vendor(self.format, {}))
         return part
 
-    def sealed(self, part: Part, data: object) -> Part:
+    def with_opaque(self, part: Part, data: object) -> Part:
         """Gives a part its opaque state, if `data` is a signature or ciphertext."""
         if known := string(data):
-            self.own(part)["opaque"] = {"issuer": self.issuer, "data": known}
+            self.with_own_format(part)["opaque"] = {"issuer": self.issuer, "data": known}
         return part
 
-    def unknown(self, block: Foreign, **hints: object) -> Part:
+    def other_part(self, block: Foreign, **hints: object) -> Part:
         """An `other` part for a block of an unknown type, with the whole block as vendor data."""
         self.builder.infer(f"a block of type {quote(block.get('type'))} is kept as `other`")
-        return self.marked(Part(type="other"), block | hints)
+        return self.with_vendor_data(Part(type="other"), block | hints)
 
-    def each(self, values: object, what: str) -> Iterator[object]:
+    def elements(self, values: object, what: str) -> Iterator[object]:
         """The elements of a list. Anything else but null is a loss."""
         if isinstance(values, list):
             yield from values
@@ -226,7 +230,7 @@ class Reader:
                 found.append(as_text(given))
         return found
 
-    def pieces(
+    def result_content(
         self, blocks: list[object], read: Callable[[Foreign], Part]
     ) -> tuple[list[Part], list[Json]]:
         """A tool result's `content`, and for each element the members that it has no place for."""
@@ -268,18 +272,20 @@ class Reader:
             names = (declared.get(name) for name in ("server_label", "mcp_server_name", "type"))
             if not (name := next(filter(None, map(string, names)), None)):
                 raise Misshapen("it has no name")
-            return self.marked(Tool(name=name), self.public(declared) | {"json": True})
-        return self.marked(tool, self.public(without(declared, *read)) | hints)
+            return self.with_vendor_data(
+                Tool(name=name), self.without_secrets(declared) | {"json": True}
+            )
+        return self.with_vendor_data(tool, self.without_secrets(without(declared, *read)) | hints)
 
     def declarations(
         self, declared: object, read: Callable[[Foreign], Iterable[Tool]]
     ) -> list[Part]:
         """A list with the `tools` part that declares these tools, or an empty list."""
         tools: list[Tool] = []
-        for each in self.each(declared, "tools"):
+        for each in self.elements(declared, "tools"):
             with self.builder.reading(what="tool", of=each):
                 tools.extend(read(an_object(each)))
-        return [self.own({"type": "tools", "tools": tools})] if tools else []
+        return [self.with_own_format({"type": "tools", "tools": tools})] if tools else []
 
     def declare(self, declarations: list[Part]) -> None:
         """Adds the system turn that holds a request's tools, if it has any."""
@@ -287,7 +293,7 @@ class Reader:
             self.known = self.offered = declarations[0]["tools"]
             self.builder.turn("system", HARNESS, declarations)
 
-    def amended(self, added: Iterable[Tool] = (), removed: Iterable[Tool] = ()) -> Part:
+    def changed_tools(self, added: Iterable[Tool] = (), removed: Iterable[Tool] = ()) -> Part:
         """A `tools` part with the tools on offer after some were added or removed."""
         new = {_tool_key(tool): _without_defer_loading(tool) for tool in added}
         gone = set(map(_tool_key, removed))
@@ -295,9 +301,9 @@ class Reader:
         kept = {_tool_key(tool): tool for tool in self.offered if _tool_key(tool) not in gone}
         self.offered = list((kept | new).values())
         self.builder.infer("the tools after a change follow from those before it")
-        return self.marked(Part(type="tools", tools=self.offered), {"derived": True})
+        return self.with_vendor_data(Part(type="tools", tools=self.offered), {"derived": True})
 
-    def supplied(self, role: Role, parts: list[Part], meta: Json | None = None) -> str:
+    def add_request_turn(self, role: Role, parts: list[Part], meta: Json | None = None) -> str:
         """Adds a turn from a request. A signature shows that a model wrote it, but not which."""
         author = _AUTHORS.get(role, UNKNOWN)
         if any("opaque" in part for part in parts):
@@ -306,7 +312,7 @@ class Reader:
         origin: Origin = "unknown" if role == "assistant" else "supplied"
         return self.builder.turn(role, author, parts, origin=origin, meta=meta)
 
-    def seat(self, role: object, **aliases: Role) -> tuple[Role, Json | None]:
+    def role_for(self, role: object, **aliases: Role) -> tuple[Role, Json | None]:
         """The record's role for an API's role. An unknown one gives `user`, and `meta` with it."""
         if found := (_ROLES | aliases).get(label(role)):
             return found, None
@@ -317,7 +323,9 @@ class Reader:
         entries = self.builder.entries
         return [id for id in self.builder.context() if entries[id].get("role") in SYSTEM]
 
-    def compacted(self, part: Part, author: Author, keep: Iterable[str] = (), **facts: Any) -> None:
+    def add_server_summary(
+        self, part: Part, author: Author, keep: Iterable[str] = (), **facts: Any
+    ) -> None:
         """Adds a server's summary. It replaces the context, except system turns and `keep`."""
         kept = dict.fromkeys([*self.system_items(), *keep])
         read = [id for id in self.builder.context() if id not in kept]

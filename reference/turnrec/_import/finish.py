@@ -28,7 +28,7 @@ def is_empty(builder: Builder) -> bool:
     )
 
 
-def begun(builder: Builder, source: Json) -> Record:
+def new_record(builder: Builder, source: Json) -> Record:
     """A new record: the header, the entries, the import's note with `source`, and a seal."""
     draft = Draft()
     _add_all(draft, builder, source)
@@ -36,7 +36,7 @@ def begun(builder: Builder, source: Json) -> Record:
 
 
 def write_out(builder: Builder, source: Json, file: IO[bytes]) -> Checker:
-    """Writes the record that `begun` would return to a file, and returns its checker."""
+    """Writes the record that `new_record` would return to a file, and returns its checker."""
     draft = Streamed(file)
     # Freeing each entry once it is written would fragment the heap, which costs a tenth more time.
     _add_all(draft, builder, source)

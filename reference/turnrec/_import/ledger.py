@@ -14,7 +14,7 @@ from turnrec._core.types import Entry
 from turnrec._import.facts import time
 from turnrec._import.foreign import Misshapen, Repeating, label, parsed
 from turnrec._import.holdings import TEXT_MEMBERS, TextFinder, exact_matches, text_batches, texts_in
-from turnrec._traits.declared import LABEL, JsonText, Matching, Members, Rule, Words
+from turnrec._traits.declared import LABEL, JsonText, MarkupStripper, Matching, Members, Rule
 
 # The names of the members that lead to a value, as a linked list: (the parent's path, name).
 _Path = tuple["_Path", str] | None
@@ -74,7 +74,7 @@ class Ledger:
     def __init__(self) -> None:
         self.is_open = False
         self._declared = _NO_RULES
-        self._strip_markup: Words = _unchanged_lines
+        self._strip_markup: MarkupStripper = _unchanged_lines
         self._entered: dict[str, _Location] = {}  # Where each text first occurs.
         self._repeats: dict[str, list[_Location]] = {}
         self._file, self._line = "", 0
@@ -85,7 +85,7 @@ class Ledger:
         self.end: int | None = None  # The number of the line on which the next one starts.
         self._lost: list[str] = []  # Of a text format: the texts whose loss is counted already.
 
-    def open(self, declared: Members | Words) -> None:
+    def open(self, declared: Members | MarkupStripper) -> None:
         """Starts to collect texts. `declared` is the format's `DECLARED`."""
         self.is_open = True
         if callable(declared):

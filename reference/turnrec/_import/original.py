@@ -16,13 +16,13 @@ from typing import IO, NamedTuple, Protocol, cast
 from turnrec._core.checker import Input
 from turnrec._core.errors import Error
 from turnrec._core.values import MAX_BYTES
-from turnrec._files.streams import GZIP, BadPacking, Truncated, opened
-from turnrec._history.encodings import ZSTD, sniff
+from turnrec._files.streams import GZIP, BadCompression, Truncated, opened
+from turnrec._history.encodings import ZSTD, guess_encoding_and_type
 from turnrec._import.foreign import Foreign, LogRow, members
 from turnrec._import.ledger import Ledger
 from turnrec._import.losses import Losses
 from turnrec._import.scan import MOST_CHARACTERS, Damage, Row, Scanned, scan, too_long
-from turnrec._traits.layout import Layout
+from turnrec._traits.format import Layout
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -267,7 +267,7 @@ class Original:
             for block in blocks:
                 if len(start := start + block) > _SAMPLE_BYTES:
                     break
-        return sniff(_CUT_ROW.sub(b"", start))
+        return guess_encoding_and_type(_CUT_ROW.sub(b"", start))
 
     def _decoded(self, encoding: str, quietly: bool) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(encoding)("turnrec")
@@ -296,7 +296,7 @@ class Original:
                 except Truncated as error:
                     if not quietly:
                         self._lose(f"the end of the file, since {error.cause}", None)
-        except BadPacking as error:  # The import's report names the file.
+        except BadCompression as error:  # The import's report names the file.
             raise Error(error.cause) from None
 
     def sibling(self, path: object) -> "Original | None":

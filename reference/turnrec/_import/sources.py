@@ -18,9 +18,9 @@ from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import quote
 from turnrec._core.values import MAX_BYTES
 from turnrec._files.access import inputs_of
-from turnrec._files.streams import MOST_UNPACKED, name_of
+from turnrec._files.streams import MAX_COMPRESSION_RATIO, name_of
 from turnrec._import.original import FileIndex, Original, ProgressRange, unpacked_name
-from turnrec._traits.layout import Layout
+from turnrec._traits.format import Layout
 
 UNNAMED = "the input"
 
@@ -131,11 +131,11 @@ class _Archive:
             raise Error(f"archives nest more than {_DEEPEST} deep; unpack the outer ones")
         # The archives within one share one limit, or each level would multiply it.
         self._top: _Archive = outer._top if outer else self
-        self._bytes_left: int = max(2 * MAX_BYTES, MOST_UNPACKED * self.size)
+        self._bytes_left: int = max(2 * MAX_BYTES, MAX_COMPRESSION_RATIO * self.size)
         # `zipfile` stops at the size that a member declares.
         if (unpacked := sum(each.file_size for each in files)) > self._top._bytes_left:
             raise Error(
-                f"the archive unpacks to over {MOST_UNPACKED} times its size;"
+                f"the archive unpacks to over {MAX_COMPRESSION_RATIO} times its size;"
                 " if you trust it, unpack it and import the folder"
             )
         self._top._bytes_left -= unpacked

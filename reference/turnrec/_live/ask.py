@@ -9,7 +9,7 @@ from turnrec._convert.replies import append_reply
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
-from turnrec._files.append import Appender, refuse_packed
+from turnrec._files.append import Appender, check_appendable
 from turnrec._files.compose import new_header, now
 from turnrec._history.parts import text as text_part
 from turnrec._live.client import Overflow, Reply, Server, request_for
@@ -58,7 +58,7 @@ def _has_content(path: str) -> bool:
     """False if the record is yet to be started. Raises UsageError if it could not be written."""
     if os.path.isfile(path):
         return os.path.getsize(path) > 0
-    refuse_packed(path)
+    check_appendable(path)
     if path == "-" or os.path.exists(path):
         raise UsageError(f"{path}: the record is appended to, so it must be a file")
     if not os.access(os.path.dirname(os.path.realpath(path)), os.W_OK):

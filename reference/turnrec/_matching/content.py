@@ -7,7 +7,7 @@ from turnrec._history.known import known_parts
 from turnrec._history.part_text import part_texts
 from turnrec._history.parts import REDACTED, parts_of
 from turnrec._history.vendor import data_of
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import string_at
 
 # A message's role, or a compaction's method, and what it holds.
 Key = tuple[str, Hashable]
@@ -16,7 +16,7 @@ Key = tuple[str, Hashable]
 def message_key(entry: Entry) -> Key:
     """A value that is equal for equal messages. One with a redacted part equals no other."""
     if entry.get("method") == "gap":
-        return "gap", word(entry, "meta", "original", "missing")
+        return "gap", string_at(entry, "meta", "original", "missing")
     return entry.get("role") or entry["method"], tuple(map(part_key, content_of(entry)))
 
 
@@ -34,10 +34,10 @@ def part_key(part: Part) -> Hashable:
     data = data_of(part)
     match kind:
         case "text" | "reasoning":
-            speaker = word(data, "message", "name") if data else ""
+            speaker = string_at(data, "message", "name") if data else ""
             return kind, _as_stored(part.get("text", "")), speaker, opaque
         case "tool_call":
-            name = word(data, "namespace"), part["name"]
+            name = string_at(data, "namespace"), part["name"]
             return kind, call_id(part), name, _as_stored(part["arguments"]), opaque
         case "tool_result":
             pieces = known_parts([part])[0]["content"]
@@ -53,7 +53,7 @@ def part_key(part: Part) -> Hashable:
 def call_id(call: Part) -> str:
     """The id that the provider gave a tool call, or an empty string."""
     data = data_of(call)
-    return word(data, "call_id") or word(data, "id")
+    return string_at(data, "call_id") or string_at(data, "id")
 
 
 def _as_stored(text: str) -> str:

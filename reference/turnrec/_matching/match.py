@@ -10,7 +10,7 @@ from typing import Literal
 
 from turnrec._core.graph import NODES, Link
 from turnrec._core.types import Entry, Part
-from turnrec._history.parts import TOOL, calls_in, has_parts, parts_of, seat
+from turnrec._history.parts import TOOL, call_ids_in, has_parts, parts_of, seat
 from turnrec._matching import prefix
 from turnrec._matching.align import Alignment, Exporter, is_filler
 from turnrec._matching.content import may_be_part, part_key, text_of
@@ -170,7 +170,7 @@ class Match:
         stored = self.index.record[items[0]]
         if seat(entry) != "tool" or len(items) > 1 or len(entry["parts"]) != len(parts_of(stored)):
             return True  # An export has joined or split them.
-        return [self.calls.get(call) for call in calls_in(entry)] == calls_in(stored)
+        return [self.calls.get(call) for call in call_ids_in(entry)] == call_ids_in(stored)
 
     def _place_prefix(self, alignment: Alignment, leading: list[Entry]) -> None:
         """Finds, for each node of the prefix, the stored node from which a branch may start."""

@@ -14,7 +14,7 @@ from turnrec._core.types import Entry, Part
 from turnrec._edit.clean import Cleaner, replacement
 from turnrec._edit.search import finders
 from turnrec._history.marks import mark
-from turnrec._history.parts import HARNESS, UNKNOWN, by, parts_of, seat, without
+from turnrec._history.parts import HARNESS, UNKNOWN, parts_of, seat, with_author, without
 from turnrec._matching.align import Exporter
 from turnrec._matching.content import part_key
 from turnrec._matching.index import INFERRED, RecordIndex, is_dialogue, is_inferred
@@ -316,7 +316,7 @@ class _NewEntries:
         """A replacement of an item. Nothing says who wrote the parts that differ."""
         old = self._index.record[id]
         kept = set(map(part_key, old["parts"]))
-        marked = [part if part_key(part) in kept else by(UNKNOWN, part) for part in parts]
+        marked = [part if part_key(part) in kept else with_author(UNKNOWN, part) for part in parts]
         turn: Entry = {**replacement(old, marked), "meta": dict(INFERRED)}
         return self._copy(turn, marked, parent)
 

@@ -45,8 +45,8 @@ def pieces_of(parts: Iterable[Part]) -> set[str]:
     pieces: set[str] = set()
     for part in parts:
         for text in texts.of_part(without(part, "vendor", "opaque")):
-            stretches = wording.stretches(escapes.plain(text))
-            pieces.update(*(_pieces(words) for frame, words, _ in stretches if frame != "note"))
+            frames = wording.split_frames(escapes.plain(text))
+            pieces.update(*(_pieces(words) for frame, words, _ in frames if frame != "note"))
     return pieces
 
 

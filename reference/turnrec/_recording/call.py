@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from turnrec._convert.replies import read_reply
 from turnrec._core.types import Entry, Json
 from turnrec._formats import table
-from turnrec._formats.row import HistoryAction, Remembering, Wire
+from turnrec._formats.row import HistoryAction, ServerHistoryWire, Wire
 from turnrec._history.parts import only, without
 from turnrec._import import Builder, Row
 from turnrec._import.facts import safe
@@ -22,7 +22,7 @@ class HistoryCall(NamedTuple):
 
     action: HistoryAction
     handle: str
-    server: Remembering
+    server: ServerHistoryWire
     reply: list[Entry]  # The finished reply, if that is what was fetched.
 
 
@@ -54,7 +54,7 @@ class Call:
         self.request = list(self.builder.entries.values())
         for kind, _ in ledger.unaccounted([self.builder.header, *self.request], {"": ""}):
             self.builder.lose(kind)
-        self.server = wire if isinstance(wire, Remembering) else None
+        self.server = wire if isinstance(wire, ServerHistoryWire) else None
         self.continues = self.server.continues(request) if self.server else None
 
 

@@ -12,7 +12,7 @@ from turnrec._convert.replies import read_reply
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
 from turnrec._formats import table
-from turnrec._formats.row import HistoryAction, Remembering, Wire
+from turnrec._formats.row import HistoryAction, ServerHistoryWire, Wire
 from turnrec._history.parts import without
 from turnrec._import.losses import Losses
 from turnrec._recording.call import Call, EndedBy, HistoryCall
@@ -34,7 +34,7 @@ def exchange_for(request: Any, stores: Sequence[Store]) -> "Exchange | None":
     for format, wire in _wires().items():
         if request.method == "POST" and re.search(f"(?:{wire.PATH})/?$", request.url.path):
             return Exchange(format, request, stores)
-        if isinstance(wire, Remembering) and (
+        if isinstance(wire, ServerHistoryWire) and (
             history := wire.history_call(request.method, request.url.path)
         ):
             return Exchange(format, request, stores, history)
@@ -154,7 +154,7 @@ class Exchange:
 
     def _history_call(self, action: HistoryAction, handle: str) -> HistoryCall | None:
         """None for a fetch that gave no finished reply."""
-        assert isinstance(self._wire, Remembering)
+        assert isinstance(self._wire, ServerHistoryWire)
         if action != "fetch":
             return HistoryCall(action, handle, self._wire, [])
         if self._streams:  # It may start anywhere, but its last event has the whole reply.

@@ -10,7 +10,7 @@ from turnrec._core.types import Entry
 from turnrec._edit.torn import read_whole_lines
 from turnrec._files import endings
 from turnrec._history.generated_names import generated_name, is_generated
-from turnrec._history.parts import has_parts, is_whole, parts_of, seat
+from turnrec._history.parts import has_parts, is_unredacted, parts_of, seat
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import is_rewritten, message_key
 from turnrec._matching.index import is_dialogue
@@ -91,14 +91,14 @@ class Folder(Store):
                 stored = self._opened(path).refresh()[id]
             except InvalidRecord:
                 return None  # `_index_changed_files` has warned of it.
-            if reply is None or not is_whole(stored) or is_rewritten(reply, stored):
+            if reply is None or not is_unredacted(stored) or is_rewritten(reply, stored):
                 return path
         return None
 
     def _index_changed_files(self) -> None:
         """Indexes what an earlier run or another process wrote, and what has been redacted."""
         with os.scandir(self._path) as found:
-            files = [each for each in found if each.name.endswith(endings.USUAL)]
+            files = [each for each in found if each.name.endswith(endings.DEFAULT_ENDING)]
         for file in files:
             try:
                 version = _file_version(file.stat())
@@ -139,7 +139,7 @@ class Folder(Store):
         """Whether a request shares a message with a record, or none of the record's is left."""
         if self._index.shares(path, list(filter(is_dialogue, turns))):
             return True
-        return not any(is_dialogue(entry) and is_whole(entry) for entry in index.record)
+        return not any(is_dialogue(entry) and is_unredacted(entry) for entry in index.record)
 
     def _unknown_text(self, history: list[Entry]) -> set[str]:
         """The text of the messages that no record has, such as an application's summary."""

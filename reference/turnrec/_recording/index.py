@@ -14,8 +14,8 @@ from turnrec._core.context import items_at
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry
 from turnrec._formats import table
-from turnrec._formats.row import Remembering
-from turnrec._history.parts import SYSTEM, has_parts, is_whole, seat
+from turnrec._formats.row import ServerHistoryWire
+from turnrec._history.parts import SYSTEM, has_parts, is_unredacted, seat
 from turnrec._matching.content import call_id, message_key
 from turnrec._recording.call import Call
 
@@ -43,7 +43,7 @@ class FolderIndex:
         self._paths: defaultdict[Hashable, set[str]] = defaultdict(set)
         self._messages: Counter[int] = Counter()  # By a message's hash, how many records have it.
         wires: list[object] = [row.wire() for row in table.FORMATS.values()]
-        self._servers = [wire for wire in wires if isinstance(wire, Remembering)]
+        self._servers = [wire for wire in wires if isinstance(wire, ServerHistoryWire)]
 
     def add(self, path: str, record: Record, *, from_start: bool) -> None:
         """Indexes what a record has gained, or all of it if its file may have been rewritten."""
@@ -58,9 +58,11 @@ class FolderIndex:
         indexed.entries = len(record)
 
     def _add_entry(self, path: str, indexed: _Indexed, record: Record, entry: Entry) -> None:
-        keys: list[Hashable] = [id for server in self._servers for id in server.handles(entry)]
+        keys: list[Hashable] = [
+            id for server in self._servers for id in server.continuation_ids(entry)
+        ]
         is_generated = entry.get("origin") == "generated" or bool(keys)
-        if has_parts(entry) and is_whole(entry):
+        if has_parts(entry) and is_unredacted(entry):
             message = hash(message_key(entry))
             if message not in indexed.messages:
                 self._messages[message] += 1
@@ -132,12 +134,12 @@ def _reply_keys(before: Entry, reply: Entry) -> list[Hashable]:
     if seat(before) in SYSTEM:
         return []  # Any conversation may open with this reply.
     keys: list[Hashable] = []
-    if is_whole(reply):
+    if is_unredacted(reply):
         texts = [part["text"] for part in reply["parts"] if part["type"] == "text"]
         calls = tuple((call_id(p), p["name"]) for p in reply["parts"] if p["type"] == "tool_call")
         keys.append(hash(("".join(texts).strip(), calls)))
         if len(texts) > 1:
             keys.append(hash((texts[-1].strip(), calls)))
-    if is_whole(before):
+    if is_unredacted(before):
         keys.append(hash(message_key(before)))
     return keys

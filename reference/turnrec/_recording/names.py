@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from hashlib import sha256
 
 from turnrec._core.errors import UsageError
-from turnrec._files.endings import USUAL
+from turnrec._files.endings import DEFAULT_ENDING
 from turnrec._history.generated_names import is_generated
 
 _name: ContextVar[str | None] = ContextVar("turnrec.conversation", default=None)
@@ -41,11 +41,11 @@ def current_name() -> str | None:
 def file_for(name: str) -> str:
     """The file of a named conversation. Capitals are escaped, since file systems may fold case."""
     stem = re.sub("[^a-z0-9_-]+", lambda found: _escaped(found[0]), name) or "%"
-    if re.fullmatch(_RESERVED, stem) or is_generated(stem + USUAL):
+    if re.fullmatch(_RESERVED, stem) or is_generated(stem + DEFAULT_ENDING):
         stem = _escaped(stem[0]) + stem[1:]
     if len(stem) > _LONGEST:
         stem = f"{stem[: _LONGEST - 65]}~{sha256(stem.encode()).hexdigest()}"
-    return stem + USUAL
+    return stem + DEFAULT_ENDING
 
 
 def _escaped(text: str) -> str:

@@ -13,7 +13,7 @@ from turnrec._edit.clean import Cleaner
 from turnrec._edit.torn import set_torn_line_aside
 from turnrec._files.append import Appender
 from turnrec._files.compose import new_header, now
-from turnrec._history.parts import has_words, is_whole
+from turnrec._history.parts import has_text, is_unredacted
 from turnrec._import.api import CREDENTIALS
 from turnrec._import.facts import safe
 from turnrec._import.finish import add_mended
@@ -65,7 +65,7 @@ class OpenRecord:
         self._index.update()
         if record is not earlier and record.id == earlier.id:
             for id in self._index.redacted:
-                if id in graph_of(earlier).links and is_whole(earlier[id]):
+                if id in graph_of(earlier).links and is_unredacted(earlier[id]):
                     self.removed.learn_from(self._index, earlier[id], [id])
         return record
 
@@ -145,4 +145,4 @@ class OpenRecord:
 
 def _hides_history(entry: Entry) -> bool:
     """Whether a request's entry stands for history on the server, or in an encrypted summary."""
-    return entry["type"] == "compaction" and not has_words(entry)
+    return entry["type"] == "compaction" and not has_text(entry)

@@ -6,7 +6,7 @@ from turnrec._convert.replies import Calls
 from turnrec._core.types import Entry, Part
 from turnrec._edit.clean import Cleaner
 from turnrec._files.compose import new_id, now
-from turnrec._formats.row import Remembering
+from turnrec._formats.row import ServerHistoryWire
 from turnrec._history.parts import UNKNOWN
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import message_key
@@ -23,10 +23,10 @@ class ServerHistory:
         self._last_entries: dict[str, Entry] = {}
         self._indexed = 0
 
-    def _last_entry(self, server: Remembering, handle: str) -> Entry | None:
+    def _last_entry(self, server: ServerHistoryWire, handle: str) -> Entry | None:
         record = self._index.record
         for entry in record[self._indexed :]:
-            self._last_entries.update(dict.fromkeys(server.handles(entry), entry))
+            self._last_entries.update(dict.fromkeys(server.continuation_ids(entry), entry))
         self._indexed = len(record)
         return self._last_entries.get(handle)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from turnrec._core.types import Entry, Part, Role
 from turnrec._history.known import known, known_parts, types_of
 from turnrec._history.parts import REDACTED, SYSTEM, only, parts_of, text, without
-from turnrec._history.vendor import attributes_text, data_of, is_from, type_of
+from turnrec._history.vendor import data_of, has_attribution, is_from, type_of
 from turnrec._history.versions import briefings_of
 from turnrec._render import files, wording
 from turnrec._render.conversation import Changes, Message
@@ -207,7 +207,7 @@ class MessageMaker:
             if part["type"] in ("reasoning", "other") or self._is_reasoning_file(part):
                 self._report_dropped(part, item)
             elif "redacted" in part or part["type"] == "tool_call":
-                lines.append(wording.spelt(part, reasoning=False))
+                lines.append(wording.readable_text(part, reasoning=False))
             else:
                 if part["type"] == "tool_result":
                     name = wording.label(self.tool_names.get(part.get("call", ""), "a tool"))
@@ -293,7 +293,7 @@ class MessageMaker:
 
     def _text(self, part: Part, item: Entry) -> Part | None:
         """A text part, unless it is blank and need not be sent."""
-        if self.profile.answers_calls and not self._is_native(part) and attributes_text(part):
+        if self.profile.answers_calls and not self._is_native(part) and has_attribution(part):
             self.changes.add("vendor", item, "a citation or a speaker's name was left out")
         if part["text"].strip() or "opaque" in part:
             return part

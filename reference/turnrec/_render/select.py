@@ -12,10 +12,10 @@ from turnrec._history.marks import import_reports
 from turnrec._history.parts import parts_of
 from turnrec._history.vendor import is_derived, is_from, type_of
 from turnrec._history.versions import Versions, is_summary
+from turnrec._traits.format import Meaning, Terms, terms_of
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
-from turnrec._traits.shapes import word
-from turnrec._traits.terms import Meaning, Terms, terms_of
+from turnrec._traits.shapes import string_at
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Selection:
     @property
     def requested_model(self) -> str:
         """The model that the imported request was addressed to. Empty if there was none."""
-        return word(self.record[0], "meta", "original", "request", "model")
+        return string_at(self.record[0], "meta", "original", "request", "model")
 
     def is_for_maker(self, profile: Profile) -> bool:
         """Whether the request goes to the format's own maker, as far as anyone has said."""

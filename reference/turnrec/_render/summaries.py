@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from turnrec._core.types import Entry, Part
-from turnrec._history.parts import has_words
+from turnrec._history.parts import has_text
 from turnrec._history.vendor import is_from
 from turnrec._history.versions import Versions
 from turnrec._render.conversation import Changes
@@ -24,7 +24,7 @@ class SummaryBlocks:
         parts = item["parts"]
         return (
             any(part["type"] == "other" and "opaque" in part for part in parts)
-            and not has_words(item)
+            and not has_text(item)
             and not any(self.is_sent_as_block(part, item, True) for part in parts)
         )
 
@@ -50,7 +50,7 @@ class SummaryBlocks:
         if not any(map(self.is_unreadable, self.selection.items)):
             return self.selection.items
         record = self.selection.record
-        items, opened = Versions(record).opened(self.selection.items, self.is_unreadable)
+        items, opened = Versions(record).expand_unreadable(self.selection.items, self.is_unreadable)
         handoffs = [node for node in record.path() if node["type"] == "handoff"]
         message = "an encrypted summary that the recipient cannot read gave way to its sources"
         if handoffs and "budget" in handoffs[-1]:

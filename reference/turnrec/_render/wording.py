@@ -22,7 +22,7 @@ _FRAME = re.compile(
 Frame = Literal["note", "quotation"]
 
 
-def is_ours(text: str) -> bool:
+def starts_with_frame(text: str) -> bool:
     """Whether a text starts with a frame. An agent's log may hold one from an earlier export."""
     return text.lstrip("\n").startswith((_NOTE, f"<{_TAG} ", f"<{_TAG}-"))
 
@@ -40,7 +40,7 @@ def has_frame(text: str) -> bool:
     return has_note(text) or f"<{_TAG}" in text
 
 
-def stretches(text: str) -> Iterator[tuple[Frame | None, str, dict[str, str]]]:
+def split_frames(text: str) -> Iterator[tuple[Frame | None, str, dict[str, str]]]:
     """Splits a text into notes, quotations and unframed text: each its frame, text and attributes.
 
     The note that heads a quotation counts as part of that quotation's tags.
@@ -142,7 +142,7 @@ def missing_file(file: Part) -> str:
     return note(f"a file is not included here ({file_name(file)}).")
 
 
-def spelt(part: Part, reasoning: bool) -> str:
+def readable_text(part: Part, reasoning: bool) -> str:
     """A part as plain text, to stand in a quotation. Reasoning is empty unless `reasoning`."""
     if "redacted" in part:
         return REDACTED
@@ -155,7 +155,7 @@ def spelt(part: Part, reasoning: bool) -> str:
             return f"[Called {label(part['name'])} with:]\n{part['arguments']}"
         case "tool_result":
             heading = "[Error:]" if part.get("error") else "[Result:]"
-            return "\n".join([heading, *(spelt(each, False) for each in part["content"])])
+            return "\n".join([heading, *(readable_text(each, False) for each in part["content"])])
         case "file":
             return f"[File: {file_name(part)}]"
         case "tools":

@@ -11,7 +11,7 @@ from turnrec._render.check import RequestCheck
 from turnrec._render.conversation import Exported, Message
 from turnrec._render.repair import prepare
 from turnrec._render.select import Selection
-from turnrec._render.wording import is_ours
+from turnrec._render.wording import starts_with_frame
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import Profile
 
@@ -110,7 +110,7 @@ class RequestWriter:
             if block is None:
                 return None
             # The imported members override the defaults, unless a note has replaced the item.
-            replaced = not self.round_trip and is_ours(text)
+            replaced = not self.round_trip and starts_with_frame(text)
             blocks.append(block if replaced else block | self.block({}, shape, message))
         return blocks
 

@@ -13,7 +13,7 @@ from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import quote
 from turnrec._formats import table
 from turnrec._formats.stored import StoredSession, start_of
-from turnrec._history.parts import is_persons
+from turnrec._history.parts import is_by_user
 from turnrec._sessions.links import session_id
 
 Warn = Callable[[str], object]
@@ -78,9 +78,9 @@ def _session(agent: str, stored: StoredSession) -> Session | None:
     if outcome is None or not _first_message(outcome):
         outcome = read_original(log, agent)
     if outcome.error:
-        raise Error(f"{outcome.place()}: {outcome.error}")
+        raise Error(f"{outcome.location()}: {outcome.error}")
     if outcome.unsealed is None and outcome.losses:
-        raise Error(f"{outcome.place()}: {next(iter(outcome.losses.values()))}")
+        raise Error(f"{outcome.location()}: {next(iter(outcome.losses.values()))}")
     entries = outcome.unsealed[0].entries.values() if outcome.unsealed else ()
     if not _first_message(outcome) and not any(
         e.get("author", {}).get("kind") == "model" for e in entries
@@ -96,6 +96,6 @@ def _first_message(outcome: Outcome) -> str:
     for entry in entries:
         if entry.get("role") == "user" and "thread" not in entry:
             for part in entry["parts"]:
-                if is_persons(part, entry) and part.get("text", "").strip():
+                if is_by_user(part, entry) and part.get("text", "").strip():
                     return part["text"].strip()
     return ""

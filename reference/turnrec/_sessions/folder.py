@@ -16,7 +16,7 @@ import platformdirs
 
 from turnrec._files.access import owner_only
 from turnrec._files.append import lock
-from turnrec._files.endings import USUAL
+from turnrec._files.endings import DEFAULT_ENDING
 from turnrec._files.write import created
 
 
@@ -33,15 +33,15 @@ def logs() -> Path:
 
 
 def records() -> list[Path]:
-    return sorted((root() / "records").glob(f"*{USUAL}"))
+    return sorted((root() / "records").glob(f"*{DEFAULT_ENDING}"))
 
 
 def record_path(name: str) -> Path:
-    return root() / "records" / f"{name}{USUAL}"
+    return root() / "records" / f"{name}{DEFAULT_ENDING}"
 
 
 def name_of_record(path: Path) -> str:
-    return path.name.removesuffix(USUAL)
+    return path.name.removesuffix(DEFAULT_ENDING)
 
 
 def stored_record(name: str) -> Path | None:

@@ -16,7 +16,7 @@ from turnrec._formats import table
 from turnrec._handoff.briefing import program
 from turnrec._sessions.hook import AFTER_COMPACTION, START_EVENT
 from turnrec._sessions.json_text import JsonPath, with_added, with_removed, with_replaced
-from turnrec._traits.hooks import Hooks
+from turnrec._traits.format import Hooks
 
 # `turnrec hook`, wherever turnrec was installed. A longer line of shell is the user's own.
 _OWN_COMMAND = re.compile(r"""(?:[^;&|]*[\s/\\])?turnrec(?:\.exe)?['"]? hook""")

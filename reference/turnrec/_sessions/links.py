@@ -21,10 +21,10 @@ from turnrec._edit.torn import rewriting
 from turnrec._files.read import stream
 from turnrec._files.write import write
 from turnrec._formats import table
-from turnrec._history.parts import has_parts, is_whole, seat
+from turnrec._history.parts import has_parts, is_unredacted, seat
 from turnrec._matching.index import is_dialogue
 from turnrec._sessions import folder
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import string_at
 
 
 @dataclass
@@ -51,11 +51,11 @@ class RecordLink:
         for entry in entries:
             if entry["type"] == "header":
                 self.keys.add(f"record {entry['id']}")
-            elif entry.get("kind") == "import" and (name := word(entry, "meta", "file")):
+            elif entry.get("kind") == "import" and (name := string_at(entry, "meta", "file")):
                 self.keys.add(f"file {name}")
             elif _is_request(entry):
                 self.keys.add(f"time {entry['time']}")
-            if not is_whole(entry):
+            if not is_unredacted(entry):
                 self.redacted.add(entry.get("time", ""))
 
     def save(self) -> None:
@@ -114,7 +114,7 @@ def session_id(outcome: Outcome) -> str | None:
     assert outcome.unsealed is not None
     agent = table.FORMATS[outcome.unsealed[1]["format"]].agent
     about = outcome.unsealed[0].header.get("meta", {})
-    return word(about, "original", agent.id_member) or None if agent else outcome.id
+    return string_at(about, "original", agent.id_member) or None if agent else outcome.id
 
 
 def _keys(outcome: Outcome) -> Iterator[str]:
@@ -126,7 +126,7 @@ def _keys(outcome: Outcome) -> Iterator[str]:
     builder, about = outcome.unsealed
     if id := session_id(outcome):
         yield f"session {id}"
-    if record := word(about, "exported_from", "record"):
+    if record := string_at(about, "exported_from", "record"):
         yield f"record {record}"
     dialogue = [entry for entry in builder.entries.values() if is_dialogue(entry)]
     times = list(dict.fromkeys(entry["time"] for entry in dialogue if _is_request(entry)))

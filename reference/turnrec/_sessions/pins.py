@@ -6,7 +6,7 @@ from turnrec._core.errors import UsageError
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, quote
 from turnrec._history.known import known_parts
-from turnrec._history.parts import is_gone, is_persons, parts_of
+from turnrec._history.parts import is_by_user, is_fully_redacted, parts_of
 from turnrec._history.versions import Versions
 
 
@@ -24,7 +24,7 @@ def _pins_of_other_branches(record: Record) -> Iterator[str]:
     left = (e for e in record if e["type"] == "handoff" and e["id"] not in path)
     if pins := {versions.first(id) for handoff in left for id in handoff.get("pins", ())}:
         held = (turn for turn in versions.untrimmed() if versions.first(turn["id"]) in pins)
-        yield from (turn["id"] for turn in held if not is_gone(turn))
+        yield from (turn["id"] for turn in held if not is_fully_redacted(turn))
 
 
 def _message_with(record: Record, words: str) -> str:
@@ -32,7 +32,7 @@ def _message_with(record: Record, words: str) -> str:
     wanted = _normalised(words)
     found = {}  # The ids by their text. Of equal messages, the last counts.
     for turn in Versions(record).untrimmed():
-        parts = (part for part in known_parts(parts_of(turn)) if is_persons(part, turn))
+        parts = (part for part in known_parts(parts_of(turn)) if is_by_user(part, turn))
         text = " ".join(part.get("text", "") for part in parts)
         if wanted and wanted in _normalised(text):
             found[text] = turn["id"]

@@ -20,15 +20,15 @@ from turnrec._edit.redact import NothingToRedact, RedactionReport, redaction
 from turnrec._edit.search import finders
 from turnrec._edit.torn import read_whole_lines, rewriting, torn_files
 from turnrec._files.compose import new_header
-from turnrec._files.endings import USUAL
+from turnrec._files.endings import DEFAULT_ENDING
 from turnrec._files.read import read
 from turnrec._files.streams import GZIP, opened, whole_lines
 from turnrec._files.write import write
 from turnrec._formats import table
-from turnrec._formats.stored import first_with
+from turnrec._formats.stored import first_row_with
 from turnrec._history.encodings import ZSTD
 from turnrec._history.generated_names import is_generated
-from turnrec._history.parts import has_parts, is_whole, parts_of, without
+from turnrec._history.parts import has_parts, is_unredacted, parts_of, without
 from turnrec._history.vendor import raw_json
 from turnrec._matching.content import Key, message_key
 from turnrec._matching.removed_text import is_key, pieces_of
@@ -137,7 +137,7 @@ def _in_logs(record: Path, options: RedactOptions) -> set[str]:
 
 
 def _redacted_items(before: Record, after: Record) -> Iterator[Entry]:
-    return (entry for entry in before if has_parts(entry) and not is_whole(after[entry["id"]]))
+    return (entry for entry in before if has_parts(entry) and not is_unredacted(after[entry["id"]]))
 
 
 def _clean_other_files(
@@ -181,7 +181,7 @@ def _replace(path: Path, options: RedactOptions) -> tuple[Record, Record, Redact
 def files_holding(secrets: set[str], record: Path) -> list[Path]:
     """The files that hold a secret: beside a record, or in the store and the agents' folders."""
     related = [*map(Path, torn_files(record)), *record.parent.glob(".turnrec-*/*")]
-    others: Iterable[Path] = record.parent.glob(f"*{USUAL}")
+    others: Iterable[Path] = record.parent.glob(f"*{DEFAULT_ENDING}")
     if folder.stored_record(str(record)):
         related += map(Path, RecordLinks(update=False).of(record).logs)
         agents = filter(None, (row.sessions() for row in table.FORMATS.values()))
@@ -244,7 +244,7 @@ def _is_sibling(file: Path, record: Path) -> bool:
 
 def _clean_export(file: Path, finder: search.Patterns) -> None:
     """Cleans the rows that turnrec wrote of a log. Those that an agent has added are its own."""
-    if file.parent != folder.logs() and not first_with(file, MARK):
+    if file.parent != folder.logs() and not first_row_with(file, MARK):
         return
     with open(file, "r+b") as log:
         old = list(_exported_lines(log, everything=file.parent == folder.logs()))

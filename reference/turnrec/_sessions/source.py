@@ -6,7 +6,7 @@ from pathlib import Path
 
 from turnrec._core.record import Record
 from turnrec._edit.torn import read_whole_lines, set_torn_line_aside
-from turnrec._files.endings import names_a_record
+from turnrec._files.endings import is_record_name
 from turnrec._files.read import read
 from turnrec._sessions import find, folder, store
 
@@ -23,7 +23,7 @@ class Source:
 
 def source(named: str | None, dry_run: bool, warn: find.Warn) -> Source:
     """`named` is a log, a record, or the start of a session's id. None is the newest session."""
-    if named is not None and names_a_record(named):
+    if named is not None and is_record_name(named):
         if (path := folder.stored_record(named)) is None:
             return Source(store.new_path(), read(named))
         if not dry_run and (torn := set_torn_line_aside(path)):

@@ -17,7 +17,7 @@ from turnrec._files.compose import new_header
 from turnrec._files.keys import PrivateKey
 from turnrec._files.write import serialise_checked
 from turnrec._history.parts import only
-from turnrec._import.finish import begun
+from turnrec._import.finish import new_record
 from turnrec._sessions import folder
 from turnrec._sessions.links import RecordLink, RecordLinks
 from turnrec._sessions.redacted_text import hold_back, removed_from
@@ -49,8 +49,8 @@ def update(
     outcome = read_original(log, format)
     if outcome.unsealed is None:
         if outcome.error:
-            raise Error(f"{outcome.place()}: {outcome.error}")
-        raise EmptySession(f"{outcome.place()}: there is no message in it")
+            raise Error(f"{outcome.location()}: {outcome.error}")
+        raise EmptySession(f"{outcome.location()}: there is no message in it")
     # Without the lock, two hooks could each start a record of one session.
     with nullcontext() if dry_run else folder.locked():
         links = RecordLinks(update=not dry_run)
@@ -122,7 +122,7 @@ def _continued(link: RecordLink, outcome: Outcome, follow: bool, dry_run: bool) 
 def _new_record(links: RecordLinks, outcome: Outcome, dry_run: bool) -> UpdatedRecord:
     warnings = hold_back(links, outcome)
     assert outcome.unsealed is not None
-    record = begun(*outcome.unsealed)
+    record = new_record(*outcome.unsealed)
     path = folder.record_path(record.id)
     if not dry_run:
         folder.write_private(path, serialise_checked(record, yaml=False))

@@ -20,7 +20,7 @@ def target_in(name: str, model: str | None, window: str | None, reserve: str | N
     assert agent_sessions is not None
     setup = agent_sessions.setup(os.getcwd(), model)
     given, model = model, setup.model or model
-    maker = agent.speaks.provider if agent.speaks else None
+    maker = agent.uses_api.provider if agent.uses_api else None
     recipient: Recipient = {} if model is None else model_named(model)
     if maker and maker_of(recipient.get("model")) not in (None, maker):
         raise UsageError(f"{name} does not run {quote(model)}; choose another model or agent")

@@ -11,7 +11,7 @@ A JSON format's `declared.py` has `DECLARED`, which describes a row or a documen
     }
 
 What the importer carries needs no declaration, and nor does an exact copy of it: both are found in
-the record. A text format's `DECLARED` is a function of the type `Words`.
+the record. A text format's `DECLARED` is a function of the type `MarkupStripper`.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -47,4 +47,4 @@ Members = Mapping[str, "Rule | Members | JsonText | Matching"]
 # Some programs write a count of tokens as a string.
 COUNTS: Members = {"*": Matching("[0-9.]+", {"*": Matching("[0-9.]+")})}
 # Takes a file's lines and some indexes. Yields each index with that line's text, without markup.
-Words = Callable[[Sequence[str], Sequence[int]], Iterable[tuple[int, str]]]
+MarkupStripper = Callable[[Sequence[str], Sequence[int]], Iterable[tuple[int, str]]]

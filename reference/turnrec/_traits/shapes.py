@@ -22,14 +22,14 @@ def objects(value: Any) -> list[Json]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
-def word(value: Any, *path: str) -> str:
+def string_at(value: Any, *path: str) -> str:
     """The string at a path of names, or an empty one."""
     return found if isinstance(found := at(value, *path), str) else ""
 
 
 def opens_with(turn: Any, prefix: str) -> bool:
     """Whether every part of a record's turn is a text that starts with the prefix."""
-    return all(word(part, "text").lstrip().startswith(prefix) for part in turn["parts"])
+    return all(string_at(part, "text").lstrip().startswith(prefix) for part in turn["parts"])
 
 
 def in_batch_line(value: Any) -> Any:

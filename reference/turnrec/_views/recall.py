@@ -186,7 +186,7 @@ def _pages(entries: Iterable[Entry], reasoning: bool) -> Iterator[list[str]]:
         attributes = {"id": entry["id"]}
         if has_parts(entry):
             attributes |= {"seat": seat(entry), "author": wording.author_name(entry["author"])}
-            texts = (wording.spelt(part, reasoning) for part in entry["parts"])
+            texts = (wording.readable_text(part, reasoning) for part in entry["parts"])
             text = "\n".join(filter(None, texts))
         else:
             text = json.dumps(entry, ensure_ascii=False, indent=2)

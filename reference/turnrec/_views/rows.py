@@ -13,7 +13,7 @@ from turnrec._core.text import counted, printable
 from turnrec._core.types import Entry
 from turnrec._history.marks import copied_from
 from turnrec._history.part_text import part_text
-from turnrec._history.parts import author_of, is_whole, parts_of, without
+from turnrec._history.parts import author_of, is_unredacted, parts_of, without
 from turnrec._history.versions import briefings_of
 from turnrec._render import wording
 from turnrec._views.labels import author_label, budget_label, recipient_label
@@ -200,12 +200,12 @@ def _is_cleared(original: Entry, replacement: Entry) -> bool:
         for each in part["content"] if part["type"] == "tool_result" else [part]:
             if each["type"] != "text":
                 return False
-            for frame, text, _ in wording.stretches(each["text"]):
+            for frame, text, _ in wording.split_frames(each["text"]):
                 if frame != "note":
                     lines += filter(None, map(str.strip, text.split("\n")))
     if sum(map(len, lines)) > _PLACEHOLDER_LENGTH:
         return False
-    if lines and not is_whole(original):
+    if lines and not is_unredacted(original):
         return False  # A redacted text cannot be compared.
     parts = (part for part in parts_of(original) if part["type"] in ("text", "tool_result"))
     text = "\n".join(map(part_text, parts))

@@ -8,7 +8,7 @@ from turnrec._core.types import Part, Recipient
 from turnrec._formats import openai_chat
 from turnrec._formats.row import Api, Format
 from turnrec._history.vendor import data_of, type_of
-from turnrec._traits.layout import Layout
+from turnrec._traits.format import Layout, Meaning, Terms
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF, FileLimits, Profile
 from turnrec._traits.shapes import (
@@ -18,9 +18,8 @@ from turnrec._traits.shapes import (
     has_plain_messages,
     in_batch_line,
     objects,
-    word,
+    string_at,
 )
-from turnrec._traits.terms import Meaning, Terms
 
 # The limits that hold on every host and for every model. A request may have 32 MB, of which this
 # leaves 4 for its text.
@@ -83,7 +82,7 @@ def _detect(value: Any) -> bool:
     value = in_batch_line(value)
     if _is_response(value):
         return True
-    if not has_plain_messages(value) or openai_chat.FORMAT.shows(value):
+    if not has_plain_messages(value) or openai_chat.FORMAT.detect(value):
         return False
     kinds = ("tool_use", "tool_result", "thinking", "compaction")
     return (
@@ -91,7 +90,9 @@ def _detect(value: Any) -> bool:
         or has(value, "anthropic_version")
         or any(has(tool, "input_schema") for tool in objects(at(value, "tools")))
         or any(
-            word(block, "type").endswith(kinds) or "source" in block or "cache_control" in block
+            string_at(block, "type").endswith(kinds)
+            or "source" in block
+            or "cache_control" in block
             for block in blocks_in(value)
         )
     )
@@ -101,7 +102,7 @@ FORMAT = Format(
     __name__,
     "anthropic",
     "an Anthropic request or response",
-    shows=_detect,
+    detect=_detect,
     resembles=(openai_chat.FORMAT,),  # Messages with nothing but text are valid in either.
     layout=Layout(
         containers=("messages",), is_document=_is_response, is_message=lambda value: "role" in value

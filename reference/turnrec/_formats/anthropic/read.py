@@ -20,7 +20,7 @@ from turnrec._import import (
     usage,
 )
 from turnrec._import.api import Reader, from_sdk, refuse_errors
-from turnrec._traits.shapes import at, word
+from turnrec._traits.shapes import at, string_at
 
 _TOOLSET = "mcp_toolset_reference"
 # For each type of block, a member that such a block has.
@@ -57,7 +57,7 @@ def reply(body: Foreign, builder: Builder) -> None:
 
 
 def is_block(block: Json) -> bool:
-    kind = word(block, "type")
+    kind = string_at(block, "type")
     if kind == "text" and not block.keys() <= {"type", "text", "cache_control", "citations"}:
         return False
     if kind.endswith(("tool_use", "tool_result")):
@@ -66,7 +66,7 @@ def is_block(block: Json) -> bool:
 
 
 def is_tool(tool: Json) -> bool:
-    dated = word(tool, "type").rpartition("_")[2].isdigit()  # As in `web_search_20250305`.
+    dated = string_at(tool, "type").rpartition("_")[2].isdigit()  # As in `web_search_20250305`.
     return "input_schema" in tool or "mcp_server_name" in tool or (dated and "name" in tool)
 
 
@@ -89,7 +89,7 @@ class BlockReader(Reader):
         answered = [block.get("tool_use_id") for block in blocks] if end else []
         # Unanswered calls before a `fallback` block must never be run, so they become `other`.
         dead = [b for b in blocks[:end] if _is_call(b) and b.get("id", "") not in answered]
-        return self.parts(content, lambda b: self.unknown(b) if b in dead else self._block(b))
+        return self.parts(content, lambda b: self.other_part(b) if b in dead else self._block(b))
 
     def tools(self, declared: object) -> list[Part]:
         return self.declarations(declared, lambda tool: [self.tool(tool, "input_schema")])
@@ -97,33 +97,37 @@ class BlockReader(Reader):
     def _block(self, block: Foreign) -> Part:
         kind = string(block.get("type")) or ("text" if "text" in block else "")
         if kind == "text":
-            return self.marked(as_text(block["text"]), without(block, "type", "text"))
+            return self.with_vendor_data(as_text(block["text"]), without(block, "type", "text"))
         if kind == "thinking":
             thought: Part = {"type": "reasoning", "text": as_text(block["thinking"])["text"]}
-            self.marked(thought, without(block, "type", "thinking", "signature"))
-            return self.sealed(thought, block.get("signature"))
+            self.with_vendor_data(thought, without(block, "type", "thinking", "signature"))
+            return self.with_opaque(thought, block.get("signature"))
         if kind == "redacted_thinking":
-            hidden = self.marked(Part(type="reasoning"), without(block, "type", "data"))
-            return self.sealed(hidden, block["data"])
+            hidden = self.with_vendor_data(Part(type="reasoning"), without(block, "type", "data"))
+            return self.with_opaque(hidden, block["data"])
         if kind in ("image", "document") and (found := self._file(block)):
             return found
         if kind in ("document", "search_result"):
-            return self.marked(as_text(block), {"json": True})
+            return self.with_vendor_data(as_text(block), {"json": True})
         if _is_call(block):
             arguments = raw_json(block.get("input", {}))
             call = self.builder.call(block.get("name"), arguments, block.get("id"))
             usual = ("type",) if kind == "tool_use" else ()
-            return self.marked(call, without(block, "name", "input", *usual))
+            return self.with_vendor_data(call, without(block, "name", "input", *usual))
         if kind.endswith("tool_result"):
             return self._result(block)
         if kind == "compaction" and string(block.get("content")):
             member = "signature" if block.get("signature") else "encrypted_content"
-            part = self.marked(as_text(block["content"]), without(block, "content", member))
+            part = self.with_vendor_data(
+                as_text(block["content"]), without(block, "content", member)
+            )
             if member != "signature" and block.get(member):
-                self.marked(part, {"field": member})
-            return self.sealed(part, block.get(member))
+                self.with_vendor_data(part, {"field": member})
+            return self.with_opaque(part, block.get(member))
         # The SDK cannot name a member `from`.
-        return self.unknown(Foreign({"from" if k == "from_" else k: v for k, v in block.items()}))
+        return self.other_part(
+            Foreign({"from" if k == "from_" else k: v for k, v in block.items()})
+        )
 
     def _file(self, block: Foreign) -> Part | None:
         source, data = block.an_object("source"), without(block, "type", "source")
@@ -142,7 +146,7 @@ class BlockReader(Reader):
             return None
         if kind in ("file", "text"):
             data |= {"type": block["type"], "source": {"type": kind}}
-        return self.marked(part, data)
+        return self.with_vendor_data(part, data)
 
     def _result(self, block: Foreign) -> Part:
         given = block.get("content")
@@ -153,7 +157,7 @@ class BlockReader(Reader):
         failed = failed or block.get("status") == "failed"
         content: list[Part] = []
         if isinstance(given, list):
-            content, data["content"] = self.pieces(given, self._result_block)
+            content, data["content"] = self.result_content(given, self._result_block)
         elif isinstance(given, dict):
             encrypted = {k: v for k, v in given.items() if k.startswith("encrypted_")}
             content, data["content"] = [as_text(without(given, *encrypted))], encrypted
@@ -163,7 +167,7 @@ class BlockReader(Reader):
         part = self.builder.result(content, block.get("tool_use_id"), error=failed)
         if "call" not in part and "tool_use_id" in block:
             data["tool_use_id"] = block["tool_use_id"]
-        return self.marked(part, data)
+        return self.with_vendor_data(part, data)
 
     def _result_block(self, block: Foreign) -> Part:
         simple = block.get("type") in ("text", "image", "document")
@@ -171,7 +175,7 @@ class BlockReader(Reader):
 
 
 def _is_call(block: Foreign) -> bool:
-    return word(block, "type").endswith("tool_use")
+    return string_at(block, "type").endswith("tool_use")
 
 
 def credit_fallbacks(reply: list[Part], author: Author) -> None:
@@ -198,18 +202,18 @@ def usage_of(counts: Foreign) -> Usage | None:
 
 class _MessagesReader(BlockReader):
     def request(self, body: Foreign) -> None:
-        self.addressed(body, "messages", "system", "tools")
+        self.store_settings(body, "messages", "system", "tools")
         self.declare(self.tools(body.get("tools")))
         if system := self.content(body.get("system") or None):
             self._keep_message_members(system, Foreign(content=body["system"]), False)
-            self.supplied("system", system)
+            self.add_request_turn("system", system)
         if at(body, "thread", "previous_message_id"):  # The rest is on the server.
             self.builder.gap(meta={"missing": "thread"})
         previous_role = None
-        for given in self.each(body["messages"], "messages"):
+        for given in self.elements(body["messages"], "messages"):
             with self.builder.reading(what="message", of=given):
                 message = an_object(given)
-                role, meta = self.seat(message.get("role"))
+                role, meta = self.role_for(message.get("role"))
                 parts = self.content(message.get("content"))
                 if role == "system":
                     parts = self._with_tool_changes(parts, message)
@@ -220,7 +224,9 @@ class _MessagesReader(BlockReader):
     def _with_tool_changes(self, parts: list[Part], message: Foreign) -> list[Part]:
         """A system message's parts, followed by the new set of tools if it changes the set."""
         if not parts and message.get("output_config"):
-            return [self.marked(Part(type="other"), {"type": "message"})]  # It only has settings.
+            return [
+                self.with_vendor_data(Part(type="other"), {"type": "message"})
+            ]  # It only has settings.
         latest = None
         for block in map(members, array(message.get("content"))):
             tool = members(block.get("tool"))
@@ -231,9 +237,9 @@ class _MessagesReader(BlockReader):
             elif tool.get("type") not in ("tool_reference", _TOOLSET):
                 named = []  # An MCP server is declared whole, so one of its tools is not known.
             if block.get("type") == "tool_addition":
-                latest = self.amended(added=named)
+                latest = self.changed_tools(added=named)
             elif block.get("type") == "tool_removal":
-                latest = self.amended(removed=named)
+                latest = self.changed_tools(removed=named)
         return [*parts, latest] if latest else parts
 
     def _keep_message_members(self, parts: list[Part], message: Foreign, separate: bool) -> None:
@@ -246,24 +252,24 @@ class _MessagesReader(BlockReader):
         if is_single_text and isinstance(message.get("content"), list):
             rest["content"] = []  # Tells an export to write a list, and not a string.
         if parts and (rest or separate):
-            self.marked(parts[0], {"message": rest})
+            self.with_vendor_data(parts[0], {"message": rest})
 
     def _add_message(self, role: Role, parts: list[Part], meta: Json | None) -> None:
         if role == "assistant":
             before, summary, parts = _split_at_summary(parts)
             if before:
-                self.supplied(role, before)
+                self.add_request_turn(role, before)
             if summary:
-                self.compacted(summary, model())
+                self.add_server_summary(summary, model())
             if parts or not summary:
-                self.supplied(role, parts)
+                self.add_request_turn(role, parts)
             return
         results = [part for part in parts if part["type"] == "tool_result"]
         rest = [part for part in parts if part["type"] != "tool_result"]
         if results:
-            self.supplied("tool", results)
+            self.add_request_turn("tool", results)
         if rest or not results:
-            self.supplied(role, rest, meta)
+            self.add_request_turn(role, rest, meta)
 
     def response(self, body: Foreign) -> None:
         author = self.author(body.get("model"))
@@ -271,7 +277,7 @@ class _MessagesReader(BlockReader):
         credit_fallbacks(parts, author)
         counts = members(body.get("usage"))
         details: Json = {"usage": usage_of(counts), "stop": body.get("stop_reason")}
-        details["meta"] = self.about(body, "content model stop_reason")
+        details["meta"] = self.response_meta(body, "content model stop_reason")
         before, summary, parts = _split_at_summary(parts)
         if before:
             self.builder.turn("assistant", author, before)
@@ -279,7 +285,7 @@ class _MessagesReader(BlockReader):
             steps = map(members, array(counts.get("iterations")))
             step = next((s for s in steps if s.get("type") == "compaction"), Foreign())
             meta = None if parts else details["meta"]
-            self.compacted(summary, author, usage=usage_of(step), meta=meta)
+            self.add_server_summary(summary, author, usage=usage_of(step), meta=meta)
         if parts or not summary:
             self.builder.turn("assistant", author, parts, **details)
 

@@ -3,7 +3,7 @@
 from turnrec._core.types import Entry, Json
 from turnrec._history.parts import without
 from turnrec._history.vendor import json_object
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import string_at
 
 # The paths of Anthropic's own API, of Google Cloud and of Bedrock.
 PATH = r"/v1/messages|(?<!count-tokens):(raw|streamRaw)Predict|/invoke(-with-response-stream)?"
@@ -80,11 +80,11 @@ def _add_block(block: Json, stop: Json | None, message: Json) -> None:
 
 
 def continues(request: Json) -> str | None:
-    return word(request, "thread", "previous_message_id") or None
+    return string_at(request, "thread", "previous_message_id") or None
 
 
-def handles(reply: Entry) -> list[str]:
-    return list(filter(None, [word(reply, "meta", "original", "id")]))
+def continuation_ids(reply: Entry) -> list[str]:
+    return list(filter(None, [string_at(reply, "meta", "original", "id")]))
 
 
 def history_call(method: str, path: str) -> None:

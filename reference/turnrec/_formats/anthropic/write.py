@@ -18,7 +18,7 @@ from turnrec._render.write import (
     name_and_description,
     parse_object,
 )
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import string_at
 
 
 def export(selection: Selection) -> Exported:
@@ -121,7 +121,9 @@ class AnthropicWriter(RequestWriter):
             call = without(data, "message") | only(_plain_block(part), "name", "input")
             self._provider_call_ids.add(str(call.get("id")))
         else:
-            caller = word(data, "caller", "tool_id")  # The provider's call whose code made this.
+            caller = string_at(
+                data, "caller", "tool_id"
+            )  # The provider's call whose code made this.
             is_missing = caller and caller not in self._provider_call_ids
             stale = ("caller",) if is_missing and not self.round_trip else ()
             call = self.block(_plain_block(part), data, message, stale=stale)

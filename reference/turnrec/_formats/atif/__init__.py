@@ -3,19 +3,19 @@
 from typing import Any
 
 from turnrec._formats.row import Format
-from turnrec._traits.layout import Layout
-from turnrec._traits.shapes import word
+from turnrec._traits.format import Layout
+from turnrec._traits.shapes import string_at
 
 
 def _detect(value: Any) -> bool:
-    return word(value, "schema_version").startswith("ATIF-v1")
+    return string_at(value, "schema_version").startswith("ATIF-v1")
 
 
 FORMAT = Format(
     __name__,
     "atif",
     "an ATIF trajectory",
-    shows=_detect,
+    detect=_detect,
     layout=Layout(containers=("steps",)),
     logs_agents=True,
 )

@@ -2,7 +2,7 @@
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Author, Part, Usage
-from turnrec._history.parts import HARNESS, by
+from turnrec._history.parts import HARNESS, with_author
 from turnrec._history.vendor import vendor
 from turnrec._import import (
     Builder,
@@ -19,7 +19,7 @@ from turnrec._import import (
     string,
     usage,
 )
-from turnrec._import.agents import declaration, unknown
+from turnrec._import.agents import declaration, unknown_type
 from turnrec._traits.makers import maker_of
 from turnrec._traits.shapes import at
 
@@ -116,7 +116,7 @@ def content_parts(holder: Foreign, member: str, original: Original, builder: Bui
             elif "source" in block:
                 parts.append(_media(block.an_object("source"), original, builder))
             else:
-                builder.lose(unknown("part", block["type"]), of=block)
+                builder.lose(unknown_type("part", block["type"]), of=block)
                 continue
             parts[-1] = with_author(parts[-1], authors.get(str(index)))
     return parts
@@ -124,7 +124,7 @@ def content_parts(holder: Foreign, member: str, original: Original, builder: Bui
 
 def with_author(part: Part, stated: object) -> Part:
     """The part with its own author, if turnrec's exporter has given one."""
-    return by(author, part) if (author := facts.stated_author(stated)) else part
+    return with_author(author, part) if (author := facts.stated_author(stated)) else part
 
 
 def _media(source: Foreign, original: Original, builder: Builder) -> Part:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from turnrec._formats.row import Format
-from turnrec._traits.layout import Layout
+from turnrec._traits.format import Layout
 from turnrec._traits.shapes import at, has
 
 
@@ -17,7 +17,7 @@ FORMAT = Format(
     __name__,
     "chatgpt",
     "a ChatGPT export",
-    shows=_detect,
+    detect=_detect,
     layout=Layout(
         containers=("mapping",),
         account_conversations=r"conversations(-\d+)?\.json",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from turnrec._formats.row import Format
-from turnrec._traits.layout import Layout
+from turnrec._traits.format import Layout
 from turnrec._traits.shapes import has, messages_in
 
 
@@ -16,7 +16,7 @@ FORMAT = Format(
     __name__,
     "claude-ai",
     "a Claude.ai export",
-    shows=_detect,
+    detect=_detect,
     layout=Layout(
         containers=("chat_messages",),
         account_conversations=r"conversations(-\d+)?\.json",

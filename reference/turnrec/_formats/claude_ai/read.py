@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from turnrec._core.errors import Error
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Part
-from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, text
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, text, with_author
 from turnrec._import import (
     Builder,
     Foreign,
@@ -166,10 +166,10 @@ def _block_parts(
         part = builder.result(filter(None, items), id, name=name, error=bool(block.get("is_error")))
         if not id and not any(each["type"] == "tool_call" for each in reversed(earlier)):
             part.pop("call", None)
-        return [by(TOOL, part)]
+        return [with_author(TOOL, part)]
     body = string(block.get("text")) or string(block.get("prompt"))
     if body and kind == "injected_prompt_block":
-        return [by(HARNESS, as_text(body))]
+        return [with_author(HARNESS, as_text(body))]
     if not body and kind not in ("text", "token_budget"):
         builder.lose(f"block of the unknown type {quote(kind)}", of=block)
     return [as_text(body)] if body else []
@@ -194,7 +194,7 @@ def _files(message: Foreign) -> Iterator[Part]:
         if name := string(attachment.get("file_name")):
             yield file(name=name)
         if extracted := string(attachment.get("extracted_content")):
-            yield by(UNKNOWN, as_text(extracted))
+            yield with_author(UNKNOWN, as_text(extracted))
     for upload in map(members, array(message.get("files_v2")) or array(message.get("files"))):
         if name := string(upload.get("file_name")) or string(upload.get("file_uuid")):
             yield file(name=name)

@@ -4,7 +4,7 @@ from typing import Any
 
 from turnrec._formats import anthropic
 from turnrec._formats.row import Agent, Format
-from turnrec._traits.shapes import has, word
+from turnrec._traits.shapes import has, string_at
 
 # The attachments in which Claude Code describes its own model, tools and settings.
 _ABOUT_ITSELF = {
@@ -37,7 +37,7 @@ def _suggests(row: Any) -> bool:
         "custom-title",
         "ai-title",
     )
-    kind = word(row, "type")
+    kind = string_at(row, "type")
     linked = kind in ("system", "attachment", "progress") and has(row, "uuid", "parentUuid")
     return linked or (has(row, signs.get(kind, "sessionId")) and kind in (*signs, *kinds))
 
@@ -46,13 +46,15 @@ FORMAT = Format(
     __name__,
     "claude-code",
     "a Claude Code log",
-    shows=_shows,
-    suggests=_suggests,
+    detect=_shows,
+    detect_weakly=_suggests,
     agent=Agent(
-        speaks=anthropic.FORMAT.api,
+        uses_api=anthropic.FORMAT.api,
         # It gives a model more only if the user asks for that.
         window=lambda limit: min(limit, 200_000),
-        about_itself=lambda turn: word(turn, "meta", "original", "attachment") in _ABOUT_ITSELF,
+        is_environment_turn=lambda turn: (
+            string_at(turn, "meta", "original", "attachment") in _ABOUT_ITSELF
+        ),
         id_member="sessionId",
         usual_limit=200_000,
         own_tokens=34_000,

@@ -10,8 +10,8 @@ from functools import lru_cache
 from turnrec._core.types import Author, Json, Part
 from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN
 from turnrec._import import Foreign, array, as_text, members, model, string
-from turnrec._import.agents import Piece, Span, cut, typed_spans
-from turnrec._render.wording import is_ours
+from turnrec._import.agents import AuthoredPart, Span, split_text, typed_spans
+from turnrec._render.wording import starts_with_frame
 from turnrec._traits.makers import maker_of
 
 _TAGS = (
@@ -115,7 +115,7 @@ def shell_stream(content: object) -> str | None:
     return next((found[1] for text in texts(content) if (found := _SHELL.match(text))), None)
 
 
-def pieces(part: Part, speaker: Author, plan: str | None = None) -> list[Piece]:
+def pieces(part: Part, speaker: Author, plan: str | None = None) -> list[AuthoredPart]:
     """Splits a user row's part by author. `plan` is the row's `planContent`."""
     if part["type"] != "text":
         return [(speaker, part)]
@@ -131,14 +131,14 @@ def pieces(part: Part, speaker: Author, plan: str | None = None) -> list[Piece]:
         spans += [(start + a, start + b, by) for a, b, by in own]
     if found := interjection(text, end + 1, len(text)):
         spans.append((*found, HUMAN))
-    return cut(part, spans) if text else [(speaker, part)]
+    return split_text(part, spans) if text else [(speaker, part)]
 
 
 def _spans_not_by_harness(text: str, speaker: Author, plan: str | None) -> list[Span]:
     """The stretches of a text without reminders that the harness did not write."""
     if typed := _TYPED.match(text):
         return [(*typed.span(1), speaker)]
-    if _NOTICE.match(text) or is_ours(text):
+    if _NOTICE.match(text) or starts_with_frame(text):
         return []
     if text.startswith(_PLAN) and (plan or _AFTER_PLAN in text):
         feedback = text.rfind(_FEEDBACK)
@@ -155,7 +155,7 @@ def interjection(text: str, at: int, limit: int) -> tuple[int, int] | None:
     return (start.end(), end.start()) if start and end else None
 
 
-def queued_pieces(part: Part, typed: list[str], speaker: Author) -> list[Piece]:
+def queued_pieces(part: Part, typed: list[str], speaker: Author) -> list[AuthoredPart]:
     """Splits an attachment's part into the `typed` texts and the harness's text around them."""
     if part["type"] != "text":
         return [(speaker, part)]
@@ -168,7 +168,7 @@ def queued_pieces(part: Part, typed: list[str], speaker: Author) -> list[Piece]:
             spans += [
                 (at + a, at + b, by) for a, b, by in _spans_not_by_harness(each, speaker, None)
             ]
-    return cut(part, spans) if start else pieces(part, HARNESS)
+    return split_text(part, spans) if start else pieces(part, HARNESS)
 
 
 def sender_of_attachment(attachment: Foreign, speaker: Author) -> Author:
@@ -204,13 +204,13 @@ def questions_of(call: Json) -> list[str] | None:
 
 def take_user_text(
     result: Part, questions: Sequence[str] | None, queued: Sequence[str]
-) -> list[Piece]:
+) -> list[AuthoredPart]:
     """Cuts the user's text, and what follows it, off a result, which can have only one author.
 
     A tool can print any text, so the wording alone proves nothing. `questions` are the call's, and
     `queued` is what the log shows to have been typed meanwhile, and to be passed on in this row.
     """
-    taken: list[Piece] = []
+    taken: list[AuthoredPart] = []
     if questions is None and not queued and not result.get("error"):
         return taken
     for piece in (each for each in result["content"] if each["type"] == "text"):
@@ -224,7 +224,7 @@ def take_user_text(
             start, typed_at = found[0][0] if found else 0, [each[1:] for each in found]
         if spans := [(a - start, b - start, HUMAN) for a, b in typed_at if text[a:b].strip()]:
             piece["text"] = text[:start]
-            taken += cut(as_text(text[start:]), spans)
+            taken += split_text(as_text(text[start:]), spans)
     return taken
 
 

@@ -10,7 +10,7 @@ from itertools import takewhile
 
 from turnrec._formats.anthropic.read import BlockReader
 from turnrec._formats.claude_code.log import AgentRows, SessionLog, SessionState, parent_of, uuid_of
-from turnrec._history.parts import HARNESS, by, without
+from turnrec._history.parts import HARNESS, with_author, without
 from turnrec._import import Foreign, array, members, model, string
 
 
@@ -138,7 +138,7 @@ class Compactions:
                 new = BlockReader(self.builder).content(content) if string(content) else []
                 # The vendor data describes the old content, and may hold some of it.
                 parts = [
-                    by(HARNESS, {**without(part, "vendor"), "content": new})
+                    with_author(HARNESS, {**without(part, "vendor"), "content": new})
                     if part.get("call") == call
                     else part
                     for part in self.builder.entries[old]["parts"]

@@ -22,7 +22,7 @@ from turnrec._import import (
     members,
     string,
 )
-from turnrec._import.agents import BOOKKEEPING, SystemPrompts, unknown
+from turnrec._import.agents import BOOKKEEPING, SystemPrompts, unknown_type
 from turnrec._import.branches import parents_first
 
 _IN_TREE = ("user", "assistant", "system", "attachment")
@@ -185,7 +185,7 @@ class SessionLog:
         elif type in _BOOKKEEPING or type in _IN_TREE:
             self._builder.set_aside(BOOKKEEPING)
         elif type != "api-request-blob":  # A copy of a message, as it was sent.
-            self._builder.lose(unknown("row", type), of=value)
+            self._builder.lose(unknown_type("row", type), of=value)
 
     def title(self) -> object:
         # A `summary` row may be the title of another session.

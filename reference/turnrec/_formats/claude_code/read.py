@@ -21,7 +21,7 @@ from turnrec._import import (
     string,
     unpacked_name,
 )
-from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT, SystemPrompts, name_of
+from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT, SystemPrompts, unpacked_basename
 
 # Prefixes of the ids of agents that the harness starts itself.
 _SUMMARISER, _SUGGESTER = "acompact-", "aprompt_suggestion-"
@@ -40,7 +40,7 @@ def build(original: Original, builder: Builder) -> None:
     meta["cost"] = log.cost
     builder.describe(title=log.title(), time=first.get("timestamp"), meta=meta)
     source = string(members(first.get("forkedFrom")).get("sessionId"))
-    session.forked = bool(source and original.relatives(name_of, f"{source}.jsonl"))
+    session.forked = bool(source and original.relatives(unpacked_basename, f"{source}.jsonl"))
     is_subagent = first.get("isSidechain")
     RowReader(session, log, main, _prompt_author(main, None) if is_subagent else HUMAN).build()
     branches.report(builder, chosen=log.rewound)
@@ -92,15 +92,17 @@ class _SubagentFiles:
 
     def __init__(self, session: SessionState, log: SessionLog, id: str | None) -> None:
         self.session, self.builder, self.log, self.id = session, session.builder, log, id
-        self.stem = name_of(log.original).removesuffix(".jsonl")
+        self.stem = unpacked_basename(log.original).removesuffix(".jsonl")
         self.folders = list(dict.fromkeys(f"{n}/subagents" for n in (self.stem, id) if n))
-        self.seen = {name_of(log.original)}
+        self.seen = {unpacked_basename(log.original)}
 
     def read(self, inline: set[str | None]) -> None:
         """Reads each file that a result names, then the others. `inline` agents need no file."""
         self._read_referenced(self.log, inline)
         for file in self._unreferenced_files():
-            if name_of(file) not in self.seen and (log := self._read_file(file, _call_of(file))):
+            if unpacked_basename(file) not in self.seen and (
+                log := self._read_file(file, _call_of(file))
+            ):
                 self._read_referenced(log, inline)
 
     def _read_referenced(self, first: SessionLog, inline: set[str | None]) -> None:
@@ -135,7 +137,7 @@ class _SubagentFiles:
         original = self.log.original
         yield from filter(None, map(original.sibling, self._paths.get(name, ())))
         # Early ids are short, so another session may have an agent of the same one.
-        elsewhere = original.relatives(name_of, name, beside=False)
+        elsewhere = original.relatives(unpacked_basename, name, beside=False)
         yield from (file for file in elsewhere if _session_of(file) in (self.id, None))
 
     def _unreferenced_files(self) -> Iterator[Original]:
@@ -156,7 +158,7 @@ class _SubagentFiles:
 
     def _read_file(self, file: Original, key: str | None) -> SessionLog | None:
         """Reads a file's agents into threads. `key` is the log's id for the starting call."""
-        self.seen.add(name_of(file))
+        self.seen.add(unpacked_basename(file))
         try:
             log = SessionLog(file, self.builder)
         except (Error, OSError):
@@ -170,11 +172,13 @@ class _SubagentFiles:
 
 def _session_of(file: Original) -> str | None:
     """The session that a sub-agent's file belongs to."""
-    named = name_of(file).startswith("agent-") and name_of(file).endswith(".jsonl")
+    named = unpacked_basename(file).startswith("agent-") and unpacked_basename(file).endswith(
+        ".jsonl"
+    )
     return string(file.first().get("sessionId")) if named else None
 
 
 def _call_of(file: Original) -> str | None:
     """The id of the call that started a sub-agent, from the `.meta.json` file beside its log."""
-    sidecar = file.sibling(name_of(file).removesuffix(".jsonl") + ".meta.json")
+    sidecar = file.sibling(unpacked_basename(file).removesuffix(".jsonl") + ".meta.json")
     return string(sidecar.first().get("toolUseId")) if sidecar else None

@@ -6,8 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from turnrec._core.types import Json
-from turnrec._formats.stored import Setup, StoredSession, first_with, folder_from_env, session_at
-from turnrec._traits.hooks import Hooks
+from turnrec._formats.stored import (
+    Setup,
+    StoredSession,
+    first_row_with,
+    folder_from_env,
+    session_at,
+)
+from turnrec._traits.format import Hooks
 
 _LONGEST_FOLDER = 200
 
@@ -17,7 +23,7 @@ def stored(project: str) -> Iterator[StoredSession]:
         if path.name.startswith("agent-"):
             continue
         # The projects /a/b-c and /a/b/c share a folder.
-        cwd = unicodedata.normalize("NFC", str(first_with(path, "cwd").get("cwd", project)))
+        cwd = unicodedata.normalize("NFC", str(first_row_with(path, "cwd").get("cwd", project)))
         if cwd == unicodedata.normalize("NFC", project) or _sessions_folder(cwd) != path.parent:
             yield session_at(path)
 

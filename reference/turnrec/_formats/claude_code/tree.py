@@ -23,7 +23,7 @@ from turnrec._formats.claude_code.log import (
 )
 from turnrec._history.parts import HARNESS, TOOL
 from turnrec._import import Foreign, Misshapen, an_object, array, label, members, string
-from turnrec._import.agents import BOOKKEEPING, Piece, attributed, count, keep
+from turnrec._import.agents import BOOKKEEPING, AuthoredPart, add_meta, attributed, set_usage
 
 _SHORT_GAP_SECONDS = 5
 # A gap lists the whole context, so one for every lost row would take quadratic space.
@@ -152,7 +152,9 @@ class RowReader:
     def _parts(self, content: object) -> list[Part]:
         return BlockReader(self.builder).content(content)
 
-    def _split_by_author(self, value: Foreign, parts: list[Part], speaker: Author) -> list[Piece]:
+    def _split_by_author(
+        self, value: Foreign, parts: list[Part], speaker: Author
+    ) -> list[AuthoredPart]:
         plan = string(value.get("planContent"))
         return [piece for part in parts for piece in authors.pieces(part, speaker, plan)]
 
@@ -183,8 +185,8 @@ class RowReader:
         if author != HARNESS:  # Each row repeats the figures, and the last has the final ones.
             counts = members(message.get("usage"))
             if counts:
-                count(entry, usage_of(counts), copied=group.copied)
-            keep(entry, cost_usd=value.get("costUSD"), iterations=_iterations(counts))
+                set_usage(entry, usage_of(counts), copied=group.copied)
+            add_meta(entry, cost_usd=value.get("costUSD"), iterations=_iterations(counts))
             if stop := string(message.get("stop_reason")):
                 entry["stop"] = stop
         for block in _blocks(message["content"], "fallback", "tool_use"):
@@ -213,7 +215,7 @@ class RowReader:
 
     def _read_user_row(self, value: Foreign) -> None:
         content = value.an_object("message")["content"]
-        parts, pieces = self._parts(content), list[Piece]()
+        parts, pieces = self._parts(content), list[AuthoredPart]()
         results = [part for part in parts if part["type"] == "tool_result"]
         queued = self.log.queue.in_results.get(uuid_of(value), ())
         for result in results:
@@ -234,7 +236,7 @@ class RowReader:
         elif pieces:
             self._add_user_turn(value, pieces)
 
-    def _read_shell_row(self, value: Foreign, pieces: list[Piece], typed: bool) -> None:
+    def _read_shell_row(self, value: Foreign, pieces: list[AuthoredPart], typed: bool) -> None:
         """Reads a command that the user ran (`typed`), or its output. The two share one turn."""
         builder, uuid, command = self.builder, uuid_of(value), self._command
         parent = self.session.node(parent_of(value))
@@ -276,7 +278,7 @@ class RowReader:
                 self.log.agents[agent] = self.log.agents.get(agent) or next(iter(keys), None)
 
     def _add_user_turn(
-        self, value: Foreign, pieces: list[Piece], author: Author | None = None
+        self, value: Foreign, pieces: list[AuthoredPart], author: Author | None = None
     ) -> None:
         builder, session, uuid = self.builder, self.session, uuid_of(value)
         author, parts = attributed(pieces, author)
@@ -305,7 +307,7 @@ class RowReader:
 
     def _read_attachment(self, value: Foreign) -> None:
         attachment = value.an_object("attachment")
-        pieces: list[Piece] = []
+        pieces: list[AuthoredPart] = []
         speaker = authors.sender_of_attachment(attachment, self.speaker)
         typed = authors.texts(attachment.get("prompt"))
         contents = [an_object(each)["content"] for each in array(value.get("rendered"))]

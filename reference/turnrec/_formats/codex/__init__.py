@@ -20,13 +20,13 @@ FORMAT = Format(
     __name__,
     "codex",
     "a Codex log",
-    shows=_detect,
+    detect=_detect,
     agent=Agent(
-        speaks=openai_responses.FORMAT.api,
+        uses_api=openai_responses.FORMAT.api,
         keeps_opaque=True,
         # Its logs report 258,400: it reserves 5%.
         window=lambda limit: min(limit, 272_000) * 95 // 100,
-        about_itself=lambda turn: opens_with(turn, "<environment_context>"),
+        is_environment_turn=lambda turn: opens_with(turn, "<environment_context>"),
         usual_limit=272_000,
         own_tokens=11_000,
         compacts_at=lambda window: window * 90 // 95,

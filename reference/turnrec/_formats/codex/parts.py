@@ -7,11 +7,11 @@ from itertools import pairwise
 from turnrec._core.types import Author, Part, Role, Tool
 from turnrec._formats.claude_code import authors as claude_code
 from turnrec._formats.openai_responses.read import COMPACTIONS, INSTRUCTION_ITEMS, ItemReader
-from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, only
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, only, with_author
 from turnrec._history.vendor import raw_json, vendor
 from turnrec._import import Foreign, LogRow, array, file, label, members, model, string
-from turnrec._import.agents import Piece, Span, cut, declaration, typed_spans
-from turnrec._render.wording import is_ours
+from turnrec._import.agents import AuthoredPart, Span, declaration, split_text, typed_spans
+from turnrec._render.wording import starts_with_frame
 from turnrec._traits.shapes import at
 
 SUMMARY_START = "Another language model started to solve this problem"
@@ -97,7 +97,7 @@ class LoggedItemReader(ItemReader):
             parts = self.parts(item["content"], self.block)
             # The API may refuse the other members that Codex logs, so they are not kept.
             if parts and role_of(logged) == "assistant" and (kept := only(item, "id", "phase")):
-                self.marked(parts[0], {"message": kept})
+                self.with_vendor_data(parts[0], {"message": kept})
             return parts
         if type == "reasoning":
             return [self.reasoning(item)]
@@ -105,13 +105,13 @@ class LoggedItemReader(ItemReader):
             return [self.compaction(Foreign(item, type=type.removesuffix("_summary")))]
         if type.endswith("_call"):
             return self.call(item)
-        return [self.output(item) if type.endswith("_output") else self.unknown(item)]
+        return [self.output(item) if type.endswith("_output") else self.other_part(item)]
 
     def block(self, block: Foreign) -> Part:
         if uri := block.get("audio_url"):
             return file(uri=uri, media_type="audio/*")
         if "encrypted_content" in block:
-            return self.sealed({"type": "other"}, block["encrypted_content"])
+            return self.with_opaque({"type": "other"}, block["encrypted_content"])
         return super().block(block)
 
     def output(self, item: Foreign) -> Part:
@@ -155,14 +155,14 @@ class Authors:
             if "turnrec" in row.value
         }
 
-    def pieces(self, item: Foreign, parts: list[Part], requester: Author) -> list[Piece]:
+    def pieces(self, item: Foreign, parts: list[Part], requester: Author) -> list[AuthoredPart]:
         """An item's parts with their authors. Text is cut where what was typed starts and ends."""
         if item["type"] != "message":
             return [(model() if item["type"] == "agent_message" else UNKNOWN, p) for p in parts]
         event = self._event_texts.get(id(item))
         # The event shows which parts were typed. If it matches none, all of them count as typed.
         all_typed = event is not None and not any(each.strip() in event for each in texts_of(item))
-        pieces: list[Piece] = []
+        pieces: list[AuthoredPart] = []
         for index, part in enumerate(parts):
             text, stated = part.get("text"), _stated_author(item, index, part)
             if index in self._untyped.get(id(item), ()):
@@ -187,27 +187,27 @@ class Authors:
         return text_key(text) in self._typed
 
 
-def text_pieces(part: Part, author: Author) -> list[Piece]:
+def text_pieces(part: Part, author: Author) -> list[AuthoredPart]:
     """A text's pieces with their authors, judged by the wording alone."""
     if _stated_author(Foreign(), 0, part):
         return _split_harness_text(part)
     return _split_request(part, author)
 
 
-def imported_pieces(parts: list[Part]) -> list[Piece]:
+def imported_pieces(parts: list[Part]) -> list[AuthoredPart]:
     """A user message that Codex copied from Claude Code, whose notices it keeps as they are."""
     return [piece for part in parts for piece in claude_code.pieces(part, HUMAN)]
 
 
 def imported_reply(part: Part) -> Part:
     """Codex copies another agent's tool results as text of the assistant."""
-    return by(TOOL, part) if _IMPORTED_RESULT.match(part.get("text", "")) else part
+    return with_author(TOOL, part) if _IMPORTED_RESULT.match(part.get("text", "")) else part
 
 
 def _stated_author(item: Foreign, index: int, part: Part) -> Author | None:
     """HARNESS or HUMAN, if a part's wording or its item's metadata shows which wrote it."""
     text = part.get("text", "")
-    if _HARNESS.match(text) or text.startswith(SUMMARY_START) or is_ours(text):
+    if _HARNESS.match(text) or text.startswith(SUMMARY_START) or starts_with_frame(text):
         return HARNESS
     metadata = members(item.get(_METADATA))
     for each in array(metadata.get("content_item_metadata"))[index : index + 1]:
@@ -219,25 +219,25 @@ def _stated_author(item: Foreign, index: int, part: Part) -> Author | None:
     return None
 
 
-def _split_harness_text(part: Part) -> list[Piece]:
+def _split_harness_text(part: Part) -> list[AuthoredPart]:
     """The harness's text, split around any shell command or goal that the user typed."""
     text = part["text"]
     if shell := _SHELL.match(text):
-        return cut(part, [(*shell.span(1), HUMAN), (shell.end(), len(text), TOOL)])
-    return cut(part, [(*goal.span(1), HUMAN)] if (goal := _GOAL.match(text)) else [])
+        return split_text(part, [(*shell.span(1), HUMAN), (shell.end(), len(text), TOOL)])
+    return split_text(part, [(*goal.span(1), HUMAN)] if (goal := _GOAL.match(text)) else [])
 
 
-def _split_request(part: Part, author: Author) -> list[Piece]:
+def _split_request(part: Part, author: Author) -> list[AuthoredPart]:
     """A request, split into what `author` wrote and what the app put around that."""
     text = part["text"]
     if author == HARNESS or not text:
         return [(author, part)]
     if header := _AUTOMATION.match(text):  # The user or a model may have stored the prompt.
-        return cut(part, [(header.end(), len(text), UNKNOWN)])
+        return split_text(part, [(header.end(), len(text), UNKNOWN)])
     start = above.end() if (above := _SECTIONS.match(text)) else 0
     answers = [(*found.span(1), author) for found in _ANSWER.finditer(text, start)]
     spans = answers if answers and _REPLY.match(text, start) else typed_spans(text, author, start)
-    return cut(part, [*_section_spans(text[:start], author), *spans])
+    return split_text(part, [*_section_spans(text[:start], author), *spans])
 
 
 def _section_spans(above: str, author: Author) -> Iterator[Span]:

@@ -7,20 +7,20 @@ from turnrec._files.compose import now
 from turnrec._formats.stored import (
     Setup,
     StoredSession,
-    first_with,
+    first_row_with,
     folder_from_env,
     positive_int,
     read_settings,
     session_at,
 )
-from turnrec._traits.hooks import Hooks
+from turnrec._traits.format import Hooks
 from turnrec._traits.shapes import at
 
 
 def stored(project: str) -> Iterator[StoredSession]:
     """Archived sessions are in another folder, and are not listed."""
     for path in _sessions_folder().glob("*/*/*/rollout-*.jsonl*"):
-        meta = first_with(path, "payload").get("payload")
+        meta = first_row_with(path, "payload").get("payload")
         if at(meta, "cwd") == project and not at(meta, "source", "subagent"):
             yield session_at(path)
 

@@ -19,10 +19,10 @@ from turnrec._formats.codex.parts import (
     texts_of,
 )
 from turnrec._formats.openai_responses.read import COMPACTIONS
-from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, with_author
 from turnrec._history.vendor import json_object
 from turnrec._import import Builder, Foreign, LogRow, array, as_text, members, model, string, usage
-from turnrec._import.agents import BOOKKEEPING, attributed, count, keep, unknown
+from turnrec._import.agents import BOOKKEEPING, add_meta, attributed, set_usage, unknown_type
 from turnrec._traits.makers import maker_of
 
 _BOOKKEEPING = (
@@ -159,7 +159,7 @@ class Rollout:
         elif type in _BOOKKEEPING:
             self.builder.set_aside(BOOKKEEPING)
         elif type != "session_meta":
-            self.builder.lose(unknown("row", type), of=payload)
+            self.builder.lose(unknown_type("row", type), of=payload)
 
     def _read_event(self, type: str, event: Foreign) -> bool:
         """Returns False if the event is mere bookkeeping."""
@@ -219,10 +219,10 @@ class Rollout:
         self._early_usage = None if id else counts
         if id and counts:
             entry = self.builder.entries[id]
-            count(entry, counts, copied=self._copied)
+            set_usage(entry, counts, copied=self._copied)
             if name := string(record.get("model")):
                 entry["author"] = model(name, "request", entry["author"].get("provider"))
-            keep(entry, response=string(record.get("response_id")))
+            add_meta(entry, response=string(record.get("response_id")))
 
     def _read_item(self, item: Foreign) -> None:
         if item["type"] == "ghost_snapshot":
@@ -252,7 +252,7 @@ class Rollout:
             id = self._open_reply = builder.turn(role, model(), parts, origin="supplied")
         elif role == "assistant":
             id = self._add_reply(parts)
-            count(builder.entries[id], self._early_usage, copied=self._copied)
+            set_usage(builder.entries[id], self._early_usage, copied=self._copied)
             self._awaits_usage = None if self._early_usage else id
             self._open_reply, self._early_usage = id, None
         else:
@@ -262,7 +262,7 @@ class Rollout:
             elif role == "user":
                 author, parts = attributed(self._authors.pieces(item, parts, self._requester(item)))
             elif string(item.get("call_id")) in self._questions and _has_answers(parts[0]):
-                parts = [by(HUMAN, parts[0])]
+                parts = [with_author(HUMAN, parts[0])]
             time = None if copy else self._time
             id = builder.turn(role, author, parts, time=time, meta={"id": item.get("id")})
         if role == "assistant" and (key := string(item.get("call_id"))):

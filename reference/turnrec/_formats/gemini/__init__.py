@@ -7,10 +7,9 @@ from typing import Any
 from turnrec._core.types import Json, Part, Recipient, Tool
 from turnrec._formats.row import Api, Format
 from turnrec._history.vendor import data_of, type_of
-from turnrec._traits.layout import Layout
+from turnrec._traits.format import Layout, Meaning, Terms
 from turnrec._traits.profile import API, IMAGES, PDF, SOUNDS, Profile
-from turnrec._traits.shapes import at, has, messages_in, objects, word
-from turnrec._traits.terms import Meaning, Terms
+from turnrec._traits.shapes import at, has, messages_in, objects, string_at
 
 # Google's placeholder for the signature of a call that another model made.
 UNSIGNED_CALL = "skip_thought_signature_validator"
@@ -76,12 +75,12 @@ def _meaning(part: Part) -> Meaning | None:
 
 def _detect(value: Any) -> bool:
     if any(map(_is_content, contents := messages_in(value, "contents"))):
-        roles = {word(each, "role").strip().lower() for each in contents}
+        roles = {string_at(each, "role").strip().lower() for each in contents}
         return "model" in roles or roles <= {"", "user", "function", "tool"}
     replies = (each.get("content") for each in objects(at(value, "candidates")))
     names = ("usageMetadata", "usage_metadata", "promptFeedback", "prompt_feedback")
     has_metadata = any(has(value, name) for name in names) and not has(value, "content")
-    is_prompt = word(value, "contents") and all(map(_OF_REQUEST.fullmatch, value))
+    is_prompt = string_at(value, "contents") and all(map(_OF_REQUEST.fullmatch, value))
     has_reply = any(has(reply, "parts") or has(reply, "role") for reply in replies)
     return has_reply or has_metadata or bool(is_prompt) or has(at(value, "contents"), "parts")
 
@@ -90,7 +89,7 @@ FORMAT = Format(
     __name__,
     "gemini",
     "a Gemini request or response",
-    shows=_detect,
+    detect=_detect,
     layout=Layout(
         containers=("contents", "candidates"),
         is_message=lambda value: "role" in value or "parts" in value,

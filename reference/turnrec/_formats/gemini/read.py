@@ -24,7 +24,7 @@ from turnrec._import import (
     string,
     usage,
 )
-from turnrec._import.api import FREE, Reader, from_sdk, refuse_errors
+from turnrec._import.api import FREE_FORM_MEMBERS, Reader, from_sdk, refuse_errors
 
 # Left out of `meta`: what the turn holds, and the SDK's HTTP headers and copy of the history.
 _OF_RESPONSE = (
@@ -64,7 +64,10 @@ def _camel_cased(value: object) -> object:
     if not isinstance(value, dict):
         return value
     named = ((camel(k), v) for k, v in value.items())
-    return {name: member if name in FREE else _camel_cased(member) for name, member in named}
+    return {
+        name: member if name in FREE_FORM_MEMBERS else _camel_cased(member)
+        for name, member in named
+    }
 
 
 def _member_names(value: Json) -> set[str]:
@@ -92,13 +95,13 @@ class GeminiReader(Reader):
 
     def request(self, body: Foreign) -> None:
         body = Foreign(members(body.get("config")) | without(body, "config"))
-        self.addressed(body, "contents", "systemInstruction", "tools", "candidates")
+        self.store_settings(body, "contents", "systemInstruction", "tools", "candidates")
         self.declare(self.declarations(body.get("tools"), self._tools))
         system = body.get("systemInstruction")
         if parts := self.parts(members(system).get("parts", system) or None, self.part):
             if "parts" in members(system) and (rest := without(members(system), "parts")):
-                self.marked(parts[0], {"message": rest})
-            self.supplied("system", parts)
+                self.with_vendor_data(parts[0], {"message": rest})
+            self.add_request_turn("system", parts)
         if body.get("cachedContent"):
             self.builder.gap(meta={"missing": "cachedContent"})
         role = None
@@ -111,21 +114,21 @@ class GeminiReader(Reader):
 
     def _add_content(self, content: Foreign, previous_role: Role | None) -> Role:
         """Adds the turns of one element of `contents`, and returns the role of the last turn."""
-        role, meta = self.seat(content.get("role") or "user", function="user", tool="user")
+        role, meta = self.role_for(content.get("role") or "user", function="user", tool="user")
         parts = self.parts(content.get("parts"), self.part)
         if parts and (role == previous_role or "role" not in content):
-            self.marked(parts[0], {"message": {} if "role" in content else {"role": ""}})
+            self.with_vendor_data(parts[0], {"message": {} if "role" in content else {"role": ""}})
         if role == "assistant":
-            self.supplied(role, parts)
+            self.add_request_turn(role, parts)
             return role
         results = [part for part in parts if part["type"] == "tool_result"]
         rest = [part for part in parts if part["type"] != "tool_result"]
         if results:
-            self.supplied("tool", results)
+            self.add_request_turn("tool", results)
         if results and rest:
-            self.marked(rest[0], {"joins": "before" if parts[0] is rest[0] else "after"})
+            self.with_vendor_data(rest[0], {"joins": "before" if parts[0] is rest[0] else "after"})
         if rest or not results:
-            self.supplied(role, rest, meta)
+            self.add_request_turn(role, rest, meta)
         return role if rest else "tool"
 
     def response(self, body: Foreign) -> None:
@@ -143,7 +146,7 @@ class GeminiReader(Reader):
         candidates = body.objects("candidates")
         # Candidates are alternatives. The first is added last, and so is the one that continues.
         for candidate in reversed(candidates):
-            meta = self.about(body, _OF_RESPONSE)
+            meta = self.response_meta(body, _OF_RESPONSE)
             meta |= others(candidate, "content finishReason index")
             self.builder.turn(
                 "assistant",
@@ -184,11 +187,11 @@ class GeminiReader(Reader):
             part = as_text(rest.pop("text", ""))
             if rest.get("thought"):
                 part = {"type": "reasoning", "text": part["text"]}
-                part = self.own(part) if part["text"].strip() else part
+                part = self.with_own_format(part) if part["text"].strip() else part
                 del rest["thought"]
         else:
-            part, rest = self.unknown(Foreign({"type": next(iter(rest))} | rest)), Foreign()
-        return self.sealed(self.marked(part, rest), given.get("thoughtSignature"))
+            part, rest = self.other_part(Foreign({"type": next(iter(rest))} | rest)), Foreign()
+        return self.with_opaque(self.with_vendor_data(part, rest), given.get("thoughtSignature"))
 
     def _function_response(self, given: Foreign) -> Part:
         response = given.get("response", {})
@@ -207,10 +210,10 @@ class GeminiReader(Reader):
         data = {} if plain else Foreign(json=True)
         if further := without(given, "id", "name", "response", "parts"):
             data["functionResponse"] = further
-        return self.marked(self.own(part) if files else part, data)
+        return self.with_vendor_data(self.with_own_format(part) if files else part, data)
 
     def _tools(self, declared: Foreign) -> Iterator[Tool]:
-        functions = self.each(declared.get("functionDeclarations"), "functions")
+        functions = self.elements(declared.get("functionDeclarations"), "functions")
         for function in map(an_object, functions):
             if "parameters" in function:
                 tool = self.tool(function, "parameters", field="parameters")
@@ -219,8 +222,10 @@ class GeminiReader(Reader):
             else:
                 yield self.tool(function, "parametersJsonSchema")
         for name, settings in without(declared, "functionDeclarations").items():
-            safe = self.public(members(settings)) if isinstance(settings, dict) else settings
-            yield self.marked(Tool(name=name), {"type": name, name: safe})
+            safe = (
+                self.without_secrets(members(settings)) if isinstance(settings, dict) else settings
+            )
+            yield self.with_vendor_data(Tool(name=name), {"type": name, name: safe})
 
 
 def _pop_object(holder: Foreign, name: str) -> Foreign:

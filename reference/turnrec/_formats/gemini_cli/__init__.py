@@ -25,10 +25,10 @@ FORMAT = Format(
     __name__,
     "gemini-cli",
     "a Gemini CLI log",
-    shows=_detect,
+    detect=_detect,
     agent=Agent(
-        speaks=gemini.FORMAT.api,
-        about_itself=lambda turn: opens_with(turn, CONTEXT),
+        uses_api=gemini.FORMAT.api,
+        is_environment_turn=lambda turn: opens_with(turn, CONTEXT),
         id_member="sessionId",
         usual_limit=1_048_576,
         own_tokens=12_000,

@@ -19,7 +19,7 @@ from turnrec._import import (
     one_or_many,
     string,
 )
-from turnrec._import.agents import BOOKKEEPING, unknown
+from turnrec._import.agents import BOOKKEEPING, unknown_type
 
 _NOTICES = ("info", "warning", "error")
 
@@ -137,7 +137,7 @@ class Log:
             if type in _NOTICES:
                 self.builder.set_aside("notice that no model read")
             else:
-                self.builder.lose(unknown("message", type), of=value)
+                self.builder.lose(unknown_type("message", type), of=value)
         return None
 
     def _add(self, line: int, given: object) -> None:

@@ -8,7 +8,7 @@ from turnrec._formats.gemini_cli.history import History
 from turnrec._formats.gemini_cli.log import Log
 from turnrec._history.parts import HUMAN, only
 from turnrec._import import Builder, Original, branches, model, string
-from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT, name_of
+from turnrec._import.agents import NO_SUBAGENT, UNREAD_SUBAGENT, unpacked_basename
 
 _HEADER_MEMBERS = ("sessionId", "projectHash", "kind", "directories")
 
@@ -58,7 +58,7 @@ def _read_subagents(original: Original, builder: Builder, log: Log, history: His
 
 def _subagent_id(file: Original) -> str | None:
     """A sub-agent's file is named for its id."""
-    stem, _, ending = name_of(file).rpartition(".")
+    stem, _, ending = unpacked_basename(file).rpartition(".")
     try:
         found = ending in ("json", "jsonl") and re.search(r'"kind":\s*"subagent"', file.head())
     except (Error, OSError):

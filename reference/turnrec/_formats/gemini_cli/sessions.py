@@ -8,21 +8,23 @@ from pathlib import Path
 from turnrec._formats.stored import (
     Setup,
     StoredSession,
-    first_with,
+    first_row_with,
     folder_from_env,
     read_settings,
     session_at,
 )
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import string_at
 
 
 def stored(project: str) -> Iterator[StoredSession]:
     in_sandbox = own_folder().parent / ".cache" / ".gemini"  # On macOS.
     for folder in (own_folder(), in_sandbox):
-        short = word(read_settings(folder / "projects.json"), "projects", os.path.normcase(project))
+        short = string_at(
+            read_settings(folder / "projects.json"), "projects", os.path.normcase(project)
+        )
         for name in filter(None, (short, project_hash(project))):  # Older versions used the hash.
             for path in (folder / "tmp" / name / "chats").glob("session-*.json*"):
-                if first_with(path, "sessionId").get("kind") != "subagent":
+                if first_row_with(path, "sessionId").get("kind") != "subagent":
                     yield session_at(path)
 
 

@@ -11,12 +11,19 @@ from turnrec._formats.gemini import UNSIGNED_CALL
 from turnrec._formats.gemini.read import GeminiReader
 from turnrec._formats.gemini_cli import MARK
 from turnrec._formats.gemini_cli.log import Message, blocks, text_of
-from turnrec._history.parts import HARNESS, HUMAN, TOOL, by, only, without
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, only, with_author, without
 from turnrec._history.vendor import data_of, raw_json
 from turnrec._import import Builder, Foreign, array, members, model, string, usage
-from turnrec._import.agents import Piece, attributed, cut, cut_off, keep, typed_spans
+from turnrec._import.agents import (
+    AuthoredPart,
+    add_meta,
+    attributed,
+    split_off_typed,
+    split_text,
+    typed_spans,
+)
 from turnrec._import.facts import stated_author
-from turnrec._render.wording import is_ours
+from turnrec._render.wording import starts_with_frame
 from turnrec._traits.makers import maker_of
 from turnrec._traits.shapes import at
 
@@ -95,10 +102,12 @@ class Turns:
         """Replaces a user turn with a message's content. Any new part is the harness's."""
         old, parts = self.builder.entries[self.latest(id)], self.parts(message.blocks())
         if old["author"] != HARNESS:
-            parts = [part if part in old["parts"] else by(HARNESS, part) for part in parts]
+            parts = [part if part in old["parts"] else with_author(HARNESS, part) for part in parts]
         self._replacements[id] = self.builder.replace(old["id"], parts)
 
-    def _add_user_turn(self, message: Message | None, pieces: list[Piece], **meta: object) -> str:
+    def _add_user_turn(
+        self, message: Message | None, pieces: list[AuthoredPart], **meta: object
+    ) -> str:
         value = message.value if message else Foreign()
         author, parts = attributed(pieces)
         meta = {"id": value.get("id"), **meta}
@@ -157,7 +166,7 @@ class Turns:
 
     def _sign(self, part: Part, block: Foreign) -> None:
         if "opaque" not in part and block.get("thoughtSignature") != UNSIGNED_CALL:
-            self.reader.sealed(part, block.get("thoughtSignature"))
+            self.reader.with_opaque(part, block.get("thoughtSignature"))
 
     def _result_ids(self, content: list[Foreign], message: Message | None) -> list[str]:
         """The turns for the results in some blocks, and then for any text or files beside them.
@@ -196,13 +205,15 @@ class Turns:
             parts[0]["call"] = call
         if was:
             id = was[1]
-            self._replacements[id] = builder.replace(self.latest(id), [by(HARNESS, parts[0])])
+            self._replacements[id] = builder.replace(
+                self.latest(id), [with_author(HARNESS, parts[0])]
+            )
             self._results[call] = as_json, id, []
         else:
             user_text = _split_user_text(parts[0], given.get("name"))
             time = message.value.get("timestamp") if message else block.get("time")
             id = builder.turn("tool", TOOL, parts, time=time)
-            keep(builder.entries[id], id=message and message.id)
+            add_meta(builder.entries[id], id=message and message.id)
             user_turns = [self._add_user_turn(None, user_text)] if user_text else []
             self._results[call] = as_json, id, user_turns
         return self._results[call][1:]
@@ -283,9 +294,9 @@ def _typed_text(message: Message) -> str:
     return text_of(blocks(message.value.get("displayContent")))
 
 
-def _user_pieces(parts: list[Part], prompt_author: Author, typed: str = "") -> list[Piece]:
+def _user_pieces(parts: list[Part], prompt_author: Author, typed: str = "") -> list[AuthoredPart]:
     """A user message's parts with their authors. `prompt_author` wrote all but the harness's."""
-    found: list[Piece] = []
+    found: list[AuthoredPart] = []
     for part in parts:
         if _REFERENCES.fullmatch(part.get("text", "")):
             prompt_author = HARNESS  # The files that the request names with @.
@@ -296,29 +307,31 @@ def _user_pieces(parts: list[Part], prompt_author: Author, typed: str = "") -> l
     return found
 
 
-def _text_pieces(part: Part, prompt_author: Author, typed: str) -> list[Piece]:
+def _text_pieces(part: Part, prompt_author: Author, typed: str) -> list[AuthoredPart]:
     text = part["text"]
     if steering := _STEERING.match(text):
-        return cut(part, [(*steering.span(1), HUMAN)])
+        return split_text(part, [(*steering.span(1), HUMAN)])
     if prompt_author in (HARNESS, TOOL):
         return [(prompt_author, part)]
-    if _NOTICE.match(text) or is_ours(text):
+    if _NOTICE.match(text) or starts_with_frame(text):
         return [(HARNESS, part)]
     if shell := _SHELL.match(text):
-        return cut(part, [(*shell.span(1), prompt_author), (shell.end(), len(text), TOOL)])
+        return split_text(part, [(*shell.span(1), prompt_author), (shell.end(), len(text), TOOL)])
     if typed.startswith("/") and typed not in text:  # A command's template, with its arguments.
         arguments = "".join(typed.split(maxsplit=1)[1:]).strip()
         start = text.rfind(arguments) if arguments else -1
-        return cut(part, [(start, start + len(arguments), prompt_author)] if start >= 0 else [])
+        return split_text(
+            part, [(start, start + len(arguments), prompt_author)] if start >= 0 else []
+        )
     hook = _HOOK.match(text)
-    return cut(part, typed_spans(text, prompt_author, hook.end() if hook else 0))
+    return split_text(part, typed_spans(text, prompt_author, hook.end() if hook else 0))
 
 
-def _split_user_text(result: Part, tool: object) -> list[Piece]:
+def _split_user_text(result: Part, tool: object) -> list[AuthoredPart]:
     """Marks the user's text in a result. Returns the pieces that must follow in a user turn."""
     text = result["content"][0].get("text", "")
     if tool == "ask_user" and re.match(r'\{"answers":\{"', text):
         result["author"] = HUMAN
     elif tool == "exit_plan_mode" and (rejected := _REJECTED.match(text)):
-        return cut_off(result, rejected.end(1), [rejected.span(2)])
+        return split_off_typed(result, rejected.end(1), [rejected.span(2)])
     return []

@@ -10,4 +10,4 @@ def _detect_text(head: str) -> bool:
     return bool(transcripts(head))
 
 
-FORMAT = Format(__name__, "markdown", "a Markdown transcript", shows_text=_detect_text)
+FORMAT = Format(__name__, "markdown", "a Markdown transcript", detect_text=_detect_text)

@@ -11,7 +11,7 @@ from turnrec._history.parts import without
 from turnrec._import import Foreign, Misshapen, members, time
 from turnrec._import.foreign import parsed
 from turnrec._import.holdings import texts_in
-from turnrec._traits.declared import Words
+from turnrec._traits.declared import MarkupStripper
 
 # Whole lines. What a group matches is content, and the rest is markup.
 _LINES = [
@@ -89,4 +89,4 @@ def _content_of_line(line: str) -> Sequence[str]:
     return [line.lstrip("#")]
 
 
-DECLARED: Words = _content_of_lines
+DECLARED: MarkupStripper = _content_of_lines

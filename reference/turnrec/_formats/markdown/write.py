@@ -13,7 +13,7 @@ from turnrec._core.types import Author, Entry, Json, Part
 from turnrec._formats.markdown.exported import MARK
 from turnrec._history.known import known_parts
 from turnrec._history.parts import HARNESS, REDACTED, UNKNOWN, model_label, only, parts_of
-from turnrec._history.vendor import attributes_text
+from turnrec._history.vendor import has_attribution
 from turnrec._render import Exported, Selection
 from turnrec._render.conversation import Changes
 
@@ -98,7 +98,7 @@ def _part(part: Part, item: Entry, changes: Changes, in_result: bool = False) ->
         marker = {"type": "text", "author": HARNESS, "origin": "supplied"}
         yield from _block_quote("", marker, REDACTED)
     elif kind == "text":
-        if attributes_text(part):
+        if has_attribution(part):
             changes.add("vendor", item, "a citation or a speaker's name was left out")
         by = f"*From: {_author_name(part['author'])}*" if "author" in facts else ""
         yield from _block_quote(by, facts, part["text"], code=in_result)

@@ -6,7 +6,7 @@ from typing import Any
 from turnrec._core.types import Recipient
 from turnrec._formats.gemini import UNSIGNED_CALL
 from turnrec._formats.row import Api, Format
-from turnrec._traits.layout import Layout
+from turnrec._traits.format import Layout
 from turnrec._traits.makers import maker_of, provider_of
 from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF, SOUNDS, Profile
 from turnrec._traits.shapes import (
@@ -88,9 +88,9 @@ FORMAT = Format(
     __name__,
     "openai-chat",
     "a Chat Completions request or response",
-    shows=_detect,
+    detect=_detect,
     # Text-only messages are valid in several APIs. They are read as this one, and name no provider.
-    suggests=has_plain_messages,
+    detect_weakly=has_plain_messages,
     layout=Layout(
         containers=("messages", "choices"),
         is_document=lambda value: "object" in value or "body" in value,  # A response; a batch line.

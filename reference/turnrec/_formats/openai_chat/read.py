@@ -25,7 +25,7 @@ from turnrec._import import (
 )
 from turnrec._import.api import Reader, from_sdk, refuse_errors
 from turnrec._import.foreign import parsed
-from turnrec._traits.shapes import at, word
+from turnrec._traits.shapes import at, string_at
 
 _REASONING = ("reasoning_content", "reasoning")
 _CALL_TYPES = ("function", "custom")
@@ -66,7 +66,7 @@ def _with_parsed(holder: Foreign, *names: str) -> Foreign:
 
 
 def is_block(block: Json) -> bool:
-    kind = word(block, "type")
+    kind = string_at(block, "type")
     if kind in _CALL_TYPES:
         return "id" in block and is_tool(block)
     return kind in ("image_url", "input_audio", "file", "refusal") and kind in block
@@ -87,22 +87,24 @@ class _ChatReader(Reader):
     profile = PROFILE
 
     def request(self, body: Foreign) -> None:
-        self.addressed(body, "messages", "tools", "functions", "system", "choices", "usage")
+        self.store_settings(body, "messages", "tools", "functions", "system", "choices", "usage")
         if body.get("chosen") or body.get("rejected"):
             self.builder.lose("a chosen or rejected reply, kept in the header and in no turn")
-        functions = [{"functions": each} for each in self.each(body.get("functions"), "functions")]
-        tools = [*self.each(body.get("tools"), "tools"), *functions]
+        functions = [
+            {"functions": each} for each in self.elements(body.get("functions"), "functions")
+        ]
+        tools = [*self.elements(body.get("tools"), "tools"), *functions]
         self.declare(self.declarations(tools, self._tool))
         if system := self.parts(body.get("system") or None, self._block):
-            self.supplied("system", system)
-        for given in self.each(body["messages"], "messages"):
+            self.add_request_turn("system", system)
+        for given in self.elements(body["messages"], "messages"):
             with self.builder.reading(what="message", of=given):
                 message = _with_parsed(an_object(given), "tool_calls", "function_call")
                 calls = message.get("tool_calls") or message.get("function_call")
                 stated = "assistant" if calls else message.get("role")
-                role, meta = self.seat(stated, tool="tool", function="tool")
+                role, meta = self.role_for(stated, tool="tool", function="tool")
                 if role == "tool":
-                    self.supplied(role, [self._result(message)])
+                    self.add_request_turn(role, [self._result(message)])
                 else:
                     self._add_message(message, role, meta)
 
@@ -116,10 +118,10 @@ class _ChatReader(Reader):
         if not parts and given == "":
             parts = [text("")]
         if parts and (kept or is_blank_text(parts[0])):
-            self.marked(parts[0], {"message": kept})
+            self.with_vendor_data(parts[0], {"message": kept})
         elif kept:
             meta = (meta or {}) | kept
-        self.supplied(role, parts, meta)
+        self.add_request_turn(role, parts, meta)
 
     def response(self, body: Foreign) -> None:
         author, parent = self.author(body.get("model")), self.builder.tip
@@ -136,7 +138,7 @@ class _ChatReader(Reader):
                 time=body.get("created"),
                 usage=total if choice is choices[0] else None,
                 stop=choice.get("finish_reason"),
-                meta=self.about(body, "choices model created")
+                meta=self.response_meta(body, "choices model created")
                 | others(Foreign(choice | rest), "message finish_reason index"),
             )
 
@@ -152,15 +154,15 @@ class _ChatReader(Reader):
             if isinstance(reasoning := rest.get(field), str):
                 del rest[field]
                 thought: Part = {"type": "reasoning", "text": reasoning}
-                parts.append(self.marked(thought, {"field": field}))
+                parts.append(self.with_vendor_data(thought, {"field": field}))
         if rest.get("reasoning_details"):  # Signatures, of whichever model a router chose.
-            details = self.marked(Part(type="reasoning"), {"field": "reasoning_details"})
+            details = self.with_vendor_data(Part(type="reasoning"), {"field": "reasoning_details"})
             signatures = raw_json(rest.pop("reasoning_details"))
             details["opaque"] = {"issuer": "unknown", "data": signatures}
             parts.append(details)
         parts += content
         if string(rest.get("refusal")):
-            parts.append(self.marked(as_text(rest.pop("refusal")), {"field": "refusal"}))
+            parts.append(self.with_vendor_data(as_text(rest.pop("refusal")), {"field": "refusal"}))
         audio = members(rest.get("audio"))
         if transcript := string(audio.get("transcript")):
             parts.append(as_text(transcript))
@@ -170,7 +172,7 @@ class _ChatReader(Reader):
         if rest.get("function_call"):
             function = an_object(rest.pop("function_call"), "`function_call`")
             call = self.builder.call(function["name"], function.get("arguments"))
-            parts.append(self.marked(call, {"field": "function_call"}))
+            parts.append(self.with_vendor_data(call, {"field": "function_call"}))
         if rest.get("tool_calls") is not None:
             for given in one_or_many(rest.pop("tool_calls")):
                 with self.builder.reading(what="call", of=given):
@@ -186,37 +188,37 @@ class _ChatReader(Reader):
         data = without(call, kind, "type", "name", "arguments")
         if call.get(kind) and (rest := without(inner, "name", "input", "arguments")):
             data[kind] = rest
-        if signature := word(call, "extra_content", "google", "thought_signature"):
+        if signature := string_at(call, "extra_content", "google", "thought_signature"):
             part["opaque"] = {"issuer": "google", "data": signature}
             del data["extra_content"]
         if kind == "custom":
             data["type"] = kind
-        return self.own(self.marked(part, data))
+        return self.with_own_format(self.with_vendor_data(part, data))
 
     def _result(self, message: Foreign) -> Part:
         given, data = message.get("content"), Json()
         if isinstance(given, list):
-            content, data["content"] = self.pieces(given, self._block)
+            content, data["content"] = self.result_content(given, self._block)
         else:
             content = [] if given is None else [as_text(given)]
         if kept := without(message, "role", "content", "tool_call_id"):
             data["message"] = kept
         key, name = message.get("tool_call_id"), string(message.get("name"))
-        return self.marked(self.builder.result(content, key, name=name), data)
+        return self.with_vendor_data(self.builder.result(content, key, name=name), data)
 
     def _block(self, block: Foreign) -> Part:
         kind = string(block.get("type", "text" if "text" in block else None)) or ""
         if kind in ("text", "input_text", "output_text"):
-            return self.marked(as_text(block["text"]), without(block, "type", "text"))
+            return self.with_vendor_data(as_text(block["text"]), without(block, "type", "text"))
         if kind == "refusal":
-            return self.marked(as_text(block["refusal"]), {"type": kind})
+            return self.with_vendor_data(as_text(block["refusal"]), {"type": kind})
         if kind == "thinking":  # Mistral's holds a list of texts.
             thoughts = self.parts(block["thinking"], lambda each: as_text(each["text"]))
             if block.get("signature"):
                 self.builder.lose("signature of a thinking block", of=block["signature"])
             return {"type": "reasoning", "text": "".join(each["text"] for each in thoughts)}
         if kind not in ("image_url", "input_audio", "file"):
-            return self.unknown(block)
+            return self.other_part(block)
         inner = members(given) if isinstance(given := block[kind], dict) else Foreign(url=given)
         data = without(block, "type", kind)
         if kind == "image_url":
@@ -233,7 +235,7 @@ class _ChatReader(Reader):
             data["type"] = kind
         if rest:
             data[kind] = rest
-        return self.marked(part, data)
+        return self.with_vendor_data(part, data)
 
     def _tool(self, declared: Foreign) -> list[Tool]:
         kind = next((k for k in ("function", "functions", "custom") if declared.get(k)), None)
@@ -245,7 +247,7 @@ class _ChatReader(Reader):
         if inner:
             data["custom" if kind == "custom" else "function"] = inner
         hint = {"custom": {"type": kind}, "functions": {"field": kind}}.get(kind, {})
-        return [self.marked(tool, data | hint)]
+        return [self.with_vendor_data(tool, data | hint)]
 
 
 def is_blank_text(part: Part) -> bool:

@@ -3,7 +3,7 @@
 from turnrec._core.types import Json
 from turnrec._history.parts import without
 from turnrec._history.vendor import json_object
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import string_at
 
 PATH = "/chat/completions"
 CONTENT = "messages system tools functions"
@@ -110,10 +110,10 @@ def _call_of(calls: list[Json], fragment: Json) -> Json | None:
 
 def _call_member(call: Json, name: str) -> str:
     """A call's `name` or `arguments` so far. A custom tool's arguments are its `input`."""
-    custom = word(call, "custom", "input" if name == "arguments" else name)
-    return word(call, "function", name) or custom
+    custom = string_at(call, "custom", "input" if name == "arguments" else name)
+    return string_at(call, "function", name) or custom
 
 
 def _has_whole_arguments(call: Json) -> bool:
-    arguments = word(call, "function", "arguments")
+    arguments = string_at(call, "function", "arguments")
     return arguments.rstrip().endswith("}") and json_object(arguments) is not None

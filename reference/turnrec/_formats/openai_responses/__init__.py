@@ -8,10 +8,9 @@ from turnrec._core.types import Json, Part
 from turnrec._formats import openai_chat
 from turnrec._formats.row import Api, Format
 from turnrec._history.vendor import data_of, type_of
-from turnrec._traits.layout import Layout
+from turnrec._traits.format import Layout, Meaning, Terms
 from turnrec._traits.profile import API, IMAGES, LINKED_IMAGES, PDF
-from turnrec._traits.shapes import at, blocks_in, in_batch_line, objects, word
-from turnrec._traits.terms import Meaning, Terms
+from turnrec._traits.shapes import at, blocks_in, in_batch_line, objects, string_at
 
 PROFILE = replace(
     API,
@@ -76,14 +75,16 @@ def _detect(value: Any) -> bool:
     if at(value, "object") == "list":
         value = value.get("data")
     if isinstance(value, dict):
-        if word(value, "input"):  # Other endpoints' requests have these two members as well.
-            other = re.search("embed|moderation|tts", word(value, "model"))
+        if string_at(value, "input"):  # Other endpoints' requests have these two members as well.
+            other = re.search("embed|moderation|tts", string_at(value, "model"))
             return "model" in value and not other and not isinstance(value.get("output"), str)
         typed = any(_has_item_type(each) for each in objects(value.get("input")))
         return typed or any("role" in each for each in objects(value.get("input")))
     content = ("input_text", "output_text", "input_image", "input_file")
     return any(block.get("type") in content for block in blocks_in(value)) or any(
-        word(item, "type").endswith(("_call", "_output", "reasoning", "compaction", "_reference"))
+        string_at(item, "type").endswith(
+            ("_call", "_output", "reasoning", "compaction", "_reference")
+        )
         for item in objects(value)
     )
 
@@ -92,7 +93,7 @@ FORMAT = Format(
     __name__,
     "openai-responses",
     "an OpenAI Responses request or response",
-    shows=_detect,
+    detect=_detect,
     layout=Layout(
         is_document=lambda value: "object" in value or "body" in value,  # A response; a batch line.
         is_message=_is_item,

@@ -7,7 +7,7 @@ from turnrec._core.errors import Error
 from turnrec._core.types import Author, Json, Part, Role, Tool
 from turnrec._formats.openai_chat.read import is_blank_text
 from turnrec._formats.openai_responses import ASKS_FOR_REPLY, CLIENT_CALLS, PROFILE, run_by_provider
-from turnrec._history.parts import HARNESS, by, only, without
+from turnrec._history.parts import HARNESS, only, with_author, without
 from turnrec._history.vendor import namespace_of, raw_json
 from turnrec._import import (
     Builder,
@@ -28,7 +28,7 @@ from turnrec._import import (
 )
 from turnrec._import.api import Reader, from_sdk, refuse_errors
 from turnrec._import.facts import safe
-from turnrec._traits.shapes import at, word
+from turnrec._traits.shapes import at, string_at
 
 # The members by which a request names earlier content that the server keeps.
 _ON_SERVER = ("prompt", "previous_response_id", "conversation")
@@ -59,7 +59,7 @@ def build(row: Row, builder: Builder) -> None:
     if "output" not in body and any(map(body.get, _ON_SERVER)):
         body.setdefault("input", [])  # Such a request needs none.
     if "input" in body:
-        reader.addressed(body, "input", "instructions", "tools", "output", "usage")
+        reader.store_settings(body, "input", "instructions", "tools", "output", "usage")
         reader.request(body)
     elif body.get("object") != "response.compaction":
         reader.instructions_and_tools(from_sdk(body))
@@ -80,14 +80,14 @@ def reply(body: Foreign, builder: Builder) -> None:
 
 def _is_whole_item(block: Json) -> bool:
     """Whether an SDK's object is an item of its own, and not a block of a message's content."""
-    kind = word(block, "type")
+    kind = string_at(block, "type")
     if kind in ("message", "reasoning"):
         return block.get("role") == "assistant" or "summary" in block
     return kind.endswith(("_call", "_call_output")) and ("call_id" in block or "id" in block)
 
 
 def is_block(block: Json) -> bool:
-    return word(block, "type") in _CONTENT_TYPES or _is_whole_item(block)
+    return string_at(block, "type") in _CONTENT_TYPES or _is_whole_item(block)
 
 
 def is_tool(tool: Json) -> bool:
@@ -115,21 +115,21 @@ class ItemReader(Reader):
     def block(self, block: Foreign) -> Part:
         kind = block.get("type", "text" if "text" in block else None)
         if kind in ("input_text", "output_text", "text"):
-            return self.marked(as_text(block["text"]), without(block, "type", "text"))
+            return self.with_vendor_data(as_text(block["text"]), without(block, "type", "text"))
         if kind == "refusal":
-            return self.marked(as_text(block["refusal"]), {"type": kind})
+            return self.with_vendor_data(as_text(block["refusal"]), {"type": kind})
         if kind not in ("input_image", "input_file", "input_audio"):
-            return self.unknown(block, field="content")
+            return self.other_part(block, field="content")
         sources = ("image_url", "file_data", "file_url", "audio_url", "file_id")
         member = next(filter(block.get, sources), "file_id")
         if kind == "input_audio" and member not in block:  # It is in Chat Completions' shape.
-            return self.unknown(block, field="content")
+            return self.other_part(block, field="content")
         given, name = block.a_string(member), block.get("filename")
         raw = given if member == "file_data" and not given.startswith("data:") else None
         media = {"input_image": "image/*", "input_audio": "audio/*"}.get(str(kind))
         part = file(data=raw, uri=given, name=name, media_type=media)
         hint = {"field": member} if member == "file_id" else {}
-        return self.marked(part, without(block, member, "filename") | hint)
+        return self.with_vendor_data(part, without(block, member, "filename") | hint)
 
     def reasoning(self, item: Foreign) -> Part:
         data = without(item, "type", "summary", "content", "encrypted_content")
@@ -142,7 +142,9 @@ class ItemReader(Reader):
         part: Part = {"type": "reasoning"}
         if texts:
             part["text"] = "\n\n".join(texts)
-        return self.sealed(self.own(self.marked(part, data)), item.get("encrypted_content"))
+        return self.with_opaque(
+            self.with_own_format(self.with_vendor_data(part, data)), item.get("encrypted_content")
+        )
 
     def call(self, item: Foreign) -> list[Part]:
         kind, key = item.a_string("type"), item.get("call_id") or item.get("id")
@@ -150,31 +152,38 @@ class ItemReader(Reader):
             member = "arguments" if kind == "function_call" else "input"
             call = self.builder.call(item.get("name"), item.get(member), key)
             data = without(item, "type") if kind == "function_call" else item
-            return [self.own(self.marked(call, without(data, "name", member)))]
+            return [
+                self.with_own_format(self.with_vendor_data(call, without(data, "name", member)))
+            ]
         if kind == "tool_search_call" and isinstance(item.get("arguments"), dict):
             call = self.builder.call("tool_search", raw_json(item["arguments"]), key)
-            return [self.marked(call, without(item, "arguments") | {"field": "arguments"})]
+            return [
+                self.with_vendor_data(call, without(item, "arguments") | {"field": "arguments"})
+            ]
         image_data = string(item.get("result")) if kind == "image_generation_call" else None
         arguments = without(item, *_ENVELOPE, "result") if image_data else without(item, *_ENVELOPE)
         name = string(item.get("name")) if kind not in CLIENT_CALLS else None
         call = self.builder.call(name or kind.removesuffix("_call"), raw_json(arguments), key)
-        self.marked(call, only(item, *_ENVELOPE) | {"json": True})
+        self.with_vendor_data(call, only(item, *_ENVELOPE) | {"json": True})
         if not image_data:
             return [call]
         image = file(
             data=image_data, media_type=f"image/{string(item.get('output_format')) or '*'}"
         )
-        return [call, self.own({"type": "tool_result", "call": call["call"], "content": [image]})]
+        return [
+            call,
+            self.with_own_format({"type": "tool_result", "call": call["call"], "content": [image]}),
+        ]
 
     def output(self, item: Foreign) -> Part:
         kind, given = item["type"], item.get("output")
         data = without(item, "call_id", "output", "type")
         if kind in ("function_call_output", "custom_tool_call_output"):
             if isinstance(given, list):
-                content, data["output"] = self.pieces(given, self.block)
+                content, data["output"] = self.result_content(given, self.block)
             else:
                 content = [] if given is None else [as_text(given)]
-        elif url := word(given, "image_url"):
+        elif url := string_at(given, "image_url"):
             content, data["type"] = [file(uri=url, media_type="image/*")], kind
             if rest := without(members(given), "type", "image_url"):
                 data["output"] = rest
@@ -184,11 +193,11 @@ class ItemReader(Reader):
         if "call_id" not in item and kind == "local_shell_call_output":
             data["field"] = "id"
         key = item.get("call_id", item.get("id"))
-        return self.marked(self.builder.result(content, key), data)
+        return self.with_vendor_data(self.builder.result(content, key), data)
 
     def compaction(self, item: Foreign) -> Part:
-        part = self.marked(Part(type="other"), without(item, "encrypted_content"))
-        return self.sealed(part, item.get("encrypted_content"))
+        part = self.with_vendor_data(Part(type="other"), without(item, "encrypted_content"))
+        return self.with_opaque(part, item.get("encrypted_content"))
 
 
 class _ResponsesReader(ItemReader):
@@ -206,13 +215,13 @@ class _ResponsesReader(ItemReader):
         if isinstance(body.get("instructions"), list):
             self._add_items(body["instructions"])
         elif body.get("instructions"):
-            self.supplied("system", [as_text(body["instructions"])])
+            self.add_request_turn("system", [as_text(body["instructions"])])
 
     def _tools(self, declared: Foreign) -> Iterator[Tool]:
         """The tools of one declaration. A namespace holds several of the caller's own."""
         group, inside = string(declared.get("name")), array(declared.get("tools"))
         if declared.get("type") == "namespace" and group and inside:
-            kept = self.public(without(declared, "type", "name", "tools"))
+            kept = self.without_secrets(without(declared, "type", "name", "tools"))
             for each in inside:
                 yield self.tool(an_object(each), "parameters", namespace=group, message=kept)
             return
@@ -243,7 +252,7 @@ class _ResponsesReader(ItemReader):
         references = map(members, array(change.get("remove")))
         removed = [tool for each in references for tool in self._tools_named_by(each)]
         removed = self.offered if "replace" in change else removed
-        return [self.amended(added, removed)] if added or removed else []
+        return [self.changed_tools(added, removed)] if added or removed else []
 
     def request(self, body: Foreign) -> None:
         self.instructions_and_tools(body)
@@ -276,11 +285,11 @@ class _ResponsesReader(ItemReader):
         stop = string(at(body, "incomplete_details", "reason") or body.get("status"))
         if stop and entry["type"] == "turn":
             entry["stop"] = stop
-        if meta := self.about(body, "output model created_at status"):
+        if meta := self.response_meta(body, "output model created_at status"):
             entry["meta"] = {"original": safe(meta)}
 
     def _add_items(self, items: object) -> None:
-        for item in self.each(items, "items"):
+        for item in self.elements(items, "items"):
             with self.builder.reading(what="item", of=item):
                 self._add_item(an_object(item))
         self._flush_reply()
@@ -290,7 +299,7 @@ class _ResponsesReader(ItemReader):
         if parts and self._author:
             self._last_entry = self.builder.turn("assistant", self._author, parts)
         elif parts:
-            self.supplied("assistant", parts)
+            self.add_request_turn("assistant", parts)
 
     def _add_item(self, item: Foreign) -> None:
         kind = label(item.get("type")) or ("message" if "role" in item else "item_reference")
@@ -299,7 +308,7 @@ class _ResponsesReader(ItemReader):
         elif kind == "reasoning":
             self._reply.append(self.reasoning(item))
         elif kind.startswith("tool_search_") and item.get("execution") != "client":
-            self._reply.append(self.unknown(item))
+            self._reply.append(self.other_part(item))
         elif kind.endswith("_call"):
             parts = self.call(item)
             self._reply += parts
@@ -319,22 +328,22 @@ class _ResponsesReader(ItemReader):
                 self.builder.gap(meta={"missing": item["id"]})
         elif kind.endswith(ASKS_FOR_REPLY):
             self._flush_reply()
-            self.supplied("user", [self.unknown(item)])
+            self.add_request_turn("user", [self.other_part(item)])
         else:
-            self._reply.append(self.unknown(item))
+            self._reply.append(self.other_part(item))
 
     def _add_instruction(self, item: Foreign) -> None:
         # An update holds its declarations two levels deeper than a list of tools does.
-        item = self.public(item, -2 if item["type"] == "configuration_update" else 0)
-        parts = [self.unknown(item)]
+        item = self.without_secrets(item, -2 if item["type"] == "configuration_update" else 0)
+        parts = [self.other_part(item)]
         if not self._author:
             parts += self._changed_tools(item)
         # Reasoning has to stay with the item that follows it, and a call with its output.
         if self._author or (self._reply and self._reply[-1]["type"] in ("reasoning", "tool_call")):
-            self._reply += [by(HARNESS, part) for part in parts]
+            self._reply += [with_author(HARNESS, part) for part in parts]
         else:
             self._flush_reply()
-            self.supplied("developer", parts)
+            self.add_request_turn("developer", parts)
 
     def _add_output(self, item: Foreign) -> None:
         result = self.output(item)
@@ -343,10 +352,10 @@ class _ResponsesReader(ItemReader):
         else:
             self._flush_reply()
             found = self._changed_tools(item) if item["type"] == "tool_search_output" else []
-            self.supplied("tool", [result, *found])
+            self.add_request_turn("tool", [result, *found])
 
     def _add_message(self, item: Foreign) -> None:
-        role, meta = self.seat(item.get("role"))
+        role, meta = self.role_for(item.get("role"))
         given, kept = item.get("content"), without(item, "role", "content")
         parts = self.parts(given, self.block)
         if self._author and role != "assistant":  # The API refuses an echoed message's id.
@@ -355,12 +364,12 @@ class _ResponsesReader(ItemReader):
             kept["content"] = []  # Tells an export to write a list, and not a string.
         follows = role == "assistant" and self._reply and self._reply[-1]["type"] == "text"
         if parts and (kept or follows or role == "system" or is_blank_text(parts[0])):
-            self.marked(parts[0], {"message": kept})
+            self.with_vendor_data(parts[0], {"message": kept})
         if role == "assistant":
             self._reply += parts
         else:
             self._flush_reply()
-            self.supplied(role, parts, meta)
+            self.add_request_turn(role, parts, meta)
 
     def block(self, block: Foreign) -> Part:
         if self._author and not block.get("logprobs"):  # A response has it even if it is empty.
@@ -372,5 +381,7 @@ class _ResponsesReader(ItemReader):
         rest = [id for id in self.builder.context() if id not in system]
         # The compact endpoint returns the user's messages and then the summary, to be sent whole.
         retained = all(self.builder.entries[id].get("role") == "user" for id in rest)
-        self.compacted(self.compaction(item), self._author or model(), rest if retained else ())
+        self.add_server_summary(
+            self.compaction(item), self._author or model(), rest if retained else ()
+        )
         self._last_entry = self._last_entry or self.builder.tip

@@ -7,7 +7,7 @@ from turnrec._core.types import Entry, Json
 from turnrec._formats.row import HistoryAction
 from turnrec._history.parts import without
 from turnrec._history.vendor import data_of
-from turnrec._traits.shapes import at, word
+from turnrec._traits.shapes import at, string_at
 
 PATH = "/responses(/compact)?"
 CONTENT = "input instructions tools"
@@ -48,7 +48,7 @@ def assemble(events: list[Json]) -> tuple[Json, bool]:
     items: dict[int, Json] = {}
     for event in events:
         body = event.get("response") or body
-        what, _, step = word(event, "type").removeprefix("response.").rpartition(".")
+        what, _, step = string_at(event, "type").removeprefix("response.").rpartition(".")
         if what == "output_item":
             items[event["output_index"]] = event["item"]
         elif what in _PARTS and step == "added":
@@ -64,11 +64,11 @@ def assemble(events: list[Json]) -> tuple[Json, bool]:
 
 
 def continues(request: Json) -> str | None:
-    conversation = at(request, "conversation", "id") or word(request, "conversation")
-    return word(request, "previous_response_id") or conversation or None
+    conversation = at(request, "conversation", "id") or string_at(request, "conversation")
+    return string_at(request, "previous_response_id") or conversation or None
 
 
-def handles(reply: Entry) -> list[str]:
+def continuation_ids(reply: Entry) -> list[str]:
     original = at(reply, "meta", "original")
     ids = at(original, "id"), at(original, "conversation", "id")
     return [id for id in ids if isinstance(id, str)]
@@ -86,4 +86,4 @@ def is_kept(item: Entry) -> bool:
     """The server keeps a request's `input`, and not its `instructions`, `tools` or `prompt`."""
     if item.get("role") == "system":
         return any("message" in data_of(part) for part in item["parts"])
-    return word(item, "meta", "original", "missing") != "prompt"
+    return string_at(item, "meta", "original", "missing") != "prompt"

@@ -11,7 +11,7 @@ from turnrec._history.vendor import json_object, namespace_of
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection, write
 from turnrec._render.write import RequestWriter
-from turnrec._traits.shapes import word
+from turnrec._traits.shapes import string_at
 
 
 def export(selection: Selection) -> Exported:
@@ -76,11 +76,11 @@ class ResponsesWriter(RequestWriter):
                 )
                 return
             if data.get("type") == "program":
-                self._programs.add(word(data, "call_id"))
+                self._programs.add(string_at(data, "call_id"))
             item = {"type": "compaction"} | data if message.framed else data
             if "opaque" in part:
                 item["encrypted_content"] = part["opaque"]["data"]
-        elif message.role == "tool" or word(data, "type").endswith("_output"):
+        elif message.role == "tool" or string_at(data, "type").endswith("_output"):
             item = self._output(part, data, message)
         else:  # An image that a provider-run tool generated.
             for file in part["content"]:
@@ -93,7 +93,7 @@ class ResponsesWriter(RequestWriter):
         if self.round_trip:
             return False
         if item.get("type") == "program_output":
-            return word(item, "call_id") not in self._programs
+            return string_at(item, "call_id") not in self._programs
         return item.get("type") == "compaction_trigger" and message is not self.messages[-1]
 
     def _message(self, parts: list[Part], message: Message) -> Json:
@@ -136,7 +136,7 @@ class ResponsesWriter(RequestWriter):
             return self.block(block, data, message)
         audio = part.get("media_type", "").startswith("audio/")
         usual = "input_image" if write.is_image(part) else "input_audio" if audio else "input_file"
-        kind = word(data, "type") or usual
+        kind = string_at(data, "type") or usual
         block = {"type": kind}
         if data.get("field") == "file_id":
             block["file_id"] = part.get("uri")
@@ -177,7 +177,7 @@ class ResponsesWriter(RequestWriter):
         return item
 
     def _call(self, part: Part, data: Json, message: Message) -> Json:
-        kind = word(data, "type") or "function_call"
+        kind = string_at(data, "type") or "function_call"
         body = write.parse_object(part["arguments"])
         if data.get("field") == "arguments":
             body = {"arguments": body}
@@ -208,7 +208,7 @@ class ResponsesWriter(RequestWriter):
 
     def _stale_caller(self, data: Json) -> list[str]:
         """Names the member `caller` if it points to a program that this request lacks."""
-        program = word(data, "caller", "caller_id")
+        program = string_at(data, "caller", "caller_id")
         is_missing = program and program not in self._programs
         return ["caller"] if is_missing and not self.round_trip else []
 
@@ -229,7 +229,7 @@ class ResponsesWriter(RequestWriter):
         call, content = self._calls[part["call"]], part["content"]
         item: Json = {"type": output_type(call["type"]), "call_id": call.get("call_id")}
         # A result that a program has recorded has no vendor data.
-        if word(call, "caller", "caller_id") and not (self.round_trip and data):
+        if string_at(call, "caller", "caller_id") and not (self.round_trip and data):
             data = only(call, "caller") | data
         if call["type"] in ("function_call", "custom_tool_call"):
             blocks = self.result_blocks(part, "output", self._content_block, message)

@@ -3,20 +3,20 @@
 from typing import Any
 
 from turnrec._formats.row import Agent, Format
-from turnrec._traits.shapes import has, word
+from turnrec._traits.shapes import has, string_at
 
 MOST_OUTPUT = 32_000  # The most tokens that it asks of a model, and keeps free for a reply.
 UNNAMED = "unknown"  # What the exporter writes where OpenCode needs a name and the record has none.
 
 
 def _detect(value: Any) -> bool:
-    return has(value, "messages") and word(value, "info", "id").startswith("ses_")
+    return has(value, "messages") and string_at(value, "info", "id").startswith("ses_")
 
 
 FORMAT = Format(
     __name__,
     "opencode",
     "an OpenCode export",
-    shows=_detect,
+    detect=_detect,
     agent=Agent(own_tokens=12_000, compacts_at=lambda window: window - MOST_OUTPUT),
 )

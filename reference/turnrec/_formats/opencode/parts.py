@@ -8,7 +8,7 @@ from turnrec._formats.opencode import UNNAMED
 from turnrec._history.parts import only, text, without
 from turnrec._history.vendor import vendor
 from turnrec._import import Builder, Foreign, array, as_text, file, members, model, string, usage
-from turnrec._import.agents import Piece, cut_off
+from turnrec._import.agents import AuthoredPart, split_off_typed
 from turnrec._import.facts import safe
 
 # By the key in a part's `metadata`: the format of that API, and the members with opaque state.
@@ -79,7 +79,7 @@ def reply_part(given: Foreign, provider: str | None, builder: Builder) -> Part:
     return part
 
 
-def result_of(given: Foreign, builder: Builder) -> tuple[Part, list[Piece]] | None:
+def result_of(given: Foreign, builder: Builder) -> tuple[Part, list[AuthoredPart]] | None:
     """A finished call's result, and any text of the user's that is split off from it."""
     state, key = given.an_object("state"), string(given.get("callID"))
     metadata = members(state.get("metadata"))
@@ -96,9 +96,9 @@ def result_of(given: Foreign, builder: Builder) -> tuple[Part, list[Piece]] | No
     message = content[0]["text"]
     # A tool can print any text, so the wording alone proves nothing.
     if failed and (refusal := re.match(f"(?:Error: )?{_REFUSAL}", message)):
-        return part, cut_off(part, refusal.end(), [(refusal.end(), len(message))])
+        return part, split_off_typed(part, refusal.end(), [(refusal.end(), len(message))])
     if given.get("tool") == "question" and message.startswith(_ANSWERED):
-        return part, cut_off(part, len(_ANSWERED), _answer_spans(message, metadata))
+        return part, split_off_typed(part, len(_ANSWERED), _answer_spans(message, metadata))
     return part, []
 
 

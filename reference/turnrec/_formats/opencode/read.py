@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from turnrec._core.errors import Error
 from turnrec._core.types import Author, Json, Part
 from turnrec._formats.opencode.parts import author_of, file_part, reply_part, result_of, usage_of
-from turnrec._history.parts import HARNESS, HUMAN, TOOL, by, only, text
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, only, text, with_author
 from turnrec._import import (
     Builder,
     Foreign,
@@ -26,15 +26,15 @@ from turnrec._import import (
 from turnrec._import.agents import (
     NO_SUBAGENT,
     UNREAD_SUBAGENT,
-    Piece,
+    AuthoredPart,
+    add_meta,
     attributed,
-    count,
-    cut,
-    keep,
+    set_usage,
+    split_text,
     typed_spans,
-    unknown,
+    unknown_type,
 )
-from turnrec._render.wording import is_ours
+from turnrec._render.wording import starts_with_frame
 from turnrec._traits.shapes import at
 
 _HEADER_MEMBERS = ("id", "parentID", "version", "directory")
@@ -172,7 +172,7 @@ class _SessionReader:
         elif role == "assistant":
             self._add_reply(message)
         else:
-            self.builder.lose(unknown("message", role), of=[message.info, message.parts])
+            self.builder.lose(unknown_type("message", role), of=[message.info, message.parts])
             return
         self._indexes[string(message.info.get("id"))] = len(self._messages)
         self._messages.append(message)
@@ -185,23 +185,23 @@ class _SessionReader:
         if part["type"] in _BOOKKEEPING:
             self.builder.set_aside("part of bookkeeping that no model read")
         else:
-            self.builder.lose(unknown("part", part["type"]), of=part)
+            self.builder.lose(unknown_type("part", part["type"]), of=part)
 
     def _add_request(self, message: _Message) -> None:
-        builder, pieces, info = self.builder, list[Piece](), message.info
+        builder, pieces, info = self.builder, list[AuthoredPart](), message.info
         expanded = any(part.get("synthetic") for part in message.parts)
         # A file part names no author. Our export puts a note before one that no user attached.
         texts = [string(part.get("text")) or "" for part in message.parts if part["type"] == "text"]
-        attacher = HARNESS if texts and all(map(is_ours, texts)) else self.prompt_author
+        attacher = HARNESS if texts and all(map(starts_with_frame, texts)) else self.prompt_author
         for part in message.parts:
             with builder.reading(what="part", of=part):
                 if part["type"] == "text" and part.get("ignored"):
                     builder.note("unsent", {"text": part["text"]}, time=message.created)
                 elif part["type"] == "text":
                     typed = as_text(part["text"])
-                    by_harness = part.get("synthetic") or is_ours(typed["text"])
+                    by_harness = part.get("synthetic") or starts_with_frame(typed["text"])
                     spans = [] if by_harness else typed_spans(typed["text"], self.prompt_author)
-                    pieces += cut(typed, spans)
+                    pieces += split_text(typed, spans)
                 elif part["type"] == "file" and expanded and part.get("mime") in _SENT_AS_TEXT:
                     builder.set_aside("file whose text the message holds")
                 elif part["type"] == "file":
@@ -238,7 +238,7 @@ class _SessionReader:
             self._add_step(message, step, author, alone=len(steps) == 1)
         if by_user and not request.first("subtask"):
             turn = builder.entries[message.items[0]]
-            turn["parts"] = [by(HUMAN, p) if "call" in p else p for p in turn["parts"]]
+            turn["parts"] = [with_author(HUMAN, p) if "call" in p else p for p in turn["parts"]]
         has_content = any(part["type"] not in ("step-start", "reasoning") for part in message.parts)
         if error and not (error.get("name") == _ABORTED and has_content):
             self.unsent.update(message.items)
@@ -252,7 +252,7 @@ class _SessionReader:
         builder, info = self.builder, message.info
         parts: list[Part] = []
         results: list[tuple[Foreign, Part]] = []
-        user_pieces: list[Piece] = []
+        user_pieces: list[AuthoredPart] = []
         for given in step:
             with builder.reading(what="part", of=given):
                 if given["type"] == "file":
@@ -260,7 +260,7 @@ class _SessionReader:
                 elif given["type"] in ("text", "reasoning", "tool"):
                     part = reply_part(given, author.get("provider"), builder)
                     by_harness = given.get("synthetic") and author != HARNESS
-                    parts.append(by(HARNESS, part) if by_harness else part)
+                    parts.append(with_author(HARNESS, part) if by_harness else part)
                 else:
                     self._skip_part(given)
                 if given["type"] == "tool":
@@ -288,8 +288,8 @@ class _SessionReader:
     def _add_usage(self, id: str, message: _Message, holder: Foreign) -> None:
         entry, created = self.builder.entries[id], message.created
         copied = isinstance(created, int | float) and created < self.forked
-        count(entry, usage_of(holder), copied=copied)
-        keep(entry, **{"copied_cost" if copied else "cost": holder.get("cost") or None})
+        set_usage(entry, usage_of(holder), copied=copied)
+        add_meta(entry, **{"copied_cost" if copied else "cost": holder.get("cost") or None})
 
     def _add_summary(self, message: _Message, compaction: Foreign, index: int) -> None:
         builder = self.builder
@@ -322,7 +322,9 @@ class _SessionReader:
             context = set(builder.context())
             for when, id in (each for each in due if each[1] in context):
                 result: Part = {**builder.entries[id]["parts"][0], "content": [text(_CLEARED)]}
-                self._cleared[id] = builder.replace(id, [by(HARNESS, result)], time=when or None)
+                self._cleared[id] = builder.replace(
+                    id, [with_author(HARNESS, result)], time=when or None
+                )
 
 
 def _split_steps(given: list[Foreign]) -> Iterator[list[Foreign]]:

@@ -23,7 +23,7 @@ from turnrec._formats.stored import (
     read_settings,
 )
 from turnrec._traits.makers import maker_of
-from turnrec._traits.shapes import at, objects, word
+from turnrec._traits.shapes import at, objects, string_at
 
 _LISTED = """select id, time_updated / 1000.0 from session
     where directory = ? and parent_id is null and time_archived is null"""
@@ -54,8 +54,11 @@ def setup(project: str, model: str | None) -> Setup:
     found = read_settings(*_settings_files(project))
     state_folder = folder_from_env("XDG_STATE_HOME", "~/.local/state") / "opencode"
     state = read_settings(state_folder / "model.json")
-    recent = (f"{word(m, 'providerID')}/{word(m, 'modelID')}" for m in objects(state.get("recent")))
-    model = model or word(found, "model") or next(recent, None)
+    recent = (
+        f"{string_at(m, 'providerID')}/{string_at(m, 'modelID')}"
+        for m in objects(state.get("recent"))
+    )
+    model = model or string_at(found, "model") or next(recent, None)
     if model and "/" not in model and (maker := maker_of(model)):
         model = f"{maker}/{model}"  # It takes no model without its provider.
     provider, _, name = (model or "").partition("/")

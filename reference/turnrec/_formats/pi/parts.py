@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from turnrec._core.types import Author, Json, Part, Usage
-from turnrec._history.parts import HUMAN, by, only, text, without
+from turnrec._history.parts import HUMAN, only, text, with_author, without
 from turnrec._history.vendor import json_object, vendor
 from turnrec._import import (
     Builder,
@@ -17,7 +17,7 @@ from turnrec._import import (
     string,
     usage,
 )
-from turnrec._import.agents import declaration, unknown
+from turnrec._import.agents import declaration, unknown_type
 
 UNNAMED = "unknown"  # What the exporter writes where pi needs a name and the record has none.
 _RESPONSES = "openai-responses"
@@ -72,7 +72,7 @@ def content_parts(value: object, builder: Builder, reply: Foreign | None = None)
             elif block.get("type") == "text":
                 parts.append(as_text(block["text"]))
             else:
-                builder.lose(unknown("block", block.get("type")), of=block)
+                builder.lose(unknown_type("block", block.get("type")), of=block)
     return parts
 
 
@@ -123,7 +123,7 @@ def command_parts(message: Foreign) -> list[Part]:
         path = string(message.get("fullOutputPath"))
         lines.append(f"[Output truncated{f'. Full output: {path}' if path else ''}]")
     command = text(f"Ran `{message.a_string('command')}`\n")
-    return [by(HUMAN, command), text("\n\n".join(lines))]
+    return [with_author(HUMAN, command), text("\n\n".join(lines))]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from turnrec._formats.pi.parts import (
     cost_of,
     usage_of,
 )
-from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, by, only, without
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, only, with_author, without
 from turnrec._import import (
     Builder,
     Foreign,
@@ -33,17 +33,17 @@ from turnrec._import import (
 )
 from turnrec._import.agents import (
     BOOKKEEPING,
-    Piece,
+    AuthoredPart,
     SystemPrompts,
+    add_meta,
     attributed,
-    count,
-    cut,
-    keep,
-    name_of,
+    set_usage,
+    split_text,
     typed_spans,
-    unknown,
+    unknown_type,
+    unpacked_basename,
 )
-from turnrec._render.wording import is_ours
+from turnrec._render.wording import starts_with_frame
 
 _BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "session")
 _HEADER_MEMBERS = ("id", "version", "cwd", "parentSession", "branchedFrom")
@@ -82,7 +82,7 @@ def build(original: Original, builder: Builder) -> None:
         header = rows.pop(0).value
         builder.describe(time=header.get("timestamp"), meta=only(header, *_HEADER_MEMBERS))
         source = string(header.get("parentSession")) or string(header.get("branchedFrom")) or ""
-        if source and original.relatives(name_of, PureWindowsPath(source).name):
+        if source and original.relatives(unpacked_basename, PureWindowsPath(source).name):
             forked = time(header.get("timestamp"))
     keyed = _rows_by_id(rows, builder)
     session = _SessionReader(builder, forked)
@@ -158,7 +158,7 @@ class _SessionReader:
         elif type in _BOOKKEEPING:
             self.builder.set_aside(BOOKKEEPING)
         else:
-            self.builder.lose(unknown("row", type), of=value)
+            self.builder.lose(unknown_type("row", type), of=value)
 
     def _is_copy(self, entry: _PiEntry) -> bool:
         created = time(entry.value.get("timestamp"))
@@ -166,8 +166,8 @@ class _SessionReader:
 
     def _add_usage(self, id: str, entry: _PiEntry, holder: Foreign) -> None:
         added, copied = self.builder.entries[id], self._is_copy(entry)
-        count(added, usage_of(holder), copied=copied)
-        keep(added, **{"copied_cost" if copied else "cost": cost_of(holder)})
+        set_usage(added, usage_of(holder), copied=copied)
+        add_meta(added, **{"copied_cost" if copied else "cost": cost_of(holder)})
 
     def _options(self, entry: _PiEntry, **meta: object) -> Json:
         """The `parent`, `time` and `meta` arguments for a method of the builder."""
@@ -205,7 +205,7 @@ class _SessionReader:
             options = self._options(entry, type=message.get("customType"))
             id = builder.turn("user", HARNESS, parts, **options)
         else:
-            builder.lose(unknown("message", role), of=message)
+            builder.lose(unknown_type("message", role), of=message)
             return
         if message.get("details"):
             builder.set_aside("details of a message, which no model read")
@@ -284,14 +284,14 @@ class _SessionReader:
         reply = members(target.value.get("message")) if old.get("role") == "assistant" else None
         parts = content_parts(content, builder, reply)
         if old.get("role") == "tool":
-            return [by(HARNESS, {**old["parts"][0], "content": parts})]
+            return [with_author(HARNESS, {**old["parts"][0], "content": parts})]
         calls = {
             p["vendor"]["data"]: p["call"] for p in old["parts"] if "call" in p and "vendor" in p
         }
         for part in parts:
             if "call" in part and "vendor" in part:  # So that its result still answers it.
                 part["call"] = calls.pop(part["vendor"]["data"], part["call"])
-        return [part if part in old["parts"] else by(HARNESS, part) for part in parts]
+        return [part if part in old["parts"] else with_author(HARNESS, part) for part in parts]
 
     def _context(self, tip: _PiEntry) -> list[str]:
         """The context at an entry, as pi builds it."""
@@ -316,11 +316,11 @@ def _context_ids(entries: list[_PiEntry]) -> list[str]:
     return [id for id in items.values() if id]
 
 
-def _user_pieces(part: Part) -> list[Piece]:
+def _user_pieces(part: Part) -> list[AuthoredPart]:
     """A part of a user message, split into what the user typed and what pi added."""
     text, start = part.get("text", ""), 0
     while added := _ADDED.match(text, start):
         start = added.end()
-    if is_ours(text):
+    if starts_with_frame(text):
         return [(HARNESS, part)]
-    return cut(part, typed_spans(text, HUMAN, start)) if text else [(HUMAN, part)]
+    return split_text(part, typed_spans(text, HUMAN, start)) if text else [(HUMAN, part)]

@@ -9,18 +9,18 @@ from turnrec._files.compose import now
 from turnrec._formats.stored import (
     Setup,
     StoredSession,
-    first_with,
+    first_row_with,
     folder_from_env,
     positive_int,
     read_settings,
     session_at,
 )
-from turnrec._traits.shapes import at, objects, word
+from turnrec._traits.shapes import at, objects, string_at
 
 
 def stored(project: str) -> Iterator[StoredSession]:
     for path in _sessions_folder(project).glob("*.jsonl"):
-        if first_with(path, "cwd").get("cwd") == project:  # Projects may share a folder.
+        if first_row_with(path, "cwd").get("cwd") == project:  # Projects may share a folder.
             yield session_at(path)
 
 
@@ -31,7 +31,7 @@ def new_log_path(project: str, session: str) -> Path:
 def setup(project: str, model: str | None) -> Setup:
     """Unless it is given a model, pi continues with the model of the log's last reply."""
     found = _settings(project)
-    default = word(found, "defaultProvider"), word(found, "defaultModel")
+    default = string_at(found, "defaultProvider"), string_at(found, "defaultModel")
     model = model or ("/".join(default) if all(default) else None)
     provider, _, name = (model or "").partition("/")
     of_provider = at(read_settings(own_folder() / "models.json"), "providers", provider)
@@ -56,5 +56,5 @@ def _settings(project: str) -> Json:
 def _sessions_folder(project: str) -> Path:
     name = re.sub(r"[/\\:]", "-", re.sub(r"^[/\\]", "", project))
     usual = str(own_folder() / "sessions" / f"--{name}--")
-    configured = word(_settings(project), "sessionDir")
+    configured = string_at(_settings(project), "sessionDir")
     return folder_from_env("PI_CODING_AGENT_SESSION_DIR", configured or usual)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from turnrec._formats.row import Format
-from turnrec._traits.layout import Layout
-from turnrec._traits.shapes import has, has_plain_messages, messages_in, word
+from turnrec._traits.format import Layout
+from turnrec._traits.shapes import has, has_plain_messages, messages_in, string_at
 
 
 def _detect(value: Any) -> bool:
@@ -14,7 +14,7 @@ def _detect(value: Any) -> bool:
         return True
     # Under other names a known speaker is needed: a list of payments has `from` and `value` too.
     others = [*messages_in(value, "conversation"), *messages_in(value, "items")]
-    speakers = {word(each, "from").strip().lower() for each in others if "value" in each}
+    speakers = {string_at(each, "from").strip().lower() for each in others if "value" in each}
     has_speaker = not speakers.isdisjoint(("human", "user", "gpt", "assistant", "system"))
     return has_speaker or (renamed and not has_plain_messages(value))
 
@@ -23,6 +23,6 @@ FORMAT = Format(
     __name__,
     "sharegpt",
     "a ShareGPT data set",
-    shows=_detect,
+    detect=_detect,
     layout=Layout(containers=("conversations",), is_message=lambda value: "from" in value),
 )

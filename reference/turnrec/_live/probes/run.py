@@ -30,7 +30,7 @@ class SavedTrial:
 
 
 def _file_name(item: int, arm: str) -> str:
-    return f"{item:04}-{arm}{endings.USUAL}"
+    return f"{item:04}-{arm}{endings.DEFAULT_ENDING}"
 
 
 def _load(path: Path) -> SavedTrial:
@@ -54,7 +54,9 @@ def _load(path: Path) -> SavedTrial:
 
 def saved_trials(folder: Path, settings: ProbeSettings | None = None) -> Iterator[SavedTrial]:
     """The folder's records, which must all have been made with the same settings."""
-    for path in sorted(path for path in folder.iterdir() if path.name.endswith(endings.USUAL)):
+    for path in sorted(
+        path for path in folder.iterdir() if path.name.endswith(endings.DEFAULT_ENDING)
+    ):
         saved = _load(path)
         settings = settings or saved.settings
         if saved.settings != settings:

@@ -7,10 +7,9 @@ from dataclasses import replace
 
 from turnrec._formats.row import Api, Format
 from turnrec._history.vendor import type_of
-from turnrec._traits.layout import Layout
+from turnrec._traits.format import Layout, Terms
 from turnrec._traits.profile import API
 from turnrec._traits.shapes import has, messages_in
-from turnrec._traits.terms import Terms
 
 PROFILE = replace(
     API, format="acme", maker="acme", issuer="acme", tool_name="[a-z0-9_]+", media=frozenset()
@@ -19,7 +18,7 @@ FORMAT = Format(
     __name__,
     "acme",
     "an Acme request",
-    shows=lambda value: any(has(line, "who") for line in messages_in(value, "dialog")),
+    detect=lambda value: any(has(line, "who") for line in messages_in(value, "dialog")),
     layout=Layout(
         containers=("dialog",),
         is_message=lambda value: "who" in value,

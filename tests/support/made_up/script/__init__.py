@@ -2,4 +2,6 @@
 
 from turnrec._formats.row import Format
 
-FORMAT = Format(__name__, "script", "a script", shows_text=lambda head: head.startswith("SCRIPT\n"))
+FORMAT = Format(
+    __name__, "script", "a script", detect_text=lambda head: head.startswith("SCRIPT\n")
+)
