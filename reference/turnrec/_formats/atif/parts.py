@@ -103,7 +103,7 @@ def content_parts(holder: Foreign, member: str, original: Original, builder: Bui
     """The parts in a step's `message` or a result's `content`."""
     value, authors = holder.get(member), members(our_extra(holder).get("authors"))
     if not isinstance(value, list):
-        return [] if value in (None, "") else [with_author(as_text(value), authors.get("0"))]
+        return [] if value in (None, "") else [with_stated_author(as_text(value), authors.get("0"))]
     parts, files = [], members(our_extra(holder).get("files"))
     for index, given in enumerate(array(value)):
         with builder.reading(what="part", of=given):
@@ -118,11 +118,11 @@ def content_parts(holder: Foreign, member: str, original: Original, builder: Bui
             else:
                 builder.lose(unknown_type("part", block["type"]), of=block)
                 continue
-            parts[-1] = with_author(parts[-1], authors.get(str(index)))
+            parts[-1] = with_stated_author(parts[-1], authors.get(str(index)))
     return parts
 
 
-def with_author(part: Part, stated: object) -> Part:
+def with_stated_author(part: Part, stated: object) -> Part:
     """The part with its own author, if turnrec's exporter has given one."""
     return with_author(author, part) if (author := facts.stated_author(stated)) else part
 

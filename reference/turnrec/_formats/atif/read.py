@@ -19,7 +19,7 @@ from turnrec._formats.atif.parts import (
     subagent_id,
     tool_parts,
     usage_of,
-    with_author,
+    with_stated_author,
 )
 from turnrec._history.parts import HARNESS, TOOL, UNKNOWN, only, without
 from turnrec._history.vendor import raw_json
@@ -302,7 +302,7 @@ class _AgentReader:
                 part = builder.result(content, key)
                 if not key:
                     builder.infer("which call a result without an id answers, from their order")
-            part = with_author(part, our_extra(result).get("author"))
+            part = with_stated_author(part, our_extra(result).get("author"))
             parts.append({**part, "error": True} if failed else part)
         if parts:
             extras = [_extra(result) for result in results]

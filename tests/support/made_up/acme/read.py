@@ -11,7 +11,7 @@ def split(original):
 def build(row, builder):
     reader = AcmeReader(builder)
     for line in messages_in(row.value, "dialog"):
-        reader.supplied(line["who"], [reader.part(line)])
+        reader.add_request_turn(line["who"], [reader.part(line)])
 
 
 def reply(body, builder):
@@ -25,7 +25,7 @@ class AcmeReader(Reader):
     def part(self, line):
         if "calls" in line:
             call = self.builder.call(line["calls"], "{}", line["ticket"])
-            return self.marked(call, only(line, "ticket", "type"))
+            return self.with_vendor_data(call, only(line, "ticket", "type"))
         if "gives" in line:
             return self.builder.result(line["gives"], line["ticket"])
         return text(line["says"])
