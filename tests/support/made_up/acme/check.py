@@ -3,7 +3,7 @@ from turnrec._render.check import RequestCheck
 
 class AcmeCheck(RequestCheck):
     def request(self, request):
-        for line in self.elements("dialog", request["dialog"]):
+        for line in self.each("dialog", request["dialog"]):
             self.require(line["who"] != "system", "role")
             if "calls" in line:
                 self.tool_name(line["calls"])
