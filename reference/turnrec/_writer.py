@@ -4,7 +4,7 @@ Text and turnrec's own parts need only `_core` and `_files`. The rest is importe
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
@@ -42,6 +42,7 @@ class Writer:
         if meta:
             header["meta"] = meta
         self._appender = Appender(path, header, fsync)
+        self._pins: list[str] = []  # Those given to `fit` that no compaction has recorded yet.
 
     def __enter__(self) -> Self:
         return self
@@ -142,6 +143,7 @@ class Writer:
         model: str | None = None,
         reserve: int | str | None = None,
         format: str | None = None,
+        pins: str | Iterable[str] = (),
         summarize: "Summarize | None" = None,
         summarized_by: str | None = None,
         summary_window: int | str | None = None,
@@ -151,6 +153,7 @@ class Writer:
 
         It keeps what `hand_off` would, whose arguments these are, and frees a third of the token
         budget. `model` is the PROVIDER/MODEL that reads next, by default the one that last replied.
+        `pins` hold in this writer's later calls too, and the next compaction records them for good.
         Returns the compaction, or None if the context fits. Other writers wait until it is done.
         """
         from turnrec._handoff.hand_off import compaction_entries, next_model_name
@@ -167,8 +170,10 @@ class Writer:
                 format=format,
                 count_with=count_with,
             )
-            entries, warnings = compaction_entries(record, target, summariser)
+            asked = list(dict.fromkeys([*self._pins, *([pins] if isinstance(pins, str) else pins)]))
+            entries, warnings = compaction_entries(record, target, asked, summariser)
             appended = [self.append(entry) for entry in entries]
+            self._pins = [] if appended else asked
         warn(record.id, dict.fromkeys(warnings))
         return appended[-1] if appended else None
 

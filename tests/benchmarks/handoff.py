@@ -1,17 +1,20 @@
-"""How much of what matters reaches the successor, beside two simple rules.
+"""How much of what matters reaches the successor, in coding sessions and in chats.
 
-    python tests/benchmarks/handoff.py LOG... [--to PROVIDER/MODEL] [--window N]...
+    python tests/benchmarks/handoff.py [LOG...] [--beam FOLDER] [--to MODEL] [--window N]...
 
-Each log is cut at 30%, 40% and so on to 90% of its path. The first part is handed off with no pins
+Each LOG is cut at 30%, 40% and so on to 90% of its path. The first part is handed off with no pins
 and no summariser, and the rendered request is searched for:
 
-    messages   each of the person's messages: its first 300 characters, word for word
-    replies    each reply that the person answered: its first 200 characters
+    openings   each of the user's messages: its first 300 characters, word for word
+    messages   each of the user's messages, whole
+    replies    each reply that the user answered: its first 200 characters
     names      file names and identifiers from before the cut that the calls of the next 40 turns
                use, unless a result has shown them anew
 
 The rest of the log supplies the names, so a handoff cannot know which will count. A text that was
-said twice counts once. The two rules get the same room and the same counter.
+said twice counts once. Two baselines get the same token budget and the same counter.
+
+FOLDER holds chats from BEAM, a folder for each. chats.py says what is measured on them.
 """
 
 import argparse
@@ -19,10 +22,11 @@ import json
 import re
 import warnings
 from collections import Counter
+from pathlib import Path
 
 import turnrec
 
-MESSAGE, REPLY, AHEAD = 300, 200, 40
+OPENING, REPLY, AHEAD = 300, 200, 40
 # Codex keeps this many tokens of the user's newest messages.
 CODEX_TOKENS = 20_000
 NAME = re.compile(
@@ -63,7 +67,7 @@ def wanted(before, after):
     messages, replies, reply = set(), set(), ""
     for turn in before:
         if is_message(turn):
-            messages.add(first_text(turn)[:MESSAGE])
+            messages.add(first_text(turn))
             replies.add(reply[:REPLY])
             reply = ""
         elif turn.get("role") == "assistant":
@@ -77,7 +81,9 @@ def wanted(before, after):
     for turn in after[:AHEAD]:
         names |= known.intersection(NAME.findall(text_of(turn, "tool_call")))
         known -= set(NAME.findall(text_of(turn, "tool_result")))
-    return {"messages": messages - {""}, "replies": replies - {""}, "names": names}
+    messages.discard("")
+    openings = {message[:OPENING] for message in messages}
+    return {"openings": openings, "messages": messages, "replies": replies - {""}, "names": names}
 
 
 def only(record, ids):
@@ -85,12 +91,12 @@ def only(record, ids):
     return turnrec.Record([*record, {**trim, "author": {"kind": "harness"}, "context": ids}])
 
 
-def newest(record, ids, to, room, fixed=()):
+def newest(record, ids, to, token_budget, fixed=()):
     """The record, trimmed to as many of the last of the ids as fit."""
     low, high = 0, len(ids)
     while low < high:
         middle = (low + high + 1) // 2
-        fits = turnrec.count(only(record, [*ids[-middle:], *fixed]), to=to) <= room
+        fits = turnrec.count(only(record, [*ids[-middle:], *fixed]), to=to) <= token_budget
         low, high = (middle, high) if fits else (low, middle - 1)
     return only(record, [*ids[len(ids) - low :], *fixed])
 
@@ -98,14 +104,14 @@ def newest(record, ids, to, room, fixed=()):
 def arms(record, to, window):
     handed = turnrec.hand_off(record, to=to, window=window)
     budget = handed[-2]["budget"]
-    room, context = window - budget["reserve"], record.context().items
+    token_budget, context = window - budget["reserve"], record.context().items
     messages = [turn["id"] for turn in record.path() if is_message(turn)]
     # Codex adds a new summary. With no model at hand, it gets the log's own, where there is one.
     summaries = [item.id for item in context if item.depth][-1:]
     return budget["format"], {
         "turnrec": handed,
-        "The newest turns": newest(record, [item.id for item in context], to, room),
-        "Codex's rule": newest(record, messages, to, min(room, CODEX_TOKENS), summaries),
+        "The newest turns": newest(record, [item.id for item in context], to, token_budget),
+        "Codex's rule": newest(record, messages, to, min(token_budget, CODEX_TOKENS), summaries),
     }
 
 
@@ -145,23 +151,51 @@ def measure(records, to, window):
     return {key: (found[key], total[key]) for key in total}
 
 
+def print_logs(logs, to, windows):
+    records = [turnrec.from_format(log) for log in logs]
+    print("| Window | Policy | Openings | Messages | Replies | Names |\n|---|---|---|---|---|---|")
+    for window in windows:
+        rows = {}
+        for (arm, _), (found, total) in measure(records, to, window).items():
+            rows.setdefault(arm, []).append(f"{found / total:.0%} of {total:,}" if total else "-")
+        for arm, cells in rows.items():
+            print(f"| {window:,} | {arm} | {' | '.join(cells)} |")
+
+
+def print_chats(beam, to, windows):
+    import chats  # It is beside this script, and the tests import this module from elsewhere.
+
+    def request_text(record, window):
+        handed = turnrec.hand_off(record, to=to, window=window)
+        return "\n".join(strings(turnrec.to_format(handed, handed[-2]["budget"]["format"])))
+
+    folders = sorted(path.parent for path in beam.glob("*/chat.json"))
+    met, total = chats.measure(folders, request_text, windows)
+    print(f"\n{len(folders)} chats, {total} questions\n")
+    print("| | " + " | ".join(f"{window:,}" for window in windows) + " |")
+    print("|---|" + "--:|" * len(windows))
+    for what in dict.fromkeys(key[0] for key in met if key != "search"):
+        print(f"| {what} | " + " | ".join(f"{met[what, n] / total:.0%}" for n in windows) + " |")
+    print(
+        f"\nSearching for the question gives evidence in the top ten: {met['search'] / total:.0%}"
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("logs", nargs="+", metavar="LOG")
+    parser.add_argument("logs", nargs="*", metavar="LOG")
+    parser.add_argument("--beam", metavar="FOLDER", type=Path)
     parser.add_argument("--to", default="anthropic/claude-sonnet-4-6")
     parser.add_argument("--window", type=int, action="append")
     options = parser.parse_args()
     warnings.simplefilter("ignore", turnrec.RecordWarning)
-    records = [turnrec.from_format(log) for log in options.logs]
-    print("| Window | Rule | Messages | Replies | Names |\n|---|---|---|---|---|")
-    for window in options.window or (8000, 32_000):
-        rows = {}
-        for (arm, _), (found, total) in measure(records, options.to, window).items():
-            rows.setdefault(arm, []).append(f"{found / total:.0%} of {total:,}" if total else "-")
-        for arm, cells in rows.items():
-            print(f"| {window:,} | {arm} | {' | '.join(cells)} |")
+    windows = options.window or (8000, 32_000)
+    if options.logs:
+        print_logs(options.logs, options.to, windows)
+    if options.beam:
+        print_chats(options.beam, options.to, windows)
 
 
 if __name__ == "__main__":

@@ -186,6 +186,25 @@ def test_files_are_counted(to, file, tokens):
 
 
 @pytest.mark.parametrize(
+    ("question", "content", "members", "counted_by_anthropic"),
+    [
+        ("What does this text file say?", "Dummy TXT file\n", {}, 57),
+        (
+            "What color is the grass and sky?",
+            "The grass is green. The sky is blue.",
+            {"title": "All about the grass and the sky", "citations": {"enabled": True}},
+            575,
+        ),
+    ],
+)
+def test_the_markup_around_a_document_is_counted(question, content, members, counted_by_anthropic):
+    source = {"type": "text", "media_type": "text/plain", "data": content}
+    blocks = [text(question), {"type": "document", "source": source, **members}]
+    record = requested("anthropic", messages=[{"role": "user", "content": blocks}])
+    assert 1 <= turnrec.count(record, to=CLAUDE) / counted_by_anthropic < 1.3
+
+
+@pytest.mark.parametrize(
     "link",
     [
         {"fileUri": "https://a.example/talk.mp4", "mimeType": "video/mp4"},

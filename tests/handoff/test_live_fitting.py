@@ -5,7 +5,7 @@ import json
 import pytest
 
 import turnrec
-from support.handoffs import GPT, hand_off, ids, rounds, session
+from support.handoffs import GPT, RECIPIENTS, hand_off, ids, rounds, session, words
 from support.records import HEADER
 
 
@@ -78,3 +78,46 @@ def test_a_false_quotation_in_the_new_summary_is_told(log):
     append(log, rounds(60))
     with pytest.warns(turnrec.RecordWarning, match='"Take any flight" is credited to the user'):
         log.fit(window=2000, summarize=lambda _: 'The user said "Take any flight".')
+
+
+def test_a_pin_holds_in_later_fits_and_handoffs(log, tmp_path):
+    pin = log.assistant(words("pinned", 400))["id"]
+    assert log.fit(window=4000, pins=pin) is None
+    append(log, rounds(60))
+    assert pin in log.fit(window=4000)["context"]
+    with turnrec.Writer(tmp_path / "live.turnrec.jsonl") as later:
+        later.user(words("more", 1500))
+        assert pin in later.fit(window=4000)["context"]
+        assert hand_off(later.record, window=4000)[-2]["pins"] == [pin]
+
+
+def test_a_pin_brings_a_turn_back_though_the_context_fits(log):
+    append(log, rounds(60))
+    assert "r3" not in log.fit(window=4000)["context"]
+    assert "r3" in log.fit(window=4000, pins=["r3"])["context"]
+    assert log.fit(window=4000, pins=["r3"]) is None
+    with pytest.raises(turnrec.UsageError, match='no entry "nowhere"'):
+        log.fit(window=4000, pins=["nowhere"])
+    assert log.fit(window=4000) is None
+
+
+@pytest.mark.parametrize(("format", "model"), RECIPIENTS.items())
+def test_the_start_of_the_request_stays_between_compactions(log, format, model):
+    before, compactions, messages = [], 0, {"gemini": "contents", "openai-responses": "input"}
+    for n in range(30):
+        log.user(f"And what about topic{n % 7}?")
+        compacted = log.fit(window=4000, model=model)
+        sent = turnrec.to_format(log.record, format, recipient=model)
+        sent = sent[messages.get(format, "messages")]
+        assert compacted or sent[: len(before)] == before
+        assert n == 0 or words(f"reply{n - 1}", 250) in json.dumps(sent)
+        before, compactions = sent, compactions + bool(compacted)
+        log.assistant(words(f"reply{n}", 250), author={"kind": "model"})
+    assert 2 < compactions < 10
+
+
+def test_a_long_last_reply_may_take_the_third_that_stays_free(log):
+    append(log, rounds(20))
+    last = log.assistant(words("essay", 1700))["id"]
+    log.user("Shorter, please.")
+    assert last in log.fit(window=4000, model=GPT)["context"]

@@ -107,7 +107,7 @@ def test_an_answered_reply_keeps_its_opening_and_its_question():
 def test_old_requests_are_shown_to_be_answered():
     handed = hand_off(linked(*dialogue(), said("new", "user", "Next.")), window=2000)
     assert "messages before the last were answered" in briefing(handed)
-    assert re.search(r"(?s)Rule 0:.*characters of reply0 left out.*Rule 1:", sent(handed))
+    assert re.search(r"(?s)Rule 0:.*answered in reply0, reply1, .*Rule 39:", sent(handed))
 
 
 def test_requests_that_still_wait_are_not_called_answered():
@@ -208,14 +208,16 @@ def test_older_work_is_told_in_brief_and_can_be_traced():
     assert lists(handed) == {
         "files changed": ['call-4 "b.py"', 'call-2 "a.py"'],
         "files read": ['call-3 "c.py"'],
-        "commands": ['call-7 "make": "Built."', 'call-6 "pytest" failed: "1 failed"'],
+        "failed checks": ['call-6 "pytest" in "/x" failed: "1 failed"'],
+        "commands": ['call-7 "make": "Built."'],
         "errors": ['call-5 "Edit d.py" failed: "No match."'],
     }
     assert handed[ids(handed)[0]]["meta"]["copied_from"] == [
         [],
         ["call-4", "call-2"],
+        ["call-6", "result-6"],
         ["call-3"],
-        ["call-7", "result-7", "call-6", "result-6"],
+        ["call-7", "result-7"],
         ["call-5", "result-5"],
     ]
     gone = [id for id, fate in fates(handed).items() if fate == "dropped"]
@@ -241,7 +243,7 @@ def test_briefings_do_not_pile_up(redact_history):
 
 def test_a_larger_window_keeps_all_that_a_smaller_one_does():
     def kept(handed):
-        items = (handed[id] for id in ids(handed)[1:])
+        items = (handed[id] for id in ids(handed) if not id.startswith("briefing"))
         pieces = ((i.get("replaces", i["id"]), json.dumps(i["parts"])) for i in items)
         return {id: parts.count(" word") for id, parts in pieces}
 
@@ -257,6 +259,51 @@ def test_commands_that_only_look_come_last_and_a_header_is_no_outcome():
     work = [*exchange("1", "exec", header, cmd="make"), *exchange("2", "exec", "a.c", cmd="ls")]
     handed = hand_off(linked(said("first", "user", "Go."), *work, *chatter()), window=8000)
     assert lists(handed)["commands"] == ['call-1 "make"', 'call-2 "ls": "a.c"']
+
+
+def listed(*work):
+    return lists(hand_off(linked(said("first", "user", "Go."), *work, *chatter()), window=8000))
+
+
+def test_a_command_is_listed_with_its_folder_and_once_for_each():
+    found = listed(
+        *exchange("1", "Bash", command='cd "my app" && git status'),
+        *exchange("2", "exec", cmd="git status", workdir="/srv"),
+        *exchange("3", "Bash", command="git status"),
+    )
+    assert found["commands"] == [
+        'call-3 "git status": "ok"',
+        'call-2 "git status" in "/srv": "ok"',
+        'call-1 "git status" in "my app": "ok"',
+    ]
+
+
+def test_a_failed_check_is_listed_though_a_pipe_hides_its_status_and_many_commands_follow():
+    later = [e for n in range(150) for e in exchange(f"s{n}", "Bash", command=f"touch f{n}")]
+    found = listed(
+        *exchange("1", "Bash", "a.ts(1,2): error TS2304: no x\nDone.", command="npx tsc | head"),
+        *exchange("2", "Bash", "3 failed, 9 passed\nTook 2 s", command="pytest -q 2>&1 | tail"),
+        *exchange("3", "Bash", "12 passed", command="pytest -q"),
+        *exchange("4", "Bash", "ok. 2 passed; 0 failed", command="cargo test"),
+        *later,
+    )
+    assert found["failed checks"] == [
+        'call-1 "npx tsc" failed: "a.ts(1,2): error TS2304: no x"',
+        'call-2 "pytest -q" failed: "3 failed, 9 passed"; ran again in call-3: "12 passed"',
+    ]
+
+
+def test_a_long_folder_is_named_once():
+    root = "/home/someone/projects/shop"
+    edits = [e for n in "abc" for e in exchange(n, "Edit", file_path=f"{root}/{n}.py")]
+    found = listed(*edits, *exchange("d", "Edit", file_path=f"{root}-old/d.py"))
+    assert found["abbreviation"] == ['{root} is "/home/someone/projects"']
+    found = listed(*edits, *exchange("d", "Bash", command=f"cd {root} && ./run {root}/a.py"))
+    assert found == {
+        "abbreviation": [f'{{root}} is "{root}"'],
+        "files changed": [f'call-{n} "{{root}}/{n}.py"' for n in "cba"],
+        "commands": ['call-d "./run {root}/a.py" in "{root}": "ok"'],
+    }
 
 
 def test_the_benchmark_tells_the_default_from_the_newest_turns():

@@ -90,8 +90,10 @@ def sent(record):
 
 
 def briefing(record):
-    (id,) = briefings_of(record).intersection(ids(record))
-    return "".join(part["text"] for part in record[id]["parts"])
+    turns = (record[id] for id in briefings_of(record).intersection(ids(record)))
+    texts = ("".join(part["text"] for part in turn["parts"]) for turn in turns)
+    (found,) = (text for text in texts if "This note is not from the user" in text)
+    return found
 
 
 def stored(record):

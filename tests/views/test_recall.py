@@ -39,10 +39,69 @@ def test_hits_come_newest_first_with_their_author_and_fate():
     assert found(handed, "output9", limit=2) == ["r99", "r98"]
 
 
-def test_all_the_words_count_only_where_the_text_is_not_found():
-    record = linked(said("a", "user", "the train at night"), said("b", "user", "a night train"))
-    assert (found(record, "night train"), found(record, "train night")) == (["b"], ["b", "a"])
-    assert found(record, "night bus") == found(record, ".*") == []
+def asked(*texts):
+    return linked(*(said(f"t{n}", "user", each) for n, each in enumerate(texts)))
+
+
+FILLER = ["The weather is fine.", "Lunch was late.", "Call the plumber.", "Buy more tea."]
+
+
+def test_exact_hits_come_first_and_then_the_best_matches_for_any_word():
+    record = asked("a night train", "trains run at night", "a train", "by night train", *FILLER)
+    hits = turnrec.search(record, "Night train")
+    assert [(hit.id, hit.exact) for hit in hits] == [
+        ("t3", True),
+        ("t0", True),
+        ("t1", False),
+        ("t2", False),
+    ]
+    assert found(record, "Night train", limit=3) == ["t3", "t0", "t1"]
+
+
+def test_a_question_finds_its_answer_and_shows_the_passage():
+    answer = "Some talk. " * 60 + "We deployed the invoicing service on Friday. " + "More. " * 60
+    hit = turnrec.search(asked(answer, *FILLER), "When did we deploy invoices?")[0]
+    assert (hit.id, "on Friday" in hit.snippet, len(hit.snippet) < 260) == ("t0", True, True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "question"),
+    [
+        ("我们决定坐夜间火车去维也纳。", "去维也纳坐什么交通工具"),
+        ("会議は来週の火曜日に延期されました。", "会議はいつですか"),
+        ("我们用Docker部署了服务。", "where is docker used"),
+        ("Wir treffen uns im Café.", "welches cafe"),
+    ],
+)
+def test_other_scripts_are_ranked(answer, question):
+    record = asked(answer, "今天的天气很好。", "昨日は雨が降りました。", "我们明天见。")
+    assert found(record, question)[0] == "t0"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        '"',
+        "* ^ :",
+        "tea NOT more",
+        "text:zebra",
+        "NEAR(tea",
+        'te"a OR',
+        "t*",
+        chr(0),
+        chr(0xD800),
+        "-",
+    ],
+)
+def test_a_query_is_text_and_never_syntax(query):
+    expected = {"tea NOT more": ["t3"], "NEAR(tea": ["t3"]}.get(query, [])
+    assert found(asked(*FILLER), query) == expected
+
+
+def test_a_redaction_leaves_nothing_to_find():
+    record = asked("my password is hunter2", *FILLER)
+    assert found(record, "hunter2 please") == ["t0"]
+    assert found(turnrec.redact(record, match="hunter2"), "hunter2 please", everything=True) == []
 
 
 def test_it_sees_through_escapes_and_across_citations():
@@ -76,6 +135,14 @@ def test_only_what_may_come_back_is_given():
             turnrec.show(record, ["edit", id])
     assert found(record, "hunter2", everything=True) == ["rewound", "edited", "trimmed"]
     assert "edited hunter2" in turnrec.show(record, "edited", everything=True)
+
+
+def test_the_command_says_when_everything_would_find_more(run, tmp_path):
+    turnrec.write(hidden(), path := tmp_path / "r.jsonl")
+    assert run("search", path, "my hunter2").stdout == "0 hits. With --everything there is a hit.\n"
+    assert json.loads(run("search", path, "hunter2", "--json").stdout)["everything_finds_more"]
+    for query in ["zebra"], ["cleaned"], ["hunter2", "--everything"]:
+        assert "--everything" not in run("search", path, *query).stdout
 
 
 def test_a_cut_is_shown_whole_in_pages():

@@ -11,7 +11,7 @@ from turnrec._core.text import counted, printable
 from turnrec._files.trust import Trust
 from turnrec._render.wording import quotation
 from turnrec._views.labels import author_label
-from turnrec._views.recall import DATA_WARNING, search, show
+from turnrec._views.recall import DATA_WARNING, everything_finds_more, search, show
 
 _everything_option = click.option(
     "--everything",
@@ -96,10 +96,10 @@ def show_command(
 def search_command(
     path: str, text: str, limit: int, everything: bool, encoding: str | None, as_json: bool
 ) -> None:
-    """Find turns that hold a text, newest first.
+    """Find the turns that hold a text, or that answer a question.
 
-    Case is ignored. If no turn holds the text as it stands, those that hold all its words are
-    listed. `turnrec show RECORD ID` prints a hit whole. RECORD may be an original.
+    Turns that hold the text come first, newest first. Then come the best matches for any of its
+    words. Case is ignored. `turnrec show RECORD ID` prints a hit whole. RECORD may be an original.
 
     \b
     Example:
@@ -108,16 +108,22 @@ def search_command(
     record = common.load_or_import(path, encoding)
     hits = search(record, text, limit=limit + 1, everything=everything)
     hits, more = hits[:limit], len(hits) > limit
+    hidden = not everything and everything_finds_more(record, text, hits)
     if as_json:
-        common.say_json({"hits": [asdict(hit) for hit in hits], "more": more})
+        listed = [asdict(hit) for hit in hits]
+        common.say_json({"hits": listed, "more": more, "everything_finds_more": hidden})
         return
     if hits:
         common.say(DATA_WARNING)
     for hit in hits:
         author = author_label(hit.author)
         attributes = {"id": hit.id, "seat": hit.role, "author": author, "fate": hit.fate}
+        if not hit.exact:
+            attributes["match"] = "some words"
         if hit.failed:
             attributes["call"] = "failed"
         click.echo(quotation(printable(hit.snippet), **attributes))
     advice = " There are more: raise --limit." if more else ""
+    if hidden:
+        advice += f" With --everything there is {'an exact hit' if hits else 'a hit'}."
     common.say(f"{counted(len(hits), 'hit')}.{advice}")

@@ -16,7 +16,7 @@ from turnrec._core.types import Author, Entry, Recipient
 from turnrec._files.streams import PathLike
 from turnrec._handoff.candidates import Candidates, PlannedItem, new_item
 from turnrec._handoff.cuts import text_length
-from turnrec._handoff.work import ListLine, Topic
+from turnrec._handoff.work import ROOT, ListLine, Topic
 from turnrec._history.marks import copied
 from turnrec._history.parts import HARNESS, SYSTEM, seat, text
 from turnrec._render import wording
@@ -168,14 +168,16 @@ class BriefingWriter:
         redundant = {line for line in lines if all(p in kept for p in groups[line.indexes[0]])}
         if len(redundant) == len(lines):
             return
+        # Two lists are the state of the work, so they keep their redundant lines.
+        state = ("files changed", "failed checks")
+        shown = [line for line in lines if line.topic in state or line not in redundant]
+
+        def quotation(kind: str, content: str, listed: list[ListLine]) -> tuple[str, list[str]]:
+            sources = dict.fromkeys(items[p]["id"] for line in listed for p in line.indexes)
+            return "\n" + wording.quotation(content, kind=kind), list(sources)
+
+        if rooted := [line for line in shown if line.root]:
+            yield quotation("abbreviation", f"{ROOT} is {rooted[0].root}", rooted)
         for topic in get_args(Topic):
-            # The changed files are the state of the work, so that list keeps its redundant lines.
-            listed = [
-                line
-                for line in lines
-                if line.topic == topic and (topic == "files changed" or line not in redundant)
-            ]
-            if listed:
-                sources = dict.fromkeys(items[p]["id"] for line in listed for p in line.indexes)
-                content = "\n".join(line.text for line in listed)
-                yield "\n" + wording.quotation(content, kind=topic), list(sources)
+            if listed := [line for line in shown if line.topic == topic]:
+                yield quotation(topic, "\n".join(line.text for line in listed), listed)

@@ -1,9 +1,10 @@
 """The items that a handoff chooses from: all that would be sent if the window were unlimited."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 from typing import Literal
 
 from turnrec._core.errors import Error
@@ -14,6 +15,7 @@ from turnrec._formats.row import Format
 from turnrec._handoff.pins import call_partners, pins_of
 from turnrec._handoff.target import Target
 from turnrec._history.marks import import_reports
+from turnrec._history.part_text import part_text
 from turnrec._history.parts import (
     HARNESS,
     SYSTEM,
@@ -25,12 +27,13 @@ from turnrec._history.parts import (
     parts_of,
     seat,
 )
+from turnrec._history.ranking import ranked_items
 from turnrec._history.versions import Versions
 from turnrec._render import planned_selection
 from turnrec._render.summaries import SummaryBlocks
 from turnrec._traits.shapes import string_at
 
-ItemKind = Literal["kept", "cut", "gap", "summary", "briefing"]
+ItemKind = Literal["kept", "cut", "gap", "summary", "briefing", "note"]
 
 _temporary_ids = count()
 
@@ -212,11 +215,36 @@ class Candidates:
         replies, since = [], -1
         for request in self.requests:
             for index in range(request - 1, since, -1):
-                if self.roles[index] == "assistant" and has_text(self.items[index]):
+                if self._is_reply(index):
                     replies.append(index)
                     break
             since = request
         return replies
+
+    @cached_property
+    def last_replies(self) -> list[int]:
+        """The index of the last reply with text after the newest request, and of that before it."""
+        start = self.requests[-1] if self.requests else -1
+        later = (index for index in range(len(self.items) - 1, start, -1) if self._is_reply(index))
+        return [*islice(later, 1), *self.answered_replies[-1:]]
+
+    def _is_reply(self, index: int) -> bool:
+        return self.roles[index] == "assistant" and has_text(self.items[index])
+
+    def request_before(self, index: int) -> list[int]:
+        """The index of the latest request before an item, if there is one."""
+        position = bisect_left(self.requests, index)
+        return self.requests[max(position - 1, 0) : position]
+
+    @cached_property
+    def best_matches(self) -> list[int]:
+        """The indexes of the requests and replies that match the newest request, best first."""
+        if not self.requests:
+            return []
+        newest = self.items[self.requests[-1]]
+        earlier = sorted([*self.requests[:-1], *self.answered_replies])
+        query = " ".join(part_text(part) for part in newest["parts"] if is_from_user(part, newest))
+        return [earlier[n] for n in ranked_items(query, (self.items[index] for index in earlier))]
 
     @cached_property
     def tools(self) -> int | None:

@@ -9,8 +9,9 @@ from io import BytesIO
 from turnrec._core.types import Part, Tool
 from turnrec._handoff.families import Family
 from turnrec._handoff.tokenizers import Count
-from turnrec._history.vendor import json_object, type_of
+from turnrec._history.vendor import data_of, json_object, type_of
 from turnrec._render import Conversation
+from turnrec._traits.shapes import string_at
 
 # What a file of unknown size is taken for: a phone's photo, ten pages, a few minutes of video.
 _DEFAULT_IMAGE_SIZE, _DEFAULT_PAGES, _DEFAULT_MEDIA_TOKENS = (4032, 3024), 10, 50_000
@@ -31,6 +32,8 @@ class Costs:
         family = self._family
         total = family.request + (family.tool_prompt if conversation.tools else 0)
         total += sum(map(self.tool, conversation.tools))
+        if any(_may_be_cited(part) for message in conversation.messages for part in message.parts):
+            total += family.citation_prompt
         for message in conversation.messages:
             total += family.message + sum(map(self.part, message.parts))
             for part in message.parts:
@@ -68,6 +71,9 @@ class Costs:
                 total += self._data(part["data"], part.get("media_type", ""))
             case "file" if "uri" in part:
                 total += self._count_link(part["uri"], part.get("media_type", ""))
+        if part["type"] == "file" and not part.get("media_type", "").startswith("image/"):
+            labels = (string_at(data_of(part), name) for name in ("title", "context"))
+            total += sum(map(self.text, filter(None, [part.get("name"), *labels])))
         return 1 + total
 
     def _count_arguments(self, raw: str) -> int:
@@ -97,7 +103,7 @@ class Costs:
             pages = len(re.findall(rb"/Type\s*/Page\b", data)) or 1 + len(data) // 10_000
             return pages * self._family.page
         if media_type.startswith("text/"):
-            return self.text(data.decode(errors="replace"))
+            return self._family.document + self.text(data.decode(errors="replace"))
         return 1 + len(data) // (100 if media_type.startswith(_AUDIO_OR_VIDEO) else 3)
 
     def _count_link(self, uri: str, media_type: str) -> int:
@@ -107,6 +113,13 @@ class Costs:
         if media_type.startswith(_AUDIO_OR_VIDEO) or re.match(r"https://(\w+\.)?youtu\.?be\b", uri):
             return _DEFAULT_MEDIA_TOKENS
         return _DEFAULT_PAGES * self._family.page
+
+
+def _may_be_cited(part: Part) -> bool:
+    """Whether the part is or holds a document with Anthropic's `citations` switched on."""
+    if part["type"] == "tool_result":
+        return any(map(_may_be_cited, part.get("content", ())))
+    return part["type"] == "file" and data_of(part).get("citations") == {"enabled": True}
 
 
 def _prompt_json(value: object) -> str:

@@ -1,26 +1,26 @@
-"""Shortens an item: each long part is cut to its start and end, or left out, with a note."""
+"""Shortens an item: each long part is cut to excerpts, or left out, with a note."""
 
 import json
 import re
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from turnrec._core.types import Entry, Part, Tool
 from turnrec._handoff.candidates import Candidates, PlannedItem, is_from_user, new_item
+from turnrec._handoff.excerpts import MIN_SAVING, omission_note, outline, shortened, start_and_end
 from turnrec._history.known import known_parts
 from turnrec._history.part_text import part_text, part_texts
 from turnrec._history.parts import HARNESS, author_of, parts_of, seat, text, with_author, without
 from turnrec._history.vendor import is_from, json_object, raw_json
 from turnrec._render import wording
 
-# In characters. Cutting less than this saves no more than its note costs.
-_MIN_SAVING = 120
 # For comparing a file's cost in tokens with a limit in characters.
 _CHARACTERS_PER_TOKEN = 4
 # About what a provider puts around each message.
 _TOKENS_PER_MESSAGE = 4
 _REPLACED_TEXT_ARGUMENT = re.compile(r"old_?(str|text)", re.IGNORECASE)
-_WORD, _LONGEST_WORD = re.compile(r"[\w+/=.~-]+", re.ASCII), 400
+# A shortened reply keeps at least a fifth of its text, up to this many characters.
+_LONG_REPLY_FLOOR = 1000
 
 
 class Limits(NamedTuple):
@@ -30,10 +30,11 @@ class Limits(NamedTuple):
     other_text: int = 0
     arguments: int = 0  # 0 leaves the calls out, so that a reply can stand without its results.
     output: int = 0
+    rules: int = 0  # Of the sentences in the user's text that look like rules, beyond `user_text`.
 
 
 NO_LIMIT = 2**40
-UNLIMITED = Limits(NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT)
+UNLIMITED = Limits(NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT)
 
 
 def text_length(part: Part) -> int:
@@ -121,9 +122,12 @@ class Cutter:
             limit = limits.output
         else:
             limit = limits.other_text
+        rule_limit = 0
         if is_from_user(part, item) and not self._is_summary(item):
-            limit = max(limit, limits.user_text)
-        if self._characters(part) <= limit + _MIN_SAVING:
+            limit, rule_limit = max(limit, limits.user_text), limits.rules
+        elif limit and kind == "text" and seat(item) == "assistant":
+            limit = max(limit, MIN_SAVING, min(len(part["text"]) // 5, _LONG_REPLY_FLOOR))
+        if self._characters(part) <= limit + MIN_SAVING:
             return [part]
         bare = without(part, "vendor", "opaque")
         match kind:
@@ -134,10 +138,7 @@ class Cutter:
                     with_author(HARNESS, {**kept, "content": self._cut_result(part, item, limit)})
                 ]
             case "text":
-                head, tail = _head_and_tail(part["text"], limit)
-                note = _omission_part(len(part["text"]) - len(head) - len(tail), item, head, tail)
-                parts: list[Part] = [{**bare, "text": head}, note, {**bare, "text": tail}]
-                return [each for each in parts if each["text"]]
+                return _cut_text(part, item, limit, rule_limit)
             case "reasoning":
                 return [
                     with_author(HARNESS, {**part, "text": shortened(part["text"], limit, item)})
@@ -190,55 +191,34 @@ def _tool_length(tool: Tool) -> int:
     return len(tool["name"]) + len(tool.get("description", "")) + len(definition)
 
 
-def whole_word_prefix(content: str, limit: int) -> str:
-    """About the first `limit` characters, not ending within a word.
-
-    Half of a name would mislead, and half of a secret would escape a search for it.
-    """
-    # Finish the word that the limit splits if its end is near, and otherwise stop before it.
-    rest = _WORD.match(content, limit, limit + _MIN_SAVING // 2)
-    if rest and not _WORD.match(content, rest.end(), rest.end() + 1):
-        return content[: rest.end()]
-    split = _WORD.match(content[max(limit - _LONGEST_WORD, 0) : limit][::-1]) if rest else None
-    return content[: limit - split.end() if split and split.end() < _LONGEST_WORD else limit]
-
-
-def _head_and_tail(content: str, limit: int) -> tuple[str, str]:
-    """Two thirds of `limit` from the start and a third from the end, at line breaks if near."""
-    if not limit:
-        return "", ""
-    end, kept = limit - limit // 3, limit // 3
-    start = len(content) - kept
-    line = content.rfind("\n", end * 9 // 10, end) if limit >= 1000 else -1
-    head = content[:line] if line > 0 else whole_word_prefix(content, end)
-    line = content.find("\n", start, start + kept // 10) if limit >= 1000 else -1
-    if line > 0:
-        return head, content[line + 1 :]
-    return head, whole_word_prefix(content[start - _MIN_SAVING :][::-1], kept)[::-1]
-
-
-def _omission_note(characters: int, item: Entry) -> str:
-    return wording.note(f"{characters:,} characters of {item['id']} left out.")
+def _cut_text(part: Part, item: Entry, limit: int, rule_limit: int) -> list[Part]:
+    """The stretches of a text part that are kept, each as a part, with notes of what is not."""
+    content, bare = part["text"], without(part, "vendor", "opaque")
+    if limit and seat(item) == "assistant" and (spans := outline(content, limit)):
+        parts: list[Part] = [{**bare, "text": content[start:end]} for start, end in spans]
+        missing = len(content) - sum(end - start for start, end in spans)
+        where = ", throughout"
+        parts.append(with_author(HARNESS, text("\n" + omission_note(missing, item, where))))
+    else:
+        spans = start_and_end(content, limit, rule_limit)
+        if len(spans) == 1:
+            return [part]
+        parts = [{**bare, "text": content[slice(*spans[0])]}]
+        for (_, before), (start, end) in pairwise(spans):
+            note = _omission_part(start - before, item, parts[-1]["text"], content[start:end])
+            parts += [note, {**bare, "text": content[start:end]}]
+    return [each for each in parts if each["text"]]
 
 
 def _omission_part(characters: int, item: Entry, head: str = "", tail: str = "") -> Part:
     """The harness's note of what is left out, on a line of its own between `head` and `tail`."""
     before, after = "\n" if head else "", "\n" if tail else ""
-    return with_author(HARNESS, text(before + _omission_note(characters, item) + after))
+    return with_author(HARNESS, text(before + omission_note(characters, item) + after))
 
 
 def _file_note(file: Part, item: Entry) -> str:
     size = f", {len(file['data']) * 3 // 4:,} bytes" if "data" in file else ""
     return wording.note(f"a file of {item['id']} left out ({wording.file_name(file)}{size}).")
-
-
-def shortened(content: str, limit: int, item: Entry) -> str:
-    """The text's start and end, about `limit` characters in all, around a note of the cut."""
-    if len(content) <= limit + _MIN_SAVING:
-        return content
-    head, tail = _head_and_tail(content, limit)
-    note = _omission_note(len(content) - len(head + tail), item)
-    return "\n".join(filter(None, (head, note, tail)))
 
 
 def _cut_arguments(raw: str, limit: int, item: Entry) -> str:
@@ -250,14 +230,14 @@ def _cut_arguments(raw: str, limit: int, item: Entry) -> str:
         name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         for name, value in arguments.items()
     }
-    long = {name: each for name, each in texts.items() if len(each) > _MIN_SAVING}
+    long = {name: each for name, each in texts.items() if len(each) > MIN_SAVING}
     # The text that an edit replaced is in no file any more, so it gets only what the others leave.
     live = [name for name in long if not _REPLACED_TEXT_ARGUMENT.match(name)]
     left = max(limit - sum(len(long[name]) for name in live), 0)
     shares = {name: limit // len(live) if name in live else left for name in long}
-    long = {name: each for name, each in long.items() if len(each) > shares[name] + _MIN_SAVING}
+    long = {name: each for name, each in long.items() if len(each) > shares[name] + MIN_SAVING}
     cut = arguments | {name: shortened(each, shares[name], item) for name, each in long.items()}
     shorter = raw_json(cut) if long else raw
-    if len(shorter) <= 2 * limit + 8 * _MIN_SAVING:
+    if len(shorter) <= 2 * limit + 8 * MIN_SAVING:
         return shorter
     return raw_json({"input": shortened(raw, limit, item)})

@@ -10,7 +10,13 @@ from turnrec._handoff.candidates import Candidates, PlannedItem
 from turnrec._history.marks import mark
 from turnrec._history.parts import HARNESS, without
 
-_ID_PREFIXES = {"cut": "cut-", "briefing": "briefing-", "gap": "c", "summary": "c"}
+_ID_PREFIXES = {
+    "cut": "cut-",
+    "briefing": "briefing-",
+    "note": "briefing-",
+    "gap": "c",
+    "summary": "c",
+}
 
 
 class EntryBuilder:
@@ -79,7 +85,8 @@ class EntryBuilder:
         if self._briefing:
             self._write_on_branch(self._briefing)
         self._write_compaction(self._context)
-        self.entries[-1]["meta"] = mark(len(self.entries) - 1)
+        pins = [id for id in self.entries[-1]["context"] if id in self._candidates.pins]
+        self.entries[-1]["meta"] = mark(len(self.entries) - 1, pins)
         return self.entries
 
     def ending_in_handoff(self) -> list[Entry]:

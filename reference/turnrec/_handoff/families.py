@@ -43,6 +43,8 @@ class Family:
     own_tools: Mapping[str, int] = field(default_factory=lambda: {"": 1200})
     images: Images = Images(least=1500, most=16_384)
     page: int = 3000  # Of a PDF.
+    document: int = 45  # The markup around an attached text.
+    citation_prompt: int = 600  # The instructions that are added if a document may be cited.
 
 
 _CLAUDE_3 = Family(
@@ -83,6 +85,8 @@ _CLAUDE_4_7 = replace(
     },
     images=Images(most=4784),
     page=4000,
+    document=60,
+    citation_prompt=800,
 )
 _GPT = Family(
     "openai",

@@ -11,12 +11,13 @@ from itertools import accumulate
 
 from turnrec._core.errors import Error
 from turnrec._core.text import counted
+from turnrec._handoff.answered import AnsweredMessages
 from turnrec._handoff.briefing import BriefingOptions, BriefingWriter, is_recipient
 from turnrec._handoff.candidates import Candidates, PlannedItem
 from turnrec._handoff.cuts import UNLIMITED, Cutter, Limits, text_length
 from turnrec._handoff.priorities import BRIEF, Priorities, Step
 from turnrec._handoff.work import ListLine
-from turnrec._history.parts import SYSTEM, parts_of, seat
+from turnrec._history.parts import HARNESS, SYSTEM, parts_of, seat
 
 # A step that does not fit is tried in this many fractions.
 _FRACTIONS = 64
@@ -62,6 +63,7 @@ class Fitter:
     ) -> None:
         self.candidates, self._options = candidates, options
         self.cutter, self._briefings = Cutter(candidates), BriefingWriter(candidates, options)
+        self._answers = AnsweredMessages(candidates)
         pinned = (i for i, item in enumerate(candidates.items) if item["id"] in candidates.pins)
         # The smallest plan: the pins, with the calls and results that belong to them.
         self.pinned = Plan({member: BRIEF for i in pinned for member in candidates.groups[i]})
@@ -76,11 +78,14 @@ class Fitter:
     def context(self, plan: Plan) -> list[PlannedItem]:
         """The plan's items in order. The briefing follows any opening system turns."""
         kept = {index: self.cutter.kept(index, plan.limits[index]) for index in sorted(plan.limits)}
+        # A model that finds a note alone in its own turn learns to write such notes.
+        kept = {index: planned for index, planned in kept.items() if not _is_only_a_note(planned)}
         context = list(kept.values())
         if plan.summary:
             summary, before = plan.summary
             context.insert(sum(index < before for index in kept), summary)
         if plan.has_briefing:
+            context = self._answers.with_notes(context)
             not_system = (n for n, each in enumerate(context) if seat(each.entry) not in SYSTEM)
             briefing = self._briefings.briefing(kept, plan.lines, bool(plan.summary))
             context.insert(next(not_system, len(context)), briefing)
@@ -204,6 +209,15 @@ class Fitter:
         after = sum(cost(index, plan.limits_after(index, step)) for index in indexes)
         return max(after - before, 0)
 
+    def cut_among(self, indexes: Iterable[int], plan: Plan) -> list[str]:
+        """The ids of those items at the indexes that the plan does not keep whole."""
+        return [
+            self.candidates.first_ids[index]
+            for index in indexes
+            if index not in plan.limits
+            or not self.cutter.keeps_same(index, plan.limits[index], UNLIMITED)
+        ]
+
     def warnings(self, plan: Plan) -> list[str]:
         """A warning if the plan cuts the newest request, and one if it cuts the system prompt."""
         candidates, warnings = self.candidates, []
@@ -211,13 +225,7 @@ class Fitter:
             ("the newest request", candidates.requests[-1:]),
             ("the system prompt or tools", candidates.system),
         ):
-            cut = [
-                candidates.first_ids[index]
-                for index in indexes
-                if index not in plan.limits
-                or not self.cutter.keeps_same(index, plan.limits[index], UNLIMITED)
-            ]
-            if cut:
+            if cut := self.cut_among(indexes, plan):
                 more = f" and {counted(len(cut) - 1, 'other')}" if len(cut) > 1 else ""
                 warnings.append(f"the window is too small to carry {what} whole ({cut[0]}{more})")
         return warnings
@@ -228,6 +236,13 @@ class Fitter:
             f"{cause} than the {tokens} that the window leaves after the reserve;"
             " give a larger window or a smaller reserve"
         )
+
+
+def _is_only_a_note(planned: PlannedItem) -> bool:
+    """Whether a cut has left nothing of a reply but the harness's notes."""
+    if planned.kind != "cut" or seat(planned.entry) != "assistant":
+        return False
+    return all(p["type"] == "text" and p.get("author") == HARNESS for p in planned.entry["parts"])
 
 
 def _highest(limit: int, holds: Callable[[int], bool]) -> int:

@@ -16,6 +16,7 @@ from turnrec._handoff.briefing import BriefingOptions
 from turnrec._handoff.candidates import Candidates
 from turnrec._handoff.entries import EntryBuilder
 from turnrec._handoff.fit import Fitter
+from turnrec._handoff.pins import pins_of
 from turnrec._handoff.report import HandoffReport, report_of
 from turnrec._handoff.summariser import Summariser, Summarize, summariser_for
 from turnrec._handoff.summary import choose_context
@@ -119,21 +120,29 @@ def next_model_name(record: Record) -> str:
 
 
 def compaction_entries(
-    record: Record, target: Target, summariser: Summariser | None
+    record: Record, target: Target, pins: Collection[str], summariser: Summariser | None
 ) -> tuple[list[Entry], list[str]]:
-    """The entries that make the context fit, and any warnings. No entries if it fits already."""
+    """The entries that make the context fit, and any warnings. None if it fits, with its pins."""
     items = [record[item.id] for item in record.context().items]
-    if target.count(record, items, Versions(record).quoted) <= target.token_budget:
+    versions = Versions(record)
+    fits = target.count(record, items, versions.quoted) <= target.token_budget
+    pinned = pins_of(record, versions, pins, []).keys() if pins else set()
+    if fits and pinned <= {item["id"] for item in items}:
         return [], []
-    candidates = Candidates(record, target)
+    candidates = Candidates(record, target, pins=pins)
     fitter = Fitter(candidates, BriefingOptions(takeover=False))
     # A full window would need compacting again after each turn, which also spoils a prompt cache.
-    # So a third stays free, unless that would cut the newest request, the system prompt or a pin.
+    # So a third stays free, unless that would cut the newest request, the system prompt or a pin,
+    # or a last reply that the whole budget can hold.
     token_budget = target.token_budget * 2 // 3
     try:
-        if fitter.warnings(fitter.cut_plan(token_budget)):
-            token_budget = target.token_budget
+        plan, last = fitter.cut_plan(token_budget), candidates.last_replies[:1]
+        needs_more = bool(fitter.warnings(plan))
+        if not needs_more and fitter.cut_among(last, plan):
+            needs_more = not fitter.cut_among(last, fitter.cut_plan(target.token_budget))
     except Error:
+        needs_more = True
+    if needs_more:
         token_budget = target.token_budget
     builder = EntryBuilder(candidates, choose_context(fitter, token_budget, summariser))
     # Only a handoff can say what is quoted.

@@ -14,10 +14,9 @@ from turnrec._history.versions import Versions
 def pins_of(
     record: Record, versions: Versions, asked: Iterable[str], warnings: list[str]
 ) -> dict[str, Entry]:
-    """The items pinned by `asked` or by any handoff on the path, by id. Adds to `warnings`."""
-    handoffs = (record[link.id] for link in versions.handoffs)
+    """The items pinned by `asked` or earlier on the path, by id. Adds to `warnings`."""
     pins = {}
-    for id in dict.fromkeys(id for handoff in handoffs for id in handoff.get("pins", ())):
+    for id in versions.pins():
         item = _after_edits(record[id], versions)
         if not is_unredacted(item):
             warnings.append(f"the pin {id} has been redacted, and has no replacement")

@@ -13,26 +13,46 @@ together, as a call and its results are.
 """
 
 import heapq
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 
-from turnrec._handoff.candidates import Candidates
-from turnrec._handoff.cuts import NO_LIMIT, Cutter, Limits
-from turnrec._handoff.work import ListLine, WorkLists, latest_plans
+from turnrec._handoff.calls import latest_plans
+from turnrec._handoff.candidates import Candidates, is_from_user
+from turnrec._handoff.cuts import NO_LIMIT, Cutter, Limits, text_length
+from turnrec._handoff.standing_rules import rules_in
+from turnrec._handoff.work import ListLine, Topic, WorkLists
 
 # Only the ratios of the shares matter. tests/benchmarks/handoff.py measures the effect of a change.
 _ESSENTIALS_SHARE = 480  # The newest request, the system prompt and the tools.
-_OPENINGS_SHARE = 120  # The start and end of each of the user's messages.
-_MESSAGES_SHARE = 10  # The rest of the user's messages.
-_PLAN_SHARE = 24  # The latest summary, and the latest plan or to-do list.
-_REPLIES_SHARE = 24  # The replies that the user answered.
-_RECENT_SHARE = 28  # All turns, from the newest back.
-_LIST_SHARE = 4  # Each of the briefing's lists. That of the changed files counts twice.
+_LAST_SHARE = 400  # The last exchanges, which the user is answering.
+_OPENINGS_SHARE = 160  # The start and end of each of the user's messages.
+_RULES_SHARE = 48  # The user's standing rules.
+_MATCHES_SHARE = 64  # The messages and replies that match the newest request, whole.
+_EXCHANGES_SHARE = 24  # The replies to the few messages that match it best.
+_MESSAGES_SHARE = 6  # The rest of the user's messages.
+_PLAN_SHARE = 16  # The latest summary, and the latest plan or to-do list.
+_REPLIES_SHARE = 32  # The replies that the user answered.
+_RECENT_SHARE = 32  # All turns, from the newest back.
+_LIST_SHARES: dict[Topic, int] = {  # The briefing's lists.
+    "failed checks": 8,
+    "files changed": 8,
+    "files read": 4,
+    "commands": 4,
+    "errors": 2,
+}
 
+# The last exchange stays whole. So do those before it, up to this many in all, while their replies
+# have at most this many characters.
+_LAST_EXCHANGES, _SHORT_REPLY = 3, 2000
+_BEST_EXCHANGES = 5
 # The limits at which an item is first added, unless its queue says otherwise.
 BRIEF = Limits(user_text=480, other_text=400, arguments=160, output=160)
 _OPENING = BRIEF._replace(other_text=0, output=0)
+# These leave a reply's calls out, so that it does not need their results.
+_REPLY = Limits(user_text=BRIEF.user_text, other_text=300)
+_MATCH = Limits(user_text=8000, other_text=8000)
 # A group's limits double each time that the oldest kept group gets this many times older than it.
 _DOUBLING_RATIO = 1.25
 # The newest group counts as this old, so that it does not outgrow its neighbours.
@@ -80,37 +100,69 @@ class Priorities:
         candidates, items = self._candidates, self._candidates.items
         essentials = self._groups([*candidates.requests[-1:], *candidates.system])
         yield _ESSENTIALS_SHARE, self._priced(self._doubling(essentials, BRIEF._replace(output=0)))
-        yield _OPENINGS_SHARE, self._priced(self._openings())
-        yield _MESSAGES_SHARE, self._priced(self._doubling(self._user_groups(), _OPENING))
+        yield _LAST_SHARE, self._priced(self._last_exchanges())
+        yield _OPENINGS_SHARE, self._priced((group, _OPENING) for group in self._user_groups())
+        yield _RULES_SHARE, self._priced(self._rules())
+        yield _MATCHES_SHARE, self._priced(([index], _MATCH) for index in candidates.best_matches)
+        yield _EXCHANGES_SHARE, self._priced(self._replies_to_matches())
+        long_messages = (group for group in self._user_groups() if self._can_grow(group, _OPENING))
+        yield _MESSAGES_SHARE, self._priced(self._doubling(long_messages, _OPENING))
 
         plan_limits = Limits(user_text=480, other_text=1000, arguments=1000)
         plans = self._groups(chain(candidates.versions.summaries(items)[-1:], latest_plans(items)))
         yield _PLAN_SHARE, self._priced(self._doubling(plans, plan_limits))
 
-        # These limits leave a reply's calls out, so it does not need its group.
         replies = ([index] for index in reversed(candidates.answered_replies))
-        yield _REPLIES_SHARE, self._priced(self._doubling(replies, Limits(other_text=300)))
+        yield _REPLIES_SHARE, self._priced(self._doubling(replies, _REPLY))
         yield _RECENT_SHARE, self._priced(self._recent())
 
         if self._with_lists:
             count = candidates.target.costs.text
             for topic, lines in WorkLists(items).lists().items():
-                share = 2 * _LIST_SHARE if topic == "files changed" else _LIST_SHARE
-                yield share, (Step(count(line.text) + 1, line=line) for line in lines)
+                yield _LIST_SHARES[topic], (Step(count(line.text) + 1, line=line) for line in lines)
 
     def _user_groups(self) -> Iterator[Group]:
-        """The user's turns: the newest request, the three that set the task, then newest first."""
-        turns = self._candidates.user_turns
-        return self._groups(chain(self._candidates.requests[-1:], turns[:3], reversed(turns)))
+        """The user's turns: the newest, those that set the task, the best matches, the others."""
+        candidates, turns = self._candidates, self._candidates.user_turns
+        matches = (index for index in candidates.best_matches if candidates.roles[index] == "user")
+        first = [*candidates.requests[-1:], *turns[:3], *turns[:-4:-1]]
+        return self._groups(chain(first, matches, reversed(turns)))
 
-    def _openings(self) -> Iterator[_Unpriced]:
-        """The start and end of each of the user's turns, and a note in place of the first reply."""
-        openings = ((group, _OPENING) for group in self._user_groups())
-        yield from islice(openings, 4)
-        # With nothing after it, the first request could be taken for one that is still open.
-        for index in self._candidates.answered_replies[:1]:
-            yield [index], Limits()
-        yield from openings
+    def _last_exchanges(self) -> Iterator[_Unpriced]:
+        """The last replies, each until it is whole, and then the requests that they answer."""
+        candidates, replies = self._candidates, self._candidates.last_replies.copy()
+        for index in candidates.answered_replies[-2 : -_LAST_EXCHANGES - 1 : -1]:
+            if sum(map(text_length, candidates.items[index]["parts"])) > _SHORT_REPLY:
+                break
+            replies.append(index)
+        for index in replies:
+            yield from self._doubling([[index]], _REPLY)
+        requests = (
+            request for index in replies for request in self._candidates.request_before(index)
+        )
+        yield from self._doubling(self._groups(requests), _OPENING)
+
+    def _replies_to_matches(self) -> Iterator[_Unpriced]:
+        """The replies of the exchanges that match best: all of them in brief, and then whole."""
+        replies, best = self._candidates.answered_replies, self._candidates.best_matches
+        positions = dict.fromkeys(bisect_left(replies, index) for index in best[:_BEST_EXCHANGES])
+        for limits in (_REPLY, _MATCH):
+            yield from (([replies[n]], limits) for n in positions if n < len(replies))
+
+    def _rules(self) -> Iterator[_Unpriced]:
+        """Each sentence of the user's that may be a rule: the surest first, and then the newest."""
+        found: list[tuple[int, int, int]] = []
+        for index in self._candidates.user_turns:
+            item = self._candidates.items[index]
+            for part in item["parts"]:
+                if part["type"] == "text" and is_from_user(part, item):
+                    rules = rules_in(part["text"])
+                    limits = accumulate(rule.end - rule.start for rule in rules)
+                    found += (
+                        (rule.doubt, -index, n) for rule, n in zip(rules, limits, strict=True)
+                    )
+        for _, index, limit in sorted(found):
+            yield self._candidates.groups[-index], _OPENING._replace(user_text=0, rules=limit)
 
     def _recent(self) -> Iterator[_Unpriced]:
         """The turns from the newest back. Those that a summary stands for follow all the others."""
@@ -177,7 +229,14 @@ class Priorities:
                 costs = {index: self._cutter.cost(index, limits) for index in group}
                 added = sum(max(cost - paid.get(index, 0), 0) for index, cost in costs.items())
                 paid |= costs
-                yield Step(added, group, limits)
+                yield Step(added, self._with_request(group, limits), limits)
+
+    def _with_request(self, group: Group, limits: Limits) -> Group:
+        """Adds the request that a reply answers, or the reply would seem to answer another."""
+        candidates = self._candidates
+        if limits.user_text and candidates.roles[group[0]] == "assistant":
+            return [*candidates.request_before(group[0]), *group]
+        return group
 
 
 def _interleave(queues: Iterable[tuple[int, Iterator[Step]]]) -> Iterator[Step]:

@@ -5,7 +5,6 @@ Otherwise their openings are added by priority, and then those that were cut are
 together.
 """
 
-import re
 from collections.abc import Sequence
 
 from turnrec._core.record import Record
@@ -14,7 +13,8 @@ from turnrec._core.types import Entry, Part
 from turnrec._files.streams import PathLike
 from turnrec._handoff.briefing import recall_commands
 from turnrec._handoff.candidates import Candidates
-from turnrec._handoff.cuts import shortened
+from turnrec._handoff.excerpts import shortened
+from turnrec._handoff.standing_rules import rules_in
 from turnrec._handoff.target import target_for
 from turnrec._history.parts import is_by_user, parts_of, seat
 from turnrec._render import wording
@@ -26,12 +26,6 @@ _HEADING = wording.note(
     " first. They are not new requests. Their rules still hold, unless the user changed them later."
 )
 _OPENING = 240  # In characters.
-# This only sets the order, so a rule that is worded otherwise may still be included.
-_SOUNDS_LIKE_RULE = re.compile(
-    r"\b(?:always|never|must|(?:do not|don.t)(?! (?:know|see|think|understand))|avoid|only|prefer"
-    r"|remember|rules?|make sure|from now on|no longer)\b",
-    re.IGNORECASE,
-)
 
 
 def reminder_text(
@@ -77,7 +71,10 @@ class _Quotation:
             self._attributes |= {"kind": "pin", "seat": seat(item), "author": author}
 
     def cut_to(self, limit: int) -> str:
-        return wording.quotation(shortened(self.content, limit, self._item), **self._attributes)
+        """The quotation with `limit` characters of the text, and as many of its rules."""
+        return wording.quotation(
+            shortened(self.content, limit, self._item, rule_limit=limit), **self._attributes
+        )
 
 
 def _distinct(messages: list[_Quotation]) -> list[_Quotation]:
@@ -92,7 +89,8 @@ def _by_priority(messages: list[_Quotation], newest_are_kept: bool) -> list[_Quo
     If the agent keeps its newest messages itself, the oldest come first instead.
     """
     rest = messages if newest_are_kept else messages[::-1]
-    rules = [each for each in rest if _SOUNDS_LIKE_RULE.search(each.cut_to(_OPENING))]
+    doubts = {each: found[0].doubt for each in rest if (found := rules_in(each.content))}
+    rules = sorted(doubts, key=doubts.__getitem__)
     return list(dict.fromkeys([*rest[:1], *messages[:3], *rules, *rest]))
 
 

@@ -1,41 +1,28 @@
-"""Finds in the tool calls the latest plan, and the files, commands and errors for a briefing.
-
-No format says what a tool does, so this goes by the names that agents commonly give to their tools
-and to those tools' arguments.
-"""
+"""Makes a briefing's lists from the tool calls: files, failed checks, commands and errors."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
-import orjson
-
 from turnrec._core.text import printable
-from turnrec._core.types import Entry, Json, Part
-from turnrec._handoff.cuts import whole_word_prefix
+from turnrec._core.types import Entry, Part
+from turnrec._handoff.calls import Command, command_of, files_of, files_used, outcome_of
+from turnrec._handoff.excerpts import whole_word_prefix
 from turnrec._history.known import known_parts
-from turnrec._history.part_text import part_text
-from turnrec._history.parts import parts_of, seat
+from turnrec._history.parts import parts_of
 
-Topic = Literal["files changed", "files read", "commands", "errors"]
+Topic = Literal["files changed", "failed checks", "files read", "commands", "errors"]
 
-_PLAN_TOOL = re.compile(r"(?i)todo|plan(?![a-z])|planmode|task_?tracker")
-_PLAN_STEP_TOOL = re.compile(r"(?i)task_?(create|update)$")
-_EDIT_TOOL = re.compile(r"(?i)edit|write|patch|create|replace|insert|delete|remove|move|append")
-_READ_COMMANDS = ("view", "read")
-_SEARCH_TOOL = re.compile(r"(?i)grep|glob|search|find|list|^ls$")
-_FILE_KEY = re.compile(r"(?i)(.*_)?(file_?)?paths?|(.*_)?file(_?name)?s?")
-_COMMAND_KEYS = ("command", "cmd", "keystrokes")
-_PATCH_HEADER = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
-_READ_ONLY_COMMAND = re.compile(
-    r"(cat|find|grep|head|ls|nl|pwd|rg|sed -n|tail|wc)\b(?![^|]*(<<|[^2]>))"
-)
-_CD_PREFIX = re.compile(r"\Acd \S+ && ")
-_EXIT_STATUS = re.compile(r"(?i)exit(?:ed with)?[ _]code\"?:? ?(-?\d{1,5})\b")
+# What the lists have in the place of the folder that most of their paths start with.
+ROOT = "{root}"
 # In characters.
-_MAX_FILE_NAME, _MAX_COMMAND, _MAX_OUTCOME = 300, 160, 100
+_MAX_FILE_NAME, _MAX_COMMAND, _MAX_OUTCOME, _SHORTEST_ROOT = 300, 160, 100, 16
+_CALLS_FOR_ROOT = 200  # That folder is chosen from this many of the latest calls.
+_PATH = re.compile(r"(?:[A-Za-z]:|~)?(?:[/\\][\w.@+-]+)+")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,30 +33,7 @@ class ListLine:
     text: str
     # The indexes of the turns that it copies from. The first made the call.
     indexes: tuple[int, ...]
-
-
-def latest_plans(items: Sequence[Entry]) -> Iterator[int]:
-    """The indexes of the turns with the latest plan or to-do list of each tool, newest first."""
-    seen: set[str] = set()
-    for index in reversed(range(len(items))):
-        if seat(items[index]) != "assistant":
-            continue
-        names = set()  # Of the plans in this turn. A newer plan supersedes one of the same name.
-        for part in items[index]["parts"]:
-            name = part.get("name", "") if part["type"] == "tool_call" else ""
-            if name and _PLAN_STEP_TOOL.search(name):  # Such a list is built up call by call.
-                names.add(part["call"])
-            elif name and _PLAN_TOOL.search(name) and len(part["arguments"]) > len("{}"):
-                names.add(name)
-            elif part["type"] == "text" and _has_open_items(part.get("text", "")):
-                names.add("")  # A checklist in the text.
-        if names - seen:
-            seen |= names
-            yield index
-
-
-def _has_open_items(content: str) -> bool:
-    return "- [ ] " in content or "* [ ] " in content or "<proposed_plan>" in content
+    root: str = ""  # The quoted folder that `ROOT` stands for, if the line has that.
 
 
 class WorkLists:
@@ -77,6 +41,7 @@ class WorkLists:
 
     def __init__(self, items: Sequence[Entry]) -> None:
         self._items = items
+        # Each call and result comes with the index of its turn.
         self._results: dict[str, tuple[int, Part]] = {}
         self._calls: list[tuple[int, Part]] = []
         for index, item in enumerate(items):
@@ -86,136 +51,120 @@ class WorkLists:
                 elif part["type"] == "tool_result" and "content" in part and "call" in part:
                     self._results[part["call"]] = index, part
         self._calls.reverse()
+        self._commands = {call["call"]: command_of(call) for _, call in self._calls}
 
     def lists(self) -> dict[Topic, Iterable[ListLine]]:
         """The lines of each topic."""
         changed, read = self._files()
         return {
-            "files changed": changed,
-            "files read": read,
-            "commands": self._commands(),
+            "files changed": self._file_lines("files changed", changed),
+            "failed checks": self._failed_checks(),
+            "files read": self._file_lines("files read", read),
+            "commands": self._command_lines(),
             "errors": self._errors(),
         }
 
-    def _files(self) -> tuple[list[ListLine], list[ListLine]]:
-        """The files that were changed, and those that were only read. Failed calls do not count."""
+    def _files(self) -> tuple[dict[str, int], dict[str, int]]:
+        """The files that were changed, and those only read, each with its last call's index."""
         changed: dict[str, int] = {}
         read: dict[str, int] = {}
         for index, call in self._calls:
-            if _SEARCH_TOOL.search(call["name"]) and not _EDIT_TOOL.search(call["name"]):
-                continue
-            if call["call"] in self._results and self._results[call["call"]][1].get("error"):
-                continue
-            arguments = _arguments(call)
-            patched = _patched_files(arguments) if "*** " in call["arguments"] else []
-            changes = (
-                _EDIT_TOOL.search(call["name"]) and arguments.get("command") not in _READ_COMMANDS
-            )
-            for name in patched or _file_arguments(arguments):
-                (changed if patched or changes else read).setdefault(name, index)
-        only_read = {name: index for name, index in read.items() if name not in changed}
-        return (
-            self._file_lines("files changed", changed),
-            self._file_lines("files read", only_read),
-        )
+            if not self._has_error(call):
+                names, changes = files_used(call)
+                for name in names:
+                    (changed if changes else read).setdefault(name, index)
+        return changed, {name: index for name, index in read.items() if name not in changed}
 
-    def _file_lines(self, topic: Topic, files: dict[str, int]) -> list[ListLine]:
-        return [self._line(topic, i, _quoted(name, _MAX_FILE_NAME)) for name, i in files.items()]
+    def _has_error(self, call: Part) -> bool:
+        return call["call"] in self._results and self._results[call["call"]][1].get("error", False)
 
-    def _commands(self) -> Iterator[ListLine]:
-        """The shell commands. Those that only read files come after all the others."""
-        seen: set[str] = set()
-        for read_only in (False, True):
+    def _file_lines(self, topic: Topic, files: dict[str, int]) -> Iterator[ListLine]:
+        for name, index in files.items():
+            yield self._line(topic, self._quoted(name, _MAX_FILE_NAME), index)
+
+    def _failed_checks(self) -> Iterator[ListLine]:
+        """The last failure of each check. Those that have run again since come after the others."""
+        later_runs: dict[Command, tuple[int, Part]] = {}
+        seen: set[Command] = set()
+        run_again = []
+        for index, call in self._calls:
+            command, result = self._commands[call["call"]], self._results.get(call["call"])
+            if not (command and result and (check := command.check)) or check in seen:
+                continue
+            if not outcome_of(result[1], command)[0]:
+                later_runs.setdefault(check, (index, call))
+                continue
+            seen.add(check)
+            text = self._described(check) + self._outcome(call)
+            if check in later_runs:
+                later, again = later_runs[check]
+                text += f"; ran again in {self._items[later]['id']}{self._outcome(again)}"
+                sources = index, result[0], later, self._results[again["call"]][0]
+                run_again.append(self._line("failed checks", text, *sources))
+            else:
+                yield self._line("failed checks", text, index, result[0])
+        yield from run_again
+
+    def _command_lines(self) -> Iterator[ListLine]:
+        """The shell commands, but for failed checks. Those that only read files come last."""
+        seen: set[Command] = set()
+        for only_reads in (False, True):
             for index, call in self._calls:
-                command = _command(call)
-                if (
-                    command
-                    and command not in seen
-                    and bool(_READ_ONLY_COMMAND.match(command)) == read_only
-                ):
+                command = self._commands[call["call"]]
+                if command and command not in seen and command.only_reads == only_reads:
                     seen.add(command)
-                    yield self._with_outcome(
-                        "commands", index, call, _quoted(command, _MAX_COMMAND)
-                    )
+                    result = self._results.get(call["call"])
+                    if not (command.check and result and outcome_of(result[1], command)[0]):
+                        yield self._call_line("commands", self._described(command), index, call)
 
     def _errors(self) -> Iterator[ListLine]:
         """The calls that failed, other than commands."""
         seen: set[str] = set()
         for index, call in self._calls:
-            result = self._results.get(call["call"])
-            if result and result[1].get("error") and not _command(call):
-                what = " ".join([call["name"], *_file_arguments(_arguments(call))[:1]])
+            if self._has_error(call) and not self._commands[call["call"]]:
+                what = " ".join([call["name"], *files_of(call)[:1]])
                 if what not in seen:
                     seen.add(what)
-                    yield self._with_outcome("errors", index, call, _quoted(what, _MAX_COMMAND))
+                    yield self._call_line("errors", self._quoted(what, _MAX_COMMAND), index, call)
 
-    def _with_outcome(self, topic: Topic, index: int, call: Part, what: str) -> ListLine:
-        """A line that says `what` was called, whether it failed, and one line of its output."""
-        if call["call"] not in self._results:
-            return self._line(topic, index, f"{what} has no result")
-        result_index, result = self._results[call["call"]]
-        output = part_text(result).strip()
-        status = _EXIT_STATUS.search(output[:400]) or _EXIT_STATUS.search(output[-100:])
-        failed = result.get("error") or (status and int(status[1]))
-        printed = f"\n{output}\n".rpartition("\nOutput:\n")[2]  # A header may stand before it.
-        lines = [line.strip() for line in printed.rsplit("\n", 20)[-20:] if re.search(r"\w", line)]
-        lines = [line for line in lines if not _EXIT_STATUS.search(line)]
-        # A tool's error starts with its cause, and a command's output ends with its outcome.
-        key_line = output.split("\n")[0] if topic == "errors" else "".join(lines[-1:])
+    def _described(self, command: Command) -> str:
+        where = f" in {self._quoted(command.folder, _MAX_FILE_NAME)}" if command.folder else ""
+        return self._quoted(command.text, _MAX_COMMAND) + where
+
+    def _outcome(self, call: Part) -> str:
+        """Says whether a call that has a result failed, and gives one line of that result."""
+        failed, line = outcome_of(self._results[call["call"]][1], self._commands[call["call"]])
         outcome = " failed" if failed else ""
-        if key_line:
-            outcome += f": {_quoted(key_line, _MAX_OUTCOME)}"
-        return self._line(topic, index, what + outcome, result_index)
+        return f"{outcome}: {self._quoted(line, _MAX_OUTCOME)}" if line else outcome
 
-    def _line(self, topic: Topic, index: int, text: str, *others: int) -> ListLine:
-        return ListLine(topic, f"{self._items[index]['id']} {text}", (index, *others))
+    def _call_line(self, topic: Topic, what: str, index: int, call: Part) -> ListLine:
+        if call["call"] not in self._results:
+            return self._line(topic, f"{what} has no result", index)
+        return self._line(topic, what + self._outcome(call), index, self._results[call["call"]][0])
 
+    def _line(self, topic: Topic, text: str, *indexes: int) -> ListLine:
+        root = json.dumps(self._root) if self._root and ROOT in text else ""
+        return ListLine(topic, f"{self._items[indexes[0]]['id']} {text}", indexes, root)
 
-def files_of(call: Part) -> list[str]:
-    """The files that a call names."""
-    arguments = _arguments(call)
-    return _patched_files(arguments) or _file_arguments(arguments)
+    @cached_property
+    def _root(self) -> str:
+        """The folder whose replacement by `ROOT` saves most. Empty if no long one is repeated."""
+        named: set[str] = set()
+        for _, call in self._calls[:_CALLS_FOR_ROOT]:
+            if ROOT in call["arguments"]:
+                return ""
+            command = self._commands[call["call"]]
+            named.update([" ".join(command)] if command else files_of(call))
+        uses: Counter[str] = Counter()
+        for path in (path for text in sorted(named) for path in _PATH.findall(text[:1000])):
+            uses.update(path[: end.start()] for end in re.finditer(r"[/\\]|$", path))
+        repeated = (each for each, n in uses.items() if n > 2 and len(each) >= _SHORTEST_ROOT)
+        return max(repeated, key=lambda each: uses[each] ** 2 * len(each), default="")
 
-
-def _arguments(call: Part) -> Json:
-    try:
-        value = orjson.loads(call["arguments"])
-    except ValueError:
-        value = None
-    return value if isinstance(value, dict) else {"input": call["arguments"]}
-
-
-def _strings(value: object) -> list[str]:
-    return [each for each in (value if type(value) is list else [value]) if type(each) is str]
-
-
-def _patched_files(arguments: Json) -> list[str]:
-    """The files named in a patch of the form that Codex's `apply_patch` takes."""
-    texts = (text for value in arguments.values() for text in _strings(value))
-    return [name.strip() for text in texts for name in _PATCH_HEADER.findall(text)]
-
-
-def _file_arguments(arguments: Json) -> list[str]:
-    values = (value for key, value in arguments.items() if _FILE_KEY.fullmatch(key))
-    return [name.strip() for value in values for name in _strings(value) if name.strip()]
-
-
-def _command(call: Part) -> str:
-    """The shell command that the call runs, without a leading `cd`. Empty if it runs none."""
-    if not any(f'"{key}"' in call["arguments"] for key in _COMMAND_KEYS):
-        return ""
-    arguments = _arguments(call)
-    if _patched_files(arguments) or (
-        _file_arguments(arguments) and _EDIT_TOOL.search(call["name"])
-    ):
-        return ""  # An editor's `command` says what to do to the file.
-    argv = next((_strings(arguments[key]) for key in _COMMAND_KEYS if key in arguments), [])
-    in_shell = len(argv) == 3 and argv[1] in ("-c", "-lc")
-    return _CD_PREFIX.sub("", argv[2] if in_shell else " ".join(argv)).strip()
-
-
-def _quoted(text: str, limit: int) -> str:
-    """The text as a JSON string on one printable line, cut to about `limit` characters."""
-    short = text if len(text) <= limit + 60 else whole_word_prefix(text, limit) + "..."
-    line = json.dumps(short, ensure_ascii=False)
-    return line if printable(line) == line else json.dumps(short)
+    def _quoted(self, text: str, limit: int) -> str:
+        """The text as a JSON string on one printable line, cut to about `limit` characters."""
+        if self._root and self._root in text:
+            text = re.sub(rf"(?<![\w.@+/-]){re.escape(self._root)}(?![\w.@+-])", ROOT, text)
+        short = text if len(text) <= limit + 60 else whole_word_prefix(text, limit) + "..."
+        line = json.dumps(short, ensure_ascii=False)
+        return line if printable(line) == line else json.dumps(short)

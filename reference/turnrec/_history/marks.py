@@ -6,7 +6,7 @@ node of the run says in `meta.fitted` how many entries before it belong to the r
 left out may be brought back later.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from turnrec._core.record import Record
 from turnrec._core.types import Entry, Json
@@ -14,9 +14,21 @@ from turnrec._core.types import Entry, Json
 _MARK = "fitted"
 
 
-def mark(entries: int) -> Json:
-    """The `meta` of a run's last node, after this many other entries of the run."""
-    return {_MARK: {"entries": entries}}
+def mark(entries: int, pins: Sequence[str] = ()) -> Json:
+    """The `meta` of a run's last node, after this many other entries of the run.
+
+    A compaction has no member for `pins`, so they stand here.
+    """
+    return {_MARK: {"entries": entries, "pins": list(pins)} if pins else {"entries": entries}}
+
+
+def pinned_by(node: Entry) -> list[str]:
+    """The ids that a handoff pins, or that a compaction by `Writer.fit` does."""
+    if node["type"] == "handoff":
+        return node.get("pins", [])
+    marked = node.get("meta", {}).get(_MARK)
+    pins = marked.get("pins") if isinstance(marked, dict) else None
+    return [id for id in node["context"] if id in pins] if isinstance(pins, list) else []
 
 
 def copied(sources: list[list[str]]) -> Json:

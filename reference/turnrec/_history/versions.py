@@ -17,7 +17,7 @@ from turnrec._core.context import items_at, quoted_by
 from turnrec._core.graph import ITEMS, Graph, Link, path_to
 from turnrec._core.record import Record, entries_of, graph_of
 from turnrec._core.types import Entry
-from turnrec._history.marks import fitted
+from turnrec._history.marks import fitted, pinned_by
 from turnrec._history.parts import SYSTEM, is_fully_redacted, seat
 
 
@@ -219,6 +219,11 @@ class Versions:
     @cached_property
     def handoffs(self) -> list[Link]:
         return [node for node in self._path if node.kind == "handoff"]
+
+    def pins(self) -> list[str]:
+        """The ids that are pinned anywhere on the path."""
+        nodes = (self._record[node.id] for node in self._path if node.context is not None)
+        return list(dict.fromkeys(id for node in nodes for id in pinned_by(node)))
 
     def _current_version(self, link: Link, uncut: bool) -> Link:
         """The version to use for an item of the context. A cut with a redaction is not undone."""

@@ -9,7 +9,7 @@ from typing import Literal, Required, TypedDict
 
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Entry, Json, Part
-from turnrec._handoff.work import files_of
+from turnrec._handoff.calls import files_of
 from turnrec._history.vendor import json_object
 from turnrec._views.labels import author_label
 

@@ -1,0 +1,65 @@
+"""Finds the sentences of a user's message that look like standing rules, by their wording.
+
+It knows English well. In German, French, Spanish, Portuguese, Russian, Chinese and Japanese it
+knows the usual words for "from now on", "always", "never" and "do not".
+"""
+
+import re
+from typing import NamedTuple
+
+# A sentence ends at a line break, or at a mark that is not inside a name such as `a.py`.
+_SENTENCE = re.compile(r"\S(?:[^\n.!?\u3002\uff01\uff1f]|[.!?]+(?=\S))*+[.!?\u3002\uff01\uff1f]*")
+_CODE_BLOCK = re.compile(r"(?ms)^ *```.*?^ *```")
+# People leave out full stops, so a capital may start a clause too.
+_CAPITAL = re.compile(r" (?=[A-Z][a-z])")
+_LONGEST = 500  # In characters. A longer sentence is pasted data.
+_CLAUSE = r"(?:^\W*|[,:;\u2013\u2014(-] ?)(?:(?:and|but|so|also|oh|just|please|do|can you) )*"
+
+_EXPLICIT = (
+    rf"{_CLAUSE}(?:always|never|do not|don.?t|avoid|only|stop|no more|remember|make sure|be sure"
+    r"|keep in mind|stick to|refrain)\b(?! (?:know|think|worry))"
+    r"|\b(?:from (?:now|here) on|going forward|in future|for the rest of (?:this|our)|at all times"
+    r"|under no circumstances|(?:whenever|every time|any time) (?:you|i ask)|when i ask"
+    r"|(?:a|one|ground|my|our|new|standing|house) rules?\b|you(?: must|.re not to| are not to"
+    r"| may not| should(?: always| never| not|n.t))|i (?:do not|don.t|never) want"
+    r"|i(?: want| need|.d like) (?:you to|every|all)|i(?:.d)? (?:prefer|rather)"
+    r"|(?:all|every|each|any) (?:of )?(?:your )?(?:repl|answer|respons)|your (?:replies|answers)"
+    r"|ab (?:jetzt|sofort)|von nun an|niemals|auf keinen fall|bitte (?:immer|nie|nicht|kein)"
+    r"|désormais|dorénavant|à partir de maintenant|a partir de (?:ahora|agora)|de ahora en"
+    r"|de agora em|отныне|впредь)"
+    r"|从现在[起开]|從現在[起開]|以后[都请不]|务必|不要|禁止|今後は|これからは|必ず|ないでください"
+)
+_IMPERATIVE = (
+    rf"{_CLAUSE}(?:use|keep|call me|address me|refer to|write|reply|respond|answer|speak|leave"
+    r"|skip|omit|limit|format|include|mention|put|end|start|begin|treat|assume|spell|ask|be|no)\b"
+)
+_HINT = (
+    r"\b(?:always|never|must|should(?: not|n.t)|cannot|can.t|only|avoid|prefer|no longer|important"
+    r"|not allowed|forbidden|hate|dislike|allergic|immer|nie|toujours|jamais|siempre|nunca|sempre"
+    r"|всегда|никогда|нельзя)\b|总是|總是|始终|永远|必须|必須|常に|いつも|絶対"
+)
+_PATTERNS = [re.compile(pattern) for pattern in (_EXPLICIT, _IMPERATIVE, _HINT)]
+
+
+class Rule(NamedTuple):
+    """A sentence's place in a text. The lower its `doubt`, from 0 to 2, the surer it is a rule."""
+
+    doubt: int
+    start: int
+    end: int
+
+
+def rules_in(text: str) -> list[Rule]:
+    """The sentences outside code blocks that may be rules, the surest first."""
+    prose = _CODE_BLOCK.sub(lambda block: "\n" * len(block[0]), text)
+    rules = []
+    for match in _SENTENCE.finditer(prose):
+        if len(match[0]) > _LONGEST:
+            continue
+        sentence = _CAPITAL.sub(", ", match[0]).lower()
+        is_question = sentence.endswith(("?", "\uff1f"))
+        for doubt, pattern in enumerate(_PATTERNS[:1] if is_question else _PATTERNS):
+            if pattern.search(sentence):
+                rules.append(Rule(2 if is_question else doubt, *match.span()))
+                break
+    return sorted(rules)
