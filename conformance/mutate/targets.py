@@ -55,10 +55,7 @@ class Python(Target):
         "_files/jsonl.py",
     )
     # What runs only after the first problem, words a message, or is outside the protocol.
-    LEFT_OUT = (
-        *("skip", "excuse", "copy", "add_new", "_call_excused", "_kind_of"),
-        *("parse_recipient", "fully_redacted"),
-    )
+    LEFT_OUT = ("skip", "excuse", "copy", "add_new", "_call_excused", "_kind_of", "parse_recipient")
     # These are not mutated, and importing them again would compile the schemas again.
     KEPT = ("turnrec._bundled", "turnrec._core.errors", "turnrec._core.shape", "turnrec._core.text")
 

@@ -44,7 +44,7 @@ ADAPTER = """
 import pathlib, sys
 here = pathlib.Path(__file__).parent
 sys.modules.update(dict.fromkeys((here / "hidden.txt").read_text().split()))
-import turnrec._files.append, turnrec._files.draft
+import turnrec._files.append
 from turnrec._conformance import adapter
 
 assert here in pathlib.Path(adapter.__file__).parents

@@ -6,8 +6,8 @@ import pytest
 
 import turnrec
 from turnrec._core import values
+from turnrec._edit.draft import Draft
 from turnrec._files.compose import compose, new_header
-from turnrec._files.draft import Draft
 
 
 @pytest.fixture

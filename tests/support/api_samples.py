@@ -1,8 +1,8 @@
 """Small requests and responses for the four APIs, and records made from a few turns."""
 
 import turnrec
+from turnrec._edit.draft import Draft
 from turnrec._files.compose import new_header
-from turnrec._files.draft import Draft
 
 APIS = ["anthropic", "openai-chat", "openai-responses", "gemini"]
 PNG = "iVBORw0KGgoAAAANSUhEUg=="

@@ -6,7 +6,7 @@ import json
 import turnrec
 from support import sdk_types
 from support.records import HEADER, text, turn
-from turnrec._files.draft import Draft
+from turnrec._edit.draft import Draft
 from turnrec._history.parts import has_text
 from turnrec._history.versions import briefings_of
 

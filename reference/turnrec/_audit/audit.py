@@ -12,7 +12,7 @@ from turnrec._audit.summaries import (
     checked_quotations,
     summary_text,
 )
-from turnrec._core.anchors import last_seals, redacted_since
+from turnrec._core.anchors import redacted_since
 from turnrec._core.context import items_at
 from turnrec._core.graph import Graph, Link, path_to
 from turnrec._core.record import Record, graph_of
@@ -134,6 +134,13 @@ def audit_of(record: Record, trust: Trust | None = None, earlier: Record | None 
         unchecked=tuple(unchecked),
         quotations=tuple(checked),
     )
+
+
+def last_seals(graph: Graph) -> dict[str | None, Link]:
+    """Each key's last seal, in order. Under None is the record's last seal, if it is not signed."""
+    last = {link.seal.get("key"): link for link in graph.links.values() if link.seal}
+    ordered = sorted(last.items(), key=lambda each: each[1].line)
+    return {key: link for key, link in ordered if key or link is ordered[-1][1]}
 
 
 def entries_after(graph: Graph, seal: Link) -> list[str]:

@@ -15,7 +15,7 @@ from turnrec._core.record import Record, graph_of
 from turnrec._core.text import printable, some
 from turnrec._core.types import Author, Entry, Part
 from turnrec._edit import scanner
-from turnrec._files.draft import Draft
+from turnrec._edit.draft import Draft
 from turnrec._history.known import known_parts
 from turnrec._history.masking import without_secrets
 from turnrec._history.part_text import part_text, part_texts

@@ -12,7 +12,7 @@ from turnrec._cli import common
 from turnrec._core.errors import RecordWarning, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import counted
-from turnrec._files.trust import own_signer
+from turnrec._edit.seal import own_signer
 from turnrec._files.write import write_checked
 from turnrec._formats.table import targets
 from turnrec._handoff.hand_off import hand_off

@@ -13,7 +13,6 @@ from turnrec._core.types import Entry
 from turnrec._files.endings import is_appendable
 from turnrec._files.keys import PrivateKey
 from turnrec._files.read import verify
-from turnrec._files.trust import own_signer
 
 
 @click.command("verify")
@@ -98,8 +97,9 @@ def seal_command(
       ssh-keygen -t ed25519 -f key
       turnrec seal trip.turnrec.jsonl --sign-with key
     """
+    from turnrec._edit.draft import Draft
     from turnrec._edit.scanner import signing_warnings
-    from turnrec._files.draft import Draft
+    from turnrec._edit.seal import own_signer
     from turnrec._files.read import stream
     from turnrec._files.write import write_checked
 

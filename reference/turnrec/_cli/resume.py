@@ -12,7 +12,7 @@ from turnrec._cli import common
 from turnrec._cli.handoff import handoff_json, handoff_lines
 from turnrec._core.errors import UsageError
 from turnrec._core.text import counted
-from turnrec._files.trust import own_signer
+from turnrec._edit.seal import own_signer
 from turnrec._formats.table import resumable
 from turnrec._render.conversation import grouped
 from turnrec._sessions.find import Session, sessions

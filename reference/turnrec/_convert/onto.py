@@ -10,12 +10,12 @@ from typing import Any
 from turnrec._convert.conversations import Outcome, mark_included, outcomes_in
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.graph import Link
-from turnrec._core.record import Record, checked_record, record_up_to
+from turnrec._core.record import Record, checked_record
 from turnrec._core.text import printable
 from turnrec._core.types import Entry
+from turnrec._edit.draft import Draft, record_up_to
 from turnrec._files.access import restrict_permissions
 from turnrec._files.append import Appender
-from turnrec._files.draft import Draft
 from turnrec._files.streams import name_of
 from turnrec._formats import table
 from turnrec._history.parts import has_parts, parts_of

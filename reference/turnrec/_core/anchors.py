@@ -67,13 +67,6 @@ def seal_at(graph: Graph, at: str | None) -> tuple[Link, Entry]:
     raise rejection("anchor-seal", f"{quote(link.id)} is not a seal: {advice}", line=link.line)
 
 
-def last_seals(graph: Graph) -> dict[str | None, Link]:
-    """Each key's last seal, in order. Under None is the record's last seal, if it is not signed."""
-    last = {link.seal.get("key"): link for link in graph.links.values() if link.seal}
-    ordered = sorted(last.items(), key=lambda each: each[1].line)
-    return {key: link for key, link in ordered if key or link is ordered[-1][1]}
-
-
 def redacted_since(link: Link) -> list[Link]:
     """The items of a seal's context with a part that was redacted later (`anchor-redactions`)."""
     declared = set(link.seal.get("redactions", ()) if link.seal else ())

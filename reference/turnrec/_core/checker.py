@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
 from typing import Any, NamedTuple
 
 from turnrec._core import shape, values
@@ -50,19 +51,16 @@ class Checker:
 
     def copy(self, graph: Graph | None = None) -> "Checker":
         """A checker in the same state. It has `graph`, or else a copy of this checker's graph."""
-        other = Checker()
+        other = copy(self)
         other.graph = graph or self.graph.copy()
-        other.rules = Rules(other.graph)
-        other.minor, other.chained, other.digest = self.minor, self.chained, self.digest
-        other.unknown, other.inputs = self.unknown.copy(), self.inputs
-        other._started = self._started
+        other.rules, other.unknown = Rules(other.graph), self.unknown.copy()
         return other
 
     def add(self, raw: bytes, line: int) -> Entry:
         """Accepts an entry's JSON, or raises InvalidRecord and stays as it was."""
         try:
             entry: Entry = values.parse(raw)
-            form = values.check_parsed(entry)
+            serialise = values.check_parsed(entry)
             self._check_header_first(entry)
             minor = self._check_version(entry)
             has_later_members = shape.check(entry, minor)
@@ -71,7 +69,7 @@ class Checker:
             if problems:
                 raise InvalidRecord(problems)
             if "digest" in entry:
-                self._check_digest_and_signature(entry, form)
+                self._check_digest_and_signature(entry, serialise)
         except InvalidRecord as error:
             raise error.at_line(line) from None
         self.accept(link, entry)
@@ -154,14 +152,14 @@ class Checker:
             if name in unit
         ]
 
-    def _check_digest_and_signature(self, entry: Entry, form: values.Canonical) -> None:
+    def _check_digest_and_signature(self, entry: Entry, serialise: values.Canonical) -> None:
         digest = entry["digest"]
         if (
             self.digest is not None
-            and digest != entry_digest(entry, self.digest, form)
+            and digest != entry_digest(entry, self.digest, serialise)
             and (
                 self._corrected_digest is None
-                or digest != entry_digest(entry, self._corrected_digest, form)
+                or digest != entry_digest(entry, self._corrected_digest, serialise)
             )
         ):
             message = (

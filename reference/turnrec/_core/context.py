@@ -32,7 +32,7 @@ class Fate:
     id: str
     fate: Fidelity | Literal["dropped"]
     summaries: int | None = None
-    read_by: str | None = None
+    read_by: str | None = None  # The id of the summary that has the turn among its sources.
 
 
 @dataclass(frozen=True)
@@ -116,16 +116,17 @@ def quoted_by(graph: Graph, handoff: Link | None = None) -> set[Link]:
 def _own_turns(generated: list[Link], recipient: str | Recipient | None) -> set[Link]:
     """The turns among `generated`, newest first, that the recipient wrote in full.
 
-    Without a recipient, it is the author of the newest one.
+    A turn is not among them if a part has its own `author` or `origin`. Without a `recipient`, the
+    author of the newest turn is the recipient.
     """
     if recipient is not None:
         named = parse_recipient(recipient) if isinstance(recipient, str) else recipient
         name = (named.get("provider"), named.get("model"))
     elif generated and generated[0].author:
-        name = generated[0].author[1:3]
+        name = generated[0].author[1:3]  # Its provider and model.
     else:
         return set()
-    if name[1] is None:  # The name is (provider, model).
+    if name[1] is None:  # A model without a name owns no turn.
         return set()
     return {t for t in generated if t.author and t.author[1:3] == name and not t.overridden}
 

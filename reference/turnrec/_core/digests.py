@@ -17,24 +17,21 @@ def units(entry: Entry) -> list[tuple[tuple[str | int, ...], Any]]:
     return [*found, (("meta",), entry["meta"])] if "meta" in entry else found
 
 
-def has_redacted_unit(entry: Entry) -> bool:
-    return any("redacted" in unit for _, unit in units(entry))
-
-
-def redacted_meta(meta: Any, form: Canonical = canonical) -> Any:
+def redacted_meta(meta: Any, serialise: Canonical = canonical) -> Any:
+    """The redacted form of a `meta` (`redaction`)."""
     if "redacted" in meta:
         return meta
-    return {"redacted": sha256(UNIT_PREFIX + form(meta)).hexdigest()}
+    return {"redacted": sha256(UNIT_PREFIX + serialise(meta)).hexdigest()}
 
 
-def redacted_part(part: Any, form: Canonical = canonical) -> Any:
+def redacted_part(part: Any, serialise: Canonical = canonical) -> Any:
     """The redacted form of a part (`redaction`)."""
-    return part if "redacted" in part else part_stub(part, form(part))
+    return part if "redacted" in part else part_stub(part, serialise(part))
 
 
-def part_stub(part: Any, text: bytes) -> Any:
-    """The redacted form of a part whose RFC 8785 form is `text`."""
-    kept = {"type": part["type"], "redacted": sha256(UNIT_PREFIX + text).hexdigest()}
+def part_stub(part: Any, serialised: bytes) -> Any:
+    """The redacted form of a part, given its bytes by RFC 8785."""
+    kept = {"type": part["type"], "redacted": sha256(UNIT_PREFIX + serialised).hexdigest()}
     if "author" in part:
         kept["author"] = part["author"]
     if "origin" in part:
@@ -44,17 +41,17 @@ def part_stub(part: Any, text: bytes) -> Any:
     return kept
 
 
-def entry_digest(entry: Entry, previous: str, form: Canonical = canonical) -> str:
-    """The digest that `entry-digest` asks for. `form` must give RFC 8785 for this entry."""
+def entry_digest(entry: Entry, previous: str, serialise: Canonical = canonical) -> str:
+    """The digest that `entry-digest` asks for. `serialise` must give RFC 8785 for this entry."""
     skeleton = entry.copy()
     skeleton.pop("digest", None)
     if entry["type"] == "seal":
         skeleton.pop("signature", None)
     if "parts" in entry:
-        skeleton["parts"] = [redacted_part(part, form) for part in entry["parts"]]
+        skeleton["parts"] = [redacted_part(part, serialise) for part in entry["parts"]]
     if "meta" in entry:
-        skeleton["meta"] = redacted_meta(entry["meta"], form)
-    return sha256(ENTRY_PREFIX + previous.encode() + form(skeleton)).hexdigest()
+        skeleton["meta"] = redacted_meta(entry["meta"], serialise)
+    return sha256(ENTRY_PREFIX + previous.encode() + serialise(skeleton)).hexdigest()
 
 
 def with_units(entry: Entry, part: Callable[[Any], Any], meta: Callable[[Any], Any]) -> Entry:
@@ -65,7 +62,3 @@ def with_units(entry: Entry, part: Callable[[Any], Any], meta: Callable[[Any], A
     if "meta" in entry:
         copy["meta"] = meta(entry["meta"])
     return copy
-
-
-def fully_redacted(entry: Entry) -> Entry:
-    return with_units(entry, redacted_part, redacted_meta)

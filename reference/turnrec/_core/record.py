@@ -53,7 +53,7 @@ class Record(Sequence[Entry]):
     @overload
     def __getitem__(self, key: slice) -> list[Entry]: ...
     def __getitem__(self, key: int | str | slice) -> Entry | list[Entry]:
-        """An entry by its position, or by its id."""
+        """An entry by its index, or by its id."""
         return self._by_id[key] if isinstance(key, str) else self._entries[key]
 
     def __contains__(self, key: object) -> bool:
@@ -110,7 +110,8 @@ class Record(Sequence[Entry]):
 class Snapshot(Record):
     """A growing record as it is now, made in constant time.
 
-    Entries are only ever added, so it shares those of the source until it needs all of them.
+    Entries are only ever added to the source, so this looks single entries up there. It makes its
+    own list and graph only when they are needed.
     """
 
     def __init__(self, source: Record) -> None:
@@ -171,17 +172,6 @@ def checked_record(entries: list[Entry], checker: Checker) -> Record:
     record = Record.__new__(Record)
     record._set_state(entries, checker)
     return record
-
-
-def record_up_to(record: Record, id: str) -> Record:
-    """The record as it was when this entry was its last, for reading and not for adding to."""
-    graph, entries = Graph(), []
-    for entry in record:
-        entries.append(entry)
-        graph.add(record._checker.graph.links[entry["id"]])
-        if entry["id"] == id:
-            break
-    return checked_record(entries, record._checker.copy(graph))
 
 
 def record_from(inputs: Iterable[Input], entries: Iterable[Entry]) -> Record:

@@ -248,9 +248,9 @@ class Rules:
         ):
             message = f"no earlier tool call has the id {quote(call)}; an orphan has no `call`"
             self._report("result-call", message, "parts", index, "call")
-        for piece_index, piece in enumerate(part.get("content", ())):
-            if piece["type"] == "file":
-                self._check_file(piece, "parts", index, "content", piece_index)
+        for item_index, item in enumerate(part.get("content", ())):
+            if item["type"] == "file":
+                self._check_file(item, "parts", index, "content", item_index)
 
     def _call_excused(self, call: str) -> bool:
         return self._calls_lost or call in self._excused

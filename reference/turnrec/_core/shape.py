@@ -21,7 +21,7 @@ _TYPE_NAMES = {
     "boolean": "true or false",
     "null": "null",
 }
-# The schema has a separate definition for each of these values, so the member's `enum` lacks it.
+# By member, an allowed value that its `enum` lacks, since the schema defines that case separately.
 _NOT_IN_ENUM = {"method": "summary", "kind": "model"}
 _MAX_ERRORS = 20
 
@@ -55,7 +55,7 @@ def schema(later: bool) -> dict[str, Any]:
 
 @cache
 def matcher(later: bool) -> Callable[[Any], bool]:
-    """A function that says whether an entry is valid under `schema(later)`."""
+    """A function that says whether an entry has the shape of 1.0 or, with `later`, of any 1.x."""
     import jsonschema_rs
 
     return jsonschema_rs.Draft202012Validator(_optimised(schema(later))).is_valid

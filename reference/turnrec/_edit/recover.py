@@ -14,7 +14,7 @@ from turnrec._core.record import entry_json, no_entries
 from turnrec._core.types import Entry
 from turnrec._files.access import inputs_of
 from turnrec._files.compose import compose, new_header, now
-from turnrec._files.endings import form_of, marked
+from turnrec._files.endings import ending_of, form_of
 from turnrec._files.jsonl import StoredEntry, stored_lines
 from turnrec._files.read import FATAL, is_yaml, naming
 from turnrec._files.streams import PathLike, name_of, opened, whole_lines
@@ -82,7 +82,9 @@ def recovery(
     if isinstance(target, str | os.PathLike):
         name = os.fspath(target)
         check_target(name, force, inputs)
-        rest = None if is_special(name) else marked(name, "rest")
+        if not is_special(name):
+            ending = ending_of(name)[0]
+            rest = f"{name.removesuffix(ending)}.rest{ending}"
 
     def open_rest() -> AbstractContextManager[IO[bytes]]:
         if rest:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from turnrec._core.digests import fully_redacted, redacted_meta, redacted_part, units
+from turnrec._core.digests import redacted_meta, redacted_part, units
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.graph import NODES, Graph
 from turnrec._core.record import Record, graph_of, input_files_of, record_from
@@ -13,12 +13,12 @@ from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
 from turnrec._edit import clean, fingerprints, scanner, search, texts
 from turnrec._edit.copies import Copies
+from turnrec._edit.draft import Draft
 from turnrec._edit.literals import Literals, WholeTokens
 from turnrec._files.compose import now
-from turnrec._files.draft import Draft
 from turnrec._history.known import known, known_entry
 from turnrec._history.marks import is_import_note
-from turnrec._history.parts import has_parts, is_fully_redacted, only, without
+from turnrec._history.parts import fully_redacted, has_parts, is_fully_redacted, only, without
 from turnrec._history.versions import made_from
 
 Pattern = str | re.Pattern[str]

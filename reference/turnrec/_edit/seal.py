@@ -1,10 +1,15 @@
-"""Sealing a record that is held in memory."""
+"""Sealing a record that is held in memory, and naming the key that signed it."""
 
-from turnrec._core.errors import warn
+import os
+from contextlib import suppress
+
+from turnrec._core.errors import UsageError, warn
 from turnrec._core.record import Record
+from turnrec._core.signatures import signer
+from turnrec._edit.draft import Draft
 from turnrec._edit.scanner import signing_warnings
-from turnrec._files.draft import Draft
 from turnrec._files.keys import PrivateKey
+from turnrec._files.trust import Trust
 
 
 def seal(record: Record, *, sign_with: PrivateKey | None = None) -> Record:
@@ -17,3 +22,11 @@ def seal(record: Record, *, sign_with: PrivateKey | None = None) -> Record:
     if sign_with is not None:
         warn(record.id, signing_warnings(record))
     return draft.record()
+
+
+def own_signer(key: str, private_file: str) -> str:
+    """The name and fingerprint of the user's own key. The name is from its .pub file, if any."""
+    name = None
+    with suppress(OSError, UsageError):
+        name = Trust(f"{private_file}.pub").name(key)
+    return signer(key, name or os.path.basename(private_file))

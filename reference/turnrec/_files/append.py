@@ -48,11 +48,10 @@ def lock(file: IO[bytes]) -> None:
 
 
 class Appender:
-    """An open record. With a `header`, a missing or empty file is started with it.
+    """A record's file, open for appending. With a `header`, a missing or empty file starts with it.
 
-    Only its owner can read a file that this creates.
-
-    With `hold`, the entries are kept in memory from the start, so `held` need not read them again.
+    Only its owner can read a file that this creates. The entries are kept in memory from the first
+    call of `held` on, which reads the file again. With `hold`, they are kept from the start.
     """
 
     def __init__(
@@ -64,7 +63,6 @@ class Appender:
         self._thread_lock = threading.RLock()
         self._locked = False
         self._pending: list[bytes] | None = None  # Accepted, and still to be written.
-        # The entries are held only from the time that someone asks for the record.
         self._record: Record | None = checked_record([], Checker()) if hold else None
         self._create = header is not None
         self._open(self.path)
@@ -73,7 +71,7 @@ class Appender:
             with self.locked():
                 if not self.checker.graph.links:
                     if header is None:
-                        check(self.path)
+                        check(self.path)  # Raises the error for an empty file.
                     else:
                         self.append(header)
                         sync_folder(self.path)
@@ -120,13 +118,6 @@ class Appender:
             finally:
                 self._locked = False
                 portalocker.unlock(self._file)
-
-    def is_replaced(self) -> bool:
-        """Whether the file was removed, or another has taken its name."""
-        try:
-            return not os.path.samestat(os.fstat(self._file.fileno()), os.stat(self._real_path))
-        except FileNotFoundError:
-            return True
 
     def _read_new_entries(self) -> None:
         """Checks what others have appended since the file was last read."""
@@ -182,7 +173,8 @@ class Appender:
     def together(self) -> Iterator[list[bytes]]:
         """A transaction: what is appended within is written at its end, or not at all if it raises.
 
-        It may be nested. If `held` is called within, it must have been called before.
+        It may be nested. The first call of `held` must not be within it, since reading the file
+        again would forget the entries that are not written yet.
         """
         with self.locked():
             if self._pending is not None:
@@ -216,7 +208,7 @@ class Appender:
             os.fsync(self._file.fileno())
 
     def held(self) -> Record:
-        """The appender's own record, which grows with the file. Use it only under the lock."""
+        """The record held in memory and grows with the file. Use it only under the lock."""
         with self.locked():
             if self._record is None:
                 self._record = checked_record([], self.checker)

@@ -11,7 +11,8 @@ DEFAULT_ENDING = ".turnrec.jsonl"
 _ENDING = re.compile(r"(?i)(?:(?P<turnrec>\.turnrec)?\.(?P<form>jsonl|yaml|yml))?(?P<gzip>\.gz)?\Z")
 
 
-def _ending(name: str) -> re.Match[str]:
+def ending_of(name: str) -> re.Match[str]:
+    """The part of a name such as `.turnrec.jsonl.gz`. It may be empty."""
     ending = _ENDING.search(name)
     assert ending  # Every group of the pattern is optional.
     return ending
@@ -19,12 +20,12 @@ def _ending(name: str) -> re.Match[str]:
 
 def form_of(name: str | None) -> StoredForm | None:
     """The stored form that a name asks for, if it asks for one."""
-    form = _ending(name or "")["form"]
+    form = ending_of(name or "")["form"]
     return None if not form else "jsonl" if form.lower() == "jsonl" else "yaml"
 
 
 def is_gzip(name: str) -> bool:
-    return bool(_ending(name)["gzip"])
+    return bool(ending_of(name)["gzip"])
 
 
 def is_appendable(name: str) -> bool:
@@ -34,10 +35,4 @@ def is_appendable(name: str) -> bool:
 
 def is_record_name(name: str) -> bool:
     """Whether the name says that the file is a record, and not just any JSON Lines or YAML."""
-    return bool(_ending(name)["turnrec"])
-
-
-def marked(name: str, mark: str) -> str:
-    """The name with a mark before its ending: a.turnrec.jsonl becomes a.MARK.turnrec.jsonl."""
-    ending = _ending(name)
-    return f"{name[: ending.start()]}.{mark}{ending[0]}"
+    return bool(ending_of(name)["turnrec"])

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -55,14 +54,6 @@ class Trust:
         """Names a signer that is not trusted, and says why if a file does."""
         why = f": {self._refusals[key]}" if key in self._refusals else ""
         return f"{signer(key, self.name(key))}, which is not trusted{why}"
-
-
-def own_signer(key: str, private: str) -> str:
-    """Names the key of the private key file `private`, as its .pub file does if there is one."""
-    name = None
-    with suppress(OSError, UsageError):
-        name = Trust(f"{private}.pub").name(key)
-    return signer(key, name or os.path.basename(private))
 
 
 def _listings(given: PublicKey) -> list[_Listing]:

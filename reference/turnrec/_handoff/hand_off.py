@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Collection, Iterable
 
 from turnrec._audit.summaries import quotation_warnings
-from turnrec._core.digests import fully_redacted, redacted_meta, with_units
+from turnrec._core.digests import redacted_meta, with_units
 from turnrec._core.errors import Error, warn
 from turnrec._core.record import Record, graph_of, input_files_of, record_from
 from turnrec._core.types import Entry
+from turnrec._edit.draft import Draft
 from turnrec._edit.scanner import signing_warnings
-from turnrec._files.draft import Draft
 from turnrec._files.keys import PrivateKey, private_key
 from turnrec._files.streams import PathLike
 from turnrec._handoff.briefing import BriefingOptions
@@ -21,6 +21,7 @@ from turnrec._handoff.summariser import Summariser, Summarize, summariser_for
 from turnrec._handoff.summary import choose_context
 from turnrec._handoff.target import Target, next_reader, target_for
 from turnrec._handoff.tokenizers import Count
+from turnrec._history.parts import fully_redacted
 from turnrec._history.versions import Versions
 
 

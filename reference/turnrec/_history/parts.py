@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
+from turnrec._core.digests import redacted_meta, redacted_part, units, with_units
 from turnrec._core.types import Author, Entry, Part, Role
 
 HUMAN: Author = {"kind": "human"}
@@ -41,12 +42,12 @@ def model_label(name: str) -> str:
 
 
 def seat(item: Entry) -> Role:
-    """An item's role. A summary or gap has the role `user`."""
+    """An item's seat, as the specification calls it: a turn's `role`, and otherwise `user`."""
     return item["role"] if item["type"] == "turn" else "user"
 
 
 def has_parts(entry: Entry) -> bool:
-    """Whether the entry is a turn or a summary. Any other's `parts` are a later version's."""
+    """Whether the entry is a turn or a summary. Only there does 1.0 define `parts`."""
     kind = entry["type"]
     return kind == "turn" or (kind == "compaction" and entry["method"] == "summary")
 
@@ -73,24 +74,33 @@ def is_fully_redacted(item: Entry) -> bool:
     return bool(parts) and "redacted" in parts[0] and all("redacted" in part for part in parts)
 
 
+def has_redacted_unit(entry: Entry) -> bool:
+    return any("redacted" in unit for _, unit in units(entry))
+
+
+def fully_redacted(entry: Entry) -> Entry:
+    """A copy of the entry with its parts and `meta` in redacted form."""
+    return with_units(entry, redacted_part, redacted_meta)
+
+
 def has_text(item: Entry) -> bool:
     """Whether the item has a text part that is not blank."""
     return any(p["type"] == "text" and p.get("text", "").strip() for p in parts_of(item))
 
 
 def is_by_user(part: Part, item: Entry) -> bool:
-    """Whether a human wrote the part. An unknown author of a `user` turn counts as one."""
+    """Whether the user wrote the part. An unknown author of a `user` turn counts too."""
     kind = author_of(part, item)["kind"]
     return kind == "human" or (kind == "unknown" and item.get("role") == "user")
 
 
 def user_parts(item: Entry) -> list[Part]:
-    """The item's parts that a human wrote. A system prompt has none, whoever wrote it."""
+    """The item's parts that the user wrote. A system prompt has none, whoever wrote it."""
     return [] if seat(item) in SYSTEM else [p for p in parts_of(item) if is_by_user(p, item)]
 
 
 def readable_user_parts(item: Entry) -> list[Part]:
-    """The human's unredacted parts, without `salt` and `opaque`, so that copies compare equal."""
+    """The user's unredacted parts, without `salt` and `opaque`, so that copies compare equal."""
     return [without(p, "salt", "opaque") for p in user_parts(item) if "redacted" not in p]
 
 

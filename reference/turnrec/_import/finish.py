@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from typing import IO
 
 from turnrec._core.checker import Checker
-from turnrec._core.digests import has_redacted_unit
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.record import Record, checked_record
 from turnrec._core.types import Entry, Json
+from turnrec._edit.draft import Draft, Streamed
 from turnrec._files.compose import new_header, now
-from turnrec._files.draft import Draft, Streamed
+from turnrec._history.parts import has_redacted_unit
 from turnrec._import.builder import Builder
 
 _SURROGATE = re.compile("[\ud800-\udfff]")

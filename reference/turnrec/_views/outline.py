@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NotRequired, TypedDict
 
-from turnrec._audit.audit import entries_after
-from turnrec._core.anchors import last_seals, redacted_since
+from turnrec._audit.audit import entries_after, last_seals
+from turnrec._core.anchors import redacted_since
 from turnrec._core.graph import NODES, Graph, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.signatures import fingerprint

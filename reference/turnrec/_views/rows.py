@@ -3,8 +3,8 @@
 import json
 from typing import Required, TypedDict
 
-from turnrec._audit.audit import entries_after
-from turnrec._core.anchors import last_seals, redacted_since
+from turnrec._audit.audit import entries_after, last_seals
+from turnrec._core.anchors import redacted_since
 from turnrec._core.context import best_routes
 from turnrec._core.graph import ITEMS, Graph, Link
 from turnrec._core.record import Record, graph_of

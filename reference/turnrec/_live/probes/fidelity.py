@@ -7,7 +7,7 @@ from typing import Any
 from turnrec._core.errors import Error, RecordWarning
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Json
-from turnrec._files.draft import Draft
+from turnrec._edit.draft import Draft
 from turnrec._handoff.hand_off import hand_off
 from turnrec._handoff.summariser import Summary
 from turnrec._history.parts import HARNESS

@@ -12,8 +12,8 @@ from typing import Any
 from turnrec._convert.replies import append_reply
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry, Json, Role
+from turnrec._edit.draft import Draft
 from turnrec._files.compose import new_header, now
-from turnrec._files.draft import Draft
 from turnrec._history.parts import HARNESS
 from turnrec._history.parts import text as text_part
 from turnrec._import import array, members

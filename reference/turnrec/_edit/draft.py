@@ -1,13 +1,14 @@
-"""A record that grows in memory."""
+"""New records in memory: one that grows, and the start of another."""
 
 from typing import IO
 
 import orjson
 
 from turnrec._core.checker import Checker
-from turnrec._core.record import Record, checked_record, checker_of, input_files_of
+from turnrec._core.graph import Graph
+from turnrec._core.record import Record, checked_record, checker_of, graph_of, input_files_of
 from turnrec._core.types import Entry
-from turnrec._files.compose import extend, new_id, now
+from turnrec._files.compose import extend, now
 from turnrec._files.keys import PrivateKey
 
 
@@ -28,10 +29,6 @@ class Draft:
             for entry in record or ():
                 self.add(entry)
             self.checker.inputs = input_files_of(record)
-
-    def next_id(self, type: str) -> str:
-        """The id that the next entry will get, for a summary or gap that names itself."""
-        return new_id(self.checker.graph, type)
 
     def add(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
         """Adds the entry as `compose` completes it. A refused entry changes nothing."""
@@ -62,3 +59,13 @@ class Streamed(Draft):
     def add(self, entry: Entry, key: PrivateKey | None = None) -> Entry:
         self._file.write(self._extend(entry, key) + b"\n")
         return entry
+
+
+def record_up_to(record: Record, id: str) -> Record:
+    """The record as it was when this entry was its last, for reading and not for adding to."""
+    graph = Graph()
+    for link in graph_of(record).links.values():
+        graph.add(link)
+        if link.id == id:
+            break
+    return checked_record(record[: len(graph.links)], checker_of(record).copy(graph))
