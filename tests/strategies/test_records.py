@@ -11,8 +11,8 @@ from hypothesis.errors import NoSuchExample
 
 import turnrec
 from support.seeded import seeded
-from turnrec._conformance.compare import difference
-from turnrec._conformance.written import named_bytes
+from turnrec._conformance.adapter import named_bytes
+from turnrec._conformance.judge import difference
 from turnrec._core.digests import redacted_meta, redacted_part, with_units
 from turnrec._core.values import walk
 from turnrec.strategies import faults, records

@@ -141,7 +141,8 @@ def _quotations(text: str) -> Iterator[Quotation]:
     for index, (span, lead_in) in enumerate(zip(spans, _lead_ins(text, spans), strict=True)):
         inner, doubt = text[span.inner_start : span.inner_end], span.doubt
         credit = _credit(lead_in, text, span)
-        short = count_words(inner) < (0.5 if credit == _Credit.SAID else _FEWEST_WORDS)
+        length = count_words(inner)
+        short = length == 0 if credit == _Credit.SAID else length < _FEWEST_WORDS
         if (doubt == _CODE and credit != _Credit.SAID) or (doubt == _STRING and short):
             continue
         if doubt == _SET_APART:
@@ -196,7 +197,7 @@ def _spans(text: str) -> Iterator[_Span]:
 
 
 def _outermost(spans: Iterator[_Span]) -> list[_Span]:
-    """The spans in order, without any that lies within a certain span or one of equal doubt."""
+    """The spans in order, without any that lies within a span of no doubt, or of the same."""
     kept = []
     ends: defaultdict[str, int] = defaultdict(int)
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):

@@ -127,8 +127,8 @@ class _QuotationChecker:
         sources = [source for link in links for source in sources_in(link)]
         self._by_user = [source for source in sources if source.by_user]
         self._by_others = [source for source in sources if not source.by_user]
-        request = _request_for(record, summary)
-        self._request = [each for each in sources_in(request) if each.by_user] if request else []
+        next_turn = _next_user_turn(record, summary)
+        self._next_turn = [s for s in sources_in(next_turn) if s.by_user] if next_turn else []
         secrets = scanner.secrets_in([record[summary.id]]) if scanner.is_installed() else ()
         self._secrets = [" ".join(secret.text.split()) for secret in secrets]
 
@@ -163,7 +163,7 @@ class _QuotationChecker:
             return "unchecked", "sources are missing"
         if any("redacted" in part for part in parts):
             return "unchecked", "sources are redacted"
-        if _find(quotation, self._request):
+        if _find(quotation, self._next_turn):
             return "unchecked", "the person's words follow the summary, whose sources are inferred"
         if quotation.doubt:
             return "unchecked", f"no source has it, but {quotation.doubt}"
@@ -212,8 +212,11 @@ def _texts(parts: list[Part]) -> Iterator[str | None]:
             yield None
 
 
-def _request_for(record: Record, summary: Link) -> Link | None:
-    """The turn in which the user asked for an imported summary. A log may have it afterwards."""
+def _next_user_turn(record: Record, summary: Link) -> Link | None:
+    """The user's first turn after an imported summary, with only `user` turns between them.
+
+    An agent may log the request for a summary after the summary, so it is not among the sources.
+    """
     if record[summary.id].get("inferred"):
         last = summary
         for link in graph_of(record).links.values():

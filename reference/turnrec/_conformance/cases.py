@@ -80,17 +80,9 @@ def load_cases(folder: str | None = None) -> list[Case]:
 
 
 def _case(data: Json, root: Path) -> Case:
-    checks = (Check(**{"options": {}, **each}) for each in data["checks"])
-    return Case(
-        data["name"],
-        data["rule"],
-        data["description"],
-        data["valid"],
-        tuple(data.get("features", ())),
-        tuple(checks),
-        root / data["file"],
-        repeat=data.get("repeat"),
-    )
+    checks = tuple(Check(**{"options": {}, **each}) for each in data["checks"])
+    features = tuple(data.get("features", ()))
+    return Case(**{**data, "features": features, "checks": checks, "file": root / data["file"]})
 
 
 def save_case(case: Case, folder: Path) -> Path:

@@ -107,7 +107,7 @@ class _Process:
 
 
 class Command:
-    """An implementation, with the level and features that it declares."""
+    """The command that runs an adapter, with the level and features that the adapter declares."""
 
     def __init__(self, arguments: Sequence[str], timeout: float) -> None:
         self.arguments, self._timeout = list(arguments), timeout
@@ -125,6 +125,7 @@ class Command:
             raise UsageError("`describe` must give as features a list of `write` and `yaml`")
         self.level: str = level
         self.features: list[str] = features
+        # Whether it answers a question that it must refuse with an `error` member.
         self.answers_errors = described.get("errors") is True
         self._serves = described.get("serve") is True
 

@@ -32,7 +32,7 @@ def _kind_of_failure(result: Result) -> tuple[str, ...] | None:
 
 
 @contextmanager
-def _no_files_left() -> Iterator[None]:
+def _temporary_hypothesis_home() -> Iterator[None]:
     """Keeps Hypothesis from making its folder of caches in the working directory."""
     with tempfile.TemporaryDirectory(prefix="turnrec-") as home:
         set_hypothesis_home_dir(home)
@@ -48,7 +48,7 @@ def run_generated(
     """One result for each of `count` different records. A saved failure is its shrunk form."""
     results: dict[str, Result] = {}
     saved: set[tuple[str, ...] | None] = set()
-    with _no_files_left():
+    with _temporary_hypothesis_home():
         rounds = 0
         while len(results) < count:
             progress(f"seed {seed}: {len(results):,} of {count:,} cases run")

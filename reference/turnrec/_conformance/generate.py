@@ -14,11 +14,12 @@ from hypothesis import strategies as st
 
 from turnrec._conformance.adapter import answer, named_bytes
 from turnrec._conformance.cases import Case, Check, reaches
-from turnrec._conformance.written import unchained
+from turnrec._conformance.judge import unchained
 from turnrec._core.digests import units
 from turnrec._core.types import Entry, Json
 from turnrec._files.read import validate
 from turnrec._files.yaml_write import document
+from turnrec._history.parts import without
 from turnrec.strategies import Fault, faults, records
 
 _RECIPIENTS = st.sampled_from([{"provider": "acme", "model": "alpha"}, {"model": "alpha"}])
@@ -119,15 +120,11 @@ def _writing_case(draw: st.DrawFn, entries: list[Entry], level: str, features: l
             given = expected = draw(records(chained=False))
         else:
             options["chain"] = True
-            expected = [_without(unchained(entry), "key") for entry in entries]
-            given = [_without(entry, "redactions") for entry in expected]
+            expected = [without(unchained(entry), "key") for entry in entries]
+            given = [without(entry, "redactions") for entry in expected]
     check = Check(
         "verifier" if "chain" in options else "reader", "write", options, {"entries": expected}
     )
     data = "".join(json.dumps(entry) + "\n" for entry in given).encode()
     case = _case("valid", data, "jsonl", ["write", *(["yaml"] if form == "yaml" else [])], [check])
     return replace(case, valid=not validate(given))  # Unchained, a seal or redaction is not valid.
-
-
-def _without(entry: Any, member: str) -> Any:
-    return {key: value for key, value in entry.items() if key != member}

@@ -9,8 +9,7 @@ from typing import Literal
 
 from turnrec._conformance.cases import Case, Check, reaches
 from turnrec._conformance.command import Command, Crash
-from turnrec._conformance.judge import fault_in
-from turnrec._conformance.written import fault_in_repeat
+from turnrec._conformance.judge import fault_in, fault_in_repeat
 from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
 

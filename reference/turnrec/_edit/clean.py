@@ -42,12 +42,12 @@ class Cleaner:
         if "meta" in entry:
             clean["meta"] = cleaned_value(entry["meta"], patterns)
         cleaned_parts: list[Part] = []
-        if hits := search.matching_parts(parts, patterns):
+        if matches := search.matching_parts(parts, patterns):
             clean["parts"] = [
-                _redacted_without_salt(p) if n in hits else p for n, p in enumerate(parts)
+                _redacted_without_salt(p) if n in matches else p for n, p in enumerate(parts)
             ]
             for n, part in enumerate(parts):
-                cleaned_parts += cleaned(part, patterns, hits[n]) if n in hits else [part]
+                cleaned_parts += cleaned(part, patterns, matches[n]) if n in matches else [part]
         added = self._add(clean)
         if cleaned_parts:
             self._replacements.append((added, cleaned_parts))
@@ -59,16 +59,30 @@ class Cleaner:
 
     def finish(self) -> list[str]:
         """Appends a cleaned replacement for each entry that had a match. Returns any warning."""
-        for entry, parts in self._replacements:
-            turn = replacement(entry, parts)
-            if thread := entry.get("thread"):
-                turn |= {"thread": thread, "parent": self._thread_ends[thread]}
-            self._thread_ends[thread] = self._add(turn)["id"]
+        add_replacements(self._replacements, self._thread_ends, self._add)
         if not self._changed:
             return []
         return [
             f"text that was redacted, or may have been, was held back from {some(self._changed)}"
         ]
+
+
+def add_replacements(
+    replaced: Iterable[tuple[Entry, list[Part]]],
+    thread_ends: dict[str | None, str],
+    add: Callable[[Entry], Entry],
+) -> dict[str, str]:
+    """Calls `add` with a replacement for each entry and its new parts. Maps old ids to new ones.
+
+    A replacement in a thread follows that thread's last node, whose id is in `thread_ends`.
+    """
+    ids = {}
+    for old, parts in replaced:
+        turn = replacement(old, parts)
+        if thread := old.get("thread"):
+            turn |= {"parent": thread_ends[thread], "thread": thread}
+        ids[old["id"]] = thread_ends[thread] = add(turn)["id"]
+    return ids
 
 
 def replacement(old: Entry, parts: list[Part]) -> Entry:
@@ -86,16 +100,13 @@ def _redacted_without_salt(part: Part) -> Part:
 def cleaned(part: Part, patterns: Patterns, text_spans: Spans) -> list[Part]:
     """A matching part for a replacement: its 1.0 members, with `[redacted]` for each match."""
     part = known(part) or {"type": "other"}
-    kept: Any = without(part, "opaque", "vendor")
     if part["type"] == "text" and "text" in part:
-        pieces: list[Part] = []
-        position = 0
-        for start, end in [*text_spans, (len(part["text"]), -1)]:
-            if start > position:
-                pieces.append({**kept, "text": part["text"][position:start]})  # type: ignore[typeddict-item]
-            if end > position and (start > position or not pieces):
+        pieces: list[Any] = []
+        for index, text in enumerate(_between(part["text"], text_spans)):
+            if index:
                 pieces.append(_marker())
-            position = max(position, end)
+            if text:
+                pieces.append({**without(part, "opaque", "vendor"), "text": text})
         return pieces
     if part["type"] in ("reasoning", "tool_call", "tool_result", "tools"):
         return [with_author(HARNESS, _clean_members(without(part, "opaque"), patterns))]
@@ -137,6 +148,7 @@ def _marker() -> Part:
 
 
 def _clean_members(value: Mapping[str, Any], patterns: Patterns) -> Any:
+    """A cleaned copy of a part or a tool. Its type and call id stay as they are."""
     clean = {}
     for name, member in value.items():
         if name == "content":
@@ -147,26 +159,29 @@ def _clean_members(value: Mapping[str, Any], patterns: Patterns) -> Any:
             member = _clean_json(member, patterns)
         elif name in ("text", "name", "description"):
             member = _with_markers(member, search.spans(member, patterns))
-        elif name == "vendor" and search.in_value(member["data"], patterns):
+        elif name == "vendor" and search.spans(member["data"], patterns):
             continue
         clean[name] = member
     return clean
 
 
-def _clean_content(pieces: list[Any], patterns: Patterns) -> list[Any]:
-    clean = [without(piece, "sha256") for piece in pieces]  # The file may be what matched.
-    for index, found in search.matching_parts(pieces, patterns).items():
-        text = _with_markers(pieces[index]["text"], found) if found else REDACTED
+def _clean_content(items: list[Any], patterns: Patterns) -> list[Any]:
+    clean = [without(item, "sha256") for item in items]  # The file may be what matched.
+    for index, found in search.matching_parts(items, patterns).items():
+        text = _with_markers(items[index]["text"], found) if found else REDACTED
         clean[index] = {"type": "text", "text": text}
     return clean
 
 
+def _between(text: str, found: Spans) -> list[str]:
+    """The text before, between and after the merged spans."""
+    starts = [0, *(end for _, end in found)]
+    ends = [*(start for start, _ in found), len(text)]
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
 def _with_markers(text: str, found: Spans) -> str:
-    pieces, position = [], 0
-    for start, end in found:
-        pieces += [text[position:start], REDACTED]
-        position = end
-    return "".join(pieces) + text[position:]
+    return REDACTED.join(_between(text, found))
 
 
 def _clean_json(text: str, patterns: Patterns) -> str:
@@ -183,8 +198,7 @@ def _clean_json(text: str, patterns: Patterns) -> str:
         if not own:
             return match[0]
         string = f'"{_with_markers(match[group], own)}"'
-        return (
-            string if search.is_json(string) else f'"{REDACTED}"'
-        )  # A match may cut an escape in two.
+        # A match may cut an escape in two.
+        return string if search.is_json(string) else f'"{REDACTED}"'
 
     return re.sub(search.JSON_SCALAR, clean, text)

@@ -23,39 +23,38 @@ class Copy:
 
     origin: str
     parts: set[int] = field(default_factory=set)
-    # Whether `origin` is redacted as a whole, so that nothing of these parts may be kept.
-    whole: bool = False
+    # Whether `origin` is redacted entirely, so that nothing of these parts may be kept.
+    is_named: bool = False
 
 
 class Copies:
-    """`found` has the copies in a record, by entry id.
+    """Finds the copies in a record. `found` has them by entry id.
 
-    `hits` has the indexes of the parts to redact, by entry id. `whole` has the ids of the entries
-    that are to be redacted entirely. `pieces` finds any piece of the text that matched.
+    `matches` has the indexes of the parts in which `patterns` match, by entry id. `named` has the
+    ids of the entries that are redacted entirely. `fragments` finds any fragment of a match.
     """
 
     def __init__(
         self,
         record: Record,
-        hits: Mapping[str, Collection[int]],
-        whole: Collection[str],
+        matches: Mapping[str, Collection[int]],
+        named: Collection[str],
         patterns: Patterns,
     ) -> None:
-        self._record, self._hits, self._whole = record, hits, whole
-        matches = {
+        self._record, self._matches, self._named = record, matches, named
+        origin_of = {
             match: id
-            for id in reversed(list(hits))
+            for id in reversed(list(matches))
             for match in sorted(matched_in(texts.of_parts(record[id]["parts"]), patterns))
         }
-        self._long_pieces, self.pieces = (
-            SharedSubstrings(matches, DISTINCT_LENGTH),
-            SharedSubstrings(matches, MIN_LENGTH),
-        )
-        self._by_handoff, self._briefings = fitted(record), briefings_of(record)
+        self.fragments = SharedSubstrings(origin_of, MIN_LENGTH)
+        self._long_fragments = SharedSubstrings(origin_of, DISTINCT_LENGTH)
+        self._fitting_ids, self._briefings = fitted(record), briefings_of(record)
+        self._links = graph_of(record).links
         self.found: dict[str, Copy] = {}
         # For each entry, the ids of the redacted entries that it was made from, in order.
-        self._origins = {id: {id: None} for id in (*hits, *whole)}
-        for link in graph_of(record).links.values():
+        self._origins = {id: {id: None} for id in (*matches, *named)}
+        for link in self._links.values():
             entry = record[link.id]
             made_from = [each.id for each in (*link.sources, link.replaces) if each]
             if link.id in self._briefings and link.replaces is None:
@@ -65,81 +64,87 @@ class Copies:
                 for origin in dict.fromkeys(origins):
                     self._add(entry, origin, self._copied_parts(entry, origin))
             if made_from or link.id in self._briefings:
-                # Its own original may be redacted already, while another version holds the match.
+                # What it was made from may have been redacted earlier, so that the match is in some
+                # other entry. A fragment of the matched text still shows the copy.
                 for index, part in enumerate(entry["parts"]):
-                    if piece := self._long_pieces.first_in(texts.of_part(part)):
-                        self._add(entry, next(matches[m] for m in matches if piece in m), [index])
+                    if fragment := self._long_fragments.first_in(texts.of_part(part)):
+                        origin = next(id for text, id in origin_of.items() if fragment in text)
+                        self._add(entry, origin, [index])
 
-    def is_in_meta(self, entry: Entry) -> bool:
-        """Whether a `meta` repeats redacted text, as a title or a preview of a message does."""
+    def has_copied_meta(self, entry: Entry) -> bool:
+        """Whether the entry's `meta` repeats redacted text, as a title or a preview does."""
         meta = entry.get("meta", {})
-        if entry["type"] != "header":
-            return entry["id"] in self._hits and bool(
-                self._long_pieces.first_in(texts.of_meta(meta))
-            )
-        title = meta.get("title")
+        if entry["type"] != "header" and entry["id"] not in self._matches:
+            return False
+        if self._long_fragments.first_in(texts.of_meta(meta)):
+            return True
+        return entry["type"] == "header" and self._is_copied_title(meta.get("title"))
+
+    def _is_copied_title(self, title: object) -> bool:
+        """Whether a title starts with text from an entry that is redacted entirely."""
         start = " ".join(title.split())[: 2 * DISTINCT_LENGTH] if isinstance(title, str) else ""
         start = start.rstrip(" .\u2026")
-        parts = (part for id in self._whole for part in self._record[id].get("parts", ()))
+        parts = (part for id in self._named for part in self._record[id].get("parts", ()))
         contents = (" ".join(text.split()) for part in parts for text in texts.of_part(part))
-        copied = len(start) >= DISTINCT_LENGTH and any(start in text for text in contents)
-        return copied or bool(self._long_pieces.first_in(texts.of_meta(meta)))
+        return len(start) >= DISTINCT_LENGTH and any(start in text for text in contents)
 
     def _add(self, entry: Entry, origin: str, indexes: Iterable[int]) -> None:
         if parts := {index for index in indexes if "redacted" not in entry["parts"][index]}:
             copy = self.found.setdefault(entry["id"], Copy(origin))
             copy.parts |= parts
-            copy.whole |= origin in self._whole
+            copy.is_named |= origin in self._named
             self._origins.setdefault(entry["id"], {})[origin] = None
 
     def _removed_parts(self, origin: str) -> list[Part]:
         parts = parts_of(self._record[origin])
-        return parts if origin in self._whole else [parts[index] for index in self._hits[origin]]
+        return parts if origin in self._named else [parts[index] for index in self._matches[origin]]
 
-    def _copied_parts(self, entry: Entry, origin: str) -> Iterator[int]:
-        """The parts of a replacement that hold something of the origin."""
-        links, removed = graph_of(self._record).links, self._removed_parts(origin)
-        link, first = links[entry["id"]], links[entry["id"]]
+    def _copied_parts(self, entry: Entry, origin: str) -> Iterable[int]:
+        """The indexes of a replacement's parts that hold something of the origin."""
+        removed, first = self._removed_parts(origin), self._links[entry["id"]]
         while first.replaces and first.id != origin:
             first = first.replaces
-        if first.id in self._briefings and first.id != origin:
-            yield from self._listing_parts(entry, removed)
-        elif first.id == origin and (origin in self._whole or link.id in self._by_handoff):
-            # An original that is redacted already cannot be compared, so all of its copy goes.
-            is_copy = link.id in self._by_handoff or any("redacted" in part for part in removed)
-            everything = origin in self._whole and is_copy
-            yield from (
-                n for n, p in enumerate(entry["parts"]) if everything or _is_from(p, removed)
-            )
+        if first.id != origin:
+            return _parts_that_list(entry, removed) if first.id in self._briefings else ()
+        is_cut, is_named = entry["id"] in self._fitting_ids, origin in self._named
+        # An original that is redacted already cannot be compared, so all of its replacement goes.
+        if is_named and (is_cut or any("redacted" in part for part in removed)):
+            return range(len(entry["parts"]))
+        if is_named or is_cut:
+            return (n for n, part in enumerate(entry["parts"]) if _is_from(part, removed))
+        return ()
 
     def _add_briefing(self, briefing: Entry) -> None:
-        sources, links = copied_from(briefing), graph_of(self._record).links
-        for id, origins in list(self._origins.items()):
-            for origin in origins if links[id].line < links[briefing["id"]].line else ():
+        """Adds the briefing's parts that list an earlier call or result which is being redacted."""
+        sources, line = copied_from(briefing), self._links[briefing["id"]].line
+        earlier = [id for id in self._origins if self._links[id].line < line]
+        for id in earlier:
+            for origin in self._origins[id]:
                 removed = self._removed_parts(origin)
-                if sources is None:
-                    self._add(briefing, origin, self._listing_parts(briefing, removed))
+                if sources is None:  # Its `meta` does not say what each part was copied from.
+                    self._add(briefing, origin, _parts_that_list(briefing, removed))
                 elif any(part["type"] in _CALLS for part in removed):
                     self._add(briefing, origin, (n for n, ids in enumerate(sources) if id in ids))
 
-    def _listing_parts(self, briefing: Entry, removed: Sequence[Part]) -> Iterator[int]:
-        """The parts of a briefing that list a removed call or result, found by their text."""
-        contents = [each for part in removed if part["type"] in _CALLS for each in _contents(part)]
-        shared = SharedSubstrings(contents, DISTINCT_LENGTH)
-        short = [
-            json.dumps(each, ensure_ascii=False) for each in contents if len(each) < DISTINCT_LENGTH
-        ]
-        # A call that is redacted already cannot be compared, so any list may be from it.
-        is_unreadable = any(part["type"] in _CALLS and "redacted" in part for part in removed)
-        for index, part in enumerate(briefing["parts"]):
-            text = part.get("text", "") if part["type"] == "text" else ""
-            lists = text.partition("\n")[2]  # The first line is the list's heading.
-            if (
-                (is_unreadable and lists)
-                or shared.first_in([lists])
-                or any(each in lists for each in short)
-            ):
-                yield index
+
+def _parts_that_list(briefing: Entry, removed: Sequence[Part]) -> Iterator[int]:
+    """The indexes of a briefing's parts whose text lists a removed call or result."""
+    contents = [each for part in removed if part["type"] in _CALLS for each in _contents(part)]
+    shared = SharedSubstrings(contents, DISTINCT_LENGTH)
+    short = [
+        json.dumps(each, ensure_ascii=False) for each in contents if len(each) < DISTINCT_LENGTH
+    ]
+    # A call that is redacted already cannot be compared, so any list may be from it.
+    is_unreadable = any(part["type"] in _CALLS and "redacted" in part for part in removed)
+    for index, part in enumerate(briefing["parts"]):
+        text = part.get("text", "") if part["type"] == "text" else ""
+        lists = text.partition("\n")[2]  # The first line is the list's heading.
+        if (
+            (is_unreadable and lists)
+            or shared.first_in([lists])
+            or any(each in lists for each in short)
+        ):
+            yield index
 
 
 def _contents(part: Part) -> list[str]:

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from urllib.parse import unquote
 
-Span = tuple[int, int]
+from turnrec._edit.tokens import Span
 
 # JSON within JSON within JSON is common in tool calls. Each level doubles the backslashes.
 _MOST_LEVELS = 6
 _JSON = re.compile(
     r'\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]'
 )
-# The escape character, also as programs spell it when they print a string.
+# The escape character, also as programs write it when they print a string.
 _ESC = r"(?:\x1b|\\(?<!\\\\)\\*+(?:x1[bB]|033|e)|\^\[|\u241b)"
 # ECMA-48's control sequences, control strings and short escapes, and characters without a width.
 _TERMINAL = re.compile(
@@ -60,12 +60,10 @@ class Decoded:
         return old, new
 
     def in_text(self, span: Span) -> Span:
-        old, new = self._replaced
-        return _moved(span, old, new)
+        return _moved(span, *self._replaced)
 
     def in_source(self, span: Span) -> Span:
-        old, new = self._replaced
-        return _moved(span, new, old)
+        return _moved(span, *reversed(self._replaced))
 
 
 def _moved(span: Span, here: list[Span], there: list[Span]) -> Span:
@@ -80,8 +78,8 @@ def _moved(span: Span, here: list[Span], there: list[Span]) -> Span:
     )
 
 
-def unescaped(text: str) -> list[Decoded]:
-    """The steps that take out a terminal's escape sequences and each level of JSON escapes."""
+def unescaping_steps(text: str) -> list[Decoded]:
+    """The steps from a text to its `plain` form. Each step's `text` is the next one's `source`."""
     steps: list[Decoded] = []
     for _ in range(_MOST_LEVELS + 1):
         if not _MAY_BE_TERMINAL.search(text):
@@ -96,8 +94,8 @@ def unescaped(text: str) -> list[Decoded]:
 
 
 def plain(text: str) -> str:
-    """The text after the last step of `unescaped`."""
-    steps = unescaped(text)
+    """The text without a terminal's escape sequences, and without JSON escapes at any level."""
+    steps = unescaping_steps(text)
     return steps[-1].text if steps else text
 
 

@@ -20,7 +20,10 @@ _QUOTATION = re.compile(
 
 
 def has_originals_digest(entry: Entry) -> bool:
-    """Whether it is an import's note with a `sha256`, or holds one that recovery could not link."""
+    """Whether a note has the `sha256` of an imported file.
+
+    That is an import's note, or an `unplaced` note, in which `recover` stores an entry as text.
+    """
     if entry["type"] != "note":
         return False
     meta = entry.get("meta", {})
@@ -30,7 +33,10 @@ def has_originals_digest(entry: Entry) -> bool:
 
 
 def digests_of(removed: list[Part], kept: list[Part]) -> set[str]:
-    """The first digits of each digest of the removed parts, or of the text that they quote."""
+    """The first digits of each digest of the removed parts, or of the text that they quote.
+
+    `kept` are the record's other parts, which may still show a quotation in full.
+    """
     tags = {tag for text in texts.of_parts(removed) for tag in _OLD_TAG.findall(text)}
     digests = tags | {digest[:_DIGITS] for digest in _content_digests(removed)}
     if not tags:
@@ -44,11 +50,11 @@ def digests_of(removed: list[Part], kept: list[Part]) -> set[str]:
 
 def _content_digests(parts: list[Part]) -> Iterator[str]:
     for part in known_parts(parts):
-        for piece in part.get("content", [part]):
-            if piece.get("text"):
-                yield _digest(piece["text"])
-            if piece.get("data"):
-                yield sha256(base64.b64decode(piece["data"])).hexdigest()
+        for item in part.get("content", [part]):
+            if item.get("text"):
+                yield _digest(item["text"])
+            if item.get("data"):
+                yield sha256(base64.b64decode(item["data"])).hexdigest()
 
 
 def _digest(quoted: str) -> str:
@@ -56,7 +62,7 @@ def _digest(quoted: str) -> str:
 
 
 def with_new_tags(parts: list[Part]) -> list[Part]:
-    """The parts with numbered tags in place of digests, so that quotations stay closed."""
+    """The parts with a number for each digest in a quotation's tags, which keeps them paired."""
     stored = json.dumps(parts)
     numbers = (f"{number:0{_DIGITS}x}" for number in count())
     used = set(re.findall(r"quoted-([0-9a-f]{16})", stored))

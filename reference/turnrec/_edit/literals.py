@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from turnrec._edit import escapes, tokens
-from turnrec._edit.escapes import Decoded, Span
+from turnrec._edit.escapes import Decoded
+from turnrec._edit.tokens import Span
 
 DISTINCT_LENGTH = 12  # Two texts hardly ever share so many characters in a row by chance.
 MIN_LENGTH = 6  # A shorter string often stands inside a longer token by chance.
@@ -35,7 +36,9 @@ class SharedSubstrings:
 
     def spans(self, text: str) -> Iterator[Span]:
         length, substrings = self._length, self._substrings
-        for stretch in self._stretch.finditer(text) if substrings else ():
+        if not substrings:
+            return
+        for stretch in self._stretch.finditer(text):
             for start in range(stretch.start(), stretch.end() - length + 1):
                 if text[start : start + length] in substrings:
                     yield start, start + length
@@ -76,9 +79,13 @@ class Literals:
 
     Of a string that has letters and digits and no white space, any 12 characters in a row are
     found, since a copy may be cut. A string under 6 characters is found only as a whole token.
+
+    `whole_tokens` is for strings that may be ordinary words, or ids with a common prefix. It skips
+    a longer word that contains a string, and an id that shares only its start with one.
     """
 
-    def __init__(self, strings: Iterable[str]) -> None:
+    def __init__(self, strings: Iterable[str], whole_tokens: bool = False) -> None:
+        self._whole_tokens = whole_tokens
         given = {string.strip() for string in strings}
         long = {string for string in given if len(string) >= MIN_LENGTH}
         self._has_spaces = any(len(string.split()) > 1 for string in long)
@@ -91,42 +98,28 @@ class Literals:
         found = [span for span in self._short.spans(text) if tokens.is_whole(text, *span)]
         for variant in self._variants(text):
             found += map(variant.in_source, self._encoded.spans(variant.text))
-            for span in map(variant.in_source, self._unencoded.spans(variant.text)):
-                if self._accepts_string(text, *span):
-                    found.append(span)
-            substrings = tokens.merged(list(self._substrings.spans(variant.text)))
-            found += [
-                span
-                for span in map(variant.in_source, substrings)
-                if self._accepts_substring(text, *span)
-            ]
+            for start, end in map(variant.in_source, self._unencoded.spans(variant.text)):
+                if (
+                    not self._whole_tokens
+                    or tokens.is_whole(text, start, end)
+                    or _is_random_token(text[start:end])
+                ):
+                    found.append((start, end))
+            substrings = tokens.merged(self._substrings.spans(variant.text))
+            for start, end in map(variant.in_source, substrings):
+                if not self._whole_tokens or (
+                    tokens.is_whole(text, start, end) and _is_random_token(text[start:end])
+                ):
+                    found.append((start, end))
         return tokens.merged(found)
 
     def _variants(self, text: str) -> Iterable[Decoded]:
+        """The text as it is, and with each wrapping undone that changes it."""
         variants = [escapes.percent_decoded(text), _on_one_line(text)]
         if self._has_spaces:
             variants.append(_single_spaced(text))
         variants.append(Decoded(text, _NOTHING, lambda _: ""))
         return {variant.text: variant for variant in variants}.values()
-
-    def _accepts_string(self, text: str, start: int, end: int) -> bool:
-        return True
-
-    def _accepts_substring(self, text: str, start: int, end: int) -> bool:
-        return True
-
-
-class WholeTokens(Literals):
-    """Finds known strings that may be ordinary words, or ids with a common prefix.
-
-    It skips a longer word that contains a string, and an id that shares only its start with one.
-    """
-
-    def _accepts_string(self, text: str, start: int, end: int) -> bool:
-        return tokens.is_whole(text, start, end) or _is_random_token(text[start:end])
-
-    def _accepts_substring(self, text: str, start: int, end: int) -> bool:
-        return tokens.is_whole(text, start, end) and _is_random_token(text[start:end])
 
 
 def _is_random_token(string: str) -> bool:
@@ -152,6 +145,7 @@ def _plain_forms(string: str) -> set[str]:
 
 
 def _encodings(string: str) -> Iterator[str]:
+    """The string in hex, and in base64 at each offset that it can have in longer data."""
     data = string.encode(errors="replace")
     yield from (data.hex(), data.hex().upper())
     for offset in range(3):

@@ -207,7 +207,7 @@ def _add_note(checker: Checker, done: _Counts, out: IO[bytes], yaml: bool) -> No
 
 
 class _RestWriter:
-    """The plain record of what follows the damage. It claims no integrity, so it may mend links."""
+    """The plain record of what follows the damage. It has no digests, so it may repair links."""
 
     def __init__(self, file: IO[bytes], yaml: bool, minor: int) -> None:
         self._file, self._yaml = file, yaml

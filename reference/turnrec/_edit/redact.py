@@ -1,4 +1,7 @@
-"""Redacting a record by text or by entry."""
+"""Redacting a record by text or by entry.
+
+Throughout, `named` has the ids of the entries that the user named, which are redacted entirely.
+"""
 
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
@@ -14,12 +17,12 @@ from turnrec._core.types import Entry, Part
 from turnrec._edit import clean, fingerprints, scanner, search, texts
 from turnrec._edit.copies import Copies
 from turnrec._edit.draft import Draft
-from turnrec._edit.literals import Literals, WholeTokens
+from turnrec._edit.literals import Literals
+from turnrec._edit.tokens import Spans
 from turnrec._files.compose import now
 from turnrec._history.known import known, known_entry
 from turnrec._history.marks import is_import_note
 from turnrec._history.parts import fully_redacted, has_parts, is_fully_redacted, only, without
-from turnrec._history.versions import made_from
 
 Pattern = str | re.Pattern[str]
 
@@ -83,58 +86,55 @@ def redaction(
     keep_rest: bool,
     secrets: bool = False,
 ) -> tuple[Record, RedactionReport]:
-    patterns: list[search.Finder] = [
-        compile_pattern(each)
-        for each in ([match] if isinstance(match, str | re.Pattern) else match)
-    ]
-    graph = graph_of(record)
-    whole = {graph.link(id).id for id in ([ids] if isinstance(ids, str) else ids)}
-    if not patterns and not whole and not secrets:
+    """What `redact` makes and its report, with no warning issued."""
+    if isinstance(match, str | re.Pattern):
+        match = [match]
+    given, graph = list(map(compile_pattern, match)), graph_of(record)
+    named = {graph.link(id).id for id in ([ids] if isinstance(ids, str) else ids)}
+    if not given and not named and not secrets:
         raise UsageError("say what to redact: a pattern to match, an entry, or secrets")
-    given, chained = patterns.copy(), Draft(record).record()
+    chained, direct = Draft(record).record(), given.copy()
     if secrets and (scanned := {secret.text for secret in scanner.secrets_in(record)}):
-        patterns.append(re.compile("|".join(map(re.escape, sorted(scanned, key=len)[::-1]))))
-    direct, matched = patterns.copy(), search.matched_texts(record, patterns)
-    if repeated := {text for text in matched if len(text) >= _SHORTEST_REPEAT}:
-        patterns.append(WholeTokens(repeated))
-    hits = _matching_parts(chained, patterns)
-    if digests := _digest_finder(chained, hits, whole):
-        patterns.append(digests)
-        hits |= _matching_parts(
-            (chained[id] for id in _matching_parts(chained, [digests])), patterns
-        )
-    copies = Copies(chained, hits, whole, patterns)
-    entries, cleaned_parts = [], {}
+        direct.append(re.compile("|".join(map(re.escape, sorted(scanned, key=len)[::-1]))))
+    patterns, matches = _with_other_forms(chained, direct, named)
+    copies = Copies(chained, matches, named, patterns)
+
+    entries, cleaned = [], {}
     for entry in chained:
-        new, cleaned = _redact_entry(entry, patterns, hits.get(entry["id"], {}), copies, whole)
+        new, parts = _redact_entry(entry, patterns, matches.get(entry["id"], {}), copies, named)
         entries.append(new)
-        if cleaned is not None and graph.links[entry["id"]].kind in ("turn", "summary"):
-            cleaned_parts[entry["id"]] = cleaned
-    found = [
+        if parts is not None and has_parts(entry):
+            cleaned[entry["id"]] = parts
+    warnings = [
         *_skeleton_warnings(record, patterns),
-        *_derived_warnings(graph, entries, cleaned_parts, whole),
+        *_derived_warnings(graph, entries, cleaned, named),
+        *_original_warnings(graph, entries, named),
     ]
-    found += _original_warnings(graph, entries, whole)
-    if not _changed_units(chained, entries):
-        cause = "no part or `meta` matches" if given or whole else "the scanner finds no secret"
-        raise NothingToRedact("\n".join([f"{cause}, so nothing was redacted", *found]))
+    if entries == list(chained):
+        cause = "no part or `meta` matches" if given or named else "the scanner finds no secret"
+        raise NothingToRedact("\n".join([f"{cause}, so nothing was redacted", *warnings]))
     for entry in filter(fingerprints.has_originals_digest, entries):
         entry["meta"] = redacted_meta(entry["meta"])
     redacted = _changed_units(chained, entries)
-    found += _unmatched_warnings(record, given, redacted)
-    draft = Draft(record_from(input_files_of(record), entries))
-    replacements = _add_replacements(draft, record, cleaned_parts) if keep_rest else {}
-    if replacements:
-        _copy_import_notes(draft, record, redacted.keys() - whole, patterns)
+    warnings += _unmatched_warnings(record, given, redacted)
+
+    draft, replacements = Draft(record_from(input_files_of(record), entries)), {}
+    if keep_rest and cleaned:
+        replacements = clean.add_replacements(
+            ((record[id], parts) for id, parts in cleaned.items()),
+            {link.thread: link.id for link in graph.links.values() if link.kind in NODES},
+            lambda turn: draft.add({"time": now(), **turn}),
+        )
+        _copy_import_notes(draft, record, redacted.keys() - named, patterns)
     result, seal = draft.record(), None
     if record[-1]["type"] == "seal" and (replacements or _redacts_context(record, result)):
         seal = record[-1]["id"]
     origins = {
         id: copy.origin
         for id, copy in copies.found.items()
-        if id not in whole and not search.matching_parts(record[id]["parts"], direct)
+        if id not in named and not search.matching_parts(record[id]["parts"], direct)
     }
-    return result, RedactionReport(redacted, replacements, tuple(found), seal, origins)
+    return result, RedactionReport(redacted, replacements, tuple(warnings), seal, origins)
 
 
 def without_originals_digests(record: Record) -> Record:
@@ -148,25 +148,32 @@ def without_originals_digests(record: Record) -> Record:
 
 def _matching_parts(
     entries: Iterable[Entry], patterns: search.Patterns
-) -> dict[str, dict[int, search.Spans]]:
+) -> dict[str, dict[int, Spans]]:
     """The parts that match, by entry and index."""
     found = {e["id"]: search.matching_parts(e.get("parts", []), patterns) for e in entries}
     return {id: parts for id, parts in found.items() if parts}
 
 
-def _digest_finder(
-    record: Record, hits: Mapping[str, Container[int]], whole: set[str]
-) -> Literals | None:
-    """A finder of the unsalted digests of the parts that are being redacted, if there are any."""
+def _with_other_forms(
+    record: Record, direct: search.Patterns, named: set[str]
+) -> tuple[search.Patterns, dict[str, dict[int, Spans]]]:
+    """Adds patterns for the matched text and for its digests. Returns all, and what they match."""
+    patterns, matched = list(direct), search.matched_texts(record, direct)
+    if repeated := {text for text in matched if len(text) >= _SHORTEST_REPEAT}:
+        patterns.append(Literals(repeated, whole_tokens=True))
+    matches = _matching_parts(record, patterns)
     removed, kept = [], []
     for entry in record:
         for index, part in enumerate(entry.get("parts", ())):
-            if entry["id"] in whole or index in hits.get(entry["id"], ()):
+            if entry["id"] in named or index in matches.get(entry["id"], ()):
                 removed.append(part)
             else:
                 kept.append(part)
-    digests = fingerprints.digests_of(removed, kept)
-    return Literals(digests) if digests else None
+    if digests := fingerprints.digests_of(removed, kept):
+        patterns.append(Literals(digests))
+        with_digest = _matching_parts(record, patterns[-1:])
+        matches |= _matching_parts((record[id] for id in with_digest), patterns)
+    return patterns, matches
 
 
 def _changed_units(old: Record, new: list[Entry]) -> dict[str, list[str]]:
@@ -189,13 +196,14 @@ def _copy_import_notes(
             meta = clean.cleaned_value(facts, patterns)
             about = entry.get("about", entry["id"])
             # Numbers are not cleaned, and one may be what matched.
-            if not search.in_meta(meta, patterns):
+            if not search.in_any(texts.of_meta(meta), patterns):
                 draft.add(
                     {"type": "note", "kind": "import", "time": now(), "about": about, "meta": meta}
                 )
 
 
 def _redacts_context(old: Record, new: Record) -> bool:
+    """Whether an item of the context is redacted that was not before."""
     was_whole = {item.id for item in old.context().items if item.fidelity != "redacted"}
     return any(item.fidelity == "redacted" and item.id in was_whole for item in new.context().items)
 
@@ -216,67 +224,56 @@ def compile_pattern(pattern: str | search.Finder) -> search.Finder:
 def _redact_entry(
     entry: Entry,
     patterns: search.Patterns,
-    hits: dict[int, search.Spans],
+    matches: dict[int, Spans],
     copies: Copies,
-    whole: set[str],
+    named: set[str],
 ) -> tuple[Entry, list[Part] | None]:
-    """The entry after redaction and, if that took a part, the parts of its cleaned replacement."""
+    """The entry after redaction and, if it lost a part, the parts of its cleaned replacement."""
     new, parts = entry.copy(), entry.get("parts", [])
-    copy, named = copies.found.get(entry["id"]), entry["id"] in whole
+    copy, is_named = copies.found.get(entry["id"]), entry["id"] in named
     if "meta" in entry and (
-        named or copies.is_in_meta(entry) or search.in_meta(entry["meta"], patterns)
+        is_named
+        or copies.has_copied_meta(entry)
+        or search.in_any(texts.of_meta(entry["meta"]), patterns)
     ):
         new["meta"] = redacted_meta(entry["meta"])
-    emptied = {n for n, part in enumerate(parts) if named and "redacted" not in part}
-    removed = {*hits, *emptied, *(copy.parts if copy else ())}
+    # Nothing of an emptied part is kept in the replacement.
+    emptied = {n for n, part in enumerate(parts) if is_named and "redacted" not in part}
+    removed = {*matches, *emptied, *(copy.parts if copy else ())}
     if not removed:
         return new, None
     if copy:
-        if copy.whole:
+        if copy.is_named:
             emptied |= copy.parts
-        patterns = [*patterns, copies.pieces]
+        patterns = [*patterns, copies.fragments]
     new["parts"] = [redacted_part(part) if n in removed else part for n, part in enumerate(parts)]
     retagged = fingerprints.with_new_tags(parts)
     parts = [retagged[n] if n in removed else part for n, part in enumerate(parts)]
-    hits = search.matching_parts(parts, patterns)
+    matches = search.matching_parts(parts, patterns)
     cleaned = []
     for index, part in enumerate(parts):
         if "redacted" in part or index in emptied:
             cleaned += clean.placeholder(part)
-        elif index in removed and index in hits:
-            cleaned += clean.cleaned(part, patterns, hits[index])
+        elif index in removed and index in matches:
+            cleaned += clean.cleaned(part, patterns, matches[index])
         else:
             cleaned.append(part)
     return new, cleaned
 
 
-def _add_replacements(
-    draft: Draft, record: Record, cleaned_parts: dict[str, list[Part]]
-) -> dict[str, str]:
-    """Appends a replacement for each entry id in `cleaned_parts`. Maps old ids to new ones."""
-    graph = graph_of(record)
-    ends = {link.thread: link.id for link in graph.links.values() if link.kind in NODES}
-    replacements = {}
-    for id, parts in cleaned_parts.items():
-        old = graph.links[id]
-        turn: Entry = {"type": "turn", "time": now(), **clean.replacement(record[id], parts)}
-        if old.thread:
-            turn["parent"], turn["thread"] = ends[old.thread], old.thread
-        replacements[id] = ends[old.thread] = draft.add(turn)["id"]
-    return replacements
-
-
 def _derived_warnings(
-    graph: Graph, entries: list[Entry], redacted: Iterable[str], whole: set[str]
+    graph: Graph, entries: list[Entry], redacted: Iterable[str], named: set[str]
 ) -> Iterable[str]:
     """Warnings for summaries and edits that were made from what is now redacted, and stay."""
-    readable = {
-        entry["id"] for entry in entries if has_parts(entry) and not is_fully_redacted(entry)
-    }
-    for link, origin in made_from(graph, redacted).items():
-        # A pattern finds the same words in a copy, but not their paraphrase in a summary.
-        edit = origin in whole and link.id in readable
-        if edit or (link.depth and link.id not in whole):
+    origins = {graph.links[id]: id for id in redacted}
+    for entry, link in zip(entries, graph.links.values(), strict=True):
+        made_from = (origins[each] for each in (*link.sources, link.replaces) if each in origins)
+        if (origin := next(made_from, None)) is None:
+            continue
+        origins.setdefault(link, origin)
+        # A pattern finds the same text in a copy, but not its paraphrase in a summary.
+        is_readable_edit = origin in named and not is_fully_redacted(entry)
+        if is_readable_edit or (link.depth and link.id not in named):
             what = "summary" if link.depth else "replacement"
             yield (
                 f"the {what} {link.id} was made from {origin} and may still tell what was"
@@ -284,9 +281,9 @@ def _derived_warnings(
             )
 
 
-def _original_warnings(graph: Graph, entries: list[Entry], whole: set[str]) -> Iterable[str]:
+def _original_warnings(graph: Graph, entries: list[Entry], named: set[str]) -> Iterable[str]:
     """Warnings for what a wholly redacted replacement was made from."""
-    copies = {graph.links[id]: id for id in whole}
+    copies = {graph.links[id]: id for id in named}
     for entry in reversed(entries):
         link = graph.links[entry["id"]]
         if link not in copies:
@@ -307,7 +304,7 @@ def _skeleton_warnings(record: Record, patterns: search.Patterns) -> Iterable[st
     first: dict[str, str] = {}
     for entry in record:
         for name, value in _skeleton_text(entry):
-            if name not in first and search.in_value(value, patterns):
+            if name not in first and search.in_any(texts.of_value(value), patterns):
                 first[name] = entry["id"]
     for name, id in first.items():
         yield f"`{name}` of {id} matches too, and it stays when a part or `meta` is redacted"
@@ -337,9 +334,5 @@ def _unmatched_warnings(
     record: Record, patterns: search.Patterns, ids: Iterable[str]
 ) -> Iterable[str]:
     for number, pattern in enumerate(patterns, 1):
-        if not any(
-            search.matching_parts(record[id].get("parts", []), [pattern])
-            or search.in_meta(record[id].get("meta", {}), [pattern])
-            for id in ids
-        ):
+        if not any(search.in_any(texts.of_entry(record[id]), [pattern]) for id in ids):
             yield f"pattern {number} matches nothing"  # The pattern itself may be the secret.

@@ -48,7 +48,9 @@ def secrets_in(entries: Iterable[Entry]) -> Iterator[Secret]:
         parts = [without(part, "opaque") for part in entry.get("parts", ())]
         plain = map(escapes.plain, dict.fromkeys(texts.of_entry({**entry, "parts": parts})))
         data = "\n".join(plain).replace("\0", "\n").encode(errors="replace")
-        for each in scanner.scan(data) if data else ():
+        if not data:
+            continue
+        for each in scanner.scan(data):
             stored = data[each.location["start_offset"] : each.location["end_offset"]]
             text = stored.decode(errors="ignore") if each.is_base64_encoded else each.secret
             if each.visible or len(text) >= _SHORTEST_PIECE:

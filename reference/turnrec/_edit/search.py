@@ -4,19 +4,11 @@ import json
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from turnrec._core.types import Entry, Part
 from turnrec._edit import escapes, texts, tokens
-from turnrec._edit.literals import (
-    DISTINCT_LENGTH,
-    MIN_LENGTH,
-    Literals,
-    SharedSubstrings,
-    WholeTokens,
-)
-from turnrec._edit.tokens import Spans as Spans
-from turnrec._edit.tokens import merged
+from turnrec._edit.literals import DISTINCT_LENGTH, MIN_LENGTH, Literals, SharedSubstrings
+from turnrec._edit.tokens import Spans, merged
 
 Finder = re.Pattern[str] | Literals | SharedSubstrings
 Patterns = Sequence[Finder]
@@ -29,7 +21,7 @@ _SHORTEST_KEY = 8
 def finders(strings: set[str]) -> Patterns:
     """Patterns for the strings. A short word must stand alone, so "deploy" misses "deployed"."""
     words = {each for each in strings if each.isalpha() and len(each) < DISTINCT_LENGTH}
-    return [Literals(strings - words), WholeTokens(words)]
+    return [Literals(strings - words), Literals(words, whole_tokens=True)]
 
 
 def spans(text: str, patterns: Patterns) -> Spans:
@@ -44,14 +36,14 @@ def _search(text: str, patterns: Patterns) -> tuple[Spans, set[str]]:
     """The spans that `spans` gives, and the decoded text of each match."""
     if not patterns:
         return [], set()
-    steps = escapes.unescaped(text)
+    steps = escapes.unescaping_steps(text)
     percent = escapes.percent_decoded(steps[-1].text if steps else text)
     if percent.text != percent.source:
         steps.append(percent)
     found, matched = _matches(text, patterns), set[str]()
     # `Literals` knows its strings without their escapes too, so it needs no step but the last.
     expressions = [pattern for pattern in patterns if not isinstance(pattern, Literals)]
-    hidden: list[Spans] = []
+    hidden: list[Spans] = []  # For each step, the matches that it removes from the text.
     for step in steps:
         # A match may lie within an escape sequence, as in the address of a terminal's link.
         inside = [span for span in found if not step.text[slice(*step.in_text(span))]]
@@ -102,10 +94,10 @@ def _keys_in(text: str, found: Spans) -> Iterator[str]:
         yield from (match[first:last] for first, last in tokens.widened(match, keys))
 
 
-def matched_in(found: Iterable[str], patterns: Patterns) -> set[str]:
+def matched_in(searched: Iterable[str], patterns: Patterns) -> set[str]:
     """The whole tokens that the patterns match in the texts, without escapes or colour codes."""
     matched: set[str] = set()
-    for text in set(found):
+    for text in set(searched):
         own = _search(text, patterns)[1]
         if own and is_json_container(text):
             own = {each for pattern in patterns for each in search_json(text, pattern)[1]}
@@ -126,16 +118,9 @@ def clipped(found: Spans, start: int, end: int) -> Spans:
     return [(a, b) for a, b in cut if a < b]
 
 
-def in_value(value: Any, patterns: Patterns) -> bool:
-    return any(spans(text, patterns) for text in texts.of_value(value))
-
-
-def in_meta(meta: dict[str, Any], patterns: Patterns) -> bool:
-    return any(spans(text, patterns) for text in texts.of_meta(meta))
-
-
-def in_part(part: Any, patterns: Patterns) -> bool:
-    return any(spans(text, patterns) for text in texts.of_part(part))
+def in_any(searched: Iterable[str], patterns: Patterns) -> bool:
+    """Whether a pattern matches in any of the texts."""
+    return any(spans(text, patterns) for text in searched)
 
 
 def matching_parts(parts: Sequence[Part], patterns: Patterns) -> dict[int, Spans]:
@@ -143,22 +128,16 @@ def matching_parts(parts: Sequence[Part], patterns: Patterns) -> dict[int, Spans
 
     Neighbouring text parts are searched as one too, since citations split a reply anywhere.
     """
-    found: dict[int, Spans] = {}
-    run: list[int] = []
-    for index, part in enumerate([*parts, Part(type="end")]):
-        if in_part(part, patterns):
-            found[index] = []
-        if part["type"] == "text" and "text" in part:
-            run.append(index)
-            continue
-        joined, offset = spans("".join(parts[each]["text"] for each in run), patterns), 0
-        for each in run:
-            size = len(text := parts[each]["text"])
-            own = spans(text, patterns) if each in found else []
-            if own := merged(own + clipped(joined, offset, offset + size)):
-                found[each] = own
-            offset += size
-        run = []
+    found: dict[int, Spans] = {
+        index: [] for index, part in enumerate(parts) if in_any(texts.of_part(part), patterns)
+    }
+    for run in texts.text_runs(parts):
+        joined, offset = spans("".join(run.values()), patterns), 0
+        for index, text in run.items():
+            own = spans(text, patterns) if index in found else []
+            if own := merged(own + clipped(joined, offset, offset + len(text))):
+                found[index] = own
+            offset += len(text)
     return found
 
 

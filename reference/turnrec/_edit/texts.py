@@ -46,9 +46,16 @@ def of_parts(parts: Sequence[Part]) -> Iterator[str]:
     """The parts' texts. Neighbouring text parts are joined too, since citations split a reply."""
     for part in parts:
         yield from of_part(part)
-    for is_text, run in groupby(parts, lambda part: part["type"] == "text" and "text" in part):
+    for run in text_runs(parts):
+        yield "".join(run.values())
+
+
+def text_runs(parts: Sequence[Part]) -> Iterator[dict[int, str]]:
+    """For each run of neighbouring text parts, their texts by index."""
+    runs = groupby(enumerate(parts), lambda each: each[1]["type"] == "text" and "text" in each[1])
+    for is_text, run in runs:
         if is_text:
-            yield "".join(part["text"] for part in run)
+            yield {index: part["text"] for index, part in run}
 
 
 def of_part(part: Part) -> Iterator[str]:
@@ -62,15 +69,16 @@ def of_part(part: Part) -> Iterator[str]:
 
 
 def _of_defined(part: Any) -> Iterator[str]:
+    """The texts of a part, a result's item or a tool that has only members of 1.0."""
     type = part["type"]
     for name, value in part.items():
         if name in _NOT_CONTENT:
             continue
         if (type, name) == ("tool_result", "content"):
-            for piece in value:
-                yield from _of_defined(piece)
+            for item in value:
+                yield from _of_defined(item)
             if len(value) > 1:
-                yield "".join(piece["text"] for piece in value if piece["type"] == "text")
+                yield "".join(item["text"] for item in value if item["type"] == "text")
         elif (type, name) == ("file", "data"):
             yield from _of_file(base64.b64decode(value), part.get("media_type", ""))
         elif (type, name) == ("file", "uri"):

@@ -5,14 +5,14 @@ marks separate the words of a URL or a path, so ordinary words at either end are
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-Spans = list[tuple[int, int]]
+Span = tuple[int, int]
+Spans = list[Span]
 
 # Latin, Greek and Cyrillic letters only: other scripts join a key to its sentence without a space.
 _CHARACTER = r"[0-9A-Za-z_~\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0300-\u052f\u1e00-\u1fff-]"
 _KEY_LENGTH = 16  # A shorter token is not taken for a generated key.
-_SHORTEST_WORD = 3
 _WORD_LETTERS = 8  # A generated key hardly ever has so many letters of ordinary words in a row.
 
 PIECE = re.compile(f"{_CHARACTER}+")
@@ -36,7 +36,8 @@ def is_whole(text: str, start: int, end: int) -> bool:
     return not any(map(PIECE.fullmatch, edges))
 
 
-def merged(spans: Spans) -> Spans:
+def merged(spans: Iterable[Span]) -> Spans:
+    """The spans in order, with those that touch or overlap made into one."""
     result: Spans = []
     for start, end in sorted(spans):
         if result and start <= result[-1][1]:
@@ -76,20 +77,14 @@ def _token_end(text: str, position: int, is_reversed: bool) -> int:
     if rest := (PIECE if is_reversed else _PADDED).match(text, position):
         position = rest.end()
     end, letters = position, 0
-    for piece in _pieces(text, position, _PREVIOUS if is_reversed else _NEXT):
+    while piece := (_PREVIOUS if is_reversed else _NEXT).match(text, position):
         position = piece.end()
         word = piece[1][::-1] if is_reversed else piece[1]
         if _ORDINARY.fullmatch(word):
-            letters += sum(map(len, re.findall(f"[a-z]{{{_SHORTEST_WORD},}}", word)))
+            letters += sum(map(len, re.findall("[a-z]{3,}", word)))
         else:
             end, letters = position, 0
         if letters >= _WORD_LETTERS:
             return end
     marks = (_START if is_reversed else _END).match(text, position)
     return marks.end() if marks and not letters else end
-
-
-def _pieces(text: str, position: int, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-    while piece := pattern.match(text, position):
-        yield piece
-        position = piece.end()

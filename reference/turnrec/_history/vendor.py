@@ -52,7 +52,7 @@ def json_object(text: str) -> dict[str, Any] | None:
 
 def raw_json(value: object) -> str:
     """JSON text that keeps the order of keys and every digit of an integer."""
-    # Without floats and long integers, orjson writes it the same.
+    # orjson is faster, and writes the same if there is no float or long integer (`sortable`).
     if sortable(value) and not is_too_large(value):
         try:
             return orjson.dumps(value).decode()

@@ -9,7 +9,7 @@ anyone else **trimmed** or rewound may not. A **briefing** is a turn in which tu
 what is missing.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
 
@@ -37,18 +37,6 @@ def briefings_of(record: Record) -> set[str]:
     return found
 
 
-def made_from(graph: Graph, ids: Iterable[str]) -> dict[Link, str]:
-    """Each summary or replacement that derives from one of `ids`, on any branch, with that id."""
-    origins = {graph.links[id]: id for id in ids}
-    derived: dict[Link, str] = {}
-    for link in graph.links.values():
-        inputs = (*link.sources, *filter(None, [link.replaces]))
-        if origin := next((origins[each] for each in inputs if each in origins), None):
-            derived[link] = origin
-            origins.setdefault(link, origin)
-    return derived
-
-
 class Versions:
     """The messages on the path to the tip, or to the entry `at`."""
 
@@ -56,6 +44,7 @@ class Versions:
         self._record, self._graph = record, graph_of(record)
         self._links, self._tip = self._graph.links, self._graph.tip_at(at)
         self._path = path_to(self._tip)
+        # The entries that turnrec wrote to fit a context into a window.
         self._fitted = {self._links[id] for id in fitted(record)}
         self._cuts = {link for link in self._fitted if link.replaces}
         self._briefings = briefings_of(record) if self._fitted else set()
@@ -83,24 +72,25 @@ class Versions:
                 self._seen.add(node)
             else:
                 first, base = node.first, self._uncut(node.replaces)
-                # `redact --keep-rest` also cleans versions that an edit had put aside.
+                # `redact --keep-rest` also replaces redacted versions that are not the latest.
+                # Such a replacement must not hide a later edit, and that of a cut is a cut.
                 if base is self._latest(first) or not (base.redacted or first in context):
                     self._edits.setdefault(first, []).append(node)
                 elif base.redacted and node.replaces in self._cuts:
                     self._cuts.add(node)
 
     def _note_listed_version(self, link: Link) -> None:
-        """Counts a version that a compaction or handoff lists as an edit, if it is the newest."""
+        """Notes a version that a compaction or handoff lists, if it is the message's new latest."""
         first = link.first
         if first is link and first not in self._edits:
             return
         latest = self._latest(first)
         if link in self._cuts:
             # A part that was redacted only in the cut must not return with the uncut version.
-            later = bool(link.redacted) and self._uncut(link) is latest and not latest.redacted
+            is_latest = bool(link.redacted) and self._uncut(link) is latest and not latest.redacted
         else:
-            later = link.line > latest.line or latest in self._cuts
-        if later:
+            is_latest = link.line > latest.line or latest in self._cuts
+        if is_latest:
             self._edits.setdefault(first, []).append(link)
 
     def _note_removed(self, node: Link, removed: list[Link], context: Iterable[Link]) -> None:
@@ -137,8 +127,8 @@ class Versions:
     ) -> set[Link]:
         """The first versions of the summaries' sources, and of their sources, at any depth.
 
-        With `restorable`, it does not look into a summary that someone trimmed or edited. It may
-        miss sources that are before the line `since`.
+        With `restorable`, it does not look into a summary that someone trimmed or edited. To save
+        time, it does not look into one that is on the line `since` or before it.
         """
         pending = [summary for summary in summaries if summary.sources]
         found: set[Link] = set()
@@ -153,7 +143,7 @@ class Versions:
         return found
 
     @cached_property
-    def _summaries(self) -> dict[Link, list[Link]]:
+    def _sources_by_summary(self) -> dict[Link, list[Link]]:
         """Each summary with its sources' first versions. A source is earlier than its summary."""
         links = (link for link in self._links.values() if link.sources)
         return {link: [source.first for source in link.sources] for link in links}
@@ -244,7 +234,7 @@ class Versions:
         return frozenset(link.id for link in quoted_by(self._graph, *self.handoffs[-1:]))
 
     def was_quoted(self, id: str) -> bool:
-        """Whether any handoff quoted the message, or would have if it had carried it."""
+        """Whether any handoff quoted the message, or it is absent and older than a quoted one."""
         first = self._links[id].first
         quoted, line = self._ever_quoted
         return first in quoted or (first.line < line and first not in self._in_context)
@@ -279,7 +269,7 @@ class Versions:
     @cached_property
     def _summaries_of_redacted(self) -> set[Link]:
         found: set[Link] = set()
-        for summary, sources in self._summaries.items():
+        for summary, sources in self._sources_by_summary.items():
             if any(source.redacted or source in found for source in sources):
                 found.add(summary)
         return found
@@ -302,7 +292,10 @@ class Versions:
         return self.merged_in_order(context, absent)
 
     def untrimmed(self) -> list[Entry]:
-        """The latest version of each turn on the path that is in the context or may be restored."""
+        """The latest version of each turn on the path that is in the context or may be restored.
+
+        Unlike `available`, this has no summaries, gaps or cuts, and is in the path's order.
+        """
         return self._untrimmed
 
     @cached_property
@@ -323,21 +316,21 @@ class Versions:
 
     @cached_property
     def _replaceable_summaries(self) -> set[Link]:
-        spare: set[Link] = set()
+        replaceable: set[Link] = set()
 
         def is_available(first: Link) -> bool:
             if first.depth or self.is_briefing(first.id):
-                return first in spare or not first.depth
+                return first in replaceable or not first.depth
             return self._is_restorable(first) and not self._latest(first).redacted
 
-        for summary, sources in self._summaries.items():
+        for summary, sources in self._sources_by_summary.items():
             if (
                 self._may_show_sources(summary)
                 and summary not in self._trimmed
                 and all(map(is_available, sources))
             ):
-                spare.add(summary)
-        return spare
+                replaceable.add(summary)
+        return replaceable
 
     def expand_unreadable(
         self, items: Sequence[Entry], unreadable: Callable[[Entry], bool]
@@ -350,40 +343,38 @@ class Versions:
         if not pending:
             return list(items), []
         seen = {first.id for item in items if (first := self._first_of(item))}
-        opened, restored = list[Entry](), list[Entry]()
+        expanded, restored = list[Entry](), list[Entry]()
         while pending:
             first = self._first_of(summary := pending.pop())
             direct = first.sources if first and self._may_show_sources(first) else ()
             sources = self._restorable_entries(dict.fromkeys(source.first for source in direct))
             if all(map(is_fully_redacted, sources)):
                 continue
-            opened.append(summary)
+            expanded.append(summary)
             for source in (s for s in sources if self.first(s["id"]) not in seen):
                 seen.add(self.first(source["id"]))
                 restored.append(source)
                 if unreadable(source):
                     pending.append(source)
-        gone = {summary["id"] for summary in opened}
-        return [
-            item for item in self.merged_in_order(items, restored) if item["id"] not in gone
-        ], opened
+        gone = {summary["id"] for summary in expanded}
+        merged = self.merged_in_order(items, restored)
+        return [item for item in merged if item["id"] not in gone], expanded
 
     def merged_in_order(self, items: Sequence[Entry], others: Collection[Entry]) -> list[Entry]:
         """The items in their own order, with the others inserted by their order in the record."""
-        return list(self._merged(items, others)) if others else list(items)
-
-    def _merged(self, items: Sequence[Entry], others: Iterable[Entry]) -> Iterator[Entry]:
+        if not others:
+            return list(items)
         waiting = sorted(others, key=self._position, reverse=True)
         # A context may list a new item before older ones.
         earliest = list(accumulate(map(self._position, reversed(items)), min))
-        is_leading_system = True
+        merged, is_leading_system = [], True
         for item in items:
             is_leading_system = is_leading_system and seat(item) in SYSTEM
             position = earliest.pop()
             while waiting and not is_leading_system and self._position(waiting[-1]) < position:
-                yield waiting.pop()
-            yield item
-        yield from reversed(waiting)
+                merged.append(waiting.pop())
+            merged.append(item)
+        return merged + waiting[::-1]
 
     def _position(self, item: Entry) -> tuple[int, int]:
         """An item's sort key. A summary comes just after its last source."""
@@ -394,6 +385,6 @@ class Versions:
     @cached_property
     def _last_source_lines(self) -> dict[Link, int]:
         ends: dict[Link, int] = {}
-        for summary, (*_, last) in self._summaries.items():
+        for summary, (*_, last) in self._sources_by_summary.items():
             ends[summary] = ends.get(last, last.line)
         return ends

@@ -7,6 +7,7 @@ from typing import Any
 from hypothesis import strategies as st
 
 from turnrec._core.types import Json
+from turnrec._history.parts import without
 from turnrec.strategies._chain import SIGNERS, chain, salt
 from turnrec.strategies._records import records
 
@@ -99,6 +100,7 @@ _BAD_JSON = {
     "limit-depth": [b"[" * 127 + b"]" * 127],
 }
 _CHAINED_ONLY = ("unit-salt", "entry-digest", "seal-signature")
+_NEEDS_CHAIN = {**dict.fromkeys(_CHAINED_ONLY, True), "chain-needed": False}
 _CODES = (
     *("shape", "shape", "shape", "chain-whole", "chain-needed", "entry-object"),
     *_CHAINED_ONLY,
@@ -110,10 +112,9 @@ _PLACEHOLDER = "the value to be replaced by bad JSON"
 
 @st.composite
 def faults(draw: st.DrawFn) -> Fault:
-    """A valid record with one fault put in, against any rule but the two largest limits."""
+    """A valid record with one fault put in, against any rule but the limits on size and values."""
     code = draw(st.sampled_from(_CODES))
-    wanted = True if code in _CHAINED_ONLY else False if code == "chain-needed" else None
-    entries: list[Any] = draw(records(chained=wanted, max_entries=10))
+    entries: list[Any] = draw(records(chained=_NEEDS_CHAIN.get(code), max_entries=10))
     chained = "digest" in entries[0]
     at = draw(st.integers(1, len(entries)))
     new = draw(st.sampled_from(_insertions(entries[:at]).get(code) or _entries_for(code)))
@@ -151,8 +152,7 @@ def _damaged(draw: st.DrawFn, code: str, entry: Json) -> Any:
     if code == "entry-object":
         return draw(st.sampled_from([None, [entry], "turn", 1]))
     if code == "chain-whole":
-        bare = {key: value for key, value in entry.items() if key != "digest"}
-        return bare if "digest" in entry else {**entry, "digest": "0" * 64}
+        return without(entry, "digest") if "digest" in entry else {**entry, "digest": "0" * 64}
     if code == "entry-digest":
         if draw(st.booleans()):
             return {**entry, "time": "2026-01-09T13:50:58+01:23"}  # An offset that is not drawn.
@@ -160,7 +160,8 @@ def _damaged(draw: st.DrawFn, code: str, entry: Json) -> Any:
     if code == "seal-signature":
         return {**entry, "signature": _other_digit(draw, entry["signature"])}
     if code == "shape":
-        # A later 1.x leaves only these members free, and `type` has rules that come first.
+        # `records` invents `mood` and `bookmark` for a later 1.x, so 1.0 cannot judge their
+        # values. A wrong `type` would break another rule first.
         free = ("type", "mood", *(["parent"] if entry["type"] == "bookmark" else []))
         member = draw(st.sampled_from([key for key in entry if key not in free]))
         return {**entry, member: draw(st.sampled_from([0.5, [[]]]))}
