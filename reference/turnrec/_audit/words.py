@@ -79,7 +79,7 @@ def split_words_of(text: str) -> str:
 def fuzzy_words_of(text: str) -> str:
     """The words without accents and currency signs. A long word may swap or double letters.
 
-    A summariser mends typos as it quotes. Any wider likeness would take "can" for "cant".
+    A summariser corrects typos as it quotes. Any wider likeness would take "can" for "cant".
     """
     words = words_of(_CURRENCY.sub(" ", _decoded(text)))
     words = _ACCENT.sub("", unicodedata.normalize("NFD", words))

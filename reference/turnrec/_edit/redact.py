@@ -26,7 +26,7 @@ from turnrec._history.parts import fully_redacted, has_parts, is_fully_redacted,
 
 Pattern = str | re.Pattern[str]
 
-# In characters. A shorter match stands in other places by chance, so only its pattern finds it.
+# In characters. A shorter match recurs by chance, so only its pattern finds it.
 _SHORTEST_REPEAT = 4
 # Members outside units that hold free text, which a careless writer may have put a secret in.
 _FREE_TEXT = ("id", "thread", "stop", "kind", "author", "to", "budget", "call")
