@@ -1,6 +1,7 @@
 """test_agent_contexts.py and test_agent_resuming.py have what holds for every agent."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -82,10 +83,49 @@ def test_a_cleared_result_is_kept_and_stays_cleared_in_a_tail():
 
 def test_a_result_stays_cleared_if_the_mark_is_not_a_time():
     call = log.tool("a", "R1")
-    call["state"]["time"]["compacted"] = "1700000000000"
+    call["state"]["time"]["compacted"] = True
     record = turnrec.from_format(log.session(log.FOUR[0], log.reply(2, 1, call)))
     assert context_of(record) == ["Q1", "call", "[Old tool result content cleared]"]
     assert ["time" in entry for entry in record if "replaces" in entry] == [False]
+
+
+def with_times(value, written):
+    """A copy of an export in which `written` has converted every time."""
+    if isinstance(value, list):
+        return [with_times(each, written) for each in value]
+    if not isinstance(value, dict):
+        return value
+    times = {name: written(each) for name, each in value.get("time", {}).items()}
+    copy = {name: with_times(each, written) for name, each in value.items()}
+    return copy | {"time": times} if times else copy
+
+
+def iso(milliseconds):
+    moment = datetime.fromtimestamp(milliseconds / 1000, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+@pytest.mark.parametrize("written", [str, iso])
+def test_times_that_are_strings_give_the_same_record(written, tmp_path):
+    called = log.reply(2, 1, log.tool("a", "R1", cleared=4.5))
+    messages = log.FOUR[0], called, *log.FOUR[2:], *log.compaction(5, "Summary", tail=1)
+    fork = log.session(*messages, id="ses_fork", time={"created": log.time(2.5)})
+    saved(tmp_path / "first.json", log.session(*messages[:2]))
+
+    def outline(document):
+        record = turnrec.from_format(saved(tmp_path / "fork.json", document), strict=True)
+        nodes = [entry for entry in record if "parent" in entry]
+        times = [datetime.fromisoformat(e["time"]) for e in (record[0], *nodes) if "time" in e]
+        return times, [(e["id"], e["parent"], e.get("replaces"), e.get("usage")) for e in nodes]
+
+    assert outline(with_times(fork, written)) == outline(fork)
+
+
+def test_an_unreadable_time_of_clearing_is_a_loss():
+    call = log.tool("a", "R1")
+    call["state"]["time"]["compacted"] = "last week"
+    with pytest.raises(turnrec.Error, match="unreadable time"):
+        read(log.FOUR[0], log.reply(2, 1, call))
 
 
 def test_added_and_unsent_text():

@@ -1,8 +1,10 @@
 """What a record need not hold of an export."""
 
-from turnrec._traits.declared import BOOKKEEPING, COUNTS, DUPLICATE, LABEL, Members
+from turnrec._traits.declared import BOOKKEEPING, COUNTS, DUPLICATE, LABEL, Matching, Members
 
 _MODEL: Members = {"id modelID providerID variant": LABEL}
+# OpenCode writes times as numbers, but another program may have rewritten them as strings.
+_TIMES: Members = {"*": Matching("[0-9][0-9.:TZ +-]{8,34}")}
 _IDS: Members = {"id sessionID messageID type": LABEL}
 _FILE: Members = {
     **_IDS,
@@ -15,10 +17,12 @@ _ERROR: Members = {
 }
 _PART: Members = {
     **_IDS,
+    "time": _TIMES,
     "type=file": _FILE,
     "type=tool": {
         "state": {
             "status": LABEL,
+            "time": _TIMES,
             "title metadata": BOOKKEEPING,  # For the screen.
             "raw": DUPLICATE,  # The input, as it was streamed.
             "attachments": _IDS,
@@ -36,6 +40,7 @@ DECLARED: Members = {
     "turnrecExport": BOOKKEEPING,
     "info": {
         "id parentID version slug projectID workspaceID": LABEL,
+        "time": _TIMES,
         "tokens": COUNTS,  # The sum of the messages'.
         "title directory": BOOKKEEPING,  # The header has the main session's.
         "model": _MODEL,
@@ -46,6 +51,7 @@ DECLARED: Members = {
         "info": {
             "id sessionID parentID role modelID providerID variant finish": LABEL,
             "model": _MODEL,
+            "time": _TIMES,
             "tokens": COUNTS,
             "format": {"type": LABEL},
             "error": _ERROR,

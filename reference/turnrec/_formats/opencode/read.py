@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Author, Json, Part
@@ -22,6 +23,7 @@ from turnrec._import import (
     members,
     model,
     string,
+    time,
 )
 from turnrec._import.agents import (
     NO_SUBAGENT,
@@ -50,12 +52,12 @@ def split(original: Original) -> Iterable[tuple[Original, Row]]:
     return ((original, row) for row in original.documents())
 
 
-def build(material: tuple[Original, Row], builder: Builder) -> None:
-    original, export = material[0], an_object(material[1].value, "the export")
-    builder.line = material[1].line
+def build(document: tuple[Original, Row], builder: Builder) -> None:
+    original, row = document
+    builder.line, export = row.line, an_object(row.value, "the export")
     info = members(export.get("info"))
     meta = only(info, *_HEADER_MEMBERS)
-    builder.describe(title=info.get("title"), time=_creation_time(export), meta=meta)
+    builder.describe(title=info.get("title"), time=at(info, "time", "created"), meta=meta)
     prompt_author = model() if info.get("parentID") else HUMAN
     session = _SessionReader(builder, prompt_author, _fork_time(original, export))
     session.read(export)
@@ -80,10 +82,17 @@ def build(material: tuple[Original, Row], builder: Builder) -> None:
         waiting += child.agents.items()
 
 
+def _seconds(value: object) -> float:
+    """A time, as a number or a string, in seconds since 1970. It is 0 if it is unreadable."""
+    if not (readable := time(value)):
+        return 0
+    moment = datetime.fromisoformat(readable)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
 def _creation_time(holder: object) -> float:
     """The time of a session or a message."""
-    created = at(holder, "info", "time", "created")
-    return created if isinstance(created, int | float) else 0
+    return _seconds(at(holder, "info", "time", "created"))
 
 
 def _first_message_time(export: Foreign) -> float:
@@ -138,7 +147,8 @@ class _SessionReader:
         self.agents: dict[str, tuple[str | None, Author]] = {}  # The call and caller, by session.
         self._messages: list[_Message] = []
         self._indexes: dict[str | None, int] = {}  # Into `_messages`, by OpenCode's id.
-        self._to_clear: list[tuple[float, str]] = []  # When a result was cleared, and its turn.
+        # For each cleared result: when that was, in seconds and as written, and the result's turn.
+        self._to_clear: list[tuple[float, object, str]] = []
         self._cleared: dict[str, str] = {}  # The replacement of each cleared result's turn.
 
     def read(self, export: Foreign) -> None:
@@ -147,8 +157,8 @@ class _SessionReader:
         for given in export.an_array("messages"):
             with builder.reading(what="message", of=given):
                 message = self._parse_message(an_object(given))
-                if isinstance(created := message.created, int | float):
-                    self._clear_results(created)
+                if self._to_clear:
+                    self._clear_results(_seconds(message.created))
                 before = builder.tip
                 self._add(message)
                 if revert and message.info.get("id") == revert.get("messageID"):
@@ -280,14 +290,14 @@ class _SessionReader:
         for times, part in results:
             message.items.append(builder.turn("tool", TOOL, [part], time=times.get("end")))
             if cleared := times.get("compacted"):  # Any true value counts, not only a time.
-                when = cleared if isinstance(cleared, int | float) else 0
-                self._to_clear.append((when, message.items[-1]))
+                written = None if cleared is True else cleared
+                self._to_clear.append((_seconds(cleared), written, message.items[-1]))
         if user_pieces:
             message.items.append(builder.turn("user", *attributed(user_pieces)))
 
     def _add_usage(self, id: str, message: _Message, holder: Foreign) -> None:
-        entry, created = self.builder.entries[id], message.created
-        copied = isinstance(created, int | float) and created < self.forked
+        entry = self.builder.entries[id]
+        copied = self.forked > 0 and 0 < _seconds(message.created) < self.forked
         set_usage(entry, usage_of(holder), copied=copied)
         add_meta(entry, **{"copied_cost" if copied else "cost": holder.get("cost") or None})
 
@@ -318,13 +328,11 @@ class _SessionReader:
         """Adds replacements for the results that OpenCode had cleared before `now`."""
         builder = self.builder
         if due := [each for each in self._to_clear if each[0] < now]:
-            self._to_clear = [each for each in self._to_clear if not each[0] < now]
+            self._to_clear = [each for each in self._to_clear if each[0] >= now]
             context = set(builder.context())
-            for when, id in (each for each in due if each[1] in context):
+            for _, when, id in (each for each in due if each[2] in context):
                 result: Part = {**builder.entries[id]["parts"][0], "content": [text(_CLEARED)]}
-                self._cleared[id] = builder.replace(
-                    id, [with_author(HARNESS, result)], time=when or None
-                )
+                self._cleared[id] = builder.replace(id, [with_author(HARNESS, result)], time=when)
 
 
 def _split_steps(given: list[Foreign]) -> Iterator[list[Foreign]]:
