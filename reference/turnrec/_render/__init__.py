@@ -10,24 +10,19 @@ gives messages that still hold the record's types of part. An exporter calls `pr
 only serialises those messages. An API's exporter builds on write.py and check.py, and an agent's
 on resume.py.
 
-The *target* is the format that is written. Nothing here knows a format by name. What differs
-between targets is a field of `Profile`, and what differs between the formats that parts came from
-is a field of `Terms`. Both are in `_traits`.
+The *target* is the format that is written, and its *maker* is the provider that defined it. A
+*history* is an export of the whole path, as opposed to a request for the next reply.
+
+Nothing here knows a format by name. What differs between targets is a field of `Profile`, and what
+differs between the formats that parts came from is a field of `Terms`. Both are in `_traits`.
 """
 
-from turnrec._render.conversation import Change, Conversation, Exported, Message
-from turnrec._render.repair import prepare
-from turnrec._render.select import Selection, planned_selection, select
-from turnrec._traits.profile import Profile
-
-__all__ = [
-    "Change",
-    "Conversation",
-    "Exported",
-    "Message",
-    "Profile",
-    "Selection",
-    "planned_selection",
-    "prepare",
-    "select",
-]
+from turnrec._render.conversation import Change as Change
+from turnrec._render.conversation import Conversation as Conversation
+from turnrec._render.conversation import Exported as Exported
+from turnrec._render.conversation import Message as Message
+from turnrec._render.repair import prepare as prepare
+from turnrec._render.select import Selection as Selection
+from turnrec._render.select import planned_selection as planned_selection
+from turnrec._render.select import select as select
+from turnrec._traits.profile import Profile as Profile

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from turnrec._core.types import Entry, Part
 from turnrec._history.parts import text
 from turnrec._history.vendor import json_object, raw_json, type_of
-from turnrec._render import files, wording
+from turnrec._render import wording
 from turnrec._render.conversation import Message
+from turnrec._render.select import Step
 from turnrec._render.tools import INPUT, Tools, hashed_name
 
 
@@ -22,11 +23,11 @@ class _ToolPart(NamedTuple):
     part: Part
 
 
-class CallRepairs:
+class CallRepairs(Step):
     """`provider_calls` has the calls that the provider ran itself. They are left as they are."""
 
     def __init__(self, tools: Tools, provider_calls: Collection[str]) -> None:
-        self.selection, self.profile, self.changes = tools.selection, tools.profile, tools.changes
+        super().__init__(tools.selection, tools.profile, tools.changes)
         self._tools, self.provider_calls = tools, provider_calls
         self._used_ids: set[str] = set()
         # By the record's id: each call as it is sent, and the result that goes directly after it.
@@ -53,9 +54,7 @@ class CallRepairs:
                 while end < len(messages) and messages[end].role == "tool":
                     end += 1
                 after = range(index + 1, end)
-                ends_conversation = end == len(messages) and not any(
-                    each in self._orphans for each in after
-                )
+                ends_conversation = end == len(messages) and self._orphans.keys().isdisjoint(after)
                 yield from self._results_for(message, calls, after, ends_conversation)
 
     def _client_calls(self, message: Message) -> list[Part]:
@@ -79,9 +78,7 @@ class CallRepairs:
     def _stays_open(self, part: Part) -> bool:
         """Whether the target lets the call have a result at some time after this part."""
         selection, needed = self.selection, self.profile.open_calls_need
-        if selection.meaning(part) != "open" or not selection.can_use_vendor_data(
-            part, self.profile
-        ):
+        if selection.meaning(part) != "open" or not self.is_native(part):
             return False
         kinds = map(type_of, self._tools.declared)
         return not needed or selection.is_round_trip or any(k.startswith(needed) for k in kinds)
@@ -141,7 +138,7 @@ class CallRepairs:
                 if answer.message_index not in after:
                     self.changes.add("result-moved", answer.entry, _MOVED)
             elif self.profile.answers_calls and not open_end and not self._stays_open(call):
-                self.changes.add("no-result", message.entry, _STAND_IN)
+                self.changes.add("no-result", message.entry, _NO_RESULT)
                 unanswered.append(call["call"])
         yield from self._result_messages(sorted(found), unanswered)
 
@@ -168,8 +165,7 @@ class CallRepairs:
     def _adapt_call(self, call: Part, item: Entry | None, batch: set[str]) -> None:
         """Adapts a call's name, id and arguments. `batch` has the ids used in its message."""
         profile, terms = self.profile, self.selection.terms_of(call)
-        own = self.selection.can_use_vendor_data(call, profile)
-        verbatim = self.selection.is_round_trip and own
+        verbatim = self.is_verbatim(call)
         used = batch if self.selection.is_round_trip and not profile.unique_ids else self._used_ids
 
         def is_usable(id: str) -> bool:
@@ -188,7 +184,7 @@ class CallRepairs:
             else:
                 call["call"] = hashed_name(call["call"], "", is_usable)
         used.add(call["call"])
-        any_text = verbatim or (own and type_of(call) in terms.free_text)
+        any_text = verbatim or (self.is_native(call) and type_of(call) in terms.free_text)
         if not profile.object_arguments or (any_text and profile.arguments_as_text):
             return
         if json_object(call["arguments"]) is None:
@@ -202,10 +198,9 @@ class CallRepairs:
         content, moved = result["content"], []
         if not profile.media_in_results or (failed and not profile.media_in_errors):
             moved = [each for each in content if each["type"] == "file"]
-        own = self.selection.can_use_vendor_data(result, profile)
-        if own and all(files.stays_in_result(each, profile) for each in moved):
+        if all(self.keeps_file(result, each) for each in moved):
             moved = []
-        if moved:
+        else:
             self.changes.add("file", item, "a result's file was moved to a user message after it")
             content = [each for each in content if each["type"] != "file"]
             content.append(text(wording.FILE_FOLLOWS))
@@ -240,7 +235,7 @@ class CallRepairs:
 
 
 _MOVED = "a result was moved to just after its call"
-_STAND_IN = "a call without a result was given one, which says that its outcome is unknown"
+_NO_RESULT = "a call without a result was given one, which says that its outcome is unknown"
 _QUOTED = "tool output that answers no open call is quoted in a user message"
 _RUNNING = "a result says in its text that its call was still running"
 _LATER = "a later result of a running call is quoted in a user message"

@@ -1,5 +1,6 @@
 """Sends a file as it is where the target takes it, and otherwise as text or as a note."""
 
+import re
 from base64 import b64decode
 from io import BytesIO
 
@@ -10,23 +11,30 @@ from turnrec._render import wording
 from turnrec._render.conversation import Changes
 from turnrec._traits.profile import IMAGES, FileLimits, Profile
 
-_MAGIC = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
+_MAGIC_BYTES = {
+    b"\x89PNG": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF8": "image/gif",
+    b"RIFF....WEBP": "image/webp",
+    b"RIFF....WAVE": "audio/wav",
+}
 _TEXTS = ("text/", "application/json", "application/xml", "application/yaml")
 
 
 def sendable(
-    file: Part, profile: Profile, item: Entry, changes: Changes, *, allowed: bool, own: bool
+    file: Part, profile: Profile, item: Entry, changes: Changes, allowed: bool, native: bool
 ) -> Part:
     """The file, or a text part in its place.
 
-    `allowed` says that the message's role can hold a file. `own` says that the file came from the
-    API and maker that it goes to, so a file id or an unusual type is known to be valid.
+    `allowed` says that the message's role can hold a file. `native` says that the file came from
+    the API that it goes to, so a file id or an unusual type is known to be valid.
     """
-    if profile.media is None or (own and allowed and _is_native_block(file, profile)):
+    takes_any_file = profile.media is None
+    if takes_any_file or (native and allowed and _needs_no_check(file, profile)):
         return file
     data, kind = file.get("data"), media_type_of(file)
     if allowed and is_accepted(file, profile):
-        if kind != _stated_type(file):
+        if kind != stated_type(file):
             changes.add("file", item, "an image's media type was corrected from its content")
         return {**file, "media_type": kind}
     if data and (not kind or kind.startswith(_TEXTS)) and (content := _decoded(data)):
@@ -38,10 +46,16 @@ def sendable(
 
 def media_type_of(file: Part) -> str:
     """The media type. An image's is read from its content, since labels are often wrong."""
-    return _image_type(file.get("data", "")) or _stated_type(file)
+    sniffed = sniffed_type(b64decode(file.get("data", "")[:16]))
+    return sniffed if sniffed in IMAGES else stated_type(file)
 
 
-def _stated_type(file: Part) -> str:
+def sniffed_type(data: bytes) -> str:
+    """The media type that a file's first bytes show, or an empty string."""
+    return next((kind for magic, kind in _MAGIC_BYTES.items() if re.match(magic, data, re.S)), "")
+
+
+def stated_type(file: Part) -> str:
     return file.get("media_type", "").split(";")[0].strip().lower()
 
 
@@ -52,12 +66,6 @@ def is_accepted(file: Part, profile: Profile) -> bool:
         fits = FileBudget(profile.file_limits).try_add(data, kind in IMAGES)
         return kind in (profile.media or ()) and fits
     return kind in profile.links and file.get("uri", "").startswith(("https://", "http://"))
-
-
-def stays_in_result(file: Part, profile: Profile) -> bool:
-    """Whether a result that came in the target's own format keeps this file as it is."""
-    whole = bool(file.get("data") or file.get("uri")) and "media_type" in file
-    return whole and _stated_type(file).startswith(profile.own_result_media)
 
 
 class FileBudget:
@@ -73,11 +81,12 @@ class FileBudget:
             return True
         size, images = self._bytes + len(data), self._images + image
         side = max(self._side, _longest_side(data) if image else 0)
+        longest_allowed = limits.side if images <= limits.few else limits.side_of_many
         fits = (
             size <= limits.all_bytes
             and not (image and len(data) > limits.image_bytes)
             and images <= limits.images
-            and side <= (limits.side if images <= limits.few else limits.side_of_many)
+            and side <= longest_allowed
         )
         if fits:
             self._bytes, self._images, self._side = size, images, side
@@ -97,19 +106,12 @@ def _longest_side(data: str) -> int:
     return -1
 
 
-def _is_native_block(file: Part, profile: Profile) -> bool:
+def _needs_no_check(file: Part, profile: Profile) -> bool:
     """Whether the file came in a block that the target takes back unchecked, as with a file id."""
     whole = file.get("uri") or (file.get("data") and "media_type" in file)
     data = data_of(file)
-    common = data.get("type") in profile.checked_blocks and data.get("field") != "file_id"
-    return "type" in data and bool(whole) and not common
-
-
-def _image_type(data: str) -> str | None:
-    start = b64decode(data[:16])
-    if start[:4] == b"RIFF" and start[8:] == b"WEBP":
-        return "image/webp"
-    return next((kind for magic, kind in _MAGIC.items() if start.startswith(magic)), None)
+    is_checked = data.get("type") in profile.checked_blocks and data.get("field") != "file_id"
+    return "type" in data and bool(whole) and not is_checked
 
 
 def _decoded(data: str) -> str | None:

@@ -1,56 +1,53 @@
 """Removes parts that cannot be sent because of other items, before each item is rendered alone."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from turnrec._core.record import graph_of
 from turnrec._core.types import Entry, Part
-from turnrec._history.parts import SYSTEM, parts_of, text
+from turnrec._history.parts import SYSTEM, has_text, parts_of, text
 from turnrec._history.vendor import data_of, is_derived
 from turnrec._render import files, wording
-from turnrec._render.conversation import Changes
-from turnrec._render.select import Selection
-from turnrec._traits.profile import Profile
+from turnrec._render.select import Step, last_handoff, turns_with_same_prefix
 
 
-class ItemFilter:
+class ItemFilter(Step):
     """`items` has the given items, or copies of them that lack some parts.
 
     A *directive* is a turn that steers the model in one format's own way: a system message after
     the start, or a change of tools. `verbatim_directives` has the ids of those that are sent as
-    they came. `changed_prefix` has the ids of the items after something that is now sent
-    differently, whose signatures are therefore invalid.
-
-    `same_prefix` gives the result of `turns_with_same_prefix`, which is costly and seldom needed.
+    they came.
     """
 
-    def __init__(
-        self,
-        selection: Selection,
-        profile: Profile,
-        changes: Changes,
-        items: Sequence[Entry],
-        same_prefix: Callable[[], Collection[str]],
-    ) -> None:
-        self.selection, self.profile, self.changes = selection, profile, changes
-        self.items = list(items)
+    def apply(self, items: Sequence[Entry]) -> None:
+        profile, self._given, self.items = self.profile, items, list(items)
         self.verbatim_directives: set[str] = set()
-        self.changed_prefix: set[str] = set()
+        # The items after something that is now sent differently, whose signatures are invalid.
+        self._changed_prefix: set[str] = set()
         if not profile.answers_calls:
             return
         self._drop_abandoned_parts()
         directives = self._find_directives()
         # Each directive builds on those before it, so either all are sent verbatim or none is.
-        if all(self._can_send_verbatim(index, same_prefix) for index in directives):
+        if all(map(self._can_send_verbatim, directives)):
             self.verbatim_directives = {items[index]["id"] for index in directives}
             for index in directives:
                 self._filter_parts(index, lambda part: not is_derived(part))
         else:
             self._rewrite_directives(directives)
-        if profile.file_limits and not selection.is_round_trip:
+        if profile.file_limits and not self.selection.is_round_trip:
             self._drop_surplus_files()
         # An item that lost all of its parts goes too.
         pairs = zip(self.items, items, strict=True)
         self.items = [item for item, given in pairs if item is given or item["parts"]]
+
+    @cached_property
+    def _same_prefix(self) -> set[str]:
+        return turns_with_same_prefix(self.selection, self._given, self.profile)
+
+    def has_valid_prefix(self, item: Entry) -> bool:
+        """Whether a turn is sent after exactly what its author saw."""
+        return item["id"] in self._same_prefix and item["id"] not in self._changed_prefix
 
     def _filter_parts(self, index: int, wanted: Callable[[Part], bool]) -> bool:
         """Leaves only the wanted parts in the item at the index. True if any was removed."""
@@ -61,26 +58,24 @@ class ItemFilter:
         return fewer
 
     def _mark_changed_prefix(self, start: int, last_cause: int) -> None:
-        """Adds the items from index `start` on to `changed_prefix`.
+        """Adds the items from index `start` on to `_changed_prefix`.
 
         The items that cause the change end at index `last_cause`. A reply that was generated after
         those, and since the last handoff, saw the same change, so it is not added.
         """
         links = graph_of(self.selection.record).links
-        handoffs = (node for node in self.selection.record.path() if node["type"] == "handoff")
-        since = max((links[node["id"]].line for node in handoffs), default=0)
+        handoff = last_handoff(self.selection.record)
+        since = links[handoff["id"]].line if handoff else 0
         for index, item in enumerate(self.items[start:], start):
             later = index > last_cause and item["id"] in links and links[item["id"]].line > since
             if not (later and item.get("origin") == "generated"):
-                self.changed_prefix.add(item["id"])
+                self._changed_prefix.add(item["id"])
 
     def _drop_abandoned_parts(self) -> None:
         """Drops the reasoning and open calls of a model that another replaced in mid-reply."""
         for index, item in enumerate(self.items):
             parts = parts_of(item) if item.get("role") == "assistant" else []
-            restarts = [
-                n for n, p in enumerate(parts) if p["type"] == "other" and self._is_restart(p)
-            ]
+            restarts = [n for n, part in enumerate(parts) if self._is_restart(part)]
             if not restarts:
                 continue
             answered = {part.get("call") for part in parts if part["type"] == "tool_result"}
@@ -97,7 +92,7 @@ class ItemFilter:
                 self.changes.add("abandoned", item, message)
 
     def _is_restart(self, part: Part) -> bool:
-        return self.selection.meaning(part) == "restart"
+        return part["type"] == "other" and self.selection.meaning(part) == "restart"
 
     def _find_directives(self) -> list[int]:
         """The indexes of the directives."""
@@ -105,26 +100,24 @@ class ItemFilter:
         for index, item in enumerate(self.items):
             parts = parts_of(item)
             marked = item.get("role") == "system" and parts and "message" in data_of(parts[0])
-            midway = past_opening and self.profile.own_system_midway
-            if any(map(is_derived, parts)) or (
-                marked
-                and (
-                    self.selection.meaning(parts[0]) in ("passing", "setting")
-                    or (midway and self.selection.can_use_vendor_data(parts[0], self.profile))
-                )
-            ):
+            if any(map(is_derived, parts)):
                 found.append(index)
+            elif marked:
+                midway = past_opening and self.profile.own_system_midway
+                steers = self.selection.meaning(parts[0]) in ("passing", "setting")
+                if steers or (midway and self.is_native(parts[0])):
+                    found.append(index)
             past_opening = past_opening or item.get("role") not in SYSTEM
         return found
 
-    def _can_send_verbatim(self, index: int, same_prefix: Callable[[], Collection[str]]) -> bool:
+    def _can_send_verbatim(self, index: int) -> bool:
         """Whether the recipient would take the directive at the index, unchanged and in place."""
         selection, item = self.selection, self.items[index]
-        if not any(selection.can_use_vendor_data(part, self.profile) for part in item["parts"]):
+        if not any(map(self.is_native, item["parts"])):
             return False
         if selection.is_round_trip:
             return True
-        if item["id"] in selection.quoted or item["id"] not in same_prefix():
+        if item["id"] in selection.quoted or item["id"] not in self._same_prefix:
             return False
         if self.profile.system_midway:
             return True
@@ -147,12 +140,8 @@ class ItemFilter:
             if item["id"] in self.selection.quoted or item["type"] != "turn":
                 return ""
             if item["role"] not in SYSTEM:
-                kinds = ("tool_call", "tool_result", "file")
-                has_content = any(
-                    part["type"] in kinds
-                    or (part["type"] == "text" and part.get("text", "").strip())
-                    for part in item["parts"]
-                )
+                kinds = {part["type"] for part in item["parts"]}
+                has_content = has_text(item) or kinds & {"tool_call", "tool_result", "file"}
                 return item["role"] if has_content and not self.selection.is_summary(item) else ""
         return None
 
@@ -167,13 +156,11 @@ class ItemFilter:
         self._mark_changed_prefix(directives[0], directives[-1])
         for index in directives:
             item = items[index]
-            one_reply_only = (
-                selection.meaning(item["parts"][0]) == "passing" and not selection.history
-            )
-            end = next((n for n in prompts if n > index), None) if one_reply_only else None
+            expires = selection.meaning(item["parts"][0]) == "passing" and not selection.history
+            end = next((n for n in prompts if n > index), None) if expires else None
             if end is not None and self._filter_parts(index, lambda part: part["type"] != "text"):
                 self.changes.add("system", item, "an instruction for one past reply was left out")
-                self.changed_prefix.update(each["id"] for each in items[index:end])
+                self._changed_prefix.update(each["id"] for each in items[index:end])
             if item["role"] in SYSTEM and self._filter_parts(
                 index, lambda part: part["type"] != "other"
             ):

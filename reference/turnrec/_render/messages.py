@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from turnrec._core.types import Entry, Part, Role
 from turnrec._history.known import known, known_parts, types_of
@@ -12,7 +11,7 @@ from turnrec._history.versions import briefings_of
 from turnrec._render import files, wording
 from turnrec._render.conversation import Changes, Message
 from turnrec._render.item_filter import ItemFilter
-from turnrec._render.select import Selection, is_compaction_block, turns_with_same_prefix
+from turnrec._render.select import Selection, Step, is_compaction_block
 from turnrec._render.summaries import SummaryBlocks
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
@@ -31,18 +30,17 @@ def _with_spaces_joined(parts: Iterator[Part]) -> list[Part]:
     return joined
 
 
-class MessageMaker:
+class MessageMaker(Step):
     """Renders each item by itself, and reports in `changes` whatever it alters or leaves out."""
 
     def __init__(self, selection: Selection, profile: Profile, changes: Changes) -> None:
-        self.selection, self.profile, self.changes = selection, profile, changes
+        super().__init__(selection, profile, changes)
         self._blocks = SummaryBlocks(selection, profile)
-        self._unfiltered = (
-            self._without_briefings() if selection.history else self._blocks.readable_items(changes)
-        )
-        self._filter = ItemFilter(
-            selection, profile, changes, self._unfiltered, lambda: self._same_prefix
-        )
+        self._filter = ItemFilter(selection, profile, changes)
+        if selection.history:
+            self._filter.apply(self._without_briefings())
+        else:
+            self._filter.apply(self._blocks.readable_items(changes))
         self.items = self._filter.items
         self.tool_names: dict[str, str] = {}  # By call.
         # Calls that the provider ran. They and their results stay in the assistant's message.
@@ -89,14 +87,10 @@ class MessageMaker:
                     else:
                         unsendable.add(call)
                 if call in self.provider_calls and not (
-                    self._is_native(part) and self._is_intact(item)
+                    self.is_native(part) and self._is_intact(item)
                 ):
                     unsendable.add(call)
         self._verbatim_calls = answered - unsendable
-
-    def _is_native(self, part: Part) -> bool:
-        """Whether the part came in the target's format, and goes to that format's maker."""
-        return self.selection.can_use_vendor_data(part, self.profile)
 
     def _is_intact(self, item: Entry) -> bool:
         """Whether a turn of the target's format is sent with its prefix and all its reasoning."""
@@ -104,8 +98,8 @@ class MessageMaker:
             parts = item["parts"]
             self._intact_cache[item["id"]] = (
                 item["id"] not in self.selection.quoted
-                and any(map(self._is_native, parts))
-                and item["id"] in self._valid_prefix
+                and any(map(self.is_native, parts))
+                and self._filter.has_valid_prefix(item)
                 and all(
                     not ("opaque" in part and self._why_opaque_is_unsendable(part, item))
                     and self._keeps_reasoning(part, item)
@@ -114,15 +108,6 @@ class MessageMaker:
                 )
             )
         return self._intact_cache[item["id"]]
-
-    @cached_property
-    def _same_prefix(self) -> set[str]:
-        return turns_with_same_prefix(self.selection, self._unfiltered, self.profile)
-
-    @cached_property
-    def _valid_prefix(self) -> set[str]:
-        """The ids of the turns that are sent after exactly what their author saw."""
-        return self._same_prefix - self._filter.changed_prefix
 
     def messages(self) -> Iterator[Message]:
         """A message for each item that has anything to send."""
@@ -171,9 +156,7 @@ class MessageMaker:
             self.changes.add("encrypted-summary", item, message)
             covered = self.selection.history and item["type"] != "turn" and item["sources"]
             return Message("user", [], item) if covered else self._gap(item)
-        if blocks := [
-            part for part in item["parts"] if self._blocks.is_sent_as_block(part, item, first)
-        ]:
+        if blocks := [p for p in item["parts"] if self._blocks.is_sent_as_block(p, item, first)]:
             block = without(known_parts(blocks)[0], "salt")
             if len(item["parts"]) > 1:
                 self.changes.add("summary", item, "only the provider's own block of it was sent")
@@ -221,8 +204,8 @@ class MessageMaker:
                         lines.append(each["text"])
         return "\n".join(lines), attached
 
-    def _file(self, file: Part, item: Entry, allowed: bool, own: bool = False) -> Part:
-        return files.sendable(file, self.profile, item, self.changes, allowed=allowed, own=own)
+    def _file(self, file: Part, item: Entry, allowed: bool, native: bool = False) -> Part:
+        return files.sendable(file, self.profile, item, self.changes, allowed, native)
 
     def _is_reasoning_file(self, part: Part) -> bool:
         return part["type"] == "file" and self.selection.meaning(part) == "thought"
@@ -268,36 +251,28 @@ class MessageMaker:
                 return None
         if kind == "text":
             return self._text(part, item)
-        if kind == "file":
-            if self._is_reasoning_file(part) and not (
-                self._is_native(part) or self.profile.shows_reasoning
-            ):
-                self._report_dropped(part, item)
-                return None
-            reply_may_hold_files = role == "assistant" and self.profile.media_from_assistant
-            return self._file(
-                part, item, role in ("user", "tool") or reply_may_hold_files, self._is_native(part)
-            )
         if kind in ("tool_call", "tool_result"):
             return self._tool_part(part, item)
-        if kind == "reasoning":
-            keep = role == "assistant" and self._keeps_reasoning(part, item)
-        else:
-            keep = (
-                self._is_native(part) and bool(type_of(part)) and had_opaque == ("opaque" in part)
-            )
-        if keep:
+        if kind == "file":
+            native = self.is_native(part)
+            if native or self.profile.shows_reasoning or not self._is_reasoning_file(part):
+                in_reply = role == "assistant" and self.profile.media_from_assistant
+                return self._file(part, item, role in ("user", "tool") or in_reply, native)
+        elif kind == "reasoning":
+            if role == "assistant" and self._keeps_reasoning(part, item):
+                return part
+        elif self.is_native(part) and type_of(part) and had_opaque == ("opaque" in part):
             return part
         self._report_dropped(part, item)
         return None
 
     def _text(self, part: Part, item: Entry) -> Part | None:
         """A text part, unless it is blank and need not be sent."""
-        if self.profile.answers_calls and not self._is_native(part) and has_attribution(part):
+        if self.profile.answers_calls and not self.is_native(part) and has_attribution(part):
             self.changes.add("vendor", item, "a citation or a speaker's name was left out")
         if part["text"].strip() or "opaque" in part:
             return part
-        if self.profile.blank_text and self.selection.is_round_trip and self._is_native(part):
+        if self.profile.blank_text and self.is_verbatim(part):
             return part
         if len(item["parts"]) > 1:
             self.changes.add("empty", item, "blank text was left out")
@@ -322,7 +297,7 @@ class MessageMaker:
             return "it cannot be sent in this place"
         if not re.fullmatch(self.profile.opaque_form, part["opaque"]["data"]):
             return "it is malformed"
-        if item["id"] not in self._valid_prefix or self._follows_quoted_block(item):
+        if not self._filter.has_valid_prefix(item) or self._follows_quoted_block(item):
             return "what came before it has changed, or is not all known"
         return None
 
@@ -339,11 +314,7 @@ class MessageMaker:
         """Whether the target takes this reasoning part, if any opaque state of it can be sent."""
         profile, selection = self.profile, self.selection
         if "opaque" in part:
-            if (
-                selection.is_round_trip
-                and self._is_native(part)
-                and item.get("origin") != "generated"
-            ):
+            if self.is_verbatim(part) and item.get("origin") != "generated":
                 return True  # A request held it as it is.
             data = data_of(part, profile.format)
             return all(data.get(n) and isinstance(data[n], str) for n in profile.reasoning_needs)
@@ -365,8 +336,7 @@ class MessageMaker:
         if part["type"] == "tool_result" and item["role"] == "tool":
             part["content"] = [
                 self._file(each, item, True)
-                if each["type"] == "file"
-                and not (self._is_native(part) and files.stays_in_result(each, self.profile))
+                if each["type"] == "file" and not self.keeps_file(part, each)
                 else each
                 for each in part["content"]
             ]

@@ -7,7 +7,7 @@ from turnrec._render import wording
 from turnrec._render.calls import CallRepairs
 from turnrec._render.conversation import Changes, Conversation, Message
 from turnrec._render.messages import MessageMaker
-from turnrec._render.select import Selection
+from turnrec._render.select import Selection, Step
 from turnrec._render.tools import Tools
 from turnrec._traits.profile import Profile
 
@@ -16,27 +16,25 @@ def prepare(selection: Selection, profile: Profile) -> Conversation:
     """The selection as messages that obey the profile. It takes linear time."""
     changes = Changes()
     maker = MessageMaker(selection, profile, changes)
-    tools = Tools(selection, profile, changes)
-    tools.declare(maker.items)
+    tools = Tools(maker)
     messages = list(CallRepairs(tools, maker.provider_calls).paired(list(maker.messages())))
-    messages = _place_system_messages(messages, selection, profile, changes)
+    messages = _place_system_messages(messages, maker)
     if selection.next is not None:
         messages.append(Message("user", [text(selection.next)]))
     if messages and not selection.history:
         if profile.binds_system and profile.ends_on_user:
-            messages = list(_repeat_closing_notes(messages, selection, profile, changes))
-        _add_opening_and_closing(messages, selection, profile, changes)
+            messages = list(_repeat_closing_notes(messages, maker))
+        _add_opening_and_closing(messages, maker)
     if not profile.user_after_tool:
         messages = list(_acknowledge_results(messages, changes))
     if profile.unsigned_call and not selection.is_round_trip:
-        _sign_calls(messages, profile.unsigned_call, selection, changes)
+        _sign_calls(messages, profile.unsigned_call, maker)
     return Conversation(messages, tools.declared, changes)
 
 
-def _place_system_messages(
-    messages: list[Message], selection: Selection, profile: Profile, changes: Changes
-) -> list[Message]:
+def _place_system_messages(messages: list[Message], step: Step) -> list[Message]:
     """Moves system messages to the start, or quotes them, if the target takes none later on."""
+    selection, profile, changes = step.selection, step.profile, step.changes
     opening: list[Message] = []
     rest: list[Message] = []
     answered = False
@@ -76,9 +74,7 @@ def _awaits_reply(last: Message, profile: Profile) -> bool:
     return paused or (last.role in ("user", "tool") and not last.framed)
 
 
-def _repeat_closing_notes(
-    messages: list[Message], selection: Selection, profile: Profile, changes: Changes
-) -> Iterator[Message]:
+def _repeat_closing_notes(messages: list[Message], step: Step) -> Iterator[Message]:
     """Puts the closing note back before each signed reply that answered one.
 
     The record does not hold that note, but the reply's signature covers it.
@@ -88,44 +84,40 @@ def _repeat_closing_notes(
         signed = message.role == "assistant" and any("opaque" in part for part in message.parts)
         if signed and before and message.entry and message.entry.get("origin") == "generated":
             same_reply = before.framed and before.role == "assistant"
-            if not same_reply and not _awaits_reply(before, profile):
+            if not same_reply and not _awaits_reply(before, step.profile):
                 reason = "the labelled message that a signed reply answered is given again"
-                changes.add("closing", message.entry, reason)
+                step.changes.add("closing", message.entry, reason)
                 yield Message("user", [text(wording.CLOSING)])
-        if before is None or not _is_aside(message, selection):
+        if before is None or not _is_aside(message, step.selection):
             before = message
         yield message
 
 
-def _add_opening_and_closing(
-    messages: list[Message], selection: Selection, profile: Profile, changes: Changes
-) -> None:
+def _add_opening_and_closing(messages: list[Message], step: Step) -> None:
     """Adds a note as a user message at either end, where the target needs the user there."""
     not_system = [index for index, message in enumerate(messages) if message.role not in SYSTEM]
     first = messages[not_system[0]] if not_system else None
-    last = next((each for each in reversed(messages) if not _is_aside(each, selection)), None)
+    last = next((each for each in reversed(messages) if not _is_aside(each, step.selection)), None)
     # A provider's own compaction block stands for the start, and has to come first.
-    if profile.opens_on_user and first and first.role == "assistant" and not first.framed:
-        changes.add("opening", first.entry, "a labelled user message was added at the start")
+    if step.profile.opens_on_user and first and first.role == "assistant" and not first.framed:
+        step.changes.add("opening", first.entry, "a labelled user message was added at the start")
         messages.insert(not_system[0], Message("user", [text(wording.OPENING)]))
-    if profile.ends_on_user and not (last and _awaits_reply(last, profile)):
+    if step.profile.ends_on_user and not (last and _awaits_reply(last, step.profile)):
         message = "no request ends the context, so a labelled one was added; give yours with --next"
-        changes.add("closing", (last or messages[-1]).entry, message)
+        step.changes.add("closing", (last or messages[-1]).entry, message)
         messages.append(Message("user", [text(wording.CLOSING)]))
 
 
-def _sign_calls(
-    messages: list[Message], placeholder: str, selection: Selection, changes: Changes
-) -> None:
+def _sign_calls(messages: list[Message], placeholder: str, step: Step) -> None:
     """Gives the placeholder signature to each unsigned first call since the last user message."""
     last_user = max((n for n, each in enumerate(messages) if each.role == "user"), default=-1)
     for message in messages[last_user + 1 :]:
         calls = (part for part in message.parts if part["type"] == "tool_call")
-        first = next((c for c in calls if not selection.terms_of(c).run_by_provider(c)), None)
+        first = next((c for c in calls if not step.selection.terms_of(c).run_by_provider(c)), None)
         if first is not None and "opaque" not in first:
             first["opaque"] = {"issuer": "unknown", "data": placeholder}
             reason = "an unsigned call was given the provider's placeholder for a signature"
-            changes.add("signature", message.entry, reason)
+            step.changes.add("signature", message.entry, reason)
 
 
 def _acknowledge_results(messages: list[Message], changes: Changes) -> Iterator[Message]:

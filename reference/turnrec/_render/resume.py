@@ -16,12 +16,12 @@ from turnrec._core.errors import Error
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Entry, Json, Part
 from turnrec._files.compose import now
-from turnrec._history.parts import HARNESS, SYSTEM, text
+from turnrec._history.parts import HARNESS, SYSTEM, is_by_user, text
 from turnrec._history.versions import briefings_of
 from turnrec._render import wording
 from turnrec._render.conversation import Changes, Exported, Message
 from turnrec._render.repair import prepare
-from turnrec._render.select import Selection
+from turnrec._render.select import Selection, last_handoff
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import IMAGES, Profile
 
@@ -39,8 +39,7 @@ def for_agent(selection: Selection, changes: Changes) -> Selection:
 
     That request is the last message, which the exporter leaves out unless it is the user's `next`.
     """
-    handoffs = [node for node in selection.record.path() if node["type"] == "handoff"]
-    pins = set(handoffs[-1].get("pins", ())) if handoffs else set()
+    pins = set(handoff.get("pins", ())) if (handoff := last_handoff(selection.record)) else set()
     items = []
     for item in selection.items:
         if item["type"] == "turn":
@@ -101,6 +100,16 @@ class AgentExport:
             for part in message.parts:
                 if part["type"] == "tool_call":
                     self.tool_names[part["call"]] = part["name"]
+
+    def typed_runs(self, message: Message) -> Iterator[tuple[bool, list[Part]]]:
+        """A user message's parts in runs, each with whether the agent is to show it as typed."""
+
+        def typed(part: Part) -> bool:
+            if message.entry is None:
+                return part.get("text") == self.selection.next
+            return not message.framed and is_typed(part, message.entry)
+
+        return ((flag, list(run)) for flag, run in groupby(message.parts, typed))
 
     def marked(self, first_row: Json) -> Json:
         """The row with a `MARK`, which says what a later import could not tell from the messages.
@@ -182,21 +191,9 @@ def calls_last(parts: list[Part]) -> list[Part]:
     return sorted(parts, key=lambda part: part["type"] == "tool_call")
 
 
-def typed_runs(message: Message, next: str | None) -> Iterator[tuple[bool, list[Part]]]:
-    """A user message's parts in runs, each with whether the agent is to show it as typed."""
-
-    def typed(part: Part) -> bool:
-        if message.entry is None:
-            return part.get("text") == next
-        return not message.framed and is_typed(part, message.entry)
-
-    return ((flag, list(run)) for flag, run in groupby(message.parts, typed))
-
-
 def is_typed(part: Part, item: Entry) -> bool:
     """Whether the part is taken to have been typed by the user."""
-    kind = part.get("author", item["author"])["kind"]
-    return item.get("role") == "user" and kind in ("human", "unknown")
+    return item.get("role") == "user" and is_by_user(part, item)
 
 
 def copy_commands(log: str, folder: str, name: str) -> list[str]:

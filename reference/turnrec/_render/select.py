@@ -12,6 +12,8 @@ from turnrec._history.marks import import_reports
 from turnrec._history.parts import parts_of
 from turnrec._history.vendor import is_derived, is_from, type_of
 from turnrec._history.versions import Versions, is_summary
+from turnrec._render import files
+from turnrec._render.conversation import Changes
 from turnrec._traits.format import Meaning, Terms, terms_of
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
@@ -28,7 +30,7 @@ class Selection:
     terms: Mapping[str, Terms]
     quoted: Collection[str] = frozenset()  # The ids of the items to send as testimony.
     recipient: Recipient = field(default_factory=lambda: Recipient())
-    # The items are the whole path. No turn is added at either end.
+    # Whether the items are the whole path, and no request. No turn is then added at either end.
     history: bool = False
     # The user's next message.
     next: str | None = None
@@ -49,12 +51,8 @@ class Selection:
         return string_at(self.record[0], "meta", "original", "request", "model")
 
     def is_for_maker(self, profile: Profile) -> bool:
-        """Whether the request goes to the format's own maker, as far as anyone has said."""
+        """Whether the recipient is the provider that defined the format, or is not named."""
         return provider_of(self.recipient) in (None, profile.maker)
-
-    def can_use_vendor_data(self, part_or_tool: Part | Tool, profile: Profile) -> bool:
-        """Whether its vendor data came in the target's format, and goes to that format's maker."""
-        return is_from(part_or_tool, profile.format) and self.is_for_maker(profile)
 
     def can_read(self, part: Part, profile: Profile, item: Entry | None = None) -> bool:
         """Whether the part's opaque state would reach its issuer, in a format that can hold it."""
@@ -78,6 +76,34 @@ class Selection:
         return self.history and not self.recipient
 
 
+@dataclass
+class Step:
+    """The base of each step of rendering: what to write, the target's rules, and what changed."""
+
+    selection: Selection
+    profile: Profile
+    changes: Changes
+
+    def is_native(self, holder: Part | Tool) -> bool:
+        """Whether a part or tool came in the target's format, and goes to that format's maker."""
+        return is_from(holder, self.profile.format) and self.selection.is_for_maker(self.profile)
+
+    def is_verbatim(self, holder: Part | Tool) -> bool:
+        """Whether a part or tool must be written exactly as it was imported."""
+        return self.selection.is_round_trip and self.is_native(holder)
+
+    def keeps_file(self, result: Part, file: Part) -> bool:
+        """Whether a file stays in its result unchanged, as it came in the target's own format."""
+        whole = bool(file.get("data") or file.get("uri")) and "media_type" in file
+        is_taken = files.stated_type(file).startswith(self.profile.own_result_media)
+        return whole and is_taken and self.is_native(result)
+
+
+def last_handoff(record: Record) -> Entry | None:
+    """The last handoff on the record's path."""
+    return next((node for node in reversed(record.path()) if node["type"] == "handoff"), None)
+
+
 def select(
     record: Record,
     terms: Mapping[str, Terms],
@@ -92,8 +118,7 @@ def select(
     if next is not None and any("\ud800" <= c <= "\udfff" for c in next):
         raise UsageError("the next message is not valid Unicode; give it as UTF-8")
     versions = Versions(record)
-    handoffs = [node for node in record.path() if node["type"] == "handoff"]
-    to = handoffs[-1]["to"] if handoffs else Recipient()
+    to = handoff["to"] if (handoff := last_handoff(record)) else Recipient()
     if recipient:
         to = parse_recipient(recipient)
     if history:
@@ -127,9 +152,8 @@ def turns_with_same_prefix(
     which a replacement updates in constant time.
     """
     before = _prefix_hashes(selection)
-    imported = _imported_replies(
-        selection.record, profile.format if selection.is_round_trip else None
-    )
+    exempt_format = profile.format if selection.is_round_trip else None
+    imported = _imported_replies(selection.record, exempt_format)
     # Whether an imported reply may have seen a system prompt or turns that the record lacks.
     prefix_unknown = profile.binds_system
     unchanged: set[str] = set()
@@ -143,9 +167,8 @@ def turns_with_same_prefix(
         same = before.get(item["id"]) == total and links[item["id"]].line > redacted_by_line
         if same and not (prefix_unknown and item["id"] in imported):
             unchanged.add(item["id"])
-        prefix_unknown = prefix_unknown or (
-            item["type"] == "compaction" and item["method"] == "gap"
-        )
+        if item["type"] == "compaction" and item["method"] == "gap":
+            prefix_unknown = True
         total += hash((index, item["id"], item["id"] in selection.quoted))
         for part in parts:
             declares = part["type"] == "tools" and not is_derived(part)

@@ -8,7 +8,7 @@ from turnrec._history.parts import has_text
 from turnrec._history.vendor import is_from
 from turnrec._history.versions import Versions
 from turnrec._render.conversation import Changes
-from turnrec._render.select import Selection, is_compaction_block
+from turnrec._render.select import Selection, is_compaction_block, last_handoff
 from turnrec._traits.profile import Profile
 
 
@@ -39,11 +39,11 @@ class SummaryBlocks:
             return False
         if part["type"] == "other":
             return "opaque" in part and profile.encrypted_summaries
-        # The server ignores whatever stands before the block, and may take it only as a beta.
-        # Labelled text is safer wherever the block need not go back as it is.
+        # The server ignores whatever stands before the block, and may take it only as a beta. So
+        # the block is used only in a history of the whole path, or if it is signed and comes first.
         needed = selection.history or (is_first and "opaque" in part)
-        own = is_from(part, profile.format) and selection.is_for_maker(profile)
-        return profile.summary_blocks and own and needed
+        is_native = is_from(part, profile.format) and selection.is_for_maker(profile)
+        return profile.summary_blocks and is_native and needed
 
     def readable_items(self, changes: Changes) -> Sequence[Entry]:
         """The items, with what each unreadable summary was made from in its place."""
@@ -51,9 +51,8 @@ class SummaryBlocks:
             return self.selection.items
         record = self.selection.record
         items, opened = Versions(record).expand_unreadable(self.selection.items, self.is_unreadable)
-        handoffs = [node for node in record.path() if node["type"] == "handoff"]
         message = "an encrypted summary that the recipient cannot read gave way to its sources"
-        if handoffs and "budget" in handoffs[-1]:
+        if "budget" in (last_handoff(record) or ()):
             message += ", which may not fit the handoff's window; hand off again for this format"
         for summary in opened:
             changes.add("encrypted-summary", summary, message)

@@ -1,16 +1,16 @@
 """Adapts the declared tools to the target: their names, arguments' names and schemas."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from itertools import count
 from typing import Any
 
 from turnrec._core.types import Entry, Json, Part, Tool
-from turnrec._history.parts import parts_of
+from turnrec._history.parts import only, parts_of
 from turnrec._history.vendor import is_from, json_object, namespace_of, raw_json, type_of
-from turnrec._render.conversation import Changes
-from turnrec._render.select import Selection
+from turnrec._render.messages import MessageMaker
+from turnrec._render.select import Step
 from turnrec._traits.profile import Profile
 from turnrec._traits.shapes import at, objects
 
@@ -29,19 +29,18 @@ def hashed_name(seed: str, prefix: str, is_usable: Callable[[str], bool]) -> str
     return next(filter(is_usable, names))
 
 
-class Tools:
-    def __init__(self, selection: Selection, profile: Profile, changes: Changes) -> None:
-        self.selection, self.profile, self.changes = selection, profile, changes
+class Tools(Step):
+    """`declared` has the tools of the items' latest declaration, as the target takes them."""
+
+    def __init__(self, maker: MessageMaker) -> None:
+        super().__init__(maker.selection, maker.profile, maker.changes)
         self.declared: list[Tool] = []
         self._names: dict[_Key, str] = {}  # The name under which each tool is sent.
         self._taken: set[_Key] = set()
         self._arguments: dict[_Key, dict[str, str]] = {}  # The new names of each tool's arguments.
-
-    def declare(self, items: Sequence[Entry]) -> list[Tool]:
-        """Sets and returns `declared`, from the latest declaration of tools in the items."""
-        sets = [(item, p) for item in items for p in parts_of(item) if p["type"] == "tools"]
+        sets = [(item, p) for item in maker.items for p in parts_of(item) if p["type"] == "tools"]
         if not sets:
-            return []
+            return
         item, part = sets[-1]
         if self.selection.history and any(p.get("tools") != part.get("tools") for _, p in sets):
             self.changes.add("tools", item, "only the last set of tools is declared")
@@ -54,27 +53,21 @@ class Tools:
             elif (declared := self._declaration(tool, key, item, all_verbatim)) is not None:
                 tools[key] = declared
         self.declared = list(tools.values())
-        return self.declared
 
     def rename_call(self, call: Part, item: Entry | None) -> None:
         """Gives a call, and its arguments, the names that its tool is declared with."""
         key = namespace_of(call), call["name"]
         key = key if key in self._names else ("", call["name"])
-        verbatim = self.selection.is_round_trip and self.selection.can_use_vendor_data(
-            call, self.profile
-        )
-        call["name"] = self._name(key, call, item, verbatim)
+        call["name"] = self._name(key, call, item, self.is_verbatim(call))
         names = self._arguments.get(key)
         if names and (arguments := json_object(call["arguments"])):
             call["arguments"] = raw_json(_renamed(arguments, names))
 
-    def _name(
-        self, key: _Key, call_or_tool: Part | Tool, item: Entry | None, verbatim: bool
-    ) -> str:
+    def _name(self, key: _Key, holder: Part | Tool, item: Entry | None, verbatim: bool) -> str:
         """The name to send for a tool: its own, unless that is taken or would be refused."""
         if key not in self._names:
             # Only the format that a namespace came in can tell two tools of one name apart.
-            scope = key[0] if self.selection.can_use_vendor_data(call_or_tool, self.profile) else ""
+            scope = key[0] if self.is_native(holder) else ""
             sent = name = key[1]
             fits = (verbatim and name) or re.fullmatch(self.profile.tool_name, name)
             if (scope, name) in self._taken or not fits:
@@ -88,20 +81,14 @@ class Tools:
 
     def _declaration(self, tool: Tool, key: _Key, item: Entry, verbatim: bool) -> Tool | None:
         """The tool as it is declared to the target. None if it cannot be."""
-        declared: Tool = {"name": tool["name"]}
-        for member in ("description", "schema", "vendor"):
-            if member in tool:
-                declared[member] = tool[member]
-        own, terms = (
-            self.selection.can_use_vendor_data(tool, self.profile),
-            self.selection.terms_of(tool),
-        )
+        declared = only(tool, "name", "description", "schema", "vendor")
+        native, terms = self.is_native(tool), self.selection.terms_of(tool)
         kind = "" if "schema" in tool else type_of(tool)
-        if "schema" in tool and not own:
+        if "schema" in tool and not native:
             declared["schema"] = terms.json_schema(tool)
-        if not self.profile.object_arguments or (kind not in ("", "function") and own):
+        if not self.profile.object_arguments or (kind not in ("", "function") and native):
             return declared
-        verbatim = verbatim or (self.selection.is_round_trip and own)
+        verbatim = verbatim or self.is_verbatim(tool)
         if kind in terms.free_text:
             self.changes.add("tools", item, "a free-text tool is declared as a function")
             declared["schema"] = _FREE_TEXT_SCHEMA

@@ -71,9 +71,7 @@ class RequestWriter:
         something which this request lacks.
         """
         rest = without(data, *_IMPORT_HINTS, *used, *core)
-        dropped = (
-            {*stale} if self.round_trip else {*stale, *_SDK_MEMBERS, *_CACHING, *self.needless}
-        )
+        dropped = stale if self.round_trip else {*stale, *_SDK_MEMBERS, *_CACHING, *self.needless}
         to_origin = self.goes_to_origin(message)
         kept = {
             name: value
@@ -98,20 +96,20 @@ class RequestWriter:
 
         The vendor data's `member` has each block's other members.
         """
-        shapes, content = self.vendor_data(result).get(member), result["content"]
-        if not isinstance(shapes, list) or len(shapes) != len(content):
+        extras, content = self.vendor_data(result).get(member), result["content"]
+        if not isinstance(extras, list) or len(extras) != len(content):
             return None
         blocks = []
-        for shape, item in zip(shapes, content, strict=True):
-            if not isinstance(shape, dict):
+        for extra, item in zip(extras, content, strict=True):
+            if not isinstance(extra, dict):
                 return None
             text = item.get("text", "")
-            block = json_object(text) if shape.pop("json", None) else write_block(item)
+            block = json_object(text) if extra.pop("json", None) else write_block(item)
             if block is None:
                 return None
             # The imported members override the defaults, unless a note has replaced the item.
             replaced = not self.round_trip and starts_with_frame(text)
-            blocks.append(block if replaced else block | self.block({}, shape, message))
+            blocks.append(block if replaced else block | self.block({}, extra, message))
         return blocks
 
     def report_merge(self, message: Message, before: Message) -> None:
@@ -171,3 +169,16 @@ def is_image(file: Part) -> bool:
 
 def name_and_description(tool: Tool) -> Json:
     return {name: tool[name] for name in ("name", "description") if name in tool}
+
+
+def is_built_in(tool: Tool, data: Json) -> bool:
+    """Whether the provider defines the tool, by its vendor data. Any other tool is a function."""
+    return "schema" not in tool and data.get("type") not in (None, "function")
+
+
+def function_declaration(tool: Tool, member: str, *, needs_schema: bool = False) -> Json:
+    """A tool's name and description, and its schema under `member`."""
+    if "schema" in tool:
+        return name_and_description(tool) | {member: parse_object(tool["schema"])}
+    no_arguments = {member: {"type": "object", "properties": {}}} if needs_schema else {}
+    return name_and_description(tool) | no_arguments

@@ -10,14 +10,7 @@ from turnrec._formats.anthropic.check import AnthropicCheck
 from turnrec._history.parts import only, without
 from turnrec._history.vendor import json_object
 from turnrec._import import members
-from turnrec._render import Exported, Message, Selection
-from turnrec._render.write import (
-    RequestWriter,
-    is_blank,
-    is_image,
-    name_and_description,
-    parse_object,
-)
+from turnrec._render import Exported, Message, Selection, write
 from turnrec._traits.shapes import string_at
 
 
@@ -25,7 +18,7 @@ def export(selection: Selection) -> Exported:
     return AnthropicWriter(selection, profile_for(selection.recipient), AnthropicCheck).export()
 
 
-class AnthropicWriter(RequestWriter):
+class AnthropicWriter(write.RequestWriter):
     portable = (
         *("title", "context", "citations", "encrypted_content"),
         *("strict", "defer_loading", "input_examples"),
@@ -46,30 +39,30 @@ class AnthropicWriter(RequestWriter):
             verbatim = self.round_trip or role == "system"
             starts_message = verbatim and "message" in self.vendor_data(message.parts[0])
             if not groups or groups[-1][0]["role"] != role or starts_message:
-                shape = self.message_members(message.parts[0]) if verbatim else {}
-                groups.append((shape | {"role": role}, []))
+                imported = self.message_members(message.parts[0]) if verbatim else {}
+                groups.append((imported | {"role": role}, []))
             else:
                 self.report_merge(message, self.messages[index - 1])
             groups[-1][1].extend(self._write_part(part, message) for part in self._ordered(message))
-        messages = [self._message(shape, blocks) for shape, blocks in groups]
+        messages = [self._message(imported, blocks) for imported, blocks in groups]
         request["messages"] = messages
         if self.tools:
             request["tools"] = [self._tool(tool) for tool in self.tools]
         return self.checked(request, messages)
 
-    def _message(self, shape: Json, blocks: list[Json]) -> Json:
-        """A message from its imported members (`shape`) and its blocks, with results first."""
-        message = {"role": shape["role"]} | shape
+    def _message(self, imported: Json, blocks: list[Json]) -> Json:
+        """A message from its imported members and its blocks, with results first."""
+        message = {"role": imported["role"]} | imported
         if blocks == [{"type": "message"}]:  # It has settings alone.
             return message
         # A call that stayed open may get its result after the user has spoken.
         blocks.sort(key=lambda block: block.get("type") != "tool_result")
-        return message | {"content": self._content(blocks, shape)}
+        return message | {"content": self._content(blocks, imported)}
 
-    def _content(self, blocks: list[Json], shape: Json) -> str | list[Json]:
+    def _content(self, blocks: list[Json], imported: Json) -> str | list[Json]:
         """The blocks, or a string for a single text that was not imported as a list."""
         only_text = len(blocks) == 1 and blocks[0].keys() == {"type", "text"}
-        was_list = self.round_trip and "content" in shape
+        was_list = self.round_trip and "content" in imported
         return blocks[0]["text"] if only_text and not was_list else blocks
 
     def _ordered(self, message: Message) -> list[Part]:
@@ -101,7 +94,7 @@ class AnthropicWriter(RequestWriter):
                 return self.block(thought | {"signature": part["opaque"]["data"]}, data, message)
             case "file":
                 source = _source(part, members(data.get("source")).get("type"))
-                kind = data.get("type", "image" if is_image(part) else "document")
+                kind = data.get("type", "image" if write.is_image(part) else "document")
                 return self.block({"type": kind, "source": source}, data, message)
             case "tool_call":
                 return self._call(part, data, message)
@@ -121,9 +114,8 @@ class AnthropicWriter(RequestWriter):
             call = without(data, "message") | only(_plain_block(part), "name", "input")
             self._provider_call_ids.add(str(call.get("id")))
         else:
-            caller = string_at(
-                data, "caller", "tool_id"
-            )  # The provider's call whose code made this.
+            # The provider's call whose code made this one.
+            caller = string_at(data, "caller", "tool_id")
             is_missing = caller and caller not in self._provider_call_ids
             stale = ("caller",) if is_missing and not self.round_trip else ()
             call = self.block(_plain_block(part), data, message, stale=stale)
@@ -135,8 +127,8 @@ class AnthropicWriter(RequestWriter):
         content: Any = self.result_blocks(part, "content", _plain_block, message)
         if content is None:
             text = "".join(block.get("text", "") for block in part["content"])
-            shape = data.get("content")
-            content = parse_object(text) | shape if isinstance(shape, dict) else text
+            imported = data.get("content")
+            content = write.parse_object(text) | imported if isinstance(imported, dict) else text
         return without(data, "message") | {
             "tool_use_id": self._calls[part["call"]].get("id"),
             "content": content,
@@ -145,7 +137,7 @@ class AnthropicWriter(RequestWriter):
     def _result(self, part: Part, data: Json, message: Message) -> Json:
         block, content = _plain_block(part), part["content"]
         listed = self.result_blocks(part, "content", _plain_block, message)
-        if listed is not None and (self.round_trip or not any(map(is_blank, listed))):
+        if listed is not None and (self.round_trip or not any(map(write.is_blank, listed))):
             block["content"] = listed
         elif len(content) == 1 and content[0]["type"] == "text":
             text = content[0]["text"]
@@ -163,26 +155,22 @@ class AnthropicWriter(RequestWriter):
 
     def _tool(self, tool: Tool) -> Json:
         data = self.vendor_data(tool)
-        if "schema" not in tool and data.get("type") not in (None, "function"):
-            return ({} if data.pop("json", None) else name_and_description(tool)) | data
-        schema = (
-            parse_object(tool["schema"])
-            if "schema" in tool
-            else {"type": "object", "properties": {}}
-        )
-        return self.block(name_and_description(tool) | {"input_schema": schema}, data, None)
+        if write.is_built_in(tool, data):
+            return ({} if data.pop("json", None) else write.name_and_description(tool)) | data
+        function = write.function_declaration(tool, "input_schema", needs_schema=True)
+        return self.block(function, data, None)
 
 
 def plain_blocks(parts: list[Part]) -> list[Json]:
     """Texts, files, calls and results as blocks, without blank text and any vendor's details."""
-    return [_plain_block(part) for part in parts if not is_blank(part)]
+    return [_plain_block(part) for part in parts if not write.is_blank(part)]
 
 
 def _plain_block(part: Part) -> Json:
     """A text, file, call or result as a block, without vendor data."""
     if part["type"] == "tool_call":
-        call = {"id": part["call"], "name": part["name"], "input": parse_object(part["arguments"])}
-        return {"type": "tool_use"} | call
+        arguments = write.parse_object(part["arguments"])
+        return {"type": "tool_use", "id": part["call"], "name": part["name"], "input": arguments}
     if part["type"] == "tool_result":
         result: Json = {"type": "tool_result", "tool_use_id": part["call"]}
         result["content"] = plain_blocks(part["content"]) or ""
@@ -191,7 +179,7 @@ def _plain_block(part: Part) -> Json:
         return {"type": "text", "text": part["text"]}
     if "data" not in part and "uri" not in part:
         return {"type": "text", "text": part["name"]}
-    return {"type": "image" if is_image(part) else "document", "source": _source(part, None)}
+    return {"type": "image" if write.is_image(part) else "document", "source": _source(part, None)}
 
 
 def _source(file: Part, kind: object) -> Json:

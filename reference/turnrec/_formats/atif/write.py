@@ -70,12 +70,10 @@ class _Trajectory:
         # The record need not know which program the conversation took place in.
         agent: Json = {"name": "unknown", "version": "unknown"}
         self.value: Json = {"schema_version": None, "agent": agent, "steps": self.steps}
-        items = MessageMaker(selection, _PROFILE, changes)
-        if tools := Tools(selection, _PROFILE, changes).declare(items.items):
-            agent["tool_definitions"] = [
-                {"type": "function", "function": _function(tool)} for tool in tools
-            ]
-        for message in items.messages():
+        maker = MessageMaker(selection, _PROFILE, changes)
+        if tools := Tools(maker).declared:
+            agent["tool_definitions"] = [_definition(tool) for tool in tools]
+        for message in maker.messages():
             self._message(message)
         if selection.next is not None:
             self._add({"source": "user", "message": selection.next})
@@ -86,13 +84,13 @@ class _Trajectory:
         child.value["trajectory_id"] = thread
         self.value.setdefault("subagent_trajectories", []).append(child.value)
         results = _results(step)
-        if not any(result.get("source_call_id") == id for result in results):
-            results.append({"source_call_id": id})
-        result = next(result for result in results if result.get("source_call_id") == id)
+        result = next((each for each in results if each.get("source_call_id") == id), None)
+        if result is None:
+            results.append(result := {"source_call_id": id})
         result.setdefault("subagent_trajectory_ref", []).append({"trajectory_id": thread})
 
     def _add(self, step: Json) -> Json:
-        self.steps.append({"step_id": None, **step} | {"step_id": len(self.steps) + 1})
+        self.steps.append({"step_id": len(self.steps) + 1, **step})
         return self.steps[-1]
 
     def _message(self, message: Message) -> None:
@@ -150,14 +148,11 @@ class _Trajectory:
 
     def _result(self, part: Part, item: Entry) -> None:
         result: Json = {}
+        last = self.steps[-1] if self.steps else {}
         if part.get("call") in self.calls:
             step, result["source_call_id"] = self.calls[part["call"]]
-        elif (
-            self.steps
-            and self.steps[-1]["source"] == "agent"
-            and "tool_calls" not in self.steps[-1]
-        ):
-            step = self.steps[-1]
+        elif last.get("source") == "agent" and "tool_calls" not in last:
+            step = last
         else:  # Beside a call, it would be taken for that call's result.
             step = self._add({"source": "system", "message": ""})
         self._content(result, "content", part.get("content", [part]), item)
@@ -178,12 +173,10 @@ class _Trajectory:
         for id in item["context"]:
             if id == item["id"]:
                 step = self._written[id] = self._add({"source": "user"})
-                texts = [
-                    part for part in item["parts"] if "text" in part and part["type"] == "text"
-                ]
+                texts = [p for p in item["parts"] if p["type"] == "text" and "text" in p]
                 self._content(step, "message", texts or message.parts, item)
             elif id in self._written:
-                copy = without(self._written[id], "metrics")
+                copy = without(self._written[id], "step_id", "metrics")
                 self._add({**deepcopy(copy), "is_copied_context": True})
 
     def _content(self, holder: Json, member: str, parts: list[Part], item: Entry) -> None:
@@ -221,10 +214,11 @@ def _results(step: Json) -> list[Json]:
     return results
 
 
-def _function(tool: Tool) -> Json:
+def _definition(tool: Tool) -> Json:
     function = name_and_description(tool)
-    schema = json_object(tool.get("schema", ""))
-    return function if schema is None else {**function, "parameters": schema}
+    if (schema := json_object(tool.get("schema", ""))) is not None:
+        function["parameters"] = schema
+    return {"type": "function", "function": function}
 
 
 def _metrics(usage: Usage) -> Json:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -29,6 +30,7 @@ from turnrec._import import (
 from turnrec._import.facts import media_type_of
 from turnrec._import.foreign import parsed
 from turnrec._import.holdings import texts_in
+from turnrec._render.files import sniffed_type
 from turnrec._traits.shapes import at
 
 # The members that hold text, for each type of content without `parts`.
@@ -51,13 +53,6 @@ _OF_MESSAGE = "id author content metadata create_time recipient channel status w
 _ROLES: tuple[Role, ...] = (*SYSTEM, "user", "assistant", "tool")
 _REASONER = "a8km123"  # The "tool" under which o1's reasoning summaries are stored.
 _FILE_ID = re.compile(r"file[-_][A-Za-z0-9]+")
-_MAGIC_BYTES = {
-    b"\x89PNG": "image/png",
-    b"\xff\xd8\xff": "image/jpeg",
-    b"GIF8": "image/gif",
-    b"RIFF....WEBP": "image/webp",
-    b"RIFF....WAVE": "audio/wav",
-}
 
 
 class _Assets:
@@ -86,14 +81,10 @@ class _Assets:
         path = self._paths.get(pointer.rpartition("/")[2])
         if found := self._original.sibling(path):
             name = name or string(self._names.get(found.basename)) or found.basename
-            try:
-                data = found.data()
-            except (Error, OSError):
-                data = None
-            if data is not None:
-                sniffed = (t for magic, t in _MAGIC_BYTES.items() if re.match(magic, data, re.S))
-                media_type = media_type or next(sniffed, None) or media_type_of(name)
-                return file(data=data, name=name, media_type=media_type)
+            with suppress(Error, OSError):
+                if (data := found.data()) is not None:
+                    media_type = media_type or sniffed_type(data) or media_type_of(name)
+                    return file(data=data, name=name, media_type=media_type)
             builder.lose("data of an attachment that is unreadable or over 32 MiB")
         uri = pointer if "://" in pointer else None
         return file(uri=uri, name=name or (None if uri else pointer), media_type=media_type)

@@ -16,7 +16,7 @@ def export(selection: Selection) -> Exported:
     rows: list[Json] = []
     about = {"sessionId": log.session, "timestamp": log.time, "cwd": log.cwd}
     for message in log.messages:
-        for row in _rows(message, selection.next):
+        for row in _rows(message, log):
             # Without `uuid` and `parentUuid`, only the last message would be sent.
             link = {"uuid": str(uuid4()), "parentUuid": rows[-1]["uuid"] if rows else None}
             rows.append({**row, **link, **about})
@@ -28,7 +28,7 @@ def export(selection: Selection) -> Exported:
     )
 
 
-def _rows(message: Message, next: str | None) -> Iterator[Json]:
+def _rows(message: Message, log: resume.AgentExport) -> Iterator[Json]:
     if message.role == "assistant":
         author = resume.reply_author(message)
         name = "<synthetic>" if author["kind"] == "harness" else author.get("model")
@@ -38,6 +38,6 @@ def _rows(message: Message, next: str | None) -> Iterator[Json]:
     elif message.role == "tool":
         yield {"type": "user", "message": {"role": "user", "content": plain_blocks(message.parts)}}
     else:
-        for typed, parts in resume.typed_runs(message, next):
+        for typed, parts in log.typed_runs(message):
             row = {"type": "user", "message": {"role": "user", "content": plain_blocks(parts)}}
             yield row if typed else {**row, "isMeta": True}

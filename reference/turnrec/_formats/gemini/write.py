@@ -9,15 +9,14 @@ from turnrec._formats.gemini.check import GeminiCheck
 from turnrec._history.parts import without
 from turnrec._history.vendor import json_object
 from turnrec._import import members
-from turnrec._render import Exported, Message, Selection
-from turnrec._render.write import RequestWriter, join_texts, name_and_description, parse_object
+from turnrec._render import Exported, Message, Selection, write
 
 
 def export(selection: Selection) -> Exported:
     return GeminiWriter(selection, profile_for(selection.recipient), GeminiCheck).export()
 
 
-class GeminiWriter(RequestWriter):
+class GeminiWriter(write.RequestWriter):
     portable = ("videoMetadata", "thought")
 
     def export(self) -> Exported:
@@ -45,8 +44,8 @@ class GeminiWriter(RequestWriter):
         config: Json = {}
         if opening:
             parts = [self._part(part, each) for each in opening for part in each.parts]
-            shape = self.message_members(opening[0].parts[0]) if self.round_trip else {}
-            config["systemInstruction"] = shape | {"parts": parts}
+            imported = self.message_members(opening[0].parts[0]) if self.round_trip else {}
+            config["systemInstruction"] = imported | {"parts": parts}
         if self.tools:
             config["tools"] = self._declarations()
         request: Json = {"contents": contents}
@@ -74,12 +73,12 @@ class GeminiWriter(RequestWriter):
             case "file":
                 written = file_block(part, named=bool(data))
             case "tool_call" if self.run_by_provider(part):
-                written = {"executableCode": parse_object(part["arguments"])}
+                written = {"executableCode": write.parse_object(part["arguments"])}
             case "tool_call":
                 written = {"functionCall": self._call(part, data, message)}
             case "tool_result" if message.role == "assistant":
                 result = {name: data.pop(name) for name in ("outcome", "id") if name in data}
-                output = {"output": join_texts(p for p in part["content"] if "text" in p)}
+                output = {"output": write.join_texts(p for p in part["content"] if "text" in p)}
                 written = {"codeExecutionResult": result | (output if part["content"] else {})}
             case "tool_result":
                 written = {"functionResponse": self._response(part, data, message)}
@@ -94,12 +93,12 @@ class GeminiWriter(RequestWriter):
         # Vertex has refused ids, so a call has one only if it came from Gemini with one.
         known = {"name": part["name"]} | ({"id": part["call"]} if "id" in data else {})
         self._calls[part["call"]] = known | {"position": len(self._calls)}
-        call = known | {"args": parse_object(part["arguments"])}
+        call = known | {"args": write.parse_object(part["arguments"])}
         return self.block(call, members(data.get("functionCall")), message)
 
     def _response(self, part: Part, data: Json, message: Message) -> Json:
         call = without(self._calls[part["call"]], "position")
-        text = join_texts(block for block in part["content"] if block["type"] == "text")
+        text = write.join_texts(block for block in part["content"] if block["type"] == "text")
         # Any other result goes as a string, in which no `$ref` is taken for a reference to media.
         response: Any = json_object(text) if data.get("json") else None
         if response is None:
@@ -113,15 +112,12 @@ class GeminiWriter(RequestWriter):
         functions, others = [], []
         for tool in self.tools:
             data = self.vendor_data(tool)
-            if "schema" not in tool and data.pop("type", None) not in (None, "function"):
-                others.append(data)
+            if write.is_built_in(tool, data):
+                others.append(without(data, "type"))
                 continue
-            function = name_and_description(tool)
-            if "schema" in tool:
-                # `parameters` takes only a subset of JSON Schema.
-                is_native = data.get("field") == "parameters"
-                member = "parameters" if is_native else "parametersJsonSchema"
-                function[member] = parse_object(tool["schema"])
+            # `parameters` takes only a subset of JSON Schema.
+            member = "parameters" if data.get("field") == "parameters" else "parametersJsonSchema"
+            function = write.function_declaration(tool, member)
             functions.append(self.block(function, data, None, "type"))
         return ([{"functionDeclarations": functions}] if functions else []) + others
 

@@ -42,7 +42,7 @@ def _rows(message: Message, log: resume.AgentExport) -> Iterator[Json]:
     elif message.role == "tool":
         yield {"type": "user", "content": _blocks(message.parts, names)}
     else:
-        for typed, parts in resume.typed_runs(message, log.selection.next):
+        for typed, parts in log.typed_runs(message):
             # JavaScript takes U+FEFF for white space.
             content = "".join(part.get("text", "[file]") for part in parts).replace("\ufeff", "")
             if content.lstrip().startswith(DROPPED):

@@ -10,14 +10,13 @@ from turnrec._history.parts import text, without
 from turnrec._history.vendor import data_of, is_from, json_object
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection, write
-from turnrec._render.write import RequestWriter
 
 
 def export(selection: Selection) -> Exported:
     return ChatWriter(selection, profile_for(selection.recipient), ChatCheck).export()
 
 
-class ChatWriter(RequestWriter):
+class ChatWriter(write.RequestWriter):
     # Members that only a training set, a stream or a response has. An audio's id expires.
     needless = ("weight", "index", "annotations", "audio", "reasoning_details")
     portable = ("name", "detail", "strict")
@@ -56,9 +55,9 @@ class ChatWriter(RequestWriter):
         if message.role == "tool":
             yield from (self._result(part, message) for part in message.parts)
             return
-        shape = members(self._origin_data(message.parts[0], message).get("message"))
+        imported = members(self._origin_data(message.parts[0], message).get("message"))
         used = () if self.round_trip else ("content",)
-        written = self.block({"role": message.role}, shape, message, *used)
+        written = self.block({"role": message.role}, imported, message, *used)
         content_parts: list[Part] = []
         calls: list[Json] = []
         for part in message.parts:
@@ -75,10 +74,10 @@ class ChatWriter(RequestWriter):
                 self._legacy_calls[part["call"]] = part["name"]
             else:
                 calls.append(self._call(part, message))
-        if self.profile.plain and all(part.get("text", "x").isspace() for part in content_parts):
+        if self.profile.plain and all(part.get("text", "").isspace() for part in content_parts):
             content_parts = []
         if content_parts:
-            as_list = self.round_trip and shape.get("content") == []
+            as_list = self.round_trip and imported.get("content") == []
             written["content"] = self._content(content_parts, message, as_list)
         if content_parts and calls and not self.profile.text_with_calls:
             self.changes.add("split", message.entry, "text and calls were put in a message each")
@@ -108,11 +107,8 @@ class ChatWriter(RequestWriter):
         """A message's `content`: one string where that loses nothing, unless `as_list`."""
         sent = (part for part in parts if self.round_trip or not write.is_blank(part))
         blocks = [self._content_block(part, message) for part in sent]
-        if (
-            as_list
-            or any(part["type"] != "text" for part in parts)
-            or not write.is_plain_text(blocks)
-        ):
+        all_text = all(part["type"] == "text" for part in parts)
+        if as_list or not all_text or not write.is_plain_text(blocks):
             return blocks
         keeps_blocks = not self.profile.plain and (message.role == "user" or self.round_trip)
         return blocks if keeps_blocks and len(parts) > 1 else write.join_texts(parts)
@@ -126,21 +122,19 @@ class ChatWriter(RequestWriter):
                 return {"type": "refusal", "refusal": part["text"]}
             return self.block({"type": "text", "text": part["text"]}, data, message)
         media = part.get("media_type", "")
-        kind = (
-            "image_url" if write.is_image(part) else "input_audio" if "audio/" in media else "file"
-        )
+        kind = "input_audio" if "audio/" in media else "file"
         if data.get("type") in ("image_url", "input_audio", "file"):
             kind = data["type"]
+        elif write.is_image(part):
+            kind = "image_url"
         inner: Json
         if kind == "image_url":
             inner = {"url": write.data_url(part)}
         elif kind == "input_audio":
             inner = {"data": part.get("data"), "format": "wav" if "wav" in media else "mp3"}
         elif "data" in part:
-            inner = {
-                "filename": part.get("name", "document.pdf"),
-                "file_data": write.data_url(part),
-            }
+            name = part.get("name", "document.pdf")
+            inner = {"filename": name, "file_data": write.data_url(part)}
         else:
             inner = {"file_id": part["uri"]}
             if "name" in part:
@@ -173,16 +167,12 @@ class ChatWriter(RequestWriter):
 
     def _tool(self, tool: Tool) -> Json:
         data = self.vendor_data(tool)
-        if "schema" not in tool and data.get("type") not in (None, "function"):
+        if write.is_built_in(tool, data):
             data.pop("json", None)
             if data["type"] == "custom":
                 data["custom"] = write.name_and_description(tool) | members(data.get("custom"))
             return data
-        function = write.name_and_description(tool)
-        if "schema" in tool:
-            function["parameters"] = write.parse_object(tool["schema"])
-        elif self.profile.plain:
-            function["parameters"] = {"type": "object", "properties": {}}
+        function = write.function_declaration(tool, "parameters", needs_schema=self.profile.plain)
         function = self.block(function, members(data.get("function")), None)
         return self.block({"type": "function", "function": function}, data, None)
 

@@ -10,7 +10,6 @@ from turnrec._history.parts import only, without
 from turnrec._history.vendor import json_object, namespace_of
 from turnrec._import import members
 from turnrec._render import Exported, Message, Selection, write
-from turnrec._render.write import RequestWriter
 from turnrec._traits.shapes import string_at
 
 
@@ -18,7 +17,7 @@ def export(selection: Selection) -> Exported:
     return ResponsesWriter(selection, PROFILE, ResponsesCheck).export()
 
 
-class ResponsesWriter(RequestWriter):
+class ResponsesWriter(write.RequestWriter):
     needless = ("logprobs",)
     portable = ("id", "status", "phase", "namespace", "annotations", "detail", "strict")
 
@@ -97,18 +96,18 @@ class ResponsesWriter(RequestWriter):
         return item.get("type") == "compaction_trigger" and message is not self.messages[-1]
 
     def _message(self, parts: list[Part], message: Message) -> Json:
-        shape, role = self.message_members(parts[0]), message.role
-        is_reply, named = role == "assistant", "id" in shape
+        imported, role = self.message_members(parts[0]), message.role
+        is_reply, named = role == "assistant", "id" in imported
         # An id names a stored message, which has to be sent whole, after its reasoning.
         stored = is_reply and named and message.intact
-        verbatim = self.round_trip and ("content" in shape or not named)
+        verbatim = self.round_trip and ("content" in imported or not named)
         if verbatim and (stored or not (is_reply and named)):
-            item, as_list = {"role": role} | shape, "content" in shape
+            item, as_list = {"role": role} | imported, "content" in imported
         else:
             stale = [] if stored else ["id", "status"]
             if not is_reply:
                 stale.append("phase")
-            item = self.block({"role": role}, shape, message, "content", "type", stale=stale)
+            item = self.block({"role": role}, imported, message, "content", "type", stale=stale)
             item = {"type": "message", "status": "completed"} | item if stored else item
             as_list = stored
         if not as_list and is_reply and _all_text(parts):
@@ -263,27 +262,21 @@ class ResponsesWriter(RequestWriter):
             data = self.vendor_data(tool)
             group = namespace_of(tool) if data else ""
             if group and group not in groups:
-                shape = {"type": "namespace", "name": group, "tools": groups.setdefault(group, [])}
-                declared.append(self.message_members(tool) | shape)
+                groups[group] = []
+                namespace = {"type": "namespace", "name": group, "tools": groups[group]}
+                declared.append(self.message_members(tool) | namespace)
             groups.get(group, declared).append(self._tool(tool, without(data, "namespace")))
         return declared
 
     def _tool(self, tool: Tool, data: Json) -> Json:
-        if data.get("json") or (
-            "schema" not in tool and data.get("type") not in (None, "function")
-        ):
+        if data.get("json") or write.is_built_in(tool, data):
             named = not data.get("json") and tool["name"] != data["type"]
-            return (write.name_and_description(tool) if named else {}) | without(
-                data, "json", "message"
-            )
-        declared = {"type": "function"} | write.name_and_description(tool)
-        if "schema" in tool or not (self.round_trip and "parameters" in data):
-            empty = {"type": "object", "properties": {}}
-            declared["parameters"] = (
-                write.parse_object(tool["schema"]) if "schema" in tool else empty
-            )
+            names = write.name_and_description(tool) if named else {}
+            return names | without(data, "json", "message")
+        had_null_schema = self.round_trip and "parameters" in data
+        function = write.function_declaration(tool, "parameters", needs_schema=not had_null_schema)
         used = () if self.round_trip else ("parameters",)
-        declared = self.block(declared, data, None, *used)
+        declared = self.block({"type": "function"} | function, data, None, *used)
         if not (self.round_trip and data) and "message" not in data:  # A namespace's needs none.
             # Left out, it would mean true, and most schemas would then be refused or narrowed.
             declared.setdefault("strict", False)

@@ -1,6 +1,5 @@
 """Writes a session that `opencode import` takes."""
 
-from collections.abc import Iterator
 from itertools import count
 from uuid import uuid4
 
@@ -9,7 +8,7 @@ from turnrec._formats import anthropic
 from turnrec._formats.opencode import UNNAMED
 from turnrec._history.parts import HARNESS
 from turnrec._render import Exported, Message, Selection, resume
-from turnrec._render.write import join_texts, parse_object
+from turnrec._render.write import data_url, join_texts, parse_object
 from turnrec._traits.makers import provider_of
 
 _VERSION = "1.19.5"  # The one whose schema this follows.
@@ -32,7 +31,7 @@ def export(selection: Selection) -> Exported:
 class _SessionWriter:
     def __init__(self, log: resume.AgentExport) -> None:
         selection = log.selection
-        self.next, self.messages = selection.next, list[Json]()
+        self._log, self.messages = log, list[Json]()
         self.time, self.cwd = log.milliseconds, log.cwd
         # OpenCode orders parts, and messages of one time, by id. Its own ids count on from the
         # time in this way, and those of sessions count down.
@@ -58,11 +57,8 @@ class _SessionWriter:
         elif message.role == "assistant":
             self._reply(message)
         else:
-            parts = [
-                self._part(part, typed)
-                for typed, run in resume.typed_runs(message, self.next)
-                for part in run
-            ]
+            runs = self._log.typed_runs(message)
+            parts = [self._part(part, typed) for typed, run in runs for part in run]
             self._request = self._append({"role": "user", "model": self.model}, parts)
 
     def _reply(self, message: Message) -> None:
@@ -85,13 +81,14 @@ class _SessionWriter:
     def _append(self, info: Json, parts: list[Json]) -> str:
         id = self._id("msg")
         own = {"id": id, "sessionID": self.id, "agent": "build", "time": {"created": self.time}}
-        self.messages.append({"info": own | info, "parts": list(self._numbered(parts))})
-        for part in self.messages[-1]["parts"]:
-            part["messageID"] = id
+        self.messages.append({"info": own | info, "parts": self._with_ids(parts, id)})
         return id
 
-    def _numbered(self, parts: list[Json]) -> Iterator[Json]:
-        return ({"id": self._id("prt"), "sessionID": self.id, **part} for part in parts)
+    def _with_ids(self, parts: list[Json], message_id: str) -> list[Json]:
+        return [
+            {"id": self._id("prt"), "sessionID": self.id, **part, "messageID": message_id}
+            for part in parts
+        ]
 
     def _id(self, prefix: str, number: int | None = None) -> str:
         number = next(self._numbers) if number is None else number
@@ -103,8 +100,7 @@ class _SessionWriter:
             synthetic = {} if authored else {"synthetic": True}
             return {"type": "text", "text": part["text"], **synthetic}
         if part["type"] == "file":
-            url = f"data:{part['media_type']};base64,{part['data']}"
-            return {"type": "file", "mime": part["media_type"], "url": url}
+            return {"type": "file", "mime": part["media_type"], "url": data_url(part)}
         times = {"start": self.time, "end": self.time}
         state = {"input": parse_object(part["arguments"]), "time": times}
         self._states[part["call"]] = state
@@ -116,8 +112,7 @@ class _SessionWriter:
         files = [self._part(each, True) for each in result["content"] if each["type"] == "file"]
         if result.get("error"):  # The profile has moved its files.
             return {"status": "error", "error": output}
-        reply = {"messageID": self.messages[-1]["info"]["id"]}
-        attached = (
-            {"attachments": [each | reply for each in self._numbered(files)]} if files else {}
-        )
-        return {"status": "completed", "output": output, "title": "", "metadata": {}, **attached}
+        state: Json = {"status": "completed", "output": output, "title": "", "metadata": {}}
+        if files:
+            state["attachments"] = self._with_ids(files, self.messages[-1]["info"]["id"])
+        return state

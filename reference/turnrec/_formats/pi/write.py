@@ -21,7 +21,7 @@ def export(selection: Selection) -> Exported:
     rows = [log.marked({**header, "cwd": log.cwd})]
     parent = None
     for message in log.messages:
-        for row in _messages(message, log.tool_names, selection.next):
+        for row in _messages(message, log):
             if "role" in row:
                 row = {"type": "message", "message": {**row, "timestamp": log.milliseconds}}
             id = f"{len(rows):08x}"
@@ -30,7 +30,7 @@ def export(selection: Selection) -> Exported:
     return log.result(rows, None, lambda path: [f"pi --session {path}"])
 
 
-def _messages(message: Message, names: dict[str, str], next: str | None) -> Iterator[Json]:
+def _messages(message: Message, log: resume.AgentExport) -> Iterator[Json]:
     if message.role == "assistant":
         calls = any(part["type"] == "tool_call" for part in message.parts)
         author = resume.reply_author(message)
@@ -49,12 +49,12 @@ def _messages(message: Message, names: dict[str, str], next: str | None) -> Iter
             yield {
                 "role": "toolResult",
                 "toolCallId": part["call"],
-                "toolName": names[part["call"]],
+                "toolName": log.tool_names[part["call"]],
                 "content": _blocks(part["content"]),
                 "isError": part.get("error", False),
             }
     else:
-        for typed, parts in resume.typed_runs(message, next):
+        for typed, parts in log.typed_runs(message):
             yield {**({"role": "user"} if typed else _NOT_TYPED), "content": _blocks(parts)}
 
 
