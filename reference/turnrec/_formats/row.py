@@ -23,7 +23,7 @@ class Importer(Protocol):
     """A folder's `read.py`. The docstring of `_import` says more."""
 
     def split(self, original: "Original", /) -> Iterable[object]: ...
-    def build(self, material: object, builder: "Builder", /) -> None: ...
+    def build(self, conversation: object, builder: "Builder", /) -> None: ...
 
 
 class ApiImporter(Importer, Protocol):
@@ -156,20 +156,20 @@ class Format:
         return cast(Importer, import_module(f"{self.package}.read"))
 
     def declared(self) -> Members | MarkupStripper:
-        """What the folder's `declared.py` says that a record need not hold."""
-        return getattr(self._optional("declared"), "DECLARED", {})
+        """The text that an import may leave out without a loss, from the folder's `declared.py`."""
+        return getattr(self._module_if_any("declared"), "DECLARED", {})
 
     def sessions(self) -> Sessions | None:
-        return cast("Sessions | None", self._optional("sessions"))
+        return cast("Sessions | None", self._module_if_any("sessions"))
 
     def hooks(self) -> Hooks | None:
         """`HOOKS` of the folder's `sessions.py`, if the agent can run `turnrec hook`."""
         return getattr(self.sessions(), "HOOKS", None)
 
     def wire(self) -> Wire | None:
-        return cast("Wire | None", self._optional("wire"))
+        return cast("Wire | None", self._module_if_any("wire"))
 
-    def _optional(self, module: str) -> object:
+    def _module_if_any(self, module: str) -> object:
         name = f"{self.package}.{module}"
         return import_module(name) if find_spec(name) else None
 

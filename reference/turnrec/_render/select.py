@@ -1,4 +1,4 @@
-"""Selects the items to write and their recipient, and finds whose opaque state is still valid."""
+"""Selects the items to write and their recipient, and finds what that recipient can still use."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence

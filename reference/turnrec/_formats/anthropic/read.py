@@ -88,8 +88,8 @@ class BlockReader(Reader):
         end = max((n for n, each in enumerate(blocks) if each.get("type") == "fallback"), default=0)
         answered = [block.get("tool_use_id") for block in blocks] if end else []
         # Unanswered calls before a `fallback` block must never be run, so they become `other`.
-        dead = [b for b in blocks[:end] if _is_call(b) and b.get("id", "") not in answered]
-        return self.parts(content, lambda b: self.other_part(b) if b in dead else self._block(b))
+        unrun = [b for b in blocks[:end] if _is_call(b) and b.get("id", "") not in answered]
+        return self.parts(content, lambda b: self.other_part(b) if b in unrun else self._block(b))
 
     def tools(self, declared: object) -> list[Part]:
         return self.declarations(declared, lambda tool: [self.tool(tool, "input_schema")])
@@ -118,16 +118,13 @@ class BlockReader(Reader):
             return self._result(block)
         if kind == "compaction" and string(block.get("content")):
             member = "signature" if block.get("signature") else "encrypted_content"
-            part = self.with_vendor_data(
-                as_text(block["content"]), without(block, "content", member)
-            )
+            data = without(block, "content", member)
             if member != "signature" and block.get(member):
-                self.with_vendor_data(part, {"field": member})
+                data["field"] = member
+            part = self.with_vendor_data(as_text(block["content"]), data)
             return self.with_opaque(part, block.get(member))
-        # The SDK cannot name a member `from`.
-        return self.other_part(
-            Foreign({"from" if k == "from_" else k: v for k, v in block.items()})
-        )
+        renamed = {"from" if k == "from_" else k: v for k, v in block.items()}  # The SDK's name.
+        return self.other_part(Foreign(renamed))
 
     def _file(self, block: Foreign) -> Part | None:
         source, data = block.an_object("source"), without(block, "type", "source")
@@ -170,6 +167,7 @@ class BlockReader(Reader):
         return self.with_vendor_data(part, data)
 
     def _result_block(self, block: Foreign) -> Part:
+        """A block in a result. For an `other` part, `result_content` keeps the block as JSON."""
         simple = block.get("type") in ("text", "image", "document")
         return self._block(block) if simple else {"type": "other"}
 
@@ -196,7 +194,7 @@ def usage_of(counts: Foreign) -> Usage | None:
         cache_read=counts.get("cache_read_input_tokens"),
         cache_write=counts.get("cache_creation_input_tokens"),
         reasoning=at(counts, "output_tokens_details", "thinking_tokens"),
-        cache_apart=True,
+        cache_apart=True,  # `input_tokens` does not include the cached tokens.
     )
 
 
@@ -215,7 +213,10 @@ class _MessagesReader(BlockReader):
                 message = an_object(given)
                 role, meta = self.role_for(message.get("role"))
                 parts = self.content(message.get("content"))
-                if role == "system":
+                if role == "system" and not parts and message.get("output_config"):
+                    # It has only settings, which need a part to hold them.
+                    parts = [self.with_vendor_data(Part(type="other"), {"type": "message"})]
+                elif role == "system":
                     parts = self._with_tool_changes(parts, message)
                 self._keep_message_members(parts, message, role in (previous_role, "system"))
                 self._add_message(role, parts, meta)
@@ -223,10 +224,6 @@ class _MessagesReader(BlockReader):
 
     def _with_tool_changes(self, parts: list[Part], message: Foreign) -> list[Part]:
         """A system message's parts, followed by the new set of tools if it changes the set."""
-        if not parts and message.get("output_config"):
-            return [
-                self.with_vendor_data(Part(type="other"), {"type": "message"})
-            ]  # It only has settings.
         latest = None
         for block in map(members, array(message.get("content"))):
             tool = members(block.get("tool"))

@@ -1,5 +1,7 @@
 """Reads one step of a trajectory: its content as parts, its author and its usage."""
 
+from contextlib import suppress
+
 from turnrec._core.errors import Error
 from turnrec._core.types import Author, Part, Usage
 from turnrec._history.parts import HARNESS, with_author
@@ -133,12 +135,9 @@ def _media(source: Foreign, original: Original, builder: Builder) -> Part:
     # A trajectory must not be able to pull some other file of its folder into the record.
     by_name = facts.media_type_of(path) or ("image/" if path.endswith(".webp") else "")
     beside = original.sibling(path) if by_name.startswith(("image/", "audio/", "video/")) else None
-    try:
-        data = beside.data() if beside else None
-    except (Error, OSError):
-        data = None
-    if beside and data is not None:
-        return file(data=data, name=beside.basename, media_type=kind)
+    with suppress(Error, OSError):
+        if beside and (data := beside.data()) is not None:
+            return file(data=data, name=beside.basename, media_type=kind)
     if "://" not in path and not path.startswith("data:"):
         builder.lose("data of a file that is not beside the trajectory")
     return file(uri=path, media_type=kind)

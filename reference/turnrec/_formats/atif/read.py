@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from turnrec._core.errors import Error
-from turnrec._core.types import Author, Part, Role
+from turnrec._core.types import Author, Json, Part, Role
 from turnrec._formats.atif.parts import (
     agent_author,
     call_parts,
@@ -81,12 +81,8 @@ class _AgentReader:
     """Reads one agent's steps, over as many files as they take."""
 
     def __init__(self, builder: Builder, seen: set[str], prompt_author: Author, depth: int) -> None:
-        self.builder, self.seen, self.prompt_author, self.depth = (
-            builder,
-            seen,
-            prompt_author,
-            depth,
-        )
+        self.builder, self.prompt_author, self.depth = builder, prompt_author, depth
+        self.seen = seen  # The names of the files that have been read.
         self._pending: _Compaction | None = None
         # By a step's content, the turns of each earlier step that a copied step may repeat.
         self._earlier: defaultdict[str, deque[list[str]]] = defaultdict(deque)
@@ -213,9 +209,7 @@ class _AgentReader:
 
     def _start_compaction(self, step: Foreign, results: list[Foreign]) -> None:
         content = [part for result in results for part in self._content(result, "content")]
-        subagents = [
-            each for result in results for each in self._read_subagents(result, None, HARNESS)
-        ]
+        subagents = [run for each in results for run in self._read_subagents(each, None, HARNESS)]
         pending = self._pending = _Compaction(step, content, stated_author(step) or model(), [])
         if subagents and subagents[0]:
             last = self.builder.entries[subagents[0][-1]]
@@ -229,20 +223,14 @@ class _AgentReader:
         pending, self._pending, builder = self._pending, None, self.builder
         if pending is None:
             return
-        before, time = self._system + pending.kept + pending.exchange, pending.step.get("timestamp")
-        meta = {"message": pending.step.get("message") or None, "extra": _extra(pending.step)}
+        step, before = pending.step, self._system + pending.kept + pending.exchange
+        meta = {"message": step.get("message") or None, "extra": _extra(step)}
+        options: Json = {"before": before, "time": step.get("timestamp"), "meta": meta}
         if pending.summary:
-            id = builder.summary(
-                pending.summary,
-                pending.author,
-                before=before,
-                after=pending.later,
-                time=time,
-                meta=meta,
-            )
+            id = builder.summary(pending.summary, pending.author, after=pending.later, **options)
             self.turns.append(id)
-        elif pending.step:
-            builder.gap(before=before, time=time, meta=meta)
+        elif step:
+            builder.gap(**options)
         else:
             builder.trim(before)
 

@@ -120,19 +120,19 @@ def build(row: Row, builder: Builder) -> None:
     by_child = {string(c): key for key, node in nodes.items() for c in array(node.get("children"))}
     parents = {key: string(node.get("parent", by_child.get(key))) for key, node in nodes.items()}
     calls: dict[str | None, _Call | None] = {}  # By node: the call that a result there answers.
-    picked = conversation.get("default_model_slug")  # The model that is chosen in the app.
+    setting = conversation.get("default_model_slug")  # The model that is chosen in the app.
     order = parents_first(parents)
     for key in order:
         above = parents[key]
         is_root = above == "client-created-root" and above not in nodes
         parent = None if is_root else builder.after(above)
         builder.alias(key, parent)
-        calls[key] = calls.get(above)
+        call = calls[key] = calls.get(above)
         if nodes[key].get("message") is not None:
             with builder.reading(what="message", of=nodes[key]["message"]):
                 message, report = _split_report(nodes[key].an_object("message"))
-                calls[key] = _add_message(key, message, parent, calls[key], assets, picked, builder)
-                if report:  # The model that was picked only started the research.
+                calls[key] = _add_message(key, message, parent, call, assets, setting, builder)
+                if report:  # The model that was chosen only started the research.
                     _add_message(key, report, builder.find(key), None, assets, None, builder)
     current = string(conversation.get("current_node"))
     if current not in nodes and nodes:
@@ -169,10 +169,13 @@ def _add_message(
     parent: str | None,
     call: _Call | None,
     assets: _Assets,
-    picked: object,
+    setting: object,
     builder: Builder,
 ) -> _Call | None:
-    """Adds a node's turn, and returns the call that a result below it would answer."""
+    """Adds a node's turn, and returns the call that a result below it would answer.
+
+    `setting` is the model that the conversation is set to, for a reply that names none.
+    """
     sender = message.an_object("author")
     stated_role, name = sender["role"], string(sender.get("name"))
     content, metadata = members(message.get("content")), members(message.get("metadata"))
@@ -195,11 +198,11 @@ def _add_message(
         builder.note("label", {**meta, "text": _joined_text(parts)}, about=parent)
         return call
     role: Role = next((each for each in _ROLES if each == stated_role), "user")
-    author = _author(stated_role, kind, metadata, picked)
+    author = _author(stated_role, kind, metadata, setting)
     if role != stated_role:
         meta["role"] = stated_role
     if role == "tool" and name == _REASONER:
-        author = _author("assistant", kind, metadata, picked)
+        author = _author("assistant", kind, metadata, setting)
         role, kind = "assistant", "thoughts"
     new_call = None
     if kind == "thoughts" and role == "assistant":
@@ -228,14 +231,14 @@ def _add_message(
     return None if role == "user" else call
 
 
-def _author(role: object, kind: object, metadata: Foreign, picked: object) -> Author:
+def _author(role: object, kind: object, metadata: Foreign, setting: object) -> Author:
     if kind in ("user_editable_context", "model_editable_context") or role in SYSTEM:
         return HARNESS
     if role == "assistant":
         if answered := string(metadata.get("model_slug")):
             return model(answered, "response", "openai")
         asked = string(metadata.get("default_model_slug"))  # The picker, as it was set then.
-        name = asked or picked
+        name = asked or setting
         return model(None if name == "auto" else name, "request" if asked else "setting", "openai")
     if role == "user" and not metadata.get("is_visually_hidden_from_conversation"):
         return HUMAN

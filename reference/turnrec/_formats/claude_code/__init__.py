@@ -20,13 +20,13 @@ _ABOUT_ITSELF = {
 }
 
 
-def _shows(row: Any) -> bool:
+def _detect(row: Any) -> bool:
     # Other agents have `parentUuid` too, but not with `message.content`.
     turn = has(row, "uuid", "parentUuid") and row.get("type") in ("user", "assistant")
     return turn and has(row.get("message"), "content")
 
 
-def _suggests(row: Any) -> bool:
+def _detect_weakly(row: Any) -> bool:
     """Whether the row is one of those that Claude Code writes before the first message."""
     signs = {"summary": "leafUuid", "file-history-snapshot": "messageId"}
     kinds = (
@@ -46,8 +46,8 @@ FORMAT = Format(
     __name__,
     "claude-code",
     "a Claude Code log",
-    detect=_shows,
-    detect_weakly=_suggests,
+    detect=_detect,
+    detect_weakly=_detect_weakly,
     agent=Agent(
         uses_api=anthropic.FORMAT.api,
         # It gives a model more only if the user asks for that.

@@ -1,4 +1,7 @@
-"""A rollout's rows, the rows that it copied from its parent, and its related files."""
+"""A rollout's rows, the rows that it copied from its parent, and its related files.
+
+A *rollout* is one log file of Codex. A *thread* is a conversation, and may span several rollouts.
+"""
 
 import re
 from collections.abc import Callable, Hashable
@@ -27,7 +30,7 @@ _COPYING_SECONDS = 1  # The time that Codex may take to copy a parent's rows.
 
 def rows_of(original: Original) -> list[LogRow]:
     """A rollout's rows, each with a `type` and a `payload` whatever Codex version wrote it."""
-    rows, known = [], dict[str, object]()
+    rows, shared = [], dict[str, object]()
     for row in original.rows():
         value = row.value
         if "payload" not in value:  # Before September 2025, rows had no envelope.
@@ -39,16 +42,16 @@ def rows_of(original: Original) -> list[LogRow]:
         value["type"] = label(value.get("type"))
         if isinstance(payload := value["payload"], dict):
             value["payload"] = payload = Foreign(payload, type=label(payload.get("type")))
-            _drop_duplicates(value["type"], payload, known)
+            _drop_duplicates(value["type"], payload, shared)
         rows.append(row)
     return rows
 
 
-def _drop_duplicates(type: object, payload: Foreign, known: dict[str, object]) -> None:
+def _drop_duplicates(type: object, payload: Foreign, shared: dict[str, object]) -> None:
     """Drops or shares a row's duplicate members, which take most of a long rollout's memory."""
     if type == "compacted" and isinstance(history := payload.get("replacement_history"), list):
-        # Each compaction lists the requests of the one before it again.
-        payload["replacement_history"] = [known.setdefault(raw_json(i), i) for i in history]
+        # Each compaction repeats earlier requests. `shared` keeps one copy of each, by its JSON.
+        payload["replacement_history"] = [shared.setdefault(raw_json(i), i) for i in history]
     for name in _NEVER_READ.get(str(payload["type"] if type == "event_msg" else type), ()):
         payload.pop(name, None)
 
@@ -75,8 +78,9 @@ def spawn_of(session: Foreign) -> Foreign:
 def find_rollout(original: Original, id: str) -> tuple[Original, list[LogRow]] | None:
     """The file and the rows of the rollout with this id.
 
-    A reverted thread continues in a new rollout, whose header has the thread's id and whose file
-    name ends in its own. A thread's first rollout is found by its header, even if it was renamed.
+    When the user undoes turns, the thread continues in a new rollout. That has the thread's id in
+    its header and its own id in its file name, so names are tried first. A thread's first rollout
+    is also found by its header, in case it was renamed.
     """
     for key_of in (_id_in_name, _id_in_header):
         for file in original.relatives(key_of, id):
@@ -99,9 +103,10 @@ def _header(file: Original) -> Foreign:
 
 
 def _id_in_header(file: Original) -> str | None:
+    """The thread's id, if the file is that thread's first rollout."""
     session = _header(file)
-    continued = at(session, "history_base", "thread_id") == session.get("id")
-    id = None if continued else string(session.get("id"))
+    is_later_rollout = at(session, "history_base", "thread_id") == session.get("id")
+    id = None if is_later_rollout else string(session.get("id"))
     return id if _id_in_name(file) in (None, id) else None
 
 
@@ -117,19 +122,21 @@ def count_copied(rows: list[LogRow], parent_fingerprints: Callable[[str], set[Ha
     session = session_meta(rows)
     first_item = next((n for n, row in enumerate(rows) if _row_fingerprint(row)), len(rows))
     headers = [payload_of(row) for row in rows[:first_item] if row.value["type"] == "session_meta"]
-    source = string(session.get("forked_from_id"))
-    source = source or next((string(each.get("id")) for each in headers[1:]), None)
-    if session.get("history_base") or source == session.get("id"):
+    parent = string(session.get("forked_from_id"))
+    parent = parent or next((string(each.get("id")) for each in headers[1:]), None)
+    if session.get("history_base") or parent == session.get("id"):
         return 0
     id = string(session.get("id")) or ""
     turns = {n: string(payload_of(row).get("turn_id")) or "" for n, row in enumerate(rows)}
     turns = {n: turn for n, turn in turns.items() if _UUID7.match(turn)}
-    if source and turns and _UUID7.match(id):
+    # The file's own turns are newer than its id.
+    if parent and turns and _UUID7.match(id):
         return next((n for n, turn in turns.items() if turn > id), len(rows))
     start = session.get("subagent_history_start_ordinal")
     if at_start := [n for n, row in enumerate(rows) if start and row.value.get("ordinal") == start]:
         return at_start[0]
-    if source and (known := parent_fingerprints(source)):
+    # Failing those, the copy ends at the first row that the parent's file lacks.
+    if parent and (known := parent_fingerprints(parent)):
         values = enumerate(map(_row_fingerprint, rows))
         return next((n for n, value in values if value and value not in known), len(rows))
     return _count_written_at_once(rows) if len(headers) > 1 else 0

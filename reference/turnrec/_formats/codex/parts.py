@@ -155,7 +155,7 @@ class Authors:
             if "turnrec" in row.value
         }
 
-    def pieces(self, item: Foreign, parts: list[Part], requester: Author) -> list[AuthoredPart]:
+    def split(self, item: Foreign, parts: list[Part], requester: Author) -> list[AuthoredPart]:
         """An item's parts with their authors. Text is cut where what was typed starts and ends."""
         if item["type"] != "message":
             return [(model() if item["type"] == "agent_message" else UNKNOWN, p) for p in parts]
@@ -187,14 +187,14 @@ class Authors:
         return text_key(text) in self._typed
 
 
-def text_pieces(part: Part, author: Author) -> list[AuthoredPart]:
-    """A text's pieces with their authors, judged by the wording alone."""
+def split_by_wording(part: Part, author: Author) -> list[AuthoredPart]:
+    """A text, split by author. The authors are judged by the wording alone."""
     if _stated_author(Foreign(), 0, part):
         return _split_harness_text(part)
     return _split_request(part, author)
 
 
-def imported_pieces(parts: list[Part]) -> list[AuthoredPart]:
+def split_imported(parts: list[Part]) -> list[AuthoredPart]:
     """A user message that Codex copied from Claude Code, whose notices it keeps as they are."""
     return [piece for part in parts for piece in claude_code.pieces(part, HUMAN)]
 

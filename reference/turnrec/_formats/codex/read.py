@@ -62,7 +62,7 @@ def _base_rows(original: Original, session: Foreign, builder: Builder) -> list[L
         end, session = own_end if end is None else min(end, own_end), log.session_meta(rows)
         builder.infer(f"the start of this fork, from {file.basename}")
         segments.append([row for row in rows if _is_before(row, end)])
-    return [row for stretch in reversed(segments) for row in stretch]
+    return [row for segment in reversed(segments) for row in segment]
 
 
 def _is_before(row: LogRow, end: int) -> bool:

@@ -12,9 +12,9 @@ from turnrec._formats.codex.parts import (
     LoggedItemReader,
     dynamic_tools,
     fingerprint,
-    imported_pieces,
     imported_reply,
     role_of,
+    split_imported,
     text_key,
     texts_of,
 )
@@ -26,7 +26,7 @@ from turnrec._import.agents import BOOKKEEPING, add_meta, attributed, set_usage,
 from turnrec._traits.makers import maker_of
 
 _BOOKKEEPING = (
-    *("world_state", "inter_agent_communication_metadata", "state", "event_msg"),
+    *("world_state", "inter_agent_communication_metadata", "state"),
     *("retained_context", "security_risk_score"),
 )
 _DUPLICATE_EVENTS = (
@@ -154,15 +154,14 @@ class Rollout:
             if payload.get("encrypted_content"):
                 content.append(payload)
             self._read_item(Foreign(type="agent_message", content=content))
-        elif type == "event_msg" and self._read_event(payload.a_string("type"), payload):
-            pass
+        elif type == "event_msg":
+            self._read_event(payload.a_string("type"), payload)
         elif type in _BOOKKEEPING:
             self.builder.set_aside(BOOKKEEPING)
         elif type != "session_meta":
             self.builder.lose(unknown_type("row", type), of=payload)
 
-    def _read_event(self, type: str, event: Foreign) -> bool:
-        """Returns False if the event is mere bookkeeping."""
+    def _read_event(self, type: str, event: Foreign) -> None:
         if type == "token_count" and not self._imported:  # There it is Codex's own estimate.
             info = members(event.get("info"))
             # Codex repeats the same counts. Only a new total belongs to a new response.
@@ -173,17 +172,16 @@ class Rollout:
         elif type == "thread_rolled_back":
             self._roll_back(event.a_count("num_turns"))
         elif type == "agent_message" and event.get("message") == _IMPORT_NOTICE:
-            return False
+            self.builder.set_aside(BOOKKEEPING)
         elif type in ("user_message", "agent_message"):
             self._add_unsent(type, event)
         elif type in ("task_started", "task_complete", "turn_aborted"):
             self._open_reply = self._awaits_usage = self._early_usage = None
             turn = string(event.get("turn_id")) or ""
             self._imported = type == "task_started" and turn.startswith(_IMPORTED_TURN)
-            return False
-        else:
-            return type in _DUPLICATE_EVENTS
-        return True
+            self.builder.set_aside(BOOKKEEPING)
+        elif type not in _DUPLICATE_EVENTS:
+            self.builder.set_aside(BOOKKEEPING)
 
     def _add_unsent(self, type: str, event: Foreign) -> None:
         """Puts a message that has an event but no item on a side branch: no later model read it."""
@@ -205,9 +203,8 @@ class Rollout:
     def _add_reply(self, parts: list[Part]) -> str:
         # The parent's own turn is in this record too, and a model wrote it only once.
         origin: Origin | None = "supplied" if self._copied and self._parent else None
-        return self.builder.turn(
-            "assistant", self._model_author(), parts, origin=origin, time=self._time
-        )
+        author = self._model_author()
+        return self.builder.turn("assistant", author, parts, origin=origin, time=self._time)
 
     def _leave_side_branch(self) -> None:
         if self._main_tip:
@@ -258,9 +255,9 @@ class Rollout:
         else:
             author = TOOL if role == "tool" else HARNESS
             if role == "user" and self._imported:
-                author, parts = attributed(imported_pieces(parts))
+                author, parts = attributed(split_imported(parts))
             elif role == "user":
-                author, parts = attributed(self._authors.pieces(item, parts, self._requester(item)))
+                author, parts = attributed(self._authors.split(item, parts, self._requester(item)))
             elif string(item.get("call_id")) in self._questions and _has_answers(parts[0]):
                 parts = [with_author(HUMAN, parts[0])]
             time = None if copy else self._time

@@ -42,9 +42,9 @@ def export(selection: Selection) -> Exported:
         if resume.is_typed(part, item)
     }
     about = {"id": session, "timestamp": time, "cwd": log.cwd, "source": "cli"}
-    rows = [_row("session_meta", {**about, "originator": "turnrec", "cli_version": "0.0.0"})]
+    about |= {"originator": "turnrec", "cli_version": "0.0.0"}
     log.messages = writer.messages
-    rows[0] = log.marked(rows[0])
+    rows = [log.marked(_row("session_meta", about))]
     for item in items:
         rows.extend(_rows({"type": "message", **item}, typed, changes))
     day, name = day_and_name(session, time)

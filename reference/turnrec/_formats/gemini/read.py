@@ -222,10 +222,9 @@ class GeminiReader(Reader):
             else:
                 yield self.tool(function, "parametersJsonSchema")
         for name, settings in without(declared, "functionDeclarations").items():
-            safe = (
-                self.without_secrets(members(settings)) if isinstance(settings, dict) else settings
-            )
-            yield self.with_vendor_data(Tool(name=name), {"type": name, name: safe})
+            if isinstance(settings, dict):
+                settings = self.without_secrets(members(settings))
+            yield self.with_vendor_data(Tool(name=name), {"type": name, name: settings})
 
 
 def _pop_object(holder: Foreign, name: str) -> Foreign:

@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from contextlib import suppress
 
 from turnrec._core.errors import Error
 from turnrec._formats.gemini_cli.history import History
@@ -59,8 +60,7 @@ def _read_subagents(original: Original, builder: Builder, log: Log, history: His
 def _subagent_id(file: Original) -> str | None:
     """A sub-agent's file is named for its id."""
     stem, _, ending = unpacked_basename(file).rpartition(".")
-    try:
-        found = ending in ("json", "jsonl") and re.search(r'"kind":\s*"subagent"', file.head())
-    except (Error, OSError):
-        return None
-    return stem if found else None
+    with suppress(Error, OSError):
+        if ending in ("json", "jsonl") and re.search(r'"kind":\s*"subagent"', file.head()):
+            return stem
+    return None

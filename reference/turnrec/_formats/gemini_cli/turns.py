@@ -16,7 +16,6 @@ from turnrec._history.vendor import data_of, raw_json
 from turnrec._import import Builder, Foreign, array, members, model, string, usage
 from turnrec._import.agents import (
     AuthoredPart,
-    add_meta,
     attributed,
     split_off_typed,
     split_text,
@@ -64,11 +63,8 @@ class Turns:
     """Adds the turns of messages. A turn is known by the id of its first version."""
 
     def __init__(self, builder: Builder, prompt_author: Author) -> None:
-        self.builder, self.reader, self.prompt_author = (
-            builder,
-            GeminiReader(builder, "google"),
-            prompt_author,
-        )
+        self.builder, self.prompt_author = builder, prompt_author
+        self.reader = GeminiReader(builder, "google")
         self.agents: dict[str, tuple[str | None, Author]] = {}  # The call and caller, by agent id.
         self._replacements: dict[str, str] = {}  # The latest version of each replaced turn.
         self._calls: dict[str, str] = {}  # The record's id for the latest call with each key.
@@ -117,7 +113,7 @@ class Turns:
         if not (parts := self.parts(message.blocks())):
             return None
         typed = _typed_text(message)
-        pieces = _user_pieces(parts, exported_author(message) or self.prompt_author, typed)
+        pieces = _split_by_author(parts, exported_author(message) or self.prompt_author, typed)
         if self.prompt_author["kind"] == "model":
             self.prompt_author = HARNESS  # A sub-agent is given one task.
         unsent = None if typed in message.text() else typed
@@ -184,7 +180,7 @@ class Turns:
             key = last, raw_json(block)
             if key not in self._extra_turns and (parts := self.parts([block])):
                 # What a call gave is the tool's, whatever it says. The user's text comes later.
-                pieces = _user_pieces(parts, TOOL) if message else [(TOOL, parts[0])]
+                pieces = _split_by_author(parts, TOOL) if message else [(TOOL, parts[0])]
                 self._extra_turns[key] = self._add_user_turn(message, pieces)
             if key in self._extra_turns:
                 later.append(self._extra_turns[key])
@@ -205,15 +201,13 @@ class Turns:
             parts[0]["call"] = call
         if was:
             id = was[1]
-            self._replacements[id] = builder.replace(
-                self.latest(id), [with_author(HARNESS, parts[0])]
-            )
+            changed = [with_author(HARNESS, parts[0])]
+            self._replacements[id] = builder.replace(self.latest(id), changed)
             self._results[call] = as_json, id, []
         else:
             user_text = _split_user_text(parts[0], given.get("name"))
             time = message.value.get("timestamp") if message else block.get("time")
-            id = builder.turn("tool", TOOL, parts, time=time)
-            add_meta(builder.entries[id], id=message and message.id)
+            id = builder.turn("tool", TOOL, parts, time=time, meta={"id": message and message.id})
             user_turns = [self._add_user_turn(None, user_text)] if user_text else []
             self._results[call] = as_json, id, user_turns
         return self._results[call][1:]
@@ -294,37 +288,32 @@ def _typed_text(message: Message) -> str:
     return text_of(blocks(message.value.get("displayContent")))
 
 
-def _user_pieces(parts: list[Part], prompt_author: Author, typed: str = "") -> list[AuthoredPart]:
-    """A user message's parts with their authors. `prompt_author` wrote all but the harness's."""
+def _split_by_author(parts: list[Part], author: Author, typed: str = "") -> list[AuthoredPart]:
+    """A user message's parts with their authors. `author` wrote all but the harness's."""
     found: list[AuthoredPart] = []
     for part in parts:
         if _REFERENCES.fullmatch(part.get("text", "")):
-            prompt_author = HARNESS  # The files that the request names with @.
-        if part["type"] == "text":
-            found += _text_pieces(part, prompt_author, typed)
-        else:
-            found.append((prompt_author, part))
+            author = HARNESS  # The files that the request names with @.
+        found += _split_request(part, author, typed) if part["type"] == "text" else [(author, part)]
     return found
 
 
-def _text_pieces(part: Part, prompt_author: Author, typed: str) -> list[AuthoredPart]:
+def _split_request(part: Part, author: Author, typed: str) -> list[AuthoredPart]:
     text = part["text"]
     if steering := _STEERING.match(text):
         return split_text(part, [(*steering.span(1), HUMAN)])
-    if prompt_author in (HARNESS, TOOL):
-        return [(prompt_author, part)]
+    if author in (HARNESS, TOOL):
+        return [(author, part)]
     if _NOTICE.match(text) or starts_with_frame(text):
         return [(HARNESS, part)]
     if shell := _SHELL.match(text):
-        return split_text(part, [(*shell.span(1), prompt_author), (shell.end(), len(text), TOOL)])
+        return split_text(part, [(*shell.span(1), author), (shell.end(), len(text), TOOL)])
     if typed.startswith("/") and typed not in text:  # A command's template, with its arguments.
         arguments = "".join(typed.split(maxsplit=1)[1:]).strip()
         start = text.rfind(arguments) if arguments else -1
-        return split_text(
-            part, [(start, start + len(arguments), prompt_author)] if start >= 0 else []
-        )
+        return split_text(part, [(start, start + len(arguments), author)] if start >= 0 else [])
     hook = _HOOK.match(text)
-    return split_text(part, typed_spans(text, prompt_author, hook.end() if hook else 0))
+    return split_text(part, typed_spans(text, author, hook.end() if hook else 0))
 
 
 def _split_user_text(result: Part, tool: object) -> list[AuthoredPart]:

@@ -47,9 +47,8 @@ def _rows(message: Message, log: resume.AgentExport) -> Iterator[Json]:
             content = "".join(part.get("text", "[file]") for part in parts).replace("\ufeff", "")
             if content.lstrip().startswith(DROPPED):
                 parts.insert(0, text(_GUARD))
-                log.changes.add(
-                    "label", message.entry, "a note stops the agent from dropping a message"
-                )
+                reason = "a note stops the agent from dropping a message"
+                log.changes.add("label", message.entry, reason)
             mark = {} if typed else {MARK: {"author": HARNESS}}
             yield {"type": "user", "content": _blocks(parts, names), **mark}
 

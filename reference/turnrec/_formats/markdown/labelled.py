@@ -13,6 +13,7 @@ from turnrec._core.types import Author, Part, Role
 from turnrec._formats.markdown.transcript import (
     RULE,
     Transcript,
+    after_rule,
     front_matter,
     matching_lines,
     outside_fences,
@@ -104,9 +105,8 @@ def find_labels(lines: Sequence[str]) -> list[Label]:
     """The labels that start turns. All have one style, so that a reply may quote another."""
     start = front_matter(lines).end
     all_labels = {n: found for n in range(start, len(lines)) if (found := label_of(n, lines[n]))}
-    known = [
-        all_labels[n] for n in outside_fences(lines, {n for n in all_labels if all_labels[n].role})
-    ]
+    with_role = {n for n, label in all_labels.items() if label.role}
+    known = [all_labels[n] for n in outside_fences(lines, with_role)]
     styles = dict.fromkeys(label.style for label in known if label.role == "user")
     styles.update(dict.fromkeys(label.style for label in known))
     alone: list[Label] = []  # The labels to use if there is only one speaker.
@@ -229,12 +229,6 @@ def _partner(known: Label, unknown: list[Label], start: int) -> Label | None:
     # Settings look the same, but are no sentences: `Host: example` and `User: root`.
     is_sentence = _SENTENCE_END.search(partner.rest) or not (partner.rest or known.rest)
     return partner if is_sentence or known.role == "assistant" else None
-
-
-def after_rule(lines: Sequence[str], below: int) -> bool:
-    """Whether the nearest line above that is not blank is a horizontal rule."""
-    above = (lines[n] for n in range(below - 1, -1, -1) if lines[n].strip())
-    return RULE.match(next(above, "")) is not None
 
 
 def conversations(lines: list[str]) -> list[Transcript]:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from turnrec._core.types import Author, Part
 from turnrec._formats.claude_code import authors as claude_code
 from turnrec._formats.codex import parts as codex
-from turnrec._formats.markdown.labelled import after_rule
 from turnrec._formats.markdown.transcript import (
     RULE,
     Transcript,
+    after_rule,
     outside_fences,
     parts_with_tool_activity,
     read_preamble,
@@ -97,29 +97,31 @@ def _starts(lines: Sequence[str], headers: dict[int, _Header]) -> list[int]:
     outside = set(outside_fences(prose, headers)) - elements.keys()
     starts: list[int] = []
     latest = ""  # The time of the last header that had one, in a form that sorts.
-    quoting: int | None = None  # The element, or -1 for a code block, that has a header in it.
-    quotes_earlier = False  # If a turn quotes an earlier one, its fences may mislead.
+    # Where the last quoted header was: the first line of its element, or -1 for a code block.
+    quoted_in: int | None = None
+    # Whether this turn has quoted a header with an older time. Its fences may then mislead.
+    quotes_earlier = False
     for n, header in headers.items():
         when = (time(header.stamp) or "")[:19]
         is_old = when and when < latest
-        if is_old and (quotes_earlier or n not in outside or _opens_block(prose[starts[-1] : n])):
+        if is_old and (quotes_earlier or n not in outside or _ends_in_code(prose[starts[-1] : n])):
             quotes_earlier = True
             continue
         if n not in outside:
             element = elements.get(n, -1)
             last = headers[starts[-1]] if starts else None
-            if element == quoting or (quotes_earlier and not when):
+            if element == quoted_in or (quotes_earlier and not when):
                 continue
             if not last or not _has_separator(lines, n, header, last, in_element=element >= 0):
-                quoting = element
+                quoted_in = element
                 continue
         starts.append(n)
-        latest, quoting, quotes_earlier = when or latest, None, False
+        latest, quoted_in, quotes_earlier = when or latest, None, False
     return starts
 
 
-def _opens_block(turn: Sequence[str]) -> bool:
-    """Whether a turn has a block open, whatever the fences of the turns before it have done."""
+def _ends_in_code(turn: Sequence[str]) -> bool:
+    """Whether a turn ends inside a code block, judged by its own fences alone."""
     return sum(line.startswith("```") for line in turn) % 2 == 1
 
 
@@ -127,7 +129,7 @@ def _has_separator(
     lines: Sequence[str], at: int, header: _Header, last: _Header, in_element: bool
 ) -> bool:
     """Whether SpecStory's separator is above a header: a rule, if the speaker changes."""
-    if in_element:  # Then an element must have ended here, which a stray tag has kept open.
+    if in_element:  # A stray opening tag may only make it seem so. Then a closing tag is above.
         above = (lines[n].strip() for n in range(at - 1, -1, -1))
         return next(line for line in above if line and not RULE.match(line)).endswith(_CLOSE)
     if header.by_user != last.by_user or (header.by_user and not header.stamp):
@@ -144,7 +146,7 @@ def _add_turn(header: _Header, body: list[str], builder: Builder) -> None:
     elif body and body[0].startswith(_CONTINUED):
         builder.summary(text_parts(body), model(), time=when)
     elif body:
-        builder.turn("user", *attributed(list(_user_pieces(text_parts(body)[0]))), time=when)
+        builder.turn("user", *attributed(list(_split_by_author(text_parts(body)[0]))), time=when)
     else:
         builder.turn("user", UNKNOWN, [], time=when)
 
@@ -162,7 +164,7 @@ def _reply_parts(body: list[str], builder: Builder) -> list[Part]:
     return parts_with_tool_activity(body, range(start, len(body)), UNKNOWN, builder)
 
 
-def _user_pieces(message: Part) -> Iterator[tuple[Author, Part]]:
-    """A user message's pieces with their authors. SpecStory copies each agent's own notices."""
+def _split_by_author(message: Part) -> Iterator[tuple[Author, Part]]:
+    """A user message, split by author. SpecStory copies each agent's own notices."""
     for author, part in claude_code.pieces(message, UNKNOWN):
-        yield from codex.text_pieces(part, author)
+        yield from codex.split_by_wording(part, author)

@@ -81,9 +81,8 @@ def read_copilot(transcript: Transcript, builder: Builder) -> None:
         builder.turn("user", HUMAN, text_parts(body[first:middle]))
         if middle < len(body):
             reply = body[middle + 1 :]
-            parts = parts_with_tool_activity(
-                reply, set(_copilot_tool_lines(reply)), HARNESS, builder
-            )
+            tool_lines = set(_copilot_tool_lines(reply))
+            parts = parts_with_tool_activity(reply, tool_lines, HARNESS, builder)
             author = model(footer.get("Model"), "request")
             builder.turn("assistant", author, parts, meta={"took": footer.get("Response time")})
 

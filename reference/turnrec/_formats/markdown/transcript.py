@@ -56,6 +56,12 @@ def without_rule(lines: Sequence[str]) -> list[str]:
     return trimmed(kept[:-1]) if kept and RULE.match(kept[-1]) else kept
 
 
+def after_rule(lines: Sequence[str], below: int) -> bool:
+    """Whether the nearest line above that is not blank is a horizontal rule."""
+    above = (lines[n] for n in range(below - 1, -1, -1) if lines[n].strip())
+    return RULE.match(next(above, "")) is not None
+
+
 def unfenced(lines: list[str]) -> list[str]:
     """The lines, with the fence blanked if one block holds all but a title."""
     not_blank = [n for n, line in enumerate(lines) if line.strip()]

@@ -106,9 +106,8 @@ def _part(part: Part, item: Entry, changes: Changes, in_result: bool = False) ->
         yield from _block_quote("**Reasoning**", facts, part["text"])
     elif kind == "tool_call":
         caption = f"**Call {_escaped(part['call'])}: {_escaped(part['name'])}**"
-        yield from _block_quote(
-            caption, facts | only(dict(part), "call", "name"), part["arguments"], code=True
-        )
+        facts |= only(dict(part), "call", "name")
+        yield from _block_quote(caption, facts, part["arguments"], code=True)
     elif kind == "tool_result":
         content = known_parts([part])[0]["content"]
         if len(content) < len(part["content"]):

@@ -90,10 +90,8 @@ class _ChatReader(Reader):
         self.store_settings(body, "messages", "tools", "functions", "system", "choices", "usage")
         if body.get("chosen") or body.get("rejected"):
             self.builder.lose("a chosen or rejected reply, kept in the header and in no turn")
-        functions = [
-            {"functions": each} for each in self.elements(body.get("functions"), "functions")
-        ]
-        tools = [*self.elements(body.get("tools"), "tools"), *functions]
+        functions = list(self.elements(body.get("functions"), "functions"))
+        tools = [*self.elements(body.get("tools"), "tools"), *({"functions": f} for f in functions)]
         self.declare(self.declarations(tools, self._tool))
         if system := self.parts(body.get("system") or None, self._block):
             self.add_request_turn("system", system)

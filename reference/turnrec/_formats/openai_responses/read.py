@@ -142,24 +142,21 @@ class ItemReader(Reader):
         part: Part = {"type": "reasoning"}
         if texts:
             part["text"] = "\n\n".join(texts)
-        return self.with_opaque(
-            self.with_own_format(self.with_vendor_data(part, data)), item.get("encrypted_content")
-        )
+        self.with_own_format(self.with_vendor_data(part, data))
+        return self.with_opaque(part, item.get("encrypted_content"))
 
     def call(self, item: Foreign) -> list[Part]:
         kind, key = item.a_string("type"), item.get("call_id") or item.get("id")
         if kind in ("function_call", "custom_tool_call"):
             member = "arguments" if kind == "function_call" else "input"
             call = self.builder.call(item.get("name"), item.get(member), key)
-            data = without(item, "type") if kind == "function_call" else item
-            return [
-                self.with_own_format(self.with_vendor_data(call, without(data, "name", member)))
-            ]
+            usual = ("type",) if kind == "function_call" else ()
+            self.with_vendor_data(call, without(item, "name", member, *usual))
+            return [self.with_own_format(call)]
         if kind == "tool_search_call" and isinstance(item.get("arguments"), dict):
             call = self.builder.call("tool_search", raw_json(item["arguments"]), key)
-            return [
-                self.with_vendor_data(call, without(item, "arguments") | {"field": "arguments"})
-            ]
+            data = without(item, "arguments") | {"field": "arguments"}
+            return [self.with_vendor_data(call, data)]
         image_data = string(item.get("result")) if kind == "image_generation_call" else None
         arguments = without(item, *_ENVELOPE, "result") if image_data else without(item, *_ENVELOPE)
         name = string(item.get("name")) if kind not in CLIENT_CALLS else None
@@ -167,13 +164,10 @@ class ItemReader(Reader):
         self.with_vendor_data(call, only(item, *_ENVELOPE) | {"json": True})
         if not image_data:
             return [call]
-        image = file(
-            data=image_data, media_type=f"image/{string(item.get('output_format')) or '*'}"
-        )
-        return [
-            call,
-            self.with_own_format({"type": "tool_result", "call": call["call"], "content": [image]}),
-        ]
+        image_type = string(item.get("output_format")) or "*"
+        image = file(data=image_data, media_type=f"image/{image_type}")
+        result: Part = {"type": "tool_result", "call": call["call"], "content": [image]}
+        return [call, self.with_own_format(result)]
 
     def output(self, item: Foreign) -> Part:
         kind, given = item["type"], item.get("output")
@@ -381,7 +375,6 @@ class _ResponsesReader(ItemReader):
         rest = [id for id in self.builder.context() if id not in system]
         # The compact endpoint returns the user's messages and then the summary, to be sent whole.
         retained = all(self.builder.entries[id].get("role") == "user" for id in rest)
-        self.add_server_summary(
-            self.compaction(item), self._author or model(), rest if retained else ()
-        )
+        kept = rest if retained else []
+        self.add_server_summary(self.compaction(item), self._author or model(), kept)
         self._last_entry = self._last_entry or self.builder.tip

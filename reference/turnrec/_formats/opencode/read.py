@@ -199,7 +199,7 @@ class _SessionReader:
 
     def _add_request(self, message: _Message) -> None:
         builder, pieces, info = self.builder, list[AuthoredPart](), message.info
-        expanded = any(part.get("synthetic") for part in message.parts)
+        inlined = any(part.get("synthetic") for part in message.parts)  # Its files, as text.
         # A file part names no author. Our export puts a note before one that no user attached.
         texts = [string(part.get("text")) or "" for part in message.parts if part["type"] == "text"]
         attacher = HARNESS if texts and all(map(starts_with_frame, texts)) else self.prompt_author
@@ -212,7 +212,7 @@ class _SessionReader:
                     by_harness = part.get("synthetic") or starts_with_frame(typed["text"])
                     spans = [] if by_harness else typed_spans(typed["text"], self.prompt_author)
                     pieces += split_text(typed, spans)
-                elif part["type"] == "file" and expanded and part.get("mime") in _SENT_AS_TEXT:
+                elif part["type"] == "file" and inlined and part.get("mime") in _SENT_AS_TEXT:
                     builder.set_aside("file whose text the message holds")
                 elif part["type"] == "file":
                     pieces.append((attacher, file_part(part)))
@@ -245,7 +245,7 @@ class _SessionReader:
         author = HARNESS if by_user or synthetic else author_of(info)
         steps = list(_split_steps(message.parts))
         for step in steps:
-            self._add_step(message, step, author, alone=len(steps) == 1)
+            self._add_step(message, step, author, is_only_step=len(steps) == 1)
         if by_user and not request.first("subtask"):
             turn = builder.entries[message.items[0]]
             turn["parts"] = [with_author(HUMAN, p) if "call" in p else p for p in turn["parts"]]
@@ -256,7 +256,7 @@ class _SessionReader:
             builder.rewind(before)
 
     def _add_step(
-        self, message: _Message, step: list[Foreign], author: Author, *, alone: bool
+        self, message: _Message, step: list[Foreign], author: Author, *, is_only_step: bool
     ) -> None:
         """Adds one response and its results. Early versions put several in a message."""
         builder, info = self.builder, message.info
@@ -285,7 +285,7 @@ class _SessionReader:
         options = self._options(message, error=_error(info), structured=info.get("structured"))
         stop = end.get("reason") or info.get("finish")
         id = builder.turn("assistant", author, parts, stop=stop, **options)
-        self._add_usage(id, message, info if alone else end)
+        self._add_usage(id, message, info if is_only_step else end)
         message.items.append(id)
         for times, part in results:
             message.items.append(builder.turn("tool", TOOL, [part], time=times.get("end")))

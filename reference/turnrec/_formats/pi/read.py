@@ -199,7 +199,7 @@ class _SessionReader:
             id = builder.turn("user", TOOL, command_parts(message), **self._options(entry))
             sent = not message.get("excludeFromContext")
         elif role == "user":
-            author, parts = attributed([piece for part in parts for piece in _user_pieces(part)])
+            author, parts = attributed([each for part in parts for each in _split_by_author(part)])
             id = builder.turn("user", author, parts, **self._options(entry))
         elif role in ("custom", "hookmessage"):
             options = self._options(entry, type=message.get("customType"))
@@ -316,7 +316,7 @@ def _context_ids(entries: list[_PiEntry]) -> list[str]:
     return [id for id in items.values() if id]
 
 
-def _user_pieces(part: Part) -> list[AuthoredPart]:
+def _split_by_author(part: Part) -> list[AuthoredPart]:
     """A part of a user message, split into what the user typed and what pi added."""
     text, start = part.get("text", ""), 0
     while added := _ADDED.match(text, start):
