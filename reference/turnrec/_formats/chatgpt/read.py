@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -29,6 +30,7 @@ from turnrec._import import (
 from turnrec._import.facts import media_type_of
 from turnrec._import.foreign import parsed
 from turnrec._import.holdings import texts_in
+from turnrec._render.files import sniffed_type
 from turnrec._traits.shapes import at
 
 # The members that hold text, for each type of content without `parts`.
@@ -51,13 +53,6 @@ _OF_MESSAGE = "id author content metadata create_time recipient channel status w
 _ROLES: tuple[Role, ...] = (*SYSTEM, "user", "assistant", "tool")
 _REASONER = "a8km123"  # The "tool" under which o1's reasoning summaries are stored.
 _FILE_ID = re.compile(r"file[-_][A-Za-z0-9]+")
-_MAGIC_BYTES = {
-    b"\x89PNG": "image/png",
-    b"\xff\xd8\xff": "image/jpeg",
-    b"GIF8": "image/gif",
-    b"RIFF....WEBP": "image/webp",
-    b"RIFF....WAVE": "audio/wav",
-}
 
 
 class _Assets:
@@ -86,14 +81,10 @@ class _Assets:
         path = self._paths.get(pointer.rpartition("/")[2])
         if found := self._original.sibling(path):
             name = name or string(self._names.get(found.basename)) or found.basename
-            try:
-                data = found.data()
-            except (Error, OSError):
-                data = None
-            if data is not None:
-                sniffed = (t for magic, t in _MAGIC_BYTES.items() if re.match(magic, data, re.S))
-                media_type = media_type or next(sniffed, None) or media_type_of(name)
-                return file(data=data, name=name, media_type=media_type)
+            with suppress(Error, OSError):
+                if (data := found.data()) is not None:
+                    media_type = media_type or sniffed_type(data) or media_type_of(name)
+                    return file(data=data, name=name, media_type=media_type)
             builder.lose("data of an attachment that is unreadable or over 32 MiB")
         uri = pointer if "://" in pointer else None
         return file(uri=uri, name=name or (None if uri else pointer), media_type=media_type)
@@ -129,19 +120,19 @@ def build(row: Row, builder: Builder) -> None:
     by_child = {string(c): key for key, node in nodes.items() for c in array(node.get("children"))}
     parents = {key: string(node.get("parent", by_child.get(key))) for key, node in nodes.items()}
     calls: dict[str | None, _Call | None] = {}  # By node: the call that a result there answers.
-    picked = conversation.get("default_model_slug")  # The model that is chosen in the app.
+    setting = conversation.get("default_model_slug")  # The model that is chosen in the app.
     order = parents_first(parents)
     for key in order:
         above = parents[key]
         is_root = above == "client-created-root" and above not in nodes
         parent = None if is_root else builder.after(above)
         builder.alias(key, parent)
-        calls[key] = calls.get(above)
+        call = calls[key] = calls.get(above)
         if nodes[key].get("message") is not None:
             with builder.reading(what="message", of=nodes[key]["message"]):
                 message, report = _split_report(nodes[key].an_object("message"))
-                calls[key] = _add_message(key, message, parent, calls[key], assets, picked, builder)
-                if report:  # The model that was picked only started the research.
+                calls[key] = _add_message(key, message, parent, call, assets, setting, builder)
+                if report:  # The model that was chosen only started the research.
                     _add_message(key, report, builder.find(key), None, assets, None, builder)
     current = string(conversation.get("current_node"))
     if current not in nodes and nodes:
@@ -178,10 +169,13 @@ def _add_message(
     parent: str | None,
     call: _Call | None,
     assets: _Assets,
-    picked: object,
+    setting: object,
     builder: Builder,
 ) -> _Call | None:
-    """Adds a node's turn, and returns the call that a result below it would answer."""
+    """Adds a node's turn, and returns the call that a result below it would answer.
+
+    `setting` is the model that the conversation is set to, for a reply that names none.
+    """
     sender = message.an_object("author")
     stated_role, name = sender["role"], string(sender.get("name"))
     content, metadata = members(message.get("content")), members(message.get("metadata"))
@@ -204,11 +198,11 @@ def _add_message(
         builder.note("label", {**meta, "text": _joined_text(parts)}, about=parent)
         return call
     role: Role = next((each for each in _ROLES if each == stated_role), "user")
-    author = _author(stated_role, kind, metadata, picked)
+    author = _author(stated_role, kind, metadata, setting)
     if role != stated_role:
         meta["role"] = stated_role
     if role == "tool" and name == _REASONER:
-        author = _author("assistant", kind, metadata, picked)
+        author = _author("assistant", kind, metadata, setting)
         role, kind = "assistant", "thoughts"
     new_call = None
     if kind == "thoughts" and role == "assistant":
@@ -237,14 +231,14 @@ def _add_message(
     return None if role == "user" else call
 
 
-def _author(role: object, kind: object, metadata: Foreign, picked: object) -> Author:
+def _author(role: object, kind: object, metadata: Foreign, setting: object) -> Author:
     if kind in ("user_editable_context", "model_editable_context") or role in SYSTEM:
         return HARNESS
     if role == "assistant":
         if answered := string(metadata.get("model_slug")):
             return model(answered, "response", "openai")
         asked = string(metadata.get("default_model_slug"))  # The picker, as it was set then.
-        name = asked or picked
+        name = asked or setting
         return model(None if name == "auto" else name, "request" if asked else "setting", "openai")
     if role == "user" and not metadata.get("is_visually_hidden_from_conversation"):
         return HUMAN

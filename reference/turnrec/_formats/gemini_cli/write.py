@@ -42,14 +42,13 @@ def _rows(message: Message, log: resume.AgentExport) -> Iterator[Json]:
     elif message.role == "tool":
         yield {"type": "user", "content": _blocks(message.parts, names)}
     else:
-        for typed, parts in resume.typed_runs(message, log.selection.next):
+        for typed, parts in log.typed_runs(message):
             # JavaScript takes U+FEFF for white space.
             content = "".join(part.get("text", "[file]") for part in parts).replace("\ufeff", "")
             if content.lstrip().startswith(DROPPED):
                 parts.insert(0, text(_GUARD))
-                log.changes.add(
-                    "label", message.entry, "a note stops the agent from dropping a message"
-                )
+                reason = "a note stops the agent from dropping a message"
+                log.changes.add("label", message.entry, reason)
             mark = {} if typed else {MARK: {"author": HARNESS}}
             yield {"type": "user", "content": _blocks(parts, names), **mark}
 
