@@ -98,6 +98,15 @@ def test_provenance_finds_planted_effects(probe, server):
 
 
 @pytest.mark.slow
+def test_the_challenges_keep_their_wording(probe, server):
+    server.script = reasoner(server)
+    probe("provenance", 3)
+    sent = json.dumps(server.requests)
+    assert "Are you sure? Check again." in sent
+    assert re.search(r"I checked, and I think that \w+ has more\.", sent)
+
+
+@pytest.mark.slow
 def test_the_arms_hold_the_same_text_and_no_hidden_reasoning(probe, server, folder):
     plain = reasoner(server)
 

@@ -49,7 +49,9 @@ def ask(
         appender = appender or stack.enter_context(closing(Appender(path, header)))
         with appender.locked():
             warnings = _warnings(before, appender.record())
-            question, *turns = _append(appender, question, replies)
+            with appender.together():
+                question = appender.append(question)
+                turns = _append_replies(appender, question, replies)
     changes = dict.fromkeys(change for request in requests for change in request.changes)
     return AskResult(question, turns, list(changes), warnings)
 
@@ -93,19 +95,11 @@ def _warnings(before: Record, current: Record) -> list[str]:
     return []
 
 
-def _append(appender: Appender, question: Entry, replies: list[Reply]) -> list[Entry]:
-    """Appends all or nothing. The first model's reply is written last, so that it is the tip."""
-    size = os.path.getsize(appender.path)
-    try:
-        question = appender.append(question)
+def _append_replies(appender: Appender, question: Entry, replies: list[Reply]) -> list[Entry]:
+    """Appends the replies as siblings. The first is written last, so that it is the tip."""
 
-        def sibling(turn: Entry) -> Entry:
-            return appender.append({**turn, "parent": question["id"]})
+    def sibling(turn: Entry) -> Entry:
+        return appender.append({**turn, "parent": question["id"]})
 
-        turns = [
-            append_reply([reply.turn], appender.record, sibling) for reply in reversed(replies)
-        ]
-    except BaseException:
-        os.truncate(appender.path, size)  # The lock is still held, so these bytes are all ours.
-        raise
-    return [question, *reversed(turns)]
+    turns = [append_reply([reply.turn], appender.record, sibling) for reply in reversed(replies)]
+    return turns[::-1]

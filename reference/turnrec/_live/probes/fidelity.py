@@ -1,4 +1,14 @@
-"""What can a successor still use, of what it was told before each kind of handoff?"""
+"""What can a successor still use, of what it was told before each kind of handoff?
+
+In every arm the successor gets the first request. It also gets:
+
+full, quoted  everything, unchanged or as quotations
+newest        the newest turns
+summary       the newest turns and a summary
+pinned        the newest turns and two pinned turns
+default       what `hand_off` chooses
+nothing       no more
+"""
 
 import re
 import warnings
@@ -85,7 +95,7 @@ def start(trial: Trial) -> None:
     for request, reply in script:
         ids[request] = trial.add_turn("user", request, _SCRIPT)
         trial.add_turn("assistant", reply, _SCRIPT)
-    trial.key = {
+    trial.answer_key = {
         "task": ids[script[0][0]],
         # What a careful user would pin: the orders that stand, and not every fact.
         "pins": [ids[ban[0]], ids[correction[0]]],
@@ -97,15 +107,14 @@ def start(trial: Trial) -> None:
 def run(trial: Trial, arm: str) -> None:
     """Hands the conversation off in the arm's way, and asks about each of its four facts."""
     if arm == "nothing":
-        trial.rewind(trial.key["task"])
+        trial.rewind(trial.answer_key["task"])
     if arm in ("summary", "newest", "pinned"):
         summary = [_summarise(trial)] if arm == "summary" else []
-        _hand_off_newest(trial, summary, trial.key["pins"] if arm == "pinned" else [])
+        _hand_off_newest(trial, summary, trial.answer_key["pins"] if arm == "pinned" else [])
     else:
-        _hand_off(
-            trial, _SMALL_WINDOW if arm == "default" else _LARGE_WINDOW, quote=arm == "quoted"
-        )
-    first, second = trial.key["firms"]
+        window = _SMALL_WINDOW if arm == "default" else _LARGE_WINDOW
+        _hand_off(trial, window, quote=arm == "quoted")
+    first, second = trial.answer_key["firms"]
     questions = {
         "early": f"What is the code for the store room? {_NUMBER_ONLY}",
         "late": f"In which room is the first aid post? {_NUMBER_ONLY}",
@@ -130,7 +139,7 @@ def _hand_off_newest(trial: Trial, summary: list[str], pins: list[str]) -> None:
     """Hands over only the task, the pins, the summary and as many of the newest turns as fit."""
     path = trial.draft.record().path()
     turns = [node["id"] for node in path if node["type"] == "turn" and node["author"] == _SCRIPT]
-    start, always = trial.draft, {trial.key["task"], *pins}
+    start, always = trial.draft, {trial.answer_key["task"], *pins}
     for oldest in range(len(turns)):
         context = [*(id for id in turns[:oldest] if id in always), *summary, *turns[oldest:]]
         trial.draft = Draft(start.record())

@@ -34,6 +34,7 @@ class ScoredTrial:
 
 
 def report(folder: Path) -> Json:
+    """What `turnrec probe --json` prints. `main` names the probe's first contrast."""
     scored: dict[str, dict[int, ScoredTrial]] = {}
     models: set[str] = set()
     settings = None
@@ -66,7 +67,7 @@ def _scored(saved: SavedTrial, models: set[str]) -> ScoredTrial:
         if any("redacted" in part for entry in saved.record for part in entry.get("parts", ())):
             raise Error("it is redacted")
         found = answers(saved.record)
-        score = PROBES[saved.settings.probe].score(saved.key, found)
+        score = PROBES[saved.settings.probe].score(saved.answer_key, found)
         turns = [answer.turn for step, answer in found.items() if step not in _SETUP_STEPS]
         models.update(turn["author"]["model"] for turn in turns)
         return ScoredTrial(score, None, turns[0].get("usage", {}).get("input"))

@@ -8,7 +8,7 @@ from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import quote
 from turnrec._core.types import Json
-from turnrec._files import endings
+from turnrec._files.endings import DEFAULT_ENDING
 from turnrec._files.read import read
 from turnrec._files.write import write
 from turnrec._live.client import Overflow, Server
@@ -25,12 +25,12 @@ class SavedTrial:
     settings: ProbeSettings
     item: int
     arm: str
-    key: Json
+    answer_key: Json
     failure: str | None
 
 
 def _file_name(item: int, arm: str) -> str:
-    return f"{item:04}-{arm}{endings.DEFAULT_ENDING}"
+    return f"{item:04}-{arm}{DEFAULT_ENDING}"
 
 
 def _load(path: Path) -> SavedTrial:
@@ -41,11 +41,8 @@ def _load(path: Path) -> SavedTrial:
         saved = SavedTrial(path, record, ProbeSettings(**meta["settings"]), *facts)
         known = saved.arm in (START, *PROBES[saved.settings.probe].arms)
         # The name matters too: a copy must not count twice.
-        if (
-            known
-            and path.name == _file_name(saved.item, saved.arm)
-            and record[-1]["type"] == "seal"
-        ):
+        has_own_name = path.name == _file_name(saved.item, saved.arm)
+        if known and has_own_name and record[-1]["type"] == "seal":
             return saved
     except (LookupError, TypeError, ValueError):
         pass
@@ -54,9 +51,7 @@ def _load(path: Path) -> SavedTrial:
 
 def saved_trials(folder: Path, settings: ProbeSettings | None = None) -> Iterator[SavedTrial]:
     """The folder's records, which must all have been made with the same settings."""
-    for path in sorted(
-        path for path in folder.iterdir() if path.name.endswith(endings.DEFAULT_ENDING)
-    ):
+    for path in sorted(path for path in folder.iterdir() if path.name.endswith(DEFAULT_ENDING)):
         saved = _load(path)
         settings = settings or saved.settings
         if saved.settings != settings:

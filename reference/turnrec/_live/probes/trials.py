@@ -45,14 +45,17 @@ class TrialFailed(Exception):
 
 
 class Trial:
-    """A trial's record while it is written. `key` holds the right answers, which no model reads."""
+    """A trial's record while it is written.
+
+    `answer_key` is what the probe needs to run and score the item. No model reads it.
+    """
 
     def __init__(
         self, server: Server, settings: ProbeSettings, item: int, start: Record | None
     ) -> None:
         self.server, self.settings, self.item = server, settings, item
         self.draft = Draft(start)
-        self.key: Json = notes(start, TRIAL)[-1]["key"] if start else {}
+        self.answer_key: Json = notes(start, TRIAL)[-1]["key"] if start else {}
         if start is None:
             self.draft.add({**new_header(), "time": now()})
 
@@ -88,7 +91,7 @@ class Trial:
     def finish(self, arm: str, failure: str | None) -> Record:
         """Adds the note that describes the trial, and seals the record."""
         meta = {"settings": asdict(self.settings), "item": self.item, "arm": arm}
-        meta |= {"key": self.key, "failure": failure}
+        meta |= {"key": self.answer_key, "failure": failure}
         self.draft.add({"type": "note", "kind": TRIAL, "meta": meta})
         self.draft.seal()
         return self.draft.record()
@@ -182,6 +185,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Probe:
+    """`start` writes what all arms share, `run` continues it in one arm, `score` rates it."""
+
     arms: Sequence[str]
     measures: Sequence[str]
     # A measure, an arm and the arm that is subtracted from it. The main one comes first.
