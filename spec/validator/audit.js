@@ -48,7 +48,7 @@ async function sealFindings(links, trust) {
     const { id, key, redactions } = seal.entry;
     if (trust && !trust.keys.has(key)) {
       const how = key
-        ? `is signed by ${await trust.refused(key)}`
+        ? `is signed by ${await trust.untrustedSigner(key)}`
         : "is the last, and is not signed";
       add("untrusted", seal, `this seal ${how}`);
     }

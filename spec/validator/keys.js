@@ -10,20 +10,20 @@ const [textarea, picker, button, status] = ["keys", "key-file", "key-choose", "k
 /** The `turnrec` command reads no more of a key file than this. */
 const MAX_BYTES = 2 ** 20;
 
-/** `trust` is set if keys are given. If they cannot be read, `problem` says why. */
-export const keys = { trust: undefined, problem: "", changed: () => {} };
+/** `trust` is set if keys are given. If they cannot be read, `error` says why. */
+export const keys = { trust: undefined, error: "", changed: () => {} };
 
 function setKeys(sources) {
-  Object.assign(keys, { trust: undefined, problem: "" });
+  Object.assign(keys, { trust: undefined, error: "" });
   try {
     if (sources.length > 0) keys.trust = new Trust(sources);
   } catch (error) {
     if (!(error instanceof BadKey)) throw error;
-    keys.problem = error.message;
+    keys.error = error.message;
   }
-  textarea.ariaInvalid = Boolean(keys.problem);
+  textarea.ariaInvalid = Boolean(keys.error);
   const size = keys.trust?.keys.size;
-  status.replaceChildren(keys.trust ? `You trust ${counted(size, "key")}.` : keys.problem);
+  status.replaceChildren(keys.trust ? `You trust ${counted(size, "key")}.` : keys.error);
   keys.changed();
 }
 
@@ -39,7 +39,7 @@ export async function loadKeyFiles(files) {
   const sources = await Promise.all([...files].map(sourceOf));
   setKeys(sources);
   // A file chosen by mistake may be a private key, which must not be shown.
-  textarea.value = keys.problem ? "" : sources.map(({ text }) => text.trim()).join("\n");
+  textarea.value = keys.error ? "" : sources.map(({ text }) => text.trim()).join("\n");
 }
 
 /** Whether a dropped file is a key file, and not a record. */

@@ -151,21 +151,23 @@ function uncheckedSection(unchecked) {
 }
 
 /** A level of trust and its sentence. Anyone can sign a record, so "trusted" needs a given key. */
-function trustJudgement({ seals, findings: found }, { problem }) {
+function trustJudgement({ seals, findings: found }, keys) {
   const { signer, trusted } = seals.at(-1) ?? {};
   const sentence = (lead, rest) => paragraph(element("b", {}, lead), ` ${rest}`);
   if (found.length > 0) {
     const lead = `But it has ${counted(found.length, "finding")}.`;
     return [
       "findings",
-      sentence(lead, problem && "The signer is not checked: your key cannot be used."),
+      sentence(lead, keys.error && "The signer is not checked: your key cannot be used."),
     ];
   }
   if (trusted)
     return ["trusted", sentence("No findings.", `Signed by ${signer}, which you trust.`)];
   if (!signer)
     return ["unknown", sentence("Its last seal is not signed,", "so anyone could have made it.")];
-  const advice = problem ? "Your key cannot be used." : "Give the sender’s public key to check it.";
+  const advice = keys.error
+    ? "Your key cannot be used."
+    : "Give the sender’s public key to check it.";
   return ["unknown", sentence("The signer is not checked.", `It is ${signer}. ${advice}`)];
 }
 
@@ -215,6 +217,7 @@ function contextSection(record) {
   );
 }
 
+/** `keys` is the state of the user's trusted keys, from keys.js. */
 export function validResult(record, audited, keys) {
   const integrity =
     record.digests.length > 0 ? "Every digest holds" : "It is plain: it has no digests";

@@ -1,5 +1,6 @@
 // Who wrote the words that a summary quotes. This is a port of `_audit/summaries.py`, which gives
-// the reasons.
+// the reasons. A quotation is `credited` if the summary says that the user wrote it. Its `doubt`
+// says why it may be no quotation at all.
 
 import { ELLIPSIS, quotationsIn, UNOPENED } from "./quotations.js";
 import { fuzzyWordsOf, oneLine, splitWordsOf, textsIn, wordsOf } from "./words.js";
@@ -69,7 +70,7 @@ function find({ text }, sources) {
   }
 }
 
-/** The user's request for an imported summary, as sources. A log may have it after the summary. */
+/** The sources in the turn in which the user asked for a summary. A log may have that afterwards. */
 function requestFor(summary, links) {
   let last = summary;
   for (const each of summary.entry.inferred ? links : []) {
@@ -114,7 +115,7 @@ function excerpt({ text, before }) {
   ).join("");
 }
 
-/** Why a quotation that is not found is no finding. It is empty if the quotation is one. */
+/** Why a quotation that was not found cannot be judged, or "" if it should be flagged. */
 function whyUnchecked(quotation, { missing, userSources, otherSources, request }) {
   const parts = (quotation.credited ? userSources : [...userSources, ...otherSources]).flatMap(
     (each) => each.parts,
@@ -129,6 +130,7 @@ function whyUnchecked(quotation, { missing, userSources, otherSources, request }
   return "";
 }
 
+/** "found", "unchecked" or "flagged", and a message. `match` is what `find` gave. */
 function verdictOn(quotation, match, sources) {
   if (match && (match.source.byUser || !quotation.credited)) {
     const who = whoWrote(match.source);

@@ -125,7 +125,7 @@ export class Trust {
   }
 
   /** Names a signer that is not trusted, and says why if a file does. */
-  async refused(key) {
+  async untrustedSigner(key) {
     const refusals = (this.#linesByKey.get(key) ?? []).flatMap(({ refusal }) => refusal ?? []);
     const why = refusals.includes(REVOKED) ? REVOKED : refusals.at(-1);
     return `${await this.signer(key)}, which is not trusted${why ? `: ${why}` : ""}`;

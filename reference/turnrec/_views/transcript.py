@@ -71,6 +71,7 @@ def _row_lines(row: ViewRow, indent: str) -> Iterator[str]:
 
 
 def _fate(row: ViewRow) -> str:
+    """What the next model gets of an item."""
     if "standing" in row:
         fate = "only a note" if "cleared" in row else row["fate"]
         depth = f", depth {row['depth']}" if row["depth"] > 1 else ""

@@ -1,18 +1,18 @@
 // The middle of the picture: ribbons from the turns to the context, directly or through summaries.
-// A node is a summary's box, and a range or span is a pair of x coordinates.
+// Each summary is drawn as a box. A range or span is a pair of x coordinates.
 
 import { counted, firstThatFits, svg, svgText, truncated } from "./dom.js";
 import { fragmentFor, items, rows, turns, withoutProvider } from "./record.js";
 import { fateBar } from "./strip.js";
 
-const NODE_HEIGHT = 40;
+const BOX_HEIGHT = 40;
 
 /** The relative width of a summary's or briefing's labelled block. Other items have no block. */
 const blockWeight = (item) => (item.depth > 0 ? 1 : item.briefing ? 0.5 : 0);
 
 /** Each item's range in the context's bar. If space allows, an item is as wide as a turn above. */
-export function layOutItems(nodes, { left, width, xOfTurn }) {
-  const totalWeight = items.reduce((weightedSum, item) => weightedSum + blockWeight(item), 0);
+export function layOutItems(boxes, { left, width, xOfTurn }) {
+  const totalWeight = items.reduce((sum, item) => sum + blockWeight(item), 0);
   const plainCount = items.filter((item) => !blockWeight(item)).length;
   const blockWidth = Math.min(130, (width * (plainCount ? 0.4 : 1)) / Math.max(1, totalWeight));
   const widthToScale = (plainCount * width) / Math.max(1, turns.length);
@@ -23,7 +23,7 @@ export function layOutItems(nodes, { left, width, xOfTurn }) {
 
   // The bar is centred under its items' sources, so that ribbons are short and seldom cross.
   const sourceX = new Map(turns.map((turn, index) => [turn.id, xOfTurn(index + 0.5)]));
-  for (const { row, spans } of nodes) {
+  for (const { row, spans } of boxes) {
     if (spans.length > 0) sourceX.set(row.id, (spans[0][0] + spans.at(-1)[1]) / 2);
   }
   const withSource = items.filter((item) => sourceX.has(item.id) && !item.briefing);
@@ -75,8 +75,8 @@ export function contextBar(itemRanges, top, height) {
   });
 }
 
-/** A node for each summary that reaches the context, with the spans of the turns that it read. */
-export function summaryNodes(xOfTurn) {
+/** A box for each summary that reaches the context, with the spans of the turns that it read. */
+export function summaryBoxes(xOfTurn) {
   const spans = new Map();
   turns.forEach((turn, index) => {
     if (turn.fate !== "summary") return;
@@ -90,32 +90,32 @@ export function summaryNodes(xOfTurn) {
     .map((row) => ({ row, spans: spans.get(row.id) ?? [] }));
 }
 
-/** Sets each node's `x` and `width`: between its sources and its item, and clear of other nodes. */
-function layOutNodes(nodes, itemRanges, left, width) {
-  const sourceEnds = nodes.flatMap(({ spans }) => spans.at(-1)?.[1] ?? []);
+/** Sets each box's `x` and `width`: between its sources and its item, and clear of other boxes. */
+function layOutBoxes(boxes, itemRanges, left, width) {
+  const sourceEnds = boxes.flatMap(({ spans }) => spans.at(-1)?.[1] ?? []);
   const usableWidth =
-    nodes.length > 3 ? Math.max(width * 0.6, Math.max(...sourceEnds) - left) : width;
-  const step = Math.min(nodes.length > 1 ? 200 : 170, width * 0.4, usableWidth / nodes.length);
-  const gap = nodes.length > 1 ? Math.min(step / 3, 22) : 0;
+    boxes.length > 3 ? Math.max(width * 0.6, Math.max(...sourceEnds) - left) : width;
+  const step = Math.min(boxes.length > 1 ? 200 : 170, width * 0.4, usableWidth / boxes.length);
+  const gap = boxes.length > 1 ? Math.min(step / 3, 22) : 0;
   let minX = left;
-  for (const node of nodes) {
-    const { id, into = id, summaries } = node.row;
-    const span = node.spans.length > 0 ? [node.spans[0][0], node.spans.at(-1)[1]] : [];
+  for (const box of boxes) {
+    const { id, into = id, summaries } = box.row;
+    const span = box.spans.length > 0 ? [box.spans[0][0], box.spans.at(-1)[1]] : [];
     const ends = [...span, ...(summaries ? [] : itemRanges.get(into))];
     const middle = ends.reduce((sum, x) => sum + x, 0) / (ends.length || 1);
-    node.width = step - gap;
-    node.x = Math.max(minX, middle - node.width / 2);
-    minX = node.x + step;
+    box.width = step - gap;
+    box.x = Math.max(minX, middle - box.width / 2);
+    minX = box.x + step;
   }
   let maxX = left + usableWidth;
-  for (const node of nodes.toReversed()) {
-    node.x = Math.min(node.x, maxX - node.width);
-    maxX = node.x + node.width - step;
+  for (const box of boxes.toReversed()) {
+    box.x = Math.min(box.x, maxX - box.width);
+    maxX = box.x + box.width - step;
   }
 }
 
 /** A curved band from the range [a, b] at `top` to the range [c, d] at `bottom`. */
-function ribbon(className, [a, b], top, [c, d], bottom) {
+export function ribbon(className, [a, b], top, [c, d], bottom) {
   const y = (top + bottom) / 2;
   const down = `M${a} ${top}C${a} ${y} ${c} ${y} ${c} ${bottom}`;
   return svg("path", {
@@ -139,7 +139,7 @@ function keptRibbons(xOfTurn, itemRanges, top, bottom) {
   return runs.map(({ from, to }) => ribbon("kept", from, top, to, bottom));
 }
 
-function nodeShape({ row, x, width }, y) {
+function boxShape({ row, x, width }, y) {
   const opaque = row.standing && !row.parts.some((part) => part.kind === "text");
   const qualifier = { redacted: "Redacted", edited: "Edited" }[row.fate] ?? (opaque && "Opaque");
   const kind = qualifier ? `${qualifier} summary` : "Summary";
@@ -150,7 +150,7 @@ function nodeShape({ row, x, width }, y) {
     "a",
     { href: fragmentFor(row.id), tabindex: -1 },
     svg("title", {}, `${kind} ${row.id}, by ${row.author}`),
-    svg("rect", { class: "node", x, y, width, height: NODE_HEIGHT, rx: Math.min(7, width / 4) }),
+    svg("rect", { class: "node", x, y, width, height: BOX_HEIGHT, rx: Math.min(7, width / 4) }),
     svgText(x + width / 2, y + (byline ? 17 : 24), name, "strong middle"),
     svgText(x + width / 2, y + 32, byline, "soft middle"),
   );
@@ -160,32 +160,32 @@ function nodeShape({ row, x, width }, y) {
 function arrow(from, to, adjacent, y) {
   const [a, b] = [from.x + from.width / 2, to.x + to.width / 2];
   const d = adjacent
-    ? `M${from.x + from.width} ${y + NODE_HEIGHT / 2}H${to.x}`
-    : `M${a} ${y + NODE_HEIGHT}C${a} ${y + NODE_HEIGHT + 26} ${b} ${y + NODE_HEIGHT + 26} ${b} ${y + NODE_HEIGHT}`;
+    ? `M${from.x + from.width} ${y + BOX_HEIGHT / 2}H${to.x}`
+    : `M${a} ${y + BOX_HEIGHT}C${a} ${y + BOX_HEIGHT + 26} ${b} ${y + BOX_HEIGHT + 26} ${b} ${y + BOX_HEIGHT}`;
   const head = to.x - from.x - from.width > 9 ? { "marker-end": "url(#arrowhead)" } : {};
   return svg("path", { class: "arrow", d, ...head });
 }
 
-/** All ribbons, arrows and nodes between the bar of turns and the context's bar. */
-export function flows(nodes, itemRanges, { left, width, xOfTurn }, top, bottom) {
-  layOutNodes(nodes, itemRanges, left, width);
-  const y = (top + bottom - NODE_HEIGHT) / 2;
-  const indexById = new Map(nodes.map((node, index) => [node.row.id, index]));
+/** All ribbons, arrows and boxes between the bar of turns and the context's bar. */
+export function flows(boxes, itemRanges, { left, width, xOfTurn }, top, bottom) {
+  layOutBoxes(boxes, itemRanges, left, width);
+  const y = (top + bottom - BOX_HEIGHT) / 2;
+  const indexById = new Map(boxes.map((box, index) => [box.row.id, index]));
   const shapes = keptRibbons(xOfTurn, itemRanges, top, bottom);
-  for (const [index, node] of nodes.entries()) {
-    const inset = Math.min(7, node.width / 4);
-    const inlet = [node.x + inset, node.x + node.width - inset];
-    const sourceWidth = node.spans.reduce((sum, [from, to]) => sum + to - from, 0);
+  for (const [index, box] of boxes.entries()) {
+    const inset = Math.min(7, box.width / 4);
+    const inlet = [box.x + inset, box.x + box.width - inset];
+    const sourceWidth = box.spans.reduce((sum, [from, to]) => sum + to - from, 0);
     let x = inlet[0];
-    for (const span of node.spans) {
+    for (const span of box.spans) {
       const end = x + ((span[1] - span[0]) / sourceWidth) * (inlet[1] - inlet[0]);
       shapes.push(ribbon("read", span, top, [x, end], y));
       x = end;
     }
-    const { id, into = id } = node.row;
+    const { id, into = id } = box.row;
     const next = indexById.get(into);
-    if (node.row.summaries > 0) shapes.push(arrow(node, nodes[next], next === index + 1, y));
-    else shapes.push(ribbon("read", inlet, y + NODE_HEIGHT, itemRanges.get(into), bottom));
+    if (box.row.summaries > 0) shapes.push(arrow(box, boxes[next], next === index + 1, y));
+    else shapes.push(ribbon("read", inlet, y + BOX_HEIGHT, itemRanges.get(into), bottom));
   }
-  return [...shapes, ...nodes.map((node) => nodeShape(node, y))];
+  return [...shapes, ...boxes.map((box) => boxShape(box, y))];
 }

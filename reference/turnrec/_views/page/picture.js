@@ -11,7 +11,7 @@ import {
   svgText,
   textWidth,
 } from "./dom.js";
-import { contextBar, flows, layOutItems, summaryNodes } from "./flows.js";
+import { contextBar, flows, layOutItems, ribbon, summaryBoxes } from "./flows.js";
 import {
   countBy,
   fateLabel,
@@ -156,10 +156,8 @@ function windowBar({ left, width }, top, context) {
   const scaled = (tokens) => (tokens * width) / (size || 1);
   const shapes = [];
   if (view.window.current) {
-    const [y, end] = [context.bottom, left + scaled(used)];
-    const [a, b, bend] = [context.start, context.start + context.total, (y + top) / 2];
-    const d = `M${a} ${y}C${a} ${bend} ${left} ${bend} ${left} ${top}H${end}C${end} ${bend} ${b} ${bend} ${b} ${y}z`;
-    shapes.push(svg("path", { class: "ribbon fits", d }));
+    const from = [context.start, context.start + context.total];
+    shapes.push(ribbon("fits", from, context.bottom, [left, left + scaled(used)], top));
   }
   const names = shares.map(([name, tokens]) => {
     const percent = left ? ` (${Math.round((100 * tokens) / (size || 1))}%)` : "";
@@ -259,9 +257,9 @@ export function drawPicture() {
 
   const authors = authorLanes(left, width, 18);
   const stripTop = 18 + authors.height + (left ? 10 : 24);
-  const nodes = summaryNodes(scale.xOfTurn);
-  const { itemRanges, start, total } = layOutItems(nodes, scale);
-  const contextTop = stripTop + BAR_HEIGHT + (nodes.length > 0 ? 136 : 64);
+  const boxes = summaryBoxes(scale.xOfTurn);
+  const { itemRanges, start, total } = layOutItems(boxes, scale);
+  const contextTop = stripTop + BAR_HEIGHT + (boxes.length > 0 ? 136 : 64);
   const windowTop = contextTop + BAR_HEIGHT + 46;
   const { budget, handoff, current } = view.window ?? {};
   const windowPart =
@@ -270,7 +268,7 @@ export function drawPicture() {
   const shapes = [
     svgDefinitions(),
     authors.shapes,
-    flows(nodes, itemRanges, scale, stripTop + BAR_HEIGHT, contextTop),
+    flows(boxes, itemRanges, scale, stripTop + BAR_HEIGHT, contextTop),
     fateBar(turns, left, width, stripTop, BAR_HEIGHT),
     eventLines(scale, 0, stripTop + BAR_HEIGHT),
     authors.names,
@@ -284,11 +282,11 @@ export function drawPicture() {
         counted(budget.window, "token"),
       ),
     left > 0 &&
-      nodes.length > 1 &&
+      boxes.length > 1 &&
       caption(
         stripTop + BAR_HEIGHT + 52,
         "On the way",
-        counted(nodes.length, "summary", "summaries"),
+        counted(boxes.length, "summary", "summaries"),
       ),
     contextBar(itemRanges, contextTop, BAR_HEIGHT),
     caption(contextTop, "What it reads", counted(items.length, "item")),

@@ -1,6 +1,6 @@
 // Saves and restores the scroll position, as an entry's id and its offset from the window's top. An
 // offset from the page's top would not do, since rows get their height only when on screen.
-// Here a branch's heading counts as a row.
+// A position's `name` is that of its view. Here a branch's heading counts as a row.
 
 import { byId } from "./dom.js";
 import { fragmentFor, rows } from "./record.js";
@@ -45,14 +45,14 @@ export function currentPosition() {
   return row ? positionOf(row) : { name: visibleList().name, y: scrollY };
 }
 
-/** Turns off lazy layout near a row. Otherwise the row would move when the browser lays them out. */
+/** Turns off the lazy layout of the rows near this one, since their late layout would move it. */
 function forceLayout(row) {
   const chunk = row.closest(".chunk");
   for (const each of [chunk.previousSibling, chunk, chunk.nextSibling])
-    each?.classList.remove("later");
+    each?.classList.remove("lazy");
   const all = [...chunk.querySelectorAll(ROW_SELECTOR)];
   const index = all.indexOf(row);
-  for (const each of all.slice(Math.max(0, index - 40), index + 40)) each.classList.add("settled");
+  for (const each of all.slice(Math.max(0, index - 40), index + 40)) each.classList.add("laid-out");
 }
 
 export function restorePosition({ name, id, heading, top, focus, y }) {

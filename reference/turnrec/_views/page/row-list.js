@@ -57,7 +57,7 @@ class RowList {
       block.ids ? this.#renderBranch(block) : this.#renderRow(block),
     );
     this.section.append(
-      html("div", { class: this.#renderedCount ? "chunk later" : "chunk" }, elements),
+      html("div", { class: this.#renderedCount ? "chunk lazy" : "chunk" }, elements),
     );
     this.#renderedCount += blocks.length;
     return true;

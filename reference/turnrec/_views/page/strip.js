@@ -3,6 +3,7 @@
 import { firstThatFits, formatNumber, rectPath, svg, svgText, truncated } from "./dom.js";
 import { authorClass, countBy, fateClass, models, turns, withoutProvider } from "./record.js";
 
+/** The classes that `fateClass` gives. `distant` is a summary of a summary. */
 const FATES_BOTTOM_UP = [
   "verbatim",
   "edited",
