@@ -25,11 +25,7 @@ from turnrec._views.parquet import TableWriter, TurnRow, turn_rows
 
 # The record itself, whole, in another stored form.
 _FORMS = ["jsonl", "yaml"]
-_NAMES = [
-    *_FORMS,
-    "parquet",
-    *sorted(name for name, each in table.FORMATS.items() if each.exported),
-]
+_NAMES = [*_FORMS, "parquet", *sorted(name for name, row in table.FORMATS.items() if row.exported)]
 
 
 @click.command("export")

@@ -20,7 +20,7 @@ from turnrec._sessions.redact import (
     note_redaction,
     record_of_session,
     redact_in_place,
-    without_title,
+    rename_if_title_redacted,
 )
 
 
@@ -70,22 +70,21 @@ def redact_command(
         raise click.UsageError("say what to redact, with --match, --entry or --secrets.")
     if in_place and (out is not None or path == "-"):
         raise click.UsageError("--in-place takes a file or a session, and no -o.")
-    options = RedactOptions(
-        [compile_pattern(_decoded(each)) for each in match], ids, keep_rest, secrets
-    )
-    record, report = None, None
+    patterns = [compile_pattern(_decoded(each)) for each in match]
+    options = RedactOptions(patterns, ids, keep_rest, secrets)
+    record = None
     if _is_session(path):
         file, record = record_of_session(path, dry_run, common.warn)
         path = str(file)
-    stored = None if path == "-" else folder.stored_record(path)
-    if out is None and not (dry_run or in_place or stored):
+    in_store = None if path == "-" else folder.stored_record(path)
+    if out is None and not (dry_run or in_place or in_store):
         raise click.UsageError("name the copy to write with -o, or use --in-place or --dry-run.")
 
     if out is None and not dry_run:
         with common.explaining(path):
-            record, report, files = redact_in_place(stored or Path(path).absolute(), options)
-        if report and not stored:
-            path = str(without_title(Path(path), record, report))
+            record, report, files = redact_in_place(in_store or Path(path).absolute(), options)
+        if report and not in_store:
+            path = str(rename_if_title_redacted(Path(path), record, report))
     else:
         target = None if dry_run or out is None else common.target(out, force, path)
         record = record or common.load(path)
@@ -93,13 +92,11 @@ def redact_command(
         files = OtherFiles()
         if target is not None:
             write(redacted, target, force=force)
-        if stored:
-            files.remaining = [
-                stored,
-                *files_holding(options.removed_text(record, redacted), stored),
-            ]
+        if in_store:
+            others = files_holding(options.removed_text(record, redacted), in_store)
+            files.remaining = [in_store, *others]
             if not dry_run:
-                note_redaction(stored, redacted)
+                note_redaction(in_store, redacted)
 
     if report:
         for warning in report.warnings:
@@ -113,7 +110,7 @@ def redact_command(
     else:
         common.say(f"{path}: nothing in the record matches")
     _say_other_files(files, err)
-    if stored and out and not dry_run:
+    if in_store and out and not dry_run:
         common.say("To clean turnrec's own files in place, run this again without -o.", err=True)
 
 

@@ -17,10 +17,8 @@ from turnrec._formats.table import resumable
 from turnrec._render.conversation import grouped
 from turnrec._sessions.find import Session, sessions
 from turnrec._sessions.hook import failures
-from turnrec._sessions.launch import launch
 from turnrec._sessions.links import current_links
-from turnrec._sessions.resume import resume
-from turnrec._sessions.source import Source, source
+from turnrec._sessions.resume import Source, find_source, launch, resume
 from turnrec._sessions.target import target_in
 
 _MESSAGE_WIDTH = 60
@@ -87,13 +85,11 @@ def resume_command(
         raise UsageError("LOG is a file or a session's id; for a folder, run the command in it")
     start = not (no_start or dry_run)
     target, key = target_in(agent, model, window, reserve), common.signing_key(sign_with)
-    found = source(named, dry_run, common.warn)
+    found = find_source(named, dry_run, common.warn)
     if found.updated and found.updated.added:
         outcome = found.updated.outcome
         common.warn_of_import(outcome.original, outcome.losses, outcome.guesses)
-    done = resume(
-        found.record, found.path, target, pins=pins, key=key, dry_run=dry_run, to_start=start
-    )
+    done = resume(found, target, pins=pins, key=key, dry_run=dry_run, require_installed=start)
     import_warnings = found.updated.warnings if found.updated else []
     for warning in (*import_warnings, *done.report.warnings):
         common.warn(warning)
@@ -115,14 +111,11 @@ def resume_command(
         }
         common.say_json(report | handoff_json(done.record, done.report), err=start)
     else:
+        handoff = handoff_lines(done.record, done.report, False, signer)
         lines = [
             *_source_lines(found, named),
             ("window", f"{target.window:,} tokens: {target.window_source}"),
-            *(
-                line
-                for line in handoff_lines(done.record, done.report, False, signer)
-                if line[0] != "history"
-            ),
+            *((label, text) for label, text in handoff if label != "history"),
             *(("changed", message) for _, message in grouped(done.changes)),
             ("record", str(found.path)),
             ("log", str(done.log)),
@@ -138,11 +131,10 @@ def resume_command(
 
 
 def _source_lines(found: Source, named: str | None) -> Iterator[tuple[str, str]]:
-    session = found.session
-    yield (
-        "from",
-        f"{session.agent}, {_time(session)}: {_first_message(session)}" if session else str(named),
-    )
+    if session := found.session:
+        yield "from", f"{session.agent}, {_time(session)}: {_first_message(session)}"
+    else:
+        yield "from", str(named)
     if found.updated:
         yield "recorded", counted(sum(e["type"] == "turn" for e in found.updated.added), "new turn")
 
@@ -181,8 +173,8 @@ def _time(session: Session) -> str:
 
 
 def _first_message(session: Session) -> str:
-    words = " ".join(session.first_message.split())
-    return words if len(words) <= _MESSAGE_WIDTH else f"{words[: _MESSAGE_WIDTH - 3]}..."
+    text = " ".join(session.first_message.split())
+    return text if len(text) <= _MESSAGE_WIDTH else f"{text[: _MESSAGE_WIDTH - 3]}..."
 
 
 def _as_json(session: Session, record: Path | None) -> dict[str, object]:

@@ -67,12 +67,9 @@ def _validate(path: str, sealed: bool) -> Validation:
         with common.explaining(path):
             checker = check(record_source(path), sealed=sealed)
     except InvalidRecord as error:
-        count = len(error.problems)
-        found = (
-            f"stopped after {count} problems"
-            if count >= MAX_PROBLEMS
-            else counted(count, "problem")
-        )
+        found = counted(len(error.problems), "problem")
+        if len(error.problems) >= MAX_PROBLEMS:
+            found = f"stopped after {found}"
         return Validation(path, 1, f"invalid ({found})", error.problems)
     except Error as error:
         return Validation(path, 1, str(error))

@@ -152,9 +152,8 @@ class Alignment:
         for turn in joined:
             keys[turn] = expected[-1]
         found = dict(_equal_pairs(expected, keys))
-        for items, results in self._exported_runs(
-            round_trip, expected, len(found) == len(expected)
-        ):
+        has_all = len(found) == len(expected)
+        for items, results in self._exported_runs(round_trip, expected, has_all):
             start = found.get(results.start)
             if start is None or any(found.get(n) != turn for turn, n in enumerate(results, start)):
                 continue
@@ -189,22 +188,18 @@ class Alignment:
         """
         runs: list[tuple[list[str], range]] = []
         not_exported: list[str] = []  # The first items, if the export shows nothing of them.
-        matcher = SequenceMatcher(
-            None, list(map(self.index.key, round_trip.items)), expected, False
-        )
+        item_keys = list(map(self.index.key, round_trip.items))
+        matcher = SequenceMatcher(None, item_keys, expected, autojunk=False)
         for _, item_start, item_end, start, end in matcher.get_opcodes():
             items = round_trip.items[item_start:item_end]
             roles = [self.index.links[id].seat for id in items]
             if roles == list(map(seat, round_trip.turns[start:end])):
                 runs += (([id], range(n, n + 1)) for n, id in enumerate(items, start))
                 continue
-            one_sided = [self.index.record[id] for id in items] + round_trip.turns[start:end]
-            if (
-                not has_all
-                and not (items and start < end)
-                and any(map(_has_visible_text, one_sided))
-            ):
-                return []
+            if not has_all and (not items or start == end):
+                moved = [self.index.record[id] for id in items] + round_trip.turns[start:end]
+                if any(map(_has_visible_text, moved)):
+                    return []
             if start < end:
                 runs.append((items, range(start, end)))
             else:  # Items of which the export shows nothing go with their neighbours.

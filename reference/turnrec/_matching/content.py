@@ -40,8 +40,8 @@ def part_key(part: Part) -> Hashable:
             name = string_at(data, "namespace"), part["name"]
             return kind, call_id(part), name, _as_stored(part["arguments"]), opaque
         case "tool_result":
-            pieces = known_parts([part])[0]["content"]
-            return kind, tuple(map(part_key, pieces)), part.get("error", False)
+            content = known_parts([part])[0]["content"]
+            return kind, tuple(map(part_key, content)), part.get("error", False)
         case "file":
             return kind, part.get("data") or part.get("uri"), part.get("name")
         case "tools":

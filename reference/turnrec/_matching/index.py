@@ -39,6 +39,7 @@ def is_dialogue(entry: Entry) -> bool:
 def _is_cleaned_copy(replacement: Entry) -> bool:
     """Whether a replacement has `[redacted]` for some of its text, and keeps the rest."""
     parts = replacement["parts"]
+    # `redact` puts a call of the tool "redacted" in the place of a call that it cannot clean.
     if any("redacted" in part or part.get("name") == "redacted" for part in parts):
         return False
     text = text_of(parts)
@@ -46,7 +47,7 @@ def _is_cleaned_copy(replacement: Entry) -> bool:
 
 
 class RecordIndex:
-    """The record may be the one that a writer holds. `update` indexes what has been added."""
+    """Lookup tables of a record that may still grow. Call `update` to index its new entries."""
 
     def __init__(self, record: Record) -> None:
         self.record, self.graph = record, graph_of(record)

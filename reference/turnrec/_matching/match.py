@@ -5,7 +5,7 @@ history, or a log that turnrec exported. The nodes after it are found by parent,
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Literal
 
 from turnrec._core.graph import NODES, Link
@@ -24,9 +24,10 @@ _MOST_AT_ONE_TIME = 32
 
 
 class Match:
-    """`incoming` has the nodes by id and in order. The maps lead from incoming ids to stored ids.
+    """Which stored nodes the `incoming` ones are. Creating a Match does the matching.
 
-    `exported_at` is the node from which a log says that turnrec exported it.
+    `incoming` has the nodes by id and in order. `exported_at` is the node from which a log says
+    that turnrec exported it. Unless noted, each dict maps incoming ids to stored ids.
     """
 
     def __init__(
@@ -39,17 +40,20 @@ class Match:
     ) -> None:
         self.index, self.incoming, self.is_log = index, incoming, kind == "log"
         self._export = export
-        self.nodes: dict[str | None, str | None] = {None: None}  # What a node's children follow.
-        self.items: dict[str, list[str]] = {}  # What stands for a node in a context.
+        # The stored node under which an incoming node's children belong.
+        self.nodes: dict[str | None, str | None] = {None: None}
+        # The stored items that take an incoming node's place in a context: none, one or several.
+        self.items: dict[str, list[str]] = {}
         self.calls: dict[str, str] = {}
         self.threads: dict[str, str] = {}
         self.matched_ids: set[str] = set()  # The stored nodes that an incoming node matches.
-        self.new_parts: dict[str, list[Part]] = {}  # Those a turn has gained since it was stored.
-        self.continued_in: dict[str | None, str] = {}  # By its parent, a stored turn of such parts.
-        self.prefix: list[str] = []  # The ids of the prefix's nodes.
-        self.inserted: dict[str, list[Part]] = {}  # Those that the record lacks, with their parts.
-        self.edits: dict[str, str] = {}  # Those of them that alter an item, with that item's id.
-        self.prefix_is_partial = False  # Whether it stops before the end of its context.
+        self.new_parts: dict[str, list[Part]] = {}  # What a turn has gained since it was stored.
+        # The stored turns that hold such later parts, each by the id of its stored parent.
+        self.continued_in: dict[str | None, str] = {}
+        self.prefix: list[str] = []  # The incoming ids of the prefix's nodes.
+        self.inserted: dict[str, list[Part]] = {}  # The parts of prefix turns that are not stored.
+        self.edits: dict[str, str] = {}  # The inserted turns that alter a stored item.
+        self.prefix_is_partial = False  # Whether the prefix stops before the end of its context.
         self.related = False  # Whether the incoming nodes are of the record's conversation.
         self._match_prefix(index.links.get(exported_at or ""))
         for id, entry in incoming.items():
@@ -64,19 +68,20 @@ class Match:
     # The prefix
 
     def _match_prefix(self, exported_at: Link | None) -> None:
+        """Aligns the leading turns with a stored context.
+
+        That is skipped if they are the record's own first turns, which `_stored` finds by parent.
+        """
         leading = _leading_nodes(self.incoming)
         if self.is_log:
-            start = leading[
-                : next((n for n, entry in enumerate(leading, 1) if is_dialogue(entry)), 0)
-            ]
             if not any("time" in entry for entry in self.incoming.values()):
-                return
+                return  # Every log that turnrec exports has times.
+            end = next((n for n, entry in enumerate(leading, 1) if is_dialogue(entry)), 0)
+            start = leading[:end]  # Up to the first message of the dialogue.
             if not exported_at and start and "time" in start[-1] and self._starts_record(start):
                 return
             # A reply with usage was made in this log, so turnrec did not export it.
-            leading = leading[
-                : next((n for n, entry in enumerate(leading) if "usage" in entry), None)
-            ]
+            leading = list(takewhile(lambda entry: "usage" not in entry, leading))
         elif len(leading) < len(self.incoming) and self._starts_record(leading):
             return
         if self._match_by_time(leading):
@@ -85,9 +90,8 @@ class Match:
             alignment = self._aligned([exported_at], leading)
             self.related |= bool(alignment.items)  # An undo may have deleted the rest.
         else:
-            alignment = self._aligned(
-                prefix.likely_nodes(self.index, leading, self.is_log), leading
-            )
+            nodes = prefix.likely_nodes(self.index, leading, self.is_log)
+            alignment = self._aligned(nodes, leading)
         self.related |= prefix.is_related(alignment, self.is_log)
         self._apply(alignment, leading, imported_before=False)
 
@@ -108,7 +112,7 @@ class Match:
         return True
 
     def _match_by_time(self, leading: list[Entry]) -> bool:
-        """Finds the prefix's context by a later node that the record has with the same time."""
+        """Finds the prefix's context by a later node that is stored with the same time, if any."""
         ends: dict[str | None, int] = {entry["id"]: end for end, entry in enumerate(leading, 1)}
         ends[None] = 0
         for entry in self.incoming.values():
@@ -116,7 +120,9 @@ class Match:
                 continue
             end = ends[entry["parent"]]
             dialogue = [each for each in leading[:end] if is_dialogue(each)]
-            if not (dialogue or is_dialogue(entry)) or not self._has_own_time(entry, leading, end):
+            if not (dialogue or is_dialogue(entry)) or not self._time_is_distinctive(
+                entry, leading, end
+            ):
                 continue
             for stored in self._at_same_time(entry):
                 alignment = self._aligned([self.index.links[stored["id"]].parent], leading[:end])
@@ -128,8 +134,11 @@ class Match:
                         return True
         return False
 
-    def _has_own_time(self, entry: Entry, leading: list[Entry], position: int) -> bool:
-        """Whether the entry's time identifies it. An export gives all its turns one time."""
+    def _time_is_distinctive(self, entry: Entry, leading: list[Entry], position: int) -> bool:
+        """False if a neighbour of the leading turn at `position` has its time, and is not stored.
+
+        An export gives all its turns one time, so such a time says nothing of where a turn belongs.
+        """
         if position >= len(leading) or leading[position] is not entry:
             return True
         beside = leading[max(0, position - 1) : position + 2]
@@ -140,9 +149,9 @@ class Match:
         """Fills in the maps from an alignment. With `imported_before`, no turn of it is new."""
         turns = alignment.turns
         if imported_before:
-            _pair_the_rest(alignment)
+            _pair_by_position(alignment)
         else:
-            prefix.pair_returning(alignment)
+            prefix.pair_restored(alignment)
             for turn, item in prefix.edited_items(alignment):
                 if not self.index.is_redacted(item):
                     alignment.pair(turn, [item])
@@ -323,8 +332,8 @@ def _run_from(alignment: Alignment, turn: int) -> Iterator[Part]:
         yield from parts_of(alignment.turns[turn])
 
 
-def _pair_the_rest(alignment: Alignment) -> None:
-    """Pairs the unpaired turns by position, since an earlier import made the context of them."""
+def _pair_by_position(alignment: Alignment) -> None:
+    """Pairs each run of unpaired turns with the items in its place, made by an earlier import."""
     for items, between in list(alignment.gaps()):
         for turn in between:
             alignment.pair(turn, items if turn == between.start else [])
@@ -332,7 +341,10 @@ def _pair_the_rest(alignment: Alignment) -> None:
 
 
 def _branch_points(index: RecordIndex, node: Link | None) -> Iterator[Link]:
-    """The node and its ancestors, back to a compaction or handoff. An earlier branch loses pins."""
+    """The node and its ancestors at which a new branch may start.
+
+    They end at the last compaction or handoff: a branch from before a handoff would lose its pins.
+    """
     while node:
         yield node
         inferred_trim = node.kind == "trim" and is_inferred(index.record[node.id])

@@ -20,7 +20,7 @@ from turnrec._matching.content import part_key
 from turnrec._matching.index import INFERRED, RecordIndex, is_dialogue, is_inferred
 from turnrec._matching.match import Kind, Match
 from turnrec._matching.removed_items import RemovedItems
-from turnrec._matching.removed_text import RemovedText, pieces_of
+from turnrec._matching.removed_text import RemovedText, possible_secrets
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def continuation(
     if not match.related and not anyway:
         return None
     removed.learn_notes(index, incoming.notes)
-    removed.learn_retellings(match)
+    removed.hold_back_paraphrases(match)
     return _NewEntries(match, incoming, kind).continuation(removed, follow)
 
 
@@ -136,7 +136,7 @@ class _NewEntries:
         self._add_notes()
         stored = self._stored_above(tip)
         branches = (stored.id if stored else None) != old_tip
-        warnings = [*self._clean(removed), *self._summary_warnings()]
+        warnings = [*self._hold_back_text(removed), *self._summary_warnings()]
         return Continuation(list(self._entries.values()), branches, warnings)
 
     def _moves_tip(self) -> bool:
@@ -144,16 +144,19 @@ class _NewEntries:
         match, incoming, index = self._match, self._incoming, self._index
         if incoming.tip in self._added:
             return True
-        if self._kind == "request":  # Nor does a request that was imported before.
+        if self._kind == "request":
+            # A request that was imported before does not move it: some seal has its very context.
             wanted = self._stored_items(incoming.context(incoming.tip))
-            ends = (tip for tip in index.sealed if tip.id in wanted[-1:] or tip.id not in wanted)
-            return all(index.context(tip) != wanted for tip in ends)
+            possible = (
+                tip for tip in index.sealed if tip.id in wanted[-1:] or tip.id not in wanted
+            )
+            return all(index.context(tip) != wanted for tip in possible)
         went_back = incoming.tip != incoming.last and index.record.tip in match.matched_ids
         return went_back and bool(match.nodes.get(incoming.tip) != self._tip or self._entries)
 
     # Holding text back
 
-    def _clean(self, removed: RemovedText) -> list[str]:
+    def _hold_back_text(self, removed: RemovedText) -> list[str]:
         """Takes redacted text out of all new entries, and edited or trimmed text out of copies."""
         entries, self._entries = self._entries, {}
         copies = {id for id, entry in entries.items() if "parts" in entry and _is_copy(entry)}
@@ -172,14 +175,14 @@ class _NewEntries:
     def _edited_text(self) -> set[str]:
         """The incoming text that someone's edit or trim took out of the record's context."""
         index, removed = self._index, self._removed
-        removed_pieces: set[str] = set()
-        for id, items in self._match.items.items():
-            if any(removed.is_edited_or_trimmed(i) and not index.is_redacted(i) for i in items):
-                removed_pieces |= pieces_of(parts_of(self._incoming.nodes[id]))
-        if removed_pieces:
-            for id in index.context(index.graph.tip):
-                removed_pieces -= pieces_of(parts_of(index.record[id]))
-        return removed_pieces
+        edited = possible_secrets(
+            self._incoming.nodes[id]
+            for id, items in self._match.items.items()
+            if any(removed.is_edited_or_trimmed(i) and not index.is_redacted(i) for i in items)
+        )
+        if edited:
+            edited -= possible_secrets(index.record[id] for id in index.context(index.graph.tip))
+        return edited
 
     def _summary_warnings(self) -> Iterator[str]:
         for entry in self._entries.values():
@@ -246,7 +249,7 @@ class _NewEntries:
             new |= {"replaces": old["id"], "role": seat(old), "author": old["author"]}
         for member in ("context", "sources"):
             if member in entry:
-                new[member] = self._shown_items(entry[member], parent)
+                new[member] = self._current_items(entry[member], parent)
         match.nodes[id] = self._same_context[id] = self._add(new, own)
         self._added.add(id)
 
@@ -296,7 +299,7 @@ class _NewEntries:
         if not match.inserted:
             return
         end = match.prefix[-1]
-        node = self._skip_edits_and_handoffs(match.nodes[end], [])
+        node = self._last_kept_change(match.nodes[end], [])
         for id, parts in match.inserted.items():
             entry = self._incoming.nodes[id]
             if id not in match.edits:
@@ -353,26 +356,26 @@ class _NewEntries:
     def _stored_items(self, ids: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(each for id in ids for each in self._match.items.get(id, ())))
 
-    def _shown_items(self, ids: Iterable[str], node: str | None) -> list[str]:
-        """The record's items for some incoming ones, with the edits and trims since `node`."""
+    def _current_items(self, ids: Iterable[str], node: str | None) -> list[str]:
+        """The stored items for some incoming ids, after the edits and trims since `node`."""
         above = self._stored_above(node)
         held = set(self._context(node))
-        return self._removed.shown(self._stored_items(ids), held, above.line if above else 0)
+        return self._removed.apply(self._stored_items(ids), held, above.line if above else 0)
 
     def _node_with_context(self, id: str | None) -> str | None:
         """The record's node that has the context of the incoming node `id`. It may add a trim."""
         if id is None or id in self._same_context:
             return self._same_context.get(id)
         read, is_log = self._incoming.context(id), self._kind == "log"
-        node = self._skip_edits_and_handoffs(self._node(id), self._stored_items(read))
-        wanted, held = self._shown_items(read, node), self._context(node)
+        node = self._last_kept_change(self._node(id), self._stored_items(read))
+        wanted, held = self._current_items(read, node), self._context(node)
         # Only a turn that gained parts changes the order of a log's items, so order is ignored.
         differs = set(wanted) != set(held) if is_log else wanted != held
         if differs:
             trim: Entry = {"type": "compaction", "parent": node, "method": "trim"}
             trim |= {"context": wanted, "author": HARNESS if is_log else UNKNOWN, "inferred": True}
             if is_log and self._were_never_exported(id, set(held) - set(wanted)):
-                trim["meta"] = mark(0)
+                trim["meta"] = mark(0)  # So that a later handoff may bring those items back.
             node = self._add(trim)
         self._same_context[id] = node
         return node
@@ -380,11 +383,15 @@ class _NewEntries:
     def _were_never_exported(self, id: str, leaving: set[str]) -> bool:
         """Whether items leave the context only because the agent was never given them."""
         match = self._match
-        rewound = id in match.prefix[: None if match.prefix_is_partial else -1]
+        # If the log goes on from before the end of the exported context, its user has rewound it.
+        rewound = id in match.prefix and (match.prefix_is_partial or id != match.prefix[-1])
         return not rewound and not any(map(self._removed.has_removal, leaving))
 
-    def _skip_edits_and_handoffs(self, node: str | None, wanted: list[str]) -> str | None:
-        """The last of the edits, trims and handoffs after a node that an import must keep."""
+    def _last_kept_change(self, node: str | None, wanted: list[str]) -> str | None:
+        """The node under which new turns go: the last edit, trim or handoff right after `node`.
+
+        An inferred change counts only if its context is `wanted`. Without any, it is `node` itself.
+        """
         index, best = self._index, node
         while node and (context_changes := index.context_changes.get(node)):
             link = max((index.links[id] for id in context_changes), key=lambda each: each.line)

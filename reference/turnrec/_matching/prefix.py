@@ -17,7 +17,7 @@ _DISTINCTIVE_LENGTH = 40
 _MOST_TRIED = 4
 
 
-def keys_of(index: RecordIndex, turns: Sequence[Entry]) -> list[Key]:
+def _keys_of(index: RecordIndex, turns: Sequence[Entry]) -> list[Key]:
     """The turns' message keys. A turn that fits what is left of a redacted item gets that one's."""
     keys = list(map(message_key, turns))
     if not index.cleaned:
@@ -33,12 +33,11 @@ def aligned(
     index: RecordIndex, nodes: Sequence[Link | None], turns: Sequence[Entry], export: Exporter
 ) -> Alignment:
     """Aligns the turns with the context at each of the nodes, and returns the best alignment."""
-    keys = keys_of(index, turns)
+    keys = _keys_of(index, turns)
     found = [Alignment(index, node, turns, keys) for node in dict.fromkeys(nodes)]
-    # An export in which every turn is quoted has no turn that equals an item.
-    for tried in dict.fromkeys(
-        [*sorted(found, key=_quality, reverse=True)[:_MOST_TRIED], found[-1]]
-    ):
+    best = sorted(found, key=_quality, reverse=True)[:_MOST_TRIED]
+    # The last node is tried too, since no turn equals an item if its export quoted them all.
+    for tried in dict.fromkeys([*best, found[-1]]):
         if tried.needs_no_export():
             break
         if tried.node and (round_trip := export(tried.node)):
@@ -97,7 +96,7 @@ def is_related(alignment: Alignment, is_log: bool) -> bool:
     return len(sizes) == 2 or (bool(sizes) and nothing_new)
 
 
-def pair_returning(alignment: Alignment) -> None:
+def pair_restored(alignment: Alignment) -> None:
     """Pairs the turns whose items had left the context, and that the incoming turns have again."""
     index = alignment.index
     for turn in reversed(alignment.unpaired_turns()):

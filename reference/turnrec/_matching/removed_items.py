@@ -9,7 +9,7 @@ from turnrec._matching.match import Match
 
 
 class RemovedItems:
-    """It leaves out those that the imported file has too, and those that a handoff made to fit."""
+    """A record's edits and trims, except the imported file's own and those made to fit a window."""
 
     def __init__(self, match: Match) -> None:
         index = self._index = match.index
@@ -31,13 +31,13 @@ class RemovedItems:
             for each in link.context or ():
                 self._trims.pop(index.first(each.id), None)
 
-    def shown(self, ids: Iterable[str], in_context: set[str], line: int) -> list[str]:
-        """The ids with each edited item's newest version, and without the trimmed items.
+    def apply(self, ids: Iterable[str], in_context: set[str], line: int) -> list[str]:
+        """The ids, with each edited item replaced by its edit and each trimmed item left out.
 
         `in_context` is the context at the record's line `line`. For an item in it, an edit or a
         trim before that line has been undone already, and does not count.
         """
-        links, shown = self._index.links, []
+        links, result = self._index.links, []
         for id in ids:
             first = self._index.first(id)
             since = line if id in in_context else 0
@@ -45,8 +45,8 @@ class RemovedItems:
             if trim and trim.line > since:
                 continue
             is_edited = edit and id in links and edit.line > max(links[id].line, since)
-            shown.append(edit.id if edit and is_edited else id)
-        return list(dict.fromkeys(shown))
+            result.append(edit.id if edit and is_edited else id)
+        return list(dict.fromkeys(result))
 
     def is_edited_or_trimmed(self, id: str) -> bool:
         first = self._index.first(id)

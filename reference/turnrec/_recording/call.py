@@ -18,16 +18,19 @@ EndedBy = Literal["server", "caller"]
 
 
 class HistoryCall(NamedTuple):
-    """A call that fetches, adds to or deletes from the server's history with the id `handle`."""
+    """A call that fetches, adds to or deletes from a history that the server keeps."""
 
     action: HistoryAction
-    handle: str
+    history_id: str
     server: ServerHistoryWire
     reply: list[Entry]  # The finished reply, if that is what was fetched.
 
 
 class Call:
-    """`number` orders calls by when they were sent. `reply` is empty if none of it arrived."""
+    """A request and its reply, as entries. `reply` is empty if none of it arrived.
+
+    `number` orders calls by when they were sent.
+    """
 
     def __init__(
         self,

@@ -26,6 +26,7 @@ _IN_PROGRESS = ("queued", "in_progress")  # The statuses of a reply that is made
 
 @cache
 def _wires() -> dict[str, Wire]:
+    """By format, each API's `wire.py`, which describes its HTTP requests and streams."""
     return {name: wire for name, row in table.FORMATS.items() if (wire := row.wire())}
 
 
@@ -52,7 +53,8 @@ def _json_object(data: bytes | bytearray) -> Json | None:
 class Exchange:
     """Collects one response, and records the call in each store when the response ends.
 
-    No public method raises, since they run within the application's call.
+    No public method raises, since they run within the application's call. For a request that
+    fetches or changes a history on the server, `history` has the action and that history's id.
     """
 
     def __init__(
@@ -68,7 +70,7 @@ class Exchange:
         self._number = next(_numbers)
         self._name = current_name()  # A stream may be read in another thread, or much later.
         self._ended = threading.Lock()  # It is taken once, and never released.
-        self._streams = self._done = False
+        self._is_stream = self._done = False
         self._buffer = bytearray()
         self._data: list[bytes] = []  # The lines of the event that is arriving.
         self._events: list[Json] = []
@@ -79,7 +81,7 @@ class Exchange:
         return not self._ended.locked()
 
     def begin(self, response: Any) -> None:
-        self._streams = "text/event-stream" in response.headers.get("content-type", "").lower()
+        self._is_stream = "text/event-stream" in response.headers.get("content-type", "").lower()
 
     def feed_whole(self, response: Any) -> None:
         self.begin(response)
@@ -92,8 +94,8 @@ class Exchange:
             return False
         self._buffer += chunk
         # Not every server says that it streams.
-        self._streams |= self._buffer.startswith((b"data:", b"event:", b":"))
-        if self._streams and (b"\n" in chunk or b"\r" in chunk):
+        self._is_stream |= self._buffer.startswith((b"data:", b"event:", b":"))
+        if self._is_stream and (b"\n" in chunk or b"\r" in chunk):
             lines = bytes(self._buffer).splitlines(keepends=True)
             self._buffer = bytearray(b"" if lines[-1].endswith(b"\n") else lines.pop())
             self._read(lines)
@@ -135,7 +137,7 @@ class Exchange:
         if self._damaged:
             raise Error("an event of the stream is not a JSON object")
         reply: Json | None
-        if self._streams:
+        if self._is_stream:
             if by == "server" and self._buffer.endswith(b"\r"):
                 self._read([bytes(self._buffer)])
             reply, finished = self._wire.assemble(self._events)
@@ -152,15 +154,16 @@ class Exchange:
         request = json.loads(self._request.content)
         return Call(self._format, self._wire, self._number, request, reply, finished, by)
 
-    def _history_call(self, action: HistoryAction, handle: str) -> HistoryCall | None:
+    def _history_call(self, action: HistoryAction, history_id: str) -> HistoryCall | None:
         """None for a fetch that gave no finished reply."""
         assert isinstance(self._wire, ServerHistoryWire)
         if action != "fetch":
-            return HistoryCall(action, handle, self._wire, [])
-        if self._streams:  # It may start anywhere, but its last event has the whole reply.
+            return HistoryCall(action, history_id, self._wire, [])
+        if self._is_stream:  # It may start anywhere, but its last event has the whole reply.
             reply = self._wire.assemble(self._events[-1:])[0] if self._done else None
         else:
             reply = _json_object(self._buffer)
         if not reply or not reply.get("output") or reply.get("status") in _IN_PROGRESS:
             return None
-        return HistoryCall(action, handle, self._wire, read_reply(reply, self._format, Losses()))
+        entries = read_reply(reply, self._format, Losses())
+        return HistoryCall(action, history_id, self._wire, entries)

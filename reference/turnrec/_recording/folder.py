@@ -10,11 +10,11 @@ from turnrec._core.types import Entry
 from turnrec._edit.torn import read_whole_lines
 from turnrec._files import endings
 from turnrec._history.generated_names import generated_name, is_generated
-from turnrec._history.parts import has_parts, is_unredacted, parts_of, seat
+from turnrec._history.parts import has_parts, is_unredacted, seat
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import is_rewritten, message_key
 from turnrec._matching.index import is_dialogue
-from turnrec._matching.removed_text import keys_in, pieces_of
+from turnrec._matching.removed_text import possible_secrets, redacted_words
 from turnrec._recording import names
 from turnrec._recording.call import Call, HistoryCall
 from turnrec._recording.index import FolderIndex
@@ -30,9 +30,7 @@ class Folder(Store):
         super().__init__(path)
         self._open: OrderedDict[str, OpenRecord] = OrderedDict()
         self._index = FolderIndex()
-        self._file_versions: dict[
-            str, tuple[int, int]
-        ] = {}  # Each file's inode and size, as indexed.
+        self._file_versions: dict[str, tuple[int, int]] = {}  # Inode and size, when indexed.
         self._removed: defaultdict[str, RemovedText] = defaultdict(RemovedText)
         self._redacted: dict[str, RecordIndex] = {}  # The records that have a redacted part.
 
@@ -44,7 +42,7 @@ class Folder(Store):
             if isinstance(call, Call):
                 path = self._continued(call)
             else:
-                path = self._index.with_handle(call.handle)
+                path = self._index.with_history_id(call.history_id)
         if path and os.path.exists(path):
             return self._append(path, call)
         if isinstance(call, HistoryCall):
@@ -66,9 +64,8 @@ class Folder(Store):
         warnings = open_record.add(call)
         if is_generated(path):
             version, old = _file_version(os.stat(path)), self._file_versions.get(path)
-            self._index.add(
-                path, open_record.refresh(), from_start=old is None or old[0] != version[0]
-            )
+            is_other_file = old is None or old[0] != version[0]
+            self._index.add(path, open_record.refresh(), from_start=is_other_file)
             self._file_versions[path] = version
         return warnings
 
@@ -91,6 +88,7 @@ class Folder(Store):
                 stored = self._opened(path).refresh()[id]
             except InvalidRecord:
                 return None  # `_index_changed_files` has warned of it.
+            # The key may be that of the message before the reply, so the reply must agree too.
             if reply is None or not is_unredacted(stored) or is_rewritten(reply, stored):
                 return path
         return None
@@ -124,10 +122,10 @@ class Folder(Store):
         for path, index in self._redacted.items():
             index.update()
             removed = self._removed[path]
-            strings |= removed.keys
+            strings |= removed.credentials
             for cleaned in index.cleaned.values():
-                strings.update(key for turn in turns for key in keys_in(turn, cleaned))
-            if not removed.messages.isdisjoint(map(message_key, turns)):
+                strings.update(word for turn in turns for word in redacted_words(turn, cleaned))
+            if not removed.message_keys.isdisjoint(map(message_key, turns)):
                 strings |= removed.strings
             if last_reply and self._may_continue(path, index, turns):
                 strings |= removed.strings
@@ -143,9 +141,7 @@ class Folder(Store):
 
     def _unknown_text(self, history: list[Entry]) -> set[str]:
         """The text of the messages that no record has, such as an application's summary."""
-        known = [turn for turn in history if self._index.holds(turn)]
-        everything = pieces_of(part for turn in history for part in parts_of(turn))
-        return everything - pieces_of(part for turn in known for part in parts_of(turn))
+        return possible_secrets(history) - possible_secrets(filter(self._index.holds, history))
 
 
 def _file_version(status: os.stat_result) -> tuple[int, int]:

@@ -83,9 +83,9 @@ class FolderIndex:
         elif entry["type"] == "turn" and "replaces" not in entry and indexed.last_reply:
             indexed.is_continued = True
 
-    def with_handle(self, handle: str) -> str | None:
+    def with_history_id(self, history_id: str) -> str | None:
         """The path of the record that has a server's id for a reply or a conversation."""
-        paths = self._paths.get(handle, ())
+        paths = self._paths.get(history_id, ())
         return next(iter(paths)) if len(paths) == 1 else None
 
     def continued_by(self, call: Call) -> Iterator[tuple[str, str, Entry | None]]:

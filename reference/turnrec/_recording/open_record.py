@@ -23,7 +23,7 @@ from turnrec._recording.server_history import ServerHistory
 
 
 class OpenRecord:
-    """The file is created if there is none. `removed` is what is known of its redacted text."""
+    """A record's file, which is created if missing. `removed` is its known redacted text."""
 
     def __init__(self, path: str, removed: RemovedText | None = None) -> None:
         self.path, self.removed = path, removed or RemovedText()
@@ -31,7 +31,7 @@ class OpenRecord:
         self._last_number = -1  # The highest number of a call that was appended.
         self._noted_losses: set[str] = set()  # The kinds of loss.
         self._open()
-        self._start(self._appender.held())
+        self._index_anew(self._appender.held())
 
     def __del__(self) -> None:
         if hasattr(self, "_appender"):
@@ -47,7 +47,7 @@ class OpenRecord:
             self._warnings.append(warning)
             self._appender = Appender(self.path, header, hold=True)
 
-    def _start(self, record: Record) -> None:
+    def _index_anew(self, record: Record) -> None:
         self._index, self._calls = RecordIndex(record), Calls()
         self._server = ServerHistory(self._index, self._calls)
 
@@ -61,7 +61,7 @@ class OpenRecord:
             record = self._appender.held()
         earlier = self._index.record
         if record is not earlier:
-            self._start(record)
+            self._index_anew(record)
         self._index.update()
         if record is not earlier and record.id == earlier.id:
             for id in self._index.redacted:

@@ -1,4 +1,4 @@
-"""Records calls whose history is kept by the server, and named by an id called a *handle*."""
+"""Records calls whose history the server keeps. A request names that history by an id."""
 
 from collections.abc import Callable, Iterator
 
@@ -18,17 +18,17 @@ Append = Callable[[Entry], Entry]
 class ServerHistory:
     def __init__(self, index: RecordIndex, calls: Calls) -> None:
         self._index, self._calls = index, calls
-        # By its handle, the last entry that tells of a history: a reply, a gap, or the note on a
+        # By a history's id, the last entry that tells of it: a reply, a gap, or the note on a
         # reply that was not seen to finish.
         self._last_entries: dict[str, Entry] = {}
         self._indexed = 0
 
-    def _last_entry(self, server: ServerHistoryWire, handle: str) -> Entry | None:
+    def _last_entry(self, server: ServerHistoryWire, history_id: str) -> Entry | None:
         record = self._index.record
         for entry in record[self._indexed :]:
             self._last_entries.update(dict.fromkeys(server.continuation_ids(entry), entry))
         self._indexed = len(record)
-        return self._last_entries.get(handle)
+        return self._last_entries.get(history_id)
 
     def _node(self, last: Entry | None) -> str | None:
         """The last node that the server is known to have, given a history's last entry."""
@@ -90,16 +90,16 @@ class ServerHistory:
 
     def add_change(self, call: HistoryCall, append: Append) -> None:
         """Appends a gap. After a deletion it is not known which of the earlier items are left."""
-        if last := self._last_entry(call.server, call.handle):
+        if last := self._last_entry(call.server, call.history_id):
             node, id = self._node(last), new_id(self._index.graph, "compaction")
             left = self._context(node) if call.action == "add" else []
             gap: Entry = {"type": "compaction", "id": id, "parent": node, "time": now()}
             gap |= {"method": "gap", "context": [*left, id], "author": UNKNOWN, "inferred": True}
-            append({**gap, "meta": {"original": {"conversation": {"id": call.handle}}}})
+            append({**gap, "meta": {"original": {"conversation": {"id": call.history_id}}}})
 
     def go_to_unfinished(self, call: HistoryCall, append: Append) -> bool:
         """Moves the tip to the request that a fetched reply answers, if the record lacks that."""
-        last = self._last_entry(call.server, call.handle)
+        last = self._last_entry(call.server, call.history_id)
         if last is None or last["type"] != "note":
             return False
         if (node := self._node(last)) != self._index.record.tip:

@@ -1,7 +1,7 @@
 """Lists a project's sessions, in every agent."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,6 +11,7 @@ from turnrec._convert.conversations import Outcome
 from turnrec._convert.onto import read_original
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.text import quote
+from turnrec._core.types import Entry
 from turnrec._formats import table
 from turnrec._formats.stored import StoredSession, start_of
 from turnrec._history.parts import is_by_user
@@ -81,19 +82,20 @@ def _session(agent: str, stored: StoredSession) -> Session | None:
         raise Error(f"{outcome.location()}: {outcome.error}")
     if outcome.unsealed is None and outcome.losses:
         raise Error(f"{outcome.location()}: {next(iter(outcome.losses.values()))}")
-    entries = outcome.unsealed[0].entries.values() if outcome.unsealed else ()
-    if not _first_message(outcome) and not any(
-        e.get("author", {}).get("kind") == "model" for e in entries
-    ):
+    message = _first_message(outcome)
+    if not message and all(e.get("author", {}).get("kind") != "model" for e in _entries(outcome)):
         return None
     time = datetime.fromtimestamp(stored.time, UTC)
-    return Session(agent, session_id(outcome), time, _first_message(outcome), log, outcome)
+    return Session(agent, session_id(outcome), time, message, log, outcome)
+
+
+def _entries(outcome: Outcome) -> Iterable[Entry]:
+    return outcome.unsealed[0].entries.values() if outcome.unsealed else ()
 
 
 def _first_message(outcome: Outcome) -> str:
     """The first thing that the user wrote."""
-    entries = outcome.unsealed[0].entries.values() if outcome.unsealed else ()
-    for entry in entries:
+    for entry in _entries(outcome):
         if entry.get("role") == "user" and "thread" not in entry:
             for part in entry["parts"]:
                 if is_by_user(part, entry) and part.get("text", "").strip():

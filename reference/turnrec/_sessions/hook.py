@@ -66,10 +66,10 @@ def _handle(event: Json, result: Answer) -> None:
             raise Error(f"there is no log to record at {log}" if log else "the session has no log")
         return
     # At other times, an old session that is only being closed must not take the record's tip.
-    updated = _recorded(Path(log), result, follow=compacted)
+    updated = _update_record(Path(log), result, follow=compacted)
     if compacted and (updated or result.problems):
         try:
-            context = _context(Path(log), updated)
+            context = _reminder(Path(log), updated)
         except (Error, OSError) as error:
             if updated:
                 result.problems.append(_cause(error))
@@ -80,7 +80,7 @@ def _handle(event: Json, result: Answer) -> None:
             result.output = json.dumps({"hookSpecificOutput": output})
 
 
-def _recorded(log: Path, result: Answer, follow: bool) -> store.UpdatedRecord | None:
+def _update_record(log: Path, result: Answer, follow: bool) -> store.UpdatedRecord | None:
     """Updates the record of a log, and adds any problems to `result`."""
     updated = None
     # Noted first, since the agent may kill a hook that takes too long.
@@ -112,7 +112,7 @@ def _store_failure(about: Path, failure: str | None) -> None:
         path.write_text(failure, "utf-8", "backslashreplace")
 
 
-def _context(log: Path, updated: store.UpdatedRecord | None) -> str:
+def _reminder(log: Path, updated: store.UpdatedRecord | None) -> str:
     """The text for the model after a compaction: the user's earlier messages."""
     from turnrec._handoff.reminder import reminder_text  # Most events never need this import.
 

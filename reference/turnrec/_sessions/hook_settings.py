@@ -136,9 +136,12 @@ def _command() -> str:
 def _without_own_hooks(text: str) -> str:
     """Removes turnrec's hooks, and any group, event or `hooks` object that this leaves empty."""
     while json_path := next((json_path for json_path, _ in _own_hooks(text)), None):
+        # Go up from the hook for as long as it is the only thing in its array or object.
+        _, event, number, _, _ = json_path
         events = _parsed(text)["hooks"]
-        groups = events[json_path[1]]
-        holders = ((5, groups[json_path[2]]["hooks"]), (3, groups), (2, events))
-        length = next((length for length, holder in holders if len(holder) > 1), 1)
-        text = with_removed(text, json_path[:length])
+        if len(events[event][number]["hooks"]) == 1:
+            json_path = ("hooks", event, number)
+            if len(events[event]) == 1:
+                json_path = ("hooks", event) if len(events) > 1 else ("hooks",)
+        text = with_removed(text, json_path)
     return text

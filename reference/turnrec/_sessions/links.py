@@ -38,9 +38,7 @@ class RecordLink:
     keys: set[str] = field(default_factory=set)
     logs: set[str] = field(default_factory=set)  # The paths of the logs of its sessions.
     redacted: set[str] = field(default_factory=set)  # The times of its redacted turns, or "".
-    stamp: list[int] = field(
-        default_factory=list
-    )  # The record's inode, time and size, as last read.
+    stamp: list[int] = field(default_factory=list)  # The record's `_file_version`, as last read.
 
     def add_session(self, outcome: Outcome, log: object) -> None:
         self.keys.update(_keys(outcome))
@@ -53,7 +51,7 @@ class RecordLink:
                 self.keys.add(f"record {entry['id']}")
             elif entry.get("kind") == "import" and (name := string_at(entry, "meta", "file")):
                 self.keys.add(f"file {name}")
-            elif _is_request(entry):
+            elif _is_timed_user_message(entry):
                 self.keys.add(f"time {entry['time']}")
             if not is_unredacted(entry):
                 self.redacted.add(entry.get("time", ""))
@@ -87,19 +85,19 @@ class RecordLinks:
         return self._links.setdefault(folder.name_of_record(record), RecordLink(record))
 
     def candidates(self, outcome: Outcome) -> list[RecordLink]:
-        """The links that share a key with a session, surest first. Their records may be deleted."""
+        """The links that share a key with a session, best first. Their records may be deleted."""
         latest = sorted(self, key=lambda link: link.stamp[1:], reverse=True)
         found = {link.record: link for key in _keys(outcome) for link in latest if key in link.keys}
         return list(found.values())
 
     def record_of(self, outcome: Outcome) -> Path | None:
-        return next(
-            (link.record for link in self.candidates(outcome) if link.record.is_file()), None
-        )
+        records = (link.record for link in self.candidates(outcome))
+        return next(filter(Path.is_file, records), None)
 
-    def with_session(self, start: str) -> list[RecordLink]:
-        """The links of the sessions whose ids begin with `start`."""
-        return [each for each in self if any(k.startswith(f"session {start}") for k in each.keys)]
+    def records_of_session(self, start: str) -> list[Path]:
+        """The existing records of the sessions whose ids begin with `start`."""
+        links = (each for each in self if any(k.startswith(f"session {start}") for k in each.keys))
+        return [link.record for link in links if link.record.is_file()]
 
 
 def current_links() -> RecordLinks:
@@ -129,7 +127,9 @@ def _keys(outcome: Outcome) -> Iterator[str]:
     if record := string_at(about, "exported_from", "record"):
         yield f"record {record}"
     dialogue = [entry for entry in builder.entries.values() if is_dialogue(entry)]
-    times = list(dict.fromkeys(entry["time"] for entry in dialogue if _is_request(entry)))
+    times = list(
+        dict.fromkeys(entry["time"] for entry in dialogue if _is_timed_user_message(entry))
+    )
     # An export gives all its turns one time, so the record may have only the next.
     is_export = times and sum(entry.get("time") == times[0] for entry in dialogue) > 1
     yield from (f"time {time}" for time in times[: 2 if is_export else 1])
@@ -137,7 +137,7 @@ def _keys(outcome: Outcome) -> Iterator[str]:
         yield f"file {about['file']}"
 
 
-def _is_request(entry: Entry) -> bool:
+def _is_timed_user_message(entry: Entry) -> bool:
     """Whether it is a turn or a summary in the user's role, outside threads, that has a time."""
     return has_parts(entry) and seat(entry) == "user" and "time" in entry and "thread" not in entry
 
@@ -150,7 +150,9 @@ def _migrate() -> None:
     again.
     """
     old = [path for path in folder.links().glob("*") if re.fullmatch("[0-9a-f]{64}", path.name)]
-    for path in folder.records() if old else ():
+    if not old:
+        return
+    for path in folder.records():
         if b'"redacted":' in path.read_bytes():
             with suppress(Error), rewriting(path) as record:  # A damaged one is left as it is.
                 write(without_originals_digests(record), path, force=True)
@@ -182,9 +184,10 @@ def _read_record(link: RecordLink) -> None:
                 link.add_session(outcome, log)
 
 
-def _file_version(record: Path) -> list[int]:
+def _file_version(path: str | Path) -> list[int]:
+    """A file's inode, time and size, which change when it does. Empty if there is no such file."""
     try:
-        status = record.stat()
+        status = os.stat(path)
     except FileNotFoundError:
         return []
     return [status.st_ino, status.st_mtime_ns, status.st_size]

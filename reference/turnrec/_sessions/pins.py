@@ -11,7 +11,7 @@ from turnrec._history.versions import Versions
 
 
 def pins_for(record: Record, asked: Iterable[str]) -> list[str]:
-    """The ids to pin. `asked` has ids, or words from the user's messages."""
+    """The ids to pin. `asked` has ids, or phrases from the user's messages."""
     named = [
         each if each in graph_of(record).links else _message_with(record, each) for each in asked
     ]
@@ -27,9 +27,9 @@ def _pins_of_other_branches(record: Record) -> Iterator[str]:
         yield from (turn["id"] for turn in held if not is_fully_redacted(turn))
 
 
-def _message_with(record: Record, words: str) -> str:
-    """The id of the one user message that holds the words."""
-    wanted = _normalised(words)
+def _message_with(record: Record, phrase: str) -> str:
+    """The id of the one user message that holds the phrase."""
+    wanted = _normalised(phrase)
     found = {}  # The ids by their text. Of equal messages, the last counts.
     for turn in Versions(record).untrimmed():
         parts = (part for part in known_parts(parts_of(turn)) if is_by_user(part, turn))
@@ -39,12 +39,12 @@ def _message_with(record: Record, words: str) -> str:
     if len(found) == 1:
         return next(iter(found.values()))
     if not found:
-        raise UsageError(f"cannot pin {quote(words)}: it is no id, and in none of your messages")
+        raise UsageError(f"cannot pin {quote(phrase)}: it is no id, and in none of your messages")
     listed = "".join(f"\n  {id}  {quote(text)}" for text, id in list(found.items())[-10:])
     raise UsageError(
-        f"{quote(words)} is in {counted(len(found), 'message')}; pin by id or more words:{listed}"
+        f"{quote(phrase)} is in {counted(len(found), 'message')}; pin by id or more words:{listed}"
     )
 
 
-def _normalised(words: str) -> str:
-    return " ".join(words.casefold().split())
+def _normalised(text: str) -> str:
+    return " ".join(text.casefold().split())

@@ -28,10 +28,10 @@ from turnrec._formats import table
 from turnrec._formats.stored import first_row_with
 from turnrec._history.encodings import ZSTD
 from turnrec._history.generated_names import is_generated
-from turnrec._history.parts import has_parts, is_unredacted, parts_of, without
+from turnrec._history.parts import has_parts, is_unredacted, without
 from turnrec._history.vendor import raw_json
 from turnrec._matching.content import Key, message_key
-from turnrec._matching.removed_text import is_key, pieces_of
+from turnrec._matching.removed_text import looks_like_credential, possible_secrets
 from turnrec._render.resume import MARK
 from turnrec._sessions import find, folder, store
 from turnrec._sessions.links import RecordLinks
@@ -60,11 +60,12 @@ class RedactOptions:
         return search.matched_texts(entries, self.patterns) | {each.text for each in scanned}
 
     def removed_text(self, before: Record, after: Record) -> set[str]:
-        """What `matched` finds, and the lines and keys that only the entries in `ids` had."""
-        pieces = pieces_of(part for id in self.ids for part in parts_of(before[id]))
-        if pieces:
-            pieces -= pieces_of(part for entry in after for part in parts_of(entry))
-        return self.matched(before) | {p for p in pieces if is_key(p) or len(p.split()) > 1}
+        """What `matched` finds, and the lines and credentials that only the `ids` entries had."""
+        gone = possible_secrets(before[id] for id in self.ids)
+        if gone:
+            gone -= possible_secrets(after)
+        distinctive = {s for s in gone if looks_like_credential(s) or len(s.split()) > 1}
+        return self.matched(before) | distinctive
 
 
 @dataclass
@@ -81,12 +82,10 @@ def record_of_session(start: str, dry_run: bool, warn: find.Warn) -> tuple[Path,
     try:
         session = find.with_id(os.getcwd(), start, warn)
     except UsageError:
-        linked = [
-            each for each in RecordLinks(update=False).with_session(start) if each.record.is_file()
-        ]
+        linked = RecordLinks(update=False).records_of_session(start)
         if len(linked) != 1:
             raise
-        return linked[0].record, read_whole_lines(linked[0].record)
+        return linked[0], read_whole_lines(linked[0])
     updated = store.update(session.log, session.agent, dry_run=dry_run)
     return updated.path, updated.record
 
@@ -103,9 +102,10 @@ def redact_in_place(
     with folder.locked() if is_stored else nullcontext():
         report: RedactionReport | None
         try:
-            before, after, report = _replace(path, options)
+            before, after, report = _redact_file(path, options)
             secrets = options.removed_text(before, after)
-            messages = {message_key(each) for each in _redacted_items(before, after)}
+            items = filter(has_parts, before)
+            messages = {message_key(each) for each in items if not is_unredacted(after[each["id"]])}
         except NothingToRedact:
             if not is_stored or not (secrets := _in_logs(path, options)):
                 raise
@@ -116,7 +116,7 @@ def redact_in_place(
     return before, report, files
 
 
-def without_title(path: Path, before: Record, report: RedactionReport) -> Path:
+def rename_if_title_redacted(path: Path, before: Record, report: RedactionReport) -> Path:
     """Renames a record that an import named after its title, if that has been redacted."""
     title = before[0].get("meta", {}).get("title")
     stem = title_stem(title) if isinstance(title, str) else ""
@@ -136,14 +136,13 @@ def _in_logs(record: Path, options: RedactOptions) -> set[str]:
     return found
 
 
-def _redacted_items(before: Record, after: Record) -> Iterator[Entry]:
-    return (entry for entry in before if has_parts(entry) and not is_unredacted(after[entry["id"]]))
-
-
 def _clean_other_files(
     record: Path, secrets: set[str], messages: set[Key], keep_rest: bool
 ) -> OtherFiles:
-    """`messages` has the keys of the redacted messages. A record that has one is a fork."""
+    """Cleans or deletes turnrec's other files that hold a secret, and lists the agents' files.
+
+    `messages` has the keys of the redacted messages. A record that has one of them is a fork.
+    """
     files, finder = OtherFiles(), finders(secrets)
     for file in files_holding(secrets, record):
         if _is_leftover(file, record):
@@ -154,9 +153,9 @@ def _clean_other_files(
             if _is_sibling(file, record):
                 held = map(message_key, filter(has_parts, read_whole_lines(file)))
                 # In another conversation, a word that is a secret here may be harmless.
-                keys = finders(set(filter(is_key, secrets)))
-                patterns = keys if messages.isdisjoint(held) else finder
-                _replace(file, RedactOptions(patterns, keep_rest=keep_rest))
+                credentials = finders(set(filter(looks_like_credential, secrets)))
+                patterns = credentials if messages.isdisjoint(held) else finder
+                _redact_file(file, RedactOptions(patterns, keep_rest=keep_rest))
             elif folder.stored_record(str(record)):
                 _clean_export(file, finder)
         (files.remaining if _holds(file, finder) else files.cleaned).append(file)
@@ -171,7 +170,7 @@ def note_redaction(path: Path, redacted: Record) -> None:
         link.save()
 
 
-def _replace(path: Path, options: RedactOptions) -> tuple[Record, Record, RedactionReport]:
+def _redact_file(path: Path, options: RedactOptions) -> tuple[Record, Record, RedactionReport]:
     with rewriting(path) as before:
         after, report = options.apply(before)
         write(after, path, force=True)

@@ -1,7 +1,6 @@
 """Learns what was redacted in the store's records, from the logs that still hold it."""
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 
 from turnrec._convert.conversations import Outcome
@@ -11,11 +10,10 @@ from turnrec._core.record import Record
 from turnrec._core.types import Entry
 from turnrec._edit.clean import Cleaner
 from turnrec._edit.torn import read_whole_lines
-from turnrec._history.parts import parts_of
 from turnrec._matching import RecordIndex, RemovedText
 from turnrec._matching.content import message_key
 from turnrec._matching.index import is_dialogue
-from turnrec._matching.removed_text import pieces_of
+from turnrec._matching.removed_text import possible_secrets
 from turnrec._sessions.links import RecordLink, RecordLinks
 
 
@@ -70,14 +68,14 @@ def _in_session(link: RecordLink, outcome: Outcome, entries: list[Entry]) -> set
     """What a new session may hold of the text that was redacted in one record."""
     record = read_whole_lines(link.record)
     removed, dialogue = removed_from(record, link, outcome), list(filter(is_dialogue, entries))
-    is_copy = not removed.messages.isdisjoint(map(message_key, dialogue))
+    is_copy = not removed.message_keys.isdisjoint(map(message_key, dialogue))
     with suppress(Unrelated):
         continued(record, outcome, removed=removed)
         is_copy = True
     if is_copy:
         return removed.strings
     if not dialogue or dialogue[0]["type"] != "compaction":
-        return removed.keys
+        return removed.credentials
     index = RecordIndex(record)  # The session opens with a summary, of this record or any other.
     index.update()
     if not removed.is_complete(index):
@@ -87,12 +85,8 @@ def _in_session(link: RecordLink, outcome: Outcome, entries: list[Entry]) -> set
 
 def _of_deleted_record(link: RecordLink, entries: list[Entry]) -> set[str]:
     """The text of the entries that were redacted in a deleted record, less what others have."""
-
-    def pieces(chosen: Iterable[Entry]) -> set[str]:
-        return pieces_of(part for entry in chosen for part in parts_of(entry))
-
     redacted = [n for n, entry in enumerate(entries) if entry.get("time") in link.redacted]
     if not redacted:
         return set()
     readable = (each for each in entries[: redacted[-1]] if each.get("time") not in link.redacted)
-    return pieces(entries[n] for n in redacted) - pieces(readable)
+    return possible_secrets(entries[n] for n in redacted) - possible_secrets(readable)

@@ -1,18 +1,25 @@
-"""Hands a session's record to an agent, and gives the commands that start that agent."""
+"""The steps of `turnrec resume`: find the record, hand it off to an agent, and start that agent."""
 
 import os
 import shlex
 import shutil
+import signal
+import subprocess
+import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 from turnrec._convert.export import exported
-from turnrec._core.errors import UsageError
+from turnrec._core.errors import Error, UsageError
 from turnrec._core.record import Record
 from turnrec._core.text import quote
+from turnrec._edit.torn import read_whole_lines, set_torn_line_aside
+from turnrec._files.endings import is_record_name
 from turnrec._files.keys import PrivateKey
+from turnrec._files.read import read
 from turnrec._formats import table
 from turnrec._handoff.candidates import Candidates
 from turnrec._handoff.hand_off import append_handoff
@@ -20,8 +27,35 @@ from turnrec._handoff.report import HandoffReport
 from turnrec._handoff.target import Target
 from turnrec._history.vendor import raw_json
 from turnrec._render import Change, Exported
-from turnrec._sessions import folder, store
+from turnrec._sessions import find, folder, store
 from turnrec._sessions.pins import pins_for
+
+
+@dataclass(frozen=True)
+class Source:
+    """The record to resume from."""
+
+    path: Path  # Its file in the store, which need not exist yet.
+    record: Record
+    updated: store.UpdatedRecord | None = None  # Set if it comes from a log.
+    session: find.Session | None = None  # Set if that log was looked up, and not named.
+
+
+def find_source(named: str | None, dry_run: bool, warn: find.Warn) -> Source:
+    """`named` is a log, a record, or the start of a session's id. None is the newest session."""
+    if named is not None and is_record_name(named):
+        if (path := folder.stored_record(named)) is None:
+            return Source(store.new_path(), read(named))
+        if not dry_run and (torn := set_torn_line_aside(path)):
+            warn(torn)
+        return Source(path, read_whole_lines(path))
+    if named is not None and (os.path.exists(named) or os.sep in named):
+        updated = store.update(named, follow=True, dry_run=dry_run)
+        return Source(updated.path, updated.record, updated)
+    project = os.getcwd()
+    session = find.newest(project, warn) if named is None else find.with_id(project, named, warn)
+    updated = store.update(session.log, session.agent, follow=True, dry_run=dry_run)
+    return Source(updated.path, updated.record, updated, session)
 
 
 @dataclass(frozen=True)
@@ -37,21 +71,19 @@ class Resumed:
 
 
 def resume(
-    record: Record,
-    path: Path,
+    source: Source,
     target: Target,
     *,
     pins: Sequence[str] = (),
     key: PrivateKey | None = None,
     dry_run: bool = False,
-    to_start: bool = False,
+    require_installed: bool = False,
 ) -> Resumed:
     """Stores a handoff to the target's agent, and writes the log that the agent resumes from.
 
-    `path` is the record's file in the store, which need not exist yet. With `to_start`, the agent
-    must be installed. If anything is refused, nothing is written.
+    If anything is refused, nothing is written.
     """
-    agent = target.format
+    agent, record, path = target.format, source.record, source.path
     candidates = Candidates(record, target, pins=pins_for(record, pins), quote=False, restore=True)
     draft, report = append_handoff(candidates, path, key)
     # The log names the handoff's digest, so it is made from the record as that is stored.
@@ -60,7 +92,7 @@ def resume(
         if any(change.kind == "model" for change in export.changes):
             raise UsageError(f"{agent} cannot be started with {quote(target.recipient['model'])}")
         log, commands = _log_and_commands(export, agent, path)
-        if to_start and not shutil.which(program := commands[-1][0]):
+        if require_installed and not shutil.which(program := commands[-1][0]):
             raise UsageError(f"{program} is not on the PATH; install it, or use --no-start")
     if not dry_run:
         rows = export.value if isinstance(export.value, list) else [export.value]
@@ -79,3 +111,22 @@ def _log_and_commands(export: Exported, agent: str, record: Path) -> tuple[Path,
     log = place or folder.logs() / f"{folder.name_of_record(record)}.{agent}.{ending}"
     commands = list(map(shlex.split, export.saved(str(log)).details["commands"]))
     return log, commands[-1:] if place else commands  # The others would copy the log there.
+
+
+def launch(commands: Sequence[list[str]]) -> NoReturn:
+    """Runs each command in turn. The last one replaces this process."""
+    *first, last = ([shutil.which(name) or name, *arguments] for name, *arguments in commands)
+    for command in first:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+        if done.returncode:
+            output = (done.stdout + done.stderr).decode(errors="replace").strip()[-2000:]
+            raise Error(
+                f"{shlex.join(command)} failed with status {done.returncode}\n{output}".strip()
+            )
+    sys.stdout.flush()
+    if sys.platform == "win32":  # There, `exec` would give the terminal back to the shell.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        sys.exit(subprocess.call(last))
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execv(last[0], last)

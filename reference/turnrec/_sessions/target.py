@@ -46,12 +46,8 @@ def target_in(name: str, model: str | None, window: str | None, reserve: str | N
     # A quarter of what is free is left for the work, or the agent would compact at once.
     held_back = size - free * 3 // 4 if reserve is None else reserve
     # A model that is not named may be anyone's.
-    counted_as = "/".join(
-        (
-            recipient.get("provider") or maker_of(model) or maker or DEAREST_MAKER,
-            recipient.get("model", "?"),
-        )
-    )
+    provider = recipient.get("provider") or maker_of(model) or maker or DEAREST_MAKER
+    counted_as = f"{provider}/{recipient.get('model', '?')}"
     target = target_for(counted_as, window=size, reserve=held_back, format=name)
     return replace(
         target,
