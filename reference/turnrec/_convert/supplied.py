@@ -14,7 +14,7 @@ from turnrec._core.record import Record
 from turnrec._core.types import Json, Part, Role
 from turnrec._formats import table
 from turnrec._formats.row import ApiImporter
-from turnrec._history.parts import UNKNOWN, text, without
+from turnrec._history.parts import text, without
 from turnrec._history.vendor import data_of, raw_json, vendor
 from turnrec._import import Builder, Misshapen, Row
 from turnrec._import.api import CREDENTIALS, from_python
@@ -59,7 +59,7 @@ def read_result(content: Any) -> Part:
     if isinstance(content, Iterable) and not is_one_value:
         content = list(content)
         blocks = [_from_sdk_object(each) for each in content]
-        if _is_valid_part({"type": "tool_result", "content": blocks}):
+        if shape.is_part({"type": "tool_result", "content": blocks}):
             return {"type": "tool_result", "content": blocks}
         (format, *more) = {_format_of(each) for each in blocks if not _is_text(each)} or {None}
         if format and not more and (request := _apis()[format].request("tool", blocks)):
@@ -99,21 +99,13 @@ def _apis() -> dict[str, ApiImporter]:
     return {name: table.api_importer(name) for name, row in table.FORMATS.items() if row.api}
 
 
-def _is_valid_part(part: object) -> bool:
-    turn = {"type": "turn", "id": "t", "parent": None, "role": "tool", "author": UNKNOWN}
-    try:
-        return shape.matcher(False)({**turn, "origin": "supplied", "parts": [part]})
-    except ValueError:  # It is not JSON.
-        return False
-
-
 def _is_text(block: Any) -> bool:
-    return isinstance(block, dict) and block.get("type") == "text" and _is_valid_part(block)
+    return isinstance(block, dict) and block.get("type") == "text" and shape.is_part(block)
 
 
 def _format_of(block: Any) -> str | None:
     """The API that a block belongs to. None for a valid turnrec part, or an unknown block."""
-    if not isinstance(block, dict) or _is_valid_part(block):
+    if not isinstance(block, dict) or shape.is_part(block):
         return None
     return next((name for name, api in _apis().items() if api.is_block(block)), None)
 
@@ -132,7 +124,7 @@ def _with_tools_read(part: Any) -> Any:
 
 def _declaration(tool: Any) -> Part:
     """The part that declares this one tool, or group of tools."""
-    if isinstance(tool, dict) and not _is_valid_part({"type": "tools", "tools": [tool]}):
+    if isinstance(tool, dict) and not shape.is_part({"type": "tools", "tools": [tool]}):
         if isinstance(tool.get("schema"), dict):
             return _declaration({**tool, "schema": raw_json(tool["schema"])})
         for format, api in _apis().items():

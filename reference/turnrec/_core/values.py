@@ -24,6 +24,7 @@ MAX_NUMBER = 2**53 - 1
 # Gives the RFC 8785 form of a value.
 Canonical = Callable[[Any], bytes]
 
+_CONTAINERS = (dict, list, tuple)
 _CHUNK = 1 << 20  # In characters.
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
 _DEPTH_CHANGES = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # 1 and -1, as signed bytes.
@@ -213,24 +214,20 @@ def is_too_large(value: object) -> bool:
     the process if the memory is not there.
     """
     strings: list[str] = []
-    level: list[Any] = [[value]]
+    containers: list[Any] = [[value]]
     count = 0
-    for _ in range(MAX_DEPTH + 1):
-        inner = []
-        for members in level:
-            count += len(members)
-            if count > MAX_VALUES:
-                return False  # It is refused for `limit-values`.
-            if isinstance(members, dict):
-                strings += members
-                members = members.values()
-            for member in members:
-                if isinstance(member, str):
-                    strings.append(member)
-                elif isinstance(member, (dict, list, tuple)):
-                    inner.append(member)
-        if not (level := inner):
-            break
+    for members in containers:  # The list grows as more are found.
+        count += len(members)
+        if count > MAX_VALUES:
+            return False  # It is refused for `limit-values`, or for `limit-depth` if it is a cycle.
+        if isinstance(members, dict):
+            strings += members
+            members = members.values()
+        for member in members:
+            if isinstance(member, str):
+                strings.append(member)
+            elif isinstance(member, _CONTAINERS):
+                containers.append(member)
     try:
         characters = sum(map(len, strings))
     except TypeError:

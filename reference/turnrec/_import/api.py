@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from turnrec._core.errors import Error
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Json, Origin, Part, Role, Tool
-from turnrec._core.values import sortable
 from turnrec._history.parts import HARNESS, SYSTEM, TOOL, UNKNOWN, only, without
 from turnrec._history.vendor import data_of, namespace_of, raw_json, vendor
 from turnrec._import import (
@@ -72,6 +71,8 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("assistant", "model", "ai"), "assistant"),
 }
+# Writes what `raw_json` does, but raises ValueError for NaN and Infinity.
+_strict_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
 def from_sdk(body: Foreign) -> Foreign:
@@ -177,19 +178,27 @@ class Reader:
 
     def with_vendor_data(self, holder: Holder, data: Mapping[str, object]) -> Holder:
         """Adds the members of `data` to a part's or tool's vendor data, and returns the holder."""
+        if not data:
+            return holder
         known = json.loads(holder["vendor"]["data"]) if "vendor" in holder else {}
+        try:
+            holder["vendor"] = {"format": self.format, "data": _strict_json({**known, **data})}
+        except ValueError:
+            self.with_vendor_data(holder, self._without_nan(data))
+        return holder
+
+    def _without_nan(self, data: Mapping[str, object]) -> Json:
+        """The members that JSON can hold. Each other member is a loss."""
+        kept = {}
         for name, value in data.items():
             try:
-                if type(value) is not str and not sortable(value):  # It may hold a float.
-                    json.dumps(value, allow_nan=False)
-                known[name] = value
+                _strict_json(value)
+                kept[name] = value
             except ValueError:
                 self.builder.lose(
                     "member that holds NaN or Infinity, which JSON does not have", of=value
                 )
-        if known:
-            holder["vendor"] = vendor(self.format, known)
-        return holder
+        return kept
 
     def with_own_format(self, part: Part) -> Part:
         """Gives a part empty vendor data if it has none, to show which format it came from."""

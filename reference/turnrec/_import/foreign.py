@@ -145,18 +145,18 @@ def decode(text: str, at: int = 0) -> tuple[object, int]:
     raise RecursionError
 
 
-def decode_compact(line: str) -> object:
+def decode_compact(line: bytes) -> object:
     """The value of a line that orjson would write identically, as in agents' logs. Otherwise None.
 
     Such a line has no repeated name, long number, lone surrogate or deep nesting, for which
     `decode` is needed. orjson is faster, and saves memory because all rows share the strings of
     their names.
     """
-    if len(line) > _LONGEST_COMPACT or '": ' in line[:40]:
+    if len(line) > _LONGEST_COMPACT or b'": ' in line[:40]:
         return None
     try:
-        value = orjson.loads(raw := line.encode())
-        return value if orjson.dumps(value) == raw else None
+        value = orjson.loads(line)
+        return value if orjson.dumps(value) == line else None
     except (ValueError, TypeError):
         return None
 

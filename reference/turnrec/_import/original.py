@@ -39,6 +39,15 @@ def unpacked_name(name: str) -> str:
     return re.sub(r"(?i)\.(gz|zstd?)\Z", "", name)
 
 
+def _is_utf8_json(start: bytes) -> bool:
+    """Whether a file starts as a JSON object in UTF-8. `start` may end within a character."""
+    try:
+        text = codecs.getincrementaldecoder("utf-8")().decode(start)
+    except UnicodeDecodeError:
+        return False
+    return text.startswith('{"') and "\0" not in text
+
+
 class ProgressRange(NamedTuple):
     """The part of a progress bar, which runs from 0 to 1, that one file takes up."""
 
@@ -178,7 +187,15 @@ class Original:
 
     def values(self, *, quietly: bool = False) -> Scanned:
         """The JSON values, and the damage between them. With `quietly`, no loss is counted."""
-        return scan(self.chunks(quietly=quietly), self._containers)
+        if codecs.lookup(self._encoding).name == "utf-8":
+            utf8: Iterator[bytes] = self._blocks(quietly)
+        else:
+            utf8 = (chunk.encode(errors="surrogatepass") for chunk in self.chunks(quietly=quietly))
+
+        def decode_line(raw: bytes, line: int) -> str:
+            return self._replace_undecoded(raw.decode(errors="turnrec"), line, quietly)
+
+        return scan(self.chunks(quietly=quietly), utf8, decode_line, self._containers)
 
     def first(self) -> Foreign:
         """The file's first JSON object, or an empty one if the file cannot be read."""
@@ -239,9 +256,8 @@ class Original:
 
     def chunks(self, *, quietly: bool = False) -> Generator[str, None, None]:
         """The text in chunks, without a byte order mark."""
-        encoding = self.encoding or self._sniffed[0]
+        encoding = self._encoding
         guessed = not self.encoding and not encoding.startswith("utf")
-        shown = encoding.upper().removesuffix("-SIG")
         line, started = 1, False
         for chunk in self._decoded(encoding, quietly):
             if chunk and not started:
@@ -251,13 +267,21 @@ class Original:
                     f"{self._prefix}the encoding was guessed to be {encoding}; if the text looks"
                     " wrong, name the right one with --encoding (in Python, encoding=)"
                 ] = None
-            if _UNDECODED in chunk:
-                for at, text in enumerate(chunk.split("\n"), line):
-                    if _UNDECODED in text and not quietly:
-                        self._lose(f"bytes that are not {shown}, replaced by U+FFFD", at)
-                chunk = chunk.replace(_UNDECODED, "\ufffd")
+            yield self._replace_undecoded(chunk, line, quietly)
             line += chunk.count("\n")
-            yield chunk
+
+    def _replace_undecoded(self, text: str, first_line: int, quietly: bool) -> str:
+        """The text with U+FFFD for bytes that could not be decoded. Each such line is a loss."""
+        if _UNDECODED in text and not quietly:
+            shown = self._encoding.upper().removesuffix("-SIG")
+            for number, line in enumerate(text.split("\n"), first_line):
+                if _UNDECODED in line:
+                    self._lose(f"bytes that are not {shown}, replaced by U+FFFD", number)
+        return text.replace(_UNDECODED, "\ufffd")
+
+    @property
+    def _encoding(self) -> str:
+        return self.encoding or self._sniffed[0]
 
     @cached_property
     def _sniffed(self) -> tuple[str, str | None]:
@@ -267,6 +291,8 @@ class Original:
             for block in blocks:
                 if len(start := start + block) > _SAMPLE_BYTES:
                     break
+        if _is_utf8_json(start):  # There is nothing to guess, and loading chardet is slow.
+            return "utf-8", None
         return guess_encoding_and_type(_CUT_ROW.sub(b"", start))
 
     def _decoded(self, encoding: str, quietly: bool) -> Iterator[str]:

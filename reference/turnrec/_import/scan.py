@@ -6,14 +6,14 @@ half a surrogate pair and NaN, and says where a value ends. `decode_compact` has
 
 import json
 import re
-from collections.abc import Collection, Generator, Iterator
-from itertools import chain
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from turnrec._core.errors import Error
 from turnrec._import.foreign import decode, decode_compact, members
 
-# The most characters in one row or document, and in a whole file that is not JSON.
+# The most characters in a document or in a file that is not JSON, and the most bytes in a row.
 MOST_CHARACTERS = 512 * 1024 * 1024
 
 # JSON that was copied from a page may still have its code fence, or a comment above it.
@@ -109,24 +109,21 @@ class _Window:
                     self.move(end)
                     return row
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """The rest of the text: each line that is not blank, with its number."""
-        unfinished: list[str] = []  # Of a line that goes on in the next chunk.
-        size = 0
-        for chunk in chain([self.text[self.at :]], self.chunks, "\n"):
-            self.text, start = "", 0
-            while (end := chunk.find("\n", start)) >= 0:
-                line, start = chunk[start:end], end + 1
-                if unfinished:
-                    line, unfinished, size = "".join([*unfinished, line]), [], 0
-                if not line.startswith("{") and (blank := _BLANK.match(line)):
-                    line = line[blank.end() :]
-                if line:
-                    yield self.line, line
-                self.line += 1
-            unfinished.append(chunk[start:])
-            if (size := size + len(unfinished[-1])) > MOST_CHARACTERS:
-                raise too_long()
+
+def _lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Each line, without its line feed."""
+    unfinished: list[bytes] = []  # The start of a line that goes on in the next block.
+    size = 0
+    for block in chain(blocks, [b"\n"]):
+        start = 0
+        while (end := block.find(b"\n", start)) >= 0:
+            line, start = block[start:end], end + 1
+            if unfinished:
+                line, unfinished, size = b"".join([*unfinished, line]), [], 0
+            yield line
+        unfinished.append(block[start:])
+        if (size := size + len(unfinished[-1])) > MOST_CHARACTERS:
+            raise too_long()
 
 
 def _hit_end(error: json.JSONDecodeError) -> bool:
@@ -151,20 +148,31 @@ def _cause(error: json.JSONDecodeError) -> str:
     return cause[0].lower() + cause[1:]
 
 
-def scan(chunks: Iterator[str], containers: Collection[str]) -> Scanned:
+def scan(
+    chunks: Iterator[str],
+    utf8: Iterable[bytes],
+    decode_line: Callable[[bytes, int], str],
+    containers: Collection[str],
+) -> Scanned:
     """The values of JSON Lines, or of documents one after another. An array gives its elements.
 
-    After damage in a document, it goes on at the next object that has one of `containers`.
+    `chunks` and `utf8` are the same file, as text and as UTF-8. JSON Lines is read from `utf8`,
+    since most lines never need to become text. `decode_line` takes such a line and its number.
+    After damage in a document, reading goes on at the next object that has one of `containers`.
     """
     window = _Window(chunks)
     window.skip(_BLANK)
     window.skip(PREFACE)
     if _is_json_lines(window.text[window.at :]):
-        for number, line in window.lines():
-            if (value := decode_compact(line)) is not None:
+        first = window.line
+        for number, raw in islice(enumerate(_lines(utf8), 1), first - 1, None):
+            if (value := decode_compact(raw)) is not None:
                 yield Row(number, value), 0
-            else:
-                yield from ((each, 0) for each in _values_on_line(number, line))
+                continue
+            line = _BLANK.sub("", decode_line(raw, number), 1)
+            if number == first:
+                line = PREFACE.sub("", line, 1)
+            yield from ((each, 0) for each in _values_on_line(number, line))
         return
     arrays, readable = 0, True
     while readable and (start := window.skip(_BLANK)):
