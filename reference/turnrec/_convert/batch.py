@@ -25,7 +25,7 @@ from turnrec._core.errors import UsageError
 from turnrec._core.types import Json
 from turnrec._files import endings
 from turnrec._files.access import restrict_permissions
-from turnrec._files.write import check_target, created, put_in_place, serialise, sync_folder
+from turnrec._files.write import check_target, created, is_special, put_in_place, serialise, sync_folder
 from turnrec._history.masking import without_secrets
 from turnrec._import import Builder, unpacked_name
 from turnrec._import.finish import write_out
@@ -65,17 +65,30 @@ def is_single(out: str) -> bool:
     return False
 
 
+def _needs_copy(out: str) -> bool:
+    """Whether a staged record cannot be renamed to `out`, which is a stream, YAML or compressed."""
+    return out == "-" or is_special(out) or not endings.is_appendable(out)
+
+
 @contextmanager
 def staging_for(out: str, single: bool) -> Iterator[tuple[str, bool]]:
     """A folder to stage records in, and whether the folder `out` is new.
 
-    It is inside `out`, so that the records can be renamed.
+    It is inside `out`, or beside it, wherever the records can be renamed and need not be copied.
     """
     new = not single and not os.path.isdir(out)
     if new:
         os.makedirs(out, exist_ok=True)
+    parent: str | None = out
+    if single:
+        parent = None if _needs_copy(out) else os.path.dirname(os.path.realpath(out))
     try:
-        with tempfile.TemporaryDirectory(prefix=".turnrec-", dir=None if single else out) as folder:
+        try:
+            staging = tempfile.TemporaryDirectory(prefix=".turnrec-", dir=parent)
+        except OSError as error:
+            error.filename = out if parent else error.filename
+            raise
+        with staging as folder:
             yield folder, new
     finally:
         if new:
@@ -149,18 +162,22 @@ def publish(
             "there are several conversations, and a record holds one; give a folder: -o records/"
         )
     elif records:
-        _copy_to_target(records[0], target, plan.out, force)
+        _move_to_target(records[0], target, plan.out, force)
 
 
-def _copy_to_target(outcome: Outcome, target: str | IO[bytes], out: str, force: bool) -> None:
+def _move_to_target(outcome: Outcome, target: str | IO[bytes], out: str, force: bool) -> None:
     if isinstance(target, str):
         check_target(target, force, outcome.inputs)
-    with open(str(outcome.path), "rb") as staged, created(target, force, outcome.inputs) as file:
+    staged, outcome.path = str(outcome.path), out
+    if not _needs_copy(out):
+        put_in_place(staged, real := os.path.realpath(out), outcome.inputs)
+        sync_folder(real)
+        return
+    with open(staged, "rb") as lines, created(target, force, outcome.inputs) as file:
         if endings.form_of(out) == "yaml":
-            file.writelines(serialise(map(orjson.loads, staged), yaml=True))
+            file.writelines(serialise(map(orjson.loads, lines), yaml=True))
         else:
-            shutil.copyfileobj(staged, file)
-    outcome.path = out
+            shutil.copyfileobj(lines, file)
 
 
 def _move_to_folder(records: list[Outcome], folder: str, force: bool, inputs: set[str]) -> None:

@@ -144,8 +144,10 @@ class SystemPrompts:
 
     def set(self, parts: list[Part], parent: str | None, time: object = None) -> str | None:
         """Adds a system turn after `parent`, if the prompt has changed. Returns the next parent."""
+        if not parts:
+            return parent
         builder, old = self._builder, self.at(parent)
-        if not parts or (old and builder.entries[old[0]]["parts"] == parts):
+        if old and builder.entries[old[0]]["parts"] == parts:
             return parent
         if old:
             id = builder.replace(old[0], parts, parent=parent, time=time)

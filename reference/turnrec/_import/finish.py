@@ -19,13 +19,13 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def is_empty(builder: Builder) -> bool:
     """Whether the conversation has no content. Ids, times and blank text do not count."""
-    if any("stop" in entry for entry in builder.entries.values()):
-        return False  # A model may end its reply before the first word.
-    return not any(
-        part["type"] != "text" or part["text"].strip() or "opaque" in part
-        for entry in builder.entries.values()
-        for part in entry.get("parts", ())
-    )
+    for entry in builder.entries.values():
+        if "stop" in entry:
+            return False  # A model may end its reply before the first word.
+        for part in entry.get("parts", ()):
+            if part["type"] != "text" or part["text"].strip() or "opaque" in part:
+                return False
+    return True
 
 
 def new_record(builder: Builder, source: Json) -> Record:

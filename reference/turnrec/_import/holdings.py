@@ -52,9 +52,15 @@ def _gather(value: object, name: str, found: list[str]) -> None:
 
 
 def text_batches(entries: Sequence[Entry]) -> Iterator[set[str]]:
-    """The entries' texts, in sets of nearby entries, which repeat most of their short texts."""
-    for start in range(0, len(entries), _BATCH_SIZE):
-        yield set(texts_in(list(entries[start : start + _BATCH_SIZE])))
+    """The entries' texts, in sets of nearby entries, which repeat most of their short texts.
+
+    The texts of all parts come first, since a search can often stop after those.
+    """
+    batches = [entries[at : at + _BATCH_SIZE] for at in range(0, len(entries), _BATCH_SIZE)]
+    for batch in batches:
+        yield set(texts_in([entry.get("parts") for entry in batch]))
+    for batch in batches:
+        yield set(texts_in([{**entry, "parts": None} for entry in batch]))
 
 
 def exact_matches(texts: Collection[str], wanted: Container[str]) -> set[str]:

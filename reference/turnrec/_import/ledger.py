@@ -188,9 +188,9 @@ class Ledger:
     def _missing(self, entries: Sequence[Entry], files: Container[str]) -> Iterator[_Location]:
         """Each location in `files` of a collected text that is not in the entries."""
         entered, left = self._entered, self._entered.copy()
-        if not entered:
-            return
         for texts in text_batches(entries):
+            if not left:
+                return
             for text in exact_matches(texts, entered):
                 left.pop(text, None)
         sought = {}
