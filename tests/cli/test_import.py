@@ -43,6 +43,20 @@ def test_one_file(run, out):
     assert sorted(os.listdir()) == [out, "chat.txt"]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="a link needs a privilege on Windows")
+def test_a_record_is_written_through_a_link(run):
+    os.mkdir("kept")
+    os.symlink("kept/b.jsonl", "a.jsonl")
+    assert run("import", "chat.txt", "-o", "a.jsonl").exit_code == 0
+    assert (os.path.islink("a.jsonl"), os.listdir("kept")) == (True, ["b.jsonl"])
+    assert turnrec.validate("a.jsonl", sealed=True) == []
+
+
+def test_a_missing_folder_is_reported_under_the_name_of_the_record(run):
+    result = run("import", "chat.txt", "-o", "missing/a.jsonl")
+    assert (result.exit_code, "missing/a.jsonl" in result.stderr) == (2, True)
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: zipped({"a.md": data})])
 def test_a_pipe(run, pack):
     result = run("import", "-", "-o", "-", "--json", input=pack(VOICE.encode()))

@@ -106,7 +106,7 @@ def test_a_file_that_is_taken_in_is_accounted_for():
 
 
 def test_many_losses_do_not_make_losses_of_what_is_held(monkeypatch):
-    monkeypatch.setattr("turnrec._import.holdings._SEARCH_BUDGET", 0)
+    monkeypatch.setattr("turnrec._import.text_search._SEARCH_BUDGET", 0)
     rows = [log.header()]
     for n in range(1, 300):
         rows.append(log.shell(n, n - 1 or None, f"make target-{n}") | {"aside": f"Lost {n}."})

@@ -36,8 +36,10 @@ TORN = "a torn or damaged line"
         (f"{A[9:]}\n{B}\n{C}", [(2, 1), (3, 2)], None),
         (f"{A}\n7\n{C}", [(1, 0), (3, 2)], {"a row that is not a JSON object": [2]}),
         (f"{A}\n{'[' * 9999}\n{C}", [(1, 0), (3, 2)], {TORN: [2]}),
+        (f"// One\n\nExporting session: ses_1{A}\n{B}", [(3, 0), (4, 1)], {}),
+        (f"{A}\n{B}\n{C}".encode("utf-16"), [(1, 0), (2, 1), (3, 2)], {}),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_rows(text, found, lost):
     read, reported = rows(text)

@@ -25,7 +25,15 @@ from turnrec._core.errors import UsageError
 from turnrec._core.types import Json
 from turnrec._files import endings
 from turnrec._files.access import restrict_permissions
-from turnrec._files.write import check_target, created, is_special, put_in_place, serialise, sync_folder
+from turnrec._files.write import (
+    check_target,
+    created,
+    hidden_folder,
+    is_special,
+    put_in_place,
+    serialise,
+    sync_folder,
+)
 from turnrec._history.masking import without_secrets
 from turnrec._import import Builder, unpacked_name
 from turnrec._import.finish import write_out
@@ -74,21 +82,18 @@ def _needs_copy(out: str) -> bool:
 def staging_for(out: str, single: bool) -> Iterator[tuple[str, bool]]:
     """A folder to stage records in, and whether the folder `out` is new.
 
-    It is inside `out`, or beside it, wherever the records can be renamed and need not be copied.
+    It is inside or beside `out` if the records can then be renamed, and need not be copied.
     """
     new = not single and not os.path.isdir(out)
     if new:
         os.makedirs(out, exist_ok=True)
-    parent: str | None = out
-    if single:
-        parent = None if _needs_copy(out) else os.path.dirname(os.path.realpath(out))
+    parent = name = out
+    if single and _needs_copy(out):
+        parent = name = tempfile.gettempdir()
+    elif single:
+        parent = os.path.dirname(os.path.realpath(out))
     try:
-        try:
-            staging = tempfile.TemporaryDirectory(prefix=".turnrec-", dir=parent)
-        except OSError as error:
-            error.filename = out if parent else error.filename
-            raise
-        with staging as folder:
+        with hidden_folder(parent, name) as folder:
             yield folder, new
     finally:
         if new:

@@ -43,8 +43,8 @@ class NoConversation(Error):
     """The file is not a conversation in any known format. In a folder, such a file is skipped."""
 
 
-class NotRead(Error):
-    """The file is in a format that we know, and do not read."""
+class UnsupportedFormat(Error):
+    """The file is in a format that turnrec recognises, and has no importer for."""
 
     def __init__(self, what: str) -> None:
         super().__init__(f"this is {what}, a format that turnrec does not read yet")
@@ -90,7 +90,7 @@ def _text_format(original: Original) -> Format | None:
     head = original.head(1 << 20)
     found = next((format for format in table.FORMATS.values() if format.detect_text(head)), None)
     if what := unread.of_text(head, like_transcript=found is not None):
-        raise NotRead(what)
+        raise UnsupportedFormat(what)
     return found
 
 
@@ -101,7 +101,7 @@ def _json_format(original: Original, starts_as_json: bool) -> Format:
         if what := unread.of_json(value):
             if likely and likely.api:
                 break  # That one conversation is refused, and the others are read.
-            raise NotRead(what)
+            raise UnsupportedFormat(what)
         for format in formats:
             if format.detect(value):
                 return format
@@ -120,7 +120,7 @@ def expect_format(original: Original, name: str) -> None:
     """Raises NoConversation unless the original is detected as the format of this name."""
     try:
         found = detect(original)
-    except NotRead:
+    except UnsupportedFormat:
         found = None
     except NoConversation:
         raise
@@ -141,7 +141,7 @@ def explained(error: InvalidRecord, path: str) -> InvalidRecord:
                 return error
             what = detect(next(files)).what
         message = f"this is {what}, not a record; convert it: turnrec import FILE -o OUT"
-    except NotRead as known_format:
+    except UnsupportedFormat as known_format:
         message = str(known_format)
     except (Error, OSError):
         return error
@@ -149,9 +149,12 @@ def explained(error: InvalidRecord, path: str) -> InvalidRecord:
 
 
 def api_of(document: object, usual: Format) -> Format:
-    """The API of one conversation, in a file that was detected as `usual` and may mix several."""
+    """The API of one conversation, in a file that was detected as `usual` and may mix several.
+
+    Raises Error if the conversation is in a format that only resembles an API's.
+    """
     if what := unread.of_json(document):
-        raise NotRead(what)
+        raise UnsupportedFormat(what)
     apis = (each for each in table.FORMATS.values() if each.api and each.detect(document))
     format = usual if usual.detect(document) else next(apis, usual)
     for message in all_messages(document):

@@ -27,6 +27,7 @@ class Text(str):
 def exported(
     record: Record, format: str, *, next: str | None, history: bool, recipient: str | None
 ) -> Exported:
+    """The exporter's own result, which `to_format` turns into the public types."""
     exporter = table.exporter(format)
     return exporter.export(
         select(record, table.terms(), history=history, next=next, recipient=recipient)

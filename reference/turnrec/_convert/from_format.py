@@ -11,7 +11,7 @@ from turnrec._convert.conversations import Outcome, files_to_import, mark_includ
 from turnrec._convert.detect import NoConversation
 from turnrec._convert.onto import continued, read_original
 from turnrec._core.errors import Error, UsageError, warn
-from turnrec._core.record import Record, checker_of, graph_of, record_from
+from turnrec._core.record import Record, checker_of, record_from
 from turnrec._core.text import printable
 from turnrec._files.streams import name_of
 from turnrec._import.finish import new_record
@@ -85,7 +85,7 @@ def from_format(
     If nothing is new, it is that record itself. An unrelated original raises Error.
     """
     if onto is not None:
-        graph_of(onto)
+        checker_of(onto)  # Refuses anything but a Record.
         if _is_folder(original):
             raise UsageError(f"{os.fspath(original)} is a folder, and `onto` takes one original")
         outcome = read_original(original, format, strict, encoding)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, cast
@@ -82,17 +83,27 @@ def check_target(name: str, force: bool, inputs: Iterable[Input]) -> None:
 
 
 @contextmanager
+def hidden_folder(parent: str, name: str) -> Iterator[str]:
+    """A temporary folder in `parent`, for unfinished output. An OSError names the output `name`."""
+    hidden = os.path.join(parent, f".turnrec-{os.urandom(6).hex()}.part")
+    try:
+        with naming_os_errors(name):
+            # Nobody else can open a file in there before it has its mode. On Windows, the folder's
+            # restriction would stay with the file.
+            os.mkdir(hidden, 0o700 if os.name == "posix" else 0o777)
+        yield hidden
+    finally:
+        shutil.rmtree(hidden, ignore_errors=True)
+
+
+@contextmanager
 def _atomic(name: str, force: bool, inputs: Iterable[Input]) -> Iterator[IO[bytes]]:
     """Gives a temporary file, which is renamed to `name` unless the block raises."""
     if not force:
         refuse_existing(name)
     real = os.path.realpath(name)
-    # Nobody else can open the file in there before it has its mode. On Windows, the folder's
-    # restriction would stay with the file.
-    hidden = os.path.join(os.path.dirname(real), f".turnrec-{os.urandom(6).hex()}.part")
-    partial = os.path.join(hidden, "output.part")
-    try:
-        os.mkdir(hidden, 0o700 if os.name == "posix" else 0o777)
+    with hidden_folder(os.path.dirname(real), name) as hidden:
+        partial = os.path.join(hidden, "output.part")
         # With the default buffer, every few entries would cost a system call.
         with open(partial, "xb", buffering=1 << 18) as file:
             yield file
@@ -102,11 +113,6 @@ def _atomic(name: str, force: bool, inputs: Iterable[Input]) -> Iterator[IO[byte
             refuse_existing(name)
         put_in_place(partial, real, inputs)
         sync_folder(real)
-    finally:
-        with suppress(OSError):
-            os.unlink(partial)
-        with suppress(OSError):
-            os.rmdir(hidden)
 
 
 def put_in_place(staged: str, name: str, inputs: Iterable[Input]) -> None:

@@ -63,6 +63,7 @@ _RESERVED = {"async_": "async", "from_": "from", "schema_": "schema"}
 _NEEDED_HINTS = ("source", "json", "field")
 CREDENTIALS = "credentials in a request's settings"  # A kind of loss.
 _SECRETS = ("authorization", "authorization_token", "headers", "api_key", "extra_headers")
+_SECRETS_DEPTH = 2  # As in `mcp_servers[0]`. Deeper objects are the caller's own data.
 # A request does not say who wrote a turn: the user role also holds what programs put there.
 _AUTHORS: Mapping[str, Author] = {"system": HARNESS, "developer": HARNESS, "tool": TOOL}
 _ROLES: dict[str, Role] = {
@@ -124,7 +125,10 @@ class Reader:
         self.offered: list[Tool] = []
 
     def unwrapped(self, value: object) -> object:
-        """The request or response in a line of a batch file, or else the value itself."""
+        """The request or response in a line of a batch file, or else the value itself.
+
+        Stores the line's `custom_id` in the header.
+        """
         line = members(value)
         if "custom_id" not in line:
             return value
@@ -134,7 +138,8 @@ class Reader:
     def store_settings(self, request: Foreign, *read: str) -> None:
         """Stores a request's settings in the header: all its members except those named in `read`.
 
-        The request's `model` is only the next one to be asked, so it is no turn's author.
+        The request's `model` is only the next one to be asked, so it is no turn's author. It
+        does set `issuer`, the provider of the request's opaque state.
         """
         self.builder.describe(
             meta={"request": self.without_secrets(without(request, *read)) or None}
@@ -143,20 +148,23 @@ class Reader:
         if maker and (name is None or maker_of(name) == maker):
             self.issuer = maker
 
-    def without_secrets(self, settings: Foreign, level: int = 0) -> Foreign:
-        """A copy of the settings without credentials, such as a tool server's. Those are a loss."""
+    def without_secrets(self, settings: Foreign, depth: int = 0) -> Foreign:
+        """A copy of the settings without credentials, such as a tool server's. Those are a loss.
+
+        `depth` is how deeply these settings are nested within those of the first call.
+        """
         if any(settings.get(name) for name in _SECRETS):
             self.builder.lose(CREDENTIALS, of=only(settings, *_SECRETS))
             settings = without(settings, *_SECRETS)
         return Foreign(
-            {name: self._without_nested_secrets(each, level + 1) for name, each in settings.items()}
+            {name: self._without_nested_secrets(each, depth + 1) for name, each in settings.items()}
         )
 
-    def _without_nested_secrets(self, value: object, level: int) -> object:
-        if isinstance(value, list) and level < 3:
-            return [self._without_nested_secrets(each, level + 1) for each in value]
-        if isinstance(value, dict) and level < 3:
-            return self.without_secrets(members(value), level)
+    def _without_nested_secrets(self, value: object, depth: int) -> object:
+        if isinstance(value, list) and depth <= _SECRETS_DEPTH:
+            return [self._without_nested_secrets(each, depth + 1) for each in value]
+        if isinstance(value, dict) and depth <= _SECRETS_DEPTH:
+            return self.without_secrets(members(value), depth)
         return value
 
     def author(self, name: object) -> Author:
@@ -171,7 +179,10 @@ class Reader:
         return model(name, "response", maker)
 
     def response_meta(self, body: Foreign, carried: str) -> Foreign:
-        """A response's members for `meta`, without those in `carried` or that echo the request."""
+        """The members of a response that belong in `meta`. Those that repeat the request do not.
+
+        `carried` has the names of the members that the turn holds already, with spaces between.
+        """
         if body.keys() & {"messages", "input", "contents"}:  # The header has the settings.
             return others(only(body, "id", "usage"), "")
         return self.without_secrets(others(body, f"{carried} type object role tools instructions"))
@@ -212,7 +223,10 @@ class Reader:
         return part
 
     def other_part(self, block: Foreign, **hints: object) -> Part:
-        """An `other` part for a block of an unknown type, with the whole block as vendor data."""
+        """An `other` part for a block of an unknown type, with the whole block as vendor data.
+
+        `hints` are further vendor data, from which an exporter can tell how the block was given.
+        """
         self.builder.infer(f"a block of type {quote(block.get('type'))} is kept as `other`")
         return self.with_vendor_data(Part(type="other"), block | hints)
 
@@ -242,7 +256,7 @@ class Reader:
     def result_content(
         self, blocks: list[object], read: Callable[[Foreign], Part]
     ) -> tuple[list[Part], list[Json]]:
-        """A tool result's `content`, and for each element the members that it has no place for."""
+        """A tool result's `content`, and for each element the members that a part cannot hold."""
         content: list[Part] = []
         extras: list[Json] = []
         for block in blocks:
@@ -268,7 +282,10 @@ class Reader:
         return as_text(without(block, *encrypted)), {"json": True} | encrypted
 
     def tool(self, declared: Foreign, schema: str, **hints: object) -> Tool:
-        """A function's declaration. `schema` is the member that holds its schema."""
+        """A function's declaration. `schema` is the name of the member that holds its schema.
+
+        `hints` are further vendor data, from which an exporter can tell how the tool was given.
+        """
         tool: Tool = {"name": string(declared.get("name")) or ""}
         read = ["name"]
         if isinstance(description := declared.get("description"), str):
@@ -329,6 +346,7 @@ class Reader:
         return "user", {"role": role}
 
     def system_items(self) -> list[str]:
+        """The ids of the system and developer turns in the current context."""
         entries = self.builder.entries
         return [id for id in self.builder.context() if entries[id].get("role") in SYSTEM]
 
@@ -341,6 +359,7 @@ class Reader:
         self.builder.summary([part], author, before=kept, sources=read, **facts)
 
     def missing_request(self) -> None:
+        """Adds a gap for the request, before a response that the input gives without one."""
         self.builder.gap(meta={"missing": "the request that this response answers"})
 
 

@@ -31,12 +31,13 @@ def parents_first(parents: Mapping[K, K | None]) -> list[K]:
 
 
 def report(builder: Builder, *, chosen: bool = False, aside: Container[str] = ()) -> None:
-    """Reports the turns outside threads that are not on the path to the tip.
+    """Tells the builder of the turns on side branches: those outside threads and off the path.
 
-    A branch that was abandoned on purpose is listed as an inference, and any other is a loss. It
-    was abandoned on purpose if the path goes on with the role that the branch starts with, or if
-    the log says that the path was `chosen`. That never holds for another root, which may be another
-    conversation. `aside` has the ids of turns that were never part of the history.
+    A branch that the user abandoned is listed as an inference, and any other is a loss. A branch
+    counts as abandoned if it starts with the same role as the path's next turn, as a retry does.
+    If `chosen`, the log itself says which path the user chose, so every branch counts as abandoned.
+    A second root is always a loss, since it may be another conversation. `aside` has the ids of
+    turns that no later model read, and those are not counted.
     """
     entries = builder.entries
     next_role: dict[str | None, str | None] = {}  # For a node of the path: the next turn's role.

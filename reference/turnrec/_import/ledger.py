@@ -13,7 +13,13 @@ from typing import Any
 from turnrec._core.types import Entry
 from turnrec._import.facts import time
 from turnrec._import.foreign import Misshapen, Repeating, label, parsed
-from turnrec._import.holdings import TEXT_MEMBERS, TextFinder, exact_matches, text_batches, texts_in
+from turnrec._import.text_search import (
+    TEXT_MEMBERS,
+    TextFinder,
+    exact_matches,
+    text_batches,
+    texts_in,
+)
 from turnrec._traits.declared import LABEL, JsonText, MarkupStripper, Matching, Members, Rule
 
 # The names of the members that lead to a value, as a linked list: (the parent's path, name).
@@ -205,6 +211,7 @@ class Ledger:
 
 
 def _is_label(text: str) -> bool:
+    """Whether a text can be an id, a type or a setting, which `LABEL` exempts."""
     return len(text) <= _LONGEST_LABEL and " " not in text and text.isascii()
 
 

@@ -307,21 +307,17 @@ class Original:
         if not quietly:
             self.inputs.update(dict.fromkeys(self.stored_in))
         try:
-            with (
-                self._opener() as stream,
-                opened(cast(IO[bytes], hashing := _HashingStream(stream)), (GZIP, ZSTD)) as (
-                    _,
-                    blocks,
-                ),
-            ):
-                try:
-                    for block in blocks:
-                        self.position = stream.tell()
-                        yield block
-                    self._sha256 = hashing.hash.hexdigest()
-                except Truncated as error:
-                    if not quietly:
-                        self._lose(f"the end of the file, since {error.cause}", None)
+            with self._opener() as stream:
+                hashing = _HashingStream(stream)
+                with opened(cast(IO[bytes], hashing), (GZIP, ZSTD)) as (_, blocks):
+                    try:
+                        for block in blocks:
+                            self.position = stream.tell()
+                            yield block
+                        self._sha256 = hashing.hash.hexdigest()
+                    except Truncated as error:
+                        if not quietly:
+                            self._lose(f"the end of the file, since {error.cause}", None)
         except BadCompression as error:  # The import's report names the file.
             raise Error(error.cause) from None
 
@@ -358,10 +354,8 @@ class Original:
         found.losses, found.inferred, found.ledger = self.losses, self.inferred, self.ledger
         found.encoding, found.layouts, found.inputs = self.encoding, self.layouts, self.inputs
         found._prefix = f"{found.basename}: "
-        found.imported_files, found.folder_is_imported = (
-            self.imported_files,
-            self.folder_is_imported,
-        )
+        found.imported_files = self.imported_files
+        found.folder_is_imported = self.folder_is_imported
         return found
 
     def siblings(self, pattern: str) -> list["Original"]:

@@ -169,10 +169,10 @@ def scan(
             if (value := decode_compact(raw)) is not None:
                 yield Row(number, value), 0
                 continue
-            line = _BLANK.sub("", decode_line(raw, number), 1)
-            if number == first:
-                line = PREFACE.sub("", line, 1)
-            yield from ((each, 0) for each in _values_on_line(number, line))
+            line = decode_line(raw, number)
+            if number == first:  # The preface may end on this line.
+                line = PREFACE.sub("", line.lstrip("\ufeff"), 1)
+            yield from ((each, 0) for each in _values_on_line(number, _BLANK.sub("", line, 1)))
         return
     arrays, readable = 0, True
     while readable and (start := window.skip(_BLANK)):

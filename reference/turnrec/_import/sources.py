@@ -175,11 +175,8 @@ class _Archive:
                     continue
             except Error as error:  # It fails as any file does, and the others are still read.
                 original = Original(original.name, 0, partial(_fail, error))
-            original.progress_range, original.imported_files, original.folder_is_imported = (
-                share,
-                imported_files,
-                True,
-            )
+            original.progress_range = share
+            original.imported_files, original.folder_is_imported = imported_files, True
             yield original
 
     @contextmanager

@@ -31,15 +31,16 @@ class Layout:
     account_archives: str | None = None
 
 
+# What a part's vendor data can say that changes how the part is exported.
 Meaning = Literal[
     # Another model took the reply over here. Of the earlier parts, only text and finished calls of
     # the provider's own tools still count.
     "restart",
     # A call whose result may come at any later time, or a result that more may follow.
     "open",
-    # It starts a system turn that the model reads only until the next user message or result.
+    # The first part of a temporary system turn, which applies until the next request or result.
     "passing",
-    # It starts a system turn that carries settings.
+    # The first part of a system turn that carries settings.
     "setting",
     # An item between messages that asks for no reply.
     "aside",
@@ -50,7 +51,10 @@ Meaning = Literal[
 
 @dataclass(frozen=True)
 class Terms:
-    """How to read one format's vendor data. A part's own format applies, whatever the target."""
+    """What one format's vendor data says about calls, tools and special parts.
+
+    An exporter reads a part by the Terms of the format that it came from, whatever the target is.
+    """
 
     # The members that may hold a call's id. The first that is there counts.
     id_members: tuple[str, ...] = ("id", "call_id")
@@ -66,6 +70,7 @@ class Terms:
     json_schema: Callable[[Tool], str] = lambda tool: tool["schema"]
 
     def original_id(self, call: Part) -> str | None:
+        """The id that the provider gave a call."""
         data = data_of(call)
         id = next((data[name] for name in self.id_members if name in data), None)
         return id if isinstance(id, str) else None

@@ -16,10 +16,9 @@ class FileLimits:
     image_bytes: int
     all_bytes: int
     images: int
-    # An image's longest side, in pixels. With more than `few` images, the limit is `side_of_many`.
-    side: int
-    few: int
-    side_of_many: int
+    side: int  # An image's longest side, in pixels.
+    few: int  # The most images for which `side` is the limit.
+    side_of_many: int  # The longest side in a request that has more images than that.
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Profile:
     binds_system: bool = False
     # The types of part that can carry opaque state. None: any.
     opaque_on: tuple[str, ...] | None = None
-    opaque_form: str = "(?s).+"
+    opaque_form: str = "(?s).+"  # A pattern for the whole of the opaque data.
     # Members of `vendor.data` without which reasoning cannot be sent.
     reasoning_needs: tuple[str, ...] = ()
     # Readable reasoning is kept, whoever wrote it.
@@ -56,17 +55,17 @@ class Profile:
     summary_blocks: bool = False
     # The target is a model: every call needs a result, and a history shows no gaps.
     answers_calls: bool = False
-    opens_on_user: bool = False
+    opens_on_user: bool = False  # The first message after the system prompt must be a user's.
     # It ends on a request or on results. If not, a labelled message is added.
     ends_on_user: bool = False
-    # It may also end on a call that the provider has yet to run, and then carries on from there.
+    # A request may also end on a call that the provider paused at, and will now run.
     pauses: bool = False
-    user_after_tool: bool = True
-    text_with_calls: bool = True
-    system_midway: bool = True
+    user_after_tool: bool = True  # A user's message may directly follow a tool's result.
+    text_with_calls: bool = True  # One message may hold both text and calls.
+    system_midway: bool = True  # A system message may come after other messages.
     # Even without `system_midway`, a system turn that came in this format may stay where it is.
     own_system_midway: bool = False
-    developer: bool = True
+    developer: bool = True  # It has the role `developer`. If not, `system` is used.
     # Blank text that came in this format goes back in a history.
     blank_text: bool = False
     # Patterns for the whole of a call's id and a tool's name. They must match the substitutes that
@@ -101,7 +100,7 @@ class Profile:
     media_from_assistant: bool = False
     # A result can be marked as an error. If not, its text says so.
     error_flag: bool = True
-    # Text is sent as one string, and no member beyond the common ones.
+    # A message's content is one string, and it has only the members that every server knows.
     plain: bool = False
     max_messages: int | None = None
 

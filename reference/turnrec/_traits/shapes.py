@@ -1,4 +1,4 @@
-"""Helpers for detecting a format. They accept a JSON value of any shape, and never raise."""
+"""Helpers with which a format recognises its data. A `value` may be JSON of any shape."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ def string_at(value: Any, *path: str) -> str:
 
 
 def opens_with(turn: Any, prefix: str) -> bool:
-    """Whether every part of a record's turn is a text that starts with the prefix."""
+    """Whether every part of an imported turn is a text that starts with the prefix."""
     return all(string_at(part, "text").lstrip().startswith(prefix) for part in turn["parts"])
 
 

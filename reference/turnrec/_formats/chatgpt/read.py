@@ -28,7 +28,7 @@ from turnrec._import import (
 )
 from turnrec._import.facts import media_type_of
 from turnrec._import.foreign import parsed
-from turnrec._import.holdings import texts_in
+from turnrec._import.text_search import texts_in
 from turnrec._traits.shapes import at
 
 # The members that hold text, for each type of content without `parts`.

@@ -95,7 +95,7 @@ class Queue:
         if string(row.value.get("uuid")):
             queued.logged = True
             self._attached.add(string(attachment.get("source_uuid")))
-        else:  # It has no place in the tree.
+        else:  # Without a uuid, the row is not in the tree.
             queued.attachment = attachment
             waiting.popleft()
             self._mark_read(queued)

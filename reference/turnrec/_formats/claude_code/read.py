@@ -172,10 +172,9 @@ class _SubagentFiles:
 
 def _session_of(file: Original) -> str | None:
     """The session that a sub-agent's file belongs to."""
-    named = unpacked_basename(file).startswith("agent-") and unpacked_basename(file).endswith(
-        ".jsonl"
-    )
-    return string(file.first().get("sessionId")) if named else None
+    name = unpacked_basename(file)
+    is_subagent = name.startswith("agent-") and name.endswith(".jsonl")
+    return string(file.first().get("sessionId")) if is_subagent else None
 
 
 def _call_of(file: Original) -> str | None:

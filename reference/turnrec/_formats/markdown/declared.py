@@ -10,7 +10,7 @@ from turnrec._formats.markdown.transcript import MAX_YAML_LINES, RULE, front_mat
 from turnrec._history.parts import without
 from turnrec._import import Foreign, Misshapen, members, time
 from turnrec._import.foreign import parsed
-from turnrec._import.holdings import texts_in
+from turnrec._import.text_search import texts_in
 from turnrec._traits.declared import MarkupStripper
 
 # Whole lines. What a group matches is content, and the rest is markup.

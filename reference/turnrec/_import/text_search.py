@@ -24,13 +24,17 @@ _BATCH_SIZE = 256
 
 
 def texts_in(value: object) -> list[str]:
-    """Every string in a JSON value. A member's name is included if it has a space."""
+    """The texts in a JSON value: its strings, and its numbers in `TEXT_MEMBERS`.
+
+    A member's name is a text too if it has a space, since it is then content and no identifier.
+    """
     found: list[str] = []
     _gather(value, "", found)
     return found
 
 
 def _gather(value: object, name: str, found: list[str]) -> None:
+    """Appends a value's texts to `found`. `name` is that of the member that holds the value."""
     if isinstance(value, dict):
         for name, member in value.items():
             if " " in name:
