@@ -24,13 +24,17 @@ _BATCH_SIZE = 256
 
 
 def texts_in(value: object) -> list[str]:
-    """Every string in a JSON value. A member's name is included if it has a space."""
+    """The texts in a JSON value: its strings, and its numbers in `TEXT_MEMBERS`.
+
+    A member's name is a text too if it has a space, since it is then content and no identifier.
+    """
     found: list[str] = []
     _gather(value, "", found)
     return found
 
 
 def _gather(value: object, name: str, found: list[str]) -> None:
+    """Appends a value's texts to `found`. `name` is that of the member that holds the value."""
     if isinstance(value, dict):
         for name, member in value.items():
             if " " in name:
@@ -52,9 +56,15 @@ def _gather(value: object, name: str, found: list[str]) -> None:
 
 
 def text_batches(entries: Sequence[Entry]) -> Iterator[set[str]]:
-    """The entries' texts, in sets of nearby entries, which repeat most of their short texts."""
-    for start in range(0, len(entries), _BATCH_SIZE):
-        yield set(texts_in(list(entries[start : start + _BATCH_SIZE])))
+    """The entries' texts, in sets of nearby entries, which repeat most of their short texts.
+
+    The texts of all parts come first, since a search can often stop after those.
+    """
+    batches = [entries[at : at + _BATCH_SIZE] for at in range(0, len(entries), _BATCH_SIZE)]
+    for batch in batches:
+        yield set(texts_in([entry.get("parts") for entry in batch]))
+    for batch in batches:
+        yield set(texts_in([{**entry, "parts": None} for entry in batch]))
 
 
 def exact_matches(texts: Collection[str], wanted: Container[str]) -> set[str]:
