@@ -79,7 +79,7 @@ def test_a_handoff_never_cuts_within_a_key():
 
 def cut_within_the_secret():
     """A handoff that keeps only the start of the secret, wherever its shares put the cut."""
-    for before in range(100, 1000, 20):
+    for before in range(100, 3000, 20):
         handed = turnrec.hand_off(planted("reply", before, 9000), to=GPT, window=1500)
         if runs_in(sent(handed)) and SECRET not in sent(handed):
             return handed

@@ -52,7 +52,7 @@ def test_the_pending_request_decides_which_exchanges_come_back():
     dentist = ids(hand_off(chat("Where is the dentist?", changed=changed), window=4000))
     assert ("u40" in ferry, "u70" in ferry) == (True, False)
     assert ("u40" in dentist, "u70" in dentist) == (False, True)
-    assert "a70" in ids(hand_off(chat("Where is the dentist?", changed=changed), window=16_000))
+    assert reply(70) in sent(hand_off(chat("Which dentist?", changed=changed), window=16_000))
 
 
 @pytest.mark.parametrize(

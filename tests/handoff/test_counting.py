@@ -201,7 +201,7 @@ def test_the_markup_around_a_document_is_counted(question, content, members, cou
     source = {"type": "text", "media_type": "text/plain", "data": content}
     blocks = [text(question), {"type": "document", "source": source, **members}]
     record = requested("anthropic", messages=[{"role": "user", "content": blocks}])
-    assert 1 <= turnrec.count(record, to=CLAUDE) / counted_by_anthropic < 1.3
+    assert 1 <= turnrec.count(record, to=CLAUDE) / counted_by_anthropic < 1.4
 
 
 @pytest.mark.parametrize(

@@ -26,10 +26,10 @@ def redacted_meta(meta: Any, serialise: Canonical = canonical) -> Any:
 
 def redacted_part(part: Any, serialise: Canonical = canonical) -> Any:
     """The redacted form of a part (`redaction`)."""
-    return part if "redacted" in part else part_stub(part, serialise(part))
+    return part if "redacted" in part else redacted_part_from_bytes(part, serialise(part))
 
 
-def part_stub(part: Any, serialised: bytes) -> Any:
+def redacted_part_from_bytes(part: Any, serialised: bytes) -> Any:
     """The redacted form of a part, given its bytes by RFC 8785."""
     kept = {"type": part["type"], "redacted": sha256(UNIT_PREFIX + serialised).hexdigest()}
     if "author" in part:

@@ -12,7 +12,7 @@ from orjson import OPT_SORT_KEYS, Fragment, dumps, loads
 
 from turnrec._core import shape, values
 from turnrec._core.checker import Checker
-from turnrec._core.digests import ENTRY_PREFIX, UNIT_PREFIX, part_stub, with_units
+from turnrec._core.digests import ENTRY_PREFIX, UNIT_PREFIX, redacted_part_from_bytes, with_units
 from turnrec._core.types import Entry
 
 # The bytes of an entry's `digest` member, and of a redacted `meta`.
@@ -113,7 +113,7 @@ def _digest_and_size(entry: Entry, previous: str) -> tuple[str, int]:
         for part in entry["parts"]:
             if "salt" in part:
                 text = dumps(part, None, OPT_SORT_KEYS)
-                part = part_stub(part, text)
+                part = redacted_part_from_bytes(part, text)
                 size += len(text) - len(dumps(part))
             elif "redacted" not in part:
                 raise ValueError("a part has no salt")

@@ -29,7 +29,7 @@ from turnrec._history.parts import (
 )
 from turnrec._history.ranking import ranked_items
 from turnrec._history.versions import Versions
-from turnrec._render import planned_selection
+from turnrec._render import Selection
 from turnrec._render.summaries import SummaryBlocks
 from turnrec._traits.shapes import string_at
 
@@ -104,7 +104,7 @@ class Candidates:
         self.first_ids = versions.firsts(self.items)
         self._planned: dict[int, PlannedItem] = {}
         # An unreadable summary that is still here has no sources to show, so it becomes a gap.
-        for index in versions.summaries(self.items):
+        for index in versions.summary_indexes(self.items):
             if self._is_unreadable(self.items[index]):
                 gap: Entry = {"type": "compaction", "method": "gap", "author": HARNESS}
                 self._planned[index] = new_item(gap, "gap", self.first_ids[index])
@@ -163,7 +163,9 @@ class Candidates:
         if not self.versions.is_summary(item):
             return False
         quoted = [item["id"]] if self._quote or self.versions.was_quoted(item["id"]) else []
-        selection = planned_selection(self.record, table.terms(), (), quoted, self.target.recipient)
+        selection = Selection(
+            self.record, (), table.terms(), frozenset(quoted), self.target.recipient
+        )
         if not SummaryBlocks(selection, self.target.profile).is_unreadable(item):
             return False
         if item["id"] in self.pins:

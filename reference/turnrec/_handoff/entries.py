@@ -93,7 +93,7 @@ class EntryBuilder:
         """The entries for a new recipient. They have a compaction if an item is left out."""
         candidates, versions = self._candidates, self._candidates.versions
         tip, kept = candidates.record.tip, {each.first_id for each in self._context}
-        if self._summary or any(versions.first(id) not in kept for id in versions.listed):
+        if self._summary or any(versions.first(id) not in kept for id in versions.context_ids):
             tip = self._write_compaction([item for item in self._context if item != self._briefing])
         if briefing := self._briefing:
             tip = self.ids[briefing] = self._add(briefing.entry, self._next_id("briefing-"), tip)

@@ -109,7 +109,9 @@ class Priorities:
         yield _MESSAGES_SHARE, self._priced(self._doubling(long_messages, _OPENING))
 
         plan_limits = Limits(user_text=480, other_text=1000, arguments=1000)
-        plans = self._groups(chain(candidates.versions.summaries(items)[-1:], latest_plans(items)))
+        plans = self._groups(
+            chain(candidates.versions.summary_indexes(items)[-1:], latest_plans(items))
+        )
         yield _PLAN_SHARE, self._priced(self._doubling(plans, plan_limits))
 
         replies = ([index] for index in reversed(candidates.answered_replies))

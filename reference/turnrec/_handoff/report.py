@@ -37,7 +37,7 @@ def report_of(
     """The report on a chosen context. `ids` has each planned item's id in the new record."""
     versions = candidates.versions
     kept = {planned.first_id: planned for planned in context}
-    before = set(ids.values()).intersection(versions.listed)
+    before = set(ids.values()).intersection(versions.context_ids)
     unchanged, shortened, restored = list[str](), list[str](), list[str]()
     for planned in (planned for planned in context if planned.kind in ("kept", "cut")):
         if ids[planned] in before:
@@ -51,7 +51,7 @@ def report_of(
     for source in pending:
         pending += source.sources
     read_ids = {source.first_id for source in pending}
-    left_out = [id for id in versions.listed if versions.first(id) not in kept]
+    left_out = [id for id in versions.context_ids if versions.first(id) not in kept]
     # An earlier summary gives way to one that is made from its own sources.
     summarised = {
         id

@@ -13,7 +13,7 @@ from turnrec._handoff.fit import Fitter, Plan
 from turnrec._handoff.summariser import Summariser, Summary, summary_error
 from turnrec._handoff.tokenizers import counter
 from turnrec._history.parts import SYSTEM, UNKNOWN, has_text, is_fully_redacted, text
-from turnrec._render import Profile, planned_selection, prepare, wording
+from turnrec._render import Profile, Selection, prepare, wording
 
 _PROMPT_START = """\
 Summarise the conversation quoted below for a model that takes it over and will not see it. Follow
@@ -134,7 +134,7 @@ class _SummaryWriter:
         """The item as it stands in the summariser's prompt. Empty if it has nothing to read."""
         if planned not in self._quotations:
             record, item = self._fitter.candidates.record, planned.entry
-            selection = planned_selection(record, table.terms(), [item], [item["id"]], {})
+            selection = Selection(record, [item], table.terms(), frozenset([item["id"]]), {})
             texts = (p["text"] for m in prepare(selection, _TEXT_ONLY).messages for p in m.parts)
             self._quotations[planned] = "\n".join(texts).removeprefix(f"{wording.TESTIMONY}\n")
         return self._quotations[planned]

@@ -22,7 +22,7 @@ from turnrec._handoff.costs import Costs
 from turnrec._handoff.estimate import read_data
 from turnrec._handoff.families import family_of
 from turnrec._handoff.tokenizers import Count, counter
-from turnrec._render import Profile, planned_selection, prepare
+from turnrec._render import Profile, Selection, prepare
 from turnrec._traits.makers import MAKERS, maker_of, provider_of
 
 
@@ -48,14 +48,14 @@ class Target:
 
     def count(self, record: Record, items: Sequence[Entry], quoted: Collection[str]) -> int:
         """The tokens of the request that the items make. `quoted` has the ids sent as testimony."""
-        selection = planned_selection(record, table.terms(), items, quoted, self.recipient)
+        selection = Selection(record, items, table.terms(), frozenset(quoted), self.recipient)
         return self.costs.request(prepare(selection, self.profile))
 
     def has_no_messages(self, record: Record, items: Sequence[Entry]) -> bool:
         """Whether a request made from the items would be empty."""
         # The last few items usually settle it, and are quick to render.
         tries = (
-            planned_selection(record, table.terms(), some, (), self.recipient)
+            Selection(record, some, table.terms(), frozenset(), self.recipient)
             for some in (items[-20:], items)
         )
         return not any(prepare(each, self.profile).messages for each in tries)

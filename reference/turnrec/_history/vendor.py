@@ -23,10 +23,7 @@ hold already. `type` is left out where it is the usual one.
 import json
 from typing import Any
 
-import orjson
-
 from turnrec._core.types import Part, Tool, Vendor
-from turnrec._core.values import is_too_large, sortable
 
 _MAX_DEPTH = 100
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
@@ -52,12 +49,6 @@ def json_object(text: str) -> dict[str, Any] | None:
 
 def raw_json(value: object) -> str:
     """JSON text that keeps the order of keys and every digit of an integer."""
-    # orjson is faster, and writes the same if there is no float or long integer (`sortable`).
-    if sortable(value) and not is_too_large(value):
-        try:
-            return orjson.dumps(value).decode()
-        except orjson.JSONEncodeError:
-            pass  # It holds half of a surrogate pair.
     return _COMPACT.encode(value)
 
 

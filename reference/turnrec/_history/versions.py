@@ -158,7 +158,7 @@ class Versions:
     def is_summary(self, item: Entry) -> bool:
         return is_summary(self._graph, item)
 
-    def summaries(self, items: Sequence[Entry]) -> list[int]:
+    def summary_indexes(self, items: Sequence[Entry]) -> list[int]:
         """The indexes of the summaries among the items."""
         return [
             index
@@ -194,7 +194,7 @@ class Versions:
         return entries_of(self._record, links, self._briefings)
 
     @cached_property
-    def listed(self) -> list[str]:
+    def context_ids(self) -> list[str]:
         """The ids of the context as it stands, without briefings."""
         return [link.id for link in self._items if link.id not in self._briefings]
 
@@ -312,7 +312,7 @@ class Versions:
 
     def restorable_sources(self, items: Sequence[Entry]) -> list[Entry]:
         """The sources of the summaries among the items that may be restored, in no order."""
-        firsts = (self._links[items[p]["id"]].first for p in self.summaries(items))
+        firsts = (self._links[items[p]["id"]].first for p in self.summary_indexes(items))
         return self._restorable_entries(self._sources_beneath(firsts, restorable=True))
 
     def can_restore_sources(self, summary: Entry) -> bool:
@@ -344,7 +344,9 @@ class Versions:
 
         Returns the new list of items, and the summaries that were replaced.
         """
-        pending = [items[index] for index in self.summaries(items) if unreadable(items[index])]
+        pending = [
+            items[index] for index in self.summary_indexes(items) if unreadable(items[index])
+        ]
         if not pending:
             return list(items), []
         seen = {first.id for item in items if (first := self._first_of(item))}

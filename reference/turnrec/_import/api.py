@@ -345,7 +345,7 @@ class Reader:
         self.builder.lose("the seat of a message with an unknown role, which is put in the user's")
         return "user", {"role": role}
 
-    def system_items(self) -> list[str]:
+    def system_turn_ids(self) -> list[str]:
         """The ids of the system and developer turns in the current context."""
         entries = self.builder.entries
         return [id for id in self.builder.context() if entries[id].get("role") in SYSTEM]
@@ -354,11 +354,11 @@ class Reader:
         self, part: Part, author: Author, keep: Iterable[str] = (), **facts: Any
     ) -> None:
         """Adds a server's summary. It replaces the context, except system turns and `keep`."""
-        kept = dict.fromkeys([*self.system_items(), *keep])
+        kept = dict.fromkeys([*self.system_turn_ids(), *keep])
         read = [id for id in self.builder.context() if id not in kept]
         self.builder.summary([part], author, before=kept, sources=read, **facts)
 
-    def missing_request(self) -> None:
+    def add_gap_for_request(self) -> None:
         """Adds a gap for the request, before a response that the input gives without one."""
         self.builder.gap(meta={"missing": "the request that this response answers"})
 

@@ -30,7 +30,9 @@ def parents_first(parents: Mapping[K, K | None]) -> list[K]:
     return list(ordered)
 
 
-def report(builder: Builder, *, chosen: bool = False, aside: Container[str] = ()) -> None:
+def report_side_branches(
+    builder: Builder, *, chosen: bool = False, aside: Container[str] = ()
+) -> None:
     """Tells the builder of the turns on side branches: those outside threads and off the path.
 
     A branch that the user abandoned is listed as an inference, and any other is a loss. A branch

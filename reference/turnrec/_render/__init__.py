@@ -4,8 +4,8 @@
     conversation = prepare(selection, profile)                                    # repair.py
     exported = export(selection)                                        # _formats/NAME/write.py
 
-`select` says which items are to be written, and for whom. `planned_selection` does the same for a
-context that is in no record yet. `prepare` applies the repairs that a `Profile` calls for, and
+`select` says which items are to be written, and for whom. A handoff makes its own `Selection`, of
+items that are in no record yet. `prepare` applies the repairs that a `Profile` calls for, and
 gives messages that still hold the record's types of part. An exporter calls `prepare`, and then
 only serialises those messages. An API's exporter builds on write.py and check.py, and an agent's
 on resume.py.
@@ -23,6 +23,5 @@ from turnrec._render.conversation import Exported as Exported
 from turnrec._render.conversation import Message as Message
 from turnrec._render.repair import prepare as prepare
 from turnrec._render.select import Selection as Selection
-from turnrec._render.select import planned_selection as planned_selection
 from turnrec._render.select import select as select
 from turnrec._traits.profile import Profile as Profile

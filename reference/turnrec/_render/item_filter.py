@@ -104,7 +104,7 @@ class ItemFilter(Step):
                 found.append(index)
             elif marked:
                 midway = past_opening and self.profile.own_system_midway
-                steers = self.selection.meaning(parts[0]) in ("passing", "setting")
+                steers = self.selection.meaning(parts[0]) in ("temporary", "setting")
                 if steers or (midway and self.is_native(parts[0])):
                     found.append(index)
             past_opening = past_opening or item.get("role") not in SYSTEM
@@ -156,7 +156,7 @@ class ItemFilter(Step):
         self._mark_changed_prefix(directives[0], directives[-1])
         for index in directives:
             item = items[index]
-            expires = selection.meaning(item["parts"][0]) == "passing" and not selection.history
+            expires = selection.meaning(item["parts"][0]) == "temporary" and not selection.history
             end = next((n for n in prompts if n > index), None) if expires else None
             if end is not None and self._filter_parts(index, lambda part: part["type"] != "text"):
                 self.changes.add("system", item, "an instruction for one past reply was left out")

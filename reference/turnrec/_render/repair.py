@@ -43,7 +43,9 @@ def _place_system_messages(messages: list[Message], step: Step) -> list[Message]
         if message.role == "developer" and not profile.developer:
             message.role = "system"
             changes.add("system", message.entry, "a developer turn is given as system text")
-        one_reply_only = message.role in SYSTEM and selection.meaning(message.parts[0]) == "passing"
+        one_reply_only = (
+            message.role in SYSTEM and selection.meaning(message.parts[0]) == "temporary"
+        )
         if message.role not in SYSTEM or message.intact or (rest and profile.system_midway):
             rest.append(message)
         elif not (answered or (one_reply_only and rest)):

@@ -127,17 +127,6 @@ def select(
     return Selection(record, items, terms, versions.quoted, to, False, next)
 
 
-def planned_selection(
-    record: Record,
-    terms: Mapping[str, Terms],
-    items: Sequence[Entry],
-    quoted: Collection[str],
-    recipient: Recipient,
-) -> Selection:
-    """Selects a context that a handoff is considering. Its new items need not be in the record."""
-    return Selection(record, items, terms, frozenset(quoted), recipient)
-
-
 def is_compaction_block(part: Part) -> bool:
     """Whether a summary's part came as an API's own compaction block or item."""
     return type_of(part) == "compaction" or (part["type"] == "other" and "opaque" in part)

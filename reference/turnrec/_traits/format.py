@@ -39,7 +39,7 @@ Meaning = Literal[
     # A call whose result may come at any later time, or a result that more may follow.
     "open",
     # The first part of a temporary system turn, which applies until the next request or result.
-    "passing",
+    "temporary",
     # The first part of a system turn that carries settings.
     "setting",
     # An item between messages that asks for no reply.

@@ -165,6 +165,8 @@ def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Branch]:
     callers: dict[str, str] = {}
     for id in rows:
         link, parent = links[id], links[id].parent
+        # A handoff writes its notes to the recipient among its replacements.
+        is_replacement = bool(link.replaces) or "briefing" in rows[id]
         for call in link.calls:
             callers.setdefault(call, id)
         if id in on_path or link.kind not in NODES:
@@ -172,10 +174,10 @@ def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Branch]:
         elif parent in branch_of and last_child.get(parent) is link:
             branch = branch_of[link] = branch_of[parent]
             branch["ids"].append(id)
-            if branch["label"] == _REPLACEMENTS and not link.replaces:
+            if branch["label"] == _REPLACEMENTS and not is_replacement:
                 branch["label"] = _branch_label(links[branch["ids"][0]])
         else:
-            branch = branch_of[link] = {"label": _label(link), "ids": [id]}
+            branch = branch_of[link] = {"label": _label(link, is_replacement), "ids": [id]}
             caller = callers.get(record[id].get("spawned_by", "")) if link.kind == "turn" else None
             if caller:
                 rows[id]["links"].append(("spawned by", caller))
@@ -183,7 +185,7 @@ def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Branch]:
             if parent:
                 rows[id]["links"].append(("follows", parent.id))
             # A handoff's replacements are off the path. Show them where they were written.
-            start = None if link.replaces else caller or (parent and parent.id)
+            start = None if is_replacement else caller or (parent and parent.id)
             branches_after[start or (main[-1] if main else None)].append(branch)
     history: list[str | Branch] = []
     pending: list[str | Branch] = [*reversed(main), *reversed(branches_after[None])]
@@ -207,11 +209,11 @@ def _continues(link: Link) -> bool:
     return link.kind in NODES and link.parent is not None and link.parent.thread == link.thread
 
 
-def _label(first: Link) -> str:
+def _label(first: Link, is_replacement: bool) -> str:
     """The heading of the nodes off the path that start with `first`."""
     if first.thread and not _continues(first):
         return f"Thread {first.thread}"
-    return _REPLACEMENTS if first.replaces and not first.thread else _branch_label(first)
+    return _REPLACEMENTS if is_replacement and not first.thread else _branch_label(first)
 
 
 def _branch_label(first: Link) -> str:

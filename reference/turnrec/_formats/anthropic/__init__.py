@@ -66,7 +66,7 @@ def profile_for(recipient: Recipient) -> Profile:
 def _meaning(part: Part) -> Meaning | None:
     data = data_of(part)
     if at(data, "message", "clear_at") == "next_user_message":
-        return "passing"
+        return "temporary"
     if at(data, "message", "output_config"):
         return "setting"
     if part["type"] == "tool_result" and data.get("status") == "running":

@@ -20,7 +20,7 @@ from turnrec._import import (
     usage,
 )
 from turnrec._import.api import Reader, from_sdk, refuse_errors
-from turnrec._traits.shapes import at, string_at
+from turnrec._traits.shapes import at, objects, string_at
 
 _TOOLSET = "mcp_toolset_reference"
 # For each type of block, a member that such a block has.
@@ -45,7 +45,7 @@ def build(row: Row, builder: Builder) -> None:
     if "messages" in body:
         reader.request(body)
     else:
-        reader.missing_request()
+        reader.add_gap_for_request()
         reply(body, builder)
 
 
@@ -82,7 +82,7 @@ class BlockReader(Reader):
     profile = PROFILE
 
     def content(self, content: object) -> list[Part]:
-        if len(array(content)) < 2:
+        if "fallback" not in [each.get("type") for each in objects(content)]:
             return self.parts(content, self._block)
         blocks = [members(each) for each in array(content)]
         end = max((n for n, each in enumerate(blocks) if each.get("type") == "fallback"), default=0)

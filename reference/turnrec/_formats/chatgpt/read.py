@@ -29,8 +29,8 @@ from turnrec._import import (
 )
 from turnrec._import.facts import media_type_of
 from turnrec._import.foreign import parsed
-from turnrec._render.files import sniffed_type
 from turnrec._import.text_search import texts_in
+from turnrec._render.files import sniffed_type
 from turnrec._traits.shapes import at
 
 # The members that hold text, for each type of content without `parts`.

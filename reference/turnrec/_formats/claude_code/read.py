@@ -43,7 +43,7 @@ def build(original: Original, builder: Builder) -> None:
     session.forked = bool(source and original.relatives(unpacked_basename, f"{source}.jsonl"))
     is_subagent = first.get("isSidechain")
     RowReader(session, log, main, _prompt_author(main, None) if is_subagent else HUMAN).build()
-    branches.report(builder, chosen=log.rewound)
+    branches.report_side_branches(builder, chosen=log.rewound)
     for agent in inline:
         _read_subagent(session, log, agent, log.agents.get(agent.id or ""))
     files = _SubagentFiles(session, log, None if is_subagent else string(first.get("sessionId")))

@@ -31,7 +31,7 @@ def build(original: Original, builder: Builder) -> None:
     earlier = _base_rows(original, session, builder) + rows[:copied]
     main = Rollout(builder, earlier, rows[copied:], session, _prompt_author(session, None))
     main.build()
-    branches.report(builder, chosen=True, aside=main.unsent)
+    branches.report_side_branches(builder, chosen=True, aside=main.unsent)
     _read_subagents(original, main, builder)
 
 

@@ -43,7 +43,7 @@ def build(row: Row, builder: Builder) -> None:
     if "contents" in body:
         reader.request(from_sdk(members(_camel_cased(body))))
     else:
-        reader.missing_request()
+        reader.add_gap_for_request()
     if "contents" not in body or body.get("candidates"):
         reply(body, builder)
 

@@ -24,7 +24,7 @@ def build(original: Original, builder: Builder) -> None:
     builder.describe(title=log.header.get("summary"), time=log.header.get("startTime"), meta=meta)
     history = History(builder, model() if meta.get("kind") == "subagent" else HUMAN)
     history.read(log)
-    branches.report(builder, chosen=True)
+    branches.report_side_branches(builder, chosen=True)
     _read_subagents(original, builder, log, history)
 
 

@@ -40,7 +40,7 @@ def build(row: Row, builder: Builder) -> None:
     if "messages" in body:
         reader.request(_with_parsed(body, "tools", "functions"))
     elif "choices" in body or "error" in body:
-        reader.missing_request()
+        reader.add_gap_for_request()
     else:
         raise Error("this has neither `messages` nor `choices`")
     if "messages" not in body or body.get("choices"):

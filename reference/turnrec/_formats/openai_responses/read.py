@@ -63,7 +63,7 @@ def build(row: Row, builder: Builder) -> None:
         reader.request(body)
     elif body.get("object") != "response.compaction":
         reader.instructions_and_tools(from_sdk(body))
-        reader.missing_request()
+        reader.add_gap_for_request()
     if "input" not in body or body.get("output"):
         reply(body, builder)
 
@@ -371,7 +371,7 @@ class _ResponsesReader(ItemReader):
         return super().block(block)
 
     def _add_compaction(self, item: Foreign) -> None:
-        system = set(self.system_items())
+        system = set(self.system_turn_ids())
         rest = [id for id in self.builder.context() if id not in system]
         # The compact endpoint returns the user's messages and then the summary, to be sent whole.
         retained = all(self.builder.entries[id].get("role") == "user" for id in rest)

@@ -61,7 +61,7 @@ def build(document: tuple[Original, Row], builder: Builder) -> None:
     prompt_author = model() if info.get("parentID") else HUMAN
     session = _SessionReader(builder, prompt_author, _fork_time(original, export))
     session.read(export)
-    branches.report(builder, chosen=True, aside=session.unsent)
+    branches.report_side_branches(builder, chosen=True, aside=session.unsent)
     waiting, seen = deque(session.agents.items()), {string(info.get("id"))}
     while waiting:
         id, (call, caller) = waiting.popleft()

@@ -92,7 +92,7 @@ def build(original: Original, builder: Builder) -> None:
     if keyed:
         builder.rewind(session.entries[next(reversed(keyed))].node)
     # The user can go back to any entry, so every branch was left on purpose.
-    branches.report(builder, chosen=True, aside=session.unsent)
+    branches.report_side_branches(builder, chosen=True, aside=session.unsent)
 
 
 def _rows_by_id(rows: list[LogRow], builder: Builder) -> dict[str, LogRow]:
