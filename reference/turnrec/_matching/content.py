@@ -67,7 +67,7 @@ def may_be_part(new: Part, stored: Part) -> bool:
     """Whether an incoming part equals a stored one, which may be redacted or lack its data."""
     if new["type"] != stored["type"]:
         return False
-    if "redacted" in stored:
+    if "redacted" in stored or {**new, "salt": None} == {**stored, "salt": None}:
         return True
     if new["type"] == "file" and ("data" in new) != ("data" in stored):
         return new.get("name") == stored.get("name")  # Its data was too large, or not at hand.
