@@ -95,7 +95,7 @@ def handoff_command(
 ) -> None:
     """Fit a conversation into the next model's window, and seal it.
 
-    It keeps what you wrote, the plan, the newest turns and the replies that you answered, and tells
+    It keeps your messages and rules, the last exchange and what matches your newest request, and tells
     older work in brief. OUT is the same record, continued. RECORD may be an original.
 
     \b

@@ -8,6 +8,8 @@
     entries.py     the entries that record the result
 
 hand_off.py has the entry points, and writes nothing until everything fits. cuts.py shortens an
-item, briefing.py writes the note that opens the new context, and work.py makes that note's lists.
+item, to the stretches that excerpts.py chooses. standing_rules.py finds the user's rules.
+briefing.py writes the note that opens the new context, and work.py makes that note's lists from
+what calls.py reads in the tool calls. answered.py marks the messages whose replies are left out.
 count.py, costs.py, families.py, estimate.py and tokenizers.py count tokens.
 """
