@@ -20,8 +20,10 @@ from ._files.read import verify as verify
 from ._files.write import write as write
 from ._handoff.count import count as count
 from ._handoff.hand_off import hand_off as hand_off
+from ._recording import declare_summary as declare_summary
 from ._recording import recording as recording
 from ._recording.names import conversation as conversation
 from ._views.recall import search as search
 from ._views.recall import show as show
+from ._views.recall_tools import RecallTools as RecallTools
 from ._writer import Writer as Writer

@@ -10,11 +10,12 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
 
 from turnrec._core import shape
+from turnrec._core.context import items_at
 from turnrec._core.errors import UsageError, warn
 from turnrec._core.record import Record
 from turnrec._core.types import Author, Entry, Json, Part, Role, Tool
 from turnrec._files.append import Appender
-from turnrec._files.compose import new_header, now
+from turnrec._files.compose import new_header, new_id, now
 from turnrec._files.keys import PrivateKey
 from turnrec._files.streams import PathLike
 
@@ -136,6 +137,30 @@ class Writer:
                 part["error"] = True
             return self._append_turn("tool", {"kind": "tool"}, [part], meta)
 
+    def summary(
+        self,
+        text: str,
+        sources: Iterable[str],
+        *,
+        author: Author | None = None,
+        meta: dict[str, Any] | None = None,
+    ) -> Entry:
+        """Appends a summary that takes the place of its `sources`, which are ids in the context.
+
+        It stands where the first of them stood. Its author is unknown, unless `author` says who.
+        """
+        ids = [sources] if isinstance(sources, str) else list(sources)
+        with self._appender.locked():
+            graph = self._appender.checker.graph
+            items, id = [link.id for link in items_at(graph.tip)], new_id(graph, "compaction")
+            if not ids or not set(ids).issubset(items):
+                raise UsageError("a summary's sources are one or more ids from the context")
+            context = dict.fromkeys(id if each in ids else each for each in items)
+            entry: Entry = {"type": "compaction", "id": id, "time": now(), "method": "summary"}
+            entry |= {"context": list(context), "sources": ids, "parts": _as_list(text)}
+            entry["author"] = author or {"kind": "unknown"}
+            return self.append({**entry, "meta": meta} if meta else entry)
+
     def fit(
         self,
         *,
@@ -156,7 +181,9 @@ class Writer:
         `pins` hold in this writer's later calls too, and the next compaction records them for good.
         Returns the compaction, or None if the context fits. Other writers wait until it is done.
         """
-        from turnrec._handoff.hand_off import compaction_entries, next_model_name
+        from turnrec._handoff.briefing import BriefingOptions
+        from turnrec._handoff.candidates import Candidates
+        from turnrec._handoff.hand_off import compaction_entries, context_fits, next_model_name
         from turnrec._handoff.summariser import summariser_for
         from turnrec._handoff.target import target_for
 
@@ -171,11 +198,15 @@ class Writer:
                 count_with=count_with,
             )
             asked = list(dict.fromkeys([*self._pins, *([pins] if isinstance(pins, str) else pins)]))
-            entries, warnings = compaction_entries(record, target, asked, summariser)
-            appended = [self.append(entry) for entry in entries]
-            self._pins = [] if appended else asked
+            if context_fits(record, target, asked):
+                self._pins = asked
+                return None
+            candidates = Candidates(record, target, pins=asked)
+            options = BriefingOptions(takeover=False)
+            entries, warnings = compaction_entries(candidates, options, summariser)
+            compaction, self._pins = self._appender.extend(entries)[-1], []
         warn(record.id, dict.fromkeys(warnings))
-        return appended[-1] if appended else None
+        return compaction
 
     def seal(self, *, sign_with: PrivateKey | None = None) -> Entry:
         """Appends a seal, signed if a key is given. The record can still be continued."""

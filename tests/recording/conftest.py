@@ -17,6 +17,8 @@ def _server():
 def server(_server):
     _server.requests.clear()
     _server.replies.clear()
+    _server.refused.clear()
+    _server.window = None
     return _server
 
 

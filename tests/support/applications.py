@@ -120,7 +120,12 @@ def replies(record):
     return [entry for entry in record if entry.get("origin") == "generated"]
 
 
-def assert_true_to(requests, format, *records):
+def text_read(record, at=None):
+    """The same as one text, for a request in which an export may have joined turns and parts."""
+    return "".join("".join(line.partition(": ")[2].split()) for line in read(record, at))
+
+
+def assert_true_to(requests, format, *records, read=read):
     """Each request has one reply in the records, and its context there is what was sent."""
     found = [(record, reply) for record in records for reply in replies(record)]
     numbers = [

@@ -32,6 +32,7 @@ class Script:
         self.url, self.requests = "", []
         self.replies = []  # Once they are used up, `answer` gives the reply.
         self.answer = lambda request, number: [f"Reply {number}."]
+        self.window, self.refused = None, []  # A request over this many tokens is refused.
         self._lock = threading.Lock()
 
     def next(self, request):
@@ -55,6 +56,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if self.script.window and (size := tokens(request)) > self.script.window:
+            self.script.refused.append(request)
+            message = f"prompt is too long: {size} tokens > {self.script.window} maximum"
+            self._send(400, "application/json", [_bytes({"error": {"message": message}})])
+            return
         number, reply = self.script.next(request)
         if isinstance(reply, int):
             self._send(reply, "application/json", [b'{"error": {"message": "no"}}'])
@@ -88,6 +94,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+def tokens(value):
+    """The server's own count: a token for each word and each mark in a text."""
+    if isinstance(value, dict | list):
+        return sum(map(tokens, value.values() if isinstance(value, dict) else value))
+    return len(re.findall(r"\w+|[^\w\s]", value)) if isinstance(value, str) else 0
 
 
 def _bytes(value):

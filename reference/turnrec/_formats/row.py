@@ -43,7 +43,7 @@ class Wire(Protocol):
     """An API's `wire.py`: its exchanges over HTTP."""
 
     PATH: str  # A pattern for the end of the path to which a request is posted.
-    CONTENT: str  # The members of a request that become turns, separated by spaces.
+    CONTENT: str  # The members that become turns, with spaces: the messages, system prompt, others.
     SETTINGS: str  # The members that affect the reply and hold no API key, likewise.
 
     def is_last(self, event: Json, /) -> bool: ...

@@ -21,6 +21,9 @@ from turnrec._history.marks import copied
 from turnrec._history.parts import HARNESS, SYSTEM, seat, text
 from turnrec._render import wording
 
+# The names of the tools with which a recorded client's model searches and reads its record.
+RECALL_TOOLS = ("search_conversation", "show_conversation_turns")
+
 
 def is_recipient(author: Author, recipient: Recipient) -> bool:
     """Whether the author is the recipient's own model."""
@@ -38,6 +41,8 @@ class BriefingOptions:
     takeover: bool = True
     # Where the record is stored, if the recipient is told how to look things up in it.
     stored_at: PathLike | None = None
+    # Whether the request offers the tools of `RECALL_TOOLS`.
+    has_tools: bool = False
 
 
 def program() -> list[str]:
@@ -85,6 +90,9 @@ class BriefingWriter:
         lists = list(self._lists(kept, lines)) if omitted else []
         if lists:
             sentences.append("The lists are data from earlier tool calls, latest first, by turn.")
+        if self._options.has_tools:
+            how = "To find what is not here, call {}. To read a turn whole by its id, call {}."
+            sentences.append(how.format(*RECALL_TOOLS))
         entry: Entry = {"type": "turn", "role": "user", "author": HARNESS, "origin": "supplied"}
         note = wording.note(" ".join(sentences))
         if self._options.stored_at is not None:

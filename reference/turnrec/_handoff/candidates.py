@@ -69,7 +69,8 @@ class Candidates:
     """`items` has the turns, summaries and gaps in order. Every index here is into that list.
 
     `pins`, `quote` and `restore` are as for `hand_off`. `warnings` collects those of the whole
-    handoff.
+    handoff. `request` has the ids of the messages of an application's request, if that is what is
+    fitted. No other turn is then a candidate, and the system prompt and tools stay whole.
     """
 
     def __init__(
@@ -80,11 +81,14 @@ class Candidates:
         pins: Iterable[str] = (),
         quote: bool = False,
         restore: bool = True,
+        request: Sequence[str] | None = None,
     ) -> None:
         self.record, self.target, self.restores, self._quote = record, target, restore, quote
         self.versions = versions = Versions(record)
         self.warnings = list(target.warnings)
         self.pins = pins_of(record, versions, pins, self.warnings)
+        self.lasting_pins = set(self.pins)
+        self.pins |= {id: record[id] for id in request or () if seat(record[id]) in SYSTEM}
         # The context, with what earlier handoffs cut or left out, and the pins.
         items = versions.context(uncut=restore)
         left_out = versions.left_out() if restore else []
@@ -99,6 +103,9 @@ class Candidates:
             earlier = [i for i in earlier if seat(i) not in SYSTEM and i["id"] not in opened]
             restored = {item["id"] for item in earlier}.difference(item["id"] for item in items)
             items = self._with_restored(items, earlier)
+        if request is not None:
+            sent = {*map(versions.first, [*request, *self.pins])}
+            items = [i for i in items if versions.first(i["id"]) in sent or versions.is_summary(i)]
         self.items = list(filter(self._is_wanted, items)) if target.for_agent else items
         # The id of each item's first version.
         self.first_ids = versions.firsts(self.items)

@@ -85,7 +85,7 @@ class EntryBuilder:
         if self._briefing:
             self._write_on_branch(self._briefing)
         self._write_compaction(self._context)
-        pins = [id for id in self.entries[-1]["context"] if id in self._candidates.pins]
+        pins = [id for id in self.entries[-1]["context"] if id in self._candidates.lasting_pins]
         self.entries[-1]["meta"] = mark(len(self.entries) - 1, pins)
         return self.entries
 
@@ -102,8 +102,8 @@ class EntryBuilder:
         quoted = [self.ids[each] for each in self._context if each.first_id in candidates.quoted]
         if quoted:
             handoff["quoted"] = quoted
-        if candidates.pins:
-            handoff["pins"] = [id for id in context if id in candidates.pins]
+        if candidates.lasting_pins:
+            handoff["pins"] = [id for id in context if id in candidates.lasting_pins]
         used, target = candidates.count(self._context), candidates.target
         handoff["budget"] = {"window": target.window, "used": used, "reserve": target.reserve}
         handoff["budget"] |= {"counter": target.counter, "format": target.format}

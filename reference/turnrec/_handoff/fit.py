@@ -117,7 +117,12 @@ class Fitter:
         """The plan for when something must be cut. Raises Error if no useful plan fits."""
         start = self.pinned
         if (over := self.count(replace(start, has_briefing=False)) - token_budget) > 0:
-            what = "the pins do not fit" if self.candidates.pins else "not even one turn fits"
+            what = "not even one turn fits"
+            if self.candidates.pins:
+                which = (
+                    "the pins" if self.candidates.lasting_pins else "the system prompt and tools"
+                )
+                what = f"{which} do not fit"
             raise self._too_small(f"{what}: the request needs {over:,} more")
         self._load_steps(0)
         if self.count(start.after(self._steps[:1])) > token_budget:

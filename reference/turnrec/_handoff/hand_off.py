@@ -1,4 +1,4 @@
-"""The two entry points: `hand_off` for a new recipient, and the compaction for `Writer.fit`."""
+"""The entry points: `hand_off` for a new recipient, and the compaction of a live conversation."""
 
 import os
 from collections.abc import Callable, Collection, Iterable
@@ -120,18 +120,19 @@ def next_model_name(record: Record) -> str:
     return "/".join(filter(None, (named.get("provider"), named.get("model", "unknown"))))
 
 
+def context_fits(record: Record, target: Target, pins: Collection[str]) -> bool:
+    """Whether the record's context is within the token budget, and holds the pins."""
+    items, versions = [record[item.id] for item in record.context().items], Versions(record)
+    if pins and not pins_of(record, versions, pins, []).keys() <= {item["id"] for item in items}:
+        return False
+    return target.count(record, items, versions.quoted) <= target.token_budget
+
+
 def compaction_entries(
-    record: Record, target: Target, pins: Collection[str], summariser: Summariser | None
+    candidates: Candidates, options: BriefingOptions, summariser: Summariser | None
 ) -> tuple[list[Entry], list[str]]:
-    """The entries that make the context fit, and any warnings. None if it fits, with its pins."""
-    items = [record[item.id] for item in record.context().items]
-    versions = Versions(record)
-    fits = target.count(record, items, versions.quoted) <= target.token_budget
-    pinned = pins_of(record, versions, pins, []).keys() if pins else set()
-    if fits and pinned <= {item["id"] for item in items}:
-        return [], []
-    candidates = Candidates(record, target, pins=pins)
-    fitter = Fitter(candidates, BriefingOptions(takeover=False))
+    """The entries that fit a live conversation into its window, and any warnings."""
+    record, target, fitter = candidates.record, candidates.target, Fitter(candidates, options)
     # A full window would need compacting again after each turn, which also spoils a prompt cache.
     # So a third stays free, unless that would cut the newest request, the system prompt or a pin,
     # or a last reply that the whole budget can hold.

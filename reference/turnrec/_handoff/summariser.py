@@ -45,10 +45,13 @@ class Summariser:
             raise summary_error("the summary is empty")
         if any("\ud800" <= character <= "\udfff" for character in summary.text):
             raise summary_error("the summary is not valid Unicode")
-        author = UNKNOWN  # `nothing-invented`
-        if self.model:
-            author = {"kind": "model", **self.model, "named_by": "request"}
-        return replace(summary, text=summary.text.strip(), author=summary.author or author)
+        author = summary.author or summary_author(self.model)
+        return replace(summary, text=summary.text.strip(), author=author)
+
+
+def summary_author(model: Recipient | None) -> Author:
+    """The author of a summary that the caller has credited to this model (`nothing-invented`)."""
+    return {"kind": "model", **model, "named_by": "request"} if model else UNKNOWN
 
 
 def summariser_for(

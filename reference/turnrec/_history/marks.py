@@ -22,6 +22,11 @@ def mark(entries: int, pins: Sequence[str] = ()) -> Json:
     return {_MARK: {"entries": entries, "pins": list(pins)} if pins else {"entries": entries}}
 
 
+def is_fit(node: Entry) -> bool:
+    """Whether the node is a compaction by which turnrec fitted a live conversation."""
+    return node["type"] == "compaction" and _MARK in node.get("meta", {}) and "inferred" not in node
+
+
 def pinned_by(node: Entry) -> list[str]:
     """The ids that a handoff pins, or that a compaction by `Writer.fit` does."""
     if node["type"] == "handoff":

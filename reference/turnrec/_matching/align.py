@@ -125,7 +125,7 @@ class Alignment:
             for position, id in enumerate(items):
                 versions = (each for each in (id, *index.versions(id)) if index.key(each) in wanted)
                 items[position] = next(versions, id)
-        for item, turn in _equal_pairs(list(map(index.key, items)), keys):
+        for item, turn in equal_pairs(list(map(index.key, items)), keys):
             self.pair(turns[turn], [items[item]])
 
     def _pair_redacted(self, candidates: Iterable[tuple[str, int]]) -> None:
@@ -151,7 +151,7 @@ class Alignment:
         joined = dict(self._with_next_message(round_trip.turns[-1])) if round_trip.turns else {}
         for turn in joined:
             keys[turn] = expected[-1]
-        found = dict(_equal_pairs(expected, keys))
+        found = dict(equal_pairs(expected, keys))
         has_all = len(found) == len(expected)
         for items, results in self._exported_runs(round_trip, expected, has_all):
             start = found.get(results.start)
@@ -215,7 +215,7 @@ def _has_visible_text(entry: Entry) -> bool:
     return bool(text_of(visible).strip()) and not is_filler(visible)
 
 
-def _equal_pairs(old: Sequence[Key], new: Sequence[Key]) -> Iterator[tuple[int, int]]:
+def equal_pairs(old: Sequence[Key], new: Sequence[Key]) -> Iterator[tuple[int, int]]:
     """The indexes in `old` and in `new` of the message keys that both have, in order."""
     if new[: len(old)] == old:
         blocks = [(0, 0, len(old))]

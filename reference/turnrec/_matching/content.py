@@ -11,12 +11,18 @@ from turnrec._traits.shapes import string_at
 
 # A message's role, or a compaction's method, and what it holds.
 Key = tuple[str, Hashable]
+# In the `meta` of a summary that an application sent as one plain message: that message's role.
+SENT_AS = "sent_as"
 
 
 def message_key(entry: Entry) -> Key:
     """A value that is equal for equal messages. One with a redacted part equals no other."""
     if entry.get("method") == "gap":
         return "gap", string_at(entry, "meta", "original", "missing")
+    if entry["type"] == "compaction" and (role := string_at(entry, "meta", SENT_AS)):
+        parts = entry.get("parts", [])
+        if not any("redacted" in part for part in parts):
+            return role, (part_key({"type": "text", "text": text_of(parts)}),)
     return entry.get("role") or entry["method"], tuple(map(part_key, content_of(entry)))
 
 

@@ -7,6 +7,7 @@ from turnrec._core.context import items_at
 from turnrec._core.graph import ITEMS, NODES, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry
+from turnrec._history.marks import is_fit
 from turnrec._history.parts import HARNESS, REDACTED, SYSTEM, has_parts, parts_of, seat
 from turnrec._matching.content import (
     Key,
@@ -164,3 +165,25 @@ class RecordIndex:
         if id not in self.cleaned:
             return True
         return redacted_passages(text_of(parts_of(turn)), self.cleaned[id]) is not None
+
+
+class UnfittedIndex(RecordIndex):
+    """An index whose contexts are as if turnrec had never fitted them into a window.
+
+    An application whose client does the fitting goes on sending such a context.
+    """
+
+    def context(self, node: Link | None) -> list[str]:
+        turns = []
+        while node and (node.context is None or self._is_fit(node)):
+            if node.context is None:
+                turns.append(node)
+            node = node.parent
+        items = {link.first.id: link.id for link in items_at(node)}
+        for link in reversed(turns):
+            if link.replaces is None or items.get(link.first.id) == link.replaces.id:
+                items[link.first.id] = link.id
+        return list(items.values())
+
+    def _is_fit(self, node: Link) -> bool:
+        return node.id in self.links and is_fit(self.record[node.id])

@@ -98,6 +98,7 @@ def _link(entry: Entry, new: dict[str | None, Link], old: dict[str, Link]) -> Li
 
     link = Link(entry["id"], entry.get("method", "turn"), 0, linked(entry["parent"]))
     link.replaces = linked(entry.get("replaces"))
+    link.first_replaced = link.replaces and link.replaces.first
     if "context" in entry:
         link.context = [linked(id) or link for id in entry["context"]]
     return link

@@ -27,27 +27,15 @@ class HistoryCall(NamedTuple):
 
 
 class Call:
-    """A request and its reply, as entries. `reply` is empty if none of it arrived.
+    """A request as entries, and after `add_reply` its reply. `reply` is empty if none arrived.
 
-    `number` orders calls by when they were sent.
+    `number` orders calls by when they were sent. `fitted_at` has the record's path and node, if the
+    request was recorded and fitted before it was sent.
     """
 
-    def __init__(
-        self,
-        format: str,
-        wire: Wire,
-        number: int,
-        request: Json,
-        reply: Json,
-        finished: bool,
-        by: EndedBy,
-    ) -> None:
-        self.format, self.number, self.finished, self.ended_by = format, number, finished, by
-        self.reply_ids = only(reply, "id", "conversation")  # By which the server knows the reply.
-        self.losses = Losses()  # The reply's. The builder has the request's.
-        self.reply = read_reply(reply, format, self.losses) if reply or finished else []
-        if not finished and not any(map(_has_content, self.reply)):
-            self.reply = []
+    def __init__(self, format: str, wire: Wire, number: int, request: Json) -> None:
+        self.format, self.wire, self.number, self.body = format, wire, number, request
+        self.fitted_at: tuple[str, str | None] | None = None
         row, ledger = table.FORMATS[format], Ledger()
         self.meta = safe(_settings(request, wire))
         ledger.open(row.declared())
@@ -59,6 +47,14 @@ class Call:
             self.builder.lose(kind)
         self.server = wire if isinstance(wire, ServerHistoryWire) else None
         self.continues = self.server.continues(request) if self.server else None
+
+    def add_reply(self, reply: Json, finished: bool, by: EndedBy) -> None:
+        self.finished, self.ended_by = finished, by
+        self.reply_ids = only(reply, "id", "conversation")  # By which the server knows the reply.
+        self.losses = Losses()  # The reply's. The builder has the request's.
+        self.reply = read_reply(reply, self.format, self.losses) if reply or finished else []
+        if not finished and not any(map(_has_content, self.reply)):
+            self.reply = []
 
 
 def _settings(request: Json, wire: Wire) -> Json:

@@ -13,11 +13,13 @@ from turnrec._core.errors import Error
 from turnrec._core.types import Json
 from turnrec._formats import table
 from turnrec._formats.row import HistoryAction, ServerHistoryWire, Wire
+from turnrec._handoff.target import Target
 from turnrec._history.parts import without
 from turnrec._import.losses import Losses
 from turnrec._recording.call import Call, EndedBy, HistoryCall
-from turnrec._recording.names import current_name
-from turnrec._recording.store import Store
+from turnrec._recording.names import current_conversation
+from turnrec._recording.store import Store, is_fitting
+from turnrec._recording.window import TOO_LONG, Window, request_tokens, tighter
 
 _numbers = count()
 _DONE = b"[DONE]"
@@ -32,6 +34,8 @@ def _wires() -> dict[str, Wire]:
 
 def exchange_for(request: Any, stores: Sequence[Store]) -> "Exchange | None":
     """None unless the request asks a model for a reply, or concerns a server's history."""
+    if is_fitting.get():
+        return None  # A summariser's call belongs to the compaction that it is made for.
     for format, wire in _wires().items():
         if request.method == "POST" and re.search(f"(?:{wire.PATH})/?$", request.url.path):
             return Exchange(format, request, stores)
@@ -40,6 +44,15 @@ def exchange_for(request: Any, stores: Sequence[Store]) -> "Exchange | None":
         ):
             return Exchange(format, request, stores, history)
     return None
+
+
+def _with_body(request: Any, body: Json) -> Any:
+    """A copy of an HTTP request that has another body."""
+    headers = [pair for pair in request.headers.raw if pair[0].lower() != b"content-length"]
+    content = json.dumps(body, separators=(",", ":")).encode()
+    return type(request)(
+        request.method, request.url, headers=headers, content=content, extensions=request.extensions
+    )
 
 
 def _json_object(data: bytes | bytearray) -> Json | None:
@@ -53,7 +66,7 @@ def _json_object(data: bytes | bytearray) -> Json | None:
 class Exchange:
     """Collects one response, and records the call in each store when the response ends.
 
-    No public method raises, since they run within the application's call. For a request that
+    Only fitting raises, since the methods run within the application's call. For a request that
     fetches or changes a history on the server, `history` has the action and that history's id.
     """
 
@@ -68,7 +81,9 @@ class Exchange:
         self._request = request  # Only its body is ever read.
         self._history = history
         self._number = next(_numbers)
-        self._name = current_name()  # A stream may be read in another thread, or much later.
+        self._conversation = current_conversation()  # A stream may be read in another thread.
+        self._parsed: Call | None = None  # The application's request, if `fitted` has read it.
+        self._target: Target | None = None  # It is set if the request may be fitted.
         self._ended = threading.Lock()  # It is taken once, and never released.
         self._is_stream = self._done = False
         self._buffer = bytearray()
@@ -79,6 +94,39 @@ class Exchange:
     @property
     def is_open(self) -> bool:
         return not self._ended.locked()
+
+    def fitted(self, window: Window) -> Any:
+        """The request to send: the application's own if that fits. Raises Error if none can fit."""
+        if self._history or self._request.url.path.endswith("/compact"):
+            return self._request
+        call = self._parsed = self._parse_request()
+        # Amazon's signature covers the body, so a changed request would be refused.
+        is_signed = self._request.headers.get("authorization", "").startswith("AWS4")
+        if call.continues or is_signed:
+            if not window.has_warned:
+                window.has_warned = True
+                cause = "is signed" if is_signed else "continues a history on the server"
+                self._stores[-1].warn([f"a request that {cause} is not fitted into the window"])
+            return self._request
+        target = self._target = window.target(call)
+        if request_tokens(call, target) <= target.token_budget:
+            return self._request
+        return self._fit(call, window, target)
+
+    def refitted(self, window: Window, error: str) -> Any:
+        """A shorter request, if the provider's error says that the last was too long. Else None."""
+        if not (self._parsed and self._target and TOO_LONG.search(error)):
+            return None
+        sent = request_tokens(self._parse_request(), self._target)
+        return self._fit(self._parsed, window, tighter(self._target, sent, error))
+
+    def _fit(self, call: Call, window: Window, target: Target) -> Any:
+        body = self._stores[-1].fit(call, self._conversation, window, target)
+        self._request = _with_body(self._request, body)
+        return self._request
+
+    def _parse_request(self) -> Call:
+        return Call(self._format, self._wire, self._number, json.loads(self._request.content))
 
     def begin(self, response: Any) -> None:
         self._is_stream = "text/event-stream" in response.headers.get("content-type", "").lower()
@@ -126,11 +174,10 @@ class Exchange:
     def end(self, by: EndedBy) -> None:
         """Records the call, unless the exchange has ended already."""
         if self._ended.acquire(blocking=False):
-            read = cache(partial(self._call, by))
             for store in self._stores:
-                store.record(read, self._name)
+                store.record(partial(self._call, by, store), self._conversation)
 
-    def _call(self, by: EndedBy) -> Call | HistoryCall | None:
+    def _call(self, by: EndedBy, store: Store) -> Call | HistoryCall | None:
         """None if the call failed."""
         if self._history:
             return self._history_call(*self._history)
@@ -151,8 +198,10 @@ class Exchange:
                 reply, finished = {**without(reply, "status", "usage"), "output": []}, False
         if reply.get("error"):
             return None
-        request = json.loads(self._request.content)
-        return Call(self._format, self._wire, self._number, request, reply, finished, by)
+        # Only the last store did the fitting. Any other records the request as it was sent.
+        call = self._parsed if self._parsed and store is self._stores[-1] else self._parse_request()
+        call.add_reply(reply, finished, by)
+        return call
 
     def _history_call(self, action: HistoryAction, history_id: str) -> HistoryCall | None:
         """None for a fetch that gave no finished reply."""

@@ -2,11 +2,12 @@
 
 import os
 from collections import OrderedDict, defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from turnrec._core.errors import Error, InvalidRecord
-from turnrec._core.record import graph_of
-from turnrec._core.types import Entry
+from turnrec._core.record import Record, graph_of
+from turnrec._core.types import Entry, Json
 from turnrec._edit.torn import read_whole_lines
 from turnrec._files import endings
 from turnrec._history.generated_names import generated_name, is_generated
@@ -34,44 +35,63 @@ class Folder(Store):
         self._removed: defaultdict[str, RemovedText] = defaultdict(RemovedText)
         self._redacted: dict[str, RecordIndex] = {}  # The records that have a redacted part.
 
-    def _add(self, call: Call | HistoryCall, name: str | None) -> list[str]:
-        if name is not None:
-            path: str | None = os.path.join(self._path, names.file_for(name))
-        else:
-            self._index_changed_files()
-            if isinstance(call, Call):
-                path = self._continued(call)
-            else:
-                path = self._index.with_history_id(call.history_id)
-        if path and os.path.exists(path):
-            return self._append(path, call)
-        if isinstance(call, HistoryCall):
-            return []
-        if name is None or path is None:
-            path = os.path.join(self._path, generated_name())
-            self._removed[path].strings = self._redacted_elsewhere(call)
+    def current_record(self, name: str | None) -> Record:
+        if name is None:
+            raise Error("this conversation has no name, so its record is not known")
+        path = os.path.join(self._path, names.file_for(name))
+        with self._lock:
+            if not os.path.exists(path):
+                raise Error("nothing of this conversation is recorded yet")
+            record = self._opened(path)
+        return record.snapshot()
+
+    def _is_known(self, name: str | None) -> bool:
+        return name is not None
+
+    @contextmanager
+    def _record_for(
+        self, call: Call | HistoryCall, conversation: names.Conversation
+    ) -> Iterator[OpenRecord | None]:
+        with self._lock:
+            path = self._path_for(call, conversation.name)
+            is_new = path is None or not os.path.exists(path)
+            if isinstance(call, Call) and is_new and conversation.name is None:
+                path = os.path.join(self._path, generated_name())
+                self._removed[path].strings = self._redacted_elsewhere(call)
+        if path is None or (is_new and isinstance(call, HistoryCall)):
+            yield None
+            return
         try:
-            return self._append(path, call)
+            with self._lock:
+                record = self._opened(path, conversation.meta)
+            yield record
         except Exception:
-            if is_generated(path):  # It holds no turn, and no other process knows of it.
-                self._open.pop(path, None)
-                with suppress(OSError):
+            if is_new and is_generated(path):  # It holds no turn, and no other process knows of it.
+                with self._lock, suppress(OSError):
+                    self._open.pop(path, None)
                     os.remove(path)
             raise
-
-    def _append(self, path: str, call: Call | HistoryCall) -> list[str]:
-        open_record = self._opened(path)
-        warnings = open_record.add(call)
         if is_generated(path):
-            version, old = _file_version(os.stat(path)), self._file_versions.get(path)
-            is_other_file = old is None or old[0] != version[0]
-            self._index.add(path, open_record.refresh(), from_start=is_other_file)
-            self._file_versions[path] = version
-        return warnings
+            with self._lock:
+                version, old = _file_version(os.stat(path)), self._file_versions.get(path)
+                is_other_file = old is None or old[0] != version[0]
+                self._index.add(path, record.current(), from_start=is_other_file)
+                self._file_versions[path] = version
 
-    def _opened(self, path: str) -> OpenRecord:
+    def _path_for(self, call: Call | HistoryCall, name: str | None) -> str | None:
+        """The path of the call's record, which need not exist yet. None if that is not known."""
+        if name is not None:
+            return os.path.join(self._path, names.file_for(name))
+        if isinstance(call, Call) and call.fitted_at:
+            return call.fitted_at[0]
+        self._index_changed_files()
+        if isinstance(call, Call):
+            return self._continued(call)
+        return self._index.with_history_id(call.history_id)
+
+    def _opened(self, path: str, meta: Json | None = None) -> OpenRecord:
         if path not in self._open:
-            self._open[path] = OpenRecord(path, self._removed[path])
+            self._open[path] = OpenRecord(path, self._removed[path], meta)
         self._open.move_to_end(path)
         if len(self._open) > _MOST_OPEN:
             closed, _ = self._open.popitem(last=False)
@@ -85,7 +105,7 @@ class Folder(Store):
             if not is_generated(path) or not os.path.exists(path):
                 return None
             try:
-                stored = self._opened(path).refresh()[id]
+                stored = self._opened(path).current()[id]
             except InvalidRecord:
                 return None  # `_index_changed_files` has warned of it.
             # The key may be that of the message before the reply, so the reply must agree too.
@@ -104,7 +124,7 @@ class Folder(Store):
                     continue
                 self._file_versions[file.path] = version
                 open_record = self._open.get(file.path)
-                record = open_record.refresh() if open_record else read_whole_lines(file.path)
+                record = open_record.current() if open_record else read_whole_lines(file.path)
                 self._index.add(file.path, record, from_start=True)
                 if graph_of(record).redacted:
                     self._redacted[file.path] = RecordIndex(record)
@@ -112,7 +132,7 @@ class Folder(Store):
                 pass  # It was deleted just now.
             except (Error, OSError) as error:
                 self._open.pop(file.path, None)
-                self._warn([f"a record cannot be continued: {error}"])
+                self.warn([f"a record cannot be continued: {error}"])
 
     def _redacted_elsewhere(self, call: Call) -> set[str]:
         """The text to keep out of a new record, since it was redacted in another record."""

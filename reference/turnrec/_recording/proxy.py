@@ -4,17 +4,21 @@ It imports neither an SDK nor their HTTP library.
 """
 
 import inspect
+import sys
 import weakref
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import aclosing, closing
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
-from turnrec._core.errors import UsageError
+from turnrec._core.errors import Error, UsageError
 from turnrec._recording.exchange import Exchange, exchange_for
 from turnrec._recording.store import Store
+from turnrec._recording.window import Window
 
 Client = TypeVar("Client")
+
+_REFUSED = (400, 413)  # The statuses with which a request is refused as too long.
 
 
 def check_client(client: object) -> None:
@@ -23,25 +27,59 @@ def check_client(client: object) -> None:
         raise UsageError(f"recording takes a client of OpenAI's or Anthropic's SDK, not a {given}")
 
 
-def recording_copy(client: Client, stores: Sequence[Store], /, **options: Any) -> Client:
+def store_of(client: object) -> Store:
+    """Where a client that `recording` returned records its calls."""
+    http: Any = getattr(client, "_client", None)
+    if type(http) not in (_SyncProxy, _AsyncProxy):
+        raise UsageError("this takes the client that `turnrec.recording` returned")
+    store: Store = http._stores[-1]
+    return store
+
+
+def recording_copy(
+    client: Client, stores: Sequence[Store], window: Window | None, /, **options: Any
+) -> Client:
     """The client's `copy(**options)`, made to record to the stores. Its copies record too."""
     kind: Any = type(client)
     copy = kind.copy(client, **options)
     http = copy._client  # Neither SDK has a public name for it.
     if type(http) in (_SyncProxy, _AsyncProxy):
-        http, stores = http._http, [*http._stores, *stores]
+        http, stores, window = http._http, [*http._stores, *stores], window or http._window
     proxy_class = _AsyncProxy if inspect.iscoroutinefunction(http.send) else _SyncProxy
-    copy._client = proxy_class(http, list(dict.fromkeys(stores)))
+    copy._client = proxy_class(http, list(dict.fromkeys(stores)), window, kind)
     # Otherwise a copy that is given another `http_client` would silently stop recording.
-    copy.copy = copy.with_options = partial(recording_copy, copy, stores)
+    copy.copy = copy.with_options = partial(recording_copy, copy, stores, window)
     return copy  # type: ignore[no-any-return]
+
+
+@cache
+def _error_class(client_class: type) -> type[Error]:
+    """An Error that is also the SDK's own. The SDK would take any other for a lost connection."""
+    packages = (sys.modules[each.__module__.partition(".")[0]] for each in client_class.__mro__)
+    names = ("OpenAIError", "AnthropicError")
+    base = next(getattr(each, name) for each in packages for name in names if hasattr(each, name))
+    return type("Error", (Error, base), {"__module__": "turnrec"})
 
 
 class _Proxy:
     """Wraps the HTTP client, so that its transport, proxies and hooks stay as they are."""
 
-    def __init__(self, http: Any, stores: Sequence[Store]) -> None:
-        self._http, self._stores = http, stores
+    def __init__(
+        self, http: Any, stores: Sequence[Store], window: Window | None, client_class: type
+    ) -> None:
+        self._http, self._stores, self._window = http, stores, window
+        self._client_class = client_class
+
+    def _fitted(self, exchange: Exchange, refusal: Any = None) -> Any:
+        """The request to send. After the response `refusal`, a shorter one, or None."""
+        assert self._window is not None
+        try:
+            if refusal is None:
+                return exchange.fitted(self._window)
+            return exchange.refitted(self._window, refusal.text)
+        except (Error, OSError) as error:
+            message = f"the request cannot be fitted into its window: {error}"
+            raise _error_class(self._client_class)(message) from error
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:  # The SDKs check the client's type.
@@ -54,7 +92,14 @@ class _Proxy:
 class _SyncProxy(_Proxy):
     def send(self, request: Any, **options: Any) -> Any:
         exchange = exchange_for(request, self._stores)
-        response = self._http.send(request, **options)
+        if exchange and self._window:
+            response = self._http.send(self._fitted(exchange), **options)
+            if response.status_code in _REFUSED:
+                response.read()
+                if shorter := self._fitted(exchange, response):
+                    response = self._http.send(shorter, **options)
+        else:
+            response = self._http.send(request, **options)
         if exchange and response.is_success:
             if response.is_closed:
                 exchange.feed_whole(response)
@@ -66,7 +111,15 @@ class _SyncProxy(_Proxy):
 class _AsyncProxy(_Proxy):
     async def send(self, request: Any, **options: Any) -> Any:
         exchange = exchange_for(request, self._stores)
-        response = await self._http.send(request, **options)
+        if exchange and self._window:
+            request = await _in_thread(partial(self._fitted, exchange))
+            response = await self._http.send(request, **options)
+            if response.status_code in _REFUSED:
+                await response.aread()
+                if shorter := await _in_thread(partial(self._fitted, exchange, response)):
+                    response = await self._http.send(shorter, **options)
+        else:
+            response = await self._http.send(request, **options)
         if exchange and response.is_success:
             if response.is_closed:
                 await _in_thread(partial(exchange.feed_whole, response))
@@ -75,12 +128,12 @@ class _AsyncProxy(_Proxy):
         return response
 
 
-async def _in_thread(work: Any) -> None:
+async def _in_thread(work: Any) -> Any:
     """Calls `work` in a thread, so that the event loop stays free. It cannot be cancelled."""
     import anyio  # Both SDKs depend on it.
 
     with anyio.CancelScope(shield=True):
-        await anyio.to_thread.run_sync(work)
+        return await anyio.to_thread.run_sync(work)
 
 
 class _BodyWatcher:

@@ -20,7 +20,7 @@ _IMPORT_HINTS = ("message", "json", "field", "joins")
 # What an SDK adds to a response, and a caller may have copied into a request.
 _SDK_MEMBERS = ("parsed", "parsed_output", "parsed_arguments", "created_by")
 # Cache breakpoints belong to one request, which may have only a few of them.
-_CACHING = ("cache_control", "prompt_cache_breakpoint")
+CACHING = ("cache_control", "prompt_cache_breakpoint")
 
 
 class RequestWriter:
@@ -71,7 +71,7 @@ class RequestWriter:
         something which this request lacks.
         """
         rest = without(data, *_IMPORT_HINTS, *used, *core)
-        dropped = stale if self.round_trip else {*stale, *_SDK_MEMBERS, *_CACHING, *self.needless}
+        dropped = stale if self.round_trip else {*stale, *_SDK_MEMBERS, *CACHING, *self.needless}
         to_origin = self.goes_to_origin(message)
         kept = {
             name: value
