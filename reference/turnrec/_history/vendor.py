@@ -27,6 +27,7 @@ from turnrec._core.types import Part, Tool, Vendor
 
 _MAX_DEPTH = 100
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_STRICT = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
 def json_object(text: str) -> dict[str, Any] | None:
@@ -34,11 +35,13 @@ def json_object(text: str) -> dict[str, Any] | None:
     try:
         value = json.loads(text)
         # This refuses NaN, a number too large for a double, and half of a surrogate pair.
-        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+        _STRICT.encode(value).encode()
     except (ValueError, RecursionError):
         return None
     if not isinstance(value, dict):
         return None
+    if len(text) <= _MAX_DEPTH:
+        return value
     level: list[Any] = [value]
     for _ in range(_MAX_DEPTH):
         inside = (v for each in level for v in (each.values() if type(each) is dict else each))

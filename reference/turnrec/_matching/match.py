@@ -288,12 +288,10 @@ class Match:
 
     def _pair_calls(self, parts: Iterable[Part], items: list[str]) -> None:
         """Pairs tool calls from the last one back, since an export drops provider-run calls."""
-        stored = (part for id in items for part in parts_of(self.index.record[id]))
-        incoming_calls, stored_calls = (
-            [part["call"] for part in each if part["type"] == "tool_call"]
-            for each in (parts, stored)
-        )
-        self.calls.update(zip(reversed(incoming_calls), reversed(stored_calls), strict=False))
+        if incoming := [part["call"] for part in parts if part["type"] == "tool_call"]:
+            stored_parts = (part for id in items for part in parts_of(self.index.record[id]))
+            stored = [part["call"] for part in stored_parts if part["type"] == "tool_call"]
+            self.calls.update(zip(reversed(incoming), reversed(stored), strict=False))
 
     def _pair_edited_calls(self, entry: Entry, item: str) -> None:
         """An edit's calls are paired by position if none was added or dropped, or else if equal."""

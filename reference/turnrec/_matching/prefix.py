@@ -83,10 +83,12 @@ def is_related(alignment: Alignment, is_log: bool) -> bool:
             same_time = is_log or not time or item.get("time", time) == time
             if is_dialogue(item) and same_time and turn not in alignment.unconfirmed:
                 sizes[seat(item) == "assistant"] += len(text_of(item["parts"])) + 1
+        if sizes[True] > _DISTINCTIVE_LENGTH:
+            return True
     # An export or a request is made from a record as it was stored, and not from any turn.
     stored = alignment.node in (index.graph.tip, *index.handoffs, *index.sealed)
     whole = stored and not alignment.unpaired_items()
-    if sizes[True] > _DISTINCTIVE_LENGTH or (sizes and whole):
+    if sizes and whole:
         return True
     if not any(is_dialogue(index.record[index.first(id)]) for id in alignment.context):
         return whole and bool(alignment.items)
