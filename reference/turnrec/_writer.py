@@ -184,6 +184,7 @@ class Writer:
         from turnrec._handoff.briefing import BriefingOptions
         from turnrec._handoff.candidates import Candidates
         from turnrec._handoff.hand_off import compaction_entries, context_fits, next_model_name
+        from turnrec._handoff.pins import pin_ids
         from turnrec._handoff.summariser import summariser_for
         from turnrec._handoff.target import target_for
 
@@ -197,7 +198,7 @@ class Writer:
                 format=format,
                 count_with=count_with,
             )
-            asked = list(dict.fromkeys([*self._pins, *([pins] if isinstance(pins, str) else pins)]))
+            asked = list(dict.fromkeys([*self._pins, *pin_ids(pins)]))
             if context_fits(record, target, asked):
                 self._pins = asked
                 return None

@@ -126,8 +126,17 @@ def test_a_shortened_reply_keeps_the_start_of_its_paragraphs():
         assert f"{missing:,} characters of {cut['replaces']} left out" in note["text"]
 
 
-def test_a_shortened_reply_keeps_its_closing_question():
-    asking = turn("ask", None, "assistant", [text(reply(0) + "\n\nShall I book the 9:15 train?")])
+def test_a_message_that_got_no_reply_is_not_called_answered():
+    empty = [said("lost", "user", "/the"), turn("none", None, "assistant", [text("")])]
+    handed = hand_off(linked(*empty, *exchanges(), said("new", "user", "Now?")), window=4000)
+    first = next(line for line in sent(handed).split("\n") if "answered in" in line)
+    assert (ids(handed)[1], first.count(", a")) == ("lost", int(re.search(r"\d", first)[0]) - 1)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_shortened_reply_keeps_its_closing_question(line_end):
+    whole = f"{reply(0)}\n\nShall I book the 9:15 train?\n".replace("\n", line_end)
+    asking = turn("ask", None, "assistant", [text(whole)])
     record = linked(said("first", "user", "Go."), asking, said("new", "user", "Yes."))
     request = sent(hand_off(record, window=500))
     assert ("of ask left out" in request, "the 9:15 train?" in request) == (True, True)

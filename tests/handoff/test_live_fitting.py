@@ -98,6 +98,8 @@ def test_a_pin_brings_a_turn_back_though_the_context_fits(log):
     assert log.fit(window=4000, pins=["r3"]) is None
     with pytest.raises(turnrec.UsageError, match='no entry "nowhere"'):
         log.fit(window=4000, pins=["nowhere"])
+    with pytest.raises(turnrec.UsageError, match="takes the ids"):
+        log.fit(window=4000, pins=[log.record[1]])
     assert log.fit(window=4000) is None
 
 

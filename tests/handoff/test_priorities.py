@@ -287,10 +287,27 @@ def test_a_failed_check_is_listed_though_a_pipe_hides_its_status_and_many_comman
         *exchange("4", "Bash", "ok. 2 passed; 0 failed", command="cargo test"),
         *later,
     )
-    assert found["failed checks"] == [
-        'call-1 "npx tsc" failed: "a.ts(1,2): error TS2304: no x"',
-        'call-2 "pytest -q" failed: "3 failed, 9 passed"; ran again in call-3: "12 passed"',
+    assert found["failed checks"] == ['call-1 "npx tsc" failed: "a.ts(1,2): error TS2304: no x"']
+    assert found["checks that ran again"] == [
+        'call-2 "pytest -q" failed: "3 failed, 9 passed"; ran again in call-3: "12 passed"'
     ]
+
+
+@pytest.mark.parametrize(
+    ("command", "check"),
+    [
+        ("rm -rf dist && npm run build", "npm run build"),
+        ("ls; flake8 src > /tmp/out 2>&1", "flake8 src"),
+        ('bash -c "pytest -x"', "pytest -x"),
+        ('git add -A && git commit -m "Add a test; and more"', "git commit"),
+        ("test -f x", None),
+        ('echo "run the tests"', None),
+        ("grep -r check src", None),
+    ],
+)
+def test_a_check_is_found_among_a_commands_steps(command, check):
+    found = listed(*exchange("1", "Bash", "Error: no\nBye.", True, command=command))
+    assert found.get("failed checks") == (check and [f'call-1 "{check}" failed: "Error: no"'])
 
 
 def test_a_long_folder_is_named_once():

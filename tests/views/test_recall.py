@@ -70,6 +70,9 @@ def test_a_question_finds_its_answer_and_shows_the_passage():
         ("我们决定坐夜间火车去维也纳。", "去维也纳坐什么交通工具"),
         ("会議は来週の火曜日に延期されました。", "会議はいつですか"),
         ("我们用Docker部署了服务。", "where is docker used"),
+        ("猫が庭にいます。", "猫はどこ"),
+        ("The code is \uff21\uff22\uff23123.", "which abc123"),
+        ("I use Zotero.", "Zotero/Mendeley\uff0cor\u2019s"),
         ("Wir treffen uns im Café.", "welches cafe"),
     ],
 )

@@ -41,22 +41,24 @@ class AnsweredMessages:
     def _final_replies(self) -> dict[str | None, str]:
         """For each message of the user's and each reply, the last reply of its exchange.
 
-        An exchange is the user's messages and the replies up to the user's next message. It goes on
-        if none of those replies has text. All ids are those of first versions.
+        An exchange is the user's messages in a row, and the replies up to the user's next message.
+        One in which no reply has text is not here. All ids are those of first versions.
         """
         versions = self._candidates.versions
         turns, found = versions.untrimmed(), dict[str | None, str]()
-        final, after_message = None, True
+        final, after_message = None, False
         for id, turn in zip(reversed(versions.firsts(turns)), reversed(turns), strict=True):
             if turn["role"] == "assistant":
-                if after_message and has_text(turn):
-                    final, after_message = id, False
-                if final and not after_message:
-                    found[id] = final
+                if after_message:  # Going backwards, an earlier exchange starts here.
+                    final, after_message = None, False
+                if final is None and has_text(turn):
+                    final = id
             elif turn["role"] == "user" and any(is_from_user(p, turn) for p in turn["parts"]):
                 after_message = True
-                if final:
-                    found[id] = final
+            else:
+                continue
+            if final:
+                found[id] = final
         return found
 
 

@@ -89,7 +89,9 @@ class BriefingWriter:
             sentences += self._request_sentences(kept)
         lists = list(self._lists(kept, lines)) if omitted else []
         if lists:
-            sentences.append("The lists are data from earlier tool calls, latest first, by turn.")
+            sentences.append(
+                "The lists are data from some earlier tool calls, latest first, by turn."
+            )
         if self._options.has_tools:
             how = "To find what is not here, call {}. To read a turn whole by its id, call {}."
             sentences.append(how.format(*RECALL_TOOLS))

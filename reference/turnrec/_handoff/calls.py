@@ -27,16 +27,20 @@ _READ_ONLY_COMMAND = re.compile(
     r"(cat|find|grep|head|ls|nl|pwd|rg|sed -n|tail|wc)\b(?![^|]*(<<|[^2]>))"
 )
 _CD_PREFIX = re.compile(r"""cd ("[^"]*"|'[^']*'|\S+) && """)
-# Where a command's output is redirected, or its text arguments start.
-_COMMAND_END = re.compile(r""" \d?[|<>"']|\n""")
+_QUOTED_TEXT = re.compile(r"""(?s)(?<!-c )(?<!-lc )("(?:[^"\\]|\\.)*"|'[^']*')|<<.*""")
+_SEPARATOR = re.compile(r"""&&|\|\|?|[;\n"']| \d?[<>]\S*(?: /\S+)?""")
+_NO_CHECK = re.compile(r"(cd|cp|echo|git(?! commit)|mkdir|mv|rm|sed|test|touch|\[)(\s|$)")
+# A commit counts, since its hooks run checks.
 _CHECK = re.compile(
-    r"\b(\w*tests?|\w*check|\w*lint|build|compile|make|verify|validate|tsc|tsgo|mypy|pyright|ruff"
-    r"|vet|clippy|jest|rspec|tox|ci|pre-commit)\b"
+    r"\b(\w*tests?|\w*check|\w*lint|build|compile|make|verify|validate|fmt|format|commit|ci|tsc"
+    r"|tsgo|mypy|pyright|ruff|flake8|black|vet|clippy|jest|rspec|rubocop|tox|nox|credo|dialyzer"
+    r"|biome|prettier|phpstan|phpunit|gradlew?|mvn)\b"
 )
-_EXIT_STATUS = re.compile(r"(?i)exit(?:ed with)?[ _]code\"?:? ?(-?\d{1,5})\b")
+_EXIT_STATUS = re.compile(r"(?i)exit(?:ed with)?[ _](?:code|status)\"?:? ?(-?\d{1,5})\b")
+_SUCCESS_LINE = re.compile(r"(?<![\d.])[1-9]\d* pass")
 _FAILURE_LINE = re.compile(
     r"(?<![\d.])[1-9]\d* (?:failed|failing|failures?|errors?)\b|^\W*FAIL|^(?:error|Traceback)\b"
-    r"|: error\b|^npm (?:error|ERR!)",
+    r"|: error\b|^npm (?:error|ERR!)|^\w*Error:|^\*\* \(",
     re.MULTILINE,
 )
 
@@ -94,11 +98,14 @@ class Command(NamedTuple):
 
     @property
     def check(self) -> "Command | None":
-        """If it runs tests, a linter or a build: the same without what filters its output."""
-        start = _COMMAND_END.split(self.text, maxsplit=1)[0]
-        if self.only_reads or start.startswith(("git ", "rm ", "mkdir ")):
-            return None
-        return self._replace(text=start) if _CHECK.search(start) else None
+        """The step of the command that runs tests, a linter or a build, without any pipes."""
+        for step in map(str.strip, _SEPARATOR.split(_QUOTED_TEXT.sub("", self.text))):
+            if _CHECK.search(step) and not (
+                _NO_CHECK.match(step) or _READ_ONLY_COMMAND.match(step)
+            ):
+                is_commit = step.startswith("git commit")
+                return self._replace(text="git commit" if is_commit else step)
+        return None
 
 
 def command_of(call: Part) -> Command | None:
@@ -126,11 +133,17 @@ def outcome_of(result: Part, command: Command | None) -> tuple[bool, str]:
         return failed, output.partition("\n")[0]  # A tool's error starts with its cause.
     printed = f"\n{output}\n".rpartition("\nOutput:\n")[2]  # A header may stand before it.
     # A pipe, as into `tail`, hides a check's exit status.
-    if command.check and (failure := _FAILURE_LINE.search(printed)):
-        start = printed.rfind("\n", 0, failure.end()) + 1
-        return True, printed[start : printed.find("\n", start)].strip()
+    if failure := (failed or command.check) and _FAILURE_LINE.search(printed):
+        return True, _line_at(printed, failure.end())
+    if success := command.check and not failed and _SUCCESS_LINE.search(printed):
+        return False, _line_at(printed, success.end())
     lines = [line.strip() for line in printed.rsplit("\n", 20)[-20:] if re.search(r"\w", line)]
     return failed, next((line for line in reversed(lines) if not _EXIT_STATUS.search(line)), "")
+
+
+def _line_at(text: str, offset: int) -> str:
+    start = text.rfind("\n", 0, offset) + 1
+    return text[start : text.find("\n", start)].strip()
 
 
 def _arguments(call: Part) -> Json:

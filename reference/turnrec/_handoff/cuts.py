@@ -30,7 +30,7 @@ class Limits(NamedTuple):
     other_text: int = 0
     arguments: int = 0  # 0 leaves the calls out, so that a reply can stand without its results.
     output: int = 0
-    rules: int = 0  # Of the sentences in the user's text that look like rules, beyond `user_text`.
+    rule_text: int = 0  # The user's sentences that look like rules, beyond `user_text`.
 
 
 NO_LIMIT = 2**40
@@ -122,9 +122,9 @@ class Cutter:
             limit = limits.output
         else:
             limit = limits.other_text
-        rule_limit = 0
+        rule_characters = 0
         if is_from_user(part, item) and not self._is_summary(item):
-            limit, rule_limit = max(limit, limits.user_text), limits.rules
+            limit, rule_characters = max(limit, limits.user_text), limits.rule_text
         elif limit and kind == "text" and seat(item) == "assistant":
             limit = max(limit, MIN_SAVING, min(len(part["text"]) // 5, _LONG_REPLY_FLOOR))
         if self._characters(part) <= limit + MIN_SAVING:
@@ -138,7 +138,7 @@ class Cutter:
                     with_author(HARNESS, {**kept, "content": self._cut_result(part, item, limit)})
                 ]
             case "text":
-                return _cut_text(part, item, limit, rule_limit)
+                return _cut_text(part, item, limit, rule_characters)
             case "reasoning":
                 return [
                     with_author(HARNESS, {**part, "text": shortened(part["text"], limit, item)})
@@ -191,7 +191,7 @@ def _tool_length(tool: Tool) -> int:
     return len(tool["name"]) + len(tool.get("description", "")) + len(definition)
 
 
-def _cut_text(part: Part, item: Entry, limit: int, rule_limit: int) -> list[Part]:
+def _cut_text(part: Part, item: Entry, limit: int, rule_characters: int) -> list[Part]:
     """The stretches of a text part that are kept, each as a part, with notes of what is not."""
     content, bare = part["text"], without(part, "vendor", "opaque")
     if limit and seat(item) == "assistant" and (spans := outline(content, limit)):
@@ -200,7 +200,7 @@ def _cut_text(part: Part, item: Entry, limit: int, rule_limit: int) -> list[Part
         where = ", throughout"
         parts.append(with_author(HARNESS, text("\n" + omission_note(missing, item, where))))
     else:
-        spans = start_and_end(content, limit, rule_limit)
+        spans = start_and_end(content, limit, rule_characters)
         if len(spans) == 1:
             return [part]
         parts = [{**bare, "text": content[slice(*spans[0])]}]

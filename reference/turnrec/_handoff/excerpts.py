@@ -10,7 +10,7 @@ from turnrec._render import wording
 
 # In characters. Cutting less than this saves no more than its note costs.
 MIN_SAVING = 120
-_WORD, _LONGEST_WORD = re.compile(r"[\w+/=.~-]+", re.ASCII), 400
+_WORD, _LONGEST_WORD = re.compile(r"[\w+/=.~'\u2019-]+", re.ASCII), 400
 _PARAGRAPH_BREAK = re.compile(r"(?<=\S)[ \t\r]*+\n[ \t\r]*+\n")
 # A sentence or a line. A short one, such as a heading, takes the next with it.
 _SENTENCE = re.compile(
@@ -32,10 +32,10 @@ def whole_word_prefix(content: str, limit: int) -> str:
     return content[: limit - split.end() if split and split.end() < _LONGEST_WORD else limit]
 
 
-def start_and_end(content: str, limit: int, rule_limit: int = 0) -> Spans:
+def start_and_end(content: str, limit: int, rule_characters: int = 0) -> Spans:
     """Two thirds of `limit` from the start and a third from the end, at line breaks if near.
 
-    Sentences that look like rules are kept too, up to `rule_limit` characters of them.
+    Sentences that look like rules are kept too, up to `rule_characters` characters of them.
     """
     length, end, kept = len(content), limit - limit // 3, limit // 3
     head, tail = 0, length
@@ -47,10 +47,10 @@ def start_and_end(content: str, limit: int, rule_limit: int = 0) -> Spans:
         backwards = content[start - MIN_SAVING :][::-1]
         tail = line + 1 if line > 0 else length - len(whole_word_prefix(backwards, kept))
     spans = [(0, head), (tail, length)]
-    if not rule_limit:
+    if not rule_characters:
         return spans
     for rule in rules_in(content):
-        if (rule_limit := rule_limit - (rule.end - rule.start)) >= 0:
+        if (rule_characters := rule_characters - (rule.end - rule.start)) >= 0:
             spans.append((rule.start, rule.end))
     gaps = ((left[1], right[0]) for left, right in pairwise(merged(spans)))
     return merged([*spans, *(gap for gap in gaps if gap[1] - gap[0] < MIN_SAVING)])
@@ -69,11 +69,14 @@ def outline(reply: str, limit: int) -> Spans | None:
         [sentence.span() for sentence in _SENTENCE.finditer(reply, start, end)]
         for start, end in pairwise([*starts, len(reply)])
     )
-    ends_on_question = reply.rstrip("*_ \n").endswith(("?", "\uff1f"))
-    in_turns = filter(None, chain.from_iterable(zip_longest(*paragraphs)))
+    ends_on_question = reply.rstrip("*_ \r\n").endswith(("?", "\uff1f"))
+    round_robin = filter(None, chain.from_iterable(zip_longest(*paragraphs)))
     opening = len(whole_word_prefix(reply, min(limit, _REPLY_OPENING)))
+    ends = (end for paragraph in (*paragraphs, last) for _, end in paragraph)
+    if (end := next((end for end in ends if end >= opening), opening)) < opening + MIN_SAVING:
+        opening = end  # Its sentence is finished.
     spans, size = [(0, opening)], opening
-    for start, end in chain(last[-1:] if ends_on_question else (), in_turns, last):
+    for start, end in chain(last[-1:] if ends_on_question else (), round_robin, last):
         if (size := size + max(end - max(start, opening), 0)) > limit:
             break
         spans.append((start, end))
@@ -84,11 +87,11 @@ def omission_note(characters: int, item: Entry, where: str = "") -> str:
     return wording.note(f"{characters:,} characters of {item['id']} left out{where}.")
 
 
-def shortened(content: str, limit: int, item: Entry, rule_limit: int = 0) -> str:
+def shortened(content: str, limit: int, item: Entry, rule_characters: int = 0) -> str:
     """What `start_and_end` keeps of an item's text, with a note in each gap."""
     if len(content) <= limit + MIN_SAVING:
         return content
-    spans = start_and_end(content, limit, rule_limit)
+    spans = start_and_end(content, limit, rule_characters)
     lines = [content[slice(*spans[0])]]
     for (_, before), (start, end) in pairwise(spans):
         lines += [omission_note(start - before, item), content[start:end]]

@@ -16,7 +16,7 @@ from turnrec._handoff.briefing import BriefingOptions
 from turnrec._handoff.candidates import Candidates
 from turnrec._handoff.entries import EntryBuilder
 from turnrec._handoff.fit import Fitter
-from turnrec._handoff.pins import pins_of
+from turnrec._handoff.pins import pin_ids, pins_of
 from turnrec._handoff.report import HandoffReport, report_of
 from turnrec._handoff.summariser import Summariser, Summarize, summariser_for
 from turnrec._handoff.summary import choose_context
@@ -68,8 +68,7 @@ def hand_off(
     summariser = summariser_for(summarize, summarized_by, summary_window)
     key = None if sign_with is None else private_key(sign_with)
 
-    asked = [pins] if isinstance(pins, str) else pins
-    candidates = Candidates(record, target, pins=asked, quote=quote, restore=restore)
+    candidates = Candidates(record, target, pins=pin_ids(pins), quote=quote, restore=restore)
     handed, outcome = append_handoff(candidates, recall_from, key, summariser, redact_history)
     if report is not None:
         report(outcome)

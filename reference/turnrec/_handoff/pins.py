@@ -1,6 +1,7 @@
 """Finds the pinned items, and the calls and results that must go with them."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.graph import ITEMS
@@ -9,6 +10,15 @@ from turnrec._core.text import quote
 from turnrec._core.types import Entry
 from turnrec._history.parts import call_ids_in, is_fully_redacted, is_unredacted, parts_of
 from turnrec._history.versions import Versions
+
+
+def pin_ids(pins: str | Iterable[str]) -> list[str]:
+    """The argument `pins` as a list. Raises UsageError unless it is an id or ids."""
+    is_many = isinstance(pins, Iterable) and not isinstance(pins, str | dict)
+    ids: list[Any] = list(pins) if is_many else [pins]
+    if not all(isinstance(id, str) for id in ids):
+        raise UsageError('`pins` takes the ids of entries, such as entry["id"]')
+    return ids
 
 
 def pins_of(

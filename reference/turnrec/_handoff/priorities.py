@@ -29,32 +29,33 @@ _ESSENTIALS_SHARE = 480  # The newest request, the system prompt and the tools.
 _LAST_SHARE = 400  # The last exchanges, which the user is answering.
 _OPENINGS_SHARE = 160  # The start and end of each of the user's messages.
 _RULES_SHARE = 48  # The user's standing rules.
-_MATCHES_SHARE = 64  # The messages and replies that match the newest request, whole.
+_MATCHES_SHARE = 56  # The messages and replies that match the newest request, whole.
 _EXCHANGES_SHARE = 24  # The replies to the few messages that match it best.
 _MESSAGES_SHARE = 6  # The rest of the user's messages.
-_PLAN_SHARE = 16  # The latest summary, and the latest plan or to-do list.
+_PLAN_SHARE = 12  # The latest summary, and the latest plan or to-do list.
 _REPLIES_SHARE = 32  # The replies that the user answered.
 _RECENT_SHARE = 32  # All turns, from the newest back.
 _LIST_SHARES: dict[Topic, int] = {  # The briefing's lists.
-    "failed checks": 8,
+    "failed checks": 16,
+    "checks that ran again": 3,
     "files changed": 8,
     "files read": 4,
-    "commands": 4,
+    "commands": 3,
     "errors": 2,
 }
 
-# The last exchange stays whole. So do those before it, up to this many in all, while their replies
-# have at most this many characters.
-_LAST_EXCHANGES, _SHORT_REPLY = 3, 2000
+# The last exchange stays whole. So do those before it, up to this many in all, while each reply
+# has at most this many characters.
+_LAST_EXCHANGES, _SHORT_REPLY = 3, 1500
 _BEST_EXCHANGES = 5
 # The limits at which an item is first added, unless its queue says otherwise.
 BRIEF = Limits(user_text=480, other_text=400, arguments=160, output=160)
-_OPENING = BRIEF._replace(other_text=0, output=0)
+_USER_BRIEF = BRIEF._replace(other_text=0, output=0)
 # These leave a reply's calls out, so that it does not need their results.
 _REPLY = Limits(user_text=BRIEF.user_text, other_text=300)
 _MATCH = Limits(user_text=8000, other_text=8000)
 # A group's limits double each time that the oldest kept group gets this many times older than it.
-_DOUBLING_RATIO = 1.25
+_DOUBLING_RATIO = 1.2
 # The newest group counts as this old, so that it does not outgrow its neighbours.
 _NEWEST_AGE = 4.0
 
@@ -90,7 +91,7 @@ class Priorities:
         """Every step, most important first. They are made lazily, as a window takes only a few."""
         candidates = self._candidates
         newest_request = self._groups(candidates.requests[-1:])
-        yield from self._priced((group, _OPENING) for group in newest_request)
+        yield from self._priced((group, _USER_BRIEF) for group in newest_request)
         yield from _interleave(self._queues())
         boilerplate = sorted(candidates.boilerplate - candidates.summarised, reverse=True)
         yield from self._priced(self._doubling(self._groups(boilerplate), BRIEF))
@@ -101,12 +102,14 @@ class Priorities:
         essentials = self._groups([*candidates.requests[-1:], *candidates.system])
         yield _ESSENTIALS_SHARE, self._priced(self._doubling(essentials, BRIEF._replace(output=0)))
         yield _LAST_SHARE, self._priced(self._last_exchanges())
-        yield _OPENINGS_SHARE, self._priced((group, _OPENING) for group in self._user_groups())
+        yield _OPENINGS_SHARE, self._priced((group, _USER_BRIEF) for group in self._user_groups())
         yield _RULES_SHARE, self._priced(self._rules())
         yield _MATCHES_SHARE, self._priced(([index], _MATCH) for index in candidates.best_matches)
         yield _EXCHANGES_SHARE, self._priced(self._replies_to_matches())
-        long_messages = (group for group in self._user_groups() if self._can_grow(group, _OPENING))
-        yield _MESSAGES_SHARE, self._priced(self._doubling(long_messages, _OPENING))
+        long_messages = (
+            group for group in self._user_groups() if self._can_grow(group, _USER_BRIEF)
+        )
+        yield _MESSAGES_SHARE, self._priced(self._doubling(long_messages, _USER_BRIEF))
 
         plan_limits = Limits(user_text=480, other_text=1000, arguments=1000)
         plans = self._groups(
@@ -142,7 +145,7 @@ class Priorities:
         requests = (
             request for index in replies for request in self._candidates.request_before(index)
         )
-        yield from self._doubling(self._groups(requests), _OPENING)
+        yield from self._doubling(self._groups(requests), _USER_BRIEF)
 
     def _replies_to_matches(self) -> Iterator[_Unpriced]:
         """The replies of the exchanges that match best: all of them in brief, and then whole."""
@@ -160,11 +163,9 @@ class Priorities:
                 if part["type"] == "text" and is_from_user(part, item):
                     rules = rules_in(part["text"])
                     limits = accumulate(rule.end - rule.start for rule in rules)
-                    found += (
-                        (rule.doubt, -index, n) for rule, n in zip(rules, limits, strict=True)
-                    )
-        for _, index, limit in sorted(found):
-            yield self._candidates.groups[-index], _OPENING._replace(user_text=0, rules=limit)
+                    found += ((rule.doubt, index, n) for rule, n in zip(rules, limits, strict=True))
+        for _, index, limit in sorted(found, key=lambda each: (each[0], -each[1], each[2])):
+            yield self._candidates.groups[index], _USER_BRIEF._replace(user_text=0, rule_text=limit)
 
     def _recent(self) -> Iterator[_Unpriced]:
         """The turns from the newest back. Those that a summary stands for follow all the others."""
@@ -211,7 +212,7 @@ class Priorities:
             groups, limits = still_cut, Limits(*(2 * limit for limit in limits))
 
     def _can_grow(self, group: Group, limits: Limits) -> bool:
-        """Whether doubling the limits would ever keep more of the group. A limit of 0 stays 0."""
+        """Whether any of the limits that are above 0 still cuts the group."""
         highest = Limits(*(NO_LIMIT if limit else 0 for limit in limits))
         return not all(self._cutter.keeps_same(index, limits, highest) for index in group)
 

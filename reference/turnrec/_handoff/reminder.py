@@ -73,7 +73,7 @@ class _Quotation:
     def cut_to(self, limit: int) -> str:
         """The quotation with `limit` characters of the text, and as many of its rules."""
         return wording.quotation(
-            shortened(self.content, limit, self._item, rule_limit=limit), **self._attributes
+            shortened(self.content, limit, self._item, rule_characters=limit), **self._attributes
         )
 
 

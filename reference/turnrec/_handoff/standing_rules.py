@@ -13,15 +13,19 @@ _CODE_BLOCK = re.compile(r"(?ms)^ *```.*?^ *```")
 # People leave out full stops, so a capital may start a clause too.
 _CAPITAL = re.compile(r" (?=[A-Z][a-z])")
 _LONGEST = 500  # In characters. A longer sentence is pasted data.
-_CLAUSE = r"(?:^\W*|[,:;\u2013\u2014(-] ?)(?:(?:and|but|so|also|oh|just|please|do|can you) )*"
+_CLAUSE = (
+    r"(?:^\W*|[,:;\u2013\u2014(-] ?)"
+    r"(?:(?:and|but|so|also|oh|just|please|pls|btw|do|try to|let.s|(?:can|could|would) you) )*"
+)
 
 _EXPLICIT = (
-    rf"{_CLAUSE}(?:always|never|do not|don.?t|avoid|only|stop|no more|remember|make sure|be sure"
-    r"|keep in mind|stick to|refrain)\b(?! (?:know|think|worry))"
+    rf"{_CLAUSE}(?:always|never|do not|don.?t|avoid|only|stop|quit|no more|enough with|remember"
+    r"|make sure|be sure|keep in mind|stick (?:to|with)|refrain)\b(?! (?:know|think|worry))"
     r"|\b(?:from (?:now|here) on|going forward|in future|for the rest of (?:this|our)|at all times"
-    r"|under no circumstances|(?:whenever|every time|any time) (?:you|i ask)|when i ask"
-    r"|(?:a|one|ground|my|our|new|standing|house) rules?\b|you(?: must|.re not to| are not to"
-    r"| may not| should(?: always| never| not|n.t))|i (?:do not|don.t|never) want"
+    r"|under no circumstances|(?:whenever|(?:every|each|any) time) (?:you|i)|unless i (?:ask|say)"
+    r"|when i (?:ask|say|send|paste|give|type)|(?:a|one|ground|my|our|new|standing|house) rules?\b"
+    r"|you(?: must|.re not to| are not to| may not| should(?: always| never| not|n.t))"
+    r"|you (?:do not|don.t) (?:need|have) to|no need to|i (?:do not|don.t|never) want"
     r"|i(?: want| need|.d like) (?:you to|every|all)|i(?:.d)? (?:prefer|rather)"
     r"|(?:all|every|each|any) (?:of )?(?:your )?(?:repl|answer|respons)|your (?:replies|answers)"
     r"|ab (?:jetzt|sofort)|von nun an|niemals|auf keinen fall|bitte (?:immer|nie|nicht|kein)"
@@ -30,13 +34,18 @@ _EXPLICIT = (
     r"|从现在[起开]|從現在[起開]|以后[都请不]|务必|不要|禁止|今後は|これからは|必ず|ないでください"
 )
 _IMPERATIVE = (
-    rf"{_CLAUSE}(?:use|keep|call me|address me|refer to|write|reply|respond|answer|speak|leave"
-    r"|skip|omit|limit|format|include|mention|put|end|start|begin|treat|assume|spell|ask|be|no)\b"
+    rf"{_CLAUSE}(?:use|keep|call me|address me|refer to|write|reply|respond|answer|speak|talk|leave"
+    r"|skip|omit|drop|cut|limit|format|include|mention|put|end|start|begin|treat|assume|spell|ask"
+    r"|act|say|give|show|tell|cite|quote|list|add|flag|warn|check|convert|round|go easy|be|no)\b"
+    r"|\b(?:please|pls)\W*$|\b(?:help|like it|appreciate it|be great) if you\b"
+    r"|\b(?:all|any|every|each)\w*\b.{0,30}\byou\b"
 )
+# A sentence in which users tell of themselves, as in "I've never been there", is none of these.
 _HINT = (
-    r"\b(?:always|never|must|should(?: not|n.t)|cannot|can.t|only|avoid|prefer|no longer|important"
-    r"|not allowed|forbidden|hate|dislike|allergic|immer|nie|toujours|jamais|siempre|nunca|sempre"
-    r"|всегда|никогда|нельзя)\b|总是|總是|始终|永远|必须|必須|常に|いつも|絶対"
+    r"^(?!i(?:.m|.ve| have| was| want to| need to)\b).*?"
+    r"\b(?:always|never|must|should|cannot|can.t|only|avoid|prefer|no longer|nothing|instead of"
+    r"|not allowed|forbidden|hate|dislike|immer|nie|toujours|jamais|siempre|nunca|sempre"
+    r"|всегда|никогда|нельзя)\b|\ballergic\b|总是|總是|始终|永远|必须|必須|常に|いつも|絶対"
 )
 _PATTERNS = [re.compile(pattern) for pattern in (_EXPLICIT, _IMPERATIVE, _HINT)]
 
@@ -60,6 +69,6 @@ def rules_in(text: str) -> list[Rule]:
         is_question = sentence.endswith(("?", "\uff1f"))
         for doubt, pattern in enumerate(_PATTERNS[:1] if is_question else _PATTERNS):
             if pattern.search(sentence):
-                rules.append(Rule(2 if is_question else doubt, *match.span()))
+                rules.append(Rule(1 if is_question else doubt, *match.span()))
                 break
     return sorted(rules)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import tee
 from typing import Literal
 
 from turnrec._core.text import printable
@@ -15,7 +16,9 @@ from turnrec._handoff.excerpts import whole_word_prefix
 from turnrec._history.known import known_parts
 from turnrec._history.parts import parts_of
 
-Topic = Literal["files changed", "failed checks", "files read", "commands", "errors"]
+Topic = Literal[
+    "files changed", "failed checks", "checks that ran again", "files read", "commands", "errors"
+]
 
 # What the lists have in the place of the folder that most of their paths start with.
 ROOT = "{root}"
@@ -56,9 +59,11 @@ class WorkLists:
     def lists(self) -> dict[Topic, Iterable[ListLine]]:
         """The lines of each topic."""
         changed, read = self._files()
+        failed, ran_again = tee(self._failed_checks())
         return {
             "files changed": self._file_lines("files changed", changed),
-            "failed checks": self._failed_checks(),
+            "failed checks": (line for line in failed if line.topic == "failed checks"),
+            "checks that ran again": (line for line in ran_again if line.topic != "failed checks"),
             "files read": self._file_lines("files read", read),
             "commands": self._command_lines(),
             "errors": self._errors(),
@@ -83,10 +88,9 @@ class WorkLists:
             yield self._line(topic, self._quoted(name, _MAX_FILE_NAME), index)
 
     def _failed_checks(self) -> Iterator[ListLine]:
-        """The last failure of each check. Those that have run again since come after the others."""
+        """The last failure of each check, with the outcome of any later run."""
         later_runs: dict[Command, tuple[int, Part]] = {}
         seen: set[Command] = set()
-        run_again = []
         for index, call in self._calls:
             command, result = self._commands[call["call"]], self._results.get(call["call"])
             if not (command and result and (check := command.check)) or check in seen:
@@ -100,10 +104,9 @@ class WorkLists:
                 later, again = later_runs[check]
                 text += f"; ran again in {self._items[later]['id']}{self._outcome(again)}"
                 sources = index, result[0], later, self._results[again["call"]][0]
-                run_again.append(self._line("failed checks", text, *sources))
+                yield self._line("checks that ran again", text, *sources)
             else:
                 yield self._line("failed checks", text, index, result[0])
-        yield from run_again
 
     def _command_lines(self) -> Iterator[ListLine]:
         """The shell commands, but for failed checks. Those that only read files come last."""

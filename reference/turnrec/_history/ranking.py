@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import pairwise
+from unicodedata import normalize
 
 import orjson
 
@@ -18,7 +19,9 @@ from turnrec._history.parts import parts_of, user_parts
 # each character is indexed as a word, and a query looks for each pair of neighbours.
 _UNSPACED = "\u0e01-\u0e30\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-# A term may hold the punctuation of a path or a date, and is then looked for as a phrase.
+_IDEOGRAPH = re.compile("[\u3400-\u9fff]")  # One of these can be a word by itself.
+# A term that holds such marks, as a path or a date does, is looked for whole and in its parts.
+_PUNCTUATION = re.compile(r"[!-/:-@\\^`|~\u2010-\u2027\u3001\u3002]+")
 _TERM = re.compile(rf"""([{_UNSPACED}]+)|[^{_UNSPACED}\x00-\x20\ud800-\udfff"'=,;()\[\]{{}}]+""")
 # A long request, such as a pasted log, is ranked by this many terms from its start and its end.
 _MOST_TERMS = 100
@@ -64,17 +67,19 @@ def _is_users(item: Entry) -> bool:
 
 
 def _terms(query: str) -> Iterator[str]:
-    for match in _TERM.finditer(query.lower()):
-        if match[1] and len(match[1]) > 1:
+    for match in _TERM.finditer(normalize("NFKC", query).lower()):
+        if match[1]:
             yield from map(" ".join, pairwise(match[1]))
+            yield from match[1] if len(match[1]) == 1 else _IDEOGRAPH.findall(match[1])
         else:
             yield match[0]
+            yield from (word for word in _PUNCTUATION.split(match[0]) if len(word) > 1)
 
 
 def _spaced(text: str) -> str:
     if text.isascii():
         return text
-    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", normalize("NFKC", text))
 
 
 def item_text(item: Entry, reasoning: bool) -> str:

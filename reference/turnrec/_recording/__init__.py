@@ -18,6 +18,7 @@ from weakref import WeakValueDictionary
 
 from turnrec._core.errors import UsageError
 from turnrec._files.streams import PathLike
+from turnrec._handoff.pins import pin_ids
 from turnrec._handoff.summariser import Summarize, Summary, summariser_for, summary_author
 from turnrec._handoff.target import model_named, target_for, window_size
 from turnrec._handoff.tokenizers import Count
@@ -58,7 +59,7 @@ def recording(
     "model" for a well-known model's own. The call raises Error if no request can fit.
     """
     check_client(client)
-    asked = [pins] if isinstance(pins, str) else list(pins)
+    asked = pin_ids(pins)
     summariser = summariser_for(summarize, summarized_by, summary_window)
     fitting = None
     if window is not None:
