@@ -81,6 +81,7 @@ nav:
   - Guides:
       - guides/validate-in-ci.md
       - guides/record-a-live-agent.md
+      - guides/stay-inside-the-window.md
       - guides/hand-off-and-verify.md
       - guides/redact-a-secret.md
       - guides/resume-in-another-agent.md

@@ -84,6 +84,8 @@ def test_meta_goes_into_the_header_and_stays_redacted(clients, server, tmp_path)
     assert ask(user="ann@example.net") == ["ann@example.org", "ann@example.net"]
     turnrec.write(turnrec.redact(turnrec.read(path), match="ann@"), path, force=True)
     assert ask(user="ann@example.org") == [None, None]
+    path.unlink()
+    assert ask(user="bob") == [turnrec.read(path)[0]["meta"]["user"]] == ["bob"]
     for wrong in {"salt": 1}, {"when": object()}:
         with pytest.raises(turnrec.UsageError), turnrec.conversation("a", meta=wrong):
             pass

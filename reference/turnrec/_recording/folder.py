@@ -55,6 +55,8 @@ class Folder(Store):
         with self._lock:
             path = self._path_for(call, conversation.name)
             is_new = path is None or not os.path.exists(path)
+            if path and is_new:
+                self._open.pop(path, None)  # It was deleted, and a new one needs its `meta` again.
             if isinstance(call, Call) and is_new and conversation.name is None:
                 path = os.path.join(self._path, generated_name())
                 self._removed[path].strings = self._redacted_elsewhere(call)
