@@ -24,6 +24,8 @@ def exactly(record, at=None):
     """
     calls, found, role = {}, [], None
     for item in (record[each.id] for each in record.context(at=at).items):
+        if all(part["type"] == "reasoning" for part in item["parts"]):
+            continue
         if not role == item["role"] == "assistant":
             found.append(role := item["role"])
         for part in item["parts"]:
@@ -108,7 +110,7 @@ def conversation(api, client, server, chance):
             history = history or [user("Hi")]
 
 
-@pytest.mark.parametrize("seed", seeds(8))
+@pytest.mark.parametrize("seed", sorted({*seeds(8), 18, 30, 116, 128}))
 def test_recording(api, path, seed):
     server = Mocked()
     client = turnrec.recording(server.client(api), path)

@@ -4,6 +4,7 @@ import pytest
 
 import turnrec
 from support.applications import CHAT, assert_true_to, assistant, replies, text_read, user
+from support.scripted import THINK
 
 pytestmark = pytest.mark.filterwarnings("error::turnrec.RecordWarning")
 GIST = "They plan a week in Vienna."
@@ -85,6 +86,23 @@ def test_nothing_else_is_called_a_summary(api, client, server, path):
     talk(
         api, client, [user(f"A transcript: {history!r}"), assistant("I have read it.")], "Rate it."
     )
+    assert summaries(path) == []
+
+
+def test_the_steps_of_a_pipeline_are_no_summaries(api, client, server, path):
+    server.replies += [["The rain falls on the town."], ["Der Regen faellt auf die Stadt."]]
+    talk(api, client, [], "Write a poem.")
+    talk(api, client, [], "Translate: The rain falls on the town.")
+    talk(api, client, [], "Check the grammar: Der Regen faellt auf die Stadt.")
+    assert summaries(path) == []
+
+
+def test_a_window_that_starts_with_a_reply_without_its_reasoning_is_no_summary(
+    api, client, server, path
+):
+    server.replies += [["The first answer."], [THINK, "The second answer."]]
+    talk(api, client, [], "Where to?", "When?")
+    talk(api, client, [assistant("The second answer.")], "And back?")
     assert summaries(path) == []
 
 

@@ -14,6 +14,7 @@ from support import sdk_types
 from support.applications import (
     CHAT,
     MESSAGES,
+    PICTURE,
     RESPONSES,
     assert_true_to,
     assistant,
@@ -29,6 +30,10 @@ SYSTEM, RULE, WINDOW = "You plan trips.", "Never suggest a flight.", 3000
 
 def long(label, words=60):
     return f"{label} " + " ".join(f"stop{n % 9}" for n in range(words))
+
+
+def old_messages(count=40):
+    return [each for n in range(count) for each in (user(long(n)), assistant(long(f"a{n}")))]
 
 
 def messages_of(request):
@@ -134,7 +139,7 @@ def test_cache_markers_stay_on_their_blocks(clients, server, path):
 @pytest.mark.parametrize("api", [CHAT, RESPONSES], ids=lambda api: api.format)
 def test_a_system_message_among_the_messages_stays_whole(api, fitting, server, role):
     prompt = {"role": role, "content": long("Persona", 700)}
-    old = [each for n in range(30) for each in (user(long(n)), assistant(long(f"a{n}")))]
+    old = old_messages(30)
     api.ask(fitting, [prompt, *old, user("Now?")])
     assert messages_of(server.requests[-1])[0] == prompt
     assert "instructions" not in server.requests[-1]
@@ -156,8 +161,56 @@ def test_an_edit_or_a_removal_of_an_old_message_reaches_the_server(api, fitting,
     assert_true_to(server.requests, api.format, turnrec.read(path), read=text_read)
 
 
+def test_a_prompt_that_changes_in_each_call_needs_no_new_summary(api, clients, server, path):
+    prompts = []
+    options = {"window": WINDOW, "summarize": lambda prompt: prompts.append(prompt) or "Gist."}
+    client, history = turnrec.recording(clients[api.sdk, False], path, **options), old_messages()
+    for minute in range(5):
+        history.append(user(f"And at {minute}?"))
+        history += api.kept(api.ask(client, history, f"It is 9:0{minute}."))
+        sent = json.dumps(server.requests[-1])
+        assert (sent.count("It is 9:"), f"9:0{minute}" in sent, "Gist." in sent) == (1, True, True)
+        assert all(f"And at {n}?" in sent for n in range(minute + 1))
+    assert len(prompts) == 1
+
+
+def test_the_newest_call_its_result_and_a_picture_are_sent(api, fitting, server):
+    history = [*old_messages(), api.with_picture("What is this?")]
+    server.replies.append([THINK, ("forecast", {"city": "Wien"})])
+    reply = api.ask(fitting, history, tools=[api.tool])
+    assert PICTURE in json.dumps(server.requests[-1])
+    for words, kept in (100, long("Dry", 200)), (700, "Dry stop0"):
+        history[-1] = user(long("A question", words))
+        results = api.results(reply, long("Dry", 200))
+        api.ask(fitting, [*history, *api.kept(reply), *results], tools=[api.tool])
+        assert kept in json.dumps(messages_of(server.requests[-1])[-1])
+
+
+@pytest.mark.parametrize(
+    ("api", "model", "mark", "goes_back"),
+    [
+        (RESPONSES, "gpt-5.2", "sealed1", True),
+        (MESSAGES, "claude-sonnet-4-6", "signed1", True),
+        (MESSAGES, "claude-fable-5-1", "signed1", False),
+    ],
+)
+def test_reasoning_survives_a_compaction_unless_it_is_bound_to_what_came_before(
+    api, fitting, server, model, mark, goes_back
+):
+    def ask(history):
+        request = api.request(history) | {"model": model}
+        return api.resource(fitting).create(**request, tools=[api.tool])
+
+    history = [*old_messages(8), user("Rain?")]
+    server.replies.append([THINK, ("forecast", {"city": "Wien"})])
+    reply = ask(history)
+    ask([*history, *api.kept(reply), *api.results(reply, long("Dry", 600))])
+    assert "Harness note" in json.dumps(server.requests[-1])
+    assert (mark in json.dumps(server.requests[-1])) == goes_back
+
+
 def test_a_prefill_stays_last(clients, server, path):
-    old = [each for n in range(30) for each in (user(long(n)), assistant(long(f"a{n}")))]
+    old = old_messages(30)
     client = turnrec.recording(clients["anthropic", False], path, window=WINDOW)
     MESSAGES.ask(client, [*old, user("As JSON."), assistant("{")])
     assert server.requests[-1]["messages"][-1]["role"] == "assistant"
@@ -165,7 +218,7 @@ def test_a_prefill_stays_last(clients, server, path):
 
 def test_async_streams_are_fitted(api, clients, server, path):
     server.window, client = WINDOW, turnrec.recording(clients[api.sdk, True], path, window="3k")
-    old = [each for n in range(40) for each in (user(long(n)), assistant(long(f"a{n}")))]
+    old = old_messages(40)
 
     async def ask():
         return [each async for each in await api.ask(client, [*old, user("Now?")], stream=True)]
@@ -178,7 +231,7 @@ def test_async_streams_are_fitted(api, clients, server, path):
 @pytest.mark.parametrize("is_async", [False, True])
 def test_after_a_refusal_it_fits_tighter_once(api, clients, server, path, is_async):
     client = turnrec.recording(clients[api.sdk, is_async], path, window=30_000)
-    history = [each for n in range(40) for each in (user(long(n)), assistant(long(f"a{n}")))]
+    history = old_messages(40)
 
     def ask(question):
         reply = api.ask(client, [*history, user(question)])
@@ -188,16 +241,20 @@ def test_after_a_refusal_it_fits_tighter_once(api, clients, server, path, is_asy
     ask("Now?")
     assert (len(server.refused), len(server.requests)) == (1, 1)
     assert_true_to(server.requests, api.format, turnrec.read(path), read=text_read)
+    ask("And now?")  # The limit that the error gave is remembered.
+    assert len(server.refused) == 1
     server.replies.append(400)
     server.window = None
     with pytest.raises((openai.BadRequestError, anthropic.BadRequestError)):
         ask("Again?")
-    assert len(server.requests) == 2
+    assert len(server.requests) == 3
 
 
 def test_a_request_that_cannot_fit_is_a_clear_error_and_is_not_sent(api, fitting, server, path):
-    with pytest.raises(turnrec.Error, match="window: the system prompt and tools do not fit"):
+    with pytest.raises(turnrec.Error, match="window: the system prompt, tools and last"):
         api.ask(fitting, [user("Hi")], long("Persona", 5000))
+    with pytest.raises(turnrec.Error, match="last message do not fit"):
+        api.ask(fitting, [user(long("Paste", 5000))])
     assert (server.requests, server.refused, len(turnrec.read(path))) == ([], [], 1)
     api.ask(fitting, [user("Hi")])
     assert len(replies(turnrec.read(path))) == 1
@@ -231,8 +288,9 @@ def test_a_summariser_may_use_the_client_and_holds_up_no_other_conversation(
     clients, server, tmp_path
 ):
     def other():
-        with turnrec.conversation("other"):
-            CHAT.ask(client, [user("Hello?")])
+        for name in "long", "other":
+            with turnrec.conversation(name):
+                CHAT.ask(client, [user("Hello?")])
 
     def summarize(prompt):
         thread = threading.Thread(target=other)
@@ -244,14 +302,14 @@ def test_a_summariser_may_use_the_client_and_holds_up_no_other_conversation(
 
     options = {"window": WINDOW, "summarize": summarize, "summarized_by": "openai/gpt-5.2"}
     client = turnrec.recording(clients["openai", False], tmp_path, **options)
-    old = [each for n in range(40) for each in (user(long(n)), assistant(long(f"a{n}")))]
+    old = old_messages(40)
     with turnrec.conversation("long"):
         CHAT.ask(client, [*old, user("Now?")])
     record = turnrec.read(tmp_path / "long.turnrec.jsonl")
     (summary,) = compactions(record)
     assert (summary["author"]["model"], len(summary["sources"]) > 60) == ("gpt-5.2", True)
     assert "They chose the train." in str(server.requests[-1])
-    assert len(replies(record)) == 1
+    assert len(replies(record)) == 2
 
 
 def test_unnamed_conversations_in_a_folder_keep_a_record_each(api, clients, server, tmp_path):
@@ -268,5 +326,6 @@ def test_redacted_text_is_not_written_again(api, fitting, server, path):
         turnrec.redact(turnrec.read(path), match=secret, keep_rest=True), path, force=True
     )
     talk(api, fitting, server, 12, history)
+    api.ask(fitting, [*history, user("What is my key?")], SYSTEM)
     assert secret[8:] not in path.read_text()
     assert "My key is" in str(server.requests[-1])

@@ -70,7 +70,8 @@ class Candidates:
 
     `pins`, `quote` and `restore` are as for `hand_off`. `warnings` collects those of the whole
     handoff. `request` has the ids of the messages of an application's request, if that is what is
-    fitted. No other turn is then a candidate, and the system prompt and tools stay whole.
+    fitted. No other turn is then a candidate, and the system prompt, the tools and a last message
+    of the user's stay whole.
     """
 
     def __init__(
@@ -89,6 +90,9 @@ class Candidates:
         self.pins = pins_of(record, versions, pins, self.warnings)
         self.lasting_pins = set(self.pins)
         self.pins |= {id: record[id] for id in request or () if seat(record[id]) in SYSTEM}
+        if request and seat(record[request[-1]]) == "user":
+            self.pins[request[-1]] = record[request[-1]]
+        self.is_request = request is not None
         # The context, with what earlier handoffs cut or left out, and the pins.
         items = versions.context(uncut=restore)
         left_out = versions.left_out() if restore else []

@@ -15,13 +15,19 @@ from turnrec._traits.shapes import string_at
 
 # What a file of unknown size is taken for: a phone's photo, ten pages, a few minutes of video.
 _DEFAULT_IMAGE_SIZE, _DEFAULT_PAGES, _DEFAULT_MEDIA_TOKENS = (4032, 3024), 10, 50_000
+_SMALL_IMAGE_SIZE = 1024, 1024
 _AUDIO_OR_VIDEO = ("audio/", "video/")
 
 
 class Costs:
-    """Each method gives tokens. Counts are cached, as fitting counts the same texts often."""
+    """Each method gives tokens. Counts are cached, as fitting counts the same texts often.
 
-    def __init__(self, count: Count, family: Family) -> None:
+    With `small_links`, a linked file is taken to be small, for a caller that can try again.
+    """
+
+    def __init__(self, count: Count, family: Family, small_links: bool = False) -> None:
+        self._linked_image = _SMALL_IMAGE_SIZE if small_links else _DEFAULT_IMAGE_SIZE
+        self._linked_pages = 1 if small_links else _DEFAULT_PAGES
         self.text: Count = cache(count)
         self._family = family
         self._arguments = cache(self._count_arguments)
@@ -109,10 +115,10 @@ class Costs:
     def _count_link(self, uri: str, media_type: str) -> int:
         """A linked file is never fetched, so this assumes a usual size."""
         if media_type.startswith("image/"):
-            return self._family.images.tokens(*_DEFAULT_IMAGE_SIZE)
+            return self._family.images.tokens(*self._linked_image)
         if media_type.startswith(_AUDIO_OR_VIDEO) or re.match(r"https://(\w+\.)?youtu\.?be\b", uri):
             return _DEFAULT_MEDIA_TOKENS
-        return _DEFAULT_PAGES * self._family.page
+        return self._linked_pages * self._family.page
 
 
 def _may_be_cited(part: Part) -> bool:

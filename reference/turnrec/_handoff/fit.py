@@ -120,7 +120,9 @@ class Fitter:
             what = "not even one turn fits"
             if self.candidates.pins:
                 which = (
-                    "the pins" if self.candidates.lasting_pins else "the system prompt and tools"
+                    "the pins"
+                    if self.candidates.lasting_pins
+                    else "the system prompt, tools and last message"
                 )
                 what = f"{which} do not fit"
             raise self._too_small(f"{what}: the request needs {over:,} more")

@@ -92,6 +92,7 @@ class Priorities:
         candidates = self._candidates
         newest_request = self._groups(candidates.requests[-1:])
         yield from self._priced((group, _USER_BRIEF) for group in newest_request)
+        yield from self._priced((group, BRIEF) for group in self._newest_results())
         yield from _interleave(self._queues())
         boilerplate = sorted(candidates.boilerplate - candidates.summarised, reverse=True)
         yield from self._priced(self._doubling(self._groups(boilerplate), BRIEF))
@@ -133,9 +134,16 @@ class Priorities:
         first = [*candidates.requests[-1:], *turns[:3], *turns[:-4:-1]]
         return self._groups(chain(first, matches, reversed(turns)))
 
+    def _newest_results(self) -> list[Group]:
+        """The last call with its results, if the conversation ends with them."""
+        last = len(self._candidates.items) - 1
+        return [self._candidates.groups[last]] if self._candidates.roles[last] == "tool" else []
+
     def _last_exchanges(self) -> Iterator[_Unpriced]:
         """The last replies, each until it is whole, and then the requests that they answer."""
         candidates, replies = self._candidates, self._candidates.last_replies.copy()
+        if candidates.is_request:  # The model is about to read these results for the first time.
+            yield from self._doubling(self._newest_results(), BRIEF)
         for index in candidates.answered_replies[-2 : -_LAST_EXCHANGES - 1 : -1]:
             if sum(map(text_length, candidates.items[index]["parts"])) > _SHORT_REPLY:
                 break

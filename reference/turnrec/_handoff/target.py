@@ -41,6 +41,7 @@ class Target:
     warnings: tuple[str, ...] = ()
     # Where the window's size is from, if it was not given.
     window_source: str = ""
+    any_prefix: bool = False  # As in `Selection`.
 
     @property
     def token_budget(self) -> int:
@@ -48,16 +49,18 @@ class Target:
 
     def count(self, record: Record, items: Sequence[Entry], quoted: Collection[str]) -> int:
         """The tokens of the request that the items make. `quoted` has the ids sent as testimony."""
-        selection = Selection(record, items, table.terms(), frozenset(quoted), self.recipient)
-        return self.costs.request(prepare(selection, self.profile))
+        return self.costs.request(prepare(self.selection(record, items, quoted), self.profile))
+
+    def selection(
+        self, record: Record, items: Sequence[Entry], quoted: Collection[str]
+    ) -> Selection:
+        terms, ids = table.terms(), frozenset(quoted)
+        return Selection(record, items, terms, ids, self.recipient, any_prefix=self.any_prefix)
 
     def has_no_messages(self, record: Record, items: Sequence[Entry]) -> bool:
         """Whether a request made from the items would be empty."""
         # The last few items usually settle it, and are quick to render.
-        tries = (
-            Selection(record, some, table.terms(), frozenset(), self.recipient)
-            for some in (items[-20:], items)
-        )
+        tries = (self.selection(record, some, ()) for some in (items[-20:], items))
         return not any(prepare(each, self.profile).messages for each in tries)
 
 

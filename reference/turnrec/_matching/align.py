@@ -210,8 +210,10 @@ class Alignment:
 
 
 def _has_visible_text(entry: Entry) -> bool:
-    """Whether an item or a turn has text that every export would show."""
+    """Whether an item or a turn has text or tools that every export would show."""
     visible = [part for part in parts_of(entry) if part["type"] != "reasoning"]
+    if any(part["type"] == "tools" for part in visible):
+        return True
     return bool(text_of(visible).strip()) and not is_filler(visible)
 
 

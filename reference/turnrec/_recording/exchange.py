@@ -19,7 +19,7 @@ from turnrec._import.losses import Losses
 from turnrec._recording.call import Call, EndedBy, HistoryCall
 from turnrec._recording.names import current_conversation
 from turnrec._recording.store import Store, is_fitting
-from turnrec._recording.window import TOO_LONG, Window, request_tokens, tighter
+from turnrec._recording.window import TOO_LONG, Window, request_tokens
 
 _numbers = count()
 _DONE = b"[DONE]"
@@ -102,10 +102,10 @@ class Exchange:
         call = self._parsed = self._parse_request()
         # Amazon's signature covers the body, so a changed request would be refused.
         is_signed = self._request.headers.get("authorization", "").startswith("AWS4")
-        if call.continues or is_signed:
+        if is_signed or any(entry.get("method") == "gap" for entry in call.request):
             if not window.has_warned:
                 window.has_warned = True
-                cause = "is signed" if is_signed else "continues a history on the server"
+                cause = "is signed" if is_signed else "refers to history on the server"
                 self._stores[-1].warn([f"a request that {cause} is not fitted into the window"])
             return self._request
         target = self._target = window.target(call)
@@ -118,7 +118,7 @@ class Exchange:
         if not (self._parsed and self._target and TOO_LONG.search(error)):
             return None
         sent = request_tokens(self._parse_request(), self._target)
-        return self._fit(self._parsed, window, tighter(self._target, sent, error))
+        return self._fit(self._parsed, window, window.tighter(self._target, sent, error))
 
     def _fit(self, call: Call, window: Window, target: Target) -> Any:
         body = self._stores[-1].fit(call, self._conversation, window, target)

@@ -73,8 +73,8 @@ class Folder(Store):
                     self._open.pop(path, None)
                     os.remove(path)
             raise
-        if is_generated(path):
-            with self._lock:
+        with self._lock:
+            if is_generated(path) and path not in self._fitting:
                 version, old = _file_version(os.stat(path)), self._file_versions.get(path)
                 is_other_file = old is None or old[0] != version[0]
                 self._index.add(path, record.current(), from_start=is_other_file)

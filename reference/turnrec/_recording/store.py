@@ -35,6 +35,9 @@ class Store:
         self._path = path
         self._lock = threading.RLock()
         self._waiting: deque[tuple[ReadCall, Conversation]] = deque()
+        # The paths of the records that are being fitted, and the calls that wait for that to end.
+        self._fitting: list[str] = []
+        self._postponed: list[tuple[ReadCall, Conversation]] = []
         self._busy = False
         self._failures = 0
         self._declared: OrderedDict[str | None, Summary] = OrderedDict()
@@ -62,7 +65,9 @@ class Store:
         try:
             if call := read():
                 with self._record_for(call, conversation) as record:
-                    if record:
+                    if record and record.path in self._fitting:
+                        self._postponed.append((lambda: call, conversation))
+                    elif record:
                         messages = record.add(call, self._hints(conversation))
         except Exception as error:
             self._failures += 1  # Python shows one text only once, so each must differ.
@@ -75,16 +80,29 @@ class Store:
 
         Other conversations go on meanwhile, since a summariser may take long.
         """
-        with self._record_for(call, conversation) as record:
-            assert record is not None
-            token = is_fitting.set(True)
-            try:
-                body, messages = record.fit(call, self._hints(conversation), window, target)
-            finally:
-                is_fitting.reset(token)
-        self._record_waiting()
+        try:
+            with self._record_for(call, conversation) as record:
+                assert record is not None
+                with self._marked_as_fitting(record.path):
+                    body, messages = record.fit(call, self._hints(conversation), window, target)
+        finally:
+            self._record_waiting()
         self.warn(messages)
         return body
+
+    @contextmanager
+    def _marked_as_fitting(self, path: str) -> Iterator[None]:
+        with self._lock:
+            self._fitting.append(path)
+        token = is_fitting.set(True)
+        try:
+            yield
+        finally:
+            is_fitting.reset(token)
+            with self._lock:
+                self._fitting.remove(path)
+                self._waiting += self._postponed
+                self._postponed = []
 
     def declare(self, summary: Summary, name: str | None) -> None:
         """Notes a summary that a later request of the conversation will hold."""

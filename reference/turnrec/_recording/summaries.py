@@ -97,13 +97,19 @@ def _compaction(
         kept_from = next((n for n in messages if pairs.get(n, 0) > position), len(context))
         replaced = [context[n] for n in messages if n < kept_from and n not in pairs]
         was_read = [_is_in(prompt, index.record[id]) for id in replaced]
+        roles = {
+            index.links[id].seat for id, is_read in zip(replaced, was_read, strict=True) if is_read
+        }
         # If no message is kept, only the summariser's request ties the reply to this history.
         if kept_from == len(context) and reply:
-            if not any(was_read) or index.with_key(keys[position]):
+            if not roles >= {"user", "assistant"} or index.with_key(keys[position]):
                 continue
             if _passes_on(index, request, position, summary.text, replaced, read):
                 return None
-        if not replaced:
+        # A reply from before the history's end is a summary only if it was made beside the history.
+        if reply and reply.line < end.line and not (roles and _is_apart(index, read, context)):
+            return None
+        if len(replaced) < 2:
             return None
         # A summariser may be given only the end of a long history. The start was then dropped.
         sources = replaced[was_read.index(True) :] if any(was_read) else replaced
@@ -117,6 +123,12 @@ def _compaction(
     return None
 
 
+def _is_apart(index: RecordIndex, one: list[str], other: list[str]) -> bool:
+    """Whether two contexts share no message, in any version, but for system turns."""
+    messages = {index.first(id) for id in one if index.links[id].seat not in SYSTEM}
+    return messages.isdisjoint(map(index.first, other))
+
+
 def _passes_on(
     index: RecordIndex,
     request: Sequence[Entry],
@@ -125,14 +137,15 @@ def _passes_on(
     history: list[str],
     read: list[str],
 ) -> bool:
-    """Whether a message only quotes a reply: in a transcript of the history, or to work on it.
+    """Whether a message only repeats a reply: in a transcript, as a request, or as itself.
 
     `read` is the context that the reply was written in.
     """
     around = _plain(request[position]["parts"][0]["text"].replace(reply, ""))
     if any(_is_in(around, index.record[id], _SHORTEST) for id in history):
         return True
-    return position == len(request) - 1 and not set(history).isdisjoint(read)
+    is_request_or_reply = position == len(request) - 1 or seat(request[position]) == "assistant"
+    return is_request_or_reply and not set(history).isdisjoint(read)
 
 
 def _parts(sent: str, summary: str) -> list[Part]:

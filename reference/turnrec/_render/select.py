@@ -34,6 +34,8 @@ class Selection:
     history: bool = False
     # The user's next message.
     next: str | None = None
+    # Whether the recipient is known to take its signed reasoning back after a changed history.
+    any_prefix: bool = False
 
     def is_summary(self, item: Entry) -> bool:
         return is_summary(graph_of(self.record), item)
@@ -140,6 +142,10 @@ def turns_with_same_prefix(
     A signature is valid only on such a turn. A prefix is compared by the sum of its items' hashes,
     which a replacement updates in constant time.
     """
+    if selection.any_prefix:
+        links = graph_of(selection.record).links
+        stored = (links[item["id"]] for item in items if item["id"] in links)
+        return {link.id for link in stored if not link.redacted}
     before = _prefix_hashes(selection)
     exempt_format = profile.format if selection.is_round_trip else None
     imported = _imported_replies(selection.record, exempt_format)
