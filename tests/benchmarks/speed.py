@@ -110,6 +110,7 @@ def commands():
         "The floor": floor(path),
         "`validate`": [*TURNREC, "validate", path],
         "`search`, with ten hits": [*TURNREC, "search", path, "error value"],
+        "`search`, ranked, for a question": [*TURNREC, "search", path, "Which tests had errors?"],
         "`search`, for words that no turn holds": [*TURNREC, "search", path, "night train"],
         "`handoff` at 128,000 tokens": handoff(path, 128_000),
     }

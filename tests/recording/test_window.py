@@ -326,6 +326,5 @@ def test_redacted_text_is_not_written_again(api, fitting, server, path):
         turnrec.redact(turnrec.read(path), match=secret, keep_rest=True), path, force=True
     )
     talk(api, fitting, server, 12, history)
-    api.ask(fitting, [*history, user("What is my key?")], SYSTEM)
     assert secret[8:] not in path.read_text()
-    assert "My key is" in str(server.requests[-1])
+    assert secret[8:] not in str(server.requests[-1])

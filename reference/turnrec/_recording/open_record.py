@@ -11,7 +11,6 @@ from turnrec._convert.onto import round_trip
 from turnrec._convert.replies import Calls, append_reply
 from turnrec._core.context import items_at
 from turnrec._core.errors import Error, InvalidRecord, UsageError
-from turnrec._core.graph import Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Json
 from turnrec._edit import search
@@ -19,21 +18,19 @@ from turnrec._edit.clean import Cleaner
 from turnrec._edit.torn import set_torn_line_aside
 from turnrec._files.append import Appender
 from turnrec._files.compose import new_header, now
-from turnrec._handoff.briefing import RECALL_TOOLS
 from turnrec._handoff.summariser import Summary
 from turnrec._handoff.target import Target
-from turnrec._history.marks import fitted, mark
-from turnrec._history.parts import HARNESS, SYSTEM, has_text, is_unredacted, parts_of, without
+from turnrec._history.marks import fitted
+from turnrec._history.parts import has_text, is_unredacted, without
 from turnrec._import.api import CREDENTIALS
 from turnrec._import.facts import safe
 from turnrec._import.finish import add_mended
 from turnrec._matching import RecordIndex, RemovedText, continuation
-from turnrec._matching.content import text_of
 from turnrec._matching.index import UnfittedIndex
 from turnrec._recording.call import Call, HistoryCall
 from turnrec._recording.server_history import ServerHistory
 from turnrec._recording.summaries import summary_in
-from turnrec._recording.window import Window, offers_recall_tools
+from turnrec._recording.window import Window, trim_for_new_prompt
 
 
 class Hints(NamedTuple):
@@ -146,7 +143,7 @@ class OpenRecord:
             is_stale = any(link.replaces and link.replaces not in whole for link in added)
             history = index.context(index.graph.tip)
             is_reset = not is_stale and any(link.kind == "trim" for link in added)
-            if is_reset and (trim := _refitting(index, shown, before, history, call)):
+            if is_reset and (trim := trim_for_new_prompt(index, shown, before, history, call)):
                 append(trim)
             body, more = window.fit(call, target, record, history, is_stale, append)
             call.fitted_at = self.path, record.tip
@@ -258,27 +255,6 @@ class OpenRecord:
         if not self.removed.is_complete(self._index):
             for entry in reply:
                 self.removed.hold_back_new_text(self._index, entry)
-
-
-def _refitting(
-    index: RecordIndex, shown: list[Link], before: list[str], history: list[str], call: Call
-) -> Entry | None:
-    """A trim that puts a new system prompt or tools ahead of the context as it was last fitted.
-
-    So a prompt that holds the time needs no new compaction. The application's history was `before`,
-    of which the model was `shown` some. None unless it has only grown since, but for system turns.
-    """
-    old, new = (
-        [id for id in ids if index.links[id].seat not in SYSTEM] for ids in (before, history)
-    )
-    system, kept = history[: -len(new)], [link.id for link in shown if link.seat not in SYSTEM]
-    if not old or kept == old or new[: len(old)] != old or history[len(system) :] != new:
-        return None
-    briefing = text_of(parts_of(index.record[kept[0]]))
-    if (RECALL_TOOLS[0] in briefing) != offers_recall_tools(call):
-        return None
-    trim: Entry = {"type": "compaction", "time": now(), "method": "trim", "author": HARNESS}
-    return {**trim, "context": [*system, *kept, *new[len(old) :]], "meta": mark(0)}
 
 
 def _hides_history(entry: Entry) -> bool:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from turnrec._core.errors import Error
+from turnrec._core.graph import Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.types import Entry, Json
+from turnrec._files.compose import now
 from turnrec._formats import table
 from turnrec._handoff.briefing import RECALL_TOOLS, BriefingOptions
 from turnrec._handoff.candidates import Candidates
@@ -18,8 +20,11 @@ from turnrec._handoff.hand_off import compaction_entries, context_fits
 from turnrec._handoff.summariser import Summariser
 from turnrec._handoff.target import Target, next_reader, target_for
 from turnrec._handoff.tokenizers import Count, counter
-from turnrec._history.parts import REDACTED, SYSTEM, parts_of, seat
+from turnrec._history.marks import mark
+from turnrec._history.parts import HARNESS, REDACTED, SYSTEM, parts_of, seat
 from turnrec._history.versions import Versions
+from turnrec._matching import RecordIndex
+from turnrec._matching.content import text_of
 from turnrec._recording.cache_markers import copy_markers
 from turnrec._recording.call import Call
 from turnrec._render import Conversation, wording
@@ -106,7 +111,7 @@ class Window:
         pins, warnings = [id for id in self.pins if id in links], list[str]()
         if is_stale or not context_fits(record, target, pins):
             candidates = Candidates(record, target, pins=pins, request=history)
-            options = BriefingOptions(takeover=False, has_tools=offers_recall_tools(call))
+            options = BriefingOptions(takeover=False, has_tools=_offers_recall_tools(call))
             entries, warnings = compaction_entries(candidates, options, self.summariser)
             for entry in entries:
                 append(entry)
@@ -132,7 +137,28 @@ def request_tokens(call: Call, target: Target) -> int:
     return target.costs.request(Conversation(messages, tools, Changes()))
 
 
-def offers_recall_tools(call: Call) -> bool:
+def trim_for_new_prompt(
+    index: RecordIndex, shown: list[Link], before: list[str], history: list[str], call: Call
+) -> Entry | None:
+    """A trim that puts a new system prompt or tools ahead of the context as it was last fitted.
+
+    So a prompt that holds the time needs no new compaction. The application's history was `before`,
+    of which the model was `shown` some. None unless it has only grown since, but for system turns.
+    """
+    old, new = (
+        [id for id in ids if index.links[id].seat not in SYSTEM] for ids in (before, history)
+    )
+    system, kept = history[: -len(new)], [link.id for link in shown if link.seat not in SYSTEM]
+    if not old or kept == old or new[: len(old)] != old or history[len(system) :] != new:
+        return None
+    briefing = text_of(parts_of(index.record[kept[0]]))
+    if (RECALL_TOOLS[0] in briefing) != _offers_recall_tools(call):
+        return None
+    trim: Entry = {"type": "compaction", "time": now(), "method": "trim", "author": HARNESS}
+    return {**trim, "context": [*system, *kept, *new[len(old) :]], "meta": mark(0)}
+
+
+def _offers_recall_tools(call: Call) -> bool:
     parts = (part for entry in call.request for part in parts_of(entry) if part["type"] == "tools")
     return {tool["name"] for part in parts for tool in part["tools"]}.issuperset(RECALL_TOOLS)
 
