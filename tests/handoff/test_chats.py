@@ -63,6 +63,8 @@ def test_the_pending_request_decides_which_exchanges_come_back():
         "Use metric units.",
         "Ab jetzt bitte auf Deutsch antworten.",
         "今後は敬語を使わないでください。",
+        "A correction: the hall has 120 chairs.",
+        "Scratch that, we meet on Friday.",
     ],
 )
 def test_a_rule_stays_from_the_middle_of_a_message_that_is_left_out(rule):

@@ -150,8 +150,10 @@ def test_fidelity_finds_what_each_handoff_loses(probe, server, folder):
         "newest": {"late"},
         "pinned": {"late", "correction", "prohibition"},
         "nothing": set(),
-        "default": {"right", "early", "late", "correction", "prohibition"},
+        "default": {"late", "correction", "prohibition"},
     }
+    # The last exchange stays whole, so in this window the oldest plain message does not always fit.
+    assert 0 < arms["default"]["means"]["early"] < 1
     for name, planted in (("summary - full", -0.5), ("pinned - newest", 0.5)):
         contrast = contrasts[f"right: {name}"]
         assert contrast["low"] < planted == contrast["difference"] < contrast["high"]

@@ -16,7 +16,7 @@ import heapq
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, islice, takewhile
 
 from turnrec._handoff.calls import latest_plans
 from turnrec._handoff.candidates import Candidates, is_from_user
@@ -26,9 +26,10 @@ from turnrec._handoff.work import ListLine, Topic, WorkLists
 
 # Only the ratios of the shares matter. tests/benchmarks/handoff.py measures the effect of a change.
 _ESSENTIALS_SHARE = 480  # The newest request, the system prompt and the tools.
-_LAST_SHARE = 400  # The last exchanges, which the user is answering.
+_LAST_SHARE = 400  # The last exchange, which the user is answering.
 _OPENINGS_SHARE = 160  # The start and end of each of the user's messages.
 _RULES_SHARE = 48  # The user's standing rules.
+_EARLIER_SHARE = 40  # The short exchanges just before the last.
 _MATCHES_SHARE = 56  # The messages and replies that match the newest request, whole.
 _EXCHANGES_SHARE = 24  # The replies to the few messages that match it best.
 _MESSAGES_SHARE = 9  # The rest of the user's messages.
@@ -44,9 +45,8 @@ _LIST_SHARES: dict[Topic, int] = {  # The briefing's lists.
     "errors": 2,
 }
 
-# The last exchange stays whole. So do those before it, up to this many in all, while each reply
-# has at most this many characters.
-_LAST_EXCHANGES, _SHORT_REPLY = 3, 1500
+# So many exchanges before the last stay whole too, if each reply has at most so many characters.
+_EARLIER_EXCHANGES, _SHORT_REPLY = 2, 1500
 _BEST_EXCHANGES = 5
 # The limits at which an item is first added, unless its queue says otherwise.
 BRIEF = Limits(user_text=480, other_text=400, arguments=160, output=160)
@@ -102,7 +102,8 @@ class Priorities:
         candidates, items = self._candidates, self._candidates.items
         essentials = self._groups([*candidates.requests[-1:], *candidates.system])
         yield _ESSENTIALS_SHARE, self._priced(self._doubling(essentials, BRIEF._replace(output=0)))
-        yield _LAST_SHARE, self._priced(self._last_exchanges())
+        yield _LAST_SHARE, self._priced(self._last_exchange())
+        yield _EARLIER_SHARE, self._priced(self._whole_exchanges(self._short_replies()))
         yield _OPENINGS_SHARE, self._priced((group, _USER_BRIEF) for group in self._user_groups())
         yield _RULES_SHARE, self._priced(self._rules())
         yield _MATCHES_SHARE, self._priced(([index], _MATCH) for index in candidates.best_matches)
@@ -139,20 +140,24 @@ class Priorities:
         last = len(self._candidates.items) - 1
         return [self._candidates.groups[last]] if self._candidates.roles[last] == "tool" else []
 
-    def _last_exchanges(self) -> Iterator[_Unpriced]:
-        """The last replies, each until it is whole, and then the requests that they answer."""
-        candidates, replies = self._candidates, self._candidates.last_replies.copy()
-        if candidates.is_request:  # The model is about to read these results for the first time.
+    def _last_exchange(self) -> Iterator[_Unpriced]:
+        if self._candidates.is_request:  # The model is about to read these results.
             yield from self._doubling(self._newest_results(), BRIEF)
-        for index in candidates.answered_replies[-2 : -_LAST_EXCHANGES - 1 : -1]:
-            if sum(map(text_length, candidates.items[index]["parts"])) > _SHORT_REPLY:
-                break
-            replies.append(index)
+        yield from self._whole_exchanges(self._candidates.last_replies)
+
+    def _short_replies(self) -> list[int]:
+        """The replies just before the last answered one, for as long as they are short."""
+        items = self._candidates.items
+        earlier = self._candidates.answered_replies[-2 : -_EARLIER_EXCHANGES - 2 : -1]
+        return list(
+            takewhile(lambda n: sum(map(text_length, items[n]["parts"])) <= _SHORT_REPLY, earlier)
+        )
+
+    def _whole_exchanges(self, replies: list[int]) -> Iterator[_Unpriced]:
+        """Each reply until it is whole, and then the requests that they answer."""
         for index in replies:
             yield from self._doubling([[index]], _REPLY)
-        requests = (
-            request for index in replies for request in self._candidates.request_before(index)
-        )
+        requests = chain.from_iterable(map(self._candidates.request_before, replies))
         yield from self._doubling(self._groups(requests), _USER_BRIEF)
 
     def _replies_to_matches(self) -> Iterator[_Unpriced]:

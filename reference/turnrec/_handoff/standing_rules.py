@@ -23,6 +23,8 @@ _CLAUSE = (
 _EXPLICIT = (
     rf"{_CLAUSE}(?:always|never|do not|don.?t|avoid|only|stop|quit|no more|enough with|remember"
     r"|make sure|be sure|keep in mind|stick (?:to|with)|refrain)\b(?! (?:know|think|worry))",
+    # A correction counts as a rule, or a handoff might keep only the message that it corrects.
+    rf"{_CLAUSE}(?:(?:a |a small )?correction|scratch that|change of plans?|i meant)\b",
     r" (?:from (?:now|here) on|going forward|in future|for the rest of (?:this|our)|at all times"
     r"|under no circumstances|(?:whenever|(?:every|each|any) time) (?:you|i)|unless i (?:ask|say)"
     r"|when i (?:ask|say|send|paste|give|type)|(?:a|one|ground|my|our|new|standing|house) rules?\b"
