@@ -91,6 +91,7 @@ def test_a_long_conversation_stays_inside_and_the_record_has_what_was_sent(
     assert {turn.fate for turn in record.lineage().turns} >= {"verbatim", "dropped"}
 
 
+@pytest.mark.slow
 def test_the_start_changes_only_at_a_compaction_even_across_a_restart(
     api, fitting, clients, server, path, monkeypatch
 ):
@@ -103,6 +104,7 @@ def test_the_start_changes_only_at_a_compaction_even_across_a_restart(
 
 
 @pytest.mark.parametrize("api", [MESSAGES, RESPONSES], ids=lambda api: api.format)
+@pytest.mark.slow
 def test_reasoning_since_the_last_compaction_goes_back(api, fitting, server, path):
     history = talk(api, fitting, server, 20)
     counts = []
@@ -145,6 +147,7 @@ def test_a_system_message_among_the_messages_stays_whole(api, fitting, server, r
     assert "instructions" not in server.requests[-1]
 
 
+@pytest.mark.slow
 def test_an_edit_or_a_removal_of_an_old_message_reaches_the_server(api, fitting, server, path):
     history = talk(api, fitting, server, 20)
     edited = [user("A changed opening."), *history[1:]]
@@ -312,6 +315,7 @@ def test_a_summariser_may_use_the_client_and_holds_up_no_other_conversation(
     assert len(replies(record)) == 2
 
 
+@pytest.mark.slow
 def test_unnamed_conversations_in_a_folder_keep_a_record_each(api, clients, server, tmp_path):
     client = turnrec.recording(clients[api.sdk, False], tmp_path / "all", window=WINDOW)
     talk(api, client, server, 25)
@@ -319,6 +323,7 @@ def test_unnamed_conversations_in_a_folder_keep_a_record_each(api, clients, serv
     assert_true_to(server.requests, api.format, turnrec.read(path), read=text_read)
 
 
+@pytest.mark.slow
 def test_redacted_text_is_not_written_again(api, fitting, server, path):
     secret = "zz-live-Qm7Rt2Vx9Lp4Nc8"
     history = talk(api, fitting, server, 20, [user(f"My key is {secret}."), assistant("Noted.")])
