@@ -9,7 +9,8 @@
     write.py      the exporter
     check.py      for an API, why the provider would refuse a request
     wire.py       for an API, its exchanges over HTTP
-    sessions.py   for an agent, where it keeps its sessions and settings
+    sessions.py   for an agent, where it keeps its sessions
+    settings.py   for an agent, the model and window that its settings choose
 
 Every row is loaded to detect a file or to list the formats, so an `__init__.py` imports neither
 `_import` nor `_render`. `row.py` says what a row holds.

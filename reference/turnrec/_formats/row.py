@@ -14,7 +14,8 @@ from turnrec._traits.profile import Profile
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from turnrec._formats.stored import Setup, StoredSession
+    from turnrec._formats.settings import Setup
+    from turnrec._formats.stored import StoredSession
     from turnrec._import import Builder, Original
     from turnrec._render import Exported, Selection
 
@@ -93,6 +94,10 @@ class Sessions(Protocol):
     def new_log_path(self, project: str, session: str, /) -> "Path | None":
         """The path for a new session's log. None if the log is passed by a command instead."""
 
+
+class Settings(Protocol):
+    """An agent's `settings.py`."""
+
     def setup(self, project: str, model: str | None, /) -> "Setup":
         """The user's settings for this model, or else for the agent's default model."""
 
@@ -161,6 +166,9 @@ class Format:
 
     def sessions(self) -> Sessions | None:
         return cast("Sessions | None", self._module_if_any("sessions"))
+
+    def settings(self) -> Settings:
+        return cast(Settings, import_module(f"{self.package}.settings"))
 
     def hooks(self) -> Hooks | None:
         """`HOOKS` of the folder's `sessions.py`, if the agent can run `turnrec hook`."""

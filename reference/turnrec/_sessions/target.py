@@ -15,10 +15,9 @@ from turnrec._traits.makers import maker_of
 def target_in(name: str, model: str | None, window: str | None, reserve: str | None) -> Target:
     """Without `model` the handoff names no recipient, unless the agent's settings choose one."""
     row = table.FORMATS[name]
-    agent, agent_sessions = row.agent, row.sessions()
+    agent = row.agent
     assert agent is not None
-    assert agent_sessions is not None
-    setup = agent_sessions.setup(os.getcwd(), model)
+    setup = row.settings().setup(os.getcwd(), model)
     given, model = model, setup.model or model
     maker = agent.uses_api.provider if agent.uses_api else None
     recipient: Recipient = {} if model is None else model_named(model)

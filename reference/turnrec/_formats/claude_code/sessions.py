@@ -7,7 +7,6 @@ from pathlib import Path
 
 from turnrec._core.types import Json
 from turnrec._formats.stored import (
-    Setup,
     StoredSession,
     first_row_with,
     folder_from_env,
@@ -26,10 +25,6 @@ def stored(project: str) -> Iterator[StoredSession]:
         cwd = unicodedata.normalize("NFC", str(first_row_with(path, "cwd").get("cwd", project)))
         if cwd == unicodedata.normalize("NFC", project) or _sessions_folder(cwd) != path.parent:
             yield session_at(path)
-
-
-def setup(project: str, model: str | None) -> Setup:
-    return Setup()
 
 
 def new_log_path(project: str, session: str) -> Path:

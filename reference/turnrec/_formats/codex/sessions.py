@@ -5,12 +5,9 @@ from pathlib import Path
 
 from turnrec._files.compose import now
 from turnrec._formats.stored import (
-    Setup,
     StoredSession,
     first_row_with,
     folder_from_env,
-    positive_int,
-    read_settings,
     session_at,
 )
 from turnrec._traits.format import Hooks
@@ -23,16 +20,6 @@ def stored(project: str) -> Iterator[StoredSession]:
         meta = first_row_with(path, "payload").get("payload")
         if at(meta, "cwd") == project and not at(meta, "source", "subagent"):
             yield session_at(path)
-
-
-def setup(project: str, model: str | None) -> Setup:
-    found = read_settings(own_folder() / "config.toml")
-    window = positive_int(found, "model_context_window")
-    limit = positive_int(found, "model_auto_compact_token_limit")
-    return Setup(
-        window=window * 95 // 100 if window else None,
-        compacts_at=(lambda window: min(limit, window * 90 // 95)) if limit else None,
-    )
 
 
 def new_log_path(project: str, session: str) -> Path:

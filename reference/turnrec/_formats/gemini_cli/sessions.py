@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
+from turnrec._formats.settings import read_settings
 from turnrec._formats.stored import (
-    Setup,
     StoredSession,
     first_row_with,
     folder_from_env,
-    read_settings,
     session_at,
 )
 from turnrec._traits.shapes import string_at
@@ -30,10 +29,6 @@ def stored(project: str) -> Iterator[StoredSession]:
 
 def own_folder() -> Path:
     return folder_from_env("GEMINI_CLI_HOME", "~") / ".gemini"
-
-
-def setup(project: str, model: str | None) -> Setup:
-    return Setup()
 
 
 def new_log_path(project: str, session: str) -> None:
