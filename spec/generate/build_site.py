@@ -46,7 +46,7 @@ def stage(folder: Path, repository: str) -> None:
     for name, record in re.findall(r'(?ms)^```yaml title="(.+?)"\n(.*?)^```', front):
         (pages / name).write_text(record, "utf-8")
 
-    files = downloads.make(pages / "downloads")
+    files = downloads.make(pages / "downloads", repository)
     words = {re.sub(r"\d+(\.\d+)+", "VERSION", file.name): file.name for file in files.values()}
     words["<!-- downloads -->"] = downloads.listing(files)
     words |= repository_marks(repository)

@@ -2,17 +2,17 @@
 
 import gzip
 import hashlib
+import json
 import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
-import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 JAVASCRIPT = ROOT / "reference" / "javascript"
-VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+VERSION = json.loads((JAVASCRIPT / "package.json").read_bytes())["version"]
 SUITE = ["conformance/README.md", "conformance/cases", "conformance/cases.schema.json", "LICENSE"]
 # A fixed time, as the wheel and the npm tarball have one.
 TIME = 1_580_601_600
@@ -25,12 +25,15 @@ def python(folder: Path) -> tuple[Path, Path]:
     return next(folder.glob("*.whl")), folder / f"turnrec-{VERSION}.tar.gz"
 
 
-def javascript(folder: Path) -> Path:
+def javascript(folder: Path, repository: str) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         skipped = shutil.ignore_patterns("node_modules", "types")
         package = Path(shutil.copytree(JAVASCRIPT, Path(scratch, "package"), ignore=skipped))
         (package / "node_modules").symlink_to(JAVASCRIPT / "node_modules")
         shutil.copy(ROOT / "LICENSE", package)
+        if repository:  # npm takes a package from a workflow only if it names that repository.
+            member = f"repository.url=git+{repository}.git"
+            subprocess.run(["npm", "pkg", "set", member], cwd=package, check=True)
         command = ["npm", "pack", "--loglevel=warn", "--pack-destination", str(folder)]
         subprocess.run(command, cwd=package, check=True)
     return next(folder.glob("*.tgz"))
@@ -50,13 +53,13 @@ def archive(folder: Path, name: str, paths: list[Path]) -> Path:
     return made
 
 
-def make(folder: Path) -> dict[str, Path]:
+def make(folder: Path, repository: str) -> dict[str, Path]:
     """Writes the files and SHA256SUMS. Gives each file under the page's words for it."""
     wheel, sdist = python(folder)
     examples = sorted((ROOT / "spec" / "examples").iterdir())
     files = {
         "The Python library and command": wheel,
-        "The JavaScript library": javascript(folder),
+        "The JavaScript library": javascript(folder, repository),
         "The conformance suite": archive(folder, "turnrec-suite", [ROOT / p for p in SUITE]),
         "The examples of the guides": archive(folder, "turnrec-examples", examples),
         "The source of all of these": sdist,

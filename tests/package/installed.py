@@ -86,6 +86,13 @@ def test_the_wheel_holds_the_package_and_its_data_and_no_more(dist):
     assert [name for name in held if re.search(r"node_modules|/tests?[/_]|\.pyc$", name)] == []
 
 
+def test_every_download_and_the_command_have_one_version(site, venv, outside):
+    version = json.loads((ROOT / "reference/javascript/package.json").read_bytes())["version"]
+    names = [path.name for path in site.glob("downloads/turnrec-*")]
+    assert [re.search(r"\d+(\.\d+)+", name)[0] for name in names] == [version] * 5
+    assert sh("turnrec --version", outside, venv).stdout == f"turnrec {version} (format 1.0)\n"
+
+
 def test_the_readmes_main_job_and_the_viewer(venv, outside):
     job = MAIN_JOB.text.rpartition("&&")[2].replace(".venv/bin/", "")
     assert "handed to" in sh(job, outside, venv).stdout
