@@ -1,7 +1,7 @@
 // The text area and file picker for the public keys that the user trusts.
 
-import { counted } from "./audit.js";
-import { BadKey, Trust } from "./trust.js";
+import { counted } from "./turnrec/audit/audit.js";
+import { BadKey, Trust } from "./turnrec/trust.js";
 
 const [textarea, picker, button, status] = ["keys", "key-file", "key-choose", "key-status"].map(
   (name) => document.getElementById(`validator-${name}`),

@@ -1,6 +1,6 @@
 // Builds the verdict and its details. Whatever comes from the record becomes a text node.
 
-import { counted } from "./audit.js";
+import { counted } from "./turnrec/audit/audit.js";
 
 const SPECIFICATION = new URL("../1.0/", import.meta.url);
 const [INSTALL, IMPORTING] = ["../install/", "../manual/import/"].map(

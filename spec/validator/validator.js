@@ -1,11 +1,11 @@
 // Takes a record from the text area or from a file, and checks it. turnrec/ is a link to the
 // JavaScript implementation's source, and the site's build adds js-yaml.js.
 
-import { audit } from "./audit.js";
 import { example } from "./example.js";
 import { decompressed, foreignFormat, readerFor, startOf, Unreadable } from "./input-file.js";
 import { isKeyFile, keys, loadKeyFiles } from "./keys.js";
 import { invalidResult, notRecordResult, uncheckedResult, validResult } from "./report.js";
+import { audit } from "./turnrec/audit/audit.js";
 
 /** A text area that holds more than this makes the page slow. */
 const MAX_SHOWN_BYTES = 500_000;

@@ -62,8 +62,8 @@ def table(page, title):
 def test_the_page_runs_the_implementations_own_files(site):
     source = ROOT / "reference" / "javascript" / "src"
     assert (ROOT / "spec" / "validator" / "turnrec").resolve() == source
-    served = {path.name: path.read_bytes() for path in site.glob("validator/turnrec/*.js")}
-    assert served == {path.name: path.read_bytes() for path in source.glob("*.js")}
+    served = {path.name: path.read_bytes() for path in site.glob("validator/turnrec/**/*.js")}
+    assert served == {path.name: path.read_bytes() for path in source.glob("**/*.js")}
 
 
 def test_a_pasted_record_shows_its_signers_and_context(page, key):
@@ -131,7 +131,7 @@ def test_findings_are_listed_with_what_could_not_be_checked(page, key):
     shown = [(where.split()[0], *rest) for where, *rest in table(page, "Findings")]
     assert shown == [(e.entry, e.code, e.message) for e in turnrec.audit(record).findings]
     expect(page.get_by_label("Signers")).to_contain_text("No signature covers the last 2 entries.")
-    expect(page.get_by_label("Not checked")).to_contain_text("secrets: this page cannot scan")
+    expect(page.get_by_label("Not checked")).to_contain_text("secrets: only the command")
 
 
 def test_each_quotation_is_listed_with_who_wrote_it(page):
@@ -155,7 +155,7 @@ def test_the_page_finds_the_same_in_real_summaries(page, corpus):
 
 
 AUDIT = """async (cases) => {
-  const modules = ["audit", "trust", "turnrec/index"].map((name) => import(`./${name}.js`));
+  const modules = ["audit/audit", "trust", "index"].map((name) => import(`./turnrec/${name}.js`));
   const [{ audit }, { BadKey, Trust }, { read }] = await Promise.all(modules);
   const audited = async ([text, keys]) => {
     const trust = keys && new Trust([{ text: keys, file: "keys" }]);

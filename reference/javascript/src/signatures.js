@@ -1,6 +1,6 @@
 // A seal's Ed25519 signature (`seal-signature`).
 
-import { fromHex, toHex } from "./hex.js";
+import { fromBase64, fromHex, toHex } from "./hex.js";
 
 const P = 2n ** 255n - 19n;
 const L = 2n ** 252n + 27742317777372353535851937790883648493n;
@@ -44,9 +44,8 @@ export async function makeSigner(privateKey) {
   const wrapped = fromHex(PKCS8 + privateKey);
   const secret = await crypto.subtle.importKey("pkcs8", wrapped, "Ed25519", true, ["sign"]);
   const { x = "" } = await crypto.subtle.exportKey("jwk", secret);
-  const bytes = atob(x.replaceAll("-", "+").replaceAll("_", "/"));
   return {
-    key: toHex(Uint8Array.from(bytes, (character) => character.charCodeAt(0))),
+    key: toHex(fromBase64(x.replaceAll("-", "+").replaceAll("_", "/"))),
     /** @param {string} digest */
     sign: async (digest) => toHex(await crypto.subtle.sign("Ed25519", secret, message(digest))),
   };

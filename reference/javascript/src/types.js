@@ -37,7 +37,7 @@
 /**
  * @typedef {Unit & {
  *   type: string, author?: Author, origin?: Origin, call?: string, text?: string,
- *   name?: string, arguments?: string, data?: string,
+ *   name?: string, arguments?: string, data?: string, media_type?: string,
  *   content?: (JsonObject & {type: string, text?: string, data?: string})[],
  * }} Part
  */

@@ -28,3 +28,19 @@ export function show(value) {
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
   );
 }
+
+/**
+ * `Map.groupBy`, which Node 20 lacks.
+ * @template T, K
+ * @param {Iterable<T>} values
+ * @param {(value: T) => K} keyOf
+ */
+export function groupBy(values, keyOf) {
+  /** @type {Map<K, T[]>} */
+  const groups = new Map();
+  for (const value of values) {
+    const key = keyOf(value);
+    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
+  }
+  return groups;
+}

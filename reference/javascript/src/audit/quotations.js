@@ -11,6 +11,10 @@ import {
   wordsOf,
 } from "./words.js";
 
+/** @typedef {{mark: string, start: number, end: number}} Mark */
+/** @typedef {{start: number, end: number, inner: [number, number], doubt: string}} Span */
+/** @typedef {{text: string, before: string, doubt: string, credited: boolean}} Quotation */
+
 const FEWEST_WORDS = 3;
 export const ELLIPSIS = /\.{3,}|\. \. \.|[…⋯]/;
 
@@ -36,6 +40,7 @@ const PAIRS = [
   ],
 ];
 const MARKS = [...new Set(PAIRS.flat())].sort((a, b) => b.length - a.length).join("|");
+/** @param {string} mark */
 const openersOf = (mark) => PAIRS.filter((pair) => pair.includes(mark, 1)).map(([first]) => first);
 
 const { raw } = String;
@@ -66,6 +71,12 @@ const BLOCK_QUOTE = new RegExp(
   "g",
 );
 
+/**
+ * @param {string} mark
+ * @param {string} before
+ * @param {boolean} startsWord
+ * @param {boolean} endsWord
+ */
 function canOpen(mark, before, startsWord, endsWord) {
   if ("'’".includes(mark) && ENDS_IN_LETTER.test(before)) return false;
   if ("'’”»›″".includes(mark)) return !endsWord;
@@ -73,14 +84,27 @@ function canOpen(mark, before, startsWord, endsWord) {
   return PAIRS.some(([opener]) => opener === mark);
 }
 
-/** Judges an unpaired closing mark. `lastMark` is the previous mark on its line. */
+/**
+ * Judges an unpaired closing mark. `lastMark` is the previous mark on its line.
+ * @param {string} mark
+ * @param {string} before
+ * @param {string | undefined} after
+ * @param {string} lastMark
+ */
 function isApostropheOrInches(mark, before, after, lastMark) {
   if (!"'’".includes(mark)) return /[0-9]$/.test(before);
   const possessive = before.endsWith("s") && after === " ";
   return !/[.,!?]$/.test(before) && (mark !== lastMark || possessive);
 }
 
+/**
+ * @param {string} text
+ * @param {Mark} opener
+ * @param {{start: number, end: number}} closer
+ * @returns {Span}
+ */
 function pairedSpan(text, opener, closer) {
+  /** @type {Span["inner"]} */
   const inner = [opener.end, closer.start];
   let doubt = "";
   if (BRACKETS.includes(opener.mark) || opener.mark === "<<") doubt = SET_APART;
@@ -88,7 +112,12 @@ function pairedSpan(text, opener, closer) {
   return { start: opener.start, end: closer.end, inner, doubt };
 }
 
-/** A span for each unclosed mark, up to the next line that opens with that mark. */
+/**
+ * A span for each unclosed mark, up to the next line that opens with that mark.
+ * @param {string} text
+ * @param {Mark[]} openers
+ * @returns {Generator<Span>}
+ */
 function* unclosedSpans(text, openers) {
   let stop = 0;
   for (const { mark, start, end } of openers) {
@@ -100,12 +129,17 @@ function* unclosedSpans(text, openers) {
   }
 }
 
-/** The text between each pair of marks, and beside each mark that has no partner. */
+/**
+ * The text between each pair of marks, and beside each mark that has no partner.
+ * @param {string} text
+ * @returns {Generator<Span>}
+ */
 function* markedSpans(text) {
+  /** @type {Map<string | undefined, Mark[]>} */
   const unclosed = new Map(PAIRS.map(([opener]) => [opener, []]));
   let [lastEnd, lastMark, openerEnd] = [0, "", 0];
   for (const { 0: whole, index: start, groups } of text.matchAll(MARK)) {
-    let { mark } = groups;
+    let mark = groups?.mark;
     if (!mark) continue;
     const end = start + whole.length;
     const before = `\n${text.slice(Math.max(0, start - 4), start)}`;
@@ -114,13 +148,13 @@ function* markedSpans(text) {
     const opens = canOpen(mark, before, startsWord, endsWord);
     const lineStart = text.slice(lastEnd, start).lastIndexOf("\n") + 1;
     if (lineStart > 0) [lastEnd, lastMark] = [lastEnd + lineStart, ""];
-    const openers = openersOf(mark).flatMap((each) => unclosed.get(each).slice(-1));
-    if (openers.length > 0 && !(opens && startsWord && !endsWord)) {
-      const [opener] = openers.sort((a, b) => b.start - a.start);
-      unclosed.get(opener.mark).pop();
+    const openers = openersOf(mark).flatMap((each) => unclosed.get(each)?.at(-1) ?? []);
+    const [opener] = openers.sort((a, b) => b.start - a.start);
+    if (opener && !(opens && startsWord && !endsWord)) {
+      unclosed.get(opener.mark)?.pop();
       yield pairedSpan(text, opener, { start, end });
     } else if (opens) {
-      unclosed.get(mark).push({ mark, start, end });
+      unclosed.get(mark)?.push({ mark, start, end });
       openerEnd = end;
     } else if (isApostropheOrInches(mark, before, text[end], lastMark)) mark = "";
     else yield { start: lastEnd, end, inner: [lastEnd, start], doubt: UNOPENED };
@@ -129,26 +163,33 @@ function* markedSpans(text) {
   for (const openers of unclosed.values()) yield* unclosedSpans(text, openers);
 }
 
-/** Every possible quotation. A span's `doubt` says why it may be none, or is "". */
+/**
+ * Every possible quotation. A span's `doubt` says why it may be none, or is "".
+ * @param {string} text
+ * @returns {Generator<Span>}
+ */
 function* spansIn(text) {
   for (const { 0: code, index, indices, groups } of text.matchAll(CODE_SPAN)) {
-    const inner = groups.block ? indices.groups.block : indices[0];
+    const inner = (groups?.block && indices?.groups?.block) || [index, index + code.length];
     yield { start: index, end: index + code.length, inner, doubt: CODE };
     for (const span of markedSpans(code)) {
       if (span.doubt) continue;
-      const [start, end, ...inner] = [span.start, span.end, ...span.inner].map((at) => at + index);
-      yield { start, end, inner, doubt: STRING };
+      const [start, end] = [span.start + index, span.end + index];
+      yield { start, end, inner: [span.inner[0] + index, span.inner[1] + index], doubt: STRING };
     }
   }
   const prose = text.replace(CODE_SPAN, (code) => CODE_MASK.repeat(code.length));
-  for (const { 0: whole, 1: block, index } of prose.matchAll(BLOCK_QUOTE)) {
+  for (const { 0: whole, 1: block = "", index } of prose.matchAll(BLOCK_QUOTE)) {
     const [start, end] = [index + whole.length - block.length, index + whole.length];
     yield { start, end, inner: [start, end], doubt: SET_APART };
   }
   yield* markedSpans(prose);
 }
 
-/** The spans in order, without any that lies within a certain span or one of equal doubt. */
+/**
+ * The spans in order, without any that lies within a certain span or one of equal doubt.
+ * @param {Iterable<Span>} spans
+ */
 function outermost(spans) {
   const ends = new Map();
   return [...spans]
@@ -160,6 +201,7 @@ function outermost(spans) {
     });
 }
 
+/** @param {string} text @returns {Generator<Quotation>} */
 function* allQuotations(text) {
   const spans = outermost(spansIn(text));
   let gapStart = 0;
@@ -168,15 +210,15 @@ function* allQuotations(text) {
     gapStart = doubt ? start : end;
     return gap;
   });
-  for (const [index, leadIn] of leadIns(gaps).entries()) {
-    const span = spans[index];
+  const leads = leadIns(gaps);
+  for (const [index, span] of spans.entries()) {
     let [inner, doubt] = [text.slice(...span.inner), span.doubt];
-    const credited = credit(leadIn, text, span.end);
+    const credited = credit(leads[index] ?? "", text, span.end);
     const short = countWords(inner) < (credited === "said" ? 0.5 : FEWEST_WORDS);
     if ((doubt === CODE && credited !== "said") || (doubt === STRING && short)) continue;
     if (doubt === SET_APART) {
       inner = inner.replace(/(?<![^\n])[ \t]*>/g, "");
-      const holdsAnother = spans[index + 1]?.start < span.end;
+      const holdsAnother = (spans[index + 1]?.start ?? span.end) < span.end;
       if (credited && !holdsAnother) doubt = "";
     }
     if (short && !doubt) doubt = SHORT;
@@ -186,9 +228,14 @@ function* allQuotations(text) {
   }
 }
 
-/** The summary's quotations. Of several with equal words, the one checked most strictly. */
+/**
+ * The summary's quotations. Of several with equal words, the one checked most strictly.
+ * @param {string} summary
+ * @returns {Quotation[]}
+ */
 export function quotationsIn(summary) {
   const found = new Map();
+  /** @param {Quotation} quotation */
   const strictness = ({ doubt, credited }) => Number(!doubt) + Number(credited);
   for (const each of allQuotations(withoutEntities(summary.replaceAll("\r\n", "\n")))) {
     const key = each.text.split(ELLIPSIS).map(wordsOf).join("|") || each.text;

@@ -1,5 +1,9 @@
 // Compares texts by their words alone. This is a port of `_audit/words.py`, which gives the reasons.
 
+import { fromBase64 } from "../hex.js";
+
+/** @import { Part } from "../types.js" */
+
 // White space as Python knows it.
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Python splits text at these too.
 const SPACES = /[\p{White_Space}\x1c-\x1f]+/u;
@@ -28,13 +32,21 @@ const ENTITIES = new Map([
 const ESCAPE = /\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]/g;
 const MAX_ESCAPE_LEVELS = 6;
 
+/** @param {string} text */
 export const oneLine = (text) => text.split(SPACES).filter(Boolean).join(" ");
 
-/** The last characters of a text, counted as Python counts them. */
+/**
+ * The last characters of a text, counted as Python counts them.
+ * @param {string} text
+ * @param {number} length
+ */
 export const lastCharacters = (text, length) =>
   [...text.slice(-2 * length)].slice(-length).join("");
 
-/** The text in lower case, with a space for all punctuation but apostrophes. */
+/**
+ * The text in lower case, with a space for all punctuation but apostrophes.
+ * @param {string} text
+ */
 const normalised = (text) =>
   text
     .replaceAll("\u00b4", "'")
@@ -49,10 +61,11 @@ const normalised = (text) =>
     .replace(CURRENCY, " $& ")
     .replace(UNSPACED_LETTER, " $& ");
 
+/** @param {string} text */
 export const withoutEntities = (text) =>
   text.replace(/&([#a-z0-9]+);/g, (whole, name) => ENTITIES.get(name) ?? whole);
 
-/** The text without escapes, colour codes, line numbers and HTML entities. */
+/** The text without escapes, colour codes, line numbers and HTML entities. @param {string} text */
 function decoded(text) {
   let plain = text.replace(/[\u200b-\u200d]/g, "'");
   for (let level = 0; level <= MAX_ESCAPE_LEVELS; level++) {
@@ -63,16 +76,25 @@ function decoded(text) {
   return withoutEntities(plain.replace(LINE_NUMBER, ""));
 }
 
-/** The words in lower case and without apostrophes, with one space between them. */
+/**
+ * The words in lower case and without apostrophes, with one space between them.
+ * @param {string} text
+ */
 export const wordsOf = (text) => oneLine(normalised(text).replaceAll("'", ""));
 
-/** The words after escapes are decoded, with joined words such as "l'eau" taken apart. */
+/**
+ * The words after escapes are decoded, with joined words such as "l'eau" taken apart.
+ * @param {string} text
+ */
 export function splitWordsOf(text) {
   const words = normalised(decoded(text)).replace(/n't(?![^ '])/g, "nt");
   return oneLine(words.replace(CONJUNCTION, "$& ").replaceAll("'", " "));
 }
 
-/** The words without accents and currency signs. A long word may swap or double letters. */
+/**
+ * The words without accents and currency signs. A long word may swap or double letters.
+ * @param {string} text
+ */
 export const fuzzyWordsOf = (text) =>
   wordsOf(decoded(text).replace(CURRENCY, " "))
     .normalize("NFD")
@@ -82,22 +104,27 @@ export const fuzzyWordsOf = (text) =>
       (_, first, inner, last) => `${first}-${[...new Set(inner)].sort().join("")}-${last}`,
     );
 
-/** Where a script has no spaces, two characters count as a word. */
+/** Where a script has no spaces, two characters count as a word. @param {string} text */
 export function countWords(text) {
   const words = wordsOf(text);
   return words.split(" ").filter(Boolean).length - (words.match(UNSPACED_LETTER) ?? []).length / 2;
 }
 
-export const bytesOf = (base64) => Uint8Array.from(atob(base64), (each) => each.charCodeAt(0));
-
-/** Each text in a part, and null for each file that is not text. */
+/**
+ * Each text in a part, and null for each file that is not text.
+ * @param {Part} part
+ * @returns {(string | null)[]}
+ */
 export function textsIn(part) {
   if ("redacted" in part) return [];
   if (part.type === "text" || part.type === "reasoning") return [part.text ?? ""];
-  if (part.type === "tool_call") return [part.name, part.arguments];
+  if (part.type === "tool_call") return [part.name ?? "", part.arguments ?? ""];
   if (part.type === "tool_result")
-    return part.content.filter(({ type }) => type === "text" || type === "file").flatMap(textsIn);
+    return (part.content ?? [])
+      .filter(({ type }) => type === "text" || type === "file")
+      .flatMap(textsIn);
   if (part.type !== "file") return [];
-  const isText = "data" in part && part.media_type?.startsWith("text/");
-  return [part.name ?? "", isText ? new TextDecoder().decode(bytesOf(part.data)) : null];
+  const { name = "", data, media_type } = part;
+  const isText = data !== undefined && media_type?.startsWith("text/");
+  return [name, isText ? new TextDecoder().decode(fromBase64(data)) : null];
 }

@@ -30,16 +30,25 @@ const NAMED = new RegExp(
 );
 const NUMBERING = new RegExp(`^(?:${NUMBER}(?: |$))+`);
 
-/** Gives "said", "named" or "". `end` is where the quotation ends in the text. */
+/**
+ * Gives "said", "named" or "". `end` is where the quotation ends in the text.
+ * @param {string} leadIn
+ * @param {string} text
+ * @param {number} end
+ */
 export function credit(leadIn, text, end) {
   SAID_AFTER.lastIndex = end;
   if (SAID.test(leadIn) || SAID_AFTER.test(text)) return "said";
   return NAMED.test(leadIn) ? "named" : "";
 }
 
+/** @param {string} line */
 const lastWords = (line) => wordsOf(lastCharacters(line, LEAD_IN_LENGTH)).replace(NUMBERING, "");
 
-/** Each quotation's lead-in, or else its heading. `gaps` are the texts between the quotations. */
+/**
+ * Each quotation's lead-in, or else its heading. `gaps` are the texts between the quotations.
+ * @param {string[]} gaps
+ */
 export function leadIns(gaps) {
   let [heading, words] = ["", ""];
   return gaps.map((gap, index) => {

@@ -5,7 +5,32 @@
 import { ELLIPSIS, quotationsIn, UNOPENED } from "./quotations.js";
 import { fuzzyWordsOf, oneLine, splitWordsOf, textsIn, wordsOf } from "./words.js";
 
+/** @import { Linked } from "../links.js" */
+/** @import { Author, Part } from "../types.js" */
+/** @import { Quotation } from "./quotations.js" */
+
+/** @typedef {(text: string) => string} Normalise */
+/** @typedef {"found" | "unchecked" | "flagged"} Verdict */
+
+/**
+ * @typedef {{
+ *   item: Linked, author: Author, byUser: boolean, parts: Part[], words: Map<Normalise, string>,
+ * }} Source
+ */
+
+/**
+ * @typedef {object} CheckedQuotation
+ * @property {string} summary The id of the summary that has the quotation.
+ * @property {string} text Its start, without what looks like a secret.
+ * @property {Verdict} verdict
+ * @property {string} message
+ * @property {string | null} source The id of the entry that has the words.
+ * @property {Author | null} author
+ * @property {boolean} byUser
+ */
+
 const EXCERPT_LENGTH = 70;
+/** @type {{[kind: string]: string}} */
 const AUTHORS = { human: "the user", model: "a model", tool: "a tool", harness: "the harness" };
 const ELLIPSIS_OR_BRACKETS = new RegExp(String.raw`${ELLIPSIS.source}|\[[^[\]]*\][a-z]*`);
 const REDACTED = "[redacted]";
@@ -13,44 +38,60 @@ const SECRET =
   /[a-z0-9]{20}|(?=[a-z]*[0-9])(?=[0-9]*[a-z])[a-z0-9]{10}|(?=[^0-9]*[0-9])[\w+/=.-]{28}|:.*@|=./i;
 const LABELLED = /(?<![a-z])(pass(?:word|phrase)|secret|token|key|pin)(?: ?[:=]| is:? ) ?\S+/gi;
 
+/** @param {Linked} summary */
 export const summaryText = ({ parts }) =>
   parts.flatMap(({ type, text = "" }) => (type === "text" ? text : [])).join("\n");
 
-export const authorPhrase = ({ kind }) => AUTHORS[kind] ?? "an unknown author";
+/** @param {Author | null} author */
+export const authorPhrase = (author) => AUTHORS[author?.kind ?? ""] ?? "an unknown author";
 
+/** @param {Author} author */
 const authorKey = (author) => JSON.stringify(author, Object.keys(author).sort());
 const sourcesByItem = new WeakMap();
 
-/** The item's parts, grouped by author. Each group is a source in which quotations are looked up. */
+/**
+ * The item's parts, grouped by author. Each group is a source in which quotations are looked up.
+ * @param {Linked} item
+ * @returns {Source[]}
+ */
 function sourcesIn(item) {
   if (sourcesByItem.has(item)) return sourcesByItem.get(item);
+  /** @type {Source[]} */
   const sources = [];
   for (const part of item.parts) {
-    const author = part.author ?? item.entry.author;
-    if (sources.length === 0 || authorKey(sources.at(-1).author) !== authorKey(author)) {
+    const author = part.author ?? item.entry.author ?? { kind: "unknown" };
+    const last = sources.at(-1);
+    if (last && authorKey(last.author) === authorKey(author)) last.parts.push(part);
+    else {
       const unnamed = author.kind === "unknown" && item.entry.role === "user" && !item.depth;
       const byUser = author.kind === "human" || unnamed;
-      sources.push({ item, author, byUser, parts: [], words: new Map() });
+      sources.push({ item, author, byUser, parts: [part], words: new Map() });
     }
-    sources.at(-1).parts.push(part);
   }
   sourcesByItem.set(item, sources);
   return sources;
 }
 
-/** Whether a source's normalised text has all the phrases, in order. */
+/**
+ * Whether a source's normalised text has all the phrases, in order.
+ * @param {Source} source
+ * @param {string[]} phrases
+ * @param {Normalise} normalise
+ */
 function contains({ parts, words }, phrases, normalise) {
-  if (!words.has(normalise))
-    words.set(normalise, ` ${normalise(parts.flatMap(textsIn).filter(Boolean).join(" "))} `);
+  const text =
+    words.get(normalise) ?? ` ${normalise(parts.flatMap(textsIn).filter(Boolean).join(" "))} `;
+  words.set(normalise, text);
   let index = 0;
   for (const phrase of phrases) {
-    index = words.get(normalise).indexOf(phrase, index);
+    index = text.indexOf(phrase, index);
     if (index < 0) return false;
     index += phrase.length;
   }
   return true;
 }
 
+/** @param {Source} source */
 function whoWrote({ item, author, byUser }) {
   const entry = item.depth ? `the summary ${item.entry.id}` : item.entry.id;
   if (byUser && author.kind === "unknown")
@@ -58,7 +99,11 @@ function whoWrote({ item, author, byUser }) {
   return `${authorPhrase(author)} wrote it, in ${entry}`;
 }
 
-/** The first source that has the quotation's words, and whether it has them exactly. */
+/**
+ * The first source that has the quotation's words, and whether it has them exactly.
+ * @param {Quotation} quotation
+ * @param {Source[]} sources
+ */
 function find({ text }, sources) {
   for (const normalise of [wordsOf, splitWordsOf, fuzzyWordsOf]) {
     const exact = normalise !== fuzzyWordsOf;
@@ -70,7 +115,11 @@ function find({ text }, sources) {
   }
 }
 
-/** The sources in the turn in which the user asked for a summary. A log may have that afterwards. */
+/**
+ * The sources in the turn in which the user asked for a summary. A log may have that afterwards.
+ * @param {Linked} summary
+ * @param {Linked[]} links
+ */
 function requestFor(summary, links) {
   let last = summary;
   for (const each of summary.entry.inferred ? links : []) {
@@ -82,15 +131,20 @@ function requestFor(summary, links) {
   return [];
 }
 
-/** The sources that a summary may quote: every entry that a route leads to from it (`lineage`). */
+/**
+ * The sources that a summary may quote: every entry that a route leads to from it (`lineage`).
+ * @param {Linked} summary
+ * @param {Linked[]} links
+ */
 function sourcesOf(summary, links) {
   const reached = new Set([summary]);
   for (const { sources, replaces } of reached)
     for (const each of [...sources, replaces]) if (each) reached.add(each);
+  /** @param {Linked} item */
   const isMissing = ({ kind, sources }) => kind === "gap" || (kind === "summary" && !sources[0]);
   const sources = [...reached]
     .slice(1)
-    .sort((a, b) => (a.depth > 0) - (b.depth > 0) || a.line - b.line)
+    .sort((a, b) => Math.sign(a.depth) - Math.sign(b.depth) || a.line - b.line)
     .flatMap(sourcesIn);
   return {
     missing: [...reached].some(isMissing),
@@ -100,13 +154,18 @@ function sourcesOf(summary, links) {
   };
 }
 
+/** @param {string} text */
 function withoutSecrets(text) {
   const line = oneLine([...text].slice(0, 400).join("")).replace(LABELLED, `$1 ${REDACTED}`);
   return line.replace(/[!-~]+/g, (word) => (SECRET.test(word) ? REDACTED : word));
 }
 
-/** The start of a quotation, without any word that looks like a secret. */
+/**
+ * The start of a quotation, without any word that looks like a secret.
+ * @param {Quotation} quotation
+ */
 function excerpt({ text, before }) {
+  /** @param {string} word */
   const isLabel = (word) => withoutSecrets(`${word}: x`).endsWith(REDACTED);
   if (!text.includes(" ") && before.split(" ").some(isLabel)) return REDACTED;
   const safe = [...withoutSecrets(text)];
@@ -115,7 +174,11 @@ function excerpt({ text, before }) {
   ).join("");
 }
 
-/** Why a quotation that was not found cannot be judged, or "" if it should be flagged. */
+/**
+ * Why a quotation that was not found cannot be judged, or "" if it should be flagged.
+ * @param {Quotation} quotation
+ * @param {ReturnType<typeof sourcesOf>} sources
+ */
 function whyUnchecked(quotation, { missing, userSources, otherSources, request }) {
   const parts = (quotation.credited ? userSources : [...userSources, ...otherSources]).flatMap(
     (each) => each.parts,
@@ -130,7 +193,13 @@ function whyUnchecked(quotation, { missing, userSources, otherSources, request }
   return "";
 }
 
-/** "found", "unchecked" or "flagged", and a message. `match` is what `find` gave. */
+/**
+ * "found", "unchecked" or "flagged", and a message. `match` is what `find` gave.
+ * @param {Quotation} quotation
+ * @param {ReturnType<typeof find>} match
+ * @param {ReturnType<typeof sourcesOf>} sources
+ * @returns {[Verdict, string]}
+ */
 function verdictOn(quotation, match, sources) {
   if (match && (match.source.byUser || !quotation.credited)) {
     const who = whoWrote(match.source);
@@ -145,7 +214,11 @@ function verdictOn(quotation, match, sources) {
   return ["flagged", `is credited to the user, but ${but}`];
 }
 
-/** The quotations of each summary, and each edit of one. */
+/**
+ * The quotations of each summary, and each edit of one.
+ * @param {Linked[]} links
+ * @returns {Generator<CheckedQuotation>}
+ */
 export function* checkedQuotations(links) {
   const [seen, firstVersions] = [new Set(), new Map()];
   for (const summary of links.filter(({ depth }) => depth > 0)) {
