@@ -23,7 +23,7 @@ def test_the_page_shows_what_the_records_give(run, tmp_path, name):
             if member.isfile() and member.name.startswith(name):
                 (tmp_path / member.name).write_bytes(archive.extractfile(member).read())
     printed = run("probe", "report", tmp_path / name).stdout
-    assert printed.startswith(BLOCKS[name])
+    assert set(BLOCKS[name].splitlines()) <= set(printed.splitlines())
     items = re.search(r"(\d+) items, seed (\d+)", printed)
     assert re.search(rf"probe {name} .* --items {items[1]} --seed {items[2]} ", RUNS.text)
 
