@@ -117,7 +117,7 @@ for name, description, spelled in [
 for name, description, spelled, value in [
     ("pair", "Two escapes make one character.", r'"\ud83d\uDE00"', "😀"),
     ("not-an-escape", "An escaped backslash stands before ud83d.", r'"\\ud83d"', r"\ud83d"),
-    ("nul", "A text holds U+0000.", r'"a\u0000b"', "a\0b"),
+    ("nul-character", "A text holds U+0000.", r'"a\u0000b"', "a\0b"),
     ("noncharacters", "A text holds noncharacters.", '"\\uffff\ufffe\ufdd0"', "\uffff\ufffe\ufdd0"),
 ]:
     entries = chained(user("u1", text(Spelled(spelled, value))))
