@@ -62,8 +62,11 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):
-            if hasattr(stream, "reconfigure"):  # Not every terminal can show every character.
-                stream.reconfigure(errors="backslashreplace")
+            if hasattr(stream, "reconfigure"):
+                # A terminal keeps its encoding, and may not have every character. A pipe on Windows
+                # would get the system's code page, where programs that read it expect UTF-8.
+                encoding = None if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
         try:
             try:
                 return super().invoke(ctx)

@@ -1,7 +1,6 @@
 """`turnrec resume` and `turnrec sessions`."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -13,6 +12,7 @@ from turnrec._cli.handoff import handoff_json, handoff_lines
 from turnrec._core.errors import UsageError
 from turnrec._core.text import counted
 from turnrec._edit.seal import own_signer
+from turnrec._files.shell import command_line
 from turnrec._formats.table import resumable
 from turnrec._render.conversation import grouped
 from turnrec._sessions.find import Session, sessions
@@ -105,7 +105,7 @@ def resume_command(
             "record": str(found.path),
             "log": str(done.log),
             "session": done.session,
-            "commands": list(map(shlex.join, commands)),
+            "commands": list(map(command_line, commands)),
             "signer": signer,
             "changes": [asdict(change) for change in done.changes],
         }
@@ -125,7 +125,7 @@ def resume_command(
             common.say(f"  {label:<9} {text}", err=start)
         if not start:
             for command in commands:
-                common.say(shlex.join(command))
+                common.say(command_line(command))
     if start:
         launch(commands)
 

@@ -1,8 +1,6 @@
 """The briefing: a turn that tells the recipient who wrote the conversation, and what is missing."""
 
 import os
-import shlex
-import sys
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -13,6 +11,7 @@ from typing import get_args
 
 from turnrec._core.text import counted
 from turnrec._core.types import Author, Entry, Recipient
+from turnrec._files.shell import command_line, turnrec_command
 from turnrec._files.streams import PathLike
 from turnrec._handoff.candidates import Candidates, PlannedItem, new_item
 from turnrec._handoff.cuts import text_length
@@ -45,20 +44,13 @@ class BriefingOptions:
     has_tools: bool = False
 
 
-def program() -> list[str]:
-    """The command that starts turnrec from an agent's shell. -P keeps its folder off `sys.path`."""
-    script = Path(sys.executable).with_name("turnrec")
-    return [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "turnrec"]
-
-
 def recall_commands(path: PathLike) -> str:
     """A note with the commands that search and show the record at `path`.
 
     The paths are absolute, since an agent's shell has its own PATH and working folder.
     """
-    search, show = (
-        shlex.join([*program(), verb, os.path.abspath(path)]) for verb in ("search", "show")
-    )
+    record = Path(os.path.abspath(path))
+    search, show = (command_line([*turnrec_command(), verb, record]) for verb in ("search", "show"))
     how = "to find something that is not here, or to read a turn whole by its id, run:"
     return f"{wording.note(how)}\n{search} 'WORDS'\n{show} ID"
 

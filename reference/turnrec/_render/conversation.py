@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from turnrec._core.types import Entry, Part, Role, Tool
+from turnrec._files.shell import Command
 
 # The kinds of change that an API's request can have. spec/manual/export.md describes each.
 RequestChangeKind = Literal[
@@ -112,7 +113,8 @@ class Exported:
     `value` is written as JSON if it is a dict, as JSON Lines if it is a list, and as it is if it
     is text. `advice` is lines for the user, such as where to put the file and what to run.
     `details` has the same for programs, and joins the `--json` report. Where those depend on the
-    file's name, `saved` gives the same export for a name.
+    file's name, `saved` gives the same export for a name. `commands` start an agent on the file,
+    once that is where the agent looks for it.
     """
 
     value: dict[str, Any] | list[Any] | str
@@ -120,6 +122,7 @@ class Exported:
     advice: Sequence[str] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     saved: "Callable[[str], Exported] | None" = None
+    commands: Sequence[Command] = ()
 
 
 class Request(dict[str, Any]):

@@ -5,17 +5,18 @@ Nothing in a path or command comes from a record, except a model's plain name.
 
 import os
 import re
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
+from pathlib import Path
 from uuid import uuid4
 
 from turnrec._core.errors import Error
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Entry, Json, Part
 from turnrec._files.compose import now
+from turnrec._files.shell import WINDOWS, Command, Place, command_line, copy_lines
 from turnrec._history.parts import HARNESS, SYSTEM, is_by_user, text
 from turnrec._history.versions import briefings_of
 from turnrec._render import wording
@@ -138,27 +139,34 @@ class AgentExport:
         return {**first_row, MARK: mark}
 
     def result(
-        self, log: list[Json] | Json, maker: str | None, commands: Callable[[str], Sequence[str]]
+        self,
+        log: list[Json] | Json,
+        maker: str | None,
+        commands: Callable[[Path], Sequence[Command]],
+        place: Place | None = None,
     ) -> Exported:
         """The log, with the commands that resume it. The last command gains a `--model` option.
 
         `maker` is whose models the agent runs, or None if it runs anyone's. `commands` takes the
-        log's path, quoted for a POSIX shell.
+        log's path. `place` is where the log must be, if the agent does not take it from anywhere.
         """
         option = self._model_option(maker)
 
         def saved(out: str) -> Exported:
-            path = os.path.abspath("session.jsonl" if out == "-" else out)
-            *setup, start = commands(shlex.quote(path))
-            lines = [*setup, start + option]
+            path = Path(os.path.abspath("session.jsonl" if out == "-" else out))
+            *setup, start = commands(path)
+            to_run = [*setup, [*start, *option]]
+            lines = [*(copy_lines(path, place) if place else []), *map(command_line, to_run)]
             first = "Save this as session.jsonl. " if out == "-" else ""
-            advice = [f"{first}To resume, run this in the current folder:"]
+            shell = " in PowerShell," if WINDOWS else ""
+            advice = [f"{first}To resume, run this{shell} in the current folder:"]
             advice += [f"  {line}" for line in lines]
-            return Exported(log, self.changes, advice, {"session": self.session, "commands": lines})
+            details = {"session": self.session, "commands": lines}
+            return Exported(log, self.changes, advice, details, commands=to_run)
 
         return replace(saved("-"), saved=saved)
 
-    def _model_option(self, maker: str | None) -> str:
+    def _model_option(self, maker: str | None) -> list[str]:
         """The option that makes the agent use the recipient. Empty if it cannot be named."""
         recipient, changes = self.selection.recipient, self.changes
         name = recipient.get("model")
@@ -168,13 +176,13 @@ class AgentExport:
                 " the context was not counted for that one"
             )
             changes.add("model", None, message)
-            return ""
+            return []
         if name and not maker and "provider" in recipient:
             name = f"{recipient['provider']}/{name}"
         if name and not re.fullmatch(r"\w[\w.:/@+-]{0,199}", name, re.ASCII):
             changes.add("model", None, f"the command does not name the recipient, {quote(name)}")
-            return ""
-        return f" --model {name}" if name else ""
+            return []
+        return ["--model", name] if name else []
 
 
 def for_any_provider(profile: Profile) -> Profile:
@@ -194,8 +202,3 @@ def calls_last(parts: list[Part]) -> list[Part]:
 def is_typed(part: Part, item: Entry) -> bool:
     """Whether the part is taken to have been typed by the user."""
     return item.get("role") == "user" and is_by_user(part, item)
-
-
-def copy_commands(log: str, folder: str, name: str) -> list[str]:
-    """Commands that copy the log. They never overwrite, as the agent appends to its copy."""
-    return [f"mkdir -p {folder}", f"cp -n {log} {folder}/{name}"]

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,9 +10,9 @@ from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
+from turnrec._files.shell import command_line, turnrec_command
 from turnrec._files.write import created
 from turnrec._formats import table
-from turnrec._handoff.briefing import program
 from turnrec._sessions.hook import AFTER_COMPACTION, START_EVENT
 from turnrec._sessions.json_text import JsonPath, with_added, with_removed, with_replaced
 from turnrec._traits.format import Hooks
@@ -130,7 +129,7 @@ def _listed(text: str) -> Iterator[str]:
 
 
 def _command() -> str:
-    return shlex.join([*program(), "hook"])
+    return command_line([*turnrec_command(), "hook"])
 
 
 def _without_own_hooks(text: str) -> str:

@@ -1,8 +1,6 @@
 """The steps of `turnrec resume`: find the record, hand it off to an agent, and start that agent."""
 
 import os
-import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -20,6 +18,7 @@ from turnrec._edit.torn import read_whole_lines, set_torn_line_aside
 from turnrec._files.endings import is_record_name
 from turnrec._files.keys import PrivateKey
 from turnrec._files.read import read
+from turnrec._files.shell import Command, command_line, find_program, popen_arguments
 from turnrec._formats import table
 from turnrec._handoff.candidates import Candidates
 from turnrec._handoff.hand_off import append_handoff
@@ -67,7 +66,7 @@ class Resumed:
     changes: Sequence[Change]
     session: str
     log: Path
-    commands: list[list[str]]
+    commands: Sequence[Command]
 
 
 def resume(
@@ -92,7 +91,7 @@ def resume(
         if any(change.kind == "model" for change in export.changes):
             raise UsageError(f"{agent} cannot be started with {quote(target.recipient['model'])}")
         log, commands = _log_and_commands(export, agent, path)
-        if require_installed and not shutil.which(program := commands[-1][0]):
+        if require_installed and not find_program(program := str(commands[-1][0])):
             raise UsageError(f"{program} is not on the PATH; install it, or use --no-start")
     if not dry_run:
         rows = export.value if isinstance(export.value, list) else [export.value]
@@ -101,7 +100,7 @@ def resume(
     return Resumed(handed, report, export.changes, export.details["session"], log, commands)
 
 
-def _log_and_commands(export: Exported, agent: str, record: Path) -> tuple[Path, list[list[str]]]:
+def _log_and_commands(export: Exported, agent: str, record: Path) -> tuple[Path, Sequence[Command]]:
     """The path for the exported log, and the commands that start the agent on it."""
     agent_sessions = table.FORMATS[agent].sessions()
     assert agent_sessions is not None
@@ -109,24 +108,25 @@ def _log_and_commands(export: Exported, agent: str, record: Path) -> tuple[Path,
     place = agent_sessions.new_log_path(os.getcwd(), export.details["session"])
     ending = "jsonl" if isinstance(export.value, list) else "json"
     log = place or folder.logs() / f"{folder.name_of_record(record)}.{agent}.{ending}"
-    commands = list(map(shlex.split, export.saved(str(log)).details["commands"]))
-    return log, commands[-1:] if place else commands  # The others would copy the log there.
+    return log, export.saved(str(log)).commands
 
 
-def launch(commands: Sequence[list[str]]) -> NoReturn:
+def launch(commands: Sequence[Command]) -> NoReturn:
     """Runs each command in turn. The last one replaces this process."""
-    *first, last = ([shutil.which(name) or name, *arguments] for name, *arguments in commands)
-    for command in first:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    last = popen_arguments(commands[-1])
+    for command in commands[:-1]:
+        done = subprocess.run(
+            **popen_arguments(command), stdin=subprocess.DEVNULL, capture_output=True
+        )
         if done.returncode:
             output = (done.stdout + done.stderr).decode(errors="replace").strip()[-2000:]
             raise Error(
-                f"{shlex.join(command)} failed with status {done.returncode}\n{output}".strip()
+                f"{command_line(command)} failed with status {done.returncode}\n{output}".strip()
             )
     sys.stdout.flush()
     if sys.platform == "win32":  # There, `exec` would give the terminal back to the shell.
         signal.signal(signal.SIGINT, lambda *_: None)
-        sys.exit(subprocess.call(last))
+        sys.exit(subprocess.call(**last))
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
-    os.execv(last[0], last)
+    os.execv(last["args"][0], last["args"])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from uuid import uuid4
 
 from turnrec._core.types import Json
+from turnrec._files.shell import Place
 from turnrec._formats import anthropic
 from turnrec._formats.anthropic.write import plain_blocks
 from turnrec._formats.claude_code.sessions import project_folder
@@ -21,11 +22,9 @@ def export(selection: Selection) -> Exported:
             link = {"uuid": str(uuid4()), "parentUuid": rows[-1]["uuid"] if rows else None}
             rows.append({**row, **link, **about})
     rows[0] = log.marked(rows[0])
-    folder = '"${CLAUDE_CONFIG_DIR:-$HOME/.claude}"/projects/' + project_folder(log.cwd)
-    name, start = f"{log.session}.jsonl", f"claude --resume {log.session}"
-    return log.result(
-        rows, "anthropic", lambda path: [*resume.copy_commands(path, folder, name), start]
-    )
+    folder = f"projects/{project_folder(log.cwd)}"
+    place = Place("CLAUDE_CONFIG_DIR", ".claude", folder, f"{log.session}.jsonl")
+    return log.result(rows, "anthropic", lambda _: [["claude", "--resume", log.session]], place)
 
 
 def _rows(message: Message, log: resume.AgentExport) -> Iterator[Json]:

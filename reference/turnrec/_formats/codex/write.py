@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator
 
 from turnrec._core.types import Json
+from turnrec._files.shell import Place
 from turnrec._formats.codex.parts import texts_of
 from turnrec._formats.codex.sessions import day_and_name
 from turnrec._formats.openai_responses import PROFILE
@@ -48,11 +49,11 @@ def export(selection: Selection) -> Exported:
     for item in items:
         rows.extend(_rows({"type": "message", **item}, typed, changes))
     day, name = day_and_name(session, time)
-    folder = '"${CODEX_HOME:-$HOME/.codex}"/sessions/' + day
     return log.result(
         [{"timestamp": time, **row} for row in rows],
         "openai",
-        lambda path: [*resume.copy_commands(path, folder, name), f"codex resume {session}"],
+        lambda _: [["codex", "resume", session]],
+        Place("CODEX_HOME", ".codex", f"sessions/{day}", name),
     )
 
 

@@ -29,7 +29,7 @@ def export(selection: Selection) -> Exported:
     for message in log.messages:
         for row in _rows(message, log):
             rows.append({"id": str(uuid4()), "timestamp": log.time, **row})
-    return log.result(rows, "google", lambda path: [f"gemini --session-file {path}"])
+    return log.result(rows, "google", lambda path: [["gemini", "--session-file", path]])
 
 
 def _rows(message: Message, log: resume.AgentExport) -> Iterator[Json]:

@@ -23,9 +23,9 @@ def export(selection: Selection) -> Exported:
     for message in log.messages:
         session.add(message)
     log.session = session.id
-    start = f"opencode --session {session.id}"
+    start = ["opencode", "--session", session.id]
     document = log.marked(session.document())
-    return log.result(document, None, lambda path: [f"opencode import {path}", start])
+    return log.result(document, None, lambda path: [["opencode", "import", path], start])
 
 
 class _SessionWriter:

@@ -27,7 +27,7 @@ def export(selection: Selection) -> Exported:
             id = f"{len(rows):08x}"
             rows.append({**row, "id": id, "parentId": parent, "timestamp": log.time})
             parent = id
-    return log.result(rows, None, lambda path: [f"pi --session {path}"])
+    return log.result(rows, None, lambda path: [["pi", "--session", path]])
 
 
 def _messages(message: Message, log: resume.AgentExport) -> Iterator[Json]:
