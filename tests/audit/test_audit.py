@@ -135,6 +135,6 @@ def test_a_changed_record_is_refused_and_json_says_why(run, tmp_path):
 def test_one_redaction_of_many_entries_takes_one_line(run, key):
     handed = turnrec.hand_off(turnrec.Record(chat(9)), to=GPT, window=8000, sign_with=key)
     done = run("audit", saved(turnrec.redact(handed, match="of t[1-5]")))
-    assert "keeps 2 of the person's 5 messages whole, 3 redacted\n" in done.stdout
+    assert "keeps 2 of the user's 5 messages whole, 3 redacted\n" in done.stdout
     assert done.stdout.count("FINDING") == 1
     assert "t1, t2, t3 and 2 more: a part was redacted after" in done.stdout

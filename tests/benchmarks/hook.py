@@ -9,7 +9,7 @@ from pathlib import Path
 
 import inputs
 
-ROUND = 11  # The turns from one request of the person's to the next.
+ROUND = 11  # The turns from one request of the user's to the next.
 
 
 def seconds(home, log, turns, event, **members):

@@ -174,7 +174,7 @@ def test_the_tables_are_aligned_and_a_transcript_cannot_drive_the_terminal(run):
     data = jsonl([*chat(2), summary("c1", "t2", ["t1", "c1"], ["t2"]), loud])
     lines = run("lineage", "-", input=data).stdout.split("\n")
     assert lines[:3] == [
-        "ID  SEAT       AUTHOR   FATE        TEXT",
+        "ID  ROLE       AUTHOR   FATE        TEXT",
         "t1  user       human    verbatim    words of t1",
         "t2  assistant  acme/m1  summary c1  words of t2",
     ]

@@ -107,7 +107,7 @@ def test_the_summariser_reads_the_cleaned_replacement():
         (lambda _: " \n", "is empty"),
         (lambda _: None, "returned NoneType"),
         (lambda _: "\ud800", "not valid Unicode"),
-        (lambda prompt: prompt, "more than there is room for"),
+        (lambda prompt: prompt, "more than the token budget allows"),
     ],
 )
 def test_a_summary_that_cannot_be_used_changes_nothing(summarize, cause):
@@ -143,7 +143,7 @@ def test_a_summary_is_asked_for_only_if_it_fits_beside_pinned_tools():
 @pytest.mark.filterwarnings("ignore:the window is too small")
 def test_no_summary_is_made_where_the_newest_request_needs_its_room():
     record, model = linked(said("first", "user", words("ask", 5800)), *rounds(20)), Summariser()
-    with pytest.warns(UserWarning, match="no room is left for a summary"):
+    with pytest.warns(UserWarning, match="no tokens are left for a summary"):
         hand_off(record, window=8000, summarize=model)
     assert not hasattr(model, "read")
 

@@ -24,7 +24,7 @@ from turnrec._audit import quotations
 
 # Each must come up, or the cases have stopped reaching a part of the audit.
 OUTCOMES = [
-    *("stands in no source", "no person wrote it", "a tool wrote it", "a model wrote it"),
+    *("stands in no source", "no user wrote it", "a tool wrote it", "a model wrote it"),
     *("in the summary", "sources are missing", "sources are redacted", "inferred"),
     *("[redacted]", "the text of", "whether the history", "has no seal", "entries follow"),
     *("redacted after", "is not signed", "revoked", "expired", "not valid yet", "refused"),

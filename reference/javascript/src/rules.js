@@ -49,8 +49,8 @@ const sameAuthor = (one, other) =>
  */
 function* generatedByModel({ entry, seat }, { origin, author = entry.author }, pointer) {
   if (origin !== "generated" || (seat === "assistant" && author?.kind === "model")) return;
-  const found = `the seat is ${seat} and the author's kind is ${author?.kind}`;
-  const message = `only a model in the assistant seat generates, but ${found}`;
+  const found = `the role is ${seat} and the author's kind is ${author?.kind}`;
+  const message = `only a model in the assistant role generates, but ${found}`;
   yield fault("generated-by-model", `${pointer}/origin`, message);
 }
 
@@ -66,7 +66,7 @@ function* turnRules(linked, calls) {
     yield fault("replacement", "/origin", `the origin of a replacement must be "supplied"`);
   }
   if (replaces && replaces.seat !== linked.seat) {
-    const message = `a replacement keeps the seat of "${entry.replaces}", ${replaces.seat}`;
+    const message = `a replacement keeps the role of "${entry.replaces}", ${replaces.seat}`;
     yield fault("replacement", "/role", message);
   }
   if (replaces && !sameAuthor(entry.author, replaces.entry.author)) {
@@ -135,7 +135,7 @@ function* partRules(linked, calls) {
     yield* fileData(part, pointer);
     if (type === "tool_call" && call !== undefined) {
       if (seat !== "assistant") {
-        yield fault("part-seat", pointer, `a tool call sits in the assistant seat, not ${seat}`);
+        yield fault("part-seat", pointer, `a tool call needs the assistant role, not ${seat}`);
       }
       if (here.has(call) || (calls.seen.has(call) && !mayRepeat(call))) {
         yield fault("call-unique", `${pointer}/call`, `an earlier tool call is "${call}" too`);
@@ -143,7 +143,7 @@ function* partRules(linked, calls) {
       here.add(call);
     } else if (type === "tool_result") {
       if (seat !== "tool" && seat !== "assistant") {
-        const message = `a tool result sits in the tool or assistant seat, not ${seat}`;
+        const message = `a tool result needs the tool or assistant role, not ${seat}`;
         yield fault("part-seat", pointer, message);
       }
       if (call !== undefined && !here.has(call) && !calls.seen.has(call) && !calls.excused(call)) {

@@ -164,11 +164,11 @@ class _QuotationChecker:
         if any("redacted" in part for part in parts):
             return "unchecked", "sources are redacted"
         if _find(quotation, self._next_turn):
-            return "unchecked", "the person's words follow the summary, whose sources are inferred"
+            return "unchecked", "the user's words follow the summary, whose sources are inferred"
         if quotation.doubt:
             return "unchecked", f"no source has it, but {quotation.doubt}"
         if quotation.credited:
-            who = source.who_wrote() if source else "no person wrote it in any source"
+            who = source.who_wrote() if source else "no user wrote it in any source"
             return "flagged", f"is credited to the user, but {who}"
         if None in _texts(parts):
             return "unchecked", "no text has it, but it may be from an image or another file"

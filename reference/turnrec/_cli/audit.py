@@ -148,7 +148,7 @@ def _seal_text(seal: AuditedSeal, skipped: int, has_keys: bool) -> str:
 def _kept_text(kept: Kept) -> str:
     if not kept.messages:
         return ""
-    whole = f"; keeps {kept.whole:,} of the person's {counted(kept.messages, 'message')} whole"
+    whole = f"; keeps {kept.whole:,} of the user's {counted(kept.messages, 'message')} whole"
     others = {"in part": kept.cut, "in a summary": kept.in_summary, "redacted": kept.redacted}
     return whole + "".join(f", {count:,} {how}" for how, count in others.items() if count)
 

@@ -79,7 +79,7 @@ encoding_option = click.option(
     "--encoding",
     metavar="NAME",
     callback=_known_encoding,
-    help="Read an original in this encoding, and do not detect it.",
+    help="Read an input file in this encoding, and do not detect it.",
 )
 
 

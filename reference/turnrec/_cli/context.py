@@ -31,8 +31,8 @@ def context_command(
     """List what the next model reads.
 
     Each item has a fidelity (verbatim, edited, summary, redacted or gap) and a standing: the
-    recipient's own words, inherited from another in its seat, testimony, or given. RECORD may be
-    an original.
+    recipient's own words, inherited from another model, testimony, or given. RECORD may be any
+    format that `import` reads.
 
     \b
     Example:
@@ -52,7 +52,7 @@ def context_command(
         role, author, text = labels[item.id]
         fidelity = f"{item.fidelity} (depth {item.depth})" if item.depth > 1 else item.fidelity
         rows.append((item.id, role, author, fidelity, item.standing, text))
-    _print_table(("ID", "SEAT", "AUTHOR", "FIDELITY", "STANDING", "TEXT"), rows)
+    _print_table(("ID", "ROLE", "AUTHOR", "FIDELITY", "STANDING", "TEXT"), rows)
     tip = f" at {context.tip}" if context.tip else ""
     common.say(counted(len(rows), "item") + tip + _tally(item.fidelity for item in context.items))
 
@@ -65,7 +65,8 @@ def context_command(
 def lineage_command(path: str, at: str | None, encoding: str | None, as_json: bool) -> None:
     """Say what became of each turn.
 
-    Its fate is verbatim, edited, redacted, summary or dropped. RECORD may be an original.
+    Its fate is verbatim, edited, redacted, summary or dropped. RECORD may be any format that
+    `import` reads.
 
     \b
     Example:
@@ -83,7 +84,7 @@ def lineage_command(path: str, at: str | None, encoding: str | None, as_json: bo
         if turn.summaries:
             fate += f" {turn.read_by}" + (f" ({turn.summaries} deep)" if turn.summaries > 1 else "")
         rows.append((turn.id, role, author, fate, text))
-    _print_table(("ID", "SEAT", "AUTHOR", "FATE", "TEXT"), rows)
+    _print_table(("ID", "ROLE", "AUTHOR", "FATE", "TEXT"), rows)
     common.say(counted(len(rows), "turn") + _tally(turn.fate for turn in turns))
 
 

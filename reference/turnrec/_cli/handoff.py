@@ -96,7 +96,8 @@ def handoff_command(
     """Fit a conversation into the next model's window, and seal it.
 
     It keeps your messages and rules, the last exchange and what matches your newest request, and
-    tells older work in brief. OUT is the same record, continued. RECORD may be an original.
+    tells older work in brief. OUT is the same record, continued. RECORD may be any format that
+    `import` reads.
 
     \b
     Example:

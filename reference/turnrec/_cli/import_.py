@@ -23,7 +23,7 @@ from turnrec._import.losses import Losses
 
 
 @click.command("import")
-@click.argument("paths", metavar="ORIGINAL...", nargs=-1, required=True, type=common.FILE)
+@click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=common.FILE)
 @click.option(
     "-o",
     "--output",
@@ -36,7 +36,7 @@ from turnrec._import.losses import Losses
     "--onto",
     metavar="RECORD",
     type=common.FILE,
-    help="Continue this record with what is new in the original: in place, unless -o is given.",
+    help="Continue this record with what is new in the input: in place, unless -o is given.",
 )
 @click.option(
     "--format",
@@ -62,7 +62,7 @@ def import_command(
 ) -> None:
     """Make sealed records from conversations in other formats.
 
-    An original is a file, a ZIP archive or a folder. A file may be packed with gzip or Zstandard.
+    INPUT is a file, a ZIP archive or a folder. A file may be packed with gzip or Zstandard.
     The format is detected by content. Whatever is not carried is counted, here and in the record.
 
     \b
@@ -111,9 +111,9 @@ def _import_onto(
 
     (path, *more) = paths
     if more or os.path.isdir(path):
-        raise UsageError("--onto takes one original, and no folder")
+        raise UsageError("--onto takes one input file, and no folder")
     if path == onto == "-":
-        raise UsageError("only one of ORIGINAL and RECORD can be standard input")
+        raise UsageError("only one of INPUT and RECORD can be standard input")
     if out is None and (onto == "-" or not is_appendable(onto)):
         raise UsageError(f"{common.name(onto)} cannot be appended to; write a copy with -o OUT")
     target = None if out is None else common.target(out, force, path, onto)

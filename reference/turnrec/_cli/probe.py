@@ -59,7 +59,7 @@ def probe_command() -> None:
     metavar="N",
     type=click.IntRange(0, 10**9),
     default=0,
-    help="Further room in each reply, for a model that thinks before it answers.",
+    help="More tokens for each reply, for a model that thinks before it answers.",
 )
 @common.timeout_option
 @click.option(

@@ -43,9 +43,10 @@ def show_command(
 ) -> None:
     """Print a transcript or single entries, or write a page.
 
-    Every turn has its seat and author, and says what the next model gets of it. The page adds a
+    Every turn has its role and author, and says what the next model gets of it. The page adds a
     picture of the lineage and the findings of `audit`, needs no other file and makes no request.
-    With ids, it prints those entries whole, as quoted data. RECORD may be an original.
+    With ids, it prints those entries whole, as quoted data. RECORD may be any format that
+    `import` reads.
 
     \b
     Example:
@@ -99,7 +100,8 @@ def search_command(
     """Find the turns that hold a text, or that answer a question.
 
     Turns that hold the text come first, newest first. Then come the best matches for any of its
-    words. Case is ignored. `turnrec show RECORD ID` prints a hit whole. RECORD may be an original.
+    words. Case is ignored. `turnrec show RECORD ID` prints a hit whole. RECORD may be any
+    format that `import` reads.
 
     \b
     Example:

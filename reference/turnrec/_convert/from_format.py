@@ -27,7 +27,7 @@ class ImportReport:
     that holds no conversation.
 
     `original` names the file, and `line` is where the conversation starts. `id` and `title` are the
-    original's own. `losses` is what was not carried, and `inferred` what the original did not say
+    file's own. `losses` is what was not carried, and `inferred` what the file did not say
     outright. `error` says why the import failed. `bookkeeping` counts the rows and duplicates that
     were left out and are no loss.
     """
@@ -52,7 +52,7 @@ def each_from_format(
     encoding: str | None = None,
     report: Callable[[ImportReport], object] | None = None,
 ) -> Iterator[Record]:
-    """A sealed record for each conversation in an original, one at a time. See `from_format`.
+    """A sealed record for each conversation in an input file, one at a time. See `from_format`.
 
     `original` may be a folder as well. A sub-agent's log then gets no record beside its parent's.
 
@@ -73,21 +73,21 @@ def from_format(
     report: Callable[[ImportReport], object] | None = None,
     onto: Record | None = None,
 ) -> Record:
-    """The sealed record of the one conversation in an original.
+    """The sealed record of the one conversation in an input file.
 
     `original` is a path, an open file, bytes, or parsed JSON such as a list of messages. Its
     format is detected unless it is named. What is not carried is listed in the record's note of
-    kind `import`, or with `strict` raises Error. So does an original with several conversations.
+    kind `import`, or with `strict` raises Error. So does a file with several conversations.
     The `encoding` of a file or of bytes is detected unless it is named. `report` is called with
     what was done.
 
-    With `onto`, the result is that record, continued with what is new in the original and sealed.
-    If nothing is new, it is that record itself. An unrelated original raises Error.
+    With `onto`, the result is that record, continued with what is new in the file and sealed.
+    If nothing is new, it is that record itself. An unrelated file raises Error.
     """
     if onto is not None:
         checker_of(onto)  # Refuses anything but a Record.
         if _is_folder(original):
-            raise UsageError(f"{os.fspath(original)} is a folder, and `onto` takes one original")
+            raise UsageError(f"{os.fspath(original)} is a folder, and `onto` takes one file")
         outcome = read_original(original, format, strict, encoding)
         try:
             result = continued(onto, outcome)

@@ -148,7 +148,7 @@ class Rules:
 
     def _check_generated(self, link: Link, author: Author, *path: str | int) -> None:
         if link.seat != "assistant" or author["kind"] != "model":
-            message = "only a model in the assistant seat generates; write supplied or unknown"
+            message = "only a model in the assistant role generates; write supplied or unknown"
             self._report("generated-by-model", message, *path)
 
     def _link_replacement(self, entry: Entry, link: Link) -> None:
@@ -163,7 +163,7 @@ class Rules:
             self._report("replacement", message, "replaces")
             return
         if link.seat != old.seat:
-            self._report("replacement", f"must be {old.seat}, the seat of {quote(old.id)}", "role")
+            self._report("replacement", f"must be {old.seat}, the role of {quote(old.id)}", "role")
         if link.author != old.author:
             message = f"must be the author of {quote(old.id)}; mark new text by a part's `author`"
             self._report("replacement", message, "author")

@@ -72,7 +72,7 @@ def _plan_with_summary(
     needed = max(new_fitter.count(start), new_fitter.count(with_essentials))
     max_tokens = min(token_budget // 4, _MAX_TOKENS, token_budget - needed)
     if max_tokens < _MIN_TOKENS:
-        candidates.warnings.append("the summariser was not run: no room is left for a summary")
+        candidates.warnings.append("the summariser was not run: no tokens are left for a summary")
         return None
     kept_plan = new_fitter.add_whole_steps(start, token_budget - max_tokens)
     # The summariser reads all up to the last turn that is left out, kept turns too, for context.
@@ -96,7 +96,7 @@ def _plan_with_summary(
     if over > 0:
         tokens = counted(size, "token")
         raise summary_error(
-            f"the summary has {tokens}, which is {over:,} more than there is room for"
+            f"the summary has {tokens}, which is {over:,} more than the token budget allows"
         )
     return new_fitter, new_fitter.fill(kept_plan, token_budget)
 

@@ -342,7 +342,7 @@ class Reader:
         """The record's role for an API's role. An unknown one gives `user`, and `meta` with it."""
         if found := (_ROLES | aliases).get(label(role)):
             return found, None
-        self.builder.lose("the seat of a message with an unknown role, which is put in the user's")
+        self.builder.lose("the unknown role of a message, which is recorded as `user`")
         return "user", {"role": role}
 
     def system_turn_ids(self) -> list[str]:

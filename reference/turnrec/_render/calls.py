@@ -216,7 +216,7 @@ class CallRepairs(Step):
         shown: list[Part] = []
         for part in parts:
             if part["type"] == "other":
-                self.changes.add("other", message.entry, "a part in the tool seat was left out")
+                self.changes.add("other", message.entry, "a part of a tool turn was left out")
                 continue
             what = "an error" if part.get("error") else "output"
             if (call := part.get("call", "")) in self._running and call in self._sent:

@@ -221,7 +221,9 @@ class MessageMaker(Step):
     def _turn(self, item: Entry) -> Message:
         joined = _with_spaces_joined(self._known_parts(item))
         if self.selection.history and "replaces" in item:
-            self.changes.add("replaced", item, "a replacement stands in its original's place")
+            self.changes.add(
+                "replaced", item, "a replacement stands in for the turn that it replaces"
+            )
         parts = [kept for part in joined if (kept := self._part(part, item)) is not None]
         # This target refuses reasoning that no other part follows.
         if self.profile.reasoning_needs and not self.selection.is_round_trip:

@@ -59,7 +59,7 @@ def _place_system_messages(messages: list[Message], step: Step) -> list[Message]
             heading = wording.note(f"the system gave this instruction here{scope}.")
             quoted = text(f"{heading}\n{wording.quotation(content, seat='system')}")
             rest.append(Message("user", [quoted], message.entry, framed=True))
-            changes.add("system", message.entry, "a later system turn is labelled in the user seat")
+            changes.add("system", message.entry, "a later system turn is quoted in a user message")
     return opening + rest
 
 

@@ -97,7 +97,7 @@ class AgentExport:
                 quoted = wording.quotation(content, seat=message.role)
                 message.role, message.framed = "user", True
                 message.parts = [text(f"{heading}\n{quoted}")]
-                changes.add("system", message.entry, "a system turn is labelled in the user seat")
+                changes.add("system", message.entry, "a system turn is quoted in a user message")
             for part in message.parts:
                 if part["type"] == "tool_call":
                     self.tool_names[part["call"]] = part["name"]

@@ -186,7 +186,7 @@ function whyUnchecked(quotation, { missing, userSources, otherSources, request }
   if (missing) return "sources are missing";
   if (parts.some((part) => "redacted" in part)) return "sources are redacted";
   if (find(quotation, request))
-    return "the person's words follow the summary, whose sources are inferred";
+    return "the user's words follow the summary, whose sources are inferred";
   if (quotation.doubt) return `no source has it, but ${quotation.doubt}`;
   if (!quotation.credited && parts.flatMap(textsIn).includes(null))
     return "no text has it, but it may be from an image or another file";
@@ -210,7 +210,7 @@ function verdictOn(quotation, match, sources) {
   const cause = whyUnchecked(quotation, sources);
   if (cause) return ["unchecked", cause];
   if (!quotation.credited) return ["flagged", "stands in no source"];
-  const but = match ? whoWrote(match.source) : "no person wrote it in any source";
+  const but = match ? whoWrote(match.source) : "no user wrote it in any source";
   return ["flagged", `is credited to the user, but ${but}`];
 }
 

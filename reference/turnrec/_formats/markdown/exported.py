@@ -77,7 +77,7 @@ def _add_item(data: Foreign, blocks: deque[Foreign | str], builder: Builder) -> 
     writers = [(author, origin), *((p["author"], p["origin"]) for p in parts if "author" in p)]
     for writer, how in writers:
         if how == "generated" and (role, writer["kind"]) != ("assistant", "model"):
-            raise Misshapen("only a model in the assistant seat generates")  # `generated-by-model`
+            raise Misshapen("only a model in the assistant role generates")  # `generated-by-model`
     if kind == "summary" and data.get("cuts"):
         builder.summary(parts, author, time=when)
     elif kind == "summary":

@@ -311,7 +311,7 @@ def _add_turn(label: Label, body: list[str], requested: str | None, builder: Bui
     named = label.detail if role == "assistant" and MODEL_ID.fullmatch(label.detail) else None
     author: Author = UNKNOWN
     if label.guessed:
-        builder.infer(f"the seat of a speaker who has only a name is {role}")
+        builder.infer(f"the role of a speaker who has only a name is {role}")
     elif role == "assistant":
         provider, _, name = (named or requested or "").rpartition("/")
         author = model(name, "request", provider)

@@ -83,7 +83,7 @@ def _heading(item: Entry, selection: Selection, changes: Changes) -> str:
         changes.add("quoted", item, "a quoted turn is marked only in its heading")
     if item["type"] == "turn" and "replaces" in item:
         about.append("edited")
-        changes.add("replaced", item, "a replacement stands in its original's place")
+        changes.add("replaced", item, "a replacement stands in for the turn that it replaces")
     return _captioned(f"## {kind.title()}" + (f" ({', '.join(about)})" if about else ""), facts)
 
 

@@ -92,7 +92,7 @@ def _add_message(message: Foreign, builder: Builder) -> None:
     if name not in ("human", "gpt", "system", "function_call", "observation"):
         meta["from"] = speaker
     if role is None:
-        builder.infer("a speaker whose name is not known sits in the user seat")
+        builder.infer("a speaker whose name is not known has the user role")
     parts = [as_text(value)] if value not in (None, "") else []
     if role == "tool":
         parts = _results(value, parts, builder)
