@@ -1,24 +1,39 @@
 import threading
-from functools import partial
+from contextlib import ExitStack
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support.browsing import NAMES, chromium
+from support.browsing import FIREFOX_NAMES, NAMES, driver, launch_chromium, launch_firefox
 from support.programs import need
+
+_ENGINES = {"chromium": (NAMES, launch_chromium), "firefox": (FIREFOX_NAMES, launch_firefox)}
+
+
+@pytest.fixture
+def engine():
+    """The browser of a test that is not marked `in_both_browsers`."""
+    return "chromium"
 
 
 # Not for the session: Playwright holds the thread's event loop, which other tests need.
 @pytest.fixture(scope="module")
 def browser():
-    need(*NAMES)
-    with chromium() as browser:
-        yield browser.new_context()
+    """Gives the one open page of an engine, which is started on first use."""
+    with ExitStack() as stack:
+        playwright = cache(lambda: stack.enter_context(driver()))
+
+        @cache
+        def page_of(engine):
+            names, launch = _ENGINES[engine]
+            need(*names)
+            return _watched(stack.enter_context(launch(playwright())).new_context().new_page())
+
+        yield page_of
 
 
-@pytest.fixture(scope="module")
-def open_tab(browser):
-    page = browser.new_page()
+def _watched(page):
     page.faults, page.requests_made = [], []
     page.on("pageerror", lambda error: page.faults.append(error.message))
     page.on("console", lambda said: said.type == "error" and page.faults.append(said.text))
@@ -28,14 +43,16 @@ def open_tab(browser):
 
 
 @pytest.fixture
-def tab(open_tab):
+def tab(browser, engine):
     """A page that notes its `requests_made`. An error in it fails the test."""
-    open_tab.set_viewport_size({"width": 1200, "height": 800})
-    open_tab.emulate_media(color_scheme="light")
-    open_tab.faults.clear()
-    open_tab.requests_made.clear()
-    yield open_tab
-    assert open_tab.faults == []
+    page = browser(engine)
+    page.set_viewport_size({"width": 1200, "height": 800})
+    if engine == "chromium":  # Playwright cannot change the scheme of a stock Firefox.
+        page.emulate_media(color_scheme="light")
+    page.faults.clear()
+    page.requests_made.clear()
+    yield page
+    assert page.faults == []
 
 
 @pytest.fixture(scope="module")

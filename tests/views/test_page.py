@@ -1,4 +1,4 @@
-"""The page of `turnrec show --html`, in Chromium."""
+"""The page of `turnrec show --html`, in Chromium and Firefox."""
 
 import json
 import re
@@ -8,7 +8,7 @@ import pytest
 
 import turnrec
 from support import view_samples as samples
-from support.browsing import expect
+from support.browsing import expect, go_back, in_both_browsers
 from support.records import HEADER, MODEL, chat, jsonl, summary, text, turn
 from turnrec._core.signatures import fingerprint
 
@@ -72,6 +72,7 @@ def test_hostile_markup_stays_text_and_causes_no_request(visit, server):
     assert (tab.requests_made, server.asked) == ([tab.url.partition("#")[0]], [])
 
 
+@in_both_browsers
 def test_the_policy_stops_what_a_fault_in_the_script_would_let_through(visit, server):
     tab = visit(chat())
     outcomes = tab.evaluate(
@@ -122,6 +123,7 @@ def test_the_overview_says_what_the_successor_knows(visit, key):
     assert "4111 1111" not in tab.content()
 
 
+@in_both_browsers
 def test_the_switch_shows_the_context_in_order_and_back_undoes_it(visit):
     tab = visit(samples.story())
     history = listed(tab)
@@ -131,7 +133,7 @@ def test_the_switch_shows_the_context_in_order_and_back_undoes_it(visit):
     assert listed(tab) == ["t1", "c2", "t6", "e7", "t8", "t9"]
     standings = ["given", "testimony", "inherited", "given", "given", "own"]
     expect(tab.locator(".row:visible .standing")).to_have_text(standings)
-    tab.go_back()
+    go_back(tab)
     expect(row(tab, "t2")).to_be_visible()
     assert listed(tab) == history
 
@@ -172,6 +174,7 @@ def test_long_text_opens_to_its_full_length(visit):
     assert tab.locator(".text").evaluate(hidden) == 0
 
 
+@in_both_browsers
 def test_the_keyboard_alone_is_enough(visit):
     tab = visit(samples.story())
 
@@ -301,7 +304,7 @@ def test_the_readers_place_survives_folding_switching_back_and_reloading(visit):
         tab.keyboard.press(key)
         assert top(tab, "t200").expected == where, key
     assert tab.url.endswith("#context/t200")
-    tab.go_back()
+    go_back(tab)
     expect(row(tab, "t199")).to_be_attached()
     assert top(tab, "t200").expected == where
     # The context lacks this turn, so the next one takes its place, and switching back undoes that.
@@ -321,7 +324,7 @@ def test_back_returns_to_where_a_link_was_followed(visit):
     where = scroll_to(tab, "t120")
     row(tab, "t122").get_by_role("link", name="c1").click()
     expect(row(tab, "c1")).to_be_in_viewport()
-    tab.go_back()
+    go_back(tab)
     expect(row(tab, "t120")).to_be_in_viewport()
     assert top(tab, "t120").expected == where
 
