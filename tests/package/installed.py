@@ -19,7 +19,7 @@ import pytest
 from package.editor import Editor
 from support import model
 from support.outside import sh
-from support.pages import ROOT, blocks, left_to
+from support.pages import ROOT, blocks, left_to, shows
 from turnrec._conformance.cases import load_cases
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
@@ -94,8 +94,8 @@ def test_every_download_and_the_command_have_one_version(site, venv, outside):
 
 
 def test_the_readmes_main_job_and_the_viewer(venv, outside):
-    job = MAIN_JOB.text.rpartition("&&")[2].replace(".venv/bin/", "")
-    assert "handed to" in sh(job, outside, venv).stdout
+    job = MAIN_JOB.text.partition("pip install -q . && ")[2].replace(".venv/bin/", "")
+    assert shows(MAIN_JOB.output, sh(job, outside, venv).stdout, "")
     assert "sealed" in sh("turnrec validate next.turnrec.jsonl --sealed", outside, venv).stdout
     sh("turnrec show next.turnrec.jsonl --html next.html", outside, venv)
     assert "Ljubljana" in (outside / "next.html").read_text("utf-8")

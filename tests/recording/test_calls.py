@@ -147,7 +147,7 @@ def test_a_stream_as_other_servers_send_it(api, client, server, path):
 @pytest.mark.parametrize("api", [CHAT])
 def test_what_a_record_cannot_hold_is_told(api, client, server, path):
     history = [{"role": "narrator", "content": "Hi"}]
-    with pytest.warns(turnrec.RecordWarning, match="not recorded: the seat of a message"):
+    with pytest.warns(turnrec.RecordWarning, match="not recorded: the unknown role of a message"):
         reply = api.ask(client, history)
     api.ask(client, [*history, *api.kept(reply), user("More")])
     (note,) = (entry for entry in turnrec.read(path) if entry["type"] == "note")
