@@ -77,7 +77,6 @@ nav:
       - reference-implementation.md
       - Conformance protocol: conformance/README.md
       - Conformance cases: conformance/cases/README.md
-      - conformance/mutation.md
   - Guides:
       - guides/validate-in-ci.md
       - guides/record-a-live-agent.md

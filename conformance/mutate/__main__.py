@@ -1,4 +1,4 @@
-"""Mutation testing of an implementation's core against the suite. spec/conformance/mutation.md."""
+"""Mutation testing of an implementation's core against the suite. See spec/contributing.md."""
 
 import argparse
 import json
