@@ -96,6 +96,8 @@ def home(tmp_path, monkeypatch):
     (tmp_path / "home").mkdir()
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
+    # On Windows, the data folder does not follow the home.
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(tmp_path / "home/AppData/Local"))
     monkeypatch.setenv("PATH", str(tmp_path / "home" / "bin"))
     return tmp_path / "home"
 

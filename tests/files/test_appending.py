@@ -1,16 +1,21 @@
+import errno
 import gzip
+import io
 import os
 import random
 import signal
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
+import portalocker
 import pytest
 
 import turnrec
 from support.records import chat, jsonl, sealed, turn
 from support.seeded import scaled
+from turnrec._files import locks, streams
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -212,21 +217,43 @@ def test_a_packed_record_is_refused_as_such_whatever_its_name(path):
         turnrec.Writer(path)
 
 
-def test_a_lock_that_times_out_is_awaited_and_one_that_fails_is_an_os_error(tmp_path, monkeypatch):
-    import portalocker
-
-    lock, failures = portalocker.lock, []
-
+def test_a_lock_that_fails_is_an_os_error(path, monkeypatch):
     def failing(file, flags):
-        if failures:
-            raise failures.pop()
-        lock(file, flags)
+        raise portalocker.LockException
 
-    monkeypatch.setattr(portalocker, "lock", failing)
-    with turnrec.Writer(tmp_path / "a.turnrec.jsonl") as log:
-        failures += [portalocker.AlreadyLocked(), portalocker.AlreadyLocked()]
+    with turnrec.Writer(path) as log:
         log.user("Kept")
-        failures.append(portalocker.LockException())
-        with pytest.raises(OSError, match="cannot be locked"):
-            log.user("Not kept")
-        assert len(log.record) == 2
+        with monkeypatch.context() as patch:
+            patch.setattr(locks._locker, "lock", failing)
+            with pytest.raises(OSError, match="cannot be locked"):
+                log.user("Not kept")
+        assert words(log.record) == ["Kept"]
+
+
+@pytest.mark.slow
+def test_a_lock_is_awaited_for_as_long_as_it_is_held(path):
+    with turnrec.Writer(path) as log:
+        writing = threading.Thread(target=log.user, args=["Kept"])
+        with open(path, "rb") as file:
+            locks.lock(file)
+            writing.start()
+            writing.join(11 if os.name == "nt" else 0.2)  # Windows's C library gives up after ten.
+            assert writing.is_alive()
+        writing.join()
+        assert words(log.record) == ["Kept"]
+
+
+def test_on_windows_a_reader_waits_for_a_writers_lock(monkeypatch):
+    """Wine lets a locked file be read, so this file refuses as one on Windows does."""
+
+    class Locked(io.BytesIO):
+        refusals = 2
+
+        def read(self, size):
+            self.refusals -= 1
+            if self.refusals >= 0:
+                raise PermissionError(errno.EACCES, "Permission denied")
+            return super().read(size)
+
+    monkeypatch.setattr(streams, "sys", SimpleNamespace(platform="win32"))
+    assert list(turnrec.read(Locked(jsonl(chat())))) == chat()

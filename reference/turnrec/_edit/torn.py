@@ -2,20 +2,21 @@
 
 import io
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from glob import escape, glob
 
 from turnrec._core.errors import Error, InvalidRecord
-from turnrec._core.record import Record
+from turnrec._core.record import Record, input_files_of
 from turnrec._core.types import Entry
 from turnrec._files.access import owner_only
-from turnrec._files.append import lock
 from turnrec._files.compose import compose, now
-from turnrec._files.endings import is_appendable
+from turnrec._files.endings import form_of, is_appendable
+from turnrec._files.locks import lock
 from turnrec._files.read import check, read, validate
 from turnrec._files.streams import PathLike
-from turnrec._files.write import sync_folder
+from turnrec._files.write import created, serialise, sync_folder
 
 _HEADER_START = b'{"type":"header"'
 
@@ -59,15 +60,26 @@ def set_torn_line_aside(path: PathLike) -> str | None:
 
 
 @contextmanager
-def rewriting(path: PathLike) -> Iterator[Record]:
-    """Gives a record to be replaced. Other writers wait, so that no entry of theirs is lost."""
+def rewriting(path: PathLike) -> Iterator[tuple[Record, Callable[[Record], None]]]:
+    """Gives a record, and a function that replaces it. Other writers wait, and so lose no entry."""
     if is_appendable(os.fspath(path)):
         set_torn_line_aside(path)
     with open(path, "rb") as file:
         lock(file)
         if not os.path.samestat(os.fstat(file.fileno()), os.stat(path)):
             raise Error(f"{os.fspath(path)} has changed in the meantime; run the command again")
-        yield read(file)
+
+        def replace(record: Record) -> None:
+            with created(path, True, input_files_of(record)) as new:
+                new.writelines(serialise(record, form_of(os.fspath(path)) == "yaml"))
+                # There an open file cannot be replaced. A writer that is waiting has it open too,
+                # and so makes this fail. The slow flush to disk is done while the lock is held.
+                if sys.platform == "win32":
+                    new.flush()
+                    os.fsync(new.fileno())
+                    file.close()
+
+        yield read(file), replace
 
 
 def torn_files(path: PathLike) -> Iterator[str]:

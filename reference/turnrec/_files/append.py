@@ -1,13 +1,10 @@
 """Appending to a JSON Lines record that others may append to as well: the rule `append`."""
 
-import errno
 import os
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import IO
-
-import portalocker
 
 from turnrec._core import fast
 from turnrec._core.checker import Checker
@@ -19,6 +16,7 @@ from turnrec._files.compose import compose
 from turnrec._files.endings import is_appendable
 from turnrec._files.jsonl import stored_lines
 from turnrec._files.keys import PrivateKey
+from turnrec._files.locks import lock, unlock
 from turnrec._files.read import check, naming, read
 from turnrec._files.streams import BLOCK, PathLike
 from turnrec._files.write import naming_os_errors, sync_folder
@@ -33,18 +31,6 @@ def check_appendable(path: str) -> None:
 def _not_appendable(path: str) -> UsageError:
     advice = "convert it first: turnrec export FILE --format jsonl -o OUT.turnrec.jsonl"
     return UsageError(f"{path}: YAML and packed files cannot be appended to; {advice}")
-
-
-def lock(file: IO[bytes]) -> None:
-    """Waits for the exclusive lock on an open file. Closing the file gives it up."""
-    while True:
-        try:
-            portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE)
-            return
-        except portalocker.AlreadyLocked:
-            continue  # Windows gives up after ten seconds, where `flock` waits on.
-        except portalocker.LockException as error:
-            raise OSError(errno.ENOLCK, "the file cannot be locked", file.name) from error
 
 
 class Appender:
@@ -64,14 +50,14 @@ class Appender:
         self._locked = False
         self._pending: list[bytes] | None = None  # Accepted, and still to be written.
         self._record: Record | None = checked_record([], Checker()) if hold else None
-        self._create = header is not None
-        self._open(self.path)
+        self._open(self.path, "r+b" if header is None else "a+b")
+        self._status, self._closed = os.fstat(self._file.fileno()), False
         self._reset()
         try:
             with self.locked():
                 if not self.checker.graph.links:
                     if header is None:
-                        check(self.path)  # Raises the error for an empty file.
+                        self._check_file()  # Raises the error for an empty file.
                     else:
                         self.append(header)
                         sync_folder(self.path)
@@ -79,9 +65,8 @@ class Appender:
             self.close()
             raise
 
-    def _open(self, path: str) -> None:
+    def _open(self, path: str, mode: str) -> None:
         # Unbuffered, so that no half line waits in this process after a failed write.
-        mode = "a+b" if self._create else "r+b"
         self._file = open(path, mode, buffering=0, opener=owner_only)  # noqa: SIM115
         self._process = os.getpid()
 
@@ -96,6 +81,7 @@ class Appender:
             self._record = checked_record([], self.checker)
 
     def close(self) -> None:
+        self._closed = True
         self._file.close()
 
     @contextmanager
@@ -105,11 +91,12 @@ class Appender:
             if self._locked:
                 yield
                 return
-            if self._file.closed:
+            if self._closed:
                 raise UsageError(f"{self.path}: the writer is closed")
             if self._process != os.getpid():  # After a fork, parent and child would share one lock.
                 self._file.close()
-                self._open(self._real_path)
+            if self._file.closed:
+                self._open(self._real_path, "r+b")
             lock(self._file)
             self._locked = True
             try:
@@ -117,12 +104,16 @@ class Appender:
                 yield
             finally:
                 self._locked = False
-                portalocker.unlock(self._file)
+                unlock(self._file)
+                # There an open file cannot be replaced, as by its redacted copy. Elsewhere it stays
+                # open, since a new file could be given the inode of a closed one.
+                if sys.platform == "win32":
+                    self._file.close()
 
     def _read_new_entries(self) -> None:
         """Checks what others have appended since the file was last read."""
         status = os.fstat(self._file.fileno())
-        if not os.path.samestat(status, os.stat(self._real_path)):
+        if not os.path.samestat(self._status, os.stat(self._real_path)):
             raise UsageError(f"{self.path}: another file has taken this name; open it again")
         if status.st_size == self._size:
             return
@@ -136,10 +127,15 @@ class Appender:
         except BaseException as error:
             self._reset()
             if isinstance(error, InvalidRecord):
-                self._file.seek(0)
-                check(self._file)  # Raises with every problem, and with advice.
+                self._check_file()  # Raises with every problem, and with advice.
                 raise _not_appendable(self.path) from None  # It is valid, in another form.
             raise
+
+    def _check_file(self) -> None:
+        """Reads through the open file, since on Windows the lock shuts out any other handle."""
+        self._file.seek(0)
+        self._file.name = self.path
+        check(self._file)
 
     def _new_blocks(self) -> Iterator[bytes]:
         self._file.seek(self._size)
@@ -218,7 +214,7 @@ class Appender:
 
     def record(self) -> Record:
         """The record as it is now, in constant time. It does not change with the file."""
-        if self._file.closed:
+        if self._closed:
             return read(self._real_path)
         with self.locked():
             return Snapshot(self.held())

@@ -4,6 +4,8 @@ import gzip
 import io
 import os
 import re
+import sys
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -89,8 +91,18 @@ def name_of(source: Any) -> str | None:
 
 
 def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
-    while block := stream.read(BLOCK):
+    while block := _read_block(stream):
         yield block
+
+
+def _read_block(stream: IO[bytes]) -> bytes:
+    """On Windows, a file cannot be read while a writer has its lock. So this waits for a minute."""
+    for _ in range(1200 if sys.platform == "win32" else 0):
+        try:
+            return stream.read(BLOCK)
+        except PermissionError:
+            time.sleep(0.05)
+    return stream.read(BLOCK)
 
 
 def _peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:

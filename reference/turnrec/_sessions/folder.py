@@ -15,8 +15,8 @@ from pathlib import Path
 import platformdirs
 
 from turnrec._files.access import owner_only
-from turnrec._files.append import lock
 from turnrec._files.endings import DEFAULT_ENDING
+from turnrec._files.locks import lock
 from turnrec._files.write import created
 
 

@@ -19,7 +19,6 @@ from turnrec._core.types import Entry
 from turnrec._edit.redact import without_originals_digests
 from turnrec._edit.torn import rewriting
 from turnrec._files.read import stream
-from turnrec._files.write import write
 from turnrec._formats import table
 from turnrec._history.parts import has_parts, is_unredacted, seat
 from turnrec._matching.index import is_dialogue
@@ -154,8 +153,9 @@ def _migrate() -> None:
         return
     for path in folder.records():
         if b'"redacted":' in path.read_bytes():
-            with suppress(Error), rewriting(path) as record:  # A damaged one is left as it is.
-                write(without_originals_digests(record), path, force=True)
+            # A damaged one is left as it is.
+            with suppress(Error), rewriting(path) as (record, replace):
+                replace(without_originals_digests(record))
     for path in old:
         path.unlink()
 

@@ -23,7 +23,6 @@ from turnrec._files.compose import new_header
 from turnrec._files.endings import DEFAULT_ENDING
 from turnrec._files.read import read
 from turnrec._files.streams import GZIP, opened, whole_lines
-from turnrec._files.write import write
 from turnrec._formats import table
 from turnrec._formats.stored import first_row_with
 from turnrec._history.encodings import ZSTD
@@ -171,9 +170,9 @@ def note_redaction(path: Path, redacted: Record) -> None:
 
 
 def _redact_file(path: Path, options: RedactOptions) -> tuple[Record, Record, RedactionReport]:
-    with rewriting(path) as before:
+    with rewriting(path) as (before, replace):
         after, report = options.apply(before)
-        write(after, path, force=True)
+        replace(after)
     return before, after, report
 
 
