@@ -12,7 +12,6 @@ from turnrec._cli.handoff import handoff_json, handoff_lines
 from turnrec._core.errors import UsageError
 from turnrec._core.text import counted
 from turnrec._edit.seal import own_signer
-from turnrec._files.shell import command_line
 from turnrec._formats.table import resumable
 from turnrec._render.conversation import grouped
 from turnrec._sessions.find import Session, sessions
@@ -20,6 +19,7 @@ from turnrec._sessions.hook import failures
 from turnrec._sessions.links import current_links
 from turnrec._sessions.resume import Source, find_source, launch, resume
 from turnrec._sessions.target import target_in
+from turnrec._shell import command_line
 
 _MESSAGE_WIDTH = 60
 

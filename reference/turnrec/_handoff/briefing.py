@@ -11,7 +11,6 @@ from typing import get_args
 
 from turnrec._core.text import counted
 from turnrec._core.types import Author, Entry, Recipient
-from turnrec._files.shell import command_line, turnrec_command
 from turnrec._files.streams import PathLike
 from turnrec._handoff.candidates import Candidates, PlannedItem, new_item
 from turnrec._handoff.cuts import text_length
@@ -19,6 +18,7 @@ from turnrec._handoff.work import ROOT, ListLine, Topic
 from turnrec._history.marks import copied
 from turnrec._history.parts import HARNESS, SYSTEM, seat, text
 from turnrec._render import wording
+from turnrec._shell import command_line, turnrec_command
 
 # The names of the tools with which a recorded client's model searches and reads its record.
 RECALL_TOOLS = ("search_conversation", "show_conversation_turns")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from turnrec._core.types import Entry, Part, Role, Tool
-from turnrec._files.shell import Command
+from turnrec._shell import Command
 
 # The kinds of change that an API's request can have. spec/manual/export.md describes each.
 RequestChangeKind = Literal[

@@ -16,13 +16,13 @@ from turnrec._core.errors import Error
 from turnrec._core.text import quote
 from turnrec._core.types import Author, Entry, Json, Part
 from turnrec._files.compose import now
-from turnrec._files.shell import WINDOWS, Command, Place, command_line, copy_lines
 from turnrec._history.parts import HARNESS, SYSTEM, is_by_user, text
 from turnrec._history.versions import briefings_of
 from turnrec._render import wording
 from turnrec._render.conversation import Changes, Exported, Message
 from turnrec._render.repair import prepare
 from turnrec._render.select import Selection, last_handoff
+from turnrec._shell import WINDOWS, Command, Place, command_line, copy_lines
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import IMAGES, Profile
 

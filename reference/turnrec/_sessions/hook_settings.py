@@ -10,11 +10,11 @@ from typing import Any
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
-from turnrec._files.shell import command_line, turnrec_command
 from turnrec._files.write import created
 from turnrec._formats import table
 from turnrec._sessions.hook import AFTER_COMPACTION, START_EVENT
 from turnrec._sessions.json_text import JsonPath, with_added, with_removed, with_replaced
+from turnrec._shell import command_line, turnrec_command
 from turnrec._traits.format import Hooks
 
 # `turnrec hook`, wherever turnrec was installed. A longer line of shell is the user's own.

@@ -18,7 +18,6 @@ from turnrec._edit.torn import read_whole_lines, set_torn_line_aside
 from turnrec._files.endings import is_record_name
 from turnrec._files.keys import PrivateKey
 from turnrec._files.read import read
-from turnrec._files.shell import Command, command_line, find_program, popen_arguments
 from turnrec._formats import table
 from turnrec._handoff.candidates import Candidates
 from turnrec._handoff.hand_off import append_handoff
@@ -28,6 +27,7 @@ from turnrec._history.vendor import raw_json
 from turnrec._render import Change, Exported
 from turnrec._sessions import find, folder, store
 from turnrec._sessions.pins import pins_for
+from turnrec._shell import Command, command_line, find_program, popen_arguments
 
 
 @dataclass(frozen=True)

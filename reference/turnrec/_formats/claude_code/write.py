@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from uuid import uuid4
 
 from turnrec._core.types import Json
-from turnrec._files.shell import Place
 from turnrec._formats import anthropic
 from turnrec._formats.anthropic.write import plain_blocks
 from turnrec._formats.claude_code.sessions import project_folder
 from turnrec._render import Exported, Message, Selection, resume
+from turnrec._shell import Place
 
 
 def export(selection: Selection) -> Exported:

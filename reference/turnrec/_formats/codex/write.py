@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterator
 
 from turnrec._core.types import Json
-from turnrec._files.shell import Place
 from turnrec._formats.codex.parts import texts_of
 from turnrec._formats.codex.sessions import day_and_name
 from turnrec._formats.openai_responses import PROFILE
@@ -15,6 +14,7 @@ from turnrec._import import Foreign
 from turnrec._render import Exported, Selection, resume, wording
 from turnrec._render.conversation import Changes
 from turnrec._render.write import data_url
+from turnrec._shell import Place
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 # Codex skips a row that it cannot parse, and says nothing.
