@@ -54,7 +54,7 @@ def test_validate_searches_a_folder_and_one_bad_file_stops_nothing(run, folder, 
         False,
         True,
     ]
-    assert (result.exit_code, result.stderr.splitlines()[-1]) == (1, "4 files: 2 valid, 2 invalid")
+    assert (result.exit_code, result.stderr.splitlines()[-3]) == (1, "4 files: 2 valid, 2 invalid")
 
 
 def test_a_folder_without_records_does_not_pass(run, folder):
@@ -148,19 +148,19 @@ def test_a_full_disk_leaves_no_half_file(folder, command):
 
 @linux
 @pytest.mark.parametrize("command", [["export", "--format", "jsonl"], ["context"], ["validate"]])
-def test_a_closed_pipe_or_a_full_device_is_one_clear_error(command):
+def test_a_closed_pipe_ends_quietly_and_a_full_device_is_one_clear_error(command):
     reading, writing = os.pipe()
     os.close(reading)
+    full_error = "error: No space left on device\n"
     with open(writing, "wb") as pipe, open("/dev/full", "wb") as full:
-        for out, words in ((pipe, "closed"), (full, "No space left")):
+        for out, expected in ((pipe, (141, "")), (full, (2, full_error))):
             result = subprocess.run(
                 [*COMMAND, *command, "plain.turnrec.jsonl"],
                 stdout=out,
                 stderr=subprocess.PIPE,
                 text=True,
             )
-            (line,) = result.stderr.splitlines()
-            assert (result.returncode, words in line) == (2, True)
+            assert (result.returncode, result.stderr) == expected
 
 
 def test_yaml_and_back_gives_the_same_bytes(run, folder):

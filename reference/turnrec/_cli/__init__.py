@@ -28,7 +28,7 @@ _COMMANDS = {
     "hook": "hook",
     "resume": "resume",
     "sessions": "resume",
-    "seal": "integrity",
+    "seal": "seal",
     "redact": "redact",
     "recover": "integrity",
     "conformance": "conformance",
@@ -78,6 +78,9 @@ class _Commands(click.Group):
             if error.filename is None and sys.stdout is sys.__stdout__:
                 # Python would try again at exit to write what standard output has refused.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+                if isinstance(error, BrokenPipeError):  # The reader has enough, as `head` has.
+                    os.dup2(1, 2)
+                    sys.exit(141)  # A shell's status for a program that SIGPIPE ended.
             _fail(describe_os_error(error), 2)
         except MemoryError:
             _fail("there is not enough memory", 2)

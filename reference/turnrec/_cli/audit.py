@@ -1,9 +1,9 @@
 """`turnrec audit`."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from itertools import pairwise
 
 import click
@@ -11,7 +11,8 @@ import click
 from turnrec._audit.audit import Audit, AuditedHandoff, AuditedSeal, AuditedSummary, audit_of
 from turnrec._audit.continuity import Continuity
 from turnrec._audit.kept import Kept
-from turnrec._cli import common
+from turnrec._cli import common, many
+from turnrec._cli.many import Result
 from turnrec._core.errors import InvalidRecord, UsageError
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, some
@@ -24,7 +25,7 @@ _Event = AuditedSeal | AuditedSummary | AuditedHandoff
 
 
 @click.command("audit")
-@common.record_argument
+@many.paths_argument
 @common.trust_option
 @click.option(
     "--continues",
@@ -32,44 +33,61 @@ _Event = AuditedSeal | AuditedSummary | AuditedHandoff
     type=common.FILE,
     help="A copy that you saw before, which the record must continue.",
 )
+@many.quiet_option
+@many.jobs_option
 @common.json_option
-def audit_command(path: str, trust: tuple[str, ...], continues: str | None, as_json: bool) -> None:
-    """Tell a record's story, and what is amiss in it.
+def audit_command(
+    paths: tuple[str, ...],
+    trust: tuple[str, ...],
+    continues: str | None,
+    quiet: bool,
+    jobs: int,
+    as_json: bool,
+) -> None:
+    """Report what happened in records, and what is wrong in them.
 
     It names each signer, says what each handoff and summary kept, and tells who wrote the
     words of each quotation in a summary. That checks words, and not meaning. Any finding gives
-    status 1.
+    status 1. A folder is searched for records.
 
     \b
     Example:
       turnrec audit next.turnrec.jsonl --trust sender.pub
+      turnrec audit received/ --trust sender.pub --quiet
     """
-    if path == continues == "-":
-        raise UsageError("only one of RECORD and EARLIER can be standard input")
+    files = many.files_in(paths)
+    if continues is not None and files.several:
+        raise UsageError("--continues compares one record with its earlier copy; give one file")
+    if files.paths[0] == continues == "-":
+        raise UsageError("only one of PATH and EARLIER can be standard input")
     keys = Trust(trust) if trust else None
+    work = partial(_audit, keys=keys, continues=continues, several=files.several)
+    results = many.run(work, files, "auditing", jobs=jobs, as_json=as_json, quiet=quiet)
+    if not as_json and any(each.json.get("summaries") for each in results):
+        common.say("Quotations are checked by their words. A summary's meaning is not checked.")
+    many.finish(files, results, "finding")
+
+
+def _audit(path: str, keys: Trust | None, continues: str | None, several: bool) -> Result:
+    many.record_source(path)  # Raises for a folder without records.
     try:
         record = common.load(path)
         earlier = None if continues is None else common.load(continues)
     except InvalidRecord as error:
-        if as_json:
-            findings = [
-                {"code": each.code, "entry": None, "message": each.describe(error.path)}
-                for each in error.problems
-            ]
-            common.say_json({"path": path, "seals": [], "findings": findings})
-        raise
+        findings = [
+            {"code": each.code, "entry": None, "message": each.describe(error.path)}
+            for each in error.problems
+        ]
+        failed = many.failure(path, error)
+        report = {"path": path, "seals": [], "findings": findings}
+        return replace(failed, json=report, error=failed.error if several else str(error))
     audit = audit_of(record, keys, earlier)
-    if as_json:
-        common.say_json({"path": path, **asdict(audit)})
-    else:
-        entries, count = counted(audit.entries, "entry", "entries"), len(audit.findings)
-        verdict = counted(count, "finding") if count else "no findings"
-        common.say(f"{common.name(path)}: {entries}, {verdict}")
-        for label, text in _lines(audit, record, bool(trust)):
-            common.say(f"  {label:<9} {text}")
-        if audit.summaries:
-            common.say("Quotations are checked by their words. A summary's meaning is not checked.")
-    sys.exit(1 if audit.findings else 0)
+    entries, codes = counted(audit.entries, "entry", "entries"), [f.code for f in audit.findings]
+    found = counted(len(codes), "finding") if codes else "no findings"
+    lines = [f"{common.name(path)}: {entries}, {found}"]
+    lines += (f"  {label:<9} {text}" for label, text in _lines(audit, record, keys is not None))
+    verdict = "with findings" if codes else "without findings"
+    return Result(verdict, 1 if codes else 0, lines, {"path": path, **asdict(audit)}, codes)
 
 
 def _lines(audit: Audit, record: Record, has_keys: bool) -> Iterator[tuple[str, str]]:

@@ -8,8 +8,7 @@ from dataclasses import asdict
 
 import click
 
-from turnrec._cli import common, describe_os_error
-from turnrec._cli.many import files_in, record_source, with_progress
+from turnrec._cli import common, many
 from turnrec._convert.export import exported
 from turnrec._core.checker import Input
 from turnrec._core.errors import Error, UsageError
@@ -125,16 +124,17 @@ def _export_parquet(
 ) -> None:
     if out == "-" and sys.stdout.isatty():
         raise UsageError("Parquet is binary; give a file with -o")
-    files, failed = files_in(paths), {}
+    found, failed = many.files_in(paths), {}
+    files = found.paths
     target, inputs = common.target(out, force, *files), list[Input]()
     with created(target, force, inputs) as file, TableWriter(file) as writer:
-        for path in with_progress(files, len(files), "exporting"):
+        for path in many.with_progress(files, len(files), "exporting"):
             try:
                 rows, read = _parquet_rows(path, encoding)
             except (Error, OSError) as error:
-                failed[path] = 2 if isinstance(error, OSError) else 1
-                cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
-                common.say(f"error: {cause.splitlines()[0]}", err=True)
+                result = many.failure(path, error)
+                failed[path] = result.status
+                common.say(f"error: {result.error}", err=True)
             else:
                 if out != "-":
                     check_target(out, force, read)
@@ -142,6 +142,7 @@ def _export_parquet(
                 inputs += read
         if len(failed) == len(files):
             sys.exit(max(failed.values()))  # This leaves no file.
+    many.say_passed_over(found)
     done = len(files) - len(failed)
     if as_json:
         report = {"format": "parquet", "path": out, "records": done, "turns": writer.count}
@@ -154,7 +155,7 @@ def _export_parquet(
 
 
 def _parquet_rows(path: str, encoding: str | None) -> tuple[list[TurnRow], tuple[Input, ...]]:
-    record_source(path)  # Raises for a folder without records.
+    many.record_source(path)  # Raises for a folder without records.
     # Parquet's text is UTF-8, and a file's name need not be.
     name = os.fsencode(path).decode(errors="backslashreplace")
     return common.with_record(path, lambda source: turn_rows(name, source), encoding)

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import get_args
-from xml.etree import ElementTree
 
 from turnrec._conformance.cases import LEVELS
+from turnrec._conformance.junit import JUnitCase, Tag, junit
 from turnrec._conformance.run import Result, Verdict
-from turnrec._core.text import printable
 from turnrec._core.types import Json
 
 _OUTCOMES: tuple[Verdict, ...] = get_args(Verdict)
@@ -81,25 +80,12 @@ def as_text(results: Sequence[Result], level: str, features: Sequence[str]) -> I
 
 
 def as_junit(results: Sequence[Result]) -> bytes:
-    total = counts(results)
-    root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(
-        root,
-        "testsuite",
-        name="turnrec conformance",
-        tests=str(len(results)),
-        failures=str(total["failed"]),
-        errors=str(total["crashed"]),
-        skipped=str(total["skipped"] + total["expected_failures"]),
-    )
-    for result in results:
-        group = f"{_level(result)}.{result.case.rule}"
-        case = ElementTree.SubElement(suite, "testcase", classname=group, name=result.case.name)
-        if result.outcome != "passed":
-            tag = {"failed": "failure", "crashed": "error"}.get(result.outcome, "skipped")
-            # XML cannot hold controls, U+FFFE or U+FFFF, even as references.
-            message = printable(result.message).translate({0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD})
-            ElementTree.SubElement(case, tag, type=result.outcome, message=message)
-    ElementTree.indent(root)
-    xml: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
-    return xml + b"\n"
+    return junit("turnrec conformance", list(map(_junit_case, results)))
+
+
+def _junit_case(result: Result) -> JUnitCase:
+    group, name, outcome = f"{_level(result)}.{result.case.rule}", result.case.name, result.outcome
+    if outcome == "passed":
+        return JUnitCase(group, name)
+    tag: Tag = "failure" if outcome == "failed" else "error" if outcome == "crashed" else "skipped"
+    return JUnitCase(group, name, tag, outcome, result.message)

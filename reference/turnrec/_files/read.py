@@ -20,7 +20,7 @@ from turnrec._files.diagnosis import diagnose, looks_like_yaml
 from turnrec._files.endings import form_of
 from turnrec._files.jsonl import StoredEntry, stored_lines
 from turnrec._files.keys import PublicKey
-from turnrec._files.streams import PathLike, name_of, opened
+from turnrec._files.streams import Damaged, PathLike, name_of, opened
 from turnrec._files.trust import Trust
 
 # A path, a file opened for bytes, or entries in memory (a Record, say).
@@ -77,7 +77,7 @@ def scan(source: Source, checker: Checker) -> Iterator[Entry]:
     """Yields the entries up to the first problem, then raises InvalidRecord with all problems."""
     problems: list[Problem] = []
     checker.inputs = input_files_of(source) or tuple(inputs_of(source))
-    with stored_form(source) as form:
+    with _locating_damage(source, checker, problems), stored_form(source) as form:
         for line, raw, unreadable in form.entries:
             try:
                 if unreadable:
@@ -103,6 +103,21 @@ def scan(source: Source, checker: Checker) -> Iterator[Entry]:
                     yield entry
     if problems or not checker.graph.links:
         raise InvalidRecord(problems[:MAX_PROBLEMS] or no_entries().problems, name_of(source))
+
+
+@contextmanager
+def _locating_damage(source: Source, checker: Checker, problems: list[Problem]) -> Iterator[None]:
+    """Gives damaged gzip data the problems so far, and one for the entry that could not be read."""
+    try:
+        yield
+    except Damaged as error:
+        lines = [each.line for each in problems]
+        if checker.graph.links:
+            lines.append(checker.graph.last().line)
+        code = "yaml-syntax" if form_of(name_of(source)) == "yaml" else "json-syntax"
+        damage = Problem(code, max(lines, default=0) + 1, "", error.cause + error.advice)
+        error.problems = (*problems, damage)
+        raise
 
 
 def _is_torn(found: Problem, raw: bytes, form: Unchecked) -> bool:
@@ -165,7 +180,7 @@ def validate(source: Source, *, sealed: bool = False) -> list[Problem]:
     """A record's problems, at most 100. `sealed` asks that it ends on a seal, too."""
     try:
         check(source, sealed=sealed)
-    except InvalidRecord as error:
+    except (InvalidRecord, Damaged) as error:
         return list(error.problems)
     return []
 
@@ -186,13 +201,13 @@ def verify(
     if trust is None and digest is None:
         raise UsageError("anyone can make a valid record: give a key to trust, or a digest")
     keys = None if trust is None else Trust(trust)
-    digests = None if digest is None else _digests([digest] if isinstance(digest, str) else digest)
+    digests = None if digest is None else expected_digests(digest)
     with naming(source):
         return check_anchor(check(source).graph, keys, digests, at, allow_redacted)
 
 
-def _digests(given: Iterable[str]) -> list[str]:
-    digests = [each.strip().lower() for each in given]
+def expected_digests(given: str | Iterable[str]) -> list[str]:
+    digests = [each.strip().lower() for each in ([given] if isinstance(given, str) else given)]
     for each in digests:
         if not re.fullmatch("[0-9a-f]{64}", each):
             raise UsageError(f"{quote(each)} is not a digest, which is 64 hex digits")

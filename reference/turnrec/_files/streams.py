@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
-from turnrec._core.errors import Error, UsageError
+from turnrec._core.errors import Error, Problem, UsageError
 from turnrec._core.values import MAX_BYTES
 
 PathLike = str | os.PathLike[str]
@@ -36,7 +36,13 @@ class BadCompression(Error):
         return f"{self.name}: {self.cause}{self.advice}"
 
 
-class Truncated(BadCompression):
+class Damaged(BadCompression):
+    """Compressed data that breaks off. If it holds a record, `problems` ends with the place."""
+
+    problems: tuple[Problem, ...] = ()
+
+
+class Truncated(Damaged):
     """Compressed data that ends too early. All that came before the end is sound."""
 
     advice = "; `turnrec recover` keeps what is there"
@@ -160,7 +166,7 @@ def _decompress(blocks: Iterator[bytes], compression: Compression, name: str) ->
     except EOFError:
         raise Truncated(name, f"the {compression.name} data is cut short") from None
     except errors as error:
-        raise BadCompression(name, f"the {compression.name} data is damaged ({error})") from None
+        raise Damaged(name, f"the {compression.name} data is damaged ({error})") from None
 
 
 def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
