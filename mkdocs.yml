@@ -86,6 +86,7 @@ nav:
       - guides/resume-in-another-agent.md
       - guides/keep-rules-through-compaction.md
       - guides/analyse-an-archive.md
+      - guides/add-a-format.md
       - guides/write-a-reader.md
   - Manual:
       - manual/import.md

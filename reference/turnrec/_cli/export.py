@@ -9,6 +9,7 @@ from dataclasses import asdict
 import click
 
 from turnrec._cli import common, many
+from turnrec._convert import plugins
 from turnrec._convert.export import exported
 from turnrec._core.checker import Input
 from turnrec._core.errors import Error, UsageError
@@ -24,7 +25,19 @@ from turnrec._views.parquet import TableWriter, TurnRow, turn_rows
 
 # The record itself, whole, in another stored form.
 _FORMS = ["jsonl", "yaml"]
-_NAMES = [*_FORMS, "parquet", *sorted(name for name, row in table.FORMATS.items() if row.exported)]
+_NAMES = [
+    *plugins.RECORD_FORMS,
+    *sorted(name for name, row in table.FORMATS.items() if row.exported),
+]
+
+
+def _known_format(_context: object, _option: object, name: str) -> str:
+    if name.lower() in _NAMES:
+        return name.lower()
+    try:
+        return plugins.named(name, exporting=True).name
+    except UsageError as error:
+        raise UsageError(f"{error}, {', '.join(plugins.RECORD_FORMS)}") from None
 
 
 @click.command("export")
@@ -34,8 +47,8 @@ _NAMES = [*_FORMS, "parquet", *sorted(name for name, row in table.FORMATS.items(
     "name",
     required=True,
     metavar="F",
-    type=click.Choice(_NAMES, case_sensitive=False),
-    help=f"One of {', '.join(_NAMES)}.",
+    callback=_known_format,
+    help=f"One of {', '.join(_NAMES)}, or a plug-in's.",
 )
 @click.option("--next", metavar="TEXT", help="Add this as the user's next message.")
 @click.option("--history", is_flag=True, help="The whole path, and not only the context.")
@@ -70,7 +83,7 @@ def export_command(
       turnrec export trip.turnrec.jsonl --format anthropic --next "And back?"
       turnrec export trip.turnrec.jsonl --format yaml -o trip.turnrec.yaml
     """
-    if name in (*_FORMS, "parquet") and (next is not None or recipient is not None):
+    if name in plugins.RECORD_FORMS and (next is not None or recipient is not None):
         raise UsageError(f"{name} holds the record as it is, so takes no --next or --recipient")
     if name == "parquet":
         _export_parquet(paths, out, encoding, force, as_json)

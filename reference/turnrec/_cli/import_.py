@@ -11,7 +11,7 @@ import click
 
 from turnrec._cli import common, describe_os_error
 from turnrec._cli.many import in_parallel, jobs_option, progress_bar
-from turnrec._convert import batch
+from turnrec._convert import batch, plugins
 from turnrec._convert.batch import ImportPlan
 from turnrec._convert.conversations import Outcome, files_to_import
 from turnrec._core.errors import Error, UsageError
@@ -41,8 +41,7 @@ from turnrec._import.losses import Losses
 @click.option(
     "--format",
     metavar="F",
-    type=click.Choice(list(FORMATS)),
-    help=f"Read as this format, and do not detect it: {', '.join(FORMATS)}.",
+    help=f"Read as this format, and do not detect it: {', '.join(FORMATS)}, or a plug-in's.",
 )
 @click.option("--strict", is_flag=True, help="Refuse a conversation that has any loss.")
 @common.encoding_option
@@ -71,6 +70,8 @@ def import_command(
       turnrec import chatgpt-export.zip logs/ -o records/ --jobs 4
       turnrec import chat.md --onto chat.turnrec.jsonl
     """
+    if format is not None:
+        plugins.named(format)  # Refuses an unknown name.
     if onto is not None:
         outcome, summary = _import_onto(paths, onto, out, format, strict, encoding, force)
         if as_json:
@@ -181,6 +182,9 @@ def _report(outcomes: list[Outcome], as_json: bool, to_stderr: bool) -> None:
     if skipped := [each.original for each in outcomes if each.status == "skipped"]:
         files = counted(len(skipped), "file")
         common.warn(f"passed over {files} without a conversation: {common.some(skipped)}")
+    unasked = (e for each in outcomes if each.status == "skipped" for e in each.plugin_errors)
+    for error in dict.fromkeys(unasked):
+        common.warn(error)
     if len(outcomes) > 1:
         counts = Counter(each.status for each in outcomes)
         others = {

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from turnrec._convert import own_export
+from turnrec._convert import own_export, plugins
 from turnrec._convert.detect import NoConversation, api_of, check_blocks, detect, expect_format
 from turnrec._core.checker import Input
 from turnrec._core.errors import Error, UsageError
@@ -20,6 +20,7 @@ from turnrec._import.losses import Losses
 from turnrec._import.original import FileIndex, Original
 from turnrec._import.scan import PREFACE, Row
 from turnrec._import.sources import conversation_paths, originals
+from turnrec._traits.shapes import at, string_at
 
 T = TypeVar("T")
 
@@ -41,6 +42,7 @@ class Outcome:
     unsealed: tuple[Builder, Json] | None = None
     error: str | None = None
     unrecognised: bool = False  # Whether the error is that the file is in no known format.
+    plugin_errors: Sequence[str] = ()  # Of the plug-ins that might have known the file.
     losses: Losses = field(default_factory=Losses)
     bookkeeping: Losses = field(default_factory=Losses)
     inferred: list[str] = field(default_factory=list)
@@ -121,10 +123,10 @@ def outcomes_in(
     is read only if it is detected as `format`. `imported_files` are all the files of the import.
     """
     if format:
-        table.importer(format)  # Refuses an unknown name.
+        plugins.named(format)  # Refuses an unknown name.
     try:
         with originals(source, table.layouts(), name, encoding) as (files, archived):
-            recognised = False
+            recognised, plugin_errors = False, dict[str, None]()
             for original in files:
                 if not archived:
                     original.imported_files, original.folder_is_imported = imported_files, not named
@@ -134,17 +136,27 @@ def outcomes_in(
                     for outcome in _outcomes_in_file(original, format, strict):
                         outcome.progress, recognised = original.progress, True
                         yield outcome
-                except NoConversation:
+                except NoConversation as error:
                     if not archived:
                         raise
+                    if error.plugin_errors:
+                        plugin_errors |= dict.fromkeys(error.plugin_errors)
+                        yield _unrecognised(original.name, error, named=False)
             if not recognised:
-                raise NoConversation("the archive holds no conversation in a format that is read")
+                cause = "the archive holds no conversation in a format that is read"
+                raise NoConversation("; ".join([cause, *plugin_errors]))
     except UsageError:
         raise
     except NoConversation as error:
-        yield Outcome("failed" if named else "skipped", name, error=str(error), unrecognised=True)
+        yield _unrecognised(name, error, named)
     except Error as error:
         yield Outcome("failed", name, error=str(error))
+
+
+def _unrecognised(name: str, error: NoConversation, named: bool) -> Outcome:
+    outcome = Outcome("failed" if named else "skipped", name, error=str(error), unrecognised=True)
+    outcome.plugin_errors = error.plugin_errors
+    return outcome
 
 
 def mark_included(outcomes: Sequence[Outcome]) -> None:
@@ -166,12 +178,13 @@ def _outcomes_in_file(original: Original, format: str | None, strict: bool) -> I
     """Each conversation's outcome. Raises NoConversation if the file is in no known format."""
     found, detected = False, not format
     try:
-        format = format or detect(original).name
-        original.ledger.open(declared := table.FORMATS[format].declared())
-        is_json = not callable(declared)
+        row = plugins.named(format) if format else detect(original)
+        format = row.name
+        original.ledger.open(declared := row.declared())
+        is_json = not callable(declared) and not isinstance(row, plugins.Plugin)
         if is_json and (preface := PREFACE.match(original.head(4096))) and preface["comment"]:
             original.inferred["a comment above the JSON is no message, and was left out"] = None
-        conversations = table.importer(format).split(original)
+        conversations = row.importer().split(original)
         # A conversation of a text format ends where the next one has its `first` line.
         later = conversations[1:] if isinstance(conversations, list) else []
         ends = (getattr(data, "first", None) for data in later)
@@ -179,7 +192,7 @@ def _outcomes_in_file(original: Original, format: str | None, strict: bool) -> I
             yield from _damaged_documents(original, format)
             found = True
             original.ledger.end = next(ends, None)
-            outcome = _build(original, table.FORMATS[format], data, detected)
+            outcome = _build(original, row, data, detected)
             original.ledger.next_conversation()
             if strict:
                 outcome.refuse_losses()
@@ -235,7 +248,7 @@ def _build(original: Original, format: Format, data: object, detected: bool) -> 
     outcome.inputs = tuple(dict.fromkeys(original.stored_in) | original.inputs)
     original.inputs.clear()
     meta = builder.header.get("meta", {})
-    outcome.title, id = meta.get("title"), meta.get("original", {}).get("id")
+    outcome.title, id = string_at(meta, "title") or None, at(meta, "original", "id")
     outcome.id = str(id) if isinstance(id, str | int) else None
     outcome.inferred, outcome.guesses = list(builder.inferred), list(original.inferred)
     return outcome

@@ -3,10 +3,11 @@
 import json
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from turnrec._convert import plugins
 from turnrec._core.errors import Error, InvalidRecord
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Json, Part
@@ -42,6 +43,8 @@ _UNTYPED_BLOCK_MEMBERS = ("content", "tool_call", "tool_call_result", "tool_use"
 class NoConversation(Error):
     """The file is not a conversation in any known format. In a folder, such a file is skipped."""
 
+    plugin_errors: Sequence[str] = ()  # Of the plug-ins that might have known the file.
+
 
 class UnsupportedFormat(Error):
     """The file is in a format that turnrec recognises, and has no importer for."""
@@ -68,12 +71,33 @@ def _is_entry(line: str) -> bool:
 
 
 def detect(original: Original) -> Format:
-    """The original's format. Raises Error if it is none that is read."""
+    """The file's format: a built-in one, or else a plug-in. Raises Error if there is neither."""
+    _refuse_record_or_empty(original)
+    try:
+        return _built_in_format(original)
+    except Error as error:
+        found, failures = plugins.recognising(original)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            names = " and ".join(each.name for each in found)
+            raise Error(f"the plug-ins {names} all recognise it; choose with --format") from None
+        error.args = ("; ".join([str(error), *failures]),)
+        if isinstance(error, NoConversation):
+            error.plugin_errors = failures
+        raise
+
+
+def _refuse_record_or_empty(original: Original) -> None:
     head = original.head()
     if not head.strip("\0 \t\r\n"):
         raise NoConversation("the file is empty")
     if _is_record(head):
         raise NoConversation("this is a turnrec record already; `turnrec validate` checks it")
+
+
+def _built_in_format(original: Original) -> Format:
+    head = original.head()
     if original.media_type == "application/x-tar":  # Its files would pass for one damaged log.
         raise NoConversation("this is a tar archive; unpack it and import the folder")
     starts_as_json = re.match(PREFACE.pattern + _JSON_START, head) is not None
@@ -118,15 +142,21 @@ def _json_format(original: Original, starts_as_json: bool) -> Format:
 
 def expect_format(original: Original, name: str) -> None:
     """Raises NoConversation unless the original is detected as the format of this name."""
+    wanted = plugins.named(name)
+    if isinstance(wanted, plugins.Plugin):
+        _refuse_record_or_empty(original)
+        if not wanted.recognises(plugins.head_of(original)):
+            raise NoConversation(f"this is not in the format {name}")
+        return
     try:
-        found = detect(original)
+        _refuse_record_or_empty(original)
+        found = _built_in_format(original)
     except UnsupportedFormat:
         found = None
     except NoConversation:
         raise
     except Error:
         return  # The importer reports the damage.
-    wanted = table.FORMATS[name]
     if found not in (wanted, *wanted.resembles):
         raise NoConversation(f"this is not in the format {name}")
 

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, overload
 
+from turnrec._convert import plugins
+from turnrec._core.errors import UsageError
 from turnrec._core.record import Record
 from turnrec._formats import table
 from turnrec._render import Change, Exported, select
@@ -28,8 +30,10 @@ def exported(
     record: Record, format: str, *, next: str | None, history: bool, recipient: str | None
 ) -> Exported:
     """The exporter's own result, which `to_format` turns into the public types."""
-    exporter = table.exporter(format)
-    return exporter.export(
+    row = plugins.named(format, exporting=True)
+    if isinstance(row, plugins.Plugin) and (history or next is not None or recipient is not None):
+        raise UsageError(f"the plug-in {format} takes no next message, history or recipient")
+    return row.exporter().export(
         select(record, table.terms(), history=history, next=next, recipient=recipient)
     )
 
@@ -63,8 +67,9 @@ def to_format(
     """The record's context in another format, or with `history` its whole path.
 
     For an API this is a dict of its SDK's keyword arguments, without `model`. A document is a dict
-    too, a log is a list of rows, and Markdown is text. Each has `changes`, which lists every way
-    in which it differs from the record, each with a `kind`, an `entry` and a `message`.
+    too, a log is a list of rows, and Markdown or a plug-in's format is text. Each has `changes`,
+    which lists every way in which it differs from the record, each with a `kind`, an `entry` and a
+    `message`.
 
     `next` is a further message from the user. `recipient` is PROVIDER/MODEL, and defaults to the
     last handoff's `to`. Raises Error if no request can be made that the API would take.

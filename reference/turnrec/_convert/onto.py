@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from turnrec._convert import plugins
 from turnrec._convert.conversations import Outcome, mark_included, outcomes_in
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.graph import Link
@@ -72,7 +73,7 @@ def continued(
     if outcome.unsealed is None:
         raise Error(f"{outcome.location()}: {outcome.error or 'there is no message in it'}")
     builder, details = outcome.unsealed
-    format = table.FORMATS[details["format"]]
+    format = plugins.named(details["format"])
     kind: Kind = "log" if format.agent else "request" if format.api else "transcript"
     source, at = details.get("exported_from") or {}, None
     if source.get("record") == record.id and (at := source.get("at")):
@@ -133,10 +134,10 @@ def round_trip(record: Record, format: str, node: Link) -> RoundTrip | None:
 
     None if the format cannot be given that context.
     """
-    api, agent = table.FORMATS[format].api, table.FORMATS[format].agent
+    api, agent = plugins.named(format).api, plugins.named(format).agent
     try:
         selection = select(record_up_to(record, node.id), table.terms(), next=NEXT if api else None)
-        value = table.exporter(format).export(selection).value
+        value = plugins.named(format, exporting=True).exporter().export(selection).value
         items = for_agent(selection, Changes()).items if agent else selection.items
         if isinstance(value, list):
             value = "".join(raw_json(each) + "\n" for each in value)

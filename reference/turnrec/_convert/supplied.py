@@ -138,7 +138,7 @@ def _import_parts(format: str, request: Json) -> list[Part]:
     """All the parts that the format's importer makes of a request. Raises Error for any loss."""
     builder = Builder()
     try:
-        table.importer(format).build(Row(1, _as_json(request)), builder)
+        table.api_importer(format).build(Row(1, _as_json(request)), builder)
     except Misshapen as error:
         raise Error(f"this does not have the shape of {format}: {error}") from None
     if builder.losses.pop(CREDENTIALS, None):

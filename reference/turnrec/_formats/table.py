@@ -23,7 +23,7 @@ from turnrec._formats import (
     pi,
     sharegpt,
 )
-from turnrec._formats.row import ApiImporter, Exporter, Format, Importer
+from turnrec._formats.row import ApiImporter, Format
 from turnrec._traits.format import Layout, Terms
 from turnrec._traits.makers import provider_of
 from turnrec._traits.profile import Profile
@@ -72,17 +72,8 @@ def resumable() -> list[str]:
     return [name for name, row in FORMATS.items() if row.agent and row.sessions()]
 
 
-def importer(name: str) -> Importer:
-    return _look_up(name, list(FORMATS), "there is no importer for {}").importer()
-
-
 def api_importer(name: str) -> ApiImporter:
     return cast(ApiImporter, _look_up(name, apis(), "{} is not an API's format").importer())
-
-
-def exporter(name: str) -> Exporter:
-    names = [name for name, row in FORMATS.items() if row.exported]
-    return _look_up(name, names, "there is no exporter for {}").exporter()
 
 
 def target(name: str | None, recipient: Recipient) -> tuple[Format, Profile]:

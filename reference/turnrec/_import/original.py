@@ -188,7 +188,7 @@ class Original:
     def values(self, *, quietly: bool = False) -> Scanned:
         """The JSON values, and the damage between them. With `quietly`, no loss is counted."""
         if codecs.lookup(self._encoding).name == "utf-8":
-            utf8: Iterator[bytes] = self._blocks(quietly)
+            utf8: Iterator[bytes] = self.blocks(quietly)
         else:
             utf8 = (chunk.encode(errors="surrogatepass") for chunk in self.chunks(quietly=quietly))
 
@@ -287,7 +287,7 @@ class Original:
     def _sniffed(self) -> tuple[str, str | None]:
         """The encoding and the media type, as detected from the file's start."""
         start = b""
-        with closing(self._blocks(quietly=True)) as blocks:
+        with closing(self.blocks(quietly=True)) as blocks:
             for block in blocks:
                 if len(start := start + block) > _SAMPLE_BYTES:
                     break
@@ -298,12 +298,13 @@ class Original:
     def _decoded(self, encoding: str, quietly: bool) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(encoding)("turnrec")
         try:
-            yield from map(decoder.decode, self._blocks(quietly))
+            yield from map(decoder.decode, self.blocks(quietly))
             yield decoder.decode(b"", final=True)
         except UnicodeError as error:  # The name utf-16, say, needs a byte order mark.
             raise Error(f"the text cannot be read as {encoding}: {error}") from None
 
-    def _blocks(self, quietly: bool) -> Generator[bytes, None, None]:
+    def blocks(self, quietly: bool) -> Generator[bytes, None, None]:
+        """The bytes, decompressed."""
         if not quietly:
             self.inputs.update(dict.fromkeys(self.stored_in))
         try:

@@ -170,7 +170,7 @@ def _messages(record: Record, call: Call, target: Target, name: str) -> list[Jso
         target = replace(target, recipient=replied)
     items = [record[item.id] for item in record.context().items]
     selection = target.selection(record, items, Versions(record).quoted)
-    request = table.exporter(call.format).export(selection).value
+    request = table.FORMATS[call.format].exporter().export(selection).value
     if not isinstance(request, dict):
         raise Error(f"{call.format} has no requests")
     messages: list[Json] = request[name]

@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from turnrec._convert import plugins
 from turnrec._convert.conversations import Outcome
 from turnrec._convert.onto import read_original
 from turnrec._core.errors import Error
@@ -19,7 +20,6 @@ from turnrec._core.types import Entry
 from turnrec._edit.redact import without_originals_digests
 from turnrec._edit.torn import rewriting
 from turnrec._files.read import stream
-from turnrec._formats import table
 from turnrec._history.parts import has_parts, is_unredacted, seat
 from turnrec._matching.index import is_dialogue
 from turnrec._sessions import folder
@@ -109,7 +109,7 @@ def current_links() -> RecordLinks:
 
 def session_id(outcome: Outcome) -> str | None:
     assert outcome.unsealed is not None
-    agent = table.FORMATS[outcome.unsealed[1]["format"]].agent
+    agent = plugins.named(outcome.unsealed[1]["format"]).agent
     about = outcome.unsealed[0].header.get("meta", {})
     return string_at(about, "original", agent.id_member) or None if agent else outcome.id
 
