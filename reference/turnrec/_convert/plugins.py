@@ -134,7 +134,10 @@ class Plugin(Format):
 def _checked(entries: list[Entry]) -> list[Entry]:
     """The entries of a valid record without digests. A missing header, id or parent is added."""
     has_header = bool(entries) and entries[0].get("type") == "header"
-    header: Entry = {**new_header(), **(entries[0] if has_header else {}), "turnrec": VERSION}
+    header = new_header()
+    if has_header:
+        header.update(entries[0])
+    header["turnrec"] = VERSION
     header.pop("digest", None)
     checker, checked = Checker(), list[Entry]()
     for number, entry in enumerate([header, *entries[has_header:]], int(has_header)):
