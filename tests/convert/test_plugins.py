@@ -137,6 +137,7 @@ def test_a_plugin_that_fails_is_named_and_breaks_no_other_format(install, run, c
     found = [json.loads(line) for line in result.stdout.splitlines()]
     assert [each["format"] for each in found if each["record"]] == ["markdown", "helpdesk"]
     assert error in result.stderr
+    assert error in run("show", "in/odd.txt").stderr
 
 
 def test_a_plugin_that_cannot_load_is_named_for_an_archive_and_for_its_format(install, run):

@@ -173,6 +173,10 @@ def explained(error: InvalidRecord, path: str) -> InvalidRecord:
         message = f"this is {what}, not a record; convert it: turnrec import FILE -o OUT"
     except UnsupportedFormat as known_format:
         message = str(known_format)
+    except NoConversation as unknown:
+        if not unknown.plugin_errors:
+            return error
+        message = "; ".join([error.problems[0].message, *unknown.plugin_errors])
     except (Error, OSError):
         return error
     return InvalidRecord([replace(error.problems[0], pointer="", message=message)], error.path)
