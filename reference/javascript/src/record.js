@@ -1,14 +1,17 @@
 // Reads a record, and answers questions about it.
 
+import { audit } from "./audit/audit.js";
 import { describeContext, traceLineage } from "./context.js";
 import { redactUnits } from "./digests.js";
 import { isNode } from "./links.js";
+import { trustIn } from "./trust.js";
 import { validate } from "./validate.js";
 import { show } from "./values.js";
 import { checkAnchor } from "./verify.js";
 import { toText } from "./write.js";
 
 /** @import { Recipient } from "./context.js" */
+/** @import { Entry } from "./entries.js" */
 /** @import { Linked } from "./links.js" */
 /** @import { Problem, Source, StoredForm, Unit } from "./types.js" */
 /** @import { VerifyOptions } from "./verify.js" */
@@ -24,7 +27,8 @@ export class ValidRecord {
   constructor(all, unknown, form) {
     this.#form = form;
     this.#all = all;
-    this.entries = all.map(({ entry }) => entry);
+    /** Under a later 1.x, an entry may have a type or a member that `Entry` lacks. */
+    this.entries = /** @type {Entry[]} */ (all.map(({ entry }) => entry));
     /** One for each entry of a chained record, all checked; none in a plain record. */
     this.digests = this.entries.flatMap(({ digest }) => digest ?? []);
     /** Each `key` has signed its seal. Whether it is to be trusted is for `verify` to say. */
@@ -53,7 +57,7 @@ export class ValidRecord {
   /** The entry with this id, and its line. @param {string} id */
   find(id) {
     const { entry, line } = this.#find(id);
-    return { entry, line };
+    return { entry: /** @type {Entry} */ (entry), line };
   }
 
   /** The tip, and what the recipient reads. @param {{at?: string, recipient?: Recipient}} options */
@@ -70,6 +74,14 @@ export class ValidRecord {
   /** The record verifies if there are no problems. @param {VerifyOptions} options */
   verify(options = {}) {
     return { problems: checkAnchor(this.#all, options) };
+  }
+
+  /**
+   * Judges the seals, and looks up each summary's quotations in its sources.
+   * @param {Pick<VerifyOptions, "keys">} options Without keys, no signer is judged.
+   */
+  async audit({ keys } = {}) {
+    return audit(this, keys && trustIn(keys));
   }
 
   /**

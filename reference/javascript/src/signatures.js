@@ -1,13 +1,14 @@
 // A seal's Ed25519 signature (`seal-signature`).
 
 import { fromBase64, fromHex, toHex } from "./hex.js";
+import { PKCS8, parsePrivateKey } from "./private-keys.js";
+
+/** @typedef {{key: string, sign: (digest: string) => Promise<string>}} Signer */
 
 const P = 2n ** 255n - 19n;
 const L = 2n ** 252n + 27742317777372353535851937790883648493n;
 const E = 0x05fc536d880238b13933c6d305acdfd5f098eff289f4c345b027b2c28f95e826n;
 const SMALL_ORDER = [0n, 1n, P - 1n, E, P - E];
-/** WebCrypto takes a private key only in a wrapper. This is RFC 8410's, up to the key's bytes. */
-const PKCS8 = "302e020100300506032b657004220420";
 
 /** @param {string} digest */
 const message = (digest) =>
@@ -38,15 +39,17 @@ export async function signatureHolds(key, signature, digest) {
   }
 }
 
-/** @param {string} privateKey The 32 bytes of RFC 8032, in hex. */
+/** @param {string} privateKey @returns {Promise<Signer>} */
 export async function makeSigner(privateKey) {
-  if (!/^[0-9a-f]{64}$/i.test(privateKey)) throw new TypeError("privateKey must be 64 hex digits");
-  const wrapped = fromHex(PKCS8 + privateKey);
+  const parsed = parsePrivateKey(privateKey);
+  // WebCrypto takes a private key only in a wrapper.
+  const wrapped = fromHex(PKCS8 + parsed.secret);
   const secret = await crypto.subtle.importKey("pkcs8", wrapped, "Ed25519", true, ["sign"]);
   const { x = "" } = await crypto.subtle.exportKey("jwk", secret);
+  const key = toHex(fromBase64(x.replaceAll("-", "+").replaceAll("_", "/")));
+  if (key !== (parsed.public ?? key)) throw new TypeError("privateKey is damaged");
   return {
-    key: toHex(fromBase64(x.replaceAll("-", "+").replaceAll("_", "/"))),
-    /** @param {string} digest */
+    key,
     sign: async (digest) => toHex(await crypto.subtle.sign("Ed25519", secret, message(digest))),
   };
 }

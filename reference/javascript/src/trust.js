@@ -12,6 +12,7 @@ const SSH_KEY = /^((?:ssh|ecdsa|sk)-\S+)\s+(AAAA\S*)\s*(.*)$/;
 const OPTION = /([^,="]+)(?:=(?:"((?:\\.|[^"\\])*)"|([^,]*)))?/g;
 const IS_OPTIONS = /=|^(cert-authority|restrict|no-\S+|verify-required|pty)(,|$)/i;
 const PEM = /^-----BEGIN PUBLIC KEY-----(.*?)-----END PUBLIC KEY-----/gms;
+const LOOKS_LIKE_KEYS = /^[0-9a-f]{64}$|\n|(ssh|ecdsa)-|-----BEGIN/i;
 const REVOKED = "it is revoked";
 // The bytes, in hex, before an Ed25519 key in SSH's wire form, and in PEM's DER.
 const [SSH_PREFIX, DER_PREFIX] = [
@@ -147,3 +148,10 @@ export class Trust {
     return `${await this.signer(key)}, which is not trusted${why ? `: ${why}` : ""}`;
   }
 }
+
+/**
+ * A string that is neither a key nor a file of them matches nothing, and is no error (section 9).
+ * @param {readonly string[]} keys Each is hex, or the text of a file of keys.
+ */
+export const trustIn = (keys) =>
+  new Trust(keys.flatMap((text) => (LOOKS_LIKE_KEYS.test(text) ? { text } : [])));

@@ -37,7 +37,7 @@
 /**
  * @typedef {Unit & {
  *   type: string, author?: Author, origin?: Origin, call?: string, text?: string,
- *   name?: string, arguments?: string, data?: string, media_type?: string,
+ *   name?: string, arguments?: string, data?: string, media_type?: string, uri?: string,
  *   content?: (JsonObject & {type: string, text?: string, data?: string})[],
  * }} Part
  */
@@ -50,7 +50,7 @@
  *   parts?: Part[], replaces?: string, spawned_by?: string, context_complete?: boolean,
  *   method?: "summary" | "trim" | "gap", context?: string[], sources?: string[],
  *   quoted?: string[], pins?: string[], budget?: {window: number, used: number, reserve: number},
- *   about?: string, key?: string, signature?: string, redactions?: string[],
+ *   to?: {provider?: string, model?: string}, about?: string, key?: string, signature?: string, redactions?: string[],
  * }} Entry
  */
 

@@ -14,9 +14,12 @@ const MAX_PROBLEMS = 100;
 
 /** @typedef {Link & {line: number}} Claim An entry, and the digest stored before it. */
 
-/** Steps 1 to 10. @param {Stored} stored */
-export function checkStructure(stored) {
-  const validator = new Validator();
+/**
+ * Steps 1 to 10.
+ * @param {Stored} stored
+ * @param {Validator} validator One that has accepted the entries before these.
+ */
+export function checkStructure(stored, validator = new Validator()) {
   /** @type {Problem[]} */
   const problems = [];
   /** @type {Linked[]} */
@@ -24,7 +27,7 @@ export function checkStructure(stored) {
   /** @type {Claim[]} */
   const claims = [];
   /** @type {unknown} */
-  let previous = "";
+  let previous = validator.last?.entry.digest ?? "";
   for (const { line, value, fault: unreadable } of stored) {
     if (!value) validator.skip();
     const faults = value ? validator.add(value, line) : [unreadable];
@@ -39,14 +42,14 @@ export function checkStructure(stored) {
     previous = faults.length === 0 ? value?.digest : undefined;
     if (validator.stopped || problems.length > MAX_PROBLEMS) break;
   }
-  if (all.length + problems.length === 0) {
+  if (!validator.last && problems.length === 0) {
     problems.push({ line: 1, ...fault("header-first", "", "the file has no entries") });
   }
   return { problems, all, claims, unknown: validator.unknown };
 }
 
 /** Steps 11 and 12. @param {Claim[]} claims */
-async function checkIntegrity(claims) {
+export async function checkIntegrity(claims) {
   /** @type {string[]} */
   const digests = [];
   for (const batch of batches(claims)) digests.push(...(await entryDigests(batch)));

@@ -1,6 +1,7 @@
 // Whether a valid record is the one that the caller was meant to get (section 9).
 
 import { Context, redactionsOf } from "./context.js";
+import { trustIn } from "./trust.js";
 import { show } from "./values.js";
 
 /** @import { Linked } from "./links.js" */
@@ -8,7 +9,8 @@ import { show } from "./values.js";
 
 /**
  * @typedef {object} VerifyOptions
- * @property {readonly string[]} [keys] Trusted public keys, in hex. An empty list trusts none.
+ * @property {readonly string[]} [keys] Trusted public keys: each is in hex, or is the text of a file
+ *   of keys in OpenSSH, PEM or hex form. An empty list trusts none.
  * @property {readonly string[]} [digests] Expected digests of the seal, in hex.
  * @property {string} [at] The id of the seal. The default is the last entry.
  * @property {boolean} [allowRedacted] Accept parts that were redacted after the seal was made.
@@ -21,7 +23,7 @@ const lists = (list, hex) => list.some((each) => each.toLowerCase() === hex);
 export function checkAnchor(all, { keys, digests, at, allowRedacted }) {
   for (const list of [keys, digests]) {
     if (list !== undefined && !Array.isArray(list)) {
-      throw new TypeError("keys and digests are arrays of hex strings");
+      throw new TypeError("keys and digests are arrays of strings");
     }
   }
   const seal = at === undefined ? all.at(-1) : all.find(({ entry }) => entry.id === at);
@@ -35,7 +37,7 @@ export function checkAnchor(all, { keys, digests, at, allowRedacted }) {
   if (!keys && !digests) {
     return fail("anchor-seal", "", "anyone can make a valid record: give trusted keys or digests");
   }
-  if (keys && !lists(keys, key)) {
+  if (keys && !trustIn(keys).keys.has(key ?? "")) {
     return key === undefined
       ? fail("anchor-key", "", "the seal is not signed")
       : fail("anchor-key", "/key", `the seal is signed by ${key}, which is not a trusted key`);

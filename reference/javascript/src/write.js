@@ -9,6 +9,7 @@ import { checkStructure, report, validate } from "./validate.js";
 import { fault, isObject, step } from "./values.js";
 
 /** @import { Linked } from "./links.js" */
+/** @import { Signer } from "./signatures.js" */
 /** @import { Fault, Problem, StoredForm } from "./types.js" */
 
 /** @typedef {{text: string | null, problems: Problem[]}} Written There is text only if it is valid. */
@@ -23,7 +24,7 @@ const [DIGEST, SIGNATURE] = ["0".repeat(64), "0".repeat(128)];
  * @param {number} level
  * @returns {Fault | undefined}
  */
-function checkJson(value, level) {
+export function checkJson(value, level) {
   if (value === null || typeof value === "string" || typeof value === "boolean") return undefined;
   if (typeof value === "number") {
     return Number.isFinite(value) ? undefined : fault("number-range", "", `${value} is not JSON`);
@@ -52,7 +53,7 @@ function salted(unit) {
  * @param {unknown} entry
  * @param {string | undefined} key
  */
-function draft(entry, key) {
+export function draft(entry, key) {
   // An entry that is chained already stays as it is, so that its seals keep their signers.
   if (!isObject(entry) || entry.digest !== undefined) return entry;
   const copy = { ...entry };
@@ -66,28 +67,30 @@ function draft(entry, key) {
 }
 
 /**
- * Fills in the drafts' redactions, digests and signatures.
- * @param {Linked[]} all
- * @param {((digest: string) => Promise<string>) | undefined} sign
+ * Fills in a draft's redactions, digest and signature.
+ * @param {Linked} linked
+ * @param {string} previous The digest before it.
+ * @param {Context | undefined} context Needed once a part of the record is redacted.
+ * @param {Signer | undefined} signer
  */
-async function finish(all, sign) {
-  const context = new Context();
-  let anyRedacted = false;
+export async function chainEntry({ entry, kind, tip }, previous, context, signer) {
+  if (kind === "seal" && context) {
+    const redactions = new Set([...context.moveTo(tip).redacted].flatMap(redactionsOf));
+    if (redactions.size > 0) entry.redactions = [...redactions].sort();
+  }
+  entry.digest = await entryDigest(entry, previous);
+  if (kind === "seal" && signer) entry.signature = await signer.sign(entry.digest);
+}
+
+/** @param {Linked[]} all @param {Signer | undefined} signer */
+async function finish(all, signer) {
+  /** @type {Context | undefined} */
+  let context;
   let previous = "";
   for (const linked of all) {
-    const { entry, kind, tip } = linked;
-    anyRedacted ||= redactionsOf(linked).length > 0;
-    if (entry.digest !== DIGEST) {
-      previous = entry.digest ?? "";
-      continue;
-    }
-    if (kind === "seal" && anyRedacted) {
-      const redactions = new Set([...context.moveTo(tip).redacted].flatMap(redactionsOf));
-      if (redactions.size > 0) entry.redactions = [...redactions].sort();
-    }
-    previous = await entryDigest(entry, previous);
-    entry.digest = previous;
-    if (kind === "seal" && sign) entry.signature = await sign(previous);
+    if (redactionsOf(linked).length > 0) context ??= new Context();
+    if (linked.entry.digest === DIGEST) await chainEntry(linked, previous, context, signer);
+    previous = linked.entry.digest ?? "";
   }
   return all.map(({ entry }) => entry);
 }
@@ -119,7 +122,8 @@ export function toText(form, entries) {
  * @typedef {object} WriteOptions
  * @property {boolean} [chain] Give each entry without a digest its salts and its digest, and a
  *   seal its `redactions`.
- * @property {string} [privateKey] In hex. Signs the seals among those entries; needs `chain`.
+ * @property {string} [privateKey] The text of an Ed25519 key: OpenSSH, PEM or hex. Signs the seals
+ *   among those entries; needs `chain`.
  */
 
 /**
@@ -140,7 +144,7 @@ export async function writeForm(form, entries, { chain = false, privateKey } = {
     const drafted = form.format(values.map((each) => draft(each, signer?.key)));
     const drafts = checkStructure(readBack(form, drafted));
     if (drafts.problems.length > 0) return written("", report(drafts.problems));
-    values = await finish(drafts.all, signer?.sign);
+    values = await finish(drafts.all, signer);
   }
   // A writer must not write what a verifier rejects, so a verifier has the last word.
   const text = form.format(values);

@@ -4,6 +4,7 @@ import { readForm } from "./record.js";
 import { writeForm } from "./write.js";
 import { YAML } from "./yaml-form.js";
 
+/** @import { Entry } from "./entries.js" */
 /** @import { Read } from "./record.js" */
 /** @import { Source } from "./types.js" */
 /** @import { WriteOptions } from "./write.js" */
@@ -17,7 +18,7 @@ export const read = (source) => readForm(YAML, source);
 
 /**
  * Writes entries as YAML, one a document, and leaves the given ones unchanged.
- * @param {Iterable<object>} entries
+ * @param {Iterable<Entry>} entries
  * @param {WriteOptions} [options]
  */
 export const write = (entries, options) => writeForm(YAML, entries, options);

@@ -35,3 +35,7 @@ export async function valid(text) {
   assert.deepEqual(problems, []);
   return record;
 }
+
+/** A turn for a writer, which gives it its id and parent. */
+export const said = (text, more) =>
+  turn(undefined, undefined, { parts: [{ type: "text", text }], ...more });
