@@ -110,4 +110,5 @@ nav:
       - reference/problems.md
       - reference/commands.md
       - reference/python.md
+      - JavaScript library: manual/javascript.md
   - Validator: validator/index.md
