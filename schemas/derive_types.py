@@ -5,7 +5,9 @@ choice first becomes a `oneOf`, and the types are written from that.
 """
 
 import json
+import re
 import textwrap
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -137,7 +139,102 @@ def typescript():
     return "\n".join(lines) + "\n"
 
 
+PYTHON_TYPES = {"string": "str", "integer": "int", "boolean": "bool", "null": "None"}
+PYTHON_START = f'''"""Entries as tagged unions of plain dicts, which `Record.typed` gives.
+
+A type checker narrows an `Entry` or a `Part` by its `type`, and a part by `"redacted" in part`.
+"""
+
+# {NOTICE}
+
+from typing import Any, Literal, NotRequired, TypedDict, final'''
+
+
+def python_type(node):
+    if "$ref" in node:
+        return target(node)
+    if "oneOf" in node:
+        return " | ".join(map(target, node["oneOf"]))
+    if "items" in node:
+        return f"list[{python_type(node['items'])}]"
+    if "properties" in node:
+        return "dict[str, Any]"
+    if literals(node):
+        return f"Literal[{', '.join(literals(node))}]"
+    return " | ".join(PYTHON_TYPES[name] for name in json_types(node))
+
+
+def python_docstring(node):
+    return textwrap.fill(f'"""{node["description"]}"""', WIDTH - 4)
+
+
+def python_definition(name, node):
+    if "properties" not in node or is_open(node):
+        alias = f"{name} = {python_type(node)}"
+        if len(alias) > WIDTH:
+            choices = python_type(node).replace(" | ", "\n    | ")
+            alias = f"{name} = (\n    {choices}\n)"
+        return f"{alias}\n{python_docstring(node)}"
+    lines = [python_docstring(node), ""]
+    for key, member in node["properties"].items():
+        annotation = "{}" if key in node.get("required", []) else "NotRequired[{}]"
+        lines += [f"{key}: {annotation.format(python_type(member))}", python_docstring(member)]
+    # Without `final` a dict might have further members, so `"redacted" in part` would not narrow.
+    return f"@final\nclass {name}(TypedDict):\n" + textwrap.indent("\n".join(lines), "    ")
+
+
+def python():
+    named = definitions()
+    uses = {name: re.findall(r"#/\$defs/(\w+)", json.dumps(node)) for name, node in named.items()}
+    ordered = TopologicalSorter(uses).static_order()
+    blocks = [python_definition(name, named[name]) for name in ordered]
+    return PYTHON_START + "\n\n" + "\n\n\n".join(blocks) + "\n"
+
+
+def for_generators(node):
+    """A definition with the same meaning, in keywords that do not mislead code generators."""
+    if "$ref" in node:
+        return {"$ref": node["$ref"]}  # With a description beside it, each use would get a type.
+    if "properties" not in node:
+        return node
+    node = {**node, "properties": {k: for_generators(v) for k, v in node["properties"].items()}}
+    if is_open(node):  # Go and Rust would get a struct that drops every other member.
+        return {**as_condition(node, "properties"), "additionalProperties": True}
+    if node.pop("propertyNames", None):
+        node["additionalProperties"] = False
+    if "anyOf" in node:  # Each alternative would get a type.
+        return as_condition(node, "anyOf")
+    return node
+
+
+def as_condition(node, keyword):
+    """Moves a keyword to where a validator still applies it, and a generator does not look."""
+    rest = {k: v for k, v in node.items() if k != keyword}
+    return {**rest, "if": {keyword: node[keyword]}, "else": False}
+
+
+def codegen_schema():
+    named = {name: {"title": name, **for_generators(node)} for name, node in definitions().items()}
+    del named["Compaction"]  # Nothing refers to it: `Entry` lists its alternatives.
+    # quicktype merges a union's alternatives into one struct. It would also make a struct of each
+    # that stood at the top, which nothing would use, and whose constants would take the good names.
+    for union in ("Part", "ResultItem", "Author"):
+        inner = {target(each): named.pop(target(each)) for each in named[union]["oneOf"]}
+        choices = [reference(f"{union}/$defs/{name}") for name in inner]
+        named[union] |= {"oneOf": choices, "$defs": inner}
+    schema = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "$id": "urn:turnrec:schema:1.0:codegen",
+        "$comment": NOTICE,
+        **named.pop("Entry"),
+        "$defs": named,
+    }
+    return json.dumps(schema, indent=2) + "\n"
+
+
 DERIVED = {
+    "schemas/codegen/entry.schema.json": codegen_schema,
+    "reference/turnrec/entries.py": python,
     "reference/javascript/src/entries.d.ts": typescript,
 }
 

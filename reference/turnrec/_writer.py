@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from turnrec._core import shape
 from turnrec._core.context import items_at
@@ -20,7 +20,9 @@ from turnrec._files.keys import PrivateKey
 from turnrec._files.streams import PathLike
 
 if TYPE_CHECKING:
+    import turnrec.entries
     from turnrec._convert.replies import Calls
+    from turnrec._formats.names import ApiFormat, TargetFormat
     from turnrec._handoff.summariser import Summarize
     from turnrec._handoff.tokenizers import Count
 
@@ -63,9 +65,9 @@ class Writer:
         """
         return self._appender.record()
 
-    def append(self, entry: Entry) -> Entry:
+    def append(self, entry: "Entry | turnrec.entries.Entry") -> Entry:
         """Appends any entry. It gets an `id`, and the tip as its `parent`, unless it has them."""
-        return self._appender.append(entry)
+        return self._appender.append(cast(Entry, entry))
 
     def system(
         self,
@@ -102,7 +104,9 @@ class Writer:
         """
         return self._append_content("assistant", author or {"kind": "harness"}, content, meta)
 
-    def response(self, reply: Any, format: str, *, meta: dict[str, Any] | None = None) -> Entry:
+    def response(
+        self, reply: Any, format: "ApiFormat | str", *, meta: dict[str, Any] | None = None
+    ) -> Entry:
         """Appends a reply from `anthropic`, `openai-chat`, `openai-responses` or `gemini`.
 
         `reply` is the API's JSON, the SDK's response or its `model_dump()`. Model, usage and origin
@@ -167,7 +171,7 @@ class Writer:
         window: int | str | None = None,
         model: str | None = None,
         reserve: int | str | None = None,
-        format: str | None = None,
+        format: "TargetFormat | str | None" = None,
         pins: str | Iterable[str] = (),
         summarize: "Summarize | None" = None,
         summarized_by: str | None = None,

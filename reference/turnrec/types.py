@@ -38,6 +38,10 @@ from turnrec._files.keys import PrivateKey as PrivateKey
 from turnrec._files.keys import PublicKey as PublicKey
 from turnrec._files.read import Source as Source
 from turnrec._files.streams import PathLike as PathLike
+from turnrec._formats.names import ApiFormat as ApiFormat
+from turnrec._formats.names import ExportFormat as ExportFormat
+from turnrec._formats.names import ImportFormat as ImportFormat
+from turnrec._formats.names import TargetFormat as TargetFormat
 from turnrec._handoff.report import HandoffReport as HandoffReport
 from turnrec._handoff.summariser import Summarize as Summarize
 from turnrec._handoff.summariser import Summary as Summary

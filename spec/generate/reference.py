@@ -312,6 +312,11 @@ def python():
         for name, node in named:
             yield f"### `{name}`"
             yield from declared(name, node)
+    yield "## turnrec.entries"
+    yield from docstring(source("turnrec.entries"))
+    yield "[Fields](fields.md) lists the members of each type."
+    aliases = (each for each in source("turnrec.entries").body if isinstance(each, ast.Assign))
+    yield stub(*(ast.unparse(each).replace("'", '"') for each in aliases))
 
 
 PAGES = {"fields.md": fields, "problems.md": problems, "commands.md": commands, "python.md": python}

@@ -11,12 +11,12 @@ from typing import Literal
 from turnrec._audit.quotations import ELLIPSIS, UNOPENED, Quotation, quotations_in
 from turnrec._audit.words import fuzzy_words_of, split_words_of, words_of
 from turnrec._core.graph import Link
+from turnrec._core.known import known_parts
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import printable, some
 from turnrec._core.types import Author, Entry, Part
 from turnrec._edit import scanner
 from turnrec._edit.draft import Draft
-from turnrec._history.known import known_parts
 from turnrec._history.masking import without_secrets
 from turnrec._history.part_text import part_text, part_texts
 from turnrec._history.parts import REDACTED, author_of, is_by_user, parts_of, user_parts

@@ -1,11 +1,12 @@
 """Writing a record in an outside format."""
 
-from typing import Any, Literal, overload
+from typing import Any, overload
 
 from turnrec._convert import plugins
 from turnrec._core.errors import UsageError
 from turnrec._core.record import Record
 from turnrec._formats import table
+from turnrec._formats.names import ApiFormat, ExportFormat
 from turnrec._render import Change, Exported, select
 from turnrec._render.conversation import Request
 
@@ -41,7 +42,7 @@ def exported(
 @overload
 def to_format(
     record: Record,
-    format: Literal["anthropic", "openai-chat", "openai-responses", "gemini"],
+    format: ApiFormat,
     *,
     next: str | None = None,
     history: bool = False,
@@ -50,7 +51,7 @@ def to_format(
 @overload
 def to_format(
     record: Record,
-    format: str,
+    format: ExportFormat | str,
     *,
     next: str | None = None,
     history: bool = False,
@@ -58,7 +59,7 @@ def to_format(
 ) -> Any: ...
 def to_format(
     record: Record,
-    format: str,
+    format: ExportFormat | str,
     *,
     next: str | None = None,
     history: bool = False,

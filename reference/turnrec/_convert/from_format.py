@@ -14,6 +14,7 @@ from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.record import Record, checker_of, record_from
 from turnrec._core.text import printable
 from turnrec._files.streams import name_of
+from turnrec._formats.names import ImportFormat
 from turnrec._import.finish import new_record
 from turnrec._import.losses import Loss
 from turnrec._import.sources import UNNAMED, file_index
@@ -46,7 +47,7 @@ class ImportReport:
 
 def each_from_format(
     original: Any,
-    format: str | None = None,
+    format: ImportFormat | str | None = None,
     *,
     strict: bool = False,
     encoding: str | None = None,
@@ -66,7 +67,7 @@ def each_from_format(
 
 def from_format(
     original: Any,
-    format: str | None = None,
+    format: ImportFormat | str | None = None,
     *,
     strict: bool = False,
     encoding: str | None = None,

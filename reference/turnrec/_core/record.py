@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from turnrec._core import fast, values
 from turnrec._core.checker import Checker, Input
@@ -10,6 +10,9 @@ from turnrec._core.context import Context, Lineage, context, lineage
 from turnrec._core.errors import InvalidRecord, Problem, UsageError, rejection
 from turnrec._core.graph import Graph, Link, path_to
 from turnrec._core.types import Entry, Recipient
+
+if TYPE_CHECKING:
+    import turnrec.entries
 
 
 def no_entries() -> InvalidRecord:
@@ -36,7 +39,7 @@ class Record(Sequence[Entry]):
     record was made, and whatever writes or verifies a record checks it again.
     """
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Iterable["Entry | turnrec.entries.Entry"]) -> None:
         checker = Checker()
         checked = [fast.add_stored(checker, entry_json(e, n), n) for n, e in enumerate(entries, 1)]
         self._set_state(checked, checker)
@@ -93,6 +96,19 @@ class Record(Sequence[Entry]):
     def unknown(self) -> tuple[Problem, ...]:
         """Where the record has members or types of a later 1.x, up to about 100 places."""
         return tuple(self._checker.unknown)
+
+    def typed(self) -> list["turnrec.entries.Entry"]:
+        """The entries, as a union that a type checker narrows by each entry's and part's `type`.
+
+        What a later 1.x added is left out, since these types do not describe it: see `unknown`.
+        So to copy a record, write the record itself.
+        """
+        entries: Iterable[Entry | None] = self
+        if self.unknown:
+            from turnrec._core.known import known_entry
+
+            entries = filter(None, map(known_entry, self))
+        return cast("list[turnrec.entries.Entry]", list(entries))
 
     def path(self, at: str | None = None) -> list[Entry]:
         """The turns, compactions and handoffs from the root to the tip, or to the entry `at`."""

@@ -1,4 +1,7 @@
-"""The shapes of entries, for type checkers. The schemas decide which members go together."""
+"""The shapes of entries, with the members of every type together, as any 1.x may have them.
+
+`turnrec.entries` has a type for each kind of entry and part of 1.0.
+"""
 
 from typing import Any, Literal, Required, TypedDict
 

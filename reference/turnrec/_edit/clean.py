@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from turnrec._core.digests import redacted_part
+from turnrec._core.known import known
 from turnrec._core.text import some
 from turnrec._core.types import Entry, Part
 from turnrec._edit import search
 from turnrec._edit.search import Patterns
 from turnrec._edit.tokens import Spans, merged
 from turnrec._files.compose import salted
-from turnrec._history.known import known
 from turnrec._history.parts import HARNESS, REDACTED, only, parts_of, seat, with_author, without
 
 

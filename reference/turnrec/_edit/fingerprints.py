@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from hashlib import sha256
 from itertools import count
 
+from turnrec._core.known import known_parts
 from turnrec._core.types import Entry, Part
 from turnrec._edit import escapes, texts
-from turnrec._history.known import known_parts
 
 # Earlier releases named a quotation's tags after the first digits of its words' digest.
 _DIGITS = 16

@@ -11,6 +11,7 @@ from typing import Any
 from turnrec._core.digests import redacted_meta, redacted_part, units
 from turnrec._core.errors import Error, UsageError, warn
 from turnrec._core.graph import NODES, Graph
+from turnrec._core.known import known, known_entry
 from turnrec._core.record import Record, graph_of, input_files_of, record_from
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Part
@@ -20,7 +21,6 @@ from turnrec._edit.draft import Draft
 from turnrec._edit.literals import Literals
 from turnrec._edit.tokens import Spans
 from turnrec._files.compose import now
-from turnrec._history.known import known, known_entry
 from turnrec._history.marks import is_import_note
 from turnrec._history.parts import fully_redacted, has_parts, is_fully_redacted, only, without
 

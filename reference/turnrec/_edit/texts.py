@@ -11,10 +11,10 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import unquote, unquote_to_bytes
 
+from turnrec._core.known import known
 from turnrec._core.types import Entry, Part
 from turnrec._core.values import MAX_BYTES, walk
 from turnrec._history.encodings import guess_encoding_and_type
-from turnrec._history.known import known
 from turnrec._history.parts import without
 
 # Members that a redacted form keeps, or that turnrec makes up. A match there redacts nothing.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from sys import intern
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from turnrec._core import fast
 from turnrec._core.anchors import Verified, check_anchor, seal_at
@@ -23,8 +23,11 @@ from turnrec._files.keys import PublicKey
 from turnrec._files.streams import Damaged, PathLike, name_of, opened
 from turnrec._files.trust import Trust
 
+if TYPE_CHECKING:
+    import turnrec.entries
+
 # A path, a file opened for bytes, or entries in memory (a Record, say).
-Source = PathLike | IO[bytes] | Iterable[Entry]
+Source = PathLike | IO[bytes] | Iterable["Entry | turnrec.entries.Entry"]
 
 # The problems after which a reader must read no further.
 FATAL = ("version-major", "feature-known")
@@ -63,7 +66,7 @@ def stored_form(source: Source) -> Iterator[Unchecked]:
             yield Unchecked(stored_lines(blocks), False, head)
 
 
-def _in_memory(entries: Iterable[Entry]) -> Iterator[StoredEntry]:
+def _in_memory(entries: Iterable[object]) -> Iterator[StoredEntry]:
     if isinstance(entries, bytes | bytearray | dict):
         raise UsageError("give a path, a file opened for bytes (io.BytesIO), or a list of entries")
     for line, entry in enumerate(entries, 1):

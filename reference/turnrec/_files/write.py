@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
 import orjson
 
@@ -19,6 +19,9 @@ from turnrec._files.access import inputs_of, is_among, restrict_permissions
 from turnrec._files.endings import form_of, is_gzip
 from turnrec._files.streams import PathLike, name_of
 from turnrec._files.terminal import escaped_if_terminal
+
+if TYPE_CHECKING:
+    import turnrec.entries
 
 
 @contextmanager
@@ -145,7 +148,7 @@ def stored(entry: Entry, raw: bytes, yaml: bool) -> bytes:
     return text
 
 
-def serialise(entries: Iterable[Entry], yaml: bool) -> Iterator[bytes]:
+def serialise(entries: Iterable[object], yaml: bool) -> Iterator[bytes]:
     """Each entry as it is stored. The checker sees it first, so what is written can be read."""
     checker = Checker()
     for line, entry in enumerate(entries, 1):
@@ -169,7 +172,12 @@ def write_checked(record: Record, target: PathLike | IO[bytes], *, force: bool =
         file.writelines(serialise_checked(record, form_of(name_of(target)) == "yaml"))
 
 
-def write(entries: Iterable[Entry], target: PathLike | IO[bytes], *, force: bool = False) -> None:
+def write(
+    entries: Iterable["Entry | turnrec.entries.Entry"],
+    target: PathLike | IO[bytes],
+    *,
+    force: bool = False,
+) -> None:
     """Stores a record, as YAML if the name ends in .yaml and otherwise as JSON Lines.
 
     The file is no more widely readable than those that a `Record` was read or made from.

@@ -7,6 +7,7 @@ from turnrec._core.errors import UsageError
 from turnrec._core.record import Record
 from turnrec._core.types import Recipient
 from turnrec._formats import table
+from turnrec._formats.names import TargetFormat
 from turnrec._handoff.costs import Costs
 from turnrec._handoff.families import family_of
 from turnrec._handoff.target import model_named, next_reader
@@ -21,7 +22,7 @@ def count(
     /,
     *,
     to: str | None = None,
-    format: str | None = None,
+    format: TargetFormat | str | None = None,
     count_with: str | os.PathLike[str] | Count | None = None,
 ) -> int:
     """The tokens of a text, or of the request that a record's context makes.

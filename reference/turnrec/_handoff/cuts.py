@@ -5,10 +5,10 @@ import re
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from turnrec._core.known import known_parts
 from turnrec._core.types import Entry, Part, Tool
 from turnrec._handoff.candidates import Candidates, PlannedItem, is_from_user, new_item
 from turnrec._handoff.excerpts import MIN_SAVING, omission_note, outline, shortened, start_and_end
-from turnrec._history.known import known_parts
 from turnrec._history.part_text import part_text, part_texts
 from turnrec._history.parts import HARNESS, author_of, parts_of, seat, text, with_author, without
 from turnrec._history.vendor import is_from, json_object, raw_json

@@ -12,6 +12,7 @@ from turnrec._edit.draft import Draft
 from turnrec._edit.scanner import signing_warnings
 from turnrec._files.keys import PrivateKey, private_key
 from turnrec._files.streams import PathLike
+from turnrec._formats.names import TargetFormat
 from turnrec._handoff.briefing import BriefingOptions
 from turnrec._handoff.candidates import Candidates
 from turnrec._handoff.entries import EntryBuilder
@@ -32,7 +33,7 @@ def hand_off(
     to: str,
     window: int | str | None = None,
     reserve: int | str | None = None,
-    format: str | None = None,
+    format: TargetFormat | str | None = None,
     pins: str | Iterable[str] = (),
     quote: bool = False,
     restore: bool = True,

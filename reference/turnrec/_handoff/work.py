@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import tee
 from typing import Literal
 
+from turnrec._core.known import known_parts
 from turnrec._core.text import printable
 from turnrec._core.types import Entry, Part
 from turnrec._handoff.calls import Command, command_of, files_of, files_used, outcome_of
 from turnrec._handoff.excerpts import whole_word_prefix
-from turnrec._history.known import known_parts
 from turnrec._history.parts import parts_of
 
 Topic = Literal[

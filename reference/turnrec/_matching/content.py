@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable, Iterable
 
+from turnrec._core.known import known_parts
 from turnrec._core.types import Entry, Part
-from turnrec._history.known import known_parts
 from turnrec._history.part_text import part_texts
 from turnrec._history.parts import REDACTED, parts_of
 from turnrec._history.vendor import data_of

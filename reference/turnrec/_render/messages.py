@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from turnrec._core.known import known, known_parts, types_of
 from turnrec._core.types import Entry, Part, Role
-from turnrec._history.known import known, known_parts, types_of
 from turnrec._history.parts import REDACTED, SYSTEM, only, parts_of, text, without
 from turnrec._history.vendor import data_of, has_attribution, is_from, type_of
 from turnrec._history.versions import briefings_of

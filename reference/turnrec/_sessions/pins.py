@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from turnrec._core.errors import UsageError
+from turnrec._core.known import known_parts
 from turnrec._core.record import Record, graph_of
 from turnrec._core.text import counted, quote
-from turnrec._history.known import known_parts
 from turnrec._history.parts import is_by_user, is_fully_redacted, parts_of
 from turnrec._history.versions import Versions
 

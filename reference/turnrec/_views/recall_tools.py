@@ -11,6 +11,7 @@ from turnrec._core.text import printable, quote
 from turnrec._core.types import Entry, Tool
 from turnrec._files.compose import new_header
 from turnrec._formats import table
+from turnrec._formats.names import ApiFormat
 from turnrec._handoff.briefing import RECALL_TOOLS
 from turnrec._history.parts import HARNESS, call_ids_in, parts_of, text
 from turnrec._history.vendor import json_object, raw_json
@@ -68,7 +69,7 @@ class RecallTools:
     def __iter__(self) -> Iterator[Callable[..., str]]:
         return iter(self._functions)
 
-    def definitions(self, format: str) -> list[Any]:
+    def definitions(self, format: ApiFormat | str) -> list[Any]:
         """The items for a request's `tools`: `anthropic`, `openai-chat` or `openai-responses`."""
         if format not in table.apis():
             raise UsageError(f"{quote(format)} is no API; choose from {', '.join(table.apis())}")

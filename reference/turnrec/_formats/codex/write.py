@@ -2,13 +2,13 @@
 
 from collections.abc import Container, Iterator
 
+from turnrec._core.known import known_parts
 from turnrec._core.types import Json
 from turnrec._formats.codex.parts import texts_of
 from turnrec._formats.codex.sessions import day_and_name
 from turnrec._formats.openai_responses import PROFILE
 from turnrec._formats.openai_responses.check import ResponsesCheck
 from turnrec._formats.openai_responses.write import ResponsesWriter
-from turnrec._history.known import known_parts
 from turnrec._history.parts import parts_of
 from turnrec._import import Foreign
 from turnrec._render import Exported, Selection, resume, wording

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from turnrec._core.known import known_parts
 from turnrec._core.text import printable
 from turnrec._core.types import Author, Entry, Json, Part
 from turnrec._formats.markdown.exported import MARK
-from turnrec._history.known import known_parts
 from turnrec._history.parts import HARNESS, REDACTED, UNKNOWN, model_label, only, parts_of
 from turnrec._history.vendor import has_attribution
 from turnrec._render import Exported, Selection
