@@ -79,6 +79,7 @@ nav:
       - Conformance cases: conformance/cases/README.md
   - Guides:
       - guides/validate-in-ci.md
+      - guides/write-records.md
       - guides/record-a-live-agent.md
       - guides/stay-inside-the-window.md
       - guides/hand-off-and-verify.md

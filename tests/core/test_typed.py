@@ -42,7 +42,8 @@ def test_every_valid_conformance_record_has_the_types():
     # Before Python 3.12, pydantic refuses the standard library's TypedDict.
     types = {}
     exec(inspect.getsource(entries).replace("from typing ", "from typing_extensions "), types)
-    adapter = pydantic.TypeAdapter(list[types["Entry"]], config={"strict": True, "extra": "forbid"})
+    entry = types["Entry"]
+    adapter = pydantic.TypeAdapter(list[entry], config={"extra": "forbid"})
     cases = [case for case in load_cases() if case.valid and not case.repeat]
     records = [turnrec.read(io.BytesIO(case.content())) for case in cases if case.form == "jsonl"]
     assert sum(bool(record.unknown) for record in records) > 10

@@ -47,6 +47,8 @@ def test_the_generators_are_left_out(site):
 
 
 def test_the_schemas_and_every_rule_have_their_addresses(site):
+    codegen = "codegen/entry.schema.json"
+    assert (site / codegen).read_bytes() == (ROOT / "schemas" / codegen).read_bytes()
     for name in ("entry.schema.json", "later.schema.json"):
         assert (site / "1.0" / name).read_bytes() == (ROOT / "schemas" / "1.0" / name).read_bytes()
         assert (ROOT / "spec" / "1.0" / name).samefile(ROOT / "schemas" / "1.0" / name)
