@@ -26,7 +26,7 @@ def runs_in(*texts):
 def everything_readable(record, number):
     """The file, the page, searches, and a quarter of the exports, which `number` chooses."""
     yield stored(record).decode()
-    yield page(outline(record, "r"), audit_of(record)).decode()
+    yield page(record, outline(record, "r"), audit_of(record)).decode()
     for format in EXPORTS[number % 4 :: 4]:
         for history in False, True:
             yield json.dumps(turnrec.to_format(record, format, history=history))

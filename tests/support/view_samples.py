@@ -1,6 +1,8 @@
 """Records for the tests of both pages and of the transcript."""
 
 import base64
+import struct
+import zlib
 
 import turnrec
 from support.records import HEADER, MODEL, chat, sealed, summary, text, turn
@@ -83,6 +85,36 @@ def remains():
         turn("b", "t7", parts=briefing, meta={"copied_from": [[], ["t5"]]}, **harness),
         handoff("h", "b", ["b", "t1", "t2", "x3", "x4"], meta={"fitted": {"entries": 3}}),
     ]
+
+
+def agent_session():
+    """Three messages from the user. The first takes 100 calls, and the second is interrupted."""
+    entries = [HEADER, turn("u1", None)]
+
+    def add(id, *more, **members):
+        entries.append(turn(id, entries[-1]["id"], *more, **members))
+
+    def step(name):
+        add(f"a{name}", "assistant", [text("Next."), call(f"k{name}", "run", "{}")])
+        add(f"r{name}", "tool", [result(f"k{name}", text("ok"))])
+
+    add("h", author={"kind": "harness"})
+    for number in range(100):
+        step(number)
+    add("done", "assistant")
+    add("u2")
+    step("-last")
+    add("u3")
+    return entries
+
+
+def wide_png():
+    """A black picture of 900 by 90 pixels, in base64."""
+    size = struct.pack(">IIBBBBB", 900, 90, 8, 0, 0, 0, 0)
+    data = b"\x89PNG\r\n\x1a\n"
+    for chunk in b"IHDR" + size, b"IDAT" + zlib.compress(bytes(901 * 90)), b"IEND":
+        data += struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return base64.b64encode(data).decode()
 
 
 def markup(url):

@@ -2,12 +2,15 @@ import threading
 from contextlib import ExitStack
 from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 
 import pytest
 
 from support.browsing import FIREFOX_NAMES, NAMES, driver, launch_chromium, launch_firefox
 from support.programs import need
+from support.records import jsonl
 
+_NUMBERS = count()
 _ENGINES = {"chromium": (NAMES, launch_chromium), "firefox": (FIREFOX_NAMES, launch_firefox)}
 
 
@@ -53,6 +56,17 @@ def tab(browser, engine):
     page.requests_made.clear()
     yield page
     assert page.faults == []
+
+
+@pytest.fixture
+def visit(run, tab, tmp_path):
+    def visit(entries, fragment="", *options):
+        out = tmp_path / f"{next(_NUMBERS)}.html"
+        assert run("show", "-", "--html", out, *options, input=jsonl(entries)).exit_code == 0
+        tab.goto(out.as_uri() + fragment)
+        return tab
+
+    return visit
 
 
 @pytest.fixture(scope="module")

@@ -1,56 +1,16 @@
-"""The page of `turnrec show --html`, in Chromium and Firefox."""
+"""What the page of `turnrec show --html` shows."""
 
 import json
 import re
-from itertools import count
 
 import pytest
 
 import turnrec
 from support import view_samples as samples
-from support.browsing import expect, go_back, in_both_browsers
-from support.records import HEADER, MODEL, chat, jsonl, summary, text, turn
+from support.browsing import expect, in_both_browsers
+from support.records import HEADER, MODEL, chat, sealed, summary, text, turn
+from support.viewing import CONTRAST, press, row
 from turnrec._core.signatures import fingerprint
-
-NUMBERS = count()
-# The least contrast of any text with what is behind it, as WCAG defines it.
-CONTRAST = """() => {
-  const paint = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  const light = (...colours) => {
-    for (const colour of colours) { paint.fillStyle = colour; paint.fillRect(0, 0, 1, 1); }
-    const [r, g, b] = [...paint.getImageData(0, 0, 1, 1).data].map((v) => v / 255)
-      .map((v) => (v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4));
-    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-  };
-  const behind = (e) => e ? [...behind(e.parentElement), getComputedStyle(e).backgroundColor] : [];
-  const written = [...document.body.querySelectorAll("*")].filter((e) =>
-    e.checkVisibility() && [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()));
-  const ratios = written.map((e) => {
-    const ink = getComputedStyle(e)[e instanceof SVGElement ? "fill" : "color"];
-    const ratio = light(ink) / light(...behind(e));
-    return Math.max(ratio, 1 / ratio);
-  });
-  return { least: Math.min(...ratios), page: light(...behind(document.body)) };
-}"""
-
-
-@pytest.fixture
-def visit(run, tab, tmp_path):
-    def visit(entries, fragment="", *options):
-        out = tmp_path / f"{next(NUMBERS)}.html"
-        assert run("show", "-", "--html", out, *options, input=jsonl(entries)).exit_code == 0
-        tab.goto(out.as_uri() + fragment)
-        return tab
-
-    return visit
-
-
-def row(tab, id):
-    return tab.locator(f"section:not([hidden]) .row[data-id='{id}']")
-
-
-def listed(tab):
-    return tab.locator(".row:visible").evaluate_all("all => all.map((row) => row.dataset.id)")
 
 
 def test_hostile_markup_stays_text_and_causes_no_request(visit, server):
@@ -108,7 +68,7 @@ def test_the_overview_says_what_the_successor_knows(visit, key):
     figures = ["3 verbatim", "1 edited", "1 redacted", "3 in a summary", "1 dropped"]
     expect(tab.locator("#fates li > * > span")).to_have_text(figures)
     labels = set(tab.locator("svg text").all_text_contents())
-    assert {"human", "acme/m1", "acme/m2", "Summary c1", "Summary c2", "Window at h1"} <= labels
+    assert {"user", "acme/m1", "acme/m2", "Summary c1", "Summary c2", "Window at h1"} <= labels
     assert {"500 used (50%)", "300 reserved (30%)", "200 free (20%)"} <= labels
     # Turns 2 to 4 of 9 went into summaries, and the fifth was dropped.
     strip = tab.get_by_role("slider").bounding_box()
@@ -121,33 +81,6 @@ def test_the_overview_says_what_the_successor_knows(visit, key):
     )
     expect(row(tab, "t8").locator(".part.redacted")).to_have_text("redacted text")
     assert "4111 1111" not in tab.content()
-
-
-@in_both_browsers
-def test_the_switch_shows_the_context_in_order_and_back_undoes_it(visit):
-    tab = visit(samples.story())
-    history = listed(tab)
-    assert history[:5] == ["t1", "t2", "c1", "t3", "t4"]
-    tab.get_by_role("link", name="What the next model reads").click()
-    expect(tab.locator("#to-context")).to_have_attribute("aria-current", "true")
-    assert listed(tab) == ["t1", "c2", "t6", "e7", "t8", "t9"]
-    standings = ["given", "testimony", "inherited", "given", "given", "own"]
-    expect(tab.locator(".row:visible .standing")).to_have_text(standings)
-    go_back(tab)
-    expect(row(tab, "t2")).to_be_visible()
-    assert listed(tab) == history
-
-
-def test_links_lead_from_a_summary_to_its_sources_and_back(visit):
-    tab = visit(samples.story(), "#context")
-    row(tab, "c2").get_by_text("Made from 3 sources").click()
-    row(tab, "c2").get_by_role("link", name="t4").click()
-    expect(row(tab, "t4")).to_be_focused()
-    expect(row(tab, "t4")).to_be_in_viewport()
-    row(tab, "t4").get_by_role("link", name="c2").click()
-    expect(row(tab, "c2")).to_be_focused()
-    tab.locator("svg a", has=tab.locator(".node")).first.click()
-    expect(row(tab, "c1")).to_be_focused()
 
 
 def test_calls_branches_and_threads_are_folded_until_asked_for(visit):
@@ -172,32 +105,6 @@ def test_long_text_opens_to_its_full_length(visit):
     assert tab.locator(".text").evaluate(hidden) > 1000
     tab.get_by_text("All 498 characters").click()
     assert tab.locator(".text").evaluate(hidden) == 0
-
-
-@in_both_browsers
-def test_the_keyboard_alone_is_enough(visit):
-    tab = visit(samples.story())
-
-    def press(*keys):
-        for key in keys:
-            tab.keyboard.press(key)
-
-    press(*["Tab"] * 7)
-    expect(tab.get_by_role("slider")).to_be_focused()
-    press("End", "Home", "ArrowRight")
-    expect(tab.locator("#readout")).to_contain_text("t2 · acme/m1 · in summary c1 through 2")
-    press(*["ArrowRight"] * 3, "Enter")
-    expect(row(tab, "t5")).to_be_focused()
-    press("j", "j")
-    expect(tab.locator("summary", has_text="Thread helper")).to_be_focused()
-    press("j")
-    expect(row(tab, "t7")).to_be_focused()
-    press("k", "Enter", "j")
-    expect(row(tab, "s1")).to_be_focused()
-    press("k", "k", "v")
-    expect(tab.locator("#context-view [data-id=t6]")).to_be_focused()
-    press("Tab", "Tab", "Enter")
-    expect(row(tab, "t6").locator(".arguments")).to_be_visible()
 
 
 def test_text_is_legible_in_light_and_dark(visit):
@@ -269,106 +176,6 @@ def test_records_with_little_to_draw_are_drawn(visit):
     assert "NaN" not in tab.locator("#picture").inner_html()
 
 
-def long_talk():
-    """Every reply has long reasoning, and the context holds the even turns after the 100th."""
-    entries = chat(300)
-    for entry in entries[2::2]:
-        entry["parts"].append({"type": "reasoning", "text": "a thought\n" * 30})
-    entries[10]["parts"].append(text("line\n" * 50 + "The hidden\nneedle."))
-    entries[250]["parts"].append({"type": "reasoning", "text": "hidden needle, hidden NEEDLE"})
-    aside = turn("b1", "t20", parts=[text("A hidden needle on a branch.")])
-    kept = [entry["id"] for entry in entries[100::2]]
-    return [*entries, aside, samples.handoff("h1", "t300", kept)]
-
-
-def top(tab, id):
-    """Once the browser has laid out what has come into sight."""
-    frames = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
-    measure = f"async (row) => {{ await {frames}; return row.getBoundingClientRect().top; }}"
-    return pytest.approx(row(tab, id).evaluate(measure), abs=2)
-
-
-def scroll_to(tab, id):
-    """As with the wheel: the row comes to stand just under the bar, and gets no focus."""
-    expect(tab.locator("#history-view")).to_have_attribute("aria-busy", "false")
-    for _ in range(2):
-        row(tab, id).evaluate("(row) => scrollBy(0, row.getBoundingClientRect().top - 58)")
-        where = top(tab, id)
-    return where
-
-
-def test_the_readers_place_survives_folding_switching_back_and_reloading(visit):
-    tab = visit(long_talk())
-    where = scroll_to(tab, "t200")
-    for key in "uuv":
-        tab.keyboard.press(key)
-        assert top(tab, "t200").expected == where, key
-    assert tab.url.endswith("#context/t200")
-    go_back(tab)
-    expect(row(tab, "t199")).to_be_attached()
-    assert top(tab, "t200").expected == where
-    # The context lacks this turn, so the next one takes its place, and switching back undoes that.
-    where = scroll_to(tab, "t151")
-    tab.get_by_role("link", name="What the next model reads").click()
-    assert top(tab, "t152").expected < 70
-    tab.get_by_role("link", name="Whole history").click()
-    assert top(tab, "t151").expected == where
-    tab.reload()
-    assert top(tab, "t151").expected == where
-
-
-def test_back_returns_to_where_a_link_was_followed(visit):
-    entries = chat(300)
-    sources = [entry["id"] for entry in entries[1:]]
-    tab = visit([*entries, summary("c1", "t300", ["c1"], sources)])
-    where = scroll_to(tab, "t120")
-    row(tab, "t122").get_by_role("link", name="c1").click()
-    expect(row(tab, "c1")).to_be_in_viewport()
-    go_back(tab)
-    expect(row(tab, "t120")).to_be_in_viewport()
-    assert top(tab, "t120").expected == where
-
-
-def test_the_keys_go_on_from_what_is_in_sight_and_the_address_follows(visit):
-    tab = visit(long_talk(), "#history/t3")
-    scroll_to(tab, "t200")
-    tab.keyboard.press("j")
-    tab.keyboard.press("j")
-    expect(row(tab, "t201")).to_be_focused()
-    expect(tab).to_have_url(re.compile("#history/t201$"))
-
-
-def test_the_search_finds_and_opens_folded_text(visit):
-    tab = visit(long_talk())
-    found = tab.locator("#found")
-    # Whether the match is the topmost thing at its own place, so neither folded nor covered.
-    seen = """() => [...CSS.highlights.get("current")].map((range) => {
-      const { x, y } = range.getClientRects()[0];
-      const there = document.elementFromPoint(x + 2, y + 4);
-      return [there.closest(".row").dataset.id, there.contains(range.startContainer), `${range}`];
-    })"""
-    tab.keyboard.press("/")
-    tab.keyboard.type("hidden needle")  # Its letters are no commands here.
-    expect(found).to_have_text("1 of 3 entries")
-    assert tab.evaluate(seen) == [["t10", True, "hidden\nneedle"]]
-    for key, id, words in (
-        ("Enter", "b1", "hidden needle"),
-        ("Enter", "t250", "hidden needle"),
-        ("Enter", "t250", "hidden NEEDLE"),
-        ("Enter", "t10", "hidden\nneedle"),
-        ("Shift+Enter", "t250", "hidden NEEDLE"),
-    ):
-        tab.keyboard.press(key)
-        top(tab, id)
-        assert tab.evaluate(seen) == [[id, True, words]]
-    tab.keyboard.press("Escape")
-    expect(row(tab, "t250")).to_be_focused()
-    tab.keyboard.press("v")
-    for words, said in (("on a branch", "none, 1 in the whole history"), ("(.*", "none")):
-        tab.get_by_role("searchbox").fill(words)
-        expect(found).to_have_text(said)
-
-
 def test_edits_are_shown_as_differences_under_the_files_whole_name(visit):
     path = "/home/someone" + "/a-long-folder" * 12 + "/settings_of_the_program.py"
     old, new = "def f():\n    return 1\nend", "def f():\n    return 2\nend"
@@ -428,61 +235,200 @@ def test_a_thread_names_its_call_and_missing_ones_are_mentioned(visit):
     expect(tab.locator("#caveats")).to_have_text("The work of 2 sub-agents was not imported.")
 
 
-def test_a_link_looks_like_one_and_a_dead_one_says_so(visit):
-    tab = visit(samples.story(), "#history/t99")
-    expect(tab.get_by_role("alert")).to_have_text("This record has no entry t99.")
-    expect(tab.get_by_role("alert")).to_be_in_viewport()
-    tab.goto(tab.url.replace("history/t99", "context/t5"))
-    expect(tab.get_by_role("alert")).to_contain_text("does not read t5")
-    expect(row(tab, "t5")).to_be_focused()
-    link = row(tab, "t6").get_by_role("link", name="t6")
-    expect(link).to_have_css("text-decoration-line", "underline")
-    link.click()
-    expect(tab.locator("#notice")).to_be_hidden()
-
-
-def test_the_findings_and_trust_are_those_of_the_audit(visit, key):
-    record = samples.tampered(key)
-    found = turnrec.audit(record, trust=f"{key}.pub")
-    tab = visit(record, "", "--trust", f"{key}.pub")
-    told = [f"{each.entry}: {each.message}" for each in found.findings]
-    assert [each.code for each in found.findings] == ["redacted", "unsealed", "quotation"]
-    expect(tab.locator("#findings li")).to_have_text(told)
-    signed = f"Seal s6 is signed by {found.seals[0].signer} trusted"
-    signed += " It does not cover the last 2 entries."
-    expect(tab.locator("#signers")).to_have_text(signed)
-    expect(row(tab, "t3").locator(".finding")).to_have_text([found.findings[0].message])
-    expect(row(tab, "c1").locator(".finding")).to_contain_text("but a model wrote it, in t2")
-    # The unsigned branch stands above the seal, and is folded.
-    expect(tab.locator(".branch > summary")).to_contain_text("1 added after the seal")
-    tab.locator("#findings").get_by_role("link", name="late").click()
-    for id in "late", "later":
-        expect(row(tab, id).locator(".finding")).to_have_text("NOT SIGNED: added after seal s6")
-    for scheme in "dark", "light":
-        tab.emulate_media(color_scheme=scheme)
-        assert tab.evaluate(CONTRAST)["least"] >= 4.5
-    tab = visit(record, "", "--trust", "ab" * 32)
-    expect(tab.locator("#signers .trust")).to_have_text("not trusted")
-    expect(row(tab, "s6").locator(".finding")).to_contain_text("which is not trusted")
-
-
-def test_each_quotation_is_listed_with_who_wrote_it(visit):
-    made = summary("c", "t2", ["c"], ["t1", "t2"], 'Sie: "words of t1" und "words of t2".')
-    tab = visit([*chat(2), made])
-    tab.get_by_text("2 quotations, 1 not found in the user's messages").click()
-    expect(tab.locator("#quotations li")).to_have_text(
-        [
-            'c: "words of t1" found: the user wrote it, in t1',
-            'c: "words of t2" found: a model wrote it, in t2',
-        ]
-    )
-    tab.get_by_role("link", name="a model wrote it, in t2").click()
-    expect(tab).to_have_url(re.compile("#history/t2$"))
-
-
 def test_a_time_has_its_zone(visit):
     entries = chat(3)
     for entry, zone in zip(entries[1:], ("Z", "-05:30", ""), strict=True):
         entry["time"] = f"2026-05-09T14:30:59{zone}"
     zones = ("UTC", "UTC-05:30", "(zone unknown)")
     expect(visit(entries).locator("time")).to_have_text([f"2026-05-09 14:30 {z}" for z in zones])
+
+
+OLD, NEW = ("".join(f"{word} line {n}\n" for n in range(300)) for word in ("old", "new"))
+
+
+def edit(id, old=OLD, new=NEW):
+    arguments = {"file_path": "a.py", "old_string": old, "new_string": new}
+    return samples.call(id, "Edit", json.dumps(arguments))
+
+
+@in_both_browsers
+def test_a_shortened_edit_is_no_diff_and_keeps_the_time_of_its_turn(visit):
+    patch = "*** Begin Patch\n*** Update File: b.py\n" + NEW.replace("new", "+new")
+    calls = [edit("k1"), samples.call("k2", "apply_patch", patch)]
+    entries = [
+        *chat(1),
+        turn("t2", "t1", "assistant", [text("Two edits."), *calls], time="2020-05-09T14:30:00Z"),
+        turn("t3", "t2", "tool", [samples.result(k, text("done")) for k in ("k1", "k2")]),
+    ]
+    record = turnrec.hand_off(sealed(entries), to="acme/m2", window=2000)
+    (cut,) = (entry["id"] for entry in record if entry.get("replaces") == "t2")
+    tab = visit(record, f"#context/{cut}")
+    press(tab, "Enter")
+    expect(row(tab, cut).locator(".tag")).to_have_text(["shortened"] * 2)
+    expect(row(tab, cut).locator(".arguments").first).to_contain_text("characters of t2 left out")
+    assert row(tab, cut).locator("ins, del").count() == 0
+    expect(row(tab, cut).locator("time")).to_have_text("2020-05-09 14:30 UTC")
+    row(tab, cut).get_by_role("link", name="t2", exact=True).click()
+    expect(row(tab, "t2").locator("del")).to_have_text(OLD)
+
+
+@in_both_browsers
+def test_an_edit_that_is_not_known_to_be_applied_says_so(visit):
+    results = [
+        samples.result("k1", text("Updated.")),
+        samples.result("k2", text("String not found."), error=True),
+        samples.result("k3", text("Exit code: 1")),
+    ]
+    calls = [edit(f"k{n}", "was", "is") for n in range(1, 5)]
+    tab = visit([*chat(1), turn("t2", "t1", "assistant", calls), turn("t3", "t2", "tool", results)])
+    tags = "(all) => all.map((part) => part.querySelector('.tag')?.textContent ?? '')"
+    parts = row(tab, "t2").locator(".part")
+    assert parts.evaluate_all(tags) == ["", "failed", "failed (inferred)", "no result"]
+    press(tab, "u")
+    expect(parts.nth(0).locator("ins")).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    expect(parts.nth(1).locator("ins")).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    row(tab, "t2").get_by_role("link", name="t3").first.click()
+    expect(row(tab, "t3")).to_be_focused()
+
+
+def blocks(tab):
+    """The ids of the rows, and the text of the markers between them."""
+    described = "(all) => all.map((e) => e.dataset.id ?? e.innerText.replaceAll('\\n', ', '))"
+    return tab.locator(":is(.row, .omitted):visible").evaluate_all(described)
+
+
+@in_both_browsers
+def test_the_context_shows_where_turns_are_left_out(visit):
+    tab = visit(samples.story(), "#context")
+    hole = "4 turns left out, t2 to t5, 2 from the user, 3 in a summary, 1 dropped"
+    assert blocks(tab) == ["t1", "c2", hole, "t6", "e7", "t8", "t9"]
+    tab = visit(samples.remains(), "#context")
+    hole = "3 turns left out, t5 to t7, dropped, 1 quoted in the briefing"
+    assert blocks(tab) == ["b", "t1", "t2", "x3", "x4", hole]
+    tab.locator(".omitted").get_by_role("link", name="t7").click()
+    expect(row(tab, "t7")).to_be_focused()
+
+
+@in_both_browsers
+def test_one_view_has_only_the_users_messages_and_the_replies(visit):
+    tab = visit(samples.agent_session(), "#history/r30")
+    expect(row(tab, "h").locator(".who")).to_have_text(
+        "h harness in the user role", use_inner_text=True
+    )
+    expect(row(tab, "u1").locator(".who b")).to_have_text("user")
+    press(tab, "m")
+    work, interrupted = "201 other turns, h to r99", "1 other turn, r-last"
+    assert blocks(tab) == ["u1", work, "done", "u2", "a-last", interrupted, "u3"]
+    expect(row(tab, "u1")).to_be_focused()
+    press(tab, "j", "j", "m")
+    expect(tab.locator("#history-view [data-id=u2]")).to_be_focused()
+
+
+def test_a_mark_in_the_users_lane_opens_the_users_message(visit):
+    tab = visit(samples.agent_session())
+    tab.set_viewport_size({"width": 360, "height": 800})
+    tab.wait_for_function("() => document.querySelector('svg').width.baseVal.value < 360")
+    lane = tab.locator(".lane.by-human").bounding_box()
+    tab.mouse.click(lane["x"] + 7, lane["y"] + 6)  # Four turns to the right of the message.
+    expect(row(tab, "u1")).to_be_focused()
+    tab.get_by_role("slider").focus()
+    for key, id in ("ArrowDown", "u2"), ("ArrowDown", "u3"), ("ArrowDown", "u3"), ("ArrowUp", "u2"):
+        press(tab, key)
+        expect(tab.locator("#readout")).to_contain_text(f"{id} · human")
+
+
+def test_the_ids_in_a_briefing_are_links_but_not_those_in_its_data(visit):
+    entries = samples.remains()
+    entries[-2]["parts"] = [
+        text("[Harness note: Left out below: 3 turns (between t5 and t7). See t2, not t99.]"),
+        text('\n<quoted kind="commands">\nt5 "cat t6"\n</quoted>'),
+    ]
+    links = row(visit(entries, "#context"), "b").locator(".text a")
+    targets = links.evaluate_all("(all) => all.map((link) => link.hash)")
+    assert targets == ["#history/t5", "#history/t7", "#context/t2", "#history/t5"]
+
+
+def test_each_of_several_threads_and_results_names_its_call(visit):
+    tasks = {"k1": "count files", "k2": "list tests " * 5 + "to the end", "k3": "find imports"}
+    calls = [samples.call(k, "Agent", json.dumps({"task": task})) for k, task in tasks.items()]
+    entries = [*chat(1), turn("t2", "t1", "assistant", calls)]
+    entries += [turn(f"s-{k}", None, thread=k, spawned_by=k) for k in tasks]
+    for k, parent in ("k3", "t2"), ("k1", "r-k3"), ("k2", "r-k1"):
+        entries.append(turn(f"r-{k}", parent, "tool", [samples.result(k, text("ok"))]))
+    tab = visit(entries, "#history/s-k2")
+    tab.set_viewport_size({"width": 360, "height": 800})
+    thread = tab.locator(".branch").nth(1)
+    heading = thread.locator("summary .preview")
+    expect(heading).to_have_text(f"started by call Agent (2 of 3) in t2: {tasks['k2']}")
+    assert heading.evaluate("(e) => e.scrollHeight <= e.clientHeight && e.offsetWidth < 360")
+    expect(row(tab, "r-k3").locator(".label")).to_have_text("result of Agent (3 of 3)")
+    end = thread.locator("> div > .facts")
+    expect(end.locator("span")).to_have_text(["back to the call in t2", "on to its result in r-k2"])
+    end.get_by_role("link", name="r-k2").click()
+    expect(row(tab, "r-k2")).to_be_focused()
+    row(tab, "r-k2").get_by_role("link", name="s-k2").click()
+    expect(row(tab, "s-k2")).to_be_focused()
+
+
+def test_colour_codes_and_a_models_asterisks_do_not_show_but_code_is_exact(visit):
+    code = "`**a**` f(**b, **c) 2**3**4 src/**/x/**\n```\n **d** \n```"
+    tab = visit(
+        [
+            HEADER,
+            turn("t1", None, parts=[text("\x1b[2mDim\x1b[22m and **typed**")]),
+            turn("t2", "t1", "assistant", [text(f"**Note:** see {code}")]),
+        ]
+    )
+    expect(row(tab, "t1").locator(".text")).to_have_text("Dim and **typed**")
+    expect(tab.locator("strong")).to_have_text(["Note:"])
+    hidden = tab.locator(".asterisks")
+    assert hidden.evaluate_all("(all) => all.map((each) => each.offsetWidth)") == [0, 0]
+    assert row(tab, "t2").locator(".text").text_content() == f"**Note:** see {code}"
+    tab.get_by_role("searchbox").fill("note: see")
+    expect(tab.locator("#found")).to_have_text("1 of 1")
+    tab.get_by_role("searchbox").fill("**Note")
+    expect(hidden.first).to_be_visible()
+
+
+def test_controls_on_a_phone_are_large_enough_for_a_finger(visit):
+    tab = visit(samples.story())
+    tab.set_viewport_size({"width": 320, "height": 700})
+    press(tab, "u")
+    least = "(all) => Math.min(...all.map((each) => each.getBoundingClientRect().height))"
+    assert tab.locator(":is(nav a, button, input, summary):visible").evaluate_all(least) >= 44
+    assert tab.locator(".row .id:visible").evaluate_all(least) >= 32
+
+
+def test_pictures_show_in_messages_and_results_and_fit_a_phone(visit):
+    picture = {"type": "file", "media_type": "image/png", "data": samples.wide_png()}
+    absent = {"type": "file", "media_type": "image/png", "name": "gone.png", "uri": "gone.png"}
+    entries = [
+        HEADER,
+        turn("t1", None, parts=[picture, absent]),
+        turn("t2", "t1", "assistant", [samples.call("k", "look", "{}")]),
+        turn("t3", "t2", "tool", [samples.result("k", picture)]),
+    ]
+    tab = visit(entries, "#history/t3")
+    tab.set_viewport_size({"width": 360, "height": 700})
+    expect(row(tab, "t1")).to_contain_text("gone.png, image/png, gone.png, not in the record")
+    expect(row(tab, "t3").locator("img")).to_be_hidden()
+    press(tab, "Enter")
+    for id in "t1", "t3":
+        (image,) = row(tab, id).locator("img").all()
+        image.scroll_into_view_if_needed()
+        expect(image).to_have_js_property("naturalWidth", 900)
+        assert 200 < image.bounding_box()["width"] < 360
+
+
+def test_the_page_of_a_real_handoff_marks_failures_cuts_and_holes(visit, corpus):
+    record = turnrec.from_format(corpus / "claude-code/long-manual-compact.jsonl")
+    tab = visit(turnrec.hand_off(record, to="acme/m2", window=32_000), "#history/t247")
+    for id in "t56", "t247":
+        expect(row(tab, id).locator(".tag")).to_have_text("failed")
+    press(tab, "m")
+    assert tab.locator(".from-user:visible").count() == 3
+    press(tab, "v")
+    after_request = tab.locator("#context-view [data-id=t294] ~ .omitted").first
+    expect(after_request).to_contain_text("turns left out")
+    assert tab.locator("#context-view .tag", has_text="shortened").count() > 0
+    assert tab.locator("#context-view .diff", has_text="Harness note").count() == 0

@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Literal
 
@@ -85,14 +85,26 @@ def author_phrase(author: Author) -> str:
 def checked_quotations(record: Record, start: int = 0) -> Iterator[AuditedQuotation]:
     """The quotations of each summary and edited summary, from the entry at index `start` on."""
     sources_in = cache(lambda link: _sources_in(record[link.id], link))
-    seen: set[tuple[Link, str, str, bool]] = set()
+    checker_of = lru_cache(1)(lambda link: _QuotationChecker(record, link, sources_in))
+    checked = 0
+    for link, quotation, index in _numbered_quotations(record, start):
+        if index == checked:
+            checked += 1
+            yield checker_of(link).check(quotation)
+
+
+def quotation_uses(record: Record) -> Iterator[tuple[str, str, int]]:
+    """Each summary's id with each quotation's whole text, and its index in `checked_quotations`."""
+    return ((link.id, each.text, index) for link, each, index in _numbered_quotations(record, 0))
+
+
+def _numbered_quotations(record: Record, start: int) -> Iterator[tuple[Link, Quotation, int]]:
+    """A quotation that several versions of a summary have gets the same number in each."""
+    numbers: dict[tuple[Link, str, str, bool], int] = {}
     for link in list(graph_of(record).links.values())[start:]:
-        if link.depth and (quotations := quotations_in(summary_text(record[link.id]))):
-            checker = _QuotationChecker(record, link, sources_in)
-            for each in quotations:
-                if (key := (link.first, each.text, each.doubt, each.credited)) not in seen:
-                    seen.add(key)
-                    yield checker.check(each)
+        for each in quotations_in(summary_text(record[link.id])) if link.depth else ():
+            key = link.first, each.text, each.doubt, each.credited
+            yield link, each, numbers.setdefault(key, len(numbers))
 
 
 def quotation_warnings(record: Record, new: Sequence[Entry]) -> list[str]:

@@ -85,7 +85,7 @@ def show_command(
         return
     audit = audit_of(record, keys)
     with created(target, force, input_files_of(record)) as file:
-        file.write(page(view, audit, has_keys=bool(trust)))
+        file.write(page(record, view, audit, has_keys=bool(trust)))
     if out != "-":
         found = f", with {counted(len(audit.findings), 'finding')}" if audit.findings else ""
         common.say(f"wrote {out}{found}")

@@ -11,12 +11,14 @@ from turnrec._core.graph import NODES, Graph, Link
 from turnrec._core.record import Record, graph_of
 from turnrec._core.signatures import fingerprint
 from turnrec._core.text import counted, printable
-from turnrec._core.types import Budget, Entry
+from turnrec._core.types import Budget
 from turnrec._history.marks import is_import_note
 from turnrec._import.agents import DEEP_SUBAGENT, NO_SUBAGENT, UNREAD_SUBAGENT
+from turnrec._views.calls import Call, calls_of
 from turnrec._views.labels import author_label, recipient_label
-from turnrec._views.parts import call_view, one_line
+from turnrec._views.parts import describe_call, one_line
 from turnrec._views.rows import ViewRow, briefing_sources, rows_of
+from turnrec._views.selections import Omitted, context_with_holes, messages_with_replies
 
 _REPLACEMENTS = "Replacements"
 
@@ -27,6 +29,7 @@ class Branch(TypedDict):
     label: str
     ids: list[str]
     started_by: NotRequired[str]  # Describes the call that started a thread.
+    exits: NotRequired[list[tuple[str, str]]]  # Links from a thread's end, as (label, id).
 
 
 class WindowView(TypedDict):
@@ -44,6 +47,8 @@ class Outline(TypedDict):
     rows: list[ViewRow]
     history: list[str | Branch]
     context: list[str]
+    context_with_holes: list[str | Omitted]
+    messages: list[str | Omitted]  # The user's, with the replies to them.
     turns: list[str]  # The turns that have a lineage.
     successor: str | None  # The model that took over at the last handoff.
     recipient: str | None  # The model whose turns are `own`.
@@ -52,8 +57,10 @@ class Outline(TypedDict):
 
 def outline(record: Record, name: str) -> Outline:
     """All that the transcript and the page show. `name` is the title if the record has none."""
-    rows, path = rows_of(record), record.path()
-    history = _history(record, rows)
+    calls, path = calls_of(record), record.path()
+    rows = rows_of(record, calls)
+    history = _history(record, rows, calls)
+    turns = [node["id"] for node in path if node["type"] == "turn" and "replaces" not in node]
     handoff = recipient = None
     for node in path:
         if node["type"] == "handoff":
@@ -80,7 +87,9 @@ def outline(record: Record, name: str) -> Outline:
         "rows": list(rows.values()),
         "history": history,
         "context": context,
-        "turns": [n["id"] for n in path if n["type"] == "turn" and "replaces" not in n],
+        "context_with_holes": context_with_holes(context, turns, rows),
+        "messages": messages_with_replies(record, turns, rows),
+        "turns": turns,
         "successor": successor,
         "recipient": recipient,
         "window": window,
@@ -150,7 +159,9 @@ def _lost_subagents(record: Record) -> int:
     return sum(count for count in counts if type(count) is int and count > 0)
 
 
-def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Branch]:
+def _history(
+    record: Record, rows: dict[str, ViewRow], calls: dict[str, Call]
+) -> list[str | Branch]:
     """The path's ids, with each branch after the entry that it starts from. Branches never nest.
 
     This also adds to each branch's first row the links to where it starts.
@@ -162,13 +173,10 @@ def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Branch]:
     main: list[str] = []
     branch_of: dict[Link, Branch] = {}
     branches_after: defaultdict[str | None, list[Branch]] = defaultdict(list)
-    callers: dict[str, str] = {}
     for id in rows:
         link, parent = links[id], links[id].parent
         # A handoff writes its notes to the recipient among its replacements.
         is_replacement = bool(link.replaces) or "briefing" in rows[id]
-        for call in link.calls:
-            callers.setdefault(call, id)
         if id in on_path or link.kind not in NODES:
             main.append(id)
         elif parent in branch_of and last_child.get(parent) is link:
@@ -178,11 +186,15 @@ def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Branch]:
                 branch["label"] = _branch_label(links[branch["ids"][0]])
         else:
             branch = branch_of[link] = {"label": _label(link, is_replacement), "ids": [id]}
-            caller = callers.get(record[id].get("spawned_by", "")) if link.kind == "turn" else None
-            if caller:
-                rows[id]["links"].append(("spawned by", caller))
-                branch["started_by"] = _started_by(record[caller], record[id]["spawned_by"])
-            if parent:
+            call = calls.get(record[id].get("spawned_by", "")) if link.kind == "turn" else None
+            caller = call.turn if call else None
+            if call:
+                rows[id]["links"].append(("spawned by", call.turn))
+                branch["started_by"] = f"started by {describe_call(call)}"
+                branch["exits"] = [("back to the call in", call.turn)]
+                if call.result:
+                    branch["exits"].append(("on to its result in", call.result[0]))
+            if parent and not is_replacement:
                 rows[id]["links"].append(("follows", parent.id))
             # A handoff's replacements are off the path. Show them where they were written.
             start = None if is_replacement else caller or (parent and parent.id)
@@ -194,14 +206,6 @@ def _history(record: Record, rows: dict[str, ViewRow]) -> list[str | Branch]:
         for id in reversed([block] if isinstance(block, str) else block["ids"]):
             pending += reversed(branches_after.get(id, ()))
     return history
-
-
-def _started_by(caller: Entry, call: str) -> str:
-    for part in caller["parts"]:
-        if part["type"] == "tool_call" and part.get("call") == call and "redacted" not in part:
-            view = call_view(part)
-            return f"started by {view['label']} in {caller['id']}: {view['preview']}"
-    return f"started by a redacted call in {caller['id']}"
 
 
 def _continues(link: Link) -> bool:

@@ -9,8 +9,10 @@ from typing import Literal, Required, TypedDict
 
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Entry, Json, Part
-from turnrec._handoff.calls import files_of
+from turnrec._handoff.calls import files_of, files_used, outcome_of
 from turnrec._history.vendor import json_object
+from turnrec._render import wording
+from turnrec._views.calls import Call
 from turnrec._views.labels import author_label
 
 # Pixels only: an SVG is a document, and is named like any other file (`text-is-text`).
@@ -18,6 +20,7 @@ _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 # No format marks a call as a file edit, so edits are recognised by common argument names.
 _OLD_TEXT = re.compile(r"old(?=_?(str|string|text|source|content)$)", re.IGNORECASE)
 _PATCH = re.compile(r"(?m)^(\*\*\* Begin Patch|--- .*\n\+\+\+ .*\n@@ )")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*m")
 _PATH_LENGTH = 56
 
 
@@ -40,6 +43,9 @@ class PartView(TypedDict, total=False):
     arguments: list[ArgumentView]
     by: str  # The part's own author and origin, where they override its entry's.
     failed: bool
+    outcome: str  # Of a call, unless it has a result that shows no failure.
+    altered: str  # Why a call's arguments may not be those that it was made with.
+    links: list[tuple[str, str]]  # Between a call, its threads and its result, as (label, id).
     images: list[str]
 
 
@@ -48,16 +54,21 @@ def printable_lines(text: str) -> str:
     return printable(text.replace("\r\n", "\n"), keep="\n\t")
 
 
+def readable_lines(text: str) -> str:
+    """`printable_lines`, but without a terminal's colour codes."""
+    return printable_lines(_COLOUR_CODE.sub("", text))
+
+
 def one_line(text: str) -> str:
     """The start of the text, as one printable line."""
-    line = " ".join(text[:600].split())
+    line = " ".join(_COLOUR_CODE.sub("", text[:600]).split())
     return printable(line if len(line) <= 160 else line[:157] + "...")
 
 
-def part_views(item: Entry, tool_names: Mapping[str, str]) -> Iterator[PartView]:
-    """The parts of a turn or summary, without empty texts. `tool_names` is by call id."""
+def part_views(item: Entry, calls: Mapping[str, Call]) -> Iterator[PartView]:
+    """The parts of a turn or summary, without empty texts."""
     for part in item["parts"]:
-        view = _part_view(part, tool_names)
+        view = _part_view(part, calls)
         author = author_label(part["author"]) if "author" in part else None
         if overrides := [each for each in (author, part.get("origin")) if each]:
             view["by"] = printable(", ".join(overrides))
@@ -77,17 +88,17 @@ def join_redacted(views: list[PartView]) -> Iterator[PartView]:
             yield from run
 
 
-def _part_view(part: Part, tool_names: Mapping[str, str]) -> PartView:
+def _part_view(part: Part, calls: Mapping[str, Call]) -> PartView:
     # Only what 1.0 defines for the type is read: any other member may have any shape.
     type = part["type"]
     if "redacted" in part:
         return {"kind": "redacted", "label": "redacted", "preview": type.replace("_", " ")}
     if type == "text":
-        return {"kind": "text", "text": printable_lines(part["text"].strip("\r\n"))}
+        return {"kind": "text", "text": readable_lines(part["text"].strip("\r\n"))}
     if type == "tool_call":
-        return call_view(part)
+        return _call_view(part, calls[part["call"]])
     if type == "tool_result":
-        return _result_view(part, tool_names.get(part.get("call", ""), ""))
+        return _result_view(part, calls.get(part.get("call", "")))
     if type == "tools":
         tools = part["tools"]
         text = "\n\n".join(f"{tool['name']}: {tool.get('description', '')}" for tool in tools)
@@ -107,17 +118,26 @@ def _part_view(part: Part, tool_names: Mapping[str, str]) -> PartView:
 
 def folded(label: str, text: str, preview: str = "") -> PartView:
     """A line that opens to show the text. By default it previews the text's start."""
-    preview, text = one_line(preview or text) or "(empty)", printable_lines(text.strip("\r\n"))
+    preview, text = one_line(preview or text) or "(empty)", readable_lines(text.strip("\r\n"))
     return {"kind": "folded", "label": one_line(label), "preview": preview, "text": text}
 
 
-def _result_view(result: Part, tool: str) -> PartView:
+def _result_view(result: Part, call: Call | None) -> PartView:
     failed, content = bool(result.get("error")), result["content"]
-    label = ("error" if failed else "result") + (f" of {tool}" if tool else "")
-    if "call" not in result:
+    label = "error" if failed else "result"
+    if call is None:
         label += " of no call"
+    elif "redacted" not in call.latest:
+        label += f" of {call.latest['name']}{call.position}"
     text = "\n".join(map(_content_text, content))
-    return {**folded(label, text), "failed": failed, "images": _images(content)}
+    view: PartView = {**folded(label, text), "failed": failed, "images": _images(content)}
+    if call and call.threads:
+        view["links"] = [("answers the call in", call.turn), *_thread_links(call)]
+    return view
+
+
+def _thread_links(call: Call) -> list[tuple[str, str]]:
+    return [("its thread starts at", id) for id in call.threads]
 
 
 def _content_text(item: Part) -> str:
@@ -143,27 +163,66 @@ def _images(parts: list[Part]) -> list[str]:
     ]
 
 
-def call_view(call: Part) -> PartView:
+def describe_call(call: Call) -> str:
+    """The call on one line, with the id of its turn."""
+    if "redacted" in call.made:
+        return f"a redacted call{call.position} in {call.turn}"
+    view = _call_view(call.made, call)
+    return f"{view['label']} in {call.turn}: {view['preview'] or view['file']}"
+
+
+def _call_view(part: Part, call: Call) -> PartView:
     """A tool call as a folded line, which previews its first edit or else its string arguments."""
-    raw, files = call["arguments"], list(dict.fromkeys(files_of(call)))
-    parsed = json_object(raw) or {}
-    arguments = list(_arguments(parsed)) or [_argument("", raw)]
+    raw, files = part["arguments"], list(dict.fromkeys(files_of(part)))
+    parsed, altered = json_object(raw) or {}, _alteration(part, call)
+    # A diff of texts that were cut would show a change that was never made.
+    as_edits = not altered
+    arguments = list(_arguments(parsed, as_edits)) or [_argument("", raw, as_edits)]
     if edits := [each for each in arguments if "old" in each or "patch" in each]:
         preview = _edit_preview(edits[0])
     else:
         strings = (value for value in parsed.values() if isinstance(value, str))
         preview = " · ".join(each[:600] for each in strings if each.strip() not in ("", *files))
-    label = one_line(f"call {call['name']}")
+    label = one_line(f"call {part['name']}") + call.position
     view: PartView = {"kind": "folded", "label": label, "arguments": arguments}
+    links = _thread_links(call)
+    if altered:
+        view["altered"] = altered
+    if outcome := _outcome(call, is_edit=bool(edits or (files and files_used(part)[1]))):
+        view["outcome"], view["failed"] = outcome, outcome.startswith("failed")
+    if call.result and (outcome or links):
+        links.append(("its result is in", call.result[0]))
+    if links:
+        view["links"] = links
     if not files:
         return {**view, "preview": one_line(preview or raw) or "(empty)"}
     more = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
     return {**view, "preview": one_line(preview), "file": _short_path(files[0]) + more}
 
 
-def _arguments(arguments: Json, prefix: str = "") -> Iterator[ArgumentView]:
-    """A view of each argument. An old text and its new text share one."""
-    pairs = _edit_pairs(arguments)
+def _alteration(part: Part, call: Call) -> str:
+    has_note = wording.has_note(part["arguments"])
+    if part["arguments"] != call.made.get("arguments"):
+        return "shortened" if has_note else "altered"
+    # A log that began with a handoff has the shortened calls, and not those that were made.
+    return "has a harness note" if has_note else ""
+
+
+def _outcome(call: Call, is_edit: bool) -> str:
+    if call.result is None:
+        return "no result"
+    _, result = call.result
+    if "redacted" in result:
+        return "result redacted"
+    if result.get("error"):
+        return "failed"
+    # Some agents report a failed edit only by an exit status in the result's text.
+    return "failed (inferred)" if is_edit and outcome_of(result, None)[0] else ""
+
+
+def _arguments(arguments: Json, as_edits: bool, prefix: str = "") -> Iterator[ArgumentView]:
+    """A view of each argument. With `as_edits`, an old text and its new text share one."""
+    pairs = _edit_pairs(arguments) if as_edits else {}
     for key, value in arguments.items():
         name = prefix + printable(key)
         if key in pairs:
@@ -173,19 +232,19 @@ def _arguments(arguments: Json, prefix: str = "") -> Iterator[ArgumentView]:
             continue
         elif _is_list_of(dict, value) and any(map(_edit_pairs, value)):
             for number, edit in enumerate(value, 1):
-                yield from _arguments(edit, f"{name} {number}: ")
+                yield from _arguments(edit, as_edits, f"{name} {number}: ")
         elif _is_list_of(str, value) and any("\n" in each for each in value):
-            yield _argument(name, "\n".join(value))
+            yield _argument(name, "\n".join(value), as_edits)
         elif isinstance(value, str):
-            yield _argument(name, value)
+            yield _argument(name, value, as_edits)
         else:
             indent = 2 if len(json.dumps(value, ensure_ascii=False)) > 100 else None
-            yield _argument(name, json.dumps(value, ensure_ascii=False, indent=indent))
+            yield _argument(name, json.dumps(value, ensure_ascii=False, indent=indent), as_edits)
 
 
-def _argument(name: str, text: str) -> ArgumentView:
+def _argument(name: str, text: str, as_edit: bool) -> ArgumentView:
     view: ArgumentView = {"name": name, "text": printable_lines(text)}
-    if _PATCH.search(view["text"]):
+    if as_edit and _PATCH.search(view["text"]):
         view["patch"] = True
     return view
 

@@ -13,9 +13,10 @@ from turnrec._core.text import counted, printable
 from turnrec._core.types import Entry
 from turnrec._history.marks import copied_from
 from turnrec._history.part_text import part_text
-from turnrec._history.parts import author_of, is_unredacted, parts_of, without
+from turnrec._history.parts import author_of, is_unredacted, parts_of, user_parts, without
 from turnrec._history.versions import briefings_of
 from turnrec._render import wording
+from turnrec._views.calls import Call
 from turnrec._views.labels import author_label, budget_label, recipient_label
 from turnrec._views.parts import PartView, folded, join_redacted, one_line, part_views
 
@@ -38,6 +39,7 @@ class ViewRow(TypedDict, total=False):
     role: str  # A turn's role, or else `summary` or `gap`.
     author: str
     by_model: bool
+    by_user: bool  # It is one of the user's messages, which not every turn with that role is.
     # An item's fidelity if it is in the context. Otherwise `edited`, `summary` or `dropped`, or
     # `off-path` for one that is off the path and reaches the context by no route.
     fate: str
@@ -55,18 +57,17 @@ class ViewRow(TypedDict, total=False):
     quoted_in: str  # The briefing in the context that quotes this otherwise unread turn.
 
 
-def rows_of(record: Record) -> dict[str, ViewRow]:
+def rows_of(record: Record, calls: dict[str, Call]) -> dict[str, ViewRow]:
     """The rows by id, in the record's order. The header has none."""
     graph = graph_of(record)
     rows: dict[str, ViewRow] = {}
-    tool_names: dict[str, str] = {}
     for entry in record[1:]:
         link = graph.links[entry["id"]]
         row = rows[link.id] = {"id": link.id, "kind": link.kind, "facts": [], "links": []}
         if "time" in entry:
             row["time"] = entry["time"]
         if link.kind in ITEMS:
-            _describe_item(row, entry, link, tool_names)
+            _describe_item(row, entry, link, calls)
         else:
             _describe_event(row, entry)
         parts = row.get("parts", [])
@@ -81,8 +82,8 @@ def rows_of(record: Record) -> dict[str, ViewRow]:
     return rows
 
 
-def _describe_item(row: ViewRow, item: Entry, link: Link, tool_names: dict[str, str]) -> None:
-    """Fills in the row of a turn, summary or gap, and adds the item's calls to `tool_names`."""
+def _describe_item(row: ViewRow, item: Entry, link: Link, calls: dict[str, Call]) -> None:
+    """Fills in the row of a turn, summary or gap."""
     row["role"] = link.seat if link.kind == "turn" else link.kind
     row["author"] = printable(author_label(item["author"]))
     row["by_model"] = item["author"]["kind"] == "model"
@@ -92,10 +93,9 @@ def _describe_item(row: ViewRow, item: Entry, link: Link, tool_names: dict[str, 
     if link.kind == "gap":
         row["parts"] = [{"kind": "mark", "label": "gap", "preview": "history is missing here"}]
         return
-    for part in item["parts"]:
-        if part["type"] == "tool_call" and "redacted" not in part:
-            tool_names[part["call"]] = part["name"]
-    row["parts"] = list(part_views(item, tool_names))
+    row["parts"] = list(part_views(item, calls))
+    if not link.depth and row["role"] != "assistant" and user_parts(item):
+        row["by_user"] = True
     if link.kind == "summary":
         row["sources"] = item["sources"]
         if item.get("inferred"):

@@ -98,4 +98,5 @@ def _part_lines(part: PartView) -> Iterator[str]:
     lines = part.get("text", "").rstrip().count("\n") + 1
     size = f", {lines:,} lines" if lines > 1 else ""
     preview = "  ".join(filter(None, (part.get("file"), part.get("preview"))))
-    yield f"> [{part['label']}{size}] {preview}"
+    label = ", ".join(filter(None, (part["label"], part.get("outcome"), part.get("altered"))))
+    yield f"> [{label}{size}] {preview}"

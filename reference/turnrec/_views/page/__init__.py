@@ -14,25 +14,27 @@ from importlib.resources import files
 from string import Template
 
 from turnrec._audit.audit import Audit
+from turnrec._core.record import Record
 from turnrec._core.text import printable
 from turnrec._history.parts import without
 from turnrec._views.outline import Outline
+from turnrec._views.page.quotations import doubted_quotations
 
 # Modules, each after those that it imports. They are joined into one, so their names must differ.
 _SCRIPTS = (
     *("dom.js", "record.js", "audit.js", "strip.js", "flows.js", "picture.js"),
-    *("diff.js", "rows.js", "row-list.js", "position.js", "search.js", "main.js"),
+    *("diff.js", "text.js", "parts.js", "rows.js", "row-list.js"),
+    *("position.js", "search.js", "main.js"),
 )
 _STYLES = ("page.css", "audit.css", "picture.css", "rows.css")
 
 
-def page(view: Outline, audit: Audit, has_keys: bool = False) -> bytes:
+def page(record: Record, view: Outline, audit: Audit, has_keys: bool = False) -> bytes:
     """The page's HTML. `has_keys` says that the audit was given keys to trust."""
     style = "".join(map(_asset, _STYLES))
     script = re.sub(r"(?m)^import [^;]*;\n", "", "".join(map(_asset, _SCRIPTS)))
-    data = json.dumps(
-        {**view, "audit": _audit_data(audit, has_keys)}, ensure_ascii=False, separators=(",", ":")
-    )
+    audited = {**_audit_data(audit, has_keys), "doubted": doubted_quotations(record, view, audit)}
+    data = json.dumps({**view, "audit": audited}, ensure_ascii=False, separators=(",", ":"))
     filled = Template(_asset("page.html")).substitute(
         title=html.escape(view["title"]),
         style=style,

@@ -7,6 +7,7 @@ import { fragmentFor, linkTo, rows, view } from "./record.js";
 /** More findings than this are folded, so that the picture stays on screen. */
 const MAX_UNFOLDED_FINDINGS = 5;
 const { signed, findings, unchecked, quotations } = view.audit;
+const doubted = new Map(Object.entries(view.audit.doubted));
 
 export const findingsByEntry = Map.groupBy(findings, ({ entry }) => entry);
 export const signedSeals = new Map(signed.map((seal) => [seal.id, seal]));
@@ -19,6 +20,34 @@ export function signerLabel({ signer, trusted }) {
       ? ["", "key not checked"]
       : ["alarm", "not trusted"];
   return [`by ${signer} `, html("span", { class: `trust ${className}` }, text)];
+}
+
+/** A link to a quotation's mark in the text of a summary. */
+function quotationLink(index, id = quotations[index].summary, viewName = "history") {
+  const attributes = { href: fragmentFor(id, viewName), "data-quotation": index };
+  return html("a", attributes, '"', html("bdi", {}, quotations[index].text), '"');
+}
+
+/** The spans (see text.js) of the flagged and unchecked quotations in a part of a summary. */
+export function quotationSpans(id, partIndex) {
+  return (doubted.get(id) ?? []).flatMap(({ quotation, spans }) => {
+    const { verdict, message } = quotations[quotation];
+    const title = `${verdict === "flagged" ? "This" : "Not checked:"} ${message}`;
+    const wrap = (node) => html("mark", { class: verdict, title, "data-mark": quotation }, node);
+    return spans.filter(([part]) => part === partIndex).map(([, ...range]) => [...range, wrap]);
+  });
+}
+
+/** A line for each of a summary's quotations with this verdict: "flagged" or "unchecked". */
+export function quotationNotes(id, verdict, viewName) {
+  return (doubted.get(id) ?? [])
+    .filter(({ quotation }) => quotations[quotation].verdict === verdict)
+    .map(({ quotation }) => {
+      const [link, { message }] = [quotationLink(quotation, id, viewName), quotations[quotation]];
+      return verdict === "flagged"
+        ? html("p", { class: "finding" }, link, ` ${message}`)
+        : html("p", { class: "doubt" }, link, ` was not checked: ${message}`);
+    });
 }
 
 /** The visible findings and the folded ones. Each code gets a turn, so none hides another. */
@@ -49,14 +78,16 @@ function findingLists() {
 function quotationList() {
   const notByUser = quotations.filter(({ by_user }) => !by_user).length;
   const warning = notByUser > 0 && `, ${formatNumber(notByUser)} not found in the user's messages`;
-  const listItem = ({ summary, text, verdict, message, source }) =>
+  const listItem = ({ summary, verdict, message, source }, index) =>
     html(
       "li",
       {},
       linkTo(summary),
-      ': "',
-      html("bdi", {}, text),
-      `" ${verdict}: `,
+      ": ",
+      verdict === "found"
+        ? ['"', html("bdi", {}, quotations[index].text), '"']
+        : quotationLink(index),
+      ` ${verdict}: `,
       rows.has(source) ? html("a", { href: fragmentFor(source) }, message) : message,
     );
   return html(
@@ -75,7 +106,23 @@ export function renderAudit() {
   const signers = [...lastSeals.values()].map((seal) =>
     html("li", {}, "Seal ", linkTo(seal.id), " is signed ", signerLabel(seal), uncoveredNote(seal)),
   );
-  const notChecked = [...unchecked, "what a summary means: quotations are checked by their words"];
+  const uncheckedQuotations = quotations.flatMap(({ summary, verdict }, index) =>
+    verdict === "unchecked"
+      ? [["the quotation ", quotationLink(index), " in ", linkTo(summary)]]
+      : [],
+  );
+  const notChecked = [
+    ...unchecked,
+    ...uncheckedQuotations,
+    "what a summary means: quotations are checked by their words",
+  ];
+  const howToCheck = html(
+    "p",
+    { id: "how-to-check" },
+    "To check the key, get the signer's public key and make this page again with ",
+    html("code", {}, "--trust KEY.pub"),
+    ".",
+  );
   const children = [
     html(
       "div",
@@ -98,6 +145,7 @@ export function renderAudit() {
         notChecked.map((what) => html("li", {}, what)),
       ),
     ),
+    signed.some(({ trusted }) => trusted === null) && howToCheck,
     findings.length > 0 && html("div", { id: "findings" }, findingLists()),
   ];
   byId("audit").append(...children.filter(Boolean));

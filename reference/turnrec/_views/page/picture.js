@@ -27,6 +27,8 @@ import {
 import { authorLanes, droppedLabels, fateBar } from "./strip.js";
 
 const BAR_HEIGHT = 30;
+/** In pixels: how far from a mark in a lane the pointer still picks its turn. */
+const REACH = 22;
 const FATES = [
   ["verbatim", "verbatim", "read word for word"],
   ["edited", "edited", "read cut or altered"],
@@ -35,7 +37,7 @@ const FATES = [
   ["cleared", "cleared", "only a note is read"],
   ["dropped", "dropped", "not read in any form"],
 ];
-const HINT = "Pick a turn on the strip: click, or use arrows and Enter.";
+const HINT = "Pick a turn: click, or use the arrow keys and Enter.";
 
 /** Fills in the headline, the record's facts and caveats, and a count for each fate. */
 export function renderOverview() {
@@ -183,7 +185,7 @@ function windowBar({ left, width }, top, context) {
 }
 
 /** A cursor and an invisible slider, with which the pointer or the arrow keys select a turn. */
-function turnSlider({ left, width, xOfTurn }, top, bottom) {
+function turnSlider({ left, width, xOfTurn }, laneAt, top, bottom) {
   const cursor = svg("rect", { class: "cursor", y: top, height: bottom - top });
   const area = svg("rect", {
     class: "slider",
@@ -207,8 +209,22 @@ function turnSlider({ left, width, xOfTurn }, top, bottom) {
     area.setAttribute("aria-valuetext", description);
     byId("readout").replaceChildren(html("b", {}, description), ` ${rowPreview(turn)}`);
   };
-  const selectAtPointer = (event) =>
-    select(Math.floor(((event.clientX - area.getBoundingClientRect().x) / width) * turns.length));
+  const selectAtPointer = ({ clientX, clientY }) => {
+    const { x, y } = area.getBoundingClientRect();
+    const at = Math.floor(((clientX - x) / width) * turns.length);
+    const isInLane = laneAt(clientY - y + top);
+    for (let distance = 0; isInLane && distance <= (REACH / width) * turns.length; distance++) {
+      const near = [at - distance, at + distance].find((i) => turns[i] && isInLane(turns[i]));
+      if (near !== undefined) return select(near);
+    }
+    select(at);
+  };
+  /** The distance to the user's next (1) or previous (-1) message, or 0 if there is none. */
+  const toMessage = (direction) => {
+    let index = selected + direction;
+    while (turns[index] && !turns[index].by_user) index += direction;
+    return turns[index] ? index - selected : 0;
+  };
   const openSelected = () => {
     location.hash = fragmentFor(turns[selected].id);
   };
@@ -229,6 +245,8 @@ function turnSlider({ left, width, xOfTurn }, top, bottom) {
     const steps = {
       ArrowRight: 1,
       ArrowLeft: -1,
+      ArrowDown: toMessage(1),
+      ArrowUp: toMessage(-1),
       PageDown: page,
       PageUp: -page,
       End: count,
@@ -293,6 +311,6 @@ export function drawPicture() {
   ];
   // The picture repeats what the figures and the transcript say, so only its slider is announced.
   const drawn = svg("g", { "aria-hidden": true }, shapes.flat());
-  const slider = turns.length > 0 && turnSlider(scale, 18, stripTop + BAR_HEIGHT);
+  const slider = turns.length > 0 && turnSlider(scale, authors.laneAt, 18, stripTop + BAR_HEIGHT);
   byId("picture").replaceChildren(svg("svg", { width: fullWidth, height }, drawn, slider));
 }

@@ -3,13 +3,13 @@
 // A position's `name` is that of its view. Here a branch's heading counts as a row.
 
 import { byId } from "./dom.js";
-import { fragmentFor, rows } from "./record.js";
+import { firstVersion, fragmentFor, rows, viewWith } from "./record.js";
 import { rowLists, showView, visibleList } from "./row-list.js";
 
 const ROW_SELECTOR = ".row:not(.branch:not([open]) *), .branch > summary";
 const topOf = (element) => element.getBoundingClientRect().top;
 /** The y of the toolbar's lower edge, when it sticks to the window's top. */
-export const toolbarBottom = () => byId("bar").offsetHeight;
+const toolbarBottom = () => byId("bar").offsetHeight;
 
 function isInViewport(element) {
   const { top, bottom } = element.getBoundingClientRect();
@@ -63,7 +63,8 @@ export function restorePosition({ name, id, heading, top, focus, y }) {
   // The row may have become shorter, and must not end up above the window.
   const wouldBeHidden = top + row.offsetHeight < toolbarBottom() + 8;
   scrollBy(0, topOf(row) - (wouldBeHidden ? toolbarBottom() + 4 : top));
-  if (focus) row.focus({ preventScroll: true });
+  // Whoever empties the search box may go on typing in it.
+  if (focus && document.activeElement !== byId("search")) row.focus({ preventScroll: true });
 }
 
 /** `block` is "start" or "nearest", as in `scrollIntoView`. */
@@ -74,14 +75,39 @@ export function scrollToRow(row, block) {
   scrollBy(0, block === "start" ? toTop : Math.min(toTop, Math.max(0, toBottom)));
 }
 
+/** Scrolls a Range or an element into sight, unless it is there. */
+export function scrollToText(text) {
+  const { top, bottom } = text.getBoundingClientRect();
+  if (top < toolbarBottom() || bottom > innerHeight) scrollBy(0, top - innerHeight / 3);
+}
+
+/** Outlines the row that a link or a search has led to, and no other. */
+export function markTarget(row) {
+  document.querySelector(".target")?.classList.remove("target");
+  row?.classList.add("target");
+}
+
+/** Scrolls the toolbar into sight, if the overview has pushed it out. */
+export function showToolbar() {
+  if (byId("bar").getBoundingClientRect().bottom > innerHeight) byId("bar").scrollIntoView();
+}
+
+/** Whether a search made the current entry of the browser's history. */
+export const isSearchEntry = () => Boolean(history.state?.search);
+
+export function pushSearchEntry() {
+  // Saving again would forget which row had the focus before the search box took it.
+  if (saveTimer || !history.state) savePosition();
+  history.pushState({ ...history.state, search: true }, "");
+}
+
 let saveTimer;
 let nextFragment;
 
 /** Stores the position in the browser's history, for Back and Reload. */
 export function savePosition() {
-  clearTimeout(saveTimer);
-  history.replaceState(currentPosition(), "", nextFragment);
-  nextFragment = undefined;
+  history.replaceState({ ...currentPosition(), search: isSearchEntry() }, "", nextFragment);
+  cancelSave();
 }
 
 /** Saves after a pause, since browsers limit how often the history may be written. */
@@ -93,7 +119,7 @@ export function savePositionSoon(row) {
 
 export function cancelSave() {
   clearTimeout(saveTimer);
-  nextFragment = undefined;
+  [saveTimer, nextFragment] = [];
 }
 
 /** Focuses the next (1) or previous (-1) row. If none has the focus, the first one on screen. */
@@ -103,7 +129,7 @@ export function moveFocus(direction) {
   if (!row) return;
   scrollToRow(row, "nearest");
   row.focus({ preventScroll: true });
-  document.querySelector(".target")?.classList.remove("target");
+  markTarget();
   savePositionSoon(row);
 }
 
@@ -123,30 +149,30 @@ function contextItemFor(id) {
   return row?.id;
 }
 
-/** The id in the other view that corresponds to a position's entry, or else to the next entry. */
-function counterpart({ name, id }) {
-  if (name === "context") {
-    // A handoff's replacements are listed together, far from the turns that they shorten.
-    let row = rows.get(id);
-    while (row.replaces) row = rows.get(row.replaces);
-    return row.id;
-  }
+/** The id in the named view that corresponds to an entry, or else to one near it. */
+function counterpart(id, name) {
+  // A handoff's replacements are listed together, far from the turns that they shorten.
+  const first = firstVersion(rows.get(id)).id;
+  if (name === "history") return first;
   const { ids } = rowLists.get("history");
+  if (name === "messages") {
+    const isShown = (each) => viewWith(each, name) === name;
+    return ids.slice(0, ids.indexOf(first) + 1).findLast(isShown) ?? ids.find(isShown);
+  }
   const near = ids.slice(ids.indexOf(id)).find(contextItemFor) ?? ids.findLast(contextItemFor);
   return contextItemFor(near);
 }
 
 let lastSwitch;
 
-/** Shows the same entry in the other view. Switching straight back restores the exact position. */
-export function switchView() {
+/** Shows the same entry in the named view. Switching straight back restores the exact position. */
+export function switchView(name) {
   const here = currentPosition();
-  const name = here.name === "history" ? "context" : "history";
   const unmoved = JSON.stringify(here) === JSON.stringify(lastSwitch?.to);
   let there = { name, y: scrollY };
-  if (unmoved) there = lastSwitch.from;
+  if (unmoved && lastSwitch.from.name === name) there = lastSwitch.from;
   else if (here.id) {
-    const id = counterpart(here);
+    const id = counterpart(here.id, name);
     const top = id === here.id ? here.top : Math.max(here.top, toolbarBottom() + 4);
     there = { ...there, id, top, focus: here.focus };
   }

@@ -8,6 +8,26 @@ export const turns = view.turns.map((id) => rows.get(id));
 export const items = view.context.map((id) => rows.get(id));
 export const successor = view.successor ?? "The next model";
 
+/** The blocks of each view. A block is an id, a branch with `ids`, or a marker of omitted turns. */
+export const blocksByView = {
+  history: view.history,
+  messages: view.messages,
+  context: view.context_with_holes,
+};
+export const idsOf = (blocks) =>
+  blocks.flatMap((block) => (typeof block === "string" ? block : (block.ids ?? [])));
+const idsByView = { messages: new Set(idsOf(view.messages)), context: new Set(view.context) };
+
+/** The named view if it has the entry, or else "history". */
+export const viewWith = (id, viewName) => (idsByView[viewName]?.has(id) ? viewName : "history");
+
+/** The row of the first version of a row's message. */
+export function firstVersion(row) {
+  let first = row;
+  while (first.replaces) first = rows.get(first.replaces);
+  return first;
+}
+
 /** A Map from each value to the number of times that it occurs. */
 export function countBy(values) {
   const counts = new Map();
@@ -60,7 +80,7 @@ export function rowPreview({ parts = [] }) {
   const previewOf = (part) =>
     part.kind === "text"
       ? part.text.slice(0, 200)
-      : [part.label, part.file, part.preview].join(" ");
+      : [part.label, part.outcome, part.file, part.preview].join(" ");
   return parts.slice(0, 4).map(previewOf).join(" ").replace(/\s+/g, " ").slice(0, 200);
 }
 

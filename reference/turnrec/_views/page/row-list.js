@@ -1,12 +1,21 @@
-// The rows of each view, "history" and "context". They are rendered a chunk at a time, so that a
-// long record opens at once. A block is a row's id, or a branch with the ids of its rows.
+// The rows of each view. They are rendered a chunk at a time, so that a long record opens at once.
 
 import { findingsByEntry } from "./audit.js";
 import { byId, counted, formatNumber, html } from "./dom.js";
-import { rowPreview, rows, view } from "./record.js";
-import { foldState, lazyDetails, rowElement } from "./rows.js";
+import { factList, foldState } from "./parts.js";
+import { blocksByView, idsOf, linkTo, rowPreview, rows } from "./record.js";
+import { lazyDetails, rowElement } from "./rows.js";
 
 const CHUNK_SIZE = 50;
+/** What "Unfold all" opens. */
+export const FOLDS = "details:not(.sources, .changes)";
+
+/** The marker for turns that a view does not have (`Omitted` in selections.py). */
+function omittedElement({ label, first, last, facts }) {
+  const range = html("span", {}, linkTo(first), first !== last && [" to ", linkTo(last)]);
+  const details = facts.map((fact) => html("span", {}, fact));
+  return html("p", { class: "omitted facts" }, html("b", {}, label), range, details);
+}
 
 class RowList {
   #blocks;
@@ -18,16 +27,22 @@ class RowList {
   constructor(name, blocks) {
     this.name = name;
     this.section = byId(`${name}-view`);
-    this.ids = blocks.flatMap((block) => block.ids ?? block);
+    this.ids = idsOf(blocks);
     this.#blocks = blocks;
   }
 
-  #renderRow(id) {
-    this.#elements.set(id, rowElement(rows.get(id), this.name));
+  /** An entry's row, which may not be in the page yet. */
+  element(id) {
+    if (!this.#elements.has(id)) this.#elements.set(id, rowElement(rows.get(id), this.name));
     return this.#elements.get(id);
   }
 
-  #renderBranch({ label, ids, started_by }) {
+  #renderBlock(block) {
+    if (typeof block === "string") return this.element(block);
+    return block.ids ? this.#renderBranch(block) : omittedElement(block);
+  }
+
+  #renderBranch({ label, ids, started_by, exits }) {
     const inContext = ids.filter((id) => rows.get(id).standing).length;
     const findings = ids.flatMap((id) => findingsByEntry.get(id) ?? []);
     const findingCount = findings.filter(({ code }) => code !== "unsealed").length;
@@ -40,8 +55,14 @@ class RowList {
       ` ${counted(ids.length, "entry", "entries")}, ${inContext ? formatNumber(inContext) : "none"} in the context `,
       html("span", { class: "preview" }, started_by ?? rowPreview(rows.get(ids[0]))),
     ];
-    const elements = () => ids.map((id) => this.#renderRow(id));
-    const branch = lazyDetails("branch", heading, () => html("div", {}, elements()));
+    const content = () =>
+      html(
+        "div",
+        {},
+        ids.map((id) => this.element(id)),
+        factList({ links: exits }),
+      );
+    const branch = lazyDetails("branch", heading, content);
     branch.element.firstChild.dataset.id = ids[0];
     branch.element.open = foldState.open;
     if (foldState.open) branch.fill();
@@ -53,9 +74,7 @@ class RowList {
   #renderChunk() {
     const blocks = this.#blocks.slice(this.#renderedCount, this.#renderedCount + CHUNK_SIZE);
     if (blocks.length === 0) return false;
-    const elements = blocks.map((block) =>
-      block.ids ? this.#renderBranch(block) : this.#renderRow(block),
-    );
+    const elements = blocks.map((block) => this.#renderBlock(block));
     this.section.append(
       html("div", { class: this.#renderedCount ? "chunk lazy" : "chunk" }, elements),
     );
@@ -81,14 +100,20 @@ class RowList {
 
   setAllOpen(open) {
     while (open && this.#fillNextBranch());
-    for (const each of this.section.querySelectorAll("details:not(.sources, .changes)"))
-      each.open = open;
+    // A search makes rows before they are in the page.
+    const waiting = [...this.#elements.values()].filter((row) => !row.isConnected);
+    for (const root of [this.section, ...waiting])
+      for (const each of root.querySelectorAll(FOLDS)) each.open = open;
   }
 
   /** An entry's row, after opening its branch. With `heading`, the branch's heading, left folded. */
   find(id, heading = false) {
     if (!this.ids.includes(id)) return undefined;
-    while (!this.#elements.has(id) && !this.#branchById.has(id) && this.#renderChunk());
+    while (
+      !this.#elements.get(id)?.isConnected &&
+      !this.#branchById.has(id) &&
+      this.#renderChunk()
+    );
     const branch = this.#branchById.get(id);
     if (branch && heading) return branch.element.firstChild;
     if (branch) {
@@ -99,14 +124,13 @@ class RowList {
   }
 }
 
-export const rowLists = new Map([
-  ["history", new RowList("history", view.history)],
-  ["context", new RowList("context", view.context)],
-]);
+export const rowLists = new Map(
+  Object.entries(blocksByView).map(([name, blocks]) => [name, new RowList(name, blocks)]),
+);
 
 export const visibleList = () => [...rowLists.values()].find(({ section }) => !section.hidden);
 
-/** Shows the named view, hides the other, and returns the view's RowList. */
+/** Shows the named view, hides the others, and returns the view's RowList. */
 export function showView(name) {
   for (const [each, { section }] of rowLists) {
     section.hidden = each !== name;

@@ -1,12 +1,14 @@
 // Makes the element for one row of the transcript (`ViewRow` in rows.py).
 
-import { findingsByEntry, signedSeals, signerLabel } from "./audit.js";
-import { diffElement, patchElement } from "./diff.js";
+import { findingsByEntry, quotationNotes, signedSeals, signerLabel } from "./audit.js";
+import { diffElement } from "./diff.js";
 import { counted, html } from "./dom.js";
+import { factList, partElements } from "./parts.js";
 import {
   authorClass,
   fateClass,
   fateLabel,
+  firstVersion,
   linkTo,
   partText,
   routeLabel,
@@ -16,13 +18,10 @@ import {
 
 export const STANDING_MEANINGS = {
   own: "its own words",
-  inherited: "other words in its seat",
+  inherited: "another author's words in its role",
   testimony: "a report of what was said",
-  given: "from a person, a tool or the harness",
+  given: "from the user, a tool or the harness",
 };
-
-/** Whether "Unfold all" is on, so that new <details> elements start open. */
-export const foldState = { open: false };
 
 /** A <details> element. `content` is called when it is first opened, or when `fill` is called. */
 export function lazyDetails(className, heading, content) {
@@ -34,54 +33,6 @@ export function lazyDetails(className, heading, content) {
   };
   element.addEventListener("toggle", fill);
   return { element, fill };
-}
-
-const foldedLine = ({ label, file, preview }) => [
-  html("span", { class: "label" }, label),
-  " ",
-  file && html("span", { class: "file" }, file),
-  file && " ",
-  preview && html("span", { class: "preview" }, preview),
-];
-
-const images = ({ images: sources = [] }) =>
-  sources.map((src) => html("img", { src, alt: "A picture in the record", loading: "lazy" }));
-
-/** Long text is clipped by CSS and not cut, so that the browser's search still finds all of it. */
-function textElement(text, isFromHarness) {
-  const element = html("div", { class: "text" }, text);
-  const [lines, length] = isFromHarness ? [6, 600] : [16, 1600];
-  if (text.length < length && text.split("\n", lines).length < lines) return element;
-  const heading = html("summary", {}, `All ${counted(text.length, "character")}`);
-  const more = html("details", { class: "more" }, heading);
-  more.open = foldState.open;
-  return html("div", { class: isFromHarness ? "long harness" : "long" }, element, more);
-}
-
-function argumentElement({ name, text, old, patch: isPatch }) {
-  if (old === undefined && !isPatch && !text.includes("\n"))
-    return html("pre", {}, name && html("b", {}, `${name}: `), text);
-  let value;
-  if (old !== undefined) value = diffElement(old, text);
-  else value = isPatch ? patchElement(text) : html("pre", {}, text);
-  return html("div", {}, name && html("pre", {}, html("b", {}, `${name}:`)), value);
-}
-
-function partElement(part, row) {
-  const by = part.by && html("div", { class: "by" }, `this part: ${part.by}`);
-  let element;
-  if (part.kind === "text") {
-    element = textElement(part.text, row.author === "harness" || part.by?.startsWith("harness"));
-  } else if (part.kind === "folded") {
-    const className = part.failed ? "part failed" : "part";
-    const body = part.arguments
-      ? html("div", { class: "arguments" }, part.arguments.map(argumentElement))
-      : html("pre", {}, part.text);
-    const content = [body, ...images(part)];
-    element = html("details", { class: className }, html("summary", {}, foldedLine(part)), content);
-    element.open = foldState.open;
-  } else element = html("div", { class: `part ${part.kind}` }, foldedLine(part), images(part));
-  return by ? html("div", { class: "override" }, by, element) : element;
 }
 
 /** A folded list of a summary's sources. */
@@ -113,29 +64,35 @@ function replacementDiff(row) {
 }
 
 /** The time to the minute, in the zone that the record gives. */
-function timeElement(time) {
+function timeLabel(time) {
   const offset = time.match(/(Z|[+-]\d\d:\d\d)$/)?.[0].replace(/Z|.00:00/, "");
   const zone = offset === undefined ? "(zone unknown)" : `UTC${offset}`;
-  const text = `${time.slice(0, 16).replace("T", " ")} ${zone}`;
-  return html("time", { datetime: time, title: time }, text);
+  return `${time.slice(0, 16).replace("T", " ")} ${zone}`;
 }
 
 /** The row's findings. The audit names only the first entry after a seal, but all are marked. */
-function warnings({ id, changes: sealChanges = {} }) {
+function warnings({ id, changes: sealChanges = {} }, viewName) {
   const findings = findingsByEntry.get(id) ?? [];
   const redactionNote = findings.some(({ code }) => code === "redacted")
     ? undefined
     : sealChanges.redacted;
-  const others = findings.filter(({ code }) => code !== "unsealed" || !sealChanges.unsealed);
-  return [sealChanges.unsealed, redactionNote, ...others.map(({ message }) => message)].map(
-    (text) => text && html("p", { class: "finding" }, text),
+  const others = findings.filter(
+    ({ code }) => code !== "quotation" && (code !== "unsealed" || !sealChanges.unsealed),
   );
+  const texts = [sealChanges.unsealed, redactionNote, ...others.map(({ message }) => message)];
+  return [
+    ...texts.map((text) => text && html("p", { class: "finding" }, text)),
+    ...quotationNotes(id, "flagged", viewName),
+  ];
 }
 
-function factList({ links = [], facts: plain = [] }) {
-  const all = [...links.map(([label, id]) => [`${label} `, linkTo(id)]), ...plain];
-  const spans = all.map((each) => html("span", {}, each));
-  return all.length > 0 && html("p", { class: "facts" }, spans);
+/** The role and the author. Only the user's own messages are headed "user". */
+function authorElements(row) {
+  const { role, author } = row;
+  const named = html("span", { class: `author ${authorClass(row)}` }, author);
+  if (role !== "user" || row.by_user) return [html("b", {}, role), author !== role && named];
+  const inRole = html("small", {}, "in the user role");
+  return row.by_model ? [html("b", {}, "model"), inRole, named] : [html("b", {}, author), inRole];
 }
 
 /** The row's fate and standing. */
@@ -157,17 +114,21 @@ function statusElement(row) {
   );
 }
 
-/** `viewName` is "history" or "context". */
+/** `viewName` is a key of `blocksByView`. */
 export function rowElement(row, viewName) {
   const id = linkTo(row.id, viewName);
   id.title = "A link to this entry";
-  const parts = (row.parts ?? []).map((each) => partElement(each, row));
-  const time = row.time && timeElement(row.time);
+  const parts = partElements(row, viewName);
+  // A replacement stands where its first version stood, so it is shown with that version's time.
+  const { time: said } = firstVersion(row);
+  const time = said && html("time", { datetime: said, title: said }, timeLabel(said));
+  const replacedAt = row.replaces && row.time ? [`replaced ${timeLabel(row.time)}`] : [];
+  const facts = factList({ ...row, facts: [...row.facts, ...replacedAt] });
   const attributes = { "data-id": row.id, tabindex: -1 };
   if (row.event) {
     const title = html("b", {}, row.event);
     const signed = signedSeals.has(row.id) && [" ", ...signerLabel(signedSeals.get(row.id))];
-    const body = html("div", { class: "body" }, title, signed, factList(row), warnings(row), parts);
+    const body = html("div", { class: "body" }, title, signed, facts, warnings(row), parts);
     const className = `row event is-${row.kind}`;
     return html(
       "article",
@@ -177,18 +138,16 @@ export function rowElement(row, viewName) {
     );
   }
   const hasText = row.parts.some((each) => each.kind === "text");
-  const who = html(
-    "div",
-    { class: "who" },
-    id,
-    html("b", {}, row.role),
-    row.author !== row.role && html("span", { class: `author ${authorClass(row)}` }, row.author),
-    hasText && time,
-  );
+  const who = html("div", { class: "who" }, id, authorElements(row), hasText && time);
   const content = parts.length > 0 ? parts : html("div", { class: "part mark" }, "empty");
-  const notes = [row.sources && sourceList(row), replacementDiff(row), factList(row)];
-  const body = html("div", { class: "body" }, warnings(row), content, notes);
-  const className = `row is-${row.role} ${row.standing ? "read" : "unread"}`;
+  const notes = [
+    ...quotationNotes(row.id, "unchecked", viewName),
+    row.sources && sourceList(row),
+    replacementDiff(row),
+    facts,
+  ];
+  const body = html("div", { class: "body" }, warnings(row, viewName), content, notes);
+  const className = `row is-${row.role} ${row.standing ? "read" : "unread"}${row.by_user ? " from-user" : ""}`;
   const rail = html("i", { class: `rail ${fateClass(row)}` });
   return html("article", { class: className, ...attributes }, rail, who, body, statusElement(row));
 }

@@ -72,18 +72,27 @@ export function droppedLabels({ xOfTurn, width }, y) {
   return labels;
 }
 
-function laneOf({ author, by_model }) {
+function laneOf({ author, by_model, by_user }) {
+  if (author === "unknown") return author;
+  if (by_user || author === "human") return "user";
   if (by_model) return models.includes(author) ? author : "other models";
-  return author === "human" || author === "unknown" ? author : "tool or harness";
+  return "tool or harness";
 }
 
-/** The lanes' shapes, names and total height. With no left margin, a name goes above its lane. */
+/**
+ * The lanes' shapes, names and total height, and `laneAt`, which gives a test for the turns of the
+ * lane at a y. With no left margin, a name goes above its lane.
+ */
 export function authorLanes(left, width, top) {
-  const order = ["human", ...models, "other models", "unknown", "tool or harness"];
+  const order = ["user", ...models, "other models", "unknown", "tool or harness"];
   const turnByLane = new Map(turns.map((turn) => [laneOf(turn), turn]));
   const lanes = order
     .filter((name) => turnByLane.has(name))
-    .map((name) => [name, authorClass(turnByLane.get(name)), (turn) => laneOf(turn) === name]);
+    .map((name) => [
+      name,
+      name === "user" ? "by-human" : authorClass(turnByLane.get(name)),
+      (turn) => laneOf(turn) === name,
+    ]);
   if (turns.some((turn) => turn.redacted)) {
     lanes.push(["redacted in this file", "redacted", (turn) => turn.redacted]);
   }
@@ -96,11 +105,19 @@ export function authorLanes(left, width, top) {
   for (const [lane, [name, className, isInLane]] of lanes.entries()) {
     const y = top + (lane + 1) * laneHeight - 10;
     const filledCells = stripCells.filter(({ cellRows }) => cellRows.some(isInLane));
-    const d = filledCells.map((cell) => rectPath(cell.x, y, cell.width, 8)).join("");
+    // The user's few turns among an agent's many would be too thin to see or to hit.
+    const [minWidth, height] = name === "user" ? [8, 12] : [0, 8];
+    const mark = (cell) => {
+      const markWidth = Math.max(minWidth, cell.width);
+      const x = Math.min(cell.x, left + width - markWidth);
+      return rectPath(x, y + 4 - height / 2, markWidth, height);
+    };
+    const d = filledCells.map(mark).join("");
     shapes.push(svg("path", { class: "track", d: rectPath(left, y, width, 8) }));
     shapes.push(svg("path", { class: `lane ${className}`, d }));
     const caption = firstThatFits(maxWidth, name) || truncated(maxWidth, withoutProvider(name));
     names.push(svgText(0, left ? y + 8 : y - 4, caption, "soft halo"));
   }
-  return { shapes, names, height: lanes.length * laneHeight };
+  const laneAt = (y) => lanes[Math.max(0, Math.floor((y - top - 2) / laneHeight))]?.[2];
+  return { shapes, names, laneAt, height: lanes.length * laneHeight };
 }
