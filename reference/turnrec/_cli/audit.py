@@ -71,7 +71,7 @@ def audit_command(
 def _audit(path: str, keys: Trust | None, continues: str | None, several: bool) -> Result:
     many.record_source(path)  # Raises for a folder without records.
     try:
-        record = common.load(path)
+        record = common.session_record(path) or common.load(path)
         earlier = None if continues is None else common.load(continues)
     except InvalidRecord as error:
         findings = [

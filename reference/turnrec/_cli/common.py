@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -121,6 +122,20 @@ def load(path: str) -> Record:
         record = read(source(path))
     warn_of_unknown(path, record.unknown)
     return record
+
+
+def is_session_id(name: str) -> bool:
+    """A name that looks like a file's is taken for one, even if there is no such file."""
+    return bool(re.fullmatch(r"\w[\w-]*", name)) and not os.path.lexists(name)
+
+
+def session_record(name: str) -> Record | None:
+    """If the name is no file's: the record of the conversation that has a session with this id."""
+    if not is_session_id(name):
+        return None
+    from turnrec._sessions.find import Finder
+
+    return Finder(warn).record_with_id(name)
 
 
 def load_or_import(path: str, encoding: str | None, out: str | None = None) -> Record:

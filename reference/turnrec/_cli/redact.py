@@ -1,6 +1,5 @@
 """`turnrec redact`."""
 
-import os
 from pathlib import Path
 
 import click
@@ -73,7 +72,7 @@ def redact_command(
     patterns = [compile_pattern(_decoded(each)) for each in match]
     options = RedactOptions(patterns, ids, keep_rest, secrets)
     record = None
-    if _is_session(path):
+    if common.is_session_id(path):
         file, record = record_of_session(path, dry_run, common.warn)
         path = str(file)
     in_store = None if path == "-" else folder.stored_record(path)
@@ -112,11 +111,6 @@ def redact_command(
     _say_other_files(files, err)
     if in_store and out and not dry_run:
         common.say("To clean turnrec's own files in place, run this again without -o.", err=True)
-
-
-def _is_session(name: str) -> bool:
-    """A name that looks like a file's is taken for one, even if there is no such file."""
-    return not (name in ("", "-") or os.path.exists(name) or os.sep in name or "." in name)
 
 
 def _as_json(

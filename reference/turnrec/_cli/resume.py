@@ -1,27 +1,34 @@
-"""`turnrec resume` and `turnrec sessions`."""
+"""`turnrec resume`."""
 
 import os
 from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
+from typing import Any
 
 import click
 
 from turnrec._cli import common
 from turnrec._cli.handoff import handoff_json, handoff_lines
-from turnrec._core.errors import UsageError
+from turnrec._cli.sessions import first_words, session_json
+from turnrec._core.errors import Error, InvalidRecord, UsageError
 from turnrec._core.text import counted
 from turnrec._edit.seal import own_signer
+from turnrec._files.endings import is_record_name
+from turnrec._files.read import verify
 from turnrec._formats.table import resumable
 from turnrec._render.conversation import grouped
-from turnrec._sessions.find import Session, sessions
-from turnrec._sessions.hook import failures
-from turnrec._sessions.links import current_links
+from turnrec._sessions.find import local_time
 from turnrec._sessions.resume import Source, find_source, launch, resume
 from turnrec._sessions.target import target_in
 from turnrec._shell import command_line
 
-_MESSAGE_WIDTH = 60
+
+class _Agent(click.Choice[str]):
+    """An agent's name, or that of its program: `claude` is `claude-code`."""
+
+    def convert(self, value: Any, *args: Any, **kwargs: Any) -> str:
+        names = {name.partition("-")[0]: name for name in self.choices}
+        return super().convert(names.get(value, value), *args, **kwargs)
 
 
 class _CommandWithAgentArguments(click.Command):
@@ -36,9 +43,7 @@ class _CommandWithAgentArguments(click.Command):
 
 @click.command("resume", cls=_CommandWithAgentArguments)
 @click.argument("named", metavar="[LOG]", required=False, type=click.Path(readable=False))
-@click.option(
-    "--in", "agent", type=click.Choice(resumable()), required=True, help="The agent to start."
-)
+@click.option("--in", "agent", type=_Agent(resumable()), required=True, help="The agent to start.")
 @click.option("--model", metavar="M", help="The model that it is to use. [default: its own choice]")
 @click.option("--window", metavar="N", help="That model's window in the agent, as 200k.")
 @click.option(
@@ -53,6 +58,7 @@ class _CommandWithAgentArguments(click.Command):
     multiple=True,
     help="Always carry your message with these words, or the turn with this id. Repeatable.",
 )
+@common.trust_option
 @common.sign_option
 @click.option("--no-start", is_flag=True, help="Print the command, and do not run it.")
 @click.option("--dry-run", is_flag=True, help="Print the report and the command. Write nothing.")
@@ -64,17 +70,19 @@ def resume_command(
     window: str | None,
     reserve: str | None,
     pins: tuple[str, ...],
+    trust: tuple[str, ...],
     sign_with: str | None,
     no_start: bool,
     dry_run: bool,
     as_json: bool,
     passed: list[str],
 ) -> None:
-    """Go on with this folder's newest session in another agent.
+    """Go on with this project's newest session in another agent.
 
     It brings the session's record up to date, hands it off within what the agent has free, and
-    starts the agent. LOG chooses another session: by its file, its id, or a record. What follows
-    `--` is passed to the agent.
+    starts the agent in the current folder. LOG chooses another session: by its file, its id, or a
+    record. With --trust, that record must end on a seal by the key. What follows `--` is passed to
+    the agent.
 
     \b
     Example:
@@ -83,9 +91,12 @@ def resume_command(
     """
     if named is not None and (not named or os.path.isdir(named)):
         raise UsageError("LOG is a file or a session's id; for a folder, run the command in it")
+    if trust and not is_record_name(named or ""):
+        raise UsageError("--trust checks the seal of a record, so LOG must be a record's file")
     start = not (no_start or dry_run)
     target, key = target_in(agent, model, window, reserve), common.signing_key(sign_with)
     found = find_source(named, dry_run, common.warn)
+    sender = _verified_signer(found, str(named), trust) if trust else None
     if found.updated and found.updated.added:
         outcome = found.updated.outcome
         common.warn_of_import(outcome.original, outcome.losses, outcome.guesses)
@@ -98,10 +109,13 @@ def resume_command(
 
     # When the agent starts, standard output is the agent's.
     if as_json:
-        recorded = found.path if found.path.is_file() else None
+        source: dict[str, object] = {"log": named, "signer": sender}
+        if found.session:
+            recorded = found.path if found.path.is_file() else None
+            source = session_json(found.session, found.first_message, recorded)
         report = {
             "agent": agent,
-            "source": _as_json(found.session, recorded) if found.session else {"log": named},
+            "source": source,
             "record": str(found.path),
             "log": str(done.log),
             "session": done.session,
@@ -113,7 +127,7 @@ def resume_command(
     else:
         handoff = handoff_lines(done.record, done.report, False, signer)
         lines = [
-            *_source_lines(found, named),
+            *_source_lines(found, named, sender),
             ("window", f"{target.window:,} tokens: {target.window_source}"),
             *((label, text) for label, text in handoff if label != "history"),
             *(("changed", message) for _, message in grouped(done.changes)),
@@ -130,59 +144,20 @@ def resume_command(
         launch(commands)
 
 
-def _source_lines(found: Source, named: str | None) -> Iterator[tuple[str, str]]:
+def _verified_signer(found: Source, name: str, trust: tuple[str, ...]) -> str | None:
+    """Checks the record as it was read, since its file may have changed by now."""
+    try:
+        return verify(found.record, trust=trust).signer
+    except InvalidRecord as error:
+        raise Error("\n".join(problem.describe(name) for problem in error.problems)) from None
+
+
+def _source_lines(
+    found: Source, named: str | None, sender: str | None
+) -> Iterator[tuple[str, str]]:
     if session := found.session:
-        yield "from", f"{session.agent}, {_time(session)}: {_first_message(session)}"
+        yield "from", f"{session.agent}, {local_time(session)}: {first_words(found.first_message)}"
     else:
-        yield "from", str(named)
+        yield "from", f"{named}, signed by {sender}" if sender else str(named)
     if found.updated:
         yield "recorded", counted(sum(e["type"] == "turn" for e in found.updated.added), "new turn")
-
-
-@click.command("sessions")
-@common.json_option
-def sessions_command(as_json: bool) -> None:
-    """List this folder's sessions in every agent, newest first.
-
-    Each line has the agent, the time, the session's id and your first words. `turnrec resume` takes
-    the id, or its start.
-
-    \b
-    Example:
-      turnrec sessions
-    """
-    for failure in failures():
-        common.warn(failure)
-    found, links = sessions(os.getcwd(), common.warn), current_links()
-    if as_json:
-        listed = [_as_json(each, links.record_of(each.start)) for each in found]
-        common.say_json({"sessions": listed})
-        return
-    width, session = max(map(len, resumable())), None
-    for session in found:
-        id = (session.id or "-")[:36]
-        common.say(
-            f"{session.agent:<{width}}  {_time(session)}  {id:<36}  {_first_message(session)}"
-        )
-    if session is None:
-        common.say(f"No agent has a session for {os.getcwd()}.", err=True)
-
-
-def _time(session: Session) -> str:
-    return f"{session.time.astimezone():%Y-%m-%d %H:%M}"
-
-
-def _first_message(session: Session) -> str:
-    text = " ".join(session.first_message.split())
-    return text if len(text) <= _MESSAGE_WIDTH else f"{text[: _MESSAGE_WIDTH - 3]}..."
-
-
-def _as_json(session: Session, record: Path | None) -> dict[str, object]:
-    return {
-        "agent": session.agent,
-        "id": session.id,
-        "time": session.time.isoformat(timespec="seconds").replace("+00:00", "Z"),
-        "first_words": _first_message(session),
-        "log": str(session.log) if isinstance(session.log, Path) else None,
-        "record": record and str(record),
-    }

@@ -1,6 +1,6 @@
 """`Format`, which is a row of `table.py`, and the functions that a format's modules provide."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
@@ -85,8 +85,12 @@ class Exporter(Protocol):
 class Sessions(Protocol):
     """An agent's `sessions.py`. `project` is the folder that the agent was started in."""
 
-    def stored(self, project: str, /) -> Iterable["StoredSession"]:
-        """The project's sessions, without those of sub-agents."""
+    def stored(self, known: Sequence[str], /) -> Iterable["StoredSession"]:
+        """The sessions of all projects, without those of sub-agents.
+
+        `known` has the current folder and its repository's worktrees, for an agent whose files do
+        not all name their project.
+        """
 
     def own_folder(self) -> "Path":
         """The folder in which the agent keeps its sessions and its other data."""

@@ -1,103 +1,116 @@
-"""Lists a project's sessions, in every agent."""
+"""Finds a conversation or a session: among a project's, or by its id."""
 
-import heapq
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from pathlib import Path
+from datetime import datetime
+from typing import NamedTuple
 
-from turnrec._convert.conversations import Outcome
-from turnrec._convert.onto import read_original
 from turnrec._core.errors import Error, UsageError
-from turnrec._core.text import quote
-from turnrec._core.types import Entry
+from turnrec._core.record import Record
+from turnrec._core.text import quote, some
 from turnrec._formats import table
-from turnrec._formats.stored import StoredSession, start_of
-from turnrec._history.parts import is_by_user
-from turnrec._sessions.links import session_id
+from turnrec._sessions.conversations import (
+    Conversation,
+    Session,
+    Warn,
+    conversations,
+    newest_first,
+)
+from turnrec._sessions.links import RecordLinks
+from turnrec._sessions.project import Project
+from turnrec._sessions.reading import Reader
 
-Warn = Callable[[str], object]
 
+class Row(NamedTuple):
+    """A conversation, and the first thing that the user wrote in it."""
 
-@dataclass(frozen=True)
-class Session:
-    agent: str
-    id: str | None
-    time: datetime
+    conversation: Conversation
     first_message: str
-    log: Path | bytes
-    start: Outcome  # The import of the log, or of its first lines.
 
 
-def sessions(project: str, warn: Warn) -> Iterator[Session]:
-    """The project's sessions that have a message, newest first. Logs are read lazily."""
-    found = (_of_agent(agent, project, warn) for agent in table.resumable())
-    for agent, stored in heapq.merge(*found, key=lambda each: -each[1].time):
-        try:
-            if session := _session(agent, stored):
-                yield session
-        except (Error, OSError) as error:
-            warn(f"a session of {agent} is passed over: {error}")
+class Finder:
+    def __init__(self, warn: Warn, links: RecordLinks | None = None) -> None:
+        links = links or RecordLinks(update=False)
+        self.project, self.reader, self.warn = Project(os.getcwd()), Reader(links), warn
+        self.all = conversations(self.project, links, warn)
 
+    def of_project(self) -> list[Conversation]:
+        return [each for each in self.all if any(map(self.project.has, each.folders))]
 
-def newest(project: str, warn: Warn) -> Session:
-    for session in sessions(project, warn):
-        return session
-    raise Error(
-        f"no session of {', '.join(table.resumable())} was found for {project};"
-        " run this in the folder in which the agent was started, or name a log"
-    )
+    def rows(self, found: Iterable[Conversation]) -> Iterator[Row]:
+        """Those of the conversations that have a message and can be read."""
+        for conversation in found:
+            try:
+                if (message := self.reader.first_message(conversation)) is not None:
+                    yield Row(conversation, message)
+            except (Error, OSError) as error:
+                self.warn(f"a session of {conversation.newest.agent} is passed over: {error}")
 
+    def newest(self) -> Row:
+        """The newest conversation of this worktree, or else of the project."""
+        found = newest_first(self.of_project())
+        here = [each for each in found if any(map(self.project.has_in_this_worktree, each.folders))]
+        elsewhere = [each for each in found if each not in here]
+        row = next(self.rows([*here, *elsewhere]), None)
+        if row is None:
+            raise Error(
+                f"no session of {', '.join(table.resumable())} was found for {self.project.root};"
+                " give an id from `turnrec sessions --all`, or name a log"
+            )
+        time = row.conversation.newest.time
+        if newer := next(self.rows(each for each in elsewhere if each.newest.time > time), None):
+            other = newer.conversation
+            self.warn(f"{other.folder} has a newer session: {described(other.newest)}")
+        return row
 
-def with_id(project: str, start: str, warn: Warn) -> Session:
-    """The one session of the project whose id begins with `start`."""
-    found = {each.id: each for each in reversed(list(sessions(project, warn)))}
-    named = [each for id, each in found.items() if id and id.startswith(start)]
-    if len(named) == 1:
-        return named[0]
-    cause = "starts the ids of several sessions" if named else "is no file, and no session's id"
-    raise UsageError(f"{quote(start)} {cause}; `turnrec sessions` lists this folder's")
+    def with_id(self, start: str) -> tuple[Conversation, Session]:
+        """The session, in any project, whose id begins with `start`.
 
+        If its agent no longer has it, this gives the newest session of its conversation.
+        """
+        named = {id: each for each in self.all for id in each.ids if id.startswith(start)}
+        if start in named:
+            named = {start: named[start]}
+        if not named:
+            advice = "`turnrec sessions --all` lists them"
+            raise UsageError(f"{quote(start)} is no file, and no session's id; {advice}")
+        if len(named) > 1:
+            raise UsageError(f"{quote(start)} starts several ids: {some(sorted(named))}")
+        ((id, conversation),) = named.items()
+        own = (each for each in conversation.sessions if each.id == id)
+        return conversation, next(own, conversation.newest)
 
-def _of_agent(agent: str, project: str, warn: Warn) -> list[tuple[str, StoredSession]]:
-    agent_sessions, found = table.FORMATS[agent].sessions(), list[StoredSession]()
-    assert agent_sessions is not None
-    try:
-        found.extend(agent_sessions.stored(project))
-    except (Error, OSError) as error:
-        warn(f"not all sessions of {agent} could be listed: {error}")
-    return [(agent, each) for each in sorted(found, key=lambda each: -each.time)]
+    def record_with_id(self, start: str) -> Record:
+        """The record of a session's conversation, up to its newest message. Nothing is stored."""
+        return self.reader.record(self.with_id(start)[0].newest)
 
-
-def _session(agent: str, stored: StoredSession) -> Session | None:
-    log = stored.log if isinstance(stored.log, Path) else stored.log()
-    outcome = None
-    if isinstance(log, Path):
-        with suppress(Error):  # The whole log is read below, and gives the error.
-            outcome = read_original(start_of(log), agent)
-    if outcome is None or not _first_message(outcome):
-        outcome = read_original(log, agent)
-    if outcome.error:
-        raise Error(f"{outcome.location()}: {outcome.error}")
-    if outcome.unsealed is None and outcome.losses:
-        raise Error(f"{outcome.location()}: {next(iter(outcome.losses.values()))}")
-    message = _first_message(outcome)
-    if not message and all(e.get("author", {}).get("kind") != "model" for e in _entries(outcome)):
+    def with_log(self, log: str) -> tuple[Conversation, Session] | None:
+        for conversation in self.all:
+            for session in conversation.in_agents:
+                with suppress(OSError):
+                    if session.path and session.path.samefile(log):
+                        return conversation, session
         return None
-    time = datetime.fromtimestamp(stored.time, UTC)
-    return Session(agent, session_id(outcome), time, message, log, outcome)
 
 
-def _entries(outcome: Outcome) -> Iterable[Entry]:
-    return outcome.unsealed[0].entries.values() if outcome.unsealed else ()
+def left_behind(conversation: Conversation, session: Session) -> list[Session]:
+    """The conversation's other sessions that have gone on since this one started."""
+    others = (each for each in conversation.sessions if each.id != session.id)
+    later = [each for each in others if not each.is_unused and each.time > session.started]
+    if session.is_record or not later:
+        return [each for each in later if each.time > session.time]
+    times = {message.time for message in session.messages()}  # A fork has its parent's messages.
+    return [
+        each
+        for each in later
+        if each.time > session.time or not (each.is_record or each.time in times)
+    ]
 
 
-def _first_message(outcome: Outcome) -> str:
-    """The first thing that the user wrote."""
-    for entry in _entries(outcome):
-        if entry.get("role") == "user" and "thread" not in entry:
-            for part in entry["parts"]:
-                if is_by_user(part, entry) and part.get("text", "").strip():
-                    return part["text"].strip()
-    return ""
+def local_time(session: Session) -> str:
+    return f"{datetime.fromtimestamp(session.time):%Y-%m-%d %H:%M}"
+
+
+def described(session: Session) -> str:
+    return f"{session.id or session.path} ({session.agent}, {local_time(session)})"

@@ -6,6 +6,7 @@ logs/ID.AGENT.jsonl         the last log written for an agent that takes it from
 failures/KEY                the hook's errors and warnings, which the agents do not show
 """
 
+import glob
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -32,12 +33,20 @@ def logs() -> Path:
     return root() / "logs"
 
 
+def logs_of(record: Path) -> list[Path]:
+    return list(logs().glob(f"{glob.escape(name_of_record(record))}.*"))
+
+
+def records_folder() -> Path:
+    return root() / "records"
+
+
 def records() -> list[Path]:
-    return sorted((root() / "records").glob(f"*{DEFAULT_ENDING}"))
+    return sorted(records_folder().glob(f"*{DEFAULT_ENDING}"))
 
 
 def record_path(name: str) -> Path:
-    return root() / "records" / f"{name}{DEFAULT_ENDING}"
+    return records_folder() / f"{name}{DEFAULT_ENDING}"
 
 
 def name_of_record(path: Path) -> str:

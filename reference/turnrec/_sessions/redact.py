@@ -2,7 +2,6 @@
 
 import json
 import mmap
-import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from turnrec._convert.batch import title_stem
 from turnrec._convert.onto import read_original
-from turnrec._core.errors import Error, UsageError
+from turnrec._core.errors import Error
 from turnrec._core.record import Record
 from turnrec._core.types import Entry
 from turnrec._edit import clean, scanner, search
@@ -32,7 +31,9 @@ from turnrec._history.vendor import raw_json
 from turnrec._matching.content import Key, message_key
 from turnrec._matching.removed_text import looks_like_credential, possible_secrets
 from turnrec._render.resume import MARK
-from turnrec._sessions import find, folder, store
+from turnrec._sessions import folder, store
+from turnrec._sessions.conversations import Warn
+from turnrec._sessions.find import Finder
 from turnrec._sessions.links import RecordLinks
 
 # In characters. A shorter secret stands by chance in files that have nothing to do with it.
@@ -76,16 +77,12 @@ class OtherFiles:
     remaining: list[Path] = field(default_factory=list)
 
 
-def record_of_session(start: str, dry_run: bool, warn: find.Warn) -> tuple[Path, Record]:
-    """The record of the session whose id has this start, updated if it is this folder's."""
-    try:
-        session = find.with_id(os.getcwd(), start, warn)
-    except UsageError:
-        linked = RecordLinks(update=False).records_of_session(start)
-        if len(linked) != 1:
-            raise
-        return linked[0], read_whole_lines(linked[0])
-    updated = store.update(session.log, session.agent, dry_run=dry_run)
+def record_of_session(start: str, dry_run: bool, warn: Warn) -> tuple[Path, Record]:
+    """The record of the session whose id has this start, brought up to date."""
+    _, session = Finder(warn).with_id(start)
+    if session.is_record and session.path:
+        return session.path, read_whole_lines(session.path)
+    updated = store.update(session.log(), session.agent, dry_run=dry_run)
     return updated.path, updated.record
 
 

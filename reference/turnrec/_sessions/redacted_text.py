@@ -17,12 +17,12 @@ from turnrec._matching.removed_text import possible_secrets
 from turnrec._sessions.links import RecordLink, RecordLinks
 
 
-def removed_from(record: Record, link: RecordLink, current: Outcome) -> RemovedText:
+def removed_from(record: Record, link: RecordLink, current: Outcome | None) -> RemovedText:
     """The record's redacted text, as learned from its sessions' logs other than `current`."""
     removed = RemovedText()
     if not link.redacted:
         return removed
-    for log in sorted(link.logs - {os.path.abspath(current.original)}):
+    for log in sorted(link.logs - {current and os.path.abspath(current.original)}):
         with suppress(Error, OSError):  # The agent or the user may have deleted it.
             continued(record, read_original(log), removed=removed)
     return removed

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -25,7 +25,9 @@ from turnrec._handoff.report import HandoffReport
 from turnrec._handoff.target import Target
 from turnrec._history.vendor import raw_json
 from turnrec._render import Change, Exported
-from turnrec._sessions import find, folder, store
+from turnrec._sessions import folder, store
+from turnrec._sessions.conversations import Conversation, Session, Warn
+from turnrec._sessions.find import Finder, described, left_behind
 from turnrec._sessions.pins import pins_for
 from turnrec._shell import Command, command_line, find_program, popen_arguments
 
@@ -37,24 +39,52 @@ class Source:
     path: Path  # Its file in the store, which need not exist yet.
     record: Record
     updated: store.UpdatedRecord | None = None  # Set if it comes from a log.
-    session: find.Session | None = None  # Set if that log was looked up, and not named.
+    session: Session | None = None  # Set if it was looked up, and no file was named.
+    first_message: str = ""  # Of that session's conversation.
 
 
-def find_source(named: str | None, dry_run: bool, warn: find.Warn) -> Source:
+def find_source(named: str | None, dry_run: bool, warn: Warn) -> Source:
     """`named` is a log, a record, or the start of a session's id. None is the newest session."""
     if named is not None and is_record_name(named):
-        if (path := folder.stored_record(named)) is None:
-            return Source(store.new_path(), read(named))
-        if not dry_run and (torn := set_torn_line_aside(path)):
-            warn(torn)
-        return Source(path, read_whole_lines(path))
+        return _from_record(named, dry_run, warn)
     if named is not None and (os.path.exists(named) or os.sep in named):
         updated = store.update(named, follow=True, dry_run=dry_run)
+        if found := Finder(lambda _: None).with_log(named):
+            _warn_of_other_sessions(*found, warn)
         return Source(updated.path, updated.record, updated)
-    project = os.getcwd()
-    session = find.newest(project, warn) if named is None else find.with_id(project, named, warn)
-    updated = store.update(session.log, session.agent, follow=True, dry_run=dry_run)
-    return Source(updated.path, updated.record, updated, session)
+    finder = Finder(warn)
+    if named is None:
+        conversation, message = finder.newest()
+        session = conversation.newest
+    else:
+        conversation, session = finder.with_id(named)
+        message = finder.reader.first_message(conversation) or ""
+    _warn_of_other_sessions(conversation, session, warn)
+    if conversation.folder and not finder.project.has_in_this_worktree(conversation.folder):
+        # The folder comes from a log, so no program is started in it unless the user goes there.
+        warn(
+            f"this session was held in {conversation.folder}, but the agent starts here;"
+            " to work on that folder's files, run the command in it"
+        )
+    if session.is_record:
+        source = _from_record(str(session.path), dry_run, warn)
+    else:
+        updated = store.update(session.log(), session.agent, follow=True, dry_run=dry_run)
+        source = Source(updated.path, updated.record, updated)
+    return replace(source, session=session, first_message=message)
+
+
+def _from_record(name: str, dry_run: bool, warn: Warn) -> Source:
+    if (path := folder.stored_record(name)) is None:
+        return Source(store.new_path(), read(name))
+    if not dry_run and (torn := set_torn_line_aside(path)):
+        warn(torn)
+    return Source(path, read_whole_lines(path))
+
+
+def _warn_of_other_sessions(conversation: Conversation, session: Session, warn: Warn) -> None:
+    for other in left_behind(conversation, session):
+        warn(f"the conversation also went on in {described(other)}, which is left out")
 
 
 @dataclass(frozen=True)

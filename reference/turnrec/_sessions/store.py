@@ -1,7 +1,7 @@
 """Keeps each session's record, in the user's data folder, up to date."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,23 +46,36 @@ def update(
     `log` is anything that `from_format` takes. With `follow`, the record's tip goes to the end of
     this session even if that adds nothing. With `dry_run`, nothing is written. Raises EmptySession.
     """
+    outcome = _read(log, format)
+    if dry_run:
+        return _updated(RecordLinks(update=False), outcome, follow, dry_run)
+    with folder.locked():  # Without it, two hooks could each start a record of one session.
+        links = RecordLinks(update=True)
+        updated = _updated(links, outcome, follow, dry_run)
+        _link(links.of(updated.path), outcome, log, updated.added)
+    return updated
+
+
+def preview(log: Any, format: str, links: RecordLinks) -> UpdatedRecord:
+    """A dry run of `update`, for a caller that has the links and may look at many sessions."""
+    return _updated(links, _read(log, format), follow=False, dry_run=True)
+
+
+def _read(log: Any, format: str | None) -> Outcome:
     outcome = read_original(log, format)
     if outcome.unsealed is None:
         if outcome.error:
             raise Error(f"{outcome.location()}: {outcome.error}")
         raise EmptySession(f"{outcome.location()}: there is no message in it")
-    # Without the lock, two hooks could each start a record of one session.
-    with nullcontext() if dry_run else folder.locked():
-        links = RecordLinks(update=not dry_run)
-        updated = None
-        for link in links.candidates(outcome):
-            if updated is None and link.record.is_file():
-                with suppress(Unrelated):
-                    updated = _continued(link, outcome, follow, dry_run)
-        updated = updated or _new_record(links, outcome, dry_run)
-        if not dry_run:
-            _link(links.of(updated.path), outcome, log, updated.added)
-    return updated
+    return outcome
+
+
+def _updated(links: RecordLinks, outcome: Outcome, follow: bool, dry_run: bool) -> UpdatedRecord:
+    for link in links.candidates(outcome):
+        if link.record.is_file():
+            with suppress(Unrelated):
+                return _continued(link, outcome, follow, dry_run)
+    return _new_record(links, outcome, dry_run)
 
 
 def add_log(data: bytes, format: str, record: Path, log: Path) -> None:

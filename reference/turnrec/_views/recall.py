@@ -111,6 +111,12 @@ def _holding(phrase: str, items: Sequence[Entry], reasoning: bool) -> Iterator[i
             yield index
 
 
+def excerpt_for(text: str, query: str) -> str:
+    """The stretch of a text that holds the query, or else matches it best."""
+    phrase = query.strip()
+    return (_snippet if phrase.lower() in text.lower() else _best_passage)(text, phrase)
+
+
 def _snippet(text: str, phrase: str) -> str:
     """The text around the first place that holds the phrase."""
     match = re.search(re.escape(phrase), text, re.IGNORECASE)

@@ -1,25 +1,40 @@
 """Where Codex keeps its sessions, and how it runs `turnrec hook`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from turnrec._core.types import Json
 from turnrec._files.compose import now
 from turnrec._formats.stored import (
+    Message,
     StoredSession,
     first_row_with,
     folder_from_env,
+    model_message,
     session_at,
+    user_messages,
 )
 from turnrec._traits.format import Hooks
 from turnrec._traits.shapes import at
 
 
-def stored(project: str) -> Iterator[StoredSession]:
+def stored(known: Sequence[str]) -> Iterator[StoredSession]:
     """Archived sessions are in another folder, and are not listed."""
     for path in _sessions_folder().glob("*/*/*/rollout-*.jsonl*"):
-        meta = first_row_with(path, "payload").get("payload")
-        if at(meta, "cwd") == project and not at(meta, "source", "subagent"):
-            yield session_at(path)
+        first = first_row_with(path, "timestamp")
+        meta = first.get("payload", first)
+        if not at(meta, "source", "subagent"):
+            yield session_at(path, at(meta, "id"), [at(meta, "cwd")], first, _messages)
+
+
+def _messages(row: Json) -> Iterator[Message]:
+    if row["type"] not in ("response_item", "message"):
+        return
+    item = row.get("payload", row)  # Before September 2025, rows had no envelope.
+    if item.get("role") == "user":
+        yield from user_messages(item["content"], row.get("timestamp"))
+    elif item.get("role") == "assistant" or item["type"].endswith("_call"):
+        yield model_message(item.get("content"), row.get("timestamp"))
 
 
 def new_log_path(project: str, session: str) -> Path:
