@@ -59,7 +59,7 @@ def test_a_bad_file_stops_nothing_and_every_file_is_accounted_for(run, command):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-@pytest.mark.parametrize(("path", "cause"), [("empty", "holds no file"), ("absent", "No such")])
+@pytest.mark.parametrize(("path", "cause"), [("empty", "holds no file"), ("a.jsonl", "No such")])
 def test_what_cannot_be_read_gives_status_2(run, command, path, cause):
     os.mkdir("empty")
     result = run(command, path, GOOD[0], *COMMANDS[command][0])

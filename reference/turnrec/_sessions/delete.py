@@ -13,7 +13,7 @@ def files_of(conversation: Conversation) -> list[Path]:
     """The files in the store that hold the conversation's text."""
     found: list[Path] = []
     for link in conversation.links:
-        found += filter(Path.exists, [link.record])
+        found += filter(Path.exists, [link.record, folder.failure_path(link.record)])
         found += map(Path, torn_files(link.record))
         found += folder.logs_of(link.record)
     return found

@@ -7,6 +7,7 @@ failures/KEY                the hook's errors and warnings, which the agents do 
 """
 
 import glob
+import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -35,6 +36,11 @@ def logs() -> Path:
 
 def logs_of(record: Path) -> list[Path]:
     return list(logs().glob(f"{glob.escape(name_of_record(record))}.*"))
+
+
+def failure_path(about: Path) -> Path:
+    """The file for the hook's failure or warning that concerns a log or a record."""
+    return root() / "failures" / hashlib.sha256(os.fsencode(about)).hexdigest()[:16]
 
 
 def records_folder() -> Path:

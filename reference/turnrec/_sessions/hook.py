@@ -5,7 +5,6 @@ the store, as `failures/KEY`, until that log has been recorded. A warning stays 
 dismisses it.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -101,7 +100,7 @@ def _update_record(log: Path, result: Answer, follow: bool) -> store.UpdatedReco
 
 def _store_failure(about: Path, failure: str | None) -> None:
     """Stores a failure under the path that it concerns. None clears it."""
-    path = folder.root() / "failures" / hashlib.sha256(os.fsencode(about)).hexdigest()[:16]
+    path = folder.failure_path(about)
     with suppress(OSError):  # Then the store itself fails, and that is reported.
         if failure is None:
             path.unlink()
