@@ -17,6 +17,8 @@ from turnrec._cli import main
 # The scanner takes seconds to compile its rules, so all tests share one cache outside the home.
 _SCANNER_CACHE = "KF_RULE_CACHE_DIR"
 os.environ[_SCANNER_CACHE] = str(Path(__file__).parents[1] / ".pytest_cache" / "scanner")
+# An export for Codex reads its settings, which must not be those of whoever runs the tests.
+os.environ["CODEX_HOME"] = str(Path(__file__).parents[1] / ".pytest_cache" / "codex")
 
 # These fixtures give what `.ci/run` cannot install: the real files, and a release's commit.
 _MAY_BE_MISSING = {"corpus", "source"}

@@ -52,8 +52,10 @@ def test_the_reserve_is_written_like_the_window():
         ("gpt-5.2-2025-12-11", None, 272_000),
         ("OpenAI/GPT-5.5", None, 922_000),
         ("openai/gpt-5.5", "codex", 258_400),
-        ("openai/o3", "codex", 190_000),
-        ("openai/gpt-5.5", "pi", 922_000),
+        ("openai/o3", "codex", 200_000),
+        ("openai/gpt-5.5", "pi", 272_000),
+        ("openai/gpt-5.5", "opencode", 922_000),
+        ("openai/gpt-5", "pi", 128_000),  # pi does not list it.
         ("anthropic/claude-sonnet-4-5-20250929", None, 200_000),
         ("anthropic/claude-sonnet-4.6", None, 1_000_000),
         ("anthropic/claude-sonnet-4-6", "claude-code", 200_000),
@@ -135,7 +137,7 @@ def test_the_command_prints_the_window_that_it_chose(run, tmp_path):
         return run("handoff", record, "-o", tmp_path / "out.jsonl", "--force", "--to", *options)
 
     assert "272,000 tokens: the model's input limit as of 20" in hand_off(GPT).stdout
-    assert "258,400 tokens: what codex gives" in hand_off(GPT, "--format", "codex").stdout
+    assert "258,400 tokens: what codex gives" in hand_off("gpt-5.5", "--format", "codex").stdout
     assert json.loads(hand_off(GPT, "--json").stdout)["budget"]["window"] == 272_000
     assert "of 32,000 tokens" in hand_off(GPT, "--window", "32k").stdout
     refused = hand_off("ollama/qwen3")

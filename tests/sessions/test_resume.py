@@ -66,7 +66,11 @@ def test_the_newest_session_is_resumed_and_no_file_of_an_agent_changes(resume, h
 @pytest.mark.parametrize(
     ("agent", "place", "command"),
     [
-        ("claude-code", "projects/*-it-s-a-project/{session}.jsonl", "claude --resume {session}"),
+        (
+            "claude-code",
+            "projects/*-it-s-a-project/{session}.jsonl",
+            "claude --resume {session} --model default",
+        ),
         ("codex", "sessions/*/*/*/rollout-*-{session}.jsonl", "codex resume {session}"),
         ("pi", "sessions/--*-it's a project--/*_{session}.jsonl", "pi --session {log}"),
     ],
@@ -157,7 +161,7 @@ def test_the_briefings_commands_give_back_what_was_cut(resume, run, tmp_path, mo
 @pytest.mark.parametrize(
     ("agent", "options", "room"),
     [
-        ("claude-code", (), (200_000 - 33_000 - 34_000) * 3 // 4),
+        ("claude-code", (), (400_000 - 33_000 - 34_000) * 3 // 4),
         ("codex", ("--model", "gpt-5.5"), (244_800 - 11_000) * 3 // 4),
         ("pi", ("--window", "32k"), (32_000 - 16_384 - 3_000) * 3 // 4),
         ("pi", ("--window", "8k", "--reserve", "2k"), 6_000),
@@ -305,7 +309,7 @@ def test_an_agent_that_refuses_the_log_is_not_started(run, home):
         ((), "codex is not on the PATH"),
         (("--model", "claude-opus-4-6"), "codex does not run"),
         (("--model", "a;b"), "cannot be started with"),
-        (("--window", "8k"), "has no room"),
+        (("--window", "8k"), "leaves nothing of a window"),
         (("--pin", "never said"), "in none of your messages"),
         (("--pin", "step"), "is in 2 messages"),
         (("missing",), "is no file, and no session's id"),

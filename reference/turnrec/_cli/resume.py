@@ -1,6 +1,7 @@
 """`turnrec resume`."""
 
 import os
+import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -94,17 +95,25 @@ def resume_command(
     if trust and not is_record_name(named or ""):
         raise UsageError("--trust checks the seal of a record, so LOG must be a record's file")
     start = not (no_start or dry_run)
-    target, key = target_in(agent, model, window, reserve), common.signing_key(sign_with)
+    target, arguments = target_in(agent, model, window, reserve, passed)
+    key = common.signing_key(sign_with)
     found = find_source(named, dry_run, common.warn)
     sender = _verified_signer(found, str(named), trust) if trust else None
     if found.updated and found.updated.added:
         outcome = found.updated.outcome
         common.warn_of_import(outcome.original, outcome.losses, outcome.guesses)
-    done = resume(found, target, pins=pins, key=key, dry_run=dry_run, require_installed=start)
+    done = resume(
+        found,
+        target,
+        pins=pins,
+        key=key,
+        arguments=arguments,
+        dry_run=dry_run,
+        require_installed=start,
+    )
     import_warnings = found.updated.warnings if found.updated else []
     for warning in (*import_warnings, *done.report.warnings):
         common.warn(warning)
-    commands = [*done.commands[:-1], [*done.commands[-1], *passed]]
     signer = sign_with and own_signer(done.record[-1]["key"], sign_with)
 
     # When the agent starts, standard output is the agent's.
@@ -119,7 +128,7 @@ def resume_command(
             "record": str(found.path),
             "log": str(done.log),
             "session": done.session,
-            "commands": list(map(command_line, commands)),
+            "commands": list(map(command_line, done.commands)),
             "signer": signer,
             "changes": [asdict(change) for change in done.changes],
         }
@@ -138,10 +147,15 @@ def resume_command(
         for label, text in lines:
             common.say(f"  {label:<9} {text}", err=start)
         if not start:
-            for command in commands:
+            for command in done.commands:
                 common.say(command_line(command))
     if start:
-        launch(commands)
+        # The agent's screen will cover the report.
+        if not as_json and all(os.isatty(descriptor) for descriptor in (0, 1, 2)):
+            click.echo(f"Press Enter to start {agent}, or Ctrl-C to stop. ", nl=False, err=True)
+            if not sys.stdin.readline():
+                raise click.Abort
+        launch(done.commands)
 
 
 def _verified_signer(found: Source, name: str, trust: tuple[str, ...]) -> str | None:

@@ -1,5 +1,7 @@
 """Writing a record in an outside format."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, overload
 
 from turnrec._convert import plugins
@@ -28,15 +30,20 @@ class Text(str):
 
 
 def exported(
-    record: Record, format: str, *, next: str | None, history: bool, recipient: str | None
+    record: Record,
+    format: str,
+    *,
+    next: str | None,
+    history: bool,
+    recipient: str | None,
+    arguments: Sequence[str] = (),
 ) -> Exported:
     """The exporter's own result, which `to_format` turns into the public types."""
     row = plugins.named(format, exporting=True)
     if isinstance(row, plugins.Plugin) and (history or next is not None or recipient is not None):
         raise UsageError(f"the plug-in {format} takes no next message, history or recipient")
-    return row.exporter().export(
-        select(record, table.terms(), history=history, next=next, recipient=recipient)
-    )
+    selection = select(record, table.terms(), history=history, next=next, recipient=recipient)
+    return row.exporter().export(replace(selection, arguments=arguments))
 
 
 @overload

@@ -11,6 +11,7 @@
     wire.py       for an API, its exchanges over HTTP
     sessions.py   for an agent, where it keeps its sessions
     settings.py   for an agent, the model and window that its settings choose
+    windows.json  for an agent, the windows of its own list of models; it is generated
 
 Every row is loaded to detect a file or to list the formats, so an `__init__.py` imports neither
 `_import` nor `_render`. `row.py` says what a row holds.

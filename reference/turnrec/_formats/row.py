@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from turnrec._import import Builder, Original
     from turnrec._render import Exported, Selection
 
+# For a model of which nothing is known. Of the models that OpenCode lists, 96% have this or more.
+UNKNOWN_WINDOW = 128_000
+
 
 class Importer(Protocol):
     """A folder's `read.py`. The docstring of `_import` says more."""
@@ -102,8 +105,8 @@ class Sessions(Protocol):
 class Settings(Protocol):
     """An agent's `settings.py`."""
 
-    def setup(self, project: str, model: str | None, /) -> "Setup":
-        """The user's settings for this model, or else for the agent's default model."""
+    def setup(self, project: str, model: str | None, arguments: Sequence[str], /) -> "Setup":
+        """How the agent will run with these arguments and this model, or else its default one."""
 
 
 @dataclass(frozen=True)
@@ -126,18 +129,19 @@ class Agent:
     uses_api: Api | None = None
     # Whether the log that is written for it can hold opaque state.
     keeps_opaque: bool = False
-    # Given a model's input limit, the window that the agent uses by default.
-    window: Callable[[int], int] = lambda limit: limit
     # Whether a user turn that it wrote only describes its model, tools or environment.
     is_environment_turn: Callable[[Entry], bool] = lambda _: False
     # The member of the header's `meta.original` that holds the session's id.
     id_member: str = "id"
-    # The input limit, in tokens, that is assumed for a model that is not named, or not known.
-    usual_limit: int = 128_000
+    # The most tokens that are assumed for a model that its `windows.json` does not list.
+    usual_window: int = UNKNOWN_WINDOW
     # The tokens of its own prompt and tools, as installed. tests/external/agents measures them.
     own_tokens: int = 0
     # Given its window, the number of tokens at which it compacts by itself.
     compacts_at: Callable[[int], int] = lambda window: window
+    # For an agent that shortens tool results by itself. Given the bytes of a history and of each of
+    # its results, the bytes up to which it leaves each result whole.
+    result_limits: Callable[[int, Sequence[int]], Sequence[int]] | None = None
 
 
 @dataclass(frozen=True)

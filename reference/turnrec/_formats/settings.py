@@ -1,11 +1,13 @@
-"""What the folders' `settings.py` share: reading a settings file, and the result."""
+"""What the folders' `settings.py` share: an agent's list of models, its settings and arguments."""
 
 import json
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,29 @@ from turnrec._traits.shapes import at
 
 @dataclass(frozen=True)
 class Setup:
-    """What the user has set in an agent. For None, the agent's row has the default."""
+    """How an agent will run. For None, its list of models or its row has the default."""
 
-    # Given by an agent that would otherwise take its model from the log that we write.
     model: str | None = None
     window: int | None = None
     # Given its window, the number of tokens at which the agent compacts.
     compacts_at: Callable[[int], int] | None = None
+    # The arguments that it needs in order to run in this way, besides the user's.
+    arguments: Sequence[str] = ()
+
+
+def listed_model(package: str, provider: str | None, model: str | None) -> Json:
+    """A model's row in the folder's `windows.json`. It is empty if the agent does not list it.
+
+    An agent that runs one maker's models lists them without a provider.
+    """
+    rows = (row for row in _windows(package) if row.get("provider", provider) == provider)
+    return next((row for row in rows if model in row["models"]), {})
+
+
+@cache
+def _windows(package: str) -> list[Json]:
+    """reference/generate/agent_windows.py writes the file."""
+    return list(json.loads(files(package).joinpath("windows.json").read_bytes())["windows"])
 
 
 def positive_int(value: Json, *path: str) -> int | None:
@@ -29,15 +47,15 @@ def positive_int(value: Json, *path: str) -> int | None:
     return found if type(found) is int and found > 0 else None
 
 
-def read_settings(*paths: Path) -> Json:
-    """Merges JSON or TOML files, of which later ones win. An unreadable file is skipped."""
+def read_settings(*sources: Path | str) -> Json:
+    """Merges JSON or TOML files, and JSON texts. Later ones win. An unreadable one is skipped."""
     found: Json = {}
-    for path in paths:
+    for source in sources:
         with suppress(OSError, ValueError, RecursionError):
-            text = path.read_text("utf-8-sig")
-            value = tomllib.loads(text) if path.suffix == ".toml" else _parse_jsonc(text)
-            if isinstance(value, dict):
-                found = _merged(found, value)
+            text = source if isinstance(source, str) else source.read_text("utf-8-sig")
+            is_toml = isinstance(source, Path) and source.suffix == ".toml"
+            if isinstance(value := tomllib.loads(text) if is_toml else _parse_jsonc(text), dict):
+                found = merged(found, value)
     return found
 
 
@@ -48,7 +66,14 @@ def _parse_jsonc(text: str) -> object:
     return json.loads(text)
 
 
-def _merged(earlier: Any, later: Any) -> Any:
+def merged(earlier: Any, later: Any) -> Any:
     if isinstance(earlier, dict) and isinstance(later, dict):
-        return earlier | {name: _merged(earlier.get(name), each) for name, each in later.items()}
+        return earlier | {name: merged(earlier.get(name), each) for name, each in later.items()}
     return later
+
+
+def project_folders(project: str) -> list[Path]:
+    """The folders from the root of the project's repository, or of its drive, down to it."""
+    above = [Path(project), *Path(project).parents]
+    root = next((n for n, folder in enumerate(above) if (folder / ".git").exists()), len(above))
+    return above[root::-1]

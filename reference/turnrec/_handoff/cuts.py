@@ -9,6 +9,7 @@ from turnrec._core.known import known_parts
 from turnrec._core.types import Entry, Part, Tool
 from turnrec._handoff.candidates import Candidates, PlannedItem, is_from_user, new_item
 from turnrec._handoff.excerpts import MIN_SAVING, omission_note, outline, shortened, start_and_end
+from turnrec._handoff.output_limits import output_limits
 from turnrec._history.part_text import part_text, part_texts
 from turnrec._history.parts import HARNESS, author_of, parts_of, seat, text, with_author, without
 from turnrec._history.vendor import is_from, json_object, raw_json
@@ -50,6 +51,7 @@ class Cutter:
         self._cache: dict[tuple[int, Limits], PlannedItem] = {}
         self._costs: dict[PlannedItem, int] = {}
         self._is_summary = candidates.versions.is_summary
+        self._output_limits = output_limits(candidates)
 
     def kept(self, index: int, limits: Limits) -> PlannedItem:
         """The item as a context with these limits holds it. A pin is never cut."""
@@ -86,6 +88,8 @@ class Cutter:
 
     def _cut(self, index: int, limits: Limits) -> PlannedItem:
         planned = self._candidates.uncut(index)
+        if index in self._output_limits:
+            limits = limits._replace(output=min(limits.output, self._output_limits[index]))
         item = planned.entry
         old, new = known_parts(parts_of(item)), list[Part]()
         omitted: list[Part] = []

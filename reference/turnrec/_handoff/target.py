@@ -18,6 +18,7 @@ from turnrec._core.text import quote
 from turnrec._core.types import Entry, Recipient
 from turnrec._formats import table
 from turnrec._formats.row import Format
+from turnrec._formats.settings import listed_model
 from turnrec._handoff.costs import Costs
 from turnrec._handoff.estimate import read_data
 from turnrec._handoff.families import family_of
@@ -192,18 +193,20 @@ def window_size(value: int | str) -> int:
 
 def default_window(recipient: Recipient, row: Format) -> tuple[int, str] | None:
     """The model's input limit, or the agent's if that is less, and where the figure is from."""
-    table = _table()
-    limits = table["limits"].get(provider_of(recipient), {})
-    model = recipient["model"].lower().removeprefix("models/")
-    undated = DATE.sub("", model)
+    provider, model = provider_of(recipient), recipient["model"].removeprefix("models/")
+    undated = DATE.sub("", model.lower())
     # Some hosts write claude-sonnet-4.6.
-    names = (model, undated, re.sub(r"^(claude-.*)\.", r"\1-", undated))
-    limit: int | None = next((limits[name] for name in names if name in limits), None)
-    if limit is None:
-        return None
-    if row.agent and (given := row.agent.window(limit)) < limit:
-        return given, f"what {row.name} gives this model by default"
-    return limit, f"the model's input limit as of {table['date']}"
+    names = (model, model.lower(), undated, re.sub(r"^(claude-.*)\.", r"\1-", undated))
+    limits, found = _table()["limits"].get(provider, {}), list[tuple[int, str]]()
+    if limit := next((limits[name] for name in names if name in limits), None):
+        found.append((limit, f"the model's input limit as of {_table()['date']}"))
+    if row.agent:
+        rows = (listed_model(row.package, provider, name) for name in names)
+        if listed := next(filter(None, rows), None):
+            found.append((listed["window"], f"what {row.name} gives this model by default"))
+        elif found:
+            found.append((row.agent.usual_window, f"assumed, as {row.name} does not list it"))
+    return min(found, key=lambda each: each[0], default=None)
 
 
 def listed_models() -> list[str]:

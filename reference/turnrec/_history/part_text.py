@@ -23,3 +23,8 @@ def part_texts(part: Part) -> list[str]:
 def part_text(part: Part) -> str:
     """The part's texts as one, with a line break between the items of a result."""
     return "\n".join(part_texts(part))
+
+
+def text_bytes(part: Part) -> int:
+    """The size of a part's texts in UTF-8."""
+    return sum(len(each.encode(errors="replace")) for each in part_texts(part))

@@ -23,6 +23,7 @@ from turnrec._render.conversation import Changes, Exported, Message
 from turnrec._render.repair import prepare
 from turnrec._render.select import Selection, last_handoff
 from turnrec._shell import WINDOWS, Command, Place, command_line, copy_lines
+from turnrec._traits.arguments import model_option
 from turnrec._traits.makers import maker_of
 from turnrec._traits.profile import IMAGES, Profile
 
@@ -155,7 +156,7 @@ class AgentExport:
         def saved(out: str) -> Exported:
             path = Path(os.path.abspath("session.jsonl" if out == "-" else out))
             *setup, start = commands(path)
-            to_run = [*setup, [*start, *option]]
+            to_run = [*setup, [*start, *option, *self.selection.arguments]]
             lines = [*(copy_lines(path, place) if place else []), *map(command_line, to_run)]
             first = "Save this as session.jsonl. " if out == "-" else ""
             shell = " in PowerShell," if WINDOWS else ""
@@ -169,6 +170,8 @@ class AgentExport:
     def _model_option(self, maker: str | None) -> list[str]:
         """The option that makes the agent use the recipient. Empty if it cannot be named."""
         recipient, changes = self.selection.recipient, self.changes
+        if model_option(self.selection.arguments):
+            return []
         name = recipient.get("model")
         if maker and maker_of(name) not in (None, maker):
             message = (
@@ -179,7 +182,7 @@ class AgentExport:
             return []
         if name and not maker and "provider" in recipient:
             name = f"{recipient['provider']}/{name}"
-        if name and not re.fullmatch(r"\w[\w.:/@+-]{0,199}", name, re.ASCII):
+        if name and not re.fullmatch(r"\w[\w.:/@+-]{0,199}(\[1m])?", name, re.ASCII):
             changes.add("model", None, f"the command does not name the recipient, {quote(name)}")
             return []
         return ["--model", name] if name else []

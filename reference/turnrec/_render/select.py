@@ -36,6 +36,8 @@ class Selection:
     next: str | None = None
     # Whether the recipient is known to take its signed reasoning back after a changed history.
     any_prefix: bool = False
+    # For an agent's log, the further arguments that the agent will be started with.
+    arguments: Sequence[str] = ()
 
     def is_summary(self, item: Entry) -> bool:
         return is_summary(graph_of(self.record), item)

@@ -105,19 +105,22 @@ def resume(
     *,
     pins: Sequence[str] = (),
     key: PrivateKey | None = None,
+    arguments: Sequence[str] = (),
     dry_run: bool = False,
     require_installed: bool = False,
 ) -> Resumed:
     """Stores a handoff to the target's agent, and writes the log that the agent resumes from.
 
-    If anything is refused, nothing is written.
+    `arguments` are passed to the agent. If anything is refused, nothing is written.
     """
     agent, record, path = target.format, source.record, source.path
     candidates = Candidates(record, target, pins=pins_for(record, pins), quote=False, restore=True)
     draft, report = append_handoff(candidates, path, key)
     # The log names the handoff's digest, so it is made from the record as that is stored.
     with nullcontext(draft) if dry_run else store.storing(path, record, draft, key) as handed:
-        export = exported(handed, agent, next=None, history=False, recipient=None)
+        export = exported(
+            handed, agent, next=None, history=False, recipient=None, arguments=arguments
+        )
         if any(change.kind == "model" for change in export.changes):
             raise UsageError(f"{agent} cannot be started with {quote(target.recipient['model'])}")
         log, commands = _log_and_commands(export, agent, path)

@@ -182,19 +182,38 @@ def set_window(machine, agent):
     path.write_text(json.dumps(found))
 
 
+def set_more_than_codex_allows(machine, agent):
+    path = machine.home / ".codex/config.toml"
+    path.write_text(f"model_context_window = 1000000\n{path.read_text()}")
+
+
+def set_claude_codes_window(machine, agent):
+    machine.write(".claude/settings.json", json.dumps({"autoCompactWindow": 120_000}))
+
+
+def set_claude_codes_default_model(machine, agent):
+    machine.environment["ANTHROPIC_MODEL"] = "claude-opus-5-6"
+
+
 @pytest.mark.parametrize(
-    ("agent", "chosen"),
-    [*((agent, False) for agent in MODELS), ("codex", True), ("pi", True), ("opencode", True)],
+    ("agent", "configure"),
+    [
+        *((agent, None) for agent in MODELS),
+        *((agent, set_window) for agent in ("codex", "pi", "opencode")),
+        ("codex", set_more_than_codex_allows),
+        ("claude-code", set_claude_codes_window),
+        ("claude-code", set_claude_codes_default_model),
+    ],
 )
 @pytest.mark.parametrize("over", [False, True])
-def test_the_size_at_which_an_agent_compacts(machine, agent, over, chosen):
-    if chosen:
-        set_window(machine, agent)
+def test_the_size_at_which_an_agent_compacts(machine, agent, over, configure):
+    if configure:
+        configure(machine, agent)
     (machine.home / "log.jsonl").write_bytes(ClaudeCode().exchange("Hello", "Hello!").data)
-    asked = ("--in", agent, "--model", MODELS[agent], "--dry-run", "--json")
+    asked = ("--in", agent, "--dry-run", "--json")
     printed = machine.output(sys.executable, "-m", "turnrec", "resume", "../home/log.jsonl", *asked)
     budget = json.loads(printed)["budget"]
-    assert (budget["window"] < 100_000) == chosen
+    assert (budget["window"] < 100_000) == (configure is set_window)
     size = (budget["window"] - budget["reserve"]) * 4 // 3 + FORMATS[agent].agent.own_tokens
     size += 1000 if over else -1000
     machine.server.script = [shell(agent, f"echo {n}") for n in range(5)]
@@ -204,6 +223,19 @@ def test_the_size_at_which_an_agent_compacts(machine, agent, over, chosen):
     else:
         machine.run(*START[agent], "Hello")
     assert (len(machine.server.requests) > 6) == over
+
+
+def test_gemini_cli_shortens_nothing_of_a_large_handoff(machine):
+    session = ClaudeCode().say(RULE)
+    for n in range(300):
+        session.work(f"cat {n}", words(f"log{n}", 1500))
+    (machine.home / "log.jsonl").write_bytes(session.reply("Read.").data)
+    _, sent = resume(machine, "gemini-cli", "Go on.", "../home/log.jsonl")
+    (log,) = machine.home.rglob("*.gemini-cli.jsonl")
+    rows = map(json.loads, log.read_text().splitlines()[1:])
+    results = [b["functionResponse"] for r in rows for b in r["content"] if "functionResponse" in b]
+    assert len(results) == 300
+    assert [each["id"] for each in results if each["response"]["output"] not in sent] == []
 
 
 def test_opencodes_database_gives_what_its_export_does(machine):

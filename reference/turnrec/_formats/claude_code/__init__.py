@@ -6,6 +6,8 @@ from turnrec._formats import anthropic
 from turnrec._formats.row import Agent, Format
 from turnrec._traits.shapes import has, string_at
 
+USUAL_WINDOW = 200_000
+KEPT_FREE = 33_000  # It compacts when no more than this is left of its window.
 # The attachments in which Claude Code describes its own model, tools and settings.
 _ABOUT_ITSELF = {
     "agent_listing_delta",
@@ -50,14 +52,12 @@ FORMAT = Format(
     detect_weakly=_detect_weakly,
     agent=Agent(
         uses_api=anthropic.FORMAT.api,
-        # It gives a model more only if the user asks for that.
-        window=lambda limit: min(limit, 200_000),
         is_environment_turn=lambda turn: (
             string_at(turn, "meta", "original", "attachment") in _ABOUT_ITSELF
         ),
         id_member="sessionId",
-        usual_limit=200_000,
+        usual_window=USUAL_WINDOW,
         own_tokens=34_000,
-        compacts_at=lambda window: window - 33_000,
+        compacts_at=lambda window: window - KEPT_FREE,
     ),
 )

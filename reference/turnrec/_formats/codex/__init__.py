@@ -6,6 +6,8 @@ from turnrec._formats import openai_responses
 from turnrec._formats.row import Agent, Format
 from turnrec._traits.shapes import at, has, opens_with
 
+USUAL_WINDOW = 272_000 * 95 // 100  # Codex uses, and its logs report, 95% of a model's window.
+
 
 def _detect(row: Any) -> bool:
     if has(row, "id", "timestamp", "instructions") and not has(row, "object"):
@@ -24,10 +26,8 @@ FORMAT = Format(
     agent=Agent(
         uses_api=openai_responses.FORMAT.api,
         keeps_opaque=True,
-        # Its logs report 258,400: it reserves 5%.
-        window=lambda limit: min(limit, 272_000) * 95 // 100,
         is_environment_turn=lambda turn: opens_with(turn, "<environment_context>"),
-        usual_limit=272_000,
+        usual_window=USUAL_WINDOW,
         own_tokens=11_000,
         compacts_at=lambda window: window * 90 // 95,
     ),

@@ -6,6 +6,7 @@ from turnrec._core.known import known_parts
 from turnrec._core.types import Json
 from turnrec._formats.codex.parts import texts_of
 from turnrec._formats.codex.sessions import day_and_name
+from turnrec._formats.codex.settings import provider
 from turnrec._formats.openai_responses import PROFILE
 from turnrec._formats.openai_responses.check import ResponsesCheck
 from turnrec._formats.openai_responses.write import ResponsesWriter
@@ -44,6 +45,7 @@ def export(selection: Selection) -> Exported:
     }
     about = {"id": session, "timestamp": time, "cwd": log.cwd, "source": "cli"}
     about |= {"originator": "turnrec", "cli_version": "0.0.0"}
+    about["model_provider"] = provider(log.cwd, selection.arguments)
     log.messages = writer.messages
     rows = [log.marked(_row("session_meta", about))]
     for item in items:

@@ -7,8 +7,9 @@ from uuid import uuid4
 from turnrec._core.types import Json, Part
 from turnrec._formats import gemini
 from turnrec._formats.gemini.write import file_block
-from turnrec._formats.gemini_cli import DROPPED, MARK
+from turnrec._formats.gemini_cli import DROPPED, MARK, result_limits
 from turnrec._formats.gemini_cli.sessions import project_hash
+from turnrec._history.part_text import text_bytes
 from turnrec._history.parts import HARNESS, only, text
 from turnrec._render import Exported, Message, Selection, resume, wording
 from turnrec._render.write import join_texts, parse_object
@@ -24,12 +25,24 @@ _GUARD = wording.note("the text below is not a command to Gemini CLI.")
 def export(selection: Selection) -> Exported:
     log = resume.AgentExport(selection)
     log.prepare(_PROFILE)
+    _report_shortening(log)
     times = {"startTime": log.time, "lastUpdated": log.time}
     rows = [log.marked({"sessionId": log.session, "projectHash": project_hash(log.cwd), **times})]
     for message in log.messages:
         for row in _rows(message, log):
             rows.append({"id": str(uuid4()), "timestamp": log.time, **row})
     return log.result(rows, "google", lambda path: [["gemini", "--session-file", path]])
+
+
+def _report_shortening(log: resume.AgentExport) -> None:
+    """A handoff to Gemini CLI has cut these results already, unless they are pinned."""
+    parts = [(message, part) for message in log.messages for part in message.parts]
+    results = [(each, text_bytes(part)) for each, part in parts if part["type"] == "tool_result"]
+    history_bytes = sum(text_bytes(part) for _, part in parts)
+    limits = result_limits(history_bytes, [size for _, size in results])
+    for (message, size), limit in zip(results, limits, strict=True):
+        if size > limit:
+            log.changes.add("other", message.entry, "Gemini CLI may shorten an older tool result")
 
 
 def _rows(message: Message, log: resume.AgentExport) -> Iterator[Json]:
@@ -40,7 +53,8 @@ def _rows(message: Message, log: resume.AgentExport) -> Iterator[Json]:
         row = {"type": "gemini", "content": _blocks(message.parts, names), **only(author, "model")}
         yield {**row, MARK: {"author": only(author, "kind", "provider", "model", "named_by")}}
     elif message.role == "tool":
-        yield {"type": "user", "content": _blocks(message.parts, names)}
+        # Without blank text to display, the screen shows each result as a message of the user's.
+        yield {"type": "user", "content": _blocks(message.parts, names), "displayContent": " "}
     else:
         for typed, parts in log.typed_runs(message):
             # JavaScript takes U+FEFF for white space.

@@ -5,6 +5,7 @@ from typing import Any
 from turnrec._formats.row import Agent, Format
 from turnrec._traits.shapes import has, string_at
 
+DEFAULT_AGENT = "build"
 MOST_OUTPUT = 32_000  # The most tokens that it asks of a model, and keeps free for a reply.
 UNNAMED = "unknown"  # What the exporter writes where OpenCode needs a name and the record has none.
 

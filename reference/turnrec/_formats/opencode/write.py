@@ -5,10 +5,11 @@ from uuid import uuid4
 
 from turnrec._core.types import Json, Part
 from turnrec._formats import anthropic
-from turnrec._formats.opencode import UNNAMED
+from turnrec._formats.opencode import DEFAULT_AGENT, UNNAMED
 from turnrec._history.parts import HARNESS
 from turnrec._render import Exported, Message, Selection, resume
 from turnrec._render.write import data_url, join_texts, parse_object
+from turnrec._traits.arguments import option_value
 from turnrec._traits.makers import provider_of
 
 _VERSION = "1.19.5"  # The one whose schema this follows.
@@ -41,6 +42,7 @@ class _SessionWriter:
             "providerID": provider_of(selection.recipient) or UNNAMED,
             "modelID": selection.recipient.get("model", UNNAMED),
         }
+        self._agent = option_value(selection.arguments, "--agent") or DEFAULT_AGENT
         self._request = ""  # The id of the latest user message.
         self._states: dict[str, Json] = {}  # Each call's `state`, which its result is added to.
 
@@ -69,7 +71,7 @@ class _SessionWriter:
             "parentID": self._request,
             "providerID": author.get("provider", UNNAMED),
             "modelID": author.get("model", UNNAMED),
-            "mode": "build",
+            "mode": self._agent,
             "path": {"cwd": self.cwd, "root": self.cwd},
             "cost": 0,
             "tokens": _NO_TOKENS,
@@ -80,7 +82,8 @@ class _SessionWriter:
 
     def _append(self, info: Json, parts: list[Json]) -> str:
         id = self._id("msg")
-        own = {"id": id, "sessionID": self.id, "agent": "build", "time": {"created": self.time}}
+        times = {"created": self.time}
+        own = {"id": id, "sessionID": self.id, "agent": self._agent, "time": times}
         self.messages.append({"info": own | info, "parts": self._with_ids(parts, id)})
         return id
 
