@@ -1,6 +1,8 @@
 """The items that a handoff chooses from: all that would be sent if the window were unlimited."""
 
+import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +38,8 @@ from turnrec._traits.shapes import string_at
 ItemKind = Literal["kept", "cut", "gap", "summary", "briefing", "note"]
 
 _temporary_ids = count()
+# A time, a count or an id, in which a program's repeated messages differ.
+_WORD_WITH_DIGIT = re.compile(r"\b[^\W\d]*+\d\w*+", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -204,6 +208,29 @@ class Candidates:
     def _agent_formats(self) -> dict[str, Format]:
         return _agent_formats_by_turn(self.record)
 
+    def is_user_text(self, part: Part, item: Entry) -> bool:
+        """Whether the part is to be kept as the user's words are: `is_from_user`, and no repeat."""
+        return is_from_user(part, item) and not self.is_repeat(part, item)
+
+    def is_repeat(self, part: Part, item: Entry) -> bool:
+        return (item["id"], part.get("text")) in self._repeats
+
+    @cached_property
+    def _repeats(self) -> set[tuple[str, str | None]]:
+        """The item's id and the text of each repeat, in an agent's log, by an unknown author.
+
+        Such text may be a timer's. Of those that differ only in numbers, the first and the last
+        two are no repeats.
+        """
+        alike = defaultdict[str, list[tuple[str, str | None]]](list)
+        for item, first_id in zip(self.items, self.first_ids, strict=True):
+            for part in item["parts"] if item.get("role") == "user" else ():
+                is_unknown = part["type"] == "text" and author_of(part, item)["kind"] == "unknown"
+                if is_unknown and "text" in part and first_id in self._agent_formats:
+                    key = _WORD_WITH_DIGIT.sub("0", part["text"])
+                    alike[key].append((item["id"], part["text"]))
+        return {repeat for texts in alike.values() for repeat in texts[1:-2]}
+
     @cached_property
     def user_turns(self) -> list[int]:
         """The indexes of the turns in which the user wrote something, without system turns."""
@@ -211,7 +238,7 @@ class Candidates:
         for index, item in enumerate(self.items):
             if item["type"] == "turn" and item["role"] not in SYSTEM:
                 for part in item["parts"]:
-                    if is_from_user(part, item) and not self.versions.is_summary(item):
+                    if self.is_user_text(part, item) and not self.versions.is_summary(item):
                         indexes.append(index)
                         break
         return indexes

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from turnrec._core.known import known_parts
 from turnrec._core.types import Entry, Part, Tool
-from turnrec._handoff.candidates import Candidates, PlannedItem, is_from_user, new_item
+from turnrec._handoff.candidates import Candidates, PlannedItem, new_item
 from turnrec._handoff.excerpts import MIN_SAVING, omission_note, outline, shortened, start_and_end
 from turnrec._handoff.output_limits import output_limits
 from turnrec._history.part_text import part_text, part_texts
@@ -22,6 +22,8 @@ _TOKENS_PER_MESSAGE = 4
 _REPLACED_TEXT_ARGUMENT = re.compile(r"old_?(str|text)", re.IGNORECASE)
 # A shortened reply keeps at least a fifth of its text, up to this many characters.
 _LONG_REPLY_FLOOR = 1000
+# A repeat says little that is new, so it gets this many times less than other text.
+_REPEAT_DIVISOR = 64
 
 
 class Limits(NamedTuple):
@@ -127,8 +129,10 @@ class Cutter:
         else:
             limit = limits.other_text
         rule_characters = 0
-        if is_from_user(part, item) and not self._is_summary(item):
+        if self._candidates.is_user_text(part, item) and not self._is_summary(item):
             limit, rule_characters = max(limit, limits.user_text), limits.rule_text
+        elif self._candidates.is_repeat(part, item):
+            limit //= _REPEAT_DIVISOR
         elif limit and kind == "text" and seat(item) == "assistant":
             limit = max(limit, MIN_SAVING, min(len(part["text"]) // 5, _LONG_REPLY_FLOOR))
         if self._characters(part) <= limit + MIN_SAVING:

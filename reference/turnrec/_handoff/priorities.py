@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, islice, takewhile
 
 from turnrec._handoff.calls import latest_plans
-from turnrec._handoff.candidates import Candidates, is_from_user
+from turnrec._handoff.candidates import Candidates
 from turnrec._handoff.cuts import NO_LIMIT, Cutter, Limits, text_length
 from turnrec._handoff.standing_rules import rules_in
 from turnrec._handoff.work import ListLine, Topic, WorkLists
@@ -173,7 +173,7 @@ class Priorities:
         for index in self._candidates.user_turns:
             item = self._candidates.items[index]
             for part in item["parts"]:
-                if part["type"] == "text" and is_from_user(part, item):
+                if part["type"] == "text" and self._candidates.is_user_text(part, item):
                     rules = rules_in(part["text"])
                     limits = accumulate(rule.end - rule.start for rule in rules)
                     found += ((rule.doubt, index, n) for rule, n in zip(rules, limits, strict=True))

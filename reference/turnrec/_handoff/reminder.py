@@ -35,9 +35,9 @@ def reminder_text(
     # Nothing is counted in tokens, so any model and window will do.
     candidates = Candidates(record, target_for("unknown", window=hooks.limit, format=format))
     pinned, items = candidates.pins, candidates.items
-    pins = [_Quotation(item, pinned=True) for item in items if item["id"] in pinned]
-    turns = (items[index] for index in candidates.user_turns)
-    messages = _distinct([_Quotation(turn) for turn in turns if turn["id"] not in pinned])
+    pins = [_Quotation(item, parts_of(item), pinned=True) for item in items if item["id"] in pinned]
+    turns = (items[index] for index in candidates.user_turns if items[index]["id"] not in pinned)
+    messages = _distinct([_Quotation(turn, _user_parts(turn, candidates)) for turn in turns])
     ending = list(notes)
     if stored_at is not None:
         ending.append(recall_commands(stored_at))
@@ -53,6 +53,10 @@ def reminder_text(
     return _joined([_HEADING, *shown, *omissions, *ending])
 
 
+def _user_parts(turn: Entry, candidates: Candidates) -> list[Part]:
+    return [p for p in turn["parts"] if is_by_user(p, turn) and not candidates.is_repeat(p, turn)]
+
+
 def _joined(lines: Sequence[str]) -> str:
     return printable("\n".join(lines), keep="\n\t")
 
@@ -60,9 +64,8 @@ def _joined(lines: Sequence[str]) -> str:
 class _Quotation:
     """A pin or a message to quote. `shown` is the quotation so far, and is empty until one fits."""
 
-    def __init__(self, item: Entry, pinned: bool = False) -> None:
+    def __init__(self, item: Entry, parts: list[Part], pinned: bool = False) -> None:
         self._item, self.id, self.shown = item, wording.label(item["id"]), ""
-        parts: list[Part] = [p for p in parts_of(item) if pinned or is_by_user(p, item)]
         content = "\n".join(filter(None, (wording.readable_text(part, False) for part in parts)))
         self.content = printable(content.replace("\r\n", "\n"), keep="\n\t").strip()
         self._attributes = {"id": item["id"]}
