@@ -74,6 +74,7 @@ def test_the_same_however_it_is_saved(saved):
         "## Prompt:\nIs it open?\n\n## Response:\nIt is.",
         "**User:** Is it open?\n\n**Aria:** It is.",
         "User: Is it open?\nAria: It is.",
+        "Ann O'Neil: Is it open?\nChatGPT: It is.",
         "User:\nIs it open?\n\nAria:\nIt is.",
         "Date: today\n\nSam: Is it open?\nAssistant: It is.",
         "User\uff1aIs it open?\nAssistant\uff1aIt is.",
@@ -87,6 +88,11 @@ def test_the_same_however_it_is_saved(saved):
 )
 def test_speaker_labels(text):
     assert said(imported(text)) == PAIR
+
+
+def test_a_named_speaker_whose_reply_has_a_bold_word():
+    record = imported("**User:** hi\n\n**Aria:** hello\n\n**Note:** late")
+    assert said(record) == [("user", "hi"), ("assistant", "hello\n\n**Note:** late")]
 
 
 @pytest.mark.parametrize(

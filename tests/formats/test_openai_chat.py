@@ -106,6 +106,13 @@ def test_calls_and_tools_that_are_stored_as_json_text(spell):
     assert request["tools"] == tools
 
 
+def test_a_response_whose_calls_are_json_text():
+    call, _ = step("a")
+    message = call | {"tool_calls": json.dumps(call["tool_calls"])}
+    record = from_format({"choices": [{"message": message}]}, FORMAT, strict=True)
+    assert [part["name"] for part in parts(record, "tool_call")] == ["stock"]
+
+
 def test_calls_that_are_not_json_are_a_loss_and_no_text():
     record = from_format([ASK, {"role": "assistant", "content": "So.", "tool_calls": "stock()"}])
     assert [part["text"] for part in parts(record, "text")] == ["Count.", "So."]

@@ -45,7 +45,7 @@ _TITLE_LINES = 4
 _SENTENCE_END = re.compile(r"[.?!](?:\s|$)|[\u3002\uff01\uff1f]")
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_NAME = r"(?:[^\w\s*#>\[(`|\"'-]{1,4} ?)?(?P<name>[^\W\d_][\w .\-/]{0,39}?)(?: said)?"
+_NAME = r"(?:[^\w\s*#>\[(`|\"'-]{1,4} ?)?(?P<name>[^\W\d_][\w .\-/'\u2019]{0,39}?)(?: said)?"
 _DETAIL = r"(?: ?[(\[](?P<detail>[^()\[\]]{1,80})[)\]])?"
 _STAMP = r"(?:\[(?P<stamp>[\d :./TZ+-]{4,32})\] )?"
 _COLON = "[ \xa0]?[:\uff1a]"
@@ -228,7 +228,7 @@ def _partner(known: Label, unknown: list[Label], start: int) -> Label | None:
         return None
     # Settings look the same, but are no sentences: `Host: example` and `User: root`.
     is_sentence = _SENTENCE_END.search(partner.rest) or not (partner.rest or known.rest)
-    return partner if is_sentence or known.role == "assistant" else None
+    return partner if is_sentence or known.role == "assistant" or known.style != "plain" else None
 
 
 def conversations(lines: list[str]) -> list[Transcript]:

@@ -142,7 +142,7 @@ class _ChatReader(Reader):
 
     def _parts(self, message: Foreign, by_assistant: bool) -> tuple[list[Part], Foreign]:
         """A message's parts, and the members of the message that no part holds."""
-        rest = without(message, "role", "content")
+        rest = without(_with_parsed(message, "tool_calls", "function_call"), "role", "content")
         given = message.get("content")
         content = self.parts(None if given == "" else given, self._block)
         if not by_assistant:
