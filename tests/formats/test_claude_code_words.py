@@ -108,6 +108,7 @@ def test_a_queued_message_outlasts_the_compaction_that_follows_it():
         ([], "queued"),
         ([queue("popAll", "Draft")], "unsent"),
         ([queue("remove", "Draft", reason="cancelled")], "unsent"),
+        ([queue("remove", "Draft", reason="delivered_to_agent")], "queued"),
     ],
 )
 def test_a_queued_message_is_unsent_only_if_it_was_taken_back(end, kind):

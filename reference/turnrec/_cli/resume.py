@@ -112,7 +112,8 @@ def resume_command(
         require_installed=start,
     )
     import_warnings = found.updated.warnings if found.updated else []
-    for warning in (*import_warnings, *done.report.warnings):
+    unread = found.updated.unread().values() if found.updated else ()
+    for warning in (*import_warnings, *unread, *done.report.warnings):
         common.warn(warning)
     signer = sign_with and own_signer(done.record[-1]["key"], sign_with)
 

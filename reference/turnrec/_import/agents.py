@@ -9,6 +9,7 @@ from turnrec._history.vendor import raw_json
 from turnrec._import.builder import Builder
 from turnrec._import.facts import as_text, safe
 from turnrec._import.foreign import string
+from turnrec._import.losses import Loss, Losses
 from turnrec._import.original import Original, unpacked_name
 
 BOOKKEEPING = "row of bookkeeping that no model read"  # For `Builder.set_aside`.
@@ -20,10 +21,17 @@ DEEP_SUBAGENT = "sub-agent that is nested too deep"
 AuthoredPart = tuple[Author, Part]
 Span = tuple[int, int, Author]  # The start and end of a substring, and who wrote it.
 
-# A tagged block, or a header of two or more lines such as `Last run: never` and a blank line.
+# A tag such as `<beat n="1"/>`, or a comment, on one line.
+_LONE_TAG = r"<[\w.:-]++(?:\s[^<>\n]*)?/>|<!--[^<>\n]*-->"
+# That, a tagged block, or two or more lines such as `Last run: never` and a blank line.
 _OPENING_MARKUP = re.compile(
-    r"\s*+(?:<([\w.:-]++)(?:\s[^<>]*+)?>(?s:.*?)</\1>|(?:[A-Z][\w -]{0,30}: .*\n){2,}+\r?\n)\s*"
+    r"\s*+(?:<([\w.:-]++)(?:\s[^<>]*+)?>(?s:.*?)</\1>"
+    rf"|{_LONE_TAG}|(?:[A-Z][\w -]{{0,30}}: .*\n){{2,}}+\r?\n)\s*"
 )
+# A line such as `[SYSTEM NOTICE]` does not show how much of the text below belongs to it.
+_BANNER = re.compile(r"\s*+\[(?!Image #|Pasted )[A-Za-z][^\[\]\n]{2,200}\] *(?:\r?\n|\Z)")
+_CLOSING_LONE_TAG = re.compile(rf"\n(?:{_LONE_TAG})\s*")
+_UNREAD_ROW = re.compile(r"^unreadable (?:row|message|part):| of the unknown type ")
 _CLOSING_TAG = re.compile(r"</([\w.:-]++)>\s*")
 
 
@@ -35,6 +43,11 @@ def unpacked_basename(file: Original) -> str:
 def unknown_type(what: str, type: object) -> str:
     """The kind of loss for a row or block of an unknown type."""
     return f"{what} of the unknown type {raw_json(type)[:60]}"
+
+
+def unread_rows(losses: Losses) -> list[Loss]:
+    """The losses of rows, or pieces of them, whose effect on the agent's history is not known."""
+    return [loss for kind, loss in losses.items() if _UNREAD_ROW.search(kind)]
 
 
 def split_text(part: Part, spans: Iterable[Span]) -> list[AuthoredPart]:
@@ -61,6 +74,8 @@ def typed_spans(text: str, speaker: Author, start: int = 0) -> list[Span]:
     if speaker == HUMAN:
         while markup := _OPENING_MARKUP.match(text, first):
             first = markup.end()
+        if _BANNER.match(text, first):
+            first = last
         while (block := _closing_block(text, first, last)) is not None:
             last = block
     spans = [(start, first, UNKNOWN), (first, last, speaker), (last, len(text), UNKNOWN)]
@@ -69,6 +84,9 @@ def typed_spans(text: str, speaker: Author, start: int = 0) -> list[Span]:
 
 def _closing_block(text: str, start: int, end: int) -> int | None:
     """The index of the line feed before a tagged block that ends `text[start:end]`."""
+    at = text.rfind("\n<", start, end)
+    if at >= 0 and _CLOSING_LONE_TAG.fullmatch(text, at, end):
+        return at
     tag = _CLOSING_TAG.fullmatch(text, max(start, text.rfind("</", start, end)), end)
     at = text.rfind(f"\n<{tag[1]}", start, end) if tag else -1
     return at if at >= 0 else None

@@ -1,6 +1,7 @@
 """When two messages are equal: a model would read the same in both, character for character."""
 
 from collections.abc import Hashable, Iterable
+from itertools import groupby
 
 from turnrec._core.known import known_parts
 from turnrec._core.types import Entry, Part
@@ -83,6 +84,18 @@ def may_be_part(new: Part, stored: Part) -> bool:
 def text_of(parts: Iterable[Part]) -> str:
     """The parts' texts, arguments and results, with nothing between them."""
     return "".join(text for part in parts for text in part_texts(part))
+
+
+def texts_joined(parts: Iterable[Part]) -> list[Part]:
+    """The parts, with each run of texts as one. A run with a redacted text is redacted."""
+    joined: list[Part] = []
+    for is_text, group in groupby(parts, lambda part: part["type"] == "text"):
+        run = list(group)
+        if is_text and len(run) > 1:
+            redacted = [part for part in run if "redacted" in part]
+            run = redacted[:1] or [{**run[0], "text": text_of(run)}]
+        joined += run
+    return joined
 
 
 def redacted_passages(text: str, cleaned: str) -> list[str] | None:

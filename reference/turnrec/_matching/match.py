@@ -13,7 +13,7 @@ from turnrec._core.types import Entry, Part
 from turnrec._history.parts import TOOL, call_ids_in, has_parts, parts_of, seat
 from turnrec._matching import prefix
 from turnrec._matching.align import Alignment, Exporter, is_filler
-from turnrec._matching.content import may_be_part, part_key, text_of
+from turnrec._matching.content import may_be_part, part_key, texts_joined
 from turnrec._matching.index import RecordIndex, is_dialogue, is_inferred
 
 # What was imported: an agent's log, a request to an API, or any other transcript.
@@ -247,11 +247,12 @@ class Match:
         parts, held = parts_of(entry), parts_of(stored)
         if "time" not in entry and index.links[id].redacted:
             return index.may_have_been(id, entry)
-        if len(parts) != len(held) and not (self._may_grow(entry) and held):
+        may_grow = self._may_grow(entry) and held
+        if not may_grow and ("time" in entry or self.is_log):
             # An earlier release's importer may have split the same text into other parts.
-            is_text = all(part["type"] == "text" for part in (*parts, *held))
-            same_text = bool(index.links[id].redacted) or text_of(parts) == text_of(held)
-            return "time" in entry and is_text and same_text
+            parts, held = texts_joined(parts), texts_joined(held)
+        if len(parts) != len(held) and not may_grow:
+            return False
         if "time" not in entry and not self._answers_the_same(entry, [id]):
             return False
         return all(map(may_be_part, parts, held))

@@ -38,7 +38,7 @@ def logs_of(record: Path) -> list[Path]:
     return list(logs().glob(f"{glob.escape(name_of_record(record))}.*"))
 
 
-def failure_path(about: Path) -> Path:
+def failure_path(about: Path | str) -> Path:
     """The file for the hook's failure or warning that concerns a log or a record."""
     return root() / "failures" / hashlib.sha256(os.fsencode(about)).hexdigest()[:16]
 

@@ -66,6 +66,8 @@ def _handle(event: Json, result: Answer) -> None:
         return
     # At other times, an old session that is only being closed must not take the record's tip.
     updated = _update_record(Path(log), result, follow=compacted)
+    shown = _note_unread_rows(updated, result) if updated else {}
+    result.output = json.dumps(shown) if shown else ""
     if compacted and (updated or result.problems):
         try:
             context = _reminder(Path(log), updated)
@@ -76,7 +78,7 @@ def _handle(event: Json, result: Answer) -> None:
             context = _NOT_RECORDED
         if context:
             output = {"hookEventName": name, "additionalContext": context}
-            result.output = json.dumps({"hookSpecificOutput": output})
+            result.output = json.dumps({**shown, "hookSpecificOutput": output})
 
 
 def _update_record(log: Path, result: Answer, follow: bool) -> store.UpdatedRecord | None:
@@ -98,8 +100,19 @@ def _update_record(log: Path, result: Answer, follow: bool) -> store.UpdatedReco
     return updated
 
 
-def _store_failure(about: Path, failure: str | None) -> None:
-    """Stores a failure under the path that it concerns. None clears it."""
+def _note_unread_rows(updated: store.UpdatedRecord, result: Answer) -> Json:
+    """Keeps one warning for each kind of unread row. Returns the output that shows the new ones."""
+    new = []
+    for kind, warning in updated.unread().items():
+        result.problems.append(warning)
+        if not folder.failure_path(about := f"{updated.outcome.format}: {kind}").exists():
+            _store_failure(about, warning)
+            new.append(warning)
+    return {"systemMessage": "\n".join(new)} if new else {}
+
+
+def _store_failure(about: Path | str, failure: str | None) -> None:
+    """Stores a failure under the path or the name of what it concerns. None clears it."""
     path = folder.failure_path(about)
     with suppress(OSError):  # Then the store itself fails, and that is reported.
         if failure is None:

@@ -10,6 +10,7 @@ from turnrec._convert.conversations import Outcome
 from turnrec._convert.onto import Unrelated, continued, continuing, read_original, stored
 from turnrec._core.errors import Error
 from turnrec._core.record import Record
+from turnrec._core.text import printable
 from turnrec._core.types import Entry
 from turnrec._edit.torn import read_whole_lines, set_torn_line_aside
 from turnrec._files.append import Appender
@@ -17,6 +18,7 @@ from turnrec._files.compose import new_header
 from turnrec._files.keys import PrivateKey
 from turnrec._files.write import serialise_checked
 from turnrec._history.parts import only
+from turnrec._import.agents import unread_rows
 from turnrec._import.finish import new_record
 from turnrec._sessions import folder
 from turnrec._sessions.links import RecordLink, RecordLinks
@@ -36,6 +38,14 @@ class UpdatedRecord:
     added: list[Entry]
     outcome: Outcome
     warnings: list[str]
+
+    def unread(self) -> dict[str, str]:
+        """A warning for each kind of row that could not be read, by that kind."""
+        return {
+            loss.kind: f"{printable(self.outcome.original)}: turnrec cannot read this, so the"
+            f" record may differ from the agent's own history: {loss}"
+            for loss in unread_rows(self.outcome.losses)
+        }
 
 
 def update(

@@ -57,6 +57,8 @@ _PROGRAMS = (
     *("task-notification", "auto-continuation"),
     *("peer", "coordinator", "observer", "observer-activity"),
 )
+# Their `subkind`s that relay no user's text, unlike a scheduled task or a project's message.
+_PROGRAMS_OWN = (None, "peer-send-message", "external-event")
 # The wording around the user's text in a result: the reason for a refusal, or answers.
 _REFUSAL = re.compile(
     r"(?:The user doesn't want to proceed with this tool use|Permission for this tool use was"
@@ -93,9 +95,9 @@ def _reply_author(name: str | None) -> Author:
 
 def sender(row: Foreign, speaker: Author) -> Author:
     """Who sent a user row. It is unknown for an origin that passes on anyone's messages."""
-    kind = members(row.get("origin")).get("kind", "human")
-    if kind != "human":
-        return HARNESS if kind in _PROGRAMS else UNKNOWN
+    origin = members(row.get("origin"))
+    if (kind := origin.get("kind", "human")) != "human":
+        return HARNESS if kind in _PROGRAMS and origin.get("subkind") in _PROGRAMS_OWN else UNKNOWN
     flagged = row.get("rowSource") == "harness" or row.get("promptSource") == "system"
     return HARNESS if row.get("isMeta") or flagged else speaker
 

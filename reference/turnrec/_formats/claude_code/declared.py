@@ -26,6 +26,7 @@ _SYSTEM: Members = {
         "content compactMetadata microcompactMetadata": BOOKKEEPING
     },
     "subtype=stop_hook_summary": {"hookInfos hookErrors stopReason": BOOKKEEPING},
+    "subtype=voice_call_talk": {"origin": BOOKKEEPING, "blocks": BLOCK},
     "subtype=api_error": {"content error cause": BOOKKEEPING},
 }
 _PROGRESS: Members = {

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from turnrec._core.types import Author, Part
 from turnrec._formats.anthropic.read import BlockReader
-from turnrec._formats.claude_code.queued import Queue
+from turnrec._formats.claude_code.queued import OPERATIONS, Queue
 from turnrec._history.parts import only, without
 from turnrec._import import (
     Builder,
@@ -35,6 +35,15 @@ _BOOKKEEPING = frozenset(
         *("call-started", "bridge-session", "continued-in", "isolation-latch", "memory-mode"),
     }
 )
+# The subtypes of system rows: those that `RowReader` acts on, and notices that no model reads.
+_SYSTEM = frozenset(
+    {
+        *("compact_boundary", "microcompact_boundary", "local_command"),
+        *("", "informational", "bridge_status", "away_summary", "scheduled_task_fire"),
+        *("turn_duration", "stop_hook_summary", "api_error", "agents_killed", "memory_saved"),
+        *("file_snapshot", "permission_retry", "model_refusal_no_fallback"),
+    }
+)
 # The better title comes later.
 _TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
 QUEUED = "only queued"  # Marks a row that is made here, for a message only in the queue.
@@ -52,6 +61,13 @@ def parent_of(row: Foreign) -> str | None:
 def _response_key(row: Foreign) -> tuple[str | None, str]:
     """A key that is equal for the rows of one response, if they have the same parent."""
     return parent_of(row), string(members(row.get("message")).get("id")) or uuid_of(row)
+
+
+def _unwrap_voice(row: Foreign) -> None:
+    """Talk from a voice call is logged as a system row, and sent as a user message."""
+    if row.get("subtype") == "voice_call_talk" and "origin" in row:
+        content = row.pop("content", None)
+        row.update(type="user", message={"content": row.pop("blocks", None) or content})
 
 
 class AgentRows:
@@ -101,6 +117,7 @@ class SessionLog:
 
     def _add_row(self, row: LogRow) -> None:
         value = row.value
+        _unwrap_voice(value)
         type = value["type"] = label(value.get("type"))
         uuid = string(value.get("uuid"))
         if type in ("user", "assistant") and (uuid is None or "parentUuid" not in value):
@@ -113,6 +130,8 @@ class SessionLog:
             return
         if self._last and value.get("parentUuid") == self._last:
             value["parentUuid"] = self._last  # One string in memory, and not two.
+        if type == "system" and (subtype := label(value.get("subtype"))) not in _SYSTEM:
+            self._builder.lose(unknown_type("system row", subtype), of=value)
         if not value.get("isSidechain"):
             self.queue.add_row(row)
         if "toolUseResult" in value:  # A copy for the screen, often larger than the result.
@@ -125,7 +144,10 @@ class SessionLog:
             self.rendered = self.rendered or "rendered" in value
         elif type == "queue-operation":
             self.queue.operation(row)
-            self._builder.set_aside(BOOKKEEPING)
+            if value.get("operation") in OPERATIONS:
+                self._builder.set_aside(BOOKKEEPING)
+            else:
+                self._builder.lose(unknown_type("queue operation", value.get("operation")))
         else:
             self._read_other_row(value, type)
 
@@ -141,7 +163,7 @@ class SessionLog:
             line, time = queued.row.line, queued.row.value.get("timestamp")
             if not queued.read or last is None:
                 builder.line = line
-                kind = "unsent" if queued.taken and not queued.read else "queued"
+                kind = "unsent" if queued.withdrawn else "queued"
                 builder.note(kind, {"message": queued.attachment["prompt"]}, time=time)
                 continue
             builder.infer("where the model read a message that was typed while it worked")

@@ -13,6 +13,11 @@ from turnrec._formats.claude_code import authors
 from turnrec._history.parts import HARNESS, HUMAN
 from turnrec._import import Foreign, LogRow, array, as_text, members, string
 
+_TO_EDITOR = ("popAll", "popOne")
+OPERATIONS = ("enqueue", "dequeue", "remove", *_TO_EDITOR)
+# The reasons for a removal that show that no model read the message.
+_CANCELLED = ("cancelled", "cleared_on_cancel")
+
 
 @dataclass
 class Queued:
@@ -20,6 +25,7 @@ class Queued:
     attachment: Foreign
     taken: bool = False  # Whether it has left the queue.
     read: bool = False  # Whether it was passed to the running turn.
+    withdrawn: bool = False  # Whether the log shows that it was taken back.
     logged: bool = False  # Whether a row of the tree holds it.
     next_row: Foreign | None = None  # The first response or prompt after it was read.
 
@@ -67,7 +73,7 @@ class Queue:
         operation, content = row.value.get("operation"), row.value.get("content")
         if operation == "enqueue":
             self._add(row, content)
-        elif operation != "dequeue":  # That starts a turn, whose prompt says which message it was.
+        elif operation in ("remove", *_TO_EDITOR):  # After `dequeue`, a prompt names the message.
             if content:
                 waiting = self._not_taken[_text_of(content)]
             elif _first_pending(self._requests, lambda each: each.taken):
@@ -76,8 +82,10 @@ class Queue:
                 waiting = self._of_this_turn
             queued = _first_pending(waiting, lambda each: each.taken) or self._add(row, content)
             queued.row, queued.taken = row, True
-            # Early versions give no reason.
-            if operation == "remove" and row.value.get("reason") in (None, "absorbed_mid_turn"):
+            reason = row.value.get("reason")  # Early versions give none.
+            if operation in _TO_EDITOR or reason in _CANCELLED:
+                queued.withdrawn = True
+            elif reason in (None, "absorbed_mid_turn"):
                 self._mark_read(queued)
 
     def add_row(self, row: LogRow) -> None:

@@ -20,7 +20,7 @@ _METADATA = "internal_chat_message_metadata_passthrough"  # Codex's, and never s
 _HARNESS = re.compile(
     r"\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions|turn_aborted"
     r"|user_shell_command|user_action|skill|subagent_notification|hook_prompt"
-    r"|codex_internal_context|goal_context|heartbeat)[ >]"
+    r"|codex_internal_context|goal_context|heartbeat|agent_message_board_notification)[ >]"
     r"|</?image(?: name=[^\n]*)?>$|Warning: apply_patch was requested via"
     r"|Warning: The maximum number of unified exec processes)"
 )
@@ -30,8 +30,10 @@ _STRING = r'"((?:[^"\\]|\\.)*+)"'
 _GOAL = re.compile(rf'\s*<codex_internal_context source="user_goal">\nUser set the goal: {_STRING}')
 _REPLY = re.compile(r"\s*<send_user_message_question_reply>")
 _ANSWER = re.compile(rf'"answer":\s*{_STRING}')
-_AUTOMATION = re.compile(
+# The app's header above a scheduled run's prompt or an accepted plan.
+_HEADER = re.compile(
     r"Automation: .*\nAutomation ID: .*\n(?:(?:Automation \w+|Last run): .*\n)*"
+    r"|PLEASE IMPLEMENT THIS PLAN:\n"
 )
 # The editor and the app put sections above the request, in the same text.
 _SECTIONS = re.compile(r".*\n## My request(?: for Codex)?:(?:\n|\Z)", re.DOTALL)
@@ -224,7 +226,11 @@ def _split_harness_text(part: Part) -> list[AuthoredPart]:
     text = part["text"]
     if shell := _SHELL.match(text):
         return split_text(part, [(*shell.span(1), HUMAN), (shell.end(), len(text), TOOL)])
-    return split_text(part, [(*goal.span(1), HUMAN)] if (goal := _GOAL.match(text)) else [])
+    spans = [(*goal.span(1), HUMAN)] if (goal := _GOAL.match(text)) else []
+    block = _HARNESS.match(text) and _WRAPPED.match(text)
+    if block and not _HARNESS.match(text, block.end()):  # An app may have put the request there.
+        spans.append((block.end(), len(text), UNKNOWN))
+    return split_text(part, spans)
 
 
 def _split_request(part: Part, author: Author) -> list[AuthoredPart]:
@@ -232,7 +238,7 @@ def _split_request(part: Part, author: Author) -> list[AuthoredPart]:
     text = part["text"]
     if author == HARNESS or not text:
         return [(author, part)]
-    if header := _AUTOMATION.match(text):  # The user or a model may have stored the prompt.
+    if header := _HEADER.match(text):  # The user or a model may have written what follows.
         return split_text(part, [(header.end(), len(text), UNKNOWN)])
     start = above.end() if (above := _SECTIONS.match(text)) else 0
     answers = [(*found.span(1), author) for found in _ANSWER.finditer(text, start)]

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from functools import cached_property
 
 from turnrec._core.types import Author, Origin, Part, Usage
+from turnrec._formats.codex import events
 from turnrec._formats.codex.log import fingerprints_of, spawn_of
 from turnrec._formats.codex.parts import (
     SUMMARY_START,
@@ -14,6 +15,7 @@ from turnrec._formats.codex.parts import (
     fingerprint,
     imported_reply,
     role_of,
+    split_by_wording,
     split_imported,
     text_key,
     texts_of,
@@ -28,10 +30,6 @@ from turnrec._traits.makers import maker_of
 _BOOKKEEPING = (
     *("world_state", "inter_agent_communication_metadata", "state"),
     *("retained_context", "security_risk_score"),
-)
-_DUPLICATE_EVENTS = (
-    *("agent_reasoning", "agent_reasoning_raw_content", "context_compacted"),
-    *("item_completed", "exec_command_end", "patch_apply_end", "mcp_tool_call_end"),
 )
 # Without a replacement history, Codex keeps 20,000 tokens of requests, at four bytes each.
 _LEGACY_BYTES = 80_000
@@ -180,8 +178,10 @@ class Rollout:
             turn = string(event.get("turn_id")) or ""
             self._imported = type == "task_started" and turn.startswith(_IMPORTED_TURN)
             self.builder.set_aside(BOOKKEEPING)
-        elif type not in _DUPLICATE_EVENTS:
+        elif type in events.NOTICES:
             self.builder.set_aside(BOOKKEEPING)
+        elif type not in events.DUPLICATES:
+            self.builder.lose(unknown_type("event", type), of=event)
 
     def _add_unsent(self, type: str, event: Foreign) -> None:
         """Puts a message that has an event but no item on a side branch: no later model read it."""
@@ -191,12 +191,13 @@ class Rollout:
         builder = self.builder
         if not self._main_tip and self.own and event == self.own[-1].value["payload"]:
             # The item may be about to be written. The record would then have two turns for it.
-            builder.note("unsent", {"message": text}, time=self._time)
+            builder.note("queued", {"message": text}, time=self._time)
             return
         self._main_tip = self._main_tip or [builder.tip]
         if type == "user_message":
             author = self._requester(Foreign(role="user", content=text))
-            self.unsent.add(builder.turn("user", author, [as_text(text)], time=self._time))
+            pieces = split_by_wording(as_text(text), author)
+            self.unsent.add(builder.turn("user", *attributed(pieces), time=self._time))
         else:
             self.unsent.add(self._add_reply([as_text(text)]))
 
@@ -229,6 +230,8 @@ class Rollout:
         elif (id := self._add_turn(item)) and self._role(id) == "user":
             self._awaits_usage = self._early_usage = None
             is_message = item["type"] in ("message", "agent_message")
+            if not is_message:  # The item itself is kept, as an `other` part.
+                self.builder.lose(unknown_type("meaning of an item", item["type"]))
             is_request = is_message and self.builder.entries[id]["author"] not in (HARNESS, TOOL)
             if is_request or self._authors.starts_turn(item):
                 self._requests.add(id)

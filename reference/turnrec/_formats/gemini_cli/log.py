@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple, TypeGuard
 
 from turnrec._formats.gemini_cli import CONTEXT
-from turnrec._history.parts import only
+from turnrec._history.parts import only, without
 from turnrec._import import (
     Builder,
     Foreign,
@@ -22,6 +22,13 @@ from turnrec._import import (
 from turnrec._import.agents import BOOKKEEPING, unknown_type
 
 _NOTICES = ("info", "warning", "error")
+# The members that Gemini CLI 0.72.0 writes. Any other may change the list.
+_UPDATE = ("id", "content", "toolCalls")
+_PATCH = (*_UPDATE, "updates", "removeIds", "orderIds")
+_SET = (
+    *("sessionId", "projectHash", "startTime", "lastUpdated", "kind"),
+    *("messages", "summary", "directories", "memoryScratchpad"),
+)
 
 
 @dataclass
@@ -105,6 +112,7 @@ class Log:
             self._patch(line, row.an_object("$patch"))
         elif "$set" in row:
             changed = row.an_object("$set")
+            self._lose_unknown(changed, _SET)
             self.header |= changed
             if "messages" in changed:
                 self._reset(line, changed.an_array("messages"))
@@ -112,8 +120,14 @@ class Log:
                 self.builder.set_aside(BOOKKEEPING)
         elif "sessionId" in row or "messages" in row:
             self._read_header(line, row)
+        elif operator := next((name for name in row if name.startswith("$")), None):
+            self.builder.lose(unknown_type("row", operator), of=row)
         else:
             self._add(line, row)
+
+    def _lose_unknown(self, change: Foreign, known: Sequence[str]) -> None:
+        for name, value in without(change, *known).items():
+            self.builder.lose(unknown_type("change", name), of=value)
 
     def _read_header(self, line: int, row: Foreign) -> None:
         again = "sessionId" in self.header
@@ -164,6 +178,7 @@ class Log:
         """Applies a `$patch` row, which updates, removes and reorders the list's messages."""
         current, updated = self._current, {}
         for update in (patch, *patch.objects("updates")):
+            self._lose_unknown(update, _PATCH if update is patch else _UPDATE)
             if (id := string(update.get("id"))) and (message := current.get(id)):
                 current[id] = updated[id] = Message(line, _updated(message, update))
         removed = {id for id in map(string, array(patch.get("removeIds"))) if id in current}

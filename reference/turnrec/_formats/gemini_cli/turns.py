@@ -11,7 +11,7 @@ from turnrec._formats.gemini import UNSIGNED_CALL
 from turnrec._formats.gemini.read import GeminiReader
 from turnrec._formats.gemini_cli import MARK
 from turnrec._formats.gemini_cli.log import Message, blocks, text_of
-from turnrec._history.parts import HARNESS, HUMAN, TOOL, only, with_author, without
+from turnrec._history.parts import HARNESS, HUMAN, TOOL, UNKNOWN, only, with_author, without
 from turnrec._history.vendor import data_of, raw_json
 from turnrec._import import Builder, Foreign, array, members, model, string, usage
 from turnrec._import.agents import (
@@ -36,11 +36,17 @@ _FIXED_REPLIES = (
 _NOTICE = re.compile(
     r"\s*(?:<session_context>|This is the Gemini CLI\. We are setting up the context"
     r"|Here is (?:a summary of changes in )?the user's editor context"
-    r"|System: (?:Potential loop detected|Please continue\.\Z))"
+    r"|System: (?:Potential loop detected|Please continue\.\Z)|\[System: You "
+    r"|User has manually exited Plan Mode\. Switching to |- \*\*Workspace Directories:\*\*\n"
+    r"|Background execution update:\n<background_output>"
+    r"|\[Continuing from previous AI thoughts\.\.\.\]\Z)"
 )
 _REFERENCES = re.compile(r"\s*--- Content from referenced \w+ ---\s*")
 _HOOK = re.compile(r"\s*<hook_context>.*?</hook_context>\s*", re.DOTALL)
-_STEERING = re.compile(r"User steering update:\n<user_input>\n(.*)\n</user_input>\nInternal instr")
+_STEERING = re.compile(
+    r"User (?:steering update|hints):\n<user_input>\n(.*)\n</user_input>\n+Internal instr", re.S
+)
+_CONTINUE = "Please continue."  # The CLI sends this by itself, and so may the user.
 _SHELL = re.compile(
     r"I ran the following shell command:\n```sh\n(.*?)\n```\n\n"
     r"This produced the following result:\n",
@@ -312,6 +318,9 @@ def _split_request(part: Part, author: Author, typed: str) -> list[AuthoredPart]
         arguments = "".join(typed.split(maxsplit=1)[1:]).strip()
         start = text.rfind(arguments) if arguments else -1
         return split_text(part, [(start, start + len(arguments), author)] if start >= 0 else [])
+    # A hook's text is logged with what was typed before it. The CLI rewrites only @paths.
+    if author == HUMAN and (text == _CONTINUE or (typed not in text and "@" not in typed)):
+        author = UNKNOWN
     hook = _HOOK.match(text)
     return split_text(part, typed_spans(text, author, hook.end() if hook else 0))
 

@@ -19,6 +19,7 @@ _PART: Members = {
     **_IDS,
     "time": _TIMES,
     "type=file": _FILE,
+    "type=text": {"metadata": {"opencodeComment": {"origin": LABEL, "path preview": DUPLICATE}}},
     "type=tool": {
         "state": {
             "status": LABEL,

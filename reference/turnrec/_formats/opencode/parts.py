@@ -8,8 +8,9 @@ from turnrec._formats.opencode import UNNAMED
 from turnrec._history.parts import only, text, without
 from turnrec._history.vendor import vendor
 from turnrec._import import Builder, Foreign, array, as_text, file, members, model, string, usage
-from turnrec._import.agents import AuthoredPart, split_off_typed
+from turnrec._import.agents import AuthoredPart, split_off_typed, split_text, typed_spans
 from turnrec._import.facts import safe
+from turnrec._render.wording import starts_with_frame
 
 # By the key in a part's `metadata`: the format of that API, and the members with opaque state.
 _APIS = {
@@ -21,6 +22,11 @@ _REFUSAL = (
     "The user rejected permission to use this specific tool call with the following feedback: "
 )
 _ANSWERED = "User has answered your questions: "
+# The app sends the user's comment on a file in a text that it marks as synthetic.
+_COMMENT = re.compile(
+    r"The user made the following comment regarding (?:this file|lines? \d+(?: through \d+)?)"
+    r" of .+?: "
+)
 
 
 def author_of(info: Foreign) -> Author:
@@ -47,6 +53,16 @@ def usage_of(holder: Foreign) -> Usage | None:
 
 def file_part(given: Foreign) -> Part:
     return file(uri=given.get("url"), name=given.get("filename"), media_type=given.get("mime"))
+
+
+def request_pieces(given: Foreign, author: Author) -> list[AuthoredPart]:
+    """A request's text part, split into what `author` wrote and what OpenCode added."""
+    part = as_text(given["text"])
+    words = part["text"]
+    if "opencodeComment" in members(given.get("metadata")) and (comment := _COMMENT.match(words)):
+        return split_text(part, [(comment.end(), len(words), author)])
+    by_harness = given.get("synthetic") or starts_with_frame(words)
+    return split_text(part, [] if by_harness else typed_spans(words, author))
 
 
 def reply_part(given: Foreign, provider: str | None, builder: Builder) -> Part:

@@ -8,7 +8,14 @@ from datetime import UTC, datetime
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Author, Json, Part
-from turnrec._formats.opencode.parts import author_of, file_part, reply_part, result_of, usage_of
+from turnrec._formats.opencode.parts import (
+    author_of,
+    file_part,
+    reply_part,
+    request_pieces,
+    result_of,
+    usage_of,
+)
 from turnrec._history.parts import HARNESS, HUMAN, TOOL, only, text, with_author
 from turnrec._import import (
     Builder,
@@ -32,8 +39,6 @@ from turnrec._import.agents import (
     add_meta,
     attributed,
     set_usage,
-    split_text,
-    typed_spans,
     unknown_type,
 )
 from turnrec._render.wording import starts_with_frame
@@ -208,10 +213,7 @@ class _SessionReader:
                 if part["type"] == "text" and part.get("ignored"):
                     builder.note("unsent", {"text": part["text"]}, time=message.created)
                 elif part["type"] == "text":
-                    typed = as_text(part["text"])
-                    by_harness = part.get("synthetic") or starts_with_frame(typed["text"])
-                    spans = [] if by_harness else typed_spans(typed["text"], self.prompt_author)
-                    pieces += split_text(typed, spans)
+                    pieces += request_pieces(part, self.prompt_author)
                 elif part["type"] == "file" and inlined and part.get("mime") in _SENT_AS_TEXT:
                     builder.set_aside("file whose text the message holds")
                 elif part["type"] == "file":

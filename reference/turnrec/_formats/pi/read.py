@@ -49,6 +49,8 @@ _BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "session")
 _HEADER_MEMBERS = ("id", "version", "cwd", "parentSession", "branchedFrom")
 # pi puts a skill, or the files that the command line names, ahead of what was typed.
 _ADDED = re.compile(r'<(skill|file) name="[^>\n]*>.*?</\1>(?:\n+|\Z)', re.DOTALL)
+# It says below the request what it did to an attached image.
+_IMAGE_NOTE = re.compile(r"\n\n\[Image(?: converted| omitted:|: original) .*\](?:\n\[.*\])*+\Z")
 
 
 @dataclass
@@ -323,4 +325,5 @@ def _split_by_author(part: Part) -> list[AuthoredPart]:
         start = added.end()
     if starts_with_frame(text):
         return [(HARNESS, part)]
-    return split_text(part, typed_spans(text, HUMAN, start)) if text else [(HUMAN, part)]
+    end = note.start() if (note := _IMAGE_NOTE.search(text, start)) else len(text)
+    return split_text(part, typed_spans(text[:end], HUMAN, start)) if text else [(HUMAN, part)]
