@@ -1,6 +1,7 @@
 """A conversation is one row, can be searched, is named by any of its ids, and can be deleted."""
 
 import json
+import shlex
 import time
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 import turnrec
 from support.homes import OVERRIDES, files, had, own_folder, put, save
+from support.pages import left_to
 from support.sessions import ClaudeCode, Codex, GeminiCli, Pi, spoken
 from turnrec._files.compose import now
 from turnrec._sessions.folder import records, root
@@ -238,4 +240,13 @@ def test_a_damaged_record_can_be_deleted(report, resume):
     Path(resume("pi")["record"]).write_bytes(b'\xff{"role": "user"}\n{"role": "user"}\n')
     assert report("store")["conversations"][0]["id"] == "first"
     report("store", "delete", "first")
+    assert records() == []
+
+
+def test_the_commands_that_the_manual_shows(run):
+    go_on(ClaudeCode, claude("7c1e52d0", "Fix the date test."), "Today.")
+    blocks = left_to(__file__, "spec/manual/resume.md")
+    for line in (line for block in blocks for line in block.text.splitlines()):
+        result = run(*shlex.split(line)[1:])
+        assert (result.exit_code, "date test" in result.stdout) == (0, "90" not in line), line
     assert records() == []

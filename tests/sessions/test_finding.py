@@ -71,6 +71,8 @@ def test_the_overrides_that_name_the_sessions_themselves(listed, tmp_path, monke
 def test_empty_sessions_and_sub_agents_are_left_out(listed, project):
     put("claude-code", [{"type": "mode", "sessionId": "a"}], "a")
     put("claude-code", ClaudeCode().exchange("Search.", "Found.").rows, "agent-a")
+    rows = ClaudeCode().exchange("Search.", "Found.").rows
+    put("claude-code", [row | {"isSidechain": True} for row in rows], "renamed")
     helper = Codex().exchange("Search.", "Found.")
     helper.rows[0]["payload"] |= {"cwd": str(project), "source": {"subagent": "review"}}
     put("codex", helper.rows, "b")
@@ -94,6 +96,7 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_listed(run):
     assert (result.exit_code, result.stdout.split()[0]) == (0, "pi")
     assert "a.jsonl" in result.stderr
     assert "opencode export" in result.stderr
+    assert "a.jsonl" in run("sessions", "--search", "hello").stderr
 
 
 def test_a_machine_without_agents(run, project):
@@ -140,6 +143,7 @@ def test_a_home_under_git_is_no_project(listed, home, monkeypatch):
     assert listed() == [("codex", "two")]
 
 
+@pytest.mark.slow
 def test_resume_prefers_this_worktree_and_names_a_newer_session(run, project, monkeypatch):
     had("codex", "In main.")
     monkeypatch.chdir(feature := worktree(project, project.with_name("feature")))

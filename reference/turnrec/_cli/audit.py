@@ -48,7 +48,7 @@ def audit_command(
 
     It names each signer, says what each handoff and summary kept, and tells who wrote the
     words of each quotation in a summary. That checks words, and not meaning. Any finding gives
-    status 1. A folder is searched for records.
+    status 1. A folder is searched for records. A PATH may also be a session's id.
 
     \b
     Example:

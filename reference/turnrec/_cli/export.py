@@ -74,9 +74,9 @@ def export_command(
 ) -> None:
     """Write a record as an API's request, an agent's log, or in another form.
 
-    RECORD may also be a file that `turnrec import` reads. A request holds the keyword arguments
-    of the maker's SDK, without `model`. Each change that the format needs is reported.
-    Parquet, a table with a row a turn, takes any number of records and folders.
+    RECORD may also be a session's id, or a file that `turnrec import` reads. A request holds the
+    keyword arguments of the maker's SDK, without `model`. Each change that the format needs is
+    reported. Parquet, a table with a row a turn, takes any number of records and folders.
 
     \b
     Example:

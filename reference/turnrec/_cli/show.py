@@ -51,8 +51,8 @@ def show_command(
 
     Every turn has its role and author, and says what the next model gets of it. The page adds a
     picture of the lineage and the findings of `audit`, needs no other file and makes no request.
-    With ids, it prints those entries whole, as quoted data. RECORD may also be a file that
-    `turnrec import` reads.
+    With ids, it prints those entries whole, as quoted data. RECORD may also be a session's id, or a
+    file that `turnrec import` reads.
 
     \b
     Example:
@@ -114,7 +114,7 @@ def search_command(
 
     Turns that hold the text come first, newest first. Then come the best matches for any of its
     words. Case is ignored. `turnrec show RECORD ID` prints a hit whole. A PATH is a record, a
-    folder of records, or a file that `turnrec import` reads.
+    folder of records, a session's id, or a file that `turnrec import` reads.
 
     \b
     Example:

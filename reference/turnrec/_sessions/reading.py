@@ -40,7 +40,7 @@ class Reader:
             if is_redacted and conversation.recorded:
                 return _first_message(self._turns(conversation.recorded))
             return _first_message(rows(conversation.record))  # type: ignore[arg-type]
-        first = min(conversation.sessions, key=lambda each: (each.is_export, each.started))
+        first = min(conversation.sessions, key=lambda s: (not s.opening, s.is_export, s.started))
         last = first.opening[-1] if first.opening else None
         message = last.text.strip() if last and last.kind == "user" else _imported_message(first)
         if message and self._redacted and (is_redacted or self._may_be_redacted(first, message)):

@@ -27,6 +27,8 @@ def search(
     texts, owners = list[Said](), list[tuple[Conversation, Session]]()
     seen: set[str] = set()  # Agents put the same instructions into many sessions.
     for conversation in conversations:
+        if not conversation.newest.opening and not any(finder.rows([conversation])):
+            continue  # It is empty, or `rows` has warned that it cannot be read.
         for session in conversation.sessions:
             texts += _skimmed(session, seen)
             owners += [(conversation, session)] * 2

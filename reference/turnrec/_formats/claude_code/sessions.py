@@ -33,6 +33,8 @@ def stored(known: Sequence[str]) -> Iterator[StoredSession]:
             if path.name.startswith("agent-"):
                 continue
             first = first_row_with(path, "uuid")
+            if first.get("isSidechain"):
+                continue
             cwd = string_at(first, "cwd")
             # A log is moved when its session enters a worktree. A name does not say which folder
             # it stands for, since /a/b-c and /a/b/c have the same.
