@@ -136,3 +136,11 @@ def test_a_pattern_is_read_as_utf8_where_the_locale_is_ascii(run):
 def test_the_report_stays_out_of_a_record_on_dev_stdout(run):
     lines = run("seal", RECORD, "-o", "/dev/stdout").stdout.splitlines()
     assert len(turnrec.Record(map(json.loads, lines))) == 7
+
+
+@pytest.mark.slow
+def test_a_pipe_gets_utf8_whatever_the_locale():
+    Path("chat.md").write_text("User: Zoë, привет, 言葉\n\nAssistant: Done.\n", "utf-8")
+    command = [sys.executable, "-m", "turnrec", "search", "chat.md", "привет"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "Zoë, привет, 言葉" in subprocess.check_output(command, env=environment).decode()

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from types import SimpleNamespace
 
 import pytest
 
@@ -214,4 +215,19 @@ def test_a_bug_or_a_kill_leaves_word(hook, monkeypatch, fault):
 
     monkeypatch.setattr(store, "update", keep)
     assert hook(ClaudeCode().exchange("One.", "Done.")).stdout == ""
+    assert len(list(failures())) == 1
+
+
+CURSOR = b'{"role":"user","message":{"content":[{"type":"text","text":"Hello."}]}}\n'
+
+
+@pytest.mark.parametrize("members", [{"cursor_version": "2026.08.11"}, {}])
+def test_another_agent_that_runs_the_hook_leaves_no_failure(hook, members):
+    result = hook(SimpleNamespace(data=CURSOR), **members)
+    assert (result.stdout, bool(result.stderr)) == ("", not members)
+    assert (list(failures()), folder.records()) == ([], [])
+
+
+def test_a_log_in_no_known_format_is_a_failure(hook):
+    hook(SimpleNamespace(data=b'{"a new":"kind of row"}\n'))
     assert len(list(failures())) == 1

@@ -41,7 +41,7 @@ def test_a_new_file_gets_a_command_that_runs(run, home, agent):
     assert list(found) == ["SessionStart", "Stop", "SessionEnd"]
     assert json.loads((home / FILES[agent]).read_text())["hooks"]["Stop"][0]["hooks"][0]["async"]
     assert result.stdout.splitlines()[:3] == [f"+ {e}: {found[e][0]}" for e in found]
-    assert ("/hooks" in result.stdout.splitlines()[-1]) == (agent == "codex")
+    assert ("/hooks" in result.stdout.splitlines()[-2]) == (agent == "codex")
     assert [path for path in home.rglob("*") if path.is_file()] == [home / FILES[agent]]
     ran = subprocess.run(shlex.split(found["Stop"][0]), input=b"", capture_output=True)
     assert (ran.returncode, ran.stdout) == (0, b"")
@@ -141,3 +141,28 @@ def test_a_key_in_the_command_of_our_hook_is_not_shown(run, settings, verb):
     settings.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [handler]}]}}))
     shown = run("hook", verb, "claude-code").output
     assert ("- Stop: ... turnrec hook" in shown, "s3cret" in shown) == (True, False)
+
+
+@pytest.mark.parametrize("agent", FILES)
+@pytest.mark.parametrize(
+    "old",
+    [
+        # As release 60f78a4 wrote them.
+        "/opt/venv/bin/turnrec hook",
+        "'/home/o'\"'\"'neil/R&D/bin/turnrec' hook",
+        "'C:\\Program Files\\Python311\\python.exe' -P -m turnrec hook",
+        # As they are written on Windows now.
+        'C:/"Users/R&D/Scripts/turnrec.exe" hook',
+        "C:/'Users/a$b''s/Scripts/turnrec.exe' hook",
+    ],
+)
+def test_an_earlier_install_is_upgraded_or_taken_out(run, home, agent, old):
+    run("hook", "install", agent)
+    path = home / FILES[agent]
+    new = path.read_text("utf-8")
+    earlier = new.replace(json.dumps(commands(path)["Stop"][0]), json.dumps(old))
+    assert earlier != new
+    for verb, result in (("install", new), ("uninstall", "{}\n")):
+        path.write_text(earlier, "utf-8")
+        run("hook", verb, agent)
+        assert path.read_text("utf-8") == result

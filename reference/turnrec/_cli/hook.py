@@ -1,6 +1,7 @@
-"""`turnrec hook`, `hook install` and `hook uninstall`."""
+"""`turnrec hook`, and its `install`, `status` and `uninstall`."""
 
 import sys
+from dataclasses import asdict
 
 import click
 
@@ -54,8 +55,42 @@ def install_command(agent: str, dry_run: bool) -> None:
     _apply(change, dry_run, "added the hook", "the hook is there already")
     if not dry_run:
         common.say(change.advice)
+        common.say("To check that it works, run `turnrec hook status`.")
     for failure in failures():
         common.warn(failure)
+
+
+@hook_command.command("status")
+@common.json_option
+def status_command(as_json: bool) -> None:
+    """Say where the hook is installed, and whether it works.
+
+    It runs each installed command on a sample log, and changes none of your records. The exit
+    status is 1 if it finds a problem.
+
+    \b
+    Example:
+      turnrec hook status
+    """
+    from turnrec._sessions.hook_status import status
+
+    found, warnings = list(map(status, agents())), list(failures())
+    if as_json:
+        listed = [asdict(each) | {"settings": str(each.settings)} for each in found]
+        common.say_json({"agents": listed, "warnings": warnings})
+    else:
+        for each in found:
+            verdict = "installed, and it works" if each.events else "not installed"
+            common.say(f"{each.agent}: {'it does not work' if each.problems else verdict}")
+            common.say(f"  settings  {each.settings}")
+            if each.events:
+                common.say(f"  events    {', '.join(each.events)}")
+            for label, lines in (("command", each.commands), ("problem", each.problems)):
+                for line in lines:
+                    common.say(f"  {label}   {line}")
+        for warning in warnings:
+            common.warn(warning)
+    sys.exit(1 if any(each.problems for each in found) else 0)
 
 
 @hook_command.command("uninstall")

@@ -12,14 +12,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from turnrec._convert.detect import UnsupportedFormat, detect
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
+from turnrec._files.write import hidden_folder, write
 from turnrec._formats import table
+from turnrec._import.sources import originals
 from turnrec._render import wording
 from turnrec._sessions import folder, store
 
 # The only event at which context is added. It stays in the history, so copies would pile up.
 START_EVENT, AFTER_COMPACTION = "SessionStart", "compact"
+TRIAL_EVENT = "TurnrecTrial"  # `hook status` sends this one.
 _NOT_RECORDED = wording.note(
     "turnrec could not record this session. Tell the user that `turnrec sessions` gives the cause."
 )
@@ -57,6 +61,12 @@ def _event(payload: bytes) -> Json:
 
 def _handle(event: Json, result: Answer) -> None:
     name, log = event["hook_event_name"], event.get("transcript_path")
+    if name == TRIAL_EVENT:
+        result.output = _trial(Path(event["sample_path"]))
+        return
+    # Cursor runs the hooks in Claude Code's settings too, and turnrec does not read its logs.
+    if "cursor_version" in event:
+        return
     compacted = name == START_EVENT and event.get("source") == AFTER_COMPACTION
     if event.get("agent_id"):  # The user's messages were not addressed to a sub-agent.
         compacted = False
@@ -91,13 +101,32 @@ def _update_record(log: Path, result: Answer, follow: bool) -> store.UpdatedReco
             updated = store.update(log, follow=follow)
     except Exception as error:
         result.problems.append(f"{log} was not recorded: {_cause(error)}")
-        _store_failure(log, f"the hook could not record {log}: {_cause(error)}")
+        failure = f"the hook could not record {log}: {_cause(error)}"
+        _store_failure(log, None if _is_unsupported(log) else failure)
     else:
         _store_failure(log, None)
     if updated and updated.warnings:
         result.problems += updated.warnings
         _store_failure(updated.path, f"the hook recorded {log}, but {'; '.join(updated.warnings)}")
     return updated
+
+
+def _is_unsupported(log: Path) -> bool:
+    """Whether it is the log of another agent that runs this hook, which is no failure."""
+    try:
+        with originals(log, table.layouts()) as (files, _):
+            detect(next(files))
+    except Exception as error:
+        return isinstance(error, UnsupportedFormat)
+    return False
+
+
+def _trial(log: Path) -> str:
+    """Does all that follows a compaction, but writes the record aside and then deletes it."""
+    found = store.update(log, dry_run=True)
+    with folder.locked(), hidden_folder(str(folder.root()), str(folder.root())) as aside:
+        write(found.record, Path(aside, found.path.name))
+    return json.dumps(_reminder(log, found))
 
 
 def _note_unread_rows(updated: store.UpdatedRecord, result: Answer) -> Json:

@@ -15,10 +15,10 @@ from turnrec._formats import table
 from turnrec._sessions.hook import AFTER_COMPACTION, START_EVENT
 from turnrec._sessions.json_text import JsonPath, with_added, with_removed, with_replaced
 from turnrec._shell import command_line, turnrec_command
-from turnrec._traits.format import Hooks
+from turnrec._traits.format import HookPosition, Hooks
 
-# `turnrec hook`, wherever turnrec was installed. A longer line of shell is the user's own.
-_OWN_COMMAND = re.compile(r"""(?:[^;&|]*[\s/\\])?turnrec(?:\.exe)?['"]? hook""")
+_RUNS_THE_HOOK = re.compile(r"""(?:.*[\s/\\])?turnrec(?:\.exe)?['"]? hook""")
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ def install_change(hooks: Hooks) -> SettingsChange:
     path, command = hooks.settings(), _command()
     old = _read(path)
     text = old if old.strip() else "{}\n"
-    for json_path, found in _own_hooks(text):
+    for position, found in _own_hooks(text):
         if found != command:
-            text = with_replaced(text, [*json_path, "command"], command)
+            text = with_replaced(text, [*_json_path(position), "command"], command)
     for event, members in hooks.events.items():
-        if any(json_path[1] == event for json_path, _ in _own_hooks(text)):
+        if any(position[0] == event for position, _ in _own_hooks(text)):
             continue
         group: Json = {"matcher": AFTER_COMPACTION} if event == START_EVENT else {}
         group["hooks"] = [{"type": "command", "command": command, **members}]
@@ -69,12 +69,24 @@ def install_change(hooks: Hooks) -> SettingsChange:
         if event not in _parsed(text)["hooks"]:
             text = with_added(text, ["hooks"], [], event)
         text = with_added(text, ["hooks", event], group)
-    return SettingsChange(path, old, text, hooks.advice(_parsed(text)))
+    reason = hooks.why_off(_parsed(text), list(dict(_own_hooks(text))))
+    return SettingsChange(path, old, text, reason or hooks.advice)
 
 
 def uninstall_change(hooks: Hooks) -> SettingsChange:
     old = _read(path := hooks.settings())
     return SettingsChange(path, old, _without_own_hooks(old))
+
+
+def installed(hooks: Hooks) -> tuple[Json, dict[HookPosition, str]]:
+    """An agent's settings, and the command of each of turnrec's hooks in them."""
+    text = _read(hooks.settings())
+    return _parsed(text), dict(_own_hooks(text))
+
+
+def shown_command(command: str) -> str:
+    """An unusual command is not shown, since it may set a key."""
+    return command if command == _command() else "... turnrec hook"
 
 
 def _read(path: Path) -> str:
@@ -108,8 +120,8 @@ def _parsed(text: str) -> Any:
     return json.loads(text.removeprefix("\ufeff")) if text.strip() else {}
 
 
-def _own_hooks(text: str) -> Iterator[tuple[JsonPath, str]]:
-    """The path and command of each of turnrec's hooks in the text of a settings file."""
+def _own_hooks(text: str) -> Iterator[tuple[HookPosition, str]]:
+    """The position and command of each of turnrec's hooks in the text of a settings file."""
     for event, groups in _parsed(text).get("hooks", {}).items():
         for number, group in enumerate(groups):
             handlers = group.get("hooks") if isinstance(group, dict) else None
@@ -117,15 +129,24 @@ def _own_hooks(text: str) -> Iterator[tuple[JsonPath, str]]:
                 continue
             for index, handler in enumerate(handlers):
                 command = handler.get("command") if isinstance(handler, dict) else None
-                if isinstance(command, str) and _OWN_COMMAND.fullmatch(command):
-                    yield ("hooks", event, number, "hooks", index), command
+                if isinstance(command, str) and _is_own(command):
+                    yield (event, number, index), command
+
+
+def _is_own(command: str) -> bool:
+    """Whether it is `turnrec hook`, wherever that is. A longer line of shell is the user's own."""
+    is_alone = not re.search("[;&|]", _QUOTED.sub("", command))
+    return is_alone and bool(_RUNS_THE_HOOK.fullmatch(command))
 
 
 def _listed(text: str) -> Iterator[str]:
-    """A line for each turnrec hook. An unusual command is not shown, since it may set a key."""
-    for json_path, command in _own_hooks(text):
-        shown = command if command == _command() else "... turnrec hook"
-        yield f"{json_path[1]}: {shown}"
+    for (event, _, _), command in _own_hooks(text):
+        yield f"{event}: {shown_command(command)}"
+
+
+def _json_path(position: HookPosition) -> JsonPath:
+    event, group, index = position
+    return "hooks", event, group, "hooks", index
 
 
 def _command() -> str:
@@ -134,9 +155,9 @@ def _command() -> str:
 
 def _without_own_hooks(text: str) -> str:
     """Removes turnrec's hooks, and any group, event or `hooks` object that this leaves empty."""
-    while json_path := next((json_path for json_path, _ in _own_hooks(text)), None):
+    while position := next((position for position, _ in _own_hooks(text)), None):
         # Go up from the hook for as long as it is the only thing in its array or object.
-        _, event, number, _, _ = json_path
+        (event, number, _), json_path = position, _json_path(position)
         events = _parsed(text)["hooks"]
         if len(events[event][number]["hooks"]) == 1:
             json_path = ("hooks", event, number)

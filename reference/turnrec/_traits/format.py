@@ -1,6 +1,6 @@
 """The types in which a format describes its files, its vendor data and its agent's hooks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -88,6 +88,10 @@ def terms_of(holder: Part | Tool, known: Mapping[str, Terms]) -> Terms:
     )
 
 
+# A hook's event, the index of its group under that event, and its index in the group.
+HookPosition = tuple[str, int, int]
+
+
 @dataclass(frozen=True)
 class Hooks:
     """How an agent runs hooks. The shape of settings and events is the same for all agents."""
@@ -99,7 +103,9 @@ class Hooks:
     # The largest output of a hook that the model gets whole, as `size` measures it.
     limit: int
     size: Callable[[str], int]
-    # What to tell the user after installing the hook, given the settings.
-    advice: Callable[[Json], str]
+    # What to tell the user after installing the hook.
+    advice: str
+    # Given the settings and the positions of hooks in them, why the agent will not run those.
+    why_off: Callable[[Json, Sequence[HookPosition]], str | None]
     # Whether its own compaction keeps the user's newest messages verbatim.
     keeps_newest: bool = False

@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 import turnrec
 from external.agents.sent import pieces
 
@@ -115,7 +117,10 @@ def test_codex_loses_the_rule_until_the_hook_is_trusted(machine):
 
 def test_once_it_is_trusted_the_rule_is_in_codexs_next_request(machine):
     turnrec_in(machine, "hook", "install", "codex")
+    with pytest.raises(subprocess.CalledProcessError):
+        turnrec_in(machine, "hook", "status")
     trust_in_codex(machine)
+    assert "codex: installed, and it works" in turnrec_in(machine, "hook", "status")
     [context] = [words for words in pieces(compact_codex(machine)) if RULE in words]
     assert len(context.encode()) > 6000
     assert "truncated" not in context

@@ -93,10 +93,10 @@ def _encoded(cwd: str) -> str:
     return f"{name[:_LONGEST_FOLDER]}-{digits}"
 
 
-def _advice(settings: Json) -> str:
+def _why_hooks_are_off(settings: Json, _: object) -> str | None:
     if settings.get("disableAllHooks") is True:
         return "The hook does not run while disableAllHooks is true in these settings."
-    return "It runs in Claude Code's next session, once you have trusted that session's folder."
+    return None
 
 
 HOOKS = Hooks(
@@ -110,5 +110,6 @@ HOOKS = Hooks(
     # Of a longer text, the model may get only a preview.
     limit=9000,
     size=lambda text: len(text.encode("utf-16-le")) // 2,  # As JavaScript counts.
-    advice=_advice,
+    advice="It runs in Claude Code's next session, once you have trusted that session's folder.",
+    why_off=_why_hooks_are_off,
 )

@@ -1,10 +1,12 @@
 """Where Codex keeps its sessions, and how it runs `turnrec hook`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from turnrec._core.types import Json
 from turnrec._files.compose import now
+from turnrec._formats.settings import read_settings
 from turnrec._formats.stored import (
     Message,
     StoredSession,
@@ -14,7 +16,7 @@ from turnrec._formats.stored import (
     session_at,
     user_messages,
 )
-from turnrec._traits.format import Hooks
+from turnrec._traits.format import HookPosition, Hooks
 from turnrec._traits.shapes import at
 
 
@@ -54,6 +56,25 @@ def _sessions_folder() -> Path:
     return own_folder() / "sessions"
 
 
+def _why_hooks_are_off(_: object, positions: Sequence[HookPosition]) -> str | None:
+    """Only Codex can tell whether a hook has changed since it was trusted, and then it asks."""
+    config = read_settings(own_folder() / "config.toml")
+    if at(config, "features", "hooks") is False:
+        return "The hook does not run while features.hooks is false in config.toml."
+    files = {HOOKS.settings(), own_folder().resolve() / "hooks.json"}  # Codex resolves CODEX_HOME.
+    for event, group, index in positions:
+        name = re.sub(r"\B(?=[A-Z])", "_", event).lower()
+        states = [at(config, "hooks", "state", f"{file}:{name}:{group}:{index}") for file in files]
+        if not any(
+            at(each, "trusted_hash") and at(each, "enabled") is not False for each in states
+        ):
+            return (
+                "Codex runs a hook only if it is trusted and turned on. Start codex and choose"
+                " Review hooks, or type /hooks, and trust turnrec's three."
+            )
+    return None
+
+
 HOOKS = Hooks(
     settings=lambda: own_folder() / "hooks.json",
     # If SessionEnd has a longer timeout, Codex warns of that at every start.
@@ -61,9 +82,7 @@ HOOKS = Hooks(
     # Codex cuts a hook's output at 2,500 tokens, which it counts at four bytes each.
     limit=9600,
     size=lambda text: len(text.encode()),
-    advice=lambda _: (
-        "Codex runs a hook only once you trust it. Start codex and choose Review hooks, or type"
-        " /hooks, and trust turnrec's three. It asks again whenever they change."
-    ),
+    advice="If the hook has changed, Codex asks you to trust it again: see /hooks there.",
+    why_off=_why_hooks_are_off,
     keeps_newest=True,
 )

@@ -1,0 +1,18 @@
+"""What differs between the systems that the tests run on."""
+
+import ctypes
+import os
+import sys
+
+import pytest
+
+WINDOWS = sys.platform == "win32"
+WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+
+needs_modes = pytest.mark.skipif(WINDOWS, reason="Windows has no file modes")
+needs_symlinks = pytest.mark.skipif(WINE, reason="Wine makes no symbolic links")
+
+
+def has_mode(path, mode):
+    """Windows has no modes. There a file has the permissions of its folder."""
+    return WINDOWS or os.stat(path).st_mode & 0o777 == mode
