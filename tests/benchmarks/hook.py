@@ -9,11 +9,27 @@ from pathlib import Path
 
 import inputs
 
+import turnrec
+
 ROUND = 11  # The turns from one request of the user's to the next.
+
+
+def compact(log):
+    """Adds the two rows with which Claude Code replaces the conversation by a summary."""
+    last = json.loads(log.read_bytes().splitlines()[-1])
+    about = {"sessionId": last["sessionId"], "timestamp": last["timestamp"]}
+    boundary = {"type": "system", "subtype": "compact_boundary", "uuid": "boundary"}
+    boundary |= {"parentUuid": None, "logicalParentUuid": last["uuid"]}
+    summary = {"type": "user", "uuid": "summary", "parentUuid": "boundary"}
+    summary |= {"isCompactSummary": True, "message": {"role": "user", "content": "Work. " * 2000}}
+    with log.open("a") as file:
+        file.writelines(json.dumps(row | about) + "\n" for row in (boundary, summary))
 
 
 def seconds(home, log, turns, event, **members):
     inputs.write_claude_code(log, inputs.agent(turns))
+    if event == "SessionStart":
+        compact(log)
     payload = json.dumps({"hook_event_name": event, "transcript_path": str(log), **members})
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     command = [sys.executable, "-m", "turnrec", "hook"]
@@ -34,6 +50,9 @@ def session(turns):
             seconds(home, log, turns - ROUND, "Stop"),
             seconds(home, log, turns, "SessionStart", source="compact"),
         )
+        [record] = Path(home).rglob("*.turnrec.jsonl")
+        if not any(entry["type"] == "compaction" for entry in turnrec.read(record)):
+            sys.exit("the record has no compaction")
         return log.stat().st_size / 1e6, *times
 
 
