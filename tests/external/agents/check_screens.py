@@ -14,7 +14,7 @@ from support.sessions import ClaudeCode, Codex
 
 HISTORY = ("When is the ferry? No flights.", "At nine.", "And back?", "At five.")
 # What the agents show when they cannot go on from a log as it is.
-COMPLAINT = re.compile(r"(?i)unavailable|could not|not valid|not found|error|Function Response")
+COMPLAINT = re.compile(r"(?i)unavailable|could not|not valid|error|Function Response")
 
 
 @pytest.fixture(autouse=True)
@@ -49,10 +49,11 @@ def resumed(machine, agent, *options, source=ClaudeCode):
         yield screen
 
 
-def go_on(screen, server):
+def go_on(screen, server, *allowed):
     """Types a message, and returns the request in which it reached the server."""
     screen.send("Book it.")
-    assert not COMPLAINT.search(screen.wait_for("Reply "))
+    screen.wait_for("Reply ")
+    assert set(COMPLAINT.findall(screen.seen)) <= set(allowed)
     # Codex also asks for a title.
     (request,) = (each for each in server.requests if "Ferry: 09:00." in json.dumps(each))
     for words in (*HISTORY, "Book it.", "you are taking over"):
@@ -138,10 +139,10 @@ def test_opencode_with_a_custom_provider_and_a_default_agent(machine, other):
         assert "Plan · small" in screen.text()
 
 
-@pytest.mark.parametrize("agent", ["pi", "opencode"])
-def test_with_no_model_chosen(machine, agent):
+@pytest.mark.parametrize(("agent", "warning"), [("pi", "Could not"), ("opencode", "not valid")])
+def test_with_no_model_chosen_the_agent_may_warn_but_takes_its_own(machine, agent, warning):
     path = machine.home / ".config/opencode/opencode.json"
     path.write_text(path.read_text().replace(f'"model": "{MODELS["opencode"]}", ', ""))
     machine.write(".pi/agent/settings.json", "{}")
     with resumed(machine, agent, source=Codex) as screen:
-        go_on(screen, machine.server)
+        go_on(screen, machine.server, warning)

@@ -9,6 +9,7 @@ _PATIENCE = 90  # Seconds.
 class Screen:
     def __init__(self, machine, *command):
         self._machine = machine
+        self.seen = ""  # Every screen that was read, as some warnings fade.
         # The shell keeps the last screen in view if the command ends.
         held = ("sh", "-c", '"$@"; echo "exit status $?"; read _', "sh", *map(str, command))
         self._tmux("-f", "/dev/null", "new-session", "-d", "-x", "140", "-y", "70", *held)
@@ -21,7 +22,9 @@ class Screen:
         self._tmux("kill-server")
 
     def text(self):
-        return self._tmux("capture-pane", "-p", "-J").rstrip()
+        text = self._tmux("capture-pane", "-p", "-J").rstrip()
+        self.seen += text
+        return text
 
     def wait_for(self, words):
         """The screen's text, once it has the words."""
