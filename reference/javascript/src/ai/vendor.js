@@ -54,7 +54,8 @@ export const vendorData = ({ vendor }) =>
 export function withVendor(part, members) {
   const options = { ...objectOf(members.providerOptions) };
   let opaque;
-  for (const [issuer, member] of stateMembers(part)) {
+  // The SDK copies a call's state to its result, which no provider signed.
+  for (const [issuer, member] of part.type === "tool_result" ? [] : stateMembers(part)) {
     const { [member]: data, ...rest } = objectOf(options[issuer]);
     if (typeof data !== "string" || opaque) continue;
     opaque = { issuer, data };
