@@ -9,6 +9,7 @@ import re
 
 import pytest
 
+import turnrec
 from package.newcomer import QUICK, Page
 from support.outside import sh
 from support.pages import ROOT, left_to, shows
@@ -87,6 +88,20 @@ def test_the_javascript_library_has_types(library, type_in, newcomers_folder):
     tsc = ROOT / "reference" / "javascript" / "node_modules" / ".bin" / "tsc"
     flags = "--strict --noEmit --skipDefaultLibCheck --module nodenext --lib es2023"
     assert type_in(f"'{tsc}' {flags} typed.mts") == ""
+
+
+def test_the_typescript_guide_can_be_followed(home, downloads, newcomers_folder, tmp_path):
+    page = Page(f"{home}guides/write-records/")
+    (tarball,) = (name for name in downloads.links if name.endswith(".tgz"))
+    Page(page.links["Downloads"]).save(tmp_path, tarball)
+    for block in left_to(__file__, "spec/guides/write-records.md"):
+        served = page.block(block.text.replace("turnrec-VERSION.tgz", tarball))
+        if block.is_file:
+            (tmp_path / block.title).write_text(served)
+            continue
+        printed = sh(served, tmp_path, newcomers_folder / ".venv", **QUICK).stdout
+        assert block.output is None or shows(block.output, printed, ""), printed
+    assert turnrec.read(tmp_path / "chat.turnrec.jsonl")[-1]["method"] == "summary"
 
 
 def test_json_lines_needs_no_other_package(downloads, newcomers_folder, tmp_path):
