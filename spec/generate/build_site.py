@@ -34,7 +34,8 @@ def repository_marks(url: str) -> dict[str, str]:
 def stage(folder: Path, repository: str) -> None:
     """Fills the folder with all that a builder reads."""
     shutil.copy(ROOT / "mkdocs.yml", folder)
-    (folder / "conformance").symlink_to(ROOT / "conformance")
+    for included in ("conformance", "reference"):  # Some pages include a README from these.
+        (folder / included).symlink_to(ROOT / included)
     # This follows the symlink to the JavaScript's source, which Zensical would not.
     pages = shutil.copytree(ROOT / "spec", folder / "spec")
 
