@@ -90,10 +90,11 @@ def test_the_javascript_library_has_types(library, type_in, newcomers_folder):
     assert type_in(f"'{tsc}' {flags} typed.mts") == ""
 
 
-def test_the_typescript_guide_can_be_followed(home, downloads, newcomers_folder, tmp_path):
+def test_the_typescript_guide_can_be_followed(home, newcomers_folder, tmp_path):
     page = Page(f"{home}guides/write-records/")
+    downloads = Page(page.links["Downloads"])
     (tarball,) = (name for name in downloads.links if name.endswith(".tgz"))
-    Page(page.links["Downloads"]).save(tmp_path, tarball)
+    downloads.save(tmp_path, tarball)
     for block in left_to(__file__, "spec/guides/write-records.md"):
         served = page.block(block.text.replace("turnrec-VERSION.tgz", tarball))
         if block.is_file:
