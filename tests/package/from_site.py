@@ -34,7 +34,7 @@ await write(entries, { chain: "yes" });
 @pytest.fixture(scope="module")
 def downloads(home, newcomers_folder):
     """The Downloads page, once every file that it lists is saved."""
-    page = Page(Page(home).links["Downloads"])
+    page = Page(f"{home}downloads/")
     page.save(newcomers_folder, "SHA256SUMS", *(n for n in page.links if n.startswith("turnrec-")))
     return page
 
