@@ -9,6 +9,7 @@ from dataclasses import asdict
 import click
 
 from turnrec._cli import common, many
+from turnrec._cli.format_option import FormatChoice
 from turnrec._convert import plugins
 from turnrec._convert.export import exported
 from turnrec._core.checker import Input
@@ -31,15 +32,6 @@ _NAMES = [
 ]
 
 
-def _known_format(_context: object, _option: object, name: str) -> str:
-    if name.lower() in _NAMES:
-        return name.lower()
-    try:
-        return plugins.named(name, exporting=True).name
-    except UsageError as error:
-        raise UsageError(f"{error}, {', '.join(plugins.RECORD_FORMS)}") from None
-
-
 @click.command("export")
 @click.argument("paths", metavar="RECORD", nargs=-1, required=True, type=common.FILE)
 @click.option(
@@ -47,7 +39,7 @@ def _known_format(_context: object, _option: object, name: str) -> str:
     "name",
     required=True,
     metavar="F",
-    callback=_known_format,
+    type=FormatChoice(_NAMES, case_sensitive=False),
     help=f"One of {', '.join(_NAMES)}, or a plug-in's.",
 )
 @click.option("--next", metavar="TEXT", help="Add this as the user's next message.")

@@ -10,8 +10,9 @@ from itertools import groupby
 import click
 
 from turnrec._cli import common, describe_os_error
+from turnrec._cli.format_option import FormatChoice
 from turnrec._cli.many import in_parallel, jobs_option, progress_bar
-from turnrec._convert import batch, plugins
+from turnrec._convert import batch
 from turnrec._convert.batch import ImportPlan
 from turnrec._convert.conversations import Outcome, files_to_import
 from turnrec._core.errors import Error, UsageError
@@ -41,6 +42,7 @@ from turnrec._import.losses import Losses
 @click.option(
     "--format",
     metavar="F",
+    type=FormatChoice(list(FORMATS)),
     help=f"Read as this format, and do not detect it: {', '.join(FORMATS)}, or a plug-in's.",
 )
 @click.option("--strict", is_flag=True, help="Refuse a conversation that has any loss.")
@@ -70,8 +72,6 @@ def import_command(
       turnrec import chatgpt-export.zip logs/ -o records/ --jobs 4
       turnrec import chat.md --onto chat.turnrec.jsonl
     """
-    if format is not None:
-        plugins.named(format)  # Refuses an unknown name.
     if onto is not None:
         outcome, summary = _import_onto(paths, onto, out, format, strict, encoding, force)
         if as_json:
