@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("project")
 CLAUDE, CODEX = ".claude/settings.json", ".codex/config.toml"
 OPENCODE = ".config/opencode/opencode.json"
 PROJECT = "../it's a project"
-SMALL = {"provider": {"a": {"models": {"b": {"limit": {"context": 50_000, "output": 4000}}}}}}
+SMALL = {"provider": {"a": {"models": {"b": {"limit": {"context": 5e4, "output": 4000}}}}}}
 
 
 @pytest.fixture
@@ -57,6 +57,7 @@ def resumed(run, agent, *options):
         ("claude-code", "", {CLAUDE: {"model": "claude-sonnet-4-6"}}, 200_000),
         ("claude-code", "", {"ANTHROPIC_MODEL": "claude-sonnet-4-6[1m]"}, 1_000_000),
         ("claude-code", "", {CLAUDE: {"autoCompactWindow": 120_000}}, 120_000),
+        ("claude-code", "", {CLAUDE: {"autoCompactWindow": 120_000.0}}, 120_000),
         ("claude-code", "", {CLAUDE: {"autoCompactWindow": 2_000_000}}, 1_000_000),
         ("claude-code", "", {f"{PROJECT}/{CLAUDE}": {"model": "claude-haiku-4-5"}}, 200_000),
         ("claude-code", "--autocompact 150k", {CLAUDE: {"autoCompactWindow": 120_000}}, 150_000),
@@ -173,7 +174,14 @@ def test_a_log_for_codex_names_the_provider_of_a_new_session(run, configure, arg
     assert json.loads(log.splitlines()[0])["payload"]["model_provider"] == provider
 
 
-def test_so_does_an_export(configure):
+def test_no_provider_is_guessed_from_settings_that_cannot_be_read(configure):
+    configure({CODEX: 'model_provider = "mine"\nno [toml'})
+    rows = turnrec.to_format(ClaudeCode().exchange("Hello.", "Hello!").imported(), "codex")
+    assert "model_provider" not in rows[0]["payload"]
+    assert "names no provider" in rows.changes[-1].message
+
+
+def test_an_export_for_codex_names_the_provider_too(configure):
     record = ClaudeCode().exchange("Hello.", "Hello!").imported()
     assert turnrec.to_format(record, "codex")[0]["payload"]["model_provider"] == "openai"
     configure({CODEX: 'model_provider = "mine"'})

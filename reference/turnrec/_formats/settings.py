@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -43,20 +43,24 @@ def _windows(package: str) -> list[Json]:
 
 
 def positive_int(value: Json, *path: str) -> int | None:
+    """JavaScript does not tell 1000.0 from 1000."""
     found = at(value, *path)
-    return found if type(found) is int and found > 0 else None
+    return int(found) if type(found) in (int, float) and 1 <= found < 2**53 else None
 
 
 def read_settings(*sources: Path | str) -> Json:
     """Merges JSON or TOML files, and JSON texts. Later ones win. An unreadable one is skipped."""
-    found: Json = {}
-    for source in sources:
-        with suppress(OSError, ValueError, RecursionError):
-            text = source if isinstance(source, str) else source.read_text("utf-8-sig")
-            is_toml = isinstance(source, Path) and source.suffix == ".toml"
-            if isinstance(value := tomllib.loads(text) if is_toml else _parse_jsonc(text), dict):
-                found = merged(found, value)
-    return found
+    return dict(reduce(merged, filter(None, map(parsed, sources)), {}))
+
+
+def parsed(source: Path | str) -> Json | None:
+    """The settings in a file or a JSON text. None if they cannot be read."""
+    with suppress(OSError, ValueError, RecursionError):
+        text = source if isinstance(source, str) else source.read_text("utf-8-sig")
+        is_toml = isinstance(source, Path) and source.suffix == ".toml"
+        if isinstance(value := tomllib.loads(text) if is_toml else _parse_jsonc(text), dict):
+            return value
+    return None
 
 
 def _parse_jsonc(text: str) -> object:

@@ -63,5 +63,5 @@ def _window(name: str, found: Json, env: Json, passed: str) -> int | None:
 
 def _number(value: object) -> int | None:
     """Reads 150000, "150000" or "150k". None for anything else, such as "auto"."""
-    found = re.fullmatch(r"([0-9]{1,9})([km]?)", str(value).lower())
+    found = re.fullmatch(r"([0-9]{1,9})(?:\.0+)?([km]?)", str(value).lower())
     return int(found[1]) * {"": 1, "k": 1000, "m": 1_000_000}[found[2]] if found else None

@@ -45,7 +45,10 @@ def export(selection: Selection) -> Exported:
     }
     about = {"id": session, "timestamp": time, "cwd": log.cwd, "source": "cli"}
     about |= {"originator": "turnrec", "cli_version": "0.0.0"}
-    about["model_provider"] = provider(log.cwd, selection.arguments)
+    if named := provider(log.cwd, selection.arguments):
+        about["model_provider"] = named
+    else:
+        changes.add("other", None, "the log names no provider: none was found in Codex's settings")
     log.messages = writer.messages
     rows = [log.marked(_row("session_meta", about))]
     for item in items:
