@@ -19,6 +19,7 @@ from turnrec._core.errors import Error
 from turnrec._core.types import Json
 from turnrec._files.streams import GZIP, opened, whole_lines
 from turnrec._history.encodings import ZSTD
+from turnrec._render.resume import MARK
 
 # A log's first rows identify the session, and usually hold the user's first message.
 _START_BYTES = 1 << 18
@@ -53,7 +54,7 @@ def session_at(
     path: Path, id: object, folders: Iterable[object], first_row: Json, read_row: RowReader
 ) -> StoredSession:
     """The session in a log. `read_row` gives a row's messages."""
-    mark = first_row.get("turnrecExport")
+    mark = first_row.get(MARK)
     record = mark.get("record") if isinstance(mark, dict) else None
     try:
         changed = os.stat(path).st_mtime

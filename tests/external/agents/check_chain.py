@@ -78,8 +78,8 @@ def resume(machine, agent, said, *options):
     return texts(machine.server.requests[before]), texts(last)
 
 
-def listed(machine):
-    printed = machine.output(sys.executable, "-m", "turnrec", "sessions", "--json")
+def listed(machine, *options):
+    printed = machine.output(sys.executable, "-m", "turnrec", "sessions", "--json", *options)
     return json.loads(printed)["sessions"]
 
 
@@ -112,7 +112,11 @@ def test_one_record_through_all_five_and_back(machine, key):
 
     machine.output(sys.executable, "-m", "turnrec", "resume", "--in", "pi", "--no-start")
     (path,) = machine.home.rglob("*.turnrec.jsonl")
-    assert {session["record"] for session in listed(machine)} == {str(path)}
+    (row,) = listed(machine)
+    assert (row["record"], row["agent"]) == (str(path), "claude-code")
+    assert {session["agent"] for session in row["sessions"]} == set(MODELS)
+    for words_said in said.values():
+        assert words_said in listed(machine, "--search", words_said)[0]["match"]
     record = turnrec.read(path)
     seal = next(entry for entry in record if "signature" in entry)
     machine.output(
