@@ -19,7 +19,7 @@ SUMMARY = (
     "Night train to Vienna, then on to Ljubljana, for about 1,500 euros. Five days planned. One "
     "traveller has a bad knee, so no steep walks, and lower berths. Both trains are on hold."
 )
-# What the person asks, the agent's calls, and its answer.
+# What the user asks, the agent's calls, and its answer.
 ERRANDS = [
     (
         "And see whether the trains still have room, leaving on 9 May.",

@@ -59,6 +59,8 @@ def steps(browser, record, page):
         "switch to the context": lambda: tab.keyboard.press("v"),
         "switch back": lambda: tab.keyboard.press("v"),
         "search": lambda: search(tab, "module 2400,"),
+        "search for a word with 160,000 matches": lambda: search(tab, "value"),
+        "show the user's messages": lambda: tab.locator("#to-messages").click(),
         "unfold all": lambda: tab.evaluate("document.querySelector('#unfold').click()"),
     }.items():
         start = time.perf_counter()

@@ -268,6 +268,9 @@ def test_a_shortened_edit_is_no_diff_and_keeps_the_time_of_its_turn(visit):
     expect(row(tab, cut).locator(".arguments").first).to_contain_text("characters of t2 left out")
     assert row(tab, cut).locator("ins, del").count() == 0
     expect(row(tab, cut).locator("time")).to_have_text("2020-05-09 14:30 UTC")
+    row(tab, cut).get_by_text("Changes from t2").click()
+    added = row(tab, cut).locator(".changes ins")
+    expect(added).to_have_text([re.compile("Harness note")] * 3)
     row(tab, cut).get_by_role("link", name="t2", exact=True).click()
     expect(row(tab, "t2").locator("del")).to_have_text(OLD)
 
@@ -278,12 +281,13 @@ def test_an_edit_that_is_not_known_to_be_applied_says_so(visit):
         samples.result("k1", text("Updated.")),
         samples.result("k2", text("String not found."), error=True),
         samples.result("k3", text("Exit code: 1")),
+        samples.result("k4", text("apply_patch verification failed: no such lines")),
     ]
-    calls = [edit(f"k{n}", "was", "is") for n in range(1, 5)]
+    calls = [edit(f"k{n}", "was", "is") for n in range(1, 6)]
     tab = visit([*chat(1), turn("t2", "t1", "assistant", calls), turn("t3", "t2", "tool", results)])
     tags = "(all) => all.map((part) => part.querySelector('.tag')?.textContent ?? '')"
     parts = row(tab, "t2").locator(".part")
-    assert parts.evaluate_all(tags) == ["", "failed", "failed (inferred)", "no result"]
+    assert parts.evaluate_all(tags) == ["", "failed", *["failed (inferred)"] * 2, "no result"]
     press(tab, "u")
     expect(parts.nth(0).locator("ins")).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
     expect(parts.nth(1).locator("ins")).to_have_css("background-color", "rgba(0, 0, 0, 0)")

@@ -37,6 +37,7 @@ _CHECK = re.compile(
     r"|biome|prettier|phpstan|phpunit|gradlew?|mvn)\b"
 )
 _EXIT_STATUS = re.compile(r"(?i)exit(?:ed with)?[ _](?:code|status)\"?:? ?(-?\d{1,5})\b")
+_PATCH_FAILURE = "apply_patch verification failed"  # Codex gives it no status and no flag.
 _SUCCESS_LINE = re.compile(r"(?<![\d.])[1-9]\d* pass")
 _FAILURE_LINE = re.compile(
     r"(?<![\d.])[1-9]\d* (?:failed|failing|failures?|errors?)\b|^\W*FAIL|^(?:error|Traceback)\b"
@@ -129,6 +130,7 @@ def outcome_of(result: Part, command: Command | None) -> tuple[bool, str]:
     output = part_text(result).strip()
     status = _EXIT_STATUS.search(output[:400]) or _EXIT_STATUS.search(output[-100:])
     failed = bool(result.get("error") or (status and int(status[1])))
+    failed |= output.startswith(_PATCH_FAILURE)
     if command is None:
         return failed, output.partition("\n")[0]  # A tool's error starts with its cause.
     printed = f"\n{output}\n".rpartition("\nOutput:\n")[2]  # A header may stand before it.

@@ -27,7 +27,9 @@ _PATH_LENGTH = 56
 class ArgumentView(TypedDict, total=False):
     name: Required[str]
     text: Required[str]
-    old: str  # For an edit, the text that `text` replaces.
+    # For an edit, the text that `text` replaces, and the name of its argument.
+    old: str
+    old_name: str
     patch: bool  # The lines of `text` are already marked as added or removed.
 
 
@@ -216,7 +218,7 @@ def _outcome(call: Call, is_edit: bool) -> str:
         return "result redacted"
     if result.get("error"):
         return "failed"
-    # Some agents report a failed edit only by an exit status in the result's text.
+    # Some agents report a failed edit only in the result's text.
     return "failed (inferred)" if is_edit and outcome_of(result, None)[0] else ""
 
 
@@ -227,7 +229,8 @@ def _arguments(arguments: Json, as_edits: bool, prefix: str = "") -> Iterator[Ar
         name = prefix + printable(key)
         if key in pairs:
             old, new = printable_lines(value), printable_lines(arguments[pairs[key]])
-            yield {"name": f"{name} → {printable(pairs[key])}", "old": old, "text": new}
+            new_name = prefix + printable(pairs[key])
+            yield {"old_name": name, "old": old, "name": new_name, "text": new}
         elif key in pairs.values():
             continue
         elif _is_list_of(dict, value) and any(map(_edit_pairs, value)):

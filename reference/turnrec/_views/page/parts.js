@@ -51,13 +51,14 @@ export function unfoldAround(element) {
   if (folded?.matches("details")) folded.open = true;
 }
 
-function argumentElement({ name, text, old, patch: isPatch }) {
+function argumentElement({ name, text, old, old_name, patch: isPatch }) {
   if (old === undefined && !isPatch && !text.includes("\n"))
     return html("pre", {}, name && html("b", {}, `${name}: `), text);
   let value;
   if (old !== undefined) value = diffElement(old, text);
   else value = isPatch ? patchElement(text) : html("pre", {}, text);
-  return html("div", {}, name && html("pre", {}, html("b", {}, `${name}:`)), value);
+  const heading = old_name ? `${old_name} → ${name}` : name;
+  return html("div", {}, heading && html("pre", {}, html("b", {}, `${heading}:`)), value);
 }
 
 function foldedElement(part, isByModel) {

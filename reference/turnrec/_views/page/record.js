@@ -69,11 +69,17 @@ export function fateLabel(row) {
 export const routeLabel = (row) =>
   row.summaries > 1 ? `through ${counted(row.summaries, "summary", "summaries")}` : "";
 
-const argumentText = ({ name, text }) => (name ? `${name}: ${text}` : text);
+/** A call's arguments by name, the same whether or not they are shown as a diff. */
+function argumentsText(all) {
+  const line = (name, text) => (name ? `${name}: ${text}` : text);
+  const lines = ({ name, text, old_name, old }) =>
+    old_name ? [line(old_name, old), line(name, text)] : line(name, text);
+  return all.flatMap(lines).sort().join("\n");
+}
 
 /** A part's full text, or a call's arguments, or else the part's one-line preview. */
 export const partText = (part) =>
-  part.text ?? part.arguments?.map(argumentText).join("\n") ?? part.preview ?? "";
+  part.arguments ? argumentsText(part.arguments) : (part.text ?? part.preview ?? "");
 
 /** The start of a row's content, on one line. */
 export function rowPreview({ parts = [] }) {

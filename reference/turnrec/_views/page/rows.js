@@ -50,10 +50,7 @@ function sourceList({ sources: ids }) {
 function replacementDiff(row) {
   const [old, later] = row.replaces ? [rows.get(row.replaces), row] : [row, rows.get(row.into)];
   if (!row.replaces && row.fate !== "edited") return undefined;
-  const lines = (each) => {
-    const olds = (each.arguments ?? []).flatMap(({ old }) => old?.replace(/^/, "old text: ") ?? []);
-    return [each.kind === "text" ? [] : `[${each.label}]`, olds, partText(each)].flat();
-  };
+  const lines = (each) => [each.kind === "text" ? [] : `[${each.label}]`, partText(each)].flat();
   const content = () => {
     const [before, after] = [old, later].map(({ parts }) => parts.flatMap(lines).join("\n"));
     return before === after

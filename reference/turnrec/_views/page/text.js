@@ -21,7 +21,7 @@ export function markedText(text, spans) {
 
 // Code comes first, so that asterisks in it are passed over.
 const CODE_OR_BOLD =
-  /```[\s\S]*?(?:```|$)|`[^`\n]*`|(?<![^\s("'[])\*\*([^\s*/][^*\n]*?)(?<![\s/(])\*\*(?![\w/*])/g;
+  /```[\s\S]*?(?:```|$)|`[^`\n]*`|(?<![^\s("'[])\*\*([^\s*/][^*\n]*?)(?<![\s(])\*\*(?![\w/*])/g;
 const bold = (node) => html("strong", {}, node);
 const asterisks = (node) => html("span", { class: "asterisks" }, node);
 
