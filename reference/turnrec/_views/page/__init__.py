@@ -26,7 +26,7 @@ _SCRIPTS = (
     *("diff.js", "text.js", "parts.js", "rows.js", "row-list.js"),
     *("position.js", "search.js", "main.js"),
 )
-_STYLES = ("page.css", "audit.css", "picture.css", "rows.css")
+_STYLES = ("page.css", "audit.css", "picture.css", "parts.css", "rows.css")
 
 
 def page(record: Record, view: Outline, audit: Audit, has_keys: bool = False) -> bytes:
