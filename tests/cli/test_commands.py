@@ -127,7 +127,10 @@ def test_nothing_is_overwritten_without_force_and_an_input_never(run, folder, co
     assert run(*command, "./plain.turnrec.jsonl", "--force").exit_code == 2
     assert list(turnrec.read("plain.turnrec.jsonl")) == chat()
     result = run(*command, "absent/out.jsonl")
-    assert (result.exit_code, "absent/out.jsonl: No such file" in result.stderr) == (2, True)
+    with pytest.raises(FileNotFoundError) as absent:  # Each system has its own words for it.
+        os.mkdir("absent/folder")
+    assert result.exit_code == 2
+    assert f"absent/out.jsonl: {absent.value.strerror}" in result.stderr
 
 
 @linux

@@ -14,7 +14,7 @@ import turnrec
 from support.records import chat, jsonl, sealed, text, turn
 from turnrec._cli.many import in_parallel
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and names")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and names")
 
 COMMAND = [sys.executable, "-m", "turnrec"]
 RECORD = "a.turnrec.jsonl"
@@ -37,6 +37,7 @@ def start(*args):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@linux
 def test_an_interrupted_command_leaves_nothing_and_does_not_blame_the_input(number):
     os.mkfifo("pipe")
     with start("recover", "pipe", "-o", "out.jsonl") as process, open("pipe", "wb"):
@@ -46,6 +47,7 @@ def test_an_interrupted_command_leaves_nothing_and_does_not_blame_the_input(numb
     assert (process.returncode, sorted(os.listdir())) == (128 + number, [RECORD, "pipe"])
 
 
+@linux
 def test_workers_end_with_the_command_and_without_a_traceback():
     os.mkfifo("pipe")
     with start("validate", RECORD, "pipe", "--jobs", "2") as process, open("pipe", "wb"):
@@ -55,12 +57,14 @@ def test_workers_end_with_the_command_and_without_a_traceback():
     assert (process.returncode, errors.strip()) == (130, b"interrupted")
 
 
+@linux
 def test_a_worker_that_dies_is_one_clear_error():
     with pytest.raises(OSError, match="a worker was killed"):
         list(in_parallel(os._exit, [(9,), (9,)], 2, "working"))
 
 
 @pytest.mark.parametrize(("closed", "status"), [(0, 1), (1, 2), (2, 1)])
+@linux
 def test_a_closed_standard_stream_is_no_crash(closed, status):
     result = subprocess.run(
         [*COMMAND, "validate", "-", RECORD],
@@ -105,7 +109,7 @@ def test_an_unreadable_folder_stops_nothing(run, monkeypatch):
         result = run("validate", ".", "--json")
     good, bad = map(json.loads, result.stdout.splitlines())
     assert (result.exit_code, good["valid"]) == (2, True)
-    assert bad["error"] == "./locked: Permission denied"
+    assert bad["error"] == f".{os.sep}locked: Permission denied"
 
 
 def test_verify_reports_an_unreadable_file_as_json_too(run):
@@ -116,6 +120,7 @@ def test_verify_reports_an_unreadable_file_as_json_too(run):
 
 
 @pytest.mark.slow
+@linux
 def test_parquet_takes_a_name_that_is_not_utf8(run):
     from pyarrow import parquet
 
@@ -125,6 +130,7 @@ def test_parquet_takes_a_name_that_is_not_utf8(run):
     assert parquet.read_table("t.parquet")["path"].to_pylist() == ["caf\\xe9.turnrec.jsonl"]
 
 
+@linux
 def test_a_pattern_is_read_as_utf8_where_the_locale_is_ascii(run):
     data = jsonl([*chat(0), turn("t", None, parts=[text("Café")])])
     command = ("redact", "-", "-o", "-", "--match")
@@ -133,6 +139,7 @@ def test_a_pattern_is_read_as_utf8_where_the_locale_is_ascii(run):
     assert run(*command, "Caf\udce9", input=data).exit_code == 2
 
 
+@linux
 def test_the_report_stays_out_of_a_record_on_dev_stdout(run):
     lines = run("seal", RECORD, "-o", "/dev/stdout").stdout.splitlines()
     assert len(turnrec.Record(map(json.loads, lines))) == 7

@@ -101,7 +101,6 @@ def test_only_json_lines_is_appended_to(tmp_path, name):
     assert list(tmp_path.iterdir()) == []
 
 
-@posix
 def test_a_writer_notices_that_its_file_was_replaced(path):
     with turnrec.Writer(path) as log:
         turnrec.write(chat(), path, force=True)

@@ -197,6 +197,6 @@ def test_what_is_no_reply_warns(api, client, server, path, body):
 @pytest.mark.parametrize("name", ["missing/a.jsonl", "a.turnrec.yaml", "other.jsonl"])
 def test_a_path_that_cannot_be_used_raises_at_once(clients, tmp_path, name):
     (tmp_path / "other.jsonl").write_text('{"mine": 1}\n')
-    with pytest.raises((turnrec.Error, OSError), match=name):
+    with pytest.raises((turnrec.Error, OSError), match=name.replace("/", r"[/\\]+")):
         turnrec.recording(clients["openai", False], tmp_path / name)
     assert (tmp_path / "other.jsonl").read_text() == '{"mine": 1}\n'

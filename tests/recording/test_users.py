@@ -14,6 +14,7 @@ import pytest
 import turnrec
 from support.applications import CHAT, assistant, read, replies, user
 from support.mocked import Mocked
+from support.systems import needs_modes
 from turnrec import _recording
 
 pytestmark = pytest.mark.filterwarnings("error::turnrec.RecordWarning")
@@ -149,6 +150,7 @@ def test_the_name_follows_tasks_threads_and_streams(api, client, async_client, p
         assert [each.split()[1] for each in asked] == [name, name], json.dumps(asked)
 
 
+@needs_modes
 def test_only_the_owner_can_read_what_is_recorded(mocked, path, tmp_path):
     usual = os.umask(0o022)
     try:

@@ -6,6 +6,7 @@ import turnrec
 from support.applications import CHAT, replies, user
 from support.mocked import Mocked
 from support.sessions import ClaudeCode, spoken
+from support.systems import has_mode
 from turnrec import _recording
 from turnrec._sessions.store import update
 
@@ -28,7 +29,7 @@ def test_the_store(run, share, command):
     assert spoken(turnrec.read(path)) == ["One.", "Done.", "Two.", "Done.", "Three.", "Done."]
     (aside,) = path.parent.glob("*.torn")
     assert data.endswith(b"\n" + aside.read_bytes())
-    assert aside.stat().st_mode & 0o777 == 0o600
+    assert has_mode(aside, 0o600)
     assert sum(entry.get("kind") == "recovery" for entry in kept.record) == 1
 
 

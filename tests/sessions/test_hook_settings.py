@@ -6,7 +6,10 @@ import subprocess
 
 import pytest
 
+from support.systems import WINDOWS, has_mode, needs_symlinks
+
 FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json"}
+OURS = "turnrec.exe hook" if WINDOWS else "turnrec hook"
 THEIRS = {"type": "command", "command": "notify-send 'done ]}'"}
 SETTINGS = {
     "env": {"KEY": "s3cret", "NAME": "Zoë"},
@@ -55,7 +58,7 @@ def test_all_else_is_kept_to_the_byte(run, settings, name):
     settings.chmod(0o640)
     shown = run("hook", "install", "claude-code").stdout
     after = settings.read_bytes()
-    assert commands(settings)["Stop"][-1].endswith("turnrec hook")
+    assert commands(settings)["Stop"][-1].endswith(OURS)
     assert "nothing was changed" in run("hook", "install", "claude-code").stdout
     assert settings.read_bytes() == after
     for said in ("removed the hook", "nothing was changed"):
@@ -63,7 +66,7 @@ def test_all_else_is_kept_to_the_byte(run, settings, name):
         assert said in output
         assert settings.read_bytes() == before
     assert not [each for each in ("s3cret", "opus", "notify", "allow") if each in shown]
-    assert settings.stat().st_mode & 0o777 == 0o640
+    assert has_mode(settings, 0o640)
 
 
 @pytest.mark.parametrize(("indent", "newline"), [("  ", "\n"), ("\t", "\n"), ("    ", "\r\n")])
@@ -104,11 +107,12 @@ def test_the_agents_overrides_hold(run, home, tmp_path, monkeypatch, agent, vari
 
 
 def test_a_dry_run_and_a_needless_uninstall_write_nothing(run, home):
-    assert "turnrec hook" in run("hook", "install", "codex", "--dry-run").stdout
+    assert OURS in run("hook", "install", "codex", "--dry-run").stdout
     assert run("hook", "uninstall", "codex").exit_code == 0
     assert not list(home.iterdir())
 
 
+@needs_symlinks
 def test_a_link_stays_a_link(run, settings, tmp_path):
     (tmp_path / "dotfile").write_text("")
     settings.symlink_to(tmp_path / "dotfile")

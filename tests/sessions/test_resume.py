@@ -1,6 +1,7 @@
 """`turnrec resume`. tests/external/agents/check_chain.py has the same with the real programs."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -16,6 +17,7 @@ from support.handoffs import words
 from support.homes import OVERRIDES, files, had, own_folder, put, save
 from support.pages import left_to
 from support.sessions import ClaudeCode, Codex, Pi, id_of, long_session, read, spoken
+from support.systems import SYSTEM_ROOT, has_mode
 from turnrec._sessions.folder import root as folder
 from turnrec._sessions.store import update
 
@@ -42,9 +44,11 @@ def go_on(agent, done, said):
 
 
 def installed(home, name, script):
+    """Puts a Python script on the PATH, with a batch file beside it for Windows, as npm does."""
     (home / "bin").mkdir(exist_ok=True)
-    (home / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+    (home / "bin" / name).write_text(f"#!{sys.executable}\nimport sys\n{script}\n")
     (home / "bin" / name).chmod(0o755)
+    (home / "bin" / f"{name}.cmd").write_text(f'@"{sys.executable}" "%~dp0{name}" %*\n')
 
 
 @each_agent
@@ -59,7 +63,7 @@ def test_the_newest_session_is_resumed_and_no_file_of_an_agent_changes(resume, h
     assert before.items() <= after.items()
     new = after.keys() - before.keys()
     assert {path for path in new if folder() not in path.parents} <= {Path(done["log"])}
-    assert {path.stat().st_mode & 0o777 for path in new} == {0o600}
+    assert {has_mode(path, 0o600) for path in new} == {True}
     assert turnrec.read(done["record"])[-1]["type"] == "seal"
 
 
@@ -81,7 +85,7 @@ def test_the_log_is_put_where_the_agent_looks(resume, tmp_path, monkeypatch, age
     done = resume(agent)
     assert list(own_folder(agent).glob(place.format(**done))) == [Path(done["log"])]
     assert list(map(shlex.split, done["commands"])) == [
-        [word.format(**done) for word in command.split()]
+        [word.format(**done).replace(os.sep, "/") for word in command.split()]
     ]
 
 
@@ -153,8 +157,8 @@ def test_the_briefings_commands_give_back_what_was_cut(resume, run, tmp_path, mo
     sent = "\n".join(read(turnrec.from_format(resume("codex", *SMALL)["log"])))
     assert "7341" not in sent
     (search,), (show,) = (re.findall(f"(?m)^(.*) {word}$", sent) for word in ("'WORDS'", "ID"))
-    bare = {"shell": True, "env": {"PATH": ""}, "cwd": tmp_path, "text": True}
-    assert "7341" in subprocess.check_output(f"{search} 'vault code'", **bare)
+    bare = {"shell": True, "env": {"PATH": "", **SYSTEM_ROOT}, "cwd": tmp_path, "text": True}
+    assert "7341" in subprocess.check_output(f'{search} "vault code"', **bare)
     assert "7341" in run(*shlex.split(show)[-2:], "t4", "--page", 2).stdout
 
 
@@ -268,14 +272,18 @@ def test_no_start_prints_the_commands_and_a_dry_run_writes_nothing(run, home):
         assert (files(home) == before) == (option == "--dry-run")
         assert lines[1].split()[:2] == ["from", "codex,"]
         assert lines[-2].startswith("opencode import ")
-        assert re.fullmatch(r"opencode --session ses_\w+ --agent 'a b'", lines[-1])
+        assert re.fullmatch(r"""opencode --session ses_\w+ --agent (['"])a b\1""", lines[-1])
 
 
 def test_the_agent_is_started_and_gives_the_exit_status(home):
     had("codex", "Hello.")
-    installed(
-        home, "opencode", 'echo "$1" >>"$HOME/calls"; [ $1 = import ] || { echo $3; exit 7; }'
-    )
+    script = f"""
+with open({str(home / "calls")!r}, "a") as calls:
+    print(sys.argv[1], file=calls)
+if sys.argv[1] != "import":
+    print(sys.argv[3])
+    sys.exit(7)"""
+    installed(home, "opencode", script)
     command = [sys.executable, "-m", "turnrec", "resume", "--in", "opencode", "--", "$HOME;"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (7, "$HOME;\n")
@@ -289,14 +297,14 @@ def test_the_command_that_the_pages_show(home):
         block.text for block in left_to(__file__, "spec/guides/resume-in-another-agent.md")
     ]
     had("claude-code", "Hello.")
-    installed(home, "codex", 'echo "$1"')
+    installed(home, "codex", "print(sys.argv[1])")
     command = [sys.executable, "-m", *shlex.split(shown.text)]
     assert subprocess.check_output(command, text=True) == "resume\n"
 
 
 def test_an_agent_that_refuses_the_log_is_not_started(run, home):
     had("codex", "Hello.")
-    installed(home, "opencode", "echo locked >&2; exit 3")
+    installed(home, "opencode", "print('locked', file=sys.stderr); sys.exit(3)")
     result = run("resume", "--in", "opencode")
     assert result.exit_code == 1
     assert "failed with status 3" in result.stderr

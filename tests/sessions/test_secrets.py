@@ -67,7 +67,7 @@ class Machine:
         return written
 
     def reload(self):
-        text = self.log.read_text()
+        text = self.log.read_text("utf-8")
         self.session.rows = list(map(json.loads, text.splitlines()))
         return text
 
@@ -222,7 +222,7 @@ def test_a_file_is_changed_in_place_only_if_that_is_asked_for(machine, run, tmp_
     assert run("redact", machine.id, *MATCH, "--dry-run").exit_code == 0
     assert {path, *records()} <= set(holding(KEY, tmp_path))
     assert run("redact", path, *MATCH, "--in-place").exit_code == 0
-    assert KEY not in path.read_text()
+    assert KEY not in path.read_text("utf-8")
     assert run("redact", path, *MATCH, "--in-place").exit_code == 1
     assert "no session's id" in run("redact", "0123", *MATCH).stderr
 

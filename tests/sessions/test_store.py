@@ -7,6 +7,7 @@ import pytest
 
 import turnrec
 from support.sessions import AGENTS, ClaudeCode, Codex, read, spoken
+from support.systems import needs_modes
 from turnrec._sessions.folder import root as folder
 from turnrec._sessions.store import EmptySession, add_log, update
 
@@ -28,6 +29,7 @@ def test_a_session_that_grows_keeps_one_record(agent):
     assert spoken(turnrec.read(first.path)) == ["One.", "Done.", "Two.", "Done."]
 
 
+@needs_modes
 def test_only_the_user_can_read_the_store(home):
     update(ClaudeCode().exchange("One.", "Done.").data)
     assert folder().is_relative_to(home)

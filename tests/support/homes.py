@@ -49,11 +49,13 @@ def put(agent, log, id):
     if agent == "gemini-cli":
         registry = own / ".gemini/projects.json"
         known = json.loads(registry.read_text())["projects"] if registry.exists() else {}
-        _write(registry, json.dumps({"projects": {**known, cwd: Path(cwd).name}}))
+        key = os.path.normcase(cwd)  # On Windows it is in lower case.
+        _write(registry, json.dumps({"projects": {**known, key: Path(cwd).name}}))
+    pi_name = re.sub(r"[/\\:]", "-", cwd.removeprefix("/"))
     place = {
         "claude-code": f"projects/{re.sub('[^A-Za-z0-9]', '-', cwd)}/{id}.jsonl",
         "codex": f"sessions/2026/03/01/rollout-2026-03-01T10-00-00-{id}.jsonl",
-        "pi": f"sessions/-{cwd.replace('/', '-')}--/2026-03-01T10-00-00-000Z_{id}.jsonl",
+        "pi": f"sessions/--{pi_name}--/2026-03-01T10-00-00-000Z_{id}.jsonl",
         "gemini-cli": f".gemini/tmp/{Path(cwd).name}/chats/session-2026-03-01T10-00-{id}.jsonl",
     }[agent]
     return save(own / place, log)

@@ -32,5 +32,5 @@ def holding(secret, folder):
 
 def assert_gone(secret, folder):
     for path in holding(secret, folder):
-        lines = [line for line in path.read_text().splitlines() if secret[3:] in line]
+        lines = [line for line in path.read_text("utf-8").splitlines() if secret[3:] in line]
         raise AssertionError(f"{path} holds {secret}: {lines[:1]}")

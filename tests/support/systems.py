@@ -8,6 +8,8 @@ import pytest
 
 WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+# No program starts on Windows without this variable.
+SYSTEM_ROOT = {"SYSTEMROOT": os.environ["SYSTEMROOT"]} if WINDOWS else {}
 
 needs_modes = pytest.mark.skipif(WINDOWS, reason="Windows has no file modes")
 needs_symlinks = pytest.mark.skipif(WINE, reason="Wine makes no symbolic links")

@@ -11,6 +11,7 @@ import pytest
 from support.homes import had
 from support.sessions import ClaudeCode
 from support.shells import COMMON, EXPANDING, PRINT_ARGUMENTS, printed
+from support.systems import WINE
 from turnrec import _shell
 
 pytestmark = pytest.mark.usefixtures("home")
@@ -36,6 +37,8 @@ def test_cmd_reads_the_commands_too(shim):
 
 @pytest.mark.parametrize("word", [*COMMON, *EXPANDING, "!PATH!", 'a" & echo "b', 'a\\"b', ""])
 def test_a_batch_file_passes_on_each_word(shim, word):
+    if WINE and "%" in word:
+        pytest.skip("Wine's cmd expands what it has already expanded, which Windows's does not")
     assert printed(**_shell.popen_arguments(["pi", word, "last"])) == [word, "last"]
 
 
