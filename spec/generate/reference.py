@@ -246,7 +246,7 @@ def signature(node, name):
     arguments = ast.unparse(node.args).replace("'", '"')
     listed = re.split(r", (?![^\[(]*[\])])(?=\*|\w+[:=])", arguments)
     listed = [re.sub(r"(: .*)=", r"\1 = ", each) for each in listed if each != "self"]
-    result = ast.unparse(node.returns)
+    result = ast.unparse(node.returns).replace("'", '"')
     if "property" in decorators(node):
         return f"{name}: {result}"
     if "st.composite" in decorators(node):  # Hypothesis supplies the first argument.
@@ -316,7 +316,8 @@ def python():
     yield from docstring(source("turnrec.entries"))
     yield "[Fields](fields.md) lists the members of each type."
     aliases = (each for each in source("turnrec.entries").body if isinstance(each, ast.Assign))
-    yield stub(*(ast.unparse(each).replace("'", '"') for each in aliases))
+    text = inspect.getsource(import_module("turnrec.entries"))
+    yield stub(*(ast.get_source_segment(text, each) for each in aliases))
 
 
 PAGES = {"fields.md": fields, "problems.md": problems, "commands.md": commands, "python.md": python}

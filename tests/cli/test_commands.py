@@ -29,6 +29,12 @@ def test_help_shows_an_example(run, name):
     assert f"turnrec {name}" in result.stdout.partition("Example")[2]
 
 
+def test_the_list_of_commands_cuts_no_description_short(run):
+    lines = run("--help").stdout.partition("Commands:\n")[2].splitlines()
+    assert len(lines) == len(ENTRY_POINT.list_commands(None))
+    assert [line for line in lines if line.endswith("...")] == []
+
+
 def test_validate_reports_a_line_a_file_and_the_worst_status(run, folder):
     (folder / "bad.turnrec.jsonl").write_bytes(jsonl([HEADER, turn("t", "nobody")]))
     result = run("validate", "bad.turnrec.jsonl", "plain.turnrec.jsonl", "--json")

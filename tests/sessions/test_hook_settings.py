@@ -106,6 +106,11 @@ def test_the_agents_overrides_hold(run, home, tmp_path, monkeypatch, agent, vari
     assert not list(home.iterdir())
 
 
+def test_an_agent_may_be_named_by_its_program(run, home):
+    run("hook", "install", "claude")
+    assert commands(home / FILES["claude-code"])
+
+
 def test_a_dry_run_and_a_needless_uninstall_write_nothing(run, home):
     assert OURS in run("hook", "install", "codex", "--dry-run").stdout
     assert run("hook", "uninstall", "codex").exit_code == 0

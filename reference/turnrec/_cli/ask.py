@@ -38,10 +38,10 @@ def ask_command(
     max_tokens: int | None,
     as_json: bool,
 ) -> None:
-    """Send a record's context and a question to a model, and append both question and reply.
+    """Ask a model a question, with a record as its context.
 
-    A missing RECORD is started. If any call fails, nothing is appended. With `-` as TEXT, the
-    question is read from standard input.
+    The question and the reply are appended to RECORD, which is started if it is missing. If any
+    call fails, nothing is appended. With `-` as TEXT, the question is read from standard input.
 
     \b
     Example:

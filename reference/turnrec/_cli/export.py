@@ -9,7 +9,7 @@ from dataclasses import asdict
 import click
 
 from turnrec._cli import common, many
-from turnrec._cli.format_option import FormatChoice
+from turnrec._cli.choices import FormatChoice
 from turnrec._convert import plugins
 from turnrec._convert.export import exported
 from turnrec._core.checker import Input
@@ -64,7 +64,7 @@ def export_command(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Write a record as an API's request, an agent's log, or in another form.
+    """Write a record as a request, a log or another format.
 
     RECORD may also be a session's id, or a file that `turnrec import` reads. A request holds the
     keyword arguments of the maker's SDK, without `model`. Each change that the format needs is

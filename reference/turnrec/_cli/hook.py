@@ -6,11 +6,12 @@ from dataclasses import asdict
 import click
 
 from turnrec._cli import common
+from turnrec._cli.choices import AgentChoice
 from turnrec._core.text import printable
 from turnrec._sessions.hook import answer, failures
 from turnrec._sessions.hook_settings import SettingsChange, agents, install_change, uninstall_change
 
-_agent_argument = click.argument("agent", metavar="AGENT", type=click.Choice(list(agents())))
+_agent_argument = click.argument("agent", metavar="AGENT", type=AgentChoice(list(agents())))
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
 
 

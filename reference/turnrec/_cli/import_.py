@@ -10,7 +10,7 @@ from itertools import groupby
 import click
 
 from turnrec._cli import common, describe_os_error
-from turnrec._cli.format_option import FormatChoice
+from turnrec._cli.choices import FormatChoice
 from turnrec._cli.many import in_parallel, jobs_option, progress_bar
 from turnrec._convert import batch
 from turnrec._convert.batch import ImportPlan

@@ -4,11 +4,11 @@ import os
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
 
 import click
 
 from turnrec._cli import common
+from turnrec._cli.choices import AgentChoice
 from turnrec._cli.handoff import handoff_json, handoff_lines
 from turnrec._cli.sessions import first_words, session_json
 from turnrec._core.errors import Error, InvalidRecord, UsageError
@@ -24,14 +24,6 @@ from turnrec._sessions.target import target_in
 from turnrec._shell import command_line
 
 
-class _Agent(click.Choice[str]):
-    """An agent's name, or that of its program: `claude` is `claude-code`."""
-
-    def convert(self, value: Any, *args: Any, **kwargs: Any) -> str:
-        names = {name.partition("-")[0]: name for name in self.choices}
-        return super().convert(names.get(value, value), *args, **kwargs)
-
-
 class _CommandWithAgentArguments(click.Command):
     """A command that takes the arguments after `--` as its `passed` parameter."""
 
@@ -44,7 +36,9 @@ class _CommandWithAgentArguments(click.Command):
 
 @click.command("resume", cls=_CommandWithAgentArguments)
 @click.argument("named", metavar="[LOG]", required=False, type=click.Path(readable=False))
-@click.option("--in", "agent", type=_Agent(resumable()), required=True, help="The agent to start.")
+@click.option(
+    "--in", "agent", type=AgentChoice(resumable()), required=True, help="The agent to start."
+)
 @click.option("--model", metavar="M", help="The model that it is to use. [default: its own choice]")
 @click.option("--window", metavar="N", help="That model's window in the agent, as 200k.")
 @click.option(

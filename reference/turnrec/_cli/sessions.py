@@ -32,11 +32,12 @@ _MOST_HITS = 10
 )
 @common.json_option
 def sessions_command(everywhere: bool, query: str | None, limit: int | None, as_json: bool) -> None:
-    """List this project's conversations in every agent, newest first.
+    """List this project's conversations in every agent.
 
-    The project is the repository with all its worktrees, or else the current folder. Each line has
-    the agent, the time of the last message, the session's id and your first words. `resume`,
-    `show`, `search`, `export`, `audit` and `redact` take the id, or its start, in any folder.
+    The project is the repository with all its worktrees, or else the current folder. The newest is
+    first. Each line has the agent, the time of the last message, the session's id and your first
+    words. `resume`, `show`, `search`, `export`, `audit` and `redact` take the id, or its start, in
+    any folder.
 
     \b
     Example:

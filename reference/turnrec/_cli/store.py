@@ -23,7 +23,7 @@ _LARGEST = 10
 @common.json_option
 @click.pass_context
 def store_command(context: click.Context, as_json: bool) -> None:
-    """Show how much `resume` and the hook have stored, or delete some of it.
+    """Show or delete what `resume` and the hook have stored.
 
     It prints the data folder, its size and its largest conversations. --json has all of them.
 
