@@ -1,3 +1,4 @@
+import { toHex } from "./turnrec/hex.js";
 import { write } from "./turnrec/index.js";
 
 const model = (name) => ({ kind: "model", provider: "acme", model: name, named_by: "response" });
@@ -44,9 +45,17 @@ const ENTRIES = [
   { type: "seal", id: "s1" },
 ];
 
-/** A short record, signed by a key that is made for it and thrown away. */
+// The key is new at each visit and never leaves the page, so trusting it admits no other record.
+const privateKey = toHex(crypto.getRandomValues(new Uint8Array(32)));
+let publicKey;
+
+/** A short signed record. */
 export async function example() {
-  const bytes = crypto.getRandomValues(new Uint8Array(32));
-  const privateKey = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-  return (await write(ENTRIES, { chain: true, privateKey })).text;
+  const { text: written } = await write(ENTRIES, { chain: true, privateKey });
+  publicKey = JSON.parse(written.trim().split("\n").at(-1)).key;
+  return written;
 }
+
+/** The example's public key, as a key file, if it signed the record's last seal. */
+export const exampleKeyOf = ({ seals }) =>
+  publicKey && seals.at(-1)?.key === publicKey && { text: publicKey, file: "the example’s key" };

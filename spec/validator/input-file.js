@@ -1,7 +1,8 @@
 // Works out what an input file is: gzip or not, JSON Lines or YAML, or no record at all.
 
-import * as jsonLines from "./turnrec/index.js";
-import * as yaml from "./turnrec/yaml.js";
+import { JSON_LINES } from "./turnrec/lines.js";
+import { BadKey, Trust } from "./turnrec/trust.js";
+import { YAML } from "./turnrec/yaml-form.js";
 
 /** A file that decompresses past both limits is refused as a bomb, as `turnrec validate` does. */
 const [MAX_BYTES, MAX_RATIO] = [65 * 2 ** 20, 200];
@@ -9,9 +10,24 @@ const [MAX_BYTES, MAX_RATIO] = [65 * 2 ** 20, 200];
 /** The file is at fault, and not the browser. The message is shown to the user. */
 export class Unreadable extends Error {}
 
+export async function bytesOf(file) {
+  try {
+    return new Uint8Array(await file.arrayBuffer());
+  } catch {
+    throw new Unreadable("It cannot be read. If it is a folder, give the files that are in it.");
+  }
+}
+
+/** The text of a key file, which is UTF-16 if PowerShell's > saved it. */
+export function keyText(bytes) {
+  const encoding =
+    bytes[0] === 0xfe || bytes[0] === 0 ? "utf-16be" : bytes.includes(0) ? "utf-16le" : "utf-8";
+  return new TextDecoder(encoding).decode(bytes);
+}
+
 /** The file's bytes, decompressed if they are gzip, whatever the file's name. */
 export async function decompressed(file) {
-  const bytes = new Uint8Array(await file.arrayBuffer());
+  const bytes = await bytesOf(file);
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
   const reader = file.stream().pipeThrough(new DecompressionStream("gzip")).getReader();
   const damaged = () => {
@@ -48,10 +64,21 @@ export const startOf = (source) =>
     ? source.slice(0, 65_536)
     : new TextDecoder().decode(source.subarray(0, 65_536));
 
-/** The reader for a file's form: by its name's ending, or else by whether it starts with `{`. */
-export function readerFor(start, name) {
-  if (/\.ya?ml(\.gz)?$/i.test(name)) return yaml.read;
-  return /\.jsonl(\.gz)?$/i.test(name) || /^\s*\{/.test(start) ? jsonLines.read : yaml.read;
+/** A file's stored form: by its name's ending, or else by whether it starts with `{`. */
+export function formOf(start, name) {
+  if (/\.ya?ml(\.gz)?$/i.test(name)) return YAML;
+  return /\.jsonl(\.gz)?$/i.test(name) || /^\s*\{/.test(start) ? JSON_LINES : YAML;
+}
+
+export const holdsPrivateKey = (text) => /-BEGIN [A-Z\d ]*PRIVATE KEY|^PuTTY-User-Key/.test(text);
+
+function holdsPublicKey(text) {
+  try {
+    return Boolean(new Trust([{ text }]));
+  } catch (error) {
+    if (error instanceof BadKey) return false;
+    throw error;
+  }
 }
 
 /** The codes that the first problem can have when the file is in another format. */
@@ -78,6 +105,10 @@ export function foreignFormat(start, name, problems) {
   if (!/^[ \t]*[^\s#]/m.test(start)) return undefined; // Blank, or only comments.
   const known = FOREIGN_FORMATS.find(([pattern]) => pattern.test(start));
   if (known) return { what: known[1], importable: true };
+  if (holdsPrivateKey(start)) return { what: "a private key", privateKey: true };
+  if (holdsPublicKey(start)) return { what: "a public key", publicKey: true };
+  if (/^(ssh|ecdsa|sk)-\S+ AAAA|^-----BEGIN PUBLIC KEY/.test(start))
+    return { what: "a public key that is damaged, or is not Ed25519", unusableKey: true };
   if (start.startsWith("PK\x03\x04")) return { what: "a ZIP archive" };
   if (/^\s*[[{]/.test(start)) return { what: "JSON without a turnrec header" };
   if (/\.(md|markdown)(\.gz)?$/i.test(name) || /^(#+ |\*\*\w)/m.test(start))

@@ -1,5 +1,6 @@
 // The text area and file picker for the public keys that the user trusts.
 
+import { bytesOf, holdsPrivateKey, keyText, Unreadable } from "./input-file.js";
 import { counted } from "./turnrec/audit/audit.js";
 import { BadKey, Trust } from "./turnrec/trust.js";
 
@@ -12,47 +13,57 @@ const MAX_BYTES = 2 ** 20;
 
 /** `trust` is set if keys are given. If they cannot be read, `error` says why. */
 export const keys = { trust: undefined, error: "", changed: () => {} };
+let accepted = [];
 
-function setKeys(sources) {
-  Object.assign(keys, { trust: undefined, error: "" });
+function setKeys(sources, unreadable = "") {
+  Object.assign(keys, { trust: undefined, error: unreadable });
   try {
     if (sources.length > 0) keys.trust = new Trust(sources);
   } catch (error) {
     if (!(error instanceof BadKey)) throw error;
     keys.error = error.message;
   }
+  accepted = keys.error ? [] : sources;
   textarea.ariaInvalid = Boolean(keys.error);
   const size = keys.trust?.keys.size;
   status.replaceChildren(keys.trust ? `You trust ${counted(size, "key")}.` : keys.error);
   keys.changed();
 }
 
-async function sourceOf(file) {
-  const bytes = new Uint8Array(await file.slice(0, MAX_BYTES).arrayBuffer());
-  // PowerShell's > saves UTF-16.
-  const encoding =
-    bytes[0] === 0xfe || bytes[0] === 0 ? "utf-16be" : bytes.includes(0) ? "utf-16le" : "utf-8";
-  return { file: file.name, text: new TextDecoder(encoding).decode(bytes) };
+/** A file that was refused may be a private key, so only accepted ones are shown. */
+function showKeys(sources, unreadable) {
+  setKeys(sources, unreadable);
+  textarea.value = accepted.map(({ text }) => text.trim()).join("\n");
 }
+
+export const addKey = (source) => showKeys([...accepted, source]);
 
 export async function loadKeyFiles(files) {
-  const sources = await Promise.all([...files].map(sourceOf));
-  setKeys(sources);
-  // A file chosen by mistake may be a private key, which must not be shown.
-  textarea.value = keys.error ? "" : sources.map(({ text }) => text.trim()).join("\n");
+  const sourceOf = async (file) => ({
+    file: file.name,
+    text: keyText(await bytesOf(file.slice(0, MAX_BYTES))),
+  });
+  try {
+    showKeys(await Promise.all([...files].map(sourceOf)));
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    showKeys([], error.message);
+  }
 }
 
-/** Whether a dropped file is a key file, and not a record. */
-export const isKeyFile = (file, target) =>
-  target === textarea || /\.(pub|pem)$|^(allowed_signers|authorized_keys)/i.test(file.name);
+function loadTypedKeys() {
+  setKeys(textarea.value.trim() ? [{ text: textarea.value }] : []);
+  // Not at once: one insertion can fire several events, and the next would clear the message.
+  if (holdsPrivateKey(textarea.value)) requestAnimationFrame(() => (textarea.value = ""));
+}
 
-const loadTypedKeys = () => setKeys(textarea.value.trim() ? [{ text: textarea.value }] : []);
-textarea.addEventListener("input", loadTypedKeys);
-button.addEventListener("click", () => picker.click());
 function loadPickedFiles() {
   if (picker.files.length > 0) loadKeyFiles(picker.files);
   picker.value = "";
 }
+
+textarea.addEventListener("input", loadTypedKeys);
+button.addEventListener("click", () => picker.click());
 picker.addEventListener("change", loadPickedFiles);
 loadTypedKeys();
 loadPickedFiles();

@@ -1,5 +1,6 @@
 // Builds the verdict and its details. Whatever comes from the record becomes a text node.
 
+import { shortened } from "./excerpts.js";
 import { counted } from "./turnrec/audit/audit.js";
 
 const SPECIFICATION = new URL("../1.0/", import.meta.url);
@@ -26,6 +27,10 @@ function element(tag, properties, ...children) {
 
 const code = (text) => element("code", {}, text);
 const paragraph = (...children) => element("p", {}, ...children);
+// In a new tab, so that the page keeps what it was given.
+const link = (href, text) => element("a", { href, target: "_blank" }, text);
+const button = (text, onclick) =>
+  element("button", { type: "button", className: "md-button", onclick }, text);
 
 /** A heading and a table with a row for each of `list`. A long table has a "Show more" button. */
 function tableSection(title, headings, list, cells, ...notes) {
@@ -55,14 +60,55 @@ function tableSection(title, headings, list, cells, ...notes) {
   return element("section", { ariaLabel: title }, heading, notes, list.length > 0 && table, more);
 }
 
+// A result has a `state`, which gives its colour; a `lead` and a `rest`, which are its verdict;
+// and `details`, a function that builds the rest of its report.
+
+/** Each state, the worst first, with the words that count files in it. */
+const STATES = {
+  invalid: "not valid",
+  untrusted: "not trusted",
+  foreign: "not a record",
+  unchecked: "not checked",
+  findings: "valid with findings",
+  unknown: "valid with no checked signer",
+  trusted: "valid and trusted",
+};
+
+export function verdictOf({ lead, rest, name }) {
+  const file = name && element("bdi", { className: "validator-name" }, name);
+  return [element("strong", {}, lead), element("span", {}, ` ${rest} `, file)];
+}
+
+/** The result of several files. It has the state of the worst, which is listed first. */
+export function combinedResult(results) {
+  const byState = Map.groupBy(results, ({ state }) => state);
+  const states = Object.keys(STATES).filter((state) => byState.has(state));
+  const counts = states.map((state) => `${byState.get(state).length} ${STATES[state]}`);
+  const fileReport = (result) => {
+    const summary = element("summary", { className: "validator-verdict" }, verdictOf(result));
+    summary.dataset.state = result.state;
+    const report = element("details", { className: "validator-file" }, summary);
+    report.addEventListener("toggle", () => report.append(...result.details()), { once: true });
+    return report;
+  };
+  return {
+    state: states[0],
+    lead: `${counted(results.length, "file")}: ${counts.join(", ")}.`,
+    rest: "Open a file below to see its report.",
+    details: () => states.flatMap((state) => byState.get(state)).map(fileReport),
+  };
+}
+
 export const uncheckedResult = (why) => ({
   state: "unchecked",
-  headline: [element("strong", {}, "Not checked."), ` ${why}`],
+  lead: "Not checked.",
+  rest: why,
+  details: () => [paragraph("This says nothing about whether the record is valid.")],
 });
 
 /** `select` selects a line in the text area. It is undefined if the record is not shown there. */
-export function invalidResult({ problems, truncated }, select) {
-  const cells = ({ line, code: rule, pointer, message }) => [
+export function invalidResult(problems, truncated, select) {
+  const cells = ({ line, code: rule, pointer, message, id, excerpt }) => [
     select
       ? element(
           "button",
@@ -70,20 +116,29 @@ export function invalidResult({ problems, truncated }, select) {
           `${line}`,
         )
       : `${line}`,
-    element("a", { href: `${SPECIFICATION}#${rule}`, target: "_blank" }, code(rule)),
-    [pointer && code(pointer), ` ${message}`],
+    link(`${SPECIFICATION}#${rule}`, code(rule)),
+    id && code(id),
+    [pointer && code(pointer), ` ${message}`, excerpt && element("samp", {}, excerpt)],
   ];
   const count = counted(problems.length, "problem");
-  const counts = truncated ? ` Checking stopped after ${count}; there are more.` : ` ${count}.`;
+  const headings = ["Line", "Rule", "Entry", "Problem"];
   return {
     state: "invalid",
-    headline: [element("strong", {}, "Not valid."), counts],
-    details: [tableSection("Problems", ["Line", "Rule", "Problem"], problems, cells)],
+    lead: "Not valid.",
+    rest: truncated ? `Checking stopped after ${count}; there are more.` : `${count}.`,
+    details: () => [tableSection("Problems", headings, problems, cells)],
   };
 }
 
-export function notRecordResult({ what, importable }) {
-  const link = (href, text) => element("a", { href }, text);
+function adviceFor({ importable, privateKey, publicKey, unusableKey }, trustIt) {
+  if (privateKey)
+    return [paragraph("It is not shown here. To check a signer, give the public key (KEY.pub).")];
+  if (unusableKey) return [paragraph("Records are signed with Ed25519 keys only.")];
+  if (publicKey)
+    return [
+      paragraph("Trust it only if you know that it is the sender’s."),
+      button("Trust this key", trustIt),
+    ];
   const advice = paragraph(
     importable ? "To make a record of it, " : "If it holds a conversation, ",
     link(INSTALL, "install turnrec"),
@@ -93,12 +148,16 @@ export function notRecordResult({ what, importable }) {
     link(IMPORTING, "Importing"),
     " lists the formats that it reads.",
   );
-  return {
-    state: "invalid",
-    headline: [element("strong", {}, "Not a record."), ` This looks like ${what}.`],
-    details: [advice],
-  };
+  return [advice];
 }
+
+/** `trustIt` adds the file to the trusted keys, and is offered if the file is a public key. */
+export const notRecordResult = (format, trustIt) => ({
+  state: "foreign",
+  lead: "Not a record.",
+  rest: `This looks like ${format.what}.`,
+  details: () => adviceFor(format, trustIt),
+});
 
 function findingsSection(record, found) {
   const cells = ({ code: kind, entry, message }) => [
@@ -150,25 +209,37 @@ function uncheckedSection(unchecked) {
   return element("section", { ariaLabel: title }, element("h2", {}, title), list);
 }
 
-/** A level of trust and its sentence. Anyone can sign a record, so "trusted" needs a given key. */
-function trustJudgement({ seals, findings: found }, keys) {
+/** The state, lead and first sentences of a valid record. Anyone can sign, so trust needs a key. */
+function judgement({ seals, findings }, keys) {
   const { signer, trusted } = seals.at(-1) ?? {};
-  const sentence = (lead, rest) => paragraph(element("b", {}, lead), ` ${rest}`);
-  if (found.length > 0) {
-    const lead = `But it has ${counted(found.length, "finding")}.`;
-    return [
-      "findings",
-      sentence(lead, keys.error && "The signer is not checked: your key cannot be used."),
-    ];
+  const distrusted = new Set(findings.filter((e) => e.code === "untrusted").map((e) => e.entry));
+  const stranger = seals.findLast(({ id, key }) => key && distrusted.has(id));
+  const count = counted(findings.length, "finding");
+  if (stranger) {
+    const who = `Seal ${stranger.id} is signed by ${stranger.signer}.`;
+    const lead = `${trusted ? "An earlier" : "The"} signer is not trusted.`;
+    return ["untrusted", lead, `${who} ${count}.`];
   }
-  if (trusted)
-    return ["trusted", sentence("No findings.", `Signed by ${signer}, which you trust.`)];
-  if (!signer)
-    return ["unknown", sentence("Its last seal is not signed,", "so anyone could have made it.")];
+  if (keys.trust && !signer) {
+    const what = seals.length > 0 ? "Its last seal is not signed" : "It has no seal";
+    return ["untrusted", "Not trusted.", `${what}, so anyone could have made it. ${count}.`];
+  }
   const advice = keys.error
     ? "Your key cannot be used."
     : "Give the sender’s public key to check it.";
-  return ["unknown", sentence("The signer is not checked.", `It is ${signer}. ${advice}`)];
+  if (findings.length > 0) {
+    const unchecked = signer && !keys.trust ? `The signer is not checked. ${advice}` : "";
+    return ["findings", `Valid, with ${count}.`, unchecked];
+  }
+  if (trusted)
+    return [
+      "trusted",
+      "Valid, and signed by a key that you trust.",
+      `Signer: ${signer}. No findings.`,
+    ];
+  if (!signer)
+    return ["unknown", "Valid, but its last seal is not signed.", "Anyone could have made it."];
+  return ["unknown", "Valid, but the signer is not checked.", `Signer: ${signer}. ${advice}`];
 }
 
 function authorName({ kind, provider, model = "unnamed model" }) {
@@ -198,7 +269,7 @@ function contextSection(record) {
         element("small", {}, authorName(entry.author)),
       ],
       [fidelity, element("small", {}, depth > 1 ? `${standing}, depth ${depth}` : standing)],
-      text.length > 140 ? `${text.slice(0, 140).toWellFormed()}…` : text,
+      shortened(text, 140),
     ];
   };
   const fates = Map.groupBy(record.lineage().turns, ({ fate }) => fate);
@@ -210,37 +281,38 @@ function contextSection(record) {
   );
   return tableSection(
     "Context",
-    ["Item", "Seat, author", "Fidelity, standing", "Text"],
+    ["Item", "Role, author", "Fidelity, standing", "Text"],
     items,
     cells,
     lead,
   );
 }
 
-/** `keys` is the state of the user's trusted keys, from keys.js. */
-export function validResult(record, audited, keys) {
+function unknownSection({ unknown }) {
+  const note = paragraph("A later version added these. They are kept, and never reach a model.");
+  const cells = ({ line, pointer }) => [`${line}`, code(pointer)];
+  return tableSection("Not understood", ["Line", "Member"], unknown, cells, note);
+}
+
+/** `keys` is from keys.js. `trustExample` is given if the example's key signed the record. */
+export function validResult(record, audited, keys, trustExample) {
   const integrity =
     record.digests.length > 0 ? "Every digest holds" : "It is plain: it has no digests";
   const signed = record.seals.some((seal) => seal.key) ? ", and every signature" : "";
-  const details = [
-    ...(audited.findings.length > 0 ? [findingsSection(record, audited.findings)] : []),
-    ...(audited.quotations.length > 0 ? [quotationsSection(audited.quotations)] : []),
+  const size = counted(record.entries.length, "entry", "entries");
+  const [state, lead, why] = judgement(audited, keys);
+  const sections = () => [
+    trustExample &&
+      !audited.seals.at(-1).trusted &&
+      button("Trust the example’s key", trustExample),
+    audited.findings.length > 0 && findingsSection(record, audited.findings),
+    audited.quotations.length > 0 && quotationsSection(audited.quotations),
     signersSection(record, audited.seals, keys.trust !== undefined),
     uncheckedSection(audited.unchecked),
     contextSection(record),
+    record.unknown.length > 0 && unknownSection(record),
   ];
-  const [trust, judgement] = trustJudgement(audited, keys);
-  if (record.unknown.length > 0) {
-    const note = paragraph("A later version added these. They are kept, and never reach a model.");
-    const cells = ({ line, pointer }) => [`${line}`, code(pointer)];
-    details.push(tableSection("Not understood", ["Line", "Member"], record.unknown, cells, note));
-  }
-  const size = counted(record.entries.length, "entry", "entries");
-  return {
-    state: "valid",
-    trust,
-    judgement,
-    headline: [element("strong", {}, "Valid."), ` ${size}. ${integrity}${signed}.`],
-    details,
-  };
+  // Sound digests are no comfort if the signer is not trusted: a forger's are sound too.
+  const rest = state === "untrusted" ? why : `${why} ${size}. ${integrity}${signed}.`.trim();
+  return { state, lead, rest, details: () => sections().filter(Boolean) };
 }

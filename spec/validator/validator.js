@@ -1,11 +1,20 @@
-// Takes a record from the text area or from a file, and checks it. turnrec/ is a link to the
+// Takes records from the text area or from files, and checks them. turnrec/ is a link to the
 // JavaScript implementation's source, and the site's build adds js-yaml.js.
 
-import { example } from "./example.js";
-import { decompressed, foreignFormat, readerFor, startOf, Unreadable } from "./input-file.js";
-import { isKeyFile, keys, loadKeyFiles } from "./keys.js";
-import { invalidResult, notRecordResult, uncheckedResult, validResult } from "./report.js";
+import { example, exampleKeyOf } from "./example.js";
+import { withExcerpts } from "./excerpts.js";
+import { decompressed, foreignFormat, formOf, keyText, startOf, Unreadable } from "./input-file.js";
+import { addKey, keys, loadKeyFiles } from "./keys.js";
+import {
+  combinedResult,
+  invalidResult,
+  notRecordResult,
+  uncheckedResult,
+  validResult,
+  verdictOf,
+} from "./report.js";
 import { audit } from "./turnrec/audit/audit.js";
+import { readForm } from "./turnrec/record.js";
 
 /** A text area that holds more than this makes the page slow. */
 const MAX_SHOWN_BYTES = 500_000;
@@ -20,11 +29,16 @@ policy.httpEquiv = "Content-Security-Policy";
 policy.content = "default-src 'self' 'unsafe-inline' data:; form-action 'none'";
 document.head.append(policy);
 
+// The theme's keys p, n, comma and full stop follow these links, and the input would be lost.
+for (const link of document.querySelectorAll("link[rel=prev], link[rel=next]")) link.remove();
+
 const defaultPlaceholder = textarea.placeholder;
 let latestRun = 0;
 let typingTimer;
-/** A function that checks the latest input again, for example after the keys have changed. */
-let recheck;
+/** What is checked. Each input has a `name`, and a `load` that gives its text or bytes. */
+let inputs = [];
+/** The inputs before those, which come back if all that replaced them was a key. */
+let earlierInputs = [];
 
 function selectLine(line) {
   const lines = textarea.value.split("\n");
@@ -34,86 +48,121 @@ function selectLine(line) {
   textarea.scrollTo(0, (line - 2) * Number.parseFloat(getComputedStyle(textarea).lineHeight));
 }
 
-/** Validates and audits the text or bytes, and returns what `display` shows. */
-async function resultFor(source, name) {
-  const start = startOf(source);
-  const result = await readerFor(start, name)(source);
-  if (result.record)
-    return validResult(result.record, await audit(result.record, keys.trust), keys);
-  if (/^\ufffd\ufffd(.\0|\0.)/s.test(start))
-    return uncheckedResult("The file is in UTF-16. Save it as UTF-8.");
-  const format = foreignFormat(start, name, result.problems);
-  return format
-    ? notRecordResult(format)
-    : invalidResult(result, textarea.value ? selectLine : undefined);
+/** Puts a record in the text area, unless it is too large or its line numbers would differ there. */
+function show(source) {
+  const isText = typeof source === "string";
+  if (!isText && source.length > MAX_SHOWN_BYTES) return false;
+  const text = isText ? source : new TextDecoder().decode(source);
+  if (!isText && /\r(?!\n)|\0/.test(text)) return false;
+  if (textarea.value !== text) textarea.value = text;
+  return true;
 }
 
-function errorMessage(error) {
-  if (error instanceof Unreadable) return error.message;
-  if (!crypto.subtle) return "A browser checks digests only on HTTPS or localhost.";
-  return `The browser could not do it: ${error.message}`;
+function trust(key, input) {
+  const others = inputs.filter((each) => each !== input);
+  if (input) setInputs(others.length > 0 ? others : earlierInputs);
+  addKey(key);
+  verdict.focus(); // The button that had the focus is gone.
 }
 
-function display({ state = "", trust = "", headline = [], judgement = "", details = [] }) {
-  Object.assign(root.dataset, { state, trust });
-  verdict.replaceChildren(...headline);
-  if (judgement) verdict.append(judgement);
-  report.replaceChildren(...details);
-}
-
-/** Checks what `load` returns and shows the result, unless newer input has arrived meanwhile. */
-async function check(load, name = "") {
-  clearTimeout(typingTimer);
-  const run = ++latestRun;
-  recheck = () => check(load, name);
-  textarea.placeholder = defaultPlaceholder;
-  display({ state: "busy", headline: ["Checking…"] });
-  let result = {};
-  try {
-    const source = await load();
-    if (run !== latestRun) return;
-    recheck = () => check(() => source, name);
-    if (typeof source !== "string") showFile(source);
-    else if (source !== textarea.value) textarea.value = source;
-    if (name || source.trim()) result = await resultFor(source, name);
-  } catch (error) {
-    if (error instanceof Unreadable && run === latestRun) textarea.value = "";
-    result = uncheckedResult(errorMessage(error));
+/** Validates and audits one input. `showIfAlone` is given each source that may be displayed. */
+async function resultFor(input, showIfAlone) {
+  const { name = "", load } = input;
+  const source = await load();
+  const isWide = /^\ufffd\ufffd(.\0|\0.)/s.test(startOf(source));
+  const start = isWide && name ? keyText(source.subarray(0, 65_536)) : startOf(source);
+  const form = formOf(start, name);
+  const { record, problems, truncated } = await readForm(form, source);
+  if (record) {
+    showIfAlone(source);
+    const key = exampleKeyOf(record);
+    return validResult(record, await audit(record, keys.trust), keys, key && (() => trust(key)));
   }
-  if (run !== latestRun) return;
-  if (name) result.headline.push(` (${name})`);
-  display(result);
+  // A file that is not a record is never displayed, since it may be a secret.
+  const format = foreignFormat(start, name, problems);
+  if (format?.privateKey) showIfAlone("");
+  const asKey = () => (name ? { text: keyText(source), file: name } : { text: source });
+  if (format) return notRecordResult(format, () => trust(asKey(), input));
+  if (isWide) return uncheckedResult("The file is in UTF-16. Save it as UTF-8.");
+  const select = showIfAlone(source) ? selectLine : undefined;
+  return invalidResult(withExcerpts(problems, form, source), truncated, select);
 }
 
-/** Puts a file in the text area, unless it is too large or its line numbers would differ there. */
-function showFile(bytes) {
-  const text = bytes.length > MAX_SHOWN_BYTES ? "" : new TextDecoder().decode(bytes);
-  textarea.value = /\r(?!\n)|\0/.test(text) ? "" : text;
-  if (bytes.length > 0 && !textarea.value)
-    textarea.placeholder = "The file is checked, but not shown here";
+function failure(error) {
+  if (error instanceof Unreadable) return uncheckedResult(error.message);
+  if (!crypto.subtle)
+    return uncheckedResult("A browser checks digests only on HTTPS or localhost.");
+  return uncheckedResult(`The browser could not do it: ${error.message}`);
 }
 
-const checkFile = (file) => check(() => decompressed(file), file.name);
+/** Takes the last verdict away at once, and drops the result of any check that is under way. */
+function invalidate() {
+  clearTimeout(typingTimer);
+  verdict.dataset.state = inputs.length > 0 ? "busy" : "";
+  verdict.replaceChildren(inputs.length > 0 ? "Checking…" : "");
+  report.replaceChildren();
+  return ++latestRun;
+}
+
+/** Checks every input. `reveal` scrolls to the verdict, which a phone has below the screen. */
+async function check({ reveal = false } = {}) {
+  const run = invalidate();
+  const showIfAlone = (source) => run === latestRun && inputs.length === 1 && show(source);
+  const results = [];
+  for (const input of inputs) {
+    results.push({ name: input.name, ...(await resultFor(input, showIfAlone).catch(failure)) });
+    if (run !== latestRun) return;
+  }
+  if (results.length === 0) return;
+  const result = results.length === 1 ? results[0] : combinedResult(results);
+  verdict.dataset.state = result.state;
+  verdict.replaceChildren(...verdictOf(result));
+  report.replaceChildren(...result.details());
+  if (reveal) verdict.scrollIntoView({ block: "nearest" });
+}
 
 function checkSoon() {
-  clearTimeout(typingTimer);
-  latestRun++;
-  root.dataset.state = "busy";
-  typingTimer = setTimeout(recheck, 200);
+  invalidate();
+  typingTimer = setTimeout(check, 200);
+}
+
+function setInputs(given) {
+  [earlierInputs, inputs] = [inputs, given];
+  textarea.value = "";
+  textarea.placeholder = given.some(({ name }) => name)
+    ? `Not shown here: ${given.length > 1 ? "the files" : "the file"} named below`
+    : defaultPlaceholder;
+  check({ reveal: true });
+}
+
+/** An input that is loaded once, so that a change of keys checks the same bytes again. */
+function inputOf(load, name) {
+  let source;
+  return { name, load: () => (source ??= load()) };
+}
+
+const checkFiles = (files) =>
+  setInputs([...files].map((file) => inputOf(() => decompressed(file), file.name)));
+
+function checkTyped() {
+  const text = textarea.value;
+  [earlierInputs, inputs] = [[], text.trim() ? [{ load: () => text }] : []];
+  textarea.placeholder = defaultPlaceholder;
+  checkSoon();
+}
+
+function checkPicked() {
+  if (picker.files.length > 0) checkFiles(picker.files);
+  picker.value = ""; // So that the same file can be chosen again, once it is fixed.
 }
 
 keys.changed = checkSoon;
-textarea.addEventListener("input", () => {
-  recheck = () => check(() => textarea.value);
-  checkSoon();
-});
-document.getElementById("validator-example").addEventListener("click", () => check(example));
-document.getElementById("validator-choose").addEventListener("click", () => picker.click());
-function checkPicked() {
-  if (picker.files.length > 0) checkFile(picker.files[0]);
-  picker.value = ""; // So that the same file can be chosen again, once it is fixed.
-}
+textarea.addEventListener("input", checkTyped);
 picker.addEventListener("change", checkPicked);
+document.getElementById("validator-choose").addEventListener("click", () => picker.click());
+document
+  .getElementById("validator-example")
+  .addEventListener("click", () => setInputs([inputOf(example)]));
 
 // A file may be dropped anywhere, since a near miss would make the browser leave the page.
 addEventListener("dragover", (event) => {
@@ -126,10 +175,10 @@ addEventListener("drop", (event) => {
   root.classList.remove("dropping");
   if (event.dataTransfer.files.length === 0) return;
   event.preventDefault();
-  const files = Map.groupBy(event.dataTransfer.files, (file) => isKeyFile(file, event.target));
-  if (files.has(true)) loadKeyFiles(files.get(true));
-  if (files.has(false)) checkFile(files.get(false)[0]);
+  // A key is trusted only where the user says so: one that came with a record proves nothing.
+  if (event.target.closest?.("#validator-trust")) loadKeyFiles(event.dataTransfer.files);
+  else checkFiles(event.dataTransfer.files);
 });
 // Something may have been given before this script had loaded, or been put back by the browser.
-check(() => textarea.value);
+checkTyped();
 checkPicked();

@@ -6,9 +6,10 @@ from itertools import count
 
 import pytest
 
-from support.browsing import FIREFOX_NAMES, NAMES, driver, launch_chromium, launch_firefox
+from support.browsing import FIREFOX_NAMES, NAMES, driver, expect, launch_chromium, launch_firefox
 from support.programs import need
 from support.records import jsonl
+from support.validator import Validator
 
 _NUMBERS = count()
 _ENGINES = {"chromium": (NAMES, launch_chromium), "firefox": (FIREFOX_NAMES, launch_firefox)}
@@ -87,3 +88,31 @@ def server(tmp_path_factory):
         threading.Thread(target=served.serve_forever, args=(0.05,), daemon=True).start()
         yield served
         served.shutdown()
+
+
+@pytest.fixture(scope="module")
+def site_url(site, server):
+    """The address of the built site, under a base path."""
+    (server.folder / "some").mkdir()
+    (server.folder / "some" / "base").symlink_to(site)
+    return f"{server.url}/some/base/"
+
+
+@pytest.fixture
+def validator(site_url, server, tab):
+    """The site's validator, empty. Whatever a test does in it, no further request may follow."""
+    if not tab.url.endswith("/validator/"):
+        tab.goto(f"{site_url}validator/", wait_until="networkidle")
+        tab.wait_for_load_state()  # On a busy machine, the network idles before the scripts load.
+        assert all(url.startswith((site_url, "data:")) for url in tab.requests_made)
+    validator = Validator(tab)
+    validator.keys.fill(" ")
+    validator.text.fill(" ")
+    expect(validator.verdict).to_have_attribute("data-state", "")
+    tab.requests_made.clear()
+    server.asked.clear()
+    yield validator
+    # The browser asks for the site's icon when it sees fit. Firefox counts the theme's as requests.
+    icon = tab.locator("link[rel=icon]").evaluate("(link) => link.href")
+    made = {url for url in tab.requests_made if not url.startswith("data:")}
+    assert made | {server.url + path for path in server.asked} <= {icon}
