@@ -44,6 +44,7 @@ theme:
       toggle: { icon: material/weather-sunny, name: Switch to light }
 
 extra_css: [assets/site.css]
+extra_javascript: [{ path: assets/site.js, type: module }]
 
 markdown_extensions:
   - attr_list
@@ -83,8 +84,8 @@ nav:
       - guides/record-a-live-agent.md
       - guides/stay-inside-the-window.md
       - guides/hand-off-and-verify.md
-      - guides/redact-a-secret.md
-      - guides/resume-in-another-agent.md
+      - Redact a secret: guides/redact-a-secret.md
+      - Resume in another agent: guides/resume-in-another-agent.md
       - guides/keep-rules-through-compaction.md
       - guides/analyse-an-archive.md
       - guides/add-a-format.md

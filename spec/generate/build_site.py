@@ -26,6 +26,9 @@ def repository_marks(url: str) -> dict[str, str]:
     marks = {}
     if url:
         marks["<!-- repository -->"] = f"The source is in [turnrec's repository]({url})."
+        marks["<!-- where to propose -->"] = (
+            f"Open an issue or a pull request in [turnrec's repository]({url})."
+        )
     if urlsplit(url).hostname == "github.com":
         marks["OWNER/REPOSITORY"] = urlsplit(url).path.strip("/")
     return marks

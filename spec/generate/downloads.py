@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 JAVASCRIPT = ROOT / "reference" / "javascript"
 VERSION = json.loads((JAVASCRIPT / "package.json").read_bytes())["version"]
 SUITE = ["conformance/README.md", "conformance/cases", "conformance/cases.schema.json", "LICENSE"]
+SCHEMAS = [ROOT / "schemas" / "1.0", ROOT / "schemas" / "codegen"]
 # A fixed time, as the wheel and the npm tarball have one.
 TIME = 1_580_601_600
 
@@ -60,6 +61,7 @@ def make(folder: Path, repository: str) -> dict[str, Path]:
     files = {
         "The Python library and command": wheel,
         "The JavaScript library": javascript(folder, repository),
+        "The JSON Schemas": archive(folder, "turnrec-schemas", SCHEMAS),
         "The conformance suite": archive(folder, "turnrec-suite", [ROOT / p for p in SUITE]),
         "The examples of the guides": archive(folder, "turnrec-examples", examples),
         "The source of all of these": sdist,

@@ -1,15 +1,16 @@
 """The built site, as files and in a browser."""
 
 import re
+import tarfile
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
 import pytest
 
 from support.browsing import NAMES, chromium, expect
-from support.pages import ROOT
+from support.pages import PAGES, ROOT
 from support.programs import need
-from support.site import BUILDERS, hosting
+from support.site import BUILDERS, REPOSITORY, hosting
 
 
 class Addresses(HTMLParser):
@@ -57,6 +58,23 @@ def test_the_schemas_and_every_rule_have_their_addresses(site):
     assert re.findall('<h4 id="(.+?)"', (site / "1.0" / "index.html").read_text("utf-8")) == rules
 
 
+def test_the_schemas_can_be_downloaded(site):
+    (archive,) = site.glob("downloads/turnrec-schemas-*.tar.gz")
+    assert f'href="{archive.name}"' in (site / "downloads" / "index.html").read_text("utf-8")
+    with tarfile.open(archive) as tar:
+        packed = {each.name: tar.extractfile(each).read() for each in tar if each.isfile()}
+    assert packed == {
+        f"turnrec-{path.relative_to(ROOT).as_posix()}": path.read_bytes()
+        for path in ROOT.glob("schemas/*/*")
+    }
+
+
+def test_only_a_site_with_a_repository_says_to_open_an_issue(site):
+    assert [page for page in PAGES if "open an issue" in page.read_text("utf-8").lower()] == []
+    built = (site / "status" / "index.html").read_text("utf-8")
+    assert f'Open an issue or a pull request in <a href="{REPOSITORY}">' in built
+
+
 @pytest.fixture(scope="module")
 def browser():
     need(*NAMES)
@@ -95,6 +113,118 @@ def test_a_search_for_schema_leads_to_the_schemas(visit):
     expect(page.get_by_role("link", name="entry.schema.json")).to_be_visible()
 
 
+@pytest.mark.parametrize(
+    ("query", "guide"),
+    [
+        ("leaked API key", "redact-a-secret"),
+        ("continue session in Codex", "resume-in-another-agent"),
+    ],
+)
+def test_a_search_for_a_task_puts_its_guide_first(visit, query, guide):
+    page = visit("")
+    page.get_by_role("textbox", name="Search").fill(query)
+    page.keyboard.press("End")
+    found = page.locator(".md-search-result__link").first
+    expect(found).to_have_attribute("href", re.compile(f"/guides/{guide}/"))
+
+
+@pytest.mark.parametrize(
+    ("path", "words", "link"),
+    [
+        ("", ["Claude Code", "Codex", "turnrec resume"], "resume-in-another-agent/"),
+        (
+            "guides/redact-a-secret/",
+            ["regular expression", "--secrets", "where the session's record is"],
+            "manual/records/#redact",
+        ),
+        ("guides/write-a-reader/", ["conformance protocol"], "conformance/"),
+        ("downloads/", ["appends", "AI SDK", "audits"], "manual/javascript/"),
+    ],
+)
+def test_a_page_says_what_its_reader_came_for(visit, path, words, link):
+    article = visit(path).locator("article")
+    text = " ".join(article.inner_text().split())
+    assert [each for each in words if each not in text] == []
+    expect(article.locator(f"a[href$='{link}']").first).to_be_visible()
+
+
+def test_the_guide_to_redaction_types_the_secret_only_to_make_its_example():
+    guide = (ROOT / "spec" / "guides" / "redact-a-secret.md").read_text("utf-8")
+    (line,) = (line for line in guide.splitlines() if re.search(r"sk-live-\w", line))
+    assert line.endswith("> chat.md")
+
+
+# The theme draws the focus of its hidden radio button on the label that follows it.
+FOCUS_IS_IN_SIGHT = """() => {
+  const focused = document.activeElement;
+  const drawn = focused.matches(".md-option") ? focused.nextElementSibling : focused;
+  const [{ x, y, width, height }] = drawn.getClientRects();
+  return drawn.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+}"""
+
+
+@pytest.mark.parametrize("builder", BUILDERS)
+@pytest.mark.parametrize("width", [375, 1200])
+def test_tab_never_takes_the_focus_out_of_sight(visit, builder, width):
+    page = visit("guides/redact-a-secret/", builder)
+    page.set_viewport_size({"width": width, "height": 800})
+    for _ in range(10):
+        page.keyboard.press("Tab")
+        page.wait_for_function(FOCUS_IS_IN_SIGHT)
+    expect(page.locator("article :focus")).to_have_count(1)
+
+
+@pytest.mark.parametrize("builder", BUILDERS)
+def test_a_keyboard_works_the_menu_of_a_narrow_window(visit, builder):
+    page = visit("guides/redact-a-secret/", builder)
+    page.set_viewport_size({"width": 1200, "height": 800})
+    menu = page.get_by_role("button", name="Menu")
+
+    def press(key, focused):
+        page.keyboard.press(key)
+        expect(page.locator(":focus")).to_have_text(focused)
+        page.wait_for_function(FOCUS_IS_IN_SIGHT)
+
+    menu.focus()
+    press("Space", "Guides")
+    expect(menu).to_have_attribute("aria-expanded", "true")
+    page.keyboard.press("Escape")
+    expect(menu).to_be_focused()
+    expect(menu).to_have_attribute("aria-expanded", "false")
+    press("Enter", "Guides")
+    press("Enter", "Guides")  # From the section's title, back to the list of sections.
+    press("Tab", "Manual")
+    press("Tab", "Reference")
+    press("Enter", "Reference")
+    press("Tab", "Fields")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/reference/fields/")
+
+
+@pytest.mark.parametrize("builder", BUILDERS)
+def test_on_a_phone_every_cell_of_the_table_of_fields_is_on_the_screen(visit, builder):
+    page = visit("reference/fields/", builder)
+    expect(page.locator("thead").first).to_be_visible()
+    page.set_viewport_size({"width": 375, "height": 667})
+    expect(page.locator("thead").first).to_be_hidden()
+    edges = page.locator("td").evaluate_all(
+        "(all) => all.map((cell) => cell.getBoundingClientRect().left + cell.scrollWidth)"
+    )
+    assert max(edges) <= 375
+
+
+@pytest.mark.parametrize("builder", BUILDERS)
+def test_the_copy_button_covers_no_code(visit, builder):
+    page = visit("guides/redact-a-secret/", builder)
+    page.set_viewport_size({"width": 375, "height": 667})
+    expect(page.locator("pre button").first).to_be_visible()
+    gaps = page.locator("pre:has(button)").evaluate_all(
+        """(all) => all.map((pre) => pre.querySelector("button").getBoundingClientRect().left
+          - pre.querySelector("code").getBoundingClientRect().right)"""
+    )
+    assert min(gaps) >= 0
+
+
 def test_the_front_page_fits_a_phone_and_its_picture_can_be_read(visit):
     page = visit("")
     page.set_viewport_size({"width": 360, "height": 740})
@@ -107,4 +237,7 @@ def test_the_front_page_fits_a_phone_and_its_picture_can_be_read(visit):
 def test_the_validator_works_when_zensical_builds_it(visit):
     page = visit("validator/", BUILDERS[1])
     page.locator("#validator-text").fill('type: header\nturnrec: "1.0"\nid: r\n')
-    expect(page.locator("#validator-verdict")).to_contain_text("Valid. 1 entry.")
+    expect(page.locator("#validator-verdict")).to_contain_text("Valid, with 1 finding.")
+    page.get_by_role("button", name="Choose files").press("p")
+    page.locator("#validator-keys").fill("ab" * 32)
+    expect(page.locator("#validator-verdict")).to_contain_text("Not trusted.")

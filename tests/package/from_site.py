@@ -73,7 +73,7 @@ def test_the_examples_let_the_guides_be_followed(home, downloads, type_in):
 
 def test_every_download_has_its_version_and_digest(downloads, type_in, site):
     checked = re.findall(r"(?m)^turnrec\D*-\d+\.\d+\S*: OK$", type_in(downloads.block("sha256sum")))
-    assert len(checked) == 5
+    assert len(checked) == 6
     listed = (site / "downloads" / "index.html").read_text("utf-8")
     assert all(digest in listed for digest in type_in("sha256sum turnrec-*.*[lz]").split()[::2])
 

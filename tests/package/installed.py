@@ -89,7 +89,7 @@ def test_the_wheel_holds_the_package_and_its_data_and_no_more(dist):
 def test_every_download_and_the_command_have_one_version(site, venv, outside):
     version = json.loads((ROOT / "reference/javascript/package.json").read_bytes())["version"]
     names = [path.name for path in site.glob("downloads/turnrec-*")]
-    assert [re.search(r"\d+(\.\d+)+", name)[0] for name in names] == [version] * 5
+    assert [re.search(r"\d+(\.\d+)+", name)[0] for name in names] == [version] * 6
     assert sh("turnrec --version", outside, venv).stdout == f"turnrec {version} (format 1.0)\n"
 
 
