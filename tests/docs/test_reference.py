@@ -21,7 +21,7 @@ EXAMPLES = {
     for context in generate.contexts()
 }
 # These need a model or the reader's own program, so their examples are only parsed.
-NEED_MORE = ("conformance", "ask", "probe", "resume")
+NEED_MORE = ("conformance", "ask", "probe", "resume", "store")
 
 
 @pytest.mark.parametrize("name", generate.PAGES)
@@ -58,7 +58,7 @@ def lay_out_inputs(example, key):
         message = {"author": {"role": "user"}, "content": {"content_type": "text", "parts": ["Hi"]}}
         chat = {"current_node": "a", "mapping": {"a": {"id": "a", "message": message}}}
         archive.writestr("conversations.json", json.dumps([chat]))
-    for folder in ("logs", "exports"):
+    for folder in ("logs", "exports", "records", "received"):
         os.mkdir(folder)
     shutil.copy(trip, "logs")
     record = turnrec.from_format(trip)
@@ -67,6 +67,8 @@ def lay_out_inputs(example, key):
     for name, each in {
         "trip": record,
         "exports/trip": record,
+        "records/trip": record,
+        "received/trip": turnrec.seal(record, sign_with=key),
         "log": secret,
         "next": turnrec.seal(record, sign_with=key),
     }.items():

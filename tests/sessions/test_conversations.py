@@ -176,6 +176,11 @@ def test_commands_take_any_id_of_a_conversation_and_store_nothing(
     (hit,) = json.loads(run("search", "fir", "later", "--json").stdout)["hits"]
     assert "Later, in Codex." in run("show", "fir", hit["id"]).stdout
     assert "handoff" in run("audit", "fir").stdout
+    for command in ("context", "lineage"):
+        assert "Later, in Codex." in run(command, "fir").stdout
+    to = ("--to", "acme/next", "--window", "8k", "-o", "b.turnrec.jsonl")
+    assert run("handoff", "fir", *to, "--pin", "later, in").exit_code == 0
+    assert turnrec.read("b.turnrec.jsonl")[-2]["pins"] == [hit["id"]]
     assert run("export", "fir", "--format", "jsonl", "-o", "a.turnrec.jsonl").exit_code == 0
     assert spoken(turnrec.read("a.turnrec.jsonl"))[::2] == ["Start.", "Later, in Codex."]
     assert files(home) == before

@@ -93,7 +93,7 @@ def test_text_cannot_pass_for_a_heading(show):
 def test_a_signature_is_said_with_what_it_does_not_cover(key):
     record = turnrec.seal(turnrec.seal(sealed(chat(), key)))
     signed, last = outline(record, "r")["sealing"]
-    assert signed == f"signed by {fingerprint(record[-3]['key'])}, but for the last 2 entries"
+    assert signed == f"signed by {fingerprint(record[-3]['key'])}, with 2 entries added since"
     assert last == "sealed, not signed"
     assert outline(turnrec.Record(chat()), "r")["sealing"] == ["not sealed"]
 

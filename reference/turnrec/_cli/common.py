@@ -139,7 +139,7 @@ def session_record(name: str) -> Record | None:
 
 
 def load_or_import(path: str, encoding: str | None, out: str | None = None) -> Record:
-    """Reads a record, or imports a file in another format. `out` must not be a file it read."""
+    """Reads a record or a session, or imports a file. `out` must not be a file that it read."""
     record = with_record(
         path, lambda given: given if isinstance(given, Record) else read(given), encoding
     )
@@ -159,7 +159,9 @@ class _Buffered(io.BytesIO):
 
 
 def with_record(path: str, use: Callable[[Source], T], encoding: str | None) -> T:
-    """Calls `use` on the file. If it is in another format, calls `use` again on its import."""
+    """Calls `use` on a file or a session. For another format, calls it again on the import."""
+    if session := session_record(path):
+        return use(session)
     stream = None
     if path == "-" or not os.path.isfile(path):  # A pipe can be read only once.
         with click.open_file(path, "rb") as pipe:

@@ -31,8 +31,8 @@ def context_command(
     """List what the next model reads.
 
     Each item has a fidelity (verbatim, edited, summary, redacted or gap) and a standing: the
-    recipient's own words, inherited from another model, testimony, or given. RECORD may be any
-    format that `import` reads.
+    recipient's own words, inherited from another model, testimony, or given. RECORD may also be a
+    session's id, or a file that `import` reads.
 
     \b
     Example:
@@ -65,8 +65,8 @@ def context_command(
 def lineage_command(path: str, at: str | None, encoding: str | None, as_json: bool) -> None:
     """Say what became of each turn.
 
-    Its fate is verbatim, edited, redacted, summary or dropped. RECORD may be any format that
-    `import` reads.
+    Its fate is verbatim, edited, redacted, summary or dropped. RECORD may also be a session's id,
+    or a file that `import` reads.
 
     \b
     Example:

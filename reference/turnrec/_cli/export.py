@@ -80,13 +80,15 @@ def export_command(
     if name == "parquet":
         _export_parquet(paths, out, encoding, force, as_json)
         return
-    if len(paths) > 1:
-        raise UsageError(f"{name} holds one record; only parquet takes several")
+    if len(paths) > 1 or os.path.isdir(paths[0]):
+        raise UsageError(
+            f"{name} holds one record; export each by itself. Only parquet takes several"
+        )
     (path,) = paths
     if name in _FORMS and form_of(out) not in (None, name):  # A record's form is told by its name.
         raise UsageError(f"{out} would not be read back as {name}; end its name in .{name}")
     target = common.target(out, force, path)
-    record = common.session_record(path) or common.load_or_import(path, encoding, out)
+    record = common.load_or_import(path, encoding, out)
     if name in _FORMS:
         result = Exported("")
         chunks = serialise(record, name == "yaml")
@@ -163,6 +165,4 @@ def _parquet_rows(path: str, encoding: str | None) -> tuple[list[TurnRow], tuple
     many.record_source(path)  # Raises for a folder without records.
     # Parquet's text is UTF-8, and a file's name need not be.
     name = os.fsencode(path).decode(errors="backslashreplace")
-    if record := common.session_record(path):
-        return turn_rows(name, record)
     return common.with_record(path, lambda source: turn_rows(name, source), encoding)

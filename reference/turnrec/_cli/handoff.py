@@ -16,10 +16,19 @@ from turnrec._edit.seal import own_signer
 from turnrec._files.write import write_checked
 from turnrec._formats.table import targets
 from turnrec._handoff.hand_off import hand_off
+from turnrec._handoff.pins import named_pins
 from turnrec._handoff.report import HandoffReport
 from turnrec._handoff.summariser import Summarize, command
 from turnrec._handoff.target import target_for
 from turnrec._views.labels import author_label
+
+pin_option = click.option(
+    "--pin",
+    "pins",
+    metavar="WORDS",
+    multiple=True,
+    help="Always carry your message with these words, or the turn with this id. Repeatable.",
+)
 
 
 @click.command("handoff")
@@ -37,13 +46,7 @@ from turnrec._views.labels import author_label
     help=f"What it will be exported as: {', '.join(targets())}. [default: the provider's API]",
     shell_complete=lambda _, __, start: [name for name in targets() if name.startswith(start)],
 )
-@click.option(
-    "--pin",
-    "pins",
-    metavar="ID",
-    multiple=True,
-    help="Always carry this word for word. Repeatable.",
-)
+@pin_option
 @click.option("--quote", is_flag=True, help="Hand the history over as quoted testimony.")
 @click.option(
     "--no-restore",
@@ -96,8 +99,8 @@ def handoff_command(
     """Fit a conversation into the next model's window, and seal it.
 
     It keeps your messages and rules, the last exchange and what matches your newest request, and
-    tells older work in brief. OUT is the same record, continued. RECORD may be any format that
-    `import` reads.
+    tells older work in brief. OUT is the same record, continued. RECORD may also be a session's id,
+    or a file that `import` reads.
 
     \b
     Example:
@@ -120,6 +123,7 @@ def handoff_command(
     elif base_url is not None:
         raise UsageError("--base-url is the server of --summarize-model, which is not given")
     record, reports = common.load_or_import(path, encoding, out), list[HandoffReport]()
+    options["pins"] = named_pins(record, options["pins"])
     with warnings.catch_warnings(action="ignore", category=RecordWarning):  # The report has them.
         record = hand_off(
             record, summarize=summarize, sign_with=key, report=reports.append, **options

@@ -63,7 +63,7 @@ def redact_command(
     Example:
       turnrec redact log.turnrec.jsonl --secrets --dry-run
       turnrec redact log.turnrec.jsonl --secrets --keep-rest -o clean.turnrec.jsonl
-      turnrec redact log.turnrec.jsonl --match 'sk-' --keep-rest --in-place
+      turnrec redact log.turnrec.jsonl --match 'sk-live-' --keep-rest --in-place
     """
     if not match and not ids and not secrets:
         raise click.UsageError("say what to redact, with --match, --entry or --secrets.")

@@ -9,7 +9,7 @@ import click
 
 from turnrec._cli import common
 from turnrec._cli.choices import AgentChoice
-from turnrec._cli.handoff import handoff_json, handoff_lines
+from turnrec._cli.handoff import handoff_json, handoff_lines, pin_option
 from turnrec._cli.sessions import first_words, session_json
 from turnrec._core.errors import Error, InvalidRecord, UsageError
 from turnrec._core.text import counted
@@ -46,13 +46,7 @@ class _CommandWithAgentArguments(click.Command):
     metavar="N",
     help="Tokens to leave free. [default: what the agent takes, and a quarter of the rest]",
 )
-@click.option(
-    "--pin",
-    "pins",
-    metavar="WORDS",
-    multiple=True,
-    help="Always carry your message with these words, or the turn with this id. Repeatable.",
-)
+@pin_option
 @common.trust_option
 @common.sign_option
 @click.option("--no-start", is_flag=True, help="Print the command, and do not run it.")

@@ -36,8 +36,7 @@ def sessions_command(everywhere: bool, query: str | None, limit: int | None, as_
 
     The project is the repository with all its worktrees, or else the current folder. The newest is
     first. Each line has the agent, the time of the last message, the session's id and your first
-    words. `resume`, `show`, `search`, `export`, `audit` and `redact` take the id, or its start, in
-    any folder.
+    words. `resume`, `show`, `redact` and other commands take the id, or its start, in any folder.
 
     \b
     Example:

@@ -66,7 +66,7 @@ def show_command(
     if trust and out is None:
         raise click.UsageError("--trust needs --html. On a terminal, use `turnrec audit`.")
     if ids:
-        record = common.session_record(path) or common.load_or_import(path, encoding)
+        record = common.load_or_import(path, encoding)
         click.echo(show(record, ids, page=1 if number is None else number, everything=everything))
         return
     # A model may search and show entries many times, and should not wait for these imports.
@@ -78,7 +78,7 @@ def show_command(
 
     keys = Trust(trust) if trust else None
     target = None if out is None else common.target(out, force, path)
-    record = common.session_record(path) or common.load_or_import(path, encoding, out)
+    record = common.load_or_import(path, encoding, out)
     view = outline(record, os.path.basename(common.name(path)))
     if target is None:
         click.echo("\n".join(transcript(view)))
@@ -148,7 +148,7 @@ _VERDICTS = ("without a hit", "with some of the words", "with the text")
 
 def _search(path: str, text: str, limit: int, everything: bool, encoding: str | None) -> Result:
     many.record_source(path)  # Raises for a folder without records.
-    record = common.session_record(path) or common.load_or_import(path, encoding)
+    record = common.load_or_import(path, encoding)
     hits = search(record, text, limit=limit, everything=everything)
     hidden = not everything and everything_finds_more(record, text, hits)
     found = {"path": path, "hits": [asdict(hit) for hit in hits], "hidden": hidden}

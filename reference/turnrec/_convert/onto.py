@@ -58,7 +58,10 @@ def read_original(
     failed = [each for each in outcomes if each.status == "failed"]
     imported = [each for each in outcomes if each.status == "imported"]
     if len(imported) > 1 and not failed:
-        raise Error(f"{printable(name)}: it holds several conversations, and a record holds one")
+        raise Error(
+            f"{printable(name)}: it holds several conversations, and a record holds one;"
+            " import it into a new folder"
+        )
     return (failed or imported or outcomes)[0]
 
 

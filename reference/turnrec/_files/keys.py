@@ -42,7 +42,9 @@ def private_key(
                 loaded = load(data, None)
             except TypeError:  # This is how `cryptography` asks for a passphrase.
                 if passphrase is None:
-                    raise ValueError("it has a passphrase") from None
+                    raise ValueError(
+                        "it has a passphrase, which is asked for only on a terminal"
+                    ) from None
                 try:
                     loaded = load(data, passphrase().encode())
                 except (ValueError, InvalidTag):

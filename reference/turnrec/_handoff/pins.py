@@ -5,10 +5,17 @@ from typing import Any
 
 from turnrec._core.errors import Error, UsageError
 from turnrec._core.graph import ITEMS
+from turnrec._core.known import known_parts
 from turnrec._core.record import Record, graph_of
-from turnrec._core.text import quote
+from turnrec._core.text import counted, quote
 from turnrec._core.types import Entry
-from turnrec._history.parts import call_ids_in, is_fully_redacted, is_unredacted, parts_of
+from turnrec._history.parts import (
+    call_ids_in,
+    is_by_user,
+    is_fully_redacted,
+    is_unredacted,
+    parts_of,
+)
 from turnrec._history.versions import Versions
 
 
@@ -19,6 +26,35 @@ def pin_ids(pins: str | Iterable[str]) -> list[str]:
     if not all(isinstance(id, str) for id in ids):
         raise UsageError('`pins` takes the ids of entries, such as entry["id"]')
     return ids
+
+
+def named_pins(record: Record, names: Iterable[str]) -> list[str]:
+    """The ids for `--pin`, which takes an id or a phrase from one of the user's messages."""
+    ids = graph_of(record).links
+    return [name if name in ids else _message_with(record, name) for name in names]
+
+
+def _message_with(record: Record, phrase: str) -> str:
+    """The id of the one user message that holds the phrase."""
+    wanted = _normalised(phrase)
+    found = {}  # The ids by their text. Of equal messages, the last counts.
+    for turn in Versions(record).untrimmed():
+        parts = (part for part in known_parts(parts_of(turn)) if is_by_user(part, turn))
+        text = " ".join(part.get("text", "") for part in parts)
+        if wanted and wanted in _normalised(text):
+            found[text] = turn["id"]
+    if len(found) == 1:
+        return next(iter(found.values()))
+    if not found:
+        raise UsageError(f"cannot pin {quote(phrase)}: it is no id, and in none of your messages")
+    listed = "".join(f"\n  {id}  {quote(text)}" for text, id in list(found.items())[-10:])
+    raise UsageError(
+        f"{quote(phrase)} is in {counted(len(found), 'message')}; pin by id or more words:{listed}"
+    )
+
+
+def _normalised(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def pins_of(

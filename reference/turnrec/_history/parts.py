@@ -33,6 +33,30 @@ def author_of(part: Part, item: Entry) -> Author:
     return part.get("author", item["author"])
 
 
+def with_markers_inline(parts: list[Part]) -> list[Part]:
+    """The parts for a person to read: each `[redacted]` is joined to the text around it.
+
+    A record has that marker in a part of its own, since the harness wrote it.
+    """
+    joined: list[Part] = []
+    for part in parts:
+        if joined and all(p["type"] == "text" and "text" in p for p in (joined[-1], part)):
+            last = joined[-1]
+            goes_on = last["text"].rstrip().endswith(REDACTED) and (
+                last.get("author") == part.get("author")
+            )
+            if goes_on or _is_marker(last) or _is_marker(part):
+                words = part if _is_marker(last) else last
+                joined[-1] = {**words, "text": last["text"] + part["text"]}
+                continue
+        joined.append(part)
+    return joined
+
+
+def _is_marker(part: Part) -> bool:
+    return part.get("author") == HARNESS and part["text"].strip() == REDACTED
+
+
 def model_label(name: str) -> str:
     """A model's name for display. One that looks like another kind of author gets "model" first."""
     misleading = re.match(

@@ -2,7 +2,7 @@
 
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Author, Budget, Entry, Part, Recipient
-from turnrec._history.parts import model_label
+from turnrec._history.parts import model_label, with_markers_inline
 
 
 def author_label(author: Author) -> str:
@@ -29,7 +29,8 @@ def preview(item: Entry) -> str:
     """The start of what an item says, on one line. It may still hold control characters."""
     if item["type"] == "compaction" and item["method"] == "gap":
         return "[history is missing here]"
-    return " ".join(" ".join(map(_part_preview, item["parts"][:8])).split())[:200]
+    parts = with_markers_inline(item["parts"][:200])  # Enough to fill the line.
+    return " ".join(" ".join(map(_part_preview, parts)).split())[:200]
 
 
 def _part_preview(part: Part) -> str:

@@ -121,11 +121,12 @@ def _sealing(graph: Graph) -> Iterator[str]:
     # Anyone can append to a signed record, so each seal is given with what it does not cover.
     for key, seal in seals.items():
         fact = f"signed by {fingerprint(key)}" if key else "sealed, not signed"
-        if after := len(entries_after(graph, seal)):
-            fact += f", but for the last {counted(after, 'entry', 'entries')}"
-        if since := len(redacted_since(seal)):
-            fact += f", with {counted(since, 'item')} redacted after {'signing' if key else 'that'}"
-        yield fact
+        since = []
+        if added := len(entries_after(graph, seal)):
+            since.append(f"{counted(added, 'entry', 'entries')} added")
+        if redacted := len(redacted_since(seal)):
+            since.append(f"{counted(redacted, 'item')} redacted")
+        yield f"{fact}, with {' and '.join(since)} since" if since else fact
 
 
 def _caveats(items: list[ViewRow], rows: dict[str, ViewRow], subagents: int) -> Iterator[str]:

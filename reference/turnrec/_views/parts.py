@@ -10,6 +10,7 @@ from typing import Literal, Required, TypedDict
 from turnrec._core.text import counted, printable
 from turnrec._core.types import Entry, Json, Part
 from turnrec._handoff.calls import files_of, files_used, outcome_of
+from turnrec._history.parts import with_markers_inline
 from turnrec._history.vendor import json_object
 from turnrec._render import wording
 from turnrec._views.calls import Call
@@ -69,7 +70,7 @@ def one_line(text: str) -> str:
 
 def part_views(item: Entry, calls: Mapping[str, Call]) -> Iterator[PartView]:
     """The parts of a turn or summary, without empty texts."""
-    for part in item["parts"]:
+    for part in with_markers_inline(item["parts"]):
         view = _part_view(part, calls)
         author = author_label(part["author"]) if "author" in part else None
         if overrides := [each for each in (author, part.get("origin")) if each]:
