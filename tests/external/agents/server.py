@@ -25,6 +25,11 @@ class Server(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        # Codex first tries a WebSocket to its own provider. After a 426, it quietly uses HTTP.
+        self.protocol_version = "HTTP/1.1"
+        self.send_error(426 if "upgrade" in self.headers else 404)
+
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
         path = self.path.split("?")[0]
