@@ -380,6 +380,10 @@ def test_a_response_that_a_sub_agent_repeats_is_counted_once(tmp_path):
     assert ["usage" in turn for turn in turns(record) if turn["role"] == "assistant"] == [1, 1, 0]
 
 
+def test_the_id_of_auto_modes_request_is_no_loss():
+    assert losses(read(TWO[0], TWO[1] | {"serverClassifierRequest": uuid(99)})) == {}
+
+
 def test_rows_that_only_say_where_a_session_is():
     moved = {"type": "relocated", "relocatedCwd": "/shop"}
     started = {"type": "call-started", "toolUseId": "t", "name": "Bash", "input": {"a": "b c"}}

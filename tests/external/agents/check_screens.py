@@ -7,9 +7,13 @@ from contextlib import contextmanager
 
 import pytest
 
+import turnrec
 from external.agents.programs import MODELS
 from external.agents.screen import Screen
+from external.agents.sent import conversation, pieces
 from external.agents.server import Server
+from support.agent_samples import context_of
+from support.originals import losses
 from support.sessions import ClaudeCode, Codex
 
 HISTORY = ("When is the ferry? No flights.", "At nine.", "And back?", "At five.")
@@ -70,6 +74,7 @@ def change(machine, name, **members):
 def test_the_history_is_shown_and_the_conversation_goes_on(machine, agent):
     with resumed(machine, agent) as screen:
         go_on(screen, machine.server)
+    assert losses(turnrec.from_format(machine.logs(agent)[-1])) == {}
     command = (sys.executable, "-m", "turnrec", "resume", "--in", "pi", "--no-start", "--json")
     done = json.loads(machine.output(*command))
     assert done["source"]["agent"] == agent
@@ -77,6 +82,22 @@ def test_the_history_is_shown_and_the_conversation_goes_on(machine, agent):
     turns = [json.loads(line) for line in record.read_text().splitlines()]
     typed = [each["parts"] for each in turns if each.get("author", {}).get("kind") == "human"]
     assert [parts[-1]["text"] for parts in typed] == [*HISTORY[::2], "Book it."]
+
+
+def test_the_context_after_gemini_clis_compress_command(machine):
+    summary = ["<state_snapshot>The ferry is booked.</state_snapshot>"]
+    # It asks for the summary twice, and takes it only if the last request was larger.
+    machine.server.script = [["Booked."], ["Paid."], summary, summary]
+    machine.server.input_tokens = [50_000] * 2
+    with resumed(machine, "gemini-cli") as screen:
+        steps = {"Book it.": "Booked.", "Pay.": "Paid.", "/compress": "compressed from"}
+        for message, answer in (steps | {"Thanks.": "Reply 5."}).items():
+            screen.send(message)
+            screen.wait_for(answer)
+    sent = conversation(pieces(machine.server.requests[-1]))
+    assert sent[0] == summary[0]
+    record = turnrec.from_format(machine.logs("gemini-cli")[-1], strict=True)
+    assert conversation(context_of(record))[: len(sent)] == sent
 
 
 @pytest.mark.parametrize("source", [ClaudeCode, Codex])

@@ -57,6 +57,7 @@ DECLARED: Members = {
     "type=assistant": {
         "requestId requestRef error apiError effort advisorModel promptCacheRequested": LABEL,
         "thinkingDisplay attributionAgent attributionSkill attributionPlugin": LABEL,
+        "serverClassifierRequest": LABEL,
         "attributionMcpServer attributionMcpTool errorDetails": BOOKKEEPING,
         "message": _RESPONSE,
     },
