@@ -134,6 +134,14 @@ def test_codex_with_its_own_provider(machine):
         go_on(screen, machine.server)
 
 
+def test_codex_with_settings_in_a_later_version_of_toml(machine):
+    with open(machine.home / ".codex/config.toml", "a") as settings:
+        settings.write('http_headers = {\n  team = "a",\n}\n')
+    with resumed(machine, "codex") as screen:
+        assert "names no provider" in screen.seen
+        go_on(screen, machine.server)
+
+
 def test_pi_with_a_custom_provider(machine, other):
     models = [{"id": "small", "contextWindow": 32_000}]
     local = {"baseUrl": other.url, "api": "anthropic-messages", "apiKey": "none", "models": models}
