@@ -92,5 +92,3 @@ SAMPLES = {
         [CONTEXT, "Q1", "A1"],
     ),
 }
-# Where the CLI sends something else after resuming than it did while it ran.
-RESUMED = {"results that stand twice": [*ROUND, "R1", "R2", "A2"]}

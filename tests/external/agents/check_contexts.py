@@ -8,7 +8,7 @@ import turnrec
 from external.agents.sent import conversation, pieces
 from external.agents.server import THINK
 from support import agent_samples as samples
-from support import gemini_cli_samples, opencode_samples
+from support import opencode_samples
 from support.originals import losses
 from turnrec._formats.claude_code.sessions import project_folder
 
@@ -32,8 +32,6 @@ def test_the_samples_are_right(machine, agent, name):
     machine.write(path, samples.jsonl(rows))
     if agent == "opencode":
         machine.output("opencode", "import", machine.home / path)
-    elif agent == "gemini-cli":
-        expected = gemini_cli_samples.RESUMED.get(name, expected)
     assert conversation(pieces(machine.run(*command, "Next"))) == [*conversation(expected), "Next"]
 
 

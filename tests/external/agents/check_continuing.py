@@ -39,6 +39,7 @@ def requests(agent, commands):
 )
 def test_through_the_agents_and_back(machine, monkeypatch, agents, marks):
     monkeypatch.chdir(machine.project)
+    monkeypatch.setenv("CODEX_HOME", str(machine.home / ".codex"))  # The export reads its provider.
     (machine.project / "notes").write_text("The ferry leaves at nine.")
     record = long_session().imported()
     pin, logs = id_of(record, "No flights, ever."), []

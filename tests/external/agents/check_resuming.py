@@ -32,6 +32,7 @@ REAL = {
 def command(machine, *words):
     done = subprocess.run(
         [sys.executable, "-m", "turnrec", *map(str, words)],
+        env=machine.environment,
         cwd=machine.project,
         capture_output=True,
         text=True,
