@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 import zipfile
@@ -222,12 +223,12 @@ def test_a_redaction_after_signing_is_told(run, key):
     turnrec.write(record, "altered.jsonl")
     turnrec.write(turnrec.seal(record, sign_with=key), "resigned.jsonl")
     shown = run("show", "altered.jsonl").stdout
-    assert "with 1 item redacted after signing" in shown
+    assert "with 1 item redacted since" in shown
     assert "(redacted after s6 was signed)" in shown
     assert "redacted after signing: t1" in run("validate", "--sealed", "altered.jsonl").stdout
     assert json.loads(run("validate", "altered.jsonl", "--json").stdout)["redacted_after_seal"]
     for command in ("show", "validate"):
-        assert "redacted after" not in run(command, "resigned.jsonl").stdout
+        assert not re.search("redacted (after|since)", run(command, "resigned.jsonl").stdout)
 
 
 @pytest.mark.parametrize("name", ["human", " Human", "tool", "hum\u0430n", "hu\u200bman"])

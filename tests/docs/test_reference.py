@@ -20,8 +20,8 @@ EXAMPLES = {
     )
     for context in generate.contexts()
 }
-# These need a model or the reader's own program, so their examples are only parsed.
-NEED_MORE = ("conformance", "ask", "probe", "resume", "store")
+# These need a model or the reader's own program or sessions, so their examples are only parsed.
+NEED_MORE = ("conformance", "ask", "probe", "resume", "delete")
 
 
 @pytest.mark.parametrize("name", generate.PAGES)
@@ -62,7 +62,7 @@ def lay_out_inputs(example, key):
         os.mkdir(folder)
     shutil.copy(trip, "logs")
     record = turnrec.from_format(trip)
-    words = "Use sk-abc123, or ghp_" + "Qm7xT2vLp9Zr4KcW8nYb3HsJ6dFg1AeU5oXi."  # Made up.
+    words = "Use sk-live-abc123, or ghp_" + "Qm7xT2vLp9Zr4KcW8nYb3HsJ6dFg1AeU5oXi."  # Made up.
     secret = turnrec.from_format([{"role": "user", "content": words}])
     for name, each in {
         "trip": record,
@@ -87,7 +87,7 @@ def test_the_example_in_the_help_works(command, run, key, home, monkeypatch):
     assert lines
     for program, *arguments in lines:
         assert program == "turnrec"
-        if arguments[0] in NEED_MORE:
+        if set(arguments[:2]) & set(NEED_MORE):
             parse(generate.main, arguments)
         else:
             done = run(*arguments)

@@ -143,3 +143,16 @@ def test_the_command_prints_the_window_that_it_chose(run, tmp_path):
     refused = hand_off("ollama/qwen3")
     assert (refused.exit_code, "--window 32k" in refused.stderr) == (2, True)
     assert "--format codex" in hand_off("codex", "--window", "32k").stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "tokens"),
+    [
+        ({}, (524_288 - 12_000) * 3 // 4),  # Gemini CLI compacts at half of its window.
+        ({"reserve": 48_576}, 1_000_000),
+        ({"window": 8000}, 6000),
+    ],
+)
+def test_an_agents_own_window_is_not_filled_to_where_it_compacts(options, tokens):
+    found = budget("google/gemini-2.5-pro", format="gemini-cli", **options)
+    assert found["window"] - found["reserve"] == tokens

@@ -39,7 +39,11 @@ pin_option = click.option(
     metavar="N",
     help="Its window in tokens, as 32000 or 32k. [default: a well-known model's input limit]",
 )
-@click.option("--reserve", metavar="N", help="Tokens to leave free. [default: a quarter]")
+@click.option(
+    "--reserve",
+    metavar="N",
+    help="Tokens to leave free. [default: a quarter, or more for an agent]",
+)
 @click.option(
     "--format",
     metavar="F",
@@ -139,7 +143,7 @@ def handoff_command(
         return
     common.say(f"{out}: handed to {options['to']}", err=err)
     if options["window"] is None:
-        usual = target_for(options["to"], format=options["format"])
+        usual = target_for(options["to"], reserve=options["reserve"], format=options["format"])
         common.say(f"  window    {usual.window:,} tokens: {usual.window_source}", err=err)
     for label, text in handoff_lines(record, reports[0], options["redact_history"], signer):
         common.say(f"  {label:<9} {text}", err=err)

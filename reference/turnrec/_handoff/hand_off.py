@@ -49,11 +49,12 @@ def hand_off(
     """The record, continued with a handoff to PROVIDER/MODEL that fits `window`, and a seal.
 
     `window` is a number of tokens, or a text such as "32k". A well-known model needs none.
-    `reserve` tokens stay free: a quarter of the window unless given. `format` is the API or agent
-    that the context is counted for, by default the provider's API. `pins` are carried word for
-    word, now and in later handoffs. `quote` hands the history over as testimony. Without `restore`,
-    nothing comes back that a summary stands for or that an earlier handoff left out. `recall_from`
-    is the file that will hold the new record: the briefing then gives the commands that search it.
+    `reserve` tokens stay free: by default a quarter of the window, or more of an agent's own
+    window. `format` is the API or agent that the context is counted for, by default the provider's
+    API. `pins` are carried word for word, now and in later handoffs. `quote` hands the history over
+    as testimony. Without `restore`, nothing comes back that a summary stands for or that an earlier
+    handoff left out. `recall_from` is the file that will hold the new record: the briefing then
+    gives the commands that search it.
 
     `summarize` takes a prompt that holds the transcript and returns the summary, whose author is
     unknown unless `summarized_by` names its PROVIDER/MODEL. Each prompt is fitted to

@@ -17,7 +17,7 @@ from turnrec._core.record import Record
 from turnrec._core.text import quote
 from turnrec._core.types import Entry, Recipient
 from turnrec._formats import table
-from turnrec._formats.row import Format
+from turnrec._formats.row import Agent, Format
 from turnrec._formats.settings import listed_model
 from turnrec._handoff.costs import Costs
 from turnrec._handoff.estimate import read_data
@@ -80,6 +80,8 @@ def target_for(
     if found is None:
         raise unknown_window_error(recipient, row)
     size, source = found
+    if reserve is None and window is None and row.agent:
+        reserve = agent_reserve(row.name, row.agent, size)
     family = family_of(recipient)
     name, count = counter(count_with, family)
     return Target(
@@ -94,6 +96,17 @@ def target_for(
         warnings=tuple(name_warnings(recipient, row)),
         window_source=source,
     )
+
+
+def agent_reserve(name: str, agent: Agent, window: int) -> int:
+    """The tokens that the agent takes, and a quarter of the rest, or it would compact at once."""
+    free = agent.compacts_at(window) - agent.own_tokens
+    if free <= 0:
+        raise UsageError(
+            f"{name} takes {window - free:,} tokens for itself, which leaves nothing of a window of"
+            f" {window:,}; give a larger --window, or set --reserve"
+        )
+    return window - free * 3 // 4
 
 
 def _parse_reserve(value: int | str, window: int) -> int:

@@ -11,7 +11,14 @@ from turnrec._formats import table
 from turnrec._formats.row import UNKNOWN_WINDOW, Agent, Format
 from turnrec._formats.settings import Setup
 from turnrec._handoff.families import DEAREST_MAKER
-from turnrec._handoff.target import Target, default_window, model_named, target_for, window_size
+from turnrec._handoff.target import (
+    Target,
+    agent_reserve,
+    default_window,
+    model_named,
+    target_for,
+    window_size,
+)
 from turnrec._traits.arguments import model_option
 from turnrec._traits.makers import maker_of
 
@@ -39,14 +46,8 @@ def target_in(
     size, source = (
         _window(row, agent, setup) if window is None else (window_size(window), "as given")
     )
-    free = (setup.compacts_at or agent.compacts_at)(size) - agent.own_tokens
-    if reserve is None and free <= 0:
-        raise UsageError(
-            f"{name} takes {size - free:,} tokens for itself, which leaves nothing of a window of"
-            f" {size:,}; give a larger --window, or set --reserve"
-        )
-    # A quarter of what is free is left for the work, or the agent would compact at once.
-    held_back = size - free * 3 // 4 if reserve is None else reserve
+    as_set = replace(agent, compacts_at=setup.compacts_at or agent.compacts_at)
+    held_back = agent_reserve(name, as_set, size) if reserve is None else reserve
     # A model that is not named may be anyone's.
     provider = recipient.get("provider") or maker_of(named) or maker or DEAREST_MAKER
     counted_as = f"{provider}/{recipient.get('model', '?')}"
