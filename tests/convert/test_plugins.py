@@ -191,7 +191,7 @@ def test_a_greedy_plugin_takes_no_built_in_formats_file_and_no_other_plugins(ins
 def test_an_unknown_name_lists_the_plugins_and_unusable_options_are_refused(install, run):
     for command in (["import", "in", "-o", "out"], ["export", "chat.turnrec.jsonl"]):
         result = run(*command, "--format", "absent")
-        assert (result.exit_code, ", helpdesk" in result.stderr) == (2, True)
+        assert (result.exit_code, "'helpdesk'" in result.stderr) == (2, True)
     assert run("export", "chat.turnrec.jsonl", "--format", "helpdesk", "--history").exit_code == 2
 
 
