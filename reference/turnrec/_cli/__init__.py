@@ -47,7 +47,8 @@ class _Commands(click.Group):
         gc.set_threshold(200_000, 1000, 50)
         _prepare_process()
         try:
-            return self.main(*args, **kwargs)
+            # click would expand `$`, `%` and wildcards in every argument, a pattern's too.
+            return self.main(*args, **kwargs, windows_expand_args=False)
         finally:
             gc.freeze()
 

@@ -25,7 +25,15 @@ if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 
-class _File(click.Path):
+class PathType(click.Path):
+    def convert(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        # The shells of Windows leave `~` to the program.
+        if sys.platform == "win32" and str(value).startswith(("~/", "~\\")):
+            value = os.path.expanduser(value)
+        return super().convert(value, *args, **kwargs)
+
+
+class _File(PathType):
     def convert(self, value: Any, *args: Any, **kwargs: Any) -> Any:
         # Treated as `-`, so that a command's report stays out of the record that it writes there.
         return super().convert("-" if value == "/dev/stdout" else value, *args, **kwargs)
@@ -46,6 +54,7 @@ sign_option = click.option(
 trust_option = click.option(
     "--trust",
     metavar="PUBLIC",
+    type=PathType(readable=False),
     multiple=True,
     help="Accept a seal by this key: an OpenSSH or PEM file, or 64 hex digits. Repeatable.",
 )
@@ -62,6 +71,24 @@ timeout_option = click.option(
     default=600,
     help="How long to wait in each try. [default: 600]",
 )
+
+
+def _expand_wildcards(_context: object, _argument: object, paths: Sequence[str]) -> Sequence[str]:
+    """The shells of Windows leave `*` and `?` to the program. There `[` is no wildcard."""
+    if sys.platform != "win32":
+        return paths
+    from glob import glob
+
+    found: list[str] = []
+    for path in paths:
+        found += sorted(glob(path.replace("[", "[[]"), recursive=True)) or [path]
+    return tuple(found)
+
+
+def paths_argument(metavar: str) -> Callable[[_Command], _Command]:
+    return click.argument(
+        "paths", metavar=metavar, nargs=-1, required=True, type=FILE, callback=_expand_wildcards
+    )
 
 
 def out_option(help: str, **settings: Any) -> Callable[[_Command], _Command]:

@@ -18,7 +18,7 @@ from turnrec._core.errors import UsageError
 from turnrec._core.text import quote
 from turnrec._files.write import created
 
-_FOLDER = click.Path(file_okay=False)
+_FOLDER = common.PathType(file_okay=False)
 
 
 @click.command("conformance", context_settings={"allow_interspersed_args": False})
@@ -27,7 +27,9 @@ _FOLDER = click.Path(file_okay=False)
     "--level", type=click.Choice(LEVELS), help="Test at this level, not the declared one."
 )
 @click.option("--only", metavar="PATTERN", multiple=True, help="Only this rule, case or glob.")
-@click.option("--expect-failures", metavar="FILE", help="A list of cases that must fail.")
+@click.option(
+    "--expect-failures", metavar="FILE", type=common.FILE, help="A list of cases that must fail."
+)
 @click.option("--cases", metavar="FOLDER", type=_FOLDER, help="Run these cases, not the suite.")
 @click.option("--fuzz", metavar="N", type=click.IntRange(1), help="Run N generated cases instead.")
 @click.option("--seed", metavar="S", type=int, help="The seed for --fuzz. Default: a random one.")
@@ -48,7 +50,7 @@ _FOLDER = click.Path(file_okay=False)
     help="How long one answer may take.",
 )
 @click.option(
-    "--junit", metavar="OUT", type=click.Path(dir_okay=False), help="Write JUnit XML too."
+    "--junit", metavar="OUT", type=common.PathType(dir_okay=False), help="Write JUnit XML too."
 )
 @common.force_option
 @common.json_option

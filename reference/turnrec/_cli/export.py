@@ -33,7 +33,7 @@ _NAMES = [
 
 
 @click.command("export")
-@click.argument("paths", metavar="RECORD", nargs=-1, required=True, type=common.FILE)
+@common.paths_argument("RECORD")
 @click.option(
     "--format",
     "name",

@@ -24,7 +24,7 @@ from turnrec._import.losses import Losses
 
 
 @click.command("import")
-@click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=common.FILE)
+@common.paths_argument("INPUT...")
 @click.option(
     "-o",
     "--output",

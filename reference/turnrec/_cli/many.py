@@ -27,9 +27,7 @@ T = TypeVar("T")
 
 _RECORD_NAMES = "*.turnrec.jsonl or *.turnrec.yaml"
 
-paths_argument = click.argument(
-    "paths", metavar="PATH...", nargs=-1, required=True, type=common.FILE
-)
+paths_argument = common.paths_argument("PATH...")
 jobs_option = click.option(
     "-j",
     "--jobs",
@@ -221,6 +219,8 @@ def in_parallel(
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import active_children
 
+    if sys.platform == "win32":
+        jobs = min(jobs, 61)  # There a pool cannot be larger.
     others = set(active_children())
     pool = ProcessPoolExecutor(min(jobs, len(calls)), initializer=_start_worker)
     try:

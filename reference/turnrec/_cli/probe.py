@@ -67,7 +67,7 @@ def probe_command() -> None:
     "--output",
     "folder",
     metavar="DIR",
-    type=click.Path(path_type=Path, readable=False),
+    type=common.PathType(path_type=Path, readable=False),
     required=True,
     help="The folder for the trials.",
 )
@@ -96,7 +96,7 @@ for _name, _question in _PROBES.items():
 
 
 @probe_command.command("report")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, readable=False))
+@click.argument("folder", metavar="DIR", type=common.PathType(path_type=Path, readable=False))
 @common.json_option
 def report_command(folder: Path, as_json: bool) -> None:
     """Work out a run's report and plot again, from its records and without a server.

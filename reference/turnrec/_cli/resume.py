@@ -35,7 +35,7 @@ class _CommandWithAgentArguments(click.Command):
 
 
 @click.command("resume", cls=_CommandWithAgentArguments)
-@click.argument("named", metavar="[LOG]", required=False, type=click.Path(readable=False))
+@click.argument("named", metavar="[LOG]", required=False, type=common.PathType(readable=False))
 @click.option(
     "--in", "agent", type=AgentChoice(resumable()), required=True, help="The agent to start."
 )

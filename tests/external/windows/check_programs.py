@@ -4,15 +4,19 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
 
+import turnrec
 from support.homes import had
+from support.records import chat, text, turn
 from support.sessions import ClaudeCode
 from support.shells import COMMON, EXPANDING, PRINT_ARGUMENTS, printed
 from support.systems import WINE
 from turnrec import _shell
+from turnrec._cli.many import in_parallel
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -28,6 +32,11 @@ def shim(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(folder))
     monkeypatch.chdir(tmp_path)
     return folder / "pi.cmd"
+
+
+def turnrec_exe(*arguments, **options):
+    command = [*_shell.turnrec_command(), *arguments]
+    return subprocess.run(command, input=b"", capture_output=True, **options)
 
 
 def test_cmd_reads_the_commands_too(shim):
@@ -63,6 +72,31 @@ def test_the_hook_is_turnrec_exe(run, home):
 
 def test_a_pipe_gets_utf8(tmp_path):
     (tmp_path / "log.jsonl").write_bytes(ClaudeCode().exchange("Zoë, привет, 言葉", "Done.").data)
-    command = [*_shell.turnrec_command(), "search", tmp_path / "log.jsonl", "привет"]
-    done = subprocess.run(command, input=b"", capture_output=True)
+    done = turnrec_exe("search", tmp_path / "log.jsonl", "привет")
     assert "Zoë, привет, 言葉" in done.stdout.decode()
+
+
+def test_a_pattern_is_taken_as_it_is_typed(tmp_path):
+    secrets = ["5%%off", "%HOME%", "~/mine"]
+    parts = [text(each) for each in (*secrets, "hunter2")]
+    turnrec.write([*chat(0), turn("t", None, parts=parts)], tmp_path / "a")
+    (tmp_path / "hunter.txt").touch()
+    patterns = [word for each in (*secrets, "hunter.*") for word in ("--match", each)]
+    done = turnrec_exe("redact", "a", "-o", "-", *patterns, cwd=tmp_path)
+    parts = json.loads(done.stdout.splitlines()[1])["parts"]
+    assert ["redacted" in part for part in parts] == [True] * 4
+
+
+def test_a_path_may_have_wildcards_and_start_at_the_home(home):
+    names = [f"{stem}.turnrec.jsonl" for stem in ("a[1]", "a1", "b")]
+    for name in names:
+        turnrec.write(chat(), home / name)
+    done = turnrec_exe("validate", "--json", f"~/{names[0]}", "~\\b*", "none*")
+    found = [Path(json.loads(line)["path"]) for line in done.stdout.splitlines()]
+    assert found == [home / names[0], home / names[2], Path("none*")]
+
+
+def test_more_jobs_than_a_pool_may_have(monkeypatch):
+    # Only the pool's size is of interest, so no worker starts.
+    monkeypatch.setattr(ProcessPoolExecutor, "map", lambda _, work, calls, **__: map(work, calls))
+    assert list(in_parallel(abs, [(-1,)] * 64, 64, "working")) == [1] * 64
