@@ -10,6 +10,7 @@ import turnrec
 from support.records import HEADER, chat, jsonl, sealed, summary, text, turn
 
 COMMAND = [sys.executable, "-m", "turnrec"]
+PRINTING = [["export", "--format", "jsonl"], ["context"], ["validate"]]
 ENTRY_POINT = entry_points(group="console_scripts")["turnrec"].load()
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and file size limits")
 
@@ -155,21 +156,25 @@ def test_a_full_disk_leaves_no_half_file(folder, command):
     assert sorted(folder.iterdir()) == before
 
 
-@linux
-@pytest.mark.parametrize("command", [["export", "--format", "jsonl"], ["context"], ["validate"]])
-def test_a_closed_pipe_ends_quietly_and_a_full_device_is_one_clear_error(command):
+def printing_to(out, command):
+    arguments = [*COMMAND, *command, "plain.turnrec.jsonl"]
+    result = subprocess.run(arguments, stdout=out, stderr=subprocess.PIPE, text=True)
+    return result.returncode, result.stderr
+
+
+@pytest.mark.parametrize("command", PRINTING)
+def test_a_closed_pipe_ends_quietly(command):
     reading, writing = os.pipe()
     os.close(reading)
-    full_error = "error: No space left on device\n"
-    with open(writing, "wb") as pipe, open("/dev/full", "wb") as full:
-        for out, expected in ((pipe, (141, "")), (full, (2, full_error))):
-            result = subprocess.run(
-                [*COMMAND, *command, "plain.turnrec.jsonl"],
-                stdout=out,
-                stderr=subprocess.PIPE,
-                text=True,
-            )
-            assert (result.returncode, result.stderr) == expected
+    with open(writing, "wb") as pipe:
+        assert printing_to(pipe, command) == (141, "")
+
+
+@linux
+@pytest.mark.parametrize("command", PRINTING)
+def test_a_full_device_is_one_clear_error(command):
+    with open("/dev/full", "wb") as full:
+        assert printing_to(full, command) == (2, "error: No space left on device\n")
 
 
 def test_yaml_and_back_gives_the_same_bytes(run, folder):

@@ -1,8 +1,10 @@
 """The command line. Each command parses, calls the library and prints."""
 
+import errno
 import gc
 import os
 import signal
+import stat
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
@@ -78,9 +80,10 @@ class _Commands(click.Group):
             _fail(str(error), 2 if isinstance(error, UsageError) else 1)
         except OSError as error:
             if error.filename is None and sys.stdout is sys.__stdout__:
+                is_broken_pipe = _is_broken_pipe(error)
                 # Python would try again at exit to write what standard output has refused.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-                if isinstance(error, BrokenPipeError):  # The reader has enough, as `head` has.
+                if is_broken_pipe:  # The reader has enough, as `head` has.
                     os.dup2(1, 2)
                     sys.exit(141)  # A shell's status for a program that SIGPIPE ended.
             _fail(describe_os_error(error), 2)
@@ -89,6 +92,12 @@ class _Commands(click.Group):
         except (KeyboardInterrupt, click.Abort):  # click's status, 1, would blame the input.
             click.echo("\ninterrupted", err=True)
             sys.exit(128 + signal.SIGINT)
+
+
+def _is_broken_pipe(error: OSError) -> bool:
+    if sys.platform == "win32" and error.errno == errno.EINVAL:  # There it is no EPIPE.
+        return stat.S_ISFIFO(os.fstat(1).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def _prepare_process() -> None:

@@ -3,6 +3,8 @@
 import errno
 import os
 import shutil
+import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING, cast
@@ -120,11 +122,24 @@ def _atomic(name: str, force: bool, inputs: Iterable[Input]) -> Iterator[IO[byte
 
 def put_in_place(staged: str, name: str, inputs: Iterable[Input]) -> None:
     """Renames a file. It is no more widely readable than its inputs, or a file that it replaces."""
-    replaced = inputs_of(name)
+    inputs, replaced = list(inputs), inputs_of(name)
     for old in replaced:
         os.chmod(staged, old.status.st_mode & 0o777)
     restrict_permissions(staged, os.path.dirname(name), (*inputs, *replaced))
-    os.replace(staged, name)
+    if sys.platform != "win32":
+        os.replace(staged, name)
+        return
+    # There an open file cannot be replaced, so this waits five seconds for a reader to finish. An
+    # input is not waited for, since what a writer appended to it meanwhile would be lost.
+    for tries_left in reversed(range(1 if is_among(name, inputs) else 100)):
+        try:
+            os.replace(staged, name)
+            return
+        except PermissionError as error:
+            if not tries_left:
+                error.strerror = "the file is read-only, or another program has it open"
+                raise
+            time.sleep(0.05)
 
 
 def sync_folder(path: PathLike) -> None:

@@ -1,9 +1,10 @@
-"""What only Windows does: cmd, batch files, and pipes in a code page."""
+"""What only Windows does: cmd, batch files, wildcards, open files, and pipes in a code page."""
 
 import json
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -100,3 +101,20 @@ def test_more_jobs_than_a_pool_may_have(monkeypatch):
     # Only the pool's size is of interest, so no worker starts.
     monkeypatch.setattr(ProcessPoolExecutor, "map", lambda _, work, calls, **__: map(work, calls))
     assert list(in_parallel(abs, [(-1,)] * 64, 64, "working")) == [1] * 64
+
+
+def test_a_file_is_replaced_once_its_reader_has_finished(tmp_path, monkeypatch):
+    turnrec.write(chat(1), path := tmp_path / "a.turnrec.jsonl")
+    with open(path, "rb") as reader:
+        monkeypatch.setattr(time, "sleep", lambda _: reader.close())
+        turnrec.write(chat(2), path, force=True)
+    assert list(turnrec.read(path)) == chat(2)
+
+
+def test_a_redaction_does_not_wait_for_a_writer_whose_entry_it_would_lose(run, home, monkeypatch):
+    turnrec.write(chat(), path := home / "a.turnrec.jsonl")
+    with open(path, "ab") as writer:
+        monkeypatch.setattr(time, "sleep", lambda _: writer.close())
+        result = run("redact", path, "--match", "words", "--in-place")
+    assert (result.exit_code, list(turnrec.read(path))) == (2, chat())
+    assert f"{path}: the file is read-only, or another program has it open" in result.stderr
