@@ -7,16 +7,16 @@ import re
 import subprocess
 import sys
 import zipfile
-from contextlib import suppress
 
 import pytest
 from markdown_it import MarkdownIt
 
 import turnrec
 from support.records import HEADER, MODEL, chat, sealed, text, turn
+from support.systems import needs_modes, needs_terminal
+from support.terminals import shown_by
 from turnrec._views.outline import outline
 
-posix = pytest.mark.skipif(os.name != "posix", reason="this system has no modes or terminals")
 MESSAGES = json.dumps([{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Ho"}])
 HAND = "--to a/b --window 9000"
 
@@ -38,7 +38,7 @@ def mode(path):
     return os.stat(path).st_mode & 0o777
 
 
-@posix
+@needs_modes
 @pytest.mark.parametrize(
     "command",
     [
@@ -67,7 +67,7 @@ def test_an_output_is_no_more_widely_readable_than_its_input(run, command):
         assert mode(words[-1]) == made
 
 
-@posix
+@needs_modes
 def test_each_imported_record_is_as_private_as_its_own_original(run, folder):
     os.chmod("chat.zip", 0o600)
     assert run("import", "chat.json", "chat.zip", "-o", "records", "-j", 2).exit_code == 0
@@ -80,7 +80,7 @@ def test_each_imported_record_is_as_private_as_its_own_original(run, folder):
     assert mode("open") == 0o755
 
 
-@posix
+@needs_modes
 def test_a_record_that_goes_on_from_a_private_original_becomes_private(run, folder):
     run("import", "chat.json", "-o", "first.jsonl")
     longer = [*json.loads(MESSAGES), {"role": "user", "content": "More"}]
@@ -92,7 +92,7 @@ def test_a_record_that_goes_on_from_a_private_original_becomes_private(run, fold
     assert mode("first.jsonl") == 0o600
 
 
-@posix
+@needs_modes
 def test_a_private_folder_guards_what_is_made_from_its_files(run):
     os.makedirs("home/logs")
     os.chmod("home", 0o700)
@@ -103,18 +103,19 @@ def test_a_private_folder_guards_what_is_made_from_its_files(run):
     assert mode("home/beside.jsonl") == 0o644
 
 
-@posix
+@needs_modes
 def test_another_groups_right_is_not_passed_on(run):
     os.chmod("r.jsonl", 0o640)
+    usual = os.stat("r.jsonl").st_gid  # On macOS it is the folder's, and not the user's.
     try:
-        os.chown("r.jsonl", -1, next((g for g in os.getgroups() if g != os.getegid()), 12345))
+        os.chown("r.jsonl", -1, next((g for g in os.getgroups() if g != usual), 12345))
     except OSError:
         pytest.skip("this user has no second group")
     run("seal", "r.jsonl", "-o", "out.jsonl")
     assert mode("out.jsonl") == 0o600
 
 
-@posix
+@needs_modes
 def test_a_private_file_on_standard_input_counts():
     os.chmod("chat.json", 0o600)
     command = [sys.executable, "-m", "turnrec", "show", "-", "--html", "out.html"]
@@ -123,7 +124,7 @@ def test_a_private_file_on_standard_input_counts():
     assert mode("out.html") == 0o600
 
 
-@posix
+@needs_modes
 def test_a_record_in_python_remembers_its_files():
     for name in ("r.jsonl", "chat.json"):
         os.chmod(name, 0o600)
@@ -168,14 +169,14 @@ def test_a_file_that_an_original_takes_in_is_never_overwritten(run, continued, c
     assert "is also an input" in result.stderr
 
 
-@posix
+@needs_modes
 def test_a_file_that_an_original_takes_in_keeps_its_privacy(run, continued):
     continued.chmod(0o600)
     run("import", "first.json", "-o", "out.jsonl")
     assert mode("out.jsonl") == 0o600
 
 
-@posix
+@needs_terminal
 @pytest.mark.parametrize(
     ("command", "form"),
     [
@@ -190,14 +191,8 @@ def test_a_file_that_an_original_takes_in_keeps_its_privacy(run, continued):
 def test_what_is_written_to_a_terminal_cannot_drive_it(folder, command, form):
     parts = [text("a\x9b31mb\u202ec\x1b\x7f"), text("two\n\u2066lines\u202e")]
     turnrec.write([HEADER, turn("t1", None, parts=parts)], "active.jsonl")
-    ours, theirs = os.openpty()
     line = [sys.executable, "-m", "turnrec", *command.split(), "active.jsonl"]
-    subprocess.run(line, stdout=theirs, check=True)
-    os.close(theirs)
-    shown = b""
-    with open(ours, "rb", buffering=0) as terminal, suppress(OSError):  # Linux ends it with EIO.
-        while block := terminal.read(4096):
-            shown += block
+    shown = shown_by(line, "stdout")
     assert "31mb" in shown.decode()
     assert shown.decode().replace("\r\n", "").isprintable()
     if form:

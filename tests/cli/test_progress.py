@@ -1,13 +1,11 @@
-import os
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 
 from support.originals import VOICE
-
-termios = pytest.importorskip("termios", reason="this system has no pseudo-terminals")
+from support.systems import needs_terminal
+from support.terminals import shown_by
 
 
 def command(files):
@@ -22,17 +20,10 @@ def files(request, tmp_path, monkeypatch):
     return request.param
 
 
-def test_a_terminal_gets_a_bar(files):
-    ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, (24, 80))
-    done = subprocess.run(command(files), stdout=subprocess.PIPE, stderr=theirs)
-    os.close(theirs)
-    shown = b""
-    with open(ours, "rb", buffering=0) as terminal, suppress(OSError):  # Linux ends it with EIO.
-        while block := terminal.read(4096):
-            shown += block
-    assert (done.returncode, done.stdout.count(b"sealed\n")) == (0, len(files))
-    assert b"importing:   0%" in shown
+@needs_terminal
+def test_a_terminal_gets_a_bar(files, capfd):
+    assert b"importing:   0%" in shown_by(command(files), "stderr")
+    assert capfd.readouterr().out.count("sealed\n") == len(files)
 
 
 def test_a_log_gets_none(files):

@@ -16,6 +16,8 @@ import turnrec
 from support.handoffs import words
 from support.homes import had
 from support.sessions import ClaudeCode, read
+from support.systems import needs_terminal
+from support.terminals import rest_of
 from turnrec._sessions.target import target_in
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -240,7 +242,7 @@ def test_a_handoff_cuts_the_results_that_gemini_cli_would(output):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform == "win32", reason="it has no pseudo-terminals")
+@needs_terminal
 @pytest.mark.parametrize(("key", "starts"), [(b"\n", True), (b"\x04", False)])
 def test_in_a_terminal_the_report_stays_until_enter_is_pressed(home, configure, key, starts):
     had("pi", "Hello.")
@@ -255,6 +257,6 @@ def test_in_a_terminal_the_report_stays_until_enter_is_pressed(home, configure, 
             shown += os.read(keyboard, 4096)
         started_early = (home / "started").exists()
         os.write(keyboard, key)
-    os.close(keyboard)
+        rest_of(keyboard)
     assert b"Resuming in codex" in shown
     assert (started_early, (home / "started").exists()) == (False, starts)

@@ -12,6 +12,7 @@ WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 SYSTEM_ROOT = {"SYSTEMROOT": os.environ["SYSTEMROOT"]} if WINDOWS else {}
 
 needs_modes = pytest.mark.skipif(WINDOWS, reason="Windows has no file modes")
+needs_terminal = pytest.mark.skipif(WINDOWS, reason="Windows has no pseudo-terminals")
 needs_symlinks = pytest.mark.skipif(WINE, reason="Wine makes no symbolic links")
 
 
