@@ -6,12 +6,14 @@ import json
 import os
 import stat
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 import turnrec
 from support.records import HEADER, chat, jsonl, sealed, text, turn
+from turnrec._cli import seal
 from turnrec._files.append import Appender
 
 GOOD = ["in/b.turnrec.jsonl", "in/sub/d.turnrec.jsonl"]
@@ -202,6 +204,14 @@ def test_seal_writes_nothing_if_a_copy_could_replace_another_file(run, arguments
     before = contents()
     result = run("seal", *arguments, "--force")
     assert (result.exit_code, cause in result.stderr, contents()) == (2, True, before)
+
+
+def test_on_macos_seal_takes_names_that_differ_in_case_for_one(run, monkeypatch):
+    monkeypatch.setattr(seal, "sys", SimpleNamespace(platform="darwin"))
+    turnrec.write(chat(), "B.turnrec.jsonl")
+    assert "is within" in run("seal", "in", "-o", "IN/new").stderr
+    result = run("seal", GOOD[0], "B.turnrec.jsonl", "-o", "out", "--force")
+    assert "2 records would be copied" in result.stderr
 
 
 def test_search_puts_the_best_hits_of_all_files_first(run):

@@ -1,6 +1,7 @@
 """`turnrec seal`."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
@@ -76,21 +77,27 @@ def _copies(files: Files, out: str) -> dict[str, str]:
         return {files.paths[0]: out}
     if not out or "-" in (out, *files.paths) or os.path.isfile(out) or is_record_name(out):
         raise UsageError("for several records, give files or folders, and a folder as OUT")
-    real = os.path.realpath
     for folder in set(files.folders.values()):
-        if os.path.join(real(out), "").startswith(os.path.join(real(folder), "")):
+        if os.path.join(_comparable(out), "").startswith(os.path.join(_comparable(folder), "")):
             raise UsageError(f"{out} is within {folder}; write the copies to a folder outside it")
     copies = {}
     for path in files.paths:
         folder = files.folders.get(path, os.path.dirname(path) or ".")
         copies[path] = os.path.join(out, os.path.relpath(path, folder))
-    inputs = set(map(real, files.paths))
-    for copy, count in Counter(real(copies[path]) for path in files.paths).items():
-        if copy in inputs:
+    inputs = set(map(_comparable, files.paths))
+    counts = Counter(_comparable(copies[path]) for path in files.paths)
+    for copy in copies.values():
+        if _comparable(copy) in inputs:
             raise UsageError(f"{copy} is also an input, which is never overwritten; choose another")
-        if count > 1:
+        if (count := counts[_comparable(copy)]) > 1:
             raise UsageError(f"{count} records would be copied to {copy}; seal them separately")
     return copies
+
+
+def _comparable(path: str) -> str:
+    """The usual file systems of Windows and macOS ignore a name's case."""
+    real = os.path.realpath(path)
+    return real.lower() if sys.platform in ("win32", "darwin") else real
 
 
 class _Sealer:
