@@ -16,8 +16,8 @@ from support.records import HEADER, chat, jsonl, sealed, text, turn
 from turnrec._cli import seal
 from turnrec._files.append import Appender
 
-GOOD = ["in/b.turnrec.jsonl", "in/sub/d.turnrec.jsonl"]
-BAD = ["in/a.turnrec.jsonl", "in/c.turnrec.jsonl.gz"]
+GOOD = [os.path.normpath(name) for name in ("in/b.turnrec.jsonl", "in/sub/d.turnrec.jsonl")]
+BAD = [os.path.normpath(name) for name in ("in/a.turnrec.jsonl", "in/c.turnrec.jsonl.gz")]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs modes, links and named pipes")
 
 

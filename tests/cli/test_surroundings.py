@@ -12,6 +12,7 @@ import pytest
 
 import turnrec
 from support.records import chat, jsonl, sealed, text, turn
+from support.systems import WINDOWS
 from turnrec._cli.many import in_parallel
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and names")
@@ -40,9 +41,11 @@ def start(*args):
 @linux
 def test_an_interrupted_command_leaves_nothing_and_does_not_blame_the_input(number):
     os.mkfifo("pipe")
-    with start("recover", "pipe", "-o", "out.jsonl") as process, open("pipe", "wb"):
-        assert len(os.listdir()) == 3  # The unfinished output is there.
-        process.send_signal(number)
+    with start("recover", "pipe", "-o", "out.jsonl") as process:
+        # Python handles a signal that comes just before a read only when that read has ended.
+        with open("pipe", "wb"):
+            assert len(os.listdir()) == 3  # The unfinished output is there.
+            process.send_signal(number)
         assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert (process.returncode, sorted(os.listdir())) == (128 + number, [RECORD, "pipe"])
 
@@ -88,7 +91,7 @@ def test_standard_input_is_an_input_too_and_is_not_overwritten():
 def test_a_folder_is_no_output(run, out):
     result = run("seal", RECORD, "-o", out)
     assert (result.exit_code, "is a folder" in result.stderr) == (2, True)
-    with pytest.raises(OSError, match="directory"):
+    with pytest.raises(OSError, match=None if WINDOWS else "directory"):  # It has other codes.
         turnrec.write(chat(), out)
     assert os.listdir() == [RECORD]
 

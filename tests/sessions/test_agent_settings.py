@@ -38,7 +38,8 @@ def configure(home, monkeypatch):
                 monkeypatch.setenv(name, text.replace("~", str(home)))
             else:
                 (home / name).parent.mkdir(parents=True, exist_ok=True)
-                (home / name).write_text(text.replace("PROJECT", os.getcwd()), "utf-8")
+                text = text.replace("PROJECT", os.getcwd().replace("\\", "\\\\"))
+                (home / name).write_text(text, "utf-8")
 
     return configure
 
