@@ -1,5 +1,6 @@
 """Appending to a JSON Lines record that others may append to as well: the rule `append`."""
 
+import io
 import os
 import sys
 import threading
@@ -67,7 +68,7 @@ class Appender:
 
     def _open(self, path: str, mode: str) -> None:
         # Unbuffered, so that no half line waits in this process after a failed write.
-        self._file = open(path, mode, buffering=0, opener=owner_only)  # noqa: SIM115
+        self._file = io.FileIO(path, mode, opener=owner_only)
         self._process = os.getpid()
 
     def _reset(self) -> None:
