@@ -16,6 +16,7 @@ import turnrec
 from support.records import chat, jsonl, sealed, turn
 from support.seeded import scaled
 from turnrec._files import locks, streams
+from turnrec._formats.stored import rows
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -256,3 +257,23 @@ def test_on_windows_a_reader_waits_for_a_writers_lock(monkeypatch):
 
     monkeypatch.setattr(streams, "sys", SimpleNamespace(platform="win32"))
     assert list(turnrec.read(Locked(jsonl(chat())))) == chat()
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_on_windows_a_list_of_sessions_waits_too(path, monkeypatch, step):
+    class Locked(io.FileIO):
+        refusals = 2
+
+        def readinto(self, buffer):
+            self.refusals -= 1
+            if self.refusals >= 0:
+                raise PermissionError(errno.EACCES, "Permission denied")
+            return super().readinto(buffer)
+
+    class Waiting(streams._WaitingFile, Locked):
+        pass
+
+    turnrec.write(chat(), path)
+    monkeypatch.setattr(streams, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(streams, "_WaitingFile", Waiting)
+    assert list(rows(path, backwards=step < 0)) == chat()[::step]

@@ -15,7 +15,7 @@ from turnrec._files.compose import compose, now
 from turnrec._files.endings import form_of, is_appendable
 from turnrec._files.locks import lock
 from turnrec._files.read import check, read, validate
-from turnrec._files.streams import PathLike
+from turnrec._files.streams import PathLike, blocks_of
 from turnrec._files.write import created, serialise, sync_folder
 
 _HEADER_START = b'{"type":"header"'
@@ -93,7 +93,7 @@ def read_whole_lines(path: PathLike) -> Record:
         return read(path)
     except InvalidRecord:
         with open(path, "rb") as file:
-            data = file.read()
+            data = b"".join(blocks_of(file))
         if data.endswith(b"\n") or b"\n" not in data:
             raise
     stream = io.BytesIO(data[: data.rfind(b"\n") + 1])

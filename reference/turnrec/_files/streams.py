@@ -9,11 +9,12 @@ import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar
 
 from turnrec._core.errors import Error, Problem, UsageError
 from turnrec._core.values import MAX_BYTES
 
+T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 
 BOM = b"\xef\xbb\xbf"
@@ -97,18 +98,29 @@ def name_of(source: Any) -> str | None:
 
 
 def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
-    while block := _read_block(stream):
+    while block := _when_unlocked(stream.read, BLOCK):
         yield block
 
 
-def _read_block(stream: IO[bytes]) -> bytes:
+def open_waiting(path: PathLike, buffer_size: int) -> IO[bytes]:
+    """Opens a file to read lines or pieces of. They wait for a writer, as `blocks_of` does."""
+    raw = _WaitingFile if sys.platform == "win32" else io.FileIO
+    return io.BufferedReader(raw(os.fspath(path)), buffer_size)
+
+
+class _WaitingFile(io.FileIO):
+    def readinto(self, buffer: Any) -> int:
+        return _when_unlocked(super().readinto, buffer)
+
+
+def _when_unlocked(read: Callable[[Any], T], argument: object) -> T:
     """On Windows, a file cannot be read while a writer has its lock. So this waits for a minute."""
     for _ in range(1200 if sys.platform == "win32" else 0):
         try:
-            return stream.read(BLOCK)
+            return read(argument)
         except PermissionError:
             time.sleep(0.05)
-    return stream.read(BLOCK)
+    return read(argument)
 
 
 def _peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:

@@ -17,7 +17,7 @@ import orjson
 
 from turnrec._core.errors import Error
 from turnrec._core.types import Json
-from turnrec._files.streams import GZIP, opened, whole_lines
+from turnrec._files.streams import GZIP, open_waiting, opened, whole_lines
 from turnrec._history.encodings import ZSTD
 from turnrec._render.resume import MARK
 
@@ -135,7 +135,7 @@ def first_row_with(path: Path, member: str) -> Json:
 
 def rows(path: Path, backwards: bool = False) -> Iterator[Json]:
     """The objects in a log, without its damaged lines. A `.json` file is one object."""
-    with open(path, "rb", _BLOCK) as file:
+    with open_waiting(path, _BLOCK) as file:
         lines: Iterable[bytes]
         if path.name.endswith(".json"):
             lines = [file.read()]
