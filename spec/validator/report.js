@@ -260,7 +260,9 @@ function contextSection(record) {
   const cells = ({ id, fidelity, depth, standing }) => {
     const { entry } = record.find(id);
     const previews =
-      fidelity === "gap" ? ["[history is missing here]"] : entry.parts.slice(0, 140).map(partPreview);
+      fidelity === "gap"
+        ? ["[history is missing here]"]
+        : entry.parts.slice(0, 140).map(partPreview);
     const text = previews.join(" ").replace(/\s+/g, " ");
     return [
       code(id),
