@@ -243,6 +243,7 @@ def one_of_each_kind(lines):
     return [at for at in starts.values() if not re.match(r"- \[.*\]\(#", lines[at])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TRANSCRIPTS)
 def test_text_planted_in_a_transcript_is_kept_or_counted(name):
     text = TRANSCRIPTS[name]

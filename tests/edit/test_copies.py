@@ -35,6 +35,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::turnrec.RecordWarning")
 GPT = RECIPIENTS["openai-responses"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(40))
 def test_no_piece_is_left_after_any_handoffs_and_redactions(seed):
     choose = random.Random(seed).choice
@@ -86,6 +87,7 @@ def cut_within_the_secret():
     pytest.fail("no cut fell within the secret")
 
 
+@pytest.mark.slow
 def test_a_cut_that_holds_a_piece_goes_and_its_rest_is_kept():
     handed = cut_within_the_secret()
     (cut,) = (id for id in ids(handed) if handed[id].get("replaces") == "reply")
@@ -181,6 +183,7 @@ def test_an_attachment_is_searched_however_it_is_stored(data, member):
     assert "redacted" in turnrec.redact(record, match="FAKEschlüssel")["t"]["parts"][0]
 
 
+@pytest.mark.slow
 def test_a_dry_run_lists_what_would_go_and_writes_nothing(run, tmp_path):
     path = tmp_path / "r.jsonl"
     turnrec.write(cut_within_the_secret(), path)

@@ -99,6 +99,7 @@ def test_no_command_stops_at_a_later_member(run, home, tmp_path, seed):
         assert done.exit_code == 0, (name, options, done.output)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(30))
 def test_no_later_member_outlasts_a_redaction(seed):
     record = later_record(seed)

@@ -15,6 +15,7 @@ def test_the_context(agent, name):
     assert samples.context_of(record) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["claude-code", "codex", "pi"])
 @pytest.mark.parametrize("wrong", [None, 7, "text", [], [None], {}, {"type": []}], ids=repr)
 def test_a_value_of_the_wrong_type_costs_no_more_than_its_row(agent, wrong):

@@ -78,6 +78,7 @@ def assert_calls_stay_with_results(record, handed):
     assert paired & calls(handed, "tool_call") == paired & calls(handed, "tool_result")
 
 
+@pytest.mark.slow
 @seeded(120)
 @given(RECORDS, OPTIONS, st.data())
 def test_a_handoff_is_within_budget_and_accepted(record, options, data):

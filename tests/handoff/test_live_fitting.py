@@ -36,6 +36,7 @@ def test_a_context_that_fits_is_left_alone(log):
     assert len(log.record) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("summarize", [None, lambda _: "They chose the train."])
 def test_a_growing_conversation_always_fits_and_is_seldom_compacted(log, summarize):
     turns, compactions = list(rounds(60)), []
@@ -103,6 +104,7 @@ def test_a_pin_brings_a_turn_back_though_the_context_fits(log):
     assert log.fit(window=4000) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("format", "model"), RECIPIENTS.items())
 def test_the_start_of_the_request_stays_between_compactions(log, format, model):
     before, compactions, messages = [], 0, {"gemini": "contents", "openai-responses": "input"}

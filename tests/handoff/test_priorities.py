@@ -241,6 +241,7 @@ def test_briefings_do_not_pile_up(redact_history):
         assert sent(record).count("taking over") == 1
 
 
+@pytest.mark.slow
 def test_a_larger_window_keeps_all_that_a_smaller_one_does():
     def kept(handed):
         items = (handed[id] for id in ids(handed) if not id.startswith("briefing"))

@@ -83,6 +83,7 @@ def test_what_a_summary_stands_for_comes_back_in_its_place():
     assert ids(hand_off(twice, window=AMPLE))[1:] == [*ids(record)[1:], "s2", "on"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["human", "harness"])
 @pytest.mark.parametrize("first", [None, 4000, AMPLE])
 def test_what_someone_trimmed_never_returns(by, first):
@@ -123,6 +124,7 @@ def edits(name="edit"):
     yield said(f"{name}3", "user", "It is secret.", replaces="told")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["edit", "cut-password", "cut-20"])
 def test_an_edit_holds_whatever_its_id_is(name):
     text = everywhere(continued(secret_work(), *edits(name)))

@@ -161,6 +161,7 @@ def test_a_summariser_may_say_who_wrote_the_summary():
     assert (latest(handed)["author"], latest(handed)["usage"]) == (author, written.usage)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("window", "levels"), [(1500, 3), ("16k", 2), (200_000, 1)])
 def test_the_transcript_is_fitted_to_the_summarisers_window(window, levels):
     prompts = []

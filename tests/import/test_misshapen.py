@@ -38,6 +38,7 @@ def test_no_wrong_or_missing_value_raises_anything_but_error(format):
     assert escapes(cases, lambda value: turnrec.from_format(value, format)) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", SAMPLES)
 def test_nor_does_it_when_the_format_is_detected(format):
     assert (
@@ -51,6 +52,7 @@ def test_nor_does_it_in_a_live_reply(api):
     assert escapes(cases, lambda reply: read_reply(reply, api)) == []
 
 
+@pytest.mark.slow
 def test_nor_does_it_in_the_comments_of_our_own_markdown():
     record = imported({"messages": REQUESTS["anthropic"]["messages"]}, "anthropic")
     pieces = re.split(r"(?<=<!-- )(\{.*\})(?= -->)", turnrec.to_format(record, "markdown"))

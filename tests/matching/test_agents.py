@@ -32,6 +32,7 @@ SAMPLES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_log_that_is_imported_row_by_row_gives_the_context_of_the_whole(name):
     record = None
@@ -73,6 +74,7 @@ def test_another_session_that_starts_alike_is_refused(first, second):
         second().exchange("hi", "Hello!").exchange("Write a poem", "Roses.").onto(record)
 
 
+@pytest.mark.slow
 @each_agent
 @marked
 @pytest.mark.parametrize(
@@ -107,6 +109,7 @@ def test_an_export_without_a_handoff_goes_on_from_where_it_was_made(agent, marks
     assert spoken(record).count("Step 3") == 1
 
 
+@pytest.mark.slow
 @marked
 def test_many_hops_make_one_record(marks, key):
     record = turnrec.seal(long_session().imported(), sign_with=key)

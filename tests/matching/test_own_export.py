@@ -84,6 +84,7 @@ def test_a_log_from_a_handoff_that_the_record_lacks_is_refused(agent):
         session.onto(ClaudeCode().exchange("Other", "Yes.").imported())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrong", [None, 7, "x", [], {"replies": [7], "at": 1, "summaries": "x"}])
 def test_a_misshapen_mark_is_passed_over(agent, wrong):
     handed = agent().handed(long_session().imported(), window=2500, **SUMMARY)

@@ -72,6 +72,7 @@ def test_an_export_of_what_was_redacted_before(agent, quote, match):
     assert len(grown) == len(handed) + 4
 
 
+@pytest.mark.slow
 @each_agent
 @pytest.mark.parametrize("marks", [True, False])
 def test_a_history_that_a_handoff_redacted(agent, marks):

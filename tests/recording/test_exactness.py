@@ -110,6 +110,7 @@ def conversation(api, client, server, chance):
             history = history or [user("Hi")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", sorted({*seeds(8), 18, 30, 116, 128}))
 def test_recording(api, path, seed):
     server = Mocked()

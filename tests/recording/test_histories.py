@@ -64,6 +64,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_changed_history(api, client, server, path, change):
     alter, adds = CHANGES[change]

@@ -71,6 +71,7 @@ def test_a_request_that_fits_is_not_touched(api, fitting, clients, server, path)
     assert server.requests[-2] == server.requests[-1]
 
 
+@pytest.mark.slow
 def test_a_long_conversation_stays_inside_and_the_record_has_what_was_sent(
     api, fitting, server, path
 ):

@@ -79,6 +79,7 @@ def test_it_verifies_at_each_seal_and_can_be_sealed_again(path):
     assert turnrec.validate(turnrec.seal(record), sealed=True) == []
 
 
+@pytest.mark.slow
 @stored("*")
 @pytest.mark.filterwarnings("ignore::UserWarning")  # A small window may cut a request.
 def test_it_is_exported_shown_and_handed_off_again(path, run, tmp_path):

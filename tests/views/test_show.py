@@ -131,6 +131,7 @@ def test_branches_of_branches_need_no_recursion():
     assert view["facts"][0] == "1,500 other branches"
 
 
+@pytest.mark.slow
 def test_each_valid_case_shows_every_entry_once_with_the_fates_of_its_lineage(run):
     shown = 0
     for path in Path(bundled("conformance", "cases")).glob("*/*.turnrec.jsonl"):
