@@ -65,7 +65,7 @@ def test_the_schemas_can_be_downloaded(site):
         packed = {each.name: tar.extractfile(each).read() for each in tar if each.isfile()}
     assert packed == {
         f"turnrec-{path.relative_to(ROOT).as_posix()}": path.read_bytes()
-        for path in ROOT.glob("schemas/*/*")
+        for path in ROOT.glob("schemas/*/*.json")
     }
 
 
