@@ -15,7 +15,7 @@ CLEANED = (
 @pytest.fixture
 def record():
     messages = [{"role": "user", "content": ASKED}, {"role": "assistant", "content": "Ann, sorry."}]
-    patterns = ["Ann", "Lee", "555", "4242", "77"]
+    patterns = [rf"\b{word}\b" for word in ("Ann", "Lee", "555", "4242", "77")]
     return turnrec.redact(turnrec.from_format(messages), match=patterns, keep_rest=True)
 
 
