@@ -82,6 +82,13 @@ def many(folder, count):
             files = len(os.listdir("/dev/fd"))
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             print(f"After {number:,} conversations: {files} open files, and at most {peak:.0f} MB")
+    spent = []
+    for number in range(21):
+        start = time.process_time()
+        CHAT.ask(client, [user(f"No name {number}")])
+        spent.append(time.process_time() - start)
+    first, later = spent[0], statistics.median(spent[1:]) * 1000
+    print(f"Calls with no name then take {first:.1f} s for the first, and {later:.0f} ms after it")
 
 
 def main():
