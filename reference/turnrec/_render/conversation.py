@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from turnrec._core.types import Entry, Part, Role, Tool
+from turnrec._history.parts import with_markers_inline
 from turnrec._shell import Command
 
 # The kinds of change that an API's request can have. spec/manual/export.md describes each.
@@ -66,6 +67,14 @@ class Changes(list[Change]):
         self, kind: RequestChangeKind | FileChangeKind, entry: Entry | None, message: str
     ) -> None:
         self.append(Change(kind, entry.get("id") if entry else None, message))
+
+
+def inline_markers(parts: list[Part], entry: Entry | None, changes: Changes) -> list[Part]:
+    """Joins each `[redacted]` to the text around it, and reports that as a change."""
+    joined = with_markers_inline(parts)
+    if len(joined) < len(parts):
+        changes.add("redacted", entry, "`[redacted]` is written as part of the text")
+    return joined
 
 
 def grouped(changes: Iterable[Change]) -> dict[tuple[str, str], list[str | None]]:

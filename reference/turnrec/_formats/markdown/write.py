@@ -12,18 +12,10 @@ from turnrec._core.known import known_parts
 from turnrec._core.text import printable
 from turnrec._core.types import Author, Entry, Json, Part
 from turnrec._formats.markdown.exported import MARK
-from turnrec._history.parts import (
-    HARNESS,
-    REDACTED,
-    UNKNOWN,
-    model_label,
-    only,
-    parts_of,
-    with_markers_inline,
-)
+from turnrec._history.parts import HARNESS, REDACTED, UNKNOWN, model_label, only, parts_of
 from turnrec._history.vendor import has_attribution
 from turnrec._render import Exported, Selection
-from turnrec._render.conversation import Changes
+from turnrec._render.conversation import Changes, inline_markers
 
 # A viewer would run or fetch these, so text that has one is shown as code (`text-is-text`).
 _ACTIVE = re.compile(
@@ -41,10 +33,7 @@ def export(selection: Selection) -> Exported:
         blocks.append(_captioned(f"# {_escaped(title)}", {"title": title}))
     for item in selection.items:
         blocks.append(_heading(item, selection, changes))
-        parts = with_markers_inline(parts_of(item))
-        if len(parts) < len(parts_of(item)):
-            changes.add("redacted", item, "`[redacted]` is written as part of the text")
-        for part in parts:
+        for part in inline_markers(parts_of(item), item, changes):
             blocks += _part(part, item, changes)
     if selection.next is not None:
         facts = {"item": "user", "author": UNKNOWN, "origin": "supplied"}

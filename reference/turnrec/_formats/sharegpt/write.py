@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from turnrec._core.types import Json, Part, Tool
-from turnrec._history.parts import author_of, with_markers_inline
+from turnrec._history.parts import author_of
 from turnrec._history.vendor import data_of, is_from, json_object, raw_json
 from turnrec._render import Exported, Message, Profile, Selection, prepare
-from turnrec._render.conversation import Changes
+from turnrec._render.conversation import Changes, inline_markers
 from turnrec._render.write import name_and_description
 
 # There is only text, and results pair with calls by position, so every call needs one.
@@ -33,9 +33,7 @@ def export(selection: Selection) -> Exported:
 def _message(message: Message, calls: list[str], changes: Changes) -> Iterator[dict[str, str]]:
     """The data set's lines for a message. `calls` has the calls of the message before, in order."""
     indexes = {call: index for index, call in enumerate(calls)}
-    inline = with_markers_inline(message.parts)
-    if len(inline) < len(message.parts):
-        changes.add("redacted", message.entry, "`[redacted]` is written as part of the text")
+    inline = inline_markers(message.parts, message.entry, changes)
     runs = groupby(inline, key=lambda part: (part["type"], _speaker(part, message)))
     for (kind, speaker), run in runs:
         parts = list(run)
