@@ -58,11 +58,14 @@ function join(chunks, size) {
   return bytes;
 }
 
-/** The start of the file, as text. */
-export const startOf = (source) =>
-  typeof source === "string"
-    ? source.slice(0, 65_536)
-    : new TextDecoder().decode(source.subarray(0, 65_536));
+/** The start of the file, as text, and whether the file is in UTF-16. */
+export function startOf(source) {
+  const head = source.slice(0, 65_536);
+  const isText = typeof head === "string";
+  const text = isText ? head : new TextDecoder().decode(head);
+  const isUtf16 = /^\ufffd\ufffd(.\0|\0.)/s.test(text);
+  return { start: isUtf16 && !isText ? keyText(head) : text, isUtf16 };
+}
 
 /** A file's stored form: by its name's ending, or else by whether it starts with `{`. */
 export function formOf(start, name) {

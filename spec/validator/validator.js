@@ -69,8 +69,7 @@ function trust(key, input) {
 async function resultFor(input, showIfAlone) {
   const { name = "", load } = input;
   const source = await load();
-  const isWide = /^\ufffd\ufffd(.\0|\0.)/s.test(startOf(source));
-  const start = isWide && name ? keyText(source.subarray(0, 65_536)) : startOf(source);
+  const { start, isUtf16 } = startOf(source);
   const form = formOf(start, name);
   const { record, problems, truncated } = await readForm(form, source);
   if (record) {
@@ -83,7 +82,7 @@ async function resultFor(input, showIfAlone) {
   if (format?.privateKey) showIfAlone("");
   const asKey = () => (name ? { text: keyText(source), file: name } : { text: source });
   if (format) return notRecordResult(format, () => trust(asKey(), input));
-  if (isWide) return uncheckedResult("The file is in UTF-16. Save it as UTF-8.");
+  if (isUtf16) return uncheckedResult("The file is in UTF-16. Save it as UTF-8.");
   const select = showIfAlone(source) ? selectLine : undefined;
   return invalidResult(withExcerpts(problems, form, source), truncated, select);
 }
