@@ -95,7 +95,8 @@ class _Commands(click.Group):
 
 
 def _is_broken_pipe(error: OSError) -> bool:
-    if sys.platform == "win32" and error.errno == errno.EINVAL:  # There it is no EPIPE.
+    # On Windows, a write to a closed pipe fails with EINVAL instead of EPIPE.
+    if sys.platform == "win32" and error.errno == errno.EINVAL:
         return stat.S_ISFIFO(os.fstat(1).st_mode)
     return isinstance(error, BrokenPipeError)
 

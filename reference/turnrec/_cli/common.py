@@ -74,7 +74,7 @@ timeout_option = click.option(
 
 
 def _expand_wildcards(_context: object, _argument: object, paths: Sequence[str]) -> Sequence[str]:
-    """The shells of Windows leave `*` and `?` to the program. There `[` is no wildcard."""
+    """The shells of Windows leave `*` and `?` to the program. They take `[` literally."""
     if sys.platform != "win32":
         return paths
     from glob import glob

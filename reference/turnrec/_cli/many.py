@@ -220,7 +220,7 @@ def in_parallel(
     from multiprocessing import active_children
 
     if sys.platform == "win32":
-        jobs = min(jobs, 61)  # There a pool cannot be larger.
+        jobs = min(jobs, 61)  # Windows allows no more workers in a pool.
     others = set(active_children())
     pool = ProcessPoolExecutor(min(jobs, len(calls)), initializer=_start_worker)
     try:

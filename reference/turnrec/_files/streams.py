@@ -103,7 +103,7 @@ def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def open_waiting(path: PathLike, buffer_size: int) -> IO[bytes]:
-    """Opens a file to read lines or pieces of. They wait for a writer, as `blocks_of` does."""
+    """Opens a file for reading. On Windows, each read waits for a writer to release its lock."""
     raw = _WaitingFile if sys.platform == "win32" else io.FileIO
     return io.BufferedReader(raw(os.fspath(path)), buffer_size)
 

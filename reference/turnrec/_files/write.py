@@ -129,7 +129,7 @@ def put_in_place(staged: str, name: str, inputs: Iterable[Input]) -> None:
     if sys.platform != "win32":
         os.replace(staged, name)
         return
-    # There an open file cannot be replaced, so this waits five seconds for a reader to finish. An
+    # Windows cannot replace an open file, so this waits five seconds for a reader to finish. An
     # input is not waited for, since what a writer appended to it meanwhile would be lost.
     for tries_left in reversed(range(1 if is_among(name, inputs) else 100)):
         try:

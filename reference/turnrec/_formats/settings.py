@@ -43,8 +43,8 @@ def _windows(package: str) -> list[Json]:
 
 
 def positive_int(value: Json, *path: str) -> int | None:
-    """JavaScript does not tell 1000.0 from 1000."""
     found = at(value, *path)
+    # A float counts too, since an agent written in JavaScript reads 1000.0 as 1000.
     return int(found) if type(found) in (int, float) and 1 <= found < 2**53 else None
 
 
