@@ -152,14 +152,14 @@ def test_what_was_redacted_in_the_record_does_not_come_back_from_the_log(resume,
 
 def test_the_briefings_commands_give_back_what_was_cut(resume, run, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "my data"))
-    output = f"{words('a', 3000)} The vault code is 7341. {words('b', 3000)}"
+    output = f"{words('a', 3000)} The vault code is QUINCE. {words('b', 3000)}"
     put("claude-code", ClaudeCode().say("Read it.").work("cat", output).reply("Read.").rows, "a")
     sent = "\n".join(read(turnrec.from_format(resume("codex", *SMALL)["log"])))
-    assert "7341" not in sent
+    assert "QUINCE" not in sent
     (search,), (show,) = (re.findall(f"(?m)^(.*) {word}$", sent) for word in ("'WORDS'", "ID"))
     bare = {"shell": True, "env": {"PATH": "", **SYSTEM_ROOT}, "cwd": tmp_path, "text": True}
-    assert "7341" in subprocess.check_output(f'{search} "vault code"', **bare)
-    assert "7341" in run(*shlex.split(show)[-2:], "t4", "--page", 2).stdout
+    assert "QUINCE" in subprocess.check_output(f'{search} "vault code"', **bare)
+    assert "QUINCE" in run(*shlex.split(show)[-2:], "t4", "--page", 2).stdout
 
 
 @pytest.mark.parametrize(

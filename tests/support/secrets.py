@@ -2,8 +2,15 @@
 
 import base64
 import json
+import re
 
-SECRETS = ["tok-4f9a2c77b1", "zz-live-Qm7Rt2Vx9_Lp4Nc8Hd3Kw6Zb5", "7482913065", "Swordfishtrombone"]
+SECRETS = [
+    "tok-4f9a2c77b1",
+    "zz-live-Qm7Rt2Vx9_Lp4Nc8Hd3Kw6Zb5",
+    "7482913065820417",
+    "74829x3065",
+    "Swordfishtrombone",
+]
 
 
 def _basic(secret):
@@ -25,7 +32,10 @@ def wrapped(secret, chance):
 
 
 def holding(secret, folder):
-    needles = [secret[3:].encode(), _basic(secret).encode()]
+    # `wrapped` may put a colour code after the third character.
+    rest = secret[3:]
+    assert not re.fullmatch("[0-9a-f]{,12}", rest), f"a random salt or digest may hold {rest}"
+    needles = [rest.encode(), _basic(secret).encode()]
     files = (path for path in folder.rglob("*") if path.is_file())
     return sorted(path for path in files if any(map(path.read_bytes().__contains__, needles)))
 

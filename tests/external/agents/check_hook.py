@@ -50,7 +50,7 @@ def test_with_the_hook_the_rule_is_in_the_next_request(machine):
     for _ in range(2):
         request = compact(machine)
         assert json.dumps(request).count(RULE) == 1
-    assert "8143" not in json.dumps(request)
+    assert "port is 8143" not in json.dumps(request)
 
     # The text is near the limit, and arrives to its last line.
     [context] = [words for words in pieces(request) if RULE in words]
