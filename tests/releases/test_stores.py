@@ -11,12 +11,12 @@ import pytest
 
 import turnrec
 from support.homes import files, put, save
-from support.secrets import SECRETS, assert_gone
+from support.secrets import assert_gone
 from support.sessions import ClaudeCode, Codex, GeminiCli, spoken
 from turnrec._sessions.folder import links, records, root
 
 pytestmark = pytest.mark.slow
-KEY = SECRETS[0]
+PIN = "4829x37"
 
 
 def going_on(agent, log):
@@ -39,11 +39,11 @@ def test_every_session_goes_on_in_its_record(source, home, run, monkeypatch):
         return json.loads(released("resume", log, "--in", agent, "--no-start", "--json"))["log"]
 
     monkeypatch.chdir(home)
-    first = ClaudeCode().exchange(f"The key is {KEY}.", "Noted.")
+    first = ClaudeCode().exchange(f"The PIN is {PIN}.", "Noted.")
     logs = {"first": put("claude-code", first.rows, "first")}
     released("hook", input=event(logs["first"]))
     (path,) = records()
-    released("redact", path, "--match", KEY, "--keep-rest", "-o", "clean.turnrec.jsonl")
+    released("redact", path, "--match", PIN, "--keep-rest", "-o", "clean.turnrec.jsonl")
     Path("clean.turnrec.jsonl").replace(path)
     sessions = {"first": first}
     # The second and the third are in Gemini CLI, which drops our mark and gives a new id.
@@ -76,4 +76,4 @@ def test_every_session_goes_on_in_its_record(source, home, run, monkeypatch):
     assert [each.name for each in links().iterdir()] == [
         path.name.replace(".turnrec.jsonl", ".json")
     ]
-    assert_gone(KEY, root())
+    assert_gone(PIN, root())

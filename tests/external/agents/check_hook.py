@@ -44,27 +44,27 @@ def test_without_the_hook_claude_code_loses_the_rule(machine):
 
 def test_with_the_hook_the_rule_is_in_the_next_request(machine):
     turnrec_in(machine, "hook", "install", "claude-code")
-    machine.server.script = [["The port is 8143."]]
+    machine.server.script = [["The host is QUINCE."]]
     machine.run("claude", "-p", RULE)
     machine.run("claude", "-c", "-p", "Look at the files. " + "言葉😀 words " * 4000)
     for _ in range(2):
         request = compact(machine)
         assert json.dumps(request).count(RULE) == 1
-    assert "port is 8143" not in json.dumps(request)
+    assert "QUINCE" not in json.dumps(request)
 
     # The text is near the limit, and arrives to its last line.
     [context] = [words for words in pieces(request) if RULE in words]
     assert len(context) > 5000
     [search] = [line for line in context.splitlines() if line.endswith("'WORDS'")]
-    machine.server.script = [[("Bash", {"command": search.replace("WORDS", "the port is")})]]
-    request = machine.run("claude", "-c", "--allowedTools=Bash", "-p", "Which port?")
-    assert "The port is 8143." in json.dumps(request)
+    machine.server.script = [[("Bash", {"command": search.replace("WORDS", "the host is")})]]
+    request = machine.run("claude", "-c", "--allowedTools=Bash", "-p", "Which host?")
+    assert "The host is QUINCE." in json.dumps(request)
     assert json.dumps(request).count(RULE) == 1
 
     [path] = records(machine)
     turns = [entry for entry in turnrec.read(path) if "role" in entry and RULE in json.dumps(entry)]
     assert [turn["author"]["kind"] for turn in turns] == ["human", "harness", "harness"]
-    assert "Which port?" in path.read_text()
+    assert "Which host?" in path.read_text()
     assert not list(machine.home.glob(".local/share/turnrec/failures/*"))
 
 
